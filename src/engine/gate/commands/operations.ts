@@ -1,0 +1,63 @@
+/** What a command line would do, as far as the gate cares. Paths are absolute; `undefined` means "cannot tell". */
+export type Operation = WorktreeOperation | GitWrite | FileRemoval | FileWrite | TreewardCall;
+
+/** A `git worktree` subcommand that changes something. Help, `list` and dry runs are not operations. */
+export interface WorktreeOperation {
+  kind: "worktree";
+  /** "unknown": there is evidence of a worktree operation, but the subcommand cannot be read. */
+  action: "add" | "remove" | "move" | "prune" | "unlock" | "unknown";
+  /** The folder git would look for the repository from, after `cd`, `-C` and `--git-dir`. */
+  dir: string | undefined;
+  /** The worktree argument as git would receive it. Git also accepts the last components of a tree's path. */
+  target: string | undefined;
+  /** `target`, resolved against the folder git runs in. */
+  path: string | undefined;
+  /** The branch an `add` would create or check out. */
+  branch: string | undefined;
+  /** It may run any number of times: under `xargs`, `find -exec`, or a loop whose length cannot be read. */
+  repeats: boolean;
+}
+
+/** A git command that changes a checkout's files, index or HEAD. */
+export interface GitWrite {
+  kind: "git-write";
+  subcommand: string;
+  /** A folder in the checkout it changes, after `cd`, `-C`, `--git-dir` and `--work-tree`. */
+  dir: string;
+}
+
+/** A path that is deleted or moved away. */
+export interface FileRemoval {
+  kind: "remove";
+  path: string;
+  /** `path` is an unquoted glob. */
+  glob: boolean;
+  /** A folder would go with all it holds: `rm -r`, or the source of `mv`. */
+  recursive: boolean;
+}
+
+/** A file that is created, overwritten or edited in place. */
+export interface FileWrite {
+  kind: "write";
+  path: string;
+  /** The whole new content, when the line spells it out. */
+  content: string | undefined;
+}
+
+export interface TreewardCall {
+  kind: "treeward";
+  args: (string | undefined)[];
+  dir: string | undefined;
+  repeats: boolean;
+}
+
+export type Dialect = "bash" | "powershell";
+
+export interface ReadContext {
+  dialect: Dialect;
+  cwd: string;
+  /** Values for variables that the line uses but does not set. */
+  env: Readonly<Record<string, string | undefined>>;
+  /** The value of `alias.<name>` in the repository around `dir`. It starts a process, so it is a last resort. */
+  gitAlias(name: string, dir: string): string | undefined;
+}
