@@ -1,0 +1,3 @@
+import { compile } from "./compile";
+
+await compile({ outfile: "dist/treeward" });

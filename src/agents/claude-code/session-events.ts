@@ -1,0 +1,40 @@
+import type { Payload, SessionChange, SessionEvent } from "../../engine/agent";
+import { objectAt, optionalText, readCaller, requiredText } from "../payload";
+
+export function readSessionEvent(payload: Payload): SessionEvent {
+  return { ...readCaller(payload), ...readChange(payload) };
+}
+
+function readChange(payload: Payload): SessionChange {
+  switch (requiredText(payload, "hook_event_name")) {
+    case "SessionStart": {
+      const { source } = payload;
+      return { kind: "session-start", source: source === "resume" || source === "clear" ? source : "startup" };
+    }
+    case "SessionEnd":
+      return { kind: "session-end", continues: payload.reason === "clear" };
+    case "SubagentStart":
+      return { kind: "agent-start" };
+    case "SubagentStop":
+      return { kind: "agent-stop" };
+    case "PostToolUse":
+      return readToolResult(payload);
+    default:
+      return { kind: "other" };
+  }
+}
+
+function readToolResult(payload: Payload): SessionChange {
+  const response = objectAt(payload, "tool_response");
+  const launchedId = optionalText(response, "agentId");
+  const path = optionalText(response, "worktreePath");
+  if (launchedId) {
+    return {
+      kind: "agent-launched",
+      launchedId,
+      prompt: optionalText(objectAt(payload, "tool_input"), "prompt") ?? "",
+    };
+  }
+  if (payload.tool_name === "EnterWorktree" && path) return { kind: "entered", path };
+  return { kind: payload.tool_name === "ExitWorktree" ? "left" : "other" };
+}

@@ -1,0 +1,44 @@
+import { resolve } from "node:path";
+import type { FileEdit, Payload, ToolAction, ToolCall } from "../../engine/agent";
+import { objectAt, optionalText, readCaller, requiredText } from "../payload";
+
+export function readToolCall(payload: Payload): ToolCall {
+  const caller = readCaller(payload);
+  const action = readAction(requiredText(payload, "tool_name"), objectAt(payload, "tool_input"), caller.cwd);
+  return { ...caller, callId: optionalText(payload, "tool_use_id"), action };
+}
+
+function readAction(tool: string, input: Payload, cwd: string): ToolAction {
+  const text = (field: string) => optionalText(input, field) ?? "";
+  switch (tool) {
+    case "Bash":
+    case "Monitor":
+      return { kind: "shell", command: text("command"), dialect: "bash" };
+    case "PowerShell":
+      return { kind: "shell", command: text("command"), dialect: "powershell" };
+    case "Write":
+    case "Edit":
+    case "MultiEdit":
+    case "NotebookEdit": {
+      const path = text("file_path") || text("notebook_path");
+      return { kind: "edit", edits: path ? [{ path: resolve(cwd, path), apply: readChange(input) }] : [] };
+    }
+    case "Skill":
+      return { kind: "skill", skill: text("skill") };
+    case "Agent":
+    case "Task":
+      return { kind: input.isolation === "worktree" ? "isolate" : "other" };
+    case "EnterWorktree":
+      return { kind: text("path") ? "other" : "isolate" };
+    case "SendMessage":
+      return { kind: "message", agentId: text("to") };
+    default:
+      return { kind: "other" };
+  }
+}
+
+function readChange({ content, old_string, new_string, replace_all }: Payload): FileEdit["apply"] {
+  if (typeof content === "string") return () => content;
+  if (typeof old_string !== "string" || typeof new_string !== "string") return undefined;
+  return (before) => before[replace_all ? "replaceAll" : "replace"](old_string, () => new_string);
+}

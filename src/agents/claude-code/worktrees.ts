@@ -1,0 +1,57 @@
+import { dirname, join } from "node:path";
+import type { CheckoutOptions, NativeWorktrees } from "../../engine/agent";
+import { objectAt, optionalText, readCaller, requiredText } from "../payload";
+
+export const nativeWorktrees: NativeWorktrees = {
+  readCreateRequest(payload) {
+    const name = requiredText(payload, "name");
+    const caller = { ...readCaller(payload), cwd: requiredText(payload, "cwd"), name };
+    const agentId = /^agent-(\w+)$/.exec(name)?.[1];
+    if (agentId || name.startsWith("wf_")) return { ...caller, agentId, for: "sub-agent" };
+    // `claude -w` asks before any prompt exists.
+    return { ...caller, agentId: undefined, for: optionalText(payload, "prompt_id") ? "session" : "person" };
+  },
+
+  async checkoutOptions(request, mainCheckout) {
+    const userFolder =
+      process.env.CLAUDE_CONFIG_DIR || join(process.env.HOME || process.env.USERPROFILE || "", ".claude");
+    const projectFolder = join(mainCheckout ?? request.cwd, ".claude");
+    const files = [
+      join(userFolder, "settings.json"),
+      join(projectFolder, "settings.json"),
+      join(projectFolder, "settings.local.json"),
+    ];
+    const options: CheckoutOptions = {};
+    for (const file of files) {
+      const { baseRef, sparsePaths, symlinkDirectories } = objectAt(await readJson(file), "worktree");
+      if (baseRef === "fresh" || baseRef === "head") options.base = baseRef;
+      options.sparsePaths = withTexts(options.sparsePaths, sparsePaths);
+      options.symlinks = withTexts(options.symlinks, symlinkDirectories);
+    }
+    const pullRequest = request.for === "person" && /^pr-(\d+)$/.exec(request.name)?.[1];
+    return pullRequest ? { ...options, remoteRef: `refs/pull/${pullRequest}/head` } : options;
+  },
+
+  async launchText(payload) {
+    const [transcript, session, agent] = ["transcript_path", "session_id", "agent_id"].map((field) =>
+      optionalText(payload, field),
+    );
+    if (!transcript || !session || !agent) return undefined;
+    const meta = await readJson(join(dirname(transcript), session, "subagents", `agent-${agent}.meta.json`));
+    return optionalText(meta, "description");
+  },
+};
+
+/** The client drops a file it cannot parse, and so do we. */
+async function readJson(file: string): Promise<Record<string, unknown>> {
+  const content: unknown = await Bun.file(file)
+    .json()
+    .catch(() => undefined);
+  return objectAt({ content }, "content");
+}
+
+/** Lists from several settings files add up. */
+function withTexts(earlier: string[] = [], value: unknown): string[] {
+  const added = Array.isArray(value) ? value.filter((item) => typeof item === "string") : [];
+  return [...new Set([...earlier, ...added])];
+}

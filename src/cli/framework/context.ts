@@ -1,0 +1,43 @@
+import { AGENTS } from "../../agents/registry";
+import type { Agent } from "../../engine/agent";
+import { checkName } from "../../engine/base/ids";
+import { openRepository, type Repository } from "../../engine/git/repository";
+import type { Project } from "../../engine/project";
+import { narrator } from "./narration";
+import type { Parsed } from "./parse";
+
+/** What a command knows beyond its own flags. Nothing is read from disk until it is asked for. */
+export interface Context extends Pick<Parsed, "repeated" | "trailing"> {
+  json: boolean;
+  /** `--project`, or the working directory. */
+  dir: string;
+  /** The agent whose shell we run in, if any. */
+  agent: Agent | undefined;
+  /** The session named by `--session` or the environment. */
+  namedSession: string | undefined;
+  session: string;
+  repository(): Promise<Repository>;
+  /** The repository with its configuration; a bad configuration is an error. */
+  project(): Promise<Project>;
+}
+
+export function createContext({ args, repeated, trailing }: Parsed): Context {
+  const { env } = process;
+  const agent = AGENTS.findLast((candidate) => candidate.recognise(env));
+  const namedSession = args.session || env.TREEWARD_SESSION_ID || agent?.recognise(env)?.sessionId;
+  const dir = args.project ?? process.cwd();
+  return {
+    repeated,
+    trailing,
+    json: args.json === true,
+    dir,
+    agent,
+    namedSession,
+    session: checkName("The session id", namedSession ?? "manual"),
+    repository: () => openRepository(dir),
+    async project() {
+      const { projectOf } = await import("../../engine/project");
+      return projectOf(await openRepository(dir), narrator.log);
+    },
+  };
+}

@@ -1,0 +1,82 @@
+/** Every `code` a failed command can print. Released codes keep their meaning. */
+export type ErrorCode =
+  | "USAGE"
+  | "NOT_A_REPOSITORY"
+  | "GIT_MISSING"
+  | "GIT_FAILED"
+  | "CONFIG_INVALID"
+  | "CONFIG_EXISTS"
+  | "SETTINGS_INVALID"
+  | "HOOK_CONFLICT"
+  | "PAYLOAD_INVALID"
+  | "STATE_CORRUPT"
+  | "STATE_TOO_NEW"
+  | "STATE_LOCKED"
+  | "DISK_FULL"
+  | "NOT_WRITABLE"
+  | "GRANT_REQUIRED"
+  | "GRANT_NOT_FOUND"
+  | "BASE_NOT_FOUND"
+  | "BRANCH_IN_USE"
+  | "PATH_TAKEN"
+  | "MAX_ACTIVE"
+  | "LEASE_NOT_FOUND"
+  | "LEASE_AMBIGUOUS"
+  | "LEASE_IN_FLIGHT"
+  | "NOT_ADOPTABLE"
+  | "HOLDS_WORK"
+  | "NOT_REMOVABLE"
+  | "RESCUE_FAILED"
+  | "RESCUE_TOO_LARGE"
+  | "CLEANUP_FAILED"
+  | "SETUP_FAILED"
+  | "TEARDOWN_FAILED"
+  | "TRUST_REQUIRED"
+  | "CONTAINER_UNAVAILABLE"
+  | "COMMAND_NOT_FOUND"
+  | "DISPATCH_NOT_FOUND"
+  | "DISPATCH_FINALIZED"
+  | "DOCTOR_FAILED"
+  | "UNEXPECTED";
+
+/** A failure a person can act on: what happened, what was left untouched, and the commands to run next. */
+export class TreewardError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly nextActions: string[] = [],
+  ) {
+    super(message);
+  }
+}
+
+export function errnoOf(error: unknown): string | undefined {
+  return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
+}
+
+export function isMissing(error: unknown): boolean {
+  const code = errnoOf(error);
+  return code === "ENOENT" || code === "ENOTDIR";
+}
+
+/** Anything thrown, as an error fit to show. */
+export function explain(error: unknown): TreewardError {
+  if (error instanceof TreewardError) return error;
+  const detail = error instanceof Error ? error.message : String(error);
+  switch (errnoOf(error)) {
+    case "ENOSPC":
+    case "EDQUOT":
+    case "SQLITE_FULL":
+      return new TreewardError("DISK_FULL", `The disk is full (${detail}). No work was removed. Free some space.`, [
+        "treeward worktree prune",
+      ]);
+    case "EACCES":
+    case "EPERM":
+    case "EROFS":
+      return new TreewardError("NOT_WRITABLE", `Access was refused (${detail}). No work was removed.`, [
+        "treeward doctor",
+      ]);
+    default:
+      return new TreewardError("UNEXPECTED", detail, ["treeward doctor"]);
+  }
+}

@@ -1,0 +1,11 @@
+import { join } from "node:path";
+import { homeDir } from "../base/paths";
+
+export function userConfigDir(): string {
+  return join(process.env.XDG_CONFIG_HOME || join(homeDir(), ".config"), "treeward");
+}
+
+/** The later file wins. An agent's worktree is never read: it could rewrite its own rules. */
+export function configFiles(home: string): { user: string; repository: string } {
+  return { user: join(userConfigDir(), "config.toml"), repository: join(home, "treeward.toml") };
+}

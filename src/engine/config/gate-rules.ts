@@ -1,0 +1,36 @@
+import { decodeText, isObject } from "../base/text";
+import { configFiles } from "./files";
+
+const BUILT_IN_DENIED_SKILLS = ["superpowers:using-git-worktrees"];
+
+export interface GateRules {
+  deniedSkills: string[];
+  native: "lease" | "grant";
+  fence: boolean;
+}
+
+/** The `[gate]` tables of the user's file and the repository's, checked by hand so that the gate needs no zod. */
+export function gateRulesFrom(tables: unknown[]): GateRules {
+  const rules: GateRules = { deniedSkills: [...BUILT_IN_DENIED_SKILLS], native: "lease", fence: true };
+  for (const { denied_skills, native, fence } of tables.filter(isObject)) {
+    for (const skill of Array.isArray(denied_skills) ? denied_skills : []) {
+      if (typeof skill === "string" && !rules.deniedSkills.includes(skill)) rules.deniedSkills.push(skill);
+    }
+    if (native === "lease" || native === "grant") rules.native = native;
+    if (typeof fence === "boolean") rules.fence = fence;
+  }
+  return rules;
+}
+
+/** Never fails: a broken file must not block a harmless call. Every other command reports it. */
+export async function readGateRules(home: string): Promise<GateRules> {
+  const tables = Object.values(configFiles(home)).map(async (file) => {
+    try {
+      const config = Bun.TOML.parse(decodeText(await Bun.file(file).bytes()));
+      return isObject(config) ? config.gate : undefined;
+    } catch {
+      return undefined;
+    }
+  });
+  return gateRulesFrom(await Promise.all(tables));
+}

@@ -1,0 +1,84 @@
+import * as z from "zod/mini";
+import { DURATION_HINT, DURATION_PATTERN, parseDuration, SIZE_PATTERN } from "../base/units";
+
+/** An optional key, with the sentence an editor shows for it. */
+function key<Schema extends z.ZodMiniType>(schema: Schema, description: string) {
+  return z.optional(schema).check(z.describe(description));
+}
+
+function table<Shape extends z.core.$ZodLooseShape>(shape: Shape) {
+  return z.strictObject(shape, "a table");
+}
+
+function listOf<Item extends z.ZodMiniType>(item: Item) {
+  return z.array(item, 'a list, such as ["a", "b"]');
+}
+
+const text = z.string("text in quotes").check(z.minLength(1, "text that is not empty"));
+const duration = z.string(`${DURATION_HINT}, in quotes`).check(
+  z.regex(DURATION_PATTERN, DURATION_HINT),
+  z.refine((value) => parseDuration(value) !== undefined, "a duration above zero and within ten years"),
+);
+const size = z.string('a size in quotes, such as "500MB"').check(z.regex(SIZE_PATTERN, 'a size such as "500MB"'));
+const count = z.int("a whole number, without quotes").check(z.minimum(1, "1 or more"));
+const port = count.check(z.maximum(65535, "a port number"));
+const variableName = text.check(z.regex(/^[A-Za-z_]\w*$/, "the name of an environment variable, such as PORT"));
+const pathInTree = text.check(
+  z.regex(/^(?![/\\~]|[A-Za-z]:|(.*[/\\])?\.(\.|git)([/\\]|$))/, "a path inside the worktree, relative to its top"),
+);
+const branchPrefix = z
+  .string("text in quotes")
+  .check(z.regex(/^(?![-/.])(?!.*(\.\.|\/[/.]|\.lock\/|@\{))[^\s~^:?*[\\]*$/, "the start of a valid branch name"));
+
+const resource = table({
+  create: text.check(z.describe("Shell command that creates it.")),
+  destroy: text.check(z.describe("Shell command that destroys it. It may run again, and without the worktree.")),
+});
+
+/** One configuration file. Every key is optional; the defaults are in config.ts. */
+export const configFileSchema = table({
+  worktree: z.optional(
+    table({
+      root: key(text, "Folder that holds the worktrees: absolute, relative to the main checkout, or starting with ~."),
+      branch_prefix: key(branchPrefix, "Start of the name of every branch treeward makes."),
+      base: key(text, 'Where new branches start: "fresh" (the remote\'s trunk), "head", or any ref.'),
+      fetch_timeout: key(duration, "How long to wait for the fetch of a fresh base."),
+      ttl: key(duration, "How long a lease lasts without activity."),
+      max_active: key(count, "Most leases alive at once."),
+      ports: key(listOf(variableName), "Variables that each get a port reserved for the lease."),
+      port_range: key(z.tuple([port, port], "[lowest, highest]"), "Lowest and highest port to hand out."),
+      caches: key(listOf(pathInTree), "Ignored paths never worth saving, at any depth; added to the built-in ones."),
+      env_file: key(pathInTree, "Ignored file in each worktree that receives the lease's variables."),
+      setup: key(listOf(text), "Shell commands run in a new worktree, in order."),
+      setup_timeout: key(duration, "Deadline for the whole of setup, and for each teardown command."),
+      teardown: key(listOf(text), "Shell commands run before a worktree is removed, in order."),
+      resources: key(z.record(z.string(), resource, "a table"), "Things outside the tree that each lease gets."),
+      rescue_max_size: key(size, "A tree whose rescue would be larger is not removed."),
+      rescue_keep: key(duration, "How long an ended lease can be restored."),
+    }),
+  ),
+  roles: key(
+    z.record(
+      z.string(),
+      table({ ttl: key(duration, "How long this role's leases last without activity.") }),
+      "a table",
+    ),
+    "Settings for one role.",
+  ),
+  gate: z.optional(
+    table({
+      denied_skills: key(listOf(text), "Skills to deny, added to the built-in list."),
+      native: key(z.enum(["lease", "grant"], '"lease" or "grant"'), '"grant": native worktree tools need one too.'),
+      fence: key(z.boolean("true or false, without quotes"), "Keep a lease's holder from writing to other checkouts."),
+    }),
+  ),
+  container: z.optional(
+    table({
+      runtime: key(z.enum(["podman", "docker"], '"podman" or "docker"'), "Default: the first of the two on PATH."),
+      image: key(text, "Image for container isolation. It needs sleep, and git if agents commit."),
+      args: key(listOf(text), "Extra arguments for the runtime's run command."),
+    }),
+  ),
+});
+
+export type ConfigFile = z.infer<typeof configFileSchema>;

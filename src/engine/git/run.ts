@@ -1,0 +1,110 @@
+// The only module that starts git.
+
+import { isMissing, TreewardError } from "../base/errors";
+import { hasContent } from "../store/peek";
+import { killGroup } from "../system/signals";
+
+/** Set for every git we start, so that our own git hook lets it through. */
+export const OWN_GIT_MARK = "TREEWARD_OWN_GIT";
+
+export interface GitOptions {
+  input?: string;
+  env?: Record<string, string>;
+  /**
+   * For commands that run other people's programs (ssh, filters, hooks). Git then has no terminal to prompt on,
+   * everything it started is stopped at the deadline, and a child that outlives it is not waited for.
+   */
+  timeoutMs?: number;
+}
+
+export interface GitResult {
+  ok: boolean;
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** The environment without the variables that would point git at the repository of whoever called us. */
+export function envWithoutRepository(): Record<string, string | undefined> {
+  const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_COMMON_DIR, GIT_PREFIX, GIT_OBJECT_DIRECTORY, ...rest } =
+    process.env;
+  return rest;
+}
+
+/** Git's output; a failure throws, in git's own words. */
+export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
+  const result = await tryGit(cwd, args, options);
+  if (result.ok) return result.stdout;
+  const subcommand = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
+  const said = result.stderr.trim() || `exit status ${result.exitCode}`;
+  const code = /No space left on device|Disk quota exceeded/.test(said) ? "DISK_FULL" : "GIT_FAILED";
+  throw new TreewardError(code, `git ${subcommand} failed: ${said}`);
+}
+
+export async function gitLines(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(cwd, args, options)).split("\n").filter(Boolean);
+}
+
+/** The one-line answer to a question, or undefined if git has none. */
+export async function askGit(cwd: string, args: string[]): Promise<string | undefined> {
+  const { ok, stdout } = await tryGit(cwd, args);
+  return ok ? stdout.replace(/\n$/, "") : undefined;
+}
+
+export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const { input, env, timeoutMs } = options;
+  const child = starting(cwd, () =>
+    Bun.spawn(["git", ...args], {
+      cwd,
+      env: { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...env },
+      stdin: input === undefined ? "ignore" : Buffer.from(input),
+      stdout: "pipe",
+      stderr: "pipe",
+      detached: timeoutMs !== undefined,
+    }),
+  );
+  if (timeoutMs === undefined) {
+    const [stdout, stderr, exitCode] = await Promise.all([textOf(child.stdout), textOf(child.stderr), child.exited]);
+    return { ok: exitCode === 0, exitCode, stdout, stderr };
+  }
+  const output = { stdout: "", stderr: "" };
+  const drained = Promise.all(
+    (["stdout", "stderr"] as const).map(async (stream) => {
+      const decoder = new TextDecoder();
+      for await (const chunk of child[stream]) output[stream] += decoder.decode(chunk, { stream: true });
+    }),
+  );
+  const deadline = setTimeout(() => {
+    output.stderr += `\nstopped after ${Math.round(timeoutMs / 1000)}s`;
+    killGroup(child.pid, "SIGKILL");
+  }, timeoutMs);
+  const exitCode = await child.exited;
+  clearTimeout(deadline);
+  await Promise.race([drained, Bun.sleep(250)]);
+  return { ok: exitCode === 0, exitCode, ...output };
+}
+
+/** For the gate's command reader, which is synchronous. */
+export function readGitAlias(name: string, cwd: string): string | undefined {
+  try {
+    const args = ["git", "config", "--get", "--end-of-options", `alias.${name}`];
+    const { success, stdout } = Bun.spawnSync(args, { cwd, env: envWithoutRepository(), timeout: 5000 });
+    return success ? stdout.toString().replace(/\n$/, "") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function textOf(stream: ReadableStream<Uint8Array>): Promise<string> {
+  return new Response(stream).text();
+}
+
+function starting<Child>(cwd: string, start: () => Child): Child {
+  try {
+    return start();
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+    if (Bun.which("git") && !hasContent(cwd)) throw new TreewardError("GIT_FAILED", `${cwd} no longer exists.`);
+    throw new TreewardError("GIT_MISSING", "git was not found on PATH. Install git 2.39 or newer.");
+  }
+}

@@ -1,0 +1,94 @@
+import * as z from "zod/mini";
+
+export const ISOLATIONS = ["worktree", "container"] as const;
+
+const time = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text))));
+const id = z.string().check(z.regex(/^[\w-]+$/));
+
+export const processIdSchema = z.object({ pid: z.number(), started: z.string(), scope: z.string() });
+
+const setupSchema = z.looseObject({
+  /** Steps that finished and are not repeated. */
+  done: z.array(z.string()),
+  warnings: z.array(z.string()),
+  /** Files and links that we put in the tree, which are nobody's work. */
+  placed: z.array(z.string()),
+  failure: z.optional(z.string()),
+});
+
+const endingSchema = z.looseObject({
+  kind: z.enum(["release", "gc", "autoRelease"]),
+  reason: z.string(),
+  at: time,
+  /** What the tree had checked out when it went. */
+  tip: z.nullable(z.string()),
+  branch: z.nullable(z.string()),
+  /** The uncommitted work that its rescue holds, in words. */
+  rescued: z.array(z.string()),
+  savedFiles: z.number(),
+  /** Where the files of a folder that git no longer knew were moved. */
+  huskPath: z.optional(z.string()),
+});
+
+/** Loose, so that fields from a later release of the same format survive a rewrite. */
+export const leaseSchema = z.looseObject({
+  leaseId: id,
+  rid: z.string(),
+  role: z.string(),
+  purpose: z.string(),
+  /** The session that spawned it, whose stream gets its events. */
+  sessionId: z.string(),
+  path: z.string().check(z.minLength(2)),
+  branch: z.nullable(z.string()),
+  baseRef: z.string(),
+  baseCommit: z.string(),
+  isolation: z.enum(ISOLATIONS),
+  status: z.enum(["creating", "active", "releasing", "restoring", "released"]),
+  createdAt: time,
+  expiresAt: time,
+  renewedAt: time,
+  ttlMs: z.number(),
+
+  /** A person's lease outlives sessions; an agent's ends with its work. */
+  tenure: z.enum(["person", "agent"]),
+  owner: z.nullable(processIdSchema),
+  /** The session it now belongs to, which differs from `sessionId` after `/clear` or a resume. */
+  currentSession: z.string(),
+  /** Who works in it, as keys made by holders.ts. */
+  holders: z.array(z.string()),
+  /** The holders that are between their start and their stop. */
+  working: z.array(z.string()),
+  /** The treeward process that is creating, releasing or restoring it. */
+  operator: z.nullable(processIdSchema),
+  /** Set when its session or dispatch is over: why it should go as soon as it can. */
+  due: z.nullable(z.string()),
+  /** Why the last automatic release left it. */
+  kept: z.nullable(z.string()),
+
+  /** The name the create hook was given. */
+  hookName: z.nullable(z.string()),
+  dispatchId: z.nullable(z.string()),
+  /** It may be the tree of a dispatch that has none yet. */
+  awaitsDispatch: z.boolean(),
+  /** Only a branch we made is ever deleted. */
+  ownsBranch: z.boolean(),
+  /** Git's folder for this worktree, under `<git-common-dir>/worktrees/`. */
+  gitDir: z.nullable(z.string()),
+  checkedOutAt: z.nullable(time),
+  sparsePaths: z.array(z.string()),
+  symlinks: z.array(z.string()),
+  image: z.nullable(z.string()),
+  ports: z.record(z.string(), z.number()),
+  setup: setupSchema,
+  /** Present from the moment its rescue is safe. */
+  ending: z.nullable(endingSchema),
+});
+
+export type Lease = z.infer<typeof leaseSchema>;
+export type Ending = z.infer<typeof endingSchema>;
+export type EndedLease = Lease & { ending: Ending };
+
+/** How messages name a lease. */
+export function label({ leaseId, rid }: Lease): string {
+  return `${leaseId} (${rid})`;
+}

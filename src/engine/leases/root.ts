@@ -1,0 +1,38 @@
+// The one resolver that decides where worktrees go.
+
+import { mkdirSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { TreewardError } from "../base/errors";
+import { expandHome, isWithin } from "../base/paths";
+import { excludeFromGit } from "../git/exclude";
+import type { Project } from "../project";
+import { canonical } from "../store/files";
+
+export function worktreeRoot(project: Project): string {
+  const { config, home, commonDir, mainCheckout } = project;
+  if (config.root === undefined) return canonical(defaultRoot(project));
+  const root = canonical(resolve(home, expandHome(config.root)));
+  if (root === mainCheckout || (mainCheckout && isWithin(commonDir, root))) {
+    throw new TreewardError(
+      "CONFIG_INVALID",
+      `worktree.root (${root}) must be a folder of its own, not the checkout or its git folder. Nothing was changed.`,
+    );
+  }
+  return root;
+}
+
+/** Creates the root, hidden from git if it lies in the repository. Nothing ever removes it. */
+export function ensureRoot(project: Project): string {
+  const root = worktreeRoot(project);
+  const { mainCheckout } = project;
+  if (mainCheckout && isWithin(mainCheckout, root)) excludeFromGit(project, relative(mainCheckout, root));
+  mkdirSync(root, { recursive: true });
+  return root;
+}
+
+function defaultRoot({ home, commonDir }: Project): string {
+  const name = basename(home).replace(/\.git$/, "");
+  // A submodule's sibling would lie inside its superproject's checkout, and trees never nest.
+  const superproject = /^(.+?)(?:[/\\]\.(?:git|bare)|\.git)[/\\](?:.+[/\\])?modules[/\\]/.exec(commonDir)?.[1];
+  return superproject ? `${superproject}-${name}.worktrees` : join(dirname(home), `${name}.worktrees`);
+}

@@ -1,0 +1,86 @@
+import * as fs from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { errnoOf, isMissing } from "../base/errors";
+import { decodeText } from "../base/text";
+
+function unlessMissing<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+export function readText(path: string): string | undefined {
+  return unlessMissing(() => decodeText(fs.readFileSync(path)));
+}
+
+export function listFolder(path: string): string[] {
+  return unlessMissing(() => fs.readdirSync(path)) ?? [];
+}
+
+/** The entry itself, never what it links to. */
+export function entryAt(path: string): fs.Stats | undefined {
+  return unlessMissing(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+}
+
+/** The real path of as much of `path` as exists, followed by the rest. */
+export function canonical(path: string): string {
+  const absolute = resolve(path);
+  try {
+    return fs.realpathSync.native(absolute);
+  } catch {
+    const parent = dirname(absolute);
+    return parent === absolute ? absolute : join(canonical(parent), basename(absolute));
+  }
+}
+
+/** Readers see the old content or the new, whenever the writer dies. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
+  fs.mkdirSync(dirname(path), { recursive: true });
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    fs.writeFileSync(draft, content, { mode });
+    if (mode !== undefined) fs.chmodSync(draft, mode);
+    fs.renameSync(draft, path);
+  } catch (error) {
+    fs.rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+/** One write in append mode, which parallel writers cannot interleave. It also closes a line that a crash tore. */
+export function appendLine(path: string, line: string): void {
+  fs.mkdirSync(dirname(path), { recursive: true });
+  const fd = fs.openSync(path, "a+");
+  try {
+    const { size } = fs.fstatSync(fd);
+    const last = Buffer.from("\n");
+    if (size > 0) fs.readSync(fd, last, 0, 1, size - 1);
+    fs.writeSync(fd, `${last.toString() === "\n" ? "" : "\n"}${line}\n`);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+export function readLines(path: string): string[] {
+  return (readText(path) ?? "").split(/\r?\n/).filter(Boolean);
+}
+
+/** Deletes `path` and all below it, read-only folders too. Links are removed, never followed. */
+export function deleteTree(path: string): void {
+  try {
+    fs.rmSync(path, { recursive: true, force: true, maxRetries: 2 });
+  } catch (error) {
+    if (!["EACCES", "EPERM", "ENOTEMPTY"].includes(errnoOf(error) ?? "")) throw error;
+    openFolders(path);
+    fs.rmSync(path, { recursive: true, force: true, maxRetries: 2 });
+  }
+}
+
+function openFolders(path: string): void {
+  if (!entryAt(path)?.isDirectory()) return;
+  fs.chmodSync(path, 0o700);
+  for (const name of listFolder(path)) openFolders(join(path, name));
+}

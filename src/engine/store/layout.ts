@@ -1,0 +1,35 @@
+import { join } from "node:path";
+
+/** Everything kept under `<git-common-dir>/treeward/`. docs/formats.md describes each. */
+const LAYOUT = {
+  grants: "worktree-auth.json",
+  tickets: "tickets.json",
+  claims: "claims.json",
+  trust: "trust.json",
+  fetch: "fetch.json",
+  leases: "worktree-leases",
+  leaseFolders: "lease-folders.json",
+  holders: "holders",
+  baselines: "baselines",
+  ended: "ended-leases",
+  endedByName: "ended-by-name",
+  endedByDay: "ended-by-day",
+  keptBranches: "kept-branches",
+  rescues: "rescues",
+  ledger: "ledger",
+  dispatches: "dispatches",
+  reports: "reports",
+  sessions: "sessions",
+  logs: "logs",
+  trash: "trash",
+  locks: "locks",
+  installs: "installs",
+};
+
+export interface HasState {
+  stateDir: string;
+}
+
+export function statePath({ stateDir }: HasState, part: keyof typeof LAYOUT, ...below: string[]): string {
+  return join(stateDir, LAYOUT[part], ...below);
+}

@@ -1,0 +1,3 @@
+const argv = process.argv.slice(2);
+const { runCli } = await import("./cli/run");
+process.exit(await runCli(argv));

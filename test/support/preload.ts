@@ -1,0 +1,9 @@
+import { afterAll, setDefaultTimeout } from "bun:test";
+import { scratchFolders } from "./sandbox";
+
+// Only a guard against hangs: no test measures time.
+setDefaultTimeout(180_000);
+
+afterAll(() => {
+  for (const folder of scratchFolders) Bun.spawnSync(["rm", "-rf", folder]);
+});
