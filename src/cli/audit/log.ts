@@ -1,0 +1,9 @@
+import { defineCommand } from "../framework/command";
+
+export default defineCommand({
+  examples: ["treeward audit log"],
+  args: {},
+  run() {
+    throw new Error("This command is not built yet.");
+  },
+});
