@@ -1,6 +1,7 @@
 import type { Agent } from "../../engine/agent";
 import { readSessionEvent } from "./session-events";
 import { readToolCall } from "./tool-calls";
+import { wiring } from "./wiring";
 import { nativeWorktrees } from "./worktrees";
 
 export const claudeCode: Agent = {
@@ -10,6 +11,7 @@ export const claudeCode: Agent = {
   readToolCall,
   readSessionEvent,
   nativeWorktrees,
+  wiring,
 
   formatObjection: ({ decision, reason }) =>
     JSON.stringify({
@@ -34,9 +36,4 @@ export const claudeCode: Agent = {
     tool: "Agent",
     input: { description: title, prompt, subagent_type: "general-purpose", ...(isolated && { isolation: "worktree" }) },
   }),
-
-  wiring: {
-    folder: ".claude",
-    isSettingsFile: (path) => /[/\\]\.claude[/\\]settings(\.local)?\.json$/.test(path),
-  },
 };

@@ -1,4 +1,45 @@
+import type { Env, Payload } from "../agent";
+
 export type Scope = "local" | "user";
+export type Settings = Record<string, unknown>;
+export type JsonPath = readonly (string | number)[];
+
+/** The treeward commands that a client calls. */
+export type EntryPoint = "gate enforce" | "session hook" | "worktree hook create" | "worktree hook remove";
+
+export interface HookPoint {
+  event: string;
+  matcher?: string;
+  runs: EntryPoint;
+}
+
+/** One hook in a settings file: `hooks[event][group].hooks[index]`. */
+export interface HookEntry {
+  event: string;
+  group: number;
+  index: number;
+  matcher: unknown;
+  fields: Settings;
+}
+
+/** Something only the person can do before a client obeys, or makes full use of, what was installed. */
+export interface Requirement {
+  name: string;
+  /** "fail" if our hooks do not run until it is met. */
+  severity: "warn" | "fail";
+  detail: string;
+  fix: string;
+}
+
+export interface Installed {
+  scope: Scope;
+  file: string;
+  userFolder: string;
+  /** Ours only. */
+  hooks: HookEntry[];
+  /** Undefined outside a repository. */
+  folders: { home: string; commonDir: string; root: string } | undefined;
+}
 
 /** How treeward is written into one client's settings. */
 export interface AgentWiring {
@@ -6,4 +47,37 @@ export interface AgentWiring {
   folder: string;
   /** Whether `path` is a file the client reads hooks from. The gate asks this of every write, so it reads no file. */
   isSettingsFile(path: string): boolean;
+
+  /** The client's name on PATH. */
+  program: string;
+  userFolder(env: Env, home: string): string;
+  /** Files in the repository's folder and the user's. The client also reads `shared`, which we never write. */
+  files: Record<Scope, string> & { shared?: string };
+  /** The scope that reaches subfolders and linked worktrees. */
+  defaultScope: Scope;
+  allowsComments: boolean;
+  /** The places in `settings` that make the client drop the whole file, each with what it must be. */
+  mistypedKeys?(settings: Settings): [path: JsonPath, expected: string][];
+
+  hooks: HookPoint[];
+  /** Whether its calls must say `--agent`. */
+  namesItself: boolean;
+  /** Ten minutes, in the client's unit. */
+  timeout: number;
+  windowsShell: "sh" | "powershell";
+  /** What makes the client block a call when the gate itself fails. */
+  strictFields?: Settings;
+
+  denyRules?: {
+    path: string[];
+    forSkill(skill: string): string;
+    /** The spelling that works, for a rule that the client ignores. */
+    respell(rule: string): string | undefined;
+  };
+  /** The list of folders outside the checkout that the agent may work in. */
+  extraFoldersPath?: string[];
+
+  /** The payload of a shell call, for proving the gate. */
+  sampleCall(command: string, cwd: string): Payload;
+  unmetRequirements?(installed: Installed): Promise<Requirement[]>;
 }

@@ -1,0 +1,66 @@
+import { join } from "node:path";
+import type { AgentWiring, JsonPath, Settings } from "../../engine/wiring/types";
+import { objectAt } from "../payload";
+
+const GATED_TOOLS = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage";
+
+/** The common keys only: the client's own schema is not published with it. */
+const KEY_TYPES = {
+  string: ["model", "apiKeyHelper", "outputStyle"],
+  number: ["cleanupPeriodDays"],
+  boolean: ["disableAllHooks", "includeCoAuthoredBy", "enableAllProjectMcpServers"],
+  object: ["env", "statusLine", "enabledPlugins", "worktree"],
+};
+
+export const wiring: AgentWiring = {
+  folder: ".claude",
+  isSettingsFile: (path) =>
+    /[/\\]\.claude[/\\]settings(\.local)?\.json$/.test(path) ||
+    path === join(process.env.CLAUDE_CONFIG_DIR ?? "", "settings.json"),
+
+  program: "claude",
+  userFolder: (env, home) => env.CLAUDE_CONFIG_DIR || join(home, ".claude"),
+  files: { local: "settings.local.json", shared: "settings.json", user: "settings.json" },
+  defaultScope: "local",
+  allowsComments: false,
+  mistypedKeys,
+
+  hooks: [
+    { event: "PreToolUse", matcher: GATED_TOOLS, runs: "gate enforce" },
+    { event: "PostToolUse", matcher: "Agent|EnterWorktree|ExitWorktree", runs: "session hook" },
+    { event: "SessionStart", runs: "session hook" },
+    { event: "SessionEnd", runs: "session hook" },
+    { event: "SubagentStart", runs: "session hook" },
+    { event: "SubagentStop", runs: "session hook" },
+    { event: "WorktreeCreate", runs: "worktree hook create" },
+    { event: "WorktreeRemove", runs: "worktree hook remove" },
+  ],
+  namesItself: false,
+  timeout: 600,
+  windowsShell: "sh",
+  strictFields: { onFailure: "block" },
+
+  denyRules: {
+    path: ["permissions", "deny"],
+    forSkill: (skill) => `Skill(${skill})`,
+    respell: (rule) => /^Use(Skill\(.*\))$/.exec(rule)?.[1],
+  },
+  extraFoldersPath: ["permissions", "additionalDirectories"],
+
+  sampleCall: (command, cwd) => ({ hook_event_name: "PreToolUse", cwd, tool_name: "Bash", tool_input: { command } }),
+};
+
+function mistypedKeys(settings: Settings): [JsonPath, string][] {
+  const found: [JsonPath, string][] = [];
+  for (const [type, keys] of Object.entries(KEY_TYPES)) {
+    for (const key of keys) {
+      const value = settings[key];
+      if (value === undefined || (typeof value === type && !Array.isArray(value))) continue;
+      found.push([[key], type === "object" ? "an object" : `a ${type}`]);
+    }
+  }
+  for (const key of ["allow", "ask"]) {
+    if (!Array.isArray(objectAt(settings, "permissions")[key] ?? [])) found.push([["permissions", key], "a list"]);
+  }
+  return found;
+}

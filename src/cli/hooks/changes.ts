@@ -1,0 +1,53 @@
+// Shows what `install` and `uninstall` did or would do.
+
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { printable, printableLines } from "../../engine/base/text";
+import { alters, type FileChange } from "../../engine/wiring/change";
+import type { SettingsPlan } from "../../engine/wiring/install";
+import type { Outcome } from "../framework/command";
+import { style } from "../framework/style";
+
+export interface NamedChange extends FileChange {
+  /** An agent's id, or "git". */
+  id: string;
+  name: string;
+  scope: string;
+}
+
+export function named(plan: SettingsPlan): NamedChange {
+  const { agent, scope } = plan.target;
+  return { ...plan, id: agent.id, name: agent.name, scope };
+}
+
+export function reportChanges(
+  changes: NamedChange[],
+  dryRun: boolean,
+  words: { changed: string; unchanged: string },
+): Outcome {
+  const describe = (change: NamedChange) => {
+    if (dryRun && alters(change)) return paint(printableLines(diffOf(change)).trimEnd());
+    return printable(`${change.name}: ${alters(change) ? words.changed : words.unchanged} ${change.file}`);
+  };
+  const files = changes.map((change) => ({
+    agent: change.id,
+    scope: change.scope,
+    file: change.file,
+    changed: alters(change),
+    ...(dryRun && { diff: alters(change) ? diffOf(change) : "" }),
+  }));
+  return {
+    data: { dryRun, changed: changes.some(alters), files },
+    text: changes.map(describe).join("\n"),
+    notes: dryRun ? ["This was a dry run. Nothing was changed."] : [],
+  };
+}
+
+function diffOf({ file, before, after }: FileChange): string {
+  const [from, to] = [before === undefined ? "/dev/null" : file, after === undefined ? "/dev/null" : file];
+  const options = { context: 3, headerOptions: FILE_HEADERS_ONLY };
+  return createTwoFilesPatch(from, to, before ?? "", after ?? "", undefined, undefined, options);
+}
+
+function paint(diff: string): string {
+  return diff.replace(/^\+.*/gm, style.green).replace(/^-.*/gm, style.red);
+}

@@ -1,0 +1,40 @@
+// The command in a hook entry: a quoted path, then plain words.
+
+import type { EntryPoint } from "./types";
+
+export type HookShell = "sh" | "sh-on-windows" | "powershell";
+
+export interface HookCommand {
+  binary: string;
+  runs: EntryPoint;
+}
+
+const OUR_WORDS = / (gate enforce|session hook|worktree hook (?:create|remove))(?: --agent[ =][\w-]+)?\s*$/;
+const SH_PIECE = /'([^']*)'|"([^"]*)"|\\(.)|([^\s'"\\])/gs;
+
+export function quoteBinary(binary: string, shell: HookShell): string {
+  // PowerShell takes curly quotes for straight ones, and a quoted path for a string unless `&` calls it.
+  if (shell === "powershell") return `& '${binary.replace(/['‘’‚‛]/g, "$&$&")}'`;
+  const path = shell === "sh-on-windows" ? binary.replaceAll("\\", "/") : binary;
+  return `'${path.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Set if `command` calls treeward, wherever that copy lives. Another tool's `gate enforce` is not ours. */
+export function readHookCommand(command: unknown): HookCommand | undefined {
+  const words = typeof command === "string" ? OUR_WORDS.exec(command) : null;
+  const binary = words && unquote(words.input.slice(0, words.index).trim());
+  return binary && hasOurName(binary) ? { binary, runs: words[1] as EntryPoint } : undefined;
+}
+
+function unquote(word: string): string | undefined {
+  const called = /^& '(.*)'$/s.exec(word)?.[1];
+  if (called) return called.replace(/(['‘’‚‛])\1/g, "$1");
+  if (word.replace(SH_PIECE, "") !== "") return undefined;
+  return word.replace(SH_PIECE, "$1$2$3$4");
+}
+
+function hasOurName(binary: string): boolean {
+  const nameOf = (path: string) => path.split(/[/\\]/).at(-1) ?? "";
+  const name = nameOf(binary);
+  return /treeward/i.test(name) || [process.argv0, process.execPath].map(nameOf).includes(name);
+}

@@ -1,0 +1,92 @@
+// Installing and uninstalling: a plan that touches nothing, then the step that carries it out.
+
+import { existsSync, rmdirSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { withForwardSlashes } from "../base/paths";
+import { excludeFromGit } from "../git/exclude";
+import type { Repository } from "../git/repository";
+import { ensureRoot } from "../leases/root";
+import { entryAt, listFolder, readLines, readText } from "../store/files";
+import { applyChange, checkWritable, type FileChange } from "./change";
+import { ourEntries } from "./entries";
+import { deleteReceipt, newReceipt, type Receipt, readReceipt, saveReceipt } from "./receipt";
+import { isListed, reconcile } from "./reconcile";
+import { checkShape, readSettings, type SettingsFile } from "./settings-file";
+import { type Target, wantedIn } from "./targets";
+
+const EMPTY_SETTINGS = "{}\n";
+
+export interface SettingsPlan extends FileChange {
+  target: Target;
+  receipt: Receipt;
+}
+
+export function planInstall(target: Target, { strict }: { strict: boolean }): SettingsPlan {
+  const file = readSettings(target.file, target.agent.wiring);
+  checkShape(file, target.agent.wiring);
+  const start = file.text.trim() === "" ? EMPTY_SETTINGS : file.text;
+  const { text, receipt } = reconcile(start, wantedIn(target, strict), openingReceipt(target, file));
+  return { target, receipt, file: target.file, before: file.content, after: file.bom + text };
+}
+
+export function planUninstall(target: Target): SettingsPlan {
+  const file = readSettings(target.file, target.agent.wiring);
+  const { text, receipt } = reconcile(file.text, { hooks: [], listings: [] }, readReceipt(target) ?? newReceipt());
+  const plan = { target, receipt, file: target.file, before: file.content };
+  if (text === file.text) return { ...plan, after: file.content };
+  const wasAllOurs = receipt.blank !== undefined && text.trim() === EMPTY_SETTINGS.trim();
+  return { ...plan, after: wasAllOurs ? (receipt.blank ?? undefined) : file.bom + text };
+}
+
+export function applyInstall(plan: SettingsPlan): void {
+  const { scope, project } = plan.target;
+  checkWritable(plan);
+  if (project && scope === "local") {
+    ensureRoot(project);
+    excludeFromGit(project, relative(project.home, plan.file));
+  }
+  saveReceipt(plan.target, plan.receipt);
+  applyChange(plan);
+}
+
+export function applyUninstall(plan: SettingsPlan): void {
+  const { target, receipt } = plan;
+  const folder = dirname(plan.file);
+  checkWritable(plan);
+  applyChange(plan);
+  if (receipt.madeFolder && entryAt(folder)?.isDirectory() && listFolder(folder).length === 0) rmdirSync(folder);
+  // A file that we made, and in which the person has since put private settings, stays hidden.
+  const staysPrivate = receipt.blank === null && plan.after !== undefined;
+  if (target.project && receipt.hidFromGit && !staysPrivate) showToGit(target.project, plan.file);
+  deleteReceipt(target);
+}
+
+/** An earlier receipt holds only while the file still shows something of that install. */
+function openingReceipt(target: Target, { content, text, settings }: SettingsFile): Receipt {
+  const { scope, project, file } = target;
+  const earlier = readReceipt(target);
+  const stands = ourEntries(settings).length > 0 || earlier?.listings.some((listing) => isListed(settings, listing));
+  if (earlier && stands) return earlier;
+  const isVisible =
+    project && scope === "local" && !readLines(excludeFile(project)).includes(patternFor(project, file));
+  return {
+    ...newReceipt(),
+    blank: text.trim() === "" ? (content ?? null) : undefined,
+    madeFolder: !existsSync(dirname(file)),
+    hidFromGit: Boolean(isVisible || earlier?.hidFromGit),
+  };
+}
+
+function showToGit(repository: Repository, path: string): void {
+  const file = excludeFile(repository);
+  const before = readText(file);
+  applyChange({ file, before, after: before?.replace(`${patternFor(repository, path)}\n`, "") });
+}
+
+function excludeFile({ commonDir }: Repository): string {
+  return join(commonDir, "info", "exclude");
+}
+
+function patternFor({ home }: Repository, path: string): string {
+  return `/${withForwardSlashes(relative(home, path))}`;
+}

@@ -1,0 +1,52 @@
+// Quick questions about what is installed. A file that cannot be read counts as empty.
+
+import { join, resolve } from "node:path";
+import type { Agent } from "../agent";
+import { homeDir } from "../base/paths";
+import type { Repository } from "../git/repository";
+import { readText } from "../store/files";
+import { hookSwitch, ourEntries, parseLeniently } from "./entries";
+import type { AgentWiring } from "./types";
+
+export function userFolderOf(wiring: AgentWiring): string {
+  return resolve(wiring.userFolder(process.env, homeDir()));
+}
+
+export function settingsFiles(wiring: AgentWiring, mainCheckout: string | undefined) {
+  const { folder, files } = wiring;
+  const inCheckout = (name: string | undefined) => mainCheckout && name && join(mainCheckout, folder, name);
+  return {
+    local: inCheckout(files.local),
+    shared: inCheckout(files.shared),
+    user: join(userFolderOf(wiring), files.user),
+  };
+}
+
+/** Every file that the client takes hooks from, the one that overrides the others first. */
+export function settingsInForce(wiring: AgentWiring, mainCheckout: string | undefined) {
+  const files = new Set(Object.values(settingsFiles(wiring, mainCheckout)));
+  return [...files].flatMap((file) => (file ? { file, settings: peekSettings(file) } : []));
+}
+
+export function peekSettings(file: string): unknown {
+  try {
+    return parseLeniently(readText(file) ?? "");
+  } catch {
+    return undefined;
+  }
+}
+
+/** The setting that keeps the client from running our hooks. */
+export function disablingSetting(wiring: AgentWiring, mainCheckout: string | undefined) {
+  const [decisive] = settingsInForce(wiring, mainCheckout).flatMap(({ file, settings }) => {
+    const found = hookSwitch(settings);
+    return found ? { file, ...found } : [];
+  });
+  return decisive?.off ? decisive : undefined;
+}
+
+/** Whether the agent's own worktree feature reaches us in this repository, through any scope. */
+export function hasCreateHook({ wiring }: Agent, { mainCheckout }: Pick<Repository, "mainCheckout">): boolean {
+  const entries = settingsInForce(wiring, mainCheckout).flatMap(({ settings }) => ourEntries(settings));
+  return entries.some(({ runs }) => runs === "worktree hook create") && !disablingSetting(wiring, mainCheckout);
+}

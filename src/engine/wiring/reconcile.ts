@@ -1,0 +1,112 @@
+// Turns a settings file's text into text that holds exactly what is wanted of ours. Uninstalling wants nothing.
+
+import { listAt, type OurEntry, ourEntries, parseLeniently } from "./entries";
+import { append, nodeAt, remove, replaceText, replaceValue, textOf } from "./json-text";
+import type { Receipt } from "./receipt";
+import type { Listing, Wanted, WantedHook } from "./targets";
+import type { HookPoint, JsonPath } from "./types";
+
+export function reconcile(text: string, wanted: Wanted, receipt: Receipt): { text: string; receipt: Receipt } {
+  const draft = new Draft(text, { ...receipt.empties });
+  // Additions come first, so that a list we empty is never mistaken for one that the person left empty.
+  for (const hook of wanted.hooks) placeHook(draft, hook);
+  const missing = wanted.listings.filter((listing) => !isListed(draft.settings, listing));
+  for (const { path, value } of missing) draft.add(path, value);
+
+  for (const { event, group, index } of surplusEntries(draft.settings, wanted.hooks).reverse()) {
+    const path = ["hooks", event, group, "hooks"];
+    draft.remove(listAt(draft.settings, path).length > 1 ? [...path, index] : path.slice(0, -1));
+  }
+  const added = [...receipt.listings, ...missing];
+  for (const { path, value } of staleListings(draft.settings, wanted, receipt)) {
+    draft.remove([...path, listAt(draft.settings, path).lastIndexOf(value)]);
+  }
+  const listings = wanted.listings.filter((listing) => includes(added, listing));
+  return { text: draft.text, receipt: { ...receipt, listings, empties: draft.empties } };
+}
+
+export function isListed(settings: unknown, { path, value }: Listing): boolean {
+  return listAt(settings, path).includes(value);
+}
+
+/** What we once added and no longer want. */
+export function staleListings(settings: unknown, wanted: Wanted, receipt: Receipt): Listing[] {
+  return receipt.listings.filter((listing) => isListed(settings, listing) && !includes(wanted.listings, listing));
+}
+
+/** The entry that does `hook`'s job: an exact one if there is any. */
+export function entryFor(entries: OurEntry[], hook: WantedHook): OurEntry | undefined {
+  const candidates = entries.filter((entry) => hasSameJob(entry, hook));
+  return candidates.find((entry) => isExactly(entry, hook)) ?? candidates[0];
+}
+
+export function hasSameJob(a: Omit<HookPoint, "matcher">, b: Omit<HookPoint, "matcher">): boolean {
+  return a.event === b.event && a.runs === b.runs;
+}
+
+export function isExactly(entry: OurEntry, hook: WantedHook): boolean {
+  return entry.matcher === hook.matcher && Bun.deepEquals(entry.fields, hook.fields);
+}
+
+export function surplusEntries(settings: unknown, hooks: WantedHook[]): OurEntry[] {
+  const entries = ourEntries(settings);
+  return entries.filter((entry) => !hooks.some((hook) => entryFor(entries, hook) === entry));
+}
+
+/** Repairs an entry where it stands, since a client may know the hooks around it by their position. */
+function placeHook(draft: Draft, hook: WantedHook): void {
+  const { event, matcher, fields } = hook;
+  const group = { matcher, hooks: [fields] };
+  const entry = entryFor(ourEntries(draft.settings), hook);
+  if (entry && isExactly(entry, hook)) return;
+  const path = ["hooks", event, entry?.group ?? -1];
+  if (entry && entry.matcher === matcher) draft.replace([...path, "hooks", entry.index], fields);
+  else if (listAt(draft.settings, [...path, "hooks"]).length === 1) draft.replace(path, group);
+  else draft.add(["hooks", event], group);
+}
+
+function includes(listings: Listing[], listing: Listing): boolean {
+  return listings.some((other) => Bun.deepEquals(other, listing));
+}
+
+class Draft {
+  constructor(
+    public text: string,
+    readonly empties: Receipt["empties"],
+  ) {}
+
+  get settings(): unknown {
+    return parseLeniently(this.text);
+  }
+
+  add(list: string[], item: unknown): void {
+    this.insert(list, item, undefined);
+  }
+
+  replace(path: JsonPath, value: unknown): void {
+    const node = nodeAt(this.text, path);
+    if (node) this.text = replaceValue(this.text, node, value);
+  }
+
+  /** A container left empty goes too, unless it was there before us. */
+  remove(path: JsonPath): void {
+    const parentPath = path.slice(0, -1);
+    const [node, parent] = [nodeAt(this.text, path), nodeAt(this.text, parentPath)];
+    if (!node || !parent) return;
+    const original = this.empties[parentPath.join(".")];
+    if (parent.children?.length !== 1) this.text = remove(this.text, node);
+    else if (original !== undefined) this.text = replaceText(this.text, parent, original);
+    else if (parentPath.length > 0) this.remove(parentPath);
+    else this.text = remove(this.text, node);
+  }
+
+  private insert(path: string[], value: unknown, key: string | undefined): void {
+    const container = nodeAt(this.text, path);
+    if (!container) {
+      this.insert(path.slice(0, -1), key === undefined ? [value] : { [key]: value }, path.at(-1));
+      return;
+    }
+    if (container.children?.length === 0) this.empties[path.join(".")] = textOf(this.text, container);
+    this.text = append(this.text, container, value, key);
+  }
+}

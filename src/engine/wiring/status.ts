@@ -1,0 +1,87 @@
+// Compares one settings file with what installing would put there.
+
+import { existsSync } from "node:fs";
+import type { Agent } from "../agent";
+import { worktreeRoot } from "../leases/root";
+import type { Project } from "../project";
+import { canonical } from "../store/files";
+import { stablePath } from "../system/self";
+import { type OurEntry, ourEntries } from "./entries";
+import { peekSettings, userFolderOf } from "./installed";
+import { newReceipt, readReceipt } from "./receipt";
+import { entryFor, isExactly, isListed, staleListings, surplusEntries } from "./reconcile";
+import { checkShape, readSettings } from "./settings-file";
+import { type Listing, type Target, targetsOf, type WantedHook, wantedIn } from "./targets";
+import type { Requirement } from "./types";
+
+export interface WiringStatus {
+  target: Target;
+  verdict: "in sync" | "drifted" | "absent";
+  strict: boolean;
+  entries: OurEntry[];
+  /** Each way in which the file differs from a fresh install. */
+  drift: string[];
+  denyRules: { wanted: string[]; onDisk: string[] };
+}
+
+/** The scopes at which an agent's settings hold a hook of ours. */
+export function wiredTargets(agent: Agent, project: Project | undefined): Target[] {
+  return targetsOf(agent, project).filter(({ file }) => ourEntries(peekSettings(file)).length > 0);
+}
+
+export function statusOf(target: Target): WiringStatus {
+  const { wiring } = target.agent;
+  const file = readSettings(target.file, wiring);
+  checkShape(file, wiring);
+  const { settings } = file;
+  const entries = ourEntries(settings);
+  const strict = entries.some((entry) => isStrict(target.agent, entry));
+  const wanted = wantedIn(target, strict, sameBinaryIn(entries));
+  const receipt = readReceipt(target) ?? newReceipt();
+  const present = wanted.listings.filter((listing) => isListed(settings, listing));
+  const stale = staleListings(settings, wanted, receipt);
+
+  const drift = [
+    ...new Set(wanted.hooks.flatMap((hook) => describeDrift(entryFor(entries, hook), hook) ?? [])),
+    ...surplusEntries(settings, wanted.hooks).map(({ event }) => `the ${event} hook is doubled or no longer used`),
+    ...wanted.listings.flatMap((item) => (present.includes(item) ? [] : `${item.path.join(".")} lacks ${item.value}`)),
+    ...stale.map(({ path, value }) => `${path.join(".")} still holds ${value}`),
+  ];
+  const isAbsent = entries.length === 0 && !receipt.listings.some((listing) => isListed(settings, listing));
+  const rulesAmong = (listings: Listing[]) =>
+    listings.filter(({ path }) => Bun.deepEquals(path, wiring.denyRules?.path)).map(({ value }) => value);
+  return {
+    target,
+    verdict: isAbsent ? "absent" : drift.length > 0 ? "drifted" : "in sync",
+    strict,
+    entries,
+    drift: isAbsent ? [] : drift,
+    denyRules: { wanted: rulesAmong(wanted.listings), onDisk: rulesAmong([...present, ...stale]) },
+  };
+}
+
+export async function unmetRequirements({ agent, scope, file, project }: Target): Promise<Requirement[]> {
+  const hooks = ourEntries(peekSettings(file));
+  const folders = project && { home: project.home, commonDir: project.commonDir, root: worktreeRoot(project) };
+  const installed = { scope, file, hooks, folders, userFolder: userFolderOf(agent.wiring) };
+  return (await agent.wiring.unmetRequirements?.(installed)) ?? [];
+}
+
+export function isStrict({ wiring }: Agent, { fields }: OurEntry): boolean {
+  return wiring.strictFields !== undefined && Bun.deepMatch(wiring.strictFields, fields);
+}
+
+/** Another link to this very binary is no drift. */
+function sameBinaryIn(entries: OurEntry[]): string {
+  const self = canonical(process.execPath);
+  return entries.find(({ binary }) => canonical(binary) === self)?.binary ?? stablePath();
+}
+
+function describeDrift(entry: OurEntry | undefined, hook: WantedHook): string | undefined {
+  if (!entry) return `the ${hook.event} hook is missing`;
+  if (isExactly(entry, hook)) return undefined;
+  if (canonical(entry.binary) !== canonical(process.execPath)) {
+    return `hooks call ${entry.binary}, which ${existsSync(entry.binary) ? "is not this treeward" : "no longer exists"}`;
+  }
+  return `the ${hook.event} hook's ${entry.matcher === hook.matcher ? "entry" : "matcher"} was changed`;
+}
