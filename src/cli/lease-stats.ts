@@ -1,9 +1,37 @@
+import { plural } from "../engine/base/text";
+import { leaseStats } from "../engine/metrics/lease-stats";
 import { defineCommand } from "./framework/command";
+import { usage } from "./framework/parse";
+import { boardWidth, renderBoard } from "./metrics-views/board";
+import { renderPrometheus } from "./metrics-views/prometheus";
 
 export default defineCommand({
-  examples: ["treeward lease-stats"],
-  args: {},
-  run() {
-    throw new Error("This command is not built yet.");
+  details:
+    "Totals, leases by role, live leases over time, and each leaked lease with the command that clears it. " +
+    "Figures from the events stand beside those from the lease files, and any difference is flagged.",
+  examples: ["treeward lease-stats", "treeward lease-stats --format prometheus"],
+  args: {
+    format: {
+      type: "enum",
+      options: ["board", "prometheus"],
+      default: "board",
+      description: "For a person, or for a node exporter's textfile collector",
+    },
+  },
+  async run({ format }, context) {
+    if (context.json && format === "prometheus") throw usage("Choose one of --json and --format prometheus");
+    const repository = await context.repository();
+    const stats = leaseStats(repository, context.json ? undefined : boardWidth());
+    const { warnings, ...data } = stats;
+    if (format === "prometheus") return { data, text: renderPrometheus(repository.home, stats), warnings };
+    const { count } = stats.differences;
+    const mismatch = `The events and the lease files differ on ${plural(count, "lease")}. The files are the truth.`;
+    return {
+      data,
+      text: renderBoard(repository.home, stats),
+      warnings: count > 0 ? [...warnings, mismatch] : warnings,
+      // The board shows each command beside its lease.
+      nextActions: context.json ? [...new Set(stats.leaked.map(({ clearWith }) => clearWith))] : [],
+    };
   },
 });

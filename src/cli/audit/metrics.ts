@@ -1,9 +1,14 @@
+import { auditSummary } from "../../engine/metrics/audit";
 import { defineCommand } from "../framework/command";
+import { renderAuditSummary } from "../metrics-views/audit-summary";
 
 export default defineCommand({
-  examples: ["treeward audit metrics"],
+  details: "Covers every session, unless --session names one.",
+  examples: ["treeward audit metrics", "treeward audit metrics --json"],
   args: {},
-  run() {
-    throw new Error("This command is not built yet.");
+  async run(_args, context) {
+    const summary = auditSummary(await context.repository(), context.repeated.session?.[0]);
+    const { warnings, ...data } = summary;
+    return { data, text: renderAuditSummary(summary), warnings };
   },
 });

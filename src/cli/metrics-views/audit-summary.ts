@@ -1,0 +1,31 @@
+import { plural } from "../../engine/base/text";
+import type { AuditSummary } from "../../engine/metrics/audit";
+import { style } from "../framework/style";
+import { renderFields } from "../framework/table";
+import { describeFates, describeLifetimes, figure, moment } from "./figures";
+
+export function renderAuditSummary(summary: AuditSummary): string {
+  const { events, sessions, from, to, gate, grants, dispatches, leases } = summary;
+  if (from === null || to === null) return "No events yet.";
+  const lifetimes = describeLifetimes(leases.rate);
+  return [
+    `${plural(events, "event")} in ${plural(sessions, "session")}, from ${moment(from)} to ${moment(to)}`,
+    section("Gate", `${figure(gate.denied)} denied, ${figure(gate.asked)} put to the person`, gate.byCode),
+    section(
+      "Grants",
+      `${figure(grants.issued)} issued, ${figure(grants.used)} used, ${figure(grants.revoked)} revoked`,
+    ),
+    section(
+      "Dispatches",
+      `${figure(dispatches.started)} started, ${figure(dispatches.finalized)} finalized`,
+      dispatches.byOutcome,
+    ),
+    section("Leases", [describeFates(leases.rate), lifetimes].filter(Boolean).join("; lifetime "), leases.counts),
+  ].join("\n\n");
+}
+
+function section(title: string, headline: string, counts: Record<string, number> = {}): string {
+  const rows = Object.entries(counts).filter(([, count]) => count > 0);
+  const details = renderFields(rows.map(([name, count]) => [`  ${name}`, figure(count)]));
+  return `${style.bold(`${title}:`)} ${headline}\n${details}`.trimEnd();
+}

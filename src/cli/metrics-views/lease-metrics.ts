@@ -1,0 +1,24 @@
+import { plural, printable } from "../../engine/base/text";
+import type { Rate } from "../../engine/metrics/lease-figures";
+import type { LeaseMetrics } from "../../engine/metrics/lease-metrics";
+import { style } from "../framework/style";
+import { renderFields } from "../framework/table";
+import { renderEvents } from "./events";
+import { describeFates, describeLifetimes, figure } from "./figures";
+
+type Shown = Pick<LeaseMetrics, "counts" | "sessions" | "tail"> & { rate?: Rate };
+
+export function renderLeaseMetrics(sessionId: string | undefined, { counts, sessions, rate, tail }: Shown): string {
+  const scope = sessionId === undefined ? plural(sessions, "session") : `session ${printable(sessionId)}`;
+  const blocks = [
+    style.bold(`Lease events of ${scope}`),
+    renderFields(Object.entries(counts).map(([kind, count]) => [kind, figure(count)])),
+    rate &&
+      renderFields([
+        ["Leases", describeFates(rate)],
+        ["Lifetime", describeLifetimes(rate)],
+      ]),
+    tail.length > 0 && renderEvents(tail),
+  ];
+  return blocks.filter(Boolean).join("\n\n");
+}
