@@ -1,0 +1,56 @@
+import { COMMANDS } from "../src/cli/commands";
+import { COMMON_FLAGS, type Flags } from "../src/cli/framework/command";
+import { describeFlag, spell, synopsis } from "../src/cli/framework/help";
+import { type Leaf, leavesOf } from "../src/cli/framework/tree";
+
+/** docs/commands.md, from the same definitions as `--help`. */
+export async function commandReference(): Promise<string> {
+  const leaves = [...leavesOf(COMMANDS)];
+  const index = leaves.map(
+    ([path, { summary }]): Row => [`[\`${path.join(" ")}\`](#${path.join("-")})`, prose(summary)],
+  );
+  const blocks = [
+    "<!-- Written by `bun run docs` from the definitions in src/cli. Edit those, not this file. -->",
+    "# Commands",
+    table(["Command", "What it does"], index),
+    "Every command takes these flags, and `--help`:",
+    flagTable(COMMON_FLAGS),
+    "The exit status is 0 on success, 1 on failure and 2 on wrong usage.",
+    ...(await Promise.all(leaves.map(([path, leaf]) => section(path, leaf)))),
+  ];
+  return `${blocks.join("\n\n")}\n`;
+}
+
+async function section(path: string[], { summary, load }: Leaf): Promise<string> {
+  const { default: command } = await load();
+  return [
+    `## ${path.join(" ")}`,
+    prose(`${summary}. ${command.details ?? ""}`.trim()),
+    fenced("text", [synopsis(path, command)]),
+    ...(Object.keys(command.args).length > 0 ? [flagTable(command.args)] : []),
+    fenced("sh", command.examples),
+  ].join("\n\n");
+}
+
+type Row = [string, string];
+
+function flagTable(flags: Flags): string {
+  const rows = Object.entries(flags).map(
+    ([name, flag]): Row => [`\`${spell(name, flag)}\``, prose(describeFlag(flag))],
+  );
+  return table(["Argument", "Meaning"], rows);
+}
+
+function table(titles: Row, rows: Row[]): string {
+  const line = (cells: Row) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  return [titles, ["---", "---"] as Row, ...rows].map(line).join("\n");
+}
+
+function fenced(language: string, lines: string[]): string {
+  return [`\`\`\`${language}`, ...lines, "```"].join("\n");
+}
+
+/** Help text is plain, so what Markdown would take for a tag or emphasis is escaped, outside code spans. */
+function prose(text: string): string {
+  return text.replace(/(`[^`]*`)|[<*]/g, (match, code) => code ?? `\\${match}`);
+}
