@@ -1,4 +1,5 @@
-import type { Caller, Payload } from "../engine/agent";
+import type { Caller, FileEdit, Payload } from "../engine/agent";
+import type { Dialect } from "../engine/gate/commands/operations";
 
 export function optionalText(payload: Payload, field: string): string | undefined {
   const value = payload[field];
@@ -24,4 +25,16 @@ export function readCaller(payload: Payload): Caller {
     agentId: optionalText(payload, "agent_id"),
     cwd: optionalText(payload, "cwd") ?? process.cwd(),
   };
+}
+
+/** The shell in which a client with one shell tool runs it. */
+export function platformDialect(platform = process.platform): Dialect {
+  return platform === "win32" ? "powershell" : "bash";
+}
+
+/** What a whole-file write or a search-and-replace does to a file, in the fields that Claude Code and Gemini share. */
+export function readTextChange({ content, old_string, new_string }: Payload, everywhere: unknown): FileEdit["apply"] {
+  if (typeof content === "string") return () => content;
+  if (typeof old_string !== "string" || typeof new_string !== "string") return undefined;
+  return (before) => before[everywhere ? "replaceAll" : "replace"](old_string, () => new_string);
 }

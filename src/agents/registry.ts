@@ -1,7 +1,9 @@
 import type { Agent } from "../engine/agent";
 import { claudeCode } from "./claude-code";
+import { codex } from "./codex";
+import { gemini } from "./gemini";
 
-export const AGENTS: readonly Agent[] = [claudeCode];
+export const AGENTS: readonly Agent[] = [claudeCode, codex, gemini];
 export const DEFAULT_AGENT: Agent = claudeCode;
 
 export function agentById(id: string): Agent | undefined {

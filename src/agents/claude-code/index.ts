@@ -1,4 +1,5 @@
 import type { Agent } from "../../engine/agent";
+import { formatContext, formatObjection, inClaudeTerms } from "./guests";
 import { readSessionEvent } from "./session-events";
 import { readToolCall } from "./tool-calls";
 import { wiring } from "./wiring";
@@ -8,22 +9,12 @@ export const claudeCode: Agent = {
   id: "claude-code",
   name: "Claude Code",
   canAsk: true,
-  readToolCall,
-  readSessionEvent,
+  readToolCall: (payload) => readToolCall(inClaudeTerms(payload)),
+  readSessionEvent: (payload) => readSessionEvent(inClaudeTerms(payload)),
+  formatObjection,
+  formatContext,
   nativeWorktrees,
   wiring,
-
-  formatObjection: ({ decision, reason }) =>
-    JSON.stringify({
-      hookSpecificOutput: {
-        hookEventName: "PreToolUse",
-        permissionDecision: decision,
-        permissionDecisionReason: reason,
-      },
-    }),
-
-  formatContext: (text, payload) =>
-    JSON.stringify({ hookSpecificOutput: { hookEventName: payload.hook_event_name, additionalContext: text } }),
 
   clientPid: (env) => Number(env.CLAUDE_PID) || undefined,
 

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import type { FileEdit, Payload, ToolAction, ToolCall } from "../../engine/agent";
-import { objectAt, optionalText, readCaller, requiredText } from "../payload";
+import type { Payload, ToolAction, ToolCall } from "../../engine/agent";
+import { objectAt, optionalText, readCaller, readTextChange, requiredText } from "../payload";
 
 export function readToolCall(payload: Payload): ToolCall {
   const caller = readCaller(payload);
@@ -21,7 +21,8 @@ function readAction(tool: string, input: Payload, cwd: string): ToolAction {
     case "MultiEdit":
     case "NotebookEdit": {
       const path = text("file_path") || text("notebook_path");
-      return { kind: "edit", edits: path ? [{ path: resolve(cwd, path), apply: readChange(input) }] : [] };
+      const apply = readTextChange(input, input.replace_all);
+      return { kind: "edit", edits: path ? [{ path: resolve(cwd, path), apply }] : [] };
     }
     case "Skill":
       return { kind: "skill", skill: text("skill") };
@@ -35,10 +36,4 @@ function readAction(tool: string, input: Payload, cwd: string): ToolAction {
     default:
       return { kind: "other" };
   }
-}
-
-function readChange({ content, old_string, new_string, replace_all }: Payload): FileEdit["apply"] {
-  if (typeof content === "string") return () => content;
-  if (typeof old_string !== "string" || typeof new_string !== "string") return undefined;
-  return (before) => before[replace_all ? "replaceAll" : "replace"](old_string, () => new_string);
 }

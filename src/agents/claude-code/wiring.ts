@@ -21,8 +21,9 @@ export const wiring: AgentWiring = {
   program: "claude",
   userFolder: (env, home) => env.CLAUDE_CONFIG_DIR || join(home, ".claude"),
   files: { local: "settings.local.json", shared: "settings.json", user: "settings.json" },
-  defaultScope: "local",
-  allowsComments: false,
+  defaultScopes: ["local"],
+  tolerates: ["bom"],
+  mergesIdenticalHooks: true,
   mistypedKeys,
 
   hooks: [

@@ -3,6 +3,7 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { printable, printableLines } from "../../engine/base/text";
 import { alters, type FileChange } from "../../engine/wiring/change";
+import type { GitHookPlan } from "../../engine/wiring/git-hook";
 import type { SettingsPlan } from "../../engine/wiring/install";
 import type { Outcome } from "../framework/command";
 import { style } from "../framework/style";
@@ -50,4 +51,10 @@ function diffOf({ file, before, after }: FileChange): string {
 
 function paint(diff: string): string {
   return diff.replace(/^\+.*/gm, style.green).replace(/^-.*/gm, style.red);
+}
+
+export function namedGitHook({ mechanism, hookFile, config }: GitHookPlan): NamedChange[] {
+  const altered = [hookFile, config].filter(alters);
+  const shown = altered.length > 0 ? altered : [mechanism === "file" ? hookFile : config];
+  return shown.map((change) => ({ ...change, id: "git", name: "git", scope: "local" }));
 }

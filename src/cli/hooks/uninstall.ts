@@ -1,8 +1,11 @@
 import { AGENTS } from "../../agents/registry";
+import type { Project } from "../../engine/project";
+import { applyGitHook, gitHookStatus, planGitHookUninstall } from "../../engine/wiring/git-hook";
 import { applyUninstall, planUninstall } from "../../engine/wiring/install";
-import { targetOf } from "../../engine/wiring/targets";
-import { defineCommand } from "../framework/command";
-import { named, reportChanges } from "./changes";
+import { wiredTargets } from "../../engine/wiring/status";
+import { targetFlags, targetsOf } from "../../engine/wiring/targets";
+import { defineCommand, type Outcome } from "../framework/command";
+import { named, namedGitHook, reportChanges } from "./changes";
 import { chosenAgents, projectIfAny, TARGET_FLAGS } from "./selection";
 
 export default defineCommand({
@@ -10,12 +13,34 @@ export default defineCommand({
   examples: ["treeward hooks uninstall", "treeward hooks uninstall --agent all --scope user"],
   args: {
     ...TARGET_FLAGS,
+    git: { type: "boolean", description: "Also remove git's hook (implied unless --agent or --scope is given)" },
     "dry-run": { type: "boolean", description: "Show the diff and change nothing" },
   },
-  async run({ scope, "dry-run": dryRun = false }, context) {
+  async run({ agent, scope, git, "dry-run": dryRun = false }, context) {
     const project = await projectIfAny(context);
-    const plans = chosenAgents(context, AGENTS).map((agent) => planUninstall(targetOf(agent, project, scope)));
-    if (!dryRun) plans.forEach(applyUninstall);
-    return reportChanges(plans.map(named), dryRun, { changed: "removed from", unchanged: "nothing of ours in" });
+    const plans = chosenAgents(context, AGENTS)
+      .flatMap((chosen) => targetsOf(chosen, project))
+      .filter((target) => (scope ? [scope] : target.agent.wiring.defaultScopes).includes(target.scope))
+      .map(planUninstall);
+    const gitPlan = project && (git || !(agent || scope)) ? await planGitHookUninstall(project) : undefined;
+    const gitChanges = (gitPlan ? namedGitHook(gitPlan) : []).filter(({ before }) => git || before);
+    const words = { changed: "removed from", unchanged: "nothing of ours in" };
+    const outcome = reportChanges([...plans.map(named), ...gitChanges], dryRun, words);
+    if (dryRun) return outcome;
+
+    plans.forEach(applyUninstall);
+    if (gitPlan) await applyGitHook(gitPlan);
+    return { ...outcome, ...(await whatRemains(project, gitPlan !== undefined)) };
   },
 });
+
+async function whatRemains(project: Project | undefined, gitHookRemoved: boolean): Promise<Partial<Outcome>> {
+  const wired = AGENTS.flatMap((agent) => wiredTargets(agent, project));
+  const gitHook = project && gitHookRemoved ? await gitHookStatus(project) : undefined;
+  const isChained = gitHook && gitHook.verdict !== "absent";
+  return {
+    notes: wired.map(({ agent, file }) => `${agent.name} is still wired in ${file}`),
+    warnings: isChained ? [`${gitHook.file} is not treeward's to edit: delete its treeward_guard line yourself.`] : [],
+    nextActions: wired.map((target) => `treeward hooks uninstall${targetFlags(target)}`),
+  };
+}

@@ -26,7 +26,7 @@ export function readHookCommand(command: unknown): HookCommand | undefined {
   return binary && hasOurName(binary) ? { binary, runs: words[1] as EntryPoint } : undefined;
 }
 
-function unquote(word: string): string | undefined {
+export function unquote(word: string): string | undefined {
   const called = /^& '(.*)'$/s.exec(word)?.[1];
   if (called) return called.replace(/(['‘’‚‛])\1/g, "$1");
   if (word.replace(SH_PIECE, "") !== "") return undefined;

@@ -12,7 +12,7 @@ import { ourEntries } from "./entries";
 import { deleteReceipt, newReceipt, type Receipt, readReceipt, saveReceipt } from "./receipt";
 import { isListed, reconcile } from "./reconcile";
 import { checkShape, readSettings, type SettingsFile } from "./settings-file";
-import { type Target, wantedIn } from "./targets";
+import { needsRoot, type Target, wantedIn } from "./targets";
 
 const EMPTY_SETTINGS = "{}\n";
 
@@ -41,10 +41,8 @@ export function planUninstall(target: Target): SettingsPlan {
 export function applyInstall(plan: SettingsPlan): void {
   const { scope, project } = plan.target;
   checkWritable(plan);
-  if (project && scope === "local") {
-    ensureRoot(project);
-    excludeFromGit(project, relative(project.home, plan.file));
-  }
+  if (project && needsRoot(plan.target)) ensureRoot(project);
+  if (project && scope === "local") excludeFromGit(project, relative(project.home, plan.file));
   saveReceipt(plan.target, plan.receipt);
   applyChange(plan);
 }

@@ -1,12 +1,21 @@
 // Quick questions about what is installed. A file that cannot be read counts as empty.
 
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Agent } from "../agent";
 import { homeDir } from "../base/paths";
 import type { Repository } from "../git/repository";
-import { readText } from "../store/files";
+import { canonical, readText } from "../store/files";
 import { hookSwitch, ourEntries, parseLeniently } from "./entries";
 import type { AgentWiring } from "./types";
+
+export function isThisBinary(path: string): boolean {
+  return canonical(path) === canonical(process.execPath);
+}
+
+export function describeOtherBinary(path: string): string {
+  return `${path}, which ${existsSync(path) ? "is not this treeward" : "no longer exists"}`;
+}
 
 export function userFolderOf(wiring: AgentWiring): string {
   return resolve(wiring.userFolder(process.env, homeDir()));
@@ -15,10 +24,12 @@ export function userFolderOf(wiring: AgentWiring): string {
 export function settingsFiles(wiring: AgentWiring, mainCheckout: string | undefined) {
   const { folder, files } = wiring;
   const inCheckout = (name: string | undefined) => mainCheckout && name && join(mainCheckout, folder, name);
+  const [local, user] = [inCheckout(files.local), join(userFolderOf(wiring), files.user)];
   return {
-    local: inCheckout(files.local),
+    // In a home folder that is itself a repository, the two can be one file.
+    local: local === user ? undefined : local,
     shared: inCheckout(files.shared),
-    user: join(userFolderOf(wiring), files.user),
+    user,
   };
 }
 

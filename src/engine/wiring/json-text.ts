@@ -37,7 +37,7 @@ export function append(text: string, container: Node, value: unknown, key?: stri
     if (!isSpread(text, container)) return `${last ? " " : ""}${label}${JSON.stringify(value)}`;
     const outer = indentAt(text, container.offset);
     const inner = last ? indentAt(text, last.offset) : outer + indentUnit(text);
-    const closing = text.slice(at, closer).includes("\n") ? "" : lineEnd(text) + outer;
+    const closing = last || text.slice(at, closer).includes("\n") ? "" : lineEnd(text) + outer;
     return `${lineEnd(text)}${inner}${label && `${label} `}${render(text, value, inner)}${closing}`;
   };
   const added = splice(text, at, at, addition());

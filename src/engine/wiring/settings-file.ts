@@ -9,7 +9,7 @@ import { listAt, valueAt } from "./entries";
 import { nodeAt } from "./json-text";
 import type { AgentWiring, JsonPath, Settings } from "./types";
 
-const BOM = "\ufeff";
+export const BOM = "\ufeff";
 
 export interface SettingsFile {
   path: string;
@@ -28,7 +28,7 @@ export function readSettings(path: string, wiring: AgentWiring): SettingsFile {
   if (file.text.trim() === "") return file;
 
   const errors: ParseError[] = [];
-  const settings: unknown = parse(file.text, errors, { disallowComments: !wiring.allowsComments });
+  const settings: unknown = parse(file.text, errors, { disallowComments: !wiring.tolerates.includes("comments") });
   if (errors[0]) throw invalidAt(file, ...describeSyntax(file.text, errors[0]));
   if (!isObject(settings)) throw invalidAt(file, 0, "the settings must be one JSON object");
   return { ...file, settings };

@@ -1,22 +1,18 @@
 // Compares one settings file with what installing would put there.
 
-import { existsSync } from "node:fs";
 import type { Agent } from "../agent";
-import { worktreeRoot } from "../leases/root";
 import type { Project } from "../project";
-import { canonical } from "../store/files";
-import { stablePath } from "../system/self";
 import { type OurEntry, ourEntries } from "./entries";
-import { peekSettings, userFolderOf } from "./installed";
+import { describeOtherBinary, isThisBinary, peekSettings } from "./installed";
 import { newReceipt, readReceipt } from "./receipt";
 import { entryFor, isExactly, isListed, staleListings, surplusEntries } from "./reconcile";
 import { checkShape, readSettings } from "./settings-file";
 import { type Listing, type Target, targetsOf, type WantedHook, wantedIn } from "./targets";
-import type { Requirement } from "./types";
+import type { Verdict } from "./types";
 
 export interface WiringStatus {
   target: Target;
-  verdict: "in sync" | "drifted" | "absent";
+  verdict: Verdict;
   strict: boolean;
   entries: OurEntry[];
   /** Each way in which the file differs from a fresh install. */
@@ -26,7 +22,12 @@ export interface WiringStatus {
 
 /** The scopes at which an agent's settings hold a hook of ours. */
 export function wiredTargets(agent: Agent, project: Project | undefined): Target[] {
-  return targetsOf(agent, project).filter(({ file }) => ourEntries(peekSettings(file)).length > 0);
+  return targetsOf(agent, project).filter(holdsOurHooks);
+}
+
+/** Those, and the scopes that were installed and have since lost every hook or become unreadable. */
+export function knownTargets(agent: Agent, project: Project | undefined): Target[] {
+  return targetsOf(agent, project).filter((target) => holdsOurHooks(target) || readReceipt(target));
 }
 
 export function statusOf(target: Target): WiringStatus {
@@ -36,7 +37,8 @@ export function statusOf(target: Target): WiringStatus {
   const { settings } = file;
   const entries = ourEntries(settings);
   const strict = entries.some((entry) => isStrict(target.agent, entry));
-  const wanted = wantedIn(target, strict, sameBinaryIn(entries));
+  // Another link to this very binary is no drift.
+  const wanted = wantedIn(target, strict, entries.map(({ binary }) => binary).find(isThisBinary));
   const receipt = readReceipt(target) ?? newReceipt();
   const present = wanted.listings.filter((listing) => isListed(settings, listing));
   const stale = staleListings(settings, wanted, receipt);
@@ -60,28 +62,17 @@ export function statusOf(target: Target): WiringStatus {
   };
 }
 
-export async function unmetRequirements({ agent, scope, file, project }: Target): Promise<Requirement[]> {
-  const hooks = ourEntries(peekSettings(file));
-  const folders = project && { home: project.home, commonDir: project.commonDir, root: worktreeRoot(project) };
-  const installed = { scope, file, hooks, folders, userFolder: userFolderOf(agent.wiring) };
-  return (await agent.wiring.unmetRequirements?.(installed)) ?? [];
-}
-
-export function isStrict({ wiring }: Agent, { fields }: OurEntry): boolean {
+function isStrict({ wiring }: Agent, { fields }: OurEntry): boolean {
   return wiring.strictFields !== undefined && Bun.deepMatch(wiring.strictFields, fields);
 }
 
-/** Another link to this very binary is no drift. */
-function sameBinaryIn(entries: OurEntry[]): string {
-  const self = canonical(process.execPath);
-  return entries.find(({ binary }) => canonical(binary) === self)?.binary ?? stablePath();
+function holdsOurHooks({ file }: Target): boolean {
+  return ourEntries(peekSettings(file)).length > 0;
 }
 
 function describeDrift(entry: OurEntry | undefined, hook: WantedHook): string | undefined {
   if (!entry) return `the ${hook.event} hook is missing`;
   if (isExactly(entry, hook)) return undefined;
-  if (canonical(entry.binary) !== canonical(process.execPath)) {
-    return `hooks call ${entry.binary}, which ${existsSync(entry.binary) ? "is not this treeward" : "no longer exists"}`;
-  }
+  if (!isThisBinary(entry.binary)) return `hooks call ${describeOtherBinary(entry.binary)}`;
   return `the ${hook.event} hook's ${entry.matcher === hook.matcher ? "entry" : "matcher"} was changed`;
 }

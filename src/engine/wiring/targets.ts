@@ -5,6 +5,7 @@ import { TreewardError } from "../base/errors";
 import { configFiles } from "../config/files";
 import { gateRulesFrom } from "../config/gate-rules";
 import { readConfigFile } from "../config/read";
+import { tryGit } from "../git/run";
 import { worktreeRoot } from "../leases/root";
 import type { Project } from "../project";
 import { stablePath } from "../system/self";
@@ -43,13 +44,28 @@ export function targetsOf(agent: Agent, project: Project | undefined): Target[] 
   });
 }
 
-export function targetOf(agent: Agent, project: Project | undefined, scope = agent.wiring.defaultScope): Target {
+export function targetOf(agent: Agent, project: Project | undefined, scope = agent.wiring.defaultScopes[0]): Target {
   const target = targetsOf(agent, project).find((candidate) => candidate.scope === scope);
   if (target) return target;
   const place = project ? `${project.home} has no main checkout of its own` : "This is not a git repository";
   throw new TreewardError("NOT_A_REPOSITORY", `${place}, so it has no local settings. Nothing was changed.`, [
     installCommand({ agent, scope: "user" }),
   ]);
+}
+
+/** The scope asked for, or else the agent's usual ones. A file that the team shares is written only on request. */
+export async function chooseTargets(agent: Agent, project: Project | undefined, scope?: Scope): Promise<Target[]> {
+  const targets = [targetOf(agent, project, scope)];
+  const further = scope ? [] : agent.wiring.defaultScopes.slice(1);
+  for (const target of targetsOf(agent, project)) {
+    if (further.includes(target.scope) && !(await isTracked(target))) targets.push(target);
+  }
+  return targets;
+}
+
+export async function isTracked({ scope, file, project }: Target): Promise<boolean> {
+  if (scope !== "local" || !project) return false;
+  return (await tryGit(project.home, ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", file])).ok;
 }
 
 export function wantedIn({ agent, scope, project }: Target, strict: boolean, binary = stablePath()): Wanted {
@@ -63,13 +79,18 @@ export function wantedIn({ agent, scope, project }: Target, strict: boolean, bin
   if (local && extraFoldersPath) listings.push({ path: extraFoldersPath, value: worktreeRoot(local) });
 
   const program = quoteBinary(binary, hookShell(agent.wiring));
-  const fieldsFor = ({ runs }: HookPoint) => ({
+  const fieldsFor = ({ runs, timeout: limit }: HookPoint) => ({
     type: "command",
     command: `${program} ${runs}${agentWords(agent)}`,
-    timeout,
+    timeout: limit ?? timeout,
     ...(strict && runs === "gate enforce" && strictFields),
   });
   return { hooks: hooks.map((point) => ({ ...point, fields: fieldsFor(point) })), listings };
+}
+
+/** A client gives access only to a folder that exists when it starts. */
+export function needsRoot({ agent, scope }: Target): boolean {
+  return scope === "local" || agent.wiring.defaultScopes.includes(scope);
 }
 
 export function hookShell({ windowsShell }: AgentWiring, platform = process.platform): HookShell {
@@ -79,7 +100,7 @@ export function hookShell({ windowsShell }: AgentWiring, platform = process.plat
 
 /** The flags that name a target on the command line, each after a space. */
 export function targetFlags({ agent, scope }: Pick<Target, "agent" | "scope">): string {
-  return `${agentWords(agent)}${scope === agent.wiring.defaultScope ? "" : ` --scope ${scope}`}`;
+  return `${agentWords(agent)}${scope === agent.wiring.defaultScopes[0] ? "" : ` --scope ${scope}`}`;
 }
 
 export function installCommand(target: Pick<Target, "agent" | "scope">, strict = false): string {

@@ -1,6 +1,7 @@
 import type { Env, Payload } from "../agent";
 
 export type Scope = "local" | "user";
+export type Verdict = "in sync" | "drifted" | "absent";
 export type Settings = Record<string, unknown>;
 export type JsonPath = readonly (string | number)[];
 
@@ -11,6 +12,8 @@ export interface HookPoint {
   event: string;
   matcher?: string;
   runs: EntryPoint;
+  /** Where the client allows this event less time than the others. */
+  timeout?: number;
 }
 
 /** One hook in a settings file: `hooks[event][group].hooks[index]`. */
@@ -31,6 +34,12 @@ export interface Requirement {
   fix: string;
 }
 
+export interface Folders {
+  home: string;
+  commonDir: string;
+  root: string;
+}
+
 export interface Installed {
   scope: Scope;
   file: string;
@@ -38,7 +47,9 @@ export interface Installed {
   /** Ours only. */
   hooks: HookEntry[];
   /** Undefined outside a repository. */
-  folders: { home: string; commonDir: string; root: string } | undefined;
+  folders: Folders | undefined;
+  /** What the settings of all scopes list at `extraFoldersPath`. */
+  extraFolders: unknown[];
 }
 
 /** How treeward is written into one client's settings. */
@@ -53,9 +64,12 @@ export interface AgentWiring {
   userFolder(env: Env, home: string): string;
   /** Files in the repository's folder and the user's. The client also reads `shared`, which we never write. */
   files: Record<Scope, string> & { shared?: string };
-  /** The scope that reaches subfolders and linked worktrees. */
-  defaultScope: Scope;
-  allowsComments: boolean;
+  /** First the scope that reaches subfolders and linked worktrees, then any that adds to it where it can. */
+  defaultScopes: [Scope, ...Scope[]];
+  /** What the client accepts beyond plain JSON. */
+  tolerates: ("comments" | "bom")[];
+  /** Whether one command in two files runs only once. */
+  mergesIdenticalHooks: boolean;
   /** The places in `settings` that make the client drop the whole file, each with what it must be. */
   mistypedKeys?(settings: Settings): [path: JsonPath, expected: string][];
 
@@ -80,4 +94,6 @@ export interface AgentWiring {
   /** The payload of a shell call, for proving the gate. */
   sampleCall(command: string, cwd: string): Payload;
   unmetRequirements?(installed: Installed): Promise<Requirement[]>;
+  /** Worth knowing after an install, though nothing we could check. */
+  tip?(folders: Folders): string;
 }

@@ -1,0 +1,35 @@
+import type { Agent } from "../../engine/agent";
+import { contextAnswer, permissionAnswer } from "../answers";
+import { readSessionEvent } from "../claude-code/session-events";
+import { readToolCall } from "./tool-calls";
+import { sandboxFlags, wiring } from "./wiring";
+
+export const codex: Agent = {
+  id: "codex",
+  name: "Codex",
+  // Codex marks an `ask`, or an answer with one key too many, as a failed hook, and runs the command.
+  canAsk: false,
+  readToolCall,
+  readSessionEvent,
+  wiring,
+
+  formatObjection: ({ reason }) => JSON.stringify(permissionAnswer({ decision: "deny", reason })),
+  formatContext: (text, payload) => JSON.stringify(contextAnswer(text, payload)),
+
+  clientPid: () => undefined,
+
+  recognise({ CODEX_THREAD_ID: thread, CODEX_SESSION_ID: session }) {
+    // A sub-agent is a thread of its parent's session. Older releases name only the thread.
+    const sessionId = session || thread;
+    return sessionId ? { sessionId, agentId: thread && thread !== sessionId ? thread : undefined } : undefined;
+  },
+
+  sandboxAdvice: (_env, folders) =>
+    "Codex's sandbox keeps the git folder and the worktree root read-only. Have the person restart it with: " +
+    `mkdir -p ${Bun.$.escape(folders.root)} && codex ${sandboxFlags(folders)}`,
+
+  subAgentCall: ({ title, prompt }) => ({
+    tool: "spawn_agent",
+    input: { task_name: title.toLowerCase().replace(/[^a-z0-9]+/g, "_"), message: prompt, fork_turns: "none" },
+  }),
+};

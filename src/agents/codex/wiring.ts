@@ -1,0 +1,36 @@
+import { join } from "node:path";
+import type { AgentWiring } from "../../engine/wiring/types";
+
+export const wiring: AgentWiring = {
+  folder: ".codex",
+  isSettingsFile: (path) =>
+    /[/\\]\.codex[/\\]hooks\.json$/.test(path) || path === join(process.env.CODEX_HOME ?? "", "hooks.json"),
+
+  program: "codex",
+  userFolder: (env, home) => env.CODEX_HOME || join(home, ".codex"),
+  files: { local: "hooks.json", user: "hooks.json" },
+  // A repository's hooks do not run in its linked worktrees.
+  defaultScopes: ["user"],
+  tolerates: [],
+  mergesIdenticalHooks: false,
+
+  hooks: [
+    { event: "PreToolUse", matcher: "Bash|apply_patch", runs: "gate enforce" },
+    { event: "SessionStart", runs: "session hook" },
+    // Codex warns on every run about a longer one.
+    { event: "SessionEnd", runs: "session hook", timeout: 3 },
+    { event: "SubagentStart", runs: "session hook" },
+    { event: "SubagentStop", runs: "session hook" },
+  ],
+  namesItself: true,
+  timeout: 600,
+  windowsShell: "powershell",
+
+  sampleCall: (command, cwd) => ({ hook_event_name: "PreToolUse", cwd, tool_name: "Bash", tool_input: { command } }),
+  unmetRequirements: async (installed) => (await import("./trust")).missingTrust(installed),
+  tip: (folders) => `In Codex's sandbox, leases need: codex ${sandboxFlags(folders)}`,
+};
+
+export function sandboxFlags({ commonDir, root }: { commonDir: string; root: string }): string {
+  return `--add-dir ${Bun.$.escape(commonDir)} --add-dir ${Bun.$.escape(root)}`;
+}

@@ -1,0 +1,39 @@
+import type { Agent, Payload } from "../../engine/agent";
+import { contextAnswer } from "../answers";
+import { readSessionEvent } from "../claude-code/session-events";
+import { objectAt, readCaller } from "../payload";
+import { readToolCall } from "./tool-calls";
+import { SUB_AGENT_TOOL, wiring } from "./wiring";
+
+export const gemini: Agent = {
+  id: "gemini",
+  name: "Gemini CLI",
+  // An `ask` hangs a headless run.
+  canAsk: false,
+  readToolCall,
+  wiring,
+
+  readSessionEvent: (payload) =>
+    startsSubAgent(payload) ? { ...readCaller(payload), kind: "agent-start" } : readSessionEvent(payload),
+
+  formatObjection: ({ reason }) => JSON.stringify({ decision: "deny", reason }),
+
+  formatContext(text, payload) {
+    if (!startsSubAgent(payload)) return JSON.stringify(contextAnswer(text, payload));
+    const input = objectAt(payload, "tool_input");
+    const withContext = { ...input, prompt: `${input.prompt}\n\n${text}` };
+    return JSON.stringify({ hookSpecificOutput: { hookEventName: "BeforeTool", tool_input: withContext } });
+  },
+
+  clientPid: () => undefined,
+
+  recognise: (env) =>
+    env.GEMINI_CLI ? { sessionId: env.GEMINI_SESSION_ID || undefined, agentId: undefined } : undefined,
+
+  subAgentCall: ({ prompt }) => ({ tool: SUB_AGENT_TOOL, input: { agent_name: "generalist", prompt } }),
+};
+
+/** Gemini has no event for this, so a sub-agent's context travels in the prompt of the call that starts it. */
+function startsSubAgent(payload: Payload): boolean {
+  return payload.hook_event_name === "BeforeTool" && payload.tool_name === SUB_AGENT_TOOL;
+}

@@ -1,0 +1,45 @@
+import { join } from "node:path";
+import type { AgentWiring, Installed, Requirement } from "../../engine/wiring/types";
+
+export const SUB_AGENT_TOOL = "invoke_agent";
+
+export const wiring: AgentWiring = {
+  folder: ".gemini",
+  isSettingsFile: (path) => /[/\\]\.gemini[/\\]settings\.json$/.test(path),
+
+  program: "gemini",
+  userFolder: (env, home) => join(env.GEMINI_CLI_HOME || home, ".gemini"),
+  files: { local: "settings.json", user: "settings.json" },
+  // Only the user's hooks run when Gemini starts in a subfolder. The root goes in the repository's settings, because
+  // Gemini will not start while a folder that it is to include is missing.
+  defaultScopes: ["user", "local"],
+  tolerates: ["comments"],
+  mergesIdenticalHooks: true,
+
+  hooks: [
+    { event: "BeforeTool", matcher: "run_shell_command|write_file|replace", runs: "gate enforce" },
+    { event: "BeforeTool", matcher: SUB_AGENT_TOOL, runs: "session hook" },
+    { event: "SessionStart", runs: "session hook" },
+    { event: "SessionEnd", runs: "session hook" },
+  ],
+  namesItself: true,
+  timeout: 600_000,
+  windowsShell: "powershell",
+  extraFoldersPath: ["context", "includeDirectories"],
+
+  sampleCall: (command, cwd) => ({
+    hook_event_name: "BeforeTool",
+    cwd,
+    tool_name: "run_shell_command",
+    tool_input: { command },
+  }),
+  unmetRequirements: async (installed) => rootOutOfReach(installed),
+};
+
+function rootOutOfReach({ folders, extraFolders }: Installed): Requirement[] {
+  if (!folders || extraFolders.includes(folders.root)) return [];
+  const detail = `Gemini refuses to work in ${folders.root}, which is outside its workspace.`;
+  return [
+    { name: "workspace", severity: "warn", detail, fix: `gemini --include-directories ${Bun.$.escape(folders.root)}` },
+  ];
+}
