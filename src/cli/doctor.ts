@@ -1,9 +1,53 @@
+import { version } from "../../package.json";
+import { AGENTS, DEFAULT_AGENT } from "../agents/registry";
+import { plural, printable, printableLines } from "../engine/base/text";
+import type { Check } from "../engine/doctor/check";
+import { examine, examineAndRepair } from "../engine/doctor/examine";
+import { findGit } from "../engine/doctor/system";
 import { defineCommand } from "./framework/command";
+import { style } from "./framework/style";
+import { chosenAgents, TARGET_FLAGS } from "./hooks/selection";
+
+const PAINTS = { ok: style.green, warn: style.yellow, fail: style.red };
 
 export default defineCommand({
-  examples: ["treeward doctor"],
-  args: {},
-  run() {
-    throw new Error("This command is not built yet.");
+  details: "It checks every agent that is wired, or those named. The first line is for bug reports.",
+  examples: ["treeward doctor", "treeward doctor --fix"],
+  args: {
+    agent: TARGET_FLAGS.agent,
+    fix: { type: "boolean", description: "Apply the fixes that can lose nothing" },
+  },
+  async run({ agent, fix }, context) {
+    const git = await findGit();
+    const named = agent ? chosenAgents(context) : undefined;
+    const examination = {
+      dir: context.dir,
+      git,
+      agents: named ?? AGENTS,
+      required: named ?? { fallback: DEFAULT_AGENT },
+    };
+    const { checks, fixed } = fix
+      ? await examineAndRepair(examination)
+      : { checks: await examine(examination), fixed: [] };
+
+    const platform = `${process.platform}/${process.arch}`;
+    const failures = checks.filter(({ status }) => status === "fail").length;
+    const width = Math.max(...checks.map(({ name }) => name.length));
+    return {
+      data: { version, platform, git: git?.version ?? null, checks, fixed },
+      text: [
+        `treeward ${version}, ${platform}, git ${git?.version ?? "not found"}`,
+        ...checks.map((check) => describe(check, width)),
+      ].join("\n"),
+      notes: fixed.map(({ detail }) => `fixed: ${detail}`),
+      nextActions: !fix && checks.some(({ repair }) => repair) ? ["treeward doctor --fix"] : [],
+      failure: failures > 0 ? { code: "DOCTOR_FAILED", message: `${plural(failures, "check")} failed.` } : undefined,
+    };
   },
 });
+
+function describe({ name, status, detail, fix }: Check, width: number): string {
+  const label = `${PAINTS[status](status.padEnd(4))}  ${name.padEnd(width)}  `;
+  const lines = [...printableLines(detail).split("\n"), ...(fix ? [`${style.cyan("fix:")} ${printable(fix)}`] : [])];
+  return label + lines.join(`\n${" ".repeat(Bun.stringWidth(label))}`);
+}
