@@ -60,4 +60,6 @@ export interface ReadContext {
   env: Readonly<Record<string, string | undefined>>;
   /** The value of `alias.<name>` in the repository around `dir`. It starts a process, so it is a last resort. */
   gitAlias(name: string, dir: string): string | undefined;
+  /** The checkout around `dir`. Without it, paths that start from `$(git rev-parse --show-toplevel)` are unknown. */
+  checkoutAround?(dir: string): { root: string; commonDir: string } | undefined;
 }

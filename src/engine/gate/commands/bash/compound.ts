@@ -1,0 +1,114 @@
+import type { Case, CompoundCommand, CompoundList, For, If, Select, While } from "unbash";
+import { derivedFrom, hasHole, isKnown, UNKNOWN } from "../holes";
+import { combined, type Outcome, type Shell, SILENT, uncertain } from "../shell";
+import { testExpression } from "./conditions";
+import { matches } from "./patterns";
+import { runList } from "./statements";
+import { runEmbedded } from "./substitutions";
+import { expandPattern, expandText, expandWords } from "./words";
+
+export function runCompound(node: CompoundCommand, shell: Shell): Outcome {
+  switch (node.type) {
+    case "BraceGroup":
+      return runList(node.body, shell);
+    case "Subshell":
+      return { output: runList(node.body, shell.fork()).output };
+    case "If":
+      return runIf(node, shell);
+    case "Case":
+      return runCase(node, shell);
+    case "For":
+    case "Select":
+      return runFor(node, shell);
+    case "While":
+      return runWhile(node, shell);
+    case "ArithmeticFor":
+      for (const clause of [node.initialize, node.test, node.update]) runEmbedded(clause, shell);
+      return repeatedly(shell, (loop) => runRound(node.body, loop));
+    case "ArithmeticCommand":
+      runEmbedded(node.expression, shell);
+      return SILENT;
+    case "TestCommand":
+      return { ok: testExpression(node.expression, shell), output: "" };
+  }
+}
+
+function runIf(node: If, shell: Shell): Outcome {
+  const possible: CompoundList[][] = [];
+  for (const { clause, then } of [node, ...node.elif]) {
+    const { ok } = runList(clause, shell);
+    if (ok !== false) possible.push([then]);
+    if (ok) return runOneOf(possible, shell);
+  }
+  return runOneOf([...possible, node.else ? [node.else] : []], shell);
+}
+
+function runCase({ word, items }: Case, shell: Shell): Outcome {
+  const subject = expandText(word, shell);
+  const possible: CompoundList[][] = [];
+  let fallingThrough: CompoundList[] | undefined;
+  for (const { pattern, body, terminator } of items) {
+    const verdicts = pattern.map((choice) => matches(shell.repeats ? UNKNOWN : subject, expandPattern(choice, shell)));
+    if (!fallingThrough && verdicts.every((verdict) => verdict === false)) continue;
+    const branch = fallingThrough ?? [];
+    if (!fallingThrough) possible.push(branch);
+    branch.push(body);
+    fallingThrough = terminator === ";&" ? branch : undefined;
+    if (verdicts.includes(true) && (terminator ?? ";;") === ";;") return runOneOf(possible, shell);
+  }
+  return runOneOf([...possible, []], shell);
+}
+
+function runOneOf(branches: CompoundList[][], shell: Shell): Outcome {
+  const runBranch = (lists: CompoundList[], where: Shell) => combined(lists.map((list) => runList(list, where)));
+  if (branches.length === 1) return runBranch(branches.flat(), shell);
+  const forks = branches.map((lists) => ({ lists, fork: shell.fork() }));
+  const outcomes = forks.map(({ lists, fork }) => runBranch(lists, fork));
+  shell.scope.join(forks.map(({ fork }) => fork.scope));
+  return uncertain(combined(outcomes));
+}
+
+function runFor({ type, name, wordlist, body }: For | Select, shell: Shell): Outcome {
+  const words = wordlist ? expandWords(wordlist, shell) : (shell.elements("@") ?? []);
+  const round = (word: string, loop: Shell) => {
+    loop.scope.set(name.value, [word]);
+    return runRound(body, loop);
+  };
+  if (type === "Select" || !shell.line.budget.affordsRounds(words.length, body.end - body.pos)) {
+    return repeatedly(shell, (loop) => round(derivedFrom(words), loop));
+  }
+  // A hole or a glob stands for any number of words.
+  const rounds = (word: string) =>
+    isKnown(word) ? round(word, shell) : repeatedly(shell, (loop) => round(word, loop));
+  return combined(words.map(rounds));
+}
+
+function runWhile({ kind, clause, body, pos, end }: While, shell: Shell): Outcome {
+  const { stdin, line } = shell;
+  const round = (loop: Shell) => (runList(clause, loop).ok === (kind === "until") ? SILENT : runRound(body, loop));
+  return repeatedly(shell, (loop) => {
+    const outcomes: Outcome[] = [];
+    // A loop that reads lines the command spells out is followed through each of them.
+    do {
+      const before = stdin.position;
+      outcomes.push(round(loop));
+      if (stdin.position === before || stdin.exhausted) return combined(outcomes);
+    } while (line.budget.affordsRounds(1, end - pos));
+    return combined([...outcomes, round(loop.fed(stdin.hole))]);
+  });
+}
+
+/** Reads `rounds` as something that may happen any number of times, or never. */
+function repeatedly(shell: Shell, rounds: (loop: Shell) => Outcome): Outcome {
+  const loop = shell.fork().repeating();
+  const { output } = rounds(loop);
+  shell.scope.join([loop.scope, shell.fork().scope]);
+  // Whoever reads the output must not take it for a known number of lines.
+  return { output: output === "" || hasHole(output) ? output : `${output}${UNKNOWN}\n` };
+}
+
+function runRound(body: CompoundList, shell: Shell): Outcome {
+  const outcome = runList(body, shell);
+  if (shell.scope.jump === "break" || shell.scope.jump === "continue") shell.scope.jump = undefined;
+  return outcome;
+}

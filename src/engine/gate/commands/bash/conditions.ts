@@ -1,0 +1,40 @@
+import type { TestExpression } from "unbash";
+import { isKnown } from "../holes";
+import type { Shell } from "../shell";
+import { matches } from "./patterns";
+import { runEmbedded } from "./substitutions";
+import { expandPattern, expandText } from "./words";
+
+// Only comparisons of known text have an answer. In a loop none has: a later round may see other values.
+
+/** `test args` */
+export function testWords(args: readonly string[], shell: Shell): boolean | undefined {
+  if (shell.repeats || !args.every(isKnown)) return undefined;
+  const [first = "", second = "", third = ""] = args;
+  if (args.length === 2) return testUnary(first, second);
+  return args.length === 3 ? testBinary(first, second, third) : undefined;
+}
+
+/** `[[ expression ]]` */
+export function testExpression(expression: TestExpression, shell: Shell): boolean | undefined {
+  let verdict: boolean | undefined;
+  if (expression.type === "TestUnary") {
+    verdict = testUnary(expression.operator, expandText(expression.operand, shell));
+  } else if (expression.type === "TestBinary" && !expression.right.text.includes("$")) {
+    const { left, operator, right } = expression;
+    verdict = testBinary(expandText(left, shell), operator, expandPattern(right, shell));
+  } else {
+    runEmbedded(expression, shell);
+  }
+  return shell.repeats ? undefined : verdict;
+}
+
+function testUnary(operator: string, text: string): boolean | undefined {
+  if (!isKnown(text) || (operator !== "-z" && operator !== "-n")) return undefined;
+  return (text === "") === (operator === "-z");
+}
+
+function testBinary(text: string, operator: string, pattern: string): boolean | undefined {
+  const isMatch = ["=", "==", "!="].includes(operator) ? matches(text, pattern) : undefined;
+  return isMatch === undefined ? undefined : isMatch === (operator !== "!=");
+}

@@ -1,0 +1,127 @@
+import type {
+  ParameterDefaultOperation,
+  ParameterExpansionPart,
+  ParameterOperation,
+  ParameterSliceOperation,
+  SimpleExpansionPart,
+} from "unbash";
+import { derivedFrom, isKnown, UNKNOWN } from "../holes";
+import type { Value } from "../scope";
+import type { Shell } from "../shell";
+import { removeMatch, replaceMatch } from "./patterns";
+import { runEmbedded } from "./substitutions";
+import { expandPattern, expandText, fieldSeparators } from "./words";
+
+/** The words of `$name` or `${...}` before they are split: one, unless the expansion is of a whole array. */
+export function expandParameter(part: SimpleExpansionPart | ParameterExpansionPart, shell: Shell): Value {
+  if (part.type === "SimpleExpansion") {
+    const name = part.text.slice(1);
+    return asWords(lookUp(name, undefined, shell), name, shell);
+  }
+  return shell.line.budget.nested(() => {
+    const { parameter, prefix, operation } = part;
+    const index = part.index && expandText(part.index, shell);
+    const selector = index ?? parameter;
+    let value = lookUp(parameter, index, shell);
+    if (prefix === "#") return [lengthOf(value, isWhole(selector))];
+    if (prefix === "!") value = (!isWhole(selector) && value?.[0] && lookUp(value[0], undefined, shell)) || [UNKNOWN];
+
+    if (operation?.type === "Default") value = withDefault(value, operation, parameter, shell);
+    else if (operation?.type === "Slice") value = sliced(value ?? [UNKNOWN], operation, selector, parameter, shell);
+    else if (operation) value = (value ?? [UNKNOWN]).map(editor(operation, shell));
+    return asWords(value, selector, shell);
+  });
+}
+
+function isWhole(selector: string): boolean {
+  return selector === "@" || selector === "*";
+}
+
+function lookUp(name: string, index: string | undefined, shell: Shell): Value | undefined {
+  const positional = shell.elements("@") ?? [];
+  if (isWhole(name)) return positional;
+  if (name === "#") return [lengthOf(positional, true)];
+  if (/^[1-9]\d*$/.test(name)) return elementAt(positional, Number(name) - 1);
+  const elements = shell.elements(name);
+  if (!elements || isWhole(index ?? "")) return elements;
+  return /^-?\d+$/.test(index ?? "0") ? elementAt(elements, Number(index ?? 0)) : [derivedFrom(elements)];
+}
+
+function elementAt(elements: Value, position: number): Value {
+  // A final hole may stand for several words.
+  const last = elements.at(-1);
+  const element = elements.at(position) ?? (last !== undefined && !isKnown(last) ? derivedFrom([last]) : undefined);
+  return element === undefined ? [] : [element];
+}
+
+function asWords(value: Value | undefined, selector: string, shell: Shell): Value {
+  if (!value) return [UNKNOWN];
+  shell.line.budget.spend(value.length);
+  return selector === "@" ? value : [value.join(selector === "*" ? fieldSeparators(shell).slice(0, 1) : " ")];
+}
+
+function lengthOf(value: Value | undefined, isArray: boolean): string {
+  if (!value?.every(isKnown)) return UNKNOWN;
+  return String(isArray ? value.length : (value[0] ?? "").length);
+}
+
+/** A variable that neither the line nor the environment sets is taken to be unset. */
+function withDefault(
+  value: Value | undefined,
+  { operator, operand }: ParameterDefaultOperation,
+  name: string,
+  shell: Shell,
+) {
+  const text = value?.join("");
+  const isSet = operator.startsWith(":") ? Boolean(text) : Boolean(value?.length);
+  const isCertain = text === undefined || text.length !== 1 || isKnown(text);
+  if (operator.endsWith("?")) {
+    runEmbedded(operand, shell);
+    return value;
+  }
+  if (operator.endsWith("+")) return isSet ? [expandText(operand, shell)] : [];
+  if (isSet && isCertain) return value;
+  const fallback = expandText(operand, shell);
+  const result = [isCertain ? fallback : derivedFrom([text ?? "", fallback])];
+  if (operator.endsWith("=")) shell.scope.set(name, result);
+  return result;
+}
+
+function sliced(value: Value, slice: ParameterSliceOperation, selector: string, name: string, shell: Shell): Value {
+  const offset = Number(expandText(slice.offset, shell));
+  const length = slice.length ? Number(expandText(slice.length, shell)) : Number.POSITIVE_INFINITY;
+  if (Number.isNaN(offset) || Number.isNaN(length)) return [derivedFrom(value)];
+  const end = length < 0 ? length : Math.min(length, Number.MAX_SAFE_INTEGER);
+  if (isWhole(selector)) return (isWhole(name) ? [UNKNOWN, ...value] : value).slice(offset).slice(0, end);
+  return value.map((text) => (isKnown(text) ? text.slice(offset).slice(0, end) : derivedFrom([text])));
+}
+
+function editor(operation: ParameterOperation, shell: Shell): (text: string) => string {
+  const edit = exactEditor(operation, shell);
+  return (text) => (isKnown(text) ? edit(text) : undefined) ?? derivedFrom([text]);
+}
+
+function exactEditor(operation: ParameterOperation, shell: Shell): (text: string) => string | undefined {
+  switch (operation.type) {
+    case "Remove": {
+      const pattern = expandPattern(operation.operand, shell);
+      return (text) => removeMatch(text, pattern, operation.operator);
+    }
+    case "Replace": {
+      const pattern = expandPattern(operation.pattern, shell);
+      const replacement = expandText(operation.replacement, shell);
+      return (text) => {
+        shell.line.budget.spend(text.length * replacement.length);
+        return replaceMatch(text, pattern, replacement, operation.operator);
+      };
+    }
+    case "CaseModification": {
+      const { operator } = operation;
+      const convert = (text: string) => (operator.startsWith("^") ? text.toUpperCase() : text.toLowerCase());
+      return (text) => (operator.length === 2 ? convert(text) : text.replace(/^./, convert));
+    }
+    default:
+      runEmbedded(operation, shell);
+      return () => undefined;
+  }
+}

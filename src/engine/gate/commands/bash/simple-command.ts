@@ -1,0 +1,55 @@
+import type { Assignment, Command, CommandArgument } from "unbash";
+import { derivedFrom } from "../holes";
+import type { Value } from "../scope";
+import { type Outcome, type Shell, SILENT } from "../shell";
+import { runBuiltinOrProgram } from "./builtins";
+import { withRedirects } from "./redirects";
+import { expandText, expandWords } from "./words";
+
+const DECLARES_LOCALS = new Set(["local", "declare", "typeset"]);
+
+export function runSimpleCommand({ name, prefix, args, redirects }: Command, shell: Shell): Outcome {
+  const assignments = prefix.filter((item) => item.type === "Assignment");
+  const argv = name ? [name, ...args].flatMap((arg) => expandArgument(arg, name.value, shell)) : [];
+  const [program, ...rest] = argv;
+
+  if (program === undefined) {
+    for (const assignment of assignments) shell.scope.set(assignment.name, assignedValue(assignment, shell));
+    // `$(< file)` is the file's content.
+    const isRead = redirects.some(({ operator }) => operator === "<");
+    return withRedirects(redirects, shell, ({ stdin }) => (isRead ? { output: stdin.readAll() } : SILENT));
+  }
+
+  const call = (caller: Shell) =>
+    caller.scope.functionNamed(program)?.(rest, caller) ?? runBuiltinOrProgram(argv, caller);
+  return withRedirects(redirects, shell, (redirected) => {
+    if (assignments.length === 0) return call(redirected);
+    return redirected.withLocals([], (caller) => {
+      for (const assignment of assignments) caller.scope.setLocal(assignment.name, assignedValue(assignment, caller));
+      return call(caller);
+    });
+  });
+}
+
+/** The parser hands `export`, `local` and their like whole assignments. An array is set here, as no word can hold it. */
+function expandArgument(arg: CommandArgument, program: string, shell: Shell): string[] {
+  if (arg.type === "Word") return expandWords([arg], shell);
+  const value = assignedValue(arg, shell);
+  if (arg.value.type === "Word" && !arg.index) return [`${arg.name}=${value[0]}`];
+  if (DECLARES_LOCALS.has(program)) shell.scope.setLocal(arg.name, value);
+  else shell.scope.set(arg.name, value);
+  return [];
+}
+
+function assignedValue({ name, value, index, append }: Assignment, shell: Shell): Value {
+  const before = append || index ? (shell.elements(name) ?? []) : [];
+  shell.line.budget.spend(before.length);
+  if (value.type === "ArrayValue") {
+    const elements = before.concat(expandWords(value.elements, shell));
+    return value.elements.some(({ text }) => text.startsWith("[")) ? [derivedFrom(elements)] : elements;
+  }
+  const text = expandText(value, shell);
+  const position = index ? Number(expandText(index, shell)) : 0;
+  if (!(position >= 0 && position <= before.length)) return [derivedFrom([...before, text])];
+  return before.toSpliced(position, 1, append ? (before[position] ?? "") + text : text);
+}

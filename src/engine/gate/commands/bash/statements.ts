@@ -1,0 +1,102 @@
+import { type AndOr, type CompoundList, type ParsedScript, type Pipeline, parse, type Statement } from "unbash";
+import { TooComplex } from "../limits";
+import { combined, type Outcome, type Shell, SILENT, uncertain } from "../shell";
+import { runCompound } from "./compound";
+import { defineFunction } from "./functions";
+import { withRedirects } from "./redirects";
+import { runSimpleCommand } from "./simple-command";
+
+const WORK_PER_COMMAND = 16;
+
+export function readBash(code: string, shell: Shell): Outcome {
+  return runParsed(parse(code), shell);
+}
+
+/** Syntax errors do not stop the reading: bash runs the lines before one, and other shells accept more than bash. */
+export function runParsed(script: ParsedScript, shell: Shell): Outcome {
+  if (script.errors?.some(({ message }) => message.includes("nesting depth"))) throw TooComplex.nesting();
+  return runList(script, shell);
+}
+
+export function runList({ commands }: CompoundList | ParsedScript, shell: Shell): Outcome {
+  let ok: boolean | undefined;
+  let output = "";
+  for (const { command, background } of commands) {
+    if (shell.scope.jump) break;
+    const outcome = run(command, background ? shell.fork() : shell);
+    ok = background ? undefined : outcome.ok;
+    output += outcome.output;
+  }
+  return { ok, output };
+}
+
+export function run(node: Statement["command"] | CompoundList, shell: Shell): Outcome {
+  shell.line.budget.spend(WORK_PER_COMMAND);
+  switch (node.type) {
+    case "Command":
+      return runSimpleCommand(node, shell);
+    case "CompoundList":
+      return runList(node, shell);
+    case "Pipeline":
+      return runPipeline(node, shell);
+    case "AndOr":
+      return runAndOr(node, shell);
+    case "Redirected":
+      return withRedirects(node.redirects, shell, (redirected) => run(node.command, redirected));
+    case "Function":
+      defineFunction(node.name.value, shell, (call) => run(node.body, call));
+      return SILENT;
+    case "Coproc":
+      run(node.body, shell.fork());
+      return SILENT;
+    default:
+      return shell.line.budget.nested(() => runCompound(node, shell));
+  }
+}
+
+function runPipeline({ commands, prefixes }: Pipeline, shell: Shell): Outcome {
+  let outcome: Outcome | undefined;
+  for (const command of commands) {
+    const stage = commands.length > 1 ? shell.fork() : shell;
+    outcome = run(command, outcome ? stage.fed(outcome.output) : stage);
+  }
+  const { ok, output } = outcome ?? SILENT;
+  // With `pipefail`, any stage may decide the status.
+  if (ok === undefined || commands.length > 1) return { output };
+  const negations = prefixes.filter(({ type }) => type === "Negation").length;
+  return { ok: negations % 2 === 0 ? ok : !ok, output };
+}
+
+function runAndOr({ commands, operators }: AndOr, shell: Shell): Outcome {
+  let sofar: Outcome = { ok: true, output: "" };
+  /** Where commands run once an `&&` has made them depend on a status we cannot know. */
+  let likely: Shell | undefined;
+  const settle = () => {
+    if (likely) shell.scope.joinLikely(likely.scope);
+    likely = undefined;
+  };
+
+  for (const [index, command] of commands.entries()) {
+    const needs = operators[index - 1] !== "||";
+    if (shell.scope.jump) break;
+    if (sofar.ok === !needs) continue;
+    if (!needs) settle();
+
+    if (sofar.ok === needs) {
+      const { ok, output } = run(command, shell);
+      sofar = { ok, output: sofar.output + output };
+    } else if (needs) {
+      likely ??= shell.fork();
+      if (likely.scope.jump) continue;
+      const { ok, output } = run(command, likely);
+      sofar = { ok: ok === false ? false : undefined, output: sofar.output + output };
+    } else {
+      const fallback = shell.fork();
+      const outcome = run(command, fallback);
+      shell.scope.join([fallback.scope, shell.fork().scope]);
+      sofar = outcome.output ? uncertain(combined([sofar, outcome])) : { output: sofar.output };
+    }
+  }
+  settle();
+  return sofar;
+}

@@ -1,0 +1,52 @@
+import { known, withoutMarks } from "../holes";
+import { TooComplex } from "../limits";
+import { parseLeadingOptions } from "../options";
+import type { Shell } from "../shell";
+import { repositoryFolder } from "./places";
+
+const CONFIG_OPTIONS = "-f|--file= -t|--type= --blob= --default= --comment= --value=";
+/** Each look-up starts a process. */
+const MOST_LOOK_UPS = 100;
+
+/** `git -c key=value`, or `git --config-env key=VARIABLE`. */
+export function setForCall(option: string, setting: string, shell: Shell): void {
+  const [, key = "", value = ""] = /^([^=]*)=(.*)/s.exec(setting) ?? [];
+  shell.scope.set(key.toLowerCase(), [option === "-c" ? value : (shell.variable(value) ?? "")]);
+}
+
+/** `git config`: remembers an alias for the rest of the line. */
+export function configure(args: string[], shell: Shell): void {
+  const isVerb = args[0] === "set" || args[0] === "unset";
+  const options = parseLeadingOptions(args.slice(isVerb ? 1 : 0), CONFIG_OPTIONS);
+  const [key = "", value] = options.operands;
+  if (options.given.some(([name]) => name.startsWith("--get"))) return;
+  if (args[0] === "unset" || options.has("--unset", "--unset-all")) shell.line.gitConfig.delete(key.toLowerCase());
+  else if (value !== undefined) shell.line.gitConfig.set(key.toLowerCase(), value);
+}
+
+export function aliasFor(name: string, shell: Shell): string | undefined {
+  if (!/^\w[\w.-]*$/.test(name)) return undefined;
+  const key = `alias.${name.toLowerCase()}`;
+  return (
+    shell.scope.get(key)?.[0] ?? fromEnvironment(key, shell) ?? shell.line.gitConfig.get(key) ?? lookUp(name, shell)
+  );
+}
+
+function fromEnvironment(key: string, shell: Shell): string | undefined {
+  for (let index = 0; ; index++) {
+    const candidate = shell.variable(`GIT_CONFIG_KEY_${index}`);
+    shell.line.budget.spend(1);
+    if (candidate === undefined) return undefined;
+    if (candidate.toLowerCase() === key) return shell.variable(`GIT_CONFIG_VALUE_${index}`);
+  }
+}
+
+function lookUp(name: string, shell: Shell): string | undefined {
+  const { context, gitLookUps } = shell.line;
+  const dir = known(repositoryFolder(shell)) ?? context.cwd;
+  return gitLookUps.getOrInsertComputed(`${name} ${dir}`, () => {
+    if (gitLookUps.size >= MOST_LOOK_UPS) throw TooComplex.aliases(MOST_LOOK_UPS);
+    const alias = context.gitAlias(name, dir);
+    return alias && withoutMarks(alias);
+  });
+}

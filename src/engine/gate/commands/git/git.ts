@@ -1,0 +1,55 @@
+import { isKnown, SUSPECT } from "../holes";
+import { parseLeadingOptions } from "../options";
+import { quotedWords } from "../quoted-words";
+import { type Outcome, type Shell, UNREADABLE } from "../shell";
+import { aliasFor, configure, setForCall } from "./aliases";
+import { runNestedCommands } from "./nested";
+import { checkoutsAimedAt, revParse, topLevel } from "./places";
+import { isGitSubcommand } from "./subcommands";
+import { worktree } from "./worktree";
+import { isWrite } from "./writes";
+
+const GLOBAL_OPTIONS = "-C= -c= --git-dir= --work-tree= --namespace= --super-prefix= --config-env= --attr-source=";
+const PRINTS_AND_EXITS = ["-h", "-v", "--help", "--version", "--html-path", "--man-path", "--info-path", "--list-cmds"];
+
+export function git(args: string[], caller: Shell, expanded: readonly string[] = []): Outcome {
+  const options = parseLeadingOptions(args, GLOBAL_OPTIONS);
+  const [subcommand, ...rest] = options.operands;
+  const printsExecPath = options.has("--exec-path") && options.value("--exec-path") === undefined;
+  if (subcommand === undefined || printsExecPath || options.has(...PRINTS_AND_EXITS)) return UNREADABLE;
+
+  // Like git, this keeps the global options in the environment, where aliases and nested commands inherit them.
+  const shell = caller.fork();
+  for (const [name, value = ""] of options.given) {
+    if (name === "-C") shell.moveTo(value);
+    else if (name === "--git-dir") shell.scope.set("GIT_DIR", [value]);
+    else if (name === "--work-tree") shell.scope.set("GIT_WORK_TREE", [value]);
+    else if (name === "-c" || name === "--config-env") setForCall(name, value, shell);
+  }
+  const again = (words: string[], aliases = expanded) => {
+    shell.spendOn(words);
+    return shell.line.budget.nested(() => git(words, shell, aliases));
+  };
+
+  if (subcommand.includes(SUSPECT)) return shell.reportSuspicion();
+  // An unknown word may be options, or nothing at all.
+  if (!isKnown(subcommand)) return rest.includes("worktree") ? again(rest.slice(rest.indexOf("worktree"))) : UNREADABLE;
+  if (isGitSubcommand(subcommand)) return runSubcommand(subcommand, rest, shell);
+
+  const alias = expanded.includes(subcommand) || rest[0] === "--help" ? undefined : aliasFor(subcommand, shell);
+  if (alias === undefined) return UNREADABLE;
+  if (!alias.startsWith("!")) return again([...quotedWords(alias), ...rest], [...expanded, subcommand]);
+  const code = alias.slice(1) + (rest.length > 0 ? ' "$@"' : "");
+  return shell.inside(topLevel(shell) ?? ".").runScript(code, [subcommand, ...rest]);
+}
+
+function runSubcommand(subcommand: string, args: string[], shell: Shell): Outcome {
+  if (subcommand === "worktree") return worktree(args, shell);
+  if (subcommand === "rev-parse") return revParse(args, shell);
+  if (subcommand === "config") configure(args, shell);
+  if (isWrite(subcommand, args)) {
+    for (const dir of checkoutsAimedAt(shell)) if (isKnown(dir)) shell.report({ kind: "git-write", subcommand, dir });
+  }
+  runNestedCommands(subcommand, args, shell);
+  return UNREADABLE;
+}

@@ -1,0 +1,40 @@
+// Text that is only partly known stays a string, with a Unicode noncharacter for each hole. A hole survives quoting,
+// pipes and a second parse, so `sh -c "cd $dir && git worktree add $path"` needs no special case.
+
+/** Text that only running the command would reveal. */
+export const UNKNOWN = "\ufdd0";
+/** Unknown text made from words that spell a worktree operation. It is harmless until something runs it. */
+export const SUSPECT = "\ufdd1";
+/** Precedes a wildcard that the shell would match against file names. */
+export const GLOB = "\ufdd2";
+
+const ANY_MARK = /[\ufdd0-\ufdd2]/;
+const HOLE = /[\ufdd0\ufdd1]/;
+const EVIDENCE = /\ufdd1|\bworktree\W{1,8}(?:add|remove|move|prune|unlock)\b/;
+
+export function isKnown(text: string): boolean {
+  return !ANY_MARK.test(text);
+}
+
+export function known(text: string | undefined): string | undefined {
+  return text !== undefined && isKnown(text) ? text : undefined;
+}
+
+/** Unlike `isKnown`, this takes a glob for the pattern it is. */
+export function hasHole(text: string): boolean {
+  return HOLE.test(text);
+}
+
+/** The hole that stands for some unknown function of `sources`. */
+export function derivedFrom(sources: readonly string[]): string {
+  return EVIDENCE.test(sources.join(" ")) ? SUSPECT : UNKNOWN;
+}
+
+export function markWildcards(text: string): string {
+  return text.replace(/\ufdd2?([*?[])/g, `${GLOB}$1`);
+}
+
+/** Outside text, made unable to pass for a mark. */
+export function withoutMarks(text: string): string {
+  return text.replace(/[\ufdd0-\ufdd2]/g, "\ufffd");
+}

@@ -1,0 +1,40 @@
+import { readBash } from "./bash/statements";
+import { UNKNOWN, withoutMarks } from "./holes";
+import { Input } from "./input";
+import { Budget, TooComplex } from "./limits";
+import type { Operation, ReadContext } from "./operations";
+import { readPowerShell } from "./powershell/statements";
+import { runProgram } from "./programs/run";
+import { Scope } from "./scope";
+import { type Line, Shell } from "./shell";
+
+/** The operations that `command` would perform, in order. Nothing is run. Throws only `TooComplex`. */
+export function readCommand(command: string, context: ReadContext): Operation[] {
+  const line: Line = {
+    context,
+    budget: new Budget(command.length),
+    operations: [],
+    files: new Map(),
+    gitConfig: new Map(),
+    gitLookUps: new Map(),
+    atExit: [],
+    readers: { bash: readBash, powershell: readPowerShell },
+    runProgram,
+  };
+  const scope = new Scope();
+  scope.set("PWD", [context.cwd]);
+  // The environment's OLDPWD is the agent's own, not that of the shell it starts.
+  scope.set("OLDPWD", [UNKNOWN]);
+  scope.set("IFS", [" \t\n"]);
+  scope.set("@", []);
+
+  try {
+    const code = withoutMarks(command).replace(/^\ufeff/, "");
+    line.readers[context.dialect](code, new Shell(line, scope, new Input(UNKNOWN), false));
+    for (const trap of line.atExit) trap();
+  } catch (error) {
+    // The parser recurses on some constructs that it does not count, and can run out of stack before we see them.
+    throw error instanceof RangeError ? TooComplex.nesting() : error;
+  }
+  return line.operations;
+}

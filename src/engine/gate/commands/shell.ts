@@ -1,0 +1,193 @@
+import path from "node:path";
+import { derivedFrom, GLOB, hasHole, isKnown, known, UNKNOWN } from "./holes";
+import { Input } from "./input";
+import type { Budget } from "./limits";
+import type { Dialect, Operation, ReadContext, WorktreeOperation } from "./operations";
+import { Scope, type Value } from "./scope";
+
+export interface Outcome {
+  /** Whether the command succeeds, when that is certain. */
+  ok?: boolean | undefined;
+  output: string;
+}
+
+/** What a program would do, given the arguments after its name. */
+export type Program = (args: string[], shell: Shell) => Outcome;
+
+export const SILENT: Outcome = { output: "" };
+export const UNREADABLE: Outcome = { output: `${UNKNOWN}\n` };
+
+/** What every shell of one command line shares. */
+export interface Line {
+  readonly context: ReadContext;
+  readonly budget: Budget;
+  readonly operations: Operation[];
+  /** The content of each file the line has written. */
+  readonly files: Map<string, string>;
+  /** What the line has set with `git config`. */
+  readonly gitConfig: Map<string, string>;
+  readonly gitLookUps: Map<string, string | undefined>;
+  /** Traps, which see the variables as the line leaves them. */
+  readonly atExit: (() => void)[];
+  readonly readers: Record<Dialect, (code: string, shell: Shell) => Outcome>;
+  readonly runProgram: Program;
+}
+
+const STANDARD_INPUT = new Set(["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"]);
+const DEVICE = /^\/dev\/(null|tty|std(out|err)|fd\/\d+)$/;
+const WORK_PER_WORD = 8;
+
+/** A shell that runs nothing: it follows commands and records what they would do. */
+export class Shell {
+  constructor(
+    readonly line: Line,
+    readonly scope: Scope,
+    readonly stdin: Input,
+    /** The commands it is given may run any number of times. */
+    readonly repeats: boolean,
+  ) {}
+
+  /** A copy whose variables and folder are its own. */
+  fork(): Shell {
+    return new Shell(this.line, new Scope(this.scope), this.stdin, this.repeats);
+  }
+
+  fed(text: string): Shell {
+    return new Shell(this.line, this.scope, new Input(text), this.repeats);
+  }
+
+  repeating(): Shell {
+    return new Shell(this.line, this.scope, this.stdin, true);
+  }
+
+  /** A fork that stands in `folder`. */
+  inside(folder: string): Shell {
+    const child = this.fork();
+    child.moveTo(folder);
+    return child;
+  }
+
+  /** Runs `body` with variables that last only as long as it does. */
+  withLocals(locals: Iterable<[string, Value]>, body: (shell: Shell) => Outcome): Outcome {
+    const call = this.fork();
+    for (const [name, value] of locals) call.scope.setLocal(name, value);
+    const outcome = body(call);
+    this.scope.absorb(call.scope);
+    return outcome;
+  }
+
+  /** Starts a program, as `exec` would: functions, aliases and builtins play no part. */
+  run(argv: string[]): Outcome {
+    this.spendOn(argv);
+    return this.line.runProgram(argv, this);
+  }
+
+  /** Starts a program on behalf of another. */
+  launch(argv: string[]): Outcome {
+    return this.line.budget.nested(() => this.run(argv));
+  }
+
+  evaluate(code: string, dialect: Dialect = "bash"): Outcome {
+    this.line.budget.spend(code.length);
+    return { output: this.line.budget.nested(() => this.line.readers[dialect](code, this)).output };
+  }
+
+  /** `sh -c code name args...` */
+  runScript(code: string, [name = "sh", ...args]: readonly string[] = []): Outcome {
+    const child = this.fork();
+    child.scope.set("0", [name]);
+    child.scope.set("@", args);
+    return child.evaluate(code);
+  }
+
+  /** The outcome of a program whose output depends on its arguments and its input in a way we cannot follow. */
+  filtered(args: readonly string[]): Outcome {
+    return { output: `${derivedFrom([this.stdin.hole, ...args])}\n` };
+  }
+
+  spendOn(words: readonly string[]): void {
+    this.line.budget.spend(words.reduce((work, word) => work + word.length + WORK_PER_WORD, 0));
+  }
+
+  /** Undefined when neither the line nor the environment sets it. */
+  elements(name: string): Value | undefined {
+    const inherited = this.line.context.env[name];
+    return this.scope.get(name) ?? (typeof inherited === "string" ? [inherited] : undefined);
+  }
+
+  variable(name: string): string | undefined {
+    return this.elements(name)?.[0];
+  }
+
+  get cwd(): string {
+    return this.variable("PWD") ?? UNKNOWN;
+  }
+
+  moveTo(folder: string): void {
+    const destination = this.resolve(folder);
+    this.scope.set("OLDPWD", [this.cwd]);
+    this.scope.set("PWD", [hasHole(destination) ? UNKNOWN : destination]);
+  }
+
+  /** An absolute path, or text with a hole. */
+  resolve(file: string): string {
+    const base = path.isAbsolute(file) ? "" : this.cwd;
+    this.line.budget.spend(base.length + file.length);
+    // Normalising could drop a hole along with a `..`, so one is put back.
+    return hasHole(base) || hasHole(file) ? UNKNOWN + path.normalize(file) : path.resolve(base, file);
+  }
+
+  /** Undefined unless the line itself wrote the file. */
+  readFile(file: string): string | undefined {
+    if (STANDARD_INPUT.has(file)) return this.stdin.readAll();
+    return file === "/dev/null" ? "" : this.line.files.get(this.resolve(file));
+  }
+
+  writeFile(file: string, content: string = UNKNOWN): void {
+    const target = this.resolve(file);
+    this.line.budget.spend(content.length);
+    this.line.files.set(target, content);
+    this.reportWrite(file, known(content));
+  }
+
+  appendFile(file: string, content: string): void {
+    this.line.files.set(this.resolve(file), (this.readFile(file) ?? UNREADABLE.output) + content);
+    this.reportWrite(file, undefined);
+  }
+
+  remove(file: string, recursive: boolean): void {
+    const target = this.resolve(file);
+    if (file === "" || hasHole(target)) return;
+    this.report({ kind: "remove", path: target.replaceAll(GLOB, ""), glob: !isKnown(target), recursive });
+  }
+
+  report(operation: Operation): void {
+    this.line.operations.push(operation);
+  }
+
+  /** Something runs that we cannot read, and it was made from the words of a worktree operation. */
+  reportSuspicion(): Outcome {
+    this.repeating().reportWorktree("unknown");
+    return UNREADABLE;
+  }
+
+  reportWorktree(action: WorktreeOperation["action"], details: Partial<WorktreeOperation> = {}): void {
+    const unread = { target: undefined, path: undefined, branch: undefined };
+    this.report({ kind: "worktree", action, dir: known(this.cwd), ...unread, repeats: this.repeats, ...details });
+  }
+
+  private reportWrite(file: string, content: string | undefined): void {
+    const target = this.resolve(file);
+    if (file === "" || DEVICE.test(file) || hasHole(target)) return;
+    this.report({ kind: "write", path: target.replaceAll(GLOB, ""), content });
+  }
+}
+
+export function combined(outcomes: readonly Outcome[]): Outcome {
+  return { output: outcomes.reduce((all, { output }) => all + output, "") };
+}
+
+/** The outcome of commands that may or may not have run. */
+export function uncertain({ output }: Outcome): Outcome {
+  return output === "" ? SILENT : { output: `${derivedFrom([output])}\n` };
+}

@@ -1,0 +1,12 @@
+import { describe, expect, test } from "bun:test";
+import { mayMatter } from "../../../src/engine/gate/commands/prefilter";
+import { labelled, verdict } from "./reading";
+
+describe.each(["commands.jsonl"])("%s", (file) => {
+  for (const { command, expect: label } of labelled(file)) {
+    test(`${label}: ${JSON.stringify(command)}`, () => {
+      expect(verdict(command)).toBe(label);
+      if (label === "governed") expect(mayMatter(command)).toBe(true);
+    });
+  }
+});
