@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Sourced by scripts/install and scripts/test, in the project's top folder.
+# Sourced by the shell scripts beside it. Its functions run in the project's top folder.
 
 fail() {
   printf 'error: %s\n' "$1" >&2
@@ -24,7 +24,7 @@ use_pinned_bun() {
 # The only install script we need is Bun's own. Running it by hand works however the package manager is set up.
 install_dependencies() {
   if has npm; then
-    npm ci --include=dev --include=optional --ignore-scripts --no-audit --no-fund
+    npm ci --global=false --include=dev --include=optional --ignore-scripts --no-audit --no-fund
     (cd node_modules/bun && node install.js)
   elif has bun; then
     bun install --frozen-lockfile --ignore-scripts

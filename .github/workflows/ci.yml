@@ -26,7 +26,7 @@ jobs:
       - run: npm run lint
       - run: npm run typecheck
       - run: npm run docs -- --check
-      - run: shellcheck -x scripts/install scripts/test src/cli/completion/treeward.bash
+      - run: shellcheck -x scripts/install scripts/prepare scripts/test src/cli/completion/treeward.bash
 
   test:
     strategy:
