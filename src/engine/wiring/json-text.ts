@@ -52,7 +52,8 @@ export function remove(text: string, node: Node): string {
   const cut = (source: string) => {
     const start = source.slice(0, member.offset).trimEnd().length;
     // A line comment before it must keep its line end if more follows on our line.
-    const swallows = /\/\/.*$/.test(source.slice(previous ? endOf(previous) : member.parent?.offset, start));
+    const trivia = source.slice(previous ? endOf(previous) : member.parent?.offset, member.offset);
+    const swallows = /\/\/.*[\r\n]\s*$/.test(trivia);
     const lineGoesOn = /^[ \t]*\S/.test(source.slice(endOf(member)));
     return splice(source, swallows && lineGoesOn ? member.offset : start, endOf(member), "");
   };

@@ -1,0 +1,26 @@
+// What git's folder for a worktree tells about a `git worktree add` that is under way.
+
+import { dirname, join, resolve } from "node:path";
+import { askGit } from "../git/run";
+import { canonical, entryAt, readText } from "../store/files";
+
+export interface PendingAdd {
+  path: string;
+  /** Undefined on a detached HEAD. */
+  branch: string | undefined;
+}
+
+export async function pendingAdd(gitDir: string): Promise<PendingAdd | undefined> {
+  const link = readText(join(gitDir, "gitdir"))?.replace(/\r?\n$/, "");
+  if (!link || !isBeingAdded(gitDir)) return undefined;
+  const path = canonical(dirname(resolve(gitDir, link)));
+  const head = await askGit(path, ["symbolic-ref", "--quiet", "HEAD"]);
+  return { path, branch: head?.replace(/^refs\/heads\//, "") };
+}
+
+/** An add locks the tree before all else. Its reason is no guide: git translates it, and `--lock` replaces it. */
+function isBeingAdded(gitDir: string): boolean {
+  const [lock, lastWritten] = ["locked", "commondir"].map((name) => entryAt(join(gitDir, name)));
+  if (!lock || !lastWritten || readText(join(gitDir, "locked"))?.includes("treeward")) return false;
+  return lock.mtimeMs <= lastWritten.mtimeMs;
+}
