@@ -54,7 +54,9 @@ function paint(diff: string): string {
 }
 
 export function namedGitHook({ mechanism, hookFile, config }: GitHookPlan): NamedChange[] {
-  const altered = [hookFile, config].filter(alters);
-  const shown = altered.length > 0 ? altered : [mechanism === "file" ? hookFile : config];
+  const asSetting = (command: string | undefined) => (command ? `hook.treeward.command=${command}\n` : "");
+  const setting = { ...config, before: asSetting(config.before), after: asSetting(config.after) };
+  const altered = [hookFile, setting].filter(alters);
+  const shown = altered.length > 0 ? altered : [mechanism === "file" ? hookFile : setting];
   return shown.map((change) => ({ ...change, id: "git", name: "git", scope: "local" }));
 }

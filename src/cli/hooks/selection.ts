@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
 import type { Agent } from "../../engine/agent";
-import { findRepository } from "../../engine/git/repository";
+import { findRepository, type Repository } from "../../engine/git/repository";
 import type { Project } from "../../engine/project";
 import { userFolderOf } from "../../engine/wiring/installed";
 import type { Scope } from "../../engine/wiring/types";
@@ -34,9 +34,12 @@ export function chosenAgents({ repeated }: Context, all: readonly Agent[] = AGEN
 }
 
 /** The user scope works outside a repository too. */
+export async function repositoryIfAny(context: Context): Promise<Repository | undefined> {
+  return existsSync(context.dir) ? findRepository(context.dir) : context.repository();
+}
+
 export async function projectIfAny(context: Context): Promise<Project | undefined> {
-  const isOutside = existsSync(context.dir) && !(await findRepository(context.dir));
-  return isOutside ? undefined : context.project();
+  return (await repositoryIfAny(context)) && context.project();
 }
 
 function isOnThisMachine({ wiring }: Agent): boolean {

@@ -1,4 +1,5 @@
 import { AGENTS } from "../../agents/registry";
+import { mergeConfig } from "../../engine/config/config";
 import type { Project } from "../../engine/project";
 import { applyGitHook, gitHookStatus, planGitHookUninstall } from "../../engine/wiring/git-hook";
 import { applyUninstall, planUninstall } from "../../engine/wiring/install";
@@ -6,7 +7,7 @@ import { wiredTargets } from "../../engine/wiring/status";
 import { targetFlags, targetsOf } from "../../engine/wiring/targets";
 import { defineCommand, type Outcome } from "../framework/command";
 import { named, namedGitHook, reportChanges } from "./changes";
-import { chosenAgents, projectIfAny, TARGET_FLAGS } from "./selection";
+import { chosenAgents, repositoryIfAny, TARGET_FLAGS } from "./selection";
 
 export default defineCommand({
   details: "Rules that were there before treeward stay, and so do all leases and their worktrees.",
@@ -17,7 +18,9 @@ export default defineCommand({
     "dry-run": { type: "boolean", description: "Show the diff and change nothing" },
   },
   async run({ agent, scope, git, "dry-run": dryRun = false }, context) {
-    const project = await projectIfAny(context);
+    const repository = await repositoryIfAny(context);
+    // The configuration is not read: a broken one must not keep treeward installed.
+    const project = repository && { ...repository, config: mergeConfig({}, {}), narrate() {} };
     const plans = chosenAgents(context, AGENTS)
       .flatMap((chosen) => targetsOf(chosen, project))
       .filter((target) => (scope ? [scope] : target.agent.wiring.defaultScopes).includes(target.scope))

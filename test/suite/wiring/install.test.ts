@@ -39,6 +39,7 @@ test("uninstalling leaves no file, folder or exclude line that the install made"
   const box = sandbox();
   const excludes = box.read(".git/info/exclude");
   install(box);
+  box.write("treeward.toml", "a broken configuration is no obstacle");
   uninstall(box);
   expect(box.exists(".claude")).toBe(false);
   expect(box.read(".git/info/exclude")).toBe(excludes);
