@@ -25,7 +25,7 @@ export default defineCommand({
     const { warnings, ...data } = stats;
     if (format === "prometheus") return { data, text: renderPrometheus(repository.home, stats), warnings };
     const { count } = stats.differences;
-    const mismatch = `The events and the lease files differ on ${plural(count, "lease")}. The files are the truth.`;
+    const mismatch = `Events and lease files differ on ${plural(count, "lease")}; the files are the truth.`;
     return {
       data,
       text: renderBoard(repository.home, stats),

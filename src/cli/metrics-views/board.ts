@@ -13,7 +13,6 @@ import { describeLifetimes, figure, listCounts } from "./figures";
 
 const MOST_ROLES = 10;
 const MOST_DIFFERENCES = 5;
-const NAME_WIDTH = 24;
 
 export function boardWidth(): number {
   const width = terminalWidth();
@@ -61,13 +60,13 @@ function roles({ perRole }: LeaseStats, width: number): string {
     alignRight: true,
     cell: (share) => figure(share[field]),
   });
-  const name = { title: "ROLE", cell: ({ role }: { role: string }) => shorten(printable(role), NAME_WIDTH) };
+  const name = { title: "ROLE", cell: ({ role }: { role: string }) => shorten(printable(role), Math.floor(width / 4)) };
   const columns = [name, count("ACTIVE", "active"), count("LEAKED", "leaked"), count("ALL", "count")];
   const [header = "", ...lines] = renderTable<(typeof shown)[number]>(columns, shown, width).split("\n");
   const room = width - Bun.stringWidth(header) - 2;
-  if (room < Bun.stringWidth(BAR_LEGEND)) return [header, ...lines, ...rest(perRole.length - shown.length)].join("\n");
+  const legend = Bun.stringWidth(BAR_LEGEND) <= room ? `  ${BAR_LEGEND}` : "";
   const bars = shown.map((share, index) => `${lines[index]}  ${bar(share, longest, room)}`);
-  return [`${header}  ${BAR_LEGEND}`, ...bars, ...rest(perRole.length - shown.length)].join("\n");
+  return [header + legend, ...bars, ...rest(perRole.length - shown.length)].join("\n");
 }
 
 function overTime({ timeline }: LeaseStats, width: number): string {
@@ -101,7 +100,7 @@ function leaks({ leaked }: LeaseStats, width: number): string {
 
 function whyLeaked({ expiresAt, reason }: Leak): string {
   const expiry = isPast(expiresAt) && `expired ${formatDuration(Date.now() - Date.parse(expiresAt))} ago`;
-  return [expiry, reason].filter(Boolean).join("; ");
+  return [reason, expiry].filter(Boolean).join("; ");
 }
 
 function differences({ differences: { count, examples } }: LeaseStats, width: number): string {
