@@ -26,3 +26,7 @@ export function labelled(file) {
   const lines = readFileSync(join(FIXTURES, file), "utf8").trimEnd().split("\n");
   return lines.map((line) => JSON.parse(line));
 }
+
+export function dialectOf(file) {
+  return file.startsWith("powershell") ? "powershell" : "bash";
+}

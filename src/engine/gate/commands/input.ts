@@ -1,8 +1,9 @@
-import { derivedFrom } from "./holes";
+import { derivedFrom, hasHole } from "./holes";
 
 /** A standard input. Commands that share one each take up where the last stopped. */
 export class Input {
   private cachedHole: string | undefined;
+  private endless: boolean | undefined;
   position = 0;
 
   constructor(private readonly text: string) {}
@@ -20,7 +21,10 @@ export class Input {
   readAll(): string {
     const rest = this.text.slice(this.position);
     this.position = this.text.length;
-    return rest;
+    if (rest !== "") return rest;
+    // A hole that was read as one line may have stood for more.
+    this.endless ??= hasHole(this.text);
+    return this.endless ? this.hole : "";
   }
 
   readUntil(delimiter: string): string {

@@ -20,11 +20,13 @@ export function readCommand(command: string, context: ReadContext): Operation[] 
     atExit: [],
     readers: { bash: readBash, powershell: readPowerShell },
     runProgram,
+    guessed: false,
   };
   const scope = new Scope();
   scope.set("PWD", [context.cwd]);
-  // The environment's OLDPWD is the agent's own, not that of the shell it starts.
-  scope.set("OLDPWD", [UNKNOWN]);
+  // The environment's values for these are the agent's own, not those of the shell it starts.
+  for (const name of ["OLDPWD", "_"]) scope.set(name, [UNKNOWN]);
+  scope.set("BASH", ["bash"]);
   scope.set("IFS", [" \t\n"]);
   scope.set("@", []);
 

@@ -12,6 +12,7 @@ export class Scope {
   private readonly variables = new Map<string, Value>();
   private readonly functions = new Map<string, Program | undefined>();
   private readonly locals = new Set<string>();
+  private readonly exports = new Set<string>();
   /** Set once the commands that follow are certain to be skipped. */
   jump: Jump | undefined;
 
@@ -30,6 +31,15 @@ export class Scope {
     this.set(name, value);
   }
 
+  export(name: string, value?: Value): void {
+    this.exports.add(name);
+    if (value) this.set(name, value);
+  }
+
+  isExported(name: string): boolean {
+    return this.exports.has(name) || (this.parent?.isExported(name) ?? false);
+  }
+
   functionNamed(name: string): Program | undefined {
     return this.functions.has(name) ? this.functions.get(name) : this.parent?.functionNamed(name);
   }
@@ -41,6 +51,7 @@ export class Scope {
   /** Takes over what a finished call changed, but for its locals. */
   absorb(call: Scope): void {
     for (const [name, value] of call.variables) if (!call.locals.has(name)) this.set(name, value);
+    for (const name of call.exports) if (!call.locals.has(name)) this.export(name);
     for (const [name, body] of call.functions) this.define(name, body);
     this.jump = call.jump;
   }
@@ -53,6 +64,7 @@ export class Scope {
       for (const [name, value] of branch.variables) candidates.getOrInsert(name, []).push(value);
       for (const [name, body] of branch.functions) this.define(name, body);
       for (const name of branch.locals) this.locals.add(name);
+      for (const name of branch.exports) this.export(name);
     }
     for (const [name, values] of candidates) {
       const before = values.length < arriving.length ? (this.get(name) ?? []) : undefined;

@@ -31,11 +31,15 @@ export interface Line {
   readonly atExit: (() => void)[];
   readonly readers: Record<Dialect, (code: string, shell: Shell) => Outcome>;
   readonly runProgram: Program;
+  /** Some variable may not hold what we think: the line has run code we cannot read, or we assumed a default. */
+  guessed: boolean;
 }
 
 const STANDARD_INPUT = new Set(["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"]);
 const DEVICE = /^\/dev\/(null|tty|std(out|err)|fd\/\d+)$/;
-const WORK_PER_WORD = 8;
+const WORK_PER_WORD = 4;
+/** No system takes a longer one, and the limit keeps a line of many `cd`s linear. */
+const LONGEST_PATH = 4096;
 
 /** A shell that runs nothing: it follows commands and records what they would do. */
 export class Shell {
@@ -119,6 +123,16 @@ export class Shell {
     return this.elements(name)?.[0];
   }
 
+  /** A variable as a program started from here would see it. */
+  exported(name: string): string | undefined {
+    return this.scope.isExported(name) || name in this.line.context.env ? this.variable(name) : undefined;
+  }
+
+  /** Whether a comparison may rule a branch out. In a loop it may not: a later round can see other values. */
+  get trustsValues(): boolean {
+    return !this.repeats && !this.line.guessed;
+  }
+
   get cwd(): string {
     return this.variable("PWD") ?? UNKNOWN;
   }
@@ -132,7 +146,7 @@ export class Shell {
   /** An absolute path, or text with a hole. */
   resolve(file: string): string {
     const base = path.isAbsolute(file) ? "" : this.cwd;
-    this.line.budget.spend(base.length + file.length);
+    if (base.length + file.length > LONGEST_PATH) return UNKNOWN;
     // Normalising could drop a hole along with a `..`, so one is put back.
     return hasHole(base) || hasHole(file) ? UNKNOWN + path.normalize(file) : path.resolve(base, file);
   }
@@ -140,7 +154,8 @@ export class Shell {
   /** Undefined unless the line itself wrote the file. */
   readFile(file: string): string | undefined {
     if (STANDARD_INPUT.has(file)) return this.stdin.readAll();
-    return file === "/dev/null" ? "" : this.line.files.get(this.resolve(file));
+    if (file === "/dev/null") return "";
+    return this.line.files.size === 0 ? undefined : this.line.files.get(this.resolve(file));
   }
 
   writeFile(file: string, content: string = UNKNOWN): void {

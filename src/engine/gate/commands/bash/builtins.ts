@@ -2,7 +2,7 @@ import { UNKNOWN } from "../holes";
 import { parseLeadingOptions } from "../options";
 import { format } from "../programs/printing";
 import type { Jump } from "../scope";
-import { type Outcome, type Program, type Shell, SILENT, UNREADABLE } from "../shell";
+import { type Outcome, type Program, type Shell, SILENT } from "../shell";
 import { table } from "../table";
 import { testWords } from "./conditions";
 import { cd, popd, pushd } from "./folders";
@@ -15,8 +15,8 @@ const BUILTINS = table<Program>({
   cd,
   pushd,
   popd,
-  ": true": () => ({ ok: true, output: "" }),
-  false: () => ({ ok: false, output: "" }),
+  ": true": constant(true),
+  false: constant(false),
   test: (args, shell) => ({ ok: testWords(args, shell), output: "" }),
   "[": (args, shell) => ({ ok: testWords(args.slice(0, -1), shell), output: "" }),
   exit: jump("exit"),
@@ -39,6 +39,11 @@ export function runBuiltinOrProgram(argv: string[], shell: Shell): Outcome {
   return BUILTINS.get(argv[0] ?? "")?.(argv.slice(1), shell) ?? shell.run(argv);
 }
 
+/** Even these may come from a variable, as in `$found && break`. */
+function constant(ok: boolean): Program {
+  return (_args, shell) => (shell.trustsValues ? { ok, output: "" } : SILENT);
+}
+
 function jump(kind: Jump): Program {
   return (_args, shell) => {
     shell.scope.jump = kind;
@@ -47,8 +52,7 @@ function jump(kind: Jump): Program {
 }
 
 function source([file = "", ...args]: string[], shell: Shell): Outcome {
-  const code = shell.readFile(file);
-  if (code === undefined) return UNREADABLE;
+  const code = shell.readFile(file) ?? UNKNOWN;
   const outcome = shell.withLocals(args.length > 0 ? [["@", args]] : [], (call) => call.evaluate(code));
   if (shell.scope.jump === "return") shell.scope.jump = undefined;
   return outcome;

@@ -48,7 +48,9 @@ function runCase({ word, items }: Case, shell: Shell): Outcome {
   const possible: CompoundList[][] = [];
   let fallingThrough: CompoundList[] | undefined;
   for (const { pattern, body, terminator } of items) {
-    const verdicts = pattern.map((choice) => matches(shell.repeats ? UNKNOWN : subject, expandPattern(choice, shell)));
+    const verdicts = pattern.map((choice) =>
+      matches(shell.trustsValues ? subject : UNKNOWN, expandPattern(choice, shell)),
+    );
     if (!fallingThrough && verdicts.every((verdict) => verdict === false)) continue;
     const branch = fallingThrough ?? [];
     if (!fallingThrough) possible.push(branch);

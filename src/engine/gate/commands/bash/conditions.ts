@@ -5,11 +5,11 @@ import { matches } from "./patterns";
 import { runEmbedded } from "./substitutions";
 import { expandPattern, expandText } from "./words";
 
-// Only comparisons of known text have an answer. In a loop none has: a later round may see other values.
+// Only comparisons of known text have an answer.
 
 /** `test args` */
 export function testWords(args: readonly string[], shell: Shell): boolean | undefined {
-  if (shell.repeats || !args.every(isKnown)) return undefined;
+  if (!shell.trustsValues || !args.every(isKnown)) return undefined;
   const [first = "", second = "", third = ""] = args;
   if (args.length === 2) return testUnary(first, second);
   return args.length === 3 ? testBinary(first, second, third) : undefined;
@@ -26,7 +26,7 @@ export function testExpression(expression: TestExpression, shell: Shell): boolea
   } else {
     runEmbedded(expression, shell);
   }
-  return shell.repeats ? undefined : verdict;
+  return shell.trustsValues ? verdict : undefined;
 }
 
 function testUnary(operator: string, text: string): boolean | undefined {

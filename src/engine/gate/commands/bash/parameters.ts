@@ -72,6 +72,7 @@ function withDefault(
   name: string,
   shell: Shell,
 ) {
+  shell.line.guessed ||= value === undefined;
   const text = value?.join("");
   const isSet = operator.startsWith(":") ? Boolean(text) : Boolean(value?.length);
   const isCertain = text === undefined || text.length !== 1 || isKnown(text);
@@ -79,7 +80,10 @@ function withDefault(
     runEmbedded(operand, shell);
     return value;
   }
-  if (operator.endsWith("+")) return isSet ? [expandText(operand, shell)] : [];
+  if (operator.endsWith("+")) {
+    shell.line.guessed ||= !isCertain;
+    return isSet ? [expandText(operand, shell)] : [];
+  }
   if (isSet && isCertain) return value;
   const fallback = expandText(operand, shell);
   const result = [isCertain ? fallback : derivedFrom([text ?? "", fallback])];

@@ -22,13 +22,18 @@ export function runSimpleCommand({ name, prefix, args, redirects }: Command, she
 
   const call = (caller: Shell) =>
     caller.scope.functionNamed(program)?.(rest, caller) ?? runBuiltinOrProgram(argv, caller);
-  return withRedirects(redirects, shell, (redirected) => {
-    if (assignments.length === 0) return call(redirected);
-    return redirected.withLocals([], (caller) => {
-      for (const assignment of assignments) caller.scope.setLocal(assignment.name, assignedValue(assignment, caller));
-      return call(caller);
-    });
-  });
+  const callWithAssignments = (caller: Shell) => {
+    for (const assignment of assignments) {
+      caller.scope.setLocal(assignment.name, assignedValue(assignment, caller));
+      caller.scope.export(assignment.name);
+    }
+    return call(caller);
+  };
+  const outcome = withRedirects(redirects, shell, (redirected) =>
+    assignments.length === 0 ? call(redirected) : redirected.withLocals([], callWithAssignments),
+  );
+  shell.scope.set("_", argv.slice(-1));
+  return outcome;
 }
 
 /** The parser hands `export`, `local` and their like whole assignments. An array is set here, as no word can hold it. */

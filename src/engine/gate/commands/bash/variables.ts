@@ -3,8 +3,9 @@ import { parseLeadingOptions } from "../options";
 import { type Outcome, type Program, type Shell, SILENT } from "../shell";
 
 export const VARIABLE_BUILTINS: Record<string, Program> = {
-  "export readonly": (args, shell) => declare(args, shell, false),
-  "local declare typeset": (args, shell) => declare(args, shell, true),
+  export: (args, shell) => declare(["-gx", ...args], shell),
+  readonly: (args, shell) => declare(["-g", ...args], shell),
+  "local declare typeset": declare,
   "mapfile readarray": mapfile,
   "let getopts": forget,
   read,
@@ -13,15 +14,16 @@ export const VARIABLE_BUILTINS: Record<string, Program> = {
   unset,
 };
 
-function declare(args: string[], shell: Shell, isLocal: boolean): Outcome {
+function declare(args: string[], shell: Shell): Outcome {
   const options = parseLeadingOptions(args);
   if (options.has("-f", "-F", "-p")) return SILENT;
   for (const operand of options.operands) {
     const [, name = "", text] = /^(\w*)(?:=(.*))?/s.exec(operand) ?? [];
     // These attributes make a variable hold something other than the text it is given.
     const value = text === undefined ? [] : [options.has("-i", "-n", "-l", "-u") ? derivedFrom([text]) : text];
-    if (isLocal && !options.has("-g")) shell.scope.setLocal(name, value);
+    if (!options.has("-g")) shell.scope.setLocal(name, value);
     else if (text !== undefined) shell.scope.set(name, value);
+    if (options.has("-x")) shell.scope.export(name);
   }
   return SILENT;
 }

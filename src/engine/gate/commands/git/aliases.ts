@@ -28,7 +28,10 @@ export function aliasFor(name: string, shell: Shell): string | undefined {
   if (!/^\w[\w.-]*$/.test(name)) return undefined;
   const key = `alias.${name.toLowerCase()}`;
   return (
-    shell.scope.get(key)?.[0] ?? fromEnvironment(key, shell) ?? shell.line.gitConfig.get(key) ?? lookUp(name, shell)
+    shell.scope.get(key)?.[0] ??
+    fromEnvironment(key, shell) ??
+    shell.line.gitConfig.get(key) ??
+    lookUp(name.toLowerCase(), shell)
   );
 }
 

@@ -22,8 +22,8 @@ export function git(args: string[], caller: Shell, expanded: readonly string[] =
   const shell = caller.fork();
   for (const [name, value = ""] of options.given) {
     if (name === "-C") shell.moveTo(value);
-    else if (name === "--git-dir") shell.scope.set("GIT_DIR", [value]);
-    else if (name === "--work-tree") shell.scope.set("GIT_WORK_TREE", [value]);
+    else if (name === "--git-dir") shell.scope.export("GIT_DIR", [value]);
+    else if (name === "--work-tree") shell.scope.export("GIT_WORK_TREE", [value]);
     else if (name === "-c" || name === "--config-env") setForCall(name, value, shell);
   }
   const again = (words: string[], aliases = expanded) => {

@@ -4,7 +4,7 @@ import { type Outcome, type Shell, UNREADABLE } from "../shell";
 
 /** The folder git would look for the repository from. */
 export function repositoryFolder(shell: Shell): string {
-  const gitDir = shell.variable("GIT_DIR");
+  const gitDir = shell.exported("GIT_DIR");
   if (!gitDir) return shell.cwd;
   const resolved = shell.resolve(gitDir);
   return isKnown(resolved) && path.basename(resolved) === ".git" ? path.dirname(resolved) : resolved;
@@ -12,9 +12,9 @@ export function repositoryFolder(shell: Shell): string {
 
 /** `--work-tree` says whose files change, and a `--git-dir` of another checkout whose index and HEAD do. */
 export function checkoutsAimedAt(shell: Shell): string[] {
-  const workTree = shell.variable("GIT_WORK_TREE");
+  const workTree = shell.exported("GIT_WORK_TREE");
   if (!workTree) return [repositoryFolder(shell)];
-  const namesCheckout = path.basename(shell.variable("GIT_DIR") ?? "") === ".git";
+  const namesCheckout = path.basename(shell.exported("GIT_DIR") ?? "") === ".git";
   return [...new Set([shell.resolve(workTree), ...(namesCheckout ? [repositoryFolder(shell)] : [])])];
 }
 

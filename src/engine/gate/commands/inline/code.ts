@@ -16,9 +16,9 @@ const REPEATS = /^(for|foreach|forEach|while|until|each|map|times|def|function|l
 const PRINTS = /^(print|printf|puts|say|log|write)$/;
 
 /** Finds the commands that code in a scripting language hands to a process call. Strings used otherwise are only text. */
-export function readInlineCode(code: string, language: Language, caller: Shell): void {
+export function readInlineCode(code: string, args: string[], language: Language, caller: Shell): void {
   caller.spendOn([code]);
-  if (code.includes(SUSPECT)) caller.reportSuspicion();
+  if (code.trim() === SUSPECT) caller.reportSuspicion();
   if (!language.capable.test(code)) return;
 
   const variables = new Map<string, string[]>();
@@ -42,6 +42,9 @@ export function readInlineCode(code: string, language: Language, caller: Shell):
       const call = callArguments();
       hasUnreadCall ||= call.words.flatMap(quotedWords).slice(0, 2).some(hasHole);
       start(text, call, shell);
+    } else if (language.starts.test(text)) {
+      // It goes on under another name: `system as sh`, `{ exec: sh }` or `promisify(exec)`.
+      hasUnreadCall ||= /^(as|:|\))$/.test(next?.text ?? "");
     } else if (isCall && REMOVES.test(text)) {
       shell.remove(callArguments().words[0] ?? "", true);
     } else if (isCall && text === "chdir") {
@@ -49,9 +52,10 @@ export function readInlineCode(code: string, language: Language, caller: Shell):
     }
   }
 
-  // The words may reach the call through a helper function or a loop.
+  // The words may reach the call through a helper function, a loop or the script's own arguments.
   const isExplained = shell.line.operations.slice(reported).some(({ kind }) => kind === "worktree");
-  if (hasUnreadCall && !isExplained && spellsOperation(tokens)) shell.reportSuspicion();
+  if (hasUnreadCall && !isExplained && (spellsOperation(tokens) || derivedFrom(args) === SUSPECT))
+    shell.reportSuspicion();
 }
 
 function start(callee: string, { words, cwd = "." }: Expression, caller: Shell): void {

@@ -48,13 +48,24 @@ export class Expression {
     } else if (this.word !== undefined && this.markAt(this.at - 2) === "." && !text.startsWith("$")) {
       // A method of the value before it, such as `.split(" ")`.
       this.skipBrackets(end);
-    } else if (!TRANSPARENT.has(text) && (next !== "." || this.variables.has(text))) {
+    } else if (next === "." && !this.variables.has(text) && this.tokens[this.at + 1]?.kind === "name") {
+      this.readQualified(end);
+    } else if (!TRANSPARENT.has(text)) {
       this.add((next === "(" || next === "[" ? undefined : this.variables.get(text)) ?? [UNKNOWN]);
       this.skipBrackets(end);
     }
   }
 
+  /** `shlex.split(...)` or `os.path.join(...)`, of which only the last name counts. */
+  private readQualified(end: number): void {
+    while (this.at < end && this.markAt(this.at) === ".") this.at += 2;
+    if (TRANSPARENT.has(this.tokens[this.at - 1]?.text ?? "")) return;
+    this.add([UNKNOWN]);
+    this.skipBrackets(end);
+  }
+
   private readMark(mark: string): void {
+    if (mark === "[") this.endWord();
     if (OPENERS.has(mark)) this.depth++;
     if (mark !== "," && !CLOSERS.has(mark)) return;
     const endsValue = this.key !== undefined && this.key.depth >= this.depth;

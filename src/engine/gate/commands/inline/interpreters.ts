@@ -73,7 +73,13 @@ function interpret(interpreter: Interpreter, args: string[], shell: Shell): Outc
   let code: string | undefined;
   if (options.has("--eval")) code = options.values("--eval").join("\n");
   else code = interpreter === JAVASCRIPT && options.has("-p") ? first : shell.readFile(first);
-  if (code !== undefined) readInlineCode(code, interpreter, shell);
+  if (code !== undefined)
+    readInlineCode(
+      code,
+      options.operands.filter((arg) => arg !== code),
+      interpreter,
+      shell,
+    );
   return shell.filtered([...args, code ?? ""]);
 }
 
@@ -89,6 +95,6 @@ function runtime(args: string[], shell: Shell): Outcome {
 function awk(args: string[], shell: Shell): Outcome {
   const options = parseLeadingOptions(args, "-F= -v= -f=");
   const code = options.has("-f") ? shell.readFile(options.value("-f") ?? "") : options.operands[0];
-  readInlineCode(code ?? "", AWK, shell.repeating());
+  readInlineCode(code ?? "", [], AWK, shell.repeating());
   return shell.filtered(args);
 }

@@ -21,7 +21,7 @@ const TEMPLATE = /\$\{[^{}]*\}/g;
 const PYTHON_FIELD = /\{[^{}]*\}/g;
 const CLOSERS: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 const START =
-  /(?<quoted>%[wx]|q[wx])(?=[([{/])|(?<prefix>[rbf]{0,2})(?<quote>"""|'''|["'`])|(?<name>[\w$@]+)|\/\/|=>|[^ \t\r]/gi;
+  /(?<quoted>%[wx]|q[wx])(?=[([{/])|(?<prefix>[rbf]{0,2})(?<quote>"""|'''|["'`])|(?<name>[\w$@]+)|\/[/*]|=>|[^ \t\r]/gi;
 
 /** Enough of a scripting language's tokens to tell its strings from its code. */
 export function* tokensOf(code: string, syntax: Syntax): Generator<Token> {
@@ -39,6 +39,8 @@ export function* tokensOf(code: string, syntax: Syntax): Generator<Token> {
     if (match[0] === syntax.comment) {
       readUntil("\n");
       yield { kind: "mark", text: "\n" };
+    } else if (match[0] === "/*" && syntax.comment === "//") {
+      readUntil("*/");
     } else if (quoted && syntax.quoteWords) {
       const opener = code[start.lastIndex++] ?? "";
       const text = withHoles(readUntil(CLOSERS[opener] ?? opener), syntax.interpolation);

@@ -16,6 +16,7 @@ const CMDLETS = table<Cmdlet>({
   "push-location pushd": cmdlet("path", (given, shell) => pushd(paths(given), shell)),
   "pop-location popd": cmdlet("", (_given, shell) => popd([], shell)),
   "get-location gl pwd": cmdlet("", (_given, shell) => shell.run(["pwd"])),
+  "get-command gcm": cmdlet("name", (given, shell) => shell.run(["which", ...paths(given, "name")])),
   "remove-item ri rm rmdir rd del erase": cmdlet("path", (given, shell) => {
     for (const file of patterns(given, shell)) shell.remove(file, given.has("recurse"));
   }),
@@ -45,7 +46,7 @@ const CMDLETS = table<Cmdlet>({
   }),
   "start-process saps start": cmdlet("filepath argumentlist", (given, shell) => {
     const [program = UNKNOWN] = paths(given, "filepath");
-    const words = quotedWords(paths(given, "argumentlist").join(" "));
+    const words = quotedWords([...paths(given, "argumentlist"), ...paths(given, "args")].join(" "));
     return shell.inside(paths(given, "workingdirectory")[0] ?? ".").launch([program, ...words]);
   }),
 });

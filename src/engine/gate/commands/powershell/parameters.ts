@@ -2,7 +2,7 @@
 export type Parameters = Map<string, string[]>;
 
 const SWITCHES = ["recurse", "whatif", "append", "force"];
-const VALUED = `literalpath filepath workingdirectory windowstyle verb
+const VALUED = `literalpath filepath workingdirectory windowstyle verb args
   erroraction ea encoding filter include exclude itemtype`.split(/\s+/);
 /** How cmd.exe and Unix habits ask for recursion. Their other switches do not matter. */
 const FOREIGN_RECURSE = /^(\/s|-rf|-fr)$/i;

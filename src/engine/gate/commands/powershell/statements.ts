@@ -32,7 +32,7 @@ function runStatement(pipeline: Pipeline, shell: Shell): Outcome {
   shell.spendOn(before);
   const block = value[0]?.pieces[0];
   if (block && "block" in block) defineFunction(`$${name}`, shell, (call) => runBlock(block.block, call));
-  else shell.scope.set(name, [...before, ...itemsOf(runPipeline([value, ...stages], shell))]);
+  else shell.scope.export(name, [...before, ...itemsOf(runPipeline([value, ...stages], shell))]);
   return SILENT;
 }
 
@@ -142,6 +142,9 @@ function expression(words: Command, shell: Shell): Outcome {
 }
 
 function argumentsOf(word: Word, shell: Shell): Value {
+  const [piece] = word.pieces;
+  // A command that is given a script block runs it.
+  if (piece && "block" in piece) runBlock(piece.block, shell.fork().repeating());
   const text = bareText(word);
   if (text === "--%") return [];
   return text?.startsWith("@") ? variableValue(text.slice(1), shell) : valuesOf(word, shell);

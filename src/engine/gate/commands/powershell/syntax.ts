@@ -51,7 +51,7 @@ export function parsePowerShell(code: string, budget: Budget): Pipeline[] {
     if (operator) return { pieces: [{ text: operator }], quoted: false };
     const quoted = /^@?["']/.test(code.slice(at, at + 2));
     if (take(/@?\{/y)) return { pieces: [{ block: budget.nested(() => statements("}")) }], quoted };
-    if (take(/@?\(/y)) return { pieces: [group()], quoted };
+    if (take(/@?\(/y)) return { pieces: [withMembers(group())], quoted };
 
     const pieces: Piece[] = [];
     for (let more = nextPieces(); more; more = nextPieces()) {
@@ -67,7 +67,23 @@ export function parsePowerShell(code: string, budget: Budget): Pipeline[] {
     if (take(/@"\r?\n/y)) return interpolated(/\r?\n"@/y, /[^`$\r\n]+|[\s\S]/y);
     if (take(/"/y)) return interpolated(/"(?!")/y, /[^`$"]+|"(")|[\s\S]/y);
     const piece = expansion() ?? textOf(take(BARE)?.[0]);
-    return piece && [piece];
+    return piece && ["variable" in piece ? withMembers(piece) : piece];
+  }
+
+  /** `$file.FullName` is the path we already have. Any other member makes the value unknown. */
+  function withMembers(value: Piece): Piece {
+    take(/\.(?:FullName|Path|Source)\b/iy);
+    if (!take(/[.[][\w.[\]]+/y)) return value;
+    return {
+      group: [
+        [
+          [
+            { pieces: [value], quoted: true },
+            { pieces: [{ text: "-member" }], quoted: false },
+          ],
+        ],
+      ],
+    };
   }
 
   function singleQuoted(): string | undefined {

@@ -1,5 +1,6 @@
+import path from "node:path";
 import { git } from "../git/git";
-import { hasHole, SUSPECT } from "../holes";
+import { hasHole, SUSPECT, UNKNOWN } from "../holes";
 import { INTERPRETERS } from "../inline/interpreters";
 import { quotedWords } from "../quoted-words";
 import { type Outcome, type Program, type Shell, SILENT, UNREADABLE } from "../shell";
@@ -19,7 +20,7 @@ const PROGRAMS = table<Program>({
   ...PRINTERS,
   ...SHELLS,
   ...WRAPPERS,
-  "git hub": (args, shell) => git(args, shell),
+  git: (args, shell) => git(args, shell),
   "git-worktree": (args, shell) => git(["worktree", ...args], shell),
   "find gfind": find,
   "make gmake": make,
@@ -28,33 +29,50 @@ const PROGRAMS = table<Program>({
   treeward,
 });
 
+const INTERPRETER_BY_EXTENSION = table({ ".py": "python", ".js .mjs .cjs .ts": "node", ".rb": "ruby", ".pl": "perl" });
+
 export function runProgram([file, ...args]: string[], shell: Shell): Outcome {
   if (file === undefined) return SILENT;
   const name = programName(file);
-  const script = PROGRAMS.has(file) ? undefined : shell.readFile(file);
-  if (script !== undefined && script.length > 1) return runScriptFile(script, file, args, shell);
+  const written = PROGRAMS.has(file) ? undefined : writtenScript(file, shell);
+  if (written) return shell.launch([...interpreterOf(written, shell), written, ...args]);
   if (name.includes(SUSPECT)) return shell.reportSuspicion();
   if (hasHole(name)) return runUnknown(args, shell);
   return PROGRAMS.get(name)?.(args, shell) ?? shell.filtered(args);
 }
 
-/** "git" for `/usr/bin/git` or `C:\Git\Git.exe`, and "python" for `python3.12`. */
+/** "git" for `/usr/bin/git` or `C:\Git\Git.exe`, "python" for `python3.12`, and "treeward" for `treeward@latest`. */
 function programName(file: string): string {
   const base = file.slice(Math.max(file.lastIndexOf("/"), file.lastIndexOf("\\")) + 1);
   const name = /\.(exe|cmd)$/i.test(base) ? base.slice(0, -4).toLowerCase() : base;
-  return /^(python|pypy|ruby|perl|php)[\d.]+$/.exec(name)?.[1] ?? name;
+  return /^(?:python|pypy|ruby|perl|php)(?=[\d.]+$)|^[\w-]+(?=@)/.exec(name)?.[0] ?? name;
 }
 
-function runScriptFile(script: string, file: string, args: string[], shell: Shell): Outcome {
-  const [, interpreter = "sh"] = /^#!(.*)/.exec(script) ?? [];
-  return shell.launch([...quotedWords(interpreter), file, ...args]);
+/** The file that `command` names, if the line wrote it and we know something of what it holds. */
+function writtenScript(command: string, shell: Shell): string | undefined {
+  if (shell.line.files.size === 0) return undefined;
+  const addedToPath = shell.scope.get("PATH")?.[0]?.split(":", 1) ?? [];
+  const candidates = [command, ...addedToPath.map((folder) => `${folder}/${command}`)];
+  return candidates.find((file) => (shell.line.files.get(shell.resolve(file)) ?? UNKNOWN) !== UNKNOWN);
 }
 
-/** In `$GIT worktree add` or `$SUDO git worktree add`, the arguments tell what the program must be. */
+function interpreterOf(file: string, shell: Shell): string[] {
+  const [, shebang] = /^#!(.{1,200})/.exec(shell.readFile(file) ?? "") ?? [];
+  return quotedWords(shebang ?? INTERPRETER_BY_EXTENSION.get(path.extname(file)) ?? "sh");
+}
+
+/** In `$GIT worktree add`, `$SUDO git worktree add` or `$SHELL -c code`, the arguments tell what the program must be. */
 function runUnknown(args: string[], shell: Shell): Outcome {
+  // It could be code that sets variables, as in `eval "$(direnv export bash)"`.
+  shell.line.guessed = true;
   const start = args.findIndex((arg) => arg === "worktree" || PROGRAMS.has(programName(arg)));
-  if (args[start] === "worktree") return shell.launch(["git", ...args]);
   const isWrapped = start >= 0 && args.slice(0, start).every((arg) => hasHole(arg) || arg.startsWith("-"));
-  if (isWrapped) shell.launch(args.slice(start));
+  if (args.length === 2 && /^-[eil]*c$/.test(args[0] ?? "")) {
+    for (const interpreter of ["sh", "python"]) shell.launch([interpreter, ...args]);
+  } else if (args[start] === "worktree") {
+    shell.launch(["git", ...args]);
+  } else if (isWrapped) {
+    shell.launch(args.slice(start));
+  }
   return UNREADABLE;
 }

@@ -17,8 +17,8 @@ interface Wrapper {
   code?: string;
   /** The option whose value is split into the command's first words. */
   split?: string;
-  /** It joins the command's words and hands them to a shell, unless given the option named here. */
-  joinsUnless?: string;
+  /** It hands the command to a shell: all its words joined, or only a command that is one word. `--exec` stops it. */
+  joins?: "all" | "one";
   /** It takes `NAME=value` before the command. */
   assigns?: boolean;
   /** With these options and no command, it starts a shell on its input. */
@@ -68,7 +68,16 @@ const TABLE: Record<string, Wrapper> = {
     chdir: "--working-directory",
   },
   "ssh-agent": { options: "-a= -t=" },
-  watch: { options: "-n|--interval= -q|--equexit= -d|--differences? -x|--exec", joinsUnless: "-x", repeats: true },
+  watch: { options: "-n|--interval= -q|--equexit= -d|--differences? --exec|-x", joins: "all", repeats: true },
+  tmux: {
+    options: "-s= -n= -t= -c= -e= -L= -S= -x= -y=",
+    verbs: ["new", "new-session", "neww", "new-window", "splitw", "split-window", "run", "run-shell"],
+    chdir: "-c",
+    joins: "one",
+  },
+  screen: { options: "-S= -c= -t=", inert: ["-X"] },
+  hyperfine: { options: "-w|--warmup= -r|--runs= -p|--prepare=", joins: "one", repeats: true },
+  "nix-shell": { options: "--run|--command= -p=", code: "--run" },
   entr: { repeats: true },
   "cross-env dotenv": { options: "-e= -v=", assigns: true },
   "npx bunx pnpx": { options: PACKAGE_RUNNER, code: "-c" },
@@ -99,7 +108,8 @@ function unwrap(wrapper: Wrapper, args: string[], caller: Shell): Outcome {
   let argv = [...quotedWords(setting(wrapper.split) ?? ""), ...options.operands];
   if (wrapper.assigns) argv = withoutAssignments(argv, shell);
   if (argv.length === 0 && options.has(...(wrapper.interactive ?? []))) return shell.launch(["sh"]);
-  if (wrapper.joinsUnless && !options.has(wrapper.joinsUnless)) return shell.runScript(argv.join(" "));
+  if (wrapper.joins === "all" ? !options.has("--exec") : wrapper.joins && argv.length === 1)
+    return shell.runScript(argv.join(" "));
   return argv.length === 0 ? UNREADABLE : { output: shell.launch(argv).output };
 }
 
@@ -119,7 +129,7 @@ function ownOptions({ options: spec, verbs, skip = 0 }: Wrapper, args: string[])
 function withoutAssignments(argv: string[], shell: Shell): string[] {
   for (const [index, word] of argv.entries()) {
     const [, name, value = ""] = /^(\w+)=(.*)/s.exec(word) ?? [];
-    if (name !== undefined) shell.scope.set(name, [value]);
+    if (name !== undefined) shell.scope.export(name, [value]);
     else if (word !== "--") return argv.slice(index);
   }
   return [];
