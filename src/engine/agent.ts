@@ -43,7 +43,7 @@ export interface Objection {
 }
 
 export type SessionChange =
-  | { kind: "session-start"; source: "startup" | "resume" | "clear" }
+  | { kind: "session-start"; source: "startup" | "resume" | "clear" | "compact" }
   /** `continues`: the same process goes on under a new session id. */
   | { kind: "session-end"; continues: boolean }
   | { kind: "agent-start" }
@@ -60,8 +60,8 @@ export type SessionEvent = Caller & SessionChange;
 export interface CheckoutOptions {
   /** "fresh", "head" or a ref. */
   base?: string;
-  /** A ref on the remote to fetch and start from, such as a pull request's head. */
-  remoteRef?: string;
+  /** A pull request to fetch and start from. */
+  pullRequest?: string;
   sparsePaths?: string[];
   /** Folders to link to the main checkout's instead of making them anew. */
   symlinks?: string[];
@@ -78,7 +78,7 @@ export interface NativeWorktrees {
   readCreateRequest(payload: Payload): CreateRequest;
   /** The client's own worktree settings, which our hook must honour because it replaces native creation. */
   checkoutOptions(request: CreateRequest, mainCheckout: string | undefined): Promise<CheckoutOptions>;
-  /** Text from the call that started the sub-agent behind `payload`, where the client has left it on disk. */
+  /** Text from the call that starts a sub-agent: the call in `payload`, or the one that started its sender. */
   launchText(payload: Payload): Promise<string | undefined>;
 }
 

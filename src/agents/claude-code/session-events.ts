@@ -8,8 +8,8 @@ export function readSessionEvent(payload: Payload): SessionEvent {
 function readChange(payload: Payload): SessionChange {
   switch (requiredText(payload, "hook_event_name")) {
     case "SessionStart": {
-      const { source } = payload;
-      return { kind: "session-start", source: source === "resume" || source === "clear" ? source : "startup" };
+      const source = (["resume", "clear", "compact"] as const).find((known) => known === payload.source);
+      return { kind: "session-start", source: source ?? "startup" };
     }
     case "SessionEnd":
       return { kind: "session-end", continues: payload.reason === "clear" };

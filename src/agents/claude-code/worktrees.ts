@@ -28,11 +28,14 @@ export const nativeWorktrees: NativeWorktrees = {
       options.sparsePaths = withTexts(options.sparsePaths, sparsePaths);
       options.symlinks = withTexts(options.symlinks, symlinkDirectories);
     }
-    const pullRequest = request.for === "person" && /^pr-(\d+)$/.exec(request.name)?.[1];
-    return pullRequest ? { ...options, remoteRef: `refs/pull/${pullRequest}/head` } : options;
+    // All that `claude -w '#12'` tells a hook is the name.
+    if (request.for === "person") options.pullRequest = /^pr-(\d+)$/.exec(request.name)?.[1];
+    return options;
   },
 
   async launchText(payload) {
+    const input = objectAt(payload, "tool_input");
+    if (input.isolation === "worktree") return optionalText(input, "prompt");
     const [transcript, session, agent] = ["transcript_path", "session_id", "agent_id"].map((field) =>
       optionalText(payload, field),
     );

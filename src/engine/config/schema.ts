@@ -22,7 +22,11 @@ const duration = z.string(`${DURATION_HINT}, in quotes`).check(
 const size = z.string('a size in quotes, such as "500MB"').check(z.regex(SIZE_PATTERN, 'a size such as "500MB"'));
 const count = z.int("a whole number, without quotes").check(z.minimum(1, "1 or more"));
 const port = count.check(z.maximum(65535, "a port number"));
-const variableName = text.check(z.regex(/^[A-Za-z_]\w*$/, "the name of an environment variable, such as PORT"));
+const variableName = text.check(
+  z.regex(/^[A-Za-z_]\w*$/, "the name of an environment variable, such as PORT"),
+  // Ports need no trust, so they must not be able to choose which programs run.
+  z.refine((name) => !/^(\w*PATH|HOME|(BASH_)?ENV|(LD|DYLD|GIT|XDG|TREEWARD)_\w+)$/i.test(name), "a name of your own"),
+);
 const pathInTree = text.check(
   z.regex(/^(?![/\\~]|[A-Za-z]:|(.*[/\\])?\.(\.|git)([/\\]|$))/, "a path inside the worktree, relative to its top"),
 );

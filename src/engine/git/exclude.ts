@@ -4,11 +4,12 @@ import { appendLine, readLines } from "../store/files";
 import type { Repository } from "./repository";
 
 /**
- * Hides `path`, relative to the top of every checkout, from git without touching a tracked file.
- * The pattern has no trailing slash, so it also covers a symlink of that name.
+ * Hides `paths`, relative to the top of every checkout, from git without touching a tracked file.
+ * A pattern has no trailing slash, so it also covers a symlink of that name.
  */
-export function excludeFromGit({ commonDir }: Repository, path: string): void {
+export function excludeFromGit({ commonDir }: Repository, paths: string | string[]): void {
   const file = join(commonDir, "info", "exclude");
-  const pattern = `/${withForwardSlashes(path).replace(/[\\*?[\]]| $/g, "\\$&")}`;
-  if (!readLines(file).includes(pattern)) appendLine(file, pattern);
+  const patterns = [paths].flat().map((path) => `/${withForwardSlashes(path).replace(/[\\*?[\]]| $/g, "\\$&")}`);
+  const missing = new Set(patterns).difference(new Set(readLines(file)));
+  if (missing.size > 0) appendLine(file, [...missing].join("\n"));
 }

@@ -12,6 +12,8 @@ export interface Repository {
   mainCheckout: string | undefined;
   /** Where `treeward.toml` and reports live: the main checkout or, in a bare layout, the folder that stands for it. */
   home: string;
+  /** Where to run git for questions about the whole repository. */
+  mainDir: string;
   /** The checkout the caller stands in, or else the git folder: what "HEAD" refers to. */
   callerDir: string;
 }
@@ -24,7 +26,8 @@ export async function findRepository(start: string): Promise<Repository | undefi
   // Bare layouts keep the repository either as `app.git`, or hidden in the project's folder as `app/.bare`.
   const home = mainCheckout ?? (basename(commonDir).startsWith(".") ? dirname(commonDir) : commonDir);
   const callerDir = location.checkout ?? commonDir;
-  return { commonDir, stateDir: join(commonDir, "treeward"), mainCheckout, home, callerDir };
+  const mainDir = mainCheckout ?? commonDir;
+  return { commonDir, stateDir: join(commonDir, "treeward"), mainCheckout, home, mainDir, callerDir };
 }
 
 export async function openRepository(start: string): Promise<Repository> {

@@ -2,7 +2,7 @@
 
 import { isMissing, TreewardError } from "../base/errors";
 import { hasContent } from "../store/peek";
-import { killGroup } from "../system/signals";
+import { exitWithin } from "../system/signals";
 
 /** Set for every git we start, so that our own git hook lets it through. */
 export const OWN_GIT_MARK = "TREEWARD_OWN_GIT";
@@ -45,6 +45,11 @@ export async function gitLines(cwd: string, args: string[], options?: GitOptions
   return (await git(cwd, args, options)).split("\n").filter(Boolean);
 }
 
+/** For commands given `-z`. */
+export async function gitRecords(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(cwd, args, options)).split("\0").filter(Boolean);
+}
+
 /** The one-line answer to a question, or undefined if git has none. */
 export async function askGit(cwd: string, args: string[]): Promise<string | undefined> {
   const { ok, stdout } = await tryGit(cwd, args);
@@ -74,14 +79,12 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
       for await (const chunk of child[stream]) output[stream] += decoder.decode(chunk, { stream: true });
     }),
   );
-  const deadline = setTimeout(() => {
-    output.stderr += `\nstopped after ${Math.round(timeoutMs / 1000)}s`;
-    killGroup(child.pid, "SIGKILL");
-  }, timeoutMs);
-  const exitCode = await child.exited;
-  clearTimeout(deadline);
-  await Promise.race([drained, Bun.sleep(250)]);
-  return { ok: exitCode === 0, exitCode, ...output };
+  const { exitCode, stopped } = await exitWithin(child, timeoutMs);
+  await new Promise((resolve) => {
+    const patience = setTimeout(resolve, 250);
+    drained.finally(() => resolve(clearTimeout(patience)));
+  });
+  return { ok: exitCode === 0, exitCode, stdout: output.stdout, stderr: `${output.stderr}${stopped ?? ""}` };
 }
 
 /** For the gate's command reader, which is synchronous. */

@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 
 export const ISOLATIONS = ["worktree", "container"] as const;
 
-const time = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text))));
+export const time = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text))));
 const id = z.string().check(z.regex(/^[\w-]+$/));
 
 export const processIdSchema = z.object({ pid: z.number(), started: z.string(), scope: z.string() });
@@ -11,8 +11,6 @@ const setupSchema = z.looseObject({
   /** Steps that finished and are not repeated. */
   done: z.array(z.string()),
   warnings: z.array(z.string()),
-  /** Files and links that we put in the tree, which are nobody's work. */
-  placed: z.array(z.string()),
   failure: z.optional(z.string()),
 });
 
@@ -23,6 +21,8 @@ const endingSchema = z.looseObject({
   /** What the tree had checked out when it went. */
   tip: z.nullable(z.string()),
   branch: z.nullable(z.string()),
+  /** Where the lease's own branch stood, which may not be the one checked out. */
+  branchTip: z.nullable(z.string()),
   /** The uncommitted work that its rescue holds, in words. */
   rescued: z.array(z.string()),
   savedFiles: z.number(),
@@ -42,11 +42,12 @@ export const leaseSchema = z.looseObject({
   branch: z.nullable(z.string()),
   baseRef: z.string(),
   baseCommit: z.string(),
+  /** Why the base may not be the one that was wanted. */
+  baseWarning: z.nullable(z.string()),
   isolation: z.enum(ISOLATIONS),
   status: z.enum(["creating", "active", "releasing", "restoring", "released"]),
   createdAt: time,
   expiresAt: time,
-  renewedAt: time,
   ttlMs: z.number(),
 
   /** A person's lease outlives sessions; an agent's ends with its work. */
@@ -58,6 +59,8 @@ export const leaseSchema = z.looseObject({
   holders: z.array(z.string()),
   /** The holders that are between their start and their stop. */
   working: z.array(z.string()),
+  /** When its last working holder stopped; null while one works or has yet to start. */
+  idleSince: z.nullable(time),
   /** The treeward process that is creating, releasing or restoring it. */
   operator: z.nullable(processIdSchema),
   /** Set when its session or dispatch is over: why it should go as soon as it can. */
@@ -68,7 +71,7 @@ export const leaseSchema = z.looseObject({
   /** The name the create hook was given. */
   hookName: z.nullable(z.string()),
   dispatchId: z.nullable(z.string()),
-  /** It may be the tree of a dispatch that has none yet. */
+  /** Which dispatch it serves, if any, is still a guess. */
   awaitsDispatch: z.boolean(),
   /** Only a branch we made is ever deleted. */
   ownsBranch: z.boolean(),
@@ -84,11 +87,17 @@ export const leaseSchema = z.looseObject({
   ending: z.nullable(endingSchema),
 });
 
+export const endedLeaseSchema = z.extend(leaseSchema, { ending: endingSchema });
+
 export type Lease = z.infer<typeof leaseSchema>;
 export type Ending = z.infer<typeof endingSchema>;
-export type EndedLease = Lease & { ending: Ending };
+export type EndedLease = z.infer<typeof endedLeaseSchema>;
 
 /** How messages name a lease. */
 export function label({ leaseId, rid }: Lease): string {
   return `${leaseId} (${rid})`;
+}
+
+export function warningsOf({ baseWarning, setup }: Lease): string[] {
+  return [baseWarning, ...setup.warnings, setup.failure].filter((warning) => typeof warning === "string");
 }

@@ -54,6 +54,11 @@ export function leasesHeldBy(state: HasState, key: string): Lease[] {
   return records.filter((lease) => lease.holders.includes(key));
 }
 
+/** Every folder that has held a leased tree. */
+export function leaseFolders(state: HasState): string[] {
+  return readIndex(statePath(state, "leaseFolders"));
+}
+
 /** An index holds nothing of its own, so a damaged one is simply started again. */
 function readIndex(file: string): string[] {
   try {

@@ -18,6 +18,7 @@ const LAYOUT = {
   rescues: "rescues",
   ledger: "ledger",
   dispatches: "dispatches",
+  endedDispatches: "ended-dispatches",
   reports: "reports",
   sessions: "sessions",
   logs: "logs",

@@ -22,3 +22,22 @@ export async function handlingStopSignals<Result>(
     for (const signal of STOP_SIGNALS) process.off(signal, handle);
   }
 }
+
+/** Waits for a detached child. At the deadline, or when we are told to stop, its whole group is killed. */
+export async function exitWithin(
+  child: Pick<Bun.Subprocess, "pid" | "exited">,
+  timeoutMs: number,
+): Promise<{ exitCode: number; stopped: string | undefined }> {
+  let stopped: string | undefined;
+  const stop = (why: string) => {
+    stopped = why;
+    killGroup(child.pid, "SIGKILL");
+  };
+  const deadline = setTimeout(() => stop("timed out"), Math.min(timeoutMs, 2 ** 31 - 1));
+  const exitCode = await handlingStopSignals(
+    (signal) => stop(`was interrupted by ${signal}`),
+    () => child.exited,
+  );
+  clearTimeout(deadline);
+  return { exitCode, stopped };
+}

@@ -1,0 +1,41 @@
+import * as z from "zod/mini";
+import { statePath } from "../store/layout";
+import { withLock } from "../store/lock";
+import { readRecord, writeRecord } from "../store/records";
+import type { Repository } from "./repository";
+import { tryGit } from "./run";
+
+/** Offline, only the first of a wave of creates should wait for the deadline. */
+const RETRY_AFTER_MS = 60_000;
+const QUIETLY = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
+
+const lastFetchSchema = z.object({ source: z.string(), endedAt: z.number(), failure: z.nullable(z.string()) });
+
+/** Fetches one ref, or takes the result of a fetch that ended while we waited. Returns why it failed, if it did. */
+export function fetchShared(
+  repository: Repository,
+  { remote, from, to }: { remote: string; from: string; to: string },
+  timeoutMs: number,
+): Promise<string | null> {
+  const askedAt = Date.now();
+  const file = statePath(repository, "fetch");
+  const source = `${remote} ${from}`;
+  return withLock(repository, "fetch", async () => {
+    const last = lastFetch(file);
+    const stillHolds = last && last.endedAt + (last.failure ? RETRY_AFTER_MS : 0) >= askedAt;
+    if (stillHolds && last.source === source) return last.failure;
+    const args = ["fetch", ...QUIETLY, "--", remote, `+${from}:${to}`];
+    const { ok, stderr } = await tryGit(repository.mainDir, args, { timeoutMs });
+    const failure = ok ? null : stderr.trim().split("\n")[0] || "git fetch failed";
+    writeRecord(file, { source, endedAt: Date.now(), failure });
+    return failure;
+  });
+}
+
+function lastFetch(file: string): z.infer<typeof lastFetchSchema> | undefined {
+  try {
+    return readRecord(file, lastFetchSchema);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,63 @@
+import type { Repository } from "./repository";
+import { askGit, gitLines } from "./run";
+
+export const HEADS = "refs/heads/";
+const REMOTES = "refs/remotes/";
+const USUAL_TRUNKS = ["main", "master", "trunk", "develop"];
+
+export interface Ref {
+  name: string;
+  commit: string;
+  /** What a symbolic ref points at. */
+  target: string;
+  /** The upstream, given only for the branch of the main checkout. */
+  upstream: string;
+}
+
+export interface RemoteBranch extends Ref {
+  remote: string;
+  branch: string;
+}
+
+/** Local and remote-tracking branches. */
+export async function listBranches({ mainDir }: Repository): Promise<Ref[]> {
+  const format = "%(refname) %(objectname) %(symref) %(if)%(HEAD)%(then)%(upstream)%(end)";
+  const lines = await gitLines(mainDir, ["for-each-ref", `--format=${format}`, HEADS, REMOTES]);
+  return lines.map((line) => {
+    const [name = "", commit = "", target = "", upstream = ""] = line.split(" ");
+    return { name, commit, target, upstream };
+  });
+}
+
+export function tipOf(refs: Ref[], branch: string | null): string | undefined {
+  return branch === null ? undefined : refs.find(({ name }) => name === HEADS + branch)?.commit;
+}
+
+/** The trunk of each remote that has one, the most likely source of new work first. */
+export function remoteTrunks(refs: Ref[]): RemoteBranch[] {
+  const byName = new Map(refs.map((ref) => [ref.name, ref]));
+  const remoteOf = (name: string) => (name.startsWith(REMOTES) ? name.split("/")[2] : undefined);
+  const upstream = refs.find((ref) => ref.upstream)?.upstream ?? "";
+  const remotes = new Set(["origin", remoteOf(upstream), ...refs.map(({ name }) => remoteOf(name))]);
+  return [...remotes].flatMap((remote) => {
+    const prefix = `${REMOTES}${remote}/`;
+    const guesses = [byName.get(`${prefix}HEAD`)?.target, ...USUAL_TRUNKS.map((name) => prefix + name), upstream];
+    const ref = byName.get(guesses.find((name) => name?.startsWith(prefix) && byName.has(name)) ?? "");
+    return remote && ref ? { ...ref, remote, branch: ref.name.slice(prefix.length) } : [];
+  });
+}
+
+export function resolveCommit(cwd: string, revision: string): Promise<string | undefined> {
+  return askGit(cwd, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision}^{commit}`]);
+}
+
+/** The worktree that has `branch` checked out. Git can fail at this during an add, so hold the "leases" lock. */
+export async function checkoutOf({ mainDir }: Repository, branch: string): Promise<string | undefined> {
+  const lines = await gitLines(mainDir, ["for-each-ref", "--format=%(refname) %(worktreepath)", HEADS + branch]);
+  const prefix = `${HEADS}${branch} `;
+  return lines.find((line) => line.startsWith(prefix))?.slice(prefix.length) || undefined;
+}
+
+export async function countCommits(cwd: string, from: string, to: string): Promise<number> {
+  return from === to ? 0 : Number((await askGit(cwd, ["rev-list", "--count", `${from}..${to}`, "--"])) ?? 0);
+}

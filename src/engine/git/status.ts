@@ -1,0 +1,43 @@
+import { gitRecords } from "./run";
+
+export interface Status {
+  /** Null before the first commit. */
+  tip: string | null;
+  /** Null on a detached HEAD. */
+  branch: string | null;
+  staged: string[];
+  edited: string[];
+  /** A folder here is a repository of its own. */
+  untracked: string[];
+  /** A folder here is ignored whole. */
+  ignored: string[];
+}
+
+/** Settings that make status faster by letting it miss things. */
+const NO_SHORTCUTS = ["fsmonitor=false", "untrackedCache=false", "trustctime=true", "checkStat=default"];
+const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10 };
+
+/** What git sees in a checkout, whatever its configuration hides. Submodules count only by their commit. */
+export async function readStatus(tree: string): Promise<Status> {
+  const records = await gitRecords(tree, [
+    // Without it, status takes the index lock from under whoever works there.
+    "--no-optional-locks",
+    ...NO_SHORTCUTS.flatMap((setting) => ["-c", `core.${setting}`]),
+    ...["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"],
+    ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"],
+  ]);
+  const status: Status = { tip: null, branch: null, staged: [], edited: [], untracked: [], ignored: [] };
+  for (const record of records) {
+    const fields = record.split(" ");
+    const [type = "", second = "", third = ""] = fields;
+    const path = fields.slice(FIELDS_BEFORE_PATH[type] ?? 1).join(" ");
+    if (type === "?") status.untracked.push(path.replace(/\/$/, ""));
+    else if (type === "!") status.ignored.push(path.replace(/\/$/, ""));
+    else if (type !== "#") {
+      if (second[0] !== ".") status.staged.push(path);
+      if (second[1] !== ".") status.edited.push(path);
+    } else if (second === "branch.oid" && third !== "(initial)") status.tip = third;
+    else if (second === "branch.head" && third !== "(detached)") status.branch = third;
+  }
+  return status;
+}

@@ -1,0 +1,54 @@
+// What the index knows and `git status` does not say.
+
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { entryAt } from "../store/files";
+import { git, gitRecords } from "./run";
+
+export interface Tracked {
+  /** Every folder that holds a tracked file. */
+  folders: Set<string>;
+  submodules: string[];
+  /** Edited files that `assume-unchanged` or `skip-worktree` hides. */
+  hiddenEdits: string[];
+}
+
+export async function readTracked(tree: string): Promise<Tracked> {
+  const folders = new Set<string>();
+  const submodules: string[] = [];
+  const unwatched: string[] = [];
+  for (const record of await gitRecords(tree, ["ls-files", "-z", "--stage", "-v"])) {
+    const tag = record.charAt(0);
+    const path = record.slice(record.indexOf("\t") + 1);
+    addFoldersOf(path, folders);
+    if (record.startsWith("160000", 2)) submodules.push(path);
+    else if (tag === "h" || (/s/i.test(tag) && entryAt(join(tree, path)))) unwatched.push(record.slice(2));
+  }
+  return { folders, submodules, hiddenEdits: await editedAmong(tree, unwatched) };
+}
+
+export function addFoldersOf(path: string, folders: Set<string>): void {
+  for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) {
+    const folder = path.slice(0, end);
+    if (folders.has(folder)) return;
+    folders.add(folder);
+  }
+}
+
+/** Asks again through a scratch index that holds the same entries without their flags. */
+async function editedAmong(tree: string, entries: string[]): Promise<string[]> {
+  if (entries.length === 0) return [];
+  const scratch = mkdtempSync(join(tmpdir(), "treeward-index-"));
+  const env = { GIT_INDEX_FILE: join(scratch, "index") };
+  const plainly = ["ignoreStat", "sparseCheckout", "splitIndex", "fsmonitor"].flatMap((key) => [
+    "-c",
+    `core.${key}=false`,
+  ]);
+  try {
+    await git(tree, [...plainly, "update-index", "-z", "--index-info"], { env, input: `${entries.join("\0")}\0` });
+    return await gitRecords(tree, [...plainly, "ls-files", "-z", "--modified"], { env });
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

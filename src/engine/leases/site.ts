@@ -1,0 +1,58 @@
+// What is really on disk for a lease, which crashes, people and other tools may have changed.
+
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { printable } from "../base/text";
+import { gitDirOf } from "../git/locate";
+import type { Repository } from "../git/repository";
+import { gitDirsOf, registrationAt } from "../git/worktrees";
+import { canonical, entryAt, readText } from "../store/files";
+import type { Lease } from "./lease";
+
+/** In git's folder for the tree. Git reuses those folders' names, and a person may lift our lock. */
+const MARKER = "treeward-lease";
+const LOCK_PREFIX = "treeward lease ";
+
+export type Site = { path: string; foreignLock: string | undefined } & (
+  | { state: "tree"; gitDir: string }
+  /** A "husk" is a folder that git no longer knows. Where another checkout has taken its place, it is "missing". */
+  | { state: "husk" | "missing"; gitDir: string | undefined }
+);
+
+export async function siteOf(repository: Repository, lease: Lease): Promise<Site> {
+  const gitDir = ownGitDir(repository, lease);
+  const registration = gitDir ? registrationAt(gitDir) : undefined;
+  const lock = registration?.lock;
+  const foreignLock = lock === undefined || leaseIdInLock(lock) ? undefined : lock || "no reason given";
+  // Git's record follows a tree that was moved; ours does not.
+  for (const path of new Set([lease.path, registration?.path ?? lease.path])) {
+    const linked = await gitDirOf(path);
+    if (gitDir && linked && canonical(linked) === gitDir) return { state: "tree", path, gitDir, foreignLock };
+  }
+  const { path } = lease;
+  const isHusk = entryAt(path)?.isDirectory() && !(await gitDirOf(path));
+  return { state: isHusk ? "husk" : "missing", path, gitDir, foreignLock };
+}
+
+export function lockReason({ leaseId, rid, owner, sessionId }: Lease): string {
+  const who = owner ? `pid ${owner.pid}` : "a person";
+  return printable(`${LOCK_PREFIX}${leaseId} (${rid}), owned by ${who}, session ${sessionId}`);
+}
+
+export function leaseIdInLock(lock: string | undefined): string | undefined {
+  return lock?.startsWith(LOCK_PREFIX) ? lock.slice(LOCK_PREFIX.length).split(" ")[0] : undefined;
+}
+
+/** Marks the tree as the lease's, and locks it unless someone else has. */
+export function markAsLeased(gitDir: string, lease: Lease): void {
+  const lock = readText(join(gitDir, "locked"));
+  writeFileSync(join(gitDir, MARKER), lease.leaseId);
+  if (lock === undefined || leaseIdInLock(lock)) writeFileSync(join(gitDir, "locked"), `${lockReason(lease)}\n`);
+}
+
+function ownGitDir(repository: Repository, { gitDir, leaseId }: Lease): string | undefined {
+  const isOwn = (dir: string) =>
+    readText(join(dir, MARKER)) === leaseId || leaseIdInLock(readText(join(dir, "locked"))) === leaseId;
+  const isHere = gitDir?.startsWith(join(repository.commonDir, "worktrees")) && isOwn(gitDir);
+  return isHere && gitDir ? gitDir : gitDirsOf(repository).find(isOwn);
+}

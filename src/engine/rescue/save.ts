@@ -1,0 +1,112 @@
+import { mkdirSync } from "node:fs";
+import { join, relative } from "node:path";
+import { explain, TreewardError } from "../base/errors";
+import { isWithin, withForwardSlashes } from "../base/paths";
+import { formatSize } from "../base/units";
+import type { Lease } from "../leases/lease";
+import type { Project } from "../project";
+import { deleteTree, entryAt } from "../store/files";
+import { writeRecord } from "../store/records";
+import { walk } from "../store/walk";
+import type { Holdings } from "../work/holdings";
+import { describeEntries, type Entry, sizeOf, storeEntries } from "./entries";
+import { type Manifest, rescuePaths } from "./manifest";
+import { pin } from "./pin";
+
+/** What ties git's folder to one place, and what a dead process left in it. */
+const NEVER_SAVED = /^(gitdir|commondir|locked|treeward-lease)$|\.lock$/;
+const SPARSE_SETTINGS = /^(config\.worktree|info)(\/|$)/;
+
+export interface RescueRequest {
+  lease: Lease;
+  holdings: Holdings;
+  branchTip: string | null;
+  /** Each is undefined if it is gone. */
+  tree: string | undefined;
+  gitDir: string | undefined;
+  /** Also save the index, and what git cannot see: modes, line ends, empty folders. */
+  exact: boolean;
+  /** A rescue of the same removal to add to. What it holds stays, even if it has been deleted since. */
+  earlier?: Manifest;
+}
+
+/** Returns only when every copy has been checked against its source. On failure, the tree must stay. */
+export async function saveRescue(project: Project, request: RescueRequest): Promise<Manifest> {
+  const { lease, holdings, branchTip, gitDir, exact } = request;
+  const { folder } = rescuePaths(project, lease.leaseId);
+  try {
+    const tips = [holdings.tip, branchTip].filter((tip) => tip !== null);
+    await pin(project, { ...lease, tips, gitDir, withIndex: exact });
+    if (!request.earlier) deleteTree(folder);
+    return await saveFiles(project, request);
+  } catch (error) {
+    if (!request.earlier) deleteTree(folder);
+    const { code, message } = explain(error);
+    if (code === "RESCUE_TOO_LARGE") throw error;
+    const reason = `The rescue of ${lease.path} failed, so the tree was left as it is: ${message}`;
+    throw new TreewardError(code === "DISK_FULL" ? code : "RESCUE_FAILED", reason, [
+      `treeward worktree status ${lease.leaseId}`,
+    ]);
+  }
+}
+
+async function saveFiles(project: Project, request: RescueRequest): Promise<Manifest> {
+  const { lease, holdings, tree, gitDir, exact, earlier } = request;
+  const touched = tree && exact ? touchedSinceCheckout(tree, lease, holdings) : [];
+  const files = tree ? describeEntries(tree, holdings.unique.concat(touched)) : [];
+  const git = gitDir ? describeEntries(gitDir, gitFilesToSave(gitDir, exact, holdings.uniqueModules)) : [];
+  checkSize(project, lease, [...files, ...git]);
+  if (files.length + git.length === 0) return earlier ?? { files, git, submodules: [] };
+
+  const paths = rescuePaths(project, lease.leaseId);
+  mkdirSync(paths.folder, { recursive: true, mode: 0o700 });
+  const manifest: Manifest = {
+    files: addTo(earlier?.files, await storeEntries(tree ?? "", files, paths.files)),
+    git: addTo(earlier?.git, await storeEntries(gitDir ?? "", git, paths.git)),
+    submodules: holdings.submodules.flatMap(({ path, gitDir: own }) =>
+      gitDir && isWithin(gitDir, own) ? { path, gitDir: withForwardSlashes(relative(gitDir, own)) } : [],
+    ),
+  };
+  writeRecord(paths.manifest, manifest, 0o600);
+  return manifest;
+}
+
+function touchedSinceCheckout(tree: string, { checkedOutAt, createdAt }: Lease, { settled }: Holdings): string[] {
+  const since = Date.parse(checkedOutAt ?? createdAt);
+  const skipped = new Set([".git", ...settled]);
+  const touched: string[] = [];
+  walk(tree, "", (path, isFolder) => {
+    if (skipped.has(path)) return false;
+    if (isFolder || (entryAt(join(tree, path))?.ctimeMs ?? 0) > since) touched.push(path);
+    return true;
+  });
+  return touched;
+}
+
+function gitFilesToSave(gitDir: string, exact: boolean, withModules: boolean): string[] {
+  const paths: string[] = [];
+  walk(gitDir, "", (path) => {
+    const wanted = /^modules(\/|$)/.test(path) ? withModules : exact || SPARSE_SETTINGS.test(path);
+    return wanted && !NEVER_SAVED.test(path) && paths.push(path) > 0;
+  });
+  return paths;
+}
+
+function checkSize({ config }: Project, lease: Lease, entries: Entry[]): void {
+  const size = sizeOf(entries);
+  if (size <= config.rescueMaxBytes) return;
+  const [largest] = entries.toSorted((a, b) => sizeOf([b]) - sizeOf([a]));
+  throw new TreewardError(
+    "RESCUE_TOO_LARGE",
+    `Saving ${lease.path} would take ${formatSize(size)}, over the limit of ${formatSize(config.rescueMaxBytes)}, ` +
+      `so the tree was left as it is. The largest file is ${largest?.path}. Delete what you do not need, ` +
+      "or change worktree.caches or worktree.rescue_max_size in treeward.toml.",
+    [`treeward worktree status ${lease.leaseId}`],
+  );
+}
+
+function addTo(earlier: Entry[] = [], later: Entry[]): Entry[] {
+  const entries = new Map(earlier.map((entry) => [entry.path, entry]));
+  for (const entry of later) if (entry.type !== "absent" || !entries.has(entry.path)) entries.set(entry.path, entry);
+  return [...entries.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+}

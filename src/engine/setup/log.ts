@@ -1,0 +1,82 @@
+// Runs a lease's commands. Their output goes to its log and never to a pipe, which a stray child could hold open.
+
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { explain } from "../base/errors";
+import { formatDuration, timestamp } from "../base/units";
+import { envWithoutRepository } from "../git/run";
+import type { Project } from "../project";
+import { appendLine } from "../store/files";
+import { type HasState, statePath } from "../store/layout";
+import { findShell } from "../system/shell";
+import { exitWithin, killGroup } from "../system/signals";
+
+const MOST_NARRATED_BYTES = 64 * 1024;
+const TAIL_BYTES = 600;
+
+export interface Run {
+  /** Text is for the shell; a list is a program and its arguments. */
+  command: string | string[];
+  cwd: string;
+  variables: Record<string, string>;
+  timeoutMs: number;
+}
+
+export function logFile(state: HasState, leaseId: string): string {
+  return statePath(state, "logs", `${leaseId}.log`);
+}
+
+export function announce(project: Project, leaseId: string, line: string): void {
+  appendLine(logFile(project, leaseId), `${timestamp()} ${line}`);
+  project.narrate(line);
+}
+
+/** Returns why the command failed, if it did. */
+export async function runLogged(project: Project, leaseId: string, run: Run): Promise<string | undefined> {
+  const { command, cwd, variables, timeoutMs } = run;
+  const fd = openSync(logFile(project, leaseId), "a+");
+  const start = fstatSync(fd).size;
+  const relay = relayTo(project.narrate, fd, start);
+  const ticker = setInterval(relay, 100);
+  const startedAt = Date.now();
+  try {
+    const child = Bun.spawn(typeof command === "string" ? [findShell(), "-c", command] : command, {
+      cwd,
+      env: { ...envWithoutRepository(), ...variables, PWD: cwd },
+      stdio: ["ignore", fd, fd],
+      detached: true,
+    });
+    const { exitCode, stopped } = await exitWithin(child, timeoutMs);
+    if (exitCode === 0) return undefined;
+    killGroup(child.pid, "SIGKILL");
+    const end = fstatSync(fd).size;
+    const lastLine = readRange(fd, Math.max(start, end - TAIL_BYTES), end).toString().trim().split("\n").at(-1);
+    const outcome = stopped ? `${stopped} after ${formatDuration(Date.now() - startedAt)}` : `exited with ${exitCode}`;
+    return lastLine ? `${outcome}: ${Bun.stripANSI(lastLine)}` : outcome;
+  } catch (error) {
+    return `could not start: ${explain(error).message}`;
+  } finally {
+    clearInterval(ticker);
+    relay(true);
+    closeSync(fd);
+  }
+}
+
+/** Narrates the whole lines that the log has gained, up to a limit. */
+function relayTo(narrate: Project["narrate"], fd: number, start: number): (toTheEnd?: boolean) => void {
+  const limit = start + MOST_NARRATED_BYTES;
+  let position = start;
+  return (toTheEnd = false) => {
+    const { size } = fstatSync(fd);
+    const bytes = readRange(fd, position, Math.min(size, limit));
+    const length = toTheEnd ? bytes.length : bytes.lastIndexOf("\n") + 1;
+    position += length;
+    const lines = Bun.stripANSI(bytes.toString("utf8", 0, length)).split(/[\r\n]+/);
+    for (const line of lines) if (line.trim()) narrate(`  ${line}`);
+    if (toTheEnd && size > limit) narrate("  (the rest is in the log)");
+  };
+}
+
+function readRange(fd: number, from: number, to: number): Buffer {
+  const bytes = Buffer.alloc(Math.max(0, to - from));
+  return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, from));
+}

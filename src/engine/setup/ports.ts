@@ -1,0 +1,40 @@
+import { errnoOf, TreewardError } from "../base/errors";
+import type { Lease } from "../leases/lease";
+import { liveLeases } from "../leases/store";
+import type { Project } from "../project";
+
+/** A port for each configured name. Call it under the "leases" lock, and save the result before letting go. */
+export function choosePorts(project: Project, lease: Lease, preferred: Lease["ports"] = {}): Lease["ports"] {
+  const [lowest, highest] = project.config.portRange;
+  const taken = new Set([...liveLeases(project).all(), lease].flatMap(({ ports }) => Object.values(ports)));
+  const ports = { ...lease.ports };
+  for (const name of project.config.ports) {
+    const port = ports[name] ?? candidates(lowest, highest, preferred[name]).find((p) => !taken.has(p) && isFree(p));
+    if (port === undefined) {
+      throw new TreewardError("SETUP_FAILED", `no port from ${lowest} to ${highest} is free (worktree.port_range)`);
+    }
+    taken.add(port);
+    ports[name] = port;
+  }
+  return ports;
+}
+
+/** From a random start, because the leases of other repositories are out of sight. */
+function* candidates(lowest: number, highest: number, preferred: number | undefined): Generator<number> {
+  if (preferred !== undefined) yield preferred;
+  const count = highest - lowest + 1;
+  const start = Math.floor(Math.random() * count);
+  for (let step = 0; step < count; step++) yield lowest + ((start + step) % count);
+}
+
+function isFree(port: number): boolean {
+  return ["127.0.0.1", "0.0.0.0", "::1"].every((hostname) => {
+    try {
+      Bun.listen({ hostname, port, exclusive: true, socket: { data() {} } }).stop(true);
+      return true;
+    } catch (error) {
+      // A machine without IPv6, or a sandbox without sockets, says nothing about the port.
+      return !["EADDRINUSE", "EACCES"].includes(errnoOf(error) ?? "");
+    }
+  });
+}

@@ -1,0 +1,74 @@
+import { join } from "node:path";
+import { explain } from "../base/errors";
+import { excludeFromGit } from "../git/exclude";
+import { tryGit } from "../git/run";
+import type { Lease } from "../leases/lease";
+import { updateLease } from "../leases/store";
+import type { Project } from "../project";
+import { entryAt } from "../store/files";
+import { takeBaseline } from "../work/baseline";
+import { recordTeardownCommands } from "./ledger";
+import { announce, logFile, runLogged } from "./log";
+import { type StepContext, stepsFor } from "./steps";
+import { TORN_DOWN } from "./teardown";
+import { isTrusted, UNTRUSTED_WARNING, usableCommands } from "./trust";
+import { variablesOf } from "./variables";
+
+export interface SetupOptions {
+  /** Nobody has worked in the tree yet, so all that is in it afterwards came from setup. */
+  pristine: boolean;
+  deadline: number;
+  preferredPorts?: Lease["ports"];
+}
+
+/** Runs the steps that have not finished, and stops at the first failure, which it leaves in `setup.failure`. */
+export async function setUp(project: Project, start: Lease, options: SetupOptions): Promise<Lease> {
+  const { leaseId, path } = start;
+  const done = start.setup.done.filter((title) => title !== TORN_DOWN);
+  const steps = stepsFor(project, start, options.preferredPorts).filter(({ title }) => !done.includes(title));
+  const warnings = start.setup.warnings.filter((warning) => warning !== UNTRUSTED_WARNING);
+  if (!isTrusted(project)) warnings.push(UNTRUSTED_WARNING);
+  const save = (failure?: string) =>
+    updateLease(project, leaseId, { setup: { done, warnings: [...new Set(warnings)], failure } });
+
+  const context: StepContext = {
+    lease: start,
+    warn: (warning) => warnings.push(warning),
+    async run(command) {
+      const variables = { ...variablesOf(project, context.lease), GIT_TERMINAL_PROMPT: "0" };
+      const timeoutMs = Math.max(1, options.deadline - Date.now());
+      const failure = await runLogged(project, leaseId, { command, cwd: path, variables, timeoutMs });
+      if (failure) throw new Error(failure);
+    },
+  };
+  let failure: string | undefined;
+  for (const [index, { title, perform }] of steps.entries()) {
+    announce(project, leaseId, `[${index + 1}/${steps.length}] ${title}`);
+    try {
+      await perform(context);
+    } catch (error) {
+      failure = `Setup failed at "${title}": ${explain(error).message}. The log is ${logFile(project, leaseId)}`;
+      break;
+    }
+    done.push(title);
+    context.lease = await save();
+  }
+
+  const { teardown } = usableCommands(project);
+  if (teardown) recordTeardownCommands(project, context.lease, teardown);
+  if (options.pristine && steps.length > 0 && !failure) await recordWhatSetupLeft(project, start);
+  return save(failure);
+}
+
+async function recordWhatSetupLeft(project: Project, { leaseId, path }: Lease): Promise<void> {
+  const untracked = await takeBaseline(project, leaseId, path);
+  // A copied `.env` that only the main checkout's rules ignore must not end up in a commit.
+  const inMain = untracked.filter((file) => entryAt(join(project.home, file)));
+  excludeFromGit(project, await ignoredAmong(project, inMain));
+}
+
+async function ignoredAmong({ mainCheckout }: Project, paths: string[]): Promise<string[]> {
+  if (!mainCheckout || paths.length === 0) return [];
+  const { stdout } = await tryGit(mainCheckout, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") });
+  return stdout.split("\0").filter(Boolean);
+}

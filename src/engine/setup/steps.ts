@@ -1,0 +1,82 @@
+// What setup does, in order.
+
+import { join } from "node:path";
+import { readTracked } from "../git/tracked";
+import type { Lease } from "../leases/lease";
+import { updateLease } from "../leases/store";
+import type { Project } from "../project";
+import { entryAt } from "../store/files";
+import { removeCommand, startCommand } from "./container";
+import { copyIncluded, includePatterns } from "./include";
+import { recordDebt } from "./ledger";
+import { linkFolders, writeEnvFile } from "./placed-files";
+import { choosePorts } from "./ports";
+import { usableCommands } from "./trust";
+
+export interface StepContext {
+  /** As it is on file now. */
+  lease: Lease;
+  /** Throws if the command fails. */
+  run(command: string | string[]): Promise<void>;
+  warn(warning: string): void;
+}
+
+export interface Step {
+  /** Once it has finished, a step of the same title is not run again. */
+  title: string;
+  perform(context: StepContext): unknown;
+}
+
+export function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease["ports"]): Step[] {
+  const { mainCheckout, config } = project;
+  const { leaseId, path, gitDir, image, symlinks } = lease;
+  const { ports, envFile } = config;
+  const { resources = {}, setup = [] } = usableCommands(project);
+  const patterns = mainCheckout ? includePatterns(mainCheckout) : [];
+  const steps: Step[] = [];
+  const add = (title: string, perform: Step["perform"]) => {
+    const repeats = steps.filter((step) => step.title.replace(/ \(again\)/g, "") === title).length;
+    steps.push({ title: title + " (again)".repeat(repeats), perform });
+  };
+
+  if (symlinks.length > 0) add(`link ${symlinks.join(", ")}`, () => linkFolders(project, lease));
+  if (mainCheckout && patterns.length > 0) {
+    add("copy what .worktreeinclude names", () => copyIncluded(mainCheckout, path, patterns));
+  }
+  if (entryAt(join(path, ".gitmodules"))) add("initialise submodules", initialiseSubmodules);
+  if (ports.length > 0) {
+    add(`reserve ${ports.join(", ")}`, () =>
+      updateLease(project, leaseId, (current) => ({ ports: choosePorts(project, current, preferredPorts) })),
+    );
+  }
+  if (envFile) {
+    add(`write ${[envFile, ...ports].join(" with ")}`, async ({ lease, warn }) => {
+      const warning = await writeEnvFile(project, lease, envFile);
+      if (warning) warn(warning);
+    });
+  }
+  for (const [name, { create, destroy }] of Object.entries(resources)) {
+    add(`create ${name}`, ({ lease, run }) => {
+      recordDebt(project, lease, { kind: "resource", name, command: destroy });
+      return run(create);
+    });
+  }
+  for (const command of setup) add(`run ${command}`, ({ run }) => run(command));
+  if (image && gitDir) {
+    add(`start a container from ${image}`, async ({ lease, run }) => {
+      recordDebt(project, lease, { kind: "container", name: "container", command: removeCommand(project, lease) });
+      await run(await startCommand(project, lease, gitDir, image));
+    });
+  }
+  return steps;
+}
+
+/** Only those that are still empty: an update would move the others off the commits they are on. */
+async function initialiseSubmodules({ lease: { path }, run }: StepContext): Promise<void> {
+  const { submodules } = await readTracked(path);
+  const empty = submodules.filter((name) => entryAt(join(path, name)) && !entryAt(join(path, name, ".git")));
+  if (empty.length === 0) return;
+  const update = ["git", "--literal-pathspecs", "submodule", "update", "--init", "--recursive", "--", ...empty];
+  // The first use of a submodule writes it into the shared config, where parallel setups collide.
+  await run(update).catch(() => Bun.sleep(200 + Math.random() * 800).then(() => run(update)));
+}

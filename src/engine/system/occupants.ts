@@ -1,0 +1,64 @@
+// Which processes work in a folder: those that stand in it, or write to a file in it.
+
+import { lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { isWithin } from "../base/paths";
+import { ancestors, describeProcess } from "./process";
+
+export interface Occupant {
+  pid: number;
+  name: string;
+}
+
+interface Use {
+  pid: number;
+  path: string;
+}
+
+/** Looks at the machine's processes once, when first asked. This process and its ancestors do not count. */
+export function occupantFinder(): (folder: string) => Occupant[] {
+  let uses: Use[] | undefined;
+  return (folder) => {
+    uses ??= currentUses();
+    const pids = new Set(uses.filter(({ path }) => path.startsWith(folder) && isWithin(folder, path)).map(pidOf));
+    if (pids.size === 0) return [];
+    const others = pids.difference(new Set([process.pid, ...ancestors().map(pidOf)]));
+    const processes = [...others].flatMap((pid) => describeProcess(pid) ?? []);
+    return processes.filter(({ parentPid }) => parentPid !== process.pid).map(({ pid, name }) => ({ pid, name }));
+  };
+}
+
+const pidOf = ({ pid }: { pid: number }) => pid;
+
+/** Windows needs no list: it refuses to rename a folder that is in use. */
+function currentUses(): Use[] {
+  if (process.platform === "linux") return attempt(() => readdirSync("/proc").flatMap(usesInProc));
+  if (process.platform === "win32") return [];
+  return attempt(() => parseLsof(Bun.spawnSync(["/usr/sbin/lsof", "-nPw", "-d", "cwd", "-Fpn"]).stdout.toString()));
+}
+
+function usesInProc(name: string): Use[] {
+  const pid = Number(name);
+  if (!Number.isInteger(pid)) return [];
+  const follow = (link: string) => attempt(() => [{ pid, path: readlinkSync(`/proc/${pid}/${link}`) }]);
+  // The link's own mode says how the file was opened.
+  const ifWritten = (fd: string) => attempt(() => (lstatSync(`/proc/${pid}/fd/${fd}`).mode & 0o200 ? [fd] : []));
+  const written = attempt(() => readdirSync(`/proc/${pid}/fd`)).flatMap(ifWritten);
+  return ["cwd", ...written.map((fd) => `fd/${fd}`)].flatMap(follow);
+}
+
+export function parseLsof(output: string): Use[] {
+  let pid = 0;
+  return output.split("\n").flatMap((line) => {
+    if (line.startsWith("p")) pid = Number(line.slice(1));
+    return line.startsWith("n") ? { pid, path: line.slice(1) } : [];
+  });
+}
+
+/** Processes come and go, and other users' are closed to us. */
+function attempt<Item>(read: () => Item[]): Item[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}

@@ -1,0 +1,154 @@
+// The one function that decides what a tree holds that exists nowhere else. Every removal goes through it,
+// and when it cannot tell, the answer is "work".
+
+import { join, relative } from "node:path";
+import { explain } from "../base/errors";
+import { isWithin } from "../base/paths";
+import { plural } from "../base/text";
+import { gitDirOf } from "../git/locate";
+import { gitLines } from "../git/run";
+import { readStatus, type Status } from "../git/status";
+import { readTracked } from "../git/tracked";
+import { type Registration, registrations } from "../git/worktrees";
+import type { Project } from "../project";
+import { canonical, entryAt, listFolder } from "../store/files";
+import { everythingIn } from "../store/walk";
+import { changeDetector } from "./baseline";
+import { type Holdings, noHoldings, type Work, type WorkKind } from "./holdings";
+import { cacheMatcher, findLoose } from "./loose";
+import { moduleDirsIn, ownCommits, recordedCommit } from "./submodules";
+
+const OPERATIONS = new Map([
+  ["rebase-merge", "rebase"],
+  ["rebase-apply", "rebase"],
+  ["MERGE_HEAD", "merge"],
+  ["CHERRY_PICK_HEAD", "cherry-pick"],
+  ["REVERT_HEAD", "revert"],
+  ["sequencer", "cherry-pick"],
+  ["BISECT_LOG", "bisect"],
+]);
+
+export interface Tree {
+  path: string;
+  gitDir: string;
+  /** These two are unknown for an unmanaged tree. */
+  leaseId?: string;
+  baseCommit?: string;
+}
+
+/** `known` saves a caller with many trees from reading git's list once for each. */
+export async function inspect(project: Project, tree: Tree, known?: Registration[]): Promise<Holdings> {
+  try {
+    const holdings = await inspectCheckout(project, tree, changeDetector(project, tree.leaseId, tree.path));
+    const nested = (known ?? registrations(project))
+      .filter(({ path }) => path !== tree.path && path.startsWith(tree.path) && isWithin(tree.path, path))
+      .filter(({ path }) => entryAt(path))
+      .map(({ path }) => relative(tree.path, path));
+    const unseen = holdings.work.some(({ kind }) => kind === "worktree") ? [] : nested;
+    holdings.work.push(...found("worktree", "nested worktree", unseen), ...(await strandedCommits(tree, holdings)));
+    return holdings;
+  } catch (error) {
+    const summary = `it could not be inspected: ${explain(error).message}`;
+    return { ...noHoldings(), work: [{ kind: "unknown", summary, paths: [] }] };
+  }
+}
+
+async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: string) => boolean): Promise<Holdings> {
+  const [status, tracked] = await Promise.all([readStatus(tree.path), readTracked(tree.path)]);
+  const edited = [...status.edited, ...tracked.hiddenEdits];
+  // Git passes over a repository made in a tracked folder, and over files in a submodule that was never set up.
+  const overlooked = [
+    ...[...tracked.folders].filter((folder) => entryAt(join(tree.path, folder, ".git"))),
+    ...tracked.submodules.filter((path) => holdsStrayFiles(join(tree.path, path))),
+  ];
+  const untracked = findLoose(tree.path, [...status.untracked, ...overlooked]);
+  const ignored = findLoose(tree.path, status.ignored, cacheMatcher(project.config.caches, tracked.folders));
+  const repositories = [...untracked.repositories, ...ignored.repositories].filter(([, all]) => all.some(isChanged));
+
+  const holdings: Holdings = {
+    ...noHoldings(),
+    tip: status.tip,
+    branch: status.branch,
+    work: [
+      ...found("edited", "edited file", edited.filter(isChanged)),
+      ...found("staged", "staged change", status.staged),
+      ...found("untracked", "untracked file", untracked.files.filter(isChanged)),
+      ...found("repository", "nested repo", [...new Map(repositories).keys()]),
+      ...found("worktree", "nested worktree", [...untracked.worktrees, ...ignored.worktrees]),
+      ...pausedOperations(tree.gitDir),
+    ],
+    unique: [
+      ...[...edited, ...status.staged, ...untracked.files, ...ignored.files.filter(isChanged)],
+      ...repositories.flatMap(([, all]) => all),
+    ],
+    settled: [...status.ignored, ...tracked.submodules],
+  };
+  await addSubmodules(project, tree, tracked.submodules, isChanged, holdings);
+  return holdings;
+}
+
+/** A submodule with anything of its own is saved whole, because no remote could give its checkout back. */
+async function addSubmodules(
+  project: Project,
+  tree: Tree,
+  paths: string[],
+  isChanged: (path: string) => boolean,
+  holdings: Holdings,
+): Promise<void> {
+  const unvisited = new Set(moduleDirsIn(tree.gitDir));
+  for (const path of paths) {
+    const folder = join(tree.path, path);
+    const link = await gitDirOf(folder);
+    if (!link) continue;
+    const gitDir = canonical(link);
+    unvisited.delete(gitDir);
+    const baseCommit = await recordedCommit(tree.path, tree.baseCommit, path);
+    const below = (inner: string) => `${path}/${inner}`;
+    const [inner, commits] = await Promise.all([
+      inspectCheckout(project, { path: folder, gitDir, baseCommit }, (file) => isChanged(below(file))),
+      ownCommits(folder, baseCommit),
+    ]);
+    holdings.work.push(...inner.work.map((work) => ({ ...work, paths: work.paths.map(below) })));
+    if (commits === "live") holdings.work.push({ kind: "submodule", summary: "submodule commits", paths: [path] });
+
+    if (commits === "none" && inner.work.length === 0 && !inner.uniqueModules && !holdings.unique.includes(path)) {
+      holdings.unique.push(...inner.unique.map(below));
+      continue;
+    }
+    holdings.uniqueModules = true;
+    holdings.unique = holdings.unique.concat(everythingIn(tree.path, path));
+    holdings.submodules.push({ path, gitDir }, ...(await nestedSubmodules(tree.path, path)));
+  }
+  if (unvisited.size > 0) holdings.uniqueModules = true;
+}
+
+async function nestedSubmodules(tree: string, path: string): Promise<Holdings["submodules"]> {
+  const links = everythingIn(tree, path).filter((file) => file.endsWith("/.git") && file !== `${path}/.git`);
+  const submodules = links.map(async (link) => {
+    const folder = link.slice(0, -"/.git".length);
+    const gitDir = await gitDirOf(join(tree, folder));
+    return gitDir ? [{ path: folder, gitDir: canonical(gitDir) }] : [];
+  });
+  return (await Promise.all(submodules)).flat();
+}
+
+async function strandedCommits(tree: Tree, { tip, branch }: Pick<Status, "tip" | "branch">): Promise<Work[]> {
+  if (branch !== null || tip === null) return [];
+  const commits = await gitLines(tree.path, ["rev-list", tip, "--not", "--branches", "--tags", "--remotes", "--"]);
+  if (commits.length === 0) return [];
+  return [{ kind: "commits", summary: `${plural(commits.length, "commit")} on a detached HEAD`, paths: [] }];
+}
+
+function pausedOperations(gitDir: string): Work[] {
+  const names = new Set(listFolder(gitDir).flatMap((file) => OPERATIONS.get(file) ?? []));
+  return [...names].map((name) => ({ kind: "operation", summary: `a paused ${name}`, paths: [] }));
+}
+
+function holdsStrayFiles(submodule: string): boolean {
+  const names = listFolder(submodule);
+  return names.length > 0 && !names.includes(".git");
+}
+
+function found(kind: WorkKind, noun: string, paths: string[]): Work[] {
+  return paths.length > 0 ? [{ kind, summary: plural(paths.length, noun), paths }] : [];
+}
