@@ -1,9 +1,8 @@
 import type { CheckoutOptions } from "../agent";
 import { TreewardError } from "../base/errors";
 import { fetchShared } from "../git/fetch";
-import { listBranches, remoteTrunks } from "../git/refs";
+import { listBranches, remoteTrunks, resolveCommit } from "../git/refs";
 import type { Project } from "../project";
-import { resolveCommit } from "../git/refs";
 import type { Lease } from "./lease";
 
 export type Base = Pick<Lease, "baseRef" | "baseCommit" | "baseWarning">;
@@ -46,7 +45,10 @@ async function local({ callerDir }: Project, baseRef: string): Promise<Base> {
   if (baseCommit) return { baseRef, baseCommit, baseWarning: null };
   const [problem, next] =
     baseRef === "HEAD"
-      ? ["HEAD has no commit yet, so there is nothing to start from; commit, or pass --base", "git commit --allow-empty -m init"]
+      ? [
+          "HEAD has no commit yet, so there is nothing to start from; commit, or pass --base",
+          "git commit --allow-empty -m init",
+        ]
       : [`The base "${baseRef}" is not a commit in this repository`, "git branch --all"];
   throw new TreewardError("BASE_NOT_FOUND", `${problem}. Nothing was made.`, [next]);
 }

@@ -56,7 +56,9 @@ export function matchLive(state: HasState, wanted: LeaseName): Lease | undefined
     folder.ids().flatMap((id) => (id.startsWith(name) && folder.get(id)) || []),
   ];
   const isPath = name === "." || /^(\.\.?[/\\]|[/\\]|[a-z]:[/\\])/i.test(name);
-  return theOne(wanted, tiers.find((tier) => tier.length > 0) ?? []) ?? (isPath ? leaseAround(records, path) : undefined);
+  return (
+    theOne(wanted, tiers.find((tier) => tier.length > 0) ?? []) ?? (isPath ? leaseAround(records, path) : undefined)
+  );
 }
 
 function findEnded(state: HasState, wanted: LeaseName): EndedLease {
@@ -71,9 +73,22 @@ function matchEnded(state: HasState, { name, dir }: LeaseName): EndedLease[] {
     () => (/^[\w-]+$/.test(name) ? loadEnded(state, [name]) : []),
     () => endedNamed(state, name),
     () => endedNamed(state, pathOf(name, dir)),
-    () => (/^[0-9a-f]+$/.test(name) ? loadEnded(state, endedLeases(state).ids().filter((id) => id.startsWith(name))) : []),
+    () =>
+      /^[0-9a-f]+$/.test(name)
+        ? loadEnded(
+            state,
+            endedLeases(state)
+              .ids()
+              .filter((id) => id.startsWith(name)),
+          )
+        : [],
   ];
-  return tiers.values().map((tier) => tier()).find((leases) => leases.length > 0) ?? [];
+  return (
+    tiers
+      .values()
+      .map((tier) => tier())
+      .find((leases) => leases.length > 0) ?? []
+  );
 }
 
 function theOne<Found extends Lease>({ name }: LeaseName, candidates: Found[]): Found | undefined {
@@ -90,6 +105,7 @@ function pathOf(name: string, dir: string): string {
 }
 
 function notFound({ name, dir }: LeaseName, next: string): TreewardError {
-  const problem = name === undefined ? `${resolve(dir)} is not in a lease, so name one` : `No lease is called "${name}"`;
+  const problem =
+    name === undefined ? `${resolve(dir)} is not in a lease, so name one` : `No lease is called "${name}"`;
   return new TreewardError("LEASE_NOT_FOUND", `${problem}. Nothing was changed.`, [next]);
 }

@@ -46,7 +46,10 @@ export function husksIn(root: string): string[] {
 export function trashedFolders(state: HasState): string[] {
   const inside = (folder: string) => listFolder(folder).map((name) => join(folder, name));
   const siblings = leaseFolders(state).flatMap(inside);
-  return [...inside(statePath(state, "trash")), ...siblings.filter((path) => basename(path).startsWith(SIBLING_PREFIX))];
+  return [
+    ...inside(statePath(state, "trash")),
+    ...siblings.filter((path) => basename(path).startsWith(SIBLING_PREFIX)),
+  ];
 }
 
 export function emptyTrash(state: HasState): void {

@@ -11,7 +11,14 @@ import { deleteTree, entryAt } from "../store/files";
 const path = z.string().check(z.refine((text) => text !== "" && !text.split("/").includes("..")));
 
 export const entrySchema = z.discriminatedUnion("type", [
-  z.object({ path, type: z.literal("file"), mode: z.number(), size: z.number(), mtimeMs: z.number(), hash: z.string() }),
+  z.object({
+    path,
+    type: z.literal("file"),
+    mode: z.number(),
+    size: z.number(),
+    mtimeMs: z.number(),
+    hash: z.string(),
+  }),
   z.object({ path, type: z.literal("folder"), mode: z.number() }),
   z.object({ path, type: z.literal("link"), target: z.string() }),
   z.object({ path, type: z.literal("absent") }),
@@ -86,7 +93,8 @@ export function applyEntries(store: string, entries: Entry[], root: string): voi
     }
   }
   // Last and deepest first, since a folder may be read-only.
-  for (const entry of entries.toReversed()) if (entry.type === "folder") fs.chmodSync(join(root, entry.path), entry.mode);
+  for (const entry of entries.toReversed())
+    if (entry.type === "folder") fs.chmodSync(join(root, entry.path), entry.mode);
 }
 
 async function hashOf(file: string): Promise<string> {

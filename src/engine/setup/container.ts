@@ -85,6 +85,9 @@ async function gitSettings(tree: string): Promise<string[]> {
   const settings = [...(await Promise.all(configured)), ...fixed].filter(([, value]) => value !== undefined);
   return [
     `GIT_CONFIG_COUNT=${settings.length}`,
-    ...settings.flatMap(([key, value], index) => [`GIT_CONFIG_KEY_${index}=${key}`, `GIT_CONFIG_VALUE_${index}=${value}`]),
+    ...settings.flatMap(([key, value], index) => [
+      `GIT_CONFIG_KEY_${index}=${key}`,
+      `GIT_CONFIG_VALUE_${index}=${value}`,
+    ]),
   ];
 }

@@ -39,7 +39,10 @@ export function saveAccount(state: HasState, account: Account): void {
 }
 
 export function recordDebt(project: Project, lease: Lease, debt: Debt): void {
-  changeDebts(project, lease, (debts) => [...debts.filter(({ kind, name }) => kind !== debt.kind || name !== debt.name), debt]);
+  changeDebts(project, lease, (debts) => [
+    ...debts.filter(({ kind, name }) => kind !== debt.kind || name !== debt.name),
+    debt,
+  ]);
 }
 
 export function recordTeardownCommands(project: Project, lease: Lease, commands: string[]): void {

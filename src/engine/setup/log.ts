@@ -49,7 +49,11 @@ export async function runLogged(project: Project, leaseId: string, run: Run): Pr
     if (exitCode === 0) return undefined;
     killGroup(child.pid, "SIGKILL");
     const end = fstatSync(fd).size;
-    const lastLine = readRange(fd, Math.max(start, end - TAIL_BYTES), end).toString().trim().split("\n").at(-1);
+    const lastLine = readRange(fd, Math.max(start, end - TAIL_BYTES), end)
+      .toString()
+      .trim()
+      .split("\n")
+      .at(-1);
     const outcome = stopped ? `${stopped} after ${formatDuration(Date.now() - startedAt)}` : `exited with ${exitCode}`;
     return lastLine ? `${outcome}: ${Bun.stripANSI(lastLine)}` : outcome;
   } catch (error) {

@@ -17,6 +17,9 @@ export function variablesOf({ home }: Repository, lease: Lease): Record<string, 
 
 /** An identifier that needs no quoting in SQL, and is short enough for every database's limit. */
 function slugOf({ path, leaseId }: Lease): string {
-  const words = basename(path).toLowerCase().slice(0, 32).match(/[a-z0-9]+/g);
+  const words = basename(path)
+    .toLowerCase()
+    .slice(0, 32)
+    .match(/[a-z0-9]+/g);
   return ["tw", ...(words ?? []), leaseId].join("_");
 }

@@ -1,15 +1,7 @@
 import { someOf } from "../base/text";
 
 export type WorkKind =
-  | "edited"
-  | "staged"
-  | "untracked"
-  | "operation"
-  | "commits"
-  | "repository"
-  | "submodule"
-  | "worktree"
-  | "unknown";
+  "edited" | "staged" | "untracked" | "operation" | "commits" | "repository" | "submodule" | "worktree" | "unknown";
 
 /** Something that exists only in one tree, and that an unforced removal must not take. */
 export interface Work {
