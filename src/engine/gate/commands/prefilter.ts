@@ -13,7 +13,7 @@ const MAY_ACT = anyOf([
   // Ways to remove a folder, in either dialect.
   /\b(rm|mv|rmdir|rimraf|trash|ri|rd|del|erase|mi|move|ren|rni)\b|-delete|(remove|rename)-item/,
   // Programs that build a command out of pieces.
-  /\b(printf|xargs|parallel|base64|for-each-repo|pwsh|powershell)\b|\becho +-|-ok/,
+  /\b(printf|xargs|parallel|base64|for-each-repo|pwsh|powershell)\b|\becho +-|-ok|(\s|-e|=)s[/|#]/,
   // Inline code that can start a process or remove a folder.
   /exec|system|popen|subprocess|child_process|passthru|spawn|open3|qx|%x|rmtree|rmsync|rm_r|deno\./,
 ]);

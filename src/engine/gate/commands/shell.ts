@@ -104,9 +104,11 @@ export class Shell {
     return child.evaluate(code);
   }
 
-  /** The outcome of a program whose output depends on its arguments and its input in a way we cannot follow. */
+  /** The outcome of a program whose output depends on its arguments, input and files in a way we cannot follow. */
   filtered(args: readonly string[]): Outcome {
-    return { output: `${derivedFrom([this.stdin.hole, ...args])}\n` };
+    const written = this.line.files.size === 0 ? [] : args.map((arg) => this.line.files.get(this.resolve(arg)) ?? "");
+    this.spendOn(written);
+    return { output: `${derivedFrom([this.stdin.hole, ...args, ...written])}\n` };
   }
 
   spendOn(words: readonly string[]): void {

@@ -1,11 +1,16 @@
 import type { TestExpression } from "unbash";
 import { isKnown } from "../holes";
 import type { Shell } from "../shell";
+import { table } from "../table";
 import { matches } from "./patterns";
 import { runEmbedded } from "./substitutions";
 import { expandPattern, expandText } from "./words";
 
 // Only comparisons of known text have an answer.
+
+/** The signs of the difference for which each holds. */
+const COMPARISONS = table({ "-eq": [0], "-ne": [-1, 1], "-lt": [-1], "-le": [-1, 0], "-gt": [1], "-ge": [0, 1] });
+const INTEGER = /^(0|-?[1-9]\d{0,14})$/;
 
 /** `test args` */
 export function testWords(args: readonly string[], shell: Shell): boolean | undefined {
@@ -35,6 +40,9 @@ function testUnary(operator: string, text: string): boolean | undefined {
 }
 
 function testBinary(text: string, operator: string, pattern: string): boolean | undefined {
+  const signs = COMPARISONS.get(operator);
+  if (signs)
+    return INTEGER.test(text) && INTEGER.test(pattern) ? signs.includes(Math.sign(+text - +pattern)) : undefined;
   const isMatch = ["=", "==", "!="].includes(operator) ? matches(text, pattern) : undefined;
   return isMatch === undefined ? undefined : isMatch === (operator !== "!=");
 }

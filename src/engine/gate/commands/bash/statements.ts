@@ -88,8 +88,10 @@ function runAndOr({ commands, operators }: AndOr, shell: Shell): Outcome {
     } else if (needs) {
       likely ??= shell.fork();
       if (likely.scope.jump) continue;
-      const { ok, output } = run(command, likely);
-      sofar = { ok: ok === false ? false : undefined, output: sofar.output + output };
+      const outcome = run(command, likely);
+      // `$(cd folder && pwd)` is meant to print, while `$(test -d folder && echo yes)` may not.
+      const { output } = isCd(commands[index - 1]) ? outcome : uncertain(outcome);
+      sofar = { ok: outcome.ok === false ? false : undefined, output: sofar.output + output };
     } else {
       const fallback = shell.fork();
       const outcome = run(command, fallback);
@@ -99,4 +101,8 @@ function runAndOr({ commands, operators }: AndOr, shell: Shell): Outcome {
   }
   settle();
   return sofar;
+}
+
+function isCd(node: Statement["command"] | undefined): boolean {
+  return node?.type === "Command" && node.name?.value === "cd";
 }

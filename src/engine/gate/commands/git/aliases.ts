@@ -31,6 +31,7 @@ export function aliasFor(name: string, shell: Shell): string | undefined {
     shell.scope.get(key)?.[0] ??
     fromEnvironment(key, shell) ??
     shell.line.gitConfig.get(key) ??
+    fromWrittenFile(name, shell) ??
     lookUp(name.toLowerCase(), shell)
   );
 }
@@ -42,6 +43,15 @@ function fromEnvironment(key: string, shell: Shell): string | undefined {
     if (candidate === undefined) return undefined;
     if (candidate.toLowerCase() === key) return shell.variable(`GIT_CONFIG_VALUE_${index}`);
   }
+}
+
+/** Any section's key of that name will do: few keys are spelled like a subcommand that someone then runs. */
+function fromWrittenFile(name: string, shell: Shell): string | undefined {
+  const written = [`${shell.variable("HOME")}/.gitconfig`, ".git/config"].map((file) => shell.readFile(file) ?? "");
+  shell.spendOn(written);
+  const setting = new RegExp(`^[ \\t]*${RegExp.escape(name)}[ \\t]*=(.*)`, "gim");
+  const value = [...written.join("\n").matchAll(setting)].at(-1)?.[1];
+  return value?.trim().replace(/\\(.)|"/g, "$1");
 }
 
 function lookUp(name: string, shell: Shell): string | undefined {

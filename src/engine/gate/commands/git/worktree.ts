@@ -16,12 +16,13 @@ export function worktree([word = "", ...args]: string[], shell: Shell): Outcome 
     return UNREADABLE;
   }
 
-  const [target] = options.operands;
+  const [target, destination] = options.operands;
+  const lacksDestination = action === "move" && destination === undefined && known(target) !== undefined;
   if (!isKnown(word)) {
     shell.reportWorktree("unknown", { dir });
   } else if (action === "prune") {
     shell.reportWorktree(action, { dir });
-  } else if (action && target !== undefined) {
+  } else if (action && target !== undefined && !lacksDestination) {
     const branch = action === "add" ? known(branchOf(options)) : undefined;
     shell.reportWorktree(action, { dir, target: known(target), path: known(shell.resolve(target)), branch });
   }

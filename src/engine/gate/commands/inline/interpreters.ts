@@ -1,5 +1,5 @@
+import { derivedFrom } from "../holes";
 import { type OptionSpec, parseLeadingOptions } from "../options";
-import { editInPlace } from "../programs/files";
 import type { Outcome, Program, Shell } from "../shell";
 import { type Language, readInlineCode } from "./code";
 
@@ -13,13 +13,14 @@ const PYTHON: Interpreter = {
   comment: "#",
   capable: /system|popen|subprocess|\bexec[lv]|spawn|rmtree/,
   starts:
-    /^(system|[Pp]open|run|(check_)?call|check_output|get(status)?output|exec[lv]p?e?|posix_spawnp?|create_subprocess_\w+)$/,
+    /^(system|[Pp]open|run|(check_)?call|check_output|get(status)?output|exec[lv]p?e?|(posix_)?spawnp?|create_subprocess_\w+)$/,
 };
 
 const JAVASCRIPT: Interpreter = {
   options: "--eval|-e= -p|--print -r|--require= --import= --input-type= --check|-c",
   comment: "//",
   backticks: "string",
+  patterns: true,
   capable: /child_process|execa|spawn|\$`|Deno\.|rmSync/,
   starts: /^((exec|execFile|execa|spawn)(Sync|Async)?|Command|\$)$/,
 };
@@ -28,8 +29,9 @@ const RUBY: Interpreter = {
   options: "--eval|-e= -r= -I= -i? --check|-c",
   comment: "#",
   backticks: "command",
-  quoteWords: true,
-  interpolation: /#\{[^{}]*\}/g,
+  patterns: true,
+  quoteOperator: /%[wxrqQ](?=[([{/|])/y,
+  interpolation: /#\{([^{}]*)\}/,
   capable: /system|\bexec|spawn|popen|Open3|`|%x|rm_r/,
   starts: /^(system|exec|spawn|popen[23]?e?|capture[23]e?)$/,
 };
@@ -37,7 +39,8 @@ const RUBY: Interpreter = {
 const PERL: Interpreter = {
   ...RUBY,
   options: "--eval|-e|-E= -I= -M? -m? -F? -i? --check|-c",
-  interpolation: /[$@]\w+/g,
+  quoteOperator: /q[qwxr]?(?=[([{/|])|[ms](?=[/|#!{])/y,
+  interpolation: /([$@]\w+)/,
   capable: /system|\bexec|`|\bqx|rmtree/,
   starts: /^(system|exec)$/,
 };
@@ -46,12 +49,12 @@ const PHP: Interpreter = {
   options: "--eval|-r= -d= --check|-l",
   comment: "//",
   backticks: "command",
-  interpolation: /\$\w+/g,
+  interpolation: /(\$\w+)/,
   capable: /system|exec|passthru|popen|`/,
   starts: /^(system|exec|shell_exec|passthru|popen)$/,
 };
 
-const AWK: Language = { comment: "#", capable: /system/, starts: /^system$/ };
+const AWK: Language = { comment: "#", patterns: true, capable: /system/, starts: /^system$/ };
 
 export const INTERPRETERS: Record<string, Program> = {
   "python pypy py": (args, shell) => interpret(PYTHON, args, shell),
@@ -65,22 +68,18 @@ export const INTERPRETERS: Record<string, Program> = {
 
 function interpret(interpreter: Interpreter, args: string[], shell: Shell): Outcome {
   const options = parseLeadingOptions(args, interpreter.options);
-  const [first = "-"] = options.operands;
-  if (options.has("-i") && options.has("--eval")) editInPlace(options.operands, shell);
-  if (options.wantsHelp || options.has("--check") || (interpreter === PYTHON && options.has("-m")))
-    return shell.filtered(args);
+  const runsModule = interpreter === PYTHON && options.has("-m");
+  if (options.wantsHelp || options.has("--check") || runsModule) return shell.filtered(args);
 
-  let code: string | undefined;
-  if (options.has("--eval")) code = options.values("--eval").join("\n");
-  else code = interpreter === JAVASCRIPT && options.has("-p") ? first : shell.readFile(first);
-  if (code !== undefined)
-    readInlineCode(
-      code,
-      options.operands.filter((arg) => arg !== code),
-      interpreter,
-      shell,
-    );
-  return shell.filtered([...args, code ?? ""]);
+  const [first = "-", ...rest] = options.operands;
+  const isInline = options.has("--eval");
+  let code = isInline ? options.values("--eval").join("\n") : undefined;
+  code ??= interpreter === JAVASCRIPT && options.has("-p") ? first : (shell.readFile(first) ?? "");
+  readInlineCode(code, isInline ? [...options.operands, shell.stdin.hole] : rest, interpreter, shell);
+  if (isInline && options.has("-i")) {
+    for (const file of options.operands) shell.writeFile(file, `${derivedFrom([shell.readFile(file) ?? ""])}\n`);
+  }
+  return shell.filtered([...args, code]);
 }
 
 /** Bun and Deno put a verb before what they run. */
@@ -95,6 +94,6 @@ function runtime(args: string[], shell: Shell): Outcome {
 function awk(args: string[], shell: Shell): Outcome {
   const options = parseLeadingOptions(args, "-F= -v= -f=");
   const code = options.has("-f") ? shell.readFile(options.value("-f") ?? "") : options.operands[0];
-  readInlineCode(code ?? "", [], AWK, shell.repeating());
+  readInlineCode(code ?? "", [shell.stdin.hole], AWK, shell.repeating());
   return shell.filtered(args);
 }

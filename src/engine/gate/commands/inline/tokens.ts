@@ -1,63 +1,128 @@
-import { UNKNOWN } from "../holes";
 import { unescaped } from "../programs/printing";
 
 export interface Token {
-  kind: "string" | "command" | "name" | "mark";
-  /** For a string, its value with a hole for each interpolation. */
+  /** A command is the start of backticks or their like. Its text follows as if it were a call's argument. */
+  kind: "string" | "pattern" | "command" | "name" | "mark";
   text: string;
+  /** The indentation of its line. */
+  indent: number;
 }
 
 export interface Syntax {
   comment: "#" | "//";
-  /** Whether backticks run a command, make a string or mean nothing. */
+  /** Whether backticks run a command or make a string. */
   backticks?: "command" | "string";
-  /** It has `%w[a b]` and `qx(...)`. */
-  quoteWords?: boolean;
-  /** Finds what a double-quoted string interpolates. */
+  /** It writes regular expressions between slashes. */
+  patterns?: boolean;
+  /** Finds an operator that quotes with the character after it, as `%w[a b]` and `qx(...)` do. */
+  quoteOperator?: RegExp;
+  /** Captures the code that a double-quoted string interpolates. */
   interpolation?: RegExp;
 }
 
-const TEMPLATE = /\$\{[^{}]*\}/g;
-const PYTHON_FIELD = /\{[^{}]*\}/g;
+const TOKEN = /([rbf]{0,2})("""|'''|["'`])|([\w$@]+)|\/[/*]|=>|[=!<>+]=|./isy;
+const BLANK = /\s+/y;
+const PATTERN = /\/(?:\\.|\[(?:\\.|[^\]\\\n]){0,100}\]|[^\\/\n[]){1,200}\/[a-z]*/y;
+const BEFORE_PATTERN = /^(return|if|unless|while|and|or|not|split|grep|when)$/;
+const TEMPLATE_FIELD = /\$\{([^{}]*)\}/;
+const FORMAT_FIELD = /\{([^{}]*)\}/;
 const CLOSERS: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
-const START =
-  /(?<quoted>%[wx]|q[wx])(?=[([{/])|(?<prefix>[rbf]{0,2})(?<quote>"""|'''|["'`])|(?<name>[\w$@]+)|\/[/*]|=>|[^ \t\r]/gi;
 
-/** Enough of a scripting language's tokens to tell its strings from its code. */
-export function* tokensOf(code: string, syntax: Syntax): Generator<Token> {
-  const start = new RegExp(START);
-  const readUntil = (closer: string) => {
-    const from = start.lastIndex;
-    let end = from;
-    while (end < code.length && !code.startsWith(closer, end)) end += code[end] === "\\" ? 2 : 1;
-    start.lastIndex = end + closer.length;
-    return code.slice(from, end);
+/** Enough of a scripting language's tokens to tell its strings from its code. `"a${b}"` comes out as `"a" + (b)`. */
+export function tokensOf(code: string, syntax: Syntax): Token[] {
+  const tokens: Token[] = [];
+  let at = 0;
+  let indent = 0;
+  const add = (kind: Token["kind"], text: string) => tokens.push({ kind, text, indent });
+  const take = (pattern: RegExp) => {
+    pattern.lastIndex = at;
+    const match = pattern.exec(code);
+    if (match) at = pattern.lastIndex;
+    return match;
   };
 
-  for (let match = start.exec(code); match; match = start.exec(code)) {
-    const { quoted, prefix = "", quote, name } = match.groups ?? {};
-    if (match[0] === syntax.comment) {
-      readUntil("\n");
-      yield { kind: "mark", text: "\n" };
-    } else if (match[0] === "/*" && syntax.comment === "//") {
-      readUntil("*/");
-    } else if (quoted && syntax.quoteWords) {
-      const opener = code[start.lastIndex++] ?? "";
-      const text = withHoles(readUntil(CLOSERS[opener] ?? opener), syntax.interpolation);
-      yield { kind: quoted.endsWith("x") ? "command" : "string", text };
-    } else if (quote === "`") {
-      const pattern = syntax.backticks === "string" ? TEMPLATE : syntax.interpolation;
-      yield { kind: syntax.backticks ?? "string", text: unescaped(withHoles(readUntil(quote), pattern)) };
-    } else if (quote) {
-      const pattern = /f/i.test(prefix) ? PYTHON_FIELD : quote === '"' ? syntax.interpolation : undefined;
-      const text = withHoles(readUntil(quote), pattern);
-      yield { kind: "string", text: /r/i.test(prefix) ? text : unescaped(text) };
-    } else {
-      yield { kind: name ? "name" : "mark", text: match[0] };
+  function readUntil(closer: string): string {
+    const from = at;
+    while (at < code.length && !code.startsWith(closer, at)) at += code[at] === "\\" ? 2 : 1;
+    at += closer.length;
+    return code.slice(from, at - closer.length);
+  }
+
+  function addString(text: string, field: RegExp | undefined, isRaw = false): void {
+    for (const [index, piece] of (field ? text.split(field) : [text]).entries()) {
+      if (index % 2 === 0) {
+        add("string", isRaw ? piece : unescaped(piece));
+        continue;
+      }
+      for (const token of tokensOf(`+(${piece})+`, syntax)) add(token.kind, token.text);
     }
   }
+
+  /** The brackets make a tagged template, or a command, read as a call. */
+  function addBackticked(text: string, isCommand: boolean): void {
+    if (isCommand) add("command", "");
+    add("mark", "(");
+    addString(text, isCommand ? syntax.interpolation : TEMPLATE_FIELD);
+    add("mark", ")");
+  }
+
+  function addQuoted(operator: string): void {
+    const opener = code[at++] ?? "";
+    const text = readUntil(CLOSERS[opener] ?? opener);
+    if (operator === "s") readUntil(CLOSERS[opener] ?? opener);
+    if (operator.endsWith("x")) addBackticked(text, true);
+    else if (/[qQw]$/.test(operator)) addString(text, syntax.interpolation);
+    else add("pattern", text);
+  }
+
+  function addNext(): void {
+    const [text = "", prefix = "", quote, name] = take(TOKEN) ?? [];
+    if (text === syntax.comment) {
+      take(/.*/y);
+    } else if (text === "/*" && syntax.comment === "//") {
+      readUntil("*/");
+    } else if (quote === "`") {
+      addBackticked(readUntil(quote), syntax.backticks === "command");
+    } else if (quote) {
+      const field = /f/i.test(prefix) ? FORMAT_FIELD : quote === '"' ? syntax.interpolation : undefined;
+      addString(readUntil(quote), field, /r/i.test(prefix));
+    } else {
+      add(name ? "name" : "mark", text);
+    }
+  }
+
+  while (at < code.length) {
+    const blank = take(BLANK)?.[0];
+    if (blank !== undefined) {
+      if (!blank.includes("\n")) continue;
+      indent = blank.length - blank.lastIndexOf("\n") - 1;
+      add("mark", "\n");
+      continue;
+    }
+    const operator = syntax.quoteOperator && take(syntax.quoteOperator)?.[0];
+    if (operator) addQuoted(operator);
+    else if (syntax.patterns && code[at + 1] !== "*" && expectsValue(tokens.at(-1)) && take(PATTERN))
+      add("pattern", "");
+    else addNext();
+  }
+  return tokens;
 }
 
-function withHoles(text: string, interpolation: RegExp | undefined): string {
-  return interpolation ? text.replace(interpolation, UNKNOWN) : text;
+/** Elsewhere a slash divides. */
+function expectsValue(previous: Token | undefined): boolean {
+  if (previous?.kind === "name") return BEFORE_PATTERN.test(previous.text);
+  return previous === undefined || (previous.kind === "mark" && !isCloser(previous.text));
+}
+
+/** The token's text if it is of that kind, so that a string never passes for code. */
+export function textOf(token: Token | undefined, kind: Token["kind"]): string {
+  return token?.kind === kind ? token.text : "";
+}
+
+export function isOpener(mark: string): boolean {
+  return mark === "(" || mark === "[" || mark === "{";
+}
+
+export function isCloser(mark: string): boolean {
+  return mark === ")" || mark === "]" || mark === "}";
 }

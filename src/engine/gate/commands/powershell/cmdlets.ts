@@ -44,6 +44,11 @@ const CMDLETS = table<Cmdlet>({
   "invoke-expression iex": cmdlet("command", (given, shell) => {
     return shell.evaluate(given.get("command")?.join("\n") ?? shell.stdin.readAll(), "powershell");
   }),
+  "set-alias new-alias sal nal": cmdlet("name value", (given, shell) => {
+    const [program = UNKNOWN] = paths(given, "value");
+    const [name = ""] = paths(given, "name");
+    shell.scope.define(name.toLowerCase(), (args, caller) => runCmdletOrProgram(program, args, caller));
+  }),
   "start-process saps start": cmdlet("filepath argumentlist", (given, shell) => {
     const [program = UNKNOWN] = paths(given, "filepath");
     const words = quotedWords([...paths(given, "argumentlist"), ...paths(given, "args")].join(" "));

@@ -3,7 +3,8 @@ import { derivedFrom, UNKNOWN } from "../holes";
 import type { Value } from "../scope";
 import { combined, type Outcome, type Shell, SILENT, UNREADABLE } from "../shell";
 import { runCmdletOrProgram } from "./cmdlets";
-import { bareText, type Command, type Piece, type Pipeline, parsePowerShell, type Word } from "./syntax";
+import { declareFunction } from "./functions";
+import { bareText, type Command, type Piece, type Pipeline, parsePowerShell, variableName, type Word } from "./syntax";
 
 const LOOPS = /^(foreach|for|while|do|foreach-object|where-object|%|\?)$/;
 const BRANCHES = /^(if|elseif|else|switch|try|catch|finally|invoke-command|icm|start-job|measure-command)$/;
@@ -65,7 +66,10 @@ function runCommand(command: Command, shell: Shell): Outcome {
   const [first, ...rest] = command;
   if (!first) return SILENT;
   const head = bareText(first)?.toLowerCase();
-  if (head === "function" || head === "filter") return define(rest, shell);
+  if (head === "function" || head === "filter") {
+    declareFunction(rest, shell, runBlock);
+    return SILENT;
+  }
   if (head === "return") return shell.line.budget.nested(() => runCommand(rest, shell));
   if (head === "&" || head === ".") return call(rest, shell);
   if (head !== undefined && (LOOPS.test(head) || BRANCHES.test(head))) return runControl(head, rest, shell);
@@ -87,14 +91,6 @@ function call(command: Command, shell: Shell): Outcome {
   runCmdletOrProgram(name, args.slice(0, chained), shell);
   const next = command.findIndex((word) => bareText(word) === "&");
   return next < 0 ? UNREADABLE : shell.line.budget.nested(() => runCommand(command.slice(next + 1), shell));
-}
-
-function define([name, ...rest]: Command, shell: Shell): Outcome {
-  const body = rest.at(-1)?.pieces[0];
-  if (body && "block" in body) {
-    defineFunction(bareText(name)?.toLowerCase() ?? "", shell, (callee) => runBlock(body.block, callee));
-  }
-  return SILENT;
 }
 
 /** Conditions are not computed: every block may run, and a loop's any number of times. */
@@ -126,25 +122,32 @@ function loopVariable(group: Pipeline[], shell: Shell): [string, Value] | undefi
   return [variableName(piece.variable), [derivedFrom([runBlock([[items, ...stages]], shell).output])]];
 }
 
-/** Lists and `+` are computed. The value of any other operator is unknown. */
+/** Lists, `+` and `-f` are computed. The value of any other operator is unknown. */
 function expression(words: Command, shell: Shell): Outcome {
   const items: string[] = [];
+  const isFormat = bareText(words[1]) === "-f";
   let isComputed = true;
   for (const [index, word] of words.entries()) {
     const operator = bareText(word);
-    if (operator === "," || operator === "+") continue;
+    if (operator === "," || operator === "+" || (isFormat && index === 1)) continue;
     isComputed &&= operator === undefined;
     const values = valuesOf(word, shell);
     if (bareText(words[index - 1]) === "+" && values.length === 1) items.push((items.pop() ?? "") + values[0]);
     else for (const value of values) items.push(value);
   }
+  if (isFormat) return { output: `${formatted(items, shell)}\n` };
   return { output: (isComputed ? items : [derivedFrom(items)]).map((item) => `${item}\n`).join("") };
 }
 
+function formatted([template = "", ...values]: string[], shell: Shell): string {
+  return template.replace(/\{(\d+)\}/g, (_, index) => {
+    const value = values[index] ?? UNKNOWN;
+    shell.spendOn([value]);
+    return value;
+  });
+}
+
 function argumentsOf(word: Word, shell: Shell): Value {
-  const [piece] = word.pieces;
-  // A command that is given a script block runs it.
-  if (piece && "block" in piece) runBlock(piece.block, shell.fork().repeating());
   const text = bareText(word);
   if (text === "--%") return [];
   return text?.startsWith("@") ? variableValue(text.slice(1), shell) : valuesOf(word, shell);
@@ -159,18 +162,14 @@ function valuesOf({ pieces }: Word, shell: Shell): Value {
 function pieceValue(piece: Piece, shell: Shell): Value {
   if ("text" in piece) return [piece.text];
   if ("variable" in piece) return variableValue(piece.variable, shell);
-  return "group" in piece ? itemsOf(runBlock(piece.group, shell)) : [UNKNOWN];
+  if ("group" in piece) return itemsOf(runBlock(piece.group, shell));
+  // Whatever is given a script block runs it.
+  runBlock(piece.block, shell.fork().repeating());
+  return [UNKNOWN];
 }
 
 function variableValue(name: string, shell: Shell): Value {
   return name.toLowerCase() === "null" ? [""] : (shell.elements(variableName(name)) ?? [UNKNOWN]);
-}
-
-/** Environment variables share their names with bash's. The rest ignore case, and take a `$` to stay apart. */
-function variableName(spelling: string): string {
-  if (/^(env:|pwd$|home$)/i.test(spelling)) return spelling.replace(/^env:/i, "").toUpperCase();
-  const name = spelling.toLowerCase().replace(/^(script|global|local|using):/, "");
-  return name === "args" ? "@" : `$${name}`;
 }
 
 function itemsOf({ output }: Outcome): Value {

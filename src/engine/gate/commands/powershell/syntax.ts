@@ -126,3 +126,10 @@ export function bareText(word: Word | undefined): string | undefined {
   const piece = word && !word.quoted && word.pieces.length === 1 ? word.pieces[0] : undefined;
   return piece && "text" in piece ? piece.text : undefined;
 }
+
+/** Environment variables share their names with bash's. The rest ignore case, and take a `$` to stay apart. */
+export function variableName(spelling: string): string {
+  if (/^(env:|pwd$|home$)/i.test(spelling)) return spelling.replace(/^env:/i, "").toUpperCase();
+  const name = spelling.toLowerCase().replace(/^(script|global|local|using):/, "");
+  return name === "args" ? "@" : `$${name}`;
+}

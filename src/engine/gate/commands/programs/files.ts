@@ -1,5 +1,5 @@
 import path from "node:path";
-import { derivedFrom, UNKNOWN } from "../holes";
+import { UNKNOWN } from "../holes";
 import { type OptionSpec, type Options, parseOptions } from "../options";
 import { type Outcome, type Program, type Shell, SILENT, UNREADABLE } from "../shell";
 
@@ -23,7 +23,6 @@ export const FILE_PROGRAMS: Record<string, Program> = {
   }),
   "chmod mkdir sleep wait sync": () => SILENT,
   "tee sponge": tee,
-  "sed gsed": sed,
   dd,
 };
 
@@ -67,19 +66,6 @@ function tee(args: string[], shell: Shell): Outcome {
     else shell.writeFile(file, output);
   }
   return { output };
-}
-
-function sed(args: string[], shell: Shell): Outcome {
-  // BSD sed takes the backup suffix as a word of its own, which is nearly always empty.
-  const words = args.filter((arg, index) => arg !== "" || args[index - 1] !== "-i");
-  const options = parseOptions(words, "-i|--in-place? -e|--expression= -f|--file= -l=");
-  if (!options.has("-i")) return shell.filtered(args);
-  editInPlace(options.operands.slice(options.has("-e", "-f") ? 0 : 1), shell);
-  return SILENT;
-}
-
-export function editInPlace(files: string[], shell: Shell): void {
-  for (const file of files) shell.writeFile(file, `${derivedFrom([shell.readFile(file) ?? ""])}\n`);
 }
 
 function dd(args: string[], shell: Shell): Outcome {

@@ -3,14 +3,16 @@ import { git } from "../git/git";
 import { hasHole, SUSPECT, UNKNOWN } from "../holes";
 import { INTERPRETERS } from "../inline/interpreters";
 import { quotedWords } from "../quoted-words";
-import { type Outcome, type Program, type Shell, SILENT, UNREADABLE } from "../shell";
+import { type Outcome, type Program, type Shell, SILENT } from "../shell";
 import { table } from "../table";
 import { FILE_PROGRAMS } from "./files";
 import { find } from "./find";
 import { make } from "./make";
 import { PRINTERS } from "./printing";
 import { SHELLS } from "./shells";
+import { TEXT_FILTERS } from "./text-filters";
 import { treeward } from "./treeward";
+import { runNameless, runUnfamiliar } from "./unknown";
 import { WRAPPERS } from "./wrappers";
 import { parallel, xargs } from "./xargs";
 
@@ -19,6 +21,7 @@ const PROGRAMS = table<Program>({
   ...INTERPRETERS,
   ...PRINTERS,
   ...SHELLS,
+  ...TEXT_FILTERS,
   ...WRAPPERS,
   git: (args, shell) => git(args, shell),
   "git-worktree": (args, shell) => git(["worktree", ...args], shell),
@@ -37,8 +40,8 @@ export function runProgram([file, ...args]: string[], shell: Shell): Outcome {
   const written = PROGRAMS.has(file) ? undefined : writtenScript(file, shell);
   if (written) return shell.launch([...interpreterOf(written, shell), written, ...args]);
   if (name.includes(SUSPECT)) return shell.reportSuspicion();
-  if (hasHole(name)) return runUnknown(args, shell);
-  return PROGRAMS.get(name)?.(args, shell) ?? shell.filtered(args);
+  if (hasHole(name)) return runNameless(args, (word) => PROGRAMS.has(programName(word)), shell);
+  return PROGRAMS.get(name)?.(args, shell) ?? runUnfamiliar(name, args, shell);
 }
 
 /** "git" for `/usr/bin/git` or `C:\Git\Git.exe`, "python" for `python3.12`, and "treeward" for `treeward@latest`. */
@@ -59,20 +62,4 @@ function writtenScript(command: string, shell: Shell): string | undefined {
 function interpreterOf(file: string, shell: Shell): string[] {
   const [, shebang] = /^#!(.{1,200})/.exec(shell.readFile(file) ?? "") ?? [];
   return quotedWords(shebang ?? INTERPRETER_BY_EXTENSION.get(path.extname(file)) ?? "sh");
-}
-
-/** In `$GIT worktree add`, `$SUDO git worktree add` or `$SHELL -c code`, the arguments tell what the program must be. */
-function runUnknown(args: string[], shell: Shell): Outcome {
-  // It could be code that sets variables, as in `eval "$(direnv export bash)"`.
-  shell.line.guessed = true;
-  const start = args.findIndex((arg) => arg === "worktree" || PROGRAMS.has(programName(arg)));
-  const isWrapped = start >= 0 && args.slice(0, start).every((arg) => hasHole(arg) || arg.startsWith("-"));
-  if (args.length === 2 && /^-[eil]*c$/.test(args[0] ?? "")) {
-    for (const interpreter of ["sh", "python"]) shell.launch([interpreter, ...args]);
-  } else if (args[start] === "worktree") {
-    shell.launch(["git", ...args]);
-  } else if (isWrapped) {
-    shell.launch(args.slice(start));
-  }
-  return UNREADABLE;
 }

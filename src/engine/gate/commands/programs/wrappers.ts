@@ -1,6 +1,7 @@
 import { type OptionSpec, type Options, parseLeadingOptions } from "../options";
 import { quotedWords } from "../quoted-words";
 import { type Outcome, type Program, type Shell, UNREADABLE } from "../shell";
+import { runPackageScript } from "./package-scripts";
 
 /** A program that runs the command in its arguments. Options are named by their first spelling. */
 interface Wrapper {
@@ -24,6 +25,8 @@ interface Wrapper {
   /** With these options and no command, it starts a shell on its input. */
   interactive?: string[];
   repeats?: boolean;
+  /** What it does when its verb is none of `verbs`. */
+  otherwise?: Program;
 }
 
 const PACKAGE_RUNNER = "-p|--package= -c|--call= -w|--workspace= -F|--filter= -C|--dir|--cwd|--prefix=";
@@ -54,8 +57,7 @@ const TABLE: Record<string, Wrapper> = {
   nice: { options: "-n|--adjustment=" },
   ionice: { options: "-c|--class= -n|--classdata=", inert: ["-p", "-P", "-u"] },
   "chrt taskset": { skip: 1, inert: ["-p"] },
-  "setarch faketime": { skip: 1 },
-  "prlimit setpriv": { options: "--reuid= --regid= --groups=" },
+  faketime: { skip: 1 },
   stdbuf: { options: "-i|--input= -o|--output= -e|--error=" },
   flock: { options: "-w|--wait|--timeout= -E|--conflict-exit-code= -c|--command=", skip: 1, code: "-c" },
   script: { options: "-c|--command= -O|--log-out= -T|--log-timing= -E|--echo=", skip: 1, code: "-c" },
@@ -81,7 +83,13 @@ const TABLE: Record<string, Wrapper> = {
   entr: { repeats: true },
   "cross-env dotenv": { options: "-e= -v=", assigns: true },
   "npx bunx pnpx": { options: PACKAGE_RUNNER, code: "-c" },
-  "npm pnpm yarn": { options: PACKAGE_RUNNER, verbs: ["exec", "x", "dlx"], code: "-c", chdir: "-C" },
+  "npm pnpm yarn": {
+    options: PACKAGE_RUNNER,
+    verbs: ["exec", "x", "dlx"],
+    code: "-c",
+    chdir: "-C",
+    otherwise: runPackageScript,
+  },
   "uv poetry pipenv pdm hatch pixi rye": {
     options: "--directory= --project= --with= -p|--python= --group= --extra= -e=",
     verbs: ["run"],
@@ -99,7 +107,8 @@ export const WRAPPERS: Record<string, Program> = Object.fromEntries(
 
 function unwrap(wrapper: Wrapper, args: string[], caller: Shell): Outcome {
   const options = ownOptions(wrapper, args);
-  if (!options || options.wantsHelp || options.has(...(wrapper.inert ?? []))) return UNREADABLE;
+  if (!options) return wrapper.otherwise?.(args, caller) ?? UNREADABLE;
+  if (options.wantsHelp || options.has(...(wrapper.inert ?? []))) return UNREADABLE;
   const setting = (name: string | undefined) => (name === undefined ? undefined : options.value(name));
   const shell = (wrapper.repeats ? caller.repeating() : caller).inside(setting(wrapper.chdir) ?? ".");
 
