@@ -1,9 +1,8 @@
 import { describe, expect, test } from "bun:test";
-import { readdirSync } from "node:fs";
 import { mayMatter } from "../../../src/engine/gate/commands/prefilter";
-import { dialectOf, FIXTURES, labelled, verdict } from "./reading";
+import { dialectOf, FILES, labelled, verdict } from "./reading";
 
-describe.each(readdirSync(FIXTURES).filter((file) => file.endsWith(".jsonl")))("%s", (file) => {
+describe.each(FILES)("%s", (file) => {
   for (const { command, expect: label } of labelled(file)) {
     test(`${label}: ${JSON.stringify(command)}`, () => {
       expect(verdict(command, { dialect: dialectOf(file) })).toBe(label);

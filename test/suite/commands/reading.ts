@@ -1,8 +1,11 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readCommand } from "../../../src/engine/gate/commands/read";
 
 export const FIXTURES = join(import.meta.dir, "../../fixtures/commands");
+export const FILES = readdirSync(FIXTURES)
+  .filter((file) => file.endsWith(".jsonl"))
+  .sort();
 
 /** The aliases of the repository that the labelled commands ran in. */
 export const ALIASES = {
@@ -25,6 +28,10 @@ export function verdict(command, context = {}) {
 export function labelled(file) {
   const lines = readFileSync(join(FIXTURES, file), "utf8").trimEnd().split("\n");
   return lines.map((line) => JSON.parse(line));
+}
+
+export function allLabelled() {
+  return FILES.flatMap((file) => labelled(file));
 }
 
 export function dialectOf(file) {

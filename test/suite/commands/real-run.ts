@@ -15,14 +15,15 @@ export function fixtureRepository() {
   fs.cpSync(box.root, pristine, { recursive: true });
   const worktrees = () =>
     [...box.git("worktree", "list", "--porcelain").matchAll(/^worktree (.*)/gm)].map(([, path]) => path);
+  const env = { ...box.env, TMPDIR: box.root, TERM: "dumb" };
   const before = worktrees();
 
   return {
-    context: { cwd: box.repo, env: box.env },
+    context: { cwd: box.repo, env },
     run(command, dialect = "bash") {
       fs.rmSync(box.root, { recursive: true });
       fs.cpSync(pristine, box.root, { recursive: true });
-      const { stderr } = box.exec([...SHELLS[dialect], command], { env: { TMPDIR: box.root, TERM: "dumb" } });
+      const { stderr } = box.exec([...SHELLS[dialect], command], { env });
       const after = worktrees();
       const added = after.filter((path) => !before.includes(path));
       return { label: added.length > 0 || after.length !== before.length ? "governed" : "free", added, stderr };
