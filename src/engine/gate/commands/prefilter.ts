@@ -19,7 +19,7 @@ const MAY_ACT = anyOf([
 ]);
 
 const GIT = /\bgit\b/gi;
-const PLAIN_GIT_CALL = /\bgit(?: +(?:--no-pager|-C +[\w./-]+)){0,4} +([a-z][a-z-]*)(?=[\s;&|)]|$)/g;
+const PLAIN_GIT_CALL = /(?<![\w"'])git(?: +(?:--no-pager|-C +[\w./-]+)){0,4} +([a-z][a-z-]*)(?=[\s;&|)]|$)/g;
 
 /**
  * False when `command` is sure to hold no worktree operation, no treeward call and no recursive removal, and to name

@@ -1,5 +1,5 @@
 import { type AndOr, type CompoundList, type ParsedScript, type Pipeline, parse, type Statement } from "unbash";
-import { TooComplex } from "../limits";
+import { MAX_NESTING, TooComplex } from "../limits";
 import { combined, type Outcome, type Shell, SILENT, uncertain } from "../shell";
 import { runCompound } from "./compound";
 import { defineFunction } from "./functions";
@@ -9,7 +9,14 @@ import { runSimpleCommand } from "./simple-command";
 const WORK_PER_COMMAND = 16;
 
 export function readBash(code: string, shell: Shell): Outcome {
+  if (opensTooDeep(code)) throw TooComplex.nesting();
   return runParsed(parse(code), shell);
+}
+
+/** The parser goes over a long run of substitutions once for each level, so the plain case is refused before it. */
+function opensTooDeep(code: string): boolean {
+  const [unclosed = ""] = code.split(/[)'#\\`]|<</, 1);
+  return unclosed.split(/[$<]\(/, MAX_NESTING + 2).length > MAX_NESTING + 1;
 }
 
 /** Syntax errors do not stop the reading: bash runs the lines before one, and other shells accept more than bash. */

@@ -2,13 +2,16 @@ import { hasHole } from "../holes";
 import { type Outcome, type Shell, UNREADABLE } from "../shell";
 
 /** Programs that take words as text, or that run them on another machine. */
-const RUNS_NOTHING_HERE =
-  /^(man|tldr|cheat|info|help|whatis|apropos|whereis|hash|history|compgen|complete|print|yes|expr|logger|say|notify-send|cowsay|figlet|head|tail|sort|diff|stat|file|du|jq|curl|pgrep|pkill|gh|glab|claude|codex|gemini|ssh|docker|podman|kubectl|(write|select|get)-\w+|sls)$/;
+const RUNS_NOTHING_HERE = new Set(
+  `man tldr cheat info help whatis apropos whereis hash history compgen complete print yes expr logger say notify-send
+  head tail sort diff stat file du jq curl pgrep pkill gh glab ssh docker podman kubectl
+  write-host write-warning write-error write-verbose select-string sls get-help`.split(/\s+/),
+);
 
 /** A program we know only by name. The separate words `git ... worktree` among its arguments mark it as a wrapper. */
 export function runUnfamiliar(name: string, args: string[], shell: Shell): Outcome {
   const start = args.findIndex((arg) => arg === "git" || arg.endsWith("/git"));
-  if (start >= 0 && args.includes("worktree", start) && !RUNS_NOTHING_HERE.test(name)) shell.launch(args.slice(start));
+  if (start >= 0 && args.includes("worktree", start) && !RUNS_NOTHING_HERE.has(name)) shell.launch(args.slice(start));
   return shell.filtered(args);
 }
 
