@@ -1,40 +1,62 @@
 // `git worktree add` in two halves: the quick one that needs our lock, and the slow one that must not hold it.
 
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { TreewardError } from "../base/errors";
+import { timestamp } from "../base/units";
 import { gitDirOf } from "../git/locate";
 import type { Repository } from "../git/repository";
-import { git } from "../git/run";
-import { canonical } from "../store/files";
+import { git, tryGit } from "../git/run";
+import { canonical, entryAt } from "../store/files";
 import type { Lease } from "./lease";
 import { lockReason, markAsLeased } from "./site";
+import { updateLease } from "./store";
 
 export interface Head {
   /** Null for a detached HEAD. */
   branch: string | null;
-  /** Where to make the branch, or to detach. Undefined for a branch that exists, which is never moved. */
-  commit: string | undefined;
+  commit: string;
+  /** A branch that exists is checked out as it stands, and never moved. */
+  exists: boolean;
 }
 
-/** Returns git's folder for the new, still empty, tree. Hold the "leases" lock. */
-export async function register(repository: Repository, lease: Lease, { branch, commit }: Head): Promise<string> {
-  const how = branch === null ? ["--detach"] : commit ? ["--no-track", "-b", branch] : [];
+export type RegisteredLease = Lease & { gitDir: string };
+
+/** Gives the lease a locked, still empty, tree. */
+export async function register(repository: Repository, lease: Lease, head: Head): Promise<RegisteredLease> {
+  const { branch, commit, exists } = head;
+  const how = branch === null ? ["--detach"] : exists ? [] : ["--no-track", "-b", branch];
   const add = ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason(lease), ...how];
-  await git(repository.mainDir, [...add, "--", lease.path, commit ?? branch ?? "HEAD"]);
-  const link = await gitDirOf(lease.path);
-  if (!link) throw new TreewardError("GIT_FAILED", `git made no worktree at ${lease.path}.`);
-  const gitDir = canonical(link);
-  markAsLeased(gitDir, lease);
-  // Here, because the first sparse worktree writes to the config that all of them share.
-  if (lease.sparsePaths.length > 0) {
-    await git(lease.path, ["sparse-checkout", "set", "--cone", "--stdin"], { input: lease.sparsePaths.join("\n") });
-  }
-  return gitDir;
+  let gitDir = "";
+  const registered = await updateLease(repository, lease.leaseId, async () => {
+    await git(repository.mainDir, [...add, "--", lease.path, exists && branch ? branch : commit]);
+    const link = await gitDirOf(lease.path);
+    if (!link) throw new TreewardError("GIT_FAILED", `git made no worktree at ${lease.path}.`);
+    gitDir = canonical(link);
+    markAsLeased(gitDir, lease);
+    // Here, because the first sparse worktree writes to the config that all of them share.
+    if (lease.sparsePaths.length > 0) {
+      await git(lease.path, ["sparse-checkout", "set", "--cone", "--stdin"], { input: lease.sparsePaths.join("\n") });
+    }
+    return { gitDir };
+  });
+  return { ...registered, gitDir };
 }
 
-export async function checkOut(tree: string, commit: string, deadline: number): Promise<void> {
+export async function checkOut(repository: Repository, lease: Lease, commit: string, deadline: number): Promise<Lease> {
   const inTime = () => ({ timeoutMs: Math.max(1, deadline - Date.now()) });
   const workers = `checkout.workers=${Math.min(8, navigator.hardwareConcurrency * 2)}`;
-  await git(tree, ["-c", workers, "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"], inTime());
+  await git(lease.path, ["-c", workers, "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"], inTime());
+  const checkedOutAt = timestamp();
   const hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(commit.length), commit, "1"];
-  await git(tree, hook, inTime());
+  await git(lease.path, hook, inTime());
+  return updateLease(repository, lease.leaseId, { checkedOutAt });
+}
+
+/** Fills in what a killed checkout left out, overwriting nothing, so that what remains different is someone's work. */
+export async function completeCheckout({ path, gitDir }: { path: string; gitDir: string }): Promise<void> {
+  rmSync(join(gitDir, "index.lock"), { force: true });
+  if (entryAt(join(gitDir, "index"))) return;
+  await tryGit(path, ["read-tree", "HEAD"]);
+  await tryGit(path, ["checkout-index", "--all", "--quiet"], { timeoutMs: 120_000 });
 }

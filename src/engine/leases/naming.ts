@@ -36,6 +36,10 @@ export function firstFree(name: string, isFree: (name: string) => boolean): stri
   }
 }
 
+export function choosePath(project: Project, root: string, name: string, live: Lease[]): string {
+  return firstFree(join(root, flatten(name)), pathChecker(project, live));
+}
+
 /** The folder and the branch share one name, which neither has yet. */
 export function choosePlace(
   project: Project,

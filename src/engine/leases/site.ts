@@ -43,6 +43,11 @@ export function leaseIdInLock(lock: string | undefined): string | undefined {
   return lock?.startsWith(LOCK_PREFIX) ? lock.slice(LOCK_PREFIX.length).split(" ")[0] : undefined;
 }
 
+/** The lease that git's folder for a tree names. Git writes the lock before we can add the marker. */
+export function leaseIdAt(gitDir: string): string | undefined {
+  return readText(join(gitDir, MARKER)) || leaseIdInLock(readText(join(gitDir, "locked")));
+}
+
 /** Marks the tree as the lease's, and locks it unless someone else has. */
 export function markAsLeased(gitDir: string, lease: Lease): void {
   const lock = readText(join(gitDir, "locked"));
@@ -51,8 +56,7 @@ export function markAsLeased(gitDir: string, lease: Lease): void {
 }
 
 function ownGitDir(repository: Repository, { gitDir, leaseId }: Lease): string | undefined {
-  const isOwn = (dir: string) =>
-    readText(join(dir, MARKER)) === leaseId || leaseIdInLock(readText(join(dir, "locked"))) === leaseId;
+  const isOwn = (dir: string) => leaseIdAt(dir) === leaseId;
   const isHere = gitDir?.startsWith(join(repository.commonDir, "worktrees")) && isOwn(gitDir);
   return isHere && gitDir ? gitDir : gitDirsOf(repository).find(isOwn);
 }

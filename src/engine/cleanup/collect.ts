@@ -1,0 +1,85 @@
+// Ends leases that nobody asked to end: first a plan that changes nothing, then the removals.
+
+import { explain } from "../base/errors";
+import { mapLimited } from "../base/parallel";
+import { registrations } from "../git/worktrees";
+import { recordLeaseEvent } from "../leases/events";
+import type { Lease } from "../leases/lease";
+import { Refusal, refusal } from "../leases/refusal";
+import { type Released, releaseLease } from "../leases/release";
+import { updateLease } from "../leases/store";
+import type { Project } from "../project";
+import { occupantFinder } from "../system/occupants";
+import { survey } from "../work/survey";
+import { hasWorkingAgent, whoWorksIn } from "./policy";
+
+export interface Candidate {
+  lease: Lease;
+  /** Why it should end. */
+  reason: string;
+}
+
+export interface Verdict extends Candidate {
+  /** Why it stays all the same. */
+  obstacle?: string;
+  busy?: boolean;
+}
+
+export type Collected = Verdict & { released?: Released; failure?: string };
+
+export function judge(project: Project, candidates: Candidate[]): Promise<Verdict[]> {
+  const occupantsOf = occupantFinder();
+  // Before any inspection starts git in these trees.
+  const workers = new Map(candidates.map(({ lease }) => [lease, whoWorksIn(lease, occupantsOf)]));
+  const known = candidates.length > 0 ? registrations(project) : [];
+  return mapLimited(candidates, async (candidate): Promise<Verdict> => {
+    const { lease } = candidate;
+    const busy = workers.get(lease) ?? [];
+    if (busy.length > 0) return { ...candidate, obstacle: `is in use by ${busy.join(", ")}`, busy: true };
+    return { ...candidate, obstacle: refusal(lease, await survey(project, lease, known))?.reason };
+  });
+}
+
+export async function carryOut(project: Project, verdict: Verdict, kind: "gc" | "autoRelease"): Promise<Collected> {
+  const { lease, reason, obstacle } = verdict;
+  if (obstacle) return keep(project, verdict, kind, obstacle);
+  const confirm = (current: Lease) => {
+    if (current.expiresAt === lease.expiresAt && !hasWorkingAgent(current)) return;
+    throw new Refusal("NOT_REMOVABLE", current, "came back into use");
+  };
+  try {
+    return { ...verdict, released: await releaseLease(project, lease, { kind, reason, confirm }) };
+  } catch (error) {
+    if (error instanceof Refusal) return keep(project, verdict, kind, error.reason);
+    const { code, message } = explain(error);
+    if (code === "LEASE_NOT_FOUND" || code === "LEASE_IN_FLIGHT") {
+      return { ...verdict, obstacle: "is being ended by another process" };
+    }
+    if (kind === "autoRelease") recordLeaseEvent(project, lease, "autoRelease-failed", message);
+    await noteKept(project, lease, `could not be released: ${message}`);
+    return { ...verdict, failure: message };
+  }
+}
+
+export async function collect(project: Project, candidates: Candidate[], kind: "gc" | "autoRelease") {
+  const results: Collected[] = [];
+  // One at a time: teardown commands may not expect company.
+  for (const verdict of await judge(project, candidates)) results.push(await carryOut(project, verdict, kind));
+  return results;
+}
+
+/** Every sweep meets the same kept tree again, so only a change of reason is an event. */
+async function keep(project: Project, verdict: Verdict, kind: string, obstacle: string): Promise<Collected> {
+  const isNews = await noteKept(project, verdict.lease, obstacle);
+  if (isNews && kind === "autoRelease") recordLeaseEvent(project, verdict.lease, "autoRelease-skipped", obstacle);
+  return { ...verdict, obstacle };
+}
+
+async function noteKept(project: Project, { leaseId, expiresAt }: Lease, kept: string): Promise<boolean> {
+  let isNews = false;
+  await updateLease(project, leaseId, (current) => {
+    isNews = current.kept !== kept && current.expiresAt === expiresAt;
+    return isNews ? { kept } : {};
+  }).catch(() => {});
+  return isNews;
+}

@@ -1,0 +1,89 @@
+import { mapLimited } from "../base/parallel";
+import { formatDuration } from "../base/units";
+import { listBranches, tipOf } from "../git/refs";
+import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../leases/branches";
+import { type Lease, label } from "../leases/lease";
+import { isInFlight } from "../leases/operator";
+import { aftermath } from "../leases/aftermath";
+import { siteOf } from "../leases/site";
+import { liveLeases } from "../leases/store";
+import type { Project } from "../project";
+import { withLock } from "../store/lock";
+import type { Damage } from "../store/records";
+import type { Chore, ChoreFacts } from "./chore";
+import { type Candidate, carryOut, judge, type Verdict } from "./collect";
+import { whyDue } from "./policy";
+
+export async function planGc(project: Project): Promise<Chore[]> {
+  const { records, damaged } = liveLeases(project).scan();
+  const candidates: Candidate[] = [];
+  const staying: Chore[] = [];
+  for (const lease of records) {
+    const reason = lease.status === "active" && (whyDue(project, lease, "gc") ?? (await whyLost(project, lease)));
+    if (reason) candidates.push({ lease, reason });
+    else staying.push(aboutLease(lease, whyNotDue(project, lease)));
+  }
+  const verdicts = await judge(project, candidates);
+  return [
+    ...verdicts.map((verdict) => choreFor(project, verdict)),
+    ...staying,
+    ...damaged.map(aboutDamage),
+    ...(await branchChores(project)),
+  ];
+}
+
+export async function whyLost(project: Project, lease: Lease): Promise<string | undefined> {
+  const { state } = await siteOf(project, lease);
+  return { tree: undefined, husk: "its folder is no longer a checkout", missing: "its folder is gone" }[state];
+}
+
+export function choreFor(project: Project, verdict: Verdict): Chore {
+  const { lease, reason, obstacle } = verdict;
+  if (obstacle) return aboutLease(lease, `${reason}, but it ${obstacle}`);
+  return {
+    ...aboutLease(lease, reason),
+    async perform() {
+      const { released, obstacle, failure } = await carryOut(project, verdict, "gc");
+      if (!released) return { outcome: failure ? "failed" : "kept", reason: failure ?? `it ${obstacle}` };
+      const notes = aftermath(released);
+      if (released.owed.length === 0) return { notes };
+      return { notes, outcome: "failed", reason: `the tree is gone, but this is owed: ${released.owed.join("; ")}` };
+    },
+  };
+}
+
+export function aboutLease(lease: Lease, reason: string): ChoreFacts {
+  return { kind: "lease", name: label(lease), reason, leaseId: lease.leaseId, path: lease.path };
+}
+
+export function aboutDamage({ file, error }: Damage): ChoreFacts {
+  return { kind: "record", name: file, reason: error.message, path: file };
+}
+
+/** Kept branches that have since been merged go; the record of one that someone deleted is dropped. */
+export async function branchChores(project: Project): Promise<Chore[]> {
+  const kept = keptBranches(project).all();
+  const refs = kept.length > 0 ? await listBranches(project) : [];
+  return mapLimited(kept, async (record): Promise<Chore> => {
+    const { branch, leaseId } = record;
+    const facts = { kind: "branch", name: branch, leaseId } as const;
+    const tip = tipOf(refs, branch);
+    if (!tip) {
+      return { ...facts, reason: "it was deleted by hand", perform: async () => void forgetBranch(project, branch) };
+    }
+    if (!(await isDisposable(project, refs, record))) return { ...facts, reason: "it awaits merge" };
+    return {
+      ...facts,
+      reason: `it was merged, at ${tip.slice(0, 10)}`,
+      async perform() {
+        const deleted = await withLock(project, "leases", () => deleteBranch(project, branch, tip));
+        return deleted ? undefined : { outcome: "kept", reason: "it is checked out, or has just moved" };
+      },
+    };
+  });
+}
+
+function whyNotDue(project: Project, lease: Lease): string {
+  if (lease.status === "active") return `it has ${formatDuration(Date.parse(lease.expiresAt) - Date.now())} left`;
+  return isInFlight(project, lease) ? `it is ${lease.status}` : `it was interrupted while ${lease.status}; run prune`;
+}

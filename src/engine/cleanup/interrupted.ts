@@ -1,0 +1,88 @@
+// Finishes or undoes what a killed treeward left half done.
+
+import { rmdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { TreewardError } from "../base/errors";
+import { timestamp } from "../base/units";
+import { HEADS } from "../git/refs";
+import { aftermath } from "../leases/aftermath";
+import { completeCheckout } from "../leases/checkout";
+import { recordLeaseEvent } from "../leases/events";
+import type { Lease } from "../leases/lease";
+import { isAbandoned } from "../leases/operator";
+import { Refusal } from "../leases/refusal";
+import { type Removal, releaseLease } from "../leases/release";
+import { rollBack } from "../leases/rollback";
+import { worktreeRoot } from "../leases/root";
+import { siteOf } from "../leases/site";
+import { updateLease } from "../leases/store";
+import { moveAside } from "../leases/trash";
+import type { Project } from "../project";
+import { mismatches } from "../rescue/entries";
+import { readManifest } from "../rescue/manifest";
+import { entryAt, listFolder } from "../store/files";
+import { thisProcess } from "../system/process";
+import { inspect } from "../work/inspect";
+import type { ChoreResult } from "./chore";
+
+type Result = Partial<ChoreResult> | undefined;
+
+export async function recover(project: Project, lease: Lease): Promise<Result> {
+  if (lease.status === "releasing") {
+    // Never by force: the tree may have gained work since, and whoever asked is no longer there to be told.
+    return release(project, lease, { kind: lease.ending?.kind ?? "gc", reason: "its release was interrupted" });
+  }
+  await updateLease(project, lease.leaseId, (current) => {
+    if (isAbandoned(project, current)) return { operator: thisProcess() };
+    throw new TreewardError("LEASE_IN_FLIGHT", "Another process is repairing it.");
+  });
+  if (lease.ownsBranch) rmSync(join(project.commonDir, `${HEADS}${lease.branch}.lock`), { force: true });
+  const site = await siteOf(project, lease);
+  if (site.state !== "tree") return undo(project, lease, site.state === "husk" ? clearHusk(project, lease) : []);
+
+  await completeCheckout(site);
+  if (lease.status === "restoring") {
+    const isUntouched = await holdsOnlyTheRescue(project, lease, site);
+    return undo(project, lease, isUntouched ? [] : [setAside(project, lease)]);
+  }
+  // What a killed setup wrote cannot be told from what a person did since, so all of it is rescued.
+  const checkedOutAt = lease.checkedOutAt ?? timestamp();
+  const made = await updateLease(project, lease.leaseId, { status: "active", operator: null, checkedOutAt });
+  recordLeaseEvent(project, made, "spawn", "interrupted");
+  return release(project, made, { kind: "gc", reason: "its creation was interrupted", force: true });
+}
+
+async function release(project: Project, lease: Lease, removal: Removal): Promise<Result> {
+  try {
+    return { notes: aftermath(await releaseLease(project, lease, removal)) };
+  } catch (error) {
+    if (error instanceof Refusal) return { outcome: "kept", reason: `it is active again, and ${error.reason}` };
+    throw error;
+  }
+}
+
+async function undo(project: Project, lease: Lease, notes: string[]): Promise<Result> {
+  const owed = await rollBack(project, lease);
+  return owed.length > 0 ? { notes, outcome: "failed", reason: `this is owed: ${owed.join("; ")}` } : { notes };
+}
+
+/** Git makes the folder and its `.git` file before it can use either. */
+function clearHusk(project: Project, lease: Lease): string[] {
+  if (listFolder(lease.path).some((name) => name !== ".git")) return [setAside(project, lease)];
+  rmSync(join(lease.path, ".git"), { force: true });
+  rmdirSync(lease.path);
+  return [];
+}
+
+function setAside(project: Project, { path, leaseId }: Lease): string {
+  return `Moved its files to ${moveAside(path, worktreeRoot(project), leaseId)}.`;
+}
+
+async function holdsOnlyTheRescue(project: Project, lease: Lease, tree: { path: string; gitDir: string }) {
+  const { work, unique } = await inspect(project, { ...tree, leaseId: lease.leaseId, baseCommit: lease.baseCommit });
+  const saved = new Map(readManifest(project, lease.leaseId).files.map((entry) => [entry.path, entry]));
+  const present = unique.filter((path) => entryAt(join(tree.path, path)));
+  if (work.some(({ kind }) => kind === "unknown") || present.some((path) => !saved.has(path))) return false;
+  const entries = present.flatMap((path) => saved.get(path) ?? []);
+  return (await mismatches(tree.path, entries)).length === 0;
+}

@@ -1,0 +1,72 @@
+// What crashes and other tools leave behind.
+
+import { plural } from "../base/text";
+import { unmanagedTrees } from "../leases/adopt";
+import { isAbandoned } from "../leases/operator";
+import { worktreeRoot } from "../leases/root";
+import { liveLeases } from "../leases/store";
+import { emptyTrash, husksIn, trashedFolders } from "../leases/trash";
+import type { Project } from "../project";
+import { describeDebt, owedAccounts, settle } from "../setup/teardown";
+import { entryAt } from "../store/files";
+import type { Chore } from "./chore";
+import { type Candidate, judge } from "./collect";
+import { aboutDamage, aboutLease, choreFor, whyLost } from "./gc";
+import { recover } from "./interrupted";
+import { retentionChores } from "./retention";
+import { registrationChores } from "./stale-registrations";
+
+export async function planPrune(project: Project): Promise<Chore[]> {
+  const { records, damaged } = liveLeases(project).scan();
+  const lost: Candidate[] = [];
+  for (const lease of records.filter(({ status }) => status === "active")) {
+    const reason = await whyLost(project, lease);
+    if (reason) lost.push({ lease, reason });
+  }
+  const chores = [
+    ...interruptedChores(project),
+    ...(await judge(project, lost)).map((verdict) => choreFor(project, verdict)),
+    ...registrationChores(project, unmanagedTrees(project)),
+    ...teardownChores(project),
+    ...(await retentionChores(project)),
+    ...husksIn(worktreeRoot(project)).map(aboutHusk),
+    ...damaged.map(aboutDamage),
+  ];
+  return [...chores, ...trashChores(project)];
+}
+
+export function interruptedChores(project: Project): Chore[] {
+  return liveLeases(project)
+    .all()
+    .filter((lease) => isAbandoned(project, lease))
+    .map((lease) => ({
+      ...aboutLease(lease, `it was interrupted while ${lease.status}`),
+      perform: () => recover(project, lease),
+    }));
+}
+
+export function teardownChores(project: Project): Chore[] {
+  const live = new Map(liveLeases(project).all().map((lease) => [lease.leaseId, lease]));
+  return owedAccounts(project)
+    .filter(({ leaseId }) => (live.get(leaseId)?.status ?? "active") === "active")
+    .map(({ leaseId, rid, path, debts }) => ({
+      ...{ kind: "teardown", name: `${leaseId} (${rid})`, leaseId, path },
+      reason: `it owed ${debts.map(describeDebt).join("; ")}`,
+      async perform() {
+        const tree = live.has(leaseId) && entryAt(path) ? path : undefined;
+        const { owed } = await settle(project, leaseId, tree);
+        if (owed.length === 0) return undefined;
+        return { outcome: "failed", reason: `it still owes ${owed.map(describeDebt).join("; ")}` };
+      },
+    }));
+}
+
+function trashChores(project: Project): Chore[] {
+  const { length } = trashedFolders(project);
+  const perform = async () => void emptyTrash(project);
+  return length > 0 ? [{ kind: "trash", name: plural(length, "folder"), reason: "left from removals", perform }] : [];
+}
+
+function aboutHusk(path: string): Chore {
+  return { kind: "husk", name: path, path, reason: "nothing vouches for these files; delete them yourself" };
+}

@@ -1,0 +1,59 @@
+// Ended leases can be restored for `rescue_keep`. After that their records, files, pins and logs go.
+
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { plural } from "../base/text";
+import { formatDuration, timestamp } from "../base/units";
+import { git, gitLines } from "../git/run";
+import { endedBefore, endedLeases, unarchive } from "../leases/ended";
+import { type EndedLease, label } from "../leases/lease";
+import { liveLeases } from "../leases/store";
+import type { Project } from "../project";
+import { discardRescue } from "../rescue/apply";
+import { PINS } from "../rescue/pin";
+import { ledger } from "../setup/ledger";
+import { logFile } from "../setup/log";
+import { entryAt, listFolder } from "../store/files";
+import { statePath } from "../store/layout";
+import { withLock } from "../store/lock";
+import type { Chore } from "./chore";
+
+export async function retentionChores(project: Project): Promise<Chore[]> {
+  const { rescueKeepMs } = project.config;
+  const cutoff = Date.now() - rescueKeepMs;
+  const reason = `it ended over ${formatDuration(rescueKeepMs)} ago`;
+  const old = endedBefore(project, timestamp(cutoff));
+  const pins = new Set(old.length > 0 ? await gitLines(project.mainDir, ["for-each-ref", "--format=%(refname)", PINS]) : []);
+  const rescues = old.map((lease): Chore => {
+    const perform = async () => void (await forget(project, lease, pins));
+    return { kind: "rescue", name: label(lease), leaseId: lease.leaseId, reason, perform };
+  });
+  return [...rescues, ...strayFileChores(project, cutoff)];
+}
+
+/** The record goes last, so that an interrupted run finds it again. */
+function forget(project: Project, lease: EndedLease, pins: Set<string>): Promise<void> {
+  const { leaseId } = lease;
+  return withLock(project, "leases", async () => {
+    const isUnchanged = endedLeases(project).get(leaseId)?.ending.at === lease.ending.at;
+    if (!isUnchanged || liveLeases(project).get(leaseId)) return;
+    discardRescue(project, leaseId);
+    if (pins.has(PINS + leaseId)) await git(project.mainDir, ["update-ref", "-d", PINS + leaseId]);
+    if (!ledger(project).get(leaseId)) rmSync(logFile(project, leaseId), { force: true });
+    unarchive(project, lease);
+  });
+}
+
+/** Dispatch records, and the logs of leases that were rolled back. */
+function strayFileChores(project: Project, cutoff: number): Chore[] {
+  const live = new Set(liveLeases(project).ids().map((leaseId) => logFile(project, leaseId)));
+  const files = [statePath(project, "logs"), statePath(project, "endedDispatches")]
+    .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
+    .filter((file) => !live.has(file) && (entryAt(file)?.mtimeMs ?? cutoff) < cutoff);
+  if (files.length === 0) return [];
+  const perform = async () => {
+    for (const file of files) rmSync(file, { force: true });
+    return undefined;
+  };
+  return [{ kind: "record", name: plural(files.length, "old log or dispatch record"), reason: "out of date", perform }];
+}

@@ -1,0 +1,30 @@
+// Git's records of unmanaged worktrees whose folders are gone. `git worktree prune` would drop their commits too.
+
+import { join } from "node:path";
+import type { Registration } from "../git/worktrees";
+import { adoptRemains } from "../leases/adopt";
+import { aftermath } from "../leases/aftermath";
+import { releaseLease } from "../leases/release";
+import { leaseIdInLock } from "../leases/site";
+import type { Project } from "../project";
+import { entryAt } from "../store/files";
+import type { Chore } from "./chore";
+
+export function registrationChores(project: Project, unmanaged: Registration[]): Chore[] {
+  return unmanaged
+    .filter(({ path }) => !entryAt(join(path, ".git")))
+    .map((tree) => {
+      const { path, lock } = tree;
+      const facts = { kind: "registration", name: path, path } as const;
+      if (lock !== undefined && !leaseIdInLock(lock)) return { ...facts, reason: "its folder is gone, but it is locked" };
+      if (entryAt(path)) return { ...facts, reason: "its folder has no .git; try git worktree repair" };
+      return {
+        ...facts,
+        reason: "its folder is gone",
+        async perform() {
+          const lease = await adoptRemains(project, tree);
+          return { notes: aftermath(await releaseLease(project, lease, { kind: "gc", reason: "its folder is gone" })) };
+        },
+      };
+    });
+}

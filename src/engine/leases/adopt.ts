@@ -1,0 +1,79 @@
+import { basename } from "node:path";
+import { TreewardError } from "../base/errors";
+import { isWithin } from "../base/paths";
+import { timestamp } from "../base/units";
+import { hideReports } from "../dispatch/reports";
+import { gitDirOf } from "../git/locate";
+import { resolveCommit } from "../git/refs";
+import type { Repository } from "../git/repository";
+import { askGit } from "../git/run";
+import { type Registration, registrations } from "../git/worktrees";
+import type { Project } from "../project";
+import { canonical } from "../store/files";
+import { withLock } from "../store/lock";
+import { DEFAULT_ROLE, draftLease, personalCustody, type Terms } from "./draft";
+import { recordLeaseEvent } from "./events";
+import { type Lease, label } from "./lease";
+import { leaseIdAt, markAsLeased } from "./site";
+import { liveLeases, saveLease } from "./store";
+
+/** Git's worktrees that no live lease claims. A lease whose record is damaged still claims its tree. */
+export function unmanagedTrees(repository: Repository, known = registrations(repository)): Registration[] {
+  const leases = liveLeases(repository);
+  const ids = new Set(leases.ids());
+  const unmarked = known.filter(({ gitDir }) => !ids.has(leaseIdAt(gitDir) ?? ""));
+  if (unmarked.length === 0) return [];
+  const beingMade = leases.all().filter(({ gitDir }) => gitDir === null);
+  return unmarked.filter(({ path }) => !beingMade.some((lease) => lease.path === path));
+}
+
+type AdoptionTerms = Omit<Terms, "rid"> & { rid?: string };
+
+/** Puts the worktree around `dir` under a lease. Its branch is not ours, and is never deleted. */
+export function adoptTree(project: Project, dir: string, terms: AdoptionTerms, reason = "adopt"): Promise<Lease> {
+  return withLock(project, "leases", async () => enrol(project, await adoptable(project, canonical(dir)), terms, reason));
+}
+
+/** Leases what git still has of a deleted tree, so that it ends as every lease does: restorable. */
+export function adoptRemains(project: Project, tree: Registration): Promise<Lease> {
+  const terms = { ...personalCustody("manual"), role: DEFAULT_ROLE, purpose: "left by a deleted worktree" };
+  return withLock(project, "leases", () => enrol(project, tree, terms, "prune"));
+}
+
+async function enrol(project: Project, { path, gitDir }: Registration, terms: AdoptionTerms, reason: string) {
+  const ask = (...args: string[]) => askGit(gitDir, ["--git-dir=.", ...args]);
+  const [head, tip, trunk] = await Promise.all([
+    ask("symbolic-ref", "--quiet", "HEAD"),
+    ask("rev-parse", "--quiet", "--verify", "HEAD"),
+    resolveCommit(project.mainDir, "HEAD"),
+  ]);
+  const baseCommit = (tip && trunk && (await ask("merge-base", tip, trunk))) || tip || trunk;
+  if (!baseCommit) throw notAdoptable(`${path} has no commit yet`);
+  const place = { path, branch: head?.replace(/^refs\/heads\//, "") ?? null, ownsBranch: false };
+  const base = { baseRef: "HEAD", baseCommit, baseWarning: null };
+  const draft = draftLease(project, { ...terms, rid: terms.rid ?? basename(path) }, { ...place, ...base });
+  const lease: Lease = { ...draft, status: "active", gitDir, checkedOutAt: timestamp() };
+  // The mark goes first: alone it means nothing, while a lease without it would take the tree for lost.
+  markAsLeased(gitDir, lease);
+  saveLease(project, lease);
+  hideReports(project);
+  recordLeaseEvent(project, lease, "spawn", reason);
+  return lease;
+}
+
+async function adoptable(project: Project, dir: string): Promise<Registration> {
+  const around = registrations(project).filter(({ path }) => isWithin(path, dir));
+  const [tree] = around.sort((a, b) => b.path.length - a.path.length);
+  if (!tree) throw notAdoptable(`${dir} is not a linked worktree of this repository`);
+  if (unmanagedTrees(project, [tree]).length === 0) {
+    const lease = liveLeases(project).get(leaseIdAt(tree.gitDir) ?? "");
+    throw notAdoptable(`${tree.path} is leased already${lease ? `, as ${label(lease)}` : ""}`);
+  }
+  const link = await gitDirOf(tree.path);
+  if (!link || canonical(link) !== tree.gitDir) throw notAdoptable(`${tree.path} is no longer a checkout`);
+  return tree;
+}
+
+function notAdoptable(problem: string): TreewardError {
+  return new TreewardError("NOT_ADOPTABLE", `${problem}. Nothing was changed.`, ["treeward worktree list"]);
+}

@@ -1,0 +1,85 @@
+// Runs a command in a lease, or in its container, and keeps the lease alive for as long as the command is.
+
+import { constants } from "node:os";
+import { isMissing, TreewardError } from "../base/errors";
+import { envWithoutRepository } from "../git/run";
+import type { Project } from "../project";
+import { execCommand } from "../setup/container";
+import { variablesOf } from "../setup/variables";
+import { handlingStopSignals } from "../system/signals";
+import { type Lease, label } from "./lease";
+import { renewLease } from "./renew";
+import { siteOf } from "./site";
+import { liveLeases } from "./store";
+
+export interface Execution {
+  argv: string[];
+  /** Default: ours. */
+  stdin?: string;
+  /** Send the command's stdout to our stderr, to keep ours for the answer. */
+  keepStdout?: boolean;
+  /** A person is at the keyboard, whose Ctrl-C reaches the command without our help. */
+  terminal: boolean;
+  variables?: Record<string, string>;
+  onStart?(pid: number): Promise<unknown>;
+}
+
+export interface Exit {
+  exitCode: number;
+  /** We were told to stop it. */
+  cancelled: boolean;
+}
+
+/** Without a lease it runs where we stand. */
+export async function execute(project: Project, lease: Lease | undefined, execution: Execution): Promise<Exit> {
+  const child = await start(project, lease, execution);
+  let cancelled = false;
+  const forward = (signal: NodeJS.Signals) => {
+    cancelled = true;
+    if (signal !== "SIGINT" || !execution.terminal) child.kill(signal);
+  };
+  const renewal = lease && setInterval(() => renewIfLow(project, lease), Math.min(lease.ttlMs / 4, 60_000));
+  try {
+    await handlingStopSignals(forward, () => Promise.all([execution.onStart?.(child.pid), child.exited]));
+  } finally {
+    clearInterval(renewal);
+  }
+  const signal = child.signalCode as keyof typeof constants.signals | null;
+  return { exitCode: child.exitCode ?? 128 + (signal ? constants.signals[signal] : 0), cancelled };
+}
+
+async function start(project: Project, lease: Lease | undefined, execution: Execution) {
+  const { argv, stdin, keepStdout, terminal } = execution;
+  const cwd = lease ? await folderOf(project, lease) : process.cwd();
+  const variables = { ...(lease && variablesOf(project, lease)), ...execution.variables };
+  const withTerminal = terminal && stdin === undefined;
+  const command = lease?.image
+    ? execCommand(project, lease, { argv, variables: Object.keys(variables), terminal: withTerminal })
+    : argv;
+  if (lease) await renewIfLow(project, lease);
+  try {
+    return Bun.spawn(command, {
+      cwd,
+      env: { ...envWithoutRepository(), ...variables, PWD: cwd },
+      stdio: [stdin === undefined ? "inherit" : Buffer.from(stdin), keepStdout ? 2 : "inherit", "inherit"],
+    });
+  } catch (error) {
+    throw isMissing(error) ? new TreewardError("COMMAND_NOT_FOUND", `${command[0]} was not found.`) : error;
+  }
+}
+
+/** In a husk, git would answer for whatever repository lies around it. */
+export async function folderOf(project: Project, lease: Lease): Promise<string> {
+  const site = await siteOf(project, lease);
+  if (site.state === "tree") return site.path;
+  throw new TreewardError("LEASE_NOT_FOUND", `The tree of lease ${label(lease)} is no longer at ${lease.path}.`, [
+    "treeward worktree prune",
+    `treeward worktree restore ${lease.leaseId}`,
+  ]);
+}
+
+async function renewIfLow(project: Project, { leaseId }: Lease): Promise<void> {
+  const [lease] = liveLeases(project).scan([leaseId]).records;
+  if (!lease || Date.parse(lease.expiresAt) - Date.now() > lease.ttlMs / 2) return;
+  await renewLease(project, leaseId, "a command is running").catch(() => {});
+}

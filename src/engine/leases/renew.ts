@@ -1,0 +1,24 @@
+import { timestamp } from "../base/units";
+import type { HasState } from "../store/layout";
+import { livenessOf } from "../system/process";
+import { recordLeaseEvent } from "./events";
+import type { Lease } from "./lease";
+import { requireActive } from "./operator";
+import { updateLease } from "./store";
+
+/** Gives the lease its whole TTL again, and takes back any decision to end it. `change` rides along in the same write. */
+export async function renewLease(
+  state: HasState,
+  leaseId: string,
+  reason: string,
+  change: (current: Lease) => Partial<Lease> = () => ({}),
+): Promise<Lease> {
+  const renewed = await updateLease(state, leaseId, (current) => {
+    const changed = { ...requireActive(state, current), ...change(current) };
+    // Whoever renews an orphan wants it to stay, and a dead owner would have it collected.
+    const owner = changed.owner && livenessOf(changed.owner) === "dead" ? null : changed.owner;
+    return { ...changed, owner, due: null, kept: null, expiresAt: timestamp(Date.now() + changed.ttlMs) };
+  });
+  recordLeaseEvent(state, renewed, "renew", reason);
+  return renewed;
+}

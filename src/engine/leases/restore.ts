@@ -1,0 +1,117 @@
+// Brings an ended lease back. Its rescue is discarded last, so a restore that fails can be run again.
+
+import { join } from "node:path";
+import { TreewardError } from "../base/errors";
+import { isContained } from "../git/merged";
+import { checkoutOf, HEADS, listBranches, type Ref, tipOf } from "../git/refs";
+import { tryGit } from "../git/run";
+import type { Project } from "../project";
+import { applySparseSettings, applySubmodules, applyWork, discardRescue, openRescue } from "../rescue/apply";
+import { setUp } from "../setup/setup";
+import { settle } from "../setup/teardown";
+import { withLock } from "../store/lock";
+import { thisProcess } from "../system/process";
+import { forgetBranch } from "./branches";
+import { checkOut, type Head, register } from "./checkout";
+import { activation, type Custody } from "./draft";
+import { unarchive } from "./ended";
+import { recordLeaseEvent } from "./events";
+import { type EndedLease, type Lease, label } from "./lease";
+import { branchChecker, firstFree, flatten, pathChecker } from "./naming";
+import { requireActive } from "./operator";
+import { rollingBack } from "./rollback";
+import { ensureRoot } from "./root";
+import { liveLeases, saveLease, updateLease } from "./store";
+
+export interface RestoreOptions {
+  custody: Custody;
+  /** A name under the root to use instead of the old path. */
+  as?: string;
+}
+
+export async function restoreLease(project: Project, ended: EndedLease, options: RestoreOptions): Promise<Lease> {
+  const deadline = Date.now() + project.config.setupTimeoutMs;
+  const rescue = await openRescue(project, ended);
+  const hasIndex = rescue.git.some(({ path }) => path === "index");
+  const { lease, head } = await withLock(project, "leases", () => reserve(project, ended, options, hasIndex));
+  if (!head) return requireActive(project, lease);
+
+  // Setup is about to make the same resources again.
+  await settle(project, lease.leaseId).catch(() => {});
+  const restored = await rollingBack(project, lease, async () => {
+    const tree = await register(project, lease, head);
+    await bringBackOwnBranch(project, lease, ended);
+    applySparseSettings(rescue, tree);
+    const checkedOut = await checkOut(project, tree, head.commit, deadline);
+    await applySubmodules(rescue, tree);
+    // A setup that fails is left as a warning: it must not stand between a person and their work.
+    await setUp(project, checkedOut, { pristine: true, deadline, preferredPorts: ended.ports });
+    applyWork(rescue, tree, head.branch === ended.ending.branch);
+    return updateLease(project, lease.leaseId, activation);
+  });
+  await withLock(project, "leases", () => {
+    unarchive(project, ended);
+    if (restored.ownsBranch && restored.branch) forgetBranch(project, restored.branch);
+    discardRescue(project, restored.leaseId);
+  });
+  recordLeaseEvent(project, restored, "spawn", "restore");
+  return restored;
+}
+
+async function reserve(project: Project, ended: EndedLease, { custody, as }: RestoreOptions, hasIndex: boolean) {
+  const live = liveLeases(project).all();
+  const already = live.find(({ leaseId }) => leaseId === ended.leaseId);
+  if (already) return { lease: already };
+
+  const root = ensureRoot(project);
+  const path = as === undefined ? ended.path : join(root, flatten(as));
+  if (!pathChecker(project, live)(path)) {
+    throw new TreewardError("PATH_TAKEN", `${path} is in use, so lease ${label(ended)} was not restored.`, [
+      `treeward worktree restore ${ended.leaseId} --as ${flatten(ended.rid)}-restored`,
+    ]);
+  }
+  const head = await headFor(project, ended, { refs: await listBranches(project), live, hasIndex });
+  const wanted = branchWanted(ended);
+  const isRenamed = head.branch !== wanted;
+  const { sessionId: currentSession, ...keepers } = custody;
+  const lease: Lease = {
+    ...{ ...ended, ...keepers, currentSession, path, status: "restoring", operator: thisProcess() },
+    ...(isRenamed && { branch: head.branch, ownsBranch: true }),
+    ...{ gitDir: null, checkedOutAt: null, idleSince: null, due: null, kept: null, ports: {} },
+    hookName: live.some(({ hookName }) => hookName === ended.hookName) ? null : ended.hookName,
+    setup: { done: [], warnings: isRenamed ? [`${wanted} has moved or is in use, so this is on ${head.branch}.`] : [] },
+  };
+  saveLease(project, lease);
+  return { lease, head };
+}
+
+/** Without a tip, git had lost the tree before we ended it, and only the lease's branch is known. */
+function branchWanted({ ending, branch }: EndedLease): string | null {
+  return ending.tip === null ? branch : ending.branch;
+}
+
+/** A branch is never reset. One that has gone ahead is used as it stands, unless saved work depends on the old tip. */
+async function headFor(
+  project: Project,
+  ended: EndedLease,
+  { refs, live, hasIndex }: { refs: Ref[]; live: Lease[]; hasIndex: boolean },
+): Promise<Head> {
+  const commit = ended.ending.tip ?? ended.ending.branchTip ?? ended.baseCommit;
+  const branch = branchWanted(ended);
+  if (branch === null) return { branch, commit, exists: false };
+
+  const tip = tipOf(refs, branch);
+  const isFree = branchChecker(refs, live);
+  if (!tip && isFree(branch)) return { branch, commit, exists: false };
+  const fits = tip && (tip === commit || (!hasIndex && (await isContained(project.mainDir, commit, [tip]))));
+  if (fits && !(await checkoutOf(project, branch))) return { branch, commit: tip, exists: true };
+  const stem = isFree(`${branch}-restored`) || tip ? branch : flatten(branch);
+  return { branch: firstFree(`${stem}-restored`, isFree), commit, exists: false };
+}
+
+/** A paused rebase returns to the lease's branch, which was not the one checked out. */
+async function bringBackOwnBranch({ mainDir }: Project, lease: Lease, { ending }: EndedLease): Promise<void> {
+  if (!lease.ownsBranch || !ending.branchTip || lease.branch === ending.branch) return;
+  // The empty old value makes git refuse if the branch exists.
+  await tryGit(mainDir, ["update-ref", HEADS + lease.branch, ending.branchTip, ""]);
+}

@@ -1,0 +1,30 @@
+// What a lease's site holds, whatever has become of its folder.
+
+import { askGit } from "../git/run";
+import type { Registration } from "../git/worktrees";
+import type { Lease } from "../leases/lease";
+import { type Site, siteOf } from "../leases/site";
+import type { Project } from "../project";
+import { type Holdings, noHoldings } from "./holdings";
+import { inspect } from "./inspect";
+import { moduleDirsIn } from "./submodules";
+
+export interface Survey {
+  site: Site;
+  holdings: Holdings;
+}
+
+export async function survey(project: Project, lease: Lease, known?: Registration[]): Promise<Survey> {
+  const site = await siteOf(project, lease);
+  const { leaseId, baseCommit } = lease;
+  if (site.state === "tree") return { site, holdings: await inspect(project, { ...site, leaseId, baseCommit }, known) };
+  return { site, holdings: site.gitDir ? await leftIn(site.gitDir) : noHoldings() };
+}
+
+/** Git's folder outlives a deleted tree, and still knows its HEAD and its submodules' commits. */
+async function leftIn(gitDir: string): Promise<Holdings> {
+  const ask = async (...args: string[]) => (await askGit(gitDir, ["--git-dir=.", ...args])) ?? null;
+  const [tip, head] = await Promise.all([ask("rev-parse", "-q", "--verify", "HEAD"), ask("symbolic-ref", "-q", "HEAD")]);
+  const branch = head?.replace(/^refs\/heads\//, "") ?? null;
+  return { ...noHoldings(), tip, branch, uniqueModules: moduleDirsIn(gitDir).length > 0 };
+}
