@@ -1,3 +1,4 @@
+import { runEntryPoint } from "./hooks/entry-points";
+
 const argv = process.argv.slice(2);
-const { runCli } = await import("./cli/run");
-process.exit(await runCli(argv));
+process.exit((await runEntryPoint(argv)) ?? (await (await import("./cli/run")).runCli(argv)));

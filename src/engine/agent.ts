@@ -27,7 +27,7 @@ export type ToolAction =
   | { kind: "skill"; skill: string }
   /** The agent's own worktree feature is about to make a tree. */
   | { kind: "isolate" }
-  /** A message that resumes a sub-agent. */
+  /** A message that resumes a sub-agent, named by its id or its alias. */
   | { kind: "message"; agentId: string }
   | { kind: "other" };
 
@@ -49,7 +49,7 @@ export type SessionChange =
   | { kind: "agent-start" }
   | { kind: "agent-stop" }
   /** The parent's call returned, and ties a sub-agent to the prompt it was given. */
-  | { kind: "agent-launched"; launchedId: string; prompt: string }
+  | { kind: "agent-launched"; launchedId: string; prompt: string; alias: string | undefined }
   | { kind: "entered"; path: string }
   | { kind: "left" }
   | { kind: "other" };

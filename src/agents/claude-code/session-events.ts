@@ -29,11 +29,8 @@ function readToolResult(payload: Payload): SessionChange {
   const launchedId = optionalText(response, "agentId");
   const path = optionalText(response, "worktreePath");
   if (launchedId) {
-    return {
-      kind: "agent-launched",
-      launchedId,
-      prompt: optionalText(objectAt(payload, "tool_input"), "prompt") ?? "",
-    };
+    const [prompt = "", alias] = ["prompt", "name"].map((field) => optionalText(objectAt(payload, "tool_input"), field));
+    return { kind: "agent-launched", launchedId, prompt, alias };
   }
   if (payload.tool_name === "EnterWorktree" && path) return { kind: "entered", path };
   return { kind: payload.tool_name === "ExitWorktree" ? "left" : "other" };

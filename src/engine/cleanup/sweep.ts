@@ -1,6 +1,7 @@
 // The clean-up that runs unasked, in a process of its own, when a session starts or ends.
 
 import { closeOrphanedDispatches } from "../dispatch/records";
+import { leaseGrantedTrees } from "../grants/granted-trees";
 import { liveLeases } from "../leases/store";
 import { emptyTrash } from "../leases/trash";
 import type { Project } from "../project";
@@ -15,6 +16,8 @@ import { retentionChores } from "./retention";
 const RETRY_PAUSES_MS = [500, 1500, 4000];
 
 export async function sweep(project: Project): Promise<void> {
+  await leaseGrantedTrees(project);
+  // Listed first, so that what fails in this sweep is not tried twice.
   const owed = teardownChores(project);
   let results = await collect(project, dueLeases(project), "autoRelease");
   for (const pause of RETRY_PAUSES_MS) {

@@ -20,7 +20,10 @@ export interface Repository {
 
 export async function findRepository(start: string): Promise<Repository | undefined> {
   const location = await locate(canonical(start));
-  if (!location) return undefined;
+  return location && repositoryAt(location);
+}
+
+export async function repositoryAt(location: Location): Promise<Repository> {
   const commonDir = canonical(location.commonDir);
   const mainCheckout = await findMainCheckout(location, commonDir);
   // Bare layouts keep the repository either as `app.git`, or hidden in the project's folder as `app/.bare`.

@@ -8,9 +8,8 @@ import { execCommand } from "../setup/container";
 import { variablesOf } from "../setup/variables";
 import { handlingStopSignals } from "../system/signals";
 import { type Lease, label } from "./lease";
-import { renewLease } from "./renew";
+import { renewForActivity } from "./renew";
 import { siteOf } from "./site";
-import { liveLeases } from "./store";
 
 export interface Execution {
   argv: string[];
@@ -38,7 +37,7 @@ export async function execute(project: Project, lease: Lease | undefined, execut
     cancelled = true;
     if (signal !== "SIGINT" || !execution.terminal) child.kill(signal);
   };
-  const renewal = lease && setInterval(() => renewIfLow(project, lease), Math.min(lease.ttlMs / 4, 60_000));
+  const renewal = lease && setInterval(() => keepAlive(project, lease), Math.min(lease.ttlMs / 4, 60_000));
   try {
     await handlingStopSignals(forward, () => Promise.all([execution.onStart?.(child.pid), child.exited]));
   } finally {
@@ -56,7 +55,7 @@ async function start(project: Project, lease: Lease | undefined, execution: Exec
   const command = lease?.image
     ? execCommand(project, lease, { argv, variables: Object.keys(variables), terminal: withTerminal })
     : argv;
-  if (lease) await renewIfLow(project, lease);
+  if (lease) await keepAlive(project, lease);
   try {
     return Bun.spawn(command, {
       cwd,
@@ -78,8 +77,6 @@ export async function folderOf(project: Project, lease: Lease): Promise<string> 
   ]);
 }
 
-async function renewIfLow(project: Project, { leaseId }: Lease): Promise<void> {
-  const [lease] = liveLeases(project).scan([leaseId]).records;
-  if (!lease || Date.parse(lease.expiresAt) - Date.now() > lease.ttlMs / 2) return;
-  await renewLease(project, leaseId, "a command is running").catch(() => {});
+function keepAlive(project: Project, { leaseId }: Lease): Promise<void> {
+  return renewForActivity(project, leaseId, "a command is running").catch(() => {});
 }

@@ -14,6 +14,23 @@ export function spawnerKey(sessionId: string): string {
   return `spawner-${sessionId}`;
 }
 
+export function dispatchKey(dispatchId: string): string {
+  return `dispatch-${dispatchId}`;
+}
+
+/** A message can address a sub-agent by the name that its session gave it. */
+export function aliasKey(sessionId: string, name: string): string {
+  return `alias-${sessionId}-${name}`;
+}
+
+/** Activity renews a lease only below half its time, so that most tool calls write nothing. */
+export function isRunningLow({ expiresAt, ttlMs }: { expiresAt: string; ttlMs: number }): boolean {
+  return Date.parse(expiresAt) - Date.now() < ttlMs / 2;
+}
+
+/** In git's folder for a leased tree. Git reuses those folders' names, and a person may lift our lock. */
+export const LEASE_MARKER = "treeward-lease";
+
 export function holderFile(state: HasState, key: string): string {
   return statePath(state, "holders", `${fileNameFor(key)}.json`);
 }

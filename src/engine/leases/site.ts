@@ -7,10 +7,9 @@ import { gitDirOf } from "../git/locate";
 import type { Repository } from "../git/repository";
 import { gitDirsOf, registrationAt } from "../git/worktrees";
 import { canonical, entryAt, readText } from "../store/files";
+import { LEASE_MARKER } from "./holders";
 import type { Lease } from "./lease";
 
-/** In git's folder for the tree. Git reuses those folders' names, and a person may lift our lock. */
-const MARKER = "treeward-lease";
 const LOCK_PREFIX = "treeward lease ";
 
 export type Site = { path: string; foreignLock: string | undefined } & (
@@ -45,13 +44,13 @@ export function leaseIdInLock(lock: string | undefined): string | undefined {
 
 /** The lease that git's folder for a tree names. Git writes the lock before we can add the marker. */
 export function leaseIdAt(gitDir: string): string | undefined {
-  return readText(join(gitDir, MARKER)) || leaseIdInLock(readText(join(gitDir, "locked")));
+  return readText(join(gitDir, LEASE_MARKER)) || leaseIdInLock(readText(join(gitDir, "locked")));
 }
 
 /** Marks the tree as the lease's, and locks it unless someone else has. */
 export function markAsLeased(gitDir: string, lease: Lease): void {
   const lock = readText(join(gitDir, "locked"));
-  writeFileSync(join(gitDir, MARKER), lease.leaseId);
+  writeFileSync(join(gitDir, LEASE_MARKER), lease.leaseId);
   if (lock === undefined || leaseIdInLock(lock)) writeFileSync(join(gitDir, "locked"), `${lockReason(lease)}\n`);
 }
 

@@ -1,16 +1,14 @@
 // The live leases. Whoever writes one holds the "leases" lock.
 
-import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { TreewardError } from "../base/errors";
 import { type HasState, statePath } from "../store/layout";
 import { withLock } from "../store/lock";
-import { RecordFolder, readRecord, writeRecord } from "../store/records";
+import { RecordFolder } from "../store/records";
+import { ShortList } from "../store/short-list";
 import { holderFile } from "./holders";
 import { type Lease, leaseSchema } from "./lease";
-
-const indexSchema = z.object({ entries: z.array(z.string()) });
 
 export function liveLeases(state: HasState): RecordFolder<typeof leaseSchema> {
   return new RecordFolder(statePath(state, "leases"), leaseSchema);
@@ -50,31 +48,25 @@ export function updateLease(state: HasState, leaseId: string, change: Change): P
 }
 
 export function leasesHeldBy(state: HasState, key: string): Lease[] {
-  const { records } = liveLeases(state).scan(readIndex(holderFile(state, key)));
+  const { records } = liveLeases(state).scan(indexAt(holderFile(state, key)).read());
   return records.filter((lease) => lease.holders.includes(key));
 }
 
 /** Every folder that has held a leased tree. */
 export function leaseFolders(state: HasState): string[] {
-  return readIndex(statePath(state, "leaseFolders"));
+  return indexAt(statePath(state, "leaseFolders")).read();
 }
 
-/** An index holds nothing of its own, so a damaged one is simply started again. */
-function readIndex(file: string): string[] {
-  try {
-    return readRecord(file, indexSchema)?.entries ?? [];
-  } catch {
-    return [];
-  }
+function indexAt(file: string): ShortList<z.ZodMiniString> {
+  return new ShortList(file, z.string());
 }
 
 function addToIndex(file: string, entry: string): void {
-  const entries = readIndex(file);
-  if (!entries.includes(entry)) writeRecord(file, { entries: [...entries, entry] });
+  const entries = indexAt(file).read();
+  if (!entries.includes(entry)) indexAt(file).write([...entries, entry]);
 }
 
 function removeFromIndex(file: string, entry: string): void {
-  const entries = readIndex(file).filter((other) => other !== entry);
-  if (entries.length > 0) writeRecord(file, { entries });
-  else rmSync(file, { force: true });
+  const entries = indexAt(file).read();
+  indexAt(file).write(entries.filter((other) => other !== entry));
 }

@@ -1,0 +1,12 @@
+import type { FileEdit } from "../agent";
+import type { Hearing, Ruling } from "./hearing";
+import { judgeFence } from "./rules/fence";
+import { judgeProtected } from "./rules/protected-files";
+
+export async function judgeEdits(hearing: Hearing, edits: FileEdit[]): Promise<Ruling | undefined> {
+  const fenced = await judgeFence(
+    hearing,
+    edits.map(({ path }) => ({ path })),
+  );
+  return fenced ?? judgeProtected(hearing, edits);
+}

@@ -1,0 +1,65 @@
+// The leases a caller works in, found in a file read or two however many leases there are.
+
+import { dirname, join, sep } from "node:path";
+import type { Env, ToolCall } from "../agent";
+import { locateOutermost } from "../git/locate";
+import { dispatchKey, holderFile, holderKey, LEASE_MARKER, spawnerKey } from "../leases/holders";
+import type { Lease } from "../leases/lease";
+import { type HasState, statePath } from "../store/layout";
+import { hasContent, peekRecord, peekText } from "../store/peek";
+
+export type HeldLease = Pick<Lease, "leaseId" | "rid" | "path" | "expiresAt" | "ttlMs" | "holders" | "awaitsDispatch">;
+
+export function keysOf(call: Pick<ToolCall, "sessionId" | "agentId">, env: Env): string[] {
+  const dispatchId = env.TREEWARD_DISPATCH_ID;
+  // The sub-agents of a dispatched client may have trees of their own, which come first.
+  return dispatchId ? [holderKey(call), dispatchKey(dispatchId)] : [holderKey(call)];
+}
+
+export async function heldLeases(state: HasState, keys: string[]): Promise<HeldLease[]> {
+  const held = new Map<string, HeldLease>();
+  for (const key of keys) {
+    for (const leaseId of await peekEntries(holderFile(state, key))) {
+      const lease = await peekLease(state, leaseId);
+      if (lease?.holders.includes(key)) held.set(leaseId, lease);
+    }
+  }
+  return [...held.values()];
+}
+
+/** The leases that the caller's session spawned, and that this call works in. */
+export async function visitedLeases(state: HasState, { sessionId, cwd, action }: ToolCall): Promise<HeldLease[]> {
+  const key = spawnerKey(sessionId);
+  if (!hasContent(holderFile(state, key))) return [];
+  const places = [cwd];
+  if (action.kind === "edit") places.push(...action.edits.map(({ path }) => dirname(path)));
+  if (action.kind === "shell") places.push(...(await treesNamedIn(state, action.command)));
+  const leases = await Promise.all([...new Set(places)].map((place) => leaseAt(state, place)));
+  return leases.filter((lease): lease is HeldLease => lease?.holders.includes(key) === true);
+}
+
+export async function peekEntries(file: string): Promise<string[]> {
+  const entries = (await peekRecord(file))?.entries;
+  return Array.isArray(entries) ? entries.filter((entry) => typeof entry === "string") : [];
+}
+
+async function treesNamedIn(state: HasState, command: string): Promise<string[]> {
+  const folders = await peekEntries(statePath(state, "leaseFolders"));
+  return folders.flatMap((folder) => {
+    const afterEachMention = command.split(folder + sep, 5).slice(1);
+    return afterEachMention.map((rest) => join(folder, /^[^\s/\\'";&|)]*/.exec(rest)?.[0] ?? ""));
+  });
+}
+
+async function leaseAt(state: HasState, dir: string): Promise<HeldLease | undefined> {
+  const location = await locateOutermost(dir);
+  const leaseId = location && (await peekText(join(location.gitDir, LEASE_MARKER)));
+  return leaseId ? peekLease(state, leaseId) : undefined;
+}
+
+/** Checked by hand, because zod would cost more than the rest of the gate. A damaged lease is nobody's. */
+async function peekLease(state: HasState, leaseId: string): Promise<HeldLease | undefined> {
+  const record = await peekRecord(statePath(state, "leases", `${leaseId}.json`));
+  const isSound = record?.status === "active" && typeof record.path === "string" && Array.isArray(record.holders);
+  return isSound ? (record as HeldLease) : undefined;
+}

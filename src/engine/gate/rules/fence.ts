@@ -1,0 +1,41 @@
+// A lease's holder writes in its own tree: not in the main checkout, and not in another lease's.
+
+import { join, relative } from "node:path";
+import { isWithin } from "../../base/paths";
+import { quote } from "../../base/text";
+import { readGateRules } from "../../config/gate-rules";
+import { REPORTS_FOLDER } from "../../dispatch/reports-folder";
+import { locateOutermost } from "../../git/locate";
+import { repositoryAt } from "../../git/repository";
+import { leaseIdAt } from "../../leases/site";
+import { canonical } from "../../store/files";
+import type { Hearing, Ruling } from "../hearing";
+
+export interface Write {
+  path: string;
+  /** Set if it is git that writes. */
+  subcommand?: string;
+}
+
+export async function judgeFence({ held, location }: Hearing, writes: Write[]): Promise<Ruling | undefined> {
+  const own = held.at(-1);
+  if (!own || !location) return undefined;
+  const { commonDir, home, stateDir } = await repositoryAt(location);
+  for (const { subcommand, ...write } of writes) {
+    const path = canonical(write.path);
+    const there = await locateOutermost(path);
+    if (!there?.checkout || canonical(there.commonDir) !== commonDir || isWithin(stateDir, path)) continue;
+    const isMain = there.gitDir === there.commonDir;
+    const leaseId = isMain ? undefined : leaseIdAt(there.gitDir);
+    const isOpen = isMain
+      ? isWithin(join(there.checkout, REPORTS_FOLDER), path) && !subcommand
+      : !leaseId || held.some((lease) => lease.leaseId === leaseId);
+    if (isOpen || !(await readGateRules(home)).fence) continue;
+
+    const corrected = join(own.path, relative(there.checkout, path));
+    const problem = `${path} is in ${isMain ? "the main checkout" : `the tree of lease ${leaseId}`}, and you work in ${own.path}.`;
+    const remedy = subcommand ? `Run git there: git -C ${quote(corrected)} ${subcommand}` : `Write to: ${corrected}`;
+    return { decision: "deny", code: "OUTSIDE_LEASE", subject: path, why: `${problem} ${remedy}` };
+  }
+  return undefined;
+}

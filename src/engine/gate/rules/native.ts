@@ -1,0 +1,28 @@
+// An agent's own worktree feature. It reaches the create hook next, so it is free unless the config says otherwise.
+
+import { readGateRules } from "../../config/gate-rules";
+import type { Location } from "../../git/locate";
+import { repositoryAt } from "../../git/repository";
+import { SPAWN_COMMAND } from "../../sessions/contract";
+import { listFolder } from "../../store/files";
+import { statePath } from "../../store/layout";
+import type { Hearing, Ruling } from "../hearing";
+import { type Demand, requireGrants } from "./permission";
+
+export const NATIVE_DEMAND: Demand = {
+  operation: "agent-isolation-worktree",
+  adds: true,
+  subject: "Your own worktree tool",
+  instead: `Lease a worktree instead: ${SPAWN_COMMAND}`,
+};
+
+export async function judgeIsolation(hearing: Hearing, location: Location): Promise<Ruling | undefined> {
+  const { native } = await readGateRules((await repositoryAt(location)).home);
+  const ruling = native === "grant" ? await requireGrants(hearing, location, [NATIVE_DEMAND]) : undefined;
+  if (ruling || listFolder(statePath(location, "dispatches")).length === 0) return ruling;
+
+  const { noteLaunch } = await import("../../dispatch/binding");
+  const prompt = await hearing.agent.nativeWorktrees?.launchText(hearing.payload);
+  await noteLaunch(location, hearing.call.sessionId, prompt ?? "").catch(() => {});
+  return undefined;
+}

@@ -1,0 +1,64 @@
+// treeward's own commands pass, except those by which an agent would widen its own rights.
+
+import { quote } from "../../base/text";
+import { findRepository } from "../../git/repository";
+import { spawnerKey } from "../../leases/holders";
+import type { TreewardCall } from "../commands/operations";
+import type { Hearing, Ruling } from "../hearing";
+import { keysOf } from "../held";
+import { askThePerson } from "./ask";
+import { type OwnCommand, readOwnCommand } from "./own-command-line";
+
+const PERSONS_DECISIONS = {
+  "worktree auth grant": "lets raw worktree commands through",
+  trust: "lets the repository's own commands run",
+  "worktree adopt": "puts a worktree under treeward, which may then remove it",
+  "hooks uninstall": "switches treeward off",
+  "worktree hook remove": "removes a worktree with its uncommitted work",
+};
+
+export async function judgeOwnCommands(hearing: Hearing, calls: TreewardCall[]): Promise<Ruling | undefined> {
+  let ruling: Ruling | undefined;
+  for (const [index, call] of calls.entries()) {
+    const command = readOwnCommand(call);
+    if (command.has("--help") || command.has("-h") || command.has("--dry-run")) continue;
+    const ask = (name: string, effect: string) => {
+      const line = ["treeward", ...call.args.map((word) => (word === undefined ? "…" : quote(word)))].join(" ");
+      return askThePerson(hearing, `treeward ${name}`, effect, line);
+    };
+    const decision = Object.entries(PERSONS_DECISIONS).find(([name]) => command.is(name));
+    if (decision) ruling ??= ask(...decision);
+    else if (command.is("worktree release") && command.isForced && !(await isOwnLease(hearing, command))) {
+      ruling ??= ask("worktree release --force", "removes another's worktree with its uncommitted work");
+    } else if (command.is("worktree spawn") || command.is("sub-agent dispatch")) await claim(hearing, command, index);
+  }
+  return ruling;
+}
+
+async function isOwnLease({ call, env }: Hearing, { dir, lease: name }: OwnCommand): Promise<boolean> {
+  if (dir === undefined || name === null) return false;
+  try {
+    const [repository, { matchLive }] = await Promise.all([findRepository(dir), import("../../leases/lookup")]);
+    const lease = repository && matchLive(repository, { name, dir });
+    const keys = [...keysOf(call, env), ...(call.agentId ? [] : [spawnerKey(call.sessionId)])];
+    return !lease || lease.holders.some((key) => keys.includes(key));
+  } catch {
+    return false;
+  }
+}
+
+/** The command itself cannot tell which sub-agent runs it, or in a sandbox even which client. */
+async function claim({ call, agent, env, mode }: Hearing, command: OwnCommand, index: number): Promise<void> {
+  if (mode !== "enforce") return;
+  try {
+    const [repository, { leaveClaim }] = await Promise.all([
+      findRepository(command.dir ?? call.cwd),
+      import("../../leases/claims"),
+    ]);
+    const id = call.callId && `${call.callId}/${index}`;
+    const claim = { id, rid: command.rid, sessionId: call.sessionId, agentId: call.agentId, repeats: command.repeats };
+    if (repository) await leaveClaim(repository, claim, agent.clientPid(env));
+  } catch {
+    // The lease is made all the same, with what the environment tells.
+  }
+}

@@ -1,0 +1,87 @@
+// Raw `git worktree` commands, and other ways of taking a leased tree away, need a grant.
+
+import { basename, dirname, join, sep } from "node:path";
+import { isWithin, upwardsFrom, withForwardSlashes } from "../../base/paths";
+import { type Location, locate } from "../../git/locate";
+import { type Registration, registrations } from "../../git/worktrees";
+import { leaseIdAt } from "../../leases/site";
+import { SPAWN_COMMAND } from "../../sessions/contract";
+import { canonical, entryAt } from "../../store/files";
+import { statePath } from "../../store/layout";
+import type { FileRemoval, WorktreeOperation } from "../commands/operations";
+import type { Hearing, Ruling } from "../hearing";
+import { type Demand, failure, requireGrants } from "./permission";
+
+type LeasedTree = Registration & { leaseId: string };
+
+export async function judgeRaw(hearing: Hearing, raw: WorktreeOperation[], removals: FileRemoval[]) {
+  const demands = new Map<string, Demand[]>();
+  const add = ({ stateDir }: Location, found: Demand[]) => {
+    const key = canonical(stateDir);
+    demands.set(key, [...(demands.get(key) ?? []), ...found]);
+  };
+  try {
+    for (const operation of raw) {
+      // A folder that is no repository yet may become one earlier in the same line.
+      const location = (operation.dir !== undefined && (await locate(operation.dir))) || hearing.location;
+      if (location) add(location, demandsOfGit(operation, location));
+    }
+  } catch (error) {
+    return failure("git worktree", error);
+  }
+  if (hearing.location && removals.length > 0) add(hearing.location, demandsOfRemovals(removals, hearing.location));
+
+  let ruling: Ruling | undefined;
+  for (const [stateDir, [first, ...rest]] of demands) {
+    if (first) ruling ??= await requireGrants(hearing, { stateDir }, [first, ...rest]);
+  }
+  return ruling;
+}
+
+function demandsOfGit(operation: WorktreeOperation, location: Location): Demand[] {
+  const { action, target, branch, repeats } = operation;
+  const adds = action === "add" || action === "unknown";
+  const path = operation.path && canonical(operation.path);
+  const trees = adds ? [] : leasedTrees(location);
+  const tree = trees.find((tree) => tree.path === path) ?? trees.find((tree) => tree.path.endsWith(sep + target));
+  if (action === "unlock" && !tree && (path !== undefined || trees.length === 0)) return [];
+
+  const subject = action === "unknown" ? "A git worktree command that cannot be read" : `git worktree ${action}`;
+  const instead = adds ? `Lease a worktree instead: ${SPAWN_COMMAND}` : insteadOfRemoving(action, tree);
+  return [{ operation: "git-worktree", path: tree?.path ?? path, branch, repeats, adds, subject, instead }];
+}
+
+function demandsOfRemovals(removals: FileRemoval[], location: Location): Demand[] {
+  const trees = leasedTrees(location);
+  return trees
+    .filter((tree) => removals.some((removal) => wouldTake(removal, tree)))
+    .map((tree) => ({
+      ...{ operation: "git-worktree", path: tree.path, adds: false },
+      subject: `Removing the leased worktree ${tree.path}`,
+      instead: insteadOfRemoving("remove", tree),
+    }));
+}
+
+/** The tree or a folder above it; or the files that tie it to git, and lock it. */
+function wouldTake({ path, glob, recursive }: FileRemoval, { path: tree, gitDir }: LeasedTree): boolean {
+  // The last part is not resolved: removing a link leaves what it points at.
+  const target = join(canonical(dirname(path)), basename(path));
+  const ties = [join(tree, ".git"), join(canonical(gitDir), "locked")];
+  if (!glob) return ties.includes(target) || (recursive && (isWithin(target, tree) || target === canonical(gitDir)));
+  const pattern = new Bun.Glob(withForwardSlashes(target));
+  return recursive && upwardsFrom(tree).some((folder) => pattern.match(withForwardSlashes(folder)));
+}
+
+function insteadOfRemoving(action: WorktreeOperation["action"], tree: LeasedTree | undefined): string {
+  if (tree) return `End its lease instead, which loses nothing: treeward worktree release ${tree.leaseId}`;
+  if (action === "prune") return "Clean up safely instead: treeward worktree prune";
+  return "A leased tree ends with `treeward worktree release <lease>`. See which there are: treeward worktree list";
+}
+
+/** From git's files, so that a tree stays guarded when its lease's record is damaged. */
+function leasedTrees(location: Location): LeasedTree[] {
+  return registrations(location).flatMap((tree) => {
+    const leaseId = leaseIdAt(tree.gitDir);
+    return leaseId && entryAt(statePath(location, "leases", `${leaseId}.json`)) ? { ...tree, leaseId } : [];
+  });
+}

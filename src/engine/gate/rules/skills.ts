@@ -1,0 +1,18 @@
+import { readGateRules } from "../../config/gate-rules";
+import type { Location } from "../../git/locate";
+import { repositoryAt } from "../../git/repository";
+import { SPAWN_COMMAND } from "../../sessions/contract";
+import type { Ruling } from "../hearing";
+
+/** A model may call a skill by its bare name, or with a leading slash. */
+export async function judgeSkill(location: Location, called: string): Promise<Ruling | undefined> {
+  const { deniedSkills } = await readGateRules((await repositoryAt(location)).home);
+  const name = called.trim().replace(/^\//, "");
+  const bare = (id: string) => id.slice(id.indexOf(":") + 1);
+  const isMeant = (id: string) =>
+    id === name || id === bare(name) || bare(id) === name || (id.endsWith(":*") && name.startsWith(id.slice(0, -1)));
+  const skill = deniedSkills.find(isMeant);
+  if (!skill) return undefined;
+  const why = `The skill ${skill} is denied here, because worktrees are leased through treeward. Run: ${SPAWN_COMMAND}`;
+  return { decision: "deny", code: "SKILL_DENIED", subject: skill, why };
+}

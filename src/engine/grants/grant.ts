@@ -1,0 +1,97 @@
+// Which grant covers which call. Nothing here reads or writes.
+
+export const GRANT_OPERATIONS = ["git-worktree", "agent-isolation-worktree"] as const;
+export type GrantOperation = (typeof GRANT_OPERATIONS)[number];
+
+export interface Grant {
+  token: string;
+  operation: GrantOperation;
+  reason: string;
+  /** These four narrow it; null means any. */
+  requestId: string | null;
+  path: string | null;
+  branch: string | null;
+  sessionId: string | null;
+  /** The session that issued it, whose stream gets its events. */
+  issuedIn: string;
+  createdAt: string;
+  expiresAt: string;
+  uses: number;
+  /** The call behind each use so far. */
+  usedBy: string[];
+}
+
+/** One operation that needs one use. `undefined` means "cannot tell", which no narrowed grant accepts. */
+export interface Need {
+  operation: GrantOperation;
+  path?: string;
+  branch?: string;
+  /** It may run any number of times, so no number of uses is enough. */
+  repeats?: boolean;
+  /** It makes a tree. */
+  adds: boolean;
+}
+
+export interface Asker {
+  sessionId: string;
+  /** The requests it is known to work on. */
+  rids: string[];
+  /** The same when one call is seen twice. */
+  callKey: string;
+}
+
+export interface Shortfall {
+  code: "REQUIRED" | "EXPIRED" | "REQUEST_MISMATCH" | "CONSUMED" | "FILE_INVALID";
+  /** A sentence, or nothing where there is simply no grant. */
+  detail: string;
+}
+
+export type Allocation = { covered: [Need, Grant][] } | { uncovered: Need; shortfall: Shortfall };
+
+export function statusOf({ uses, usedBy, expiresAt }: Grant): "active" | "consumed" | "expired" {
+  if (usedBy.length >= uses) return "consumed";
+  return Date.parse(expiresAt) <= Date.now() ? "expired" : "active";
+}
+
+/** Every need gets a use, or none does. */
+export function allocate(grants: Grant[], needs: Need[], asker: Asker): Allocation {
+  const left = new Map(grants.map((grant) => [grant, statusOf(grant) === "active" ? grant.uses - grant.usedBy.length : 0]));
+  // The narrowest first, so that a broad grant is saved for a need that only it can cover.
+  const preferred = grants.toSorted((a, b) => narrowness(b) - narrowness(a) || a.expiresAt.localeCompare(b.expiresAt));
+  const covered: [Need, Grant][] = [];
+  for (const need of needs) {
+    const fitting = preferred.filter(({ operation }) => operation === need.operation);
+    const grant = fitting.find((grant) => left.get(grant) && !need.repeats && !mismatch(grant, need, asker));
+    if (!grant) return { uncovered: need, shortfall: diagnose(fitting, need, asker, needs.length) };
+    left.set(grant, (left.get(grant) ?? 0) - 1);
+    covered.push([need, grant]);
+  }
+  return { covered };
+}
+
+/** The newest grant that could have been meant for this call explains the denial. */
+function diagnose(grants: Grant[], need: Need, asker: Asker, needed: number): Shortfall {
+  const [grant] = grants
+    .filter((grant) => statusOf(grant) === "active" || !mismatch(grant, need, asker))
+    .sort((a, b) => b.createdAt.localeCompare(a.createdAt));
+  if (!grant) return { code: "REQUIRED", detail: "" };
+  const named = `Grant ${grant.token}`;
+  const limit = mismatch(grant, need, asker);
+  if (limit) return { code: "REQUEST_MISMATCH", detail: `${named} is only for ${limit}.` };
+  if (statusOf(grant) === "expired") return { code: "EXPIRED", detail: `${named} expired at ${grant.expiresAt}.` };
+  if (statusOf(grant) === "consumed") return { code: "CONSUMED", detail: `${named} has been used up.` };
+  const tooMany = need.repeats ? "may repeat without limit; spell each one out" : `needs ${needed}`;
+  return { code: "CONSUMED", detail: `${named} has too few uses left: this line ${tooMany}.` };
+}
+
+function mismatch({ requestId, path, branch, sessionId }: Grant, need: Need, asker: Asker): string | undefined {
+  if (path !== null && path !== need.path) return `the path ${path}`;
+  if (branch !== null && branch !== need.branch) return `the branch ${branch}`;
+  if (sessionId !== null && sessionId !== asker.sessionId) return `session ${sessionId}`;
+  const isForAnother = requestId !== null && asker.rids.length > 0 && !asker.rids.includes(requestId);
+  return isForAnother ? `request ${requestId}` : undefined;
+}
+
+function narrowness({ requestId, path, branch, sessionId }: Grant): number {
+  return [requestId, path, branch, sessionId].filter((limit) => limit !== null).length;
+}

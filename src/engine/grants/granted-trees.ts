@@ -1,0 +1,50 @@
+// A worktree made under a grant becomes a lease the next time treeward looks at the repository.
+
+import { join } from "node:path";
+import type { Registration } from "../git/worktrees";
+import { adoptTree, unmanagedTrees } from "../leases/adopt";
+import { DEFAULT_ROLE, personalCustody } from "../leases/draft";
+import { spawnerKey } from "../leases/holders";
+import type { Project } from "../project";
+import { entryAt } from "../store/files";
+import { withLock } from "../store/lock";
+import { pendingAdd } from "../wiring/pending-add";
+import { hasLapsed, TICKET_MS, type Ticket, tickets } from "./tickets";
+
+/** File times come from a coarser clock than ours. */
+const CLOCK_SLACK_MS = 50;
+
+/** Never fails: a tree that is not leased now stays on show as unmanaged. */
+export async function leaseGrantedTrees(project: Project): Promise<void> {
+  const open = tickets(project).read();
+  const settled = new Set(open.filter(hasLapsed).map(({ id }) => id));
+  try {
+    for (const ticket of open.filter(({ operation }) => operation === "git-worktree")) {
+      const tree = unmanagedTrees(project).find((candidate) => wasMadeUnder(ticket, candidate));
+      if (!tree || (tree.lock !== undefined && !isCheckedOut(tree) && (await pendingAdd(tree.gitDir)))) continue;
+      const { sessionId, rid, reason } = ticket;
+      const custody = { ...personalCustody(sessionId), holders: [spawnerKey(sessionId)] };
+      await adoptTree(project, tree.path, { ...custody, rid: rid ?? undefined, role: DEFAULT_ROLE, purpose: reason }, "grant");
+      settled.add(ticket.id);
+    }
+    if (settled.size === 0) return;
+    await withLock(project, "grants", () => {
+      const current = tickets(project).read();
+      tickets(project).write(current.filter(({ id }) => !settled.has(id)));
+    });
+  } catch {
+    // Another process got there first, or the state cannot be written.
+  }
+}
+
+function wasMadeUnder({ path, issuedAt, redeemed }: Ticket, tree: Registration): boolean {
+  const addedAt = entryAt(join(tree.gitDir, "commondir"))?.mtimeMs ?? 0;
+  // Git's own hook sees an add only after it has begun.
+  const earliest = redeemed && path ? issuedAt - TICKET_MS : issuedAt - CLOCK_SLACK_MS;
+  return (path ?? tree.path) === tree.path && addedAt >= earliest && addedAt <= issuedAt + TICKET_MS;
+}
+
+/** With `--lock` a finished add stays locked; while it runs, git would take our lock for its own and lift it. */
+function isCheckedOut({ gitDir, lock }: Registration): boolean {
+  return lock !== "initializing" && entryAt(join(gitDir, "ORIG_HEAD")) !== undefined;
+}

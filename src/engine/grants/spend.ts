@@ -1,0 +1,51 @@
+import { explain } from "../base/errors";
+import type { HasState } from "../store/layout";
+import { withLock } from "../store/lock";
+import { type Asker, allocate, type Need, type Shortfall } from "./grant";
+import { readGrants, recordGrantEvent, writeGrants } from "./store";
+import { redeemTicket, ticketFor, tickets } from "./tickets";
+
+export type Spending = { tokens: string[] } | { uncovered: Need; shortfall: Shortfall };
+
+/** "first" is the gate. A "last" layer sees the add itself, which the gate may have let through already. */
+export type Layer = "first" | "last";
+
+/** What spending would give, without spending. */
+export function quoteGrants(state: HasState, needs: [Need, ...Need[]], asker: Asker): Spending {
+  return orInvalid(needs, () => {
+    const allocation = allocate(readGrants(state), needs, asker);
+    return "covered" in allocation ? { tokens: allocation.covered.map(([, { token }]) => token) } : allocation;
+  });
+}
+
+export function spendGrants(state: HasState, needs: [Need, ...Need[]], asker: Asker, layer: Layer): Promise<Spending> {
+  const spend = (): Spending => {
+    if (layer === "last" && redeemTicket(state, needs[0], asker.sessionId === "manual" ? undefined : asker.sessionId)) return { tokens: [] };
+    const grants = readGrants(state);
+    const paid = grants.filter(({ usedBy }) => usedBy.includes(asker.callKey));
+    if (paid.length > 0) return { tokens: paid.map(({ token }) => token) };
+
+    const allocation = allocate(grants, needs, asker);
+    if (!("covered" in allocation)) return allocation;
+    const { covered } = allocation;
+    for (const [, grant] of covered) grant.usedBy.push(asker.callKey);
+    writeGrants(state, grants);
+    const issued = covered
+      .filter(([{ adds, operation }]) => adds && (layer === "first" || operation === "git-worktree"))
+      .map(([need, grant]) => ticketFor(need, grant, asker.sessionId, layer === "last"));
+    tickets(state).write([...tickets(state).read(), ...issued]);
+    for (const [, grant] of covered) recordGrantEvent(state, grant, "use", asker.sessionId);
+    return { tokens: covered.map(([, { token }]) => token) };
+  };
+  return withLock(state, "grants", () => orInvalid(needs, spend));
+}
+
+function orInvalid([need]: [Need, ...Need[]], attempt: () => Spending): Spending {
+  try {
+    return attempt();
+  } catch (error) {
+    const { code, message } = explain(error);
+    if (code !== "STATE_CORRUPT" && code !== "STATE_TOO_NEW") throw error;
+    return { uncovered: need, shortfall: { code: "FILE_INVALID", detail: message } };
+  }
+}

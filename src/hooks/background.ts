@@ -1,0 +1,12 @@
+import { openRepository } from "../engine/git/repository";
+
+/** What treeward starts for itself and does not wait for. Whatever it leaves undone, `prune` finishes. */
+export default async function background([job]: string[]): Promise<number> {
+  const repository = await openRepository(process.cwd());
+  if (job === "empty-trash") (await import("../engine/leases/trash")).emptyTrash(repository);
+  else if (job === "sweep") {
+    const [{ sweep }, { projectOf }] = await Promise.all([import("../engine/cleanup/sweep"), import("../engine/project")]);
+    await sweep(projectOf(repository));
+  } else throw new Error(`unknown job "${job}"`);
+  return 0;
+}

@@ -1,0 +1,28 @@
+type EntryPoint = () => Promise<{ default(args: string[]): Promise<number> }>;
+
+/** What programs call, as opposed to people. None of these loads the CLI. */
+const ENTRY_POINTS: Record<string, EntryPoint> = {
+  "gate enforce": () => import("./gate"),
+  "gate git-hook": () => import("./git"),
+  "session hook": () => import("./session"),
+  "worktree hook create": () => import("./worktree-create"),
+  "worktree hook remove": () => import("./worktree-remove"),
+  background: () => import("./background"),
+};
+
+/** The exit status, or undefined if `argv` is for the CLI. */
+export async function runEntryPoint(argv: string[]): Promise<number | undefined> {
+  if (argv.includes("--help") || argv.includes("-h")) return undefined;
+  for (const length of [2, 3, 1]) {
+    const name = argv.slice(0, length).join(" ");
+    const load = Object.hasOwn(ENTRY_POINTS, name) ? ENTRY_POINTS[name] : undefined;
+    if (!load) continue;
+    try {
+      return await (await load()).default(argv.slice(length));
+    } catch (error) {
+      (await import("./io")).complain(error);
+      return 1;
+    }
+  }
+  return undefined;
+}

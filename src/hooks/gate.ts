@@ -1,0 +1,21 @@
+import { AGENTS } from "../agents/registry";
+import { enforce } from "../engine/gate/gate";
+import { reasonOf } from "../engine/gate/hearing";
+import { answer, PayloadTooLarge, readHookFlags, readPayload } from "./io";
+
+/** Prints an objection, or nothing. It never answers "allow", which would skip the person's own permission prompt. */
+export default async function gate(args: string[]): Promise<number> {
+  const { agent } = readHookFlags(args);
+  const { env } = process;
+  try {
+    const payload = await readPayload();
+    const mode = env.TREEWARD_PROBE ? "probe" : "enforce";
+    const ruling = await enforce({ call: agent.readToolCall(payload), payload, agent, agents: AGENTS, env, mode });
+    if (ruling) await answer(agent.formatObjection({ decision: ruling.decision, reason: reasonOf(ruling) }, payload));
+  } catch (error) {
+    if (!(error instanceof PayloadTooLarge)) throw error;
+    const why = "This call is over 32 MB, too large to check. Split it into smaller calls.";
+    await answer(agent.formatObjection({ decision: "deny", reason: reasonOf({ code: "TOO_LARGE", why }) }, {}));
+  }
+  return 0;
+}

@@ -1,0 +1,53 @@
+import type { SessionEvent } from "../engine/agent";
+import { explain } from "../engine/base/errors";
+import type { Repository } from "../engine/git/repository";
+import { projectOf } from "../engine/project";
+import { CONTRACT } from "../engine/sessions/contract";
+import type { Client } from "../engine/sessions/revive";
+import { endSession, enter, leave, startSession } from "../engine/sessions/session";
+import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
+import { callingClient } from "../engine/system/process";
+import { answer, readHookFlags, readPayload } from "./io";
+import { repositoryFor } from "./repository";
+
+export default async function sessionHook(args: string[]): Promise<number> {
+  const { agent, project } = readHookFlags(args);
+  const payload = await readPayload();
+  const event = agent.readSessionEvent(payload);
+  const repository = await repositoryFor(project ?? event.cwd);
+  if (!repository) return 0;
+
+  const client = { sessionId: event.sessionId, owner: callingClient(agent.clientPid(process.env)) ?? null };
+  const news = handle(repository, client, event);
+  if (event.kind !== "session-start" && event.kind !== "agent-start") return news.then(() => 0);
+  // The contract must arrive whatever else fails, and a hook's stderr reaches nobody.
+  const told = await news.catch((error) => [warningAbout(error)]);
+  await answer(agent.formatContext([CONTRACT, ...(told ?? [])].join("\n\n"), payload));
+  return 0;
+}
+
+async function handle(repository: Repository, client: Client, event: SessionEvent): Promise<string[] | void> {
+  const { sessionId, agentId, cwd } = event;
+  switch (event.kind) {
+    case "session-start":
+      return startSession(projectOf(repository), client, event.source, cwd);
+    case "session-end":
+      return event.continues ? undefined : endSession(repository, sessionId);
+    case "agent-start":
+      return agentId ? startAgent(projectOf(repository), client, agentId, cwd) : undefined;
+    case "agent-stop":
+      return agentId ? stopAgent(repository, sessionId, agentId) : undefined;
+    case "agent-launched":
+      return identifyAgent(repository, sessionId, event);
+    case "entered":
+      return agentId ? undefined : enter(repository, client, event.path);
+    case "left":
+      return agentId ? undefined : leave(repository, sessionId);
+  }
+}
+
+function warningAbout(error: unknown): string {
+  const { message, nextActions } = explain(error);
+  const advice = nextActions.map((action) => ` Try \`${action}\`.`).join("");
+  return `Warning from treeward: ${message}\nIf you had a worktree, you may not be in it now. Tell the person before you edit.${advice}`;
+}
