@@ -1,4 +1,5 @@
 import type { Group } from "./framework/tree";
+import { hookLeaf } from "./hook-leaf";
 
 /** The command tree. The folders beside this file have the same shape. */
 export const COMMANDS: Group = {
@@ -12,7 +13,61 @@ export const COMMANDS: Group = {
         status: { summary: "Compare what is installed with what should be", load: () => import("./hooks/status") },
       },
     },
+    init: { summary: "Write a starter treeward.toml", load: () => import("./init") },
+    trust: { summary: "Accept the commands in treeward.toml", load: () => import("./trust") },
     doctor: { summary: "Check the whole set-up and say how to fix each fault", load: () => import("./doctor") },
+    worktree: {
+      summary: "Lease, inspect and clean up worktrees.",
+      commands: {
+        spawn: { summary: "Lease a new worktree and print its path", load: () => import("./worktree/spawn") },
+        list: { summary: "Show every worktree and the work at risk in it", load: () => import("./worktree/list") },
+        status: { summary: "Show one lease in full", load: () => import("./worktree/status") },
+        exec: { summary: "Run a command in a lease", load: () => import("./worktree/exec") },
+        renew: { summary: "Give a lease its whole time again", load: () => import("./worktree/renew") },
+        release: { summary: "End a lease and remove its tree", load: () => import("./worktree/release") },
+        restore: { summary: "Bring an ended lease back, with its work", load: () => import("./worktree/restore") },
+        adopt: { summary: "Put an unmanaged worktree under a lease", load: () => import("./worktree/adopt") },
+        gc: { summary: "End expired and orphaned leases", load: () => import("./worktree/gc") },
+        prune: { summary: "Repair what crashes and other tools left", load: () => import("./worktree/prune") },
+        setup: { summary: "Run the setup steps that have not finished", load: () => import("./worktree/setup") },
+        teardown: { summary: "Destroy a lease's resources", load: () => import("./worktree/teardown") },
+        auth: {
+          summary: "Let a raw git worktree command through, once.",
+          commands: {
+            grant: { summary: "Give a one-off permission", load: () => import("./worktree/auth/grant") },
+            revoke: { summary: "Take a permission back", load: () => import("./worktree/auth/revoke") },
+            status: { summary: "List the permissions", load: () => import("./worktree/auth/status") },
+          },
+        },
+        hook: {
+          summary: "Called by agents.",
+          commands: {
+            create: hookLeaf("worktree hook create", "Lease a tree for a client, and print its path"),
+            remove: hookLeaf("worktree hook remove", "Rescue and remove a tree that a client is done with"),
+          },
+        },
+      },
+    },
+    "sub-agent": {
+      summary: "Hand a task to a sub-agent, and follow it.",
+      commands: {
+        dispatch: { summary: "Arrange a lease and write the prompt", load: () => import("./sub-agent/dispatch") },
+        heartbeat: { summary: "Record progress and renew the lease", load: () => import("./sub-agent/heartbeat") },
+        finalize: { summary: "Record the outcome and release the lease", load: () => import("./sub-agent/finalize") },
+        artifact: { summary: "Store a report in the main checkout", load: () => import("./sub-agent/artifact") },
+      },
+    },
+    gate: {
+      summary: "The check before each tool call.",
+      commands: {
+        explain: { summary: "Show what the gate makes of a command", load: () => import("./gate/explain") },
+        enforce: hookLeaf("gate enforce", "Judge one tool call (called by agents)"),
+      },
+    },
+    session: {
+      summary: "Called by agents.",
+      commands: { hook: hookLeaf("session hook", "Brief an agent at its start, and clean up at its end") },
+    },
     "lease-metrics": { summary: "Count one session's lease events", load: () => import("./lease-metrics") },
     "lease-stats": { summary: "Show the status board of all sessions", load: () => import("./lease-stats") },
     audit: {

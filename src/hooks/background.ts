@@ -5,7 +5,10 @@ export default async function background([job]: string[]): Promise<number> {
   const repository = await openRepository(process.cwd());
   if (job === "empty-trash") (await import("../engine/leases/trash")).emptyTrash(repository);
   else if (job === "sweep") {
-    const [{ sweep }, { projectOf }] = await Promise.all([import("../engine/cleanup/sweep"), import("../engine/project")]);
+    const [{ sweep }, { projectOf }] = await Promise.all([
+      import("../engine/cleanup/sweep"),
+      import("../engine/project"),
+    ]);
     await sweep(projectOf(repository));
   } else throw new Error(`unknown job "${job}"`);
   return 0;

@@ -22,28 +22,34 @@ export default async function sessionHook(args: string[]): Promise<number> {
   if (event.kind !== "session-start" && event.kind !== "agent-start") return news.then(() => 0);
   // The contract must arrive whatever else fails, and a hook's stderr reaches nobody.
   const told = await news.catch((error) => [warningAbout(error)]);
-  await answer(agent.formatContext([CONTRACT, ...(told ?? [])].join("\n\n"), payload));
+  await answer(agent.formatContext([CONTRACT, ...told].join("\n\n"), payload));
   return 0;
 }
 
-async function handle(repository: Repository, client: Client, event: SessionEvent): Promise<string[] | void> {
+/** Returns what the agent should be told. */
+async function handle(repository: Repository, client: Client, event: SessionEvent): Promise<string[]> {
   const { sessionId, agentId, cwd } = event;
   switch (event.kind) {
     case "session-start":
       return startSession(projectOf(repository), client, event.source, cwd);
-    case "session-end":
-      return event.continues ? undefined : endSession(repository, sessionId);
     case "agent-start":
-      return agentId ? startAgent(projectOf(repository), client, agentId, cwd) : undefined;
+      return agentId ? startAgent(projectOf(repository), client, agentId, cwd) : [];
+    case "session-end":
+      if (!event.continues) await endSession(repository, sessionId);
+      break;
     case "agent-stop":
-      return agentId ? stopAgent(repository, sessionId, agentId) : undefined;
+      if (agentId) await stopAgent(repository, sessionId, agentId);
+      break;
     case "agent-launched":
-      return identifyAgent(repository, sessionId, event);
+      await identifyAgent(repository, sessionId, event);
+      break;
     case "entered":
-      return agentId ? undefined : enter(repository, client, event.path);
+      if (!agentId) await enter(repository, client, event.path);
+      break;
     case "left":
-      return agentId ? undefined : leave(repository, sessionId);
+      if (!agentId) await leave(repository, sessionId);
   }
+  return [];
 }
 
 function warningAbout(error: unknown): string {

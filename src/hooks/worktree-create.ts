@@ -14,7 +14,12 @@ export default async function createHook(args: string[]): Promise<number> {
   const project = projectOf(await openRepository(dir ?? request.cwd), tell);
   const client = { sessionId: request.sessionId, owner: callingClient(agent.clientPid(process.env)) ?? null };
 
-  const lease = await provideTree(project, request, client, await native.checkoutOptions(request, project.mainCheckout));
+  const lease = await provideTree(
+    project,
+    request,
+    client,
+    await native.checkoutOptions(request, project.mainCheckout),
+  );
   for (const warning of warningsOf(lease)) tell(`warning: ${warning}`);
   await answer(lease.path);
   return 0;

@@ -29,7 +29,9 @@ function readToolResult(payload: Payload): SessionChange {
   const launchedId = optionalText(response, "agentId");
   const path = optionalText(response, "worktreePath");
   if (launchedId) {
-    const [prompt = "", alias] = ["prompt", "name"].map((field) => optionalText(objectAt(payload, "tool_input"), field));
+    const [prompt = "", alias] = ["prompt", "name"].map((field) =>
+      optionalText(objectAt(payload, "tool_input"), field),
+    );
     return { kind: "agent-launched", launchedId, prompt, alias };
   }
   if (payload.tool_name === "EnterWorktree" && path) return { kind: "entered", path };

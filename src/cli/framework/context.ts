@@ -1,8 +1,10 @@
 import { AGENTS } from "../../agents/registry";
-import type { Agent } from "../../engine/agent";
+import type { Agent, Env } from "../../engine/agent";
 import { checkName } from "../../engine/base/ids";
 import { openRepository, type Repository } from "../../engine/git/repository";
 import type { Project } from "../../engine/project";
+import { statePath } from "../../engine/store/layout";
+import { hasContent } from "../../engine/store/peek";
 import { narrator } from "./narration";
 import type { Parsed } from "./parse";
 
@@ -13,6 +15,7 @@ export interface Context extends Pick<Parsed, "repeated" | "trailing"> {
   dir: string;
   /** The agent whose shell we run in, if any. */
   agent: Agent | undefined;
+  env: Env;
   /** The session named by `--session` or the environment. */
   namedSession: string | undefined;
   session: string;
@@ -32,12 +35,17 @@ export function createContext({ args, repeated, trailing }: Parsed): Context {
     json: args.json === true,
     dir,
     agent,
+    env,
     namedSession,
     session: checkName("The session id", namedSession ?? "manual"),
     repository: () => openRepository(dir),
     async project() {
       const { projectOf } = await import("../../engine/project");
-      return projectOf(await openRepository(dir), narrator.log);
+      const project = projectOf(await openRepository(dir), narrator.log);
+      if (hasContent(statePath(project, "tickets"))) {
+        await (await import("../../engine/grants/granted-trees")).leaseGrantedTrees(project);
+      }
+      return project;
     },
   };
 }

@@ -5,6 +5,7 @@ import { applyInstall, planInstall } from "../../engine/wiring/install";
 import { foldersOf, obstaclesFor } from "../../engine/wiring/obstacles";
 import { chooseTargets, isTracked, type Target } from "../../engine/wiring/targets";
 import { defineCommand } from "../framework/command";
+import { offerTrust } from "../trust-prompt";
 import { named, namedGitHook, reportChanges } from "./changes";
 import { chosenAgents, projectIfAny, TARGET_FLAGS } from "./selection";
 
@@ -32,12 +33,17 @@ export default defineCommand({
     if (gitPlan) await applyGitHook(gitPlan);
     const obstacles = (await Promise.all(agents.map((agent) => obstaclesFor(agent, project)))).flat();
     const tips = tipsFor(agents, project);
+    const untrusted = project && !(await offerTrust(project, context));
     return {
       ...outcome,
       data: { ...outcome.data, tips },
       notes: tips,
       warnings: [...new Set(cautions), ...obstacles.map(({ detail }) => detail)],
-      nextActions: [...obstacles.map(({ fix }) => fix), ...(project ? ["treeward doctor"] : [])],
+      nextActions: [
+        ...obstacles.map(({ fix }) => fix),
+        ...(untrusted ? ["treeward trust"] : []),
+        ...(project ? ["treeward doctor"] : []),
+      ],
     };
   },
 });

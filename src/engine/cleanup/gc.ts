@@ -1,10 +1,10 @@
 import { mapLimited } from "../base/parallel";
 import { formatDuration } from "../base/units";
 import { listBranches, tipOf } from "../git/refs";
+import { aftermath } from "../leases/aftermath";
 import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../leases/branches";
 import { type Lease, label } from "../leases/lease";
 import { isInFlight } from "../leases/operator";
-import { aftermath } from "../leases/aftermath";
 import { siteOf } from "../leases/site";
 import { liveLeases } from "../leases/store";
 import type { Project } from "../project";

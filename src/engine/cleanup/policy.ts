@@ -17,7 +17,8 @@ export type Trigger = "gc" | "sweep";
 export function whyDue(state: HasState, lease: Lease, trigger: Trigger): string | undefined {
   if (lease.due) return lease.due;
   const expired = isPast(lease.expiresAt) ? "it expired" : undefined;
-  if (lease.tenure === "agent") return lease.owner && livenessOf(lease.owner) === "dead" ? "its owner is dead" : expired;
+  if (lease.tenure === "agent")
+    return lease.owner && livenessOf(lease.owner) === "dead" ? "its owner is dead" : expired;
   if (trigger === "gc") return expired;
   const isForgotten = expired && idleMs(lease) >= PERSONAL_IDLE_MS && !hasResources(state, lease.leaseId);
   return isForgotten ? `it was idle for ${formatDuration(idleMs(lease))}` : undefined;

@@ -46,7 +46,11 @@ export function interruptedChores(project: Project): Chore[] {
 }
 
 export function teardownChores(project: Project): Chore[] {
-  const live = new Map(liveLeases(project).all().map((lease) => [lease.leaseId, lease]));
+  const live = new Map(
+    liveLeases(project)
+      .all()
+      .map((lease) => [lease.leaseId, lease]),
+  );
   return owedAccounts(project)
     .filter(({ leaseId }) => (live.get(leaseId)?.status ?? "active") === "active")
     .map(({ leaseId, rid, path, debts }) => ({

@@ -23,7 +23,9 @@ export async function retentionChores(project: Project): Promise<Chore[]> {
   const cutoff = Date.now() - rescueKeepMs;
   const reason = `it ended over ${formatDuration(rescueKeepMs)} ago`;
   const old = endedBefore(project, timestamp(cutoff));
-  const pins = new Set(old.length > 0 ? await gitLines(project.mainDir, ["for-each-ref", "--format=%(refname)", PINS]) : []);
+  const pins = new Set(
+    old.length > 0 ? await gitLines(project.mainDir, ["for-each-ref", "--format=%(refname)", PINS]) : [],
+  );
   const rescues = old.map((lease): Chore => {
     const perform = async () => void (await forget(project, lease, pins));
     return { kind: "rescue", name: label(lease), leaseId: lease.leaseId, reason, perform };
@@ -46,7 +48,11 @@ function forget(project: Project, lease: EndedLease, pins: Set<string>): Promise
 
 /** Dispatch records, and the logs of leases that were rolled back. */
 function strayFileChores(project: Project, cutoff: number): Chore[] {
-  const live = new Set(liveLeases(project).ids().map((leaseId) => logFile(project, leaseId)));
+  const live = new Set(
+    liveLeases(project)
+      .ids()
+      .map((leaseId) => logFile(project, leaseId)),
+  );
   const files = [statePath(project, "logs"), statePath(project, "endedDispatches")]
     .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
     .filter((file) => !live.has(file) && (entryAt(file)?.mtimeMs ?? cutoff) < cutoff);

@@ -16,7 +16,8 @@ export function registrationChores(project: Project, unmanaged: Registration[]):
     .map((tree) => {
       const { path, lock } = tree;
       const facts = { kind: "registration", name: path, path } as const;
-      if (lock !== undefined && !leaseIdInLock(lock)) return { ...facts, reason: "its folder is gone, but it is locked" };
+      if (lock !== undefined && !leaseIdInLock(lock))
+        return { ...facts, reason: "its folder is gone, but it is locked" };
       if (entryAt(path)) return { ...facts, reason: "its folder has no .git; try git worktree repair" };
       return {
         ...facts,

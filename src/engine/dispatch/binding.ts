@@ -3,9 +3,9 @@
 
 import { isPast } from "../base/units";
 import { DEFAULT_ROLE, type Terms } from "../leases/draft";
+import type { Lease } from "../leases/lease";
 import { renewLease } from "../leases/renew";
 import { liveLeases, updateLease } from "../leases/store";
-import type { Lease } from "../leases/lease";
 import type { Client } from "../sessions/revive";
 import type { HasState } from "../store/layout";
 import { withLock } from "../store/lock";
@@ -53,7 +53,11 @@ export function giveUpGuess(state: HasState, dispatchId: Lease["dispatchId"] | u
 }
 
 /** A prompt is the last word. A title without a mark proves nothing, since an orchestrator may write its own. */
-export function settleGuess(state: HasState, leaseId: string, told: { prompt: string } | { title: string | undefined }) {
+export function settleGuess(
+  state: HasState,
+  leaseId: string,
+  told: { prompt: string } | { title: string | undefined },
+) {
   const isCertain = "prompt" in told;
   const wantedId = dispatchIdIn(isCertain ? told.prompt : (told.title ?? ""));
   return withLock(state, "dispatches", async () => {
@@ -65,7 +69,11 @@ export function settleGuess(state: HasState, leaseId: string, told: { prompt: st
 
     // The lease that was wrongly given our dispatch most likely belongs to the one that we were given.
     const mistaken = lease.dispatchId ? openDispatches(state).get(lease.dispatchId) : undefined;
-    const rival = wanted && liveLeases(state).all().find(({ dispatchId }) => dispatchId === wanted.dispatchId);
+    const rival =
+      wanted &&
+      liveLeases(state)
+        .all()
+        .find(({ dispatchId }) => dispatchId === wanted.dispatchId);
     await tie(state, lease, wanted, false);
     if (rival) await tie(state, rival, mistaken, true);
     else if (mistaken) saveDispatch(state, { ...mistaken, leaseId: null, launch: "seen" });
@@ -85,7 +93,9 @@ async function tie(state: HasState, lease: Lease, dispatch: Dispatch | undefined
   const plain = { rid: hookName ?? rid, role: DEFAULT_ROLE, purpose: "", dispatchId: null };
   const change = { ...(dispatch ? termsOf(dispatch) : plain), awaitsDispatch };
   // As a renewal, because the role sets the TTL, and the event stream should learn the true rid.
-  await (status === "active" ? renewLease(state, leaseId, "dispatch", () => change) : updateLease(state, leaseId, change));
+  await (status === "active"
+    ? renewLease(state, leaseId, "dispatch", () => change)
+    : updateLease(state, leaseId, change));
   if (dispatch) saveDispatch(state, { ...dispatch, leaseId, launch: "matched" });
 }
 

@@ -13,7 +13,14 @@ import type { HasState } from "../store/layout";
 import { withLock } from "../store/lock";
 import { identify } from "../system/process";
 import type { Dispatched } from "./dispatch";
-import { type Dispatch, endedDispatches, type Outcome, openDispatches, recordDispatchEvent, saveDispatch } from "./records";
+import {
+  type Dispatch,
+  endedDispatches,
+  type Outcome,
+  openDispatches,
+  recordDispatchEvent,
+  saveDispatch,
+} from "./records";
 
 export interface Finalized {
   dispatch: Dispatch;
@@ -26,7 +33,8 @@ export interface Finalized {
 export async function heartbeat(state: HasState, { dispatchId }: Dispatch, note: string | undefined) {
   const dispatch = await withLock(state, "dispatches", () => {
     const current = currentDispatch(state, dispatchId);
-    if (!current.outcome) return saveDispatch(state, { ...current, heartbeatAt: timestamp(), note: note ?? current.note });
+    if (!current.outcome)
+      return saveDispatch(state, { ...current, heartbeatAt: timestamp(), note: note ?? current.note });
     throw new TreewardError("DISPATCH_FINALIZED", `Dispatch ${dispatchId} is ${current.outcome}. Nothing was changed.`);
   });
   recordDispatchEvent(state, dispatch, "heartbeat");

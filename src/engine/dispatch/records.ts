@@ -59,7 +59,13 @@ export function saveDispatch(state: HasState, dispatch: Dispatch): Dispatch {
 
 export function recordDispatchEvent(state: HasState, dispatch: Dispatch, kind: "dispatch" | "heartbeat" | "finalize") {
   const { dispatchId, sessionId, rid, role, leaseId, outcome, note } = dispatch;
-  const detail = { kind, dispatchId, leaseId: leaseId ?? undefined, outcome: outcome ?? undefined, note: note ?? undefined };
+  const detail = {
+    kind,
+    dispatchId,
+    leaseId: leaseId ?? undefined,
+    outcome: outcome ?? undefined,
+    note: note ?? undefined,
+  };
   recordEvent(state, { sessionId, category: "dispatch", sliceRid: rid, role, detail });
 }
 
@@ -68,7 +74,9 @@ export async function closeOrphanedDispatches(state: HasState): Promise<void> {
   const isOrphan = ({ owner, leaseId, heartbeatAt, createdAt }: Dispatch) =>
     isPast(heartbeatAt ?? createdAt, Date.now() - ORPHAN_MS) &&
     (!owner || livenessOf(owner) !== "alive") &&
-    !liveLeases(state).ids().includes(leaseId ?? "");
+    !liveLeases(state)
+      .ids()
+      .includes(leaseId ?? "");
   await withLock(state, "dispatches", () => {
     for (const orphan of openDispatches(state).all().filter(isOrphan)) {
       const closed = { ...orphan, outcome: "cancelled", note: "its owner is gone", finalizedAt: timestamp() } as const;

@@ -56,7 +56,12 @@ function foldersFor(repository: Repository): [string, ...string[]] {
 
 function nameOf({ sessionId, role, rid }: ReportKey): string {
   const segment = (label: string, id: string) => fileNameFor(checkName(label, id));
-  return join(segment("The session id", sessionId), segment("The role", role), "requests", `${segment("The rid", rid)}.md`);
+  return join(
+    segment("The session id", sessionId),
+    segment("The role", role),
+    "requests",
+    `${segment("The rid", rid)}.md`,
+  );
 }
 
 /** Writes to the first of `a.md`, `a.1.md`, … that is free. Returns nothing if one of them has this content already. */

@@ -22,7 +22,11 @@ export async function judgeAddUnderWay(state: HasState, demand: Demand, seen: Se
     (error) => failure(demand.subject, error),
   );
   if (!ruling) return undefined;
-  recordEvent(state, { sessionId, category: "gate", detail: { kind: "deny", code: ruling.code, subject: ruling.subject } });
+  recordEvent(state, {
+    sessionId,
+    category: "gate",
+    detail: { kind: "deny", code: ruling.code, subject: ruling.subject },
+  });
   return reasonOf(ruling);
 }
 

@@ -55,7 +55,9 @@ export function statusOf({ uses, usedBy, expiresAt }: Grant): "active" | "consum
 
 /** Every need gets a use, or none does. */
 export function allocate(grants: Grant[], needs: Need[], asker: Asker): Allocation {
-  const left = new Map(grants.map((grant) => [grant, statusOf(grant) === "active" ? grant.uses - grant.usedBy.length : 0]));
+  const left = new Map(
+    grants.map((grant) => [grant, statusOf(grant) === "active" ? grant.uses - grant.usedBy.length : 0]),
+  );
   // The narrowest first, so that a broad grant is saved for a need that only it can cover.
   const preferred = grants.toSorted((a, b) => narrowness(b) - narrowness(a) || a.expiresAt.localeCompare(b.expiresAt));
   const covered: [Need, Grant][] = [];

@@ -24,7 +24,12 @@ export async function leaseGrantedTrees(project: Project): Promise<void> {
       if (!tree || (tree.lock !== undefined && !isCheckedOut(tree) && (await pendingAdd(tree.gitDir)))) continue;
       const { sessionId, rid, reason } = ticket;
       const custody = { ...personalCustody(sessionId), holders: [spawnerKey(sessionId)] };
-      await adoptTree(project, tree.path, { ...custody, rid: rid ?? undefined, role: DEFAULT_ROLE, purpose: reason }, "grant");
+      await adoptTree(
+        project,
+        tree.path,
+        { ...custody, rid: rid ?? undefined, role: DEFAULT_ROLE, purpose: reason },
+        "grant",
+      );
       settled.add(ticket.id);
     }
     if (settled.size === 0) return;

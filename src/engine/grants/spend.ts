@@ -20,7 +20,8 @@ export function quoteGrants(state: HasState, needs: [Need, ...Need[]], asker: As
 
 export function spendGrants(state: HasState, needs: [Need, ...Need[]], asker: Asker, layer: Layer): Promise<Spending> {
   const spend = (): Spending => {
-    if (layer === "last" && redeemTicket(state, needs[0], asker.sessionId === "manual" ? undefined : asker.sessionId)) return { tokens: [] };
+    if (layer === "last" && redeemTicket(state, needs[0], asker.sessionId === "manual" ? undefined : asker.sessionId))
+      return { tokens: [] };
     const grants = readGrants(state);
     const paid = grants.filter(({ usedBy }) => usedBy.includes(asker.callKey));
     if (paid.length > 0) return { tokens: paid.map(({ token }) => token) };

@@ -44,7 +44,13 @@ export type GrantRequest = Omit<Grant, "token" | "createdAt" | "expiresAt" | "us
 
 export async function issueGrant(state: HasState, { ttlMs, ...terms }: GrantRequest): Promise<Grant> {
   const now = Date.now();
-  const grant = { token: randomId(6), ...terms, createdAt: timestamp(now), expiresAt: timestamp(now + ttlMs), usedBy: [] };
+  const grant = {
+    token: randomId(6),
+    ...terms,
+    createdAt: timestamp(now),
+    expiresAt: timestamp(now + ttlMs),
+    usedBy: [],
+  };
   await withLock(state, "grants", () => writeGrants(state, [...readGrants(state), grant]));
   recordGrantEvent(state, grant, "grant");
   return grant;

@@ -28,7 +28,12 @@ export function tickets(state: HasState): ShortList<typeof ticketSchema> {
   return new ShortList(statePath(state, "tickets"), ticketSchema);
 }
 
-export function ticketFor({ operation, path, branch }: Need, grant: Grant, sessionId: string, redeemed: boolean): Ticket {
+export function ticketFor(
+  { operation, path, branch }: Need,
+  grant: Grant,
+  sessionId: string,
+  redeemed: boolean,
+): Ticket {
   const { token, requestId: rid, reason } = grant;
   return { id: randomId(), token, operation, path, branch, sessionId, rid, reason, issuedAt: Date.now(), redeemed };
 }

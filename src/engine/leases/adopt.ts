@@ -31,7 +31,9 @@ type AdoptionTerms = Omit<Terms, "rid"> & { rid?: string };
 
 /** Puts the worktree around `dir` under a lease. Its branch is not ours, and is never deleted. */
 export function adoptTree(project: Project, dir: string, terms: AdoptionTerms, reason = "adopt"): Promise<Lease> {
-  return withLock(project, "leases", async () => enrol(project, await adoptable(project, canonical(dir)), terms, reason));
+  return withLock(project, "leases", async () =>
+    enrol(project, await adoptable(project, canonical(dir)), terms, reason),
+  );
 }
 
 /** Leases what git still has of a deleted tree, so that it ends as every lease does: restorable. */

@@ -42,7 +42,11 @@ export function leaveClaim(state: HasState, claim: Omit<Claim, "owner" | "leftAt
 }
 
 /** Without a claim or a client in the environment, the caller is a person. */
-export async function custodyOf(state: HasState, { agent, namedSession, env }: Invoker, rid?: string): Promise<Custody> {
+export async function custodyOf(
+  state: HasState,
+  { agent, namedSession, env }: Invoker,
+  rid?: string,
+): Promise<Custody> {
   const claim = rid === undefined ? undefined : await takeClaim(state, rid, namedSession, agent !== undefined);
   const sessionId = namedSession ?? claim?.sessionId ?? "manual";
   const spawner = spawnerKey(claim?.sessionId ?? sessionId);

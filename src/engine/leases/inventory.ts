@@ -18,18 +18,28 @@ import { survey } from "../work/survey";
 import { unmanagedTrees } from "./adopt";
 import { keptBranches } from "./branches";
 import { endedLeases, loadEnded } from "./ended";
-import type { Lease } from "./lease";
+import { isEnded, type Lease } from "./lease";
 import { isAbandoned } from "./operator";
 import { liveLeases } from "./store";
 import { viewOf } from "./view";
 
 export type Inventory = Awaited<ReturnType<typeof takeInventory>>;
-export type LeaseReport = Awaited<ReturnType<typeof reportOn>>[number];
+export type LeaseReport = Awaited<ReturnType<typeof reportOn>>;
+
+interface ReportOptions {
+  size?: boolean;
+  /** What a caller with many leases has found out once for all of them. */
+  known?: Registration[];
+  busy?: string[];
+}
 
 export async function takeInventory(project: Project, { size, all }: { size: boolean; all: boolean }) {
   const { records, damaged } = liveLeases(project).scan();
   const known = registrations(project);
-  const leases = await reportOn(project, records.sort(byAge), size, known);
+  const occupantsOf = occupantFinder();
+  // Before any inspection starts git in these trees.
+  const watched = records.sort(byAge).map((lease) => ({ lease, busy: whoWorksIn(lease, occupantsOf) }));
+  const leases = await mapLimited(watched, ({ lease, busy }) => reportOn(project, lease, { size, known, busy }));
   return {
     leases,
     unmanaged: await reportOnUnmanaged(project, known, size),
@@ -40,26 +50,22 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
   };
 }
 
-export function reportOn(project: Project, leases: Lease[], size: boolean, known = registrations(project)) {
-  const occupantsOf = occupantFinder();
-  // Before any inspection starts git in these trees.
-  const workers = new Map(leases.map((lease) => [lease, whoWorksIn(lease, occupantsOf)]));
-  return mapLimited(leases, async (lease) => {
-    const found = lease.status === "active" ? await survey(project, lease, known) : undefined;
-    const { tip, branch, work } = found?.holdings ?? noHoldings();
-    return {
-      ...viewOf(project, lease),
-      folder: found?.site.state ?? null,
-      interrupted: isAbandoned(project, lease),
-      /** The branch checked out now, which an agent may have switched. */
-      head: found?.site.state === "tree" ? (branch ?? tip) : null,
-      ahead: tip ? await countCommits(project.mainDir, lease.baseCommit, tip) : 0,
-      work,
-      busy: workers.get(lease) ?? [],
-      lock: found?.site.foreignLock ?? null,
-      sizeBytes: size ? diskUse(found?.site.path ?? lease.path) : undefined,
-    };
-  });
+export async function reportOn(project: Project, lease: Lease, options: ReportOptions = {}) {
+  const { known, size, busy = whoWorksIn(lease, occupantFinder()) } = options;
+  const found = lease.status === "active" ? await survey(project, lease, known) : undefined;
+  const { tip, branch, work } = found?.holdings ?? noHoldings();
+  return {
+    ...viewOf(project, lease),
+    folder: found?.site.state ?? null,
+    interrupted: !isEnded(lease) && isAbandoned(project, lease),
+    /** The branch checked out now, which an agent may have switched. */
+    head: found?.site.state === "tree" ? (branch ?? tip) : null,
+    ahead: tip ? await countCommits(project.mainDir, lease.baseCommit, tip) : 0,
+    work,
+    busy: isEnded(lease) ? [] : busy,
+    lock: found?.site.foreignLock ?? null,
+    sizeBytes: size ? diskUse(found?.site.path ?? lease.path) : undefined,
+  };
 }
 
 async function reportOnUnmanaged(project: Project, known: Registration[], size: boolean) {
@@ -84,7 +90,9 @@ async function awaitingMerge(project: Project) {
   const refs = kept.length > 0 ? await listBranches(project) : [];
   const branches = await mapLimited(kept, async ({ branch, leaseId, rid, baseCommit, keptAt }) => {
     const tip = tipOf(refs, branch);
-    return tip ? { branch, tip, leaseId, rid, keptAt, ahead: await countCommits(project.mainDir, baseCommit, tip) } : [];
+    return tip
+      ? { branch, tip, leaseId, rid, keptAt, ahead: await countCommits(project.mainDir, baseCommit, tip) }
+      : [];
   });
   return branches.flat();
 }

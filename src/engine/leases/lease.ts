@@ -101,3 +101,7 @@ export function label({ leaseId, rid }: Lease): string {
 export function warningsOf({ baseWarning, setup }: Lease): string[] {
   return [baseWarning, ...setup.warnings, setup.failure].filter((warning) => typeof warning === "string");
 }
+
+export function isEnded(lease: Lease): lease is EndedLease {
+  return lease.status === "released" && lease.ending !== null;
+}

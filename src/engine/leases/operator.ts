@@ -30,3 +30,10 @@ export function requireActive(state: HasState, lease: Lease): Lease {
     : [`was interrupted while ${lease.status}`, "treeward worktree prune"];
   throw new TreewardError("LEASE_IN_FLIGHT", `Lease ${label(lease)} ${why}. Nothing was changed.`, [next]);
 }
+
+/** Active, and with no setup or teardown under way. */
+export function requireIdle(state: HasState, lease: Lease): void {
+  if (!isInFlight(state, requireActive(state, lease))) return;
+  const problem = `Lease ${label(lease)} is being set up or torn down (pid ${lease.operator?.pid})`;
+  throw new TreewardError("LEASE_IN_FLIGHT", `${problem}. Nothing was changed.`);
+}

@@ -43,9 +43,15 @@ export async function placeLease(project: Project, wish: Wish, live: Lease[]): P
 
   if (wish.branch === undefined) {
     // Asking a client for the same name again continues its work.
-    const kept = hookName ? keptBranches(project).all().find((record) => record.hookName === hookName) : undefined;
+    const kept = hookName
+      ? keptBranches(project)
+          .all()
+          .find((record) => record.hookName === hookName)
+      : undefined;
     const isFree = kept && tipOf(refs, kept.branch) && !(await checkoutOf(project, kept.branch));
-    return isFree ? onOldBranch(kept.branch, kept, kept) : onNewBranch(choosePlace(project, { root, name, refs, live }));
+    return isFree
+      ? onOldBranch(kept.branch, kept, kept)
+      : onNewBranch(choosePlace(project, { root, name, refs, live }));
   }
 
   const { branch } = wish;
@@ -57,7 +63,9 @@ export async function placeLease(project: Project, wish: Wish, live: Lease[]): P
   if (wish.insistsOnBase) throw inUse(branch, "exists already, and --base would reset it");
   const checkout = await checkoutOf(project, branch);
   if (checkout) throw inUse(branch, `is checked out in ${checkout}`);
-  const kept = keptBranches(project).all().find((record) => record.branch === branch);
+  const kept = keptBranches(project)
+    .all()
+    .find((record) => record.branch === branch);
   return onOldBranch(branch, { baseRef: branch, baseCommit: tip }, kept);
 }
 

@@ -22,7 +22,7 @@ import { deleteBranch, isDisposable, keepBranch } from "./branches";
 import { archive } from "./ended";
 import { recordLeaseEvent } from "./events";
 import type { EndedLease, Ending, Lease } from "./lease";
-import { isAbandoned, requireActive } from "./operator";
+import { isAbandoned, requireIdle } from "./operator";
 import { refusal } from "./refusal";
 import { worktreeRoot } from "./root";
 import type { Site } from "./site";
@@ -50,7 +50,7 @@ export interface Released {
 
 export async function releaseLease(project: Project, { leaseId }: Lease, removal: Removal): Promise<Released> {
   const lease = await updateLease(project, leaseId, (current) => {
-    if (current.status !== "releasing" || !isAbandoned(project, current)) requireActive(project, current);
+    if (current.status !== "releasing" || !isAbandoned(project, current)) requireIdle(project, current);
     removal.confirm?.(current);
     return { status: "releasing", operator: thisProcess() };
   });
@@ -94,7 +94,15 @@ async function secure(project: Project, lease: Lease, removal: Removal): Promise
     if (site.state !== "missing") reports.push(...carryReports(project, site.path));
     const branchTip = tipOf(refs, lease.branch) ?? null;
     const exact = Boolean(removal.force) || holdings.work.length > 0 || !tree;
-    const manifest = await saveRescue(project, { lease, holdings, branchTip, tree, gitDir: site.gitDir, exact, earlier });
+    const manifest = await saveRescue(project, {
+      lease,
+      holdings,
+      branchTip,
+      tree,
+      gitDir: site.gitDir,
+      exact,
+      earlier,
+    });
     const ending: Ending = {
       ...{ kind: removal.kind, reason: removal.reason, at: timestamp() },
       ...{ tip: holdings.tip, branch: holdings.branch, branchTip },
@@ -125,7 +133,8 @@ async function close(project: Project, secured: Secured, start: Lease): Promise<
   const { leaseId, baseCommit } = start;
   const name = start.ownsBranch ? start.branch : null;
   const tip = tipOf(refs, name);
-  const disposable = name !== null && (await isDisposable(project, refs, { branch: name, baseCommit }).catch(() => false));
+  const disposable =
+    name !== null && (await isDisposable(project, refs, { branch: name, baseCommit }).catch(() => false));
 
   const { lease, kept } = await withLock(project, "leases", async () => {
     // Under the lock, because git reads every worktree's folder while it adds one.

@@ -35,7 +35,9 @@ export async function provideTree(project: Project, request: CreateRequest, clie
   for (;;) {
     const existing = await usableLease(project, name);
     if (existing) {
-      return takeUp(project, existing, client, (current) => ({ holders: [...new Set([...current.holders, ...holders])] }));
+      return takeUp(project, existing, client, (current) => ({
+        holders: [...new Set([...current.holders, ...holders])],
+      }));
     }
     const guess = isForAgent ? await guessDispatch(project, client) : undefined;
     const lease = await createLease(project, {

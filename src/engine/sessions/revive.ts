@@ -34,7 +34,9 @@ export async function collectedLeaseOf(state: HasState, keys: string[]): Promise
 }
 
 export function revive(project: Project, ended: EndedLease, client: Client): Promise<Lease> {
-  return restoreLease(project, ended, { custody: { ...client, tenure: ended.tenure, holders: ended.holders, working: [] } });
+  return restoreLease(project, ended, {
+    custody: { ...client, tenure: ended.tenure, holders: ended.holders, working: [] },
+  });
 }
 
 export async function wake(state: HasState, keys: string[], client: Client, change?: Change): Promise<Lease[]> {

@@ -1,8 +1,8 @@
 // A session's own life: its start, its end, and the trees it enters.
 
 import { timestamp } from "../base/units";
-import type { Repository } from "../git/repository";
 import { whyDue } from "../cleanup/policy";
+import type { Repository } from "../git/repository";
 import { dispatchKey, holderKey, spawnerKey } from "../leases/holders";
 import type { Lease } from "../leases/lease";
 import { leaseAround } from "../leases/lookup";

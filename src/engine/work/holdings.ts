@@ -38,6 +38,8 @@ export function isBeyondRescue({ kind }: Work): boolean {
   return kind === "worktree" || kind === "unknown";
 }
 
-export function describeWork(work: Work[]): string {
-  return work.map(({ summary, paths }) => (paths.length > 0 ? `${summary} (${someOf(paths)})` : summary)).join("; ");
+export function describeWork(work: Work[], mostPaths = 3): string {
+  return work
+    .map(({ summary, paths }) => (paths.length > 0 ? `${summary} (${someOf(paths, mostPaths)})` : summary))
+    .join("; ");
 }

@@ -24,7 +24,10 @@ export async function survey(project: Project, lease: Lease, known?: Registratio
 /** Git's folder outlives a deleted tree, and still knows its HEAD and its submodules' commits. */
 async function leftIn(gitDir: string): Promise<Holdings> {
   const ask = async (...args: string[]) => (await askGit(gitDir, ["--git-dir=.", ...args])) ?? null;
-  const [tip, head] = await Promise.all([ask("rev-parse", "-q", "--verify", "HEAD"), ask("symbolic-ref", "-q", "HEAD")]);
+  const [tip, head] = await Promise.all([
+    ask("rev-parse", "-q", "--verify", "HEAD"),
+    ask("symbolic-ref", "-q", "HEAD"),
+  ]);
   const branch = head?.replace(/^refs\/heads\//, "") ?? null;
   return { ...noHoldings(), tip, branch, uniqueModules: moduleDirsIn(gitDir).length > 0 };
 }

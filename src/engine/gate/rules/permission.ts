@@ -21,8 +21,11 @@ export async function requireGrants(hearing: Hearing, state: HasState, demands: 
     const { quoteGrants, spendGrants } = await import("../../grants/spend");
     const asker = askerIn(hearing);
     const result =
-      hearing.mode === "explain" ? quoteGrants(state, demands, asker) : await spendGrants(state, demands, asker, "first");
-    if ("shortfall" in result) return denial(demands.find((demand) => demand === result.uncovered) ?? first, result.shortfall);
+      hearing.mode === "explain"
+        ? quoteGrants(state, demands, asker)
+        : await spendGrants(state, demands, asker, "first");
+    if ("shortfall" in result)
+      return denial(demands.find((demand) => demand === result.uncovered) ?? first, result.shortfall);
     hearing.tokens.push(...result.tokens);
     return undefined;
   } catch (error) {

@@ -1,0 +1,65 @@
+import { resolve } from "node:path";
+import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
+import { printable } from "../../engine/base/text";
+import type { Operation } from "../../engine/gate/commands/operations";
+import { openHearing, rule } from "../../engine/gate/gate";
+import { reasonOf } from "../../engine/gate/hearing";
+import { operationsIn } from "../../engine/gate/shell";
+import { defineCommand } from "../framework/command";
+import { style } from "../framework/style";
+import { agentFlag } from "../framework/values";
+
+const PAINTS = { pass: style.green, ask: style.yellow, deny: style.red };
+
+export default defineCommand({
+  details: "It runs nothing and spends nothing.",
+  examples: ["treeward gate explain 'cd app && git -C . worktree add ../x'"],
+  args: {
+    command: { type: "positional", required: true, description: "One command line, in quotes" },
+    shell: { type: "enum", options: ["bash", "powershell"], description: "Its language (default: bash)" },
+    agent: { type: "string", valueHint: "ID", completes: "agent", description: "The client that would run it" },
+  },
+  async run({ command, shell = "bash", agent: id }, context) {
+    await context.repository();
+    const action = { kind: "shell", command, dialect: shell } as const;
+    const call = {
+      sessionId: context.session,
+      agentId: undefined,
+      cwd: resolve(context.dir),
+      callId: undefined,
+      action,
+    };
+    const agent = id ? agentFlag(id) : (context.agent ?? DEFAULT_AGENT);
+    const hearing = await openHearing({ call, payload: {}, agent, agents: AGENTS, env: context.env, mode: "explain" });
+    const ruling = await rule(hearing);
+    const operations = ruling?.code === "TOO_COMPLEX" ? [] : operationsIn(hearing, action);
+
+    const decision = ruling?.decision ?? "pass";
+    const { tokens } = hearing;
+    const passing = tokens.length > 0 ? `It would use the grant ${tokens.join(", ")}.` : "Nothing in it is governed.";
+    const reason = ruling ? reasonOf(ruling) : passing;
+    const found = operations.map((operation) => `${style.dim("found")} ${printable(describe(operation))}`);
+    return {
+      data: { operations, decision, code: ruling?.code ?? null, reason, grants: tokens },
+      text: [...found, `${PAINTS[decision](decision.padEnd(5))} ${printable(reason)}`].join("\n"),
+    };
+  },
+});
+
+function describe(operation: Operation): string {
+  switch (operation.kind) {
+    case "worktree": {
+      const { action, path, branch, repeats } = operation;
+      const place = action === "prune" ? undefined : (path ?? "(a path that cannot be read)");
+      return [`git worktree ${action}`, place, branch && `on ${branch}`, repeats && "repeatedly"]
+        .filter(Boolean)
+        .join(" ");
+    }
+    case "git-write":
+      return `git ${operation.subcommand} in ${operation.dir}`;
+    case "treeward":
+      return ["treeward", ...operation.args.map((word) => word ?? "…")].join(" ");
+    default:
+      return `${operation.kind} ${operation.path}`;
+  }
+}

@@ -1,0 +1,20 @@
+import { printable } from "../engine/base/text";
+import { writeStarterConfig } from "../engine/setup/init";
+import { defineCommand } from "./framework/command";
+import { offerTrust } from "./trust-prompt";
+
+export default defineCommand({
+  details: "It is short and commented, with the setup command that fits the lock files it finds.",
+  examples: ["treeward init"],
+  args: {},
+  async run(_args, context) {
+    const { file, setup } = writeStarterConfig(await context.repository());
+    const trusted = await offerTrust(await context.project(), context);
+    return {
+      data: { file, setup, trusted },
+      text: `Wrote ${printable(file)}`,
+      notes: setup.map((command) => `Setup will run: ${command}`),
+      nextActions: trusted ? [] : ["treeward trust"],
+    };
+  },
+});

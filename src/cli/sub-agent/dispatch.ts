@@ -1,0 +1,117 @@
+import { DEFAULT_AGENT } from "../../agents/registry";
+import { checkName } from "../../engine/base/ids";
+import { decodeText, printableLines } from "../../engine/base/text";
+import { dispatchTask } from "../../engine/dispatch/dispatch";
+import { runDispatch } from "../../engine/dispatch/progress";
+import { DISPATCH_ISOLATIONS } from "../../engine/dispatch/records";
+import { custodyOf } from "../../engine/leases/claims";
+import { warningsOf } from "../../engine/leases/lease";
+import { viewOf } from "../../engine/leases/view";
+import { hasCreateHook } from "../../engine/wiring/installed";
+import { defineCommand } from "../framework/command";
+import { usage } from "../framework/parse";
+import { isInteractive } from "../framework/style";
+import { agentFlag, durationFlag } from "../framework/values";
+import { BASE_FLAG, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "../worktree/flags";
+import { withSandboxAdvice } from "../worktree/sandbox";
+import { reportFinalized, viewOfDispatch } from "./views";
+
+export default defineCommand({
+  details:
+    "It prints the full prompt; --json adds the tool call that starts the sub-agent. " +
+    "With a command, it runs that in the lease with the prompt on stdin, and finalizes by its exit status.",
+  examples: [
+    'treeward sub-agent dispatch --role qa --rid login-fix --prompt "Test the login form" --json',
+    "treeward sub-agent dispatch --role dev --rid login-fix --prompt-file task.md -- claude -p",
+  ],
+  args: {
+    role: { ...TERMS_FLAGS.role, required: true, description: "Who does it; sets the TTL" },
+    rid: { ...RID_FLAG, required: true },
+    prompt: { type: "string", valueHint: "TEXT", description: "The task" },
+    "prompt-file": { type: "string", valueHint: "FILE", completes: "path", description: "The task, from a file or -" },
+    isolation: { type: "enum", options: [...DISPATCH_ISOLATIONS], description: "Where it works (default: worktree)" },
+    image: IMAGE_FLAG,
+    base: BASE_FLAG,
+    ttl: TERMS_FLAGS.ttl,
+    agent: {
+      type: "string",
+      valueHint: "ID",
+      completes: "agent",
+      description: "The client to write the tool call for",
+    },
+  },
+  trailing: "An agent's command line to run; treeward exits with its status",
+  async run(args, context) {
+    const { isolation = "worktree", image, base } = args;
+    const { trailing: argv, json } = context;
+    const [rid, role, ttlMs] = [
+      checkName("--rid", args.rid),
+      checkName("--role", args.role),
+      durationFlag("ttl", args.ttl),
+    ];
+    if (image && isolation !== "container") throw usage("--image needs --isolation container");
+    const task = await readTask(args.prompt, args["prompt-file"]);
+    const project = await context.project();
+    const chosen = args.agent ? agentFlag(args.agent) : context.agent;
+    const agent = chosen ?? DEFAULT_AGENT;
+    const isHooked = hasCreateHook(agent, project);
+    const couldBeNative = isolation === "worktree" && argv.length === 0 && !base && agent.nativeWorktrees !== undefined;
+    const native = couldBeNative && (isHooked || chosen !== undefined);
+
+    const dispatched = await withSandboxAdvice(project, context, async () => {
+      const custody = await custodyOf(project, context, rid);
+      return dispatchTask(project, {
+        rid,
+        role,
+        isolation,
+        task,
+        ttlMs,
+        image,
+        checkout: { base },
+        custody,
+        agent,
+        native,
+      });
+    });
+    if (argv.length > 0) {
+      const { exitCode, ...finalized } = await runDispatch(project, dispatched, {
+        argv,
+        terminal: isInteractive(),
+        keepStdout: json,
+      });
+      const { text, data, ...outcome } = reportFinalized(finalized);
+      return { ...outcome, data: { ...data, exitCode }, notes: [text], exitCode };
+    }
+    const { dispatch, lease, prompt, toolCall } = dispatched;
+    const { dispatchId, reportPath } = dispatch;
+    const unhooked =
+      native && !isHooked ? [`${agent.name} has no create hook here, so its tree would not be leased.`] : [];
+    return {
+      data: {
+        dispatchId,
+        dispatch: viewOfDispatch(dispatch),
+        lease: lease ? viewOf(project, lease) : null,
+        prompt,
+        reportPath,
+        toolCall,
+      },
+      text: printableLines(prompt),
+      notes: [`Give this prompt to the ${toolCall.tool} tool${native ? ', with isolation "worktree"' : ""}.`],
+      warnings: [...(lease ? warningsOf(lease) : []), ...unhooked],
+      nextActions: [
+        ...unhooked.map(() => "treeward hooks install"),
+        `treeward sub-agent finalize ${dispatchId} --outcome done`,
+      ],
+    };
+  },
+});
+
+async function readTask(prompt: string | undefined, file: string | undefined): Promise<string> {
+  if ((prompt === undefined) === (file === undefined)) throw usage("Give the task by --prompt or by --prompt-file");
+  const source = file === "-" ? Bun.stdin : Bun.file(file ?? "");
+  const task =
+    prompt ??
+    (await source.bytes().then(decodeText, (error) => Promise.reject(usage(`--prompt-file: ${error.message}`))));
+  if (task.trim() === "") throw usage("The task is empty");
+  return task.replaceAll("\r\n", "\n");
+}

@@ -1,0 +1,21 @@
+import { finalize } from "../../engine/dispatch/progress";
+import { OUTCOMES } from "../../engine/dispatch/records";
+import { defineCommand } from "../framework/command";
+import { usage } from "../framework/parse";
+import { DISPATCH_FLAGS, dispatchNamed } from "./flags";
+import { reportFinalized } from "./views";
+
+export default defineCommand({
+  details: "The first outcome stands. A tree that holds uncommitted work is kept.",
+  examples: ["treeward sub-agent finalize --rid login-fix --role qa --outcome done"],
+  args: {
+    ...DISPATCH_FLAGS,
+    outcome: { type: "enum", options: [...OUTCOMES], required: true, description: "How it ended" },
+    note: { type: "string", valueHint: "TEXT", description: "For the record" },
+  },
+  async run(args, context) {
+    if (!args.outcome) throw usage(`--outcome is required: ${OUTCOMES.join(", ")}`);
+    const project = await context.project();
+    return reportFinalized(await finalize(project, dispatchNamed(project, args, context), args.outcome, args.note));
+  },
+});

@@ -1,0 +1,20 @@
+import { findDispatch } from "../../engine/dispatch/lookup";
+import type { Dispatch } from "../../engine/dispatch/records";
+import type { HasState } from "../../engine/store/layout";
+import type { Flags } from "../framework/command";
+import type { Context } from "../framework/context";
+
+export const DISPATCH_FLAGS = {
+  dispatch: { type: "positional", required: false, description: "Its id or rid (default: your own)" },
+  "dispatch-id": { type: "string", valueHint: "ID", description: "The same, as a flag" },
+  rid: { type: "string", valueHint: "RID", description: "The request it is for" },
+  role: { type: "string", valueHint: "ROLE", description: "Its role, where a request has several" },
+} as const satisfies Flags;
+
+type Named = Partial<Record<keyof typeof DISPATCH_FLAGS, string>>;
+
+export function dispatchNamed(state: HasState, args: Named, { env, dir, namedSession }: Context): Dispatch {
+  const { rid, role } = args;
+  const name = args.dispatch || args["dispatch-id"] || (rid ? undefined : env.TREEWARD_DISPATCH_ID);
+  return findDispatch(state, { name, rid, role, sessionId: namedSession, dir });
+}

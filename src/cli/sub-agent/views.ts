@@ -1,0 +1,37 @@
+import { printable } from "../../engine/base/text";
+import type { Finalized } from "../../engine/dispatch/progress";
+import type { Dispatch } from "../../engine/dispatch/records";
+import { aftermath } from "../../engine/leases/aftermath";
+import { label } from "../../engine/leases/lease";
+import type { Outcome } from "../framework/command";
+
+export function viewOfDispatch(dispatch: Dispatch) {
+  const { dispatchId, sessionId, rid, role, isolation, leaseId, reportPath } = dispatch;
+  const { createdAt, heartbeatAt, note, outcome, finalizedAt } = dispatch;
+  return {
+    ...{ dispatchId, sessionId, rid, role, isolation, leaseId, reportPath, status: outcome ?? "open" },
+    ...{ createdAt, heartbeatAt, note, outcome, finalizedAt },
+  };
+}
+
+export function reportFinalized({ dispatch, repeated, lease }: Finalized): Outcome & { text: string } {
+  const { released, obstacle, failure } = lease ?? {};
+  const lines = [
+    `Dispatch ${dispatch.dispatchId} (${dispatch.rid}) ${repeated ? "was already" : "is"} ${dispatch.outcome}.`,
+  ];
+  if (released) lines.push(`Released ${label(released.lease)}.`, ...aftermath(released));
+  const release = lease && {
+    result: released ? "released" : failure ? "failed" : "kept",
+    reason: failure ?? obstacle ?? null,
+  };
+  return {
+    data: { dispatch: viewOfDispatch(dispatch), repeated, release: release ?? null },
+    text: lines.map(printable).join("\n"),
+    warnings: [
+      ...(lease && obstacle ? [`Lease ${label(lease.lease)} was kept: it ${obstacle}.`] : []),
+      ...(failure ? [`The lease could not be released: ${failure}`] : []),
+      ...(released?.owed ?? []).map((step) => `Still owed: ${step}`),
+    ],
+    nextActions: lease && !released ? [`treeward worktree status ${lease.lease.leaseId}`] : [],
+  };
+}

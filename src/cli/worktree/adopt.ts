@@ -1,0 +1,29 @@
+import { resolve } from "node:path";
+import { checkName } from "../../engine/base/ids";
+import { expandHome } from "../../engine/base/paths";
+import { printable } from "../../engine/base/text";
+import { adoptTree } from "../../engine/leases/adopt";
+import { DEFAULT_ROLE, personalCustody } from "../../engine/leases/draft";
+import { label } from "../../engine/leases/lease";
+import { viewOf } from "../../engine/leases/view";
+import { defineCommand } from "../framework/command";
+import { durationFlag } from "../framework/values";
+import { RID_FLAG, TERMS_FLAGS } from "./flags";
+
+export default defineCommand({
+  details: "The tree stays where it is. Its branch is never deleted, and no setup is run.",
+  examples: ["treeward worktree adopt ../app-experiment --rid experiment"],
+  args: {
+    path: { type: "positional", required: false, completes: "path", description: "The worktree (default: this one)" },
+    rid: { ...RID_FLAG, description: "The request it is for (default: the folder's name)" },
+    ...TERMS_FLAGS,
+  },
+  async run({ path, rid, role = DEFAULT_ROLE, purpose = "", ttl }, context) {
+    const terms = { rid: rid && checkName("--rid", rid), role: checkName("--role", role), purpose };
+    const ttlMs = durationFlag("ttl", ttl);
+    const project = await context.project();
+    const dir = path ? resolve(expandHome(path)) : context.dir;
+    const lease = await adoptTree(project, dir, { ...personalCustody(context.session), ...terms, ttlMs });
+    return { data: { lease: viewOf(project, lease) }, text: printable(`Adopted ${lease.path} as ${label(lease)}.`) };
+  },
+});

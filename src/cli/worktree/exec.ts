@@ -1,0 +1,22 @@
+import { execute } from "../../engine/leases/exec";
+import { findLive } from "../../engine/leases/lookup";
+import { requireActive } from "../../engine/leases/operator";
+import { defineCommand } from "../framework/command";
+import { usage } from "../framework/parse";
+import { isInteractive } from "../framework/style";
+import { leaseFlags, leaseName } from "./flags";
+
+export default defineCommand({
+  details: "The command gets the lease's variables and ports, and runs in its container if it has one.",
+  examples: ["treeward worktree exec login-fix -- npm test"],
+  args: leaseFlags(),
+  trailing: "The program and its arguments; treeward exits with its status",
+  async run(args, context) {
+    const { trailing: argv, json } = context;
+    if (argv.length === 0) throw usage("Give the command after --");
+    const project = await context.project();
+    const lease = requireActive(project, findLive(project, leaseName(args, context)));
+    const { exitCode } = await execute(project, lease, { argv, terminal: isInteractive(), keepStdout: json });
+    return { data: { leaseId: lease.leaseId, exitCode }, exitCode };
+  },
+});

@@ -1,0 +1,41 @@
+// Flags that several commands share.
+
+import type { LeaseName } from "../../engine/leases/lookup";
+import type { Flags } from "../framework/command";
+import type { Context } from "../framework/context";
+import { usage } from "../framework/parse";
+
+export function leaseFlags(completes: "lease" | "ended-lease" = "lease") {
+  return {
+    lease: {
+      type: "positional",
+      required: false,
+      completes,
+      description: "An id or its prefix, a rid, a branch or a path (default: the lease you stand in)",
+    },
+    "lease-id": { type: "string", valueHint: "LEASE", completes, description: "The same, as a flag" },
+  } as const satisfies Flags;
+}
+
+export function leaseName(args: { lease?: string; "lease-id"?: string }, { dir }: Context): LeaseName {
+  const { lease, "lease-id": flag } = args;
+  if (lease !== undefined && flag !== undefined) throw usage("Name the lease once: by --lease-id or without it");
+  // An unset shell variable must not come to mean the lease one stands in, or every lease by prefix.
+  if (lease?.trim() === "") throw usage("The lease's name is empty");
+  return { name: lease ?? flag, dir };
+}
+
+export const TERMS_FLAGS = {
+  role: { type: "string", valueHint: "ROLE", description: "Who works in it; sets the TTL (default: agent)" },
+  purpose: { type: "string", valueHint: "TEXT", description: "What it is for, for people to read" },
+  ttl: { type: "string", valueHint: "30m", description: "How long it lasts without activity" },
+} as const satisfies Flags;
+
+export const RID_FLAG = { type: "string", valueHint: "RID", description: "The request it is for" } as const;
+export const BASE_FLAG = {
+  type: "string",
+  valueHint: "REF",
+  description: "Where its branch starts (default: the remote's trunk, freshly fetched, or else HEAD)",
+} as const;
+export const IMAGE_FLAG = { type: "string", valueHint: "IMAGE", description: "For --isolation container" } as const;
+export const DRY_RUN_FLAG = { type: "boolean", description: "Show what would be done and change nothing" } as const;

@@ -1,0 +1,14 @@
+import { performChores } from "../../engine/cleanup/chore";
+import { planGc } from "../../engine/cleanup/gc";
+import { defineCommand } from "../framework/command";
+import { reportChores } from "./chores";
+import { DRY_RUN_FLAG } from "./flags";
+
+export default defineCommand({
+  details: "It also deletes kept branches that have since been merged. A tree that is busy or holds work stays.",
+  examples: ["treeward worktree gc --dry-run"],
+  args: { "dry-run": DRY_RUN_FLAG },
+  async run({ "dry-run": dryRun = false }, context) {
+    return reportChores(await performChores(await planGc(await context.project()), { dryRun }), dryRun);
+  },
+});

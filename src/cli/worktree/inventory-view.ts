@@ -1,0 +1,98 @@
+import { plural, printable } from "../../engine/base/text";
+import { formatDuration, formatSize } from "../../engine/base/units";
+import type { Inventory, LeaseReport } from "../../engine/leases/inventory";
+import type { LeaseView } from "../../engine/leases/view";
+import type { Work } from "../../engine/work/holdings";
+import { style } from "../framework/style";
+import { type Column, renderTable } from "../framework/table";
+
+type Shown = Omit<Inventory, "warnings">;
+type Tree = { createdAt: string; ahead: number; work: Work[]; folder: string | null; sizeBytes: number | undefined };
+
+const AGE: Column<Tree> = { title: "AGE", cell: ({ createdAt }) => ageOf(createdAt), alignRight: true };
+const AHEAD: Column<{ ahead: number }> = { title: "AHEAD", cell: ({ ahead }) => `${ahead}`, alignRight: true };
+const SIZE: Column<Tree> = { title: "SIZE", cell: ({ sizeBytes = 0 }) => formatSize(sizeBytes), alignRight: true };
+const WORK: Column<Tree> = {
+  title: "AT RISK",
+  cell: ({ work }) => work.map(({ summary }) => summary).join(", ") || "-",
+  paint: ({ work }) => (work.length > 0 ? style.yellow : style.dim),
+  minWidth: 10,
+};
+const NAMES: Column<LeaseView>[] = [
+  { title: "LEASE", cell: ({ leaseId }) => leaseId, paint: () => style.cyan },
+  { title: "RID", cell: ({ rid }) => rid, minWidth: 6 },
+  { title: "ROLE", cell: ({ role }) => role, minWidth: 4 },
+];
+
+export function renderInventory({ leases, unmanaged, awaitingMerge, owed, ended = [] }: Shown, withSize: boolean) {
+  const size = withSize ? [SIZE] : [];
+  const leaseColumns: Column<LeaseReport>[] = [
+    ...NAMES,
+    { title: "BRANCH", cell: ({ head, branch }) => head ?? branch ?? "-", minWidth: 8 },
+    AGE,
+    {
+      title: "LEFT",
+      cell: timeLeft,
+      paint: (lease) => (timeLeft(lease) === "expired" ? style.red : undefined),
+      alignRight: true,
+    },
+    ...[AHEAD, ...size, WORK],
+  ];
+  const remarks = leases.flatMap((lease) => remarksOn(lease).map((remark) => printable(`${lease.leaseId} ${remark}`)));
+  const sections = [
+    leases.length > 0 ? [renderTable(leaseColumns, leases), ...remarks.map(style.dim)].join("\n") : "No leases.",
+    section<Shown["unmanaged"][number]>("Unmanaged (treeward worktree adopt <path>)", unmanaged, [
+      { title: "PATH", cell: ({ path, folder }) => (folder === "tree" ? path : `${path} (${folder})`), minWidth: 24 },
+      { title: "BRANCH", cell: ({ branch }) => branch ?? "-", minWidth: 8 },
+      ...[AGE, AHEAD, ...size, WORK],
+    ]),
+    section<Shown["awaitingMerge"][number]>("Branches awaiting merge", awaitingMerge, [
+      { title: "BRANCH", cell: ({ branch }) => branch, minWidth: 16 },
+      { title: "RID", cell: ({ rid }) => rid, minWidth: 6 },
+      { title: "KEPT", cell: ({ keptAt }) => `${ageOf(keptAt)} ago`, alignRight: true },
+      AHEAD,
+    ]),
+    section("Owed teardown", owed, [
+      { title: "LEASE", cell: ({ leaseId }) => leaseId },
+      { title: "RID", cell: ({ rid }) => rid, minWidth: 6 },
+      { title: "STEPS", cell: ({ steps }) => steps.join("; "), minWidth: 20 },
+    ]),
+    section("Ended (treeward worktree restore <lease>)", ended, [
+      ...NAMES,
+      { title: "ENDED", cell: ({ ending }) => (ending ? `${ageOf(ending.at)} ago` : ""), alignRight: true },
+      { title: "WHY", cell: ({ ending }) => ending?.reason ?? "", minWidth: 8 },
+      { title: "SAVED", cell: whatWasSaved, minWidth: 10 },
+    ]),
+  ];
+  return sections.filter(Boolean).join("\n\n");
+}
+
+export function timeLeft({ expiresAt }: LeaseView): string {
+  const left = Date.parse(expiresAt) - Date.now();
+  return left > 0 ? formatDuration(Math.max(left, 1000)) : "expired";
+}
+
+export function whatWasSaved({ ending }: LeaseView): string {
+  return ending?.rescued.join("; ") || (ending?.savedFiles ? plural(ending.savedFiles, "file") : "-");
+}
+
+/** Each continues a sentence that starts with the lease's name. */
+export function remarksOn({ status, interrupted, folder, busy, lock, kept, work }: LeaseReport): string[] {
+  const isStillKept = kept && !kept.startsWith("is in use") && !(kept.startsWith("holds work") && work.length === 0);
+  return [
+    interrupted ? `was interrupted while ${status}` : status !== "active" && `is ${status}`,
+    folder === "missing" && "has lost its folder",
+    folder === "husk" && "has a folder that is no longer a checkout",
+    busy.length > 0 && `is in use by ${busy.join(", ")}`,
+    lock && `is locked by someone else (${lock})`,
+    isStillKept && `was kept: it ${kept}`,
+  ].filter((remark) => typeof remark === "string");
+}
+
+function section<Row>(title: string, rows: Row[], columns: Column<Row>[]): string | undefined {
+  return rows.length > 0 ? `${style.bold(title)}\n${renderTable(columns, rows)}` : undefined;
+}
+
+function ageOf(time: string): string {
+  return formatDuration(Math.max(Date.now() - Date.parse(time), 1000));
+}

@@ -1,0 +1,27 @@
+import { takeInventory } from "../../engine/leases/inventory";
+import { defineCommand } from "../framework/command";
+import { renderInventory } from "./inventory-view";
+
+export default defineCommand({
+  details: "Leases first, then unmanaged worktrees, branches that await merge, and owed teardowns.",
+  examples: ["treeward worktree list", "treeward worktree list --all --size"],
+  args: {
+    all: { type: "boolean", description: "Also show ended leases, which can be restored" },
+    size: { type: "boolean", description: "Measure each tree's disk use" },
+  },
+  async run({ all = false, size = false }, context) {
+    const { warnings, ...inventory } = await takeInventory(await context.project(), { all, size });
+    const { leases, owed } = inventory;
+    const needsRepair =
+      owed.length > 0 || leases.some(({ interrupted, folder }) => interrupted || /husk|missing/.test(`${folder}`));
+    return {
+      data: inventory,
+      text: renderInventory(inventory, size),
+      warnings,
+      nextActions: [
+        ...(needsRepair ? ["treeward worktree prune"] : []),
+        ...(warnings.length > 0 ? ["treeward doctor"] : []),
+      ],
+    };
+  },
+});

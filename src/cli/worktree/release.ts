@@ -1,0 +1,37 @@
+import { printable } from "../../engine/base/text";
+import { aftermath } from "../../engine/leases/aftermath";
+import { label } from "../../engine/leases/lease";
+import { findAny } from "../../engine/leases/lookup";
+import { releaseLease } from "../../engine/leases/release";
+import { viewOf } from "../../engine/leases/view";
+import { defineCommand } from "../framework/command";
+import { leaseFlags, leaseName } from "./flags";
+
+export default defineCommand({
+  details: "It refuses a tree with uncommitted work. Unmerged commits keep their branch, and restore undoes it all.",
+  examples: ["treeward worktree release login-fix", "treeward worktree release login-fix --force"],
+  args: {
+    ...leaseFlags(),
+    force: { type: "boolean", alias: "f", description: "Save uncommitted work in a rescue, then remove the tree" },
+    reason: { type: "string", valueHint: "TEXT", description: "For the record" },
+  },
+  async run(args, context) {
+    const project = await context.project();
+    const found = findAny(project, leaseName(args, context));
+    if (found.status === "released") {
+      const data = { lease: viewOf(project, found), branch: null, reports: [], owed: [] };
+      return { data, text: printable(`Lease ${label(found)} had ended already.`) };
+    }
+    const { force, reason = force ? "released by force" : "released" } = args;
+    const released = await releaseLease(project, found, { kind: "release", reason, force });
+    const { lease, owed } = released;
+    const message = `The tree is gone, but this failed and stays owed: ${owed.join("; ")}`;
+    return {
+      data: { ...released, lease: viewOf(project, lease) },
+      text: [`Released ${label(lease)}.`, ...aftermath(released)].map(printable).join("\n"),
+      notes: [`To undo: treeward worktree restore ${lease.leaseId}`],
+      warnings: owed.length > 0 ? [message] : [],
+      nextActions: owed.length > 0 ? ["treeward worktree prune"] : [],
+    };
+  },
+});

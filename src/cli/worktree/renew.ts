@@ -1,0 +1,24 @@
+import { printable } from "../../engine/base/text";
+import { label } from "../../engine/leases/lease";
+import { findLive } from "../../engine/leases/lookup";
+import { renewLease } from "../../engine/leases/renew";
+import { viewOf } from "../../engine/leases/view";
+import { defineCommand } from "../framework/command";
+import { durationFlag } from "../framework/values";
+import { leaseFlags, leaseName, TERMS_FLAGS } from "./flags";
+
+export default defineCommand({
+  details: "An agent's tool calls do this by themselves.",
+  examples: ["treeward worktree renew login-fix --ttl 2h"],
+  args: { ...leaseFlags(), ttl: TERMS_FLAGS.ttl },
+  async run(args, context) {
+    const ttlMs = durationFlag("ttl", args.ttl);
+    const project = await context.project();
+    const { leaseId } = findLive(project, leaseName(args, context));
+    const lease = await renewLease(project, leaseId, "renew", (current) => ({ ttlMs: ttlMs ?? current.ttlMs }));
+    return {
+      data: { lease: viewOf(project, lease) },
+      text: printable(`Renewed ${label(lease)} until ${lease.expiresAt}.`),
+    };
+  },
+});

@@ -1,0 +1,34 @@
+import { checkName } from "../../engine/base/ids";
+import { printable } from "../../engine/base/text";
+import { custodyOf } from "../../engine/leases/claims";
+import { isEnded, label, warningsOf } from "../../engine/leases/lease";
+import { findRestorable } from "../../engine/leases/lookup";
+import { requireActive } from "../../engine/leases/operator";
+import { restoreLease } from "../../engine/leases/restore";
+import { viewOf } from "../../engine/leases/view";
+import { defineCommand } from "../framework/command";
+import { leaseFlags, leaseName } from "./flags";
+
+export default defineCommand({
+  details: "It comes back at the same path, with its HEAD, index, edits and saved files. It prints the path.",
+  examples: ["treeward worktree restore login-fix"],
+  args: {
+    ...leaseFlags("ended-lease"),
+    as: { type: "string", valueHint: "NAME", description: "Another folder name, if the old one is in use" },
+  },
+  async run(args, context) {
+    const as = args.as && checkName("--as", args.as);
+    const project = await context.project();
+    const found = findRestorable(project, leaseName(args, context));
+    const custody = await custodyOf(project, context);
+    // The agent that worked there may still be resumed.
+    custody.holders = [...new Set([...found.holders, ...custody.holders])];
+    const lease = isEnded(found) ? await restoreLease(project, found, { custody, as }) : requireActive(project, found);
+    return {
+      data: { lease: viewOf(project, lease) },
+      text: printable(lease.path),
+      notes: [isEnded(found) ? `Restored ${label(lease)}.` : `Lease ${label(lease)} is live already.`],
+      warnings: warningsOf(lease),
+    };
+  },
+});

@@ -1,0 +1,17 @@
+import { explain, TreewardError } from "../../engine/base/errors";
+import { worktreeRoot } from "../../engine/leases/root";
+import type { Project } from "../../engine/project";
+import type { Context } from "../framework/context";
+
+/** Where a client's sandbox is what refused a write, the error says how to open it. */
+export async function withSandboxAdvice<Result>(project: Project, context: Context, task: () => Promise<Result>) {
+  try {
+    return await task();
+  } catch (error) {
+    const { code, message } = explain(error);
+    const wasRefused = code === "NOT_WRITABLE" || /read-?only|not permitted|permission denied/i.test(message);
+    const folders = { commonDir: project.commonDir, root: worktreeRoot(project) };
+    const advice = wasRefused && context.agent?.sandboxAdvice?.(context.env, folders);
+    throw advice ? new TreewardError("NOT_WRITABLE", `${message}\n${advice}`) : error;
+  }
+}

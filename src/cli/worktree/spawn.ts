@@ -1,0 +1,56 @@
+import { checkName } from "../../engine/base/ids";
+import { printable } from "../../engine/base/text";
+import { formatDuration } from "../../engine/base/units";
+import { custodyOf } from "../../engine/leases/claims";
+import { createLease } from "../../engine/leases/create";
+import { DEFAULT_ROLE } from "../../engine/leases/draft";
+import { ISOLATIONS, warningsOf } from "../../engine/leases/lease";
+import { viewOf } from "../../engine/leases/view";
+import { howToStayIn } from "../../engine/sessions/briefing";
+import { defineCommand } from "../framework/command";
+import { usage } from "../framework/parse";
+import { durationFlag } from "../framework/values";
+import { BASE_FLAG, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "./flags";
+import { withSandboxAdvice } from "./sandbox";
+
+export default defineCommand({
+  details: "Each call makes a new lease, on a branch of its own, and runs setup there.",
+  examples: ['cd "$(treeward worktree spawn --rid login-fix --role dev --purpose "Fix the login form")"'],
+  args: {
+    rid: { ...RID_FLAG, required: true },
+    ...TERMS_FLAGS,
+    base: BASE_FLAG,
+    branch: { type: "string", valueHint: "NAME", description: "Its branch; one that exists is checked out as it is" },
+    isolation: { type: "enum", options: [...ISOLATIONS], description: "Also give it a container (default: worktree)" },
+    image: IMAGE_FLAG,
+    "keep-failed": { type: "boolean", description: "Keep the tree if setup fails" },
+  },
+  async run(args, context) {
+    const { purpose = "", base, branch, isolation, image } = args;
+    const [rid, role] = [checkName("--rid", args.rid), checkName("--role", args.role ?? DEFAULT_ROLE)];
+    const ttlMs = durationFlag("ttl", args.ttl);
+    if (image && isolation !== "container") throw usage("--image needs --isolation container");
+    const project = await context.project();
+    const lease = await withSandboxAdvice(project, context, async () =>
+      createLease(project, {
+        ...(await custodyOf(project, context, rid)),
+        ...{ name: rid, rid, role, purpose, ttlMs, branch, checkout: { base }, keepFailed: args["keep-failed"] },
+        container: isolation === "container" ? { image } : undefined,
+      }),
+    );
+
+    const { leaseId, setup } = lease;
+    const hint = howToStayIn(lease);
+    return {
+      data: { lease: viewOf(project, lease), hint },
+      text: printable(lease.path),
+      notes: [
+        `Lease ${leaseId} is on ${lease.branch}, from ${lease.baseRef}, for ${formatDuration(lease.ttlMs)}.`,
+        hint,
+      ],
+      warnings: warningsOf(lease).filter((warning) => warning !== setup.failure),
+      failure: setup.failure ? { code: "SETUP_FAILED", message: `${setup.failure}\nThe tree was kept.` } : undefined,
+      nextActions: setup.failure ? [`treeward worktree setup ${leaseId}`] : [],
+    };
+  },
+});

@@ -1,0 +1,42 @@
+import { plural } from "../../engine/base/text";
+import { reportOn } from "../../engine/leases/inventory";
+import { findAny } from "../../engine/leases/lookup";
+import { logFile } from "../../engine/setup/log";
+import { entryAt } from "../../engine/store/files";
+import { describeWork } from "../../engine/work/holdings";
+import { defineCommand } from "../framework/command";
+import { renderFields } from "../framework/table";
+import { leaseFlags, leaseName } from "./flags";
+import { remarksOn, timeLeft, whatWasSaved } from "./inventory-view";
+
+export default defineCommand({
+  details: "Its terms, the work in it, who is using it, and the variables that its commands get.",
+  examples: ["treeward worktree status login-fix"],
+  args: leaseFlags(),
+  async run(args, context) {
+    const project = await context.project();
+    const lease = await reportOn(project, findAny(project, leaseName(args, context)));
+    const { leaseId, ending, env, work } = lease;
+    const log = entryAt(logFile(project, leaseId)) ? logFile(project, leaseId) : null;
+    const text = renderFields([
+      ["lease", `${leaseId} (${lease.status})`],
+      ["rid", lease.rid],
+      ["role", lease.role],
+      ["purpose", lease.purpose],
+      ["path", lease.path],
+      ["branch", `${lease.head ?? lease.branch ?? "detached"}, ${plural(lease.ahead, "commit")} ahead`],
+      ["base", `${lease.baseRef} at ${lease.baseCommit.slice(0, 10)}`],
+      ["image", lease.image],
+      ["session", lease.sessionId],
+      ["owner", lease.ownerPid ? `pid ${lease.ownerPid}` : "nobody"],
+      ["expires", ending ? null : `${lease.expiresAt} (${timeLeft(lease)})`],
+      ["ended", ending && `${ending.at} (${ending.reason})`],
+      ["saved", ending && whatWasSaved(lease)],
+      ["at risk", ending ? null : describeWork(work, 20) || "nothing"],
+      ...(ending ? [] : remarksOn(lease)).map((remark): [string, string] => ["note", `It ${remark}.`]),
+      ["log", log],
+      ...Object.entries(env).map(([name, value], index): [string, string] => [index ? "" : "env", `${name}=${value}`]),
+    ]);
+    return { data: { lease, env, log }, text, warnings: lease.warnings };
+  },
+});
