@@ -1,6 +1,6 @@
 import { DEFAULT_AGENT } from "../../agents/registry";
 import { checkName } from "../../engine/base/ids";
-import { decodeText, printableLines } from "../../engine/base/text";
+import { printableLines } from "../../engine/base/text";
 import { dispatchTask } from "../../engine/dispatch/dispatch";
 import { runDispatch } from "../../engine/dispatch/progress";
 import { DISPATCH_ISOLATIONS } from "../../engine/dispatch/records";
@@ -14,6 +14,7 @@ import { isInteractive } from "../framework/style";
 import { agentFlag, durationFlag } from "../framework/values";
 import { BASE_FLAG, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "../worktree/flags";
 import { withSandboxAdvice } from "../worktree/sandbox";
+import { readTask } from "./task";
 import { reportFinalized, viewOfDispatch } from "./views";
 
 export default defineCommand({
@@ -105,13 +106,3 @@ export default defineCommand({
     };
   },
 });
-
-async function readTask(prompt: string | undefined, file: string | undefined): Promise<string> {
-  if ((prompt === undefined) === (file === undefined)) throw usage("Give the task by --prompt or by --prompt-file");
-  const source = file === "-" ? Bun.stdin : Bun.file(file ?? "");
-  const task =
-    prompt ??
-    (await source.bytes().then(decodeText, (error) => Promise.reject(usage(`--prompt-file: ${error.message}`))));
-  if (task.trim() === "") throw usage("The task is empty");
-  return task.replaceAll("\r\n", "\n");
-}

@@ -77,10 +77,12 @@ export async function runDispatch(
   };
   // The command is the agent's client, so the lease is its own for as long as it lives, even if we are killed.
   const onStart = (pid: number) => setWorking({ owner: identify(pid) ?? null, working: [dispatchKey(dispatchId)] });
-  const ended = await execute(project, lease, { ...how, stdin: prompt, variables, onStart }).catch(async (error) => {
-    await finalize(project, dispatch, "failed", "its command could not start");
-    throw error;
-  });
+  const ended = await execute(project, lease, { ...how, stdin: `${prompt}\n`, variables, onStart }).catch(
+    async (error) => {
+      await finalize(project, dispatch, "failed", "its command could not start");
+      throw error;
+    },
+  );
   await setWorking({ working: [], idleSince: timestamp() });
   const outcome = ended.exitCode === 0 ? "done" : ended.cancelled ? "cancelled" : "failed";
   const finalized = await finalize(project, dispatch, outcome, `exit status ${ended.exitCode}`);
