@@ -33,7 +33,7 @@ export async function rule(hearing: Hearing): Promise<Ruling | undefined> {
   switch (action.kind) {
     case "shell": {
       const mayCrossFence = held.length > 0 && action.command.includes("git");
-      if (!mayCrossFence && !mayMatter(action.command)) return undefined;
+      if (!mayCrossFence && !mayMatter(action.command) && !mayBeProtected(hearing, call.cwd)) return undefined;
       return (await import("./shell")).judgeShell(hearing, action);
     }
     case "edit": {

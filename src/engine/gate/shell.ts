@@ -5,6 +5,7 @@ import type { FileEdit, ToolAction } from "../agent";
 import { isWithin } from "../base/paths";
 import { readGitAlias } from "../git/run";
 import { statePath } from "../store/layout";
+import { hasContent } from "../store/peek";
 import { TooComplex } from "./commands/limits";
 import type { FileRemoval, Operation } from "./commands/operations";
 import { readCommand } from "./commands/read";
@@ -62,8 +63,11 @@ export async function judgeShell(hearing: Hearing, action: ShellAction): Promise
 
 /** `rm -rf build` is everyday work, so the text alone has to clear it. */
 async function nearLeases({ location, call }: Hearing, removals: FileRemoval[]): Promise<FileRemoval[]> {
-  const folders = location && removals.length > 0 ? await peekEntries(statePath(location, "leaseFolders")) : [];
-  if (folders.length === 0) return [];
+  const index = location && statePath(location, "leaseFolders");
+  if (!index || removals.length === 0 || !hasContent(index)) return [];
+  const folders = await peekEntries(index);
+  // A damaged index clears nothing.
+  if (folders.length === 0) return removals;
   return removals.filter(({ path, glob }) => {
     const isLocal = !glob && path !== call.cwd && isWithin(call.cwd, path) && !/[/\\]\.git([/\\]|$)/.test(path);
     return !isLocal || folders.some((folder) => isWithin(path, folder) || folder === dirname(path));
