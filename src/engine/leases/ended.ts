@@ -41,6 +41,13 @@ export function endedBefore(state: HasState, time: string): EndedLease[] {
   return loadEnded(state, ids).filter(({ ending }) => ending.at < time);
 }
 
+/** The last `most` to end, the newest first. */
+export function endedLately(state: HasState, most: number): EndedLease[] {
+  const days = listFolder(statePath(state, "endedByDay")).sort().reverse().values();
+  const ids = days.flatMap((day) => readLines(statePath(state, "endedByDay", day)).reverse());
+  return loadEnded(state, ids.take(most).toArray());
+}
+
 /** The newest first. A lease that is being restored has both records, and counts as live. */
 export function loadEnded(state: HasState, ids: string[]): EndedLease[] {
   const ended = new Set(ids).difference(new Set(liveLeases(state).ids()));

@@ -1,0 +1,39 @@
+import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { sandbox } from "../../support/sandbox";
+import { completionCases } from "./cases";
+
+describe("bash", () => {
+  completionCases((box) => {
+    const startUp = join(box.home, ".bashrc");
+    box.write(startUp, 'eval "$(treeward completions bash)"\nPS1=READY\n');
+    return ["bash", "--noprofile", "--rcfile", startUp, "-i"];
+  });
+});
+
+test("outside a repository there are no leases to offer, and no error", () => {
+  const box = sandbox();
+  const answer = box.run(["completions", "bash", "--", "worktree", "release", ""], { cwd: box.home });
+  expect(answer).toMatchObject({ stdout: "", stderr: "", exitCode: 0 });
+});
+
+test("an unknown shell is a usage error that lists the known ones", () => {
+  const { stderr, exitCode } = sandbox().run(["completions", "tcsh"]);
+  expect(stderr).toContain("bash, zsh, fish");
+  expect(exitCode).toBe(2);
+});
+
+test("restore offers the leases that ended last, however long the history", () => {
+  const box = sandbox();
+  const { leaseId } = box.data(["worktree", "spawn", "--rid", "today"]).lease;
+  box.data(["worktree", "release", leaseId]);
+  const record = JSON.parse(box.read(join(box.state, `ended-leases/${leaseId}.json`)));
+  const ids = Array.from({ length: 300 }, (_, index) => `old${index}`);
+  for (const id of ids) {
+    const ending = { ...record.ending, at: "2020-01-01T00:00:00.000Z" };
+    box.write(join(box.state, `ended-leases/${id}.json`), { ...record, leaseId: id, rid: id, ending });
+  }
+  box.write(join(box.state, "ended-by-day/2020-01-01"), ids.join("\n"));
+  const { offer } = box.data(["completions", "bash", "--", "worktree", "restore", ""]);
+  expect(offer.map(({ word }) => word)).toEqual(["today", ...ids.slice(-199).reverse()]);
+});
