@@ -36,7 +36,9 @@ export function judge(project: Project, candidates: Candidate[]): Promise<Verdic
     const { lease } = candidate;
     const busy = workers.get(lease) ?? [];
     if (busy.length > 0) return { ...candidate, obstacle: `is in use by ${busy.join(", ")}`, busy: true };
-    return { ...candidate, obstacle: refusal(lease, await survey(project, lease, known))?.reason };
+    // Another process may be removing it. The release looks again, and reports what it cannot read.
+    const found = await survey(project, lease, known).catch(() => undefined);
+    return { ...candidate, obstacle: found && refusal(lease, found)?.reason };
   });
 }
 
