@@ -24,7 +24,10 @@ export function fail(name: string, detail: string, fix: string, repair?: Check["
 
 /** An error's message without its assurance that nothing changed, which goes without saying here. */
 export function problemIn(error: unknown): string {
-  return explain(error).message.replace(/\s(Nothing was changed|The file was left untouched; correct it first)\.$/, "");
+  return explain(error).message.replace(
+    /\s(Nothing was (changed|made)|It was left as it is|The file was left untouched; correct it first)\.$/,
+    "",
+  );
 }
 
 /** A check that breaks is itself a finding, and hides no other. */

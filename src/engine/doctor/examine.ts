@@ -10,7 +10,10 @@ import { knownTargets } from "../wiring/status";
 import { needsRoot, type Target, targetsOf } from "../wiring/targets";
 import { type Check, fail, guarded, ok, problemIn } from "./check";
 import { checkAgent, checkGitHook } from "./hooks";
+import { checkLeases, checkTeardowns, checkUnmanaged } from "./leftovers";
 import { checkRoot } from "./root";
+import { checkSetup } from "./setup";
+import { checkState } from "./state";
 import { checkGit, checkShell, type FoundGit } from "./system";
 
 export interface Examination {
@@ -58,7 +61,15 @@ async function checkProject(project: Project, examination: Examination): Promise
     const root = guarded("root", () => checkRoot(project, targets.some(needsRoot)));
     return (await Promise.all([root, ...perAgent])).flat();
   };
-  const groups = [guarded("hooks", wiring), guarded("git hook", () => checkGitHook(project))];
+  const groups = [
+    guarded("setup", () => checkSetup(project)),
+    guarded("hooks", wiring),
+    guarded("git hook", () => checkGitHook(project)),
+    guarded("state", () => checkState(project)),
+    guarded("leases", () => checkLeases(project)),
+    guarded("teardown", () => checkTeardowns(project)),
+    guarded("unmanaged", () => checkUnmanaged(project)),
+  ];
   return (await Promise.all(groups)).flat();
 }
 

@@ -2,6 +2,7 @@
 
 import type { Agent } from "../agent";
 import type { Project } from "../project";
+import { findShell } from "../system/shell";
 import { quoteBinary } from "../wiring/command-line";
 import type { OurEntry } from "../wiring/entries";
 import { isThisBinary } from "../wiring/installed";
@@ -36,10 +37,7 @@ export async function proveGate(agent: Agent, project: Project, entries: OurEntr
 }
 
 async function callGate({ wiring }: Agent, { home }: Project, hookCommand: string, toolCommand: string) {
-  const shell =
-    hookShell(wiring) === "powershell"
-      ? ["powershell.exe", "-NoProfile", "-Command"]
-      : [Bun.which("sh") ?? "/bin/sh", "-c"];
+  const shell = hookShell(wiring) === "powershell" ? ["powershell.exe", "-NoProfile", "-Command"] : [findShell(), "-c"];
   const child = Bun.spawn([...shell, hookCommand], {
     cwd: home,
     // Under this variable the gate looks at no grant and records no event.

@@ -2,6 +2,7 @@
 
 import { askGit } from "../git/run";
 import { canonical } from "../store/files";
+import { findShell } from "../system/shell";
 import { type Check, fail, ok, warn } from "./check";
 
 const OLDEST_GIT = "2.39.0";
@@ -29,7 +30,7 @@ export function checkGit(git: FoundGit | undefined): Check {
 }
 
 export function checkShell(): Check {
-  const path = Bun.which("sh");
+  const path = Bun.which(process.platform === "win32" ? findShell() : "sh");
   if (path) return ok("sh", path);
   return warn("sh", "sh was not found on PATH; setup commands need it.", "Put the folder that holds sh on PATH");
 }

@@ -42,7 +42,8 @@ export function adoptRemains(project: Project, tree: Registration): Promise<Leas
   return withLock(project, "leases", () => enrol(project, tree, terms, "prune"));
 }
 
-async function enrol(project: Project, { path, gitDir }: Registration, terms: AdoptionTerms, reason: string) {
+/** Hold the "leases" lock. */
+export async function enrol(project: Project, { path, gitDir }: Registration, terms: AdoptionTerms, reason: string) {
   const ask = (...args: string[]) => askGit(gitDir, ["--git-dir=.", ...args]);
   const [head, tip, trunk] = await Promise.all([
     ask("symbolic-ref", "--quiet", "HEAD"),

@@ -9,7 +9,7 @@ export type Custody = Pick<Lease, "sessionId" | "tenure" | "owner" | "holders" |
 
 export type Terms = Custody &
   Pick<Lease, "rid" | "role" | "purpose"> &
-  Partial<Pick<Lease, "ttlMs" | "hookName" | "dispatchId" | "awaitsDispatch">>;
+  Partial<Pick<Lease, "leaseId" | "ttlMs" | "hookName" | "dispatchId" | "awaitsDispatch">>;
 
 export const DEFAULT_ROLE = "agent";
 
@@ -27,7 +27,7 @@ export function draftLease(
   const ttlMs = terms.ttlMs ?? config.ttlMsFor(role);
   const now = Date.now();
   return {
-    ...{ leaseId: randomId(), rid, role, purpose, sessionId, ...place },
+    ...{ leaseId: terms.leaseId ?? randomId(), rid, role, purpose, sessionId, ...place },
     ...{ isolation: "worktree", status: "creating", createdAt: timestamp(now), expiresAt: timestamp(now + ttlMs) },
     ...{ ttlMs, tenure, owner, currentSession: sessionId, holders, working },
     ...{ idleSince: null, operator: null, due: null, kept: null },

@@ -1,0 +1,70 @@
+// What should be gone or owned by now. The same plans as gc's and prune's decide, so that each fix really works.
+
+import { quote } from "../base/text";
+import type { Chore } from "../cleanup/chore";
+import { type Candidate, judge } from "../cleanup/collect";
+import { choreFor, whyLost } from "../cleanup/gc";
+import { whyDue } from "../cleanup/policy";
+import { interruptedChores, teardownChores } from "../cleanup/prune";
+import { registrationChores } from "../cleanup/stale-registrations";
+import { unmanagedTrees } from "../leases/adopt";
+import { label } from "../leases/lease";
+import { liveLeases } from "../leases/store";
+import type { Project } from "../project";
+import { ledger } from "../setup/ledger";
+import { type Check, ok, warn } from "./check";
+
+const PRUNE = "treeward worktree prune";
+
+export async function checkLeases(project: Project): Promise<Check[]> {
+  const interrupted = interruptedChores(project).map((chore) =>
+    warn("leases", `Lease ${chore.name} is stuck: ${chore.reason}.`, PRUNE, ifHarmless(project, chore)),
+  );
+  const faults = [...interrupted, ...(await leakedLeases(project))];
+  return faults.length > 0 ? faults : [ok("leases", `${liveLeases(project).ids().length} live, none leaked`)];
+}
+
+async function leakedLeases(project: Project): Promise<Check[]> {
+  const lost: Check[] = [];
+  const due: Candidate[] = [];
+  for (const lease of liveLeases(project).all()) {
+    if (lease.status !== "active") continue;
+    const [loss, reason] = [await whyLost(project, lease), whyDue(project, lease, "gc")];
+    // No repair: the folder may be on a drive that is not mounted.
+    if (loss) lost.push(warn("leases", `Lease ${label(lease)} has leaked: ${loss}.`, PRUNE));
+    else if (reason) due.push({ lease, reason });
+  }
+  const idle = (await judge(project, due)).filter(({ busy }) => !busy);
+  const leaked = idle.map((verdict) => {
+    const chore = choreFor(project, verdict);
+    const fix = verdict.obstacle ? `treeward worktree release ${chore.leaseId} --force` : "treeward worktree gc";
+    return warn("leases", `Lease ${chore.name} has leaked: ${chore.reason}.`, fix, ifHarmless(project, chore));
+  });
+  return [...lost, ...leaked];
+}
+
+/** Restore brings back all of a tree, but nothing that its teardown destroyed. */
+function ifHarmless(project: Project, { leaseId = "", perform }: Chore): Check["repair"] {
+  const { user, repository } = project.config.commands;
+  const runsCommands = ledger(project).ids().includes(leaseId) || (repository.teardown ?? user.teardown)?.length;
+  return runsCommands ? undefined : perform;
+}
+
+export function checkTeardowns(project: Project): Check[] {
+  const owed = teardownChores(project).map(({ name, reason }) =>
+    warn("teardown", `Lease ${name} is not torn down: ${reason}.`, PRUNE),
+  );
+  return owed.length > 0 ? owed : [ok("teardown", "nothing is owed")];
+}
+
+export function checkUnmanaged(project: Project): Check[] {
+  const trees = unmanagedTrees(project);
+  if (trees.length === 0) return [ok("unmanaged", "every worktree has an owner")];
+  const stale = new Map(registrationChores(project, trees).map((chore) => [chore.path, chore]));
+  return trees.map(({ path, lock }) => {
+    const chore = stale.get(path);
+    if (!chore) return warn("unmanaged", `${path} has no lease.`, `treeward worktree adopt ${quote(path)}`);
+    const blocked = lock === undefined ? "git worktree repair" : `git worktree unlock ${quote(path)} && ${PRUNE}`;
+    return warn("unmanaged", `Git still lists ${path}, but ${chore.reason}.`, chore.perform ? PRUNE : blocked);
+  });
+}
