@@ -28,7 +28,8 @@ install_dependencies() {
     (cd node_modules/bun && node install.js)
   elif has bun; then
     bun install --frozen-lockfile --ignore-scripts
-    (cd node_modules/bun && bun install.js)
+    # Unlike npm, Bun keeps what is installed, and the script fails if it has run before.
+    node_modules/.bin/bun --version >/dev/null 2>&1 || (cd node_modules/bun && bun install.js)
   else
     fail "Building treeward needs npm or Bun, and neither is on PATH. Install one, then run this again."
   fi
