@@ -33,7 +33,11 @@ const pidOf = ({ pid }: { pid: number }) => pid;
 function currentUses(): Use[] {
   if (process.platform === "linux") return attempt(() => readdirSync("/proc").flatMap(usesInProc));
   if (process.platform === "win32") return [];
-  return attempt(() => parseLsof(Bun.spawnSync(["/usr/sbin/lsof", "-nPw", "-d", "cwd", "-Fpn"]).stdout.toString()));
+  return attempt(() => usesByLsof(Bun.which("lsof") ?? "/usr/sbin/lsof"));
+}
+
+export function usesByLsof(lsof: string): Use[] {
+  return parseLsof(Bun.spawnSync([lsof, "-nPw", "-d", "cwd", "-Fpn"], { env: { LC_ALL: "C" } }).stdout.toString());
 }
 
 function usesInProc(name: string): Use[] {
@@ -50,8 +54,13 @@ export function parseLsof(output: string): Use[] {
   let pid = 0;
   return output.split("\n").flatMap((line) => {
     if (line.startsWith("p")) pid = Number(line.slice(1));
-    return line.startsWith("n") ? { pid, path: line.slice(1) } : [];
+    return line.startsWith("n") ? { pid, path: unescapeBytes(line.slice(1)) } : [];
   });
+}
+
+/** lsof spells each byte outside ASCII as `\xNN`. */
+function unescapeBytes(name: string): string {
+  return name.replace(/(\\x[0-9a-f]{2})+/g, (bytes) => Buffer.from(bytes.replaceAll("\\x", ""), "hex").toString());
 }
 
 /** Processes come and go, and other users' are closed to us. */

@@ -37,8 +37,10 @@ export function thisProcess(): ProcessId {
 export function livenessOf({ pid, started, scope }: ProcessId): "alive" | "dead" | "unknown" {
   if (scope !== ownScope()) return "unknown";
   const info = describeProcess(pid);
-  if (info) return info.started === started ? "alive" : "dead";
-  return isHiddenFromUs(pid) ? "unknown" : "dead";
+  if (!info) return isHiddenFromUs(pid) ? "unknown" : "dead";
+  // A process in a sandbox may have been unable to learn its own start time.
+  if (started === "") return "unknown";
+  return info.started === started ? "alive" : "dead";
 }
 
 export function sameProcess(a: ProcessId | null | undefined, b: ProcessId | null | undefined): boolean {
@@ -82,8 +84,9 @@ export function parseProcStat(stat: string, boot: string): ProcessInfo | undefin
   return { pid: Number(pid), parentPid: Number(fields[1]), name, started: `${boot}+${fields[19]}` };
 }
 
-function psQuery(pid: number): string[] {
-  return ["/bin/ps", "-o", "stat=,ppid=,lstart=,comm=", "-p", String(pid)];
+/** One -o each, because POSIX takes all that follows an = for the column's title. */
+export function psQuery(pid: number): string[] {
+  return ["/bin/ps", ...["stat=", "ppid=", "lstart=", "comm="].flatMap((column) => ["-o", column]), "-p", String(pid)];
 }
 
 export function parsePsRow(pid: number, row: string): ProcessInfo | undefined {
@@ -103,11 +106,11 @@ export function parseWindowsRow(pid: number, row: string): ProcessInfo | undefin
   return started && name ? { pid, parentPid: Number(parentPid), name, started } : undefined;
 }
 
-/** Another user's process under hidepid, or one that exists although the query for it failed. */
+/** Another user's process under hidepid, or one that exists although the query failed, as ps does in a sandbox. */
 function isHiddenFromUs(pid: number): boolean {
   try {
     process.kill(pid, 0);
-    return process.platform === "win32";
+    return process.platform !== "linux";
   } catch (error) {
     return errnoOf(error) === "EPERM";
   }

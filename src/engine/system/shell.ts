@@ -4,6 +4,6 @@ import { win32 } from "node:path";
 export function findShell(platform = process.platform, which: (name: string) => string | null = Bun.which): string {
   const onPath = which("sh");
   if (onPath || platform !== "win32") return onPath ?? "/bin/sh";
-  const gitHome = which("git")?.replace(/\\(cmd|bin|(mingw|clangarm)\d+\\bin)\\git(\.exe)?$/i, "");
+  const gitHome = /^(.+?)\\(cmd|bin|(mingw|clangarm)\d+\\bin)\\git(\.exe)?$/i.exec(which("git") ?? "")?.[1];
   return gitHome ? win32.join(gitHome, "bin", "sh.exe") : "sh.exe";
 }

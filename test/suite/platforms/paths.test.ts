@@ -1,0 +1,41 @@
+import { expect, test } from "bun:test";
+import { posix, win32 } from "node:path";
+import { agentById } from "../../../src/agents/registry";
+import { isWithin, withForwardSlashes } from "../../../src/engine/base/paths";
+import { findShell } from "../../../src/engine/system/shell";
+import { quoteBinary } from "../../../src/engine/wiring/command-line";
+import { hookShell } from "../../../src/engine/wiring/targets";
+
+test.each([
+  ["C:\\src\\app", "c:/SRC/App/lib", true],
+  ["C:\\src\\app", "C:\\src\\app\\..cache", true],
+  ["C:\\src\\app", "C:\\src\\app.worktrees\\a", false],
+  ["C:\\src\\app", "C:\\src\\app\\..\\other", false],
+  ["C:\\src\\app", "D:\\src\\app", false],
+  ["\\\\nas\\code\\app", "\\\\nas\\code\\app\\lib", true],
+  ["\\\\nas\\code\\app", "C:\\app", false],
+])("on Windows, %s holds %s: %p", (parent, child, expected) => expect(isWithin(parent, child, win32)).toBe(expected));
+
+test("a backslash is a separator for git only on Windows", () => {
+  expect([win32, posix].map((rules) => withForwardSlashes("a\\b/c", rules))).toEqual(["a/b/c", "a\\b/c"]);
+});
+
+const GIT = "C:\\Program Files\\Git";
+test.each([
+  ["darwin", {}, "/bin/sh"],
+  ["darwin", { sh: "/opt/homebrew/bin/sh" }, "/opt/homebrew/bin/sh"],
+  ["win32", { sh: "C:\\msys64\\usr\\bin\\sh.exe", git: `${GIT}\\cmd\\git.exe` }, "C:\\msys64\\usr\\bin\\sh.exe"],
+  ["win32", { git: `${GIT}\\cmd\\git.exe` }, `${GIT}\\bin\\sh.exe`],
+  ["win32", { git: `${GIT}\\mingw64\\bin\\git.EXE` }, `${GIT}\\bin\\sh.exe`],
+  ["win32", { git: `${GIT}\\clangarm64\\bin\\git.exe` }, `${GIT}\\bin\\sh.exe`],
+  ["win32", { git: "C:\\scoop\\shims\\git.exe" }, "sh.exe"],
+  ["win32", {}, "sh.exe"],
+])("the shell on %s with %j", (platform, onPath, expected) => {
+  expect(findShell(platform, (name) => onPath[name] ?? null)).toBe(expected);
+});
+
+// wiring/units.test.ts has the same for Windows.
+test.each(["claude-code", "codex", "gemini"])("%s's hook command on macOS is for sh", (id) => {
+  const quoted = quoteBinary("/Users/o'neil/Application Support/treeward", hookShell(agentById(id).wiring, "darwin"));
+  expect(quoted).toBe(`'/Users/o'\\''neil/Application Support/treeward'`);
+});
