@@ -45,6 +45,9 @@ export function advance(history: LeaseHistory, kind: LeaseEventKind, { detail }:
       break;
     case "renew":
       history.expiresAt = detail.expiresAt ?? history.expiresAt;
+      // A lease made by a create hook may learn only later which dispatch it serves.
+      history.rid = textOf(detail.rid, history.rid);
+      history.role = textOf(detail.role, history.role);
       break;
     case "release":
     case "gc":

@@ -52,3 +52,9 @@ test("the Prometheus text", () => {
 test("--json and --format prometheus do not go together", () => {
   expect(sandbox().json(["lease-stats", "--format", "prometheus"]).code).toBe("USAGE");
 });
+
+test("a lease counts under the rid and role that a renewal corrected", () => {
+  const box = sandbox();
+  writeStream(box, "s1", [lease(0, "spawn", "a"), lease(1, "renew", "a", { rid: "login", role: "qa" })]);
+  expect(box.data(["lease-stats"])).toMatchObject({ perRid: [{ rid: "login" }], perRole: [{ role: "qa" }] });
+});
