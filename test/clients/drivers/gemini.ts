@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { DUMMY_KEY, NODE, optionsOptional, PACKAGES, runClient } from "./client";
+import { serveModel, textIn } from "./model";
+
+const GEMINI = [NODE, join(PACKAGES, "@google/gemini-cli/bundle/gemini.js")];
+
+const SETTINGS = {
+  security: { auth: { selectedType: "gemini-api-key" } },
+  privacy: { usageStatisticsEnabled: false },
+  telemetry: { enabled: false },
+  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+  experimental: { worktrees: true },
+  model: { disableLoopDetection: true },
+};
+
+/** The state of someone who has signed in to Gemini CLI and trusted the repository. Comes before `hooks install`. */
+export function setUpGemini(box) {
+  box.write(join(box.home, ".gemini/settings.json"), SETTINGS);
+  box.write(join(box.home, ".gemini/trustedFolders.json"), { [box.repo]: "TRUST_FOLDER" });
+}
+
+/** Runs `gemini -p` with `story` as its model. */
+export const gemini = optionsOptional(async (box, { args = [] }, story) => {
+  using model = serveModel(generateContentApi);
+  const main = model.converse();
+  const client = {
+    argv: [...GEMINI, "--model", "gemini-2.5-pro", "--approval-mode", "yolo", ...args, "-p", main.tag],
+    env: { GEMINI_API_KEY: DUMMY_KEY, GOOGLE_GEMINI_BASE_URL: model.url },
+  };
+  const agent = {
+    // Gemini escapes the angle brackets in what a hook adds.
+    context: () => main.context.replaceAll("&lt;", "<").replaceAll("&gt;", ">"),
+    async shell(command, dir_path) {
+      const answer = await main.call("run_shell_command", { command, dir_path });
+      return (/Output: (.*?)\n(?:Exit Code|Process Group PGID): /s.exec(answer)?.[1] ?? answer).trim();
+    },
+    write: (file_path, content) => main.call("write_file", { file_path, content }),
+  };
+  return await runClient(box, client, () => main.play(() => story(agent)));
+});
+
+const candidate = (parts) => ({
+  candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }],
+  usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },
+});
+
+const generateContentApi = {
+  isTurn: (path) => path.endsWith(":streamGenerateContent"),
+
+  aside: (path) => Response.json(path.endsWith(":countTokens") ? { totalTokens: 1 } : candidate([{ text: "{}" }])),
+
+  read({ contents }) {
+    const parts = contents.filter(({ role }) => role === "user").flatMap(({ parts }) => parts);
+    const responses = parts.flatMap((part) => part.functionResponse ?? []);
+    return {
+      prompts: parts.map(({ text }) => text),
+      results: new Map(responses.map(({ id, response }) => [id, textIn(response)])),
+    };
+  },
+
+  events(calls) {
+    const parts = calls.map(({ id, tool, input }) => ({ functionCall: { id, name: tool, args: input } }));
+    return [candidate(parts.length > 0 ? parts : [{ text: "Done." }])];
+  },
+};
