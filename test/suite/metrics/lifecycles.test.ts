@@ -10,7 +10,7 @@ import { sandbox } from "../../support/sandbox";
 const ttl = fc.constantFrom("1ms", "2h");
 const step = fc.record({
   action: fc.constantFrom(
-    ..."spawn spawn adopt renew release force restore restore dirty gc dispatch finalize".split(" "),
+    ..."spawn spawn adopt renew release force restore restore dirty gc dispatch dispatch finalize finalize".split(" "),
   ),
   pick: fc.nat(),
   ttl,
@@ -88,6 +88,6 @@ test("after any lifecycle, the figures agree with the lease files", () => {
     for (const [index, each] of steps.entries()) perform(box, each, index);
     for (const [kind, count] of Object.entries(expectFiguresToMatchFiles(box))) if (count > 0) kinds.add(kind);
   });
-  fc.assert(property, { seed: 7, numRuns: 6, endOnFailure: true });
+  fc.assert(property, { seed: 7, numRuns: 6, unbiased: true, endOnFailure: true });
   expect([...kinds]).toEqual(expect.arrayContaining(["spawn", "renew", "release", "gc", "autoRelease"]));
 });
