@@ -1,4 +1,5 @@
 import { plural } from "../engine/base/text";
+import { withObstacles } from "../engine/metrics/leak-advice";
 import { leaseStats } from "../engine/metrics/lease-stats";
 import { defineCommand } from "./framework/command";
 import { usage } from "./framework/parse";
@@ -22,6 +23,7 @@ export default defineCommand({
     if (context.json && format === "prometheus") throw usage("Choose one of --json and --format prometheus");
     const repository = await context.repository();
     const stats = leaseStats(repository, context.json ? undefined : boardWidth());
+    if (format === "board") stats.leaked = await withObstacles(repository, stats.leaked);
     const { warnings, ...data } = stats;
     if (format === "prometheus") return { data, text: renderPrometheus(repository.home, stats), warnings };
     const { count } = stats.differences;

@@ -58,3 +58,12 @@ test("a lease counts under the rid and role that a renewal corrected", () => {
   writeStream(box, "s1", [lease(0, "spawn", "a"), lease(1, "renew", "a", { rid: "login", role: "qa" })]);
   expect(box.data(["lease-stats"])).toMatchObject({ perRid: [{ rid: "login" }], perRole: [{ role: "qa" }] });
 });
+
+test("the board's command clears a leaked lease that holds work", () => {
+  const box = sandbox();
+  box.write(`${box.data(["worktree", "spawn", "--rid", "a", "--ttl", "1ms"]).lease.path}/draft.txt`, "mine");
+  const [{ reason, clearWith }] = box.data(["lease-stats"]).leaked;
+  expect(reason).toContain("draft.txt");
+  box.sh(clearWith);
+  expect(box.data(["lease-stats"]).leaked).toEqual([]);
+});

@@ -43,7 +43,10 @@ function perform(box, { action, pick, ttl, rid, role, session }, index) {
     dispatch: ["sub-agent", "dispatch", ...terms.with(1, `${rid}-${index}`), "--prompt", "Go"],
     finalize: dispatch && ["sub-agent", "finalize", dispatch.dispatchId, "--outcome", "done"],
   }[action];
-  if (args) expect([undefined, "HOLDS_WORK"]).toContain(box.json([...args, "--session", session]).code);
+  if (!args) return "nothing";
+  const { code = "ok" } = box.json([...args, "--session", session]);
+  expect(["ok", "HOLDS_WORK"]).toContain(code);
+  return `${action} ${code}`;
 }
 
 function expectFiguresToMatchFiles(box) {
@@ -82,12 +85,14 @@ function expectFiguresToMatchFiles(box) {
 }
 
 test("after any lifecycle, the figures agree with the lease files", () => {
-  const kinds = new Set();
+  const seen = new Set();
   const property = fc.property(fc.array(step, { minLength: 16, maxLength: 16 }), (steps) => {
     const box = sandbox();
-    for (const [index, each] of steps.entries()) perform(box, each, index);
-    for (const [kind, count] of Object.entries(expectFiguresToMatchFiles(box))) if (count > 0) kinds.add(kind);
+    for (const [index, each] of steps.entries()) seen.add(perform(box, each, index));
+    for (const [kind, count] of Object.entries(expectFiguresToMatchFiles(box))) if (count > 0) seen.add(kind);
   });
   fc.assert(property, { seed: 7, numRuns: 6, unbiased: true, endOnFailure: true });
-  expect([...kinds]).toEqual(expect.arrayContaining(["spawn", "renew", "release", "gc", "autoRelease"]));
+  expect([...seen]).toEqual(
+    expect.arrayContaining(["spawn", "renew", "release", "gc", "autoRelease", "restore ok", "adopt ok"]),
+  );
 });
