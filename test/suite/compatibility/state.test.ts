@@ -1,0 +1,77 @@
+// Every later version must open what each release wrote. If this fails, change the code and not the fixture.
+
+import { describe, expect, test } from "bun:test";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { version } from "../../../package.json";
+import { callHook, LOCAL, RAW_ADD } from "../wiring/support";
+import { FIXTURES, open } from "./fixture";
+
+const NAMES = fs.readdirSync(FIXTURES).filter((name) => name.startsWith("state-"));
+
+test("this version has a fixture; capture.ts writes it", () => expect(NAMES).toContain(`state-${version}`));
+
+describe.each(NAMES)("%s", (name) => {
+  const opened = () => open(join(FIXTURES, name));
+
+  test("every record, the config and the events can be read", () => {
+    const box = opened();
+    const { checks } = box.json(["doctor"]).data;
+    const statusOf = (wanted) => checks.filter(({ name }) => name === wanted).map(({ status }) => status);
+    expect(["config", "setup", "state", "leases", "unmanaged"].flatMap(statusOf)).toEqual(Array(5).fill("ok"));
+    expect(box.data(["worktree", "list", "--all"])).toMatchObject({
+      leases: [{ rid: "live", status: "active", folder: "tree", ports: { PORT: expect.any(Number) } }],
+      ended: [{ rid: "owing" }, { rid: "kept" }, { rid: "rescued" }],
+      owed: [{ rid: "owing" }],
+    });
+    expect(box.data(["audit", "metrics"])).toMatchObject({
+      gate: { byCode: { REQUIRED: 1 } },
+      grants: { issued: 1 },
+      dispatches: { started: 2, byOutcome: { done: 1 } },
+      leases: { rate: { totalSpawn: 4, totalTerminal: 3, estimatedActive: 1 } },
+      skippedLines: 0,
+    });
+  });
+
+  test("the rescue is restored, and the trusted setup runs", () => {
+    const box = opened();
+    const { path } = box.data(["worktree", "restore", "rescued"]).lease;
+    const shown = "git log -1 --format=%s; git show :README.md; cat README.md draft.txt notes.local generated.txt";
+    expect(box.sh(shown, path).split("\n")).toEqual(["committed", "staged", "edited", "untracked", "ignored", "ready"]);
+    expect(box.data(["worktree", "spawn", "--rid", "new", "--role", "reviewer"]).lease.ttlMs).toBe(3 * 3_600_000);
+  });
+
+  test("the owed teardown is settled, and the kept branch goes once merged", () => {
+    const box = opened();
+    box.write("../db-owing", "");
+    box.data(["worktree", "prune"]);
+    expect(box.exists("../db-owing")).toBe(false);
+    box.git("merge", "agent/kept");
+    expect(box.data(["worktree", "gc"]).done).toContainEqual(expect.objectContaining({ name: "agent/kept" }));
+  });
+
+  test("the open dispatch is finalized, which ends its lease and destroys its resource", () => {
+    const box = opened();
+    box.write("../db-live", "");
+    box.data(["sub-agent", "finalize", "--rid", "live", "--outcome", "done", "--session", "s1"]);
+    expect([box.exists(join(box.trees, "live-dev")), box.exists("../db-live")]).toEqual([false, false]);
+    const again = box.data(["sub-agent", "finalize", "--rid", "read", "--outcome", "failed", "--session", "s1"]);
+    expect(again).toMatchObject({ repeated: true, dispatch: { outcome: "done" } });
+    expect(box.read(again.dispatch.reportPath)).toBe("All good.\n");
+  });
+
+  test("the installed hook lines work, the grant is spent once, and uninstall takes all of it out", () => {
+    const box = opened();
+    const add = (id) =>
+      callHook(box, LOCAL, "PreToolUse", { tool_name: "Bash", tool_input: { command: RAW_ADD }, tool_use_id: id });
+    expect(add("first")).toMatchObject({ stdout: "", exitCode: 0 });
+    expect(add("second").stdout).toContain("[treeward:CONSUMED]");
+    expect(callHook(box, LOCAL, "SubagentStart", { agent_id: "a1" }).stdout).toContain("treeward worktree spawn");
+    const tree = callHook(box, LOCAL, "WorktreeCreate", { name: "native" }).stdout.trim();
+    expect(box.exists(join(tree, "README.md"))).toBe(true);
+    callHook(box, LOCAL, "WorktreeRemove", { worktree_path: tree });
+    expect(box.exists(tree)).toBe(false);
+    box.data(["hooks", "uninstall"]);
+    expect(box.exists(LOCAL)).toBe(false);
+  });
+});
