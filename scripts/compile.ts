@@ -1,6 +1,15 @@
-import { join, resolve } from "node:path";
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
 
 export const PROJECT_DIR = join(import.meta.dir, "..");
+
+/** A hook runs in the user's repository, whose .env and bunfig.toml preloads are not ours to obey. */
+const ALWAYS = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"];
+/** Machine code, a third of the size. Without `eval`, which only zod would try, far more can be trimmed. */
+const NATIVE = ["--aot", "--trim", "--disallow-code-generation-from-strings"];
+/** One chunk for each lazy import, so that the gate loads only its own code. */
+const PORTABLE = ["--bytecode", "--format=esm", "--splitting", "--minify"];
 
 interface CompileOptions {
   /** Absolute, or relative to the project. */
@@ -10,19 +19,34 @@ interface CompileOptions {
 }
 
 export async function compile({ outfile, target }: CompileOptions): Promise<void> {
-  await Bun.build({
-    entrypoints: [join(PROJECT_DIR, "src/main.ts")],
-    format: "esm",
-    bytecode: true,
-    // One chunk for each lazy import, so that the gate loads only its own code.
-    splitting: true,
-    minify: true,
-    compile: {
-      outfile: resolve(PROJECT_DIR, outfile),
-      ...(target && { target }),
-      // A hook runs in the user's repository, whose .env and bunfig.toml preloads are not ours to obey.
-      autoloadDotenv: false,
-      autoloadBunfig: false,
-    },
-  });
+  const isNative = !process.env.TREEWARD_BUILD_PORTABLE && hasNativeBuild(target);
+  const flags = isNative ? NATIVE : [...PORTABLE, ...(target ? [`--target=${target}`] : [])];
+  await compileFile(join(PROJECT_DIR, "src/main.ts"), resolve(PROJECT_DIR, outfile), flags);
+}
+
+/** The executable takes its place by rename, so that a running one carries on. */
+export async function compileFile(entry: string, outfile: string, flags: string[] = []): Promise<void> {
+  const scratch = mkdtempSync(join(tmpdir(), "treeward-build-"));
+  try {
+    const named = join(scratch, basename(outfile));
+    const build = [process.execPath, "build", entry, ...ALWAYS, ...flags, `--outfile=${named}`];
+    const child = Bun.spawn(build, { cwd: PROJECT_DIR, stderr: "pipe" });
+    const [said, complained, exitCode] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+    if (exitCode !== 0) throw new Error(`The build failed:\n${said}${complained}`);
+
+    // For Windows, Bun adds the extension itself.
+    const extension = existsSync(named) ? "" : ".exe";
+    const draft = `${outfile}.${process.pid}.tmp`;
+    mkdirSync(dirname(outfile), { recursive: true });
+    copyFileSync(named + extension, draft);
+    renameSync(draft, outfile + extension);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** Ahead-of-time compilation is experimental and cannot cross-compile, so it is used only where the suite runs on it. */
+function hasNativeBuild(target: string | undefined): boolean {
+  const isProven = process.platform === "linux" && process.arch === "x64" && existsSync("/lib64/ld-linux-x86-64.so.2");
+  return isProven && !existsSync("/etc/alpine-release") && (target === undefined || target === "bun-linux-x64");
 }

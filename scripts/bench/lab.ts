@@ -1,0 +1,88 @@
+// A scratch folder with its own HOME, in which the benchmarks build their repositories and run their programs.
+
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import type { Sample } from "./measure";
+
+interface RunOptions {
+  cwd?: string;
+  stdin?: object;
+  /** Fails the benchmark unless stdout matches, so that a fast error is never taken for a fast answer. */
+  prints?: RegExp;
+}
+
+export class Lab {
+  readonly binary: string;
+  readonly env: Record<string, string>;
+
+  constructor(readonly root: string) {
+    this.binary = join(root, "bin", "treeward");
+    this.env = { PATH: dirname(this.binary) + delimiter + process.env.PATH, HOME: join(root, "home") };
+    const gitConfig = "[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n[maintenance]\nauto = false\n";
+    this.write(join(root, "home", ".gitconfig"), gitConfig);
+    this.write(join(root, "home", ".config/treeward/config.toml"), "[worktree]\nmax_active = 1000\n");
+  }
+
+  /** The payload goes down a pipe, as a client sends it. */
+  async run(argv: string[], { cwd = this.root, stdin, prints }: RunOptions = {}): Promise<Sample & { stdout: string }> {
+    const input = stdin && JSON.stringify(stdin);
+    const started = performance.now();
+    const child = Bun.spawn(argv, { cwd, env: this.env, stdin: "pipe", stderr: "pipe" });
+    // An empty executable may be gone before it is written to.
+    Promise.try(() => input && child.stdin.write(input)).catch(() => {});
+    Promise.try(() => child.stdin.end()).catch(() => {});
+    const [stdout, stderr, exitCode] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+    const ms = performance.now() - started;
+    if (exitCode !== 0 || prints?.test(stdout) === false) {
+      throw new Error(`${argv.join(" ")} exited with ${exitCode} and said:\n${stdout}${stderr}`);
+    }
+    return { ms, peakBytes: child.resourceUsage()?.maxRSS ?? 0, stdout };
+  }
+
+  treeward(cwd: string, args: string[], options?: RunOptions) {
+    return this.run([this.binary, ...args], { cwd, ...options });
+  }
+
+  git(cwd: string, ...args: string[]) {
+    return this.run(["git", ...args], { cwd });
+  }
+
+  write(file: string, content: string): void {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, content);
+  }
+
+  /** Files of about 1 KB, a hundred to a folder. */
+  fill(folder: string, count: number): void {
+    for (let index = 0; index < count; index++) {
+      const line = `export const value${index} = ${index};\n`;
+      this.write(join(folder, `module${Math.floor(index / 100)}`, `file${index}.ts`), line.repeat(32));
+    }
+  }
+
+  async repository(name: string, files: number): Promise<string> {
+    const repo = join(this.root, name);
+    this.fill(join(repo, "src"), files);
+    this.write(join(repo, ".gitignore"), "/generated\n");
+    for (const step of ["init -q -b main", "add -A", "commit -qm init", "gc -q"])
+      await this.git(repo, ...step.split(" "));
+    return repo;
+  }
+
+  /** Returns the trees' paths. */
+  async spawnMany(repo: string, count: number, flags: string[] = []): Promise<string[]> {
+    const paths: string[] = [];
+    for (let index = 0; index < count; index++) {
+      paths.push((await this.treeward(repo, ["worktree", "spawn", "--rid", `lease-${index}`, ...flags])).stdout.trim());
+    }
+    return paths;
+  }
+
+  /** Waits for the deletion that a release leaves to the background, and for the disk, so that neither slows the next run. */
+  async settle(repo: string): Promise<void> {
+    const trash = join(repo, ".git/treeward/trash");
+    mkdirSync(trash, { recursive: true });
+    while (readdirSync(trash).length > 0) await Bun.sleep(20);
+    await this.run(["sync"]);
+  }
+}

@@ -1,0 +1,105 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Lab } from "./lab";
+import { allAtOnce, type Contender, inARow, race } from "./measure";
+import { compare } from "./report";
+
+const ROUNDS = 9;
+
+export async function benchLargeTree(lab: Lab): Promise<void> {
+  const repo = await lab.repository("large", 20_000);
+  const plain = join(lab.root, "plain");
+  const add = () => lab.git(repo, "worktree", "add", "-q", "-B", "plain", plain);
+  const remove = () => lab.git(repo, "worktree", "remove", plain);
+  const spawn = () => lab.treeward(repo, ["worktree", "spawn", "--rid", "one"]);
+  const create = () => lab.treeward(repo, ["worktree", "hook", "create"], { stdin: { cwd: repo, name: "one" } });
+  const release = () => lab.treeward(repo, ["worktree", "release", "one"], { prints: /^Released/ });
+  const settle = () => lab.settle(repo);
+
+  const [byGit, ...ours] = await race(ROUNDS, [
+    { name: "`git worktree add`", run: add, finish: () => remove().then(settle) },
+    { name: "`spawn`, 20,000 files", run: spawn, finish: () => release().then(settle) },
+    { name: "`worktree hook create`, 20,000 files", run: create, finish: () => release().then(settle) },
+  ]);
+  for (const figures of ours) compare(figures, byGit, 1);
+
+  const removals = await race(ROUNDS, [
+    { name: "`release`, 20,000 files", prepare: () => spawn().then(settle), run: release, finish: settle },
+    { name: "`git worktree remove`", prepare: () => add().then(settle), run: remove, finish: settle },
+  ]);
+  compare(...removals, 1 / 3);
+}
+
+/** The whole of `spawn` is timed, in a repository so small that the copy is nearly all of it. */
+export async function benchInclude(lab: Lab): Promise<void> {
+  const repo = await lab.repository("include", 10);
+  const copy = join(lab.root, "copy");
+  lab.fill(join(repo, "generated"), 30_000);
+  lab.write(join(repo, ".worktreeinclude"), "/generated\n");
+  const copies = await race(ROUNDS, [
+    {
+      name: "`spawn` that copies 30,000 ignored files",
+      run: () => lab.treeward(repo, ["worktree", "spawn", "--rid", "one"]),
+      finish: () => lab.treeward(repo, ["worktree", "release", "one"]).then(() => lab.settle(repo)),
+    },
+    {
+      name: "`cp -a`",
+      run: () => lab.run(["cp", "-a", join(repo, "generated"), copy]),
+      finish: () => lab.run(["rm", "-r", copy]).then(() => lab.settle(repo)),
+    },
+  ]);
+  compare(...copies, 1);
+}
+
+export async function benchManySpawns(lab: Lab): Promise<void> {
+  const repo = await lab.repository("parallel", 2000);
+  const names = Array.from({ length: 20 }, (_, index) => `tree-${index}`);
+  const plain = join(lab.root, "plain-trees");
+  const crowds = await race(5, [
+    {
+      name: "20 spawns at once, 2,000 files",
+      run: () => allAtOnce(names.map((rid) => () => lab.treeward(repo, ["worktree", "spawn", "--rid", rid]))),
+      async finish() {
+        for (const rid of names) await lab.treeward(repo, ["worktree", "release", rid]);
+        await lab.settle(repo);
+      },
+    },
+    {
+      name: "20 `git worktree add` in a row",
+      run: () =>
+        inARow(names.map((name) => () => lab.git(repo, "worktree", "add", "-q", "-B", name, join(plain, name)))),
+      async finish() {
+        rmSync(plain, { recursive: true });
+        await lab.git(repo, "worktree", "prune");
+        await lab.settle(repo);
+      },
+    },
+  ]);
+  compare(...crowds, 1);
+}
+
+export async function benchList(lab: Lab): Promise<void> {
+  const listing = async (count: number) => {
+    const repo = await lab.repository(`list-${count}`, 1000);
+    const trees = await lab.spawnMany(repo, count);
+    // Every fourth tree is being worked in.
+    for (const tree of trees.filter((_, index) => index % 4 === 0)) {
+      await lab.git(tree, "commit", "-q", "--allow-empty", "-m", "work");
+      lab.write(join(tree, "notes.md"), "draft\n");
+    }
+    const list: Contender = {
+      name: `\`list\`, ${count} leases of 1,000 files`,
+      run: () => lab.treeward(repo, ["worktree", "list"], { prints: /1 untracked file/ }),
+    };
+    return { trees, list };
+  };
+  const [many, few] = [await listing(100), await listing(10)];
+  const statuses = () => inARow(many.trees.map((tree) => () => lab.git(tree, "status")));
+  const [ours, byGit, ofTen] = await race(ROUNDS, [
+    many.list,
+    { name: "`git status` in each", run: statuses },
+    few.list,
+  ]);
+  compare(ours, byGit, 0.7);
+  compare(ours, ofTen, 10);
+}

@@ -1,0 +1,25 @@
+import { formatSize } from "../../src/engine/base/units";
+import type { Figures } from "./measure";
+
+/** The most that `work` may take, as a multiple of `baseline`. */
+export function compare(work: Figures, baseline: Figures, target?: number): void {
+  const ratio = work.medianMs / baseline.medianMs;
+  const times = (factor: number) => (factor < 0.5 ? `${(1 / factor).toFixed(1)}× faster` : `${factor.toFixed(2)}×`);
+  const verdict = target === undefined ? "" : `${times(target)}: ${ratio <= target ? "met" : "MISSED"}`;
+  const { name, medianMs, p99Ms, peakBytes } = work;
+  const against = `${baseline.name}, ${duration(baseline.medianMs)}`;
+  printRow([name, duration(medianMs), duration(p99Ms), formatSize(peakBytes), against, times(ratio), verdict]);
+}
+
+export function printHeading(): void {
+  printRow(["Work", "Median", "p99", "Peak memory", "Baseline, median", "Ratio", "Target"]);
+  printRow(Array(7).fill("---"));
+}
+
+function printRow(cells: string[]): void {
+  console.log(`| ${cells.join(" | ")} |`);
+}
+
+function duration(ms: number): string {
+  return ms < 1000 ? `${ms.toFixed(ms < 100 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(2)} s`;
+}
