@@ -10,6 +10,8 @@ export interface Column<Row> {
   alignRight?: boolean;
   /** Lets the column be cut to this width on a narrow terminal. */
   minWidth?: number;
+  /** Cut from the start, for text such as a path whose end tells rows apart. */
+  keepEnd?: boolean;
 }
 
 /** A table that fits the terminal by shortening its widest columns. Cells are made safe to print. */
@@ -30,7 +32,7 @@ export function renderTable<Row>(columns: Column<Row>[], rows: Row[], width = te
     laidOut
       .map((column) => {
         const [text, paint] = cellOf(column);
-        const cut = shorten(text, column.width);
+        const cut = (column.keepEnd ? shortenStart : shorten)(text, column.width);
         const padding = " ".repeat(column.width - Bun.stringWidth(cut));
         const painted = paint && cut ? paint(cut) : cut;
         return column.alignRight ? padding + painted : painted + padding;
@@ -44,7 +46,17 @@ export function renderTable<Row>(columns: Column<Row>[], rows: Row[], width = te
 }
 
 export function shorten(text: string, width: number): string {
-  return Bun.stringWidth(text) <= width ? text : Bun.sliceAnsi(text, 0, width, "…");
+  if (Bun.stringWidth(text) <= width) return text;
+  const cut = Bun.sliceAnsi(text, 0, width, "…");
+  // A cut through a double-width character keeps all of it.
+  return Bun.stringWidth(cut) <= width ? cut : Bun.sliceAnsi(text, 0, width - 1, "…");
+}
+
+function shortenStart(text: string, width: number): string {
+  if (Bun.stringWidth(text) <= width) return text;
+  const chars = [...text].slice(-width);
+  while (Bun.stringWidth(chars.join("")) >= width) chars.shift();
+  return `…${chars.join("")}`;
 }
 
 /** Labels on the left, values aligned beside them. Rows without a value are left out. */

@@ -7,6 +7,7 @@ import { style } from "../framework/style";
 
 const VERBS: Partial<Record<ChoreResult["kind"], [planned: string, done: string]>> = {
   lease: ["would end", "ended"],
+  link: ["would repair", "repaired"],
   teardown: ["would retry", "settled"],
 };
 

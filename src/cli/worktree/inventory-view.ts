@@ -3,7 +3,7 @@ import { formatDuration, formatSize } from "../../engine/base/units";
 import type { Inventory, LeaseReport } from "../../engine/leases/inventory";
 import type { LeaseView } from "../../engine/leases/view";
 import type { Work } from "../../engine/work/holdings";
-import { style } from "../framework/style";
+import { style, terminalWidth } from "../framework/style";
 import { type Column, renderTable } from "../framework/table";
 
 type Shown = Omit<Inventory, "warnings">;
@@ -28,7 +28,7 @@ export function renderInventory({ leases, unmanaged, awaitingMerge, owed, ended 
   const size = withSize ? [SIZE] : [];
   const leaseColumns: Column<LeaseReport>[] = [
     ...NAMES,
-    { title: "BRANCH", cell: ({ head, branch }) => head ?? branch ?? "-", minWidth: 8 },
+    { title: "BRANCH", cell: ({ head, branch }) => head ?? branch ?? "-", minWidth: 8, keepEnd: true },
     AGE,
     {
       title: "LEFT",
@@ -40,9 +40,16 @@ export function renderInventory({ leases, unmanaged, awaitingMerge, owed, ended 
   ];
   const remarks = leases.flatMap((lease) => remarksOn(lease).map((remark) => printable(`${lease.leaseId} ${remark}`)));
   const sections = [
-    leases.length > 0 ? [renderTable(leaseColumns, leases), ...remarks.map(style.dim)].join("\n") : "No leases.",
+    leases.length > 0
+      ? [renderTable(leaseColumns, leases), ...remarks.map(wrap).map(style.dim)].join("\n")
+      : "No leases.",
     section<Shown["unmanaged"][number]>("Unmanaged (treeward worktree adopt <path>)", unmanaged, [
-      { title: "PATH", cell: ({ path, folder }) => (folder === "tree" ? path : `${path} (${folder})`), minWidth: 24 },
+      {
+        title: "PATH",
+        cell: ({ path, folder }) => (folder === "tree" ? path : `${path} (${folder})`),
+        minWidth: 24,
+        keepEnd: true,
+      },
       { title: "BRANCH", cell: ({ branch }) => branch ?? "-", minWidth: 8 },
       ...[AGE, AHEAD, ...size, WORK],
     ]),
@@ -83,10 +90,15 @@ export function remarksOn({ status, interrupted, folder, busy, lock, kept, work 
     interrupted ? `was interrupted while ${status}` : status !== "active" && `is ${status}`,
     folder === "missing" && "has lost its folder",
     folder === "husk" && "has a folder that is no longer a checkout",
+    folder === "unlinked" && "has lost its link to a repository that moved",
     busy.length > 0 && `is in use by ${busy.join(", ")}`,
     lock && `is locked by someone else (${lock})`,
     isStillKept && `was kept: it ${kept}`,
   ].filter((remark) => typeof remark === "string");
+}
+
+function wrap(line: string): string {
+  return Bun.stringWidth(line) > terminalWidth() ? Bun.wrapAnsi(line, terminalWidth(), { hard: true }) : line;
 }
 
 function section<Row>(title: string, rows: Row[], columns: Column<Row>[]): string | undefined {

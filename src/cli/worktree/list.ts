@@ -13,7 +13,7 @@ export default defineCommand({
     const { warnings, ...inventory } = await takeInventory(await context.project(), { all, size });
     const { leases, owed } = inventory;
     const needsRepair =
-      owed.length > 0 || leases.some(({ interrupted, folder }) => interrupted || /husk|missing/.test(`${folder}`));
+      owed.length > 0 || leases.some(({ interrupted, folder }) => interrupted || (folder ?? "tree") !== "tree");
     return {
       data: inventory,
       text: renderInventory(inventory, size),

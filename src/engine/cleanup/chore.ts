@@ -1,10 +1,11 @@
 // `gc` and `prune` each plan a list of chores. A dry run prints it; a real run performs it.
 
 import { explain } from "../base/errors";
+import { type Lease, label } from "../leases/lease";
 
 export interface ChoreFacts {
   /** What it is about. */
-  kind: "lease" | "branch" | "registration" | "teardown" | "rescue" | "trash" | "husk" | "record";
+  kind: "lease" | "link" | "branch" | "registration" | "teardown" | "rescue" | "trash" | "husk" | "record";
   name: string;
   reason: string;
   leaseId?: string;
@@ -20,6 +21,10 @@ export interface ChoreResult extends ChoreFacts {
   /** In a dry run, "done" is what would be done. */
   outcome: "done" | "kept" | "failed";
   notes?: string[];
+}
+
+export function aboutLease(lease: Lease, reason: string): ChoreFacts {
+  return { kind: "lease", name: label(lease), reason, leaseId: lease.leaseId, path: lease.path };
 }
 
 export async function performChores(chores: Chore[], { dryRun }: { dryRun: boolean }): Promise<ChoreResult[]> {

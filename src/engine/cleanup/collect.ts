@@ -7,6 +7,7 @@ import { recordLeaseEvent } from "../leases/events";
 import type { Lease } from "../leases/lease";
 import { Refusal, refusal } from "../leases/refusal";
 import { type Released, releaseLease } from "../leases/release";
+import { siteOf } from "../leases/site";
 import { updateLease } from "../leases/store";
 import type { Project } from "../project";
 import { occupantFinder } from "../system/occupants";
@@ -27,10 +28,11 @@ export interface Verdict extends Candidate {
 
 export type Collected = Verdict & { released?: Released; failure?: string };
 
-export function judge(project: Project, candidates: Candidate[]): Promise<Verdict[]> {
+export async function judge(project: Project, candidates: Candidate[]): Promise<Verdict[]> {
   const occupantsOf = occupantFinder();
   // Before any inspection starts git in these trees.
-  const workers = new Map(candidates.map(({ lease }) => [lease, whoWorksIn(lease, occupantsOf)]));
+  const workers = new Map<Lease, string[]>();
+  for (const { lease } of candidates) workers.set(lease, await whoWorksAtSite(project, lease, occupantsOf));
   const known = candidates.length > 0 ? registrations(project) : [];
   return mapLimited(candidates, async (candidate): Promise<Verdict> => {
     const { lease } = candidate;
@@ -46,10 +48,13 @@ export async function carryOut(project: Project, verdict: Verdict, kind: "gc" | 
   const { lease, reason, obstacle } = verdict;
   if (obstacle) return keep(project, verdict, kind, obstacle);
   const confirm = (current: Lease) => {
-    if (current.expiresAt === lease.expiresAt && !hasWorkingAgent(current)) return;
+    if (hasSameClaim(current, lease) && !hasWorkingAgent(current)) return;
     throw new Refusal("NOT_REMOVABLE", current, "came back into use");
   };
   try {
+    // The teardowns of other leases may have taken minutes since the verdict.
+    const busy = await whoWorksAtSite(project, lease, occupantFinder());
+    if (busy.length > 0) return keep(project, { ...verdict, busy: true }, kind, `is in use by ${busy.join(", ")}`);
     return { ...verdict, released: await releaseLease(project, lease, { kind, reason, confirm }) };
   } catch (error) {
     if (error instanceof Refusal) return keep(project, verdict, kind, error.reason);
@@ -68,6 +73,17 @@ export async function collect(project: Project, candidates: Candidate[], kind: "
   // One at a time: teardown commands may not expect company.
   for (const verdict of await judge(project, candidates)) results.push(await carryOut(project, verdict, kind));
   return results;
+}
+
+async function whoWorksAtSite(project: Project, lease: Lease, occupantsOf: ReturnType<typeof occupantFinder>) {
+  const { path } = await siteOf(project, lease);
+  return whoWorksIn({ ...lease, path }, occupantsOf);
+}
+
+/** A renewal changes the expiry; a resumed session may change only the rest. */
+function hasSameClaim(current: Lease, judged: Lease): boolean {
+  const claimOf = ({ expiresAt, owner, due, idleSince }: Lease) => [expiresAt, owner, due === null, idleSince];
+  return Bun.deepEquals(claimOf(current), claimOf(judged));
 }
 
 /** Every sweep meets the same kept tree again, so only a change of reason is an event. */

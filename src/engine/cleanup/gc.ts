@@ -3,14 +3,14 @@ import { formatDuration } from "../base/units";
 import { listBranches, tipOf } from "../git/refs";
 import { aftermath } from "../leases/aftermath";
 import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../leases/branches";
-import { type Lease, label } from "../leases/lease";
+import type { Lease } from "../leases/lease";
 import { isInFlight } from "../leases/operator";
 import { siteOf } from "../leases/site";
 import { liveLeases } from "../leases/store";
 import type { Project } from "../project";
 import { withLock } from "../store/lock";
 import type { Damage } from "../store/records";
-import type { Chore, ChoreFacts } from "./chore";
+import { aboutLease, type Chore, type ChoreFacts } from "./chore";
 import { type Candidate, carryOut, judge, type Verdict } from "./collect";
 import { whyDue } from "./policy";
 
@@ -34,7 +34,8 @@ export async function planGc(project: Project): Promise<Chore[]> {
 
 export async function whyLost(project: Project, lease: Lease): Promise<string | undefined> {
   const { state } = await siteOf(project, lease);
-  return { tree: undefined, husk: "its folder is no longer a checkout", missing: "its folder is gone" }[state];
+  if (state === "husk") return "its folder is no longer a checkout";
+  return state === "missing" ? "its folder is gone" : undefined;
 }
 
 export function choreFor(project: Project, verdict: Verdict): Chore {
@@ -50,10 +51,6 @@ export function choreFor(project: Project, verdict: Verdict): Chore {
       return { notes, outcome: "failed", reason: `the tree is gone, but this is owed: ${released.owed.join("; ")}` };
     },
   };
-}
-
-export function aboutLease(lease: Lease, reason: string): ChoreFacts {
-  return { kind: "lease", name: label(lease), reason, leaseId: lease.leaseId, path: lease.path };
 }
 
 export function aboutDamage({ file, error }: Damage): ChoreFacts {

@@ -20,7 +20,8 @@ import { moveAside } from "../leases/trash";
 import type { Project } from "../project";
 import { mismatches } from "../rescue/entries";
 import { readManifest } from "../rescue/manifest";
-import { entryAt, listFolder } from "../store/files";
+import { PINS } from "../rescue/pin";
+import { deleteTree, entryAt, listFolder } from "../store/files";
 import { thisProcess } from "../system/process";
 import { inspect } from "../work/inspect";
 import type { ChoreResult } from "./chore";
@@ -29,6 +30,7 @@ type Result = Partial<ChoreResult> | undefined;
 
 export async function recover(project: Project, lease: Lease): Promise<Result> {
   if (lease.status === "releasing") {
+    if (isAbandoned(project, lease)) removeRefLocks(project, lease);
     // Never by force: the tree may have gained work since, and whoever asked is no longer there to be told.
     return release(project, lease, { kind: lease.ending?.kind ?? "gc", reason: "its release was interrupted" });
   }
@@ -36,7 +38,7 @@ export async function recover(project: Project, lease: Lease): Promise<Result> {
     if (isAbandoned(project, current)) return { operator: thisProcess() };
     throw new TreewardError("LEASE_IN_FLIGHT", "Another process is repairing it.");
   });
-  if (lease.ownsBranch) rmSync(join(project.commonDir, `${HEADS}${lease.branch}.lock`), { force: true });
+  removeRefLocks(project, lease);
   const site = await siteOf(project, lease);
   if (site.state !== "tree") return undo(project, lease, site.state === "husk" ? clearHusk(project, lease) : []);
 
@@ -50,6 +52,12 @@ export async function recover(project: Project, lease: Lease): Promise<Result> {
   const made = await updateLease(project, lease.leaseId, { status: "active", operator: null, checkedOutAt });
   recordLeaseEvent(project, made, "spawn", "interrupted");
   return release(project, made, { kind: "gc", reason: "its creation was interrupted", force: true });
+}
+
+/** Left by a git that died with us. Nobody else writes these refs. */
+function removeRefLocks({ commonDir }: Project, { leaseId, branch, ownsBranch }: Lease): void {
+  const refs = [PINS + leaseId, ...(ownsBranch ? [HEADS + branch] : [])];
+  for (const ref of refs) deleteTree(join(commonDir, `${ref}.lock`));
 }
 
 async function release(project: Project, lease: Lease, removal: Removal): Promise<Result> {

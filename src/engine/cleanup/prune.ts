@@ -4,26 +4,32 @@ import { plural } from "../base/text";
 import { unmanagedTrees } from "../leases/adopt";
 import { isAbandoned } from "../leases/operator";
 import { worktreeRoot } from "../leases/root";
+import { siteOf } from "../leases/site";
 import { liveLeases } from "../leases/store";
 import { emptyTrash, husksIn, trashedFolders } from "../leases/trash";
 import type { Project } from "../project";
 import { describeDebt, owedAccounts, settle } from "../setup/teardown";
 import { entryAt } from "../store/files";
-import type { Chore } from "./chore";
+import { aboutLease, type Chore } from "./chore";
 import { type Candidate, judge } from "./collect";
-import { aboutDamage, aboutLease, choreFor, whyLost } from "./gc";
+import { aboutDamage, choreFor, whyLost } from "./gc";
 import { recover } from "./interrupted";
+import { moveChore } from "./moved";
 import { retentionChores } from "./retention";
 import { registrationChores } from "./stale-registrations";
 
 export async function planPrune(project: Project): Promise<Chore[]> {
   const { records, damaged } = liveLeases(project).scan();
   const lost: Candidate[] = [];
+  const moves: Chore[] = [];
   for (const lease of records.filter(({ status }) => status === "active")) {
     const reason = await whyLost(project, lease);
+    const move = moveChore(project, lease, await siteOf(project, lease));
     if (reason) lost.push({ lease, reason });
+    if (move) moves.push(move);
   }
   const chores = [
+    ...moves,
     ...interruptedChores(project),
     ...(await judge(project, lost)).map((verdict) => choreFor(project, verdict)),
     ...registrationChores(project, unmanagedTrees(project)),

@@ -3,16 +3,21 @@ import type { Lease } from "../leases/lease";
 import { isInFlight } from "../leases/operator";
 import { liveLeases } from "../leases/store";
 import type { Project } from "../project";
+import { performChores } from "./chore";
 import { type Candidate, collect } from "./collect";
+import { whyLost } from "./gc";
 import { spareSince, whyDue } from "./policy";
+import { interruptedChores } from "./prune";
 
 const MOST_LISTED = 40;
 
 /** Frees one of the `max_active` places, or throws with the list of what holds them. */
 export async function makeRoom(project: Project): Promise<void> {
   const leases = liveLeases(project);
+  const repairs = await performChores(interruptedChores(project), { dryRun: false });
+  if (repairs.some(({ outcome }) => outcome === "done")) return;
   const obstacles = new Map<string, string | undefined>();
-  for (const candidate of candidatesAmong(project, leases.all())) {
+  for (const candidate of await candidatesAmong(project, leases.all())) {
     const [result] = await collect(project, [candidate], "autoRelease");
     if (result?.released) return;
     obstacles.set(candidate.lease.leaseId, result?.obstacle ?? result?.failure);
@@ -33,13 +38,12 @@ export async function makeRoom(project: Project): Promise<void> {
 }
 
 /** Those that are due anyway, then those idle the longest. */
-function candidatesAmong(project: Project, live: Lease[]): Candidate[] {
-  const ranked = live
-    .filter(({ status }) => status === "active")
-    .flatMap((lease) => {
-      const due = whyDue(project, lease, "sweep");
-      const rank = due ? "" : spareSince(lease);
-      return rank === undefined ? [] : { lease, reason: due ?? "its place was needed", rank };
-    });
+async function candidatesAmong(project: Project, live: Lease[]): Promise<Candidate[]> {
+  const ranked: (Candidate & { rank: string })[] = [];
+  for (const lease of live.filter(({ status }) => status === "active")) {
+    const due = whyDue(project, lease, "sweep") ?? (await whyLost(project, lease));
+    const rank = due ? "" : spareSince(lease);
+    if (rank !== undefined) ranked.push({ lease, reason: due ?? "its place was needed", rank });
+  }
   return ranked.sort((a, b) => a.rank.localeCompare(b.rank));
 }

@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { entryAt } from "../store/files";
 import type { Repository } from "./repository";
 import { askGit, gitLines } from "./run";
 
@@ -26,6 +28,23 @@ export async function listBranches({ mainDir }: Repository): Promise<Ref[]> {
   return lines.map((line) => {
     const [name = "", commit = "", target = "", upstream = ""] = line.split(" ");
     return { name, commit, target, upstream };
+  });
+}
+
+/** A worktree's own refs, such as CHERRY_PICK_HEAD, in a repository that does not keep them as files. */
+export async function ownRefsInReftable(gitDir: string): Promise<{ name: string; id: string }[]> {
+  if (!entryAt(join(gitDir, "reftable"))) return [];
+  const list = [
+    "--git-dir=.",
+    "--work-tree=.",
+    "for-each-ref",
+    "--include-root-refs",
+    "--format=%(refname) %(objectname)",
+  ];
+  const lines = await gitLines(gitDir, [...list, "[A-Z]*", "refs/worktree/", "refs/bisect/", "refs/rewritten/"]);
+  return lines.map((line) => {
+    const [name = "", id = ""] = line.split(" ");
+    return { name, id };
   });
 }
 

@@ -1,6 +1,7 @@
 // The only module that starts git.
 
 import { isMissing, TreewardError } from "../base/errors";
+import { bytesOf, textOf } from "../store/names";
 import { hasContent } from "../store/peek";
 import { exitWithin } from "../system/signals";
 
@@ -35,10 +36,14 @@ export function envWithoutRepository(): Record<string, string | undefined> {
 export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
   const result = await tryGit(cwd, args, options);
   if (result.ok) return result.stdout;
+  throw gitFailure(args, result);
+}
+
+export function gitFailure(args: string[], result: GitResult): TreewardError {
   const subcommand = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
   const said = result.stderr.trim() || `exit status ${result.exitCode}`;
   const code = /No space left on device|Disk quota exceeded/.test(said) ? "DISK_FULL" : "GIT_FAILED";
-  throw new TreewardError(code, `git ${subcommand} failed: ${said}`);
+  return new TreewardError(code, `git ${subcommand} failed: ${said}`);
 }
 
 export async function gitLines(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
@@ -62,14 +67,14 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
     Bun.spawn(["git", ...args], {
       cwd,
       env: { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...env },
-      stdin: input === undefined ? "ignore" : Buffer.from(input),
+      stdin: input === undefined ? "ignore" : bytesOf(input),
       stdout: "pipe",
       stderr: "pipe",
       detached: timeoutMs !== undefined,
     }),
   );
   if (timeoutMs === undefined) {
-    const [stdout, stderr, exitCode] = await Promise.all([textOf(child.stdout), textOf(child.stderr), child.exited]);
+    const [stdout, stderr, exitCode] = await Promise.all([readAll(child.stdout), readAll(child.stderr), child.exited]);
     return { ok: exitCode === 0, exitCode, stdout, stderr };
   }
   const output = { stdout: "", stderr: "" };
@@ -98,8 +103,8 @@ export function readGitAlias(name: string, cwd: string): string | undefined {
   }
 }
 
-function textOf(stream: ReadableStream<Uint8Array>): Promise<string> {
-  return new Response(stream).text();
+async function readAll(stream: ReadableStream<Uint8Array>): Promise<string> {
+  return textOf(Buffer.from(await new Response(stream).arrayBuffer()));
 }
 
 function starting<Child>(cwd: string, start: () => Child): Child {

@@ -1,4 +1,4 @@
-import { gitRecords } from "./run";
+import { gitFailure, tryGit } from "./run";
 
 export interface Status {
   /** Null before the first commit. */
@@ -15,19 +15,23 @@ export interface Status {
 
 /** Settings that make status faster by letting it miss things. */
 const NO_SHORTCUTS = ["fsmonitor=false", "untrackedCache=false", "trustctime=true", "checkStat=default"];
+/** Git passes over what it may not read, with a warning and a clean exit. */
+const BLIND_SPOT = /^warning: could not open directory|^(?!warning).*Permission denied$/m;
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10 };
 
 /** What git sees in a checkout, whatever its configuration hides. Submodules count only by their commit. */
 export async function readStatus(tree: string): Promise<Status> {
-  const records = await gitRecords(tree, [
+  const args = [
     // Without it, status takes the index lock from under whoever works there.
     "--no-optional-locks",
     ...NO_SHORTCUTS.flatMap((setting) => ["-c", `core.${setting}`]),
     ...["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"],
     ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"],
-  ]);
+  ];
+  const result = await tryGit(tree, args, { env: { LC_ALL: "C" } });
+  if (!result.ok || BLIND_SPOT.test(result.stderr)) throw gitFailure(args, result);
   const status: Status = { tip: null, branch: null, staged: [], edited: [], untracked: [], ignored: [] };
-  for (const record of records) {
+  for (const record of result.stdout.split("\0").filter(Boolean)) {
     const fields = record.split(" ");
     const [type = "", second = "", third = ""] = fields;
     const path = fields.slice(FIELDS_BEFORE_PATH[type] ?? 1).join(" ");

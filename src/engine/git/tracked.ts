@@ -14,7 +14,8 @@ export interface Tracked {
   hiddenEdits: string[];
 }
 
-export async function readTracked(tree: string): Promise<Tracked> {
+/** In a sparse checkout, a `skip-worktree` file that is absent has not been deleted. */
+export async function readTracked(tree: string, isSparse = true): Promise<Tracked> {
   const folders = new Set<string>();
   const submodules: string[] = [];
   const unwatched: string[] = [];
@@ -23,7 +24,8 @@ export async function readTracked(tree: string): Promise<Tracked> {
     const path = record.slice(record.indexOf("\t") + 1);
     addFoldersOf(path, folders);
     if (record.startsWith("160000", 2)) submodules.push(path);
-    else if (tag === "h" || (/s/i.test(tag) && entryAt(join(tree, path)))) unwatched.push(record.slice(2));
+    else if (tag === "h" || (/s/i.test(tag) && (!isSparse || entryAt(join(tree, path)))))
+      unwatched.push(record.slice(2));
   }
   return { folders, submodules, hiddenEdits: await editedAmong(tree, unwatched) };
 }

@@ -6,7 +6,7 @@ import { TreewardError } from "../base/errors";
 import { timestamp } from "../base/units";
 import { gitDirOf } from "../git/locate";
 import type { Repository } from "../git/repository";
-import { git, tryGit } from "../git/run";
+import { type GitOptions, git, tryGit } from "../git/run";
 import { canonical, entryAt } from "../store/files";
 import type { Lease } from "./lease";
 import { lockReason, markAsLeased } from "./site";
@@ -43,14 +43,19 @@ export async function register(repository: Repository, lease: Lease, head: Head)
   return { ...registered, gitDir };
 }
 
-export async function checkOut(repository: Repository, lease: Lease, commit: string, deadline: number): Promise<Lease> {
-  const inTime = () => ({ timeoutMs: Math.max(1, deadline - Date.now()) });
+export async function checkOut(repository: Repository, lease: Lease, deadline: number): Promise<Lease> {
   const workers = `checkout.workers=${Math.min(8, navigator.hardwareConcurrency * 2)}`;
-  await git(lease.path, ["-c", workers, "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"], inTime());
-  const checkedOutAt = timestamp();
+  await git(lease.path, ["-c", workers, "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"], by(deadline));
+  return updateLease(repository, lease.leaseId, { checkedOutAt: timestamp() });
+}
+
+export async function runCheckoutHook({ path }: Lease, commit: string, deadline: number): Promise<void> {
   const hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(commit.length), commit, "1"];
-  await git(lease.path, hook, inTime());
-  return updateLease(repository, lease.leaseId, { checkedOutAt });
+  await git(path, hook, by(deadline));
+}
+
+function by(deadline: number): GitOptions {
+  return { timeoutMs: Math.max(1, deadline - Date.now()) };
 }
 
 /** Fills in what a killed checkout left out, overwriting nothing, so that what remains different is someone's work. */

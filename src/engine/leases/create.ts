@@ -11,7 +11,7 @@ import { withLock } from "../store/lock";
 import { thisProcess } from "../system/process";
 import { chooseBase } from "./base";
 import { forgetBranch } from "./branches";
-import { checkOut, type Head, register } from "./checkout";
+import { checkOut, type Head, register, runCheckoutHook } from "./checkout";
 import { activation, draftLease, type Terms } from "./draft";
 import { recordLeaseEvent } from "./events";
 import type { Lease } from "./lease";
@@ -43,7 +43,8 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   if (!head) return lease;
   const ready = await rollingBack(project, lease, async () => {
     const registered = await register(project, lease, head);
-    const checkedOut = await checkOut(project, registered, head.commit, deadline);
+    const checkedOut = await checkOut(project, registered, deadline);
+    await runCheckoutHook(checkedOut, head.commit, deadline);
     const { setup } = await setUp(project, checkedOut, { pristine: true, deadline });
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return updateLease(project, lease.leaseId, activation);

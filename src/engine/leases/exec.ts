@@ -71,10 +71,11 @@ async function start(project: Project, lease: Lease | undefined, execution: Exec
 export async function folderOf(project: Project, lease: Lease): Promise<string> {
   const site = await siteOf(project, lease);
   if (site.state === "tree") return site.path;
-  throw new TreewardError("LEASE_NOT_FOUND", `The tree of lease ${label(lease)} is no longer at ${lease.path}.`, [
-    "treeward worktree prune",
-    `treeward worktree restore ${lease.leaseId}`,
-  ]);
+  throw new TreewardError(
+    "LEASE_NOT_FOUND",
+    `The tree of lease ${label(lease)} is no longer a checkout at ${lease.path}.`,
+    ["treeward worktree prune", `treeward worktree restore ${lease.leaseId}`],
+  );
 }
 
 function keepAlive(project: Project, { leaseId }: Lease): Promise<void> {

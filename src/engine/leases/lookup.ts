@@ -9,6 +9,9 @@ import { endedLeases, endedNamed, loadEnded } from "./ended";
 import type { EndedLease, Lease } from "./lease";
 import { liveLeases } from "./store";
 
+/** A shorter one could be a mistyped rid, such as "7", and would hit a lease at random. */
+const ID_PREFIX = /^[0-9a-f]{4,}$/;
+
 export interface LeaseName {
   /** An id or its prefix, a rid, a branch or a path. Undefined means the lease around `dir`. */
   name: string | undefined;
@@ -19,7 +22,7 @@ export function findLive(state: HasState, wanted: LeaseName): Lease {
   const lease = matchLive(state, wanted);
   if (lease) return lease;
   const [ended] = matchEnded(state, wanted);
-  if (!ended) throw notFound(wanted, "treeward worktree list");
+  if (!ended) throw notFound(state, wanted, "treeward worktree list");
   throw new TreewardError("LEASE_NOT_FOUND", `Lease ${ended.leaseId} (${ended.rid}) has ended.`, [
     `treeward worktree restore ${ended.leaseId}`,
   ]);
@@ -53,7 +56,7 @@ export function matchLive(state: HasState, wanted: LeaseName): Lease | undefined
     records.filter((lease) => [lease.rid, lease.branch].includes(name) || lease.path === path),
     records.filter((lease) => basename(lease.path) === name),
     // Through `get`, so that a damaged record is reported as such.
-    folder.ids().flatMap((id) => (id.startsWith(name) && folder.get(id)) || []),
+    startingWith(name, folder.ids()).flatMap((id) => folder.get(id) ?? []),
   ];
   const isPath = name === "." || /^(\.\.?[/\\]|[/\\]|[a-z]:[/\\])/i.test(name);
   return (
@@ -63,7 +66,7 @@ export function matchLive(state: HasState, wanted: LeaseName): Lease | undefined
 
 function findEnded(state: HasState, wanted: LeaseName): EndedLease {
   const lease = theOne(wanted, matchEnded(state, wanted));
-  if (!lease) throw notFound(wanted, "treeward worktree list --all");
+  if (!lease) throw notFound(state, wanted, "treeward worktree list --all");
   return lease;
 }
 
@@ -73,15 +76,7 @@ function matchEnded(state: HasState, { name, dir }: LeaseName): EndedLease[] {
     () => (/^[\w-]+$/.test(name) ? loadEnded(state, [name]) : []),
     () => endedNamed(state, name),
     () => endedNamed(state, pathOf(name, dir)),
-    () =>
-      /^[0-9a-f]+$/.test(name)
-        ? loadEnded(
-            state,
-            endedLeases(state)
-              .ids()
-              .filter((id) => id.startsWith(name)),
-          )
-        : [],
+    () => loadEnded(state, startingWith(name, endedLeases(state).ids())),
   ];
   return (
     tiers
@@ -89,6 +84,10 @@ function matchEnded(state: HasState, { name, dir }: LeaseName): EndedLease[] {
       .map((tier) => tier())
       .find((leases) => leases.length > 0) ?? []
   );
+}
+
+function startingWith(prefix: string, ids: string[]): string[] {
+  return ID_PREFIX.test(prefix) ? ids.filter((id) => id.startsWith(prefix)) : [];
 }
 
 function theOne<Found extends Lease>({ name }: LeaseName, candidates: Found[]): Found | undefined {
@@ -104,8 +103,12 @@ function pathOf(name: string, dir: string): string {
   return canonical(resolve(dir, expandHome(name)));
 }
 
-function notFound({ name, dir }: LeaseName, next: string): TreewardError {
+function notFound(state: HasState, { name, dir }: LeaseName, next: string): TreewardError {
   const problem =
     name === undefined ? `${resolve(dir)} is not in a lease, so name one` : `No lease is called "${name}"`;
+  const unread = liveLeases(state).scan().damaged[0]?.error;
+  if (unread) {
+    return new TreewardError(unread.code, `${problem}, unless it is this one: ${unread.message}`, unread.nextActions);
+  }
   return new TreewardError("LEASE_NOT_FOUND", `${problem}. Nothing was changed.`, [next]);
 }

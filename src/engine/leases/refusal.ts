@@ -11,6 +11,11 @@ export function refusal(lease: Lease, { site, holdings }: Survey, force = false)
     const next = [`git worktree unlock ${quote(site.path)}`];
     return new Refusal("NOT_REMOVABLE", lease, `is locked by someone else (${site.foreignLock})`, next);
   }
+  if (site.state === "unlinked") {
+    return new Refusal("NOT_REMOVABLE", lease, "has lost its link to a repository that moved", [
+      "treeward worktree prune",
+    ]);
+  }
   const status = `treeward worktree status ${lease.leaseId}`;
   if (beyondRescue.length > 0) {
     return new Refusal("NOT_REMOVABLE", lease, `cannot be saved: ${describeWork(beyondRescue)}`, [status]);

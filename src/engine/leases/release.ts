@@ -10,9 +10,9 @@ import { timestamp } from "../base/units";
 import { carryReports } from "../dispatch/reports";
 import { countCommits, listBranches, type Ref, tipOf } from "../git/refs";
 import type { Project } from "../project";
-import { type Manifest, readManifest } from "../rescue/manifest";
+import { readManifest } from "../rescue/manifest";
 import { saveRescue } from "../rescue/save";
-import { describeDebt, settle, tearDown } from "../setup/teardown";
+import { describeDebt, settle, TORN_DOWN, tearDown } from "../setup/teardown";
 import { withLock } from "../store/lock";
 import { thisProcess } from "../system/process";
 import { baselines } from "../work/baseline";
@@ -87,40 +87,35 @@ async function secure(project: Project, lease: Lease, removal: Removal): Promise
   }
 
   const reports: string[] = [];
-  const save = async (force: boolean | undefined, earlier: Manifest | undefined) => {
+  const save = async (force: boolean | undefined, before: Ending | null) => {
     const refused = refusal(lease, found, force);
     if (refused) throw refused;
     const { holdings } = found;
     if (site.state !== "missing") reports.push(...carryReports(project, site.path));
     const branchTip = tipOf(refs, lease.branch) ?? null;
     const exact = Boolean(removal.force) || holdings.work.length > 0 || !tree;
-    const manifest = await saveRescue(project, {
-      lease,
-      holdings,
-      branchTip,
-      tree,
-      gitDir: site.gitDir,
-      exact,
-      earlier,
-    });
+    const earlier = before ? readManifest(project, lease.leaseId) : undefined;
+    const request = { lease: { ...lease, ending: before }, holdings, branchTip, tree, gitDir: site.gitDir };
+    const manifest = await saveRescue(project, { ...request, exact, earlier });
     const ending: Ending = {
       ...{ kind: removal.kind, reason: removal.reason, at: timestamp() },
       ...{ tip: holdings.tip, branch: holdings.branch, branchTip },
-      rescued: holdings.work.map((work) => describeWork([work])),
+      rescued: [...new Set([...(before?.rescued ?? []), ...holdings.work.map((work) => describeWork([work]))])],
       savedFiles: manifest.files.filter(({ type }) => type !== "folder").length,
     };
-    await updateLease(project, lease.leaseId, { ending });
-    return { manifest, ending };
+    await updateLease(project, lease.leaseId, { ending, path: site.path });
+    return ending;
   };
 
-  let saved = await save(removal.force, lease.ending ? readManifest(project, lease.leaseId) : undefined);
+  // Until teardown has begun, the tree has all that an interrupted release saved, and may have moved on from it.
+  let ending = await save(removal.force, lease.setup.done.includes(TORN_DOWN) ? lease.ending : null);
   const { done, owed } = await tearDown(project, lease, tree);
   if (tree && done.length + owed.length > 0) {
     [found, refs] = await look();
     // Someone who asked for the release is not held up by a file that teardown wrote; it is saved instead.
-    saved = await save(removal.force || removal.kind === "release", saved.manifest);
+    ending = await save(removal.force || removal.kind === "release", ending);
   }
-  return { site, refs, ending: saved.ending, reports, owed: owed.map(describeDebt) };
+  return { site, refs, ending, reports, owed: owed.map(describeDebt) };
 }
 
 function removeFolder(project: Project, { leaseId }: Lease, { site, ending }: Secured): void {

@@ -1,18 +1,20 @@
 // Brings an ended lease back. Its rescue is discarded last, so a restore that fails can be run again.
 
-import { join } from "node:path";
-import { TreewardError } from "../base/errors";
+import { basename, dirname, join } from "node:path";
+import { explain, TreewardError } from "../base/errors";
 import { isContained } from "../git/merged";
 import { checkoutOf, HEADS, listBranches, type Ref, tipOf } from "../git/refs";
 import { tryGit } from "../git/run";
 import type { Project } from "../project";
 import { applySparseSettings, applySubmodules, applyWork, discardRescue, openRescue } from "../rescue/apply";
+import { hasIndex } from "../rescue/manifest";
 import { setUp } from "../setup/setup";
 import { settle } from "../setup/teardown";
+import { entryAt } from "../store/files";
 import { withLock } from "../store/lock";
 import { thisProcess } from "../system/process";
 import { forgetBranch } from "./branches";
-import { checkOut, type Head, register } from "./checkout";
+import { checkOut, type Head, register, runCheckoutHook } from "./checkout";
 import { activation, type Custody } from "./draft";
 import { unarchive } from "./ended";
 import { recordLeaseEvent } from "./events";
@@ -32,8 +34,7 @@ export interface RestoreOptions {
 export async function restoreLease(project: Project, ended: EndedLease, options: RestoreOptions): Promise<Lease> {
   const deadline = Date.now() + project.config.setupTimeoutMs;
   const rescue = await openRescue(project, ended);
-  const hasIndex = rescue.git.some(({ path }) => path === "index");
-  const { lease, head } = await withLock(project, "leases", () => reserve(project, ended, options, hasIndex));
+  const { lease, head } = await withLock(project, "leases", () => reserve(project, ended, options, hasIndex(rescue)));
   if (!head) return requireActive(project, lease);
 
   // Setup is about to make the same resources again.
@@ -42,11 +43,15 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
     const tree = await register(project, lease, head);
     await bringBackOwnBranch(project, lease, ended);
     applySparseSettings(rescue, tree);
-    const checkedOut = await checkOut(project, tree, head.commit, deadline);
+    const checkedOut = await checkOut(project, tree, deadline);
+    await leaveForUnbornBranch(tree, ended);
     await applySubmodules(rescue, tree);
-    // A setup that fails is left as a warning: it must not stand between a person and their work.
+    // A hook or a setup that fails is left as a warning: it must not stand between a person and their work.
+    await runCheckoutHook(tree, head.commit, deadline).catch((error) => {
+      checkedOut.setup.warnings.push(explain(error).message);
+    });
     await setUp(project, checkedOut, { pristine: true, deadline, preferredPorts: ended.ports });
-    applyWork(rescue, tree, head.branch === ended.ending.branch);
+    await applyWork(rescue, tree, head.branch === ended.ending.branch);
     return updateLease(project, lease.leaseId, activation);
   });
   await withLock(project, "leases", () => {
@@ -58,19 +63,21 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
   return restored;
 }
 
-async function reserve(project: Project, ended: EndedLease, { custody, as }: RestoreOptions, hasIndex: boolean) {
+async function reserve(project: Project, ended: EndedLease, { custody, as }: RestoreOptions, withIndex: boolean) {
   const live = liveLeases(project).all();
   const already = live.find(({ leaseId }) => leaseId === ended.leaseId);
   if (already) return { lease: already };
 
   const root = ensureRoot(project);
-  const path = as === undefined ? ended.path : join(root, flatten(as));
+  // The folder that held it is gone when the whole project has moved.
+  const oldPath = entryAt(dirname(ended.path)) ? ended.path : join(root, basename(ended.path));
+  const path = as === undefined ? oldPath : join(root, flatten(as));
   if (!pathChecker(project, live)(path)) {
     throw new TreewardError("PATH_TAKEN", `${path} is in use, so lease ${label(ended)} was not restored.`, [
       `treeward worktree restore ${ended.leaseId} --as ${flatten(ended.rid)}-restored`,
     ]);
   }
-  const head = await headFor(project, ended, { refs: await listBranches(project), live, hasIndex });
+  const head = await headFor(project, ended, { refs: await listBranches(project), live, withIndex });
   const wanted = branchWanted(ended);
   const isRenamed = head.branch !== wanted;
   const { sessionId: currentSession, ...keepers } = custody;
@@ -85,7 +92,7 @@ async function reserve(project: Project, ended: EndedLease, { custody, as }: Res
   return { lease, head };
 }
 
-/** Without a tip, git had lost the tree before we ended it, and only the lease's branch is known. */
+/** Without a tip, git had lost the tree or HEAD had no commit, and only the lease's branch is known. */
 function branchWanted({ ending, branch }: EndedLease): string | null {
   return ending.tip === null ? branch : ending.branch;
 }
@@ -94,7 +101,7 @@ function branchWanted({ ending, branch }: EndedLease): string | null {
 async function headFor(
   project: Project,
   ended: EndedLease,
-  { refs, live, hasIndex }: { refs: Ref[]; live: Lease[]; hasIndex: boolean },
+  { refs, live, withIndex }: { refs: Ref[]; live: Lease[]; withIndex: boolean },
 ): Promise<Head> {
   const commit = ended.ending.tip ?? ended.ending.branchTip ?? ended.baseCommit;
   const branch = branchWanted(ended);
@@ -103,10 +110,15 @@ async function headFor(
   const tip = tipOf(refs, branch);
   const isFree = branchChecker(refs, live);
   if (!tip && isFree(branch)) return { branch, commit, exists: false };
-  const fits = tip && (tip === commit || (!hasIndex && (await isContained(project.mainDir, commit, [tip]))));
+  const fits = tip && (tip === commit || (!withIndex && (await isContained(project.mainDir, commit, [tip]))));
   if (fits && !(await checkoutOf(project, branch))) return { branch, commit: tip, exists: true };
   const stem = isFree(`${branch}-restored`) || tip ? branch : flatten(branch);
   return { branch: firstFree(`${stem}-restored`, isFree), commit, exists: false };
+}
+
+/** A tree on an orphan branch before its first commit. Git refuses if that branch has been born since. */
+async function leaveForUnbornBranch({ path }: Lease, { ending }: EndedLease): Promise<void> {
+  if (ending.tip === null && ending.branch !== null) await tryGit(path, ["switch", "--orphan", ending.branch]);
 }
 
 /** A paused rebase returns to the lease's branch, which was not the one checked out. */

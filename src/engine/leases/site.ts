@@ -1,7 +1,7 @@
 // What is really on disk for a lease, which crashes, people and other tools may have changed.
 
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { printable } from "../base/text";
 import { gitDirOf } from "../git/locate";
 import type { Repository } from "../git/repository";
@@ -14,6 +14,8 @@ const LOCK_PREFIX = "treeward lease ";
 
 export type Site = { path: string; foreignLock: string | undefined } & (
   | { state: "tree"; gitDir: string }
+  /** The repository has moved, and the tree still looks for it in the old place. */
+  | { state: "unlinked"; gitDir: string }
   /** A "husk" is a folder that git no longer knows. Where another checkout has taken its place, it is "missing". */
   | { state: "husk" | "missing"; gitDir: string | undefined }
 );
@@ -23,10 +25,15 @@ export async function siteOf(repository: Repository, lease: Lease): Promise<Site
   const registration = gitDir ? registrationAt(gitDir) : undefined;
   const lock = registration?.lock;
   const foreignLock = lock === undefined || leaseIdInLock(lock) ? undefined : lock || "no reason given";
-  // Git's record follows a tree that was moved; ours does not.
-  for (const path of new Set([lease.path, registration?.path ?? lease.path])) {
-    const linked = await gitDirOf(path);
-    if (gitDir && linked && canonical(linked) === gitDir) return { state: "tree", path, gitDir, foreignLock };
+  if (gitDir) {
+    // Git's record follows a tree that git moved. A tree may also have moved along with its repository.
+    const alongside = resolve(gitDir, relative(lease.gitDir ?? gitDir, lease.path));
+    for (const path of new Set([lease.path, registration?.path ?? lease.path, alongside])) {
+      const linked = await gitDirOf(path);
+      if (linked && canonical(linked) === gitDir) return { state: "tree", path, gitDir, foreignLock };
+      const isUnlinked = !linked && (lease.gitDir ?? gitDir) !== gitDir && linksTo(path, gitDir);
+      if (isUnlinked) return { state: "unlinked", path, gitDir, foreignLock };
+    }
   }
   const { path } = lease;
   const isHusk = entryAt(path)?.isDirectory() && !(await gitDirOf(path));
@@ -52,6 +59,17 @@ export function markAsLeased(gitDir: string, lease: Lease): void {
   const lock = readText(join(gitDir, "locked"));
   writeFileSync(join(gitDir, LEASE_MARKER), lease.leaseId);
   if (lock === undefined || leaseIdInLock(lock)) writeFileSync(join(gitDir, "locked"), `${lockReason(lease)}\n`);
+}
+
+/** Whether the `.git` file in `path` names a git folder like this one, wherever that was. */
+function linksTo(path: string, gitDir: string): boolean {
+  const dotGit = join(path, ".git");
+  return Boolean(
+    entryAt(dotGit)?.isFile() &&
+      readText(dotGit)
+        ?.trimEnd()
+        .endsWith(`/worktrees/${basename(gitDir)}`),
+  );
 }
 
 function ownGitDir(repository: Repository, { gitDir, leaseId }: Lease): string | undefined {

@@ -9,6 +9,7 @@ import { RecordFolder } from "../store/records";
 import { ShortList } from "../store/short-list";
 import { holderFile } from "./holders";
 import { type Lease, leaseSchema } from "./lease";
+import { leaseIdAt, markAsLeased } from "./site";
 
 export function liveLeases(state: HasState): RecordFolder<typeof leaseSchema> {
   return new RecordFolder(statePath(state, "leases"), leaseSchema);
@@ -43,6 +44,8 @@ export function updateLease(state: HasState, leaseId: string, change: Change): P
     const current = currentLease(state, leaseId);
     const updated = { ...current, ...(typeof change === "function" ? await change(current) : change) };
     saveLease(state, updated, current);
+    const { gitDir, owner } = updated;
+    if (gitDir && owner?.pid !== current.owner?.pid && leaseIdAt(gitDir) === leaseId) markAsLeased(gitDir, updated);
     return updated;
   });
 }

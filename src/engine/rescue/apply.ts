@@ -8,7 +8,7 @@ import type { EndedLease } from "../leases/lease";
 import { deleteTree } from "../store/files";
 import type { HasState } from "../store/layout";
 import { applyEntries, type Entry, mismatches } from "./entries";
-import { type Manifest, readManifest, rescuePaths } from "./manifest";
+import { hasIndex, type Manifest, readManifest, rescuePaths } from "./manifest";
 
 export interface Rescue extends Manifest {
   paths: ReturnType<typeof rescuePaths>;
@@ -52,15 +52,17 @@ export async function applySubmodules(rescue: Rescue, checkout: Checkout): Promi
 }
 
 /** After setup, so that what was saved wins over what setup made. */
-export function applyWork(rescue: Rescue, checkout: Checkout, sameHead: boolean): void {
+export async function applyWork(rescue: Rescue, checkout: Checkout, sameHead: boolean): Promise<void> {
   const inSubmodules = new Set(within(rescue.files, submodulePaths(rescue)));
   const isDone = (entry: Entry) => inSubmodules.has(entry) && entry.type !== "folder";
   const files = rescue.files.filter((entry) => !isDone(entry));
   applyEntries(rescue.paths.files, files, checkout.path);
 
   const skipped = new Set(within(rescue.git, sameHead ? ["modules"] : ["modules", "HEAD", "reftable"]));
-  const git = rescue.git.filter((entry) => !skipped.has(entry));
-  applyEntries(rescue.paths.git, git, checkout.gitDir);
+  const gitFiles = rescue.git.filter((entry) => !skipped.has(entry));
+  applyEntries(rescue.paths.git, gitFiles, checkout.gitDir);
+  // An intent to add names the empty blob, which is in no tree and so was not pinned.
+  if (hasIndex(rescue)) await git(checkout.path, ["hash-object", "-w", "--stdin"], { input: "" });
 }
 
 export function discardRescue(state: HasState, leaseId: string): void {

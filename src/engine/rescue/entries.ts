@@ -7,6 +7,7 @@ import * as z from "zod/mini";
 import { mapLimited } from "../base/parallel";
 import { addFoldersOf } from "../git/tracked";
 import { deleteTree, entryAt } from "../store/files";
+import { onDisk, textOf } from "../store/names";
 
 const path = z.string().check(z.refine((text) => text !== "" && !text.split("/").includes("..")));
 
@@ -36,9 +37,9 @@ export function describeEntries(root: string, paths: string[]): Entry[] {
   return [...all].sort().flatMap((path): Entry | [] => {
     if (!folders.has(dirname(path))) return [];
     const entry = entryAt(join(root, path));
-    if (!entry && path.includes("\ufffd")) throw new Error(`the name of ${path} is not UTF-8; rename it`);
     if (!entry) return { path, type: "absent" };
-    if (entry.isSymbolicLink()) return { path, type: "link", target: fs.readlinkSync(join(root, path)) };
+    if (entry.isSymbolicLink())
+      return { path, type: "link", target: textOf(fs.readlinkSync(at(root, path), "buffer")) };
     const mode = entry.mode & 0o7777;
     if (entry.isFile()) return { path, type: "file", mode, size: entry.size, mtimeMs: entry.mtimeMs, hash: "" };
     // A socket or a pipe holds no data.
@@ -56,8 +57,8 @@ export function sizeOf(entries: Entry[]): number {
 export function storeEntries(root: string, entries: Entry[], store: string): Promise<Entry[]> {
   const storeOne = async (entry: Entry) => {
     if (entry.type !== "file") return entry;
-    const [source, copy] = [join(root, entry.path), join(store, entry.path)];
-    fs.mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
+    const [source, copy] = [at(root, entry.path), at(store, entry.path)];
+    fs.mkdirSync(at(store, dirname(entry.path)), { recursive: true, mode: 0o700 });
     await copyFile(source, copy, fs.constants.COPYFILE_FICLONE);
     fs.chmodSync(copy, 0o600);
     await using handle = await open(copy, "r+");
@@ -72,33 +73,37 @@ export function storeEntries(root: string, entries: Entry[], store: string): Pro
 /** The files below `folder` that are missing or differ from their entries. */
 export async function mismatches(folder: string, entries: Entry[]): Promise<string[]> {
   const differs = async (entry: Entry) =>
-    entry.type === "file" && entry.hash !== (await hashOf(join(folder, entry.path)).catch(() => "")) ? entry.path : [];
+    entry.type === "file" && entry.hash !== (await hashOf(at(folder, entry.path)).catch(() => "")) ? entry.path : [];
   return (await mapLimited(entries, differs, PARALLEL_COPIES)).flat();
 }
 
 export function applyEntries(store: string, entries: Entry[], root: string): void {
   for (const entry of entries) {
-    const target = join(root, entry.path);
-    if (entry.type === "folder" && entryAt(target)?.isDirectory()) {
+    const target = at(root, entry.path);
+    if (entry.type === "folder" && entryAt(join(root, entry.path))?.isDirectory()) {
       fs.chmodSync(target, entry.mode | 0o700);
       continue;
     }
-    deleteTree(target);
+    deleteTree(join(root, entry.path));
     if (entry.type === "folder") fs.mkdirSync(target, { recursive: true });
-    else if (entry.type === "link") fs.symlinkSync(entry.target, target);
+    else if (entry.type === "link") fs.symlinkSync(onDisk(entry.target), target);
     else if (entry.type === "file") {
-      fs.copyFileSync(join(store, entry.path), target, fs.constants.COPYFILE_FICLONE);
+      fs.copyFileSync(at(store, entry.path), target, fs.constants.COPYFILE_FICLONE);
       fs.utimesSync(target, new Date(), entry.mtimeMs / 1000);
       fs.chmodSync(target, entry.mode);
     }
   }
   // Last and deepest first, since a folder may be read-only.
-  for (const entry of entries.toReversed())
-    if (entry.type === "folder") fs.chmodSync(join(root, entry.path), entry.mode);
+  for (const entry of entries.toReversed()) if (entry.type === "folder") fs.chmodSync(at(root, entry.path), entry.mode);
 }
 
-async function hashOf(file: string): Promise<string> {
+function at(folder: string, path: string): string | Buffer {
+  return onDisk(join(folder, path));
+}
+
+async function hashOf(file: string | Buffer): Promise<string> {
   const hasher = new Bun.CryptoHasher("sha256");
-  for await (const chunk of Bun.file(file).stream()) hasher.update(chunk);
+  // Bun takes a path as bytes too, which its types do not say.
+  for await (const chunk of Bun.file(file as string).stream()) hasher.update(chunk);
   return hasher.digest("hex");
 }

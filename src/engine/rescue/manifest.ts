@@ -14,6 +14,10 @@ const manifestSchema = z.object({
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 
+export function hasIndex({ git }: Manifest): boolean {
+  return git.some(({ path }) => path === "index");
+}
+
 export function rescuePaths(state: HasState, leaseId: string) {
   const folder = statePath(state, "rescues", leaseId);
   return { folder, manifest: join(folder, "manifest.json"), files: join(folder, "files"), git: join(folder, "git") };

@@ -1,6 +1,7 @@
 // One ref keeps alive every git object that a rescue needs, or that only the tree still knew of.
 
 import { join } from "node:path";
+import { ownRefsInReftable } from "../git/refs";
 import type { Repository } from "../git/repository";
 import { git, gitLines, gitRecords, tryGit } from "../git/run";
 import { entryAt, readText } from "../store/files";
@@ -10,6 +11,11 @@ export const PINS = "refs/treeward/rescues/";
 const OBJECT_ID = /\b(?!0{40})(?:[0-9a-f]{64}|[0-9a-f]{40})\b/g;
 const HOLDS_NO_IDS = /^(index|sharedindex\..*|modules|reftable|lfs|FETCH_HEAD)$/;
 
+const TREES_OF_INDEX = [
+  ...["--objects", "--no-object-names", "--filter=object:type=tree", "--filter-provided-objects"],
+  ...["--single-worktree", "--indexed-objects"],
+];
+
 export interface PinRequest {
   leaseId: string;
   baseCommit: string;
@@ -17,13 +23,15 @@ export interface PinRequest {
   /** Git's folder for the tree, if it still has one. */
   gitDir: string | undefined;
   withIndex: boolean;
+  /** Saved files can be restored only over their commit. */
+  withFiles: boolean;
 }
 
 export async function pin({ mainDir }: Repository, request: PinRequest): Promise<void> {
-  const { leaseId, baseCommit, tips, gitDir, withIndex } = request;
+  const { leaseId, baseCommit, tips, gitDir, withIndex, withFiles } = request;
   const ids = new Set([...tips, ...(gitDir ? await idsNamedIn(gitDir) : [])]);
   // Most trees never leave their base, and a ref for each would slow git down.
-  if (!withIndex && ids.isSubsetOf(new Set([baseCommit]))) return;
+  if (!withIndex && !withFiles && ids.isSubsetOf(new Set([baseCommit]))) return;
 
   const ref = PINS + leaseId;
   // An earlier pin, from before a restore, is carried on.
@@ -47,20 +55,24 @@ async function idsNamedIn(gitDir: string): Promise<string[]> {
     return true;
   });
   if (entryAt(join(gitDir, "reftable"))) {
-    const ask = async (...args: string[]) => (await tryGit(gitDir, ["--git-dir=.", ...args])).stdout;
-    texts.push(await ask("rev-list", "--walk-reflogs", "HEAD", "--"));
-    texts.push(await ask("for-each-ref", "refs/worktree/", "refs/bisect/", "refs/rewritten/"));
+    texts.push((await tryGit(gitDir, ["--git-dir=.", "rev-list", "--walk-reflogs", "HEAD", "--"])).stdout);
+    texts.push(...(await ownRefsInReftable(gitDir)).map(({ id }) => id));
   }
   return texts.join("\n").match(OBJECT_ID) ?? [];
 }
 
-/** An index in conflict has no tree, so its blobs are listed flat. */
+/** An index in conflict has no tree, so its blobs, and the folders it has cached, are listed flat. */
 async function treeOfIndex(gitDir: string): Promise<string> {
   const written = await tryGit(gitDir, ["--git-dir=.", "write-tree"]);
   if (written.ok) return written.stdout.trim();
   const entries = await gitRecords(gitDir, ["--git-dir=.", "ls-files", "-z", "--stage"]);
   const blobs = new Set(entries.filter((entry) => !entry.startsWith("160000")).map((entry) => entry.split(" ")[1]));
-  const input = [...blobs].map((id) => `100644 blob ${id}\t${id}\n`).join("");
+  const trees = await gitLines(gitDir, ["--git-dir=.", "rev-list", ...TREES_OF_INDEX]);
+  const rows = [
+    ...[...blobs].map((id) => `100644 blob ${id}\t${id}\n`),
+    ...trees.map((id) => `40000 tree ${id}\t${id}\n`),
+  ];
+  const input = rows.join("");
   return (await git(gitDir, ["--git-dir=.", "mktree", "--missing"], { input })).trim();
 }
 

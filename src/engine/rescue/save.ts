@@ -10,7 +10,7 @@ import { writeRecord } from "../store/records";
 import { walk } from "../store/walk";
 import type { Holdings } from "../work/holdings";
 import { describeEntries, type Entry, sizeOf, storeEntries } from "./entries";
-import { type Manifest, rescuePaths } from "./manifest";
+import { hasIndex, type Manifest, rescuePaths } from "./manifest";
 import { pin } from "./pin";
 
 /** What ties git's folder to one place, and what a dead process left in it. */
@@ -26,7 +26,7 @@ export interface RescueRequest {
   gitDir: string | undefined;
   /** Also save the index, and what git cannot see: modes, line ends, empty folders. */
   exact: boolean;
-  /** A rescue of the same removal to add to. What it holds stays, even if it has been deleted since. */
+  /** The rescue from before teardown, to add to. What it holds stays, even if it has been deleted or reverted since. */
   earlier?: Manifest;
 }
 
@@ -36,11 +36,11 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
   const { folder } = rescuePaths(project, lease.leaseId);
   try {
     const tips = [holdings.tip, branchTip].filter((tip) => tip !== null);
-    await pin(project, { ...lease, tips, gitDir, withIndex: exact });
+    await pin(project, { ...lease, tips, gitDir, withIndex: exact, withFiles: holdings.unique.length > 0 });
     if (!request.earlier) deleteTree(folder);
     return await saveFiles(project, request);
   } catch (error) {
-    if (!request.earlier) deleteTree(folder);
+    if (!request.earlier && entryAt(folder)) deleteTree(folder);
     const { code, message } = explain(error);
     if (code === "RESCUE_TOO_LARGE") throw error;
     const reason = `The rescue of ${lease.path} failed, so the tree was left as it is: ${message}`;
@@ -52,9 +52,11 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
 
 async function saveFiles(project: Project, request: RescueRequest): Promise<Manifest> {
   const { lease, holdings, tree, gitDir, exact, earlier } = request;
-  const touched = tree && exact ? touchedSinceCheckout(tree, lease, holdings) : [];
+  const touched = tree && exact && !earlier ? touchedSinceCheckout(tree, lease, holdings) : [];
   const files = tree ? describeEntries(tree, holdings.unique.concat(touched)) : [];
-  const git = gitDir ? describeEntries(gitDir, gitFilesToSave(gitDir, exact, holdings.uniqueModules)) : [];
+  // An index belongs with the commit it was made on.
+  const withIndex = earlier && hasIndex(earlier) ? holdings.tip !== lease.ending?.tip : exact;
+  const git = gitDir ? describeEntries(gitDir, gitFilesToSave(gitDir, withIndex, holdings.uniqueModules)) : [];
   checkSize(project, lease, [...files, ...git]);
   if (files.length + git.length === 0) return earlier ?? { files, git, submodules: [] };
 

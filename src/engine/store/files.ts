@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { errnoOf, isMissing } from "../base/errors";
 import { decodeText } from "../base/text";
+import { isPlain, onDisk, textOf } from "./names";
 
 function unlessMissing<Value>(read: () => Value): Value | undefined {
   try {
@@ -13,16 +14,17 @@ function unlessMissing<Value>(read: () => Value): Value | undefined {
 }
 
 export function readText(path: string): string | undefined {
-  return unlessMissing(() => decodeText(fs.readFileSync(path)));
+  return unlessMissing(() => decodeText(fs.readFileSync(onDisk(path))));
 }
 
 export function listFolder(path: string): string[] {
-  return unlessMissing(() => fs.readdirSync(path)) ?? [];
+  const names = unlessMissing(() => fs.readdirSync(onDisk(path))) ?? [];
+  return names.every(isPlain) ? names : fs.readdirSync(onDisk(path), "buffer").map(textOf);
 }
 
 /** The entry itself, never what it links to. */
 export function entryAt(path: string): fs.Stats | undefined {
-  return unlessMissing(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+  return unlessMissing(() => fs.lstatSync(onDisk(path), { throwIfNoEntry: false }));
 }
 
 /** The real path of as much of `path` as exists, followed by the rest. */
@@ -70,17 +72,19 @@ export function readLines(path: string): string[] {
 
 /** Deletes `path` and all below it, read-only folders too. Links are removed, never followed. */
 export function deleteTree(path: string): void {
+  const remove = () => fs.rmSync(onDisk(path), { recursive: true, force: true, maxRetries: 2 });
   try {
-    fs.rmSync(path, { recursive: true, force: true, maxRetries: 2 });
+    remove();
   } catch (error) {
     if (!["EACCES", "EPERM", "ENOTEMPTY"].includes(errnoOf(error) ?? "")) throw error;
     openFolders(path);
-    fs.rmSync(path, { recursive: true, force: true, maxRetries: 2 });
+    remove();
   }
 }
 
 function openFolders(path: string): void {
   if (!entryAt(path)?.isDirectory()) return;
-  fs.chmodSync(path, 0o700);
+  // Another process may be deleting the same folder.
+  unlessMissing(() => fs.chmodSync(onDisk(path), 0o700));
   for (const name of listFolder(path)) openFolders(join(path, name));
 }

@@ -1,7 +1,8 @@
-import { readdirSync } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { isMissing } from "../base/errors";
-import { entryAt } from "./files";
+import { entryAt, listFolder } from "./files";
+import { isPlain, onDisk } from "./names";
 
 /** Returns whether to go on into a folder. */
 type Visitor = (path: string, isFolder: boolean) => boolean;
@@ -40,12 +41,16 @@ export function diskUse(root: string): number {
   return bytes;
 }
 
-function childrenOf(folder: string) {
+function childrenOf(folder: string): Pick<Dirent, "name" | "isDirectory">[] {
   try {
-    return readdirSync(folder, { withFileTypes: true });
+    const children = readdirSync(onDisk(folder), { withFileTypes: true });
+    if (children.every(({ name }) => isPlain(name))) return children;
+    return listFolder(folder).map((name) => ({
+      name,
+      isDirectory: () => Boolean(entryAt(join(folder, name))?.isDirectory()),
+    }));
   } catch (error) {
-    // A name that is not UTF-8 cannot be opened again, and must not pass for an empty folder.
-    if (isMissing(error) && !folder.includes("\ufffd")) return [];
+    if (isMissing(error)) return [];
     throw error;
   }
 }

@@ -1,4 +1,4 @@
-import { someOf } from "../base/text";
+import { plural, someOf } from "../base/text";
 
 export type WorkKind =
   "edited" | "staged" | "untracked" | "operation" | "commits" | "repository" | "submodule" | "worktree" | "unknown";
@@ -31,6 +31,10 @@ export interface Holdings {
 
 export function noHoldings(): Holdings {
   return { tip: null, branch: null, work: [], unique: [], settled: [], submodules: [], uniqueModules: false };
+}
+
+export function found(kind: WorkKind, noun: string, paths: string[]): Work[] {
+  return paths.length > 0 ? [{ kind, summary: plural(paths.length, noun), paths }] : [];
 }
 
 /** No rescue could hold it, so not even force removes the tree. */

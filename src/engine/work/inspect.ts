@@ -14,19 +14,10 @@ import type { Project } from "../project";
 import { canonical, entryAt, listFolder } from "../store/files";
 import { everythingIn } from "../store/walk";
 import { changeDetector } from "./baseline";
-import { type Holdings, noHoldings, type Work, type WorkKind } from "./holdings";
+import { found, type Holdings, noHoldings, type Work } from "./holdings";
 import { cacheMatcher, findLoose } from "./loose";
-import { moduleDirsIn, ownCommits, recordedCommit } from "./submodules";
-
-const OPERATIONS = new Map([
-  ["rebase-merge", "rebase"],
-  ["rebase-apply", "rebase"],
-  ["MERGE_HEAD", "merge"],
-  ["CHERRY_PICK_HEAD", "cherry-pick"],
-  ["REVERT_HEAD", "revert"],
-  ["sequencer", "cherry-pick"],
-  ["BISECT_LOG", "bisect"],
-]);
+import { pausedOperations } from "./operations";
+import { moduleDirsIn, ownCommits, recordedCommit, worktreesOfModules } from "./submodules";
 
 export interface Tree {
   path: string;
@@ -40,12 +31,9 @@ export interface Tree {
 export async function inspect(project: Project, tree: Tree, known?: Registration[]): Promise<Holdings> {
   try {
     const holdings = await inspectCheckout(project, tree, changeDetector(project, tree.leaseId, tree.path));
-    const nested = (known ?? registrations(project))
-      .filter(({ path }) => path !== tree.path && path.startsWith(tree.path) && isWithin(tree.path, path))
-      .filter(({ path }) => entryAt(path))
-      .map(({ path }) => relative(tree.path, path));
-    const unseen = holdings.work.some(({ kind }) => kind === "worktree") ? [] : nested;
-    holdings.work.push(...found("worktree", "nested worktree", unseen), ...(await strandedCommits(tree, holdings)));
+    const seenNested = holdings.work.some(({ kind }) => kind === "worktree");
+    if (!seenNested) holdings.work.push(...nestedWorktrees(tree.path, known ?? registrations(project)));
+    holdings.work.push(...(await strandedCommits(tree, holdings)));
     return holdings;
   } catch (error) {
     const summary = `it could not be inspected: ${explain(error).message}`;
@@ -53,8 +41,18 @@ export async function inspect(project: Project, tree: Tree, known?: Registration
   }
 }
 
+export function nestedWorktrees(folder: string, known: Registration[]): Work[] {
+  const nested = known.filter(({ path }) => path !== folder && path.startsWith(folder) && isWithin(folder, path));
+  return found(
+    "worktree",
+    "nested worktree",
+    nested.flatMap(({ path }) => (entryAt(path) ? relative(folder, path) : [])),
+  );
+}
+
 async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: string) => boolean): Promise<Holdings> {
-  const [status, tracked] = await Promise.all([readStatus(tree.path), readTracked(tree.path)]);
+  const isSparse = entryAt(join(tree.gitDir, "info", "sparse-checkout")) !== undefined;
+  const [status, tracked] = await Promise.all([readStatus(tree.path), readTracked(tree.path, isSparse)]);
   const edited = [...status.edited, ...tracked.hiddenEdits];
   // Git passes over a repository made in a tracked folder, and over files in a submodule that was never set up.
   const overlooked = [
@@ -75,7 +73,8 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: s
       ...found("untracked", "untracked file", untracked.files.filter(isChanged)),
       ...found("repository", "nested repo", [...new Map(repositories).keys()]),
       ...found("worktree", "nested worktree", [...untracked.worktrees, ...ignored.worktrees]),
-      ...pausedOperations(tree.gitDir),
+      ...found("worktree", "submodule worktree", worktreesOfModules(tree.gitDir)),
+      ...(await pausedOperations(tree.gitDir)),
     ],
     unique: [
       ...[...edited, ...status.staged, ...untracked.files, ...ignored.files.filter(isChanged)],
@@ -106,12 +105,14 @@ async function addSubmodules(
     const below = (inner: string) => `${path}/${inner}`;
     const [inner, commits] = await Promise.all([
       inspectCheckout(project, { path: folder, gitDir, baseCommit }, (file) => isChanged(below(file))),
-      ownCommits(folder, baseCommit),
+      ownCommits(gitDir, baseCommit),
     ]);
     holdings.work.push(...inner.work.map((work) => ({ ...work, paths: work.paths.map(below) })));
     if (commits === "live") holdings.work.push({ kind: "submodule", summary: "submodule commits", paths: [path] });
 
-    if (commits === "none" && inner.work.length === 0 && !inner.uniqueModules && !holdings.unique.includes(path)) {
+    // Setup can make again only a submodule whose repository git keeps for it.
+    const isPlain = isWithin(tree.gitDir, gitDir) && !inner.uniqueModules && !holdings.unique.includes(path);
+    if (isPlain && commits === "none" && inner.work.length === 0) {
       holdings.unique.push(...inner.unique.map(below));
       continue;
     }
@@ -119,7 +120,12 @@ async function addSubmodules(
     holdings.unique = holdings.unique.concat(everythingIn(tree.path, path));
     holdings.submodules.push({ path, gitDir }, ...(await nestedSubmodules(tree.path, path)));
   }
-  if (unvisited.size > 0) holdings.uniqueModules = true;
+  for (const gitDir of unvisited) {
+    holdings.uniqueModules = true;
+    const name = relative(join(tree.gitDir, "modules"), gitDir);
+    if ((await ownCommits(gitDir, await recordedCommit(tree.path, tree.baseCommit, name))) !== "live") continue;
+    holdings.work.push({ kind: "submodule", summary: "commits in a removed submodule", paths: [name] });
+  }
 }
 
 async function nestedSubmodules(tree: string, path: string): Promise<Holdings["submodules"]> {
@@ -139,16 +145,7 @@ async function strandedCommits(tree: Tree, { tip, branch }: Pick<Status, "tip" |
   return [{ kind: "commits", summary: `${plural(commits.length, "commit")} on a detached HEAD`, paths: [] }];
 }
 
-function pausedOperations(gitDir: string): Work[] {
-  const names = new Set(listFolder(gitDir).flatMap((file) => OPERATIONS.get(file) ?? []));
-  return [...names].map((name) => ({ kind: "operation", summary: `a paused ${name}`, paths: [] }));
-}
-
 function holdsStrayFiles(submodule: string): boolean {
   const names = listFolder(submodule);
   return names.length > 0 && !names.includes(".git");
-}
-
-function found(kind: WorkKind, noun: string, paths: string[]): Work[] {
-  return paths.length > 0 ? [{ kind, summary: plural(paths.length, noun), paths }] : [];
 }

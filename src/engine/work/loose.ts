@@ -22,21 +22,32 @@ export function cacheMatcher(caches: string[], trackedFolders: Set<string>): (pa
 
 export function findLoose(tree: string, starts: string[], isCache: (path: string) => boolean = () => false): Loose {
   const loose: Loose = { files: [], repositories: new Map(), worktrees: [] };
+  const isFolderAt = (path: string) => entryAt(join(tree, path))?.isDirectory();
   const noteRepository = (folder: string) => {
-    if (!entryAt(join(tree, folder, ".git"))) return false;
+    // A link to a repository holds nothing of it.
+    if (!entryAt(join(tree, folder, ".git")) || !isFolderAt(folder)) return false;
     const inside = everythingIn(tree, folder);
     loose.repositories.set(folder, inside);
     const linked = inside.filter((path) => path.endsWith("/.git") && isWorktreeLink(join(tree, path)));
     loose.worktrees.push(...linked.map((path) => path.slice(0, -"/.git".length)));
     return true;
   };
+  // A cache is too large to search whole, so this looks where package managers and people put a clone.
+  const searchCache = (folder: string) => {
+    for (const name of listFolder(join(tree, folder))) {
+      if (!noteRepository(`${folder}/${name}`) && /^(@|src$)/.test(name) && isFolderAt(`${folder}/${name}`))
+        searchCache(`${folder}/${name}`);
+    }
+  };
   for (const start of starts) {
-    if (foldersAbove(start).some(isCache)) continue;
+    if (foldersAbove(start).some(isCache)) {
+      noteRepository(start);
+      continue;
+    }
     walk(tree, start, (path, isFolder) => {
       if (isFolder && noteRepository(path)) return false;
       if (isCache(path)) {
-        // A cache is too large to search, but a clone someone is editing usually sits at its top.
-        for (const name of isFolder ? listFolder(join(tree, path)) : []) noteRepository(`${path}/${name}`);
+        if (isFolder) searchCache(path);
         return false;
       }
       if (!isFolder || listFolder(join(tree, path)).length === 0) loose.files.push(path);

@@ -1,12 +1,12 @@
 // What a lease's site holds, whatever has become of its folder.
 
 import { askGit } from "../git/run";
-import type { Registration } from "../git/worktrees";
+import { type Registration, registrations } from "../git/worktrees";
 import type { Lease } from "../leases/lease";
 import { type Site, siteOf } from "../leases/site";
 import type { Project } from "../project";
 import { type Holdings, noHoldings } from "./holdings";
-import { inspect } from "./inspect";
+import { inspect, nestedWorktrees } from "./inspect";
 import { moduleDirsIn } from "./submodules";
 
 export interface Survey {
@@ -18,7 +18,11 @@ export async function survey(project: Project, lease: Lease, known?: Registratio
   const site = await siteOf(project, lease);
   const { leaseId, baseCommit } = lease;
   if (site.state === "tree") return { site, holdings: await inspect(project, { ...site, leaseId, baseCommit }, known) };
-  return { site, holdings: site.gitDir ? await leftIn(site.gitDir) : noHoldings() };
+  const holdings = site.gitDir ? await leftIn(site.gitDir) : noHoldings();
+  if (site.state === "husk") holdings.work.push(...nestedWorktrees(site.path, known ?? registrations(project)));
+  if (site.state === "unlinked")
+    holdings.work.push({ kind: "unknown", summary: "its repository has moved", paths: [] });
+  return { site, holdings };
 }
 
 /** Git's folder outlives a deleted tree, and still knows its HEAD and its submodules' commits. */
@@ -28,6 +32,6 @@ async function leftIn(gitDir: string): Promise<Holdings> {
     ask("rev-parse", "-q", "--verify", "HEAD"),
     ask("symbolic-ref", "-q", "HEAD"),
   ]);
-  const branch = head?.replace(/^refs\/heads\//, "") ?? null;
+  const branch = tip && head ? head.replace(/^refs\/heads\//, "") : null;
   return { ...noHoldings(), tip, branch, uniqueModules: moduleDirsIn(gitDir).length > 0 };
 }
