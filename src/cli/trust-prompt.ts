@@ -17,7 +17,7 @@ export function listCommands(project: Project): string {
 export async function offerTrust(project: Project, { json }: Pick<Context, "json">): Promise<boolean> {
   if (isTrusted(project)) return true;
   if (json || !isInteractive()) return false;
-  narrator.log(`treeward.toml would run these for each worktree:\n${listCommands(project)}`);
+  narrator.log(`treeward.toml would use these for each worktree:\n${listCommands(project)}`);
   if (!(await confirm("Trust them?"))) return false;
   acceptCommands(project);
   return true;

@@ -9,7 +9,7 @@ const BUILT_IN_CACHES = [
   "node_modules", "dist", "target", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".pnpm-store",
   ".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".gradle",
 ];
-const ROLE_TTLS = { qa: "15m", prd: "15m", ui: "60m" };
+const ROLE_TTLS = new Map(Object.entries({ qa: "15m", prd: "15m", ui: "60m" }));
 
 /** The part of a configuration that makes treeward run something. */
 export interface Commands {
@@ -21,7 +21,6 @@ export interface Commands {
 }
 
 export interface Config {
-  root: string | undefined;
   branchPrefix: string;
   base: string | undefined;
   fetchTimeoutMs: number;
@@ -35,7 +34,8 @@ export interface Config {
   rescueKeepMs: number;
   containerRuntime: string | undefined;
   gate: GateRules;
-  /** Kept apart, because the repository's are used only once the person has accepted them. */
+  /** These two are kept apart, because the repository's may need the person's trust. */
+  root: { user: string | undefined; repository: string | undefined };
   commands: { user: Commands; repository: Commands };
   ttlMsFor(role: string): number;
 }
@@ -47,11 +47,10 @@ export function loadConfig(home: string): Config {
 
 export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
   const worktree = { ...user.worktree, ...repository.worktree };
-  const roles = new Map(Object.entries({ ...user.roles, ...repository.roles }));
-  const builtInTtls = new Map(Object.entries(ROLE_TTLS));
+  const ttlOf = (role: string) => repository.roles?.[role]?.ttl ?? user.roles?.[role]?.ttl ?? ROLE_TTLS.get(role);
   const ms = (duration: string) => parseDuration(duration) ?? 0;
   return {
-    root: worktree.root,
+    root: { user: user.worktree?.root, repository: repository.worktree?.root },
     branchPrefix: worktree.branch_prefix ?? "agent/",
     base: worktree.base,
     fetchTimeoutMs: ms(worktree.fetch_timeout ?? "10s"),
@@ -67,7 +66,7 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
     containerRuntime: repository.container?.runtime ?? user.container?.runtime,
     gate: gateRulesFrom([user.gate, repository.gate]),
     commands: { user: commandsIn(user), repository: commandsIn(repository) },
-    ttlMsFor: (role) => ms(roles.get(role)?.ttl ?? builtInTtls.get(role) ?? worktree.ttl ?? "30m"),
+    ttlMsFor: (role) => ms(ttlOf(role) ?? worktree.ttl ?? "30m"),
   };
 }
 

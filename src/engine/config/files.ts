@@ -1,8 +1,10 @@
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { homeDir } from "../base/paths";
 
 export function userConfigDir(): string {
-  return join(process.env.XDG_CONFIG_HOME || join(homeDir(), ".config"), "treeward");
+  const { XDG_CONFIG_HOME = "" } = process.env;
+  // A relative one would let the repository we stand in pass its file off as the user's.
+  return join(isAbsolute(XDG_CONFIG_HOME) ? XDG_CONFIG_HOME : join(homeDir(), ".config"), "treeward");
 }
 
 /** The later file wins. An agent's worktree is never read: it could rewrite its own rules. */

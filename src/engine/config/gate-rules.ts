@@ -2,6 +2,8 @@ import { decodeText, isObject } from "../base/text";
 import { configFiles } from "./files";
 
 const BUILT_IN_DENIED_SKILLS = ["superpowers:using-git-worktrees"];
+/** The file may be a link to a device that never ends. */
+const MOST_CONFIG_BYTES = 1024 * 1024;
 
 export interface GateRules {
   deniedSkills: string[];
@@ -26,7 +28,7 @@ export function gateRulesFrom(tables: unknown[]): GateRules {
 export async function readGateRules(home: string): Promise<GateRules> {
   const tables = Object.values(configFiles(home)).map(async (file) => {
     try {
-      const config = Bun.TOML.parse(decodeText(await Bun.file(file).bytes()));
+      const config = Bun.TOML.parse(decodeText(await Bun.file(file).slice(0, MOST_CONFIG_BYTES).bytes()));
       return isObject(config) ? config.gate : undefined;
     } catch {
       return undefined;

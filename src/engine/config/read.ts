@@ -1,17 +1,25 @@
+import { statSync } from "node:fs";
 import * as z from "zod/mini";
 import { TreewardError } from "../base/errors";
 import { isObject, nearest } from "../base/text";
-import { readText } from "../store/files";
+import { entryAt, readText } from "../store/files";
 import { type ConfigFile, configFileSchema } from "./schema";
 
 /** A missing file reads as an empty one. An error gives the file, the key and the fix. */
 export function readConfigFile(file: string): ConfigFile {
-  const text = readText(file);
+  const text = readPlainFile(file);
   if (text === undefined) return {};
   const checked = z.safeParse(configFileSchema, parseToml(file, text), { reportInput: true });
   if (checked.success) return checked.data;
   const problems = new Map(checked.error.issues.reverse().map((issue) => [issue.path.join("."), describe(issue)]));
   throw invalid([...problems.values()].reverse().map((problem) => `${file}: ${problem}`));
+}
+
+/** A clone can hold a link to a device, which would never end or would eat a hook's payload. */
+export function readPlainFile(file: string): string | undefined {
+  const target = entryAt(file) && statSync(file, { throwIfNoEntry: false });
+  if (target && !target.isFile()) throw invalid([`${file} must be a plain file, or a link to one.`]);
+  return readText(file);
 }
 
 function invalid(problems: string[]): TreewardError {

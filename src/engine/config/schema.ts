@@ -14,6 +14,10 @@ function listOf<Item extends z.ZodMiniType>(item: Item) {
   return z.array(item, 'a list, such as ["a", "b"]');
 }
 
+/** Ports need no trust, so they must not be able to choose which programs run. */
+const STEERS_PROGRAMS =
+  /^(\w*(PATH|HOME|DIR|CONF|CONFIG)|(BASH_)?ENV|SHELL|__\w*|TREEWARD_\w*|(LD|DYLD|GIT|XDG|CONTAINERS?|DOCKER)_(?!\w*PORT$)\w+)$/i;
+
 const text = z.string("text in quotes").check(z.minLength(1, "text that is not empty"));
 const duration = z.string(`${DURATION_HINT}, in quotes`).check(
   z.regex(DURATION_PATTERN, DURATION_HINT),
@@ -22,17 +26,29 @@ const duration = z.string(`${DURATION_HINT}, in quotes`).check(
 const size = z.string('a size in quotes, such as "500MB"').check(z.regex(SIZE_PATTERN, 'a size such as "500MB"'));
 const count = z.int("a whole number, without quotes").check(z.minimum(1, "1 or more"));
 const port = count.check(z.maximum(65535, "a port number"));
-const variableName = text.check(
-  z.regex(/^[A-Za-z_]\w*$/, "the name of an environment variable, such as PORT"),
-  // Ports need no trust, so they must not be able to choose which programs run.
-  z.refine((name) => !/^(\w*PATH|HOME|(BASH_)?ENV|(LD|DYLD|GIT|XDG|TREEWARD)_\w+)$/i.test(name), "a name of your own"),
+const portRange = z
+  .tuple([port, port], "[lowest, highest]")
+  .check(z.refine(([lowest, highest]) => lowest <= highest, "[lowest, highest]"));
+const VARIABLE_HINT = 'the name of an environment variable, such as "PORT"';
+const variableName = z.string(VARIABLE_HINT).check(
+  z.regex(/^[A-Za-z_]\w*$/, VARIABLE_HINT),
+  z.refine((name) => !STEERS_PROGRAMS.test(name), "a name that no program reads as a setting, such as API_PORT"),
 );
 const pathInTree = text.check(
-  z.regex(/^(?![/\\~]|[A-Za-z]:|(.*[/\\])?\.(\.|git)([/\\]|$))/, "a path inside the worktree, relative to its top"),
+  z.regex(
+    /^(?![/\\~]|[A-Za-z]:|(.*[/\\])?\.(\.|[Gg][Ii][Tt])[. ]*([/\\]|$))[^\r\n]*$/,
+    "a path inside the worktree, relative to its top",
+  ),
 );
+/** Narrower than git's rule: people and agents paste branch names into shells. */
 const branchPrefix = z
   .string("text in quotes")
-  .check(z.regex(/^(?![-/.])(?!.*(\.\.|\/[/.]|\.lock\/|@\{))[^\s~^:?*[\\]*$/, "the start of a valid branch name"));
+  .check(
+    z.regex(
+      /^(?![-/.])(?!.*(\.\.|\/[/.]|\.lock\/))[\w./+@=,\u00c0-\uffff-]*$/,
+      'the start of a plain branch name, such as "agent/"',
+    ),
+  );
 
 const resource = table({
   create: text.check(z.describe("Shell command that creates it.")),
@@ -50,7 +66,7 @@ export const configFileSchema = table({
       ttl: key(duration, "How long a lease lasts without activity."),
       max_active: key(count, "Most leases alive at once."),
       ports: key(listOf(variableName), "Variables that each get a port reserved for the lease."),
-      port_range: key(z.tuple([port, port], "[lowest, highest]"), "Lowest and highest port to hand out."),
+      port_range: key(portRange, "Lowest and highest port to hand out."),
       caches: key(listOf(pathInTree), "Ignored paths never worth saving, at any depth; added to the built-in ones."),
       env_file: key(pathInTree, "Ignored file in each worktree that receives the lease's variables."),
       setup: key(listOf(text), "Shell commands run in a new worktree, in order."),
@@ -79,7 +95,7 @@ export const configFileSchema = table({
   container: z.optional(
     table({
       runtime: key(z.enum(["podman", "docker"], '"podman" or "docker"'), "Default: the first of the two on PATH."),
-      image: key(text, "Image for container isolation. It needs sleep, and git if agents commit."),
+      image: key(text, "Image for container isolation. It needs sh and sleep, and git if agents commit."),
       args: key(listOf(text), "Extra arguments for the runtime's run command."),
     }),
   ),

@@ -9,7 +9,12 @@ import type { Repository } from "./repository";
  */
 export function excludeFromGit({ commonDir }: Repository, paths: string | string[]): void {
   const file = join(commonDir, "info", "exclude");
-  const patterns = [paths].flat().map((path) => `/${withForwardSlashes(path).replace(/[\\*?[\]]| $/g, "\\$&")}`);
+  const patterns = [paths].flat().map(
+    (path) =>
+      `/${withForwardSlashes(path)
+        .replace(/[\\*?[\]]| $/g, "\\$&")
+        .replace(/[\r\n]/g, "?")}`,
+  );
   const missing = new Set(patterns).difference(new Set(readLines(file)));
   if (missing.size > 0) appendLine(file, [...missing].join("\n"));
 }

@@ -4,7 +4,7 @@ import { constants } from "node:os";
 import { isMissing, TreewardError } from "../base/errors";
 import { envWithoutRepository } from "../git/run";
 import type { Project } from "../project";
-import { execCommand } from "../setup/container";
+import { prepareContainerRun } from "../setup/container-exec";
 import { variablesOf } from "../setup/variables";
 import { handlingStopSignals } from "../system/signals";
 import { type Lease, label } from "./lease";
@@ -31,10 +31,11 @@ export interface Exit {
 
 /** Without a lease it runs where we stand. */
 export async function execute(project: Project, lease: Lease | undefined, execution: Execution): Promise<Exit> {
-  const child = await start(project, lease, execution);
+  const { child, contained } = await start(project, lease, execution);
   let cancelled = false;
   const forward = (signal: NodeJS.Signals) => {
     cancelled = true;
+    if (contained?.signal(signal)) return;
     if (signal !== "SIGINT" || !execution.terminal) child.kill(signal);
   };
   const renewal = lease && setInterval(() => keepAlive(project, lease), Math.min(lease.ttlMs / 4, 60_000));
@@ -42,6 +43,7 @@ export async function execute(project: Project, lease: Lease | undefined, execut
     await handlingStopSignals(forward, () => Promise.all([execution.onStart?.(child.pid), child.exited]));
   } finally {
     clearInterval(renewal);
+    contained?.cleanUp();
   }
   const signal = child.signalCode as keyof typeof constants.signals | null;
   return { exitCode: child.exitCode ?? 128 + (signal ? constants.signals[signal] : 0), cancelled };
@@ -52,16 +54,18 @@ async function start(project: Project, lease: Lease | undefined, execution: Exec
   const cwd = lease ? await folderOf(project, lease) : process.cwd();
   const variables = { ...(lease && variablesOf(project, lease)), ...execution.variables };
   const withTerminal = terminal && stdin === undefined;
-  const command = lease?.image
-    ? execCommand(project, lease, { argv, variables: Object.keys(variables), terminal: withTerminal })
-    : argv;
+  const contained = lease?.image
+    ? prepareContainerRun(project, lease, { argv, variables: Object.keys(variables), terminal: withTerminal })
+    : undefined;
+  const command = contained?.command ?? argv;
   if (lease) await keepAlive(project, lease);
   try {
-    return Bun.spawn(command, {
+    const child = Bun.spawn(command, {
       cwd,
       env: { ...envWithoutRepository(), ...variables, PWD: cwd },
       stdio: [stdin === undefined ? "inherit" : Buffer.from(stdin), keepStdout ? 2 : "inherit", "inherit"],
     });
+    return { child, contained };
   } catch (error) {
     throw isMissing(error) ? new TreewardError("COMMAND_NOT_FOUND", `${command[0]} was not found.`) : error;
   }

@@ -1,17 +1,20 @@
 // The one resolver that decides where worktrees go.
 
 import { mkdirSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { TreewardError } from "../base/errors";
-import { expandHome, isWithin } from "../base/paths";
+import { isWithin } from "../base/paths";
 import { excludeFromGit } from "../git/exclude";
 import type { Project } from "../project";
+import { resolveRoot } from "../setup/root-risk";
+import { usableRoot } from "../setup/trust";
 import { canonical } from "../store/files";
 
 export function worktreeRoot(project: Project): string {
-  const { config, home, commonDir, mainCheckout } = project;
-  if (config.root === undefined) return canonical(defaultRoot(project));
-  const root = canonical(resolve(home, expandHome(config.root)));
+  const { home, commonDir, mainCheckout } = project;
+  const configured = usableRoot(project);
+  if (configured === undefined) return canonical(defaultRoot(project));
+  const root = resolveRoot(home, configured);
   if (root === mainCheckout || (mainCheckout && isWithin(commonDir, root))) {
     throw new TreewardError(
       "CONFIG_INVALID",

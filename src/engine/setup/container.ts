@@ -1,38 +1,42 @@
 // A container that can edit one worktree and commit in it, and write nothing else of the repository's.
 
-import { appendFileSync, mkdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { TreewardError } from "../base/errors";
 import { askGit } from "../git/run";
 import type { Lease } from "../leases/lease";
 import type { Project } from "../project";
-import { entryAt } from "../store/files";
+import { mountArguments } from "./container-mounts";
 import { isTrusted, usableCommands } from "./trust";
 
-/** Under the common git folder: what a commit writes. */
-const WRITTEN_BY_COMMITS = ["objects", "refs/heads", "logs", "reftable"];
-/** Under the tree's git folder: what could point the host's git at other configuration, or unseat the lease. */
-const SEALED = ["commondir", "gitdir", "config.worktree", "locked", "treeward-lease"];
+const RUNTIME_PATIENCE_MS = 60_000;
 
 export function containerRuntime({ config }: Project): string {
   const names = config.containerRuntime ? [config.containerRuntime] : ["podman", "docker"];
   const found = names.map((name) => Bun.which(name)).find(Boolean);
   if (found) return found;
-  const message = `Container isolation needs ${names.join(" or ")} on PATH. Nothing was made.`;
-  throw new TreewardError("CONTAINER_UNAVAILABLE", message);
+  throw unavailable(`Container isolation needs ${names.join(" or ")} on PATH.`);
 }
 
 /** Fails before anything is made, if no container could be started. */
 export function chooseImage(project: Project, asked: string | undefined): string {
-  containerRuntime(project);
+  const runtime = containerRuntime(project);
   const image = asked ?? usableCommands(project).containerImage;
-  if (image && !image.startsWith("-")) return image;
-  if (project.config.commands.repository.containerImage && !isTrusted(project)) {
+  if (!image && project.config.commands.repository.containerImage && !isTrusted(project)) {
     const message = "The image in treeward.toml has not been accepted by a person. Nothing was made.";
     throw new TreewardError("TRUST_REQUIRED", message, ["treeward trust"]);
   }
-  const message = "No image: pass --image, or set image under [container] in treeward.toml. Nothing was made.";
-  throw new TreewardError("CONTAINER_UNAVAILABLE", message);
+  if (!image) throw unavailable("No image: pass --image, or set image under [container] in treeward.toml.");
+  if (image.startsWith("-")) throw unavailable(`"${image}" is not the name of an image.`);
+  // A client without its engine could not remove a container either, and that would stay owed for ever.
+  const failure = tellRuntime([runtime, "ps", "--quiet"]);
+  if (failure) throw unavailable(`${runtime} cannot run containers here (${failure}).`);
+  return image;
+}
+
+/** Returns why it failed, if it did. */
+export function tellRuntime(command: string[]): string | undefined {
+  const { success, stderr } = Bun.spawnSync(command, { stdout: "ignore", timeout: RUNTIME_PATIENCE_MS });
+  return success ? undefined : stderr.toString().trim().split("\n").at(-1) || "no answer";
 }
 
 export function containerName({ leaseId }: Lease): string {
@@ -40,25 +44,18 @@ export function containerName({ leaseId }: Lease): string {
 }
 
 export function removeCommand(project: Project, lease: Lease): string[] {
-  return [containerRuntime(project), "rm", "--force", containerName(lease)];
+  return [containerRuntime(project), "rm", "--force", "--volumes", containerName(lease)];
 }
 
 export async function startCommand(project: Project, lease: Lease, gitDir: string, image: string): Promise<string[]> {
-  const { commonDir } = project;
   const runtime = containerRuntime(project);
-  // A path must exist to be mounted.
-  mkdirSync(join(commonDir, "logs"), { recursive: true });
-  appendFileSync(join(gitDir, "config.worktree"), "");
-  const writable = [lease.path, gitDir, ...WRITTEN_BY_COMMITS.map((name) => join(commonDir, name))];
-  const readOnly = [commonDir, join(lease.path, ".git"), ...SEALED.map((name) => join(gitDir, name))];
-  const mounts = (paths: string[], mode: string) =>
-    paths.filter((path) => entryAt(path)).flatMap((path) => ["--volume", `${path}:${path}:${mode}`]);
-  // Podman maps its root to whoever runs it; docker would leave root's files in the tree.
-  const asUser = basename(runtime) === "docker" && process.getuid;
+  // Whatever user the image names, the files in the tree must be the person's. Podman maps its root to them.
+  const user = basename(runtime) === "docker" ? `${process.getuid?.() ?? 0}:${process.getgid?.() ?? 0}` : "0:0";
   return [
-    ...[runtime, "run", "--detach", "--name", containerName(lease), "--stop-signal", "SIGKILL"],
-    ...(asUser ? ["--user", `${process.getuid?.()}:${process.getgid?.()}`] : []),
-    ...[...mounts(readOnly, "ro"), ...mounts(writable, "rw")],
+    ...[runtime, "run", "--detach", "--name", containerName(lease), "--stop-signal", "SIGKILL", "--user", user],
+    // SELinux would refuse the mounts, unless we relabelled the person's files.
+    ...["--security-opt", "label=disable"],
+    ...mountArguments(project, lease, gitDir),
     ...(await gitSettings(lease.path)).flatMap((setting) => ["--env", setting]),
     ...(usableCommands(project).containerArgs ?? []),
     // It waits outside the tree, or the lease would always look busy.
@@ -66,16 +63,8 @@ export async function startCommand(project: Project, lease: Lease, gitDir: strin
   ];
 }
 
-export function execCommand(
-  project: Project,
-  lease: Lease,
-  { argv, variables, terminal }: { argv: string[]; variables: string[]; terminal: boolean },
-): string[] {
-  return [
-    ...[containerRuntime(project), "exec", "--interactive", ...(terminal ? ["--tty"] : []), "--workdir", lease.path],
-    ...variables.flatMap((name) => ["--env", name]),
-    ...[containerName(lease), ...argv],
-  ];
+function unavailable(problem: string): TreewardError {
+  return new TreewardError("CONTAINER_UNAVAILABLE", `${problem} Nothing was made.`);
 }
 
 /** The person's identity, which lives in a home folder that the container cannot see. */

@@ -1,54 +1,51 @@
 // Brings over from the main checkout what git does not: the ignored files that `.worktreeinclude` names.
 
-import * as fs from "node:fs";
-import { copyFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
-import { errnoOf, isMissing } from "../base/errors";
-import { mapLimited } from "../base/parallel";
-import { gitRecords } from "../git/run";
+import { join, relative } from "node:path";
+import { withForwardSlashes } from "../base/paths";
+import { readPlainFile } from "../config/read";
+import { excludeFromGit } from "../git/exclude";
+import { gitRecords, tryGit } from "../git/run";
 import { addFoldersOf } from "../git/tracked";
-import { entryAt, readLines } from "../store/files";
+import { worktreeRoot } from "../leases/root";
+import type { Project } from "../project";
+import { copyFiles, type Route } from "./copy";
 
-const PARALLEL_COPIES = 64;
-
+/** As in `.gitignore`, except that indentation and a leading `./`, which git would match with nothing, are forgiven. */
 export function includePatterns(mainCheckout: string): string[] {
-  const lines = readLines(join(mainCheckout, ".worktreeinclude")).map((line) => line.replace(/(?<!\\)\s+$/, ""));
-  return lines.filter((line) => line !== "" && !line.startsWith("#"));
+  return (readPlainFile(join(mainCheckout, ".worktreeinclude")) ?? "")
+    .split(/[\r\n]+/)
+    .map((line) => line.replace(/^\s+|(?<!\\)\s+$/g, "").replace(/^(!?)\.\//, "$1/"))
+    .filter((line) => line !== "" && !line.startsWith("#"));
 }
 
-/** Overwrites nothing, and never writes through a link. */
-export async function copyIncluded(mainCheckout: string, tree: string, patterns: string[]): Promise<void> {
-  const others = (...options: string[]) => gitRecords(mainCheckout, ["ls-files", "-z", "--others", ...options]);
+export async function copyIncluded(project: Project, route: Route, patterns: string[]): Promise<void> {
   const [named, notIgnored] = await Promise.all([
-    others("--ignored", ...patterns.map((pattern) => `--exclude=${pattern}`)),
-    others("--exclude-standard").then((paths) => new Set(paths)),
+    otherFiles(route.from, "--ignored", ...patterns.map((pattern) => `--exclude=${pattern}`)),
+    otherFiles(route.from, "--exclude-standard").then((paths) => new Set(paths)),
   ]);
+  const root = `${withForwardSlashes(relative(route.from, worktreeRoot(project)))}/`;
   // A trailing slash marks a repository of its own, such as another worktree.
-  const paths = named.filter((path) => !notIgnored.has(path) && !path.endsWith("/"));
-  const folders = makeFolders(mainCheckout, tree, paths);
-  const reachable = paths.filter((path) => folders.has(dirname(path)));
-  await mapLimited(reachable, (path) => copyOne(join(mainCheckout, path), join(tree, path)), PARALLEL_COPIES);
+  const isForeign = (path: string) => path.endsWith("/") || path.startsWith(root) || path.startsWith(".treeward/");
+  const paths = named.filter((path) => !notIgnored.has(path) && !isForeign(path));
+  if (paths.length === 0) return;
+  await copyFiles(route, paths);
+  await keepIgnored(project, route, paths);
 }
 
-/** Returns those that are real folders in the tree. */
-function makeFolders(mainCheckout: string, tree: string, paths: string[]): Set<string> {
-  const wanted = new Set<string>();
-  for (const path of paths) addFoldersOf(path, wanted);
-  const real = new Set(["."]);
-  for (const folder of [...wanted].sort()) {
-    if (!real.has(dirname(folder))) continue;
-    const existing = entryAt(join(tree, folder));
-    if (!existing) fs.mkdirSync(join(tree, folder), (entryAt(join(mainCheckout, folder))?.mode ?? 0o777) | 0o700);
-    if (!existing || existing.isDirectory()) real.add(folder);
-  }
-  return real;
+/** A `.env` that only the main checkout's rules ignore must not end up in a commit. */
+async function keepIgnored(project: Project, { from, to }: Route, copied: string[]): Promise<void> {
+  const visible = new Set(await otherFiles(to, "--exclude-standard"));
+  const exposed = visible.size > 0 ? copied.filter((path) => visible.has(path)) : [];
+  if (exposed.length === 0) return;
+  const folders = new Set<string>();
+  for (const path of exposed) addFoldersOf(path, folders);
+  const { stdout } = await tryGit(from, ["check-ignore", "-z", "--stdin"], { input: [...folders].join("\0") });
+  const ignoredFolders = new Set(stdout.split("\0"));
+  const topmost = (path: string) =>
+    [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index)).find((folder) => ignoredFolders.has(folder));
+  excludeFromGit(project, [...new Set(exposed.map((path) => topmost(path) ?? path))]);
 }
 
-async function copyOne(source: string, target: string): Promise<void> {
-  try {
-    if (fs.lstatSync(source).isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(source), target);
-    else await copyFile(source, target, fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE);
-  } catch (error) {
-    if (errnoOf(error) !== "EEXIST" && !isMissing(error)) throw error;
-  }
+function otherFiles(checkout: string, ...options: string[]): Promise<string[]> {
+  return gitRecords(checkout, ["ls-files", "-z", "--others", ...options]);
 }

@@ -13,6 +13,7 @@ const INSTALLERS: Record<string, string>[] = [
     "bun.lockb": "bun install --frozen-lockfile",
     "yarn.lock": "yarn install --frozen-lockfile",
     "package-lock.json": "npm ci",
+    "npm-shrinkwrap.json": "npm ci",
   },
   {
     "uv.lock": "uv sync --frozen",
@@ -41,7 +42,7 @@ function starterConfig(setup: string[]): string {
 
 [worktree]
 # Run in each new worktree, after the ignored files named in .worktreeinclude are copied.
-setup = [${setup.map((command) => JSON.stringify(command)).join(", ")}]
+${setup.length > 0 ? "" : "# "}setup = [${setup.map((command) => JSON.stringify(command)).join(", ")}]
 
 # How long a lease lasts without activity.
 # ttl = "30m"

@@ -11,6 +11,8 @@ const debtSchema = z.object({
   kind: z.enum(["resource", "container", "teardown"]),
   name: z.string(),
   command: z.union([z.string(), z.array(z.string())]),
+  /** As they were when it was made: a lease that is restored may get others. */
+  variables: z.record(z.string(), z.string()),
   /** Set once it has been tried: it is now owed. */
   failure: z.optional(z.string()),
 });
@@ -19,7 +21,8 @@ const accountSchema = z.looseObject({
   leaseId: z.string(),
   rid: z.string(),
   path: z.string(),
-  variables: z.record(z.string(), z.string()),
+  /** Whose files stand in for the tree once it is gone. Null for a sparse tree, whose whole may be huge. */
+  commit: z.nullable(z.string()),
   /** In the order they were made. */
   debts: z.array(debtSchema),
   /** The process that is settling them. */
@@ -38,15 +41,18 @@ export function saveAccount(state: HasState, account: Account): void {
   else ledger(state).delete(account.leaseId);
 }
 
-export function recordDebt(project: Project, lease: Lease, debt: Debt): void {
-  changeDebts(project, lease, (debts) => [
-    ...debts.filter(({ kind, name }) => kind !== debt.kind || name !== debt.name),
-    debt,
-  ]);
+export function recordDebt(project: Project, lease: Lease, debt: Omit<Debt, "variables">): void {
+  const variables = variablesOf(project, lease);
+  const isSame = (other: Debt) =>
+    other.kind === debt.kind &&
+    other.name === debt.name &&
+    (debt.kind === "container" || other.variables.TREEWARD_SLUG === variables.TREEWARD_SLUG);
+  changeDebts(project, lease, (debts) => [...debts.filter((other) => !isSame(other)), { ...debt, variables }]);
 }
 
 export function recordTeardownCommands(project: Project, lease: Lease, commands: string[]): void {
-  const added = commands.map((command): Debt => ({ kind: "teardown", name: command, command }));
+  const variables = variablesOf(project, lease);
+  const added = commands.map((command): Debt => ({ kind: "teardown", name: command, command, variables }));
   changeDebts(project, lease, (debts) => [...debts.filter(({ kind }) => kind !== "teardown"), ...added]);
 }
 
@@ -56,9 +62,14 @@ export function hasResources(state: HasState, leaseId: string): boolean {
   return damaged.length > 0 || records.some(({ debts }) => debts.some(({ kind }) => kind !== "teardown"));
 }
 
+export function hasContainer(state: HasState, leaseId: string): boolean {
+  const debts = ledger(state).get(leaseId)?.debts ?? [];
+  return debts.some(({ kind }) => kind === "container");
+}
+
 function changeDebts(project: Project, lease: Lease, change: (debts: Debt[]) => Debt[]): void {
   const { leaseId, rid, path } = lease;
   const earlier = ledger(project).get(leaseId);
-  const account = { leaseId, rid, path, variables: variablesOf(project, lease), operator: null, ...earlier };
-  saveAccount(project, { ...account, debts: change(earlier?.debts ?? []) });
+  const commit = lease.sparsePaths.length > 0 ? null : lease.baseCommit;
+  saveAccount(project, { operator: null, ...earlier, leaseId, rid, path, commit, debts: change(earlier?.debts ?? []) });
 }

@@ -1,6 +1,6 @@
 // Runs a lease's commands. Their output goes to its log and never to a pipe, which a stray child could hold open.
 
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync, truncateSync, writeSync } from "node:fs";
 import { explain } from "../base/errors";
 import { formatDuration, timestamp } from "../base/units";
 import { envWithoutRepository } from "../git/run";
@@ -11,6 +11,7 @@ import { findShell } from "../system/shell";
 import { exitWithin, killGroup } from "../system/signals";
 
 const MOST_NARRATED_BYTES = 64 * 1024;
+const MOST_LOGGED_BYTES = 16 * 1024 * 1024;
 const TAIL_BYTES = 600;
 
 export interface Run {
@@ -33,10 +34,14 @@ export function announce(project: Project, leaseId: string, line: string): void 
 /** Returns why the command failed, if it did. */
 export async function runLogged(project: Project, leaseId: string, run: Run): Promise<string | undefined> {
   const { command, cwd, variables, timeoutMs } = run;
-  const fd = openSync(logFile(project, leaseId), "a+");
+  const file = logFile(project, leaseId);
+  const fd = openSync(file, "a+");
   const start = fstatSync(fd).size;
   const relay = relayTo(project.narrate, fd, start);
-  const ticker = setInterval(relay, 100);
+  const ticker = setInterval(() => {
+    relay();
+    keepShort(file, fd, start);
+  }, 100);
   const startedAt = Date.now();
   try {
     const child = Bun.spawn(typeof command === "string" ? [findShell(), "-c", command] : command, {
@@ -52,7 +57,7 @@ export async function runLogged(project: Project, leaseId: string, run: Run): Pr
     const lastLine = readRange(fd, Math.max(start, end - TAIL_BYTES), end)
       .toString()
       .trim()
-      .split("\n")
+      .split(/[\r\n]/)
       .at(-1);
     const outcome = stopped ? `${stopped} after ${formatDuration(Date.now() - startedAt)}` : `exited with ${exitCode}`;
     return lastLine ? `${outcome}: ${Bun.stripANSI(lastLine)}` : outcome;
@@ -61,8 +66,18 @@ export async function runLogged(project: Project, leaseId: string, run: Run): Pr
   } finally {
     clearInterval(ticker);
     relay(true);
+    keepShort(file, fd, start);
     closeSync(fd);
   }
+}
+
+/** A command that prints without end must not fill the disk. The start and the end of its output stay. */
+function keepShort(file: string, fd: number, start: number): void {
+  const { size } = fstatSync(fd);
+  if (size - start <= MOST_LOGGED_BYTES) return;
+  const end = readRange(fd, size - MOST_NARRATED_BYTES, size);
+  truncateSync(file, start + MOST_NARRATED_BYTES);
+  writeSync(fd, Buffer.concat([Buffer.from("\n(output left out)\n"), end]));
 }
 
 /** Narrates the whole lines that the log has gained, up to a limit. */

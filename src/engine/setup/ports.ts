@@ -1,22 +1,26 @@
+import { join } from "node:path";
 import { errnoOf, TreewardError } from "../base/errors";
 import type { Lease } from "../leases/lease";
 import { liveLeases } from "../leases/store";
 import type { Project } from "../project";
+import { entryAt } from "../store/files";
 
 /** A port for each configured name. Call it under the "leases" lock, and save the result before letting go. */
 export function choosePorts(project: Project, lease: Lease, preferred: Lease["ports"] = {}): Lease["ports"] {
   const [lowest, highest] = project.config.portRange;
   const taken = new Set([...liveLeases(project).all(), lease].flatMap(({ ports }) => Object.values(ports)));
-  const ports = { ...lease.ports };
+  // A program that takes the variable for a path would load the repository's file of that name.
+  const isUsable = (port: number) => !taken.has(port) && !entryAt(join(lease.path, String(port))) && isFree(port);
+  const [ports, earlier] = [new Map(Object.entries(lease.ports)), new Map(Object.entries(preferred))];
   for (const name of project.config.ports) {
-    const port = ports[name] ?? candidates(lowest, highest, preferred[name]).find((p) => !taken.has(p) && isFree(p));
+    const port = ports.get(name) ?? candidates(lowest, highest, earlier.get(name)).find(isUsable);
     if (port === undefined) {
       throw new TreewardError("SETUP_FAILED", `no port from ${lowest} to ${highest} is free (worktree.port_range)`);
     }
     taken.add(port);
-    ports[name] = port;
+    ports.set(name, port);
   }
-  return ports;
+  return Object.fromEntries(ports);
 }
 
 /** From a random start, because the leases of other repositories are out of sight. */

@@ -1,17 +1,13 @@
-import { join } from "node:path";
 import { explain } from "../base/errors";
-import { excludeFromGit } from "../git/exclude";
-import { tryGit } from "../git/run";
 import type { Lease } from "../leases/lease";
 import { updateLease } from "../leases/store";
 import type { Project } from "../project";
-import { entryAt } from "../store/files";
 import { takeBaseline } from "../work/baseline";
 import { recordTeardownCommands } from "./ledger";
 import { announce, logFile, runLogged } from "./log";
 import { type StepContext, stepsFor } from "./steps";
 import { TORN_DOWN } from "./teardown";
-import { isTrusted, UNTRUSTED_WARNING, usableCommands } from "./trust";
+import { UNTRUSTED_WARNING, untrustedWarnings, usableCommands } from "./trust";
 import { variablesOf } from "./variables";
 
 export interface SetupOptions {
@@ -27,7 +23,7 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
   const done = start.setup.done.filter((title) => title !== TORN_DOWN);
   const steps = stepsFor(project, start, options.preferredPorts).filter(({ title }) => !done.includes(title));
   const warnings = start.setup.warnings.filter((warning) => warning !== UNTRUSTED_WARNING);
-  if (!isTrusted(project)) warnings.push(UNTRUSTED_WARNING);
+  warnings.push(...untrustedWarnings(project));
   const save = (failure?: string) =>
     updateLease(project, leaseId, { setup: { done, warnings: [...new Set(warnings)], failure } });
 
@@ -56,19 +52,6 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
 
   const { teardown } = usableCommands(project);
   if (teardown) recordTeardownCommands(project, context.lease, teardown);
-  if (options.pristine && steps.length > 0 && !failure) await recordWhatSetupLeft(project, start);
+  if (options.pristine && steps.length > 0 && !failure) await takeBaseline(project, leaseId, path);
   return save(failure);
-}
-
-async function recordWhatSetupLeft(project: Project, { leaseId, path }: Lease): Promise<void> {
-  const untracked = await takeBaseline(project, leaseId, path);
-  // A copied `.env` that only the main checkout's rules ignore must not end up in a commit.
-  const inMain = untracked.filter((file) => entryAt(join(project.home, file)));
-  excludeFromGit(project, await ignoredAmong(project, inMain));
-}
-
-async function ignoredAmong({ mainCheckout }: Project, paths: string[]): Promise<string[]> {
-  if (!mainCheckout || paths.length === 0) return [];
-  const { stdout } = await tryGit(mainCheckout, ["check-ignore", "-z", "--stdin"], { input: paths.join("\0") });
-  return stdout.split("\0").filter(Boolean);
 }

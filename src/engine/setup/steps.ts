@@ -1,16 +1,16 @@
 // What setup does, in order.
 
 import { join } from "node:path";
-import { readTracked } from "../git/tracked";
 import type { Lease } from "../leases/lease";
 import { updateLease } from "../leases/store";
 import type { Project } from "../project";
 import { entryAt } from "../store/files";
 import { removeCommand, startCommand } from "./container";
 import { copyIncluded, includePatterns } from "./include";
-import { recordDebt } from "./ledger";
+import { hasContainer, recordDebt } from "./ledger";
 import { linkFolders, writeEnvFile } from "./placed-files";
 import { choosePorts } from "./ports";
+import { initialiseSubmodules } from "./submodules";
 import { usableCommands } from "./trust";
 
 export interface StepContext {
@@ -41,9 +41,10 @@ export function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease[
 
   if (symlinks.length > 0) add(`link ${symlinks.join(", ")}`, () => linkFolders(project, lease));
   if (mainCheckout && patterns.length > 0) {
-    add("copy what .worktreeinclude names", () => copyIncluded(mainCheckout, path, patterns));
+    add("copy what .worktreeinclude names", () => copyIncluded(project, { from: mainCheckout, to: path }, patterns));
   }
-  if (entryAt(join(path, ".gitmodules"))) add("initialise submodules", initialiseSubmodules);
+  if (entryAt(join(path, ".gitmodules")))
+    add("initialise submodules", ({ run }) => initialiseSubmodules(project, path, run));
   if (ports.length > 0) {
     add(`reserve ${ports.join(", ")}`, () =>
       updateLease(project, leaseId, (current) => ({ ports: choosePorts(project, current, preferredPorts) })),
@@ -64,19 +65,12 @@ export function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease[
   for (const command of setup) add(`run ${command}`, ({ run }) => run(command));
   if (image && gitDir) {
     add(`start a container from ${image}`, async ({ lease, run }) => {
-      recordDebt(project, lease, { kind: "container", name: "container", command: removeCommand(project, lease) });
+      const remove = removeCommand(project, lease);
+      // A start that failed may have left one of that name.
+      if (hasContainer(project, leaseId)) await run(remove);
+      recordDebt(project, lease, { kind: "container", name: "container", command: remove });
       await run(await startCommand(project, lease, gitDir, image));
     });
   }
   return steps;
-}
-
-/** Only those that are still empty: an update would move the others off the commits they are on. */
-async function initialiseSubmodules({ lease: { path }, run }: StepContext): Promise<void> {
-  const { submodules } = await readTracked(path);
-  const empty = submodules.filter((name) => entryAt(join(path, name)) && !entryAt(join(path, name, ".git")));
-  if (empty.length === 0) return;
-  const update = ["git", "--literal-pathspecs", "submodule", "update", "--init", "--recursive", "--", ...empty];
-  // The first use of a submodule writes it into the shared config, where parallel setups collide.
-  await run(update).catch(() => Bun.sleep(200 + Math.random() * 800).then(() => run(update)));
 }

@@ -1,16 +1,13 @@
-import { mkdtempSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { Lease } from "../leases/lease";
 import { isUnderWay } from "../leases/operator";
 import { liveLeases, updateLease } from "../leases/store";
 import type { Project } from "../project";
-import { deleteTree } from "../store/files";
 import type { HasState } from "../store/layout";
 import { withLock } from "../store/lock";
 import { thisProcess } from "../system/process";
 import { type Account, type Debt, ledger, recordTeardownCommands, saveAccount } from "./ledger";
 import { announce, runLogged } from "./log";
+import { inStandIn } from "./stand-in";
 import { usableCommands } from "./trust";
 
 /** Stands alone in `setup.done`, so that teardown runs once and a later setup starts over. */
@@ -37,26 +34,34 @@ export async function tearDown(project: Project, lease: Lease, tree: string | un
 export async function settle(project: Project, leaseId: string, tree?: string): Promise<Settlement> {
   const account = await claimAccount(project, leaseId);
   if (!account) return { done: [], owed: [] };
-  // Never the main checkout, where a command such as `rm -r data` would hit the wrong files.
-  const cwd = tree ?? mkdtempSync(join(tmpdir(), "treeward-teardown-"));
-  const isCommand = ({ kind }: Debt) => kind === "teardown";
+  const due = debtsDue(project, account);
   const done: string[] = [];
-  try {
-    for (const debt of [...account.debts.filter(isCommand), ...account.debts.filter((d) => !isCommand(d)).reverse()]) {
-      announce(project, leaseId, describeDebt(debt));
-      const run = { ...debt, cwd, variables: account.variables, timeoutMs: project.config.setupTimeoutMs };
-      debt.failure = await runLogged(project, leaseId, run);
+  const payIn = async (cwd: string) => {
+    for (const debt of due) {
+      announce(project, leaseId, describeDebt({ ...debt, failure: undefined }));
+      debt.failure = await runLogged(project, leaseId, { ...debt, cwd, timeoutMs: project.config.setupTimeoutMs });
       if (debt.failure === undefined) {
         done.push(debt.name);
         account.debts = account.debts.filter((other) => other !== debt);
       }
       saveAccount(project, account);
     }
+  };
+  try {
+    await (tree ? payIn(tree) : inStandIn(project, account, payIn));
   } finally {
     saveAccount(project, { ...account, operator: null });
-    if (!tree) deleteTree(cwd);
   }
-  return { done, owed: account.debts };
+  return { done, owed: due.filter(({ failure }) => failure !== undefined) };
+}
+
+/** A lease that was set up again is using its resources, so only what failed before is tried. */
+function debtsDue(state: HasState, { leaseId, debts }: Account): Debt[] {
+  const [lease] = liveLeases(state).scan([leaseId]).records;
+  const isInUse = lease?.status === "active" && !lease.setup.done.includes(TORN_DOWN);
+  const due = debts.filter(({ failure }) => !isInUse || failure !== undefined);
+  const isCommand = ({ kind }: Debt) => kind === "teardown";
+  return [...due.filter(isCommand), ...due.filter((debt) => !isCommand(debt)).reverse()];
 }
 
 /** The accounts of ended leases, and of live ones whose teardown failed. */
@@ -76,9 +81,8 @@ function claimAccount(state: HasState, leaseId: string): Promise<Account | undef
   return withLock(state, "leases", () => {
     const account = ledger(state).get(leaseId);
     if (!account || isUnderWay(account.operator, ledger(state).fileOf(leaseId))) return undefined;
-    const debts = account.debts.map(({ failure, ...debt }) => debt);
-    const claimed = { ...account, debts, operator: thisProcess() };
-    saveAccount(state, { ...account, operator: claimed.operator });
+    const claimed = { ...account, operator: thisProcess() };
+    saveAccount(state, claimed);
     return claimed;
   });
 }

@@ -2,21 +2,27 @@
 // which no clone or pull can fill.
 
 import * as z from "zod/mini";
+import { explain } from "../base/errors";
 import { digest } from "../base/ids";
 import { timestamp } from "../base/units";
 import type { Commands } from "../config/config";
 import type { Project } from "../project";
 import { statePath } from "../store/layout";
 import { readRecord, writeRecord } from "../store/records";
+import { isRiskyRoot, resolveRoot } from "./root-risk";
 
 const trustSchema = z.object({ digest: z.string() });
 
 export const UNTRUSTED_WARNING =
   "The commands in treeward.toml were skipped, because nobody has accepted them. " +
   "Have the person run `treeward trust`, then run `treeward worktree setup`.";
+const UNTRUSTED_ROOT_WARNING =
+  "The root in treeward.toml was not used, because other programs may load files from there. " +
+  "Have the person run `treeward trust` to accept it for later worktrees.";
 
 /** What the repository's own file would run, as the person must see it. */
-export function repositoryCommands({ config }: Project): [where: string, command: string][] {
+export function repositoryCommands(project: Project): [where: string, command: string][] {
+  const { config } = project;
   const { setup = [], teardown = [], resources = {}, containerImage, containerArgs } = config.commands.repository;
   const rows: [string, string | undefined][] = [
     ...Object.entries(resources).flatMap(([name, { create, destroy }]): [string, string][] => [
@@ -25,6 +31,7 @@ export function repositoryCommands({ config }: Project): [where: string, command
     ]),
     ...setup.map((command): [string, string] => ["setup", command]),
     ...teardown.map((command): [string, string] => ["teardown", command]),
+    ["worktree root", riskyRoot(project)],
     ["container image", containerImage],
     ["container args", containerArgs?.length ? JSON.stringify(containerArgs) : undefined],
   ];
@@ -33,10 +40,11 @@ export function repositoryCommands({ config }: Project): [where: string, command
 
 export function isTrusted(project: Project): boolean {
   if (repositoryCommands(project).length === 0) return true;
-  return readRecord(statePath(project, "trust"), trustSchema)?.digest === digestOf(project);
+  return acceptedDigest(project) === digestOf(project);
 }
 
 export function acceptCommands(project: Project): void {
+  acceptedDigest(project);
   const record = { digest: digestOf(project), acceptedAt: timestamp(), commands: repositoryCommands(project) };
   writeRecord(statePath(project, "trust"), record);
 }
@@ -45,7 +53,36 @@ export function acceptCommands(project: Project): void {
 export function usableCommands(project: Project): Commands {
   const { user, repository } = project.config.commands;
   if (!isTrusted(project)) return user;
-  return { ...user, ...repository, resources: { ...user.resources, ...repository.resources } };
+  const resources = { ...user.resources, ...repository.resources };
+  // The user's come last and win: they hold what this machine needs, and the limits the person chose.
+  const containerArgs = [...(repository.containerArgs ?? []), ...(user.containerArgs ?? [])];
+  return { ...user, ...repository, resources, containerArgs };
+}
+
+export function usableRoot(project: Project): string | undefined {
+  const { user, repository } = project.config.root;
+  return riskyRoot(project) && !isTrusted(project) ? user : (repository ?? user);
+}
+
+export function untrustedWarnings(project: Project): string[] {
+  if (isTrusted(project)) return [];
+  const hasCommands = repositoryCommands(project).some(([where]) => where !== "worktree root");
+  return [...(hasCommands ? [UNTRUSTED_WARNING] : []), ...(riskyRoot(project) ? [UNTRUSTED_ROOT_WARNING] : [])];
+}
+
+function riskyRoot({ config, home }: Project): string | undefined {
+  const root = config.root.repository && resolveRoot(home, config.root.repository);
+  return root && isRiskyRoot(home, root) ? root : undefined;
+}
+
+/** A corrupt record accepts nothing, and can be replaced. One from a newer treeward throws. */
+function acceptedDigest(project: Project): string | undefined {
+  try {
+    return readRecord(statePath(project, "trust"), trustSchema)?.digest;
+  } catch (error) {
+    if (explain(error).code === "STATE_CORRUPT") return undefined;
+    throw error;
+  }
 }
 
 function digestOf(project: Project): string {

@@ -1,0 +1,84 @@
+import { expect, test } from "bun:test";
+import { lstatSync, readlinkSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { untrusted } from "./support";
+
+const withFiles = (files, config = "") => untrusted(config, { files });
+const ignoredIn = (box, tree) => box.git("-C", tree, "ls-files", "-z", "--others").split("\0").filter(Boolean);
+
+test("only files that are both named and ignored are copied", () => {
+  const box = withFiles({
+    ".gitignore": "*.env\n*.log\ndata/\n",
+    ".worktreeinclude": "# secrets\n*.env\n!prod.env\ndata/\nnotes.txt\ntracked.txt\n",
+    "tracked.txt": "committed",
+  });
+  const wanted = ["a/b/dev é.env", "data/-rf", "data/deep/line\nbreak", "dev.env"];
+  for (const path of [...wanted, "prod.env", "run.log", "notes.txt", "tracked.txt"]) box.write(path, path);
+  const { path } = box.spawn();
+  expect(ignoredIn(box, path)).toEqual(wanted);
+  for (const file of wanted) expect(box.read(join(path, file))).toBe(file);
+  expect(box.read(join(path, "tracked.txt"))).toBe("committed");
+  expect(box.changesIn(path)).toBe("");
+});
+
+test("modes are kept, links stay links, and a copy is independent", () => {
+  const box = withFiles({ ".gitignore": "local/\n", ".worktreeinclude": "local\n", "../shared.env": "shared" });
+  box.sh(`mkdir -m 700 local && cd local && echo key > key && chmod 600 key && echo : > run && chmod 775 run
+    ln -s key near && ln -s ../../shared.env far && ln -s nowhere broken && mkfifo pipe`);
+  const local = join(box.spawn().path, "local");
+  expect([".", "key", "run"].map((name) => lstatSync(join(local, name)).mode & 0o777)).toEqual([0o700, 0o600, 0o775]);
+  expect(["near", "broken"].map((name) => readlinkSync(join(local, name)))).toEqual(["key", "nowhere"]);
+  expect(box.read(join(local, "far"))).toBe("shared");
+  box.write(join(local, "key"), "changed");
+  expect(box.read("local/key")).toBe("key\n");
+});
+
+test.each([
+  ["a BOM and CRLF", "\ufeff.env\r\nconfig/key\r\n"],
+  ["CR alone", ".env\rconfig/key"],
+  ["UTF-16", Buffer.from("\ufeff.env\r\nconfig/key\r\n", "utf16le")],
+  ["blanks and ./", "\t.env \t\n\n  ./config/key\u00a0"],
+])("a list saved with %s reads like a clean one", (_, list) => {
+  const box = withFiles({ ".gitignore": ".env\nkey\n", ".worktreeinclude": list, ".env": "", "config/key": "" });
+  expect(ignoredIn(box, box.spawn().path)).toEqual([".env", "config/key"]);
+});
+
+test("a copy that the base's rules do not ignore still cannot be committed", () => {
+  const box = withFiles({ ".worktreeinclude": "*.key\ndata/\n" });
+  for (const path of ["new/a.key", "data/x/1", "data/x/2"]) box.write(path, "secret");
+  box.write(".gitignore", "*.key\ndata/\n");
+  const { path } = box.spawn();
+  expect(ignoredIn(box, path)).toEqual(["data/x/1", "data/x/2", "new/a.key"]);
+  box.write(join(path, "new/source.ts"), "");
+  expect(box.changesIn(path)).toBe("?? new/source.ts");
+  expect(box.read(".git/info/exclude")).not.toContain("data/x");
+});
+
+test("nothing is written over the base's files, or through its links", () => {
+  const box = withFiles({ ".env": "tracked", "../outside/keep": "" });
+  symlinkSync(join(box.root, "outside"), join(box.repo, "data"));
+  symlinkSync(join(box.root, "outside/planted"), join(box.repo, "key"));
+  box.sh(`git add -A && git commit -qm links && git tag old && git rm -q .env data key && git commit -qm gone
+    printf '.env\ndata\nkey\n' | tee .gitignore > .worktreeinclude; mkdir data; echo local | tee .env key data/file`);
+  const { path } = box.spawn("task", "--base", "old");
+  expect(box.read(join(path, ".env"))).toBe("tracked");
+  expect(box.sh("ls ../outside")).toBe("keep");
+});
+
+test("other trees under a root in the repository are not copied from", () => {
+  const files = { ".gitignore": ".env\n", ".worktreeinclude": ".env\n", ".env": "" };
+  const box = withFiles(files, '[worktree]\nroot = "trees"');
+  box.spawn("first");
+  box.write("trees/.husks/old/.env", "");
+  expect(ignoredIn(box, box.spawn("second").path)).toEqual([".env"]);
+});
+
+test("an untouched copy is not saved on release, and an edited one is", () => {
+  const box = withFiles({ ".gitignore": "*.env\n", ".worktreeinclude": "*.env\n", "a.env": "a", "b.env": "b" });
+  const { path } = box.spawn();
+  box.write(join(path, "b.env"), "edited");
+  box.data(["worktree", "release", "task"]);
+  expect(box.data(["worktree", "status", "task"]).lease.ending.savedFiles).toBe(1);
+  box.data(["worktree", "restore", "task"]);
+  expect(["a.env", "b.env"].map((name) => box.read(join(path, name)))).toEqual(["a", "edited"]);
+});
