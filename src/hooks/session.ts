@@ -1,9 +1,8 @@
 import type { SessionEvent } from "../engine/agent";
 import { explain } from "../engine/base/errors";
 import type { Repository } from "../engine/git/repository";
-import { projectOf } from "../engine/project";
 import { CONTRACT } from "../engine/sessions/contract";
-import type { Client } from "../engine/sessions/revive";
+import type { Client } from "../engine/sessions/custody";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
 import { callingClient } from "../engine/system/process";
@@ -31,9 +30,9 @@ async function handle(repository: Repository, client: Client, event: SessionEven
   const { sessionId, agentId, cwd } = event;
   switch (event.kind) {
     case "session-start":
-      return startSession(projectOf(repository), client, event.source, cwd);
+      return startSession(repository, client, event.source, cwd);
     case "agent-start":
-      return agentId ? startAgent(projectOf(repository), client, agentId, cwd) : [];
+      return agentId ? startAgent(repository, client, agentId, cwd) : [];
     case "session-end":
       if (!event.continues) await endSession(repository, sessionId);
       break;

@@ -10,7 +10,7 @@ interface Guest {
   /** The payload as Claude Code would have put it. */
   translate(payload: Payload): Payload;
   objection(objection: Objection): Payload;
-  context(text: string): Payload;
+  context(text: string, payload: Payload): Payload;
 }
 
 const TOOL_NAMES = new Map([
@@ -59,7 +59,8 @@ const copilot: Guest = {
     permissionDecision: objection.decision,
     permissionDecisionReason: objection.reason,
   }),
-  context: (text) => ({ additionalContext: text }),
+  // In both forms, because a `timestamp` is thin evidence that the caller is not Claude Code.
+  context: (text, payload) => ({ ...contextAnswer(text, payload), additionalContext: text }),
 };
 
 export function inClaudeTerms(payload: Payload): Payload {
@@ -71,7 +72,7 @@ export function formatObjection(objection: Objection, payload: Payload): string 
 }
 
 export function formatContext(text: string, payload: Payload): string {
-  return JSON.stringify(guestBehind(payload)?.context(text) ?? contextAnswer(text, payload));
+  return JSON.stringify(guestBehind(payload)?.context(text, payload) ?? contextAnswer(text, payload));
 }
 
 function guestBehind(payload: Payload): Guest | undefined {

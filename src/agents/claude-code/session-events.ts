@@ -1,5 +1,6 @@
 import type { Payload, SessionChange, SessionEvent } from "../../engine/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
+import { taskText } from "./tool-calls";
 
 export function readSessionEvent(payload: Payload): SessionEvent {
   return { ...readCaller(payload), ...readChange(payload) };
@@ -29,10 +30,8 @@ function readToolResult(payload: Payload): SessionChange {
   const launchedId = optionalText(response, "agentId");
   const path = optionalText(response, "worktreePath");
   if (launchedId) {
-    const [prompt = "", alias] = ["prompt", "name"].map((field) =>
-      optionalText(objectAt(payload, "tool_input"), field),
-    );
-    return { kind: "agent-launched", launchedId, prompt, alias };
+    const input = objectAt(payload, "tool_input");
+    return { kind: "agent-launched", launchedId, prompt: taskText(input), alias: optionalText(input, "name") };
   }
   if (payload.tool_name === "EnterWorktree" && path) return { kind: "entered", path };
   return { kind: payload.tool_name === "ExitWorktree" ? "left" : "other" };

@@ -8,6 +8,11 @@ export function readToolCall(payload: Payload): ToolCall {
   return { ...caller, callId: optionalText(payload, "tool_use_id"), action };
 }
 
+/** What an Agent call says of its task. An orchestrator may reword either part. */
+export function taskText(input: Payload): string {
+  return ["prompt", "description"].flatMap((field) => optionalText(input, field) ?? []).join("\n");
+}
+
 function readAction(tool: string, input: Payload, cwd: string): ToolAction {
   const text = (field: string) => optionalText(input, field) ?? "";
   switch (tool) {

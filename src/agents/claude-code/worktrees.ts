@@ -1,12 +1,13 @@
 import { dirname, join } from "node:path";
 import type { CheckoutOptions, NativeWorktrees } from "../../engine/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
+import { taskText } from "./tool-calls";
 
 export const nativeWorktrees: NativeWorktrees = {
   readCreateRequest(payload) {
     const name = requiredText(payload, "name");
     const caller = { ...readCaller(payload), cwd: requiredText(payload, "cwd"), name };
-    const agentId = /^agent-(\w+)$/.exec(name)?.[1];
+    const agentId = /^agent-([\w-]+)$/.exec(name)?.[1];
     if (agentId || name.startsWith("wf_")) return { ...caller, agentId, for: "sub-agent" };
     // `claude -w` asks before any prompt exists.
     return { ...caller, agentId: undefined, for: optionalText(payload, "prompt_id") ? "session" : "person" };
@@ -35,7 +36,7 @@ export const nativeWorktrees: NativeWorktrees = {
 
   async launchText(payload) {
     const input = objectAt(payload, "tool_input");
-    if (input.isolation === "worktree") return optionalText(input, "prompt");
+    if (input.isolation === "worktree") return taskText(input);
     const [transcript, session, agent] = ["transcript_path", "session_id", "agent_id"].map((field) =>
       optionalText(payload, field),
     );

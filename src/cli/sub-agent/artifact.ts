@@ -21,7 +21,7 @@ export default defineCommand({
     const key = isSpelledOut ? { sessionId: context.session, rid, role } : dispatchNamed(repository, args, context);
     const content = await Bun.stdin.bytes();
     if (content.length === 0) throw usage("The report on stdin is empty");
-    const path = storeReport(repository, key, content);
+    const path = await storeReport(repository, key, content);
     return { data: { path, bytes: content.length }, text: printable(path) };
   },
 });

@@ -13,8 +13,8 @@ export const DISPATCH_FLAGS = {
 
 type Named = Partial<Record<keyof typeof DISPATCH_FLAGS, string>>;
 
-export function dispatchNamed(state: HasState, args: Named, { env, dir, namedSession }: Context): Dispatch {
+export function dispatchNamed(state: HasState, args: Named, { env, dir, session }: Context): Dispatch {
   const { rid, role } = args;
   const name = args.dispatch || args["dispatch-id"] || (rid ? undefined : env.TREEWARD_DISPATCH_ID);
-  return findDispatch(state, { name, rid, role, sessionId: namedSession, dir });
+  return findDispatch(state, { name, rid, role, sessionId: session, dir });
 }

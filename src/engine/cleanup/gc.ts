@@ -1,6 +1,7 @@
 import { mapLimited } from "../base/parallel";
 import { formatDuration } from "../base/units";
 import { listBranches, tipOf } from "../git/refs";
+import type { Repository } from "../git/repository";
 import { aftermath } from "../leases/aftermath";
 import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../leases/branches";
 import type { Lease } from "../leases/lease";
@@ -32,8 +33,8 @@ export async function planGc(project: Project): Promise<Chore[]> {
   ];
 }
 
-export async function whyLost(project: Project, lease: Lease): Promise<string | undefined> {
-  const { state } = await siteOf(project, lease);
+export async function whyLost(repository: Repository, lease: Lease): Promise<string | undefined> {
+  const { state } = await siteOf(repository, lease);
   if (state === "husk") return "its folder is no longer a checkout";
   return state === "missing" ? "its folder is gone" : undefined;
 }

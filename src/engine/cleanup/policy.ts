@@ -8,7 +8,7 @@ import type { Occupant } from "../system/occupants";
 import { livenessOf } from "../system/process";
 
 const PERSONAL_IDLE_MS = 7 * 86_400_000;
-/** A client starts a sub-agent within moments of asking for its tree. */
+/** A client starts a sub-agent within moments of asking for its tree, or of the message that renewed it. */
 const START_GRACE_MS = 120_000;
 
 /** "gc" is a person's command; a "sweep" runs unasked, and so is gentler with a person's trees. */
@@ -25,9 +25,10 @@ export function whyDue(state: HasState, lease: Lease, trigger: Trigger): string 
 }
 
 /** Since when an agent's tree has had nobody in it, as far as we know. Such a tree may go early to make room. */
-export function spareSince({ tenure, idleSince, hookName, working, createdAt }: Lease): string | undefined {
+export function spareSince(lease: Lease): string | undefined {
+  const { tenure, idleSince, hookName, working, createdAt } = lease;
   if (tenure !== "agent" || working.length > 0) return undefined;
-  const neverStarted = hookName !== null && isPast(createdAt, Date.now() - START_GRACE_MS);
+  const neverStarted = hookName !== null && idleMs(lease) > START_GRACE_MS;
   return idleSince ?? (neverStarted ? createdAt : undefined);
 }
 

@@ -1,12 +1,12 @@
 // Ties a dispatch to the lease that a client's create hook makes for it. That hook is told nothing of the call that
 // caused it, so the tie starts as a guess, first come first served, and is settled once the client names the task.
 
-import { isPast } from "../base/units";
+import { isPast, timestamp } from "../base/units";
 import { DEFAULT_ROLE, type Terms } from "../leases/draft";
 import type { Lease } from "../leases/lease";
 import { renewLease } from "../leases/renew";
 import { liveLeases, updateLease } from "../leases/store";
-import type { Client } from "../sessions/revive";
+import type { Client } from "../sessions/custody";
 import type { HasState } from "../store/layout";
 import { withLock } from "../store/lock";
 import { sameProcess } from "../system/process";
@@ -19,8 +19,9 @@ export function noteLaunch(state: HasState, sessionId: string, prompt: string): 
   return withLock(state, "dispatches", () => {
     for (const dispatch of openDispatches(state).all()) {
       const { dispatchId, launch } = dispatch;
-      if (dispatchId === launched && launch !== null) saveDispatch(state, { ...dispatch, launch: "seen" });
-      else if (launch === "awaited" && isOf(dispatch, { sessionId, owner: null })) {
+      if (dispatchId === launched && launch !== null) {
+        saveDispatch(state, { ...dispatch, launch: "seen", seenAt: timestamp() });
+      } else if (launch === "awaited" && isOf(dispatch, { sessionId, owner: null })) {
         saveDispatch(state, { ...dispatch, launch: "passed-over" });
       }
     }
@@ -34,7 +35,7 @@ export async function guessDispatch(state: HasState, client: Client): Promise<Pa
     const own = openDispatches(state)
       .all()
       .filter((dispatch) => dispatch.launch !== null && isOf(dispatch, client))
-      .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+      .sort((a, b) => (a.seenAt ?? a.createdAt).localeCompare(b.seenAt ?? b.createdAt));
     const guess = own.find(({ launch }) => launch === "seen") ?? own.find(({ launch }) => launch === "awaited");
     if (!guess) return own.length > 0 ? { awaitsDispatch: true } : undefined;
     saveDispatch(state, { ...guess, launch: "matched" });
@@ -63,29 +64,32 @@ export function settleGuess(
   return withLock(state, "dispatches", async () => {
     const lease = liveLeases(state).get(leaseId);
     if (!lease) return;
-    const wanted = wantedId === undefined ? undefined : openDispatches(state).get(wantedId);
-    const isRight = lease.dispatchId === (wantedId ?? null) || (wantedId === undefined ? !isCertain : !wanted?.launch);
-    if (isRight) return void (lease.awaitsDispatch && (await updateLease(state, leaseId, { awaitsDispatch: false })));
+    const isRight = lease.dispatchId === (wantedId ?? null) || (wantedId === undefined && !isCertain);
+    if (isRight && lease.awaitsDispatch) await updateLease(state, leaseId, { awaitsDispatch: false });
+
+    const [named, guessed] = [openDispatch(state, wantedId), openDispatch(state, lease.dispatchId)];
+    const wanted = named?.launch ? named : undefined;
+    const mistaken = !isRight && guessed?.leaseId === leaseId ? guessed : undefined;
+    if (!isRight) await tie(state, lease, wanted, false);
+    else if (wanted) saveDispatch(state, { ...wanted, leaseId, launch: "matched" });
 
     // The lease that was wrongly given our dispatch most likely belongs to the one that we were given.
-    const mistaken = lease.dispatchId ? openDispatches(state).get(lease.dispatchId) : undefined;
-    const rival =
-      wanted &&
-      liveLeases(state)
-        .all()
-        .find(({ dispatchId }) => dispatchId === wanted.dispatchId);
-    await tie(state, lease, wanted, false);
+    const rival = liveLeases(state)
+      .all()
+      .find((other) => other.leaseId !== leaseId && other.dispatchId === wanted?.dispatchId);
     if (rival) await tie(state, rival, mistaken, true);
     else if (mistaken) saveDispatch(state, { ...mistaken, leaseId: null, launch: "seen" });
   });
 }
 
-/** A sub-agent without a tree of the client's making holds the lease that its dispatch made. */
-export async function attachPlainAgent(state: HasState, key: string, prompt: string): Promise<void> {
-  const dispatchId = dispatchIdIn(prompt);
-  const dispatch = dispatchId === undefined ? undefined : openDispatches(state).get(dispatchId);
-  if (!dispatch?.leaseId || dispatch.launch !== null) return;
-  await updateLease(state, dispatch.leaseId, ({ holders }) => ({ holders: [...new Set([...holders, key])] }));
+/** The lease that a prompt's dispatch made by itself, for a sub-agent without a tree of the client's making. */
+export function leaseMadeFor(state: HasState, prompt: string): string | undefined {
+  const dispatch = openDispatch(state, dispatchIdIn(prompt));
+  return (dispatch?.launch === null && dispatch.leaseId) || undefined;
+}
+
+function openDispatch(state: HasState, dispatchId: string | null | undefined): Dispatch | undefined {
+  return dispatchId ? openDispatches(state).get(dispatchId) : undefined;
 }
 
 async function tie(state: HasState, lease: Lease, dispatch: Dispatch | undefined, awaitsDispatch: boolean) {

@@ -10,35 +10,50 @@ export interface DispatchName {
   name: string | undefined;
   rid: string | undefined;
   role: string | undefined;
-  sessionId: string | undefined;
+  sessionId: string;
   dir: string;
 }
 
-/** An open one comes before an ended one, and the caller's session before others. With no name: the lease's. */
+/** With no name, it is that of the lease around `dir`. */
 export function findDispatch(state: HasState, wanted: DispatchName): Dispatch {
   const { rid, role, sessionId, dir } = wanted;
   const name = wanted.name ?? (rid ? undefined : matchLive(state, { name: undefined, dir })?.dispatchId);
   if (!name && !rid) throw notFound("This folder belongs to no dispatch, so name one by --dispatch-id or --rid");
 
+  const [open, ended] = [openDispatches(state), endedDispatches(state)];
   const fits = (dispatch: Dispatch) =>
-    (!name || dispatch.dispatchId.startsWith(name) || [dispatch.rid, dispatch.leaseId].includes(name)) &&
-    dispatch.rid === (rid ?? dispatch.rid) &&
-    dispatch.role === (role ?? dispatch.role);
-  const ownFirst = (all: Dispatch[]) => {
-    const own = all.filter((dispatch) => dispatch.sessionId === sessionId);
-    return (own.length > 0 ? own : all).sort((a, b) => b.createdAt.localeCompare(a.createdAt));
-  };
-  const open = ownFirst(openDispatches(state).all().filter(fits));
-  if (open.length > 1) {
-    const rows = open.map(({ dispatchId, rid, role, createdAt }) => `  ${dispatchId}  ${rid}  ${role}  ${createdAt}`);
-    const heading = `${open.length} dispatches fit. Nothing was changed. Name one by --dispatch-id:`;
-    throw new TreewardError("DISPATCH_AMBIGUOUS", [heading, ...rows].join("\n"));
+    dispatch.rid === (rid ?? dispatch.rid) && dispatch.role === (role ?? dispatch.role);
+  const isNamed = (dispatch: Dispatch) => !name || [dispatch.rid, dispatch.leaseId].includes(name);
+  const isOwn = (dispatch: Dispatch) => isNamed(dispatch) && dispatch.sessionId === sessionId;
+  const byId = (matches: (id: string) => boolean) =>
+    [open, ended].flatMap((folder) => folder.scan(folder.ids().filter(matches)).records);
+  // The session's own come first, ended ones too: finalizing twice must not end another session's of the same rid.
+  const tiers = [
+    () => byId((id) => id === name),
+    () => open.all().filter(isOwn),
+    () => newestOf(ended.all().filter(isOwn).filter(fits)),
+    () => open.all().filter(isNamed),
+    () => newestOf(ended.all().filter(isNamed).filter(fits)),
+    () => (name ? byId((id) => id.startsWith(name)) : []),
+  ];
+  for (const tier of tiers) {
+    const [found, ...others] = tier().filter(fits);
+    if (found && others.length > 0) throw ambiguous([found, ...others]);
+    if (found) return found;
   }
-  const ended = endedDispatches(state);
-  const byId = () => ended.scan(ended.ids().filter((id) => id === name)).records.find(fits);
-  const found = open[0] ?? byId() ?? ownFirst(ended.all().filter(fits))[0];
-  if (found) return found;
   throw notFound(`No dispatch fits "${[name, rid, role].filter(Boolean).join(" ")}"`);
+}
+
+function newestOf(dispatches: Dispatch[]): Dispatch[] {
+  return dispatches.sort((a, b) => b.createdAt.localeCompare(a.createdAt)).slice(0, 1);
+}
+
+function ambiguous(candidates: Dispatch[]): TreewardError {
+  const rows = candidates.map(
+    ({ dispatchId, rid, role, createdAt }) => `  ${dispatchId}  ${rid}  ${role}  ${createdAt}`,
+  );
+  const heading = `${candidates.length} dispatches fit. Nothing was changed. Name one by --dispatch-id:`;
+  return new TreewardError("DISPATCH_AMBIGUOUS", [heading, ...rows].join("\n"));
 }
 
 function notFound(problem: string): TreewardError {

@@ -1,5 +1,7 @@
 // What happens to a dispatch after it has been handed out.
 
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
 import { TreewardError } from "../base/errors";
 import { timestamp } from "../base/units";
 import { type Collected, collect } from "../cleanup/collect";
@@ -75,6 +77,7 @@ export async function runDispatch(
     ...{ TREEWARD_DISPATCH_ID: dispatchId, TREEWARD_RID: rid, TREEWARD_ROLE: role },
     ...{ TREEWARD_SESSION_ID: sessionId, TREEWARD_REPORT: reportPath },
   };
+  mkdirSync(dirname(reportPath), { recursive: true });
   // The command is the agent's client, so the lease is its own for as long as it lives, even if we are killed.
   const onStart = (pid: number) => setWorking({ owner: identify(pid) ?? null, working: [dispatchKey(dispatchId)] });
   const ended = await execute(project, lease, { ...how, stdin: `${prompt}\n`, variables, onStart }).catch(

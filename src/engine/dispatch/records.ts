@@ -33,6 +33,7 @@ const dispatchSchema = z.looseObject({
    * has been seen, was passed over for another call, or has been matched with a tree. Otherwise null.
    */
   launch: z.nullable(z.enum(["awaited", "seen", "passed-over", "matched"])),
+  seenAt: z.optional(time),
   reportPath: z.string(),
   createdAt: time,
   heartbeatAt: z.nullable(time),

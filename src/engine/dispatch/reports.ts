@@ -7,6 +7,7 @@ import { excludeFromGit } from "../git/exclude";
 import type { Repository } from "../git/repository";
 import { entryAt, writeAtomically } from "../store/files";
 import { statePath } from "../store/layout";
+import { withLock } from "../store/lock";
 import { everythingIn } from "../store/walk";
 import { REPORTS_FOLDER } from "./reports-folder";
 
@@ -25,27 +26,32 @@ export function hideReports(repository: Repository): void {
 }
 
 /** Returns where people will find it. An earlier report of other content is kept beside it. */
-export function storeReport(repository: Repository, key: ReportKey, content: Uint8Array): string {
+export async function storeReport(repository: Repository, key: ReportKey, content: Uint8Array): Promise<string> {
+  const name = nameOf(key);
   hideReports(repository);
-  for (const folder of foldersFor(repository).toReversed()) {
-    const file = join(folder, nameOf(key));
-    if (entryAt(file) && !holds(file, content)) addWithoutOverwriting(file, readFileSync(file), 1);
-    writeAtomically(file, content);
-  }
+  await withLock(repository, "reports", () => {
+    for (const folder of foldersFor(repository).toReversed()) {
+      const file = join(folder, name);
+      if (entryAt(file)?.isFile() && !holds(file, content)) addWithoutOverwriting(file, readFileSync(file), 1);
+      writeAtomically(file, content);
+    }
+  });
   return reportPath(repository, key);
 }
 
 /** Copies what an agent wrote under its tree's reports folder to the main checkout. Returns the new files. */
-export function carryReports(repository: Repository, tree: string): string[] {
+export async function carryReports(repository: Repository, tree: string): Promise<string[]> {
   const source = join(tree, REPORTS_FOLDER);
+  const names = everythingIn(source).filter((name) => entryAt(join(source, name))?.isFile());
+  if (names.length === 0) return [];
   const [visible, ...copies] = foldersFor(repository);
-  return everythingIn(source)
-    .filter((name) => entryAt(join(source, name))?.isFile())
-    .flatMap((name) => {
+  return withLock(repository, "reports", () =>
+    names.flatMap((name) => {
       const content = readFileSync(join(source, name));
       for (const folder of copies) addWithoutOverwriting(join(folder, name), content);
       return addWithoutOverwriting(join(visible, name), content) ?? [];
-    });
+    }),
+  );
 }
 
 /** The one that people read comes first. A bare layout has only the copy. */

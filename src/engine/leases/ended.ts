@@ -56,9 +56,9 @@ export function loadEnded(state: HasState, ids: string[]): EndedLease[] {
     .records.sort((a, b) => b.ending.at.localeCompare(a.ending.at));
 }
 
-function namesOf({ rid, branch, path, holders }: EndedLease): string[] {
-  // A session that spawned many leases is no name for any of them.
-  return [rid, branch ?? path, path, ...holders.filter((key) => !key.startsWith("spawner-"))];
+function namesOf({ rid, branch, path, holders, dispatchId }: EndedLease): string[] {
+  // A resumed session looks for the trees that it spawned for itself, not for those of its dispatches.
+  return [rid, branch ?? path, path, ...holders.filter((key) => !(dispatchId && key.startsWith("spawner-")))];
 }
 
 function indexFiles(state: HasState, lease: EndedLease): Set<string> {

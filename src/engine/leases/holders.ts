@@ -6,7 +6,11 @@ import { type HasState, statePath } from "../store/layout";
 
 /** A sub-agent keeps its id across `/clear`, so its key leaves the session out. */
 export function holderKey({ sessionId, agentId }: Pick<Caller, "sessionId" | "agentId">): string {
-  return agentId ? `agent-${agentId}` : `session-${sessionId}`;
+  return agentId ? `agent-${agentId}` : sessionKey(sessionId);
+}
+
+export function sessionKey(sessionId: string): string {
+  return `session-${sessionId}`;
 }
 
 /** A main session that ran `spawn` renews the lease when it works there, but is not fenced in: it also merges. */

@@ -91,7 +91,7 @@ async function secure(project: Project, lease: Lease, removal: Removal): Promise
     const refused = refusal(lease, found, force);
     if (refused) throw refused;
     const { holdings } = found;
-    if (site.state !== "missing") reports.push(...carryReports(project, site.path));
+    if (site.state !== "missing") reports.push(...(await carryReports(project, site.path)));
     const branchTip = tipOf(refs, lease.branch) ?? null;
     const exact = Boolean(removal.force) || holdings.work.length > 0 || !tree;
     const earlier = before ? readManifest(project, lease.leaseId) : undefined;

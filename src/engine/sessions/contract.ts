@@ -9,7 +9,7 @@ export const CONTRACT = [
   `- Never run raw \`git worktree add\`. Use \`${SPAWN_COMMAND}\`, which prints the tree's path.`,
   "- A `cd` may last only one call. Start every command with `cd <path> && `, and give edit tools absolute paths " +
     "under <path>.",
-  "- Commit your work in the tree. When it is no longer needed, run `treeward worktree release <rid>`.",
+  "- Commit your work in the tree. When one that you spawned is no longer needed, run `treeward worktree release <rid>`.",
   "- Reports belong in the main checkout, where they outlive the tree. Pipe yours to " +
     "`treeward sub-agent artifact --rid <rid> --role <role>`.",
 ].join("\n");

@@ -3,43 +3,42 @@
 import type { CheckoutOptions, CreateRequest } from "../agent";
 import { TreewardError } from "../base/errors";
 import { checkName } from "../base/ids";
-import { whyLost } from "../cleanup/gc";
-import { recover } from "../cleanup/interrupted";
 import { whoWorksIn } from "../cleanup/policy";
 import { giveUpGuess, guessDispatch, linkGuess } from "../dispatch/binding";
 import { judgeAddUnderWay } from "../gate/add-under-way";
 import { NATIVE_DEMAND } from "../gate/rules/native";
 import { createLease } from "../leases/create";
 import { DEFAULT_ROLE } from "../leases/draft";
-import { holderKey } from "../leases/holders";
+import { holderKey, sessionKey } from "../leases/holders";
 import type { Lease } from "../leases/lease";
-import { isInFlight } from "../leases/operator";
 import { Refusal } from "../leases/refusal";
 import { type Released, releaseLease } from "../leases/release";
 import { liveLeases, updateLease } from "../leases/store";
 import type { Project } from "../project";
 import { canonical } from "../store/files";
 import { occupantFinder } from "../system/occupants";
-import { type Client, takeUp } from "./revive";
+import { type Client, heldAlsoBy, persisting, soundLeases, takeUp } from "./custody";
 import { leave } from "./session";
 import { sweepLater } from "./sweep-later";
 
 /** The same name gets the same tree. */
 export async function provideTree(project: Project, request: CreateRequest, client: Client, checkout: CheckoutOptions) {
-  const name = checkName("The worktree's name", request.name);
-  const isForAgent = request.for === "sub-agent";
-  const holders = isForAgent && !request.agentId ? [] : [holderKey(request)];
+  checkName("The worktree's name", request.name);
   if (request.for !== "person") await requireGrant(project, request);
-  if (!isForAgent) await leave(project, request.sessionId);
+  const lease = await persisting(() => findOrCreate(project, request, client, checkout));
+  if (request.for !== "sub-agent") await leave(project, request.sessionId, lease.leaseId);
+  return lease;
+}
 
+async function findOrCreate(project: Project, request: CreateRequest, client: Client, checkout: CheckoutOptions) {
+  const { name, agentId } = request;
+  const isForAgent = request.for === "sub-agent";
+  const holders = isForAgent && !agentId ? [] : [holderKey(request)];
   for (;;) {
-    const existing = await usableLease(project, name);
-    if (existing) {
-      return takeUp(project, existing, client, (current) => ({
-        holders: [...new Set([...current.holders, ...holders])],
-      }));
-    }
-    const guess = isForAgent ? await guessDispatch(project, client) : undefined;
+    const [existing] = await soundLeases(project, () => leasesNamed(project, name));
+    if (existing) return takeUp(project, existing, client, heldAlsoBy(...holders));
+
+    const guess = agentId ? await guessDispatch(project, client) : undefined;
     const lease = await createLease(project, {
       ...{ name, hookName: name, checkout, ...client, holders, working: [] },
       ...{ rid: name, role: DEFAULT_ROLE, purpose: "", tenure: isForAgent ? "agent" : "person" },
@@ -49,7 +48,8 @@ export async function provideTree(project: Project, request: CreateRequest, clie
       throw error;
     });
     await linkGuess(project, guess?.dispatchId, lease);
-    if (lease.status === "active") return lease;
+    // Otherwise a parallel call with the same name got there first.
+    if (lease.status === "active" && holders.every((key) => lease.holders.includes(key))) return lease;
   }
 }
 
@@ -62,7 +62,7 @@ export async function takeBackTree(project: Project, path: string): Promise<Rele
   if (!found) throw new TreewardError("LEASE_NOT_FOUND", `${path} is not a leased worktree. Nothing was removed.`);
 
   // The session has left it, and must be neither fenced into it nor given it back.
-  const left = ({ holders }: Lease) => ({ holders: holders.filter((key) => !key.startsWith("session-")) });
+  const left = ({ holders }: Lease) => ({ holders: holders.filter((key) => !key.startsWith(sessionKey(""))) });
   const lease = await updateLease(project, found.leaseId, left);
   const workers = whoWorksIn(lease, occupantFinder());
   const reason = "the client removed it";
@@ -74,27 +74,13 @@ export async function takeBackTree(project: Project, path: string): Promise<Rele
 }
 
 async function requireGrant(project: Project, { sessionId, name }: CreateRequest): Promise<void> {
-  if (project.config.gate.native !== "grant" || leaseNamed(project, name)) return;
+  if (project.config.gate.native !== "grant" || leasesNamed(project, name).length > 0) return;
   const reason = await judgeAddUnderWay(project, NATIVE_DEMAND, { sessionId, rid: process.env.TREEWARD_RID });
   if (reason) throw new TreewardError("GRANT_REQUIRED", reason);
 }
 
-/** A lease of that name whose tree is half made, or gone, is ended so that the name can be used again. */
-async function usableLease(project: Project, name: string): Promise<Lease | undefined> {
-  for (let lease = leaseNamed(project, name); lease; lease = leaseNamed(project, name)) {
-    if (isInFlight(project, lease)) await Bun.sleep(50);
-    else if (lease.status !== "active") await recover(project, lease);
-    else {
-      const reason = await whyLost(project, lease);
-      if (!reason) return lease;
-      await releaseLease(project, lease, { kind: "gc", reason });
-    }
-  }
-  return undefined;
-}
-
-function leaseNamed(project: Project, name: string): Lease | undefined {
+function leasesNamed(project: Project, name: string): Lease[] {
   return liveLeases(project)
     .all()
-    .find(({ hookName }) => hookName === name);
+    .filter(({ hookName }) => hookName === name);
 }

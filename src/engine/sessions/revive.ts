@@ -1,58 +1,58 @@
-// An agent that comes back gets the tree it had: the live one woken, or the collected one restored.
+// An agent that comes back gets the trees it had: the live ones woken, and the collected ones restored.
 
+import { explain, TreewardError } from "../base/errors";
+import type { Repository } from "../git/repository";
 import { endedNamed } from "../leases/ended";
-import { isRunningLow } from "../leases/holders";
 import type { EndedLease, Lease } from "../leases/lease";
-import { isInFlight } from "../leases/operator";
-import { renewLease } from "../leases/renew";
 import { restoreLease } from "../leases/restore";
-import { leasesHeldBy, updateLease } from "../leases/store";
-import type { Project } from "../project";
+import { leasesHeldBy, liveLeases } from "../leases/store";
+import { projectOf } from "../project";
 import type { HasState } from "../store/layout";
+import { type Change, type Client, heldAlsoBy, persisting, soundLeases, takeUp, wasOvertaken } from "./custody";
 
-/** The session that is speaking, and its process. */
-export interface Client {
-  sessionId: string;
-  owner: Lease["owner"];
-}
-
-/** Waits out a removal or a restore that is under way, so that the answer still holds when it is used. */
-export async function settledLeasesOf(state: HasState, keys: string[]): Promise<Lease[]> {
-  for (;;) {
-    const leases = keys.flatMap((key) => leasesHeldBy(state, key));
-    if (!leases.some((lease) => isInFlight(state, lease))) return leases.filter(({ status }) => status === "active");
-    await Bun.sleep(50);
+export class NotRestored extends TreewardError {
+  constructor(
+    readonly leaseId: string,
+    { code, message }: TreewardError,
+  ) {
+    super(code, message, [`treeward worktree restore ${leaseId}`]);
   }
 }
 
-/** Not a tree that the agent spawned and gave back itself: it does not stand in that one. */
-export async function collectedLeaseOf(state: HasState, keys: string[]): Promise<EndedLease | undefined> {
-  if ((await settledLeasesOf(state, keys)).length > 0) return undefined;
-  const ended = keys.flatMap((key) => endedNamed(state, key));
-  const wasOnlySpawned = ({ hookName, tenure }: Lease) => hookName === null && tenure === "agent";
-  return ended.find((lease) => !(wasOnlySpawned(lease) && lease.ending.kind === "release"));
-}
-
-export function revive(project: Project, ended: EndedLease, client: Client): Promise<Lease> {
-  return restoreLease(project, ended, {
-    custody: { ...client, tenure: ended.tenure, holders: ended.holders, working: [] },
+/** Returns the leases that any of `keys` holds afterwards. */
+export function reclaim(repository: Repository, keys: string[], client: Client, change?: Change): Promise<Lease[]> {
+  const held = () => distinct(keys.flatMap((key) => leasesHeldBy(repository, key)));
+  return persisting(async () => {
+    const live = await soundLeases(repository, held);
+    for (const ended of collected(repository, keys, live)) await revive(repository, ended, client);
+    const leases: Lease[] = [];
+    for (const lease of held()) leases.push(await takeUp(repository, lease, client, change));
+    return leases;
   });
 }
 
-export async function wake(state: HasState, keys: string[], client: Client, change?: Change): Promise<Lease[]> {
-  const woken: Lease[] = [];
-  for (const lease of await settledLeasesOf(state, keys)) woken.push(await takeUp(state, lease, client, change));
-  return woken;
+export async function revive(repository: Repository, ended: EndedLease, client: Client): Promise<Lease> {
+  const { leaseId, path, hookName, tenure, holders } = ended;
+  // The same name was asked for again meanwhile, and that lease goes on with the same branch.
+  const successor = liveLeases(repository)
+    .all()
+    .find((lease) => hookName !== null && lease.hookName === hookName && lease.path === path);
+  if (successor) return takeUp(repository, successor, client, heldAlsoBy(...holders));
+  try {
+    return await restoreLease(projectOf(repository), ended, { custody: { ...client, tenure, holders, working: [] } });
+  } catch (error) {
+    throw wasOvertaken(error) ? error : new NotRestored(leaseId, explain(error));
+  }
 }
 
-type Change = (current: Lease) => Partial<Lease>;
+/** The one tree that the agent stands in, however it ended; and those it spawned and did not give back itself. */
+function collected(state: HasState, keys: string[], live: Lease[]): EndedLease[] {
+  const ended = distinct(keys.flatMap((key) => endedNamed(state, key)));
+  const wasSpawned = ({ hookName, tenure }: Lease) => hookName === null && tenure === "agent";
+  const home = live.every(wasSpawned) ? ended.find((lease) => !wasSpawned(lease)) : undefined;
+  return ended.filter((lease) => lease === home || (wasSpawned(lease) && lease.ending.kind !== "release"));
+}
 
-/** The lease is in use again, by this client. */
-export function takeUp(state: HasState, lease: Lease, { sessionId, owner }: Client, change?: Change): Promise<Lease> {
-  const inUse: Change = (current) => ({
-    ...{ owner, currentSession: sessionId, idleSince: null, due: null, kept: null },
-    ...change?.(current),
-  });
-  const { leaseId } = lease;
-  return isRunningLow(lease) ? renewLease(state, leaseId, "resumed", inUse) : updateLease(state, leaseId, inUse);
+function distinct<Found extends Lease>(leases: Found[]): Found[] {
+  return [...new Map(leases.map((lease) => [lease.leaseId, lease])).values()];
 }

@@ -9,7 +9,7 @@ const PATIENCE_MS = 120_000;
  * "leases" covers the lease records and git's list of worktrees. The others are apart so that the gate never waits
  * for a spawn. None may be taken twice, and none but "fetch" is held while anything slow runs.
  */
-type LockName = "leases" | "grants" | "claims" | "dispatches" | "fetch" | "settings";
+type LockName = "leases" | "grants" | "claims" | "dispatches" | "reports" | "fetch" | "settings";
 
 /** Runs `task` alone. The lock is an exclusive SQLite transaction, which the OS ends when its holder dies. */
 export async function withLock<Result>(

@@ -1,10 +1,8 @@
 // A client resumes a sub-agent only if its tree is there, so a tree that was collected has to come back first.
 
-import { explain } from "../../base/errors";
 import { openRepository } from "../../git/repository";
 import { aliasKey, holderKey } from "../../leases/holders";
-import { projectOf } from "../../project";
-import { collectedLeaseOf, revive, wake } from "../../sessions/revive";
+import { NotRestored, reclaim } from "../../sessions/revive";
 import { callingClient } from "../../system/process";
 import type { Hearing, Ruling } from "../hearing";
 
@@ -13,14 +11,14 @@ export async function prepareResume({ call, agent, env }: Hearing, name: string)
   const repository = await openRepository(cwd);
   const keys = [holderKey({ sessionId, agentId: name }), aliasKey(sessionId, name)];
   const client = { sessionId, owner: callingClient(agent.clientPid(env)) ?? null };
-  const ended = await collectedLeaseOf(repository, keys);
-  if (!ended) return void (await wake(repository, keys, client).catch(() => {}));
   try {
-    await revive(projectOf(repository), ended, client);
+    await reclaim(repository, keys, client);
     return undefined;
   } catch (error) {
-    const problem = `That agent's worktree was collected, and could not be brought back: ${explain(error).message}`;
-    const why = `${problem} Run: treeward worktree restore ${ended.leaseId}`;
+    // The client refuses a resume by itself if the tree is not there.
+    if (!(error instanceof NotRestored)) return undefined;
+    const problem = `That agent's worktree was collected, and could not be brought back: ${error.message}`;
+    const why = `${problem} Run: treeward worktree restore ${error.leaseId}`;
     return { decision: "deny", code: "RESTORE_FAILED", subject: `resuming ${name}`, why };
   }
 }

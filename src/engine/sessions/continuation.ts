@@ -1,0 +1,61 @@
+// A session that goes on: under a new id in the same process, or under its old id in a new one.
+
+import { timestamp } from "../base/units";
+import { hasWorkingAgent } from "../cleanup/policy";
+import type { Repository } from "../git/repository";
+import { endedNamed } from "../leases/ended";
+import { aliasKey, sessionKey, spawnerKey } from "../leases/holders";
+import type { Lease } from "../leases/lease";
+import { liveLeases, updateLease } from "../leases/store";
+import type { HasState } from "../store/layout";
+import { sameProcess } from "../system/process";
+import { aboutCollected, aboutRestored } from "./briefing";
+import { type Client, ignoreIfEnded, soundLeases, takeUp } from "./custody";
+import { reclaim, revive } from "./revive";
+
+/** `/clear` gives the same process a new session id. */
+export async function passOn(state: HasState, { sessionId, owner }: Client): Promise<void> {
+  const own = liveLeases(state)
+    .all()
+    .filter((lease) => sameProcess(lease.owner, owner));
+  for (const { leaseId } of own) {
+    await updateLease(state, leaseId, ({ holders, currentSession }) => ({
+      currentSession: sessionId,
+      holders: holders.map((key) => rekeyed(key, currentSession, sessionId)),
+    })).catch(ignoreIfEnded);
+  }
+}
+
+/** Returns what to tell the agent about the trees that it spawned. */
+export async function resume(repository: Repository, client: Client): Promise<string[]> {
+  const { sessionId } = client;
+  const key = sessionKey(sessionId);
+  const own = () =>
+    liveLeases(repository)
+      .all()
+      .filter((lease) => lease.currentSession === sessionId && !hasWorkingAgent(lease));
+  for (const lease of own()) {
+    // Whoever was working there died with the session's last process.
+    const stopped = ({ working, idleSince }: Lease) => ({
+      working: [],
+      idleSince: working.length > 0 ? timestamp() : idleSince,
+    });
+    await takeUp(repository, lease, client, stopped).catch(ignoreIfEnded);
+  }
+  await reclaim(repository, [key], client);
+
+  await soundLeases(repository, () => own().filter(({ holders }) => holders.includes(spawnerKey(sessionId))));
+  const collected = endedNamed(repository, spawnerKey(sessionId)).filter(({ ending }) => ending.kind !== "release");
+  const [only, ...more] = collected;
+  // An orchestrator may have left dozens, and must not wait for them all to be set up again.
+  return only && more.length === 0
+    ? [aboutRestored(await revive(repository, only, client))]
+    : aboutCollected(collected);
+}
+
+function rekeyed(key: string, from: string, to: string): string {
+  if (key === sessionKey(from)) return sessionKey(to);
+  if (key === spawnerKey(from)) return spawnerKey(to);
+  const aliases = aliasKey(from, "");
+  return key.startsWith(aliases) ? aliasKey(to, key.slice(aliases.length)) : key;
+}
