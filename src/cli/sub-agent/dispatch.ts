@@ -77,6 +77,7 @@ export default defineCommand({
     if (argv.length > 0) {
       const { exitCode, ...finalized } = await runDispatch(project, dispatched, {
         argv,
+        dir: context.dir,
         terminal: isInteractive(),
         keepStdout: json,
       });

@@ -67,7 +67,7 @@ export async function finalize(project: Project, { dispatchId }: Dispatch, outco
 export async function runDispatch(
   project: Project,
   { dispatch, lease, prompt }: Dispatched,
-  how: Pick<Execution, "argv" | "terminal" | "keepStdout">,
+  how: Pick<Execution, "argv" | "dir" | "terminal" | "keepStdout">,
 ): Promise<Finalized & { exitCode: number }> {
   const { dispatchId, rid, role, sessionId, reportPath } = dispatch;
   const setWorking = async (change: Partial<Lease>) => {

@@ -1,6 +1,7 @@
 // Runs a command in a lease, or in its container, and keeps the lease alive for as long as the command is.
 
 import { constants } from "node:os";
+import { resolve } from "node:path";
 import { isMissing, TreewardError } from "../base/errors";
 import { envWithoutRepository } from "../git/run";
 import type { Project } from "../project";
@@ -13,6 +14,8 @@ import { siteOf } from "./site";
 
 export interface Execution {
   argv: string[];
+  /** Where it runs without a lease. */
+  dir?: string;
   /** Default: ours. */
   stdin?: string;
   /** Send the command's stdout to our stderr, to keep ours for the answer. */
@@ -29,7 +32,6 @@ export interface Exit {
   cancelled: boolean;
 }
 
-/** Without a lease it runs where we stand. */
 export async function execute(project: Project, lease: Lease | undefined, execution: Execution): Promise<Exit> {
   const { child, contained } = await start(project, lease, execution);
   let cancelled = false;
@@ -51,7 +53,7 @@ export async function execute(project: Project, lease: Lease | undefined, execut
 
 async function start(project: Project, lease: Lease | undefined, execution: Execution) {
   const { argv, stdin, keepStdout, terminal } = execution;
-  const cwd = lease ? await folderOf(project, lease) : process.cwd();
+  const cwd = lease ? await folderOf(project, lease) : resolve(execution.dir ?? ".");
   const variables = { ...(lease && variablesOf(project, lease)), ...execution.variables };
   const withTerminal = terminal && stdin === undefined;
   const contained = lease?.image
