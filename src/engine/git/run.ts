@@ -36,14 +36,27 @@ export function envWithoutRepository(): Record<string, string | undefined> {
 export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
   const result = await tryGit(cwd, args, options);
   if (result.ok) return result.stdout;
-  throw gitFailure(args, result);
+  throw gitFailure(cwd, args, result);
 }
 
-export function gitFailure(args: string[], result: GitResult): TreewardError {
+export function gitFailure(cwd: string, args: string[], result: GitResult): TreewardError {
   const subcommand = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
   const said = result.stderr.trim() || `exit status ${result.exitCode}`;
-  const code = /No space left on device|Disk quota exceeded/.test(said) ? "DISK_FULL" : "GIT_FAILED";
-  return new TreewardError(code, `git ${subcommand} failed: ${said}`);
+  const message = `git ${subcommand} failed: ${said}`;
+  const isFull = /No space left on device|Disk quota exceeded/.test(said) || hasNoRoom(cwd);
+  return isFull
+    ? new TreewardError("DISK_FULL", `The disk is full. ${message}`)
+    : new TreewardError("GIT_FAILED", message);
+}
+
+/** A checkout says only that it was "unable to write". */
+function hasNoRoom(folder: string): boolean {
+  try {
+    const { blocks, bavail } = require("node:fs").statfsSync(folder);
+    return blocks > 0 && bavail === 0;
+  } catch {
+    return false;
+  }
 }
 
 export async function gitLines(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {

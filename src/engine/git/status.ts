@@ -29,7 +29,7 @@ export async function readStatus(tree: string): Promise<Status> {
     ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"],
   ];
   const result = await tryGit(tree, args, { env: { LC_ALL: "C" } });
-  if (!result.ok || BLIND_SPOT.test(result.stderr)) throw gitFailure(args, result);
+  if (!result.ok || BLIND_SPOT.test(result.stderr)) throw gitFailure(tree, args, result);
   const status: Status = { tip: null, branch: null, staged: [], edited: [], untracked: [], ignored: [] };
   for (const record of result.stdout.split("\0").filter(Boolean)) {
     const fields = record.split(" ");

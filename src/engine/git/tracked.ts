@@ -1,10 +1,9 @@
 // What the index knows and `git status` does not say.
 
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { entryAt } from "../store/files";
 import { git, gitRecords } from "./run";
+import { PLAINLY, withScratchIndex } from "./scratch-index";
 
 export interface Tracked {
   /** Every folder that holds a tracked file. */
@@ -41,16 +40,8 @@ export function addFoldersOf(path: string, folders: Set<string>): void {
 /** Asks again through a scratch index that holds the same entries without their flags. */
 async function editedAmong(tree: string, entries: string[]): Promise<string[]> {
   if (entries.length === 0) return [];
-  const scratch = mkdtempSync(join(tmpdir(), "treeward-index-"));
-  const env = { GIT_INDEX_FILE: join(scratch, "index") };
-  const plainly = ["ignoreStat", "sparseCheckout", "splitIndex", "fsmonitor"].flatMap((key) => [
-    "-c",
-    `core.${key}=false`,
-  ]);
-  try {
-    await git(tree, [...plainly, "update-index", "-z", "--index-info"], { env, input: `${entries.join("\0")}\0` });
-    return await gitRecords(tree, [...plainly, "ls-files", "-z", "--modified"], { env });
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  return withScratchIndex(async (env) => {
+    await git(tree, [...PLAINLY, "update-index", "-z", "--index-info"], { env, input: `${entries.join("\0")}\0` });
+    return gitRecords(tree, [...PLAINLY, "ls-files", "-z", "--modified"], { env });
+  });
 }

@@ -92,8 +92,8 @@ function startingWith(prefix: string, ids: string[]): string[] {
 
 function theOne<Found extends Lease>({ name }: LeaseName, candidates: Found[]): Found | undefined {
   if (candidates.length < 2) return candidates[0];
-  const rows = candidates.slice(0, 20).map(({ leaseId, rid, path, ending }) => {
-    return `  ${leaseId}  ${rid}  ${path}${ending ? `  ended ${ending.at}` : ""}`;
+  const rows = candidates.slice(0, 20).map(({ leaseId, rid, path, status, ending }) => {
+    return `  ${leaseId}  ${rid}  ${path}${status === "released" ? `  ended ${ending?.at}` : ""}`;
   });
   const heading = `"${name ?? "."}" fits ${candidates.length} leases. Nothing was changed. Name one by its id:`;
   throw new TreewardError("LEASE_AMBIGUOUS", [heading, ...rows].join("\n"));

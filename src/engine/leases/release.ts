@@ -49,18 +49,24 @@ export interface Released {
 }
 
 export async function releaseLease(project: Project, { leaseId }: Lease, removal: Removal): Promise<Released> {
+  let wasInterrupted = false;
   const lease = await updateLease(project, leaseId, (current) => {
     if (current.status !== "releasing" || !isAbandoned(project, current)) requireIdle(project, current);
     removal.confirm?.(current);
+    wasInterrupted = current.status === "releasing";
     return { status: "releasing", operator: thisProcess() };
   });
 
   let secured: Secured;
   try {
-    secured = await secure(project, lease, removal);
+    secured = await secure(project, lease, removal, wasInterrupted);
     removeFolder(project, lease, secured);
   } catch (error) {
-    await updateLease(project, leaseId, { status: "active", operator: null, ending: null }).catch(() => {});
+    await updateLease(project, leaseId, (current) => ({
+      status: "active",
+      operator: null,
+      ending: endingToKeep(current),
+    })).catch(() => {});
     throw error;
   }
   const released = await close(project, secured, lease);
@@ -75,13 +81,13 @@ interface Secured extends Pick<Released, "reports" | "owed"> {
   refs: Ref[];
 }
 
-async function secure(project: Project, lease: Lease, removal: Removal): Promise<Secured> {
+async function secure(project: Project, lease: Lease, removal: Removal, wasInterrupted: boolean): Promise<Secured> {
   const look = () => Promise.all([survey(project, lease), listBranches(project)]);
   let [found, refs] = await look();
   const { site } = found;
   const tree = site.state === "tree" ? site.path : undefined;
   // An interrupted release has a rescue already. If it took the tree too, that rescue is all there is.
-  if (lease.ending && site.state === "missing") {
+  if (wasInterrupted && lease.ending && site.state === "missing") {
     const { owed } = await settle(project, lease.leaseId);
     return { site, refs, ending: lease.ending, reports: [], owed: owed.map(describeDebt) };
   }
@@ -107,8 +113,7 @@ async function secure(project: Project, lease: Lease, removal: Removal): Promise
     return ending;
   };
 
-  // Until teardown has begun, the tree has all that an interrupted release saved, and may have moved on from it.
-  let ending = await save(removal.force, lease.setup.done.includes(TORN_DOWN) ? lease.ending : null);
+  let ending = await save(removal.force, endingToKeep(lease));
   const { done, owed } = await tearDown(project, lease, tree);
   if (tree && done.length + owed.length > 0) {
     [found, refs] = await look();
@@ -116,6 +121,11 @@ async function secure(project: Project, lease: Lease, removal: Removal): Promise
     ending = await save(removal.force || removal.kind === "release", ending);
   }
   return { site, refs, ending, reports, owed: owed.map(describeDebt) };
+}
+
+/** Once teardown has begun, an unfinished removal's rescue may hold the only copy of something. Before, the tree does. */
+function endingToKeep({ setup, ending }: Lease): Ending | null {
+  return setup.done.includes(TORN_DOWN) ? ending : null;
 }
 
 function removeFolder(project: Project, { leaseId }: Lease, { site, ending }: Secured): void {

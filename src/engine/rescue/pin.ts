@@ -1,9 +1,11 @@
 // One ref keeps alive every git object that a rescue needs, or that only the tree still knew of.
 
+import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import { ownRefsInReftable } from "../git/refs";
 import type { Repository } from "../git/repository";
 import { git, gitLines, gitRecords, tryGit } from "../git/run";
+import { PLAINLY, withScratchIndex } from "../git/scratch-index";
 import { entryAt, readText } from "../store/files";
 import { walk } from "../store/walk";
 
@@ -63,7 +65,11 @@ async function idsNamedIn(gitDir: string): Promise<string[]> {
 
 /** An index in conflict has no tree, so its blobs, and the folders it has cached, are listed flat. */
 async function treeOfIndex(gitDir: string): Promise<string> {
-  const written = await tryGit(gitDir, ["--git-dir=.", "write-tree"]);
+  // On a copy: rewritten from here, the real one would pass off an edit made in the second of its `add` as clean.
+  const written = await withScratchIndex((env) => {
+    if (entryAt(join(gitDir, "index"))) copyFileSync(join(gitDir, "index"), env.GIT_INDEX_FILE);
+    return tryGit(gitDir, [...PLAINLY, "--git-dir=.", "write-tree"], { env });
+  });
   if (written.ok) return written.stdout.trim();
   const entries = await gitRecords(gitDir, ["--git-dir=.", "ls-files", "-z", "--stage"]);
   const blobs = new Set(entries.filter((entry) => !entry.startsWith("160000")).map((entry) => entry.split(" ")[1]));

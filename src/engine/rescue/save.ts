@@ -52,7 +52,8 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
 
 async function saveFiles(project: Project, request: RescueRequest): Promise<Manifest> {
   const { lease, holdings, tree, gitDir, exact, earlier } = request;
-  const touched = tree && exact && !earlier ? touchedSinceCheckout(tree, lease, holdings) : [];
+  const saved = new Set(earlier?.files.map(({ path }) => path));
+  const touched = (tree && exact ? touchedSinceCheckout(tree, lease, holdings) : []).filter((path) => !saved.has(path));
   const files = tree ? describeEntries(tree, holdings.unique.concat(touched)) : [];
   // An index belongs with the commit it was made on.
   const withIndex = earlier && hasIndex(earlier) ? holdings.tip !== lease.ending?.tip : exact;
@@ -62,12 +63,13 @@ async function saveFiles(project: Project, request: RescueRequest): Promise<Mani
 
   const paths = rescuePaths(project, lease.leaseId);
   mkdirSync(paths.folder, { recursive: true, mode: 0o700 });
+  const submodules = holdings.submodules.flatMap(({ path, gitDir: own }) =>
+    gitDir && isWithin(gitDir, own) ? { path, gitDir: withForwardSlashes(relative(gitDir, own)) } : [],
+  );
   const manifest: Manifest = {
     files: addTo(earlier?.files, await storeEntries(tree ?? "", files, paths.files)),
     git: addTo(earlier?.git, await storeEntries(gitDir ?? "", git, paths.git)),
-    submodules: holdings.submodules.flatMap(({ path, gitDir: own }) =>
-      gitDir && isWithin(gitDir, own) ? { path, gitDir: withForwardSlashes(relative(gitDir, own)) } : [],
-    ),
+    submodules: [...(earlier?.submodules ?? []), ...submodules],
   };
   writeRecord(paths.manifest, manifest, 0o600);
   return manifest;

@@ -37,11 +37,15 @@ test("a rescue keeps secrets out of git and from other users, and leaves the sta
   expect([statSync(join(path, ".env")).mode & 0o777, box.exists(rescue)]).toEqual([0o644, false]);
 });
 
-test("a tree whose rescue would be over the limit stays", () => {
+test("a tree whose rescue would be over the limit stays, with its index untouched", () => {
   const box = project({ settings: `[worktree]\nrescue_max_size = "50KB"` });
   const { path } = box.spawnExpired();
   box.write(join(path, "out/model.bin"), new Uint8Array(60_000));
+  box.sh("git update-index --add --chmod=+x README.md; git commit -qm mode; chmod +x README.md; git add -u", path);
+  const index = () => statSync(join(box.repo, ".git/worktrees/task/index")).ctimeMs;
+  const written = index();
   const refused = box.attempt("release", "task", "--force");
+  expect(index()).toBe(written);
   expect(refused).toMatchObject({ code: "RESCUE_TOO_LARGE", message: expect.stringContaining("out/model.bin") });
   expect(box.attempt("gc")).toMatchObject({ ok: false, code: "CLEANUP_FAILED", data: { failed: [{ path }] } });
   expect(box.leases()).toMatchObject([{ status: "active", folder: "tree" }]);
