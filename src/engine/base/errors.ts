@@ -8,7 +8,6 @@ export type ErrorCode =
   | "CONFIG_EXISTS"
   | "SETTINGS_INVALID"
   | "HOOK_CONFLICT"
-  | "PAYLOAD_INVALID"
   | "STATE_CORRUPT"
   | "STATE_TOO_NEW"
   | "STATE_LOCKED"
