@@ -41,9 +41,12 @@ function flagTable(flags: Flags): string {
   return table(["Argument", "Meaning"], rows);
 }
 
+/** Padded as Biome pads it, so that the page is both fresh and formatted. */
 function table(titles: Row, rows: Row[]): string {
-  const line = (cells: Row) => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
-  return [titles, ["---", "---"] as Row, ...rows].map(line).join("\n");
+  const body = rows.map((row) => row.map((cell) => cell.replaceAll("|", "\\|")));
+  const widths = titles.map((title, column) => Math.max(title.length, ...body.map((row) => row[column]?.length ?? 0)));
+  const line = (cells: string[]) => `| ${cells.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join(" | ")} |`;
+  return [titles, widths.map((width) => "-".repeat(width)), ...body].map(line).join("\n");
 }
 
 function fenced(language: string, lines: string[]): string {

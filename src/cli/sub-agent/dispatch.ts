@@ -41,7 +41,7 @@ export default defineCommand({
       description: "The client to write the tool call for",
     },
   },
-  trailing: "An agent's command line to run; treeward exits with its status",
+  trailing: "[-- COMMAND...]",
   async run(args, context) {
     const { isolation = "worktree", image, base } = args;
     const { trailing: argv, json } = context;

@@ -7,10 +7,11 @@ import { isInteractive } from "../framework/style";
 import { leaseFlags, leaseName } from "./flags";
 
 export default defineCommand({
-  details: "The command gets the lease's variables and ports, and runs in its container if it has one.",
+  details:
+    "The command gets the lease's variables and ports, and runs in its container if it has one. treeward exits with its status.",
   examples: ["treeward worktree exec login-fix -- npm test"],
   args: leaseFlags(),
-  trailing: "The program and its arguments; treeward exits with its status",
+  trailing: "-- COMMAND...",
   async run(args, context) {
     const { trailing: argv, json } = context;
     if (argv.length === 0) throw usage("Give the command after --");
