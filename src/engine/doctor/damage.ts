@@ -11,7 +11,7 @@ import { liveLeases } from "../leases/store";
 import type { Project } from "../project";
 import { readManifest, rescuePaths } from "../rescue/manifest";
 import { ledger } from "../setup/ledger";
-import { isTrusted } from "../setup/trust";
+import { trustSchema } from "../setup/trust";
 import { entryAt, listFolder, readText } from "../store/files";
 import { statePath } from "../store/layout";
 import { type Damage, readRecord } from "../store/records";
@@ -40,7 +40,7 @@ export function findDamage(project: Project): Record<RecordKind, Damage[]> {
     other: [
       ...[keptBranches, baselines, openDispatches, endedDispatches].flatMap((open) => open(project).scan().damaged),
       ...damageAmong([at("grants")], () => readGrants(project)),
-      ...damageAmong([at("trust")], () => isTrusted(project)),
+      ...damageAmong([at("trust")], (file) => readRecord(file, trustSchema)),
       ...lists([at("tickets"), at("claims")]),
       ...damageAmong([at("fetch"), ...recordsIn(at("installs"))], (file) => readRecord(file, z.object({}))),
     ],

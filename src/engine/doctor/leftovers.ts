@@ -4,11 +4,13 @@ import { quote } from "../base/text";
 import type { Chore } from "../cleanup/chore";
 import { type Candidate, judge } from "../cleanup/collect";
 import { choreFor, whyLost } from "../cleanup/gc";
+import { moveChore } from "../cleanup/moved";
 import { whyDue } from "../cleanup/policy";
 import { interruptedChores, teardownChores } from "../cleanup/prune";
 import { registrationChores } from "../cleanup/stale-registrations";
 import { unmanagedTrees } from "../leases/adopt";
-import { label } from "../leases/lease";
+import { type Lease, label } from "../leases/lease";
+import { siteOf } from "../leases/site";
 import { liveLeases } from "../leases/store";
 import type { Project } from "../project";
 import { ledger } from "../setup/ledger";
@@ -20,15 +22,29 @@ export async function checkLeases(project: Project): Promise<Check[]> {
   const interrupted = interruptedChores(project).map((chore) =>
     warn("leases", `Lease ${chore.name} is stuck: ${chore.reason}.`, PRUNE, ifHarmless(project, chore)),
   );
-  const faults = [...interrupted, ...(await leakedLeases(project))];
+  const faults = [...interrupted, ...(await movedLeases(project)), ...(await leakedLeases(project))];
   return faults.length > 0 ? faults : [ok("leases", `${liveLeases(project).ids().length} live, none leaked`)];
+}
+
+async function movedLeases(project: Project): Promise<Check[]> {
+  const checks: Check[] = [];
+  for (const lease of activeLeases(project)) {
+    const move = moveChore(project, lease, await siteOf(project, lease));
+    if (move) checks.push(warn("leases", `Lease ${move.name} is out of date: ${move.reason}.`, PRUNE, move.perform));
+  }
+  return checks;
+}
+
+function activeLeases(project: Project): Lease[] {
+  return liveLeases(project)
+    .all()
+    .filter(({ status }) => status === "active");
 }
 
 async function leakedLeases(project: Project): Promise<Check[]> {
   const lost: Check[] = [];
   const due: Candidate[] = [];
-  for (const lease of liveLeases(project).all()) {
-    if (lease.status !== "active") continue;
+  for (const lease of activeLeases(project)) {
     const [loss, reason] = [await whyLost(project, lease), whyDue(project, lease, "gc")];
     // No repair: the folder may be on a drive that is not mounted.
     if (loss) lost.push(warn("leases", `Lease ${label(lease)} has leaked: ${loss}.`, PRUNE));

@@ -32,7 +32,7 @@ function checkTrust(project: Project): Check[] {
   } catch {
     // The check of the state says why the record cannot be read.
   }
-  return [warn("setup", "The commands in treeward.toml are not trusted, so new leases skip them.", "treeward trust")];
+  return [warn("setup", "treeward.toml is not trusted, so new leases skip what needs trust.", "treeward trust")];
 }
 
 async function checkPrograms(project: Project, commands: string[]): Promise<Check[]> {

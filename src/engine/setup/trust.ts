@@ -11,7 +11,7 @@ import { statePath } from "../store/layout";
 import { readRecord, writeRecord } from "../store/records";
 import { isRiskyRoot, resolveRoot } from "./root-risk";
 
-const trustSchema = z.object({ digest: z.string() });
+export const trustSchema = z.object({ digest: z.string() });
 
 export const UNTRUSTED_WARNING =
   "The commands in treeward.toml were skipped, because nobody has accepted them. " +

@@ -101,3 +101,12 @@ test.each([
   expect(found).toEqual([fault("unmanaged", "warn", detail)]);
   expect(faultsAfterPasting(box, found[0])).toEqual([]);
 });
+
+test("--fix follows a leased tree that git moved", () => {
+  const box = wired();
+  const moved = join(box.root, "elsewhere");
+  box.git("worktree", "move", "--force", "--force", spawn(box, "api").path, moved);
+  expect(faults(box)).toEqual([fault("leases", "warn", `moved to ${moved}`, "prune")]);
+  expect(faultsAfterFix(box)).toEqual([]);
+  expect(box.data(["worktree", "status", "api"]).lease.path).toBe(moved);
+});
