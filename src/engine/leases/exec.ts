@@ -63,7 +63,7 @@ async function start(project: Project, lease: Lease | undefined, execution: Exec
   if (lease) await keepAlive(project, lease);
   try {
     const child = Bun.spawn(command, {
-      cwd,
+      cwd: contained?.cwd ?? cwd,
       env: { ...envWithoutRepository(), ...variables, PWD: cwd },
       stdio: [stdin === undefined ? "inherit" : Buffer.from(stdin), keepStdout ? 2 : "inherit", "inherit"],
     });

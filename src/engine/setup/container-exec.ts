@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { TreewardError } from "../base/errors";
 import { type Lease, label } from "../leases/lease";
 import type { Project } from "../project";
-import { containerName, tellRuntime } from "./container";
+import { containerName, RUNTIME_FOLDER, tellRuntime } from "./container";
 import { ledger } from "./ledger";
 
 const NOTE_PID_AND_RUN = 'echo $$ > "$0" && exec "$@"';
@@ -13,6 +13,7 @@ const SIGNAL_NOTED_PID = 'read -r pid < "$0" && { kill -"$1" "-$pid" || kill -"$
 
 export interface ContainerRun {
   command: string[];
+  cwd: string;
   /** A runtime passes no signal on to what it runs with `exec`. Returns whether this one arrived. */
   signal(name: NodeJS.Signals): boolean;
   cleanUp(): void;
@@ -37,6 +38,7 @@ export function prepareContainerRun(
       ...variables.flatMap((variable) => ["--env", variable]),
       ...[name, "sh", "-c", NOTE_PID_AND_RUN, pidFile, ...argv],
     ],
+    cwd: RUNTIME_FOLDER,
     signal: (signal) => !tellRuntime([runtime, "exec", name, "sh", "-c", SIGNAL_NOTED_PID, pidFile, signal.slice(3)]),
     cleanUp: () => rmSync(pidFile, { force: true }),
   };

@@ -8,6 +8,8 @@ import type { Project } from "../project";
 import { mountArguments } from "./container-mounts";
 import { isTrusted, usableCommands } from "./trust";
 
+/** Where a runtime is started. Its monitor stays there, and in the tree would make the lease look busy for ever. */
+export const RUNTIME_FOLDER = "/";
 const RUNTIME_PATIENCE_MS = 60_000;
 
 export function containerRuntime({ config }: Project): string {
@@ -35,7 +37,11 @@ export function chooseImage(project: Project, asked: string | undefined): string
 
 /** Returns why it failed, if it did. */
 export function tellRuntime(command: string[]): string | undefined {
-  const { success, stderr } = Bun.spawnSync(command, { stdout: "ignore", timeout: RUNTIME_PATIENCE_MS });
+  const { success, stderr } = Bun.spawnSync(command, {
+    cwd: RUNTIME_FOLDER,
+    stdout: "ignore",
+    timeout: RUNTIME_PATIENCE_MS,
+  });
   return success ? undefined : stderr.toString().trim().split("\n").at(-1) || "no answer";
 }
 

@@ -30,10 +30,10 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
   const context: StepContext = {
     lease: start,
     warn: (warning) => warnings.push(warning),
-    async run(command) {
+    async run(command, cwd = path) {
       const variables = { ...variablesOf(project, context.lease), GIT_TERMINAL_PROMPT: "0" };
       const timeoutMs = Math.max(1, options.deadline - Date.now());
-      const failure = await runLogged(project, leaseId, { command, cwd: path, variables, timeoutMs });
+      const failure = await runLogged(project, leaseId, { command, cwd, variables, timeoutMs });
       if (failure) throw new Error(failure);
     },
   };

@@ -5,7 +5,7 @@ import type { Lease } from "../leases/lease";
 import { updateLease } from "../leases/store";
 import type { Project } from "../project";
 import { entryAt } from "../store/files";
-import { removeCommand, startCommand } from "./container";
+import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
 import { copyIncluded, includePatterns } from "./include";
 import { hasContainer, recordDebt } from "./ledger";
 import { linkFolders, writeEnvFile } from "./placed-files";
@@ -16,8 +16,8 @@ import { usableCommands } from "./trust";
 export interface StepContext {
   /** As it is on file now. */
   lease: Lease;
-  /** Throws if the command fails. */
-  run(command: string | string[]): Promise<void>;
+  /** In the tree, by default. Throws if the command fails. */
+  run(command: string | string[], cwd?: string): Promise<void>;
   warn(warning: string): void;
 }
 
@@ -69,7 +69,7 @@ export function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease[
       // A start that failed may have left one of that name.
       if (hasContainer(project, leaseId)) await run(remove);
       recordDebt(project, lease, { kind: "container", name: "container", command: remove });
-      await run(await startCommand(project, lease, gitDir, image));
+      await run(await startCommand(project, lease, gitDir, image), RUNTIME_FOLDER);
     });
   }
   return steps;
