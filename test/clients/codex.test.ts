@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { eventually, sandbox } from "../support/sandbox";
 import { codex, trustHooks } from "./drivers/codex";
-import { CONTRACT, governed } from "./governed";
+import { governed } from "./governed";
 
 const SPAWN = "treeward worktree spawn --rid R-1";
 
@@ -18,22 +18,6 @@ test("doctor fails for as long as Codex skips our hooks as untrusted", async () 
 
   expect(await tryRawAdd("../gated")).toContain("[treeward:");
   expect(box.run(["doctor"])).toMatchObject({ exitCode: 0 });
-});
-
-test("a sub-agent is told the contract, is gated, and loses the tree it spawned at session end", async () => {
-  const box = await governed("codex");
-
-  await codex(box, (agent) =>
-    agent.delegate(async (worker) => {
-      expect(worker.context()).toContain(CONTRACT);
-      expect(await worker.shell("git worktree add ../raw")).toContain("[treeward:");
-
-      const tree = await worker.shell(`${SPAWN} 2>/dev/null`);
-      expect(box.linkedTrees()).toEqual([tree]);
-    }),
-  );
-
-  await eventually(() => expect(box.linkedTrees()).toEqual([]));
 });
 
 test("in Codex's sandbox, spawn names the flags with which a lease can be made, edited and committed in", async () => {

@@ -1,9 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
+import { eventually } from "../support/sandbox";
 import { claude } from "./drivers/claude-code";
 import { codex } from "./drivers/codex";
 import { gemini } from "./drivers/gemini";
-import { CONTRACT, governed } from "./governed";
+import { CONTRACT, dispatchedBy, governed } from "./governed";
 
 const SPAWN = "treeward worktree spawn --rid R-1 --role builder --purpose 'Write the notes'";
 
@@ -52,5 +53,64 @@ describe.each([
     expect(box.leaseAt(tree)).toMatchObject({ rid: "R-1", role: "builder", purpose: "Write the notes" });
     expect(box.read(join(tree, "notes.txt"))).toBe("made in a lease\n");
     expect(box.git("status", "--porcelain")).toBe("");
+  });
+
+  test("a tree that holds only commits goes at the session's end, and its branch stays", async () => {
+    const box = await governed(id);
+
+    const { branch } = await client(box, async (agent) => {
+      const tree = await agent.shell(`${SPAWN} 2>/dev/null`);
+      await agent.shell(`cd ${tree} && git commit --allow-empty -m 'Add notes' && cd ${box.repo}`);
+      return box.leaseAt(tree);
+    });
+
+    await eventually(() => expect(box.linkedTrees()).toEqual([]));
+    expect(box.subjectOf(branch)).toBe("Add notes");
+  });
+
+  test("with nobody to ask, an agent cannot give itself a grant", async () => {
+    const box = await governed(id);
+    const grant = "treeward worktree auth grant --operation git-worktree --reason mine";
+
+    expect(await client(box, (agent) => agent.shell(grant))).toContain("[treeward:NEEDS_PERSON]");
+
+    expect(box.data(["worktree", "auth", "status"]).grants).toEqual([]);
+  });
+});
+
+// Claude Code's sub-agents have tests of their own.
+describe.each([
+  ["codex", codex],
+  ["gemini", gemini],
+])("a sub-agent of %s", (id, client) => {
+  test("is told the contract, is gated, and loses the tree it spawned at session end", async () => {
+    const box = await governed(id);
+
+    await client(box, (agent) =>
+      agent.delegate(async (worker) => {
+        expect(worker.context()).toContain(CONTRACT);
+        expect(await worker.shell("git worktree add ../raw")).toContain("[treeward:");
+
+        const tree = await worker.shell(`${SPAWN} 2>/dev/null`);
+        expect(box.linkedTrees()).toEqual([tree]);
+      }),
+    );
+
+    await eventually(() => expect(box.linkedTrees()).toEqual([]));
+  });
+
+  test("is started by the call that a dispatch prints, and commits in its lease", async () => {
+    const box = await governed(id);
+
+    await client(box, async (agent) => {
+      const work = (worker) => {
+        const [, enterTree] = /"(cd \/.* && )"/.exec(worker.context());
+        return worker.shell(`${enterTree}git commit --allow-empty -m 'Add the feature'`);
+      };
+      await agent.delegate(work, dispatchedBy(agent, "builder", "R-1"));
+      expect(await agent.shell("treeward sub-agent finalize R-1 --outcome done")).toContain("Released");
+    });
+
+    expect(["agent/R-1-builder", "main"].map(box.subjectOf)).toEqual(["Add the feature", "init"]);
   });
 });

@@ -14,6 +14,12 @@ export async function governed(agent, options = {}) {
   return withQueries(box);
 }
 
+/** Has `agent` run `sub-agent dispatch` for a task, and gives the input of the tool call that it printed. */
+export const dispatchedBy = (agent, role, rid) => async (task) => {
+  const answer = await agent.shell(`treeward sub-agent dispatch --role ${role} --rid ${rid} --prompt '${task}' --json`);
+  return JSON.parse(answer).data.toolCall.input;
+};
+
 function withQueries(box) {
   const leases = () => box.data(["worktree", "list"]).leases;
   return {

@@ -1,15 +1,8 @@
 import { expect, test } from "bun:test";
+import { join } from "node:path";
 import { eventually } from "../../support/sandbox";
 import { claude } from "../drivers/claude-code";
-import { governed } from "../governed";
-
-/** Has `agent` run `sub-agent dispatch`, and gives the Agent call that it printed. */
-const dispatchedBy = (agent, role, rid) => async (task) => {
-  const flags = `--role ${role} --rid ${rid} --isolation worktree --prompt '${task}'`;
-  const { data } = JSON.parse(await agent.shell(`treeward sub-agent dispatch ${flags} --json`));
-  expect(data.toolCall.tool).toBe("Agent");
-  return data.toolCall.input;
-};
+import { dispatchedBy, governed } from "../governed";
 
 test("a dispatched sub-agent commits on its lease's branch, and its report outlives the tree", async () => {
   const box = await governed("claude-code");
@@ -45,4 +38,21 @@ test("sub-agents dispatched together each get the lease of their own request", a
     expect(workers.map(({ outcome }) => outcome)).toEqual(rids);
     expect(box.leases()).toHaveLength(3);
   });
+});
+
+test("`dispatch -- claude -p` gives the client its task on stdin and a tree that it cannot write outside", async () => {
+  const box = await governed("claude-code");
+  const launch = (client, task) => [
+    ...["treeward", "sub-agent", "dispatch", "--role", "builder", "--rid", "R-1", "--prompt", task],
+    ...["--", ...client],
+  ];
+
+  await claude(box, { launch }, async (agent) => {
+    expect(await agent.shell("pwd")).toBe(join(box.trees, "R-1-builder"));
+    expect(await agent.shell(`git -C ${box.repo} commit --allow-empty -m Astray`)).toContain("OUTSIDE_LEASE");
+    await agent.shell("git commit --allow-empty -m 'Add the feature'");
+  });
+
+  await eventually(() => expect(box.linkedTrees()).toEqual([]));
+  expect(["agent/R-1-builder", "main"].map(box.subjectOf)).toEqual(["Add the feature", "init"]);
 });

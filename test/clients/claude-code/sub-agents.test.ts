@@ -121,3 +121,17 @@ test.each(["id", "name"])("a sub-agent resumed by its %s gets back the tree that
     expect(box.git("log", "--format=%s", `main..${branch}`)).toBe("Second half\nFirst half");
   });
 });
+
+test("a workflow's agent holds a leased tree, which ends with the session", async () => {
+  const box = await governed("claude-code");
+
+  await claude(box, (agent) =>
+    agent.workflow(async (worker) => {
+      const lease = box.leaseAt(await whereabouts(worker));
+      expect(lease).toMatchObject({ rid: expect.stringMatching(/^wf_/), holders: [expect.stringMatching(/^agent-/)] });
+      expect(worker.context()).toContain(CONTRACT);
+    }),
+  );
+
+  await eventually(() => expect(box.linkedTrees()).toEqual([]));
+});

@@ -6,14 +6,21 @@ const EXECUTABLE = join(PACKAGES, `@anthropic-ai/claude-code-${process.platform}
 
 // The client refuses to bypass permissions as root, so approve the tools by name. Writes get no blanket approval:
 // they pass only in the folders that the client counts as its own.
-const PERMISSIONS = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Skill,EnterWorktree,ExitWorktree"];
+const PERMISSIONS = [
+  "--permission-mode",
+  "acceptEdits",
+  "--allowedTools",
+  "Bash,Skill,Workflow,EnterWorktree,ExitWorktree",
+];
 
-/** Runs `claude -p` with `story` as its model. */
-export const claude = optionsOptional(async (box, { args = [] }, story) => {
+const withPrompt = (client, prompt) => [...client, prompt];
+
+/** Runs `claude -p` with `story` as its model. `launch` makes the command line from the client's and the prompt. */
+export const claude = optionsOptional(async (box, { args = [], launch = withPrompt }, story) => {
   using model = serveModel(messagesApi);
   const main = model.converse();
   const client = {
-    argv: [EXECUTABLE, "-p", main.tag, ...args, ...PERMISSIONS],
+    argv: launch([EXECUTABLE, ...args, ...PERMISSIONS, "-p"], main.tag),
     env: { ANTHROPIC_API_KEY: DUMMY_KEY, ANTHROPIC_BASE_URL: model.url, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
   };
   return await runClient(box, client, (crash) => play({ model, crash }, main, story));
@@ -49,8 +56,18 @@ function play(session, conversation, story) {
     return outcome;
   }
 
+  /** Runs a workflow of one isolated agent, which plays `childStory`. */
+  async function workflow(childStory) {
+    const child = session.model.converse();
+    const script = `export const meta = { name: "one", description: "One agent" }
+      await agent(${JSON.stringify(child.tag)}, { isolation: "worktree" })`;
+    const [outcome] = await Promise.all([play(session, child, childStory), call("Workflow", { script })]);
+    return outcome;
+  }
+
   const agent = {
     call,
+    workflow,
     delegate,
     resume,
     crash: session.crash,

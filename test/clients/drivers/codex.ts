@@ -47,13 +47,13 @@ function play(model, conversation, story) {
       return conversation.call("apply_patch", `*** Begin Patch\n*** Add File: ${path}\n${lines}\n*** End Patch\n`);
     },
 
-    /** Starts a sub-agent that plays `childStory`, and waits for it to stop. */
-    async delegate(childStory) {
+    /** Starts a sub-agent that plays `childStory`, and waits for it to stop. `inputFor` makes the call from the task. */
+    async delegate(childStory, inputFor = (message) => ({ message })) {
       const child = model.converse();
-      const started = conversation.call("multi_agent_v1.spawn_agent", { message: child.tag }).then(JSON.parse);
+      const started = conversation.call("multi_agent_v1.spawn_agent", await inputFor(child.tag)).then(JSON.parse);
       const [outcome, { agent_id }] = await Promise.all([play(model, child, childStory), started]);
       await conversation.call("multi_agent_v1.wait_agent", { targets: [agent_id] });
-      return { id: agent_id, outcome };
+      return outcome;
     },
   };
   return conversation.play(() => story(agent));

@@ -27,17 +27,32 @@ export const gemini = optionsOptional(async (box, { args = [] }, story) => {
     argv: [...GEMINI, "--model", "gemini-2.5-pro", "--approval-mode", "yolo", ...args, "-p", main.tag],
     env: { GEMINI_API_KEY: DUMMY_KEY, GOOGLE_GEMINI_BASE_URL: model.url },
   };
+  return await runClient(box, client, () => play(model, main, story));
+});
+
+/** Plays `story` in one conversation, the main agent's or a sub-agent's, and gives it that agent's tools. */
+function play(model, conversation, story) {
   const agent = {
     // Gemini escapes the angle brackets in what a hook adds.
-    context: () => main.context.replaceAll("&lt;", "<").replaceAll("&gt;", ">"),
+    context: () => conversation.context.replaceAll("&lt;", "<").replaceAll("&gt;", ">"),
+
     async shell(command, dir_path) {
-      const answer = await main.call("run_shell_command", { command, dir_path });
+      const answer = await conversation.call("run_shell_command", { command, dir_path });
       return (/Output: (.*?)\n(?:Exit Code|Process Group PGID): /s.exec(answer)?.[1] ?? answer).trim();
     },
-    write: (file_path, content) => main.call("write_file", { file_path, content }),
+
+    write: (file_path, content) => conversation.call("write_file", { file_path, content }),
+
+    /** Runs a sub-agent that plays `childStory`. `inputFor` makes the call from the task. */
+    async delegate(childStory, inputFor = (prompt) => ({ agent_name: "generalist", prompt })) {
+      const child = model.converse();
+      const ended = conversation.call("invoke_agent", await inputFor(child.tag));
+      const [outcome] = await Promise.all([play(model, child, childStory), ended]);
+      return outcome;
+    },
   };
-  return await runClient(box, client, () => main.play(() => story(agent)));
-});
+  return conversation.play(() => story(agent));
+}
 
 const candidate = (parts) => ({
   candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }],
