@@ -54,9 +54,13 @@ export function observed(options = {}) {
   };
 }
 
+/** Held so that the garbage collector closes none. */
+const openPipes = [];
+
 /** A process that lives until it is killed, or until this one ends and so closes its stdin. */
 export function idleProcess(cwd) {
   const child = Bun.spawn(["cat"], { cwd, stdio: ["pipe", "ignore", "ignore"] });
+  openPipes.push(child.stdin);
   return {
     pid: child.pid,
     kill() {
