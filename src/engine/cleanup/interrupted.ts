@@ -1,10 +1,11 @@
 // Finishes or undoes what a killed treeward left half done.
 
 import { rmdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { TreewardError } from "../base/errors";
 import { timestamp } from "../base/units";
 import { HEADS } from "../git/refs";
+import { gitDirsOf } from "../git/worktrees";
 import { aftermath } from "../leases/aftermath";
 import { completeCheckout } from "../leases/checkout";
 import { recordLeaseEvent } from "../leases/events";
@@ -22,6 +23,7 @@ import { mismatches } from "../rescue/entries";
 import { readManifest } from "../rescue/manifest";
 import { PINS } from "../rescue/pin";
 import { deleteTree, entryAt, listFolder } from "../store/files";
+import { withLock } from "../store/lock";
 import { thisProcess } from "../system/process";
 import { inspect } from "../work/inspect";
 import type { ChoreResult } from "./chore";
@@ -40,6 +42,11 @@ export async function recover(project: Project, lease: Lease): Promise<Result> {
   });
   removeRefLocks(project, lease);
   const site = await siteOf(project, lease);
+  if (lease.gitDir === null) {
+    // Git may not have finished the add, and nothing was checked out.
+    await withLock(project, "leases", () => removeUnnamedGitDirs(project, lease));
+    return undo(project, lease, site.state === "missing" ? [] : clearHusk(project, lease));
+  }
   if (site.state !== "tree") return undo(project, lease, site.state === "husk" ? clearHusk(project, lease) : []);
 
   await completeCheckout(site);
@@ -58,6 +65,13 @@ export async function recover(project: Project, lease: Lease): Promise<Result> {
 function removeRefLocks({ commonDir }: Project, { leaseId, branch, ownsBranch }: Lease): void {
   const refs = [PINS + leaseId, ...(ownsBranch ? [HEADS + branch] : [])];
   for (const ref of refs) deleteTree(join(commonDir, `${ref}.lock`));
+}
+
+/** Git makes its folder for a tree before it writes the lock that says whose it is. */
+function removeUnnamedGitDirs(project: Project, { path }: Lease): void {
+  for (const gitDir of gitDirsOf(project).filter((dir) => basename(dir).startsWith(basename(path)))) {
+    if (listFolder(gitDir).every((name) => entryAt(join(gitDir, name))?.size === 0)) deleteTree(gitDir);
+  }
 }
 
 async function release(project: Project, lease: Lease, removal: Removal): Promise<Result> {

@@ -12,6 +12,7 @@ import { describeDebt, owedAccounts, settle } from "../setup/teardown";
 import { entryAt } from "../store/files";
 import { aboutLease, type Chore } from "./chore";
 import { type Candidate, judge } from "./collect";
+import { draftChores } from "./drafts";
 import { aboutDamage, choreFor, whyLost } from "./gc";
 import { recover } from "./interrupted";
 import { moveChore } from "./moved";
@@ -35,6 +36,7 @@ export async function planPrune(project: Project): Promise<Chore[]> {
     ...registrationChores(project, unmanagedTrees(project)),
     ...teardownChores(project),
     ...(await retentionChores(project)),
+    ...draftChores(project),
     ...husksIn(worktreeRoot(project)).map(aboutHusk),
     ...damaged.map(aboutDamage),
   ];

@@ -40,7 +40,8 @@ function forget(project: Project, lease: EndedLease, pins: Set<string>): Promise
     const isUnchanged = endedLeases(project).get(leaseId)?.ending.at === lease.ending.at;
     if (!isUnchanged || liveLeases(project).get(leaseId)) return;
     discardRescue(project, leaseId);
-    if (pins.has(PINS + leaseId)) await git(project.mainDir, ["update-ref", "-d", PINS + leaseId]);
+    if (pins.has(PINS + leaseId))
+      await git(project.mainDir, ["update-ref", "-d", PINS + leaseId], { outlivesUs: true });
     if (!ledger(project).get(leaseId)) rmSync(logFile(project, leaseId), { force: true });
     unarchive(project, lease);
   });

@@ -16,6 +16,8 @@ export interface GitOptions {
    * everything it started is stopped at the deadline, and a child that outlives it is not waited for.
    */
   timeoutMs?: number;
+  /** For deleting a ref: a git killed with our process group would leave `packed-refs.lock` stuck for everyone. */
+  outlivesUs?: boolean;
 }
 
 export interface GitResult {
@@ -75,7 +77,7 @@ export async function askGit(cwd: string, args: string[]): Promise<string | unde
 }
 
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
-  const { input, env, timeoutMs } = options;
+  const { input, env, timeoutMs, outlivesUs } = options;
   const child = starting(cwd, () =>
     Bun.spawn(["git", ...args], {
       cwd,
@@ -83,7 +85,7 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
       stdin: input === undefined ? "ignore" : bytesOf(input),
       stdout: "pipe",
       stderr: "pipe",
-      detached: timeoutMs !== undefined,
+      detached: outlivesUs || timeoutMs !== undefined,
     }),
   );
   if (timeoutMs === undefined) {

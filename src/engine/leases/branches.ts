@@ -65,7 +65,8 @@ export async function isDisposable(
 export async function deleteBranch(repository: Repository, branch: string, tip: string): Promise<boolean> {
   const { mainDir, commonDir } = repository;
   if (await checkoutOf(repository, branch)) return false;
-  if (!(await tryGit(mainDir, ["update-ref", "--no-deref", "-d", HEADS + branch, tip])).ok) return false;
+  const deletion = ["update-ref", "--no-deref", "-d", HEADS + branch, tip];
+  if (!(await tryGit(mainDir, deletion, { outlivesUs: true })).ok) return false;
   // Left behind, its upstream would pass to the next branch of that name.
   if (readText(join(commonDir, "config"))?.includes(`[branch "${branch}"]`)) {
     await tryGit(mainDir, ["config", "--local", "--remove-section", `branch.${branch}`]);

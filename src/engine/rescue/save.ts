@@ -40,7 +40,7 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
     if (!request.earlier) deleteTree(folder);
     return await saveFiles(project, request);
   } catch (error) {
-    if (!request.earlier && entryAt(folder)) deleteTree(folder);
+    if (!request.earlier) deleteTree(folder);
     const { code, message } = explain(error);
     if (code === "RESCUE_TOO_LARGE") throw error;
     const reason = `The rescue of ${lease.path} failed, so the tree was left as it is: ${message}`;

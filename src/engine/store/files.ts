@@ -52,6 +52,11 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
   }
 }
 
+/** The pid in the name of a file that `writeAtomically` has yet to rename. */
+export function writerOfDraft(path: string): number | undefined {
+  return Number(/\.(\d+)\.tmp$/.exec(path)?.[1]) || undefined;
+}
+
 /** One write in append mode, which parallel writers cannot interleave. It also closes a line that a crash tore. */
 export function appendLine(path: string, line: string): void {
   fs.mkdirSync(dirname(path), { recursive: true });
@@ -72,7 +77,7 @@ export function readLines(path: string): string[] {
 
 /** Deletes `path` and all below it, read-only folders too. Links are removed, never followed. */
 export function deleteTree(path: string): void {
-  const remove = () => fs.rmSync(onDisk(path), { recursive: true, force: true, maxRetries: 2 });
+  const remove = () => unlessMissing(() => fs.rmSync(onDisk(path), { recursive: true, force: true, maxRetries: 2 }));
   try {
     remove();
   } catch (error) {

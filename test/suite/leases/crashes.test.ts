@@ -76,6 +76,24 @@ describe.each(Object.keys(CRASHES))("killed %s each git that it runs", (when) =>
   });
 });
 
+test.each([
+  ["before it wrote the lock", "rm -r ../app.worktrees/task .git/worktrees/task/*; touch .git/worktrees/task/locked"],
+  ["with a file half written", ": > .git/worktrees/task/commondir"],
+  [
+    "holding the branch's lock",
+    "git update-ref -d refs/heads/agent/task; mkdir -p .git/refs/heads/agent; touch .git/refs/heads/agent/task.lock",
+  ],
+])("a git worktree add that died with us %s is undone", async (_, damage) => {
+  const box = project();
+  const env = gitShim(box, `case "$*" in "worktree add"*) git "$@"; (${damage}); kill -9 $PPID; exit 1;; esac`);
+  const spawn = box.start(["worktree", "spawn", "--rid", "task"], { env });
+  await spawn;
+  const draft = join(box.state, `worktree-leases/a.json.${spawn.process.pid}.tmp`);
+  box.write(draft, "{");
+  expect([await expectRepaired(box), box.exists(draft)]).toEqual([[], false]);
+  expect(box.spawn().branch).toBe("agent/task");
+});
+
 describe("killed by its own command", () => {
   const crash = (box, place, ...args) => {
     box.write(join(box.home, `kill-in-${place}`), "");
