@@ -7,6 +7,7 @@ const ENTRY_POINTS: Record<string, EntryPoint> = {
   "session hook": () => import("./session"),
   "worktree hook create": () => import("./worktree-create"),
   "worktree hook remove": () => import("./worktree-remove"),
+  "background copy": () => import("./copy"),
   background: () => import("./background"),
 };
 

@@ -8,7 +8,8 @@ import { gitRecords, tryGit } from "../git/run";
 import { addFoldersOf } from "../git/tracked";
 import { worktreeRoot } from "../leases/root";
 import type { Project } from "../project";
-import { copyFiles, type Route } from "./copy";
+import { copyFiles } from "./copy";
+import type { Route } from "./copy-share";
 
 /** As in `.gitignore`, except that indentation and a leading `./`, which git would match with nothing, are forgiven. */
 export function includePatterns(mainCheckout: string): string[] {

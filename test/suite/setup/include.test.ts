@@ -33,6 +33,16 @@ test("modes are kept, links stay links, and a copy is independent", () => {
   expect(box.read("local/key")).toBe("key\n");
 });
 
+test("thousands of files, which several processes share, all arrive as they were", () => {
+  const box = withFiles({ ".gitignore": "data/\n", ".worktreeinclude": "data\n", "data/large": "x".repeat(200_000) });
+  for (let index = 0; index < 2501; index++) box.write(`data/${index % 7}/${index}`, "x".repeat(index));
+  box.sh("chmod 666 data/6/* && chmod 400 data/5/* && ln -s ../large data/6/link");
+  const { path } = box.spawn();
+  const listing = (dir) =>
+    box.sh("find data -type f -exec cksum {} + | sort; git ls-files -oz | xargs -0 ls -l | cut -c1-10", dir);
+  expect(listing(path)).toBe(listing(box.repo));
+});
+
 test.each([
   ["a BOM and CRLF", "\ufeff.env\r\nconfig/key\r\n"],
   ["CR alone", ".env\rconfig/key"],
