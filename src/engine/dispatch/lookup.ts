@@ -25,8 +25,9 @@ export function findDispatch(state: HasState, wanted: DispatchName): Dispatch {
     dispatch.rid === (rid ?? dispatch.rid) && dispatch.role === (role ?? dispatch.role);
   const isNamed = (dispatch: Dispatch) => !name || [dispatch.rid, dispatch.leaseId].includes(name);
   const isOwn = (dispatch: Dispatch) => isNamed(dispatch) && dispatch.sessionId === sessionId;
+  // One that is being finalized is in both folders for a moment.
   const byId = (matches: (id: string) => boolean) =>
-    [open, ended].flatMap((folder) => folder.scan(folder.ids().filter(matches)).records);
+    [...new Set([...open.ids(), ...ended.ids()])].filter(matches).flatMap((id) => open.get(id) ?? ended.get(id) ?? []);
   // The session's own come first, ended ones too: finalizing twice must not end another session's of the same rid.
   const tiers = [
     () => byId((id) => id === name),

@@ -11,6 +11,7 @@ import type { Lease } from "../leases/lease";
 import { renewLease } from "../leases/renew";
 import { liveLeases, updateLease } from "../leases/store";
 import type { Project } from "../project";
+import { ignoreIfEnded } from "../sessions/custody";
 import type { HasState } from "../store/layout";
 import { withLock } from "../store/lock";
 import { identify } from "../system/process";
@@ -58,8 +59,8 @@ export async function finalize(project: Project, { dispatchId }: Dispatch, outco
   // A lease that was restored or renewed since is someone's again.
   if (!live || (repeated && !live.due)) return { dispatch, repeated, lease: undefined } satisfies Finalized;
   const reason = `its dispatch is ${dispatch.outcome}`;
-  const due = await updateLease(project, live.leaseId, { due: reason });
-  const [lease] = await collect(project, [{ lease: due, reason }], "autoRelease");
+  const due = await updateLease(project, live.leaseId, { due: reason }).catch(ignoreIfEnded);
+  const [lease] = due ? await collect(project, [{ lease: due, reason }], "autoRelease") : [];
   return { dispatch, repeated, lease } satisfies Finalized;
 }
 

@@ -1,8 +1,9 @@
 // Which processes work in a folder: those that stand in it, or write to a file in it.
 
-import { lstatSync, readdirSync, readlinkSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { isWithin } from "../base/paths";
-import { ancestors, describeProcess } from "./process";
+import { OWN_GIT_MARK } from "../git/run";
+import { ancestors, describeProcess, type ProcessInfo } from "./process";
 
 export interface Occupant {
   pid: number;
@@ -23,8 +24,19 @@ export function occupantFinder(): (folder: string) => Occupant[] {
     if (pids.size === 0) return [];
     const others = pids.difference(new Set([process.pid, ...ancestors().map(pidOf)]));
     const processes = [...others].flatMap((pid) => describeProcess(pid) ?? []);
-    return processes.filter(({ parentPid }) => parentPid !== process.pid).map(({ pid, name }) => ({ pid, name }));
+    return processes.filter((found) => !isOnlyLooking(found)).map(({ pid, name }) => ({ pid, name }));
   };
+}
+
+/** The git with which we, or on Linux another treeward such as a `list` or a second sweep, inspect the tree. */
+function isOnlyLooking({ pid, parentPid, name }: ProcessInfo): boolean {
+  if (parentPid === process.pid) return true;
+  if (process.platform !== "linux") return false;
+  const variables = attempt(() => readFileSync(`/proc/${pid}/environ`, "latin1").split("\0").filter(Boolean));
+  if (name === "git" && variables.includes(`${OWN_GIT_MARK}=1`)) return true;
+  // A child that is just starting or ending shows its parent's name, or no environment.
+  const ownName = describeProcess(process.pid)?.name;
+  return describeProcess(parentPid)?.name === ownName && (name === ownName || variables.length === 0);
 }
 
 const pidOf = ({ pid }: { pid: number }) => pid;

@@ -178,6 +178,25 @@ test("a process in a tree holds up its release, and is named", async () => {
   await box.onlyLeft();
 });
 
+test.if(process.platform === "linux")("another treeward's git is no worker, but a git run by `exec` is", async () => {
+  const box = wired();
+  const claude = session(box);
+  const [inspected, used] = [claude.idleAgent("a1"), claude.idleAgent("a2")];
+  const [stdin, waitingGit] = ["pipe", ["git", "cat-file", "--batch"]];
+  await using _inspector = Bun.spawn(waitingGit, { cwd: inspected, env: { ...box.env, TREEWARD_OWN_GIT: "1" }, stdin });
+  await using _exec = Bun.spawn(["treeward", "worktree", "exec", used, "--", ...waitingGit], {
+    cwd: box.repo,
+    env: box.env,
+    stdin,
+  });
+  await eventually(() => expect(box.leaseAt(used).busy).toEqual([expect.stringMatching(/^git /)]));
+
+  claude.end();
+
+  await box.onlyLeft(used);
+  expect(await box.keptReason(used)).toContain("is in use by git");
+});
+
 test("a release that fails is recorded as failed, and the tree stays whole", async () => {
   const box = wired({ files: { ".gitignore": "out\n" } });
   const claude = session(box);
