@@ -15,11 +15,14 @@ export function readConfigFile(file: string): ConfigFile {
   throw invalid([...problems.values()].reverse().map((problem) => `${file}: ${problem}`));
 }
 
-/** A clone can hold a link to a device, which would never end or would eat a hook's payload. */
 export function readPlainFile(file: string): string | undefined {
+  // A clone can hold a link to a device, which would never end or would eat a hook's payload.
   const target = entryAt(file) && statSync(file, { throwIfNoEntry: false });
   if (target && !target.isFile()) throw invalid([`${file} must be a plain file, or a link to one.`]);
-  return readText(file);
+  const text = readText(file);
+  const garbled = text?.split("\n").findIndex((line) => line.includes("\ufffd") && !/^\s*#/.test(line)) ?? -1;
+  if (garbled >= 0) throw invalid([`${file}:${garbled + 1}: this line is not UTF-8. Save the file as UTF-8.`]);
+  return text;
 }
 
 function invalid(problems: string[]): TreewardError {

@@ -1,15 +1,15 @@
 // The links and files that treeward itself puts in a tree. Each is hidden from git, so none makes the tree dirty.
 
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { isWithin } from "../base/paths";
-import { quote } from "../base/text";
-import { readPlainFile } from "../config/read";
+import { decodeText, quote } from "../base/text";
 import { excludeFromGit } from "../git/exclude";
 import { git } from "../git/run";
 import type { Lease } from "../leases/lease";
 import type { Project } from "../project";
 import { canonical, entryAt } from "../store/files";
+import { bytesOf, isPlain, textOf } from "../store/names";
 import { variablesOf } from "./variables";
 
 export function linkFolders(project: Project, { path: tree, symlinks }: Lease): void {
@@ -31,7 +31,7 @@ export async function writeEnvFile(project: Project, lease: Lease, name: string)
   }
   const variables = variablesOf(project, lease);
   const isOurs = (line: string) => Object.hasOwn(variables, /^\s*(?:export\s+)?(\w+)\s*=/.exec(line)?.[1] ?? "");
-  const earlier = readPlainFile(file)?.trimEnd().split(/\r?\n/) ?? [];
+  const earlier = readEnvFile(file)?.trimEnd().split(/\r?\n/) ?? [];
   const ours = Object.entries(variables).map(([key, value]) => `${key}=${quoteValue(value)}`);
   excludeFromGit(project, relative(lease.path, file));
   mkdirSync(dirname(file), { recursive: true });
@@ -39,8 +39,16 @@ export async function writeEnvFile(project: Project, lease: Lease, name: string)
   const mode = entryAt(file)?.isFile() ? entryAt(file)?.mode : 0o600;
   // Not by way of a draft beside it, whose name the repository could have given to a link.
   rmSync(file, { force: true });
-  writeFileSync(file, `${lines.join("\n")}\n`, { mode, flag: "wx" });
+  writeFileSync(file, bytesOf(`${lines.join("\n")}\n`), { mode, flag: "wx" });
   return undefined;
+}
+
+/** Bytes that are not UTF-8 may be part of a password, and must come out as they went in. */
+function readEnvFile(file: string): string | undefined {
+  if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
+  const bytes = readFileSync(file);
+  const text = decodeText(bytes);
+  return isPlain(text) ? text : textOf(bytes);
 }
 
 /** In a form that both a shell and a dotenv reader take literally. */

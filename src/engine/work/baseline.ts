@@ -15,13 +15,12 @@ export function baselines(state: HasState): RecordFolder<typeof baselineSchema> 
   return new RecordFolder(statePath(state, "baselines"), baselineSchema);
 }
 
-/** Call only before anyone has worked in the tree. Returns the files there that git would offer to add. */
-export async function takeBaseline(project: Project, leaseId: string, tree: string): Promise<string[]> {
+/** Call only before anyone has worked in the tree. */
+export async function takeBaseline(project: Project, leaseId: string, tree: string): Promise<void> {
   const { edited, untracked, ignored } = await readStatus(tree);
   const loose = findLoose(tree, [...untracked, ...ignored], cacheMatcher(project.config.caches, new Set()));
   const paths = [...edited, ...loose.files, ...[...loose.repositories.values()].flat()];
   baselines(project).put(leaseId, { files: paths.map((path) => [path, fingerprint(join(tree, path))]) });
-  return untracked;
 }
 
 /** Tells whether a path differs from what setup left. Without a readable baseline, every path does. */

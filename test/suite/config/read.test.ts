@@ -23,6 +23,7 @@ test.each([
   ['ttl = "1h"', "It belongs under [worktree]."],
   ['[roles.qa]\ntll = "1h"', 'in [roles.qa]. Did you mean "ttl"?'],
   ['[worktree.resources.db]\ncreate = "x"', "worktree.resources.db.destroy is missing"],
+  [Buffer.from('# é\n[worktree]\nroot = "é"', "latin1"), "treeward.toml:3: this line is not UTF-8"],
   ["[worktree]\nttl = 30", "worktree.ttl must be a duration with a unit"],
   ['[worktree]\nttl = "0s"', "worktree.ttl must be a duration above zero"],
   ["[worktree]\n\nttl = 30m", "treeward.toml:3: "],

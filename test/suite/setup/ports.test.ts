@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { statSync, symlinkSync } from "node:fs";
+import { readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { NO_TRACES, traces, untrusted } from "./support";
 
@@ -82,6 +82,12 @@ test.each(["file", "link"])("env_file keeps the other lines of a copied %s, and 
   const lines = box.read(join(path, ".env")).split("\n");
   expect(lines.filter((line) => /PORT|KEY/.test(line))).toEqual(["KEY=secret", `PORT=${ports.PORT}`]);
   expect(box.read(".env")).toBe(original);
+});
+
+test("env_file keeps bytes that are not UTF-8", () => {
+  const files = { ".gitignore": ".env\n", ".worktreeinclude": ".env\n", ".env": Buffer.from("KEY=é\n", "latin1") };
+  const { path } = untrusted('[worktree]\nenv_file = ".env"', { files }).spawn();
+  expect(readFileSync(join(path, ".env"), "latin1")).toStartWith("KEY=é\nTREEWARD_");
 });
 
 test.each(["README.md", "here/README.md", "out/.bashrc", "rc"])("env_file = %p is not written", (name) => {
