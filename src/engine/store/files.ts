@@ -8,7 +8,8 @@ function unlessMissing<Value>(read: () => Value): Value | undefined {
   try {
     return read();
   } catch (error) {
-    if (isMissing(error)) return undefined;
+    // Nothing can lie behind a link that leads to itself.
+    if (isMissing(error) || errnoOf(error) === "ELOOP") return undefined;
     throw error;
   }
 }

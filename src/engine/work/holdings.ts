@@ -1,3 +1,4 @@
+import { explain } from "../base/errors";
 import { plural, someOf } from "../base/text";
 
 export type WorkKind =
@@ -31,6 +32,11 @@ export interface Holdings {
 
 export function noHoldings(): Holdings {
   return { tip: null, branch: null, work: [], unique: [], settled: [], submodules: [], uniqueModules: false };
+}
+
+export function unknownHoldings(error: unknown): Holdings {
+  const summary = `it could not be inspected: ${explain(error).message}`;
+  return { ...noHoldings(), work: [{ kind: "unknown", summary, paths: [] }] };
 }
 
 export function found(kind: WorkKind, noun: string, paths: string[]): Work[] {

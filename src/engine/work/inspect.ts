@@ -2,7 +2,6 @@
 // and when it cannot tell, the answer is "work".
 
 import { join, relative } from "node:path";
-import { explain } from "../base/errors";
 import { isWithin } from "../base/paths";
 import { plural } from "../base/text";
 import { gitDirOf } from "../git/locate";
@@ -14,7 +13,7 @@ import type { Project } from "../project";
 import { canonical, entryAt, listFolder } from "../store/files";
 import { everythingIn } from "../store/walk";
 import { changeDetector } from "./baseline";
-import { found, type Holdings, noHoldings, type Work } from "./holdings";
+import { found, type Holdings, noHoldings, unknownHoldings, type Work } from "./holdings";
 import { cacheMatcher, findLoose } from "./loose";
 import { pausedOperations } from "./operations";
 import { moduleDirsIn, ownCommits, recordedCommit, worktreesOfModules } from "./submodules";
@@ -36,8 +35,7 @@ export async function inspect(project: Project, tree: Tree, known?: Registration
     holdings.work.push(...(await strandedCommits(tree, holdings)));
     return holdings;
   } catch (error) {
-    const summary = `it could not be inspected: ${explain(error).message}`;
-    return { ...noHoldings(), work: [{ kind: "unknown", summary, paths: [] }] };
+    return unknownHoldings(error);
   }
 }
 

@@ -5,7 +5,7 @@ import { type Registration, registrations } from "../git/worktrees";
 import type { Lease } from "../leases/lease";
 import { type Site, siteOf } from "../leases/site";
 import type { Project } from "../project";
-import { type Holdings, noHoldings } from "./holdings";
+import { type Holdings, noHoldings, unknownHoldings } from "./holdings";
 import { inspect, nestedWorktrees } from "./inspect";
 import { moduleDirsIn } from "./submodules";
 
@@ -18,7 +18,7 @@ export async function survey(project: Project, lease: Lease, known?: Registratio
   const site = await siteOf(project, lease);
   const { leaseId, baseCommit } = lease;
   if (site.state === "tree") return { site, holdings: await inspect(project, { ...site, leaseId, baseCommit }, known) };
-  const holdings = site.gitDir ? await leftIn(site.gitDir) : noHoldings();
+  const holdings = site.gitDir ? await leftIn(site.gitDir).catch(unknownHoldings) : noHoldings();
   if (site.state === "husk") holdings.work.push(...nestedWorktrees(site.path, known ?? registrations(project)));
   if (site.state === "unlinked")
     holdings.work.push({ kind: "unknown", summary: "its repository has moved", paths: [] });

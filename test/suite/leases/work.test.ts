@@ -18,6 +18,7 @@ const WORK = {
   "a file turned into a folder": ["edited", "rm README.md; mkdir README.md; echo x > README.md/inner"],
   "a folder turned into a link": ["edited", "rm -r src; ln -s /nowhere src"],
   "a staged version that is not on disk": ["staged", "echo new > README.md; git add -u; echo hello > README.md"],
+  "a folder turned into a link to itself": ["untracked", "rm -r src; ln -s src src"],
   "a staged rename": ["staged", "git mv README.md NOTES.md"],
   "an intent to add": ["edited", "echo draft > src/draft; git add -N src/draft"],
   "an untracked file that status is told to hide": [
