@@ -11,25 +11,26 @@ const SILENCE = /^$/;
 export async function benchGate(lab: Lab): Promise<void> {
   const repo = await lab.repository("gate", 10);
   await lab.spawnMany(repo, 199);
-  const creation = { stdin: { session_id: "s1", cwd: repo, name: "agent-a1" } };
+  const creation = { stdin: JSON.stringify({ session_id: "s1", cwd: repo, name: "agent-a1" }) };
   const tree = (await lab.treeward(repo, ["worktree", "hook", "create"], creation)).stdout.trim();
   const empty = join(lab.root, "bin", "empty");
   lab.write(`${empty}.ts`, "");
   await compileFile(`${empty}.ts`, empty);
 
-  const call = (command: string, fields = {}) => ({
-    ...{ session_id: "s1", cwd: repo, hook_event_name: "PreToolUse", tool_use_id: "t1" },
-    ...{ tool_name: "Bash", tool_input: { command }, ...fields },
-  });
+  const call = (command: string, fields = {}) =>
+    JSON.stringify({
+      ...{ session_id: "s1", cwd: repo, hook_event_name: "PreToolUse", tool_use_id: "t1" },
+      ...{ tool_name: "Bash", tool_input: { command }, ...fields },
+    });
   const program = (name: string, argv: string[], prints: RegExp, stdin = call(ORDINARY)): Contender => ({
     name,
     run: () => lab.run(argv, { cwd: repo, stdin, prints }),
   });
-  const gate = (name: string, stdin: ReturnType<typeof call>, prints = SILENCE) =>
+  const gate = (name: string, stdin: string, prints = SILENCE) =>
     program(name, [lab.binary, "gate", "enforce"], prints, stdin);
   const ordinary = gate("Gate, ordinary command, 200 leases", call(ORDINARY));
 
-  const [floor, passing, parsing, inside, denying, version, help] = await race(300, [
+  const [floor, passing, parsing, inside, denying, version, help] = await race(lab, 300, [
     program("empty executable", [empty], SILENCE),
     ordinary,
     gate("Gate, a command it must parse", call('for f in src/*.ts; do wc -l "$f"; done')),
@@ -47,13 +48,13 @@ export async function benchGate(lab: Lab): Promise<void> {
   if (Bun.which("jq")) rivals.push([program("one `jq -r`", ["jq", "-r", ".tool_input.command"], /npm/), 1 / 3.5]);
   const peer = await installPeer(lab);
   if (peer) rivals.push([program(PEER, [peer, "hook", "--coding-cli"], SILENCE), 1 / 12]);
-  for (const [rival, target] of rivals) compare(...(await race(100, [ordinary, rival])), target);
+  for (const [rival, target] of rivals) compare(...(await race(lab, 100, [ordinary, rival])), target);
 
   const heredoc = (megabytes: number) => {
     const body = "Run git worktree add ../x for a new tree.\n".repeat(megabytes * 24_000);
     return gate(`Gate, ${megabytes} MB heredoc`, call(`cat > notes.md <<'EOF'\n${body}EOF`));
   };
-  compare(...(await race(10, [heredoc(10), heredoc(1)])), 10);
+  compare(...(await race(lab, 10, [heredoc(10), heredoc(1)])), 10);
 }
 
 async function installPeer({ root }: Lab): Promise<string | undefined> {

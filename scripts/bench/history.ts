@@ -41,7 +41,7 @@ export async function benchHistory(lab: Lab): Promise<void> {
       finish: () => undo && lab.treeward(repo, undo).then(() => lab.settle(repo)),
     });
     const after = inRepository(`\`${name}\` after 10,000 ended leases`, old);
-    compare(...(await race(41, [after, inRepository("the same with one", young)])), 1.1);
+    compare(...(await race(lab, 41, [after, inRepository("the same with one", young)])), 1.1);
   }
 }
 
@@ -52,10 +52,10 @@ export async function benchMetrics(lab: Lab): Promise<void> {
     run: () => lab.treeward(repo, ["lease-stats", "--json"], { prints: /"totalSpawn":\d{5}/ }),
   });
   const ours = stats("`lease-stats`, 1,000,000 events", million);
-  compare(...(await race(5, [ours, stats("100,000 events", tenth)])), 10);
+  compare(...(await race(lab, 5, [ours, stats("100,000 events", tenth)])), 10);
   if (!Bun.which("jq")) return;
   const counting = ["jq", "-n", "reduce inputs.detail.kind as $kind ({}; .[$kind] += 1)", ...million.streams];
-  compare(...(await race(3, [ours, { name: "`jq` counting kinds", run: () => lab.run(counting) }])), 1);
+  compare(...(await race(lab, 3, [ours, { name: "`jq` counting kinds", run: () => lab.run(counting) }])), 1);
 }
 
 /** A thousand sessions, in which each lease is spawned, renewed twice and released. */

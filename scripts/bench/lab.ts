@@ -1,12 +1,13 @@
 // A scratch folder with its own HOME, in which the benchmarks build their repositories and run their programs.
 
-import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import type { Sample } from "./measure";
+
+const GNU_TIME = "/usr/bin/time";
 
 interface RunOptions {
   cwd?: string;
-  stdin?: object;
+  stdin?: string;
   /** Fails the benchmark unless stdout matches, so that a fast error is never taken for a fast answer. */
   prints?: RegExp;
 }
@@ -14,6 +15,7 @@ interface RunOptions {
 export class Lab {
   readonly binary: string;
   readonly env: Record<string, string>;
+  private prefix: string[] = [];
 
   constructor(readonly root: string) {
     this.binary = join(root, "bin", "treeward");
@@ -24,19 +26,24 @@ export class Lab {
   }
 
   /** The payload goes down a pipe, as a client sends it. */
-  async run(argv: string[], { cwd = this.root, stdin, prints }: RunOptions = {}): Promise<Sample & { stdout: string }> {
-    const input = stdin && JSON.stringify(stdin);
-    const started = performance.now();
-    const child = Bun.spawn(argv, { cwd, env: this.env, stdin: "pipe", stderr: "pipe" });
+  async run(argv: string[], { cwd = this.root, stdin, prints }: RunOptions = {}): Promise<{ stdout: string }> {
+    const child = Bun.spawn([...this.prefix, ...argv], { cwd, env: this.env, stdin: "pipe", stderr: "pipe" });
     // An empty executable may be gone before it is written to.
-    Promise.try(() => input && child.stdin.write(input)).catch(() => {});
+    Promise.try(() => stdin && child.stdin.write(stdin)).catch(() => {});
     Promise.try(() => child.stdin.end()).catch(() => {});
     const [stdout, stderr, exitCode] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
-    const ms = performance.now() - started;
-    if (exitCode !== 0 || prints?.test(stdout) === false) {
-      throw new Error(`${argv.join(" ")} exited with ${exitCode} and said:\n${stdout}${stderr}`);
-    }
-    return { ms, peakBytes: child.resourceUsage()?.maxRSS ?? 0, stdout };
+    if (exitCode === 0 && prints?.test(stdout) !== false) return { stdout };
+    throw new Error(`${argv.join(" ")} exited with ${exitCode} and said:\n${stdout}${stderr}`);
+  }
+
+  /** Of the largest process that `task` runs. It takes GNU time, since our own children inherit our peak. */
+  async peakMemoryOf(task: () => Promise<unknown>): Promise<number | undefined> {
+    const file = join(this.root, "memory");
+    this.write(file, "");
+    if (process.platform === "linux" && existsSync(GNU_TIME)) this.prefix = [GNU_TIME, "-f", "%M", "-a", "-o", file];
+    await task();
+    this.prefix = [];
+    return Math.max(...readFileSync(file, "utf8").split("\n").map(Number)) * 1024 || undefined;
   }
 
   treeward(cwd: string, args: string[], options?: RunOptions) {
@@ -70,10 +77,10 @@ export class Lab {
   }
 
   /** Returns the trees' paths. */
-  async spawnMany(repo: string, count: number, flags: string[] = []): Promise<string[]> {
+  async spawnMany(repo: string, count: number): Promise<string[]> {
     const paths: string[] = [];
     for (let index = 0; index < count; index++) {
-      paths.push((await this.treeward(repo, ["worktree", "spawn", "--rid", `lease-${index}`, ...flags])).stdout.trim());
+      paths.push((await this.treeward(repo, ["worktree", "spawn", "--rid", `lease-${index}`])).stdout.trim());
     }
     return paths;
   }

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Lab } from "./lab";
-import { allAtOnce, type Contender, inARow, race } from "./measure";
+import { type Contender, inARow, race } from "./measure";
 import { compare } from "./report";
 
 const ROUNDS = 9;
@@ -12,18 +12,19 @@ export async function benchLargeTree(lab: Lab): Promise<void> {
   const add = () => lab.git(repo, "worktree", "add", "-q", "-B", "plain", plain);
   const remove = () => lab.git(repo, "worktree", "remove", plain);
   const spawn = () => lab.treeward(repo, ["worktree", "spawn", "--rid", "one"]);
-  const create = () => lab.treeward(repo, ["worktree", "hook", "create"], { stdin: { cwd: repo, name: "one" } });
+  const create = () =>
+    lab.treeward(repo, ["worktree", "hook", "create"], { stdin: JSON.stringify({ cwd: repo, name: "one" }) });
   const release = () => lab.treeward(repo, ["worktree", "release", "one"], { prints: /^Released/ });
   const settle = () => lab.settle(repo);
 
-  const [byGit, ...ours] = await race(ROUNDS, [
+  const [byGit, ...ours] = await race(lab, ROUNDS, [
     { name: "`git worktree add`", run: add, finish: () => remove().then(settle) },
     { name: "`spawn`, 20,000 files", run: spawn, finish: () => release().then(settle) },
     { name: "`worktree hook create`, 20,000 files", run: create, finish: () => release().then(settle) },
   ]);
   for (const figures of ours) compare(figures, byGit, 1);
 
-  const removals = await race(ROUNDS, [
+  const removals = await race(lab, ROUNDS, [
     { name: "`release`, 20,000 files", prepare: () => spawn().then(settle), run: release, finish: settle },
     { name: "`git worktree remove`", prepare: () => add().then(settle), run: remove, finish: settle },
   ]);
@@ -36,7 +37,7 @@ export async function benchInclude(lab: Lab): Promise<void> {
   const copy = join(lab.root, "copy");
   lab.fill(join(repo, "generated"), 30_000);
   lab.write(join(repo, ".worktreeinclude"), "/generated\n");
-  const copies = await race(ROUNDS, [
+  const copies = await race(lab, ROUNDS, [
     {
       name: "`spawn` that copies 30,000 ignored files",
       run: () => lab.treeward(repo, ["worktree", "spawn", "--rid", "one"]),
@@ -55,10 +56,10 @@ export async function benchManySpawns(lab: Lab): Promise<void> {
   const repo = await lab.repository("parallel", 2000);
   const names = Array.from({ length: 20 }, (_, index) => `tree-${index}`);
   const plain = join(lab.root, "plain-trees");
-  const crowds = await race(5, [
+  const crowds = await race(lab, 5, [
     {
       name: "20 spawns at once, 2,000 files",
-      run: () => allAtOnce(names.map((rid) => () => lab.treeward(repo, ["worktree", "spawn", "--rid", rid]))),
+      run: () => Promise.all(names.map((rid) => lab.treeward(repo, ["worktree", "spawn", "--rid", rid]))),
       async finish() {
         for (const rid of names) await lab.treeward(repo, ["worktree", "release", rid]);
         await lab.settle(repo);
@@ -66,8 +67,7 @@ export async function benchManySpawns(lab: Lab): Promise<void> {
     },
     {
       name: "20 `git worktree add` in a row",
-      run: () =>
-        inARow(names.map((name) => () => lab.git(repo, "worktree", "add", "-q", "-B", name, join(plain, name)))),
+      run: () => inARow(names, (name) => lab.git(repo, "worktree", "add", "-q", "-B", name, join(plain, name))),
       async finish() {
         rmSync(plain, { recursive: true });
         await lab.git(repo, "worktree", "prune");
@@ -94,8 +94,8 @@ export async function benchList(lab: Lab): Promise<void> {
     return { trees, list };
   };
   const [many, few] = [await listing(100), await listing(10)];
-  const statuses = () => inARow(many.trees.map((tree) => () => lab.git(tree, "status")));
-  const [ours, byGit, ofTen] = await race(ROUNDS, [
+  const statuses = () => inARow(many.trees, (tree) => lab.git(tree, "status"));
+  const [ours, byGit, ofTen] = await race(lab, ROUNDS, [
     many.list,
     { name: "`git status` in each", run: statuses },
     few.list,

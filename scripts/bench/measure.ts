@@ -1,61 +1,56 @@
 // Times whole processes. Every round runs each contender once, so that a noisy moment hits them all alike.
 
-export interface Sample {
-  ms: number;
-  peakBytes: number;
-}
+import type { Lab } from "./lab";
 
 export interface Contender {
   name: string;
   /** Untimed, before each run. */
-  prepare?(round: number): unknown;
-  run(round: number): Promise<Sample>;
+  prepare?(): unknown;
+  run(): Promise<unknown>;
   /** Untimed, after each run. */
-  finish?(round: number): unknown;
+  finish?(): unknown;
 }
 
 export interface Figures {
   name: string;
   medianMs: number;
   p99Ms: number;
-  peakBytes: number;
+  peakBytes: number | undefined;
 }
 
-/** One round more than asked for is run first, and dropped: it fills the caches. */
-export async function race<const Field extends Contender[]>(rounds: number, contenders: Field) {
-  const samples = new Map(contenders.map((contender) => [contender, [] as Sample[]]));
-  for (let round = 0; round <= rounds; round++) {
+/** An untimed round comes first. It fills the caches, and measures memory. */
+export async function race<const Field extends Contender[]>(lab: Lab, rounds: number, contenders: Field) {
+  const results = [];
+  for (const contender of contenders) {
+    const peakBytes = await around(contender, () => lab.peakMemoryOf(contender.run));
+    results.push({ contender, peakBytes, times: [] as number[] });
+  }
+  for (let round = 0; round < rounds; round++) {
     // Whoever follows a heavy run pays for some of it, so the order turns.
-    const turn = round % contenders.length;
-    for (const contender of [...contenders.slice(turn), ...contenders.slice(0, turn)]) {
-      await contender.prepare?.(round);
-      const sample = await contender.run(round);
-      await contender.finish?.(round);
-      if (round > 0) samples.get(contender)?.push(sample);
+    const turn = round % results.length;
+    for (const { contender, times } of [...results.slice(turn), ...results.slice(0, turn)]) {
+      times.push(await around(contender, () => timeOf(contender.run)));
     }
   }
-  return [...samples].map(([{ name }, taken]) => summarise(name, taken)) as { [Index in keyof Field]: Figures };
+  return results.map(({ contender: { name }, peakBytes, times }): Figures => {
+    const rank = (share: number) => times.toSorted((a, b) => a - b)[Math.ceil(rounds * share) - 1] ?? Number.NaN;
+    return { name, medianMs: rank(0.5), p99Ms: rank(0.99), peakBytes };
+  }) as { [Index in keyof Field]: Figures };
 }
 
-export async function inARow(runs: (() => Promise<Sample>)[]): Promise<Sample> {
+export async function inARow<Item>(items: Item[], run: (item: Item) => Promise<unknown>): Promise<void> {
+  for (const item of items) await run(item);
+}
+
+async function around<Result>({ prepare, finish }: Contender, measure: () => Promise<Result>): Promise<Result> {
+  await prepare?.();
+  const result = await measure();
+  await finish?.();
+  return result;
+}
+
+async function timeOf(run: Contender["run"]): Promise<number> {
   const started = performance.now();
-  const samples: Sample[] = [];
-  for (const run of runs) samples.push(await run());
-  return { ms: performance.now() - started, peakBytes: peakOf(samples) };
-}
-
-export async function allAtOnce(runs: (() => Promise<Sample>)[]): Promise<Sample> {
-  const started = performance.now();
-  const samples = await Promise.all(runs.map((run) => run()));
-  return { ms: performance.now() - started, peakBytes: peakOf(samples) };
-}
-
-function summarise(name: string, samples: Sample[]): Figures {
-  const times = samples.map(({ ms }) => ms).sort((a, b) => a - b);
-  const rank = (share: number) => times[Math.ceil(times.length * share) - 1] ?? Number.NaN;
-  return { name, medianMs: rank(0.5), p99Ms: rank(0.99), peakBytes: peakOf(samples) };
-}
-
-function peakOf(samples: Sample[]): number {
-  return Math.max(...samples.map(({ peakBytes }) => peakBytes));
+  await run();
+  return performance.now() - started;
 }

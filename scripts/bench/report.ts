@@ -8,7 +8,15 @@ export function compare(work: Figures, baseline: Figures, target?: number): void
   const verdict = target === undefined ? "" : `${times(target)}: ${ratio <= target ? "met" : "MISSED"}`;
   const { name, medianMs, p99Ms, peakBytes } = work;
   const against = `${baseline.name}, ${duration(baseline.medianMs)}`;
-  printRow([name, duration(medianMs), duration(p99Ms), formatSize(peakBytes), against, times(ratio), verdict]);
+  printRow([
+    name,
+    duration(medianMs),
+    duration(p99Ms),
+    peakBytes ? formatSize(peakBytes) : "-",
+    against,
+    times(ratio),
+    verdict,
+  ]);
 }
 
 export function printHeading(): void {

@@ -90,6 +90,7 @@ export function remarksOn({ status, interrupted, folder, busy, lock, kept, work 
     interrupted ? `was interrupted while ${status}` : status !== "active" && `is ${status}`,
     folder === "missing" && "has lost its folder",
     folder === "husk" && "has a folder that is no longer a checkout",
+    folder === "foreign" && "belongs to the repository this was copied from",
     folder === "unlinked" && "has lost its link to a repository that moved",
     busy.length > 0 && `is in use by ${busy.join(", ")}`,
     lock && `is locked by someone else (${lock})`,

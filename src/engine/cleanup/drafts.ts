@@ -9,7 +9,7 @@ import { withLock } from "../store/lock";
 import { describeProcess } from "../system/process";
 import type { Chore } from "./chore";
 
-const RECORD_FOLDERS = ["leases", "ended", "keptBranches", "baselines", "ledger", "holders"] as const;
+const RECORD_FOLDERS = ["leases", "keptBranches", "baselines", "ledger", "holders"] as const;
 
 export function draftChores(state: HasState): Chore[] {
   const drafts = [state.stateDir, ...RECORD_FOLDERS.map((part) => statePath(state, part))]

@@ -23,9 +23,8 @@ export async function retentionChores(project: Project): Promise<Chore[]> {
   const cutoff = Date.now() - rescueKeepMs;
   const reason = `it ended over ${formatDuration(rescueKeepMs)} ago`;
   const old = endedBefore(project, timestamp(cutoff));
-  const pins = new Set(
-    old.length > 0 ? await gitLines(project.mainDir, ["for-each-ref", "--format=%(refname)", PINS]) : [],
-  );
+  if (old.length === 0) return [];
+  const pins = new Set(await gitLines(project.mainDir, ["for-each-ref", "--format=%(refname)", PINS]));
   const rescues = old.map((lease): Chore => {
     const perform = async () => void (await forget(project, lease, pins));
     return { kind: "rescue", name: label(lease), leaseId: lease.leaseId, reason, perform };
@@ -47,7 +46,7 @@ function forget(project: Project, lease: EndedLease, pins: Set<string>): Promise
   });
 }
 
-/** Dispatch records, and the logs of leases that were rolled back. */
+/** Dispatch records, and the logs of leases that were rolled back. No index has them, so they go along with rescues. */
 function strayFileChores(project: Project, cutoff: number): Chore[] {
   const live = new Set(
     liveLeases(project)

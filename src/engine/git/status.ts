@@ -1,3 +1,5 @@
+import type { IndexFile } from "./index-file";
+import { withExactTimes } from "./racy";
 import { gitFailure, tryGit } from "./run";
 
 export interface Status {
@@ -20,7 +22,7 @@ const BLIND_SPOT = /^warning: could not open directory|^(?!warning).*Permission 
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10 };
 
 /** What git sees in a checkout, whatever its configuration hides. Submodules count only by their commit. */
-export async function readStatus(tree: string): Promise<Status> {
+export async function readStatus(tree: string, index?: IndexFile): Promise<Status> {
   const args = [
     // Without it, status takes the index lock from under whoever works there.
     "--no-optional-locks",
@@ -28,7 +30,7 @@ export async function readStatus(tree: string): Promise<Status> {
     ...["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"],
     ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"],
   ];
-  const result = await tryGit(tree, args, { env: { LC_ALL: "C" } });
+  const result = await withExactTimes(tree, index, (env) => tryGit(tree, args, { env: { ...env, LC_ALL: "C" } }));
   if (!result.ok || BLIND_SPOT.test(result.stderr)) throw gitFailure(tree, args, result);
   const status: Status = { tip: null, branch: null, staged: [], edited: [], untracked: [], ignored: [] };
   for (const record of result.stdout.split("\0").filter(Boolean)) {

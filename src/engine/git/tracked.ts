@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { entryAt } from "../store/files";
+import { FIELD, GITLINK, type IndexFile } from "./index-file";
 import { git, gitRecords } from "./run";
 import { PLAINLY, withScratchIndex } from "./scratch-index";
 
@@ -14,19 +15,42 @@ export interface Tracked {
 }
 
 /** In a sparse checkout, a `skip-worktree` file that is absent has not been deleted. */
-export async function readTracked(tree: string, isSparse = true): Promise<Tracked> {
+export async function readTracked(tree: string, isSparse = true, index?: IndexFile): Promise<Tracked> {
+  const { paths, submodules, assumed, skipped } = index ? listFrom(index) : await listByGit(tree);
   const folders = new Set<string>();
-  const submodules: string[] = [];
-  const unwatched: string[] = [];
-  for (const record of await gitRecords(tree, ["ls-files", "-z", "--stage", "-v"])) {
-    const tag = record.charAt(0);
-    const path = record.slice(record.indexOf("\t") + 1);
-    addFoldersOf(path, folders);
-    if (record.startsWith("160000", 2)) submodules.push(path);
-    else if (tag === "h" || (/s/i.test(tag) && (!isSparse || entryAt(join(tree, path)))))
-      unwatched.push(record.slice(2));
+  for (const path of paths) addFoldersOf(path, folders);
+  const present = skipped.filter((record) => !isSparse || entryAt(join(tree, pathIn(record))));
+  return { folders, submodules, hiddenEdits: await editedAmong(tree, [...assumed, ...present]) };
+}
+
+/** The last two hold lines of `git ls-files --stage`. */
+type Listing = Record<"paths" | "submodules" | "assumed" | "skipped", string[]>;
+
+function listFrom(index: IndexFile): Listing {
+  const listing: Listing = { paths: [], submodules: [], assumed: [], skipped: [] };
+  for (const entry of index.entries) {
+    listing.paths.push(entry.path);
+    if (index.number(entry, FIELD.mode) === GITLINK) listing.submodules.push(entry.path);
+    else if (index.skipsWorktree(entry)) listing.skipped.push(index.describe(entry));
+    else if (index.assumesUnchanged(entry)) listing.assumed.push(index.describe(entry));
   }
-  return { folders, submodules, hiddenEdits: await editedAmong(tree, unwatched) };
+  return listing;
+}
+
+async function listByGit(tree: string): Promise<Listing> {
+  const listing: Listing = { paths: [], submodules: [], assumed: [], skipped: [] };
+  for (const line of await gitRecords(tree, ["ls-files", "-z", "--stage", "-v"])) {
+    const [tag, record] = [line.charAt(0), line.slice(2)];
+    listing.paths.push(pathIn(record));
+    if (record.startsWith("160000")) listing.submodules.push(pathIn(record));
+    else if (/s/i.test(tag)) listing.skipped.push(record);
+    else if (tag === "h") listing.assumed.push(record);
+  }
+  return listing;
+}
+
+function pathIn(record: string): string {
+  return record.slice(record.indexOf("\t") + 1);
 }
 
 export function addFoldersOf(path: string, folders: Set<string>): void {

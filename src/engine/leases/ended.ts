@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import { digest } from "../base/ids";
 import { appendLine, listFolder, readLines, writeAtomically } from "../store/files";
 import { type HasState, statePath } from "../store/layout";
-import { RecordFolder } from "../store/records";
+import { RecordFolder, writeRecord } from "../store/records";
 import { type EndedLease, endedLeaseSchema } from "./lease";
 import { liveLeases } from "./store";
 
@@ -17,7 +17,8 @@ export function archive(state: HasState, lease: EndedLease): void {
   for (const file of indexFiles(state, lease)) {
     if (!readLines(file).includes(lease.leaseId)) appendLine(file, lease.leaseId);
   }
-  endedLeases(state).put(lease.leaseId, lease);
+  // Drafted outside their folder, so that `prune` need not list all history to find what a crash left.
+  writeRecord(endedLeases(state).fileOf(lease.leaseId), lease, undefined, state.stateDir);
 }
 
 /** Hold the "leases" lock. */

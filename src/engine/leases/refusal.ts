@@ -16,6 +16,8 @@ export function refusal(lease: Lease, { site, holdings }: Survey, force = false)
       "treeward worktree prune",
     ]);
   }
+  if (site.state === "foreign")
+    return new Refusal("NOT_REMOVABLE", lease, "belongs to the repository this was copied from");
   const status = `treeward worktree status ${lease.leaseId}`;
   if (beyondRescue.length > 0) {
     return new Refusal("NOT_REMOVABLE", lease, `cannot be saved: ${describeWork(beyondRescue)}`, [status]);

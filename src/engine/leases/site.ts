@@ -16,6 +16,8 @@ export type Site = { path: string; foreignLock: string | undefined } & (
   | { state: "tree"; gitDir: string }
   /** The repository has moved, and the tree still looks for it in the old place. */
   | { state: "unlinked"; gitDir: string }
+  /** This repository is a copy, and the tree still belongs to the original. */
+  | { state: "foreign"; gitDir: string | undefined }
   /** A "husk" is a folder that git no longer knows. Where another checkout has taken its place, it is "missing". */
   | { state: "husk" | "missing"; gitDir: string | undefined }
 );
@@ -36,7 +38,9 @@ export async function siteOf(repository: Repository, lease: Lease): Promise<Site
     }
   }
   const { path } = lease;
-  const isHusk = entryAt(path)?.isDirectory() && !(await gitDirOf(path));
+  const linked = await gitDirOf(path);
+  if (linked && leaseIdAt(linked) === lease.leaseId) return { state: "foreign", path, gitDir, foreignLock };
+  const isHusk = !linked && entryAt(path)?.isDirectory();
   return { state: isHusk ? "husk" : "missing", path, gitDir, foreignLock };
 }
 

@@ -40,9 +40,14 @@ export function canonical(path: string): string {
 }
 
 /** Readers see the old content or the new, whenever the writer dies. */
-export function writeAtomically(path: string, content: string | Uint8Array, mode?: number): void {
+export function writeAtomically(
+  path: string,
+  content: string | Uint8Array,
+  mode?: number,
+  draftDir = dirname(path),
+): void {
   fs.mkdirSync(dirname(path), { recursive: true });
-  const draft = `${path}.${process.pid}.tmp`;
+  const draft = join(draftDir, `${basename(path)}.${process.pid}.tmp`);
   try {
     fs.writeFileSync(draft, content, { mode });
     if (mode !== undefined) fs.chmodSync(draft, mode);

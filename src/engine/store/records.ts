@@ -36,8 +36,8 @@ export function readRecord<Schema extends z.ZodMiniType>(file: string, schema: S
   return checked.data;
 }
 
-export function writeRecord(file: string, record: object, mode?: number): void {
-  writeAtomically(file, `${JSON.stringify({ schemaVersion: SCHEMA_VERSION, ...record }, null, 2)}\n`, mode);
+export function writeRecord(file: string, record: object, mode?: number, draftDir?: string): void {
+  writeAtomically(file, `${JSON.stringify({ schemaVersion: SCHEMA_VERSION, ...record }, null, 2)}\n`, mode, draftDir);
 }
 
 /** A folder with one `<id>.json` for each record. */

@@ -4,6 +4,7 @@
 import { join, relative } from "node:path";
 import { isWithin } from "../base/paths";
 import { plural } from "../base/text";
+import { IndexFile } from "../git/index-file";
 import { gitDirOf } from "../git/locate";
 import { gitLines } from "../git/run";
 import { readStatus, type Status } from "../git/status";
@@ -50,7 +51,8 @@ export function nestedWorktrees(folder: string, known: Registration[]): Work[] {
 
 async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: string) => boolean): Promise<Holdings> {
   const isSparse = entryAt(join(tree.gitDir, "info", "sparse-checkout")) !== undefined;
-  const [status, tracked] = await Promise.all([readStatus(tree.path), readTracked(tree.path, isSparse)]);
+  const index = IndexFile.read(tree.gitDir);
+  const [status, tracked] = await Promise.all([readStatus(tree.path, index), readTracked(tree.path, isSparse, index)]);
   const edited = [...status.edited, ...tracked.hiddenEdits];
   // Git passes over a repository made in a tracked folder, and over files in a submodule that was never set up.
   const overlooked = [
