@@ -1,8 +1,11 @@
+import gate from "./gate";
+import { complain } from "./io";
+
 type EntryPoint = () => Promise<{ default(args: string[]): Promise<number> }>;
 
-/** What programs call, as opposed to people. None of these loads the CLI. */
+/** What programs call, as opposed to people. None of these loads the CLI, and the gate is spared even a lazy import. */
 const ENTRY_POINTS: Record<string, EntryPoint> = {
-  "gate enforce": () => import("./gate"),
+  "gate enforce": async () => ({ default: gate }),
   "gate git-hook": () => import("./git"),
   "session hook": () => import("./session"),
   "worktree hook create": () => import("./worktree-create"),
@@ -21,7 +24,7 @@ export async function runEntryPoint(argv: string[]): Promise<number | undefined>
     try {
       return await (await load()).default(argv.slice(length));
     } catch (error) {
-      (await import("./io")).complain(error);
+      complain(error);
       return 1;
     }
   }

@@ -4,7 +4,7 @@ import { agentById, DEFAULT_AGENT } from "../agents/registry";
 import type { Agent, Payload } from "../engine/agent";
 import { decodeText, isObject, printableLines } from "../engine/base/text";
 
-export const MOST_PAYLOAD_BYTES = 32 * 1024 * 1024;
+const MOST_PAYLOAD_BYTES = 32 * 1024 * 1024;
 
 export class PayloadTooLarge extends Error {}
 

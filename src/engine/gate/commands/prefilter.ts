@@ -1,22 +1,23 @@
 import { isGitSubcommand } from "./git/subcommands";
 
-const MAY_HIDE = anyOf([
+// Literals, because only those are compiled at build time.
+const MAY_HIDE = [
   // Expansions, escapes and braces.
-  /[$`\\]|\{[^\s}]/,
+  /[$`\\]|\{[^\s}]/i,
   // Concatenation, and a command attached to an option.
-  /["')] *\+|\+ *["'(]|\s-\w+["']|\benv +-/,
-]);
+  /["')] *\+|\+ *["'(]|\s-\w+["']|\benv +-/i,
+];
 
-const MAY_ACT = anyOf([
+const MAY_ACT = [
   // What the gate protects.
-  /worktree|treeward|settings|hooks\.json|\.git\b/,
+  /worktree|treeward|settings|hooks\.json|\.git\b/i,
   // Ways to remove a folder, in either dialect.
-  /\b(rm|mv|rmdir|rimraf|trash|ri|rd|del|erase|mi|move|ren|rni)\b|-delete|(remove|rename)-item/,
+  /\b(rm|mv|rmdir|rimraf|trash|ri|rd|del|erase|mi|move|ren|rni)\b|-delete|(remove|rename)-item/i,
   // Programs that build a command out of pieces.
-  /\b(printf|xargs|parallel|base64|for-each-repo|pwsh|powershell)\b|\becho +-|-ok|(\s|-e|=)s[/|#]/,
+  /\b(printf|xargs|parallel|base64|for-each-repo|pwsh|powershell)\b|\becho +-|-ok|(\s|-e|=)s[/|#]/i,
   // Inline code that can start a process or remove a folder.
-  /exec|system|popen|subprocess|child_process|passthru|spawn|open3|qx|%x|rmtree|rmsync|rm_r|deno\./,
-]);
+  /exec|system|popen|subprocess|child_process|passthru|spawn|open3|qx|%x|rmtree|rmsync|rm_r|deno\./i,
+];
 
 const GIT = /\bgit\b/gi;
 const PLAIN_GIT_CALL = /(?<![\w"'])git(?: +(?:--no-pager|-C +[\w./-]+)){0,4} +([a-z][a-z-]*)(?=[\s;&|)]|$)/g;
@@ -26,16 +27,12 @@ const PLAIN_GIT_CALL = /(?<![\w"'])git(?: +(?:--no-pager|-C +[\w./-]+)){0,4} +([
  * no protected file. It spares everyday commands the cost of loading the parser.
  */
 export function mayMatter(command: string): boolean {
-  if (MAY_HIDE.test(command)) return true;
+  if (MAY_HIDE.some((pattern) => pattern.test(command))) return true;
   const unquoted = command.replace(/["']/g, "");
-  if (MAY_ACT.test(unquoted)) return true;
+  if (MAY_ACT.some((pattern) => pattern.test(unquoted))) return true;
 
   // Any mention of git that is not plainly one of its own subcommands could be an alias.
   let unexplained = unquoted.match(GIT)?.length ?? 0;
   for (const [, subcommand = ""] of command.matchAll(PLAIN_GIT_CALL)) if (isGitSubcommand(subcommand)) unexplained--;
   return unexplained !== 0;
-}
-
-function anyOf(patterns: RegExp[]): RegExp {
-  return new RegExp(patterns.map(({ source }) => source).join("|"), "i");
 }
