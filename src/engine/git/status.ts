@@ -19,6 +19,8 @@ export interface Status {
 const NO_SHORTCUTS = ["fsmonitor=false", "untrackedCache=false", "trustctime=true", "checkStat=default"];
 /** Git passes over what it may not read, with a warning and a clean exit. */
 const BLIND_SPOT = /^warning: could not open directory|^(?!warning).*Permission denied$/m;
+/** For fewer files, git's threads cost more than they save. */
+const WORTH_THREADS = 5000;
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10 };
 
 /** What git sees in a checkout, whatever its configuration hides. Submodules count only by their commit. */
@@ -27,6 +29,7 @@ export async function readStatus(tree: string, index?: IndexFile): Promise<Statu
     // Without it, status takes the index lock from under whoever works there.
     "--no-optional-locks",
     ...NO_SHORTCUTS.flatMap((setting) => ["-c", `core.${setting}`]),
+    ...(index && index.entries.length < WORTH_THREADS ? ["-c", "core.preloadIndex=false"] : []),
     ...["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"],
     ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"],
   ];
