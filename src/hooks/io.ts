@@ -8,7 +8,7 @@ const MOST_PAYLOAD_BYTES = 32 * 1024 * 1024;
 
 export class PayloadTooLarge extends Error {}
 
-export interface HookCall {
+interface HookCall {
   agent: Agent;
   /** `--project`, which stands in for the payload's folder. */
   project: string | undefined;

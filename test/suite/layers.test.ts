@@ -55,7 +55,7 @@ describe("the engine", () => {
   });
 
   test("starts git in one module", () => {
-    expect(matching(/Bun\.spawn(Sync)?\(\s*\["git"/)).toEqual(["engine/git/run.ts"]);
+    expect(matching(/Bun\.spawn(Sync)?\(\s*\[("git"|gitProgram)/)).toEqual(["engine/git/run.ts"]);
   });
 });
 

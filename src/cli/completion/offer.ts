@@ -13,7 +13,7 @@ export interface Candidate {
 }
 
 /** "paths" leaves the job to the shell, which knows best how to list and quote them. */
-export type Offer = Candidate[] | "paths";
+type Offer = Candidate[] | "paths";
 
 const HELP: Flags = { help: { type: "boolean", description: "Show what it does, with an example" } };
 

@@ -5,7 +5,7 @@ import { isatty } from "node:tty";
 const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
 
 export type Paint = (text: string) => string;
-export type Style = Record<keyof typeof CODES, Paint>;
+type Style = Record<keyof typeof CODES, Paint>;
 
 function styleFor(fd: number): Style {
   const coloured = isatty(fd) && !process.env.NO_COLOR && process.env.TERM !== "dumb";

@@ -8,7 +8,7 @@ import type { SettingsPlan } from "../../engine/wiring/install";
 import type { Outcome } from "../framework/command";
 import { style } from "../framework/style";
 
-export interface NamedChange extends FileChange {
+interface NamedChange extends FileChange {
   /** An agent's id, or "git". */
   id: string;
   name: string;

@@ -7,7 +7,7 @@ import { style, terminalWidth } from "../framework/style";
 import { type Column, renderTable } from "../framework/table";
 
 type Shown = Omit<Inventory, "warnings">;
-type Tree = { createdAt: string; ahead: number; work: Work[]; folder: string | null; sizeBytes: number | undefined };
+type Tree = { createdAt: string; ahead: number; work: Work[]; folder: string | null; sizeBytes?: number };
 
 const AGE: Column<Tree> = { title: "AGE", cell: ({ createdAt }) => ageOf(createdAt), alignRight: true };
 const AHEAD: Column<{ ahead: number }> = { title: "AHEAD", cell: ({ ahead }) => `${ahead}`, alignRight: true };

@@ -12,7 +12,7 @@ const PERSONAL_IDLE_MS = 7 * 86_400_000;
 const START_GRACE_MS = 120_000;
 
 /** "gc" is a person's command; a "sweep" runs unasked, and so is gentler with a person's trees. */
-export type Trigger = "gc" | "sweep";
+type Trigger = "gc" | "sweep";
 
 export function whyDue(state: HasState, lease: Lease, trigger: Trigger): string | undefined {
   if (lease.due) return lease.due;

@@ -11,7 +11,7 @@ import { promptOf, titleOf } from "./prompt";
 import { type Dispatch, recordDispatchEvent, saveDispatch } from "./records";
 import { hideReports, reportPath } from "./reports";
 
-export interface DispatchRequest extends Pick<Dispatch, "rid" | "role" | "isolation"> {
+interface DispatchRequest extends Pick<Dispatch, "rid" | "role" | "isolation"> {
   task: string;
   ttlMs: number | undefined;
   image: string | undefined;

@@ -5,7 +5,7 @@ import { matchLive } from "../leases/lookup";
 import type { HasState } from "../store/layout";
 import { type Dispatch, endedDispatches, openDispatches } from "./records";
 
-export interface DispatchName {
+interface DispatchName {
   /** A dispatch's id or its prefix, a rid, or a lease's id. */
   name: string | undefined;
   rid: string | undefined;

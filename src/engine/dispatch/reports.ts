@@ -11,7 +11,7 @@ import { withLock } from "../store/lock";
 import { everythingIn } from "../store/walk";
 import { REPORTS_FOLDER } from "./reports-folder";
 
-export interface ReportKey {
+interface ReportKey {
   sessionId: string;
   role: string;
   rid: string;

@@ -16,7 +16,7 @@ import { checkSetup } from "./setup";
 import { checkState } from "./state";
 import { checkGit, checkShell, type FoundGit } from "./system";
 
-export interface Examination {
+interface Examination {
   dir: string;
   git: FoundGit | undefined;
   /** Each is checked if it has been wired. */

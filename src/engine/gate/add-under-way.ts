@@ -8,7 +8,7 @@ import type { HasState } from "../store/layout";
 import { type Ruling, reasonOf } from "./hearing";
 import { type Demand, denial, failure } from "./rules/permission";
 
-export interface SeenAdd {
+interface SeenAdd {
   sessionId: string | undefined;
   rid: string | undefined;
 }

@@ -16,7 +16,7 @@ export interface Ref {
   upstream: string;
 }
 
-export interface RemoteBranch extends Ref {
+interface RemoteBranch extends Ref {
   remote: string;
   branch: string;
 }
@@ -75,8 +75,4 @@ export async function checkoutOf({ mainDir }: Repository, branch: string): Promi
   const lines = await gitLines(mainDir, ["for-each-ref", "--format=%(refname) %(worktreepath)", HEADS + branch]);
   const prefix = `${HEADS}${branch} `;
   return lines.find((line) => line.startsWith(prefix))?.slice(prefix.length) || undefined;
-}
-
-export async function countCommits(cwd: string, from: string, to: string): Promise<number> {
-  return from === to ? 0 : Number((await askGit(cwd, ["rev-list", "--count", `${from}..${to}`, "--"])) ?? 0);
 }

@@ -79,7 +79,7 @@ export async function askGit(cwd: string, args: string[]): Promise<string | unde
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const { input, env, timeoutMs, outlivesUs } = options;
   const child = starting(cwd, () =>
-    Bun.spawn(["git", ...args], {
+    Bun.spawn([gitProgram(), ...args], {
       cwd,
       env: { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...env },
       stdin: input === undefined ? "ignore" : bytesOf(input),
@@ -120,6 +120,13 @@ export function readGitAlias(name: string, cwd: string): string | undefined {
 
 async function readAll(stream: ReadableStream<Uint8Array>): Promise<string> {
   return textOf(Buffer.from(await new Response(stream).arrayBuffer()));
+}
+
+let found: string | undefined;
+/** Looked up once, since a command may start hundreds. */
+function gitProgram(): string {
+  found ??= Bun.which("git") ?? "git";
+  return found;
 }
 
 function starting<Child>(cwd: string, start: () => Child): Child {

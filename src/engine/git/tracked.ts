@@ -6,7 +6,7 @@ import { FIELD, GITLINK, type IndexFile } from "./index-file";
 import { git, gitRecords } from "./run";
 import { PLAINLY, withScratchIndex } from "./scratch-index";
 
-export interface Tracked {
+interface Tracked {
   /** Every folder that holds a tracked file. */
   folders: Set<string>;
   submodules: string[];

@@ -1,7 +1,7 @@
 // Which grant covers which call. Nothing here reads or writes.
 
 export const GRANT_OPERATIONS = ["git-worktree", "agent-isolation-worktree"] as const;
-export type GrantOperation = (typeof GRANT_OPERATIONS)[number];
+type GrantOperation = (typeof GRANT_OPERATIONS)[number];
 
 export interface Grant {
   token: string;
@@ -46,7 +46,7 @@ export interface Shortfall {
   detail: string;
 }
 
-export type Allocation = { covered: [Need, Grant][] } | { uncovered: Need; shortfall: Shortfall };
+type Allocation = { covered: [Need, Grant][] } | { uncovered: Need; shortfall: Shortfall };
 
 export function statusOf({ uses, usedBy, expiresAt }: Grant): "active" | "consumed" | "expired" {
   if (usedBy.length >= uses) return "consumed";

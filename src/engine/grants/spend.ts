@@ -5,10 +5,10 @@ import { type Asker, allocate, type Need, type Shortfall } from "./grant";
 import { readGrants, recordGrantEvent, writeGrants } from "./store";
 import { redeemTicket, ticketFor, tickets } from "./tickets";
 
-export type Spending = { tokens: string[] } | { uncovered: Need; shortfall: Shortfall };
+type Spending = { tokens: string[] } | { uncovered: Need; shortfall: Shortfall };
 
 /** "first" is the gate. A "last" layer sees the add itself, which the gate may have let through already. */
-export type Layer = "first" | "last";
+type Layer = "first" | "last";
 
 /** What spending would give, without spending. */
 export function quoteGrants(state: HasState, needs: [Need, ...Need[]], asker: Asker): Spending {

@@ -40,7 +40,7 @@ export function writeGrants(state: HasState, grants: Grant[]): void {
   writeRecord(statePath(state, "grants"), { grants });
 }
 
-export type GrantRequest = Omit<Grant, "token" | "createdAt" | "expiresAt" | "usedBy"> & { ttlMs: number };
+type GrantRequest = Omit<Grant, "token" | "createdAt" | "expiresAt" | "usedBy"> & { ttlMs: number };
 
 export async function issueGrant(state: HasState, { ttlMs, ...terms }: GrantRequest): Promise<Grant> {
   const now = Date.now();

@@ -20,7 +20,7 @@ export interface Head {
   exists: boolean;
 }
 
-export type RegisteredLease = Lease & { gitDir: string };
+type RegisteredLease = Lease & { gitDir: string };
 
 /** Gives the lease a locked, still empty, tree. */
 export async function register(repository: Repository, lease: Lease, head: Head): Promise<RegisteredLease> {

@@ -27,7 +27,7 @@ const claimSchema = z.object({
 type Claim = z.infer<typeof claimSchema>;
 
 /** What a command knows of its caller by itself. */
-export interface Invoker {
+interface Invoker {
   agent: Agent | undefined;
   namedSession: string | undefined;
   env: Env;

@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { mapLimited } from "../base/parallel";
 import { timestamp } from "../base/units";
 import { whoWorksIn } from "../cleanup/policy";
+import { commitsAhead, withCommitsAhead } from "../git/ahead";
 import { gitDirOf } from "../git/locate";
-import { countCommits, listBranches, resolveCommit, tipOf } from "../git/refs";
+import { listBranches, resolveCommit, tipOf } from "../git/refs";
 import { type Registration, registrations } from "../git/worktrees";
 import type { Project } from "../project";
 import { describeDebt, owedAccounts } from "../setup/teardown";
@@ -14,7 +15,7 @@ import { diskUse } from "../store/walk";
 import { occupantFinder } from "../system/occupants";
 import { noHoldings } from "../work/holdings";
 import { inspect } from "../work/inspect";
-import { survey } from "../work/survey";
+import { type Survey, survey } from "../work/survey";
 import { unmanagedTrees } from "./adopt";
 import { keptBranches } from "./branches";
 import { endedLeases, loadEnded } from "./ended";
@@ -24,14 +25,7 @@ import { liveLeases } from "./store";
 import { viewOf } from "./view";
 
 export type Inventory = Awaited<ReturnType<typeof takeInventory>>;
-export type LeaseReport = Awaited<ReturnType<typeof reportOn>>;
-
-interface ReportOptions {
-  size?: boolean;
-  /** What a caller with many leases has found out once for all of them. */
-  known?: Registration[];
-  busy?: string[];
-}
+export type LeaseReport = ReturnType<typeof reportOf>;
 
 export async function takeInventory(project: Project, { size, all }: { size: boolean; all: boolean }) {
   const { records, damaged } = liveLeases(project).scan();
@@ -39,9 +33,15 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
   const occupantsOf = occupantFinder();
   // Before any inspection starts git in these trees.
   const watched = records.sort(byAge).map((lease) => ({ lease, busy: whoWorksIn(lease, occupantsOf) }));
-  const leases = await mapLimited(watched, ({ lease, busy }) => reportOn(project, lease, { size, known, busy }));
+  const seen = await mapLimited(watched, async ({ lease, busy }) => {
+    const found = await surveyIfActive(project, lease, known);
+    return { lease, busy, found, base: lease.baseCommit, tip: found?.holdings.tip };
+  });
   return {
-    leases,
+    leases: (await withCommitsAhead(project.mainDir, seen)).map((facts) => ({
+      ...reportOf(project, facts),
+      sizeBytes: size ? diskUse(facts.found?.site.path ?? facts.lease.path) : undefined,
+    })),
     unmanaged: await reportOnUnmanaged(project, known, size),
     awaitingMerge: await awaitingMerge(project),
     owed: owedAccounts(project).map(({ leaseId, rid, debts }) => ({ leaseId, rid, steps: debts.map(describeDebt) })),
@@ -50,9 +50,19 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
   };
 }
 
-export async function reportOn(project: Project, lease: Lease, options: ReportOptions = {}) {
-  const { known, size, busy = whoWorksIn(lease, occupantFinder()) } = options;
-  const found = lease.status === "active" ? await survey(project, lease, known) : undefined;
+export async function reportOn(project: Project, lease: Lease): Promise<LeaseReport> {
+  const busy = isEnded(lease) ? [] : whoWorksIn(lease, occupantFinder());
+  const found = await surveyIfActive(project, lease);
+  const ahead = await commitsAhead(project.mainDir, { base: lease.baseCommit, tip: found?.holdings.tip });
+  return reportOf(project, { lease, busy, found, ahead });
+}
+
+async function surveyIfActive(project: Project, lease: Lease, known?: Registration[]): Promise<Survey | undefined> {
+  return lease.status === "active" ? survey(project, lease, known) : undefined;
+}
+
+function reportOf(project: Project, facts: { lease: Lease; busy: string[]; found?: Survey; ahead: number }) {
+  const { lease, busy, found, ahead } = facts;
   const { tip, branch, work } = found?.holdings ?? noHoldings();
   return {
     ...viewOf(project, lease),
@@ -60,41 +70,38 @@ export async function reportOn(project: Project, lease: Lease, options: ReportOp
     interrupted: !isEnded(lease) && isAbandoned(project, lease),
     /** The branch checked out now, which an agent may have switched. */
     head: found?.site.state === "tree" ? (branch ?? tip) : null,
-    ahead: tip ? await countCommits(project.mainDir, lease.baseCommit, tip) : 0,
+    ahead,
     work,
-    busy: isEnded(lease) ? [] : busy,
+    busy,
     lock: found?.site.foreignLock ?? null,
-    sizeBytes: size ? diskUse(found?.site.path ?? lease.path) : undefined,
   };
 }
 
 async function reportOnUnmanaged(project: Project, known: Registration[], size: boolean) {
   const trees = unmanagedTrees(project, known);
-  const trunk = trees.length > 0 ? await resolveCommit(project.mainDir, "HEAD") : undefined;
-  return mapLimited(trees, async ({ path, gitDir, lock }) => {
+  const base = trees.length > 0 ? await resolveCommit(project.mainDir, "HEAD") : undefined;
+  const reports = await mapLimited(trees, async ({ path, gitDir, lock }) => {
     const isThere = (await gitDirOf(path)) !== undefined;
     const { tip, branch, work } = isThere ? await inspect(project, { path, gitDir }, known) : noHoldings();
     return {
-      ...{ path, branch, tip, work, lock: lock ?? null },
+      ...{ path, branch, base, tip, work, lock: lock ?? null },
       folder: isThere ? "tree" : entryAt(path) ? "husk" : "missing",
       // Git writes this file once, when it adds the tree.
       createdAt: timestamp(entryAt(join(gitDir, "commondir"))?.mtimeMs),
-      ahead: tip && trunk ? await countCommits(project.mainDir, trunk, tip) : 0,
       sizeBytes: size ? diskUse(path) : undefined,
     };
   });
+  return withCommitsAhead(project.mainDir, reports);
 }
 
 async function awaitingMerge(project: Project) {
   const kept = keptBranches(project).all();
   const refs = kept.length > 0 ? await listBranches(project) : [];
-  const branches = await mapLimited(kept, async ({ branch, leaseId, rid, baseCommit, keptAt }) => {
+  const branches = kept.flatMap(({ branch, leaseId, rid, baseCommit: base, keptAt }) => {
     const tip = tipOf(refs, branch);
-    return tip
-      ? { branch, tip, leaseId, rid, keptAt, ahead: await countCommits(project.mainDir, baseCommit, tip) }
-      : [];
+    return tip ? { branch, base, tip, leaseId, rid, keptAt } : [];
   });
-  return branches.flat();
+  return withCommitsAhead(project.mainDir, branches);
 }
 
 function byAge(a: Lease, b: Lease): number {

@@ -22,7 +22,7 @@ export interface Wish {
   hookName: string | null | undefined;
 }
 
-export interface Placement {
+interface Placement {
   place: Base & Pick<Lease, "path" | "branch" | "ownsBranch">;
   head: Head;
 }

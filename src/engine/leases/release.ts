@@ -8,7 +8,8 @@
 
 import { timestamp } from "../base/units";
 import { carryReports } from "../dispatch/reports";
-import { countCommits, listBranches, type Ref, tipOf } from "../git/refs";
+import { commitsAhead } from "../git/ahead";
+import { listBranches, type Ref, tipOf } from "../git/refs";
 import type { Project } from "../project";
 import { readManifest } from "../rescue/manifest";
 import { saveRescue } from "../rescue/save";
@@ -153,6 +154,6 @@ async function close(project: Project, secured: Secured, start: Lease): Promise<
     deleteLease(project, current);
     return { lease, kept };
   });
-  const commits = tip && kept ? await countCommits(project.mainDir, baseCommit, tip) : 0;
+  const commits = kept ? await commitsAhead(project.mainDir, { base: baseCommit, tip }) : 0;
   return { lease, branch: name && tip ? { name, kept, commits } : null, reports, owed };
 }

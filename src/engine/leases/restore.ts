@@ -25,7 +25,7 @@ import { rollingBack } from "./rollback";
 import { ensureRoot } from "./root";
 import { liveLeases, saveLease, updateLease } from "./store";
 
-export interface RestoreOptions {
+interface RestoreOptions {
   custody: Custody;
   /** A name under the root to use instead of the old path. */
   as?: string;

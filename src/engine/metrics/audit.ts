@@ -45,7 +45,7 @@ export function auditSummary(state: HasState, sessionId: string | undefined) {
   };
 }
 
-export interface LogQuery {
+interface LogQuery {
   sessionId: string | undefined;
   category: string | undefined;
   sinceMs: number | undefined;

@@ -25,7 +25,7 @@ export interface Leak extends Pick<Lease, "leaseId" | "rid" | "role" | "path" | 
   clearWith: string;
 }
 
-export interface Truth {
+interface Truth {
   files: { live: number; active: number; leaked: number; damaged: number };
   leaked: Leak[];
   differences: { count: number; examples: Difference[] };

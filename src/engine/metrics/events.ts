@@ -36,7 +36,7 @@ export interface EventDetails {
   };
 }
 
-export type NewEvent = {
+type NewEvent = {
   [Category in keyof EventDetails]: {
     sessionId: string;
     category: Category;

@@ -24,7 +24,7 @@ export interface LeaseFigures {
 }
 
 /** Lets a report gather more from the same pass. */
-export interface Observers {
+interface Observers {
   /** Each usable event, of any category. */
   event?: Visitor;
   /** Each time a lease is spawned or restored, and each time such a life ends. */

@@ -1,6 +1,6 @@
 import { timestamp } from "../base/units";
 
-export interface Timeline {
+interface Timeline {
   from: string;
   to: string;
   /** The most leases alive at once in each equal step between the two. */

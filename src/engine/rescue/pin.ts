@@ -18,7 +18,7 @@ const TREES_OF_INDEX = [
   ...["--single-worktree", "--indexed-objects"],
 ];
 
-export interface PinRequest {
+interface PinRequest {
   leaseId: string;
   baseCommit: string;
   tips: string[];

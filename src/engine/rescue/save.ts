@@ -17,7 +17,7 @@ import { pin } from "./pin";
 const NEVER_SAVED = /^(gitdir|commondir|locked|treeward-lease)$|\.lock$/;
 const SPARSE_SETTINGS = /^(config\.worktree|info)(\/|$)/;
 
-export interface RescueRequest {
+interface RescueRequest {
   lease: Lease;
   holdings: Holdings;
   branchTip: string | null;

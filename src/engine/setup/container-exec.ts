@@ -11,7 +11,7 @@ import { ledger } from "./ledger";
 const NOTE_PID_AND_RUN = 'echo $$ > "$0" && exec "$@"';
 const SIGNAL_NOTED_PID = 'read -r pid < "$0" && { kill -"$1" "-$pid" || kill -"$1" "$pid"; }';
 
-export interface ContainerRun {
+interface ContainerRun {
   command: string[];
   cwd: string;
   /** A runtime passes no signal on to what it runs with `exec`. Returns whether this one arrived. */

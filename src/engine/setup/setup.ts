@@ -10,7 +10,7 @@ import { TORN_DOWN } from "./teardown";
 import { UNTRUSTED_WARNING, untrustedWarnings, usableCommands } from "./trust";
 import { variablesOf } from "./variables";
 
-export interface SetupOptions {
+interface SetupOptions {
   /** Nobody has worked in the tree yet, so all that is in it afterwards came from setup. */
   pristine: boolean;
   deadline: number;

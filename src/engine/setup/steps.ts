@@ -21,7 +21,7 @@ export interface StepContext {
   warn(warning: string): void;
 }
 
-export interface Step {
+interface Step {
   /** Once it has finished, a step of the same title is not run again. */
   title: string;
   perform(context: StepContext): unknown;

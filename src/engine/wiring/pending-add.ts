@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { askGit } from "../git/run";
 import { canonical, entryAt, readText } from "../store/files";
 
-export interface PendingAdd {
+interface PendingAdd {
   path: string;
   /** Undefined on a detached HEAD. */
   branch: string | undefined;

@@ -40,7 +40,7 @@ export function entryFor(entries: OurEntry[], hook: WantedHook): OurEntry | unde
   return candidates.find((entry) => isExactly(entry, hook)) ?? candidates[0];
 }
 
-export function hasSameJob(a: Omit<HookPoint, "matcher">, b: Omit<HookPoint, "matcher">): boolean {
+function hasSameJob(a: Omit<HookPoint, "matcher">, b: Omit<HookPoint, "matcher">): boolean {
   return a.event === b.event && a.runs === b.runs;
 }
 

@@ -1,7 +1,7 @@
 import { explain } from "../base/errors";
 import { plural, someOf } from "../base/text";
 
-export type WorkKind =
+type WorkKind =
   "edited" | "staged" | "untracked" | "operation" | "commits" | "repository" | "submodule" | "worktree" | "unknown";
 
 /** Something that exists only in one tree, and that an unforced removal must not take. */
@@ -11,7 +11,7 @@ export interface Work {
   paths: string[];
 }
 
-export interface Submodule {
+interface Submodule {
   path: string;
   gitDir: string;
 }

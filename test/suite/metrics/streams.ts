@@ -4,7 +4,7 @@ import { join } from "node:path";
 
 const START = Date.parse("2020-01-01T00:00:00Z");
 export const MINUTE = 60_000;
-export const FAR_OFF = "2999-01-01T00:00:00.000Z";
+const FAR_OFF = "2999-01-01T00:00:00.000Z";
 
 /** A time long past, in minutes from the start of the story. */
 export const at = (minute) => new Date(START + minute * MINUTE).toISOString();

@@ -19,7 +19,7 @@ export interface WorktreeOperation {
 }
 
 /** A git command that changes a checkout's files, index or HEAD. */
-export interface GitWrite {
+interface GitWrite {
   kind: "git-write";
   subcommand: string;
   /** A folder in the checkout it changes, after `cd`, `-C`, `--git-dir` and `--work-tree`. */
@@ -37,7 +37,7 @@ export interface FileRemoval {
 }
 
 /** A file that is created, overwritten or edited in place. */
-export interface FileWrite {
+interface FileWrite {
   kind: "write";
   path: string;
   /** The whole new content, when the line spells it out. */
