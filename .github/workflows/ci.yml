@@ -14,20 +14,6 @@ defaults:
     shell: bash
 
 jobs:
-  check:
-    runs-on: ubuntu-latest
-    timeout-minutes: 10
-    steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
-        with:
-          node-version: 22
-      - run: npm ci
-      - run: npm run lint
-      - run: npm run typecheck
-      - run: npm run docs -- --check
-      - run: shellcheck -x scripts/install scripts/prepare scripts/test src/cli/completion/treeward.bash
-
   test:
     strategy:
       fail-fast: false
@@ -42,7 +28,7 @@ jobs:
           node-version: 22
       - run: scripts/test
 
-  system:
+  everything:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
@@ -50,7 +36,6 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
-      - run: sudo apt-get update && sudo apt-get install -y zsh fish
-      - run: npm ci
-      - run: npm run test:system
-      - run: npm run test:clients
+      # Codex's sandbox makes user namespaces.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: sudo env "PATH=$PATH" .ci/run

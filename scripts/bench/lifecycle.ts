@@ -24,9 +24,10 @@ export async function benchLargeTree(lab: Lab): Promise<void> {
   ]);
   for (const figures of ours) compare(figures, byGit, 1);
 
+  // Straight after the checkout, while the files are only in memory: the case that is kindest to git.
   const removals = await race(lab, ROUNDS, [
-    { name: "`release`, 20,000 files", prepare: () => spawn().then(settle), run: release, finish: settle },
-    { name: "`git worktree remove`", prepare: () => add().then(settle), run: remove, finish: settle },
+    { name: "`release`, 20,000 files", prepare: spawn, run: release, finish: settle },
+    { name: "`git worktree remove`", prepare: add, run: remove, finish: settle },
   ]);
   compare(...removals, 1 / 3);
 }

@@ -2,7 +2,7 @@
 export async function mapLimited<Item, Result>(
   items: readonly Item[],
   task: (item: Item) => Promise<Result>,
-  limit = navigator.hardwareConcurrency * 2,
+  limit = navigator.hardwareConcurrency * 4,
 ): Promise<Result[]> {
   const results: Result[] = [];
   const queue = items.entries();

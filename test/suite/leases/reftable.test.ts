@@ -1,11 +1,14 @@
 import { describe, expect, test } from "bun:test";
+import { delimiter, dirname } from "node:path";
 import { commit, expectAgreement, expectRoundTrip, project } from "./support";
 
-const [version] = /\d+\.\d+\.\d+/.exec(Bun.spawnSync(["git", "--version"]).stdout.toString());
+const git = process.env.TREEWARD_TEST_NEW_GIT ?? Bun.which("git");
+const [version] = /\d+\.\d+\.\d+/.exec(Bun.spawnSync([git, "--version"]).stdout.toString());
 
 describe.skipIf(Bun.semver.order(version, "2.46.0") < 0)("where git keeps no ref as a file", () => {
   const reftableProject = (options) => {
     const box = project(options);
+    box.env.PATH = dirname(git) + delimiter + box.env.PATH;
     box.git("refs", "migrate", "--ref-format=reftable");
     return box;
   };
