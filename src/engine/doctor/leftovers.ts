@@ -54,7 +54,8 @@ async function leakedLeases(project: Project): Promise<Check[]> {
   const leaked = idle.map((verdict) => {
     const chore = choreFor(project, verdict);
     const fix = verdict.obstacle ? `treeward worktree release ${chore.leaseId} --force` : "treeward worktree gc";
-    return warn("leases", `Lease ${chore.name} has leaked: ${chore.reason}.`, fix, ifHarmless(project, chore));
+    const state = verdict.obstacle ? "is being kept" : "has leaked";
+    return warn("leases", `Lease ${chore.name} ${state}: ${chore.reason}.`, fix, ifHarmless(project, chore));
   });
   return [...lost, ...leaked];
 }
