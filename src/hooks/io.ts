@@ -2,7 +2,7 @@
 
 import { agentById, DEFAULT_AGENT } from "../agents/registry";
 import type { Agent, Payload } from "../engine/agent";
-import { decodeText, isObject, printableLines } from "../engine/base/text";
+import { isObject, printableLines } from "../engine/base/text";
 
 const MOST_PAYLOAD_BYTES = 32 * 1024 * 1024;
 
@@ -27,11 +27,13 @@ export function readHookFlags(args: string[]): HookCall {
 }
 
 export async function readPayload(): Promise<Payload> {
-  const bytes = await Bun.stdin.bytes();
-  if (bytes.length > MOST_PAYLOAD_BYTES) throw new PayloadTooLarge("the payload is over 32 MB");
+  const text = await Bun.stdin.text();
+  // A character takes three bytes at most, so an ordinary payload need not be measured.
+  const isTooLarge = text.length > MOST_PAYLOAD_BYTES / 3 && Buffer.byteLength(text) > MOST_PAYLOAD_BYTES;
+  if (isTooLarge) throw new PayloadTooLarge("the payload is over 32 MB");
   let payload: unknown;
   try {
-    payload = JSON.parse(decodeText(bytes));
+    payload = JSON.parse(text);
   } catch (error) {
     throw new Error(`the payload on stdin is not JSON (${(error as Error).message})`);
   }

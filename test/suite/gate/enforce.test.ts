@@ -48,6 +48,15 @@ describe("an unreadable payload exits 1 with a message", () => {
   });
 });
 
+test.each(["utf8", "utf16le"])("a payload in %s with a BOM reads like a clean one", (encoding) => {
+  const box = gated();
+  box.write(
+    "../payload",
+    Buffer.from(`\ufeff${JSON.stringify(box.payload("Bash", { command: RAW_ADD }))}\r\n`, encoding),
+  );
+  expect(readAnswer(box.exec(["sh", "-c", "cat ../payload | treeward gate enforce"])).verdict).toBe("deny REQUIRED");
+});
+
 test("a payload over 32 MB and a command nested over 100 deep are refused", () => {
   const box = gated();
   expect(box.bash(`echo ${"x".repeat(33 * 2 ** 20)}`).verdict).toBe("deny TOO_LARGE");
