@@ -17,14 +17,14 @@ export function keysOf(call: Pick<ToolCall, "sessionId" | "agentId">, env: Env):
 }
 
 export async function heldLeases(state: HasState, keys: string[]): Promise<HeldLease[]> {
-  const held = new Map<string, HeldLease>();
+  const held: HeldLease[] = [];
   for (const key of keys) {
     for (const leaseId of await peekEntries(holderFile(state, key))) {
       const lease = await peekLease(state, leaseId);
-      if (lease?.holders.includes(key)) held.set(leaseId, lease);
+      if (lease?.holders.includes(key) && !held.some((other) => other.leaseId === leaseId)) held.push(lease);
     }
   }
-  return [...held.values()];
+  return held;
 }
 
 /** The leases that the caller's session spawned, and that this call works in. */

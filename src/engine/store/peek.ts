@@ -10,7 +10,8 @@ export async function peekText(path: string): Promise<string | undefined> {
 
 export async function peekRecord(path: string): Promise<Record<string, unknown> | undefined> {
   try {
-    const record: unknown = JSON.parse((await peekText(path)) ?? "null");
+    const text = await peekText(path);
+    const record: unknown = text && JSON.parse(text);
     return isObject(record) ? record : undefined;
   } catch {
     return undefined;

@@ -20,7 +20,7 @@ const MAY_ACT = [
 ];
 
 const GIT = /\bgit\b/gi;
-const PLAIN_GIT_CALL = /(?<![\w"'])git(?: +(?:--no-pager|-C +[\w./-]+)){0,4} +([a-z][a-z-]*)(?=[\s;&|)]|$)/g;
+const PLAIN_GIT_CALL = /(?<![\w"'])git(?: +(?:--no-pager|-C +[\w./-]+)){0,4} +[a-z][a-z-]*(?=[\s;&|)]|$)/g;
 
 /**
  * False when `command` is sure to hold no worktree operation, no treeward call and no recursive removal, and to name
@@ -32,7 +32,7 @@ export function mayMatter(command: string): boolean {
   if (MAY_ACT.some((pattern) => pattern.test(unquoted))) return true;
 
   // Any mention of git that is not plainly one of its own subcommands could be an alias.
-  let unexplained = unquoted.match(GIT)?.length ?? 0;
-  for (const [, subcommand = ""] of command.matchAll(PLAIN_GIT_CALL)) if (isGitSubcommand(subcommand)) unexplained--;
-  return unexplained !== 0;
+  const plainCalls = command.match(PLAIN_GIT_CALL) ?? [];
+  const explained = plainCalls.filter((call) => isGitSubcommand(call.slice(call.lastIndexOf(" ") + 1)));
+  return explained.length !== (unquoted.match(GIT)?.length ?? 0);
 }
