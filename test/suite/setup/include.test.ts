@@ -22,9 +22,9 @@ test("only files that are both named and ignored are copied", () => {
 });
 
 test("modes are kept, links stay links, and a copy is independent", () => {
-  const box = withFiles({ ".gitignore": "local/\n", ".worktreeinclude": "local\n", "../shared.env": "shared" });
+  const box = withFiles({ ".gitignore": "local/\n", ".worktreeinclude": "local\n", "../common.env": "shared" });
   box.sh(`mkdir -m 700 local && cd local && echo key > key && chmod 600 key && echo : > run && chmod 775 run
-    ln -s key near && ln -s ../../shared.env far && ln -s nowhere broken && mkfifo pipe`);
+    ln -s key near && ln -s ../../common.env far && ln -s nowhere broken && mkfifo pipe`);
   const local = join(box.spawn().path, "local");
   expect([".", "key", "run"].map((name) => lstatSync(join(local, name)).mode & 0o777)).toEqual([0o700, 0o600, 0o775]);
   expect(["near", "broken"].map((name) => readlinkSync(join(local, name)))).toEqual(["key", "nowhere"]);

@@ -76,8 +76,8 @@ test.each(["file", "link"])("env_file keeps the other lines of a copied %s, and 
     files: { ".gitignore": ".env\n", ".worktreeinclude": ".env\n" },
   });
   const original = "\ufeffexport PORT=3000\r\nKEY=secret\r\n";
-  box.write(kind === "file" ? ".env" : "../shared.env", original);
-  if (kind === "link") symlinkSync(join(box.root, "shared.env"), join(box.repo, ".env"));
+  box.write(kind === "file" ? ".env" : "../common.env", original);
+  if (kind === "link") symlinkSync(join(box.root, "common.env"), join(box.repo, ".env"));
   const { path, ports } = box.spawn();
   const lines = box.read(join(path, ".env")).split("\n");
   expect(lines.filter((line) => /PORT|KEY/.test(line))).toEqual(["KEY=secret", `PORT=${ports.PORT}`]);
