@@ -1,4 +1,5 @@
 import type { Caller, FileEdit, Payload } from "../engine/agent";
+import { MANUAL_SESSION } from "../engine/base/ids";
 import type { Dialect } from "../engine/gate/commands/operations";
 
 export function optionalText(payload: Payload, field: string): string | undefined {
@@ -21,7 +22,7 @@ export function objectAt(payload: Payload, field: string): Payload {
 /** The fields that every supported client spells the same way. */
 export function readCaller(payload: Payload): Caller {
   return {
-    sessionId: optionalText(payload, "session_id") ?? "manual",
+    sessionId: optionalText(payload, "session_id") ?? MANUAL_SESSION,
     agentId: optionalText(payload, "agent_id"),
     cwd: optionalText(payload, "cwd") ?? process.cwd(),
   };

@@ -15,7 +15,6 @@ interface HookCall {
 }
 
 export function readHookFlags(args: string[]): HookCall {
-  if (args.length === 0) return { agent: DEFAULT_AGENT, project: undefined };
   const flags = new Map<string, string | undefined>();
   const words = args.flatMap((word) => /^(--[a-z]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
   for (let flag = words.shift(); flag !== undefined; flag = words.shift()) {

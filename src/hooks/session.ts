@@ -3,9 +3,9 @@ import { explain } from "../engine/base/errors";
 import type { Repository } from "../engine/git/repository";
 import { CONTRACT } from "../engine/sessions/contract";
 import type { Client } from "../engine/sessions/custody";
+import { clientOf } from "../engine/sessions/custody";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
-import { callingClient } from "../engine/system/process";
 import { answer, readHookFlags, readPayload } from "./io";
 import { repositoryFor } from "./repository";
 
@@ -16,7 +16,7 @@ export default async function sessionHook(args: string[]): Promise<number> {
   const repository = await repositoryFor(project ?? event.cwd);
   if (!repository) return 0;
 
-  const client = { sessionId: event.sessionId, owner: callingClient(agent.clientPid(process.env)) ?? null };
+  const client = clientOf(event.sessionId, agent, process.env);
   const news = handle(repository, client, event);
   if (event.kind !== "session-start" && event.kind !== "agent-start") return news.then(() => 0);
   // The contract must arrive whatever else fails, and a hook's stderr reaches nobody.

@@ -1,8 +1,8 @@
 import { openRepository } from "../engine/git/repository";
 import { warningsOf } from "../engine/leases/lease";
 import { projectOf } from "../engine/project";
+import { clientOf } from "../engine/sessions/custody";
 import { provideTree } from "../engine/sessions/native-trees";
-import { callingClient } from "../engine/system/process";
 import { answer, readHookFlags, readPayload, tell } from "./io";
 
 /** The client takes the last line of stdout for the path, so nothing else goes there. */
@@ -12,7 +12,7 @@ export default async function createHook(args: string[]): Promise<number> {
   if (!native) throw new Error(`${agent.name} has no worktree hooks`);
   const request = native.readCreateRequest(await readPayload());
   const project = projectOf(await openRepository(dir ?? request.cwd), tell);
-  const client = { sessionId: request.sessionId, owner: callingClient(agent.clientPid(process.env)) ?? null };
+  const client = clientOf(request.sessionId, agent, process.env);
 
   const lease = await provideTree(
     project,

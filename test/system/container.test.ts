@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test } from "bun:test";
 import { cpSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { NO_TRACES, project, traces } from "../suite/setup/support";
+import { CONTAINER_DISPATCH, NO_TRACES, project, traces } from "../suite/setup/support";
 import { eventually } from "../support/sandbox";
 
 const IMAGE = "localhost/treeward-test";
@@ -60,18 +60,6 @@ function withPodman(config = "", options = {}) {
   });
 }
 
-const DISPATCH = [
-  "sub-agent",
-  "dispatch",
-  "--rid",
-  "task",
-  "--role",
-  "dev",
-  "--prompt",
-  "Fix it",
-  "--isolation",
-  "container",
-];
 const COMMIT = "git add -A && git commit -qm inside";
 
 test.each([
@@ -132,7 +120,7 @@ test("exec passes stdin and the exit status, also after the container was stoppe
 test("dispatch runs its command inside, keeps the commit and the report, and removes the container", () => {
   const box = withPodman();
   const report = "mkdir -p .treeward/_runtime && echo done > .treeward/_runtime/report.md";
-  box.data([...DISPATCH, "--", "sh", "-ec", `test ! -e /usr/bin/git; cat > prompt; ${report}; ${COMMIT}`]);
+  box.data([...CONTAINER_DISPATCH, "--", "sh", "-ec", `test ! -e /usr/bin/git; cat > prompt; ${report}; ${COMMIT}`]);
   const { lease } = box.data(["worktree", "status", "task"]);
   expect(box.git("show", `${lease.branch}:prompt`)).toContain("Fix it");
   expect(box.read(".treeward/_runtime/report.md")).toBe("done\n");
@@ -142,7 +130,7 @@ test("dispatch runs its command inside, keeps the commit and the report, and rem
 test("a signal to dispatch reaches the command inside, and its children", async () => {
   const box = withPodman();
   const dispatch = box.start([
-    ...DISPATCH,
+    ...CONTAINER_DISPATCH,
     "--",
     "sh",
     "-c",

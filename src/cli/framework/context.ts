@@ -1,6 +1,6 @@
 import { AGENTS } from "../../agents/registry";
 import type { Agent, Env } from "../../engine/agent";
-import { checkName } from "../../engine/base/ids";
+import { checkName, MANUAL_SESSION } from "../../engine/base/ids";
 import { openRepository, type Repository } from "../../engine/git/repository";
 import type { Project } from "../../engine/project";
 import { statePath } from "../../engine/store/layout";
@@ -37,7 +37,7 @@ export function createContext({ args, repeated, trailing }: Parsed): Context {
     agent,
     env,
     namedSession,
-    session: checkName("The session id", namedSession ?? "manual"),
+    session: checkName("The session id", namedSession ?? MANUAL_SESSION),
     repository: () => openRepository(dir),
     async project() {
       const { projectOf } = await import("../../engine/project");

@@ -9,10 +9,9 @@ import { warningsOf } from "../../engine/leases/lease";
 import { viewOf } from "../../engine/leases/view";
 import { hasCreateHook } from "../../engine/wiring/installed";
 import { defineCommand } from "../framework/command";
-import { usage } from "../framework/parse";
 import { isInteractive } from "../framework/style";
 import { agentFlag, durationFlag } from "../framework/values";
-import { BASE_FLAG, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "../worktree/flags";
+import { BASE_FLAG, checkImageFlag, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "../worktree/flags";
 import { withSandboxAdvice } from "../worktree/sandbox";
 import { readTask } from "./task";
 import { reportFinalized, viewOfDispatch } from "./views";
@@ -50,7 +49,7 @@ export default defineCommand({
       checkName("--role", args.role),
       durationFlag("ttl", args.ttl),
     ];
-    if (image && isolation !== "container") throw usage("--image needs --isolation container");
+    checkImageFlag(image, isolation);
     const task = await readTask(args.prompt, args["prompt-file"]);
     const project = await context.project();
     const chosen = args.agent ? agentFlag(args.agent) : context.agent;

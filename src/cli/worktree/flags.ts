@@ -39,3 +39,7 @@ export const BASE_FLAG = {
 } as const;
 export const IMAGE_FLAG = { type: "string", valueHint: "IMAGE", description: "For --isolation container" } as const;
 export const DRY_RUN_FLAG = { type: "boolean", description: "Show what would be done and change nothing" } as const;
+
+export function checkImageFlag(image: string | undefined, isolation: string | undefined): void {
+  if (image && isolation !== "container") throw usage("--image needs --isolation container");
+}

@@ -8,9 +8,8 @@ import { ISOLATIONS, warningsOf } from "../../engine/leases/lease";
 import { viewOf } from "../../engine/leases/view";
 import { howToStayIn } from "../../engine/sessions/briefing";
 import { defineCommand } from "../framework/command";
-import { usage } from "../framework/parse";
 import { durationFlag } from "../framework/values";
-import { BASE_FLAG, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "./flags";
+import { BASE_FLAG, checkImageFlag, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "./flags";
 import { withSandboxAdvice } from "./sandbox";
 
 export default defineCommand({
@@ -29,7 +28,7 @@ export default defineCommand({
     const { purpose = "", base, branch, isolation, image } = args;
     const [rid, role] = [checkName("--rid", args.rid), checkName("--role", args.role ?? DEFAULT_ROLE)];
     const ttlMs = durationFlag("ttl", args.ttl);
-    if (image && isolation !== "container") throw usage("--image needs --isolation container");
+    checkImageFlag(image, isolation);
     const project = await context.project();
     const lease = await withSandboxAdvice(project, context, async () =>
       createLease(project, {

@@ -1,5 +1,8 @@
 import { TreewardError } from "./errors";
 
+/** The session of a caller that names none. */
+export const MANUAL_SESSION = "manual";
+
 export function randomId(bytes = 5): string {
   return crypto.getRandomValues(new Uint8Array(bytes)).toHex();
 }

@@ -28,3 +28,8 @@ export function expandHome(text: string): string {
 export function withForwardSlashes(text: string, rules: PathRules = path): string {
   return text.replaceAll(rules.sep, "/");
 }
+
+/** Of a relative path as git spells it, the topmost first. */
+export function foldersAbove(path: string): string[] {
+  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
+}

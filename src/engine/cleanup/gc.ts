@@ -6,7 +6,7 @@ import { aftermath } from "../leases/aftermath";
 import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../leases/branches";
 import type { Lease } from "../leases/lease";
 import { isInFlight } from "../leases/operator";
-import { siteOf } from "../leases/site";
+import { type Site, siteOf } from "../leases/site";
 import { liveLeases } from "../leases/store";
 import type { Project } from "../project";
 import { withLock } from "../store/lock";
@@ -34,7 +34,10 @@ export async function planGc(project: Project): Promise<Chore[]> {
 }
 
 export async function whyLost(repository: Repository, lease: Lease): Promise<string | undefined> {
-  const { state } = await siteOf(repository, lease);
+  return lossOf(await siteOf(repository, lease));
+}
+
+export function lossOf({ state }: Site): string | undefined {
   if (state === "husk") return "its folder is no longer a checkout";
   return state === "missing" ? "its folder is gone" : undefined;
 }

@@ -13,7 +13,7 @@ import { entryAt } from "../store/files";
 import { aboutLease, type Chore } from "./chore";
 import { type Candidate, judge } from "./collect";
 import { draftChores } from "./drafts";
-import { aboutDamage, choreFor, whyLost } from "./gc";
+import { aboutDamage, choreFor, lossOf } from "./gc";
 import { recover } from "./interrupted";
 import { moveChore } from "./moved";
 import { retentionChores } from "./retention";
@@ -24,8 +24,8 @@ export async function planPrune(project: Project): Promise<Chore[]> {
   const lost: Candidate[] = [];
   const moves: Chore[] = [];
   for (const lease of records.filter(({ status }) => status === "active")) {
-    const reason = await whyLost(project, lease);
-    const move = moveChore(project, lease, await siteOf(project, lease));
+    const site = await siteOf(project, lease);
+    const [reason, move] = [lossOf(site), moveChore(project, lease, site)];
     if (reason) lost.push({ lease, reason });
     if (move) moves.push(move);
   }

@@ -1,6 +1,7 @@
 // Ties a dispatch to the lease that a client's create hook makes for it. That hook is told nothing of the call that
 // caused it, so the tie starts as a guess, first come first served, and is settled once the client names the task.
 
+import { MANUAL_SESSION } from "../base/ids";
 import { isPast, timestamp } from "../base/units";
 import { DEFAULT_ROLE, type Terms } from "../leases/draft";
 import type { Lease } from "../leases/lease";
@@ -110,7 +111,7 @@ function termsOf({ dispatchId, rid, role, purpose, ttlMs }: Dispatch) {
 /** One made outside any session is for whichever starts a sub-agent soon. */
 function isOf({ sessionId, owner, createdAt, ttlMs }: Dispatch, client: Client): boolean {
   if (sessionId === client.sessionId || sameProcess(owner, client.owner)) return true;
-  return sessionId === "manual" && !isPast(createdAt, Date.now() - ttlMs);
+  return sessionId === MANUAL_SESSION && !isPast(createdAt, Date.now() - ttlMs);
 }
 
 async function changeOpen(

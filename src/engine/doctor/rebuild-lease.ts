@@ -3,6 +3,7 @@
 
 import { copyFileSync, renameSync } from "node:fs";
 import { basename } from "node:path";
+import { MANUAL_SESSION } from "../base/ids";
 import { registrations } from "../git/worktrees";
 import { enrol } from "../leases/adopt";
 import { DEFAULT_ROLE, personalCustody } from "../leases/draft";
@@ -28,7 +29,12 @@ export function rebuildLease(project: Project, file: string): Promise<void> {
       rid: textOf(known?.detail.rid, basename(tree.path)),
       role: textOf(known?.detail.role, DEFAULT_ROLE),
     };
-    const terms = { ...personalCustody(known?.sessionId ?? "manual"), ...names, leaseId, purpose: "rebuilt by doctor" };
+    const terms = {
+      ...personalCustody(known?.sessionId ?? MANUAL_SESSION),
+      ...names,
+      leaseId,
+      purpose: "rebuilt by doctor",
+    };
     await enrol(project, tree, terms, "repair");
   });
 }

@@ -1,12 +1,11 @@
 // The decision of the layers after the gate: an add needs the ticket that the gate left, or a grant of its own.
 
-import { randomId } from "../base/ids";
+import { MANUAL_SESSION, randomId } from "../base/ids";
 import { spendGrants } from "../grants/spend";
 import { recordEvent } from "../metrics/events";
-import { SPAWN_COMMAND } from "../sessions/contract";
 import type { HasState } from "../store/layout";
 import { type Ruling, reasonOf } from "./hearing";
-import { type Demand, denial, failure } from "./rules/permission";
+import { type Demand, denial, failure, LEASE_INSTEAD } from "./rules/permission";
 
 interface SeenAdd {
   sessionId: string | undefined;
@@ -15,7 +14,7 @@ interface SeenAdd {
 
 /** Returns the reason to refuse, if there is one. */
 export async function judgeAddUnderWay(state: HasState, demand: Demand, seen: SeenAdd): Promise<string | undefined> {
-  const { sessionId = "manual", rid } = seen;
+  const { sessionId = MANUAL_SESSION, rid } = seen;
   const asker = { sessionId, rids: rid ? [rid] : [], callKey: randomId(8) };
   const ruling: Ruling | undefined = await spendGrants(state, [demand], asker, "last").then(
     (result) => ("shortfall" in result ? denial(demand, result.shortfall) : undefined),
@@ -31,6 +30,5 @@ export async function judgeAddUnderWay(state: HasState, demand: Demand, seen: Se
 }
 
 export function rawAdd(add: { path: string; branch: string | undefined }): Demand {
-  const instead = `Lease a worktree instead: ${SPAWN_COMMAND}`;
-  return { ...add, operation: "git-worktree", adds: true, subject: "git worktree add", instead };
+  return { ...add, operation: "git-worktree", adds: true, subject: "git worktree add", instead: LEASE_INSTEAD };
 }

@@ -76,3 +76,14 @@ export async function checkoutOf({ mainDir }: Repository, branch: string): Promi
   const prefix = `${HEADS}${branch} `;
   return lines.find((line) => line.startsWith(prefix))?.slice(prefix.length) || undefined;
 }
+
+export function branchOf(ref: string | undefined): string | undefined {
+  return ref?.startsWith(HEADS) ? ref.slice(HEADS.length) : ref;
+}
+
+/** Asked of git's folder for a worktree, which outlives the tree. A branch without a tip is unborn. */
+export async function headIn(gitDir: string): Promise<{ tip: string | null; branch: string | null }> {
+  const ask = (...args: string[]) => askGit(gitDir, ["--git-dir=.", ...args, "--quiet", "HEAD"]);
+  const [tip, ref] = await Promise.all([ask("rev-parse", "--verify"), ask("symbolic-ref")]);
+  return { tip: tip ?? null, branch: branchOf(ref) ?? null };
+}

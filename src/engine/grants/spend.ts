@@ -1,4 +1,5 @@
 import { explain } from "../base/errors";
+import { MANUAL_SESSION } from "../base/ids";
 import type { HasState } from "../store/layout";
 import { withLock } from "../store/lock";
 import { type Asker, allocate, type Need, type Shortfall } from "./grant";
@@ -20,7 +21,10 @@ export function quoteGrants(state: HasState, needs: [Need, ...Need[]], asker: As
 
 export function spendGrants(state: HasState, needs: [Need, ...Need[]], asker: Asker, layer: Layer): Promise<Spending> {
   const spend = (): Spending => {
-    if (layer === "last" && redeemTicket(state, needs[0], asker.sessionId === "manual" ? undefined : asker.sessionId))
+    if (
+      layer === "last" &&
+      redeemTicket(state, needs[0], asker.sessionId === MANUAL_SESSION ? undefined : asker.sessionId)
+    )
       return { tokens: [] };
     const grants = readGrants(state);
     const paid = grants.filter(({ usedBy }) => usedBy.includes(asker.callKey));

@@ -1,10 +1,11 @@
 import { basename } from "node:path";
 import { TreewardError } from "../base/errors";
+import { MANUAL_SESSION } from "../base/ids";
 import { isWithin } from "../base/paths";
 import { timestamp } from "../base/units";
 import { hideReports } from "../dispatch/reports";
 import { gitDirOf } from "../git/locate";
-import { resolveCommit } from "../git/refs";
+import { headIn, resolveCommit } from "../git/refs";
 import type { Repository } from "../git/repository";
 import { askGit } from "../git/run";
 import { type Registration, registrations } from "../git/worktrees";
@@ -38,21 +39,17 @@ export function adoptTree(project: Project, dir: string, terms: AdoptionTerms, r
 
 /** Leases what git still has of a deleted tree, so that it ends as every lease does: restorable. */
 export function adoptRemains(project: Project, tree: Registration): Promise<Lease> {
-  const terms = { ...personalCustody("manual"), role: DEFAULT_ROLE, purpose: "left by a deleted worktree" };
+  const terms = { ...personalCustody(MANUAL_SESSION), role: DEFAULT_ROLE, purpose: "left by a deleted worktree" };
   return withLock(project, "leases", () => enrol(project, tree, terms, "prune"));
 }
 
 /** Hold the "leases" lock. */
 export async function enrol(project: Project, { path, gitDir }: Registration, terms: AdoptionTerms, reason: string) {
-  const ask = (...args: string[]) => askGit(gitDir, ["--git-dir=.", ...args]);
-  const [head, tip, trunk] = await Promise.all([
-    ask("symbolic-ref", "--quiet", "HEAD"),
-    ask("rev-parse", "--quiet", "--verify", "HEAD"),
-    resolveCommit(project.mainDir, "HEAD"),
-  ]);
-  const baseCommit = (tip && trunk && (await ask("merge-base", tip, trunk))) || tip || trunk;
+  const [{ tip, branch }, trunk] = await Promise.all([headIn(gitDir), resolveCommit(project.mainDir, "HEAD")]);
+  const baseCommit =
+    (tip && trunk && (await askGit(gitDir, ["--git-dir=.", "merge-base", tip, trunk]))) || tip || trunk;
   if (!baseCommit) throw notAdoptable(`${path} has no commit yet`);
-  const place = { path, branch: head?.replace(/^refs\/heads\//, "") ?? null, ownsBranch: false };
+  const place = { path, branch, ownsBranch: false };
   const base = { baseRef: "HEAD", baseCommit, baseWarning: null };
   const draft = draftLease(project, { ...terms, rid: terms.rid ?? basename(path) }, { ...place, ...base });
   const lease: Lease = { ...draft, status: "active", gitDir, checkedOutAt: timestamp() };

@@ -2,6 +2,7 @@
 
 import * as z from "zod/mini";
 import type { Agent, Env } from "../agent";
+import { MANUAL_SESSION } from "../base/ids";
 import { type HasState, statePath } from "../store/layout";
 import { withLock } from "../store/lock";
 import { ShortList } from "../store/short-list";
@@ -48,7 +49,7 @@ export async function custodyOf(
   rid?: string,
 ): Promise<Custody> {
   const claim = rid === undefined ? undefined : await takeClaim(state, rid, namedSession, agent !== undefined);
-  const sessionId = namedSession ?? claim?.sessionId ?? "manual";
+  const sessionId = namedSession ?? claim?.sessionId ?? MANUAL_SESSION;
   const spawner = spawnerKey(claim?.sessionId ?? sessionId);
   if (!claim && !agent) return { ...personalCustody(sessionId), holders: namedSession ? [spawner] : [] };
 

@@ -1,5 +1,6 @@
 // Taking a live lease into use, while a sweep or another hook may be acting on the same one.
 
+import type { Agent, Env } from "../agent";
 import { explain } from "../base/errors";
 import { whyLost } from "../cleanup/gc";
 import { recover } from "../cleanup/interrupted";
@@ -12,7 +13,7 @@ import { renewLease } from "../leases/renew";
 import { updateLease } from "../leases/store";
 import { projectOf } from "../project";
 import type { HasState } from "../store/layout";
-import { sameProcess } from "../system/process";
+import { callingClient, sameProcess } from "../system/process";
 
 const MOST_ATTEMPTS = 5;
 
@@ -20,6 +21,10 @@ const MOST_ATTEMPTS = 5;
 export interface Client {
   sessionId: string;
   owner: Lease["owner"];
+}
+
+export function clientOf(sessionId: string, agent: Agent, env: Env): Client {
+  return { sessionId, owner: callingClient(agent.clientPid(env)) ?? null };
 }
 
 export type Change = (current: Lease) => Partial<Lease>;

@@ -2,6 +2,7 @@
 
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
+import { LEASE_MARKER } from "../leases/holders";
 import type { Lease } from "../leases/lease";
 import type { Project } from "../project";
 import { entryAt } from "../store/files";
@@ -10,7 +11,7 @@ import { walk } from "../store/walk";
 /** Under the common git folder. */
 const WRITTEN_BY_COMMITS = ["objects", "refs/heads", "logs", "reftable", "lfs", "rr-cache"];
 /** Under the tree's git folder: what could point the host's git at other configuration, or unseat the lease. */
-const SEALED = ["commondir", "gitdir", "config.worktree", "locked", "treeward-lease"];
+const SEALED = ["commondir", "gitdir", "config.worktree", "locked", LEASE_MARKER];
 
 export function mountArguments({ commonDir, home }: Project, lease: Lease, gitDir: string): string[] {
   // A path must exist to be mounted.

@@ -1,7 +1,7 @@
 // Brings over from the main checkout what git does not: the ignored files that `.worktreeinclude` names.
 
 import { join, relative } from "node:path";
-import { withForwardSlashes } from "../base/paths";
+import { foldersAbove, withForwardSlashes } from "../base/paths";
 import { readPlainFile } from "../config/read";
 import { excludeFromGit } from "../git/exclude";
 import { gitRecords, tryGit } from "../git/run";
@@ -42,8 +42,7 @@ async function keepIgnored(project: Project, { from, to }: Route, copied: string
   for (const path of exposed) addFoldersOf(path, folders);
   const { stdout } = await tryGit(from, ["check-ignore", "-z", "--stdin"], { input: [...folders].join("\0") });
   const ignoredFolders = new Set(stdout.split("\0"));
-  const topmost = (path: string) =>
-    [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index)).find((folder) => ignoredFolders.has(folder));
+  const topmost = (path: string) => foldersAbove(path).find((folder) => ignoredFolders.has(folder));
   excludeFromGit(project, [...new Set(exposed.map((path) => topmost(path) ?? path))]);
 }
 

@@ -1,6 +1,7 @@
 // What git's folder for a worktree tells about a `git worktree add` that is under way.
 
 import { dirname, join, resolve } from "node:path";
+import { branchOf } from "../git/refs";
 import { askGit } from "../git/run";
 import { canonical, entryAt, readText } from "../store/files";
 
@@ -15,7 +16,7 @@ export async function pendingAdd(gitDir: string): Promise<PendingAdd | undefined
   if (!link || !isBeingAdded(gitDir)) return undefined;
   const path = canonical(dirname(resolve(gitDir, link)));
   const head = await askGit(path, ["symbolic-ref", "--quiet", "HEAD"]);
-  return { path, branch: head?.replace(/^refs\/heads\//, "") };
+  return { path, branch: branchOf(head) };
 }
 
 /** An add locks the tree before all else. Its reason is no guide: git translates it, and `--lock` replaces it. */

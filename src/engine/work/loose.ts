@@ -1,6 +1,7 @@
 // The files that git does not track, and the repositories among them.
 
 import { join } from "node:path";
+import { foldersAbove } from "../base/paths";
 import { entryAt, listFolder, readText } from "../store/files";
 import { everythingIn, walk } from "../store/walk";
 
@@ -59,8 +60,4 @@ export function findLoose(tree: string, starts: string[], isCache: (path: string
 
 function isWorktreeLink(dotGit: string): boolean {
   return Boolean(entryAt(dotGit)?.isFile()) && /[/\\]worktrees[/\\][^/\\]+\s*$/.test(readText(dotGit) ?? "");
-}
-
-function foldersAbove(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }

@@ -1,6 +1,6 @@
 // What a lease's site holds, whatever has become of its folder.
 
-import { askGit } from "../git/run";
+import { headIn } from "../git/refs";
 import { type Registration, registrations } from "../git/worktrees";
 import type { Lease } from "../leases/lease";
 import { type Site, siteOf } from "../leases/site";
@@ -27,11 +27,6 @@ export async function survey(project: Project, lease: Lease, known?: Registratio
 
 /** Git's folder outlives a deleted tree, and still knows its HEAD and its submodules' commits. */
 async function leftIn(gitDir: string): Promise<Holdings> {
-  const ask = async (...args: string[]) => (await askGit(gitDir, ["--git-dir=.", ...args])) ?? null;
-  const [tip, head] = await Promise.all([
-    ask("rev-parse", "-q", "--verify", "HEAD"),
-    ask("symbolic-ref", "-q", "HEAD"),
-  ]);
-  const branch = tip && head ? head.replace(/^refs\/heads\//, "") : null;
-  return { ...noHoldings(), tip, branch, uniqueModules: moduleDirsIn(gitDir).length > 0 };
+  const { tip, branch } = await headIn(gitDir);
+  return { ...noHoldings(), tip, branch: tip && branch, uniqueModules: moduleDirsIn(gitDir).length > 0 };
 }

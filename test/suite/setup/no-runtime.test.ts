@@ -1,21 +1,9 @@
 import { expect, test } from "bun:test";
 import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { NO_TRACES, traces, untrusted } from "./support";
+import { CONTAINER_DISPATCH, NO_TRACES, traces, untrusted } from "./support";
 
 const SPAWN = ["worktree", "spawn", "--rid", "task", "--isolation", "container"];
-const DISPATCH = [
-  "sub-agent",
-  "dispatch",
-  "--rid",
-  "task",
-  "--role",
-  "dev",
-  "--prompt",
-  "x",
-  "--isolation",
-  "container",
-];
 
 /** PATH holds git and, if a script is given, a `docker` that runs it. */
 function withDocker(script, config = "") {
@@ -36,7 +24,7 @@ test.each([
   ["a client without an engine", "echo Cannot connect to the daemon >&2; exit 1", "Cannot connect to the daemon"],
 ])("with %s the error is clear, and nothing is left or owed", (_, script, cause) => {
   const box = withDocker(script);
-  for (const command of [SPAWN, DISPATCH]) {
+  for (const command of [SPAWN, CONTAINER_DISPATCH]) {
     const answer = box.json([...command, "--image", "any"]);
     expect(answer).toMatchObject({ code: "CONTAINER_UNAVAILABLE", message: expect.stringContaining(cause) });
   }

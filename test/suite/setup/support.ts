@@ -68,3 +68,16 @@ export async function atTerminal(box, args, keys) {
   child.terminal.close();
   return { screen, exitCode };
 }
+
+export const CONTAINER_DISPATCH = [
+  "sub-agent",
+  "dispatch",
+  "--rid",
+  "task",
+  "--role",
+  "dev",
+  "--prompt",
+  "Fix it",
+  "--isolation",
+  "container",
+];

@@ -3,17 +3,16 @@
 import { readGateRules } from "../../config/gate-rules";
 import type { Location } from "../../git/locate";
 import { repositoryAt } from "../../git/repository";
-import { SPAWN_COMMAND } from "../../sessions/contract";
 import { listFolder } from "../../store/files";
 import { statePath } from "../../store/layout";
 import type { Hearing, Ruling } from "../hearing";
-import { type Demand, requireGrants } from "./permission";
+import { type Demand, LEASE_INSTEAD, requireGrants } from "./permission";
 
 export const NATIVE_DEMAND: Demand = {
   operation: "agent-isolation-worktree",
   adds: true,
   subject: "Your own worktree tool",
-  instead: `Lease a worktree instead: ${SPAWN_COMMAND}`,
+  instead: LEASE_INSTEAD,
 };
 
 export async function judgeIsolation(hearing: Hearing, location: Location): Promise<Ruling | undefined> {

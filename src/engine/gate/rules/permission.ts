@@ -3,9 +3,12 @@
 import { explain } from "../../base/errors";
 import { digest, randomId } from "../../base/ids";
 import type { Asker, Need, Shortfall } from "../../grants/grant";
+import { SPAWN_COMMAND } from "../../sessions/contract";
 import { entryAt } from "../../store/files";
 import { type HasState, statePath } from "../../store/layout";
 import type { Hearing, Ruling } from "../hearing";
+
+export const LEASE_INSTEAD = `Lease a worktree instead: ${SPAWN_COMMAND}`;
 
 export interface Demand extends Need {
   /** In a few words. */

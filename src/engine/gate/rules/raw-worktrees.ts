@@ -5,12 +5,11 @@ import { isWithin, upwardsFrom, withForwardSlashes } from "../../base/paths";
 import { type Location, locate } from "../../git/locate";
 import { type Registration, registrations } from "../../git/worktrees";
 import { leaseIdAt } from "../../leases/site";
-import { SPAWN_COMMAND } from "../../sessions/contract";
 import { canonical, entryAt } from "../../store/files";
 import { statePath } from "../../store/layout";
 import type { FileRemoval, WorktreeOperation } from "../commands/operations";
 import type { Hearing, Ruling } from "../hearing";
-import { type Demand, failure, requireGrants } from "./permission";
+import { type Demand, failure, LEASE_INSTEAD, requireGrants } from "./permission";
 
 type LeasedTree = Registration & { leaseId: string };
 
@@ -47,7 +46,7 @@ function demandsOfGit(operation: WorktreeOperation, location: Location): Demand[
   if (action === "unlock" && !tree && (path !== undefined || trees.length === 0)) return [];
 
   const subject = action === "unknown" ? "A git worktree command that cannot be read" : `git worktree ${action}`;
-  const instead = adds ? `Lease a worktree instead: ${SPAWN_COMMAND}` : insteadOfRemoving(action, tree);
+  const instead = adds ? LEASE_INSTEAD : insteadOfRemoving(action, tree);
   return [{ operation: "git-worktree", path: tree?.path ?? path, branch, repeats, adds, subject, instead }];
 }
 

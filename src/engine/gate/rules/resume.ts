@@ -2,15 +2,15 @@
 
 import { openRepository } from "../../git/repository";
 import { aliasKey, holderKey } from "../../leases/holders";
+import { clientOf } from "../../sessions/custody";
 import { NotRestored, reclaim } from "../../sessions/revive";
-import { callingClient } from "../../system/process";
 import type { Hearing, Ruling } from "../hearing";
 
 export async function prepareResume({ call, agent, env }: Hearing, name: string): Promise<Ruling | undefined> {
   const { sessionId, cwd } = call;
   const repository = await openRepository(cwd);
   const keys = [holderKey({ sessionId, agentId: name }), aliasKey(sessionId, name)];
-  const client = { sessionId, owner: callingClient(agent.clientPid(env)) ?? null };
+  const client = clientOf(sessionId, agent, env);
   try {
     await reclaim(repository, keys, client);
     return undefined;
