@@ -24,6 +24,7 @@ export function registrationChores(project: Project, unmanaged: Registration[]):
         reason: "its folder is gone",
         async perform() {
           const lease = await adoptRemains(project, tree);
+          if (!lease) return { outcome: "kept", reason: "another process has dealt with it" };
           return { notes: aftermath(await releaseLease(project, lease, { kind: "gc", reason: "its folder is gone" })) };
         },
       };

@@ -8,9 +8,9 @@ import { gitDirOf } from "../git/locate";
 import { headIn, resolveCommit } from "../git/refs";
 import type { Repository } from "../git/repository";
 import { askGit } from "../git/run";
-import { type Registration, registrations } from "../git/worktrees";
+import { type Registration, registrationAt, registrations } from "../git/worktrees";
 import type { Project } from "../project";
-import { canonical } from "../store/files";
+import { canonical, entryAt } from "../store/files";
 import { withLock } from "../store/lock";
 import { DEFAULT_ROLE, draftLease, personalCustody, type Terms } from "./draft";
 import { recordLeaseEvent } from "./events";
@@ -37,10 +37,16 @@ export function adoptTree(project: Project, dir: string, terms: AdoptionTerms, r
   );
 }
 
-/** Leases what git still has of a deleted tree, so that it ends as every lease does: restorable. */
-export function adoptRemains(project: Project, tree: Registration): Promise<Lease> {
+/** Leases what git still has of a deleted tree, if it still does, so that it ends as every lease does: restorable. */
+export function adoptRemains(project: Project, tree: Registration): Promise<Lease | undefined> {
   const terms = { ...personalCustody(MANUAL_SESSION), role: DEFAULT_ROLE, purpose: "left by a deleted worktree" };
-  return withLock(project, "leases", () => enrol(project, tree, terms, "prune"));
+  return withLock(project, "leases", () => {
+    // It may only have been a lease in mid-removal, whose place in git a new tree has taken since.
+    const current = registrationAt(tree.gitDir);
+    const isStillStale =
+      current?.path === tree.path && !entryAt(tree.path) && unmanagedTrees(project, [current]).length > 0;
+    return isStillStale ? enrol(project, current, terms, "prune") : undefined;
+  });
 }
 
 /** Hold the "leases" lock. */

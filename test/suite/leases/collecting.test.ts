@@ -1,5 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
+import { performChores } from "../../../src/engine/cleanup/chore";
+import { registrationChores } from "../../../src/engine/cleanup/stale-registrations";
+import { openRepository } from "../../../src/engine/git/repository";
+import { unmanagedTrees } from "../../../src/engine/leases/adopt";
+import { projectOf } from "../../../src/engine/project";
 import { BINARY } from "../../support/sandbox";
 import { bystander, commit, daysAgo, expectAgreement, project } from "./support";
 
@@ -268,4 +273,18 @@ describe("after a move", () => {
     const { lease } = box.data(["worktree", "restore", "task"], { cwd: join(box.root, "new/app") });
     expect(lease.path).toBe(join(box.root, "new/app.worktrees/task"));
   });
+});
+
+test("prune leaves a stale registration alone once another process has dealt with it", async () => {
+  const box = project();
+  const path = join(box.trees, "task");
+  box.sh(`git worktree add -q --detach ${path} && rm -r ${path}`);
+  const repository = projectOf(await openRepository(box.repo));
+  const plan = registrationChores(repository, unmanagedTrees(repository));
+
+  box.git("worktree", "prune");
+  expect(await performChores(plan, { dryRun: false })).toMatchObject([{ outcome: "kept" }]);
+  const { leaseId } = box.spawn("task");
+  expect(await performChores(plan, { dryRun: false })).toMatchObject([{ outcome: "kept" }]);
+  expect(box.leases()).toMatchObject([{ leaseId, path, folder: "tree" }]);
 });
