@@ -1,9 +1,8 @@
 // Installing and uninstalling: a plan that touches nothing, then the step that carries it out.
 
 import { existsSync, rmdirSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
-import { withForwardSlashes } from "../base/paths";
-import { excludeFromGit } from "../git/exclude";
+import { dirname, relative } from "node:path";
+import { excludeFile, excludeFromGit, excludePattern } from "../git/exclude";
 import type { Repository } from "../git/repository";
 import { ensureRoot } from "../leases/root";
 import { entryAt, listFolder, readLines, readText } from "../store/files";
@@ -81,10 +80,6 @@ function showToGit(repository: Repository, path: string): void {
   applyChange({ file, before, after: before?.replace(`${patternFor(repository, path)}\n`, "") });
 }
 
-function excludeFile({ commonDir }: Repository): string {
-  return join(commonDir, "info", "exclude");
-}
-
 function patternFor({ home }: Repository, path: string): string {
-  return `/${withForwardSlashes(relative(home, path))}`;
+  return excludePattern(relative(home, path));
 }

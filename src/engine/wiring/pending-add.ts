@@ -1,9 +1,10 @@
 // What git's folder for a worktree tells about a `git worktree add` that is under way.
 
-import { dirname, join, resolve } from "node:path";
+import { join } from "node:path";
 import { branchOf } from "../git/refs";
 import { askGit } from "../git/run";
-import { canonical, entryAt, readText } from "../store/files";
+import { registrationAt } from "../git/worktrees";
+import { entryAt, readText } from "../store/files";
 
 interface PendingAdd {
   path: string;
@@ -12,9 +13,8 @@ interface PendingAdd {
 }
 
 export async function pendingAdd(gitDir: string): Promise<PendingAdd | undefined> {
-  const link = readText(join(gitDir, "gitdir"))?.replace(/\r?\n$/, "");
-  if (!link || !isBeingAdded(gitDir)) return undefined;
-  const path = canonical(dirname(resolve(gitDir, link)));
+  const path = registrationAt(gitDir)?.path;
+  if (!path || !isBeingAdded(gitDir)) return undefined;
   const head = await askGit(path, ["symbolic-ref", "--quiet", "HEAD"]);
   return { path, branch: branchOf(head) };
 }
