@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { configJsonSchema } from "../src/engine/config/read";
-import { readText, writeAtomically } from "../src/engine/store/files";
+import { readText, writeAtomically } from "../src/engine/platform/files";
 import { commandReference } from "./command-reference";
 import { PROJECT_DIR } from "./compile";
 

@@ -1,11 +1,11 @@
 // A long past must cost nothing, except where it is the very thing asked for.
 
 import { join } from "node:path";
-import { randomId } from "../../src/engine/base/ids";
-import { timestamp } from "../../src/engine/base/units";
-import { archive, endedLeases } from "../../src/engine/leases/ended";
-import { recordLeaseEvent } from "../../src/engine/leases/events";
-import { streamFile } from "../../src/engine/metrics/events";
+import { randomId } from "../../src/engine/platform/ids";
+import { timestamp } from "../../src/engine/platform/units";
+import { archive, endedLeases } from "../../src/engine/state/ended";
+import { streamFile } from "../../src/engine/state/events";
+import { recordLeaseEvent } from "../../src/engine/state/lease-events";
 import type { Lab } from "./lab";
 import { type Contender, race } from "./measure";
 import { compare } from "./report";

@@ -3,7 +3,7 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { formatSize } from "../../src/engine/base/units";
+import { formatSize } from "../../src/engine/platform/units";
 import { compile } from "../compile";
 import { benchGate } from "./gate";
 import { benchHistory, benchMetrics } from "./history";

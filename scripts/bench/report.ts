@@ -1,4 +1,4 @@
-import { formatSize } from "../../src/engine/base/units";
+import { formatSize } from "../../src/engine/platform/units";
 import type { Figures } from "./measure";
 
 /** The most that `work` may take, as a multiple of `baseline`. */

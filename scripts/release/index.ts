@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { formatSize } from "../../src/engine/base/units";
+import { formatSize } from "../../src/engine/platform/units";
 import { PROJECT_DIR } from "../compile";
 import { pack } from "./archive";
 import { PLATFORMS } from "./platforms";

@@ -1,6 +1,6 @@
 // The answers that Claude Code defined and other clients took over.
 
-import type { Objection, Payload } from "../engine/agent";
+import type { Objection, Payload } from "../engine/sessions/agent";
 
 export function permissionAnswer({ decision, reason }: Objection): Payload {
   return {

@@ -1,6 +1,6 @@
-import type { Caller, FileEdit, Payload } from "../engine/agent";
-import { MANUAL_SESSION } from "../engine/base/ids";
-import type { Dialect } from "../engine/gate/commands/operations";
+import { MANUAL_SESSION } from "../engine/platform/ids";
+import type { Caller, FileEdit, Payload } from "../engine/sessions/agent";
+import type { Dialect } from "../engine/shell/operations";
 
 export function optionalText(payload: Payload, field: string): string | undefined {
   const value = payload[field];

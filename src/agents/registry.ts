@@ -1,4 +1,4 @@
-import type { Agent } from "../engine/agent";
+import type { Agent } from "../engine/sessions/agent";
 import { claudeCode } from "./claude-code";
 import { codex } from "./codex";
 import { gemini } from "./gemini";

@@ -1,9 +1,9 @@
 import { version } from "../../package.json";
 import { AGENTS, DEFAULT_AGENT } from "../agents/registry";
-import { plural, printable, printableLines } from "../engine/base/text";
-import type { Check } from "../engine/doctor/check";
-import { examine, examineAndRepair } from "../engine/doctor/examine";
-import { findGit } from "../engine/doctor/system";
+import { plural, printable, printableLines } from "../engine/platform/text";
+import type { Check } from "../engine/reporting/doctor/check";
+import { examine, examineAndRepair } from "../engine/reporting/doctor/examine";
+import { findGit } from "../engine/reporting/doctor/system";
 import { defineCommand } from "./framework/command";
 import { style } from "./framework/style";
 import { chosenAgents, TARGET_FLAGS } from "./hooks/selection";

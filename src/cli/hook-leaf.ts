@@ -1,4 +1,4 @@
-import { runEntryPoint } from "../hooks/entry-points";
+import { runEntryPoint } from "../entrypoints/entry-points";
 import { defineCommand } from "./framework/command";
 import type { Leaf } from "./framework/tree";
 

@@ -1,5 +1,5 @@
-import { printable } from "../engine/base/text";
-import { writeStarterConfig } from "../engine/setup/init";
+import { writeStarterConfig } from "../engine/config/init";
+import { printable } from "../engine/platform/text";
 import { defineCommand } from "./framework/command";
 import { offerTrust } from "./trust-prompt";
 

@@ -1,5 +1,5 @@
-import { leaseMetrics } from "../engine/metrics/lease-metrics";
-import { latestSession } from "../engine/metrics/streams";
+import { leaseMetrics } from "../engine/reporting/metrics/lease-metrics";
+import { latestSession } from "../engine/reporting/metrics/streams";
 import { defineCommand } from "./framework/command";
 import { renderLeaseMetrics } from "./metrics-views/lease-metrics";
 

@@ -1,6 +1,6 @@
-import { plural } from "../engine/base/text";
-import { withObstacles } from "../engine/metrics/leak-advice";
-import { leaseStats } from "../engine/metrics/lease-stats";
+import { plural } from "../engine/platform/text";
+import { withObstacles } from "../engine/reporting/metrics/leak-advice";
+import { leaseStats } from "../engine/reporting/metrics/lease-stats";
 import { defineCommand } from "./framework/command";
 import { usage } from "./framework/parse";
 import { boardWidth, renderBoard } from "./metrics-views/board";

@@ -1,6 +1,6 @@
 import { version } from "../../package.json";
-import { explain } from "../engine/base/errors";
-import { nearest } from "../engine/base/text";
+import { explain } from "../engine/platform/errors";
+import { nearest } from "../engine/platform/text";
 import { COMMANDS } from "./commands";
 import { createContext } from "./framework/context";
 import { commandHelp, groupHelp } from "./framework/help";

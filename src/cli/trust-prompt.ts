@@ -1,6 +1,6 @@
-import { printable } from "../engine/base/text";
-import type { Project } from "../engine/project";
-import { acceptCommands, isTrusted, repositoryCommands } from "../engine/setup/trust";
+import type { Project } from "../engine/config/project";
+import { acceptCommands, isTrusted, repositoryCommands } from "../engine/config/trust";
+import { printable } from "../engine/platform/text";
 import { confirm } from "./framework/confirm";
 import type { Context } from "./framework/context";
 import { narrator } from "./framework/narration";

@@ -1,5 +1,5 @@
-import { TreewardError } from "../engine/base/errors";
-import { acceptCommands, repositoryCommands } from "../engine/setup/trust";
+import { acceptCommands, repositoryCommands } from "../engine/config/trust";
+import { TreewardError } from "../engine/platform/errors";
 import { defineCommand } from "./framework/command";
 import { listCommands, offerTrust } from "./trust-prompt";
 

@@ -26,9 +26,9 @@ function loadedWith(entry, loaded = new Set()) {
 }
 
 test.each([
-  ["engine", ["cli", "hooks", "agents"]],
-  ["agents", ["cli", "hooks"]],
-  ["hooks", ["cli"]],
+  ["engine", ["cli", "entrypoints", "agents"]],
+  ["agents", ["cli", "entrypoints"]],
+  ["entrypoints", ["cli"]],
 ])("%s imports nothing from %p", (layer, above) => {
   const crossings = filesIn(layer).flatMap((file) =>
     [...textOf(file).matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
@@ -59,7 +59,7 @@ describe("the engine", () => {
   });
 });
 
-test.each(["main.ts", "hooks/gate.ts", "engine/gate/shell.ts"])("the gate's %s loads nothing heavy", (entry) => {
+test.each(["main.ts", "entrypoints/gate.ts", "engine/gate/shell.ts"])("the gate's %s loads nothing heavy", (entry) => {
   const packages = [...loadedWith(entry)].filter((name) => !FILES.includes(name));
   expect(packages.filter((name) => !["node:path", "unbash"].includes(name))).toEqual([]);
   expect(packages.includes("unbash")).toBe(entry === "engine/gate/shell.ts");

@@ -1,7 +1,7 @@
 // Cursor and Copilot CLI also run the hooks in Claude Code's settings, with payloads and answers of their own.
 // This follows their documentation; neither has been run.
 
-import type { Objection, Payload } from "../../engine/agent";
+import type { Objection, Payload } from "../../engine/sessions/agent";
 import { contextAnswer, permissionAnswer } from "../answers";
 import { objectAt, optionalText } from "../payload";
 

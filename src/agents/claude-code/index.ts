@@ -1,4 +1,4 @@
-import type { Agent } from "../../engine/agent";
+import type { Agent } from "../../engine/sessions/agent";
 import { formatContext, formatObjection, inClaudeTerms } from "./guests";
 import { readSessionEvent } from "./session-events";
 import { readToolCall } from "./tool-calls";

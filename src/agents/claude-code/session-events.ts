@@ -1,4 +1,4 @@
-import type { Payload, SessionChange, SessionEvent } from "../../engine/agent";
+import type { Payload, SessionChange, SessionEvent } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
 import { taskText } from "./tool-calls";
 

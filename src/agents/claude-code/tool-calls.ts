@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Payload, ToolAction, ToolCall } from "../../engine/agent";
+import type { Payload, ToolAction, ToolCall } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, readTextChange, requiredText } from "../payload";
 
 export function readToolCall(payload: Payload): ToolCall {

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import type { CheckoutOptions, NativeWorktrees } from "../../engine/agent";
+import type { CheckoutOptions, NativeWorktrees } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
 import { taskText } from "./tool-calls";
 

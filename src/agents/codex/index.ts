@@ -1,4 +1,4 @@
-import type { Agent } from "../../engine/agent";
+import type { Agent } from "../../engine/sessions/agent";
 import { contextAnswer, permissionAnswer } from "../answers";
 import { readSessionEvent } from "../claude-code/session-events";
 import { readToolCall } from "./tool-calls";

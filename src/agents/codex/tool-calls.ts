@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { FileEdit, Payload, ToolAction, ToolCall } from "../../engine/agent";
+import type { FileEdit, Payload, ToolAction, ToolCall } from "../../engine/sessions/agent";
 import { objectAt, optionalText, platformDialect, readCaller, requiredText } from "../payload";
 
 const FILE_HEADER = /^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$/;

@@ -2,7 +2,7 @@
 
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import type { Payload } from "../../engine/agent";
+import type { Payload } from "../../engine/sessions/agent";
 import type { HookEntry, Installed, Requirement } from "../../engine/wiring/types";
 import { objectAt } from "../payload";
 

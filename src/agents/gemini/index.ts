@@ -1,4 +1,4 @@
-import type { Agent, Payload } from "../../engine/agent";
+import type { Agent, Payload } from "../../engine/sessions/agent";
 import { contextAnswer } from "../answers";
 import { readSessionEvent } from "../claude-code/session-events";
 import { objectAt, readCaller } from "../payload";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Payload, ToolCall } from "../../engine/agent";
+import type { Payload, ToolCall } from "../../engine/sessions/agent";
 import { objectAt, optionalText, platformDialect, readCaller, readTextChange, requiredText } from "../payload";
 
 export function readToolCall(payload: Payload): ToolCall {

@@ -1,4 +1,4 @@
-import { auditLog, CATEGORIES } from "../../engine/metrics/audit";
+import { auditLog, CATEGORIES } from "../../engine/reporting/metrics/audit";
 import { defineCommand } from "../framework/command";
 import { countFlag, durationFlag } from "../framework/values";
 import { renderEvents } from "../metrics-views/events";

@@ -1,4 +1,4 @@
-import { auditSummary } from "../../engine/metrics/audit";
+import { auditSummary } from "../../engine/reporting/metrics/audit";
 import { defineCommand } from "../framework/command";
 import { renderAuditSummary } from "../metrics-views/audit-summary";
 

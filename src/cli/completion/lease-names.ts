@@ -1,6 +1,6 @@
-import { findRepository } from "../../engine/git/repository";
-import { endedLately } from "../../engine/leases/ended";
-import { liveLeases } from "../../engine/leases/store";
+import { findRepository } from "../../engine/platform/git/repository";
+import { endedLately } from "../../engine/state/ended";
+import { liveLeases } from "../../engine/state/store";
 import type { Candidate } from "./offer";
 
 /** A word that no shell would split, expand or need quoted. A lease with any other name is offered by its id. */

@@ -1,7 +1,7 @@
 // Works out from the command tree what may come next on a half-typed command line.
 
 import { AGENTS } from "../../agents/registry";
-import { expandHome } from "../../engine/base/paths";
+import { expandHome } from "../../engine/platform/paths";
 import { COMMANDS } from "../commands";
 import { COMMON_FLAGS, type Flag, type Flags } from "../framework/command";
 import { type Group, isGroup, type Leaf } from "../framework/tree";

@@ -1,4 +1,4 @@
-import { printable } from "../../engine/base/text";
+import { printable } from "../../engine/platform/text";
 import type { Candidate } from "./offer";
 import bash from "./treeward.bash" with { type: "text" };
 import fish from "./treeward.fish" with { type: "text" };

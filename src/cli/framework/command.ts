@@ -1,5 +1,5 @@
 import type { ArgDef, ParsedArgs } from "citty";
-import type { ErrorCode } from "../../engine/base/errors";
+import type { ErrorCode } from "../../engine/platform/errors";
 import type { Context } from "./context";
 
 export type Flag = ArgDef & {

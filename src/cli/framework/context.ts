@@ -1,10 +1,10 @@
 import { AGENTS } from "../../agents/registry";
-import type { Agent, Env } from "../../engine/agent";
-import { checkName, MANUAL_SESSION } from "../../engine/base/ids";
-import { openRepository, type Repository } from "../../engine/git/repository";
-import type { Project } from "../../engine/project";
-import { statePath } from "../../engine/store/layout";
-import { hasContent } from "../../engine/store/peek";
+import type { Project } from "../../engine/config/project";
+import { openRepository, type Repository } from "../../engine/platform/git/repository";
+import { checkName, MANUAL_SESSION } from "../../engine/platform/ids";
+import { statePath } from "../../engine/platform/layout";
+import { hasContent } from "../../engine/platform/peek";
+import type { Agent, Env } from "../../engine/sessions/agent";
 import { narrator } from "./narration";
 import type { Parsed } from "./parse";
 
@@ -40,7 +40,7 @@ export function createContext({ args, repeated, trailing }: Parsed): Context {
     session: checkName("The session id", namedSession ?? MANUAL_SESSION),
     repository: () => openRepository(dir),
     async project() {
-      const { projectOf } = await import("../../engine/project");
+      const { projectOf } = await import("../../engine/config/project");
       const project = projectOf(await openRepository(dir), narrator.log);
       if (hasContent(statePath(project, "tickets"))) {
         await (await import("../../engine/grants/granted-trees")).leaseGrantedTrees(project);

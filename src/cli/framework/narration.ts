@@ -1,5 +1,5 @@
 import { createConsola } from "consola/core";
-import { printableLines } from "../../engine/base/text";
+import { printableLines } from "../../engine/platform/text";
 import { writeStream } from "./streams";
 import { errorStyle } from "./style";
 

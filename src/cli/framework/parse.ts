@@ -1,6 +1,6 @@
 import { type ParsedArgs, parseArgs } from "citty";
-import { TreewardError } from "../../engine/base/errors";
-import { nearest } from "../../engine/base/text";
+import { TreewardError } from "../../engine/platform/errors";
+import { nearest } from "../../engine/platform/text";
 import { COMMON_FLAGS, type Command, type Flag, type Flags } from "./command";
 
 export interface Parsed {

@@ -1,4 +1,4 @@
-import type { TreewardError } from "../../engine/base/errors";
+import type { TreewardError } from "../../engine/platform/errors";
 import type { Outcome } from "./command";
 import { narrator } from "./narration";
 import { writeStream } from "./streams";

@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { errnoOf } from "../../engine/base/errors";
+import { errnoOf } from "../../engine/platform/errors";
 
 /** Writes all of `text` before returning, so that exiting cuts nothing off. A reader that has left is no error. */
 export function writeStream(fd: 1 | 2, text: string): void {

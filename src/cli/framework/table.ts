@@ -1,4 +1,4 @@
-import { printable } from "../../engine/base/text";
+import { printable } from "../../engine/platform/text";
 import { type Paint, style, terminalWidth } from "./style";
 
 const GAP = "  ";

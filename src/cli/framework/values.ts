@@ -1,8 +1,8 @@
 // Turns a flag's text into its value, or into a usage error that names the flag.
 
 import { AGENTS, agentById } from "../../agents/registry";
-import type { Agent } from "../../engine/agent";
-import { DURATION_HINT, parseDuration } from "../../engine/base/units";
+import { DURATION_HINT, parseDuration } from "../../engine/platform/units";
+import type { Agent } from "../../engine/sessions/agent";
 import { usage } from "./parse";
 
 export function durationFlag(name: string, text: string | undefined): number | undefined {

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
-import { printable } from "../../engine/base/text";
-import type { Operation } from "../../engine/gate/commands/operations";
 import { openHearing, rule } from "../../engine/gate/gate";
 import { reasonOf } from "../../engine/gate/hearing";
 import { operationsIn } from "../../engine/gate/shell";
+import { printable } from "../../engine/platform/text";
+import type { Operation } from "../../engine/shell/operations";
 import { defineCommand } from "../framework/command";
 import { style } from "../framework/style";
 import { agentFlag } from "../framework/values";

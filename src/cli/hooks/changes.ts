@@ -1,7 +1,7 @@
 // Shows what `install` and `uninstall` did or would do.
 
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
-import { printable, printableLines } from "../../engine/base/text";
+import { printable, printableLines } from "../../engine/platform/text";
 import { alters, type FileChange } from "../../engine/wiring/change";
 import type { GitHookPlan } from "../../engine/wiring/git-hook";
 import type { SettingsPlan } from "../../engine/wiring/install";

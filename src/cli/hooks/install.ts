@@ -1,5 +1,5 @@
-import type { Agent } from "../../engine/agent";
-import type { Project } from "../../engine/project";
+import type { Project } from "../../engine/config/project";
+import type { Agent } from "../../engine/sessions/agent";
 import { applyGitHook, planGitHookInstall } from "../../engine/wiring/git-hook";
 import { applyInstall, planInstall } from "../../engine/wiring/install";
 import { foldersOf, obstaclesFor } from "../../engine/wiring/obstacles";

@@ -2,9 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
-import type { Agent } from "../../engine/agent";
-import { findRepository, type Repository } from "../../engine/git/repository";
-import type { Project } from "../../engine/project";
+import type { Project } from "../../engine/config/project";
+import { findRepository, type Repository } from "../../engine/platform/git/repository";
+import type { Agent } from "../../engine/sessions/agent";
 import { userFolderOf } from "../../engine/wiring/installed";
 import type { Scope } from "../../engine/wiring/types";
 import type { Flags } from "../framework/command";

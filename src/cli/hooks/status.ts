@@ -1,5 +1,5 @@
 import { AGENTS } from "../../agents/registry";
-import { printable } from "../../engine/base/text";
+import { printable } from "../../engine/platform/text";
 import { type GitHookStatus, gitHookStatus } from "../../engine/wiring/git-hook";
 import { knownTargets, statusOf, type WiringStatus } from "../../engine/wiring/status";
 import { installCommand, targetOf } from "../../engine/wiring/targets";

@@ -1,6 +1,6 @@
 import { AGENTS } from "../../agents/registry";
 import { mergeConfig } from "../../engine/config/config";
-import type { Project } from "../../engine/project";
+import type { Project } from "../../engine/config/project";
 import { applyGitHook, gitHookStatus, planGitHookUninstall } from "../../engine/wiring/git-hook";
 import { applyUninstall, planUninstall } from "../../engine/wiring/install";
 import { wiredTargets } from "../../engine/wiring/status";

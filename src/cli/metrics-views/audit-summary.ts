@@ -1,5 +1,5 @@
-import { plural } from "../../engine/base/text";
-import type { AuditSummary } from "../../engine/metrics/audit";
+import { plural } from "../../engine/platform/text";
+import type { AuditSummary } from "../../engine/reporting/metrics/audit";
 import { style } from "../framework/style";
 import { renderFields } from "../framework/table";
 import { describeFates, describeLifetimes, figure, moment } from "./figures";

@@ -1,11 +1,11 @@
 // The status board of `lease-stats`.
 
 import { basename } from "node:path";
-import { plural, printable } from "../../engine/base/text";
-import { formatDuration, isPast } from "../../engine/base/units";
-import type { Share } from "../../engine/metrics/breakdown";
-import type { Difference, Leak } from "../../engine/metrics/cross-check";
-import type { LeaseStats } from "../../engine/metrics/lease-stats";
+import { plural, printable } from "../../engine/platform/text";
+import { formatDuration, isPast } from "../../engine/platform/units";
+import type { Share } from "../../engine/reporting/metrics/breakdown";
+import type { Difference, Leak } from "../../engine/reporting/metrics/cross-check";
+import type { LeaseStats } from "../../engine/reporting/metrics/lease-stats";
 import { style, terminalWidth } from "../framework/style";
 import { type Column, renderFields, renderTable, shorten } from "../framework/table";
 import { BAR_LEGEND, bar, sparkline } from "./charts";

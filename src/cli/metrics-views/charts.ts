@@ -1,4 +1,4 @@
-import type { Share } from "../../engine/metrics/breakdown";
+import type { Share } from "../../engine/reporting/metrics/breakdown";
 import { style } from "../framework/style";
 
 const LEVELS = "▁▂▃▄▅▆▇█";

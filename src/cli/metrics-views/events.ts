@@ -1,5 +1,5 @@
-import { printable } from "../../engine/base/text";
-import { type StoredEvent, textOf } from "../../engine/metrics/streams";
+import { printable } from "../../engine/platform/text";
+import { type StoredEvent, textOf } from "../../engine/reporting/metrics/streams";
 import { type Paint, style } from "../framework/style";
 import { renderTable, shorten } from "../framework/table";
 import { moment } from "./figures";

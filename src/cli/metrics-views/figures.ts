@@ -1,7 +1,7 @@
 // Wording that the metrics commands share.
 
-import { formatDuration } from "../../engine/base/units";
-import type { Rate } from "../../engine/metrics/lease-figures";
+import { formatDuration } from "../../engine/platform/units";
+import type { Rate } from "../../engine/reporting/metrics/lease-figures";
 
 /** 12,345. By hand, since the first use of Intl costs more than a small report. */
 export function figure(count: number): string {

@@ -1,6 +1,6 @@
-import { plural, printable } from "../../engine/base/text";
-import type { Rate } from "../../engine/metrics/lease-figures";
-import type { LeaseMetrics } from "../../engine/metrics/lease-metrics";
+import { plural, printable } from "../../engine/platform/text";
+import type { Rate } from "../../engine/reporting/metrics/lease-figures";
+import type { LeaseMetrics } from "../../engine/reporting/metrics/lease-metrics";
 import { style } from "../framework/style";
 import { renderFields } from "../framework/table";
 import { renderEvents } from "./events";

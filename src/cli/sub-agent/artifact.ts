@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
-import { printable } from "../../engine/base/text";
-import { storeReport } from "../../engine/dispatch/reports";
+import { printable } from "../../engine/platform/text";
+import { storeReport } from "../../engine/tree/reports";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { DISPATCH_FLAGS, dispatchNamed } from "./flags";

@@ -1,5 +1,5 @@
-import { finalize } from "../../engine/dispatch/progress";
-import { OUTCOMES } from "../../engine/dispatch/records";
+import { finalize } from "../../engine/sessions/dispatch/progress";
+import { OUTCOMES } from "../../engine/sessions/dispatch/records";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { DISPATCH_FLAGS, dispatchNamed } from "./flags";

@@ -1,6 +1,6 @@
-import { findDispatch } from "../../engine/dispatch/lookup";
-import type { Dispatch } from "../../engine/dispatch/records";
-import type { HasState } from "../../engine/store/layout";
+import type { HasState } from "../../engine/platform/layout";
+import { findDispatch } from "../../engine/sessions/dispatch/lookup";
+import type { Dispatch } from "../../engine/sessions/dispatch/records";
 import type { Flags } from "../framework/command";
 import type { Context } from "../framework/context";
 

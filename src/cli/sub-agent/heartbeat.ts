@@ -1,5 +1,5 @@
-import { heartbeat } from "../../engine/dispatch/progress";
-import { viewOf } from "../../engine/leases/view";
+import { viewOf } from "../../engine/reporting/view";
+import { heartbeat } from "../../engine/sessions/dispatch/progress";
 import { defineCommand } from "../framework/command";
 import { DISPATCH_FLAGS, dispatchNamed } from "./flags";
 import { viewOfDispatch } from "./views";

@@ -1,5 +1,5 @@
-import { explain } from "../../engine/base/errors";
-import { decodeText } from "../../engine/base/text";
+import { explain } from "../../engine/platform/errors";
+import { decodeText } from "../../engine/platform/text";
 import { usage } from "../framework/parse";
 
 export async function readTask(prompt: string | undefined, file: string | undefined): Promise<string> {

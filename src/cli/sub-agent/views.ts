@@ -1,8 +1,8 @@
-import { printable } from "../../engine/base/text";
-import type { Finalized } from "../../engine/dispatch/progress";
-import type { Dispatch } from "../../engine/dispatch/records";
-import { aftermath } from "../../engine/leases/aftermath";
-import { label } from "../../engine/leases/lease";
+import { aftermath } from "../../engine/lifecycle/aftermath";
+import { printable } from "../../engine/platform/text";
+import type { Finalized } from "../../engine/sessions/dispatch/progress";
+import type { Dispatch } from "../../engine/sessions/dispatch/records";
+import { label } from "../../engine/state/lease";
 import type { Outcome } from "../framework/command";
 
 export function viewOfDispatch(dispatch: Dispatch) {

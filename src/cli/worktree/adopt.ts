@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { checkName } from "../../engine/base/ids";
-import { expandHome } from "../../engine/base/paths";
-import { printable } from "../../engine/base/text";
-import { adoptTree } from "../../engine/leases/adopt";
-import { DEFAULT_ROLE, personalCustody } from "../../engine/leases/draft";
-import { label } from "../../engine/leases/lease";
-import { viewOf } from "../../engine/leases/view";
+import { adoptTree } from "../../engine/lifecycle/adopt";
+import { checkName } from "../../engine/platform/ids";
+import { expandHome } from "../../engine/platform/paths";
+import { printable } from "../../engine/platform/text";
+import { viewOf } from "../../engine/reporting/view";
+import { DEFAULT_ROLE, personalCustody } from "../../engine/state/draft";
+import { label } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
 import { durationFlag } from "../framework/values";
 import { RID_FLAG, TERMS_FLAGS } from "./flags";

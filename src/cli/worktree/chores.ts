@@ -1,7 +1,7 @@
 // How `gc` and `prune` report.
 
-import { plural, printable } from "../../engine/base/text";
-import type { ChoreResult } from "../../engine/cleanup/chore";
+import type { ChoreResult } from "../../engine/lifecycle/cleanup/chore";
+import { plural, printable } from "../../engine/platform/text";
 import type { Outcome } from "../framework/command";
 import { style } from "../framework/style";
 

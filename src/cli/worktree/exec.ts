@@ -1,6 +1,6 @@
-import { execute } from "../../engine/leases/exec";
-import { findLive } from "../../engine/leases/lookup";
-import { requireActive } from "../../engine/leases/operator";
+import { execute } from "../../engine/lifecycle/exec";
+import { findLive } from "../../engine/state/lookup";
+import { requireActive } from "../../engine/state/operator";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { isInteractive } from "../framework/style";

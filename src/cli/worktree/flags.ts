@@ -1,6 +1,6 @@
 // Flags that several commands share.
 
-import type { LeaseName } from "../../engine/leases/lookup";
+import type { LeaseName } from "../../engine/state/lookup";
 import type { Flags } from "../framework/command";
 import type { Context } from "../framework/context";
 import { usage } from "../framework/parse";

@@ -1,5 +1,5 @@
-import { performChores } from "../../engine/cleanup/chore";
-import { planGc } from "../../engine/cleanup/gc";
+import { performChores } from "../../engine/lifecycle/cleanup/chore";
+import { planGc } from "../../engine/lifecycle/cleanup/gc";
 import { defineCommand } from "../framework/command";
 import { reportChores } from "./chores";
 import { DRY_RUN_FLAG } from "./flags";

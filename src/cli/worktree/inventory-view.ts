@@ -1,8 +1,8 @@
-import { plural, printable } from "../../engine/base/text";
-import { formatDuration, formatSize } from "../../engine/base/units";
-import type { Inventory, LeaseReport } from "../../engine/leases/inventory";
-import type { LeaseView } from "../../engine/leases/view";
-import type { Work } from "../../engine/work/holdings";
+import { plural, printable } from "../../engine/platform/text";
+import { formatDuration, formatSize } from "../../engine/platform/units";
+import type { Inventory, LeaseReport } from "../../engine/reporting/inventory";
+import type { LeaseView } from "../../engine/reporting/view";
+import type { Work } from "../../engine/tree/holdings";
 import { style, terminalWidth } from "../framework/style";
 import { type Column, renderTable } from "../framework/table";
 

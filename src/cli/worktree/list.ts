@@ -1,4 +1,4 @@
-import { takeInventory } from "../../engine/leases/inventory";
+import { takeInventory } from "../../engine/reporting/inventory";
 import { defineCommand } from "../framework/command";
 import { renderInventory } from "./inventory-view";
 

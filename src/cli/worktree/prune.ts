@@ -1,5 +1,5 @@
-import { performChores } from "../../engine/cleanup/chore";
-import { planPrune } from "../../engine/cleanup/prune";
+import { performChores } from "../../engine/lifecycle/cleanup/chore";
+import { planPrune } from "../../engine/lifecycle/cleanup/prune";
 import { defineCommand } from "../framework/command";
 import { reportChores } from "./chores";
 import { DRY_RUN_FLAG } from "./flags";

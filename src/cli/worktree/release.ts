@@ -1,9 +1,9 @@
-import { printable } from "../../engine/base/text";
-import { aftermath } from "../../engine/leases/aftermath";
-import { label } from "../../engine/leases/lease";
-import { findAny } from "../../engine/leases/lookup";
-import { releaseLease } from "../../engine/leases/release";
-import { viewOf } from "../../engine/leases/view";
+import { aftermath } from "../../engine/lifecycle/aftermath";
+import { releaseLease } from "../../engine/lifecycle/release";
+import { printable } from "../../engine/platform/text";
+import { viewOf } from "../../engine/reporting/view";
+import { label } from "../../engine/state/lease";
+import { findAny } from "../../engine/state/lookup";
 import { defineCommand } from "../framework/command";
 import { leaseFlags, leaseName } from "./flags";
 

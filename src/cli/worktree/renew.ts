@@ -1,8 +1,8 @@
-import { printable } from "../../engine/base/text";
-import { label } from "../../engine/leases/lease";
-import { findLive } from "../../engine/leases/lookup";
-import { renewLease } from "../../engine/leases/renew";
-import { viewOf } from "../../engine/leases/view";
+import { printable } from "../../engine/platform/text";
+import { viewOf } from "../../engine/reporting/view";
+import { label } from "../../engine/state/lease";
+import { findLive } from "../../engine/state/lookup";
+import { renewLease } from "../../engine/state/renew";
 import { defineCommand } from "../framework/command";
 import { durationFlag } from "../framework/values";
 import { leaseFlags, leaseName, TERMS_FLAGS } from "./flags";

@@ -1,11 +1,11 @@
-import { checkName } from "../../engine/base/ids";
-import { printable } from "../../engine/base/text";
-import { custodyOf } from "../../engine/leases/claims";
-import { isEnded, label, warningsOf } from "../../engine/leases/lease";
-import { findRestorable } from "../../engine/leases/lookup";
-import { requireActive } from "../../engine/leases/operator";
-import { restoreLease } from "../../engine/leases/restore";
-import { viewOf } from "../../engine/leases/view";
+import { restoreLease } from "../../engine/lifecycle/restore";
+import { checkName } from "../../engine/platform/ids";
+import { printable } from "../../engine/platform/text";
+import { viewOf } from "../../engine/reporting/view";
+import { custodyOf } from "../../engine/sessions/claims";
+import { isEnded, label, warningsOf } from "../../engine/state/lease";
+import { findRestorable } from "../../engine/state/lookup";
+import { requireActive } from "../../engine/state/operator";
 import { defineCommand } from "../framework/command";
 import { leaseFlags, leaseName } from "./flags";
 

@@ -1,6 +1,6 @@
-import { explain, TreewardError } from "../../engine/base/errors";
-import { worktreeRoot } from "../../engine/leases/root";
-import type { Project } from "../../engine/project";
+import type { Project } from "../../engine/config/project";
+import { worktreeRoot } from "../../engine/config/root";
+import { explain, TreewardError } from "../../engine/platform/errors";
 import type { Context } from "../framework/context";
 
 /** Where a client's sandbox is what refused a write, the error says how to open it. */

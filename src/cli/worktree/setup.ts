@@ -1,8 +1,8 @@
-import { printable } from "../../engine/base/text";
-import { label, warningsOf } from "../../engine/leases/lease";
-import { findLive } from "../../engine/leases/lookup";
-import { viewOf } from "../../engine/leases/view";
-import { setUpAgain } from "../../engine/setup/by-hand";
+import { setUpAgain } from "../../engine/lifecycle/by-hand";
+import { printable } from "../../engine/platform/text";
+import { viewOf } from "../../engine/reporting/view";
+import { label, warningsOf } from "../../engine/state/lease";
+import { findLive } from "../../engine/state/lookup";
 import { defineCommand } from "../framework/command";
 import { leaseFlags, leaseName } from "./flags";
 

@@ -1,9 +1,9 @@
-import { plural } from "../../engine/base/text";
-import { reportOn } from "../../engine/leases/inventory";
-import { findAny } from "../../engine/leases/lookup";
-import { logFile } from "../../engine/setup/log";
-import { entryAt } from "../../engine/store/files";
-import { describeWork } from "../../engine/work/holdings";
+import { entryAt } from "../../engine/platform/files";
+import { plural } from "../../engine/platform/text";
+import { reportOn } from "../../engine/reporting/inventory";
+import { findAny } from "../../engine/state/lookup";
+import { describeWork } from "../../engine/tree/holdings";
+import { logFile } from "../../engine/tree/setup/log";
 import { defineCommand } from "../framework/command";
 import { renderFields } from "../framework/table";
 import { leaseFlags, leaseName } from "./flags";

@@ -1,8 +1,8 @@
-import { plural, printable } from "../../engine/base/text";
-import { label } from "../../engine/leases/lease";
-import { findAny } from "../../engine/leases/lookup";
-import { tearDownNow } from "../../engine/setup/by-hand";
-import { describeDebt } from "../../engine/setup/teardown";
+import { tearDownNow } from "../../engine/lifecycle/by-hand";
+import { plural, printable } from "../../engine/platform/text";
+import { label } from "../../engine/state/lease";
+import { findAny } from "../../engine/state/lookup";
+import { describeDebt } from "../../engine/tree/setup/teardown";
 import { defineCommand } from "../framework/command";
 import { leaseFlags, leaseName } from "./flags";
 

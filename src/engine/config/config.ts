@@ -1,4 +1,4 @@
-import { parseDuration, parseSize } from "../base/units";
+import { parseDuration, parseSize } from "../platform/units";
 import { configFiles } from "./files";
 import { type GateRules, gateRulesFrom } from "./gate-rules";
 import { readConfigFile } from "./read";

@@ -1,5 +1,5 @@
 import { isAbsolute, join } from "node:path";
-import { homeDir } from "../base/paths";
+import { homeDir } from "../platform/paths";
 
 export function userConfigDir(): string {
   const { XDG_CONFIG_HOME = "" } = process.env;

@@ -1,4 +1,4 @@
-import { decodeText, isObject } from "../base/text";
+import { decodeText, isObject } from "../platform/text";
 import { configFiles } from "./files";
 
 const BUILT_IN_DENIED_SKILLS = ["superpowers:using-git-worktrees"];

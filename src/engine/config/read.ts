@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import * as z from "zod/mini";
-import { TreewardError } from "../base/errors";
-import { isObject, nearest } from "../base/text";
-import { entryAt, readText } from "../store/files";
+import { TreewardError } from "../platform/errors";
+import { entryAt, readText } from "../platform/files";
+import { isObject, nearest } from "../platform/text";
 import { type ConfigFile, configFileSchema } from "./schema";
 
 /** A missing file reads as an empty one. An error gives the file, the key and the fix. */

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { DURATION_HINT, DURATION_PATTERN, parseDuration, SIZE_PATTERN } from "../base/units";
+import { DURATION_HINT, DURATION_PATTERN, parseDuration, SIZE_PATTERN } from "../platform/units";
 
 /** An optional key, with the sentence an editor shows for it. */
 function key<Schema extends z.ZodMiniType>(schema: Schema, description: string) {

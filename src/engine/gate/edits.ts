@@ -1,4 +1,4 @@
-import type { FileEdit } from "../agent";
+import type { FileEdit } from "../sessions/agent";
 import type { Hearing, Ruling } from "./hearing";
 import { judgeFence } from "./rules/fence";
 import { judgeProtected } from "./rules/protected-files";

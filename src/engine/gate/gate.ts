@@ -1,13 +1,13 @@
 // The gate's first steps, which every tool call takes. They use neither node:fs nor zod, and start no process:
 // whatever costs more is imported only by the call that needs it.
 
-import type { FileEdit } from "../agent";
-import { isWithin } from "../base/paths";
-import { locateOutermost } from "../git/locate";
-import { isRunningLow } from "../leases/holders";
-import { statePath } from "../store/layout";
-import { hasContent } from "../store/peek";
-import { mayMatter } from "./commands/prefilter";
+import { locateOutermost } from "../platform/git/locate";
+import { statePath } from "../platform/layout";
+import { isWithin } from "../platform/paths";
+import { hasContent } from "../platform/peek";
+import type { FileEdit } from "../sessions/agent";
+import { mayMatter } from "../shell/prefilter";
+import { isRunningLow } from "../state/holders";
 import type { Hearing, Ruling, Summons } from "./hearing";
 import { heldLeases, keysOf, visitedLeases } from "./held";
 import { mayBeProtected } from "./protected-paths";

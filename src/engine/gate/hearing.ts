@@ -1,5 +1,5 @@
-import type { Agent, Env, Payload, ToolCall } from "../agent";
-import type { Location } from "../git/locate";
+import type { Location } from "../platform/git/locate";
+import type { Agent, Env, Payload, ToolCall } from "../sessions/agent";
 import type { HeldLease } from "./held";
 
 /** One tool call before the gate. */

@@ -1,12 +1,12 @@
 // The leases a caller works in, found in a file read or two however many leases there are.
 
 import { dirname, join, sep } from "node:path";
-import type { Env, ToolCall } from "../agent";
-import { locateOutermost } from "../git/locate";
-import { dispatchKey, holderFile, holderKey, LEASE_MARKER, spawnerKey } from "../leases/holders";
-import type { Lease } from "../leases/lease";
-import { type HasState, statePath } from "../store/layout";
-import { hasContent, peekRecord, peekText } from "../store/peek";
+import { locateOutermost } from "../platform/git/locate";
+import { type HasState, statePath } from "../platform/layout";
+import { hasContent, peekRecord, peekText } from "../platform/peek";
+import type { Env, ToolCall } from "../sessions/agent";
+import { dispatchKey, holderFile, holderKey, LEASE_MARKER, spawnerKey } from "../state/holders";
+import type { Lease } from "../state/lease";
 
 export type HeldLease = Pick<Lease, "leaseId" | "rid" | "path" | "expiresAt" | "ttlMs" | "holders" | "awaitsDispatch">;
 

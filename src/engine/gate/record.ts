@@ -1,4 +1,4 @@
-import { recordEvent } from "../metrics/events";
+import { recordEvent } from "../state/events";
 import type { Hearing, Ruling } from "./hearing";
 
 export function recordRuling({ location, call, held }: Hearing, { decision, code, subject }: Ruling): void {

@@ -1,14 +1,14 @@
 // Reads a command line, and hands each operation to the rule that cares. Most lines have none, and load no rule.
 
 import { dirname } from "node:path";
-import type { FileEdit, ToolAction } from "../agent";
-import { isWithin } from "../base/paths";
-import { readGitAlias } from "../git/run";
-import { statePath } from "../store/layout";
-import { hasContent } from "../store/peek";
-import { TooComplex } from "./commands/limits";
-import type { FileRemoval, Operation } from "./commands/operations";
-import { readCommand } from "./commands/read";
+import { readGitAlias } from "../platform/git/run";
+import { statePath } from "../platform/layout";
+import { isWithin } from "../platform/paths";
+import { hasContent } from "../platform/peek";
+import type { FileEdit, ToolAction } from "../sessions/agent";
+import { TooComplex } from "../shell/limits";
+import type { FileRemoval, Operation } from "../shell/operations";
+import { readCommand } from "../shell/read";
 import type { Hearing, Ruling } from "./hearing";
 import { peekEntries } from "./held";
 import { mayBeProtected } from "./protected-paths";

@@ -1,9 +1,9 @@
-import { settleGuess } from "../dispatch/binding";
-import type { Location } from "../git/locate";
-import { repositoryAt } from "../git/repository";
+import { projectOf } from "../config/project";
 import { leaseGrantedTrees } from "../grants/granted-trees";
-import { renewForActivity } from "../leases/renew";
-import { projectOf } from "../project";
+import type { Location } from "../platform/git/locate";
+import { repositoryAt } from "../platform/git/repository";
+import { settleGuess } from "../sessions/dispatch/binding";
+import { renewForActivity } from "../state/renew";
 import type { Hearing } from "./hearing";
 import { type HeldLease, heldLeases, keysOf } from "./held";
 

@@ -1,14 +1,14 @@
 // A worktree made under a grant becomes a lease the next time treeward looks at the repository.
 
 import { join } from "node:path";
-import type { Registration } from "../git/worktrees";
-import { adoptTree, unmanagedTrees } from "../leases/adopt";
-import { DEFAULT_ROLE, personalCustody } from "../leases/draft";
-import { spawnerKey } from "../leases/holders";
-import type { Project } from "../project";
-import { entryAt } from "../store/files";
-import { withLock } from "../store/lock";
-import { pendingAdd } from "../wiring/pending-add";
+import type { Project } from "../config/project";
+import { adoptTree, unmanagedTrees } from "../lifecycle/adopt";
+import { entryAt } from "../platform/files";
+import type { Registration } from "../platform/git/worktrees";
+import { withLock } from "../platform/lock";
+import { DEFAULT_ROLE, personalCustody } from "../state/draft";
+import { spawnerKey } from "../state/holders";
+import { pendingAdd } from "./pending-add";
 import { hasLapsed, TICKET_MS, type Ticket, tickets } from "./tickets";
 
 /** File times come from a coarser clock than ours. */

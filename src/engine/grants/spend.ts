@@ -1,7 +1,7 @@
-import { explain } from "../base/errors";
-import { MANUAL_SESSION } from "../base/ids";
-import type { HasState } from "../store/layout";
-import { withLock } from "../store/lock";
+import { explain } from "../platform/errors";
+import { MANUAL_SESSION } from "../platform/ids";
+import type { HasState } from "../platform/layout";
+import { withLock } from "../platform/lock";
 import { type Asker, allocate, type Need, type Shortfall } from "./grant";
 import { readGrants, recordGrantEvent, writeGrants } from "./store";
 import { redeemTicket, ticketFor, tickets } from "./tickets";

@@ -1,13 +1,13 @@
 import { renameSync } from "node:fs";
 import * as z from "zod/mini";
-import { explain, TreewardError } from "../base/errors";
-import { randomId } from "../base/ids";
-import { timestamp } from "../base/units";
-import { time } from "../leases/lease";
-import { recordEvent } from "../metrics/events";
-import { type HasState, statePath } from "../store/layout";
-import { withLock } from "../store/lock";
-import { readRecord, writeRecord } from "../store/records";
+import { explain, TreewardError } from "../platform/errors";
+import { randomId } from "../platform/ids";
+import { type HasState, statePath } from "../platform/layout";
+import { withLock } from "../platform/lock";
+import { readRecord, writeRecord } from "../platform/records";
+import { timestamp } from "../platform/units";
+import { recordEvent } from "../state/events";
+import { time } from "../state/lease";
 import { GRANT_OPERATIONS, type Grant } from "./grant";
 import { withdrawTickets } from "./tickets";
 

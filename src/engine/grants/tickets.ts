@@ -2,9 +2,9 @@
 // and the tree that appears is leased by it. Whoever writes one holds the "grants" lock.
 
 import * as z from "zod/mini";
-import { randomId } from "../base/ids";
-import { type HasState, statePath } from "../store/layout";
-import { ShortList } from "../store/short-list";
+import { randomId } from "../platform/ids";
+import { type HasState, statePath } from "../platform/layout";
+import { ShortList } from "../platform/short-list";
 import { GRANT_OPERATIONS, type Grant, type Need } from "./grant";
 
 /** Time for a person to answer their client's own permission prompt. */

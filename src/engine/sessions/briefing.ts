@@ -1,7 +1,7 @@
 // What an agent is told about leases, after the contract.
 
-import { printable, quote } from "../base/text";
-import { type Lease, label, warningsOf } from "../leases/lease";
+import { printable, quote } from "../platform/text";
+import { type Lease, label, warningsOf } from "../state/lease";
 
 const MOST_LISTED = 8;
 

@@ -1,14 +1,14 @@
 // A session that goes on: under a new id in the same process, or under its old id in a new one.
 
-import { timestamp } from "../base/units";
-import { hasWorkingAgent } from "../cleanup/policy";
-import type { Repository } from "../git/repository";
-import { endedNamed } from "../leases/ended";
-import { aliasKey, sessionKey, spawnerKey } from "../leases/holders";
-import type { Lease } from "../leases/lease";
-import { liveLeases, updateLease } from "../leases/store";
-import type { HasState } from "../store/layout";
-import { sameProcess } from "../system/process";
+import { hasWorkingAgent } from "../lifecycle/policy";
+import type { Repository } from "../platform/git/repository";
+import type { HasState } from "../platform/layout";
+import { sameProcess } from "../platform/process";
+import { timestamp } from "../platform/units";
+import { endedNamed } from "../state/ended";
+import { aliasKey, sessionKey, spawnerKey } from "../state/holders";
+import type { Lease } from "../state/lease";
+import { liveLeases, updateLease } from "../state/store";
 import { aboutCollected, aboutRestored } from "./briefing";
 import { type Client, ignoreIfEnded, soundLeases, takeUp } from "./custody";
 import { reclaim, revive } from "./revive";

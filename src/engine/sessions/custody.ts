@@ -1,19 +1,19 @@
 // Taking a live lease into use, while a sweep or another hook may be acting on the same one.
 
-import type { Agent, Env } from "../agent";
-import { explain } from "../base/errors";
-import { whyLost } from "../cleanup/gc";
-import { recover } from "../cleanup/interrupted";
-import type { Repository } from "../git/repository";
-import { isRunningLow } from "../leases/holders";
-import type { Lease } from "../leases/lease";
-import { isInFlight, requireActive } from "../leases/operator";
-import { releaseLease } from "../leases/release";
-import { renewLease } from "../leases/renew";
-import { updateLease } from "../leases/store";
-import { projectOf } from "../project";
-import type { HasState } from "../store/layout";
-import { callingClient, sameProcess } from "../system/process";
+import { projectOf } from "../config/project";
+import { whyLost } from "../lifecycle/cleanup/gc";
+import { recover } from "../lifecycle/interrupted";
+import { releaseLease } from "../lifecycle/release";
+import { explain } from "../platform/errors";
+import type { Repository } from "../platform/git/repository";
+import type { HasState } from "../platform/layout";
+import { callingClient, sameProcess } from "../platform/process";
+import { isRunningLow } from "../state/holders";
+import type { Lease } from "../state/lease";
+import { isInFlight, requireActive } from "../state/operator";
+import { renewLease } from "../state/renew";
+import { updateLease } from "../state/store";
+import type { Agent, Env } from "./agent";
 
 const MOST_ATTEMPTS = 5;
 

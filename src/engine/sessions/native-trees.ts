@@ -1,23 +1,23 @@
 // Trees that a client asks for, and gives back, through its own worktree feature.
 
-import type { CheckoutOptions, CreateRequest } from "../agent";
-import { TreewardError } from "../base/errors";
-import { checkName } from "../base/ids";
-import { whoWorksIn } from "../cleanup/policy";
-import { giveUpGuess, guessDispatch, linkGuess } from "../dispatch/binding";
-import { judgeAddUnderWay } from "../gate/add-under-way";
+import type { Project } from "../config/project";
 import { NATIVE_DEMAND } from "../gate/rules/native";
-import { createLease } from "../leases/create";
-import { DEFAULT_ROLE } from "../leases/draft";
-import { holderKey, sessionKey } from "../leases/holders";
-import type { Lease } from "../leases/lease";
-import { Refusal } from "../leases/refusal";
-import { type Released, releaseLease } from "../leases/release";
-import { liveLeases, updateLease } from "../leases/store";
-import type { Project } from "../project";
-import { canonical } from "../store/files";
-import { occupantFinder } from "../system/occupants";
+import { judgeAddUnderWay } from "../grants/add-under-way";
+import { createLease } from "../lifecycle/create";
+import { whoWorksIn } from "../lifecycle/policy";
+import { Refusal } from "../lifecycle/refusal";
+import { type Released, releaseLease } from "../lifecycle/release";
+import { TreewardError } from "../platform/errors";
+import { canonical } from "../platform/files";
+import { checkName } from "../platform/ids";
+import { occupantFinder } from "../platform/occupants";
+import { DEFAULT_ROLE } from "../state/draft";
+import { holderKey, sessionKey } from "../state/holders";
+import type { Lease } from "../state/lease";
+import { liveLeases, updateLease } from "../state/store";
+import type { CheckoutOptions, CreateRequest } from "./agent";
 import { type Client, heldAlsoBy, persisting, soundLeases, takeUp } from "./custody";
+import { giveUpGuess, guessDispatch, linkGuess } from "./dispatch/binding";
 import { leave } from "./session";
 import { sweepLater } from "./sweep-later";
 

@@ -1,13 +1,13 @@
 // An agent that comes back gets the trees it had: the live ones woken, and the collected ones restored.
 
-import { explain, TreewardError } from "../base/errors";
-import type { Repository } from "../git/repository";
-import { endedNamed } from "../leases/ended";
-import type { EndedLease, Lease } from "../leases/lease";
-import { restoreLease } from "../leases/restore";
-import { leasesHeldBy, liveLeases } from "../leases/store";
-import { projectOf } from "../project";
-import type { HasState } from "../store/layout";
+import { projectOf } from "../config/project";
+import { restoreLease } from "../lifecycle/restore";
+import { explain, TreewardError } from "../platform/errors";
+import type { Repository } from "../platform/git/repository";
+import type { HasState } from "../platform/layout";
+import { endedNamed } from "../state/ended";
+import type { EndedLease, Lease } from "../state/lease";
+import { leasesHeldBy, liveLeases } from "../state/store";
 import { type Change, type Client, heldAlsoBy, persisting, soundLeases, takeUp, wasOvertaken } from "./custody";
 
 export class NotRestored extends TreewardError {

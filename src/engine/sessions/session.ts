@@ -1,13 +1,13 @@
 // A session's own life: its start, its end, and the trees it enters.
 
-import { whyDue } from "../cleanup/policy";
-import type { Repository } from "../git/repository";
-import { sessionKey } from "../leases/holders";
-import type { Lease } from "../leases/lease";
-import { leaseAround } from "../leases/lookup";
-import { leasesHeldBy, liveLeases, updateLease } from "../leases/store";
-import type { HasState } from "../store/layout";
-import { livenessOf } from "../system/process";
+import { whyDue } from "../lifecycle/policy";
+import type { Repository } from "../platform/git/repository";
+import type { HasState } from "../platform/layout";
+import { livenessOf } from "../platform/process";
+import { sessionKey } from "../state/holders";
+import type { Lease } from "../state/lease";
+import { leaseAround } from "../state/lookup";
+import { leasesHeldBy, liveLeases, updateLease } from "../state/store";
 import { aboutLeftovers, aboutOwnLease } from "./briefing";
 import { passOn, resume } from "./continuation";
 import { type Client, heldAlsoBy, ignoreIfEnded, takeUp } from "./custody";

@@ -1,16 +1,16 @@
 // A sub-agent's life. Its stop is not final: a message can start it again.
 
-import { timestamp } from "../base/units";
-import { leaseMadeFor, settleGuess } from "../dispatch/binding";
-import type { Repository } from "../git/repository";
-import { aliasKey, holderKey } from "../leases/holders";
-import type { Lease } from "../leases/lease";
-import { leaseAround } from "../leases/lookup";
-import { leasesHeldBy, liveLeases, updateLease } from "../leases/store";
-import type { HasState } from "../store/layout";
-import { sameProcess } from "../system/process";
+import type { Repository } from "../platform/git/repository";
+import type { HasState } from "../platform/layout";
+import { sameProcess } from "../platform/process";
+import { timestamp } from "../platform/units";
+import { aliasKey, holderKey } from "../state/holders";
+import type { Lease } from "../state/lease";
+import { leaseAround } from "../state/lookup";
+import { leasesHeldBy, liveLeases, updateLease } from "../state/store";
 import { aboutOwnLease } from "./briefing";
 import { type Change, type Client, heldAlsoBy, ignoreIfEnded } from "./custody";
+import { leaseMadeFor, settleGuess } from "./dispatch/binding";
 import { reclaim } from "./revive";
 import { sweepLater } from "./sweep-later";
 

@@ -1,7 +1,7 @@
-import type { Repository } from "../git/repository";
-import { entryAt } from "../store/files";
-import { statePath } from "../store/layout";
-import { runDetached } from "../system/self";
+import { entryAt } from "../platform/files";
+import type { Repository } from "../platform/git/repository";
+import { statePath } from "../platform/layout";
+import { runDetached } from "../platform/self";
 
 /** A repository that never had a lease has nothing to sweep. */
 export function sweepLater(repository: Repository): void {

@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, readlinkSync, rmSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { canonical, entryAt, writeAtomically } from "../store/files";
+import { canonical, entryAt, writeAtomically } from "../platform/files";
 
 /** What a plan does to one file. Undefined text means no file. */
 export interface FileChange {

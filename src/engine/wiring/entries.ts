@@ -1,6 +1,6 @@
 // Finds hooks in settings, which every supported client nests the same way. The gate loads this: keep it light.
 
-import { isObject } from "../base/text";
+import { isObject } from "../platform/text";
 import { type HookCommand, readHookCommand } from "./command-line";
 import type { HookEntry, JsonPath } from "./types";
 

@@ -2,11 +2,11 @@
 
 import { accessSync, chmodSync, constants, existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { TreewardError } from "../base/errors";
-import type { Repository } from "../git/repository";
-import { askGit, git, OWN_GIT_MARK, tryGit } from "../git/run";
-import { canonical, readText } from "../store/files";
-import { stablePath } from "../system/self";
+import { TreewardError } from "../platform/errors";
+import { canonical, readText } from "../platform/files";
+import type { Repository } from "../platform/git/repository";
+import { askGit, git, OWN_GIT_MARK, tryGit } from "../platform/git/run";
+import { stablePath } from "../platform/self";
 import { applyChange, type FileChange } from "./change";
 import { quoteBinary, unquote } from "./command-line";
 import { describeOtherBinary, isThisBinary } from "./installed";

@@ -2,10 +2,10 @@
 
 import { existsSync, rmdirSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { excludeFile, excludeFromGit, excludePattern } from "../git/exclude";
-import type { Repository } from "../git/repository";
-import { ensureRoot } from "../leases/root";
-import { entryAt, listFolder, readLines, readText } from "../store/files";
+import { ensureRoot } from "../config/root";
+import { entryAt, listFolder, readLines, readText } from "../platform/files";
+import { excludeFile, excludeFromGit, excludePattern } from "../platform/git/exclude";
+import type { Repository } from "../platform/git/repository";
 import { applyChange, checkWritable, type FileChange } from "./change";
 import { ourEntries } from "./entries";
 import { deleteReceipt, newReceipt, type Receipt, readReceipt, saveReceipt } from "./receipt";

@@ -2,10 +2,10 @@
 
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Agent } from "../agent";
-import { homeDir } from "../base/paths";
-import type { Repository } from "../git/repository";
-import { canonical, readText } from "../store/files";
+import { canonical, readText } from "../platform/files";
+import type { Repository } from "../platform/git/repository";
+import { homeDir } from "../platform/paths";
+import type { Agent } from "../sessions/agent";
 import { hookSwitch, ourEntries, parseLeniently } from "./entries";
 import type { AgentWiring } from "./types";
 

@@ -1,9 +1,9 @@
 // What can keep a client from obeying hooks that are correctly installed.
 
 import { readFileSync } from "node:fs";
-import type { Agent } from "../agent";
-import { worktreeRoot } from "../leases/root";
-import type { Project } from "../project";
+import type { Project } from "../config/project";
+import { worktreeRoot } from "../config/root";
+import type { Agent } from "../sessions/agent";
 import { readHookCommand } from "./command-line";
 import { hookEntries, listAt, ourEntries } from "./entries";
 import { disablingSetting, peekSettings, settingsInForce, userFolderOf } from "./installed";

@@ -2,11 +2,11 @@
 
 import { rmSync } from "node:fs";
 import * as z from "zod/mini";
-import { TreewardError } from "../base/errors";
-import { digest } from "../base/ids";
 import { userConfigDir } from "../config/files";
-import { statePath } from "../store/layout";
-import { readRecord, writeRecord } from "../store/records";
+import { TreewardError } from "../platform/errors";
+import { digest } from "../platform/ids";
+import { statePath } from "../platform/layout";
+import { readRecord, writeRecord } from "../platform/records";
 import type { Target } from "./targets";
 
 const receiptSchema = z.object({

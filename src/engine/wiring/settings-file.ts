@@ -3,8 +3,8 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { TreewardError } from "../base/errors";
-import { isObject } from "../base/text";
+import { TreewardError } from "../platform/errors";
+import { isObject } from "../platform/text";
 import { listAt, valueAt } from "./entries";
 import { nodeAt } from "./json-text";
 import type { AgentWiring, JsonPath, Settings } from "./types";

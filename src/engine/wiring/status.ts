@@ -1,7 +1,7 @@
 // Compares one settings file with what installing would put there.
 
-import type { Agent } from "../agent";
-import type { Project } from "../project";
+import type { Project } from "../config/project";
+import type { Agent } from "../sessions/agent";
 import { type OurEntry, ourEntries } from "./entries";
 import { describeOtherBinary, isThisBinary, peekSettings } from "./installed";
 import { newReceipt, readReceipt } from "./receipt";

@@ -1,14 +1,14 @@
 // Which files a client reads, and what treeward wants in them.
 
-import type { Agent } from "../agent";
-import { TreewardError } from "../base/errors";
 import { configFiles } from "../config/files";
 import { gateRulesFrom } from "../config/gate-rules";
+import type { Project } from "../config/project";
 import { readConfigFile } from "../config/read";
-import { tryGit } from "../git/run";
-import { worktreeRoot } from "../leases/root";
-import type { Project } from "../project";
-import { stablePath } from "../system/self";
+import { worktreeRoot } from "../config/root";
+import { TreewardError } from "../platform/errors";
+import { tryGit } from "../platform/git/run";
+import { stablePath } from "../platform/self";
+import type { Agent } from "../sessions/agent";
 import { type HookShell, quoteBinary } from "./command-line";
 import { settingsFiles } from "./installed";
 import type { AgentWiring, HookPoint, Scope, Settings } from "./types";

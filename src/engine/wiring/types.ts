@@ -1,4 +1,4 @@
-import type { Env, Payload } from "../agent";
+import type { Env, Payload } from "../sessions/agent";
 
 export type Scope = "local" | "user";
 export type Verdict = "in sync" | "drifted" | "absent";

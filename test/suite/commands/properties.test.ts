@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { TooComplex } from "../../../src/engine/gate/commands/limits";
-import { mayMatter } from "../../../src/engine/gate/commands/prefilter";
+import { TooComplex } from "../../../src/engine/shell/limits";
+import { mayMatter } from "../../../src/engine/shell/prefilter";
 import { gitCommands, nestings } from "./forms";
 import { allLabelled, read, verdict } from "./reading";
 import { fixtureRepository } from "./real-run";

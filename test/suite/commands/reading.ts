@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { readCommand } from "../../../src/engine/gate/commands/read";
+import { readCommand } from "../../../src/engine/shell/read";
 
 export const FIXTURES = join(import.meta.dir, "../../fixtures/commands");
 export const FILES = readdirSync(FIXTURES)

@@ -5,9 +5,9 @@ import { PROJECT_DIR } from "../../support/sandbox";
 const read = (path) => Bun.file(join(PROJECT_DIR, path)).text();
 
 test.each([
-  ["error code", "base/errors.ts", /type ErrorCode =[^;]+/],
+  ["error code", "platform/errors.ts", /type ErrorCode =[^;]+/],
   ["gate code", "gate/hearing.ts", /type GateCode =[^;]+/],
-  ["part of the state folder", "store/layout.ts", /const LAYOUT =[^;]+/],
+  ["part of the state folder", "platform/layout.ts", /const LAYOUT =[^;]+/],
 ])("docs/formats.md describes every %s", async (_, file, declaration) => {
   const page = await read("docs/formats.md");
   const [list] = declaration.exec(await read(`src/engine/${file}`));

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { programsNeededBy } from "../../../src/engine/doctor/programs";
+import { programsNeededBy } from "../../../src/engine/reporting/doctor/programs";
 import { fault, faults, faultsAfterFix, wired } from "./support";
 
 function trusting(config, files = {}) {

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { performChores } from "../../../src/engine/cleanup/chore";
-import { registrationChores } from "../../../src/engine/cleanup/stale-registrations";
-import { openRepository } from "../../../src/engine/git/repository";
-import { unmanagedTrees } from "../../../src/engine/leases/adopt";
-import { projectOf } from "../../../src/engine/project";
+import { projectOf } from "../../../src/engine/config/project";
+import { unmanagedTrees } from "../../../src/engine/lifecycle/adopt";
+import { performChores } from "../../../src/engine/lifecycle/cleanup/chore";
+import { registrationChores } from "../../../src/engine/lifecycle/cleanup/stale-registrations";
+import { openRepository } from "../../../src/engine/platform/git/repository";
 import { BINARY } from "../../support/sandbox";
 import { bystander, commit, daysAgo, expectAgreement, project } from "./support";
 

@@ -1,6 +1,6 @@
 import { test } from "bun:test";
 import fc from "fast-check";
-import { quote } from "../../../src/engine/base/text";
+import { quote } from "../../../src/engine/platform/text";
 import { expectRoundTrip, project } from "./support";
 
 const path = fc

@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { parseLsof, usesByLsof } from "../../../src/engine/system/occupants";
+import { parseLsof, usesByLsof } from "../../../src/engine/platform/occupants";
 import {
   identify,
   livenessOf,
@@ -11,7 +11,7 @@ import {
   parseWindowsRow,
   psQuery,
   thisProcess,
-} from "../../../src/engine/system/process";
+} from "../../../src/engine/platform/process";
 import { sandbox } from "../../support/sandbox";
 
 describe("a row of macOS's ps", () => {

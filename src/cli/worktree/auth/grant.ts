@@ -1,8 +1,8 @@
-import { expandHome } from "../../../engine/base/paths";
-import { plural } from "../../../engine/base/text";
 import { GRANT_OPERATIONS } from "../../../engine/grants/grant";
 import { issueGrant } from "../../../engine/grants/store";
-import { canonical } from "../../../engine/store/files";
+import { canonical } from "../../../engine/platform/files";
+import { expandHome } from "../../../engine/platform/paths";
+import { plural } from "../../../engine/platform/text";
 import { defineCommand } from "../../framework/command";
 import { usage } from "../../framework/parse";
 import { countFlag, durationFlag } from "../../framework/values";

@@ -1,6 +1,6 @@
-import { TreewardError } from "../../../engine/base/errors";
-import { plural } from "../../../engine/base/text";
 import { revokeGrants, setAsideIfCorrupt } from "../../../engine/grants/store";
+import { TreewardError } from "../../../engine/platform/errors";
+import { plural } from "../../../engine/platform/text";
 import { defineCommand } from "../../framework/command";
 import { usage } from "../../framework/parse";
 import { viewOfGrant } from "./view";

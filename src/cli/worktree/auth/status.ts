@@ -1,6 +1,6 @@
-import { formatDuration } from "../../../engine/base/units";
 import { readGrants } from "../../../engine/grants/store";
-import { statePath } from "../../../engine/store/layout";
+import { statePath } from "../../../engine/platform/layout";
+import { formatDuration } from "../../../engine/platform/units";
 import { defineCommand } from "../../framework/command";
 import { type Column, renderTable } from "../../framework/table";
 import { viewOfGrant } from "./view";

@@ -1,14 +1,14 @@
 // A lease's holder writes in its own tree: not in the main checkout, and not in another lease's.
 
 import { join, relative } from "node:path";
-import { isWithin } from "../../base/paths";
-import { quote } from "../../base/text";
 import { readGateRules } from "../../config/gate-rules";
-import { REPORTS_FOLDER } from "../../dispatch/reports-folder";
-import { locateOutermost } from "../../git/locate";
-import { repositoryAt } from "../../git/repository";
-import { leaseIdAt } from "../../leases/site";
-import { canonical } from "../../store/files";
+import { canonical } from "../../platform/files";
+import { locateOutermost } from "../../platform/git/locate";
+import { repositoryAt } from "../../platform/git/repository";
+import { isWithin } from "../../platform/paths";
+import { quote } from "../../platform/text";
+import { REPORTS_FOLDER } from "../../tree/reports-folder";
+import { leaseIdAt } from "../../tree/site";
 import type { Hearing, Ruling } from "../hearing";
 
 export interface Write {

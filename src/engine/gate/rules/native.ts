@@ -1,10 +1,10 @@
 // An agent's own worktree feature. It reaches the create hook next, so it is free unless the config says otherwise.
 
 import { readGateRules } from "../../config/gate-rules";
-import type { Location } from "../../git/locate";
-import { repositoryAt } from "../../git/repository";
-import { listFolder } from "../../store/files";
-import { statePath } from "../../store/layout";
+import { listFolder } from "../../platform/files";
+import type { Location } from "../../platform/git/locate";
+import { repositoryAt } from "../../platform/git/repository";
+import { statePath } from "../../platform/layout";
 import type { Hearing, Ruling } from "../hearing";
 import { type Demand, LEASE_INSTEAD, requireGrants } from "./permission";
 
@@ -20,7 +20,7 @@ export async function judgeIsolation(hearing: Hearing, location: Location): Prom
   const ruling = native === "grant" ? await requireGrants(hearing, location, [NATIVE_DEMAND]) : undefined;
   if (ruling || listFolder(statePath(location, "dispatches")).length === 0) return ruling;
 
-  const { noteLaunch } = await import("../../dispatch/binding");
+  const { noteLaunch } = await import("../../sessions/dispatch/binding");
   const prompt = await hearing.agent.nativeWorktrees?.launchText(hearing.payload);
   await noteLaunch(location, hearing.call.sessionId, prompt ?? "").catch(() => {});
   return undefined;

@@ -1,7 +1,7 @@
 // As much of treeward's own command line as the gate needs, read without loading the CLI.
 
 import { resolve } from "node:path";
-import type { TreewardCall } from "../commands/operations";
+import type { TreewardCall } from "../../shell/operations";
 
 const SWITCHES = /^--(json|force|help|dry-run|yes|all|keep-failed)$|^-\w$|=/;
 

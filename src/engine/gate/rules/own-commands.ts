@@ -1,9 +1,9 @@
 // treeward's own commands pass, except those by which an agent would widen its own rights.
 
-import { quote } from "../../base/text";
-import { findRepository } from "../../git/repository";
-import { spawnerKey } from "../../leases/holders";
-import type { TreewardCall } from "../commands/operations";
+import { findRepository } from "../../platform/git/repository";
+import { quote } from "../../platform/text";
+import type { TreewardCall } from "../../shell/operations";
+import { spawnerKey } from "../../state/holders";
 import type { Hearing, Ruling } from "../hearing";
 import { keysOf } from "../held";
 import { askThePerson } from "./ask";
@@ -38,7 +38,7 @@ export async function judgeOwnCommands(hearing: Hearing, calls: TreewardCall[]):
 async function isOwnLease({ call, env }: Hearing, { dir, lease: name }: OwnCommand): Promise<boolean> {
   if (dir === undefined || name === null) return false;
   try {
-    const [repository, { matchLive }] = await Promise.all([findRepository(dir), import("../../leases/lookup")]);
+    const [repository, { matchLive }] = await Promise.all([findRepository(dir), import("../../state/lookup")]);
     const lease = repository && matchLive(repository, { name, dir });
     const keys = [...keysOf(call, env), ...(call.agentId ? [] : [spawnerKey(call.sessionId)])];
     return !lease || lease.holders.some((key) => keys.includes(key));
@@ -53,7 +53,7 @@ async function claim({ call, agent, env, mode }: Hearing, command: OwnCommand, i
   try {
     const [repository, { leaveClaim }] = await Promise.all([
       findRepository(command.dir ?? call.cwd),
-      import("../../leases/claims"),
+      import("../../sessions/claims"),
     ]);
     const id = call.callId && `${call.callId}/${index}`;
     const claim = { id, rid: command.rid, sessionId: call.sessionId, agentId: call.agentId, repeats: command.repeats };

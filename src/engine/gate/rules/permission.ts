@@ -1,11 +1,11 @@
 // The step that every governed call ends in: grants cover it, or it is denied. Any error denies it too.
 
-import { explain } from "../../base/errors";
-import { digest, randomId } from "../../base/ids";
 import type { Asker, Need, Shortfall } from "../../grants/grant";
+import { explain } from "../../platform/errors";
+import { entryAt } from "../../platform/files";
+import { digest, randomId } from "../../platform/ids";
+import { type HasState, statePath } from "../../platform/layout";
 import { SPAWN_COMMAND } from "../../sessions/contract";
-import { entryAt } from "../../store/files";
-import { type HasState, statePath } from "../../store/layout";
 import type { Hearing, Ruling } from "../hearing";
 
 export const LEASE_INSTEAD = `Lease a worktree instead: ${SPAWN_COMMAND}`;

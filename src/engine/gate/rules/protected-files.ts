@@ -1,11 +1,11 @@
 // An agent does not rewrite treeward's state, or take its hooks out, without the person's word.
 
 import { dirname, join } from "node:path";
-import type { FileEdit } from "../../agent";
-import { isWithin } from "../../base/paths";
-import { locate } from "../../git/locate";
-import { canonical, entryAt, listFolder, readText } from "../../store/files";
-import { statePath } from "../../store/layout";
+import { canonical, entryAt, listFolder, readText } from "../../platform/files";
+import { locate } from "../../platform/git/locate";
+import { statePath } from "../../platform/layout";
+import { isWithin } from "../../platform/paths";
+import type { FileEdit } from "../../sessions/agent";
 import { removesOurEntries } from "../../wiring/entries";
 import type { Hearing, Ruling } from "../hearing";
 import { askThePerson } from "./ask";

@@ -1,13 +1,13 @@
 // Raw `git worktree` commands, and other ways of taking a leased tree away, need a grant.
 
 import { basename, dirname, join, sep } from "node:path";
-import { isWithin, upwardsFrom, withForwardSlashes } from "../../base/paths";
-import { type Location, locate } from "../../git/locate";
-import { type Registration, registrations } from "../../git/worktrees";
-import { leaseIdAt } from "../../leases/site";
-import { canonical, entryAt } from "../../store/files";
-import { statePath } from "../../store/layout";
-import type { FileRemoval, WorktreeOperation } from "../commands/operations";
+import { canonical, entryAt } from "../../platform/files";
+import { type Location, locate } from "../../platform/git/locate";
+import { type Registration, registrations } from "../../platform/git/worktrees";
+import { statePath } from "../../platform/layout";
+import { isWithin, upwardsFrom, withForwardSlashes } from "../../platform/paths";
+import type { FileRemoval, WorktreeOperation } from "../../shell/operations";
+import { leaseIdAt } from "../../tree/site";
 import type { Hearing, Ruling } from "../hearing";
 import { type Demand, failure, LEASE_INSTEAD, requireGrants } from "./permission";
 

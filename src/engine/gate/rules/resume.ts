@@ -1,9 +1,9 @@
 // A client resumes a sub-agent only if its tree is there, so a tree that was collected has to come back first.
 
-import { openRepository } from "../../git/repository";
-import { aliasKey, holderKey } from "../../leases/holders";
+import { openRepository } from "../../platform/git/repository";
 import { clientOf } from "../../sessions/custody";
 import { NotRestored, reclaim } from "../../sessions/revive";
+import { aliasKey, holderKey } from "../../state/holders";
 import type { Hearing, Ruling } from "../hearing";
 
 export async function prepareResume({ call, agent, env }: Hearing, name: string): Promise<Ruling | undefined> {

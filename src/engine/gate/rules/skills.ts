@@ -1,6 +1,6 @@
 import { readGateRules } from "../../config/gate-rules";
-import type { Location } from "../../git/locate";
-import { repositoryAt } from "../../git/repository";
+import type { Location } from "../../platform/git/locate";
+import { repositoryAt } from "../../platform/git/repository";
 import { SPAWN_COMMAND } from "../../sessions/contract";
 import type { Ruling } from "../hearing";
 

@@ -1,0 +1,90 @@
+// Cloning a repository must never be enough to run its code. What was accepted is kept in the git folder,
+// which no clone or pull can fill.
+
+import * as z from "zod/mini";
+import { explain } from "../platform/errors";
+import { digest } from "../platform/ids";
+import { statePath } from "../platform/layout";
+import { readRecord, writeRecord } from "../platform/records";
+import { timestamp } from "../platform/units";
+import type { Commands } from "./config";
+import type { Project } from "./project";
+import { isRiskyRoot, resolveRoot } from "./root-risk";
+
+export const trustSchema = z.object({ digest: z.string() });
+
+export const UNTRUSTED_WARNING =
+  "The commands in treeward.toml were skipped, because nobody has accepted them. " +
+  "Have the person run `treeward trust`, then run `treeward worktree setup`.";
+const UNTRUSTED_ROOT_WARNING =
+  "The root in treeward.toml was not used, because other programs may load files from there. " +
+  "Have the person run `treeward trust` to accept it for later worktrees.";
+
+/** What the repository's own file would run, as the person must see it. */
+export function repositoryCommands(project: Project): [where: string, command: string][] {
+  const { config } = project;
+  const { setup = [], teardown = [], resources = {}, containerImage, containerArgs } = config.commands.repository;
+  const rows: [string, string | undefined][] = [
+    ...Object.entries(resources).flatMap(([name, { create, destroy }]): [string, string][] => [
+      [`create ${name}`, create],
+      [`destroy ${name}`, destroy],
+    ]),
+    ...setup.map((command): [string, string] => ["setup", command]),
+    ...teardown.map((command): [string, string] => ["teardown", command]),
+    ["worktree root", riskyRoot(project)],
+    ["container image", containerImage],
+    ["container args", containerArgs?.length ? JSON.stringify(containerArgs) : undefined],
+  ];
+  return rows.filter((row): row is [string, string] => row[1] !== undefined);
+}
+
+export function isTrusted(project: Project): boolean {
+  if (repositoryCommands(project).length === 0) return true;
+  return acceptedDigest(project) === digestOf(project);
+}
+
+export function acceptCommands(project: Project): void {
+  acceptedDigest(project);
+  const record = { digest: digestOf(project), acceptedAt: timestamp(), commands: repositoryCommands(project) };
+  writeRecord(statePath(project, "trust"), record);
+}
+
+/** The user's own commands need no trust. */
+export function usableCommands(project: Project): Commands {
+  const { user, repository } = project.config.commands;
+  if (!isTrusted(project)) return user;
+  const resources = { ...user.resources, ...repository.resources };
+  // The user's come last and win: they hold what this machine needs, and the limits the person chose.
+  const containerArgs = [...(repository.containerArgs ?? []), ...(user.containerArgs ?? [])];
+  return { ...user, ...repository, resources, containerArgs };
+}
+
+export function usableRoot(project: Project): string | undefined {
+  const { user, repository } = project.config.root;
+  return riskyRoot(project) && !isTrusted(project) ? user : (repository ?? user);
+}
+
+export function untrustedWarnings(project: Project): string[] {
+  if (isTrusted(project)) return [];
+  const hasCommands = repositoryCommands(project).some(([where]) => where !== "worktree root");
+  return [...(hasCommands ? [UNTRUSTED_WARNING] : []), ...(riskyRoot(project) ? [UNTRUSTED_ROOT_WARNING] : [])];
+}
+
+function riskyRoot({ config, home }: Project): string | undefined {
+  const root = config.root.repository && resolveRoot(home, config.root.repository);
+  return root && isRiskyRoot(home, root) ? root : undefined;
+}
+
+/** A corrupt record accepts nothing, and can be replaced. One from a newer treeward throws. */
+function acceptedDigest(project: Project): string | undefined {
+  try {
+    return readRecord(statePath(project, "trust"), trustSchema)?.digest;
+  } catch (error) {
+    if (explain(error).code === "STATE_CORRUPT") return undefined;
+    throw error;
+  }
+}
+
+function digestOf(project: Project): string {
+  return digest(JSON.stringify(repositoryCommands(project)), 64);
+}

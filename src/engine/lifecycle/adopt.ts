@@ -1,0 +1,85 @@
+import { basename } from "node:path";
+import type { Project } from "../config/project";
+import { TreewardError } from "../platform/errors";
+import { canonical, entryAt } from "../platform/files";
+import { gitDirOf } from "../platform/git/locate";
+import { headIn, resolveCommit } from "../platform/git/refs";
+import type { Repository } from "../platform/git/repository";
+import { askGit } from "../platform/git/run";
+import { type Registration, registrationAt, registrations } from "../platform/git/worktrees";
+import { MANUAL_SESSION } from "../platform/ids";
+import { withLock } from "../platform/lock";
+import { isWithin } from "../platform/paths";
+import { timestamp } from "../platform/units";
+import { DEFAULT_ROLE, draftLease, personalCustody, type Terms } from "../state/draft";
+import { type Lease, label } from "../state/lease";
+import { recordLeaseEvent } from "../state/lease-events";
+import { liveLeases, saveLease } from "../state/store";
+import { hideReports } from "../tree/reports";
+import { leaseIdAt, markAsLeased } from "../tree/site";
+
+/** Git's worktrees that no live lease claims. A lease whose record is damaged still claims its tree. */
+export function unmanagedTrees(repository: Repository, known = registrations(repository)): Registration[] {
+  const leases = liveLeases(repository);
+  const ids = new Set(leases.ids());
+  const unmarked = known.filter(({ gitDir }) => !ids.has(leaseIdAt(gitDir) ?? ""));
+  if (unmarked.length === 0) return [];
+  const beingMade = leases.all().filter(({ gitDir }) => gitDir === null);
+  return unmarked.filter(({ path }) => !beingMade.some((lease) => lease.path === path));
+}
+
+type AdoptionTerms = Omit<Terms, "rid"> & { rid?: string };
+
+/** Puts the worktree around `dir` under a lease. Its branch is not ours, and is never deleted. */
+export function adoptTree(project: Project, dir: string, terms: AdoptionTerms, reason = "adopt"): Promise<Lease> {
+  return withLock(project, "leases", async () =>
+    enrol(project, await adoptable(project, canonical(dir)), terms, reason),
+  );
+}
+
+/** Leases what git still has of a deleted tree, if it still does, so that it ends as every lease does: restorable. */
+export function adoptRemains(project: Project, tree: Registration): Promise<Lease | undefined> {
+  const terms = { ...personalCustody(MANUAL_SESSION), role: DEFAULT_ROLE, purpose: "left by a deleted worktree" };
+  return withLock(project, "leases", () => {
+    // It may only have been a lease in mid-removal, whose place in git a new tree has taken since.
+    const current = registrationAt(tree.gitDir);
+    const isStillStale =
+      current?.path === tree.path && !entryAt(tree.path) && unmanagedTrees(project, [current]).length > 0;
+    return isStillStale ? enrol(project, current, terms, "prune") : undefined;
+  });
+}
+
+/** Hold the "leases" lock. */
+export async function enrol(project: Project, { path, gitDir }: Registration, terms: AdoptionTerms, reason: string) {
+  const [{ tip, branch }, trunk] = await Promise.all([headIn(gitDir), resolveCommit(project.mainDir, "HEAD")]);
+  const baseCommit =
+    (tip && trunk && (await askGit(gitDir, ["--git-dir=.", "merge-base", tip, trunk]))) || tip || trunk;
+  if (!baseCommit) throw notAdoptable(`${path} has no commit yet`);
+  const place = { path, branch, ownsBranch: false };
+  const base = { baseRef: "HEAD", baseCommit, baseWarning: null };
+  const draft = draftLease(project, { ...terms, rid: terms.rid ?? basename(path) }, { ...place, ...base });
+  const lease: Lease = { ...draft, status: "active", gitDir, checkedOutAt: timestamp() };
+  // The mark goes first: alone it means nothing, while a lease without it would take the tree for lost.
+  markAsLeased(gitDir, lease);
+  saveLease(project, lease);
+  hideReports(project);
+  recordLeaseEvent(project, lease, "spawn", reason);
+  return lease;
+}
+
+async function adoptable(project: Project, dir: string): Promise<Registration> {
+  const around = registrations(project).filter(({ path }) => isWithin(path, dir));
+  const [tree] = around.sort((a, b) => b.path.length - a.path.length);
+  if (!tree) throw notAdoptable(`${dir} is not a linked worktree of this repository`);
+  if (unmanagedTrees(project, [tree]).length === 0) {
+    const lease = liveLeases(project).get(leaseIdAt(tree.gitDir) ?? "");
+    throw notAdoptable(`${tree.path} is leased already${lease ? `, as ${label(lease)}` : ""}`);
+  }
+  const link = await gitDirOf(tree.path);
+  if (!link || canonical(link) !== tree.gitDir) throw notAdoptable(`${tree.path} is no longer a checkout`);
+  return tree;
+}
+
+function notAdoptable(problem: string): TreewardError {
+  return new TreewardError("NOT_ADOPTABLE", `${problem}. Nothing was changed.`, ["treeward worktree list"]);
+}

@@ -1,0 +1,65 @@
+// Ended leases can be restored for `rescue_keep`. After that their records, files, pins and logs go.
+
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Project } from "../../config/project";
+import { entryAt, listFolder } from "../../platform/files";
+import { git, gitLines } from "../../platform/git/run";
+import { statePath } from "../../platform/layout";
+import { withLock } from "../../platform/lock";
+import { plural } from "../../platform/text";
+import { formatDuration, timestamp } from "../../platform/units";
+import { endedBefore, endedLeases, unarchive } from "../../state/ended";
+import { type EndedLease, label } from "../../state/lease";
+import { liveLeases } from "../../state/store";
+import { discardRescue } from "../../tree/rescue/apply";
+import { PINS } from "../../tree/rescue/pin";
+import { ledger } from "../../tree/setup/ledger";
+import { logFile } from "../../tree/setup/log";
+import type { Chore } from "./chore";
+
+export async function retentionChores(project: Project): Promise<Chore[]> {
+  const { rescueKeepMs } = project.config;
+  const cutoff = Date.now() - rescueKeepMs;
+  const reason = `it ended over ${formatDuration(rescueKeepMs)} ago`;
+  const old = endedBefore(project, timestamp(cutoff));
+  if (old.length === 0) return [];
+  const pins = new Set(await gitLines(project.mainDir, ["for-each-ref", "--format=%(refname)", PINS]));
+  const rescues = old.map((lease): Chore => {
+    const perform = async () => void (await forget(project, lease, pins));
+    return { kind: "rescue", name: label(lease), leaseId: lease.leaseId, reason, perform };
+  });
+  return [...rescues, ...strayFileChores(project, cutoff)];
+}
+
+/** The record goes last, so that an interrupted run finds it again. */
+function forget(project: Project, lease: EndedLease, pins: Set<string>): Promise<void> {
+  const { leaseId } = lease;
+  return withLock(project, "leases", async () => {
+    const isUnchanged = endedLeases(project).get(leaseId)?.ending.at === lease.ending.at;
+    if (!isUnchanged || liveLeases(project).get(leaseId)) return;
+    discardRescue(project, leaseId);
+    if (pins.has(PINS + leaseId))
+      await git(project.mainDir, ["update-ref", "-d", PINS + leaseId], { outlivesUs: true });
+    if (!ledger(project).get(leaseId)) rmSync(logFile(project, leaseId), { force: true });
+    unarchive(project, lease);
+  });
+}
+
+/** Dispatch records, and the logs of leases that were rolled back. No index has them, so they go along with rescues. */
+function strayFileChores(project: Project, cutoff: number): Chore[] {
+  const live = new Set(
+    liveLeases(project)
+      .ids()
+      .map((leaseId) => logFile(project, leaseId)),
+  );
+  const files = [statePath(project, "logs"), statePath(project, "endedDispatches")]
+    .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
+    .filter((file) => !live.has(file) && (entryAt(file)?.mtimeMs ?? cutoff) < cutoff);
+  if (files.length === 0) return [];
+  const perform = async () => {
+    for (const file of files) rmSync(file, { force: true });
+    return undefined;
+  };
+  return [{ kind: "record", name: plural(files.length, "old log or dispatch record"), reason: "out of date", perform }];
+}

@@ -1,0 +1,32 @@
+// Git's records of unmanaged worktrees whose folders are gone. `git worktree prune` would drop their commits too.
+
+import { join } from "node:path";
+import type { Project } from "../../config/project";
+import { entryAt } from "../../platform/files";
+import type { Registration } from "../../platform/git/worktrees";
+import { leaseIdInLock } from "../../tree/site";
+import { adoptRemains } from "../adopt";
+import { aftermath } from "../aftermath";
+import { releaseLease } from "../release";
+import type { Chore } from "./chore";
+
+export function registrationChores(project: Project, unmanaged: Registration[]): Chore[] {
+  return unmanaged
+    .filter(({ path }) => !entryAt(join(path, ".git")))
+    .map((tree) => {
+      const { path, lock } = tree;
+      const facts = { kind: "registration", name: path, path } as const;
+      if (lock !== undefined && !leaseIdInLock(lock))
+        return { ...facts, reason: "its folder is gone, but it is locked" };
+      if (entryAt(path)) return { ...facts, reason: "its folder has no .git; try git worktree repair" };
+      return {
+        ...facts,
+        reason: "its folder is gone",
+        async perform() {
+          const lease = await adoptRemains(project, tree);
+          if (!lease) return { outcome: "kept", reason: "another process has dealt with it" };
+          return { notes: aftermath(await releaseLease(project, lease, { kind: "gc", reason: "its folder is gone" })) };
+        },
+      };
+    });
+}

@@ -1,0 +1,89 @@
+// Runs a command in a lease, or in its container, and keeps the lease alive for as long as the command is.
+
+import { constants } from "node:os";
+import { resolve } from "node:path";
+import type { Project } from "../config/project";
+import { isMissing, TreewardError } from "../platform/errors";
+import { envWithoutRepository } from "../platform/git/run";
+import { handlingStopSignals } from "../platform/signals";
+import { type Lease, label } from "../state/lease";
+import { renewForActivity } from "../state/renew";
+import { prepareContainerRun } from "../tree/setup/container-exec";
+import { variablesOf } from "../tree/setup/variables";
+import { siteOf } from "../tree/site";
+
+export interface Execution {
+  argv: string[];
+  /** Where it runs without a lease. */
+  dir?: string;
+  /** Default: ours. */
+  stdin?: string;
+  /** Send the command's stdout to our stderr, to keep ours for the answer. */
+  keepStdout?: boolean;
+  /** A person is at the keyboard, whose Ctrl-C reaches the command without our help. */
+  terminal: boolean;
+  variables?: Record<string, string>;
+  onStart?(pid: number): Promise<unknown>;
+}
+
+export interface Exit {
+  exitCode: number;
+  /** We were told to stop it. */
+  cancelled: boolean;
+}
+
+export async function execute(project: Project, lease: Lease | undefined, execution: Execution): Promise<Exit> {
+  const { child, contained } = await start(project, lease, execution);
+  let cancelled = false;
+  const forward = (signal: NodeJS.Signals) => {
+    cancelled = true;
+    if (contained?.signal(signal)) return;
+    if (signal !== "SIGINT" || !execution.terminal) child.kill(signal);
+  };
+  const renewal = lease && setInterval(() => keepAlive(project, lease), Math.min(lease.ttlMs / 4, 60_000));
+  try {
+    await handlingStopSignals(forward, () => Promise.all([execution.onStart?.(child.pid), child.exited]));
+  } finally {
+    clearInterval(renewal);
+    contained?.cleanUp();
+  }
+  const signal = child.signalCode as keyof typeof constants.signals | null;
+  return { exitCode: child.exitCode ?? 128 + (signal ? constants.signals[signal] : 0), cancelled };
+}
+
+async function start(project: Project, lease: Lease | undefined, execution: Execution) {
+  const { argv, stdin, keepStdout, terminal } = execution;
+  const cwd = lease ? await folderOf(project, lease) : resolve(execution.dir ?? ".");
+  const variables = { ...(lease && variablesOf(project, lease)), ...execution.variables };
+  const withTerminal = terminal && stdin === undefined;
+  const contained = lease?.image
+    ? prepareContainerRun(project, lease, { argv, variables: Object.keys(variables), terminal: withTerminal })
+    : undefined;
+  const command = contained?.command ?? argv;
+  if (lease) await keepAlive(project, lease);
+  try {
+    const child = Bun.spawn(command, {
+      cwd: contained?.cwd ?? cwd,
+      env: { ...envWithoutRepository(), ...variables, PWD: cwd },
+      stdio: [stdin === undefined ? "inherit" : Buffer.from(stdin), keepStdout ? 2 : "inherit", "inherit"],
+    });
+    return { child, contained };
+  } catch (error) {
+    throw isMissing(error) ? new TreewardError("COMMAND_NOT_FOUND", `${command[0]} was not found.`) : error;
+  }
+}
+
+/** In a husk, git would answer for whatever repository lies around it. */
+export async function folderOf(project: Project, lease: Lease): Promise<string> {
+  const site = await siteOf(project, lease);
+  if (site.state === "tree") return site.path;
+  throw new TreewardError(
+    "LEASE_NOT_FOUND",
+    `The tree of lease ${label(lease)} is no longer a checkout at ${lease.path}.`,
+    ["treeward worktree prune", `treeward worktree restore ${lease.leaseId}`],
+  );
+}
+
+function keepAlive(project: Project, { leaseId }: Lease): Promise<void> {
+  return renewForActivity(project, leaseId, "a command is running").catch(() => {});
+}

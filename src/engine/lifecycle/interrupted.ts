@@ -1,0 +1,110 @@
+// Finishes or undoes what a killed treeward left half done.
+
+import { rmdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { Project } from "../config/project";
+import { worktreeRoot } from "../config/root";
+import { TreewardError } from "../platform/errors";
+import { deleteTree, entryAt, listFolder } from "../platform/files";
+import { HEADS } from "../platform/git/refs";
+import { gitDirsOf } from "../platform/git/worktrees";
+import { withLock } from "../platform/lock";
+import { thisProcess } from "../platform/process";
+import { timestamp } from "../platform/units";
+import type { Lease } from "../state/lease";
+import { recordLeaseEvent } from "../state/lease-events";
+import { isAbandoned } from "../state/operator";
+import { updateLease } from "../state/store";
+import { completeCheckout } from "../tree/checkout";
+import { inspect } from "../tree/inspect";
+import { mismatches } from "../tree/rescue/entries";
+import { readManifest } from "../tree/rescue/manifest";
+import { PINS } from "../tree/rescue/pin";
+import { siteOf } from "../tree/site";
+import { moveAside } from "../tree/trash";
+import { aftermath } from "./aftermath";
+import type { ChoreResult } from "./cleanup/chore";
+import { Refusal } from "./refusal";
+import { type Removal, releaseLease } from "./release";
+import { rollBack } from "./rollback";
+
+type Result = Partial<ChoreResult> | undefined;
+
+export async function recover(project: Project, lease: Lease): Promise<Result> {
+  if (lease.status === "releasing") {
+    if (isAbandoned(project, lease)) removeRefLocks(project, lease);
+    // Never by force: the tree may have gained work since, and whoever asked is no longer there to be told.
+    return release(project, lease, { kind: lease.ending?.kind ?? "gc", reason: "its release was interrupted" });
+  }
+  await updateLease(project, lease.leaseId, (current) => {
+    if (isAbandoned(project, current)) return { operator: thisProcess() };
+    throw new TreewardError("LEASE_IN_FLIGHT", "Another process is repairing it.");
+  });
+  removeRefLocks(project, lease);
+  const site = await siteOf(project, lease);
+  if (lease.gitDir === null) {
+    // Git may not have finished the add, and nothing was checked out.
+    await withLock(project, "leases", () => removeUnnamedGitDirs(project, lease));
+    return undo(project, lease, site.state === "missing" ? [] : clearHusk(project, lease));
+  }
+  if (site.state !== "tree") return undo(project, lease, site.state === "husk" ? clearHusk(project, lease) : []);
+
+  await completeCheckout(site);
+  if (lease.status === "restoring") {
+    const isUntouched = await holdsOnlyTheRescue(project, lease, site);
+    return undo(project, lease, isUntouched ? [] : [setAside(project, lease)]);
+  }
+  // What a killed setup wrote cannot be told from what a person did since, so all of it is rescued.
+  const checkedOutAt = lease.checkedOutAt ?? timestamp();
+  const made = await updateLease(project, lease.leaseId, { status: "active", operator: null, checkedOutAt });
+  recordLeaseEvent(project, made, "spawn", "interrupted");
+  return release(project, made, { kind: "gc", reason: "its creation was interrupted", force: true });
+}
+
+/** Left by a git that died with us. Nobody else writes these refs. */
+function removeRefLocks({ commonDir }: Project, { leaseId, branch, ownsBranch }: Lease): void {
+  const refs = [PINS + leaseId, ...(ownsBranch ? [HEADS + branch] : [])];
+  for (const ref of refs) deleteTree(join(commonDir, `${ref}.lock`));
+}
+
+/** Git makes its folder for a tree before it writes the lock that says whose it is. */
+function removeUnnamedGitDirs(project: Project, { path }: Lease): void {
+  for (const gitDir of gitDirsOf(project).filter((dir) => basename(dir).startsWith(basename(path)))) {
+    if (listFolder(gitDir).every((name) => entryAt(join(gitDir, name))?.size === 0)) deleteTree(gitDir);
+  }
+}
+
+async function release(project: Project, lease: Lease, removal: Removal): Promise<Result> {
+  try {
+    return { notes: aftermath(await releaseLease(project, lease, removal)) };
+  } catch (error) {
+    if (error instanceof Refusal) return { outcome: "kept", reason: `it is active again, and ${error.reason}` };
+    throw error;
+  }
+}
+
+async function undo(project: Project, lease: Lease, notes: string[]): Promise<Result> {
+  const owed = await rollBack(project, lease);
+  return owed.length > 0 ? { notes, outcome: "failed", reason: `this is owed: ${owed.join("; ")}` } : { notes };
+}
+
+/** Git makes the folder and its `.git` file before it can use either. */
+function clearHusk(project: Project, lease: Lease): string[] {
+  if (listFolder(lease.path).some((name) => name !== ".git")) return [setAside(project, lease)];
+  rmSync(join(lease.path, ".git"), { force: true });
+  rmdirSync(lease.path);
+  return [];
+}
+
+function setAside(project: Project, { path, leaseId }: Lease): string {
+  return `Moved its files to ${moveAside(path, worktreeRoot(project), leaseId)}.`;
+}
+
+async function holdsOnlyTheRescue(project: Project, lease: Lease, tree: { path: string; gitDir: string }) {
+  const { work, unique } = await inspect(project, { ...tree, leaseId: lease.leaseId, baseCommit: lease.baseCommit });
+  const saved = new Map(readManifest(project, lease.leaseId).files.map((entry) => [entry.path, entry]));
+  const present = unique.filter((path) => entryAt(join(tree.path, path)));
+  if (work.some(({ kind }) => kind === "unknown") || present.some((path) => !saved.has(path))) return false;
+  const entries = present.flatMap((path) => saved.get(path) ?? []);
+  return (await mismatches(tree.path, entries)).length === 0;
+}

@@ -1,0 +1,40 @@
+import { TreewardError } from "../platform/errors";
+import { quote } from "../platform/text";
+import { type Lease, label } from "../state/lease";
+import { describeWork, isBeyondRescue } from "../tree/holdings";
+import type { Survey } from "../tree/survey";
+
+/** Why the tree must stay, if it must. */
+export function refusal(lease: Lease, { site, holdings }: Survey, force = false): Refusal | undefined {
+  const beyondRescue = holdings.work.filter(isBeyondRescue);
+  if (site.foreignLock) {
+    const next = [`git worktree unlock ${quote(site.path)}`];
+    return new Refusal("NOT_REMOVABLE", lease, `is locked by someone else (${site.foreignLock})`, next);
+  }
+  if (site.state === "unlinked") {
+    return new Refusal("NOT_REMOVABLE", lease, "has lost its link to a repository that moved", [
+      "treeward worktree prune",
+    ]);
+  }
+  if (site.state === "foreign")
+    return new Refusal("NOT_REMOVABLE", lease, "belongs to the repository this was copied from");
+  const status = `treeward worktree status ${lease.leaseId}`;
+  if (beyondRescue.length > 0) {
+    return new Refusal("NOT_REMOVABLE", lease, `cannot be saved: ${describeWork(beyondRescue)}`, [status]);
+  }
+  if (force || holdings.work.length === 0) return undefined;
+  const next = [status, `treeward worktree release ${lease.leaseId} --force`];
+  return new Refusal("HOLDS_WORK", lease, `holds work: ${describeWork(holdings.work)}`, next);
+}
+
+/** A tree that stays on purpose, as opposed to a removal that failed. */
+export class Refusal extends TreewardError {
+  constructor(
+    code: "HOLDS_WORK" | "NOT_REMOVABLE",
+    lease: Lease,
+    readonly reason: string,
+    nextActions: string[] = [],
+  ) {
+    super(code, `Lease ${label(lease)} ${reason}. The tree was left as it is.`, nextActions);
+  }
+}

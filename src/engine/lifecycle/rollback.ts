@@ -1,0 +1,46 @@
+// Undoes a lease whose tree was never handed to anyone.
+
+import type { Project } from "../config/project";
+import { explain, TreewardError } from "../platform/errors";
+import { listBranches, tipOf } from "../platform/git/refs";
+import { withLock } from "../platform/lock";
+import type { Lease } from "../state/lease";
+import { deleteLease } from "../state/store";
+import { baselines } from "../tree/baseline";
+import { describeDebt, settle } from "../tree/setup/teardown";
+import { siteOf } from "../tree/site";
+import { emptyTrashLater, moveToTrash } from "../tree/trash";
+import { deleteBranch, keepBranch } from "./branches";
+
+/** Runs `task`. If it fails, the lease is rolled back and the error says so. */
+export async function rollingBack<Result>(project: Project, lease: Lease, task: () => Promise<Result>) {
+  try {
+    return await task();
+  } catch (error) {
+    const { code, message, nextActions } = explain(error);
+    const left = await rollBack(project, lease).catch((failure) => [explain(failure).message]);
+    if (left.length === 0) throw new TreewardError(code, `${message}\nThe lease was rolled back.`, nextActions);
+    const summary = `${message}\nThe rollback is not complete: ${left.join("; ")}`;
+    throw new TreewardError(code, summary, ["treeward worktree prune"]);
+  }
+}
+
+/** Returns the teardown steps that are still owed. */
+export async function rollBack(project: Project, lease: Lease): Promise<string[]> {
+  const site = await siteOf(project, lease);
+  const { owed } = await settle(project, lease.leaseId, site.state === "tree" ? site.path : undefined);
+  await withLock(project, "leases", async () => {
+    // A folder that git never linked to us is not ours to delete.
+    if (site.state === "tree") moveToTrash(project, site.path);
+    if (site.gitDir) moveToTrash(project, site.gitDir);
+    const { branch, ownsBranch, baseCommit } = lease;
+    const tip = ownsBranch ? tipOf(await listBranches(project), branch) : undefined;
+    if (branch && tip && !(tip === baseCommit && (await deleteBranch(project, branch, tip)))) {
+      keepBranch(project, branch, lease);
+    }
+    baselines(project).delete(lease.leaseId);
+    deleteLease(project, lease);
+  });
+  emptyTrashLater(project);
+  return owed.map(describeDebt);
+}

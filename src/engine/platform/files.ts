@@ -1,0 +1,101 @@
+import * as fs from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { errnoOf, isMissing } from "./errors";
+import { isPlain, onDisk, textOf } from "./file-names";
+import { decodeText } from "./text";
+
+function unlessMissing<Value>(read: () => Value): Value | undefined {
+  try {
+    return read();
+  } catch (error) {
+    // Nothing can lie behind a link that leads to itself.
+    if (isMissing(error) || errnoOf(error) === "ELOOP") return undefined;
+    throw error;
+  }
+}
+
+export function readText(path: string): string | undefined {
+  return unlessMissing(() => decodeText(fs.readFileSync(onDisk(path))));
+}
+
+export function listFolder(path: string): string[] {
+  const names = unlessMissing(() => fs.readdirSync(onDisk(path))) ?? [];
+  return names.every(isPlain) ? names : fs.readdirSync(onDisk(path), "buffer").map(textOf);
+}
+
+/** The entry itself, never what it links to. */
+export function entryAt(path: string): fs.Stats | undefined {
+  return unlessMissing(() => fs.lstatSync(onDisk(path), { throwIfNoEntry: false }));
+}
+
+/** The real path of as much of `path` as exists, followed by the rest. */
+export function canonical(path: string): string {
+  const absolute = resolve(path);
+  try {
+    return fs.realpathSync.native(absolute);
+  } catch {
+    const parent = dirname(absolute);
+    return parent === absolute ? absolute : join(canonical(parent), basename(absolute));
+  }
+}
+
+/** Readers see the old content or the new, whenever the writer dies. */
+export function writeAtomically(
+  path: string,
+  content: string | Uint8Array,
+  mode?: number,
+  draftDir = dirname(path),
+): void {
+  fs.mkdirSync(dirname(path), { recursive: true });
+  const draft = join(draftDir, `${basename(path)}.${process.pid}.tmp`);
+  try {
+    fs.writeFileSync(draft, content, { mode });
+    if (mode !== undefined) fs.chmodSync(draft, mode);
+    fs.renameSync(draft, path);
+  } catch (error) {
+    fs.rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+/** The pid in the name of a file that `writeAtomically` has yet to rename. */
+export function writerOfDraft(path: string): number | undefined {
+  return Number(/\.(\d+)\.tmp$/.exec(path)?.[1]) || undefined;
+}
+
+/** One write in append mode, which parallel writers cannot interleave. It also closes a line that a crash tore. */
+export function appendLine(path: string, line: string): void {
+  fs.mkdirSync(dirname(path), { recursive: true });
+  const fd = fs.openSync(path, "a+");
+  try {
+    const { size } = fs.fstatSync(fd);
+    const last = Buffer.from("\n");
+    if (size > 0) fs.readSync(fd, last, 0, 1, size - 1);
+    fs.writeSync(fd, `${last.toString() === "\n" ? "" : "\n"}${line}\n`);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
+export function readLines(path: string): string[] {
+  return (readText(path) ?? "").split(/\r?\n/).filter(Boolean);
+}
+
+/** Deletes `path` and all below it, read-only folders too. Links are removed, never followed. */
+export function deleteTree(path: string): void {
+  const remove = () => unlessMissing(() => fs.rmSync(onDisk(path), { recursive: true, force: true, maxRetries: 2 }));
+  try {
+    remove();
+  } catch (error) {
+    if (!["EACCES", "EPERM", "ENOTEMPTY"].includes(errnoOf(error) ?? "")) throw error;
+    openFolders(path);
+    remove();
+  }
+}
+
+function openFolders(path: string): void {
+  if (!entryAt(path)?.isDirectory()) return;
+  // Another process may be deleting the same folder.
+  unlessMissing(() => fs.chmodSync(onDisk(path), 0o700));
+  for (const name of listFolder(path)) openFolders(join(path, name));
+}

@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import { entryAt } from "../files";
+import type { Repository } from "./repository";
+import { askGit, gitLines } from "./run";
+
+export const HEADS = "refs/heads/";
+const REMOTES = "refs/remotes/";
+const USUAL_TRUNKS = ["main", "master", "trunk", "develop"];
+
+export interface Ref {
+  name: string;
+  commit: string;
+  /** What a symbolic ref points at. */
+  target: string;
+  /** The upstream, given only for the branch of the main checkout. */
+  upstream: string;
+}
+
+interface RemoteBranch extends Ref {
+  remote: string;
+  branch: string;
+}
+
+/** Local and remote-tracking branches. */
+export async function listBranches({ mainDir }: Repository): Promise<Ref[]> {
+  const format = "%(refname) %(objectname) %(symref) %(if)%(HEAD)%(then)%(upstream)%(end)";
+  const lines = await gitLines(mainDir, ["for-each-ref", `--format=${format}`, HEADS, REMOTES]);
+  return lines.map((line) => {
+    const [name = "", commit = "", target = "", upstream = ""] = line.split(" ");
+    return { name, commit, target, upstream };
+  });
+}
+
+/** A worktree's own refs, such as CHERRY_PICK_HEAD, in a repository that does not keep them as files. */
+export async function ownRefsInReftable(gitDir: string): Promise<{ name: string; id: string }[]> {
+  if (!entryAt(join(gitDir, "reftable"))) return [];
+  const list = [
+    "--git-dir=.",
+    "--work-tree=.",
+    "for-each-ref",
+    "--include-root-refs",
+    "--format=%(refname) %(objectname)",
+  ];
+  const lines = await gitLines(gitDir, [...list, "[A-Z]*", "refs/worktree/", "refs/bisect/", "refs/rewritten/"]);
+  return lines.map((line) => {
+    const [name = "", id = ""] = line.split(" ");
+    return { name, id };
+  });
+}
+
+export function tipOf(refs: Ref[], branch: string | null): string | undefined {
+  return branch === null ? undefined : refs.find(({ name }) => name === HEADS + branch)?.commit;
+}
+
+/** The trunk of each remote that has one, the most likely source of new work first. */
+export function remoteTrunks(refs: Ref[]): RemoteBranch[] {
+  const byName = new Map(refs.map((ref) => [ref.name, ref]));
+  const remoteOf = (name: string) => (name.startsWith(REMOTES) ? name.split("/")[2] : undefined);
+  const upstream = refs.find((ref) => ref.upstream)?.upstream ?? "";
+  const remotes = new Set(["origin", remoteOf(upstream), ...refs.map(({ name }) => remoteOf(name))]);
+  return [...remotes].flatMap((remote) => {
+    const prefix = `${REMOTES}${remote}/`;
+    const guesses = [byName.get(`${prefix}HEAD`)?.target, ...USUAL_TRUNKS.map((name) => prefix + name), upstream];
+    const ref = byName.get(guesses.find((name) => name?.startsWith(prefix) && byName.has(name)) ?? "");
+    return remote && ref ? { ...ref, remote, branch: ref.name.slice(prefix.length) } : [];
+  });
+}
+
+export function resolveCommit(cwd: string, revision: string): Promise<string | undefined> {
+  return askGit(cwd, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision}^{commit}`]);
+}
+
+/** The worktree that has `branch` checked out. Git can fail at this during an add, so hold the "leases" lock. */
+export async function checkoutOf({ mainDir }: Repository, branch: string): Promise<string | undefined> {
+  const lines = await gitLines(mainDir, ["for-each-ref", "--format=%(refname) %(worktreepath)", HEADS + branch]);
+  const prefix = `${HEADS}${branch} `;
+  return lines.find((line) => line.startsWith(prefix))?.slice(prefix.length) || undefined;
+}
+
+export function branchOf(ref: string | undefined): string | undefined {
+  return ref?.startsWith(HEADS) ? ref.slice(HEADS.length) : ref;
+}
+
+/** Asked of git's folder for a worktree, which outlives the tree. A branch without a tip is unborn. */
+export async function headIn(gitDir: string): Promise<{ tip: string | null; branch: string | null }> {
+  const ask = (...args: string[]) => askGit(gitDir, ["--git-dir=.", ...args, "--quiet", "HEAD"]);
+  const [tip, ref] = await Promise.all([ask("rev-parse", "--verify"), ask("symbolic-ref")]);
+  return { tip: tip ?? null, branch: branchOf(ref) ?? null };
+}

@@ -1,0 +1,62 @@
+import { basename, dirname, join, resolve } from "node:path";
+import { TreewardError } from "../errors";
+import { canonical, entryAt, readText, writeAtomically } from "../files";
+import { type Location, locate } from "./locate";
+import { askGit } from "./run";
+
+/** One repository, the same from each of its worktrees. All paths are real paths. */
+export interface Repository {
+  commonDir: string;
+  stateDir: string;
+  /** Undefined in a bare layout. */
+  mainCheckout: string | undefined;
+  /** Where `treeward.toml` and reports live: the main checkout or, in a bare layout, the folder that stands for it. */
+  home: string;
+  /** Where to run git for questions about the whole repository. */
+  mainDir: string;
+  /** The checkout the caller stands in, or else the git folder: what "HEAD" refers to. */
+  callerDir: string;
+}
+
+export async function findRepository(start: string): Promise<Repository | undefined> {
+  const location = await locate(canonical(start));
+  return location && repositoryAt(location);
+}
+
+export async function repositoryAt(location: Location): Promise<Repository> {
+  const commonDir = canonical(location.commonDir);
+  const mainCheckout = await findMainCheckout(location, commonDir);
+  // Bare layouts keep the repository either as `app.git`, or hidden in the project's folder as `app/.bare`.
+  const home = mainCheckout ?? (basename(commonDir).startsWith(".") ? dirname(commonDir) : commonDir);
+  const callerDir = location.checkout ?? commonDir;
+  const mainDir = mainCheckout ?? commonDir;
+  return { commonDir, stateDir: join(commonDir, "treeward"), mainCheckout, home, mainDir, callerDir };
+}
+
+export async function openRepository(start: string): Promise<Repository> {
+  const exists = entryAt(start) !== undefined;
+  const repository = exists ? await findRepository(start) : undefined;
+  if (repository) return repository;
+  const problem = exists ? "is not in a git repository" : "does not exist";
+  throw new TreewardError("NOT_A_REPOSITORY", `${resolve(start)} ${problem}. Run this in one, or pass --project DIR.`);
+}
+
+async function findMainCheckout(location: Location, commonDir: string): Promise<string | undefined> {
+  const config = readText(join(commonDir, "config")) ?? "";
+  const worktreeConfig = readText(join(commonDir, "config.worktree")) ?? "";
+  if (/^\s*bare\s*=\s*true\s*$/im.test(`${config}\n${worktreeConfig}`)) return undefined;
+  if (basename(commonDir) === ".git") return dirname(commonDir);
+
+  // A submodule or a separate git folder. Git keeps no way back from the latter, so we note it when we see it.
+  const note = join(commonDir, "treeward", "main-checkout");
+  if (location.checkout && location.gitDir === location.commonDir) {
+    try {
+      if (readText(note) !== location.checkout) writeAtomically(note, location.checkout);
+    } catch {
+      // A read-only repository can still be listed.
+    }
+    return location.checkout;
+  }
+  const configured = await askGit(commonDir, ["config", "--get", "core.worktree"]);
+  return configured ? canonical(resolve(commonDir, configured)) : readText(note);
+}

@@ -1,0 +1,140 @@
+// The only module that starts git.
+
+import { isMissing, TreewardError } from "../errors";
+import { bytesOf, textOf } from "../file-names";
+import { hasContent } from "../peek";
+import { exitWithin } from "../signals";
+
+/** Set for every git we start, so that our own git hook lets it through. */
+export const OWN_GIT_MARK = "TREEWARD_OWN_GIT";
+
+export interface GitOptions {
+  input?: string;
+  env?: Record<string, string>;
+  /**
+   * For commands that run other people's programs (ssh, filters, hooks). Git then has no terminal to prompt on,
+   * everything it started is stopped at the deadline, and a child that outlives it is not waited for.
+   */
+  timeoutMs?: number;
+  /** For deleting a ref: a git killed with our process group would leave `packed-refs.lock` stuck for everyone. */
+  outlivesUs?: boolean;
+}
+
+export interface GitResult {
+  ok: boolean;
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+}
+
+/** The environment without the variables that would point git at the repository of whoever called us. */
+export function envWithoutRepository(): Record<string, string | undefined> {
+  const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, GIT_COMMON_DIR, GIT_PREFIX, GIT_OBJECT_DIRECTORY, ...rest } =
+    process.env;
+  return rest;
+}
+
+/** Git's output; a failure throws, in git's own words. */
+export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
+  const result = await tryGit(cwd, args, options);
+  if (result.ok) return result.stdout;
+  throw gitFailure(cwd, args, result);
+}
+
+export function gitFailure(cwd: string, args: string[], result: GitResult): TreewardError {
+  const subcommand = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
+  const said = result.stderr.trim() || `exit status ${result.exitCode}`;
+  const message = `git ${subcommand} failed: ${said}`;
+  const isFull = /No space left on device|Disk quota exceeded/.test(said) || hasNoRoom(cwd);
+  return isFull
+    ? new TreewardError("DISK_FULL", `The disk is full. ${message}`)
+    : new TreewardError("GIT_FAILED", message);
+}
+
+/** A checkout says only that it was "unable to write". */
+function hasNoRoom(folder: string): boolean {
+  try {
+    const { blocks, bavail } = require("node:fs").statfsSync(folder);
+    return blocks > 0 && bavail === 0;
+  } catch {
+    return false;
+  }
+}
+
+export async function gitLines(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(cwd, args, options)).split("\n").filter(Boolean);
+}
+
+/** For commands given `-z`. */
+export async function gitRecords(cwd: string, args: string[], options?: GitOptions): Promise<string[]> {
+  return (await git(cwd, args, options)).split("\0").filter(Boolean);
+}
+
+/** The one-line answer to a question, or undefined if git has none. */
+export async function askGit(cwd: string, args: string[]): Promise<string | undefined> {
+  const { ok, stdout } = await tryGit(cwd, args);
+  return ok ? stdout.replace(/\n$/, "") : undefined;
+}
+
+export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const { input, env, timeoutMs, outlivesUs } = options;
+  const child = starting(cwd, () =>
+    Bun.spawn([gitProgram(), ...args], {
+      cwd,
+      env: { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...env },
+      stdin: input === undefined ? "ignore" : bytesOf(input),
+      stdout: "pipe",
+      stderr: "pipe",
+      detached: outlivesUs || timeoutMs !== undefined,
+    }),
+  );
+  if (timeoutMs === undefined) {
+    const [stdout, stderr, exitCode] = await Promise.all([readAll(child.stdout), readAll(child.stderr), child.exited]);
+    return { ok: exitCode === 0, exitCode, stdout, stderr };
+  }
+  const output = { stdout: "", stderr: "" };
+  const drained = Promise.all(
+    (["stdout", "stderr"] as const).map(async (stream) => {
+      const decoder = new TextDecoder();
+      for await (const chunk of child[stream]) output[stream] += decoder.decode(chunk, { stream: true });
+    }),
+  );
+  const { exitCode, stopped } = await exitWithin(child, timeoutMs);
+  await new Promise((resolve) => {
+    const patience = setTimeout(resolve, 250);
+    drained.finally(() => resolve(clearTimeout(patience)));
+  });
+  return { ok: exitCode === 0, exitCode, stdout: output.stdout, stderr: `${output.stderr}${stopped ?? ""}` };
+}
+
+/** For the gate's command reader, which is synchronous. */
+export function readGitAlias(name: string, cwd: string): string | undefined {
+  try {
+    const args = ["git", "config", "--get", "--end-of-options", `alias.${name}`];
+    const { success, stdout } = Bun.spawnSync(args, { cwd, env: envWithoutRepository(), timeout: 5000 });
+    return success ? stdout.toString().replace(/\n$/, "") : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function readAll(stream: ReadableStream<Uint8Array>): Promise<string> {
+  return textOf(Buffer.from(await new Response(stream).arrayBuffer()));
+}
+
+let found: string | undefined;
+/** Looked up once, since a command may start hundreds. */
+function gitProgram(): string {
+  found ??= Bun.which("git") ?? "git";
+  return found;
+}
+
+function starting<Child>(cwd: string, start: () => Child): Child {
+  try {
+    return start();
+  } catch (error) {
+    if (!isMissing(error)) throw error;
+    if (Bun.which("git") && !hasContent(cwd)) throw new TreewardError("GIT_FAILED", `${cwd} no longer exists.`);
+    throw new TreewardError("GIT_MISSING", "git was not found on PATH. Install git 2.39 or newer.");
+  }
+}

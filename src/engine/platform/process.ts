@@ -1,0 +1,138 @@
+// Who a process is. A pid alone is not enough, because pids are reused.
+
+import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import { basename } from "node:path";
+import { errnoOf } from "./errors";
+
+export interface ProcessId {
+  pid: number;
+  /** The start time, in whatever form the platform gives it. */
+  started: string;
+  /** The machine and pid namespace in which `pid` means this process. */
+  scope: string;
+}
+
+export interface ProcessInfo {
+  pid: number;
+  parentPid: number;
+  name: string;
+  started: string;
+}
+
+const SHELLS = /^-?(sh|dash|bash|zsh|ksh|fish|busybox|env|cmd|powershell|pwsh)(\.exe)?$/i;
+
+export function identify(pid: number): ProcessId | undefined {
+  const info = describeProcess(pid);
+  return info && { pid, started: info.started, scope: ownScope() };
+}
+
+let self: ProcessId | undefined;
+export function thisProcess(): ProcessId {
+  self ??= identify(process.pid) ?? { pid: process.pid, started: "", scope: ownScope() };
+  return self;
+}
+
+/** "unknown" for a process on another machine or in another container, which we cannot see. */
+export function livenessOf({ pid, started, scope }: ProcessId): "alive" | "dead" | "unknown" {
+  if (scope !== ownScope()) return "unknown";
+  const info = describeProcess(pid);
+  if (!info) return isHiddenFromUs(pid) ? "unknown" : "dead";
+  // A process in a sandbox may have been unable to learn its own start time.
+  if (started === "") return "unknown";
+  return info.started === started ? "alive" : "dead";
+}
+
+export function sameProcess(a: ProcessId | null | undefined, b: ProcessId | null | undefined): boolean {
+  return Boolean(a && b && a.pid === b.pid && a.started === b.started && a.scope === b.scope);
+}
+
+/** Our parent, its parent, and so on. */
+export function* ancestors(): Generator<ProcessInfo> {
+  const seen = new Set([process.pid]);
+  for (let info = describeProcess(process.ppid); info && !seen.has(info.pid); info = describeProcess(info.parentPid)) {
+    seen.add(info.pid);
+    yield info;
+  }
+}
+
+/** The client that called a hook: the one it names, or else the nearest ancestor that is not just a shell. */
+export function callingClient(namedPid: number | undefined): ProcessId | undefined {
+  const pid = namedPid ?? ancestors().find(({ name }) => !SHELLS.test(name))?.pid;
+  if (pid === undefined) return undefined;
+  // A client that has died meanwhile is still the owner: a dead one.
+  return identify(pid) ?? { pid, started: "", scope: ownScope() };
+}
+
+export function describeProcess(pid: number): ProcessInfo | undefined {
+  if (!Number.isInteger(pid) || pid <= 0) return undefined;
+  try {
+    if (process.platform === "linux") return parseProcStat(readFileSync(`/proc/${pid}/stat`, "utf8"), bootId());
+    const command = process.platform === "win32" ? windowsQuery(pid) : psQuery(pid);
+    const { stdout } = Bun.spawnSync(command, { env: { ...process.env, LC_ALL: "C", TZ: "UTC" } });
+    return (process.platform === "win32" ? parseWindowsRow : parsePsRow)(pid, stdout.toString());
+  } catch {
+    return undefined;
+  }
+}
+
+/** The name is in parentheses and may itself hold any character. A zombie has ended. */
+export function parseProcStat(stat: string, boot: string): ProcessInfo | undefined {
+  const [, pid, name = "", rest = ""] = /^(\d+) \((.*)\) (.*)/s.exec(stat) ?? [];
+  const fields = rest.split(" ");
+  if (!pid || fields[0] === "Z") return undefined;
+  return { pid: Number(pid), parentPid: Number(fields[1]), name, started: `${boot}+${fields[19]}` };
+}
+
+/** One -o each, because POSIX takes all that follows an = for the column's title. */
+export function psQuery(pid: number): string[] {
+  return ["/bin/ps", ...["stat=", "ppid=", "lstart=", "comm="].flatMap((column) => ["-o", column]), "-p", String(pid)];
+}
+
+export function parsePsRow(pid: number, row: string): ProcessInfo | undefined {
+  const [, state, parentPid, started, command] = /^\s*(\S+)\s+(\d+)\s+(\w+ .+? \d{4})\s+(.+)/.exec(row) ?? [];
+  if (!started || !command || state?.startsWith("Z")) return undefined;
+  return { pid, parentPid: Number(parentPid), name: basename(command.trim()), started };
+}
+
+function windowsQuery(pid: number): string[] {
+  const row = "$_.ParentProcessId, $_.CreationDate.ToFileTimeUtc(), $_.Name -join ' '";
+  const script = `Get-CimInstance Win32_Process -Filter 'ProcessId=${pid}' | ForEach-Object { ${row} }`;
+  return ["powershell.exe", "-NoProfile", "-NonInteractive", "-Command", script];
+}
+
+export function parseWindowsRow(pid: number, row: string): ProcessInfo | undefined {
+  const [, parentPid, started, name] = /^(\d+) (\d+) (.+)/.exec(row.trim()) ?? [];
+  return started && name ? { pid, parentPid: Number(parentPid), name, started } : undefined;
+}
+
+/** Another user's process under hidepid, or one that exists although the query failed, as ps does in a sandbox. */
+function isHiddenFromUs(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return process.platform !== "linux";
+  } catch (error) {
+    return errnoOf(error) === "EPERM";
+  }
+}
+
+let boot: string | undefined;
+function bootId(): string {
+  boot ??= readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 8);
+  return boot;
+}
+
+let scope: string | undefined;
+function ownScope(): string {
+  // A Mac's host name changes with the network it joins.
+  scope ??= process.platform === "linux" ? `${hostname()}/${pidNamespace()}` : process.platform;
+  return scope;
+}
+
+function pidNamespace(): string {
+  try {
+    return readlinkSync("/proc/self/ns/pid").replace(/\D/g, "");
+  } catch {
+    return "";
+  }
+}

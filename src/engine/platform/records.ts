@@ -1,0 +1,88 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { explain, TreewardError } from "./errors";
+import { listFolder, readText, writeAtomically } from "./files";
+import { isObject } from "./text";
+
+export const SCHEMA_VERSION = 1;
+
+/** A record that is on file and cannot be used. It is reported, and never rewritten. */
+export interface Damage {
+  file: string;
+  error: TreewardError;
+}
+
+export function readRecord<Schema extends z.ZodMiniType>(file: string, schema: Schema): z.infer<Schema> | undefined {
+  const text = readText(file);
+  if (text === undefined) return undefined;
+  const corrupt = (why: string) =>
+    new TreewardError("STATE_CORRUPT", `${file} is corrupt (${why}). It was left as it is.`, ["treeward doctor"]);
+  let record: unknown;
+  try {
+    record = JSON.parse(text);
+  } catch {
+    throw corrupt("not valid JSON");
+  }
+  if (!isObject(record) || typeof record.schemaVersion !== "number") throw corrupt("no schemaVersion");
+  if (record.schemaVersion > SCHEMA_VERSION) {
+    throw new TreewardError(
+      "STATE_TOO_NEW",
+      `${file} was written by a newer treeward (format ${record.schemaVersion}). It was left as it is; upgrade treeward.`,
+    );
+  }
+  const checked = z.safeParse(schema, record);
+  if (!checked.success) throw corrupt(`bad field "${checked.error.issues[0]?.path.join(".")}"`);
+  return checked.data;
+}
+
+export function writeRecord(file: string, record: object, mode?: number, draftDir?: string): void {
+  writeAtomically(file, `${JSON.stringify({ schemaVersion: SCHEMA_VERSION, ...record }, null, 2)}\n`, mode, draftDir);
+}
+
+/** A folder with one `<id>.json` for each record. */
+export class RecordFolder<Schema extends z.ZodMiniType<object>> {
+  constructor(
+    private readonly dir: string,
+    private readonly schema: Schema,
+  ) {}
+
+  fileOf(id: string): string {
+    return join(this.dir, `${id}.json`);
+  }
+
+  ids(): string[] {
+    return listFolder(this.dir).flatMap((name) => (name.endsWith(".json") ? name.slice(0, -5) : []));
+  }
+
+  get(id: string): z.infer<Schema> | undefined {
+    return readRecord(this.fileOf(id), this.schema);
+  }
+
+  put(id: string, record: z.infer<Schema>): void {
+    writeRecord(this.fileOf(id), record);
+  }
+
+  delete(id: string): void {
+    rmSync(this.fileOf(id), { force: true });
+  }
+
+  /** One damaged file never hides the others. */
+  scan(ids = this.ids()): { records: z.infer<Schema>[]; damaged: Damage[] } {
+    const records: z.infer<Schema>[] = [];
+    const damaged: Damage[] = [];
+    for (const id of ids) {
+      try {
+        const record = this.get(id);
+        if (record) records.push(record);
+      } catch (error) {
+        damaged.push({ file: this.fileOf(id), error: explain(error) });
+      }
+    }
+    return { records, damaged };
+  }
+
+  all(): z.infer<Schema>[] {
+    return this.scan().records;
+  }
+}

@@ -1,0 +1,41 @@
+import { explain } from "../../platform/errors";
+
+export interface Check {
+  name: string;
+  status: "ok" | "warn" | "fail";
+  detail: string;
+  /** A command to paste or, where none can do it, the edit to make. */
+  fix: string | null;
+  /** Present only if it can lose nothing. */
+  repair?(): unknown;
+}
+
+export function ok(name: string, detail: string): Check {
+  return { name, status: "ok", detail, fix: null };
+}
+
+export function warn(name: string, detail: string, fix: string, repair?: Check["repair"]): Check {
+  return { name, status: "warn", detail, fix, repair };
+}
+
+export function fail(name: string, detail: string, fix: string, repair?: Check["repair"]): Check {
+  return { name, status: "fail", detail, fix, repair };
+}
+
+/** An error's message without its assurance that nothing changed, which goes without saying here. */
+export function problemIn(error: unknown): string {
+  return explain(error).message.replace(
+    /\s(Nothing was (changed|made)|It was left as it is|The file was left untouched; correct it first)\.$/,
+    "",
+  );
+}
+
+/** A check that breaks is itself a finding, and hides no other. */
+export async function guarded(name: string, check: () => Check | Check[] | Promise<Check | Check[]>): Promise<Check[]> {
+  try {
+    return [await check()].flat();
+  } catch (error) {
+    const fix = explain(error).nextActions.find((action) => action !== "treeward doctor");
+    return [fail(name, problemIn(error), fix ?? "Remove that cause, then run: treeward doctor")];
+  }
+}

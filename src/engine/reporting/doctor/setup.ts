@@ -1,0 +1,64 @@
+// Whether the configured commands will run when a lease needs them.
+
+import { existsSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import type { Project } from "../../config/project";
+import { isTrusted } from "../../config/trust";
+import { tryGit } from "../../platform/git/run";
+import { mapLimited } from "../../platform/parallel";
+import { findShell } from "../../platform/shell";
+import { plural } from "../../platform/text";
+import { containerRuntime } from "../../tree/setup/container";
+import { type Check, fail, ok, problemIn, warn } from "./check";
+import { programsNeededBy } from "./programs";
+
+export async function checkSetup(project: Project): Promise<Check[]> {
+  const { user, repository } = project.config.commands;
+  const { setup = [], teardown = [], containerImage } = { ...user, ...repository };
+  const resources = Object.values({ ...user.resources, ...repository.resources });
+  const commands = [...resources.flatMap(({ create, destroy }) => [create, destroy]), ...setup, ...teardown];
+  const faults = [
+    ...checkTrust(project),
+    ...(await checkPrograms(project, commands)),
+    ...(containerImage ? checkRuntime(project) : []),
+  ];
+  const summary = commands.length > 0 ? `${plural(commands.length, "command")}, ready to run` : "no commands";
+  return faults.length > 0 ? faults : [ok("setup", summary)];
+}
+
+function checkTrust(project: Project): Check[] {
+  try {
+    if (isTrusted(project)) return [];
+  } catch {
+    // The check of the state says why the record cannot be read.
+  }
+  return [warn("setup", "treeward.toml is not trusted, so new leases skip what needs trust.", "treeward trust")];
+}
+
+async function checkPrograms(project: Project, commands: string[]): Promise<Check[]> {
+  const needs = new Map(commands.flatMap((command) => programsNeededBy(command).map((name) => [name, command])));
+  const checks = await mapLimited([...needs], async ([program, command]) => {
+    if (await isAvailable(project, program)) return [];
+    const remedy = program.includes("/") ? `Add ${program}` : `Install ${program} and put it on PATH`;
+    return fail("setup", `${program} was not found, and "${command}" needs it.`, `${remedy}, or correct that command`);
+  });
+  return checks.flat();
+}
+
+async function isAvailable({ mainCheckout }: Project, program: string): Promise<boolean> {
+  if (isAbsolute(program)) return existsSync(program);
+  // The shell knows its own built-ins.
+  if (!program.includes("/")) return Bun.spawnSync([findShell(), "-c", 'command -v -- "$1"', "sh", program]).success;
+  if (!mainCheckout || existsSync(resolve(mainCheckout, program))) return true;
+  // An earlier command makes what git ignores, such as .venv/bin/pip.
+  return (await tryGit(mainCheckout, ["check-ignore", "--quiet", "--", program])).ok;
+}
+
+function checkRuntime(project: Project): Check[] {
+  try {
+    containerRuntime(project);
+    return [];
+  } catch (error) {
+    return [warn("setup", problemIn(error), "Install it, or take the image out of [container]")];
+  }
+}

@@ -1,0 +1,36 @@
+// The programs that treeward needs of the machine.
+
+import { canonical } from "../../platform/files";
+import { askGit } from "../../platform/git/run";
+import { findShell } from "../../platform/shell";
+import { type Check, fail, ok, warn } from "./check";
+
+const OLDEST_GIT = "2.39.0";
+const INSTALL_GIT = "Install git 2.39 or newer (https://git-scm.com/downloads) and put it on PATH";
+
+export interface FoundGit {
+  path: string;
+  /** Undefined if it does not run. */
+  version: string | undefined;
+}
+
+export async function findGit(): Promise<FoundGit | undefined> {
+  const path = Bun.which("git");
+  if (!path) return undefined;
+  const answer = await askGit(canonical("/"), ["--version"]).catch(() => undefined);
+  return { path: canonical(path), version: /\d+\.\d+\.\d+/.exec(answer ?? "")?.[0] };
+}
+
+export function checkGit(git: FoundGit | undefined): Check {
+  if (!git) return fail("git", "git was not found on PATH.", INSTALL_GIT);
+  const { path, version } = git;
+  if (!version) return fail("git", `${path} does not answer to --version.`, INSTALL_GIT);
+  const isOld = Bun.semver.order(version, OLDEST_GIT) < 0;
+  return isOld ? fail("git", `${version} at ${path} is too old.`, INSTALL_GIT) : ok("git", `${version} at ${path}`);
+}
+
+export function checkShell(): Check {
+  const path = Bun.which(process.platform === "win32" ? findShell() : "sh");
+  if (path) return ok("sh", path);
+  return warn("sh", "sh was not found on PATH; setup commands need it.", "Put the folder that holds sh on PATH");
+}

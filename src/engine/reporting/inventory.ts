@@ -1,0 +1,109 @@
+// Everything `list` and `status` show: leases, the trees nobody leased, and what ended leases left to do.
+
+import { join } from "node:path";
+import type { Project } from "../config/project";
+import { unmanagedTrees } from "../lifecycle/adopt";
+import { keptBranches } from "../lifecycle/branches";
+import { whoWorksIn } from "../lifecycle/policy";
+import { entryAt } from "../platform/files";
+import { commitsAhead, withCommitsAhead } from "../platform/git/ahead";
+import { gitDirOf } from "../platform/git/locate";
+import { listBranches, resolveCommit, tipOf } from "../platform/git/refs";
+import { type Registration, registrations } from "../platform/git/worktrees";
+import { occupantFinder } from "../platform/occupants";
+import { mapLimited } from "../platform/parallel";
+import { timestamp } from "../platform/units";
+import { diskUse } from "../platform/walk";
+import { endedLeases, loadEnded } from "../state/ended";
+import { isEnded, type Lease } from "../state/lease";
+import { isAbandoned } from "../state/operator";
+import { liveLeases } from "../state/store";
+import { noHoldings } from "../tree/holdings";
+import { inspect } from "../tree/inspect";
+import { describeDebt, owedAccounts } from "../tree/setup/teardown";
+import { type Survey, survey } from "../tree/survey";
+import { viewOf } from "./view";
+
+export type Inventory = Awaited<ReturnType<typeof takeInventory>>;
+export type LeaseReport = ReturnType<typeof reportOf>;
+
+export async function takeInventory(project: Project, { size, all }: { size: boolean; all: boolean }) {
+  const { records, damaged } = liveLeases(project).scan();
+  const known = registrations(project);
+  const occupantsOf = occupantFinder();
+  // Before any inspection starts git in these trees.
+  const watched = records.sort(byAge).map((lease) => ({ lease, busy: whoWorksIn(lease, occupantsOf) }));
+  const seen = await mapLimited(watched, async ({ lease, busy }) => {
+    const found = await surveyIfActive(project, lease, known);
+    return { lease, busy, found, base: lease.baseCommit, tip: found?.holdings.tip };
+  });
+  return {
+    leases: (await withCommitsAhead(project.mainDir, seen)).map((facts) => ({
+      ...reportOf(project, facts),
+      sizeBytes: size ? diskUse(facts.found?.site.path ?? facts.lease.path) : undefined,
+    })),
+    unmanaged: await reportOnUnmanaged(project, known, size),
+    awaitingMerge: await awaitingMerge(project),
+    owed: owedAccounts(project).map(({ leaseId, rid, debts }) => ({ leaseId, rid, steps: debts.map(describeDebt) })),
+    ended: all ? loadEnded(project, endedLeases(project).ids()).map((lease) => viewOf(project, lease)) : undefined,
+    warnings: damaged.map(({ error }) => error.message),
+  };
+}
+
+export async function reportOn(project: Project, lease: Lease): Promise<LeaseReport> {
+  const busy = isEnded(lease) ? [] : whoWorksIn(lease, occupantFinder());
+  const found = await surveyIfActive(project, lease);
+  const ahead = await commitsAhead(project.mainDir, { base: lease.baseCommit, tip: found?.holdings.tip });
+  return reportOf(project, { lease, busy, found, ahead });
+}
+
+async function surveyIfActive(project: Project, lease: Lease, known?: Registration[]): Promise<Survey | undefined> {
+  return lease.status === "active" ? survey(project, lease, known) : undefined;
+}
+
+function reportOf(project: Project, facts: { lease: Lease; busy: string[]; found?: Survey; ahead: number }) {
+  const { lease, busy, found, ahead } = facts;
+  const { tip, branch, work } = found?.holdings ?? noHoldings();
+  return {
+    ...viewOf(project, lease),
+    folder: found?.site.state ?? null,
+    interrupted: !isEnded(lease) && isAbandoned(project, lease),
+    /** The branch checked out now, which an agent may have switched. */
+    head: found?.site.state === "tree" ? (branch ?? tip) : null,
+    ahead,
+    work,
+    busy,
+    lock: found?.site.foreignLock ?? null,
+  };
+}
+
+async function reportOnUnmanaged(project: Project, known: Registration[], size: boolean) {
+  const trees = unmanagedTrees(project, known);
+  const base = trees.length > 0 ? await resolveCommit(project.mainDir, "HEAD") : undefined;
+  const reports = await mapLimited(trees, async ({ path, gitDir, lock }) => {
+    const isThere = (await gitDirOf(path)) !== undefined;
+    const { tip, branch, work } = isThere ? await inspect(project, { path, gitDir }, known) : noHoldings();
+    return {
+      ...{ path, branch, base, tip, work, lock: lock ?? null },
+      folder: isThere ? "tree" : entryAt(path) ? "husk" : "missing",
+      // Git writes this file once, when it adds the tree.
+      createdAt: timestamp(entryAt(join(gitDir, "commondir"))?.mtimeMs),
+      sizeBytes: size ? diskUse(path) : undefined,
+    };
+  });
+  return withCommitsAhead(project.mainDir, reports);
+}
+
+async function awaitingMerge(project: Project) {
+  const kept = keptBranches(project).all();
+  const refs = kept.length > 0 ? await listBranches(project) : [];
+  const branches = kept.flatMap(({ branch, leaseId, rid, baseCommit: base, keptAt }) => {
+    const tip = tipOf(refs, branch);
+    return tip ? { branch, base, tip, leaseId, rid, keptAt } : [];
+  });
+  return withCommitsAhead(project.mainDir, branches);
+}
+
+function byAge(a: Lease, b: Lease): number {
+  return a.createdAt.localeCompare(b.createdAt);
+}

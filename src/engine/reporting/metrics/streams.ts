@@ -1,0 +1,122 @@
+// Reads the event streams a chunk at a time, so that their size never decides how much memory a report takes.
+
+import { closeSync, openSync, readSync } from "node:fs";
+import { explain } from "../../platform/errors";
+import { entryAt, listFolder } from "../../platform/files";
+import { type HasState, statePath } from "../../platform/layout";
+import { SCHEMA_VERSION } from "../../platform/records";
+import { isObject, plural } from "../../platform/text";
+import { streamFile } from "../../state/events";
+import { Newest } from "./newest";
+
+const CHUNK_BYTES = 64 * 1024;
+const TAIL_BYTES = 4096;
+
+/** A line of a stream. Only the envelope is checked: categories and fields from a later release pass through. */
+export interface StoredEvent {
+  ts: string;
+  sessionId: string;
+  category: string;
+  sliceRid?: unknown;
+  role?: unknown;
+  detail: Record<string, unknown>;
+}
+
+/** Takes one event and its time in milliseconds. */
+export type Visitor = (event: StoredEvent, at: number) => void;
+
+/** One session's stream, or every session's. */
+export function streamsOf(state: HasState, sessionId?: string): string[] {
+  if (sessionId !== undefined) return [streamFile(state, sessionId)];
+  return listFolder(statePath(state, "sessions"))
+    .sort()
+    .map((folder) => statePath(state, "sessions", folder, "metrics", "slices.jsonl"));
+}
+
+/** Judged by the last lines of each stream, since copying a repository changes its files' times. */
+export function latestSession(state: HasState): string | undefined {
+  const newest = new Newest<StoredEvent>(1);
+  const reader = new StreamReader();
+  for (const file of streamsOf(state)) reader.read(file, (event, at) => newest.offer(event, at), TAIL_BYTES);
+  return newest.inOrder()[0]?.sessionId;
+}
+
+/** Reads streams for one report. Nothing in them stops it; what it passes over comes out as warnings. */
+export class StreamReader {
+  skippedLines = 0;
+  private firstSkipped = "";
+  private file = "";
+  private line = 0;
+  private readonly unreadable: string[] = [];
+
+  read(file: string, visit: Visitor, lastBytes = Infinity): void {
+    try {
+      const size = entryAt(file)?.size;
+      if (!size) return;
+      this.file = file;
+      this.line = 0;
+      for (const line of linesOf(file, Math.max(0, size - lastBytes))) {
+        this.line++;
+        // Trimming also takes off a carriage return and a BOM.
+        const text = line.trim();
+        if (text === "") continue;
+        const event = parseEvent(text);
+        const at = event ? Date.parse(event.ts) : Number.NaN;
+        if (event && !Number.isNaN(at)) visit(event, at);
+        else this.skipLine();
+      }
+    } catch (error) {
+      this.unreadable.push(`${file} could not be read and was left out. ${explain(error).message}`);
+    }
+  }
+
+  /** Counts the line being read as one that could not be used. */
+  skipLine(): void {
+    if (this.skippedLines++ === 0) this.firstSkipped = `${this.file}:${this.line}`;
+  }
+
+  get warnings(): string[] {
+    if (this.skippedLines === 0) return this.unreadable;
+    const lines = plural(this.skippedLines, "line");
+    const skipped = `Skipped ${lines}: torn, not UTF-8 or of an unknown kind. The first is ${this.firstSkipped}.`;
+    return [skipped, ...this.unreadable];
+  }
+}
+
+function* linesOf(file: string, start: number): Generator<string> {
+  const fd = openSync(file, "r");
+  try {
+    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
+    const decoder = new TextDecoder();
+    let unfinished = "";
+    for (let position = start; ; ) {
+      const length = readSync(fd, chunk, 0, CHUNK_BYTES, position);
+      if (length === 0) break;
+      position += length;
+      const lines = decoder.decode(chunk.subarray(0, length), { stream: true }).split("\n");
+      lines[0] = unfinished + lines[0];
+      unfinished = lines.pop() ?? "";
+      yield* lines;
+    }
+    yield unfinished;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Checked by hand: this runs once for every line ever written. */
+function parseEvent(line: string): StoredEvent | undefined {
+  try {
+    const event = JSON.parse(line);
+    const { schemaVersion, ts, sessionId, category, detail } = event;
+    const hasEnvelope = typeof ts === "string" && typeof sessionId === "string" && typeof category === "string";
+    return hasEnvelope && isObject(detail) && schemaVersion <= SCHEMA_VERSION ? event : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A field of an event as text, whatever its writer put there. */
+export function textOf(field: unknown, fallback = "unknown"): string {
+  return typeof field === "string" ? field : fallback;
+}

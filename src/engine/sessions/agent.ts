@@ -1,0 +1,109 @@
+// What the engine needs of an agent client. src/agents holds one adapter for each; the engine knows none by name.
+
+import type { Dialect } from "../shell/operations";
+import type { AgentWiring } from "../wiring/types";
+
+export type Payload = Record<string, unknown>;
+export type Env = Readonly<Record<string, string | undefined>>;
+
+export interface Caller {
+  sessionId: string;
+  /** Set inside a sub-agent, by the clients that say so. */
+  agentId: string | undefined;
+  /** The folder the call runs in. */
+  cwd: string;
+}
+
+export interface FileEdit {
+  /** Absolute. */
+  path: string;
+  /** The file's text after the edit, where the call tells. */
+  apply?(before: string): string;
+}
+
+export type ToolAction =
+  | { kind: "shell"; command: string; dialect: Dialect }
+  | { kind: "edit"; edits: FileEdit[] }
+  | { kind: "skill"; skill: string }
+  /** The agent's own worktree feature is about to make a tree. */
+  | { kind: "isolate" }
+  /** A message that resumes a sub-agent, named by its id or its alias. */
+  | { kind: "message"; agentId: string }
+  | { kind: "other" };
+
+export interface ToolCall extends Caller {
+  /** The same when one call reaches the gate twice. */
+  callId: string | undefined;
+  action: ToolAction;
+}
+
+export interface Objection {
+  decision: "deny" | "ask";
+  reason: string;
+}
+
+export type SessionChange =
+  | { kind: "session-start"; source: "startup" | "resume" | "clear" | "compact" }
+  /** `continues`: the same process goes on under a new session id. */
+  | { kind: "session-end"; continues: boolean }
+  | { kind: "agent-start" }
+  | { kind: "agent-stop" }
+  /** The parent's call returned, and ties a sub-agent to the prompt it was given. */
+  | { kind: "agent-launched"; launchedId: string; prompt: string; alias: string | undefined }
+  | { kind: "entered"; path: string }
+  | { kind: "left" }
+  | { kind: "other" };
+
+export type SessionEvent = Caller & SessionChange;
+
+/** How a tree is checked out, in no client's terms. */
+export interface CheckoutOptions {
+  /** "fresh", "head" or a ref. */
+  base?: string;
+  /** A pull request to fetch and start from. */
+  pullRequest?: string;
+  sparsePaths?: string[];
+  /** Folders to link to the main checkout's instead of making them anew. */
+  symlinks?: string[];
+}
+
+export interface CreateRequest extends Caller {
+  name: string;
+  /** Who the tree is for. A "person" asked at start-up; a "session" asked through a tool. */
+  for: "person" | "session" | "sub-agent";
+}
+
+export interface NativeWorktrees {
+  /** `agentId` is that of the sub-agent the tree is for, if the request tells. */
+  readCreateRequest(payload: Payload): CreateRequest;
+  /** The client's own worktree settings, which our hook must honour because it replaces native creation. */
+  checkoutOptions(request: CreateRequest, mainCheckout: string | undefined): Promise<CheckoutOptions>;
+  /** Text from the call that starts a sub-agent: the call in `payload`, or the one that started its sender. */
+  launchText(payload: Payload): Promise<string | undefined>;
+}
+
+export interface Agent {
+  id: string;
+  name: string;
+  /** Whether an `ask` really reaches the person. */
+  canAsk: boolean;
+
+  /** The readers throw an Error that names the field when a payload lacks one. */
+  readToolCall(payload: Payload): ToolCall;
+  readSessionEvent(payload: Payload): SessionEvent;
+  /** What to print on stdout. */
+  formatObjection(objection: Objection, payload: Payload): string;
+  formatContext(text: string, payload: Payload): string;
+
+  /** The client's pid, for a client that tells its hooks and commands. */
+  clientPid(env: Env): number | undefined;
+  /** Set if `env` is that of a command this client runs. */
+  recognise(env: Env): { sessionId: string | undefined; agentId: string | undefined } | undefined;
+  /** What the person must change when the client's sandbox keeps a command from writing these folders. */
+  sandboxAdvice?(env: Env, folders: { commonDir: string; root: string }): string | undefined;
+  /** The tool call that starts a sub-agent. `isolated` asks for the client's own worktree feature. */
+  subAgentCall(task: { title: string; prompt: string; isolated: boolean }): { tool: string; input: Payload };
+
+  nativeWorktrees?: NativeWorktrees;
+  wiring: AgentWiring;
+}

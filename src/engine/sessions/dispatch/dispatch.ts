@@ -1,0 +1,63 @@
+import type { Project } from "../../config/project";
+import { createLease, type LeaseRequest } from "../../lifecycle/create";
+import { randomId } from "../../platform/ids";
+import { withLock } from "../../platform/lock";
+import { timestamp } from "../../platform/units";
+import type { Custody } from "../../state/draft";
+import { dispatchKey, spawnerKey } from "../../state/holders";
+import type { Lease } from "../../state/lease";
+import { hideReports, reportPath } from "../../tree/reports";
+import type { Agent } from "../agent";
+import { promptOf, titleOf } from "./prompt";
+import { type Dispatch, recordDispatchEvent, saveDispatch } from "./records";
+
+interface DispatchRequest extends Pick<Dispatch, "rid" | "role" | "isolation"> {
+  task: string;
+  ttlMs: number | undefined;
+  image: string | undefined;
+  checkout: LeaseRequest["checkout"];
+  custody: Custody;
+  agent: Agent;
+  /** Leave the lease to the client's create hook, the only way to start its sub-agent inside the tree. */
+  native: boolean;
+}
+
+export interface Dispatched {
+  dispatch: Dispatch;
+  lease: Lease | undefined;
+  prompt: string;
+  toolCall: ReturnType<Agent["subAgentCall"]>;
+}
+
+export async function dispatchTask(project: Project, request: DispatchRequest): Promise<Dispatched> {
+  const { rid, role, isolation, task, native, checkout } = request;
+  const { sessionId, owner } = request.custody;
+  const dispatchId = randomId();
+  const terms = { dispatchId, sessionId, rid, role, owner, purpose: summaryOf(task) };
+  const ttlMs = request.ttlMs ?? project.config.ttlMsFor(role);
+  const report = reportPath(project, terms);
+  const lease =
+    isolation === "none" || native
+      ? undefined
+      : await createLease(project, {
+          ...{ ...terms, ttlMs, name: `${rid}-${role}`, checkout, tenure: "agent", working: [] },
+          holders: [dispatchKey(dispatchId), spawnerKey(sessionId)],
+          container: isolation === "container" ? { image: request.image } : undefined,
+        });
+
+  const dispatch: Dispatch = {
+    ...{ ...terms, isolation, ttlMs, leaseId: lease?.leaseId ?? null, launch: native ? "awaited" : null },
+    ...{ reportPath: report, createdAt: timestamp(), heartbeatAt: null, note: null, outcome: null, finalizedAt: null },
+  };
+  await withLock(project, "dispatches", () => saveDispatch(project, dispatch));
+  hideReports(project);
+  recordDispatchEvent(project, dispatch, "dispatch");
+  const prompt = promptOf(dispatch, lease, task);
+  const toolCall = request.agent.subAgentCall({ title: titleOf(dispatch), prompt, isolated: native });
+  return { dispatch, lease, prompt, toolCall };
+}
+
+function summaryOf(task: string): string {
+  const [line = ""] = task.trim().split(/\r?\n/, 1);
+  return [...line.slice(0, 200)].slice(0, 80).join("");
+}

@@ -1,0 +1,46 @@
+import type { Project } from "../config/project";
+import type { Base } from "../lifecycle/base";
+import { randomId } from "../platform/ids";
+import { timestamp } from "../platform/units";
+import type { Lease } from "./lease";
+
+/** Who answers for a lease. */
+export type Custody = Pick<Lease, "sessionId" | "tenure" | "owner" | "holders" | "working">;
+
+export type Terms = Custody &
+  Pick<Lease, "rid" | "role" | "purpose"> &
+  Partial<Pick<Lease, "leaseId" | "ttlMs" | "hookName" | "dispatchId" | "awaitsDispatch">>;
+
+export const DEFAULT_ROLE = "agent";
+
+export function personalCustody(sessionId: string): Custody {
+  return { sessionId, tenure: "person", owner: null, holders: [], working: [] };
+}
+
+/** The record of a lease that has no tree yet. */
+export function draftLease(
+  { config }: Project,
+  terms: Terms,
+  place: Base & Pick<Lease, "path" | "branch" | "ownsBranch">,
+): Lease {
+  const { rid, role, purpose, sessionId, tenure, owner, holders, working } = terms;
+  const ttlMs = terms.ttlMs ?? config.ttlMsFor(role);
+  const now = Date.now();
+  return {
+    ...{ leaseId: terms.leaseId ?? randomId(), rid, role, purpose, sessionId, ...place },
+    ...{ isolation: "worktree", status: "creating", createdAt: timestamp(now), expiresAt: timestamp(now + ttlMs) },
+    ...{ ttlMs, tenure, owner, currentSession: sessionId, holders, working },
+    ...{ idleSince: null, operator: null, due: null, kept: null },
+    hookName: terms.hookName ?? null,
+    dispatchId: terms.dispatchId ?? null,
+    awaitsDispatch: terms.awaitsDispatch ?? false,
+    ...{ gitDir: null, checkedOutAt: null, sparsePaths: [], symlinks: [], image: null, ports: {} },
+    setup: { done: [], warnings: [] },
+    ending: null,
+  };
+}
+
+/** What changes when a tree is ready. Its time starts now, however long setup took. */
+export function activation({ ttlMs }: Lease): Partial<Lease> {
+  return { status: "active", operator: null, ending: null, expiresAt: timestamp(Date.now() + ttlMs) };
+}

@@ -1,0 +1,77 @@
+// Ended leases, indexed by name and by day, so that no command but `list --all` ever reads them all.
+
+import { rmSync } from "node:fs";
+import { appendLine, listFolder, readLines, writeAtomically } from "../platform/files";
+import { digest } from "../platform/ids";
+import { type HasState, statePath } from "../platform/layout";
+import { RecordFolder, writeRecord } from "../platform/records";
+import { type EndedLease, endedLeaseSchema } from "./lease";
+import { liveLeases } from "./store";
+
+export function endedLeases(state: HasState): RecordFolder<typeof endedLeaseSchema> {
+  return new RecordFolder(statePath(state, "ended"), endedLeaseSchema);
+}
+
+/** Hold the "leases" lock. */
+export function archive(state: HasState, lease: EndedLease): void {
+  for (const file of indexFiles(state, lease)) {
+    if (!readLines(file).includes(lease.leaseId)) appendLine(file, lease.leaseId);
+  }
+  // Drafted outside their folder, so that `prune` need not list all history to find what a crash left.
+  writeRecord(endedLeases(state).fileOf(lease.leaseId), lease, undefined, state.stateDir);
+}
+
+/** Hold the "leases" lock. */
+export function unarchive(state: HasState, lease: EndedLease): void {
+  endedLeases(state).delete(lease.leaseId);
+  for (const file of indexFiles(state, lease)) {
+    const rest = readLines(file).filter((id) => id !== lease.leaseId);
+    if (rest.length > 0) writeAtomically(file, `${rest.join("\n")}\n`);
+    else rmSync(file, { force: true });
+  }
+}
+
+/** By rid, branch, path or holder; the newest first. */
+export function endedNamed(state: HasState, name: string): EndedLease[] {
+  return loadEnded(state, readLines(nameIndex(state, name))).filter((lease) => namesOf(lease).includes(name));
+}
+
+export function endedBefore(state: HasState, time: string): EndedLease[] {
+  const days = listFolder(statePath(state, "endedByDay")).filter((day) => day <= dayOf(time));
+  const ids = days.flatMap((day) => readLines(statePath(state, "endedByDay", day)));
+  return loadEnded(state, ids).filter(({ ending }) => ending.at < time);
+}
+
+/** The last `most` to end, the newest first. */
+export function endedLately(state: HasState, most: number): EndedLease[] {
+  const days = listFolder(statePath(state, "endedByDay")).sort().reverse().values();
+  const ids = days.flatMap((day) => readLines(statePath(state, "endedByDay", day)).reverse());
+  return loadEnded(state, ids.take(most).toArray());
+}
+
+/** The newest first. A lease that is being restored has both records, and counts as live. */
+export function loadEnded(state: HasState, ids: string[]): EndedLease[] {
+  const ended = new Set(ids).difference(new Set(liveLeases(state).ids()));
+  return endedLeases(state)
+    .scan([...ended])
+    .records.sort((a, b) => b.ending.at.localeCompare(a.ending.at));
+}
+
+function namesOf({ rid, branch, path, holders, dispatchId }: EndedLease): string[] {
+  // A resumed session looks for the trees that it spawned for itself, not for those of its dispatches.
+  return [rid, branch ?? path, path, ...holders.filter((key) => !(dispatchId && key.startsWith("spawner-")))];
+}
+
+function indexFiles(state: HasState, lease: EndedLease): Set<string> {
+  const byName = namesOf(lease).map((name) => nameIndex(state, name));
+  return new Set([statePath(state, "endedByDay", dayOf(lease.ending.at)), ...byName]);
+}
+
+/** Names share 256 files, since a file for each would outweigh the records. */
+function nameIndex(state: HasState, name: string): string {
+  return statePath(state, "endedByName", digest(name, 2));
+}
+
+function dayOf(time: string): string {
+  return time.slice(0, 10);
+}

@@ -1,0 +1,59 @@
+import { appendLine } from "../platform/files";
+import { fileNameFor } from "../platform/ids";
+import { type HasState, statePath } from "../platform/layout";
+import { timestamp } from "../platform/units";
+
+export const LEASE_EVENT_KINDS = [
+  "spawn",
+  "renew",
+  "release",
+  "gc",
+  "autoRelease",
+  "autoRelease-failed",
+  "autoRelease-skipped",
+] as const;
+export type LeaseEventKind = (typeof LEASE_EVENT_KINDS)[number];
+
+/** What each category of event carries in `detail`. */
+export interface EventDetails {
+  lease: {
+    kind: LeaseEventKind;
+    leaseId: string;
+    rid: string;
+    role: string;
+    isolation: string;
+    expiresAt?: string;
+    reason?: string;
+  };
+  gate: { kind: "deny" | "ask"; code: string; subject: string; agentId?: string };
+  grant: { kind: "grant" | "use" | "revoke"; token: string; operation: string; reason?: string };
+  dispatch: {
+    kind: "dispatch" | "heartbeat" | "finalize";
+    dispatchId: string;
+    leaseId?: string;
+    outcome?: string;
+    note?: string;
+  };
+}
+
+type NewEvent = {
+  [Category in keyof EventDetails]: {
+    sessionId: string;
+    category: Category;
+    sliceRid?: string;
+    role?: string;
+    detail: EventDetails[Category];
+  };
+}[keyof EventDetails];
+
+export function streamFile(state: HasState, sessionId: string): string {
+  return statePath(state, "sessions", fileNameFor(sessionId), "metrics", "slices.jsonl");
+}
+
+export function recordEvent(state: HasState, event: NewEvent): void {
+  try {
+    appendLine(streamFile(state, event.sessionId), JSON.stringify({ schemaVersion: 1, ts: timestamp(), ...event }));
+  } catch {
+    // Metrics describe the work and must never stop it.
+  }
+}

@@ -1,0 +1,114 @@
+// From what a person typed to one lease.
+
+import { basename, resolve } from "node:path";
+import { TreewardError } from "../platform/errors";
+import { canonical } from "../platform/files";
+import type { HasState } from "../platform/layout";
+import { expandHome, isWithin } from "../platform/paths";
+import { endedLeases, endedNamed, loadEnded } from "./ended";
+import type { EndedLease, Lease } from "./lease";
+import { liveLeases } from "./store";
+
+/** A shorter one could be a mistyped rid, such as "7", and would hit a lease at random. */
+const ID_PREFIX = /^[0-9a-f]{4,}$/;
+
+export interface LeaseName {
+  /** An id or its prefix, a rid, a branch or a path. Undefined means the lease around `dir`. */
+  name: string | undefined;
+  dir: string;
+}
+
+export function findLive(state: HasState, wanted: LeaseName): Lease {
+  const lease = matchLive(state, wanted);
+  if (lease) return lease;
+  const [ended] = matchEnded(state, wanted);
+  if (!ended) throw notFound(state, wanted, "treeward worktree list");
+  throw new TreewardError("LEASE_NOT_FOUND", `Lease ${ended.leaseId} (${ended.rid}) has ended.`, [
+    `treeward worktree restore ${ended.leaseId}`,
+  ]);
+}
+
+/** A live lease comes before an ended one of the same name. */
+export function findAny(state: HasState, wanted: LeaseName): Lease {
+  return matchLive(state, wanted) ?? findEnded(state, wanted);
+}
+
+/** Falls back on a live lease, so that restoring twice is no error. */
+export function findRestorable(state: HasState, wanted: LeaseName): Lease {
+  return theOne(wanted, matchEnded(state, wanted)) ?? findAny(state, wanted);
+}
+
+export function leaseAround(leases: Lease[], dir: string): Lease | undefined {
+  const real = canonical(dir);
+  const around = leases.filter(({ path }) => real.startsWith(path) && isWithin(path, real));
+  return around.sort((a, b) => b.path.length - a.path.length)[0];
+}
+
+export function matchLive(state: HasState, wanted: LeaseName): Lease | undefined {
+  const { name, dir } = wanted;
+  const folder = liveLeases(state);
+  const byId = name !== undefined && folder.ids().includes(name) ? folder.get(name) : undefined;
+  if (byId) return byId;
+  const { records } = folder.scan();
+  if (name === undefined) return leaseAround(records, dir);
+  const path = pathOf(name, dir);
+  const tiers = [
+    records.filter((lease) => [lease.rid, lease.branch].includes(name) || lease.path === path),
+    records.filter((lease) => basename(lease.path) === name),
+    // Through `get`, so that a damaged record is reported as such.
+    startingWith(name, folder.ids()).flatMap((id) => folder.get(id) ?? []),
+  ];
+  const isPath = name === "." || /^(\.\.?[/\\]|[/\\]|[a-z]:[/\\])/i.test(name);
+  return (
+    theOne(wanted, tiers.find((tier) => tier.length > 0) ?? []) ?? (isPath ? leaseAround(records, path) : undefined)
+  );
+}
+
+function findEnded(state: HasState, wanted: LeaseName): EndedLease {
+  const lease = theOne(wanted, matchEnded(state, wanted));
+  if (!lease) throw notFound(state, wanted, "treeward worktree list --all");
+  return lease;
+}
+
+function matchEnded(state: HasState, { name, dir }: LeaseName): EndedLease[] {
+  if (name === undefined) return endedNamed(state, canonical(dir));
+  const tiers = [
+    () => (/^[\w-]+$/.test(name) ? loadEnded(state, [name]) : []),
+    () => endedNamed(state, name),
+    () => endedNamed(state, pathOf(name, dir)),
+    () => loadEnded(state, startingWith(name, endedLeases(state).ids())),
+  ];
+  return (
+    tiers
+      .values()
+      .map((tier) => tier())
+      .find((leases) => leases.length > 0) ?? []
+  );
+}
+
+function startingWith(prefix: string, ids: string[]): string[] {
+  return ID_PREFIX.test(prefix) ? ids.filter((id) => id.startsWith(prefix)) : [];
+}
+
+function theOne<Found extends Lease>({ name }: LeaseName, candidates: Found[]): Found | undefined {
+  if (candidates.length < 2) return candidates[0];
+  const rows = candidates.slice(0, 20).map(({ leaseId, rid, path, status, ending }) => {
+    return `  ${leaseId}  ${rid}  ${path}${status === "released" ? `  ended ${ending?.at}` : ""}`;
+  });
+  const heading = `"${name ?? "."}" fits ${candidates.length} leases. Nothing was changed. Name one by its id:`;
+  throw new TreewardError("LEASE_AMBIGUOUS", [heading, ...rows].join("\n"));
+}
+
+function pathOf(name: string, dir: string): string {
+  return canonical(resolve(dir, expandHome(name)));
+}
+
+function notFound(state: HasState, { name, dir }: LeaseName, next: string): TreewardError {
+  const problem =
+    name === undefined ? `${resolve(dir)} is not in a lease, so name one` : `No lease is called "${name}"`;
+  const unread = liveLeases(state).scan().damaged[0]?.error;
+  if (unread) {
+    return new TreewardError(unread.code, `${problem}, unless it is this one: ${unread.message}`, unread.nextActions);
+  }
+  return new TreewardError("LEASE_NOT_FOUND", `${problem}. Nothing was changed.`, [next]);
+}

@@ -1,0 +1,67 @@
+// `git worktree add` in two halves: the quick one that needs our lock, and the slow one that must not hold it.
+
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { TreewardError } from "../platform/errors";
+import { canonical, entryAt } from "../platform/files";
+import { gitDirOf } from "../platform/git/locate";
+import type { Repository } from "../platform/git/repository";
+import { type GitOptions, git, tryGit } from "../platform/git/run";
+import { timestamp } from "../platform/units";
+import type { Lease } from "../state/lease";
+import { updateLease } from "../state/store";
+import { lockReason, markAsLeased } from "./site";
+
+export interface Head {
+  /** Null for a detached HEAD. */
+  branch: string | null;
+  commit: string;
+  /** A branch that exists is checked out as it stands, and never moved. */
+  exists: boolean;
+}
+
+type RegisteredLease = Lease & { gitDir: string };
+
+/** Gives the lease a locked, still empty, tree. */
+export async function register(repository: Repository, lease: Lease, head: Head): Promise<RegisteredLease> {
+  const { branch, commit, exists } = head;
+  const how = branch === null ? ["--detach"] : exists ? [] : ["--no-track", "-b", branch];
+  const add = ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason(lease), ...how];
+  let gitDir = "";
+  const registered = await updateLease(repository, lease.leaseId, async () => {
+    await git(repository.mainDir, [...add, "--", lease.path, exists && branch ? branch : commit]);
+    const link = await gitDirOf(lease.path);
+    if (!link) throw new TreewardError("GIT_FAILED", `git made no worktree at ${lease.path}.`);
+    gitDir = canonical(link);
+    markAsLeased(gitDir, lease);
+    // Here, because the first sparse worktree writes to the config that all of them share.
+    if (lease.sparsePaths.length > 0) {
+      await git(lease.path, ["sparse-checkout", "set", "--cone", "--stdin"], { input: lease.sparsePaths.join("\n") });
+    }
+    return { gitDir };
+  });
+  return { ...registered, gitDir };
+}
+
+export async function checkOut(repository: Repository, lease: Lease, deadline: number): Promise<Lease> {
+  const workers = `checkout.workers=${Math.min(8, navigator.hardwareConcurrency * 2)}`;
+  await git(lease.path, ["-c", workers, "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"], by(deadline));
+  return updateLease(repository, lease.leaseId, { checkedOutAt: timestamp() });
+}
+
+export async function runCheckoutHook({ path }: Lease, commit: string, deadline: number): Promise<void> {
+  const hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(commit.length), commit, "1"];
+  await git(path, hook, by(deadline));
+}
+
+function by(deadline: number): GitOptions {
+  return { timeoutMs: Math.max(1, deadline - Date.now()) };
+}
+
+/** Fills in what a killed checkout left out, overwriting nothing, so that what remains different is someone's work. */
+export async function completeCheckout({ path, gitDir }: { path: string; gitDir: string }): Promise<void> {
+  rmSync(join(gitDir, "index.lock"), { force: true });
+  if (entryAt(join(gitDir, "index"))) return;
+  await tryGit(path, ["read-tree", "HEAD"]);
+  await tryGit(path, ["checkout-index", "--all", "--quiet"], { timeoutMs: 120_000 });
+}

@@ -1,0 +1,151 @@
+// The one function that decides what a tree holds that exists nowhere else. Every removal goes through it,
+// and when it cannot tell, the answer is "work".
+
+import { join, relative } from "node:path";
+import type { Project } from "../config/project";
+import { canonical, entryAt, listFolder } from "../platform/files";
+import { IndexFile } from "../platform/git/index-file";
+import { gitDirOf } from "../platform/git/locate";
+import { gitLines } from "../platform/git/run";
+import { readStatus, type Status } from "../platform/git/status";
+import { readTracked } from "../platform/git/tracked";
+import { type Registration, registrations } from "../platform/git/worktrees";
+import { isWithin } from "../platform/paths";
+import { plural } from "../platform/text";
+import { everythingIn } from "../platform/walk";
+import { changeDetector } from "./baseline";
+import { found, type Holdings, noHoldings, unknownHoldings, type Work } from "./holdings";
+import { cacheMatcher, findLoose } from "./loose";
+import { pausedOperations } from "./operations";
+import { moduleDirsIn, ownCommits, recordedCommit, worktreesOfModules } from "./submodules";
+
+export interface Tree {
+  path: string;
+  gitDir: string;
+  /** These two are unknown for an unmanaged tree. */
+  leaseId?: string;
+  baseCommit?: string;
+}
+
+/** `known` saves a caller with many trees from reading git's list once for each. */
+export async function inspect(project: Project, tree: Tree, known?: Registration[]): Promise<Holdings> {
+  try {
+    const holdings = await inspectCheckout(project, tree, changeDetector(project, tree.leaseId, tree.path));
+    const seenNested = holdings.work.some(({ kind }) => kind === "worktree");
+    if (!seenNested) holdings.work.push(...nestedWorktrees(tree.path, known ?? registrations(project)));
+    holdings.work.push(...(await strandedCommits(tree, holdings)));
+    return holdings;
+  } catch (error) {
+    return unknownHoldings(error);
+  }
+}
+
+export function nestedWorktrees(folder: string, known: Registration[]): Work[] {
+  const nested = known.filter(({ path }) => path !== folder && path.startsWith(folder) && isWithin(folder, path));
+  return found(
+    "worktree",
+    "nested worktree",
+    nested.flatMap(({ path }) => (entryAt(path) ? relative(folder, path) : [])),
+  );
+}
+
+async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: string) => boolean): Promise<Holdings> {
+  const isSparse = entryAt(join(tree.gitDir, "info", "sparse-checkout")) !== undefined;
+  const index = IndexFile.read(tree.gitDir);
+  const [status, tracked] = await Promise.all([readStatus(tree.path, index), readTracked(tree.path, isSparse, index)]);
+  const edited = [...status.edited, ...tracked.hiddenEdits];
+  // Git passes over a repository made in a tracked folder, and over files in a submodule that was never set up.
+  const overlooked = [
+    ...[...tracked.folders].filter((folder) => entryAt(join(tree.path, folder, ".git"))),
+    ...tracked.submodules.filter((path) => holdsStrayFiles(join(tree.path, path))),
+  ];
+  const untracked = findLoose(tree.path, [...status.untracked, ...overlooked]);
+  const ignored = findLoose(tree.path, status.ignored, cacheMatcher(project.config.caches, tracked.folders));
+  const repositories = [...untracked.repositories, ...ignored.repositories].filter(([, all]) => all.some(isChanged));
+
+  const holdings: Holdings = {
+    ...noHoldings(),
+    tip: status.tip,
+    branch: status.branch,
+    work: [
+      ...found("edited", "edited file", edited.filter(isChanged)),
+      ...found("staged", "staged change", status.staged),
+      ...found("untracked", "untracked file", untracked.files.filter(isChanged)),
+      ...found("repository", "nested repo", [...new Map(repositories).keys()]),
+      ...found("worktree", "nested worktree", [...untracked.worktrees, ...ignored.worktrees]),
+      ...found("worktree", "submodule worktree", worktreesOfModules(tree.gitDir)),
+      ...(await pausedOperations(tree.gitDir)),
+    ],
+    unique: [
+      ...[...edited, ...status.staged, ...untracked.files, ...ignored.files.filter(isChanged)],
+      ...repositories.flatMap(([, all]) => all),
+    ],
+    settled: [...status.ignored, ...tracked.submodules],
+  };
+  await addSubmodules(project, tree, tracked.submodules, isChanged, holdings);
+  return holdings;
+}
+
+/** A submodule with anything of its own is saved whole, because no remote could give its checkout back. */
+async function addSubmodules(
+  project: Project,
+  tree: Tree,
+  paths: string[],
+  isChanged: (path: string) => boolean,
+  holdings: Holdings,
+): Promise<void> {
+  const unvisited = new Set(moduleDirsIn(tree.gitDir));
+  for (const path of paths) {
+    const folder = join(tree.path, path);
+    const link = await gitDirOf(folder);
+    if (!link) continue;
+    const gitDir = canonical(link);
+    unvisited.delete(gitDir);
+    const baseCommit = await recordedCommit(tree.path, tree.baseCommit, path);
+    const below = (inner: string) => `${path}/${inner}`;
+    const [inner, commits] = await Promise.all([
+      inspectCheckout(project, { path: folder, gitDir, baseCommit }, (file) => isChanged(below(file))),
+      ownCommits(gitDir, baseCommit),
+    ]);
+    holdings.work.push(...inner.work.map((work) => ({ ...work, paths: work.paths.map(below) })));
+    if (commits === "live") holdings.work.push({ kind: "submodule", summary: "submodule commits", paths: [path] });
+
+    // Setup can make again only a submodule whose repository git keeps for it.
+    const isPlain = isWithin(tree.gitDir, gitDir) && !inner.uniqueModules && !holdings.unique.includes(path);
+    if (isPlain && commits === "none" && inner.work.length === 0) {
+      holdings.unique.push(...inner.unique.map(below));
+      continue;
+    }
+    holdings.uniqueModules = true;
+    holdings.unique = holdings.unique.concat(everythingIn(tree.path, path));
+    holdings.submodules.push({ path, gitDir }, ...(await nestedSubmodules(tree.path, path)));
+  }
+  for (const gitDir of unvisited) {
+    holdings.uniqueModules = true;
+    const name = relative(join(tree.gitDir, "modules"), gitDir);
+    if ((await ownCommits(gitDir, await recordedCommit(tree.path, tree.baseCommit, name))) !== "live") continue;
+    holdings.work.push({ kind: "submodule", summary: "commits in a removed submodule", paths: [name] });
+  }
+}
+
+async function nestedSubmodules(tree: string, path: string): Promise<Holdings["submodules"]> {
+  const links = everythingIn(tree, path).filter((file) => file.endsWith("/.git") && file !== `${path}/.git`);
+  const submodules = links.map(async (link) => {
+    const folder = link.slice(0, -"/.git".length);
+    const gitDir = await gitDirOf(join(tree, folder));
+    return gitDir ? [{ path: folder, gitDir: canonical(gitDir) }] : [];
+  });
+  return (await Promise.all(submodules)).flat();
+}
+
+async function strandedCommits(tree: Tree, { tip, branch }: Pick<Status, "tip" | "branch">): Promise<Work[]> {
+  if (branch !== null || tip === null) return [];
+  const commits = await gitLines(tree.path, ["rev-list", tip, "--not", "--branches", "--tags", "--remotes", "--"]);
+  if (commits.length === 0) return [];
+  return [{ kind: "commits", summary: `${plural(commits.length, "commit")} on a detached HEAD`, paths: [] }];
+}
+
+function holdsStrayFiles(submodule: string): boolean {
+  const names = listFolder(submodule);
+  return names.length > 0 && !names.includes(".git");
+}

@@ -1,0 +1,78 @@
+import { writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { TreewardError } from "../../platform/errors";
+import { deleteTree } from "../../platform/files";
+import { git } from "../../platform/git/run";
+import type { HasState } from "../../platform/layout";
+import { withForwardSlashes } from "../../platform/paths";
+import { someOf } from "../../platform/text";
+import type { EndedLease } from "../../state/lease";
+import { applyEntries, type Entry, mismatches } from "./entries";
+import { hasIndex, type Manifest, readManifest, rescuePaths } from "./manifest";
+
+export interface Rescue extends Manifest {
+  paths: ReturnType<typeof rescuePaths>;
+}
+
+interface Checkout {
+  path: string;
+  gitDir: string;
+}
+
+/** Checks every saved file before anything is made from it. */
+export async function openRescue(state: HasState, { leaseId, ending }: EndedLease): Promise<Rescue> {
+  const paths = rescuePaths(state, leaseId);
+  const manifest = readManifest(state, leaseId);
+  const damaged = [...(await mismatches(paths.files, manifest.files)), ...(await mismatches(paths.git, manifest.git))];
+  if (ending.savedFiles > 0 && manifest.files.length === 0) damaged.push("manifest.json");
+  if (damaged.length === 0) return { ...manifest, paths };
+  throw new TreewardError(
+    "STATE_CORRUPT",
+    `The rescue in ${paths.folder} is damaged (${someOf(damaged)}). Nothing was changed; copy what you need from it.`,
+  );
+}
+
+/** Before the checkout, which they steer. */
+export function applySparseSettings(rescue: Rescue, { gitDir }: Checkout): void {
+  applyEntries(rescue.paths.git, within(rescue.git, ["config.worktree", "info"]), gitDir);
+}
+
+/** Before setup, which could not fetch commits that exist only here. */
+export async function applySubmodules(rescue: Rescue, checkout: Checkout): Promise<void> {
+  applyEntries(rescue.paths.git, within(rescue.git, ["modules"]), checkout.gitDir);
+  applyEntries(rescue.paths.files, within(rescue.files, submodulePaths(rescue)), checkout.path);
+  // The two halves of a submodule point at each other, and either may have a new name.
+  for (const submodule of rescue.submodules) {
+    const [folder, gitDir] = [join(checkout.path, submodule.path), join(checkout.gitDir, submodule.gitDir)];
+    const route = (from: string, to: string) => withForwardSlashes(relative(from, to));
+    writeFileSync(join(folder, ".git"), `gitdir: ${route(folder, gitDir)}\n`);
+    const config = ["config", "--file", join(gitDir, "config")];
+    await git(checkout.path, [...config, "core.worktree", route(gitDir, folder)]);
+  }
+}
+
+/** After setup, so that what was saved wins over what setup made. */
+export async function applyWork(rescue: Rescue, checkout: Checkout, sameHead: boolean): Promise<void> {
+  const inSubmodules = new Set(within(rescue.files, submodulePaths(rescue)));
+  const isDone = (entry: Entry) => inSubmodules.has(entry) && entry.type !== "folder";
+  const files = rescue.files.filter((entry) => !isDone(entry));
+  applyEntries(rescue.paths.files, files, checkout.path);
+
+  const skipped = new Set(within(rescue.git, sameHead ? ["modules"] : ["modules", "HEAD", "reftable"]));
+  const gitFiles = rescue.git.filter((entry) => !skipped.has(entry));
+  applyEntries(rescue.paths.git, gitFiles, checkout.gitDir);
+  // An intent to add names the empty blob, which is in no tree and so was not pinned.
+  if (hasIndex(rescue)) await git(checkout.path, ["hash-object", "-w", "--stdin"], { input: "" });
+}
+
+export function discardRescue(state: HasState, leaseId: string): void {
+  deleteTree(rescuePaths(state, leaseId).folder);
+}
+
+function submodulePaths({ submodules }: Rescue): string[] {
+  return submodules.map(({ path }) => path);
+}
+
+function within(entries: Entry[], tops: string[]): Entry[] {
+  return entries.filter(({ path }) => tops.some((top) => path === top || path.startsWith(`${top}/`)));
+}

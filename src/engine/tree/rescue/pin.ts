@@ -1,0 +1,94 @@
+// One ref keeps alive every git object that a rescue needs, or that only the tree still knew of.
+
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
+import { entryAt, readText } from "../../platform/files";
+import { ownRefsInReftable } from "../../platform/git/refs";
+import type { Repository } from "../../platform/git/repository";
+import { git, gitLines, gitRecords, tryGit } from "../../platform/git/run";
+import { PLAINLY, withScratchIndex } from "../../platform/git/scratch-index";
+import { walk } from "../../platform/walk";
+
+export const PINS = "refs/treeward/rescues/";
+const OBJECT_ID = /\b(?!0{40})(?:[0-9a-f]{64}|[0-9a-f]{40})\b/g;
+const HOLDS_NO_IDS = /^(index|sharedindex\..*|modules|reftable|lfs|FETCH_HEAD)$/;
+
+const TREES_OF_INDEX = [
+  ...["--objects", "--no-object-names", "--filter=object:type=tree", "--filter-provided-objects"],
+  ...["--single-worktree", "--indexed-objects"],
+];
+
+interface PinRequest {
+  leaseId: string;
+  baseCommit: string;
+  tips: string[];
+  /** Git's folder for the tree, if it still has one. */
+  gitDir: string | undefined;
+  withIndex: boolean;
+  /** Saved files can be restored only over their commit. */
+  withFiles: boolean;
+}
+
+export async function pin({ mainDir }: Repository, request: PinRequest): Promise<void> {
+  const { leaseId, baseCommit, tips, gitDir, withIndex, withFiles } = request;
+  const ids = new Set([...tips, ...(gitDir ? await idsNamedIn(gitDir) : [])]);
+  // Most trees never leave their base, and a ref for each would slow git down.
+  if (!withIndex && !withFiles && ids.isSubsetOf(new Set([baseCommit]))) return;
+
+  const ref = PINS + leaseId;
+  // An earlier pin, from before a restore, is carried on.
+  const input = `${[...ids, ref, `^${baseCommit}`].join("\n")}\n`;
+  const graph = await gitLines(mainDir, ["rev-list", "--ignore-missing", "--parents", "--stdin"], { input });
+  const rows = graph.map((line) => line.split(" "));
+  const reached = new Set(rows.flatMap(([, ...parents]) => parents));
+  const heads = [...new Set([...rows.map(([id = ""]) => id), ...tips])].filter((id) => !reached.has(id));
+  const [only, ...others] = heads;
+  const tree = withIndex && gitDir ? await treeOfIndex(gitDir) : undefined;
+  const target = only && others.length === 0 && !tree ? only : await joinCommits(mainDir, heads, tree, leaseId);
+  await git(mainDir, ["update-ref", ref, target]);
+}
+
+/** The reflog, and whatever a paused rebase, merge or bisect has written down. */
+async function idsNamedIn(gitDir: string): Promise<string[]> {
+  const texts: string[] = [];
+  walk(gitDir, "", (path, isFolder) => {
+    if (HOLDS_NO_IDS.test(path)) return false;
+    if (!isFolder && entryAt(join(gitDir, path))?.isFile()) texts.push(readText(join(gitDir, path)) ?? "");
+    return true;
+  });
+  if (entryAt(join(gitDir, "reftable"))) {
+    texts.push((await tryGit(gitDir, ["--git-dir=.", "rev-list", "--walk-reflogs", "HEAD", "--"])).stdout);
+    texts.push(...(await ownRefsInReftable(gitDir)).map(({ id }) => id));
+  }
+  return texts.join("\n").match(OBJECT_ID) ?? [];
+}
+
+/** An index in conflict has no tree, so its blobs, and the folders it has cached, are listed flat. */
+async function treeOfIndex(gitDir: string): Promise<string> {
+  // On a copy: rewritten from here, the real one would pass off an edit made in the second of its `add` as clean.
+  const written = await withScratchIndex((env) => {
+    if (entryAt(join(gitDir, "index"))) copyFileSync(join(gitDir, "index"), env.GIT_INDEX_FILE);
+    return tryGit(gitDir, [...PLAINLY, "--git-dir=.", "write-tree"], { env });
+  });
+  if (written.ok) return written.stdout.trim();
+  const entries = await gitRecords(gitDir, ["--git-dir=.", "ls-files", "-z", "--stage"]);
+  const blobs = new Set(entries.filter((entry) => !entry.startsWith("160000")).map((entry) => entry.split(" ")[1]));
+  const trees = await gitLines(gitDir, ["--git-dir=.", "rev-list", ...TREES_OF_INDEX]);
+  const rows = [
+    ...[...blobs].map((id) => `100644 blob ${id}\t${id}\n`),
+    ...trees.map((id) => `40000 tree ${id}\t${id}\n`),
+  ];
+  const input = rows.join("");
+  return (await git(gitDir, ["--git-dir=.", "mktree", "--missing"], { input })).trim();
+}
+
+/** Written by hand, so that it needs no identity and asks for no signature. */
+async function joinCommits(cwd: string, parents: string[], tree: string | undefined, leaseId: string) {
+  const signature = `treeward <treeward@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
+  const lines = [
+    `tree ${tree ?? (await git(cwd, ["mktree"], { input: "" })).trim()}`,
+    ...parents.map((parent) => `parent ${parent}`),
+    ...[`author ${signature}`, `committer ${signature}`, "", `Rescue of lease ${leaseId}`, ""],
+  ];
+  return (await git(cwd, ["hash-object", "-t", "commit", "-w", "--stdin"], { input: lines.join("\n") })).trim();
+}

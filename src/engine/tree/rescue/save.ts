@@ -1,0 +1,116 @@
+import { mkdirSync } from "node:fs";
+import { join, relative } from "node:path";
+import type { Project } from "../../config/project";
+import { explain, TreewardError } from "../../platform/errors";
+import { deleteTree, entryAt } from "../../platform/files";
+import { isWithin, withForwardSlashes } from "../../platform/paths";
+import { writeRecord } from "../../platform/records";
+import { formatSize } from "../../platform/units";
+import { walk } from "../../platform/walk";
+import type { Lease } from "../../state/lease";
+import type { Holdings } from "../holdings";
+import { describeEntries, type Entry, sizeOf, storeEntries } from "./entries";
+import { hasIndex, type Manifest, rescuePaths } from "./manifest";
+import { pin } from "./pin";
+
+/** What ties git's folder to one place, and what a dead process left in it. */
+const NEVER_SAVED = /^(gitdir|commondir|locked|treeward-lease)$|\.lock$/;
+const SPARSE_SETTINGS = /^(config\.worktree|info)(\/|$)/;
+
+interface RescueRequest {
+  lease: Lease;
+  holdings: Holdings;
+  branchTip: string | null;
+  /** Each is undefined if it is gone. */
+  tree: string | undefined;
+  gitDir: string | undefined;
+  /** Also save the index, and what git cannot see: modes, line ends, empty folders. */
+  exact: boolean;
+  /** The rescue from before teardown, to add to. What it holds stays, even if it has been deleted or reverted since. */
+  earlier?: Manifest;
+}
+
+/** Returns only when every copy has been checked against its source. On failure, the tree must stay. */
+export async function saveRescue(project: Project, request: RescueRequest): Promise<Manifest> {
+  const { lease, holdings, branchTip, gitDir, exact } = request;
+  const { folder } = rescuePaths(project, lease.leaseId);
+  try {
+    const tips = [holdings.tip, branchTip].filter((tip) => tip !== null);
+    await pin(project, { ...lease, tips, gitDir, withIndex: exact, withFiles: holdings.unique.length > 0 });
+    if (!request.earlier) deleteTree(folder);
+    return await saveFiles(project, request);
+  } catch (error) {
+    if (!request.earlier) deleteTree(folder);
+    const { code, message } = explain(error);
+    if (code === "RESCUE_TOO_LARGE") throw error;
+    const reason = `The rescue of ${lease.path} failed, so the tree was left as it is: ${message}`;
+    throw new TreewardError(code === "DISK_FULL" ? code : "RESCUE_FAILED", reason, [
+      `treeward worktree status ${lease.leaseId}`,
+    ]);
+  }
+}
+
+async function saveFiles(project: Project, request: RescueRequest): Promise<Manifest> {
+  const { lease, holdings, tree, gitDir, exact, earlier } = request;
+  const saved = new Set(earlier?.files.map(({ path }) => path));
+  const touched = (tree && exact ? touchedSinceCheckout(tree, lease, holdings) : []).filter((path) => !saved.has(path));
+  const files = tree ? describeEntries(tree, holdings.unique.concat(touched)) : [];
+  // An index belongs with the commit it was made on.
+  const withIndex = earlier && hasIndex(earlier) ? holdings.tip !== lease.ending?.tip : exact;
+  const git = gitDir ? describeEntries(gitDir, gitFilesToSave(gitDir, withIndex, holdings.uniqueModules)) : [];
+  checkSize(project, lease, [...files, ...git]);
+  if (files.length + git.length === 0) return earlier ?? { files, git, submodules: [] };
+
+  const paths = rescuePaths(project, lease.leaseId);
+  mkdirSync(paths.folder, { recursive: true, mode: 0o700 });
+  const submodules = holdings.submodules.flatMap(({ path, gitDir: own }) =>
+    gitDir && isWithin(gitDir, own) ? { path, gitDir: withForwardSlashes(relative(gitDir, own)) } : [],
+  );
+  const manifest: Manifest = {
+    files: addTo(earlier?.files, await storeEntries(tree ?? "", files, paths.files)),
+    git: addTo(earlier?.git, await storeEntries(gitDir ?? "", git, paths.git)),
+    submodules: [...(earlier?.submodules ?? []), ...submodules],
+  };
+  writeRecord(paths.manifest, manifest, 0o600);
+  return manifest;
+}
+
+function touchedSinceCheckout(tree: string, { checkedOutAt, createdAt }: Lease, { settled }: Holdings): string[] {
+  const since = Date.parse(checkedOutAt ?? createdAt);
+  const skipped = new Set([".git", ...settled]);
+  const touched: string[] = [];
+  walk(tree, "", (path, isFolder) => {
+    if (skipped.has(path)) return false;
+    if (isFolder || (entryAt(join(tree, path))?.ctimeMs ?? 0) > since) touched.push(path);
+    return true;
+  });
+  return touched;
+}
+
+function gitFilesToSave(gitDir: string, exact: boolean, withModules: boolean): string[] {
+  const paths: string[] = [];
+  walk(gitDir, "", (path) => {
+    const wanted = /^modules(\/|$)/.test(path) ? withModules : exact || SPARSE_SETTINGS.test(path);
+    return wanted && !NEVER_SAVED.test(path) && paths.push(path) > 0;
+  });
+  return paths;
+}
+
+function checkSize({ config }: Project, lease: Lease, entries: Entry[]): void {
+  const size = sizeOf(entries);
+  if (size <= config.rescueMaxBytes) return;
+  const [largest] = entries.toSorted((a, b) => sizeOf([b]) - sizeOf([a]));
+  throw new TreewardError(
+    "RESCUE_TOO_LARGE",
+    `Saving ${lease.path} would take ${formatSize(size)}, over the limit of ${formatSize(config.rescueMaxBytes)}, ` +
+      `so the tree was left as it is. The largest file is ${largest?.path}. Delete what you do not need, ` +
+      "or change worktree.caches or worktree.rescue_max_size in treeward.toml.",
+    [`treeward worktree status ${lease.leaseId}`],
+  );
+}
+
+function addTo(earlier: Entry[] = [], later: Entry[]): Entry[] {
+  const entries = new Map(earlier.map((entry) => [entry.path, entry]));
+  for (const entry of later) if (entry.type !== "absent" || !entries.has(entry.path)) entries.set(entry.path, entry);
+  return [...entries.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+}

@@ -1,0 +1,76 @@
+// What setup does, in order.
+
+import { join } from "node:path";
+import type { Project } from "../../config/project";
+import { usableCommands } from "../../config/trust";
+import { entryAt } from "../../platform/files";
+import type { Lease } from "../../state/lease";
+import { updateLease } from "../../state/store";
+import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
+import { copyIncluded, includePatterns } from "./include";
+import { hasContainer, recordDebt } from "./ledger";
+import { linkFolders, writeEnvFile } from "./placed-files";
+import { choosePorts } from "./ports";
+import { initialiseSubmodules } from "./submodules";
+
+export interface StepContext {
+  /** As it is on file now. */
+  lease: Lease;
+  /** In the tree, by default. Throws if the command fails. */
+  run(command: string | string[], cwd?: string): Promise<void>;
+  warn(warning: string): void;
+}
+
+interface Step {
+  /** Once it has finished, a step of the same title is not run again. */
+  title: string;
+  perform(context: StepContext): unknown;
+}
+
+export function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease["ports"]): Step[] {
+  const { mainCheckout, config } = project;
+  const { leaseId, path, gitDir, image, symlinks } = lease;
+  const { ports, envFile } = config;
+  const { resources = {}, setup = [] } = usableCommands(project);
+  const patterns = mainCheckout ? includePatterns(mainCheckout) : [];
+  const steps: Step[] = [];
+  const add = (title: string, perform: Step["perform"]) => {
+    const repeats = steps.filter((step) => step.title.replace(/ \(again\)/g, "") === title).length;
+    steps.push({ title: title + " (again)".repeat(repeats), perform });
+  };
+
+  if (symlinks.length > 0) add(`link ${symlinks.join(", ")}`, () => linkFolders(project, lease));
+  if (mainCheckout && patterns.length > 0) {
+    add("copy what .worktreeinclude names", () => copyIncluded(project, { from: mainCheckout, to: path }, patterns));
+  }
+  if (entryAt(join(path, ".gitmodules")))
+    add("initialise submodules", ({ run }) => initialiseSubmodules(project, path, run));
+  if (ports.length > 0) {
+    add(`reserve ${ports.join(", ")}`, () =>
+      updateLease(project, leaseId, (current) => ({ ports: choosePorts(project, current, preferredPorts) })),
+    );
+  }
+  if (envFile) {
+    add(`write ${[envFile, ...ports].join(" with ")}`, async ({ lease, warn }) => {
+      const warning = await writeEnvFile(project, lease, envFile);
+      if (warning) warn(warning);
+    });
+  }
+  for (const [name, { create, destroy }] of Object.entries(resources)) {
+    add(`create ${name}`, ({ lease, run }) => {
+      recordDebt(project, lease, { kind: "resource", name, command: destroy });
+      return run(create);
+    });
+  }
+  for (const command of setup) add(`run ${command}`, ({ run }) => run(command));
+  if (image && gitDir) {
+    add(`start a container from ${image}`, async ({ lease, run }) => {
+      const remove = removeCommand(project, lease);
+      // A start that failed may have left one of that name.
+      if (hasContainer(project, leaseId)) await run(remove);
+      recordDebt(project, lease, { kind: "container", name: "container", command: remove });
+      await run(await startCommand(project, lease, gitDir, image), RUNTIME_FOLDER);
+    });
+  }
+  return steps;
+}

@@ -1,0 +1,83 @@
+// What is really on disk for a lease, which crashes, people and other tools may have changed.
+
+import { writeFileSync } from "node:fs";
+import { basename, join, relative, resolve } from "node:path";
+import { canonical, entryAt, readText } from "../platform/files";
+import { gitDirOf } from "../platform/git/locate";
+import type { Repository } from "../platform/git/repository";
+import { gitDirsOf, registrationAt } from "../platform/git/worktrees";
+import { printable } from "../platform/text";
+import { LEASE_MARKER } from "../state/holders";
+import type { Lease } from "../state/lease";
+
+const LOCK_PREFIX = "treeward lease ";
+
+export type Site = { path: string; foreignLock: string | undefined } & (
+  | { state: "tree"; gitDir: string }
+  /** The repository has moved, and the tree still looks for it in the old place. */
+  | { state: "unlinked"; gitDir: string }
+  /** This repository is a copy, and the tree still belongs to the original. */
+  | { state: "foreign"; gitDir: string | undefined }
+  /** A "husk" is a folder that git no longer knows. Where another checkout has taken its place, it is "missing". */
+  | { state: "husk" | "missing"; gitDir: string | undefined }
+);
+
+export async function siteOf(repository: Repository, lease: Lease): Promise<Site> {
+  const gitDir = ownGitDir(repository, lease);
+  const registration = gitDir ? registrationAt(gitDir) : undefined;
+  const lock = registration?.lock;
+  const foreignLock = lock === undefined || leaseIdInLock(lock) ? undefined : lock || "no reason given";
+  if (gitDir) {
+    // Git's record follows a tree that git moved. A tree may also have moved along with its repository.
+    const alongside = resolve(gitDir, relative(lease.gitDir ?? gitDir, lease.path));
+    for (const path of new Set([lease.path, registration?.path ?? lease.path, alongside])) {
+      const linked = await gitDirOf(path);
+      if (linked && canonical(linked) === gitDir) return { state: "tree", path, gitDir, foreignLock };
+      const isUnlinked = !linked && (lease.gitDir ?? gitDir) !== gitDir && linksTo(path, gitDir);
+      if (isUnlinked) return { state: "unlinked", path, gitDir, foreignLock };
+    }
+  }
+  const { path } = lease;
+  const linked = await gitDirOf(path);
+  if (linked && leaseIdAt(linked) === lease.leaseId) return { state: "foreign", path, gitDir, foreignLock };
+  const isHusk = !linked && entryAt(path)?.isDirectory();
+  return { state: isHusk ? "husk" : "missing", path, gitDir, foreignLock };
+}
+
+export function lockReason({ leaseId, rid, owner, sessionId }: Lease): string {
+  const who = owner ? `pid ${owner.pid}` : "a person";
+  return printable(`${LOCK_PREFIX}${leaseId} (${rid}), owned by ${who}, session ${sessionId}`);
+}
+
+export function leaseIdInLock(lock: string | undefined): string | undefined {
+  return lock?.startsWith(LOCK_PREFIX) ? lock.slice(LOCK_PREFIX.length).split(" ")[0] : undefined;
+}
+
+/** The lease that git's folder for a tree names. Git writes the lock before we can add the marker. */
+export function leaseIdAt(gitDir: string): string | undefined {
+  return readText(join(gitDir, LEASE_MARKER)) || leaseIdInLock(readText(join(gitDir, "locked")));
+}
+
+/** Marks the tree as the lease's, and locks it unless someone else has. */
+export function markAsLeased(gitDir: string, lease: Lease): void {
+  const lock = readText(join(gitDir, "locked"));
+  writeFileSync(join(gitDir, LEASE_MARKER), lease.leaseId);
+  if (lock === undefined || leaseIdInLock(lock)) writeFileSync(join(gitDir, "locked"), `${lockReason(lease)}\n`);
+}
+
+/** Whether the `.git` file in `path` names a git folder like this one, wherever that was. */
+function linksTo(path: string, gitDir: string): boolean {
+  const dotGit = join(path, ".git");
+  return Boolean(
+    entryAt(dotGit)?.isFile() &&
+      readText(dotGit)
+        ?.trimEnd()
+        .endsWith(`/worktrees/${basename(gitDir)}`),
+  );
+}
+
+function ownGitDir(repository: Repository, { gitDir, leaseId }: Lease): string | undefined {
+  const isOwn = (dir: string) => leaseIdAt(dir) === leaseId;
+  const isHere = gitDir?.startsWith(join(repository.commonDir, "worktrees")) && isOwn(gitDir);
+  return isHere && gitDir ? gitDir : gitDirsOf(repository).find(isOwn);
+}

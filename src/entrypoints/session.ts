@@ -1,0 +1,58 @@
+import { explain } from "../engine/platform/errors";
+import type { Repository } from "../engine/platform/git/repository";
+import type { SessionEvent } from "../engine/sessions/agent";
+import { CONTRACT } from "../engine/sessions/contract";
+import type { Client } from "../engine/sessions/custody";
+import { clientOf } from "../engine/sessions/custody";
+import { endSession, enter, leave, startSession } from "../engine/sessions/session";
+import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
+import { answer, readHookFlags, readPayload } from "./io";
+import { repositoryFor } from "./repository";
+
+export default async function sessionHook(args: string[]): Promise<number> {
+  const { agent, project } = readHookFlags(args);
+  const payload = await readPayload();
+  const event = agent.readSessionEvent(payload);
+  const repository = await repositoryFor(project ?? event.cwd);
+  if (!repository) return 0;
+
+  const client = clientOf(event.sessionId, agent, process.env);
+  const news = handle(repository, client, event);
+  if (event.kind !== "session-start" && event.kind !== "agent-start") return news.then(() => 0);
+  // The contract must arrive whatever else fails, and a hook's stderr reaches nobody.
+  const told = await news.catch((error) => [warningAbout(error)]);
+  await answer(agent.formatContext([CONTRACT, ...told].join("\n\n"), payload));
+  return 0;
+}
+
+/** Returns what the agent should be told. */
+async function handle(repository: Repository, client: Client, event: SessionEvent): Promise<string[]> {
+  const { sessionId, agentId, cwd } = event;
+  switch (event.kind) {
+    case "session-start":
+      return startSession(repository, client, event.source, cwd);
+    case "agent-start":
+      return agentId ? startAgent(repository, client, agentId, cwd) : [];
+    case "session-end":
+      if (!event.continues) await endSession(repository, sessionId);
+      break;
+    case "agent-stop":
+      if (agentId) await stopAgent(repository, sessionId, agentId);
+      break;
+    case "agent-launched":
+      await identifyAgent(repository, sessionId, event);
+      break;
+    case "entered":
+      if (!agentId) await enter(repository, client, event.path);
+      break;
+    case "left":
+      if (!agentId) await leave(repository, sessionId);
+  }
+  return [];
+}
+
+function warningAbout(error: unknown): string {
+  const { message, nextActions } = explain(error);
+  const advice = nextActions.map((action) => ` Try \`${action}\`.`).join("");
+  return `Warning from treeward: ${message}\nIf you had a worktree, you may not be in it now. Tell the person before you edit.${advice}`;
+}
