@@ -1,5 +1,5 @@
 import { MANUAL_SESSION } from "../engine/platform/ids";
-import type { Caller, FileEdit, Payload } from "../engine/sessions/agent";
+import type { Caller, FileEdit, Objection, Payload } from "../engine/sessions/agent";
 import type { Dialect } from "../engine/shell/operations";
 
 export function optionalText(payload: Payload, field: string): string | undefined {
@@ -38,4 +38,15 @@ export function readTextChange({ content, old_string, new_string }: Payload, eve
   if (typeof content === "string") return () => content;
   if (typeof old_string !== "string" || typeof new_string !== "string") return undefined;
   return (before) => before[everywhere ? "replaceAll" : "replace"](old_string, () => new_string);
+}
+
+/** This answer and the next are those that Claude Code defined and other clients took over. */
+export function permissionAnswer({ decision, reason }: Objection): Payload {
+  return {
+    hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: decision, permissionDecisionReason: reason },
+  };
+}
+
+export function contextAnswer(text: string, payload: Payload): Payload {
+  return { hookSpecificOutput: { hookEventName: payload.hook_event_name, additionalContext: text } };
 }

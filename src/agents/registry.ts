@@ -1,11 +1,11 @@
-import type { Agent } from "../engine/sessions/agent";
+import type { Adapter } from "../engine/wiring/types";
 import { claudeCode } from "./claude-code";
 import { codex } from "./codex";
 import { gemini } from "./gemini";
 
-export const AGENTS: readonly Agent[] = [claudeCode, codex, gemini];
-export const DEFAULT_AGENT: Agent = claudeCode;
+export const AGENTS: readonly Adapter[] = [claudeCode, codex, gemini];
+export const DEFAULT_AGENT: Adapter = claudeCode;
 
-export function agentById(id: string): Agent | undefined {
+export function agentById(id: string): Adapter | undefined {
   return AGENTS.find((agent) => agent.id === id);
 }

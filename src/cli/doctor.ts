@@ -5,7 +5,7 @@ import type { Check } from "../engine/reporting/doctor/check";
 import { examine, examineAndRepair } from "../engine/reporting/doctor/examine";
 import { findGit } from "../engine/reporting/doctor/system";
 import { defineCommand } from "./framework/command";
-import { style } from "./framework/style";
+import { style } from "./framework/terminal";
 import { chosenAgents, TARGET_FLAGS } from "./hooks/selection";
 
 const PAINTS = { ok: style.green, warn: style.yellow, fail: style.red };

@@ -1,4 +1,4 @@
-import { leaseMetrics } from "../engine/reporting/metrics/lease-metrics";
+import { leaseMetrics } from "../engine/reporting/metrics/audit";
 import { latestSession } from "../engine/reporting/metrics/streams";
 import { defineCommand } from "./framework/command";
 import { renderLeaseMetrics } from "./metrics-views/lease-metrics";

@@ -6,7 +6,7 @@ import { createContext } from "./framework/context";
 import { commandHelp, groupHelp } from "./framework/help";
 import { parseCommandLine, usage } from "./framework/parse";
 import { report, reportError } from "./framework/report";
-import { writeStream } from "./framework/streams";
+import { writeStream } from "./framework/terminal";
 import { type Group, isGroup, type Leaf, leavesOf } from "./framework/tree";
 
 /** Runs one command line and returns the exit status. */

@@ -1,10 +1,8 @@
 import type { Project } from "../engine/config/project";
 import { acceptCommands, isTrusted, repositoryCommands } from "../engine/config/trust";
 import { printable } from "../engine/platform/text";
-import { confirm } from "./framework/confirm";
 import type { Context } from "./framework/context";
-import { narrator } from "./framework/narration";
-import { isInteractive } from "./framework/style";
+import { confirm, isInteractive, narrator } from "./framework/terminal";
 
 /** Whole and escaped, so that what is accepted is exactly what was seen. */
 export function listCommands(project: Project): string {

@@ -1,6 +1,6 @@
 import { AGENTS } from "../agents/registry";
 import { enforce } from "../engine/gate/gate";
-import { reasonOf } from "../engine/gate/hearing";
+import { reasonOf } from "../engine/grants/decision";
 import { answer, PayloadTooLarge, readHookFlags, readPayload } from "./io";
 
 /** Prints an objection, or nothing. It never answers "allow", which would skip the person's own permission prompt. */

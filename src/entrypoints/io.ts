@@ -2,14 +2,15 @@
 
 import { agentById, DEFAULT_AGENT } from "../agents/registry";
 import { isObject, printableLines } from "../engine/platform/text";
-import type { Agent, Payload } from "../engine/sessions/agent";
+import type { Payload } from "../engine/sessions/agent";
+import type { Adapter } from "../engine/wiring/types";
 
 const MOST_PAYLOAD_BYTES = 32 * 1024 * 1024;
 
 export class PayloadTooLarge extends Error {}
 
 interface HookCall {
-  agent: Agent;
+  agent: Adapter;
   /** `--project`, which stands in for the payload's folder. */
   project: string | undefined;
 }

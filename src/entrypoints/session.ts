@@ -1,13 +1,15 @@
 import { explain } from "../engine/platform/errors";
-import type { Repository } from "../engine/platform/git/repository";
+import { entryAt } from "../engine/platform/files";
+import { locateOutermost } from "../engine/platform/git/locate";
+import { findRepository, type Repository, repositoryAt } from "../engine/platform/git/repository";
+import { statePath } from "../engine/platform/layout";
 import type { SessionEvent } from "../engine/sessions/agent";
-import { CONTRACT } from "../engine/sessions/contract";
+import { CONTRACT } from "../engine/sessions/briefing";
 import type { Client } from "../engine/sessions/custody";
 import { clientOf } from "../engine/sessions/custody";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
 import { answer, readHookFlags, readPayload } from "./io";
-import { repositoryFor } from "./repository";
 
 export default async function sessionHook(args: string[]): Promise<number> {
   const { agent, project } = readHookFlags(args);
@@ -55,4 +57,15 @@ function warningAbout(error: unknown): string {
   const { message, nextActions } = explain(error);
   const advice = nextActions.map((action) => ` Try \`${action}\`.`).join("");
   return `Warning from treeward: ${message}\nIf you had a worktree, you may not be in it now. Tell the person before you edit.${advice}`;
+}
+
+/**
+ * The repository whose leases a hook is about. A submodule counts only once it has leases of its own, and where the
+ * payload names a tree that has been collected, the folder that the hook was started in has to tell.
+ */
+export async function repositoryFor(dir: string): Promise<Repository | undefined> {
+  const nearest = await findRepository(dir);
+  if (!nearest) return entryAt(dir) ? undefined : findRepository(process.cwd());
+  const outermost = entryAt(statePath(nearest, "leases")) ? undefined : await locateOutermost(dir);
+  return outermost ? repositoryAt(outermost) : nearest;
 }

@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { optionalText, requiredText } from "../agents/payload";
 import { projectOf } from "../engine/config/project";
-import { aftermath } from "../engine/lifecycle/aftermath";
+import { aftermath } from "../engine/lifecycle/release";
 import { findRepository } from "../engine/platform/git/repository";
 import { takeBackTree } from "../engine/sessions/native-trees";
 import { complain, readHookFlags, readPayload, tell } from "./io";

@@ -2,8 +2,7 @@
 // This follows their documentation; neither has been run.
 
 import type { Objection, Payload } from "../../engine/sessions/agent";
-import { contextAnswer, permissionAnswer } from "../answers";
-import { objectAt, optionalText } from "../payload";
+import { contextAnswer, objectAt, optionalText, permissionAnswer } from "../payload";
 
 interface Guest {
   sent(payload: Payload): boolean;

@@ -1,11 +1,11 @@
-import type { Agent } from "../../engine/sessions/agent";
+import type { Adapter } from "../../engine/wiring/types";
 import { formatContext, formatObjection, inClaudeTerms } from "./guests";
 import { readSessionEvent } from "./session-events";
 import { readToolCall } from "./tool-calls";
 import { wiring } from "./wiring";
 import { nativeWorktrees } from "./worktrees";
 
-export const claudeCode: Agent = {
+export const claudeCode: Adapter = {
   id: "claude-code",
   name: "Claude Code",
   canAsk: true,

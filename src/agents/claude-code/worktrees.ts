@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
-import type { CheckoutOptions, NativeWorktrees } from "../../engine/sessions/agent";
+import type { CheckoutOptions } from "../../engine/lifecycle/base";
+import type { NativeWorktrees } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
 import { taskText } from "./tool-calls";
 

@@ -1,10 +1,10 @@
-import type { Agent } from "../../engine/sessions/agent";
-import { contextAnswer, permissionAnswer } from "../answers";
+import type { Adapter } from "../../engine/wiring/types";
 import { readSessionEvent } from "../claude-code/session-events";
+import { contextAnswer, permissionAnswer } from "../payload";
 import { readToolCall } from "./tool-calls";
 import { sandboxFlags, wiring } from "./wiring";
 
-export const codex: Agent = {
+export const codex: Adapter = {
   id: "codex",
   name: "Codex",
   // Codex marks an `ask`, or an answer with one key too many, as a failed hook, and runs the command.

@@ -1,11 +1,11 @@
-import type { Agent, Payload } from "../../engine/sessions/agent";
-import { contextAnswer } from "../answers";
+import type { Payload } from "../../engine/sessions/agent";
+import type { Adapter } from "../../engine/wiring/types";
 import { readSessionEvent } from "../claude-code/session-events";
-import { objectAt, readCaller } from "../payload";
+import { contextAnswer, objectAt, readCaller } from "../payload";
 import { readToolCall } from "./tool-calls";
 import { SUB_AGENT_TOOL, wiring } from "./wiring";
 
-export const gemini: Agent = {
+export const gemini: Adapter = {
   id: "gemini",
   name: "Gemini CLI",
   // An `ask` hangs a headless run.

@@ -1,11 +1,13 @@
 // Works out from the command tree what may come next on a half-typed command line.
 
 import { AGENTS } from "../../agents/registry";
+import { findRepository } from "../../engine/platform/git/repository";
 import { expandHome } from "../../engine/platform/paths";
+import { endedLately } from "../../engine/state/ended";
+import { liveLeases } from "../../engine/state/store";
 import { COMMANDS } from "../commands";
 import { COMMON_FLAGS, type Flag, type Flags } from "../framework/command";
 import { type Group, isGroup, type Leaf } from "../framework/tree";
-import { leaseNames } from "./lease-names";
 
 export interface Candidate {
   word: string;
@@ -93,4 +95,23 @@ async function valuesOf(flag: Flag, dir: string, current: string): Promise<Offer
     default:
       return "options" in flag ? (flag.options ?? []).map((word) => ({ word })) : [];
   }
+}
+
+/** A word that no shell would split, expand or need quoted. A lease with any other name is offered by its id. */
+const PLAIN_WORD = /^[\p{L}\p{N}_][\p{L}\p{N}_./+-]*$/u;
+
+/** Tab must stay instant however long the history is. */
+const MOST_ENDED = 200;
+
+/** One name for each lease: the first of its rid, id and branch that starts with `typed` and names it alone. */
+export async function leaseNames(dir: string, which: "lease" | "ended-lease", typed: string): Promise<Candidate[]> {
+  const repository = await findRepository(dir);
+  if (!repository) return [];
+  const leases = which === "lease" ? liveLeases(repository).all() : endedLately(repository, MOST_ENDED);
+  const byRid = Map.groupBy(leases, ({ rid }) => rid);
+  return leases.flatMap(({ leaseId, rid, branch, role, purpose }) => {
+    const names = [byRid.get(rid)?.length === 1 ? rid : null, leaseId, branch];
+    const word = names.find((name) => name?.startsWith(typed) && PLAIN_WORD.test(name));
+    return word ? { word, description: [word !== rid && rid, role, purpose].filter(Boolean).join(", ") } : [];
+  });
 }

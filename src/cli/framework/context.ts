@@ -4,9 +4,10 @@ import { openRepository, type Repository } from "../../engine/platform/git/repos
 import { checkName, MANUAL_SESSION } from "../../engine/platform/ids";
 import { statePath } from "../../engine/platform/layout";
 import { hasContent } from "../../engine/platform/peek";
-import type { Agent, Env } from "../../engine/sessions/agent";
-import { narrator } from "./narration";
+import type { Env } from "../../engine/sessions/agent";
+import type { Adapter } from "../../engine/wiring/types";
 import type { Parsed } from "./parse";
+import { narrator } from "./terminal";
 
 /** What a command knows beyond its own flags. Nothing is read from disk until it is asked for. */
 export interface Context extends Pick<Parsed, "repeated" | "trailing"> {
@@ -14,7 +15,7 @@ export interface Context extends Pick<Parsed, "repeated" | "trailing"> {
   /** `--project`, or the working directory. */
   dir: string;
   /** The agent whose shell we run in, if any. */
-  agent: Agent | undefined;
+  agent: Adapter | undefined;
   env: Env;
   /** The session named by `--session` or the environment. */
   namedSession: string | undefined;

@@ -1,5 +1,5 @@
 import { COMMON_FLAGS, type Command, type Flag } from "./command";
-import { style, terminalWidth } from "./style";
+import { style, terminalWidth } from "./terminal";
 import { type Group, leavesOf } from "./tree";
 
 export function groupHelp(path: string[], group: Group): string {

@@ -1,7 +1,6 @@
 import type { TreewardError } from "../../engine/platform/errors";
 import type { Outcome } from "./command";
-import { narrator } from "./narration";
-import { writeStream } from "./streams";
+import { narrator, writeStream } from "./terminal";
 
 /** Prints a command's result and returns its exit status. */
 export function report(command: string, outcome: Outcome, json: boolean): number {

@@ -1,5 +1,5 @@
 import { printable } from "../../engine/platform/text";
-import { type Paint, style, terminalWidth } from "./style";
+import { type Paint, style, terminalWidth } from "./terminal";
 
 const GAP = "  ";
 

@@ -2,7 +2,7 @@
 
 import { AGENTS, agentById } from "../../agents/registry";
 import { DURATION_HINT, parseDuration } from "../../engine/platform/units";
-import type { Agent } from "../../engine/sessions/agent";
+import type { Adapter } from "../../engine/wiring/types";
 import { usage } from "./parse";
 
 export function durationFlag(name: string, text: string | undefined): number | undefined {
@@ -18,7 +18,7 @@ export function countFlag(name: string, text: string | undefined): number | unde
   return Number(text);
 }
 
-export function agentFlag(id: string): Agent {
+export function agentFlag(id: string): Adapter {
   const agent = agentById(id);
   if (!agent) throw usage(`Unknown agent "${id}"; choose from ${AGENTS.map(({ id }) => id).join(", ")}`);
   return agent;

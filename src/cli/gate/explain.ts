@@ -1,12 +1,12 @@
 import { resolve } from "node:path";
 import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
 import { openHearing, rule } from "../../engine/gate/gate";
-import { reasonOf } from "../../engine/gate/hearing";
 import { operationsIn } from "../../engine/gate/shell";
+import { reasonOf } from "../../engine/grants/decision";
 import { printable } from "../../engine/platform/text";
 import type { Operation } from "../../engine/shell/operations";
 import { defineCommand } from "../framework/command";
-import { style } from "../framework/style";
+import { style } from "../framework/terminal";
 import { agentFlag } from "../framework/values";
 
 const PAINTS = { pass: style.green, ask: style.yellow, deny: style.red };

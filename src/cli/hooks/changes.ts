@@ -6,7 +6,7 @@ import { alters, type FileChange } from "../../engine/wiring/change";
 import type { GitHookPlan } from "../../engine/wiring/git-hook";
 import type { SettingsPlan } from "../../engine/wiring/install";
 import type { Outcome } from "../framework/command";
-import { style } from "../framework/style";
+import { style } from "../framework/terminal";
 
 interface NamedChange extends FileChange {
   /** An agent's id, or "git". */

@@ -1,9 +1,9 @@
 import type { Project } from "../../engine/config/project";
-import type { Agent } from "../../engine/sessions/agent";
 import { applyGitHook, planGitHookInstall } from "../../engine/wiring/git-hook";
 import { applyInstall, planInstall } from "../../engine/wiring/install";
 import { foldersOf, obstaclesFor } from "../../engine/wiring/obstacles";
 import { chooseTargets, isTracked, type Target } from "../../engine/wiring/targets";
+import type { Adapter } from "../../engine/wiring/types";
 import { defineCommand } from "../framework/command";
 import { offerTrust } from "../trust-prompt";
 import { named, namedGitHook, reportChanges } from "./changes";
@@ -60,6 +60,6 @@ async function cautionsAbout(target: Target, strict: boolean): Promise<string[]>
   return cautions;
 }
 
-function tipsFor(agents: Agent[], project: Project | undefined): string[] {
+function tipsFor(agents: Adapter[], project: Project | undefined): string[] {
   return project ? agents.flatMap(({ wiring }) => wiring.tip?.(foldersOf(project)) ?? []) : [];
 }

@@ -4,9 +4,8 @@ import { existsSync } from "node:fs";
 import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
 import type { Project } from "../../engine/config/project";
 import { findRepository, type Repository } from "../../engine/platform/git/repository";
-import type { Agent } from "../../engine/sessions/agent";
 import { userFolderOf } from "../../engine/wiring/installed";
-import type { Scope } from "../../engine/wiring/types";
+import type { Adapter, Scope } from "../../engine/wiring/types";
 import type { Flags } from "../framework/command";
 import type { Context } from "../framework/context";
 import { usage } from "../framework/parse";
@@ -27,7 +26,10 @@ export const TARGET_FLAGS = {
   },
 } as const satisfies Flags;
 
-export function chosenAgents({ repeated }: Context, all: readonly Agent[] = AGENTS.filter(isOnThisMachine)): Agent[] {
+export function chosenAgents(
+  { repeated }: Context,
+  all: readonly Adapter[] = AGENTS.filter(isOnThisMachine),
+): Adapter[] {
   const agents = repeated.agent?.flatMap((id) => (id === "all" ? all : agentFlag(id))) ?? [DEFAULT_AGENT];
   if (agents.length === 0) throw usage("No supported agent was found on this machine; name one with --agent ID");
   return [...new Set(agents)];
@@ -42,6 +44,6 @@ export async function projectIfAny(context: Context): Promise<Project | undefine
   return (await repositoryIfAny(context)) && context.project();
 }
 
-function isOnThisMachine({ wiring }: Agent): boolean {
+function isOnThisMachine({ wiring }: Adapter): boolean {
   return Bun.which(wiring.program) !== null || existsSync(userFolderOf(wiring));
 }

@@ -5,7 +5,7 @@ import { knownTargets, statusOf, type WiringStatus } from "../../engine/wiring/s
 import { installCommand, targetOf } from "../../engine/wiring/targets";
 import type { Verdict } from "../../engine/wiring/types";
 import { defineCommand } from "../framework/command";
-import { style } from "../framework/style";
+import { style } from "../framework/terminal";
 import { chosenAgents, projectIfAny, TARGET_FLAGS } from "./selection";
 
 const PAINTS = { "in sync": style.green, drifted: style.yellow, absent: style.dim };

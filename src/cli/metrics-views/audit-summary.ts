@@ -1,7 +1,7 @@
 import { plural } from "../../engine/platform/text";
 import type { AuditSummary } from "../../engine/reporting/metrics/audit";
-import { style } from "../framework/style";
 import { renderFields } from "../framework/table";
+import { style } from "../framework/terminal";
 import { describeFates, describeLifetimes, figure, moment } from "./figures";
 
 export function renderAuditSummary(summary: AuditSummary): string {

@@ -6,8 +6,8 @@ import { formatDuration, isPast } from "../../engine/platform/units";
 import type { Share } from "../../engine/reporting/metrics/breakdown";
 import type { Difference, Leak } from "../../engine/reporting/metrics/cross-check";
 import type { LeaseStats } from "../../engine/reporting/metrics/lease-stats";
-import { style, terminalWidth } from "../framework/style";
 import { type Column, renderFields, renderTable, shorten } from "../framework/table";
+import { style, terminalWidth } from "../framework/terminal";
 import { BAR_LEGEND, bar, sparkline } from "./charts";
 import { describeLifetimes, figure, listCounts } from "./figures";
 

@@ -1,5 +1,5 @@
 import type { Share } from "../../engine/reporting/metrics/breakdown";
-import { style } from "../framework/style";
+import { style } from "../framework/terminal";
 
 const LEVELS = "▁▂▃▄▅▆▇█";
 

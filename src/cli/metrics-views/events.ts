@@ -1,7 +1,7 @@
 import { printable } from "../../engine/platform/text";
 import { type StoredEvent, textOf } from "../../engine/reporting/metrics/streams";
-import { type Paint, style } from "../framework/style";
 import { renderTable, shorten } from "../framework/table";
+import { type Paint, style } from "../framework/terminal";
 import { moment } from "./figures";
 
 /** Enough of a UUID to tell sessions apart. */

@@ -1,8 +1,8 @@
 import { plural, printable } from "../../engine/platform/text";
+import type { LeaseMetrics } from "../../engine/reporting/metrics/audit";
 import type { Rate } from "../../engine/reporting/metrics/lease-figures";
-import type { LeaseMetrics } from "../../engine/reporting/metrics/lease-metrics";
-import { style } from "../framework/style";
 import { renderFields } from "../framework/table";
+import { style } from "../framework/terminal";
 import { renderEvents } from "./events";
 import { describeFates, describeLifetimes, figure } from "./figures";
 

@@ -1,6 +1,7 @@
 import { DEFAULT_AGENT } from "../../agents/registry";
+import { explain } from "../../engine/platform/errors";
 import { checkName } from "../../engine/platform/ids";
-import { printableLines } from "../../engine/platform/text";
+import { decodeText, printableLines } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/view";
 import { custodyOf } from "../../engine/sessions/claims";
 import { dispatchTask } from "../../engine/sessions/dispatch/dispatch";
@@ -9,11 +10,11 @@ import { DISPATCH_ISOLATIONS } from "../../engine/sessions/dispatch/records";
 import { warningsOf } from "../../engine/state/lease";
 import { hasCreateHook } from "../../engine/wiring/installed";
 import { defineCommand } from "../framework/command";
-import { isInteractive } from "../framework/style";
+import { usage } from "../framework/parse";
+import { isInteractive } from "../framework/terminal";
 import { agentFlag, durationFlag } from "../framework/values";
 import { BASE_FLAG, checkImageFlag, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "../worktree/flags";
 import { withSandboxAdvice } from "../worktree/sandbox";
-import { readTask } from "./task";
 import { reportFinalized, viewOfDispatch } from "./views";
 
 export default defineCommand({
@@ -106,3 +107,18 @@ export default defineCommand({
     };
   },
 });
+
+export async function readTask(prompt: string | undefined, file: string | undefined): Promise<string> {
+  if ((prompt === undefined) === (file === undefined)) throw usage("Give the task by --prompt or by --prompt-file");
+  const task = file === undefined ? prompt : await readFile(file);
+  if (!task?.trim()) throw usage("The task is empty");
+  return task.replaceAll("\r\n", "\n");
+}
+
+async function readFile(file: string): Promise<string> {
+  try {
+    return decodeText(await (file === "-" ? Bun.stdin : Bun.file(file)).bytes());
+  } catch (error) {
+    throw usage(`--prompt-file cannot be read (${explain(error).message})`);
+  }
+}

@@ -1,4 +1,4 @@
-import { aftermath } from "../../engine/lifecycle/aftermath";
+import { aftermath } from "../../engine/lifecycle/release";
 import { printable } from "../../engine/platform/text";
 import type { Finalized } from "../../engine/sessions/dispatch/progress";
 import type { Dispatch } from "../../engine/sessions/dispatch/records";

@@ -3,7 +3,7 @@
 import type { ChoreResult } from "../../engine/lifecycle/cleanup/chore";
 import { plural, printable } from "../../engine/platform/text";
 import type { Outcome } from "../framework/command";
-import { style } from "../framework/style";
+import { style } from "../framework/terminal";
 
 const VERBS: Partial<Record<ChoreResult["kind"], [planned: string, done: string]>> = {
   lease: ["would end", "ended"],

@@ -3,7 +3,7 @@ import { findLive } from "../../engine/state/lookup";
 import { requireActive } from "../../engine/state/operator";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
-import { isInteractive } from "../framework/style";
+import { isInteractive } from "../framework/terminal";
 import { leaseFlags, leaseName } from "./flags";
 
 export default defineCommand({

@@ -3,8 +3,8 @@ import { formatDuration, formatSize } from "../../engine/platform/units";
 import type { Inventory, LeaseReport } from "../../engine/reporting/inventory";
 import type { LeaseView } from "../../engine/reporting/view";
 import type { Work } from "../../engine/tree/holdings";
-import { style, terminalWidth } from "../framework/style";
 import { type Column, renderTable } from "../framework/table";
+import { style, terminalWidth } from "../framework/terminal";
 
 type Shown = Omit<Inventory, "warnings">;
 type Tree = { createdAt: string; ahead: number; work: Work[]; folder: string | null; sizeBytes?: number };

@@ -1,5 +1,4 @@
-import { aftermath } from "../../engine/lifecycle/aftermath";
-import { releaseLease } from "../../engine/lifecycle/release";
+import { aftermath, releaseLease } from "../../engine/lifecycle/release";
 import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/view";
 import { label } from "../../engine/state/lease";

@@ -7,8 +7,7 @@ import { canonical } from "../platform/files";
 import { excludeFromGit } from "../platform/git/exclude";
 import { isWithin } from "../platform/paths";
 import type { Project } from "./project";
-import { resolveRoot } from "./root-risk";
-import { usableRoot } from "./trust";
+import { resolveRoot, usableRoot } from "./trust";
 
 export function worktreeRoot(project: Project): string {
   const { home, commonDir, mainCheckout } = project;

@@ -1,6 +1,7 @@
 // The gate's first steps, which every tool call takes. They use neither node:fs nor zod, and start no process:
 // whatever costs more is imported only by the call that needs it.
 
+import type { Ruling } from "../grants/decision";
 import { locateOutermost } from "../platform/git/locate";
 import { statePath } from "../platform/layout";
 import { isWithin } from "../platform/paths";
@@ -8,9 +9,9 @@ import { hasContent } from "../platform/peek";
 import type { FileEdit } from "../sessions/agent";
 import { mayMatter } from "../shell/prefilter";
 import { isRunningLow } from "../state/holders";
-import type { Hearing, Ruling, Summons } from "./hearing";
+import type { Hearing, Summons } from "./hearing";
+import { mayBeProtected } from "./hearing";
 import { heldLeases, keysOf, visitedLeases } from "./held";
-import { mayBeProtected } from "./protected-paths";
 
 export async function openHearing(summons: Summons): Promise<Hearing> {
   const location = await locateOutermost(summons.call.cwd);
@@ -38,7 +39,7 @@ export async function rule(hearing: Hearing): Promise<Ruling | undefined> {
     }
     case "edit": {
       const edits = action.edits.filter((edit) => needsALook(hearing, edit));
-      return edits.length > 0 ? (await import("./edits")).judgeEdits(hearing, edits) : undefined;
+      return edits.length > 0 ? judgeEdits(hearing, edits) : undefined;
     }
     case "skill":
       return location && (await import("./rules/skills")).judgeSkill(location, action.skill);
@@ -49,6 +50,11 @@ export async function rule(hearing: Hearing): Promise<Ruling | undefined> {
     case "other":
       return undefined;
   }
+}
+
+async function judgeEdits(hearing: Hearing, edits: FileEdit[]): Promise<Ruling | undefined> {
+  const fenced = await (await import("./rules/fence")).judgeFence(hearing, edits);
+  return fenced ?? (await import("./rules/protected-files")).judgeProtected(hearing, edits);
 }
 
 function needsALook(hearing: Hearing, { path }: FileEdit): boolean {

@@ -1,14 +1,17 @@
+import { basename } from "node:path";
+import type { Ruling } from "../grants/decision";
 import type { Location } from "../platform/git/locate";
-import type { Agent, Env, Payload, ToolCall } from "../sessions/agent";
+import type { Env, Payload, ToolCall } from "../sessions/agent";
+import type { Adapter } from "../wiring/types";
 import type { HeldLease } from "./held";
 
 /** One tool call before the gate. */
 export interface Summons {
   call: ToolCall;
   payload: Payload;
-  agent: Agent;
+  agent: Adapter;
   /** Every client, since one could edit another's settings. */
-  agents: readonly Agent[];
+  agents: readonly Adapter[];
   env: Env;
   /** "explain" changes nothing. A "probe" does not even look at the grants. */
   mode: "enforce" | "explain" | "probe";
@@ -23,30 +26,20 @@ export interface Hearing extends Summons {
   tokens: string[];
 }
 
-/** Released codes keep their meaning. */
-export type GateCode =
-  | "REQUIRED"
-  | "EXPIRED"
-  | "REQUEST_MISMATCH"
-  | "CONSUMED"
-  | "FILE_INVALID"
-  | "OUTSIDE_LEASE"
-  | "SKILL_DENIED"
-  | "NEEDS_PERSON"
-  | "RESTORE_FAILED"
-  | "TOO_COMPLEX"
-  | "TOO_LARGE"
-  | "ERROR";
+const STATE_FOLDER = /[/\\]treeward([/\\]|$)/;
 
-export interface Ruling {
-  decision: "deny" | "ask";
-  code: GateCode;
-  /** What was stopped, in a few words, for the event stream. */
-  subject: string;
-  /** Ends with the command that would work. */
-  why: string;
+/** From the text alone: whether `path` could be our state, or a client's settings or the folder that holds them. */
+export function mayBeProtected({ agents, location }: Hearing, path: string): boolean {
+  const ownPart =
+    location?.checkout && path.startsWith(location.checkout) ? path.slice(location.checkout.length) : path;
+  if (STATE_FOLDER.test(ownPart) || (location && path.startsWith(location.stateDir))) return true;
+  return agents.some(({ wiring }) => wiring.isSettingsFile(path) || basename(path) === wiring.folder);
 }
 
-export function reasonOf({ code, why }: Pick<Ruling, "code" | "why">): string {
-  return `[treeward:${code}] ${why}`;
+/** Where a client cannot put the question to the person, the agent has to. */
+export function askThePerson({ agent }: Hearing, subject: string, effect: string, command?: string): Ruling {
+  const [decision, remedy] = agent.canAsk
+    ? (["ask", command ? `Approve only if you want to run: ${command}` : "Approve only if you want that."] as const)
+    : (["deny", command ? `Ask the person to run it themselves: ${command}` : "Ask the person to do it."] as const);
+  return { decision, code: "NEEDS_PERSON", subject, why: `This ${effect}, which is the person's decision. ${remedy}` };
 }

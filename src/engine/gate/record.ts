@@ -1,5 +1,6 @@
+import type { Ruling } from "../grants/decision";
 import { recordEvent } from "../state/events";
-import type { Hearing, Ruling } from "./hearing";
+import type { Hearing } from "./hearing";
 
 export function recordRuling({ location, call, held }: Hearing, { decision, code, subject }: Ruling): void {
   if (!location) return;

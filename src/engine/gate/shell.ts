@@ -1,6 +1,7 @@
 // Reads a command line, and hands each operation to the rule that cares. Most lines have none, and load no rule.
 
 import { dirname } from "node:path";
+import type { Ruling } from "../grants/decision";
 import { readGitAlias } from "../platform/git/run";
 import { statePath } from "../platform/layout";
 import { isWithin } from "../platform/paths";
@@ -9,9 +10,9 @@ import type { FileEdit, ToolAction } from "../sessions/agent";
 import { TooComplex } from "../shell/limits";
 import type { FileRemoval, Operation } from "../shell/operations";
 import { readCommand } from "../shell/read";
-import type { Hearing, Ruling } from "./hearing";
+import type { Hearing } from "./hearing";
+import { mayBeProtected } from "./hearing";
 import { peekEntries } from "./held";
-import { mayBeProtected } from "./protected-paths";
 
 type ShellAction = Extract<ToolAction, { kind: "shell" }>;
 

@@ -1,10 +1,17 @@
 // The decision of the layers after the gate: an add needs the ticket that the gate left, or a grant of its own.
 
-import { type Ruling, reasonOf } from "../gate/hearing";
-import { type Demand, denial, failure, LEASE_INSTEAD } from "../gate/rules/permission";
+import { join } from "node:path";
+import { entryAt, readText } from "../platform/files";
+import { branchOf } from "../platform/git/refs";
+import { askGit } from "../platform/git/run";
+import { registrationAt } from "../platform/git/worktrees";
 import { MANUAL_SESSION, randomId } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { recordEvent } from "../state/events";
+import type { Ruling } from "./decision";
+import { reasonOf } from "./decision";
+import type { Demand } from "./demand";
+import { denial, failure } from "./demand";
 import { spendGrants } from "./spend";
 
 interface SeenAdd {
@@ -29,6 +36,23 @@ export async function judgeAddUnderWay(state: HasState, demand: Demand, seen: Se
   return reasonOf(ruling);
 }
 
-export function rawAdd(add: { path: string; branch: string | undefined }): Demand {
-  return { ...add, operation: "git-worktree", adds: true, subject: "git worktree add", instead: LEASE_INSTEAD };
+/** What git's folder for a worktree tells about a `git worktree add` that is under way. */
+interface PendingAdd {
+  path: string;
+  /** Undefined on a detached HEAD. */
+  branch: string | undefined;
+}
+
+export async function pendingAdd(gitDir: string): Promise<PendingAdd | undefined> {
+  const path = registrationAt(gitDir)?.path;
+  if (!path || !isBeingAdded(gitDir)) return undefined;
+  const head = await askGit(path, ["symbolic-ref", "--quiet", "HEAD"]);
+  return { path, branch: branchOf(head) };
+}
+
+/** An add locks the tree before all else. Its reason is no guide: git translates it, and `--lock` replaces it. */
+function isBeingAdded(gitDir: string): boolean {
+  const [lock, lastWritten] = ["locked", "commondir"].map((name) => entryAt(join(gitDir, name)));
+  if (!lock || !lastWritten || readText(join(gitDir, "locked"))?.includes("treeward")) return false;
+  return lock.mtimeMs <= lastWritten.mtimeMs;
 }

@@ -97,3 +97,9 @@ function mismatch({ requestId, path, branch, sessionId }: Grant, need: Need, ask
 function narrowness({ requestId, path, branch, sessionId }: Grant): number {
   return [requestId, path, branch, sessionId].filter((limit) => limit !== null).length;
 }
+
+export function viewOfGrant(grant: Grant) {
+  const { token, operation, reason, requestId, path, branch, sessionId, createdAt, expiresAt, uses, usedBy } = grant;
+  const counts = { uses, usesLeft: uses - usedBy.length, status: statusOf(grant) };
+  return { token, operation, reason, requestId, path, branch, sessionId, createdAt, expiresAt, ...counts };
+}

@@ -8,7 +8,7 @@ import type { Registration } from "../platform/git/worktrees";
 import { withLock } from "../platform/lock";
 import { DEFAULT_ROLE, personalCustody } from "../state/draft";
 import { spawnerKey } from "../state/holders";
-import { pendingAdd } from "./pending-add";
+import { pendingAdd } from "./add-under-way";
 import { hasLapsed, TICKET_MS, type Ticket, tickets } from "./tickets";
 
 /** File times come from a coarser clock than ours. */

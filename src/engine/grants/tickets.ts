@@ -4,7 +4,7 @@
 import * as z from "zod/mini";
 import { randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
-import { ShortList } from "../platform/short-list";
+import { ShortList } from "../platform/records";
 import { GRANT_OPERATIONS, type Grant, type Need } from "./grant";
 
 /** Time for a person to answer their client's own permission prompt. */

@@ -12,11 +12,11 @@ import { withLock } from "../platform/lock";
 import { isWithin } from "../platform/paths";
 import { timestamp } from "../platform/units";
 import { DEFAULT_ROLE, draftLease, personalCustody, type Terms } from "../state/draft";
+import { recordLeaseEvent } from "../state/events";
 import { type Lease, label } from "../state/lease";
-import { recordLeaseEvent } from "../state/lease-events";
+import { leaseIdAt, markAsLeased } from "../state/marker";
 import { liveLeases, saveLease } from "../state/store";
 import { hideReports } from "../tree/reports";
-import { leaseIdAt, markAsLeased } from "../tree/site";
 
 /** Git's worktrees that no live lease claims. A lease whose record is damaged still claims its tree. */
 export function unmanagedTrees(repository: Repository, known = registrations(repository)): Registration[] {

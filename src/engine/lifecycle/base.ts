@@ -2,10 +2,18 @@ import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
 import { fetchShared } from "../platform/git/fetch";
 import { listBranches, remoteTrunks, resolveCommit } from "../platform/git/refs";
-import type { CheckoutOptions } from "../sessions/agent";
-import type { Lease } from "../state/lease";
+import type { Base } from "../state/lease";
 
-export type Base = Pick<Lease, "baseRef" | "baseCommit" | "baseWarning">;
+/** How a tree is checked out, in no client's terms. */
+export interface CheckoutOptions {
+  /** "fresh", "head" or a ref. */
+  base?: string;
+  /** A pull request to fetch and start from. */
+  pullRequest?: string;
+  sparsePaths?: string[];
+  /** Folders to link to the main checkout's instead of making them anew. */
+  symlinks?: string[];
+}
 
 /** Where a new branch starts. A fetch that fails leaves a warning, and the freshest commit we already have. */
 export async function chooseBase(project: Project, options: CheckoutOptions): Promise<Base> {

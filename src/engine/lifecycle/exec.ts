@@ -3,9 +3,9 @@
 import { constants } from "node:os";
 import { resolve } from "node:path";
 import type { Project } from "../config/project";
+import { handlingStopSignals } from "../platform/children";
 import { isMissing, TreewardError } from "../platform/errors";
 import { envWithoutRepository } from "../platform/git/run";
-import { handlingStopSignals } from "../platform/signals";
 import { type Lease, label } from "../state/lease";
 import { renewForActivity } from "../state/renew";
 import { prepareContainerRun } from "../tree/setup/container-exec";

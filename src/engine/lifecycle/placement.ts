@@ -5,9 +5,8 @@ import { TreewardError } from "../platform/errors";
 import { checkoutOf, listBranches, tipOf } from "../platform/git/refs";
 import { tryGit } from "../platform/git/run";
 import { quote } from "../platform/text";
-import type { Lease } from "../state/lease";
+import type { Base, Lease } from "../state/lease";
 import type { Head } from "../tree/checkout";
-import type { Base } from "./base";
 import { type KeptBranch, keptBranches } from "./branches";
 import { branchChecker, choosePath, choosePlace } from "./naming";
 

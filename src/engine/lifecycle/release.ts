@@ -12,10 +12,11 @@ import { commitsAhead } from "../platform/git/ahead";
 import { listBranches, type Ref, tipOf } from "../platform/git/refs";
 import { withLock } from "../platform/lock";
 import { thisProcess } from "../platform/process";
+import { plural } from "../platform/text";
 import { timestamp } from "../platform/units";
 import { archive } from "../state/ended";
+import { recordLeaseEvent } from "../state/events";
 import type { EndedLease, Ending, Lease } from "../state/lease";
-import { recordLeaseEvent } from "../state/lease-events";
 import { isAbandoned, requireIdle } from "../state/operator";
 import { currentLease, deleteLease, updateLease } from "../state/store";
 import { baselines } from "../tree/baseline";
@@ -156,4 +157,16 @@ async function close(project: Project, secured: Secured, start: Lease): Promise<
   });
   const commits = kept ? await commitsAhead(project.mainDir, { base: baseCommit, tip }) : 0;
   return { lease, branch: name && tip ? { name, kept, commits } : null, reports, owed };
+}
+
+/** What a removal left for a person to know about. */
+export function aftermath({ lease: { ending }, branch, reports }: Released): string[] {
+  const { rescued, savedFiles, huskPath } = ending;
+  const saved = rescued.length > 0 ? rescued.join("; ") : savedFiles > 0 && plural(savedFiles, "file");
+  return [
+    saved && `Saved ${saved}.`,
+    branch?.kept && `Kept the branch ${branch.name}: ${plural(branch.commits, "commit")} to merge.`,
+    huskPath && `Moved its files to ${huskPath}.`,
+    ...reports.map((report) => `Carried a report to ${report}.`),
+  ].filter((note) => typeof note === "string");
 }

@@ -34,3 +34,6 @@ export interface HasState {
 export function statePath({ stateDir }: HasState, part: keyof typeof LAYOUT, ...below: string[]): string {
   return join(stateDir, LAYOUT[part], ...below);
 }
+
+/** Relative to the top of a checkout.  */
+export const REPORTS_FOLDER = ".treeward/_runtime";

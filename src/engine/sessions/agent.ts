@@ -1,7 +1,7 @@
 // What the engine needs of an agent client. src/agents holds one adapter for each; the engine knows none by name.
 
+import type { CheckoutOptions } from "../lifecycle/base";
 import type { Dialect } from "../shell/operations";
-import type { AgentWiring } from "../wiring/types";
 
 export type Payload = Record<string, unknown>;
 export type Env = Readonly<Record<string, string | undefined>>;
@@ -56,17 +56,6 @@ export type SessionChange =
 
 export type SessionEvent = Caller & SessionChange;
 
-/** How a tree is checked out, in no client's terms. */
-export interface CheckoutOptions {
-  /** "fresh", "head" or a ref. */
-  base?: string;
-  /** A pull request to fetch and start from. */
-  pullRequest?: string;
-  sparsePaths?: string[];
-  /** Folders to link to the main checkout's instead of making them anew. */
-  symlinks?: string[];
-}
-
 export interface CreateRequest extends Caller {
   name: string;
   /** Who the tree is for. A "person" asked at start-up; a "session" asked through a tool. */
@@ -105,5 +94,4 @@ export interface Agent {
   subAgentCall(task: { title: string; prompt: string; isolated: boolean }): { tool: string; input: Payload };
 
   nativeWorktrees?: NativeWorktrees;
-  wiring: AgentWiring;
 }

@@ -5,7 +5,7 @@ import { MANUAL_SESSION } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { callingClient, identify } from "../platform/process";
-import { ShortList } from "../platform/short-list";
+import { ShortList } from "../platform/records";
 import { type Custody, personalCustody } from "../state/draft";
 import { holderKey, spawnerKey } from "../state/holders";
 import { processIdSchema } from "../state/lease";

@@ -1,8 +1,9 @@
 // Trees that a client asks for, and gives back, through its own worktree feature.
 
 import type { Project } from "../config/project";
-import { NATIVE_DEMAND } from "../gate/rules/native";
 import { judgeAddUnderWay } from "../grants/add-under-way";
+import { NATIVE_DEMAND } from "../grants/demand";
+import type { CheckoutOptions } from "../lifecycle/base";
 import { createLease } from "../lifecycle/create";
 import { whoWorksIn } from "../lifecycle/policy";
 import { Refusal } from "../lifecycle/refusal";
@@ -15,11 +16,11 @@ import { DEFAULT_ROLE } from "../state/draft";
 import { holderKey, sessionKey } from "../state/holders";
 import type { Lease } from "../state/lease";
 import { liveLeases, updateLease } from "../state/store";
-import type { CheckoutOptions, CreateRequest } from "./agent";
+import type { CreateRequest } from "./agent";
 import { type Client, heldAlsoBy, persisting, soundLeases, takeUp } from "./custody";
 import { giveUpGuess, guessDispatch, linkGuess } from "./dispatch/binding";
 import { leave } from "./session";
-import { sweepLater } from "./sweep-later";
+import { sweepLater } from "./sweep";
 
 /** The same name gets the same tree. */
 export async function provideTree(project: Project, request: CreateRequest, client: Client, checkout: CheckoutOptions) {

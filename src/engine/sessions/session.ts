@@ -11,7 +11,7 @@ import { leasesHeldBy, liveLeases, updateLease } from "../state/store";
 import { aboutLeftovers, aboutOwnLease } from "./briefing";
 import { passOn, resume } from "./continuation";
 import { type Client, heldAlsoBy, ignoreIfEnded, takeUp } from "./custody";
-import { sweepLater } from "./sweep-later";
+import { sweepLater } from "./sweep";
 
 /** Returns what to tell the agent. The sweep starts last, so that it finds a resumed session's leases in use. */
 export async function startSession(repository: Repository, client: Client, source: string, cwd: string) {

@@ -12,7 +12,7 @@ import { aboutOwnLease } from "./briefing";
 import { type Change, type Client, heldAlsoBy, ignoreIfEnded } from "./custody";
 import { leaseMadeFor, settleGuess } from "./dispatch/binding";
 import { reclaim } from "./revive";
-import { sweepLater } from "./sweep-later";
+import { sweepLater } from "./sweep";
 
 /** Returns what to tell the sub-agent. */
 export async function startAgent(repository: Repository, client: Client, agentId: string, cwd: string) {

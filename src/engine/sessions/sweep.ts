@@ -8,6 +8,10 @@ import { interruptedChores, teardownChores } from "../lifecycle/cleanup/prune";
 import { retentionChores } from "../lifecycle/cleanup/retention";
 import { type Candidate, collect } from "../lifecycle/collect";
 import { whyDue } from "../lifecycle/policy";
+import { runDetached } from "../platform/children";
+import { entryAt } from "../platform/files";
+import type { Repository } from "../platform/git/repository";
+import { statePath } from "../platform/layout";
 import { liveLeases } from "../state/store";
 import { emptyTrash } from "../tree/trash";
 import { closeOrphanedDispatches } from "./dispatch/records";
@@ -40,4 +44,9 @@ function dueLeases(project: Project): Candidate[] {
       const reason = lease.status === "active" && whyDue(project, lease, "sweep");
       return reason ? { lease, reason } : [];
     });
+}
+
+/** A repository that never had a lease has nothing to sweep. */
+export function sweepLater(repository: Repository): void {
+  if (entryAt(statePath(repository, "leases"))) runDetached(repository.mainDir, ["background", "sweep"]);
 }

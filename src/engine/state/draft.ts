@@ -1,8 +1,7 @@
 import type { Project } from "../config/project";
-import type { Base } from "../lifecycle/base";
 import { randomId } from "../platform/ids";
 import { timestamp } from "../platform/units";
-import type { Lease } from "./lease";
+import type { Base, Lease } from "./lease";
 
 /** Who answers for a lease. */
 export type Custody = Pick<Lease, "sessionId" | "tenure" | "owner" | "holders" | "working">;

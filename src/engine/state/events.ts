@@ -1,7 +1,9 @@
 import { appendLine } from "../platform/files";
 import { fileNameFor } from "../platform/ids";
-import { type HasState, statePath } from "../platform/layout";
+import type { HasState } from "../platform/layout";
+import { statePath } from "../platform/layout";
 import { timestamp } from "../platform/units";
+import type { Lease } from "./lease";
 
 export const LEASE_EVENT_KINDS = [
   "spawn",
@@ -56,4 +58,12 @@ export function recordEvent(state: HasState, event: NewEvent): void {
   } catch {
     // Metrics describe the work and must never stop it.
   }
+}
+
+/** Always into the stream of the session that spawned the lease, whoever causes the event. */
+export function recordLeaseEvent(state: HasState, lease: Lease, kind: LeaseEventKind, reason?: string): void {
+  const { leaseId, rid, role, isolation, sessionId } = lease;
+  const expiresAt = kind === "spawn" || kind === "renew" ? lease.expiresAt : undefined;
+  const detail = { kind, leaseId, rid, role, isolation, expiresAt, reason };
+  recordEvent(state, { sessionId, category: "lease", sliceRid: rid, role, detail });
 }

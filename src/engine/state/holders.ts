@@ -2,10 +2,9 @@
 
 import { fileNameFor } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
-import type { Caller } from "../sessions/agent";
 
 /** A sub-agent keeps its id across `/clear`, so its key leaves the session out. */
-export function holderKey({ sessionId, agentId }: Pick<Caller, "sessionId" | "agentId">): string {
+export function holderKey({ sessionId, agentId }: { sessionId: string; agentId?: string }): string {
   return agentId ? `agent-${agentId}` : sessionKey(sessionId);
 }
 

@@ -105,3 +105,5 @@ export function warningsOf({ baseWarning, setup }: Lease): string[] {
 export function isEnded(lease: Lease): lease is EndedLease {
   return lease.status === "released" && lease.ending !== null;
 }
+
+export type Base = Pick<Lease, "baseRef" | "baseCommit" | "baseWarning">;

@@ -1,9 +1,9 @@
 import type { HasState } from "../platform/layout";
 import { livenessOf } from "../platform/process";
 import { timestamp } from "../platform/units";
+import { recordLeaseEvent } from "./events";
 import { isRunningLow } from "./holders";
 import type { Lease } from "./lease";
-import { recordLeaseEvent } from "./lease-events";
 import { requireActive } from "./operator";
 import { liveLeases, updateLease } from "./store";
 

@@ -5,11 +5,10 @@ import * as z from "zod/mini";
 import { TreewardError } from "../platform/errors";
 import { type HasState, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
-import { RecordFolder } from "../platform/records";
-import { ShortList } from "../platform/short-list";
-import { leaseIdAt, markAsLeased } from "../tree/site";
+import { RecordFolder, ShortList } from "../platform/records";
 import { holderFile } from "./holders";
 import { type Lease, leaseSchema } from "./lease";
+import { leaseIdAt, markAsLeased } from "./marker";
 
 export function liveLeases(state: HasState): RecordFolder<typeof leaseSchema> {
   return new RecordFolder(statePath(state, "leases"), leaseSchema);

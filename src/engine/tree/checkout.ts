@@ -9,8 +9,8 @@ import type { Repository } from "../platform/git/repository";
 import { type GitOptions, git, tryGit } from "../platform/git/run";
 import { timestamp } from "../platform/units";
 import type { Lease } from "../state/lease";
+import { lockReason, markAsLeased } from "../state/marker";
 import { updateLease } from "../state/store";
-import { lockReason, markAsLeased } from "./site";
 
 export interface Head {
   /** Null for a detached HEAD. */

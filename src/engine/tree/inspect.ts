@@ -6,6 +6,7 @@ import type { Project } from "../config/project";
 import { canonical, entryAt, listFolder } from "../platform/files";
 import { IndexFile } from "../platform/git/index-file";
 import { gitDirOf } from "../platform/git/locate";
+import { ownRefsInReftable } from "../platform/git/refs";
 import { gitLines } from "../platform/git/run";
 import { readStatus, type Status } from "../platform/git/status";
 import { readTracked } from "../platform/git/tracked";
@@ -14,9 +15,9 @@ import { isWithin } from "../platform/paths";
 import { plural } from "../platform/text";
 import { everythingIn } from "../platform/walk";
 import { changeDetector } from "./baseline";
-import { found, type Holdings, noHoldings, unknownHoldings, type Work } from "./holdings";
+import type { Work } from "./holdings";
+import { found, type Holdings, noHoldings, unknownHoldings } from "./holdings";
 import { cacheMatcher, findLoose } from "./loose";
-import { pausedOperations } from "./operations";
 import { moduleDirsIn, ownCommits, recordedCommit, worktreesOfModules } from "./submodules";
 
 export interface Tree {
@@ -148,4 +149,20 @@ async function strandedCommits(tree: Tree, { tip, branch }: Pick<Status, "tip" |
 function holdsStrayFiles(submodule: string): boolean {
   const names = listFolder(submodule);
   return names.length > 0 && !names.includes(".git");
+}
+
+const OPERATIONS = new Map([
+  ["rebase-merge", "rebase"],
+  ["rebase-apply", "rebase"],
+  ["MERGE_HEAD", "merge"],
+  ["CHERRY_PICK_HEAD", "cherry-pick"],
+  ["REVERT_HEAD", "revert"],
+  ["sequencer", "cherry-pick"],
+  ["BISECT_LOG", "bisect"],
+]);
+
+export async function pausedOperations(gitDir: string): Promise<Work[]> {
+  const marks = [...listFolder(gitDir), ...(await ownRefsInReftable(gitDir)).map(({ name }) => name)];
+  const names = new Set(marks.flatMap((mark) => OPERATIONS.get(mark) ?? []));
+  return [...names].map((name) => ({ kind: "operation", summary: `a paused ${name}`, paths: [] }));
 }

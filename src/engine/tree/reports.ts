@@ -6,10 +6,9 @@ import { entryAt, writeAtomically } from "../platform/files";
 import { excludeFromGit } from "../platform/git/exclude";
 import type { Repository } from "../platform/git/repository";
 import { checkName, fileNameFor } from "../platform/ids";
-import { statePath } from "../platform/layout";
+import { REPORTS_FOLDER, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { everythingIn } from "../platform/walk";
-import { REPORTS_FOLDER } from "./reports-folder";
 
 interface ReportKey {
   sessionId: string;

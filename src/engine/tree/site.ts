@@ -1,16 +1,12 @@
 // What is really on disk for a lease, which crashes, people and other tools may have changed.
 
-import { writeFileSync } from "node:fs";
 import { basename, join, relative, resolve } from "node:path";
 import { canonical, entryAt, readText } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import type { Repository } from "../platform/git/repository";
 import { gitDirsOf, registrationAt } from "../platform/git/worktrees";
-import { printable } from "../platform/text";
-import { LEASE_MARKER } from "../state/holders";
 import type { Lease } from "../state/lease";
-
-const LOCK_PREFIX = "treeward lease ";
+import { leaseIdAt, leaseIdInLock } from "../state/marker";
 
 export type Site = { path: string; foreignLock: string | undefined } & (
   | { state: "tree"; gitDir: string }
@@ -42,27 +38,6 @@ export async function siteOf(repository: Repository, lease: Lease): Promise<Site
   if (linked && leaseIdAt(linked) === lease.leaseId) return { state: "foreign", path, gitDir, foreignLock };
   const isHusk = !linked && entryAt(path)?.isDirectory();
   return { state: isHusk ? "husk" : "missing", path, gitDir, foreignLock };
-}
-
-export function lockReason({ leaseId, rid, owner, sessionId }: Lease): string {
-  const who = owner ? `pid ${owner.pid}` : "a person";
-  return printable(`${LOCK_PREFIX}${leaseId} (${rid}), owned by ${who}, session ${sessionId}`);
-}
-
-export function leaseIdInLock(lock: string | undefined): string | undefined {
-  return lock?.startsWith(LOCK_PREFIX) ? lock.slice(LOCK_PREFIX.length).split(" ")[0] : undefined;
-}
-
-/** The lease that git's folder for a tree names. Git writes the lock before we can add the marker. */
-export function leaseIdAt(gitDir: string): string | undefined {
-  return readText(join(gitDir, LEASE_MARKER)) || leaseIdInLock(readText(join(gitDir, "locked")));
-}
-
-/** Marks the tree as the lease's, and locks it unless someone else has. */
-export function markAsLeased(gitDir: string, lease: Lease): void {
-  const lock = readText(join(gitDir, "locked"));
-  writeFileSync(join(gitDir, LEASE_MARKER), lease.leaseId);
-  if (lock === undefined || leaseIdInLock(lock)) writeFileSync(join(gitDir, "locked"), `${lockReason(lease)}\n`);
 }
 
 /** Whether the `.git` file in `path` names a git folder like this one, wherever that was. */

@@ -2,12 +2,12 @@
 
 import { mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { runDetached } from "../platform/children";
 import { errnoOf } from "../platform/errors";
 import { deleteTree, listFolder } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
-import { runDetached } from "../platform/self";
 import { leaseFolders } from "../state/store";
 
 const SIBLING_PREFIX = ".treeward-trash-";

@@ -6,10 +6,9 @@ import { TreewardError } from "../platform/errors";
 import { canonical, readText } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { askGit, git, OWN_GIT_MARK, tryGit } from "../platform/git/run";
-import { stablePath } from "../platform/self";
 import { applyChange, type FileChange } from "./change";
 import { quoteBinary, unquote } from "./command-line";
-import { describeOtherBinary, isThisBinary } from "./installed";
+import { describeOtherBinary, isThisBinary, stablePath } from "./installed";
 import type { Verdict } from "./types";
 
 const EVENT = "reference-transaction";

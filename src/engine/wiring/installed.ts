@@ -1,13 +1,12 @@
 // Quick questions about what is installed. A file that cannot be read counts as empty.
 
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import { canonical, readText } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { homeDir } from "../platform/paths";
-import type { Agent } from "../sessions/agent";
 import { hookSwitch, ourEntries, parseLeniently } from "./entries";
-import type { AgentWiring } from "./types";
+import type { Adapter, AgentWiring } from "./types";
 
 export function isThisBinary(path: string): boolean {
   return canonical(path) === canonical(process.execPath);
@@ -57,7 +56,14 @@ export function disablingSetting(wiring: AgentWiring, mainCheckout: string | und
 }
 
 /** Whether the agent's own worktree feature reaches us in this repository, through any scope. */
-export function hasCreateHook({ wiring }: Agent, { mainCheckout }: Pick<Repository, "mainCheckout">): boolean {
+export function hasCreateHook({ wiring }: Adapter, { mainCheckout }: Pick<Repository, "mainCheckout">): boolean {
   const entries = settingsInForce(wiring, mainCheckout).flatMap(({ settings }) => ourEntries(settings));
   return entries.some(({ runs }) => runs === "worktree hook create") && !disablingSetting(wiring, mainCheckout);
+}
+
+/** The absolute path to call this binary by: the symlink it was started through, if any, since that survives upgrades. */
+export function stablePath(): string {
+  const { argv0, execPath } = process;
+  const called = isAbsolute(argv0) || /[/\\]/.test(argv0) ? resolve(argv0) : Bun.which(argv0);
+  return called && canonical(called) === canonical(execPath) ? resolve(called) : execPath;
 }

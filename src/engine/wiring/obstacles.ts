@@ -3,16 +3,15 @@
 import { readFileSync } from "node:fs";
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
-import type { Agent } from "../sessions/agent";
 import { readHookCommand } from "./command-line";
 import { hookEntries, listAt, ourEntries } from "./entries";
 import { disablingSetting, peekSettings, settingsInForce, userFolderOf } from "./installed";
 import { BOM } from "./settings-file";
 import { wiredTargets } from "./status";
 import type { Target } from "./targets";
-import type { Folders, Requirement } from "./types";
+import type { Adapter, Folders, Requirement } from "./types";
 
-export async function obstaclesFor(agent: Agent, project: Project | undefined): Promise<Requirement[]> {
+export async function obstaclesFor(agent: Adapter, project: Project | undefined): Promise<Requirement[]> {
   const targets = wiredTargets(agent, project);
   const all = [
     ...targets.flatMap(unwelcomeBom),
@@ -33,7 +32,7 @@ function unwelcomeBom({ agent: { name, wiring }, file }: Target): Requirement[] 
   return [{ name: "settings", severity: "fail", detail, fix: `Save ${file} as UTF-8 without a BOM` }];
 }
 
-function switchedOff({ wiring }: Agent, project: Project | undefined): Requirement[] {
+function switchedOff({ wiring }: Adapter, project: Project | undefined): Requirement[] {
   const setting = disablingSetting(wiring, project?.mainCheckout);
   if (!setting) return [];
   const { key, file } = setting;
@@ -41,7 +40,7 @@ function switchedOff({ wiring }: Agent, project: Project | undefined): Requireme
   return [{ name: "enabled", severity: "fail", detail, fix: `Remove ${key} from ${file}` }];
 }
 
-function rivalCreateHooks({ wiring }: Agent, project: Project | undefined): Requirement[] {
+function rivalCreateHooks({ wiring }: Adapter, project: Project | undefined): Requirement[] {
   const event = wiring.hooks.find(({ runs }) => runs === "worktree hook create")?.event;
   return settingsInForce(wiring, project?.mainCheckout).flatMap(({ file, settings }) =>
     hookEntries(settings)

@@ -1,14 +1,13 @@
 // Compares one settings file with what installing would put there.
 
 import type { Project } from "../config/project";
-import type { Agent } from "../sessions/agent";
 import { type OurEntry, ourEntries } from "./entries";
 import { describeOtherBinary, isThisBinary, peekSettings } from "./installed";
 import { newReceipt, readReceipt } from "./receipt";
 import { entryFor, isExactly, isListed, staleListings, surplusEntries } from "./reconcile";
 import { checkShape, readSettings } from "./settings-file";
 import { type Listing, type Target, targetsOf, type WantedHook, wantedIn } from "./targets";
-import type { Verdict } from "./types";
+import type { Adapter, Verdict } from "./types";
 
 export interface WiringStatus {
   target: Target;
@@ -21,12 +20,12 @@ export interface WiringStatus {
 }
 
 /** The scopes at which an agent's settings hold a hook of ours. */
-export function wiredTargets(agent: Agent, project: Project | undefined): Target[] {
+export function wiredTargets(agent: Adapter, project: Project | undefined): Target[] {
   return targetsOf(agent, project).filter(holdsOurHooks);
 }
 
 /** Those, and the scopes that were installed and have since lost every hook or become unreadable. */
-export function knownTargets(agent: Agent, project: Project | undefined): Target[] {
+export function knownTargets(agent: Adapter, project: Project | undefined): Target[] {
   return targetsOf(agent, project).filter((target) => holdsOurHooks(target) || readReceipt(target));
 }
 
@@ -62,7 +61,7 @@ export function statusOf(target: Target): WiringStatus {
   };
 }
 
-function isStrict({ wiring }: Agent, { fields }: OurEntry): boolean {
+function isStrict({ wiring }: Adapter, { fields }: OurEntry): boolean {
   return wiring.strictFields !== undefined && Bun.deepMatch(wiring.strictFields, fields);
 }
 

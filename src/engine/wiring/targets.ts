@@ -7,15 +7,13 @@ import { readConfigFile } from "../config/read";
 import { worktreeRoot } from "../config/root";
 import { TreewardError } from "../platform/errors";
 import { tryGit } from "../platform/git/run";
-import { stablePath } from "../platform/self";
-import type { Agent } from "../sessions/agent";
 import { type HookShell, quoteBinary } from "./command-line";
-import { settingsFiles } from "./installed";
-import type { AgentWiring, HookPoint, Scope, Settings } from "./types";
+import { settingsFiles, stablePath } from "./installed";
+import type { Adapter, AgentWiring, HookPoint, Scope, Settings } from "./types";
 
 /** One agent's settings at one scope. The user scope needs no project. */
 export interface Target {
-  agent: Agent;
+  agent: Adapter;
   scope: Scope;
   file: string;
   project: Project | undefined;
@@ -36,7 +34,7 @@ export interface Wanted {
   listings: Listing[];
 }
 
-export function targetsOf(agent: Agent, project: Project | undefined): Target[] {
+export function targetsOf(agent: Adapter, project: Project | undefined): Target[] {
   const files = settingsFiles(agent.wiring, project?.mainCheckout);
   return (["local", "user"] as const).flatMap((scope) => {
     const file = files[scope];
@@ -44,7 +42,7 @@ export function targetsOf(agent: Agent, project: Project | undefined): Target[] 
   });
 }
 
-export function targetOf(agent: Agent, project: Project | undefined, scope = agent.wiring.defaultScopes[0]): Target {
+export function targetOf(agent: Adapter, project: Project | undefined, scope = agent.wiring.defaultScopes[0]): Target {
   const target = targetsOf(agent, project).find((candidate) => candidate.scope === scope);
   if (target) return target;
   const place = project ? `${project.home} has no main checkout of its own` : "This is not a git repository";
@@ -54,7 +52,7 @@ export function targetOf(agent: Agent, project: Project | undefined, scope = age
 }
 
 /** The scope asked for, or else the agent's usual ones. A file that the team shares is written only on request. */
-export async function chooseTargets(agent: Agent, project: Project | undefined, scope?: Scope): Promise<Target[]> {
+export async function chooseTargets(agent: Adapter, project: Project | undefined, scope?: Scope): Promise<Target[]> {
   const targets = [targetOf(agent, project, scope)];
   const further = scope ? [] : agent.wiring.defaultScopes.slice(1);
   for (const target of targetsOf(agent, project)) {
@@ -107,6 +105,6 @@ export function installCommand(target: Pick<Target, "agent" | "scope">, strict =
   return `treeward hooks install${targetFlags(target)}${strict ? " --strict" : ""}`;
 }
 
-function agentWords({ id, wiring }: Agent): string {
+function agentWords({ id, wiring }: Adapter): string {
   return wiring.namesItself ? ` --agent ${id}` : "";
 }

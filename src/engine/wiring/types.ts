@@ -1,4 +1,4 @@
-import type { Env, Payload } from "../sessions/agent";
+import type { Agent, Env, Payload } from "../sessions/agent";
 
 export type Scope = "local" | "user";
 export type Verdict = "in sync" | "drifted" | "absent";
@@ -96,4 +96,9 @@ export interface AgentWiring {
   unmetRequirements?(installed: Installed): Promise<Requirement[]>;
   /** Worth knowing after an install, though nothing we could check. */
   tip?(folders: Folders): string;
+}
+
+/** All that treeward knows of one client. */
+export interface Adapter extends Agent {
+  wiring: AgentWiring;
 }

@@ -6,7 +6,7 @@ const read = (path) => Bun.file(join(PROJECT_DIR, path)).text();
 
 test.each([
   ["error code", "platform/errors.ts", /type ErrorCode =[^;]+/],
-  ["gate code", "gate/hearing.ts", /type GateCode =[^;]+/],
+  ["gate code", "grants/decision.ts", /type GateCode =[^;]+/],
   ["part of the state folder", "platform/layout.ts", /const LAYOUT =[^;]+/],
 ])("docs/formats.md describes every %s", async (_, file, declaration) => {
   const page = await read("docs/formats.md");

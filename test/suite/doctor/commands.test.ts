@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { programsNeededBy } from "../../../src/engine/reporting/doctor/programs";
+import { programsNeededBy } from "../../../src/engine/reporting/doctor/setup";
 import { fault, faults, faultsAfterFix, wired } from "./support";
 
 function trusting(config, files = {}) {

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { posix, win32 } from "node:path";
 import { agentById } from "../../../src/agents/registry";
+import { findShell } from "../../../src/engine/platform/children";
 import { isWithin, withForwardSlashes } from "../../../src/engine/platform/paths";
-import { findShell } from "../../../src/engine/platform/shell";
 import { quoteBinary } from "../../../src/engine/wiring/command-line";
 import { hookShell } from "../../../src/engine/wiring/targets";
 

@@ -1,4 +1,4 @@
-import { GRANT_OPERATIONS } from "../../../engine/grants/grant";
+import { GRANT_OPERATIONS, viewOfGrant } from "../../../engine/grants/grant";
 import { issueGrant } from "../../../engine/grants/store";
 import { canonical } from "../../../engine/platform/files";
 import { expandHome } from "../../../engine/platform/paths";
@@ -6,7 +6,6 @@ import { plural } from "../../../engine/platform/text";
 import { defineCommand } from "../../framework/command";
 import { usage } from "../../framework/parse";
 import { countFlag, durationFlag } from "../../framework/values";
-import { viewOfGrant } from "./view";
 
 const DEFAULT_TTL_MS = 300_000;
 

@@ -1,9 +1,9 @@
+import { viewOfGrant } from "../../../engine/grants/grant";
 import { revokeGrants, setAsideIfCorrupt } from "../../../engine/grants/store";
 import { TreewardError } from "../../../engine/platform/errors";
 import { plural } from "../../../engine/platform/text";
 import { defineCommand } from "../../framework/command";
 import { usage } from "../../framework/parse";
-import { viewOfGrant } from "./view";
 
 export default defineCommand({
   details: "--all also recovers from a corrupt file of grants, which it moves aside.",

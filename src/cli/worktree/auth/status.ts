@@ -1,9 +1,9 @@
+import { viewOfGrant } from "../../../engine/grants/grant";
 import { readGrants } from "../../../engine/grants/store";
 import { statePath } from "../../../engine/platform/layout";
 import { formatDuration } from "../../../engine/platform/units";
 import { defineCommand } from "../../framework/command";
 import { type Column, renderTable } from "../../framework/table";
-import { viewOfGrant } from "./view";
 
 const COLUMNS: Column<ReturnType<typeof viewOfGrant>>[] = [
   { title: "TOKEN", cell: ({ token }) => token },

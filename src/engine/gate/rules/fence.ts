@@ -2,14 +2,15 @@
 
 import { join, relative } from "node:path";
 import { readGateRules } from "../../config/gate-rules";
+import type { Ruling } from "../../grants/decision";
 import { canonical } from "../../platform/files";
 import { locateOutermost } from "../../platform/git/locate";
 import { repositoryAt } from "../../platform/git/repository";
+import { REPORTS_FOLDER } from "../../platform/layout";
 import { isWithin } from "../../platform/paths";
 import { quote } from "../../platform/text";
-import { REPORTS_FOLDER } from "../../tree/reports-folder";
-import { leaseIdAt } from "../../tree/site";
-import type { Hearing, Ruling } from "../hearing";
+import { leaseIdAt } from "../../state/marker";
+import type { Hearing } from "../hearing";
 
 export interface Write {
   path: string;

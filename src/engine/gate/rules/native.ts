@@ -1,19 +1,14 @@
 // An agent's own worktree feature. It reaches the create hook next, so it is free unless the config says otherwise.
 
 import { readGateRules } from "../../config/gate-rules";
+import type { Ruling } from "../../grants/decision";
+import { NATIVE_DEMAND } from "../../grants/demand";
 import { listFolder } from "../../platform/files";
 import type { Location } from "../../platform/git/locate";
 import { repositoryAt } from "../../platform/git/repository";
 import { statePath } from "../../platform/layout";
-import type { Hearing, Ruling } from "../hearing";
-import { type Demand, LEASE_INSTEAD, requireGrants } from "./permission";
-
-export const NATIVE_DEMAND: Demand = {
-  operation: "agent-isolation-worktree",
-  adds: true,
-  subject: "Your own worktree tool",
-  instead: LEASE_INSTEAD,
-};
+import type { Hearing } from "../hearing";
+import { requireGrants } from "./permission";
 
 export async function judgeIsolation(hearing: Hearing, location: Location): Promise<Ruling | undefined> {
   const { native } = await readGateRules((await repositoryAt(location)).home);

@@ -1,12 +1,13 @@
 // treeward's own commands pass, except those by which an agent would widen its own rights.
 
+import type { Ruling } from "../../grants/decision";
 import { findRepository } from "../../platform/git/repository";
 import { quote } from "../../platform/text";
 import type { TreewardCall } from "../../shell/operations";
 import { spawnerKey } from "../../state/holders";
-import type { Hearing, Ruling } from "../hearing";
+import type { Hearing } from "../hearing";
+import { askThePerson } from "../hearing";
 import { keysOf } from "../held";
-import { askThePerson } from "./ask";
 import { type OwnCommand, readOwnCommand } from "./own-command-line";
 
 const PERSONS_DECISIONS = {

@@ -1,14 +1,15 @@
 // An agent does not rewrite treeward's state, or take its hooks out, without the person's word.
 
 import { dirname, join } from "node:path";
+import type { Ruling } from "../../grants/decision";
 import { canonical, entryAt, listFolder, readText } from "../../platform/files";
 import { locate } from "../../platform/git/locate";
 import { statePath } from "../../platform/layout";
 import { isWithin } from "../../platform/paths";
 import type { FileEdit } from "../../sessions/agent";
 import { removesOurEntries } from "../../wiring/entries";
-import type { Hearing, Ruling } from "../hearing";
-import { askThePerson } from "./ask";
+import type { Hearing } from "../hearing";
+import { askThePerson } from "../hearing";
 
 export async function judgeProtected(hearing: Hearing, edits: FileEdit[]): Promise<Ruling | undefined> {
   for (const edit of edits) {

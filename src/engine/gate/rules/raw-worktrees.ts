@@ -1,15 +1,18 @@
 // Raw `git worktree` commands, and other ways of taking a leased tree away, need a grant.
 
 import { basename, dirname, join, sep } from "node:path";
+import type { Ruling } from "../../grants/decision";
+import type { Demand } from "../../grants/demand";
+import { failure, LEASE_INSTEAD } from "../../grants/demand";
 import { canonical, entryAt } from "../../platform/files";
 import { type Location, locate } from "../../platform/git/locate";
 import { type Registration, registrations } from "../../platform/git/worktrees";
 import { statePath } from "../../platform/layout";
 import { isWithin, upwardsFrom, withForwardSlashes } from "../../platform/paths";
 import type { FileRemoval, WorktreeOperation } from "../../shell/operations";
-import { leaseIdAt } from "../../tree/site";
-import type { Hearing, Ruling } from "../hearing";
-import { type Demand, failure, LEASE_INSTEAD, requireGrants } from "./permission";
+import { leaseIdAt } from "../../state/marker";
+import type { Hearing } from "../hearing";
+import { requireGrants } from "./permission";
 
 type LeasedTree = Registration & { leaseId: string };
 

@@ -1,10 +1,11 @@
 // A client resumes a sub-agent only if its tree is there, so a tree that was collected has to come back first.
 
+import type { Ruling } from "../../grants/decision";
 import { openRepository } from "../../platform/git/repository";
 import { clientOf } from "../../sessions/custody";
 import { NotRestored, reclaim } from "../../sessions/revive";
 import { aliasKey, holderKey } from "../../state/holders";
-import type { Hearing, Ruling } from "../hearing";
+import type { Hearing } from "../hearing";
 
 export async function prepareResume({ call, agent, env }: Hearing, name: string): Promise<Ruling | undefined> {
   const { sessionId, cwd } = call;

@@ -1,8 +1,8 @@
 import { readGateRules } from "../../config/gate-rules";
+import type { Ruling } from "../../grants/decision";
+import { SPAWN_COMMAND } from "../../grants/demand";
 import type { Location } from "../../platform/git/locate";
 import { repositoryAt } from "../../platform/git/repository";
-import { SPAWN_COMMAND } from "../../sessions/contract";
-import type { Ruling } from "../hearing";
 
 /** A model may call a skill by its bare name, or with a leading slash. */
 export async function judgeSkill(location: Location, called: string): Promise<Ruling | undefined> {

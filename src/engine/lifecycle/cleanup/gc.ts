@@ -9,10 +9,10 @@ import type { Lease } from "../../state/lease";
 import { isInFlight } from "../../state/operator";
 import { liveLeases } from "../../state/store";
 import { type Site, siteOf } from "../../tree/site";
-import { aftermath } from "../aftermath";
 import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../branches";
 import { type Candidate, carryOut, judge, type Verdict } from "../collect";
 import { whyDue } from "../policy";
+import { aftermath } from "../release";
 import { aboutLease, type Chore, type ChoreFacts } from "./chore";
 
 export async function planGc(project: Project): Promise<Chore[]> {

@@ -4,10 +4,9 @@ import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { entryAt } from "../../platform/files";
 import type { Registration } from "../../platform/git/worktrees";
-import { leaseIdInLock } from "../../tree/site";
+import { leaseIdInLock } from "../../state/marker";
 import { adoptRemains } from "../adopt";
-import { aftermath } from "../aftermath";
-import { releaseLease } from "../release";
+import { aftermath, releaseLease } from "../release";
 import type { Chore } from "./chore";
 
 export function registrationChores(project: Project, unmanaged: Registration[]): Chore[] {

@@ -1,9 +1,9 @@
 // The only module that starts git.
 
+import { exitWithin } from "../children";
 import { isMissing, TreewardError } from "../errors";
 import { bytesOf, textOf } from "../file-names";
 import { hasContent } from "../peek";
-import { exitWithin } from "../signals";
 
 /** Set for every git we start, so that our own git hook lets it through. */
 export const OWN_GIT_MARK = "TREEWARD_OWN_GIT";

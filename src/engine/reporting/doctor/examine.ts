@@ -5,24 +5,23 @@ import { type Project, projectOf } from "../../config/project";
 import { TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { openRepository } from "../../platform/git/repository";
-import type { Agent } from "../../sessions/agent";
 import { knownTargets } from "../../wiring/status";
 import { needsRoot, type Target, targetsOf } from "../../wiring/targets";
+import type { Adapter } from "../../wiring/types";
 import { type Check, fail, guarded, ok, problemIn } from "./check";
 import { checkAgent, checkGitHook } from "./hooks";
 import { checkLeases, checkTeardowns, checkUnmanaged } from "./leftovers";
-import { checkRoot } from "./root";
 import { checkSetup } from "./setup";
 import { checkState } from "./state";
-import { checkGit, checkShell, type FoundGit } from "./system";
+import { checkGit, checkRoot, checkShell, type FoundGit } from "./system";
 
 interface Examination {
   dir: string;
   git: FoundGit | undefined;
   /** Each is checked if it has been wired. */
-  agents: readonly Agent[];
+  agents: readonly Adapter[];
   /** Those that must be wired; by default, this one if no other is. */
-  required: Agent[] | { fallback: Agent };
+  required: Adapter[] | { fallback: Adapter };
 }
 
 export async function examine(examination: Examination): Promise<Check[]> {
@@ -81,7 +80,7 @@ function targetsToCheck(project: Project, { agents, required }: Examination): Ta
 }
 
 /** A bare layout has only the user's settings. */
-function usualTarget(agent: Agent, project: Project): Target | undefined {
+function usualTarget(agent: Adapter, project: Project): Target | undefined {
   const targets = targetsOf(agent, project);
   return targets.find(({ scope }) => scope === agent.wiring.defaultScopes[0]) ?? targets[0];
 }

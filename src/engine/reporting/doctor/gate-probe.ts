@@ -1,18 +1,18 @@
 // Proves the gate by calling it as the client would.
 
 import type { Project } from "../../config/project";
-import { findShell } from "../../platform/shell";
-import type { Agent } from "../../sessions/agent";
+import { findShell } from "../../platform/children";
 import { quoteBinary } from "../../wiring/command-line";
 import type { OurEntry } from "../../wiring/entries";
 import { isThisBinary } from "../../wiring/installed";
 import { hookShell } from "../../wiring/targets";
+import type { Adapter } from "../../wiring/types";
 import { type Check, fail, ok } from "./check";
 
 const GOVERNED = "git worktree add ../treeward-probe";
 const HARMLESS = "git worktree list";
 
-export async function proveGate(agent: Agent, project: Project, entries: OurEntry[]): Promise<Check[]> {
+export async function proveGate(agent: Adapter, project: Project, entries: OurEntry[]): Promise<Check[]> {
   // Settings can arrive with a clone, so only a plain call of this very binary is run. Any other is reported as drift.
   const quoted = ({ binary }: OurEntry) => `${quoteBinary(binary, hookShell(agent.wiring))} gate enforce`;
   const gate = entries.find(
@@ -36,7 +36,7 @@ export async function proveGate(agent: Agent, project: Project, entries: OurEntr
   return [ok("gate", "denies a raw git worktree add and passes git worktree list")];
 }
 
-async function callGate({ wiring }: Agent, { home }: Project, hookCommand: string, toolCommand: string) {
+async function callGate({ wiring }: Adapter, { home }: Project, hookCommand: string, toolCommand: string) {
   const shell = hookShell(wiring) === "powershell" ? ["powershell.exe", "-NoProfile", "-Command"] : [findShell(), "-c"];
   const child = Bun.spawn([...shell, hookCommand], {
     cwd: home,

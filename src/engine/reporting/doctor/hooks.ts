@@ -2,7 +2,6 @@
 
 import type { Project } from "../../config/project";
 import { plural } from "../../platform/text";
-import type { Agent } from "../../sessions/agent";
 import { listAt, ourEntries } from "../../wiring/entries";
 import { applyGitHook, gitHookStatus, planGitHookInstall } from "../../wiring/git-hook";
 import { applyInstall, planInstall } from "../../wiring/install";
@@ -11,10 +10,11 @@ import { obstaclesFor } from "../../wiring/obstacles";
 import { checkShape, readSettings } from "../../wiring/settings-file";
 import { statusOf, type WiringStatus } from "../../wiring/status";
 import { installCommand, type Target, targetsOf } from "../../wiring/targets";
+import type { Adapter } from "../../wiring/types";
 import { type Check, fail, ok, problemIn, warn } from "./check";
 import { proveGate } from "./gate-probe";
 
-export async function checkAgent(agent: Agent, project: Project, targets: Target[]): Promise<Check[]> {
+export async function checkAgent(agent: Adapter, project: Project, targets: Target[]): Promise<Check[]> {
   const unreadable = droppedFiles(agent, project);
   const statuses = targets.filter(({ file }) => !unreadable.has(file)).map(statusOf);
   const obstacles = await obstaclesFor(agent, project);
@@ -54,7 +54,7 @@ function checkEntries({ target, verdict, strict, entries, drift }: WiringStatus)
   return fail("hooks", detail, installCommand(target, strict), () => applyInstall(planInstall(target, { strict })));
 }
 
-function droppedFiles({ wiring }: Agent, project: Project): Map<string, string> {
+function droppedFiles({ wiring }: Adapter, project: Project): Map<string, string> {
   const problems = new Map<string, string>();
   for (const { file } of settingsInForce(wiring, project.mainCheckout)) {
     try {
@@ -67,7 +67,7 @@ function droppedFiles({ wiring }: Agent, project: Project): Map<string, string> 
 }
 
 /** Across files. Within one file, a double is drift. */
-function doubledHooks(agent: Agent, project: Project): Check[] {
+function doubledHooks(agent: Adapter, project: Project): Check[] {
   const gates = settingsInForce(agent.wiring, project.mainCheckout).flatMap(({ file, settings }) => {
     const gate = ourEntries(settings).find(({ runs }) => runs === "gate enforce");
     return gate ? { file, command: gate.fields.command } : [];
@@ -83,7 +83,7 @@ function doubledHooks(agent: Agent, project: Project): Check[] {
   return [warn("doubled", `The hooks are doubled: those in ${files} all run.`, fix)];
 }
 
-function inertRules({ name, wiring }: Agent, project: Project): Check[] {
+function inertRules({ name, wiring }: Adapter, project: Project): Check[] {
   const { denyRules } = wiring;
   if (!denyRules) return [];
   return settingsInForce(wiring, project.mainCheckout).flatMap(({ file, settings }) =>

@@ -10,9 +10,9 @@ import { registrations } from "../../platform/git/worktrees";
 import { MANUAL_SESSION } from "../../platform/ids";
 import { withLock } from "../../platform/lock";
 import { DEFAULT_ROLE, personalCustody } from "../../state/draft";
+import { leaseIdAt } from "../../state/marker";
 import { liveLeases } from "../../state/store";
 import { rescuePaths } from "../../tree/rescue/manifest";
-import { leaseIdAt } from "../../tree/site";
 import { type StoredEvent, StreamReader, streamsOf, textOf } from "../metrics/streams";
 import { asideName } from "./damage";
 

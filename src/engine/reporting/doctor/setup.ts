@@ -2,15 +2,15 @@
 
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
+import { type Command, parse, type Statement } from "unbash";
 import type { Project } from "../../config/project";
 import { isTrusted } from "../../config/trust";
+import { findShell } from "../../platform/children";
 import { tryGit } from "../../platform/git/run";
 import { mapLimited } from "../../platform/parallel";
-import { findShell } from "../../platform/shell";
 import { plural } from "../../platform/text";
 import { containerRuntime } from "../../tree/setup/container";
 import { type Check, fail, ok, problemIn, warn } from "./check";
-import { programsNeededBy } from "./programs";
 
 export async function checkSetup(project: Project): Promise<Check[]> {
   const { user, repository } = project.config.commands;
@@ -61,4 +61,27 @@ function checkRuntime(project: Project): Check[] {
   } catch (error) {
     return [warn("setup", problemIn(error), "Install it, or take the image out of [container]")];
   }
+}
+
+/** After one of these, a name or a relative path may mean something else. */
+const CHANGES_LOOK_UP = new Set([".", "source", "eval", "export", "alias", "cd"]);
+const LITERAL = /^[\p{L}\p{N}_./+@ -]+$/u;
+
+/** Which programs a configured command cannot do without. Whatever is in doubt is left out. */
+export function programsNeededBy(script: string): string[] {
+  const programs: string[] = [];
+  for (const command of parse(script).commands.flatMap(({ command }) => certainToRun(command))) {
+    const name = command?.name?.value;
+    const setsPath = command?.prefix.some((item) => item.type === "Assignment" && item.name === "PATH");
+    if (!command || setsPath || CHANGES_LOOK_UP.has(name ?? "")) break;
+    if (name && LITERAL.test(name)) programs.push(name);
+  }
+  return programs;
+}
+
+/** Undefined stands for a part that may be skipped, or that may define or install what follows. */
+function certainToRun(node: Statement["command"]): (Command | undefined)[] {
+  if (node.type === "Command") return [node];
+  const isChain = node.type === "Pipeline" || (node.type === "AndOr" && !node.operators.includes("||"));
+  return isChain ? node.commands.flatMap(certainToRun) : [undefined];
 }

@@ -10,7 +10,7 @@ import { liveLeases, saveLease } from "../../state/store";
 import { type Check, fail, ok, problemIn } from "./check";
 import { asideName, findDamage, type RecordKind } from "./damage";
 import { rebuildLease } from "./rebuild-lease";
-import { isWritable } from "./root";
+import { isWritable } from "./system";
 
 const REPAIR = "treeward doctor --fix";
 

@@ -1,8 +1,13 @@
-// The programs that treeward needs of the machine.
+// What treeward needs of the machine: git, a shell, and a folder for the trees.
 
+import { accessSync, constants, existsSync, statSync } from "node:fs";
+import type { Project } from "../../config/project";
+import { ensureRoot, worktreeRoot } from "../../config/root";
+import { findShell } from "../../platform/children";
 import { canonical } from "../../platform/files";
 import { askGit } from "../../platform/git/run";
-import { findShell } from "../../platform/shell";
+import { upwardsFrom } from "../../platform/paths";
+import { quote } from "../../platform/text";
 import { type Check, fail, ok, warn } from "./check";
 
 const OLDEST_GIT = "2.39.0";
@@ -33,4 +38,29 @@ export function checkShell(): Check {
   const path = Bun.which(process.platform === "win32" ? findShell() : "sh");
   if (path) return ok("sh", path);
   return warn("sh", "sh was not found on PATH; setup commands need it.", "Put the folder that holds sh on PATH");
+}
+
+/** `mustExist`: a client was told of the root, and needs it to be there when it starts. */
+export function checkRoot(project: Project, mustExist: boolean): Check {
+  const root = worktreeRoot(project);
+  const nearest = upwardsFrom(root).find(existsSync) ?? root;
+  if (!statSync(nearest).isDirectory()) {
+    const fix = `Move ${nearest} away, or set another [worktree] root in treeward.toml`;
+    return fail("root", `Worktrees cannot go in ${root}: ${nearest} is not a folder.`, fix);
+  }
+  if (!isWritable(nearest)) {
+    return fail("root", `Worktrees cannot go in ${root}: ${nearest} is not writable.`, `chmod u+rwx ${quote(nearest)}`);
+  }
+  if (nearest === root) return ok("root", root);
+  if (!mustExist) return ok("root", `${root} (made by the first lease)`);
+  return fail("root", `${root} is missing.`, `mkdir -p ${quote(root)}`, () => ensureRoot(project));
+}
+
+export function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK | constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }

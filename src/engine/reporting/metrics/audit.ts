@@ -3,7 +3,7 @@
 import type { HasState } from "../../platform/layout";
 import { timestamp } from "../../platform/units";
 import type { EventDetails } from "../../state/events";
-import { readLeaseFigures } from "./lease-figures";
+import { type LeaseFigures, readLeaseFigures } from "./lease-figures";
 import { Newest } from "./newest";
 import { type StoredEvent, StreamReader, streamsOf, textOf } from "./streams";
 
@@ -74,4 +74,22 @@ function increment(counts: Map<string, number>, key: string): void {
 
 function commonestFirst(counts: Map<string, number>): Record<string, number> {
   return Object.fromEntries([...counts].sort(([a, timesA], [b, timesB]) => timesB - timesA || a.localeCompare(b)));
+}
+
+const TAIL_LENGTH = 5;
+
+export interface LeaseMetrics extends LeaseFigures {
+  /** The newest lease events, oldest first. */
+  tail: StoredEvent[];
+}
+
+/** The lease figures of one session, or of all. */
+export function leaseMetrics(state: HasState, sessionId: string | undefined): LeaseMetrics {
+  const tail = new Newest<StoredEvent>(TAIL_LENGTH);
+  const figures = readLeaseFigures(streamsOf(state, sessionId), {
+    event(event, at) {
+      if (event.category === "lease") tail.offer(event, at);
+    },
+  });
+  return { ...figures, tail: tail.inOrder() };
 }

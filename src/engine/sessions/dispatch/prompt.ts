@@ -1,7 +1,6 @@
 import { quote } from "../../platform/text";
 import type { Lease } from "../../state/lease";
-import { aboutOwnLease, howToStayIn } from "../briefing";
-import { CONTRACT } from "../contract";
+import { aboutOwnLease, CONTRACT, howToStayIn } from "../briefing";
 import type { Dispatch } from "./records";
 
 /** Both the title and the prompt carry it, because a client tells us one early and the other late. */

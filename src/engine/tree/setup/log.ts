@@ -2,12 +2,11 @@
 
 import { closeSync, fstatSync, openSync, readSync, truncateSync, writeSync } from "node:fs";
 import type { Project } from "../../config/project";
+import { exitWithin, findShell, killGroup } from "../../platform/children";
 import { explain } from "../../platform/errors";
 import { appendLine } from "../../platform/files";
 import { envWithoutRepository } from "../../platform/git/run";
 import { type HasState, statePath } from "../../platform/layout";
-import { findShell } from "../../platform/shell";
-import { exitWithin, killGroup } from "../../platform/signals";
 import { formatDuration, timestamp } from "../../platform/units";
 
 const MOST_NARRATED_BYTES = 64 * 1024;

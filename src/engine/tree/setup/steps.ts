@@ -4,6 +4,9 @@ import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { usableCommands } from "../../config/trust";
 import { entryAt } from "../../platform/files";
+import { tryGit } from "../../platform/git/run";
+import { readTracked } from "../../platform/git/tracked";
+import { withLock } from "../../platform/lock";
 import type { Lease } from "../../state/lease";
 import { updateLease } from "../../state/store";
 import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
@@ -11,7 +14,6 @@ import { copyIncluded, includePatterns } from "./include";
 import { hasContainer, recordDebt } from "./ledger";
 import { linkFolders, writeEnvFile } from "./placed-files";
 import { choosePorts } from "./ports";
-import { initialiseSubmodules } from "./submodules";
 
 export interface StepContext {
   /** As it is on file now. */
@@ -73,4 +75,19 @@ export function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease[
     });
   }
   return steps;
+}
+
+/** Only those that are still empty: an update would move the others off the commits they are on. */
+export async function initialiseSubmodules(project: Project, tree: string, run: (command: string[]) => Promise<void>) {
+  const { submodules } = await readTracked(tree);
+  const empty = submodules.filter((name) => entryAt(join(tree, name)) && !entryAt(join(tree, name, ".git")));
+  if (empty.length === 0) return;
+  const submodule = (...args: string[]) => ["--literal-pathspecs", "submodule", ...args, "--", ...empty];
+  // The first use writes a submodule's URL into the config that all trees share, where parallel setups would collide.
+  await withLock(project, "leases", async () => {
+    // Without a remote, git resolves a relative URL against the checkout it runs in.
+    if (project.mainCheckout) await tryGit(project.mainCheckout, submodule("init"));
+    await tryGit(tree, submodule("init"));
+  });
+  await run(["git", ...submodule("update", "--init", "--recursive")]);
 }

@@ -1,0 +1,71 @@
+// Talking to a person: colour, width, narration and questions.
+
+import { writeSync } from "node:fs";
+import { isatty } from "node:tty";
+import { createConsola } from "consola/core";
+import { errnoOf } from "../../engine/platform/errors";
+import { printableLines } from "../../engine/platform/text";
+
+const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
+
+export type Paint = (text: string) => string;
+type Style = Record<keyof typeof CODES, Paint>;
+
+/** Colour only on a terminal, and not under NO_COLOR. */
+function styleFor(fd: number): Style {
+  const coloured = isatty(fd) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  const paints = Object.entries(CODES).map(([name, [on, off]]) => [
+    name,
+    (text: string) => (coloured ? `\x1b[${on}m${text}\x1b[${off}m` : text),
+  ]);
+  return Object.fromEntries(paints) as Style;
+}
+
+export const style = styleFor(1);
+export const errorStyle = styleFor(2);
+
+/** Columns to fit, or Infinity when stdout is not a terminal and COLUMNS does not say. */
+export function terminalWidth(): number {
+  return (isatty(1) && process.stdout.columns) || Number(process.env.COLUMNS) || Infinity;
+}
+
+/** Whether a person is there to answer a question. */
+export function isInteractive(): boolean {
+  return isatty(0) && isatty(2);
+}
+
+/** Writes all of `text` before returning, so that exiting cuts nothing off. A reader that has left is no error. */
+export function writeStream(fd: 1 | 2, text: string): void {
+  const bytes = Buffer.from(text);
+  for (let written = 0; written < bytes.length; ) {
+    try {
+      written += writeSync(fd, bytes, written);
+    } catch (error) {
+      if (errnoOf(error) !== "EAGAIN") return;
+      Bun.sleepSync(1);
+    }
+  }
+}
+
+const PREFIXES: Record<string, string> = {
+  warn: `${errorStyle.yellow("warning:")} `,
+  error: `${errorStyle.red("error:")} `,
+  info: `${errorStyle.cyan("next:")} `,
+};
+
+/** Everything that is not the answer. It goes to stderr, with no control character of anyone else's. */
+export const narrator = createConsola({
+  throttle: 0,
+  reporters: [
+    {
+      log: ({ type, args }) => writeStream(2, `${PREFIXES[type] ?? ""}${printableLines(args.join(" "))}\n`),
+    },
+  ],
+});
+
+/** Asks on stderr, so that stdout stays the answer. Anything but yes is no. */
+export async function confirm(question: string): Promise<boolean> {
+  writeStream(2, `${question} [y/N] `);
+  for await (const line of console) return /^y(es)?$/i.test(line.trim());
+  return false;
+}

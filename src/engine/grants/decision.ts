@@ -1,0 +1,29 @@
+// What treeward answers to a call that it stops, whichever layer stops it.
+
+/** Released codes keep their meaning. */
+export type GateCode =
+  | "REQUIRED"
+  | "EXPIRED"
+  | "REQUEST_MISMATCH"
+  | "CONSUMED"
+  | "FILE_INVALID"
+  | "OUTSIDE_LEASE"
+  | "SKILL_DENIED"
+  | "NEEDS_PERSON"
+  | "RESTORE_FAILED"
+  | "TOO_COMPLEX"
+  | "TOO_LARGE"
+  | "ERROR";
+
+export interface Ruling {
+  decision: "deny" | "ask";
+  code: GateCode;
+  /** What was stopped, in a few words, for the event stream. */
+  subject: string;
+  /** Ends with the command that would work. */
+  why: string;
+}
+
+export function reasonOf({ code, why }: Pick<Ruling, "code" | "why">): string {
+  return `[treeward:${code}] ${why}`;
+}

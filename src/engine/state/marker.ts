@@ -1,0 +1,31 @@
+// The marks that tie git's folder for a tree to its lease.
+
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readText } from "../platform/files";
+import { printable } from "../platform/text";
+import { LEASE_MARKER } from "./holders";
+import type { Lease } from "./lease";
+
+const LOCK_PREFIX = "treeward lease ";
+
+export function lockReason({ leaseId, rid, owner, sessionId }: Lease): string {
+  const who = owner ? `pid ${owner.pid}` : "a person";
+  return printable(`${LOCK_PREFIX}${leaseId} (${rid}), owned by ${who}, session ${sessionId}`);
+}
+
+export function leaseIdInLock(lock: string | undefined): string | undefined {
+  return lock?.startsWith(LOCK_PREFIX) ? lock.slice(LOCK_PREFIX.length).split(" ")[0] : undefined;
+}
+
+/** The lease that git's folder for a tree names. Git writes the lock before we can add the marker. */
+export function leaseIdAt(gitDir: string): string | undefined {
+  return readText(join(gitDir, LEASE_MARKER)) || leaseIdInLock(readText(join(gitDir, "locked")));
+}
+
+/** Marks the tree as the lease's, and locks it unless someone else has. */
+export function markAsLeased(gitDir: string, lease: Lease): void {
+  const lock = readText(join(gitDir, "locked"));
+  writeFileSync(join(gitDir, LEASE_MARKER), lease.leaseId);
+  if (lock === undefined || leaseIdInLock(lock)) writeFileSync(join(gitDir, "locked"), `${lockReason(lease)}\n`);
+}
