@@ -1,4 +1,4 @@
-import { writeStarterConfig } from "../engine/config/init";
+import { writeStarterConfig } from "../engine/config/starter";
 import { printable } from "../engine/platform/text";
 import { defineCommand } from "./framework/command";
 import { offerTrust } from "./trust-prompt";

@@ -10,8 +10,8 @@ export default async function gate(args: string[]): Promise<number> {
   try {
     const payload = await readPayload();
     const mode = env.TREEWARD_PROBE ? "probe" : "enforce";
-    const ruling = await enforce({ call: agent.readToolCall(payload), payload, agent, agents: AGENTS, env, mode });
-    if (ruling) await answer(agent.formatObjection({ decision: ruling.decision, reason: reasonOf(ruling) }, payload));
+    const decision = await enforce({ call: agent.readToolCall(payload), payload, agent, agents: AGENTS, env, mode });
+    if (decision) await answer(agent.formatObjection({ decision: decision.kind, reason: reasonOf(decision) }, payload));
   } catch (error) {
     if (!(error instanceof PayloadTooLarge)) throw error;
     const why = "This call is over 32 MB, too large to check. Split it into smaller calls.";

@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { optionalText, requiredText } from "../agents/payload";
 import { projectOf } from "../engine/config/project";
-import { aftermath } from "../engine/lifecycle/release";
+import { describeRelease } from "../engine/lifecycle/release";
 import { findRepository } from "../engine/platform/git/repository";
 import { takeBackTree } from "../engine/sessions/native-trees";
 import { complain, readHookFlags, readPayload, tell } from "./io";
@@ -21,7 +21,8 @@ export default async function removeHook(args: string[]): Promise<number> {
     if (!repository) throw new Error(`${path} belongs to no repository. Nothing was removed.`);
 
     const released = await takeBackTree(projectOf(repository, tell), path);
-    for (const note of [...aftermath(released), ...released.owed.map((step) => `Still owed: ${step}`)]) tell(note);
+    for (const note of [...describeRelease(released), ...released.owed.map((step) => `Still owed: ${step}`)])
+      tell(note);
     tell(`To undo: treeward worktree restore ${released.lease.leaseId}`);
   } catch (error) {
     complain(error);

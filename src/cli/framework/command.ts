@@ -11,7 +11,7 @@ export type Flag = ArgDef & {
 };
 export type Flags = Record<string, Flag>;
 
-export interface Outcome {
+export interface CommandResult {
   /** For `--json`. */
   data: object;
   /** For a person, on stdout. Users' text in it must have been through `printable`. */
@@ -32,7 +32,7 @@ export interface Command<Defined extends Flags = Flags> {
   args: Defined;
   /** Describes the program it takes after `--`, if it takes one. */
   trailing?: string;
-  run(args: ParsedArgs<Defined>, context: Context): Outcome | Promise<Outcome>;
+  run(args: ParsedArgs<Defined>, context: Context): CommandResult | Promise<CommandResult>;
 }
 
 export function defineCommand<const Defined extends Flags>(command: Command<Defined>): Command {

@@ -43,7 +43,7 @@ export function createContext({ args, repeated, trailing }: Parsed): Context {
     async project() {
       const { projectOf } = await import("../../engine/config/project");
       const project = projectOf(await openRepository(dir), narrator.log);
-      if (hasContent(statePath(project, "tickets"))) {
+      if (hasContent(statePath(project, "approvals"))) {
         await (await import("../../engine/grants/granted-trees")).leaseGrantedTrees(project);
       }
       return project;

@@ -1,10 +1,10 @@
 import type { TreewardError } from "../../engine/platform/errors";
-import type { Outcome } from "./command";
+import type { CommandResult } from "./command";
 import { narrator, writeStream } from "./terminal";
 
 /** Prints a command's result and returns its exit status. */
-export function report(command: string, outcome: Outcome, json: boolean): number {
-  const { data, text, notes = [], warnings = [], nextActions = [], failure } = outcome;
+export function report(command: string, result: CommandResult, json: boolean): number {
+  const { data, text, notes = [], warnings = [], nextActions = [], failure } = result;
   if (json) {
     printJson({ ok: !failure, command, ...failure, data, warnings, nextActions });
   } else {
@@ -14,7 +14,7 @@ export function report(command: string, outcome: Outcome, json: boolean): number
     if (failure) narrator.error(failure.message);
     for (const action of nextActions) narrator.info(action);
   }
-  return outcome.exitCode ?? (failure ? 1 : 0);
+  return result.exitCode ?? (failure ? 1 : 0);
 }
 
 export function reportError(command: string, error: TreewardError, json: boolean): number {

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
-import { openHearing, rule } from "../../engine/gate/gate";
+import { contextOf, decide } from "../../engine/gate/gate";
 import { operationsIn } from "../../engine/gate/shell";
 import { reasonOf } from "../../engine/grants/decision";
 import { printable } from "../../engine/platform/text";
@@ -30,18 +30,25 @@ export default defineCommand({
       action,
     };
     const agent = id ? agentFlag(id) : (context.agent ?? DEFAULT_AGENT);
-    const hearing = await openHearing({ call, payload: {}, agent, agents: AGENTS, env: context.env, mode: "explain" });
-    const ruling = await rule(hearing);
-    const operations = ruling?.code === "TOO_COMPLEX" ? [] : operationsIn(hearing, action);
+    const gateContext = await contextOf({
+      call,
+      payload: {},
+      agent,
+      agents: AGENTS,
+      env: context.env,
+      mode: "explain",
+    });
+    const decision = await decide(gateContext);
+    const operations = decision?.code === "TOO_COMPLEX" ? [] : operationsIn(gateContext, action);
 
-    const decision = ruling?.decision ?? "pass";
-    const { tokens } = hearing;
+    const answer = decision?.kind ?? "pass";
+    const { tokens } = gateContext;
     const passing = tokens.length > 0 ? `It would use the grant ${tokens.join(", ")}.` : "Nothing in it is governed.";
-    const reason = ruling ? reasonOf(ruling) : passing;
+    const reason = decision ? reasonOf(decision) : passing;
     const found = operations.map((operation) => `${style.dim("found")} ${printable(describe(operation))}`);
     return {
-      data: { operations, decision, code: ruling?.code ?? null, reason, grants: tokens },
-      text: [...found, `${PAINTS[decision](decision.padEnd(5))} ${printable(reason)}`].join("\n"),
+      data: { operations, decision: answer, code: decision?.code ?? null, reason, grants: tokens },
+      text: [...found, `${PAINTS[answer](answer.padEnd(5))} ${printable(reason)}`].join("\n"),
     };
   },
 });

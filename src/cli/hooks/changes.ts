@@ -5,7 +5,7 @@ import { printable, printableLines } from "../../engine/platform/text";
 import { alters, type FileChange } from "../../engine/wiring/change";
 import type { GitHookPlan } from "../../engine/wiring/git-hook";
 import type { SettingsPlan } from "../../engine/wiring/install";
-import type { Outcome } from "../framework/command";
+import type { CommandResult } from "../framework/command";
 import { style } from "../framework/terminal";
 
 interface NamedChange extends FileChange {
@@ -24,7 +24,7 @@ export function reportChanges(
   changes: NamedChange[],
   dryRun: boolean,
   words: { changed: string; unchanged: string },
-): Outcome {
+): CommandResult {
   const describe = (change: NamedChange) => {
     if (dryRun && alters(change)) return paint(printableLines(diffOf(change)).trimEnd());
     return printable(`${change.name}: ${alters(change) ? words.changed : words.unchanged} ${change.file}`);

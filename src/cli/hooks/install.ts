@@ -25,9 +25,9 @@ export default defineCommand({
     const plans = targets.map((target) => planInstall(target, { strict }));
     const gitPlan = git ? await planGitHookInstall(await context.repository()) : undefined;
     const changes = [...plans.map(named), ...(gitPlan ? namedGitHook(gitPlan) : [])];
-    const outcome = reportChanges(changes, dryRun, { changed: "installed in", unchanged: "up to date in" });
+    const result = reportChanges(changes, dryRun, { changed: "installed in", unchanged: "up to date in" });
     const cautions = (await Promise.all(targets.map((target) => cautionsAbout(target, strict)))).flat();
-    if (dryRun) return { ...outcome, warnings: cautions };
+    if (dryRun) return { ...result, warnings: cautions };
 
     plans.forEach(applyInstall);
     if (gitPlan) await applyGitHook(gitPlan);
@@ -35,8 +35,8 @@ export default defineCommand({
     const tips = tipsFor(agents, project);
     const untrusted = project && !(await offerTrust(project, context));
     return {
-      ...outcome,
-      data: { ...outcome.data, tips },
+      ...result,
+      data: { ...result.data, tips },
       notes: tips,
       warnings: [...new Set(cautions), ...obstacles.map(({ detail }) => detail)],
       nextActions: [

@@ -5,7 +5,7 @@ import { applyGitHook, gitHookStatus, planGitHookUninstall } from "../../engine/
 import { applyUninstall, planUninstall } from "../../engine/wiring/install";
 import { wiredTargets } from "../../engine/wiring/status";
 import { targetFlags, targetsOf } from "../../engine/wiring/targets";
-import { defineCommand, type Outcome } from "../framework/command";
+import { type CommandResult, defineCommand } from "../framework/command";
 import { named, namedGitHook, reportChanges } from "./changes";
 import { chosenAgents, repositoryIfAny, TARGET_FLAGS } from "./selection";
 
@@ -28,16 +28,16 @@ export default defineCommand({
     const gitPlan = project && (git || !(agent || scope)) ? await planGitHookUninstall(project) : undefined;
     const gitChanges = (gitPlan ? namedGitHook(gitPlan) : []).filter(({ before }) => git || before);
     const words = { changed: "removed from", unchanged: "nothing of ours in" };
-    const outcome = reportChanges([...plans.map(named), ...gitChanges], dryRun, words);
-    if (dryRun) return outcome;
+    const result = reportChanges([...plans.map(named), ...gitChanges], dryRun, words);
+    if (dryRun) return result;
 
     plans.forEach(applyUninstall);
     if (gitPlan) await applyGitHook(gitPlan);
-    return { ...outcome, ...(await whatRemains(project, gitPlan !== undefined)) };
+    return { ...result, ...(await whatRemains(project, gitPlan !== undefined)) };
   },
 });
 
-async function whatRemains(project: Project | undefined, gitHookRemoved: boolean): Promise<Partial<Outcome>> {
+async function whatRemains(project: Project | undefined, gitHookRemoved: boolean): Promise<Partial<CommandResult>> {
   const wired = AGENTS.flatMap((agent) => wiredTargets(agent, project));
   const gitHook = project && gitHookRemoved ? await gitHookStatus(project) : undefined;
   const isChained = gitHook && gitHook.verdict !== "absent";

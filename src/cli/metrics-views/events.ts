@@ -1,5 +1,5 @@
 import { printable } from "../../engine/platform/text";
-import { type StoredEvent, textOf } from "../../engine/reporting/metrics/streams";
+import { fieldText, type StoredEvent } from "../../engine/reporting/metrics/streams";
 import { renderTable, shorten } from "../framework/table";
 import { type Paint, style } from "../framework/terminal";
 import { moment } from "./figures";
@@ -30,7 +30,7 @@ export function renderEvents(events: StoredEvent[]): string {
 }
 
 function nameOf({ category, detail }: StoredEvent): string {
-  return detail.kind === category ? category : `${category} ${textOf(detail.kind, "")}`;
+  return detail.kind === category ? category : `${category} ${fieldText(detail.kind, "")}`;
 }
 
 function describe({ sliceRid, detail }: StoredEvent): string {

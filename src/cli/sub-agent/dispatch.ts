@@ -3,10 +3,10 @@ import { explain } from "../../engine/platform/errors";
 import { checkName } from "../../engine/platform/ids";
 import { decodeText, printableLines } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/view";
-import { custodyOf } from "../../engine/sessions/claims";
 import { dispatchTask } from "../../engine/sessions/dispatch/dispatch";
 import { runDispatch } from "../../engine/sessions/dispatch/progress";
 import { DISPATCH_ISOLATIONS } from "../../engine/sessions/dispatch/records";
+import { ownershipOf } from "../../engine/sessions/spawn-notes";
 import { warningsOf } from "../../engine/state/lease";
 import { hasCreateHook } from "../../engine/wiring/installed";
 import { defineCommand } from "../framework/command";
@@ -60,7 +60,7 @@ export default defineCommand({
     const native = couldBeNative && (isHooked || chosen !== undefined);
 
     const dispatched = await withSandboxAdvice(project, context, async () => {
-      const custody = await custodyOf(project, context, rid);
+      const ownership = await ownershipOf(project, context, rid);
       return dispatchTask(project, {
         rid,
         role,
@@ -69,7 +69,7 @@ export default defineCommand({
         ttlMs,
         image,
         checkout: { base },
-        custody,
+        ownership,
         agent,
         native,
       });

@@ -1,9 +1,9 @@
-import { aftermath } from "../../engine/lifecycle/release";
+import { describeRelease } from "../../engine/lifecycle/release";
 import { printable } from "../../engine/platform/text";
 import type { Finalized } from "../../engine/sessions/dispatch/progress";
 import type { Dispatch } from "../../engine/sessions/dispatch/records";
 import { label } from "../../engine/state/lease";
-import type { Outcome } from "../framework/command";
+import type { CommandResult } from "../framework/command";
 
 export function viewOfDispatch(dispatch: Dispatch) {
   const { dispatchId, sessionId, rid, role, isolation, leaseId, reportPath } = dispatch;
@@ -14,12 +14,12 @@ export function viewOfDispatch(dispatch: Dispatch) {
   };
 }
 
-export function reportFinalized({ dispatch, repeated, lease }: Finalized): Outcome & { text: string } {
+export function reportFinalized({ dispatch, repeated, lease }: Finalized): CommandResult & { text: string } {
   const { released, obstacle, failure } = lease ?? {};
   const lines = [
     `Dispatch ${dispatch.dispatchId} (${dispatch.rid}) ${repeated ? "was already" : "is"} ${dispatch.outcome}.`,
   ];
-  if (released) lines.push(`Released ${label(released.lease)}.`, ...aftermath(released));
+  if (released) lines.push(`Released ${label(released.lease)}.`, ...describeRelease(released));
   const release = lease && {
     result: released ? "released" : failure ? "failed" : "kept",
     reason: failure ?? obstacle ?? null,

@@ -4,7 +4,7 @@ import { checkName } from "../../engine/platform/ids";
 import { expandHome } from "../../engine/platform/paths";
 import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/view";
-import { DEFAULT_ROLE, personalCustody } from "../../engine/state/draft";
+import { DEFAULT_ROLE, personalOwnership } from "../../engine/state/draft";
 import { label } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
 import { durationFlag } from "../framework/values";
@@ -23,7 +23,7 @@ export default defineCommand({
     const ttlMs = durationFlag("ttl", ttl);
     const project = await context.project();
     const dir = path ? resolve(expandHome(path)) : context.dir;
-    const lease = await adoptTree(project, dir, { ...personalCustody(context.session), ...terms, ttlMs });
+    const lease = await adoptTree(project, dir, { ...personalOwnership(context.session), ...terms, ttlMs });
     return { data: { lease: viewOf(project, lease) }, text: printable(`Adopted ${lease.path} as ${label(lease)}.`) };
   },
 });

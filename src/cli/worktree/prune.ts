@@ -1,7 +1,7 @@
-import { performChores } from "../../engine/lifecycle/cleanup/chore";
+import { performCleanup } from "../../engine/lifecycle/cleanup/action";
 import { planPrune } from "../../engine/lifecycle/cleanup/prune";
 import { defineCommand } from "../framework/command";
-import { reportChores } from "./chores";
+import { reportCleanup } from "./cleanup-view";
 import { DRY_RUN_FLAG } from "./flags";
 
 export default defineCommand({
@@ -9,6 +9,6 @@ export default defineCommand({
   examples: ["treeward worktree prune --dry-run"],
   args: { "dry-run": DRY_RUN_FLAG },
   async run({ "dry-run": dryRun = false }, context) {
-    return reportChores(await performChores(await planPrune(await context.project()), { dryRun }), dryRun);
+    return reportCleanup(await performCleanup(await planPrune(await context.project()), { dryRun }), dryRun);
   },
 });

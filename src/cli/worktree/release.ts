@@ -1,4 +1,4 @@
-import { aftermath, releaseLease } from "../../engine/lifecycle/release";
+import { describeRelease, releaseLease } from "../../engine/lifecycle/release";
 import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/view";
 import { label } from "../../engine/state/lease";
@@ -27,7 +27,7 @@ export default defineCommand({
     const message = `The tree is gone, but this failed and stays owed: ${owed.join("; ")}`;
     return {
       data: { ...released, lease: viewOf(project, lease) },
-      text: [`Released ${label(lease)}.`, ...aftermath(released)].map(printable).join("\n"),
+      text: [`Released ${label(lease)}.`, ...describeRelease(released)].map(printable).join("\n"),
       notes: [`To undo: treeward worktree restore ${lease.leaseId}`],
       warnings: owed.length > 0 ? [message] : [],
       nextActions: owed.length > 0 ? ["treeward worktree prune"] : [],

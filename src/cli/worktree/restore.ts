@@ -2,7 +2,7 @@ import { restoreLease } from "../../engine/lifecycle/restore";
 import { checkName } from "../../engine/platform/ids";
 import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/view";
-import { custodyOf } from "../../engine/sessions/claims";
+import { ownershipOf } from "../../engine/sessions/spawn-notes";
 import { isEnded, label, warningsOf } from "../../engine/state/lease";
 import { findRestorable } from "../../engine/state/lookup";
 import { requireActive } from "../../engine/state/operator";
@@ -20,10 +20,12 @@ export default defineCommand({
     const as = args.as && checkName("--as", args.as);
     const project = await context.project();
     const found = findRestorable(project, leaseName(args, context));
-    const custody = await custodyOf(project, context);
+    const ownership = await ownershipOf(project, context);
     // The agent that worked there may still be resumed.
-    custody.holders = [...new Set([...found.holders, ...custody.holders])];
-    const lease = isEnded(found) ? await restoreLease(project, found, { custody, as }) : requireActive(project, found);
+    ownership.holders = [...new Set([...found.holders, ...ownership.holders])];
+    const lease = isEnded(found)
+      ? await restoreLease(project, found, { ownership, as })
+      : requireActive(project, found);
     return {
       data: { lease: viewOf(project, lease) },
       text: printable(lease.path),

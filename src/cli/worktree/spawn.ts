@@ -4,7 +4,7 @@ import { printable } from "../../engine/platform/text";
 import { formatDuration } from "../../engine/platform/units";
 import { viewOf } from "../../engine/reporting/view";
 import { howToStayIn } from "../../engine/sessions/briefing";
-import { custodyOf } from "../../engine/sessions/claims";
+import { ownershipOf } from "../../engine/sessions/spawn-notes";
 import { DEFAULT_ROLE } from "../../engine/state/draft";
 import { ISOLATIONS, warningsOf } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
@@ -32,7 +32,7 @@ export default defineCommand({
     const project = await context.project();
     const lease = await withSandboxAdvice(project, context, async () =>
       createLease(project, {
-        ...(await custodyOf(project, context, rid)),
+        ...(await ownershipOf(project, context, rid)),
         ...{ name: rid, rid, role, purpose, ttlMs, branch, checkout: { base }, keepFailed: args["keep-failed"] },
         container: isolation === "container" ? { image } : undefined,
       }),

@@ -2,7 +2,7 @@ import { tearDownNow } from "../../engine/lifecycle/by-hand";
 import { plural, printable } from "../../engine/platform/text";
 import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";
-import { describeDebt } from "../../engine/tree/setup/teardown";
+import { describeStep } from "../../engine/tree/setup/teardown";
 import { defineCommand } from "../framework/command";
 import { leaseFlags, leaseName } from "./flags";
 
@@ -14,7 +14,7 @@ export default defineCommand({
     const project = await context.project();
     const lease = findAny(project, leaseName(args, context));
     const { done, ...settlement } = await tearDownNow(project, lease);
-    const owed = settlement.owed.map(describeDebt);
+    const owed = settlement.owed.map(describeStep);
     const data = { leaseId: lease.leaseId, done, owed };
     if (owed.length === 0)
       return { data, text: printable(`Tore down ${label(lease)}: ${plural(done.length, "step")}.`) };

@@ -1,7 +1,7 @@
 // The gate's first steps, which every tool call takes. They use neither node:fs nor zod, and start no process:
 // whatever costs more is imported only by the call that needs it.
 
-import type { Ruling } from "../grants/decision";
+import type { Decision } from "../grants/decision";
 import { locateOutermost } from "../platform/git/locate";
 import { statePath } from "../platform/layout";
 import { isWithin } from "../platform/paths";
@@ -9,68 +9,68 @@ import { hasContent } from "../platform/peek";
 import type { FileEdit } from "../sessions/agent";
 import { mayMatter } from "../shell/prefilter";
 import { isRunningLow } from "../state/holders";
-import type { Hearing, Summons } from "./hearing";
-import { mayBeProtected } from "./hearing";
-import { heldLeases, keysOf, visitedLeases } from "./held";
+import { keysOf, leasesOfCaller, visitedLeases } from "./caller-leases";
+import type { GateContext, GateRequest } from "./request";
+import { mayBeProtected } from "./request";
 
-export async function openHearing(summons: Summons): Promise<Hearing> {
-  const location = await locateOutermost(summons.call.cwd);
-  const held = location ? await heldLeases(location, keysOf(summons.call, summons.env)) : [];
-  return { ...summons, location, held, tokens: [] };
+export async function contextOf(request: GateRequest): Promise<GateContext> {
+  const location = await locateOutermost(request.call.cwd);
+  const leases = location ? await leasesOfCaller(location, keysOf(request.call, request.env)) : [];
+  return { ...request, location, leases, tokens: [] };
 }
 
-/** No ruling means no objection. */
-export async function enforce(summons: Summons): Promise<Ruling | undefined> {
-  const hearing = await openHearing(summons);
-  if (hearing.mode === "enforce") await attendTo(hearing);
-  const ruling = await rule(hearing);
-  if (ruling && hearing.mode === "enforce") (await import("./record")).recordRuling(hearing, ruling);
-  return ruling;
+/** Returns nothing if the gate has no objection. */
+export async function enforce(request: GateRequest): Promise<Decision | undefined> {
+  const context = await contextOf(request);
+  if (context.mode === "enforce") await noteActivity(context);
+  const decision = await decide(context);
+  if (decision && context.mode === "enforce") (await import("./record")).recordDecision(context, decision);
+  return decision;
 }
 
-export async function rule(hearing: Hearing): Promise<Ruling | undefined> {
-  const { call, location, held } = hearing;
+export async function decide(context: GateContext): Promise<Decision | undefined> {
+  const { call, location, leases } = context;
   const { action } = call;
   switch (action.kind) {
     case "shell": {
-      const mayCrossFence = held.length > 0 && action.command.includes("git");
-      if (!mayCrossFence && !mayMatter(action.command) && !mayBeProtected(hearing, call.cwd)) return undefined;
-      return (await import("./shell")).judgeShell(hearing, action);
+      const mayCrossFence = leases.length > 0 && action.command.includes("git");
+      if (!mayCrossFence && !mayMatter(action.command) && !mayBeProtected(context, call.cwd)) return undefined;
+      return (await import("./shell")).judgeShell(context, action);
     }
     case "edit": {
-      const edits = action.edits.filter((edit) => needsALook(hearing, edit));
-      return edits.length > 0 ? judgeEdits(hearing, edits) : undefined;
+      const edits = action.edits.filter((edit) => needsALook(context, edit));
+      return edits.length > 0 ? judgeEdits(context, edits) : undefined;
     }
     case "skill":
       return location && (await import("./rules/skills")).judgeSkill(location, action.skill);
     case "isolate":
-      return location && (await import("./rules/native")).judgeIsolation(hearing, location);
+      return location && (await import("./rules/native")).judgeIsolation(context, location);
     case "message":
-      return location && (await import("./rules/resume")).prepareResume(hearing, action.agentId);
+      return location && (await import("./rules/resume")).prepareResume(context, action.agentId);
     case "other":
       return undefined;
   }
 }
 
-async function judgeEdits(hearing: Hearing, edits: FileEdit[]): Promise<Ruling | undefined> {
-  const fenced = await (await import("./rules/fence")).judgeFence(hearing, edits);
-  return fenced ?? (await import("./rules/protected-files")).judgeProtected(hearing, edits);
+async function judgeEdits(context: GateContext, edits: FileEdit[]): Promise<Decision | undefined> {
+  const fenced = await (await import("./rules/fence")).judgeFence(context, edits);
+  return fenced ?? (await import("./rules/protected-files")).judgeProtected(context, edits);
 }
 
-function needsALook(hearing: Hearing, { path }: FileEdit): boolean {
-  const { held } = hearing;
-  return mayBeProtected(hearing, path) || (held.length > 0 && !held.some((lease) => isWithin(lease.path, path)));
+function needsALook(context: GateContext, { path }: FileEdit): boolean {
+  const { leases } = context;
+  return mayBeProtected(context, path) || (leases.length > 0 && !leases.some((lease) => isWithin(lease.path, path)));
 }
 
 /** A tool call is also a sign of life, and a moment to catch up. None of that may hold the call up. */
-async function attendTo(hearing: Hearing): Promise<void> {
-  const { location, held, call } = hearing;
+async function noteActivity(context: GateContext): Promise<void> {
+  const { location, leases, call } = context;
   if (!location) return;
   try {
-    const low = [...held, ...(await visitedLeases(location, call))].filter(isRunningLow);
-    const hasTickets = hasContent(statePath(location, "tickets"));
-    if (low.length === 0 && !hasTickets && !held.some(({ awaitsDispatch }) => awaitsDispatch)) return;
-    await (await import("./upkeep")).keepUp(hearing, location, { low, hasTickets });
+    const low = [...leases, ...(await visitedLeases(location, call))].filter(isRunningLow);
+    const hasApprovals = hasContent(statePath(location, "approvals"));
+    if (low.length === 0 && !hasApprovals && !leases.some(({ awaitsDispatch }) => awaitsDispatch)) return;
+    await (await import("./upkeep")).keepUp(context, location, { low, hasApprovals });
   } catch {
     // `doctor` reports state that cannot be written.
   }

@@ -1,9 +1,9 @@
-import type { Ruling } from "../grants/decision";
+import type { Decision } from "../grants/decision";
 import { recordEvent } from "../state/events";
-import type { Hearing } from "./hearing";
+import type { GateContext } from "./request";
 
-export function recordRuling({ location, call, held }: Hearing, { decision, code, subject }: Ruling): void {
+export function recordDecision({ location, call, leases }: GateContext, { kind, code, subject }: Decision): void {
   if (!location) return;
-  const detail = { kind: decision, code, subject: subject.slice(0, 200), agentId: call.agentId };
-  recordEvent(location, { sessionId: call.sessionId, category: "gate", sliceRid: held[0]?.rid, detail });
+  const detail = { kind, code, subject: subject.slice(0, 200), agentId: call.agentId };
+  recordEvent(location, { sessionId: call.sessionId, category: "gate", sliceRid: leases[0]?.rid, detail });
 }

@@ -1,7 +1,7 @@
 // Reads a command line, and hands each operation to the rule that cares. Most lines have none, and load no rule.
 
 import { dirname } from "node:path";
-import type { Ruling } from "../grants/decision";
+import type { Decision } from "../grants/decision";
 import { readGitAlias } from "../platform/git/run";
 import { statePath } from "../platform/layout";
 import { isWithin } from "../platform/paths";
@@ -10,13 +10,13 @@ import type { FileEdit, ToolAction } from "../sessions/agent";
 import { TooComplex } from "../shell/limits";
 import type { FileRemoval, Operation } from "../shell/operations";
 import { readCommand } from "../shell/read";
-import type { Hearing } from "./hearing";
-import { mayBeProtected } from "./hearing";
-import { peekEntries } from "./held";
+import { peekEntries } from "./caller-leases";
+import type { GateContext } from "./request";
+import { mayBeProtected } from "./request";
 
 type ShellAction = Extract<ToolAction, { kind: "shell" }>;
 
-export function operationsIn({ call, env, location }: Hearing, { command, dialect }: ShellAction): Operation[] {
+export function operationsIn({ call, env, location }: GateContext, { command, dialect }: ShellAction): Operation[] {
   const checkoutAround = (dir: string) =>
     location?.checkout && isWithin(location.checkout, dir)
       ? { root: location.checkout, commonDir: location.commonDir }
@@ -25,49 +25,49 @@ export function operationsIn({ call, env, location }: Hearing, { command, dialec
 }
 
 /** Denials that cost nothing come first, so that no grant is spent on a line that will not run. */
-export async function judgeShell(hearing: Hearing, action: ShellAction): Promise<Ruling | undefined> {
+export async function judgeShell(context: GateContext, action: ShellAction): Promise<Decision | undefined> {
   let operations: Operation[];
   try {
-    operations = operationsIn(hearing, action);
+    operations = operationsIn(context, action);
   } catch (error) {
     if (!(error instanceof TooComplex)) throw error;
     const why = `${error.message} It cannot be checked. Put it in a file and run that: bash FILE`;
-    return hearing.location && { decision: "deny", code: "TOO_COMPLEX", subject: "an unreadable command", why };
+    return context.location && { kind: "deny", code: "TOO_COMPLEX", subject: "an unreadable command", why };
   }
   const only = <Kind extends Operation["kind"]>(kind: Kind) =>
     operations.filter((operation): operation is Extract<Operation, { kind: Kind }> => operation.kind === kind);
 
-  const strays = only("git-write").filter(({ dir }) => !hearing.held.some(({ path }) => isWithin(path, dir)));
-  if (hearing.held.length > 0 && strays.length > 0) {
+  const strays = only("git-write").filter(({ dir }) => !context.leases.some(({ path }) => isWithin(path, dir)));
+  if (context.leases.length > 0 && strays.length > 0) {
     const crossings = strays.map(({ dir, subcommand }) => ({ path: dir, subcommand }));
-    const fenced = await (await import("./rules/fence")).judgeFence(hearing, crossings);
+    const fenced = await (await import("./rules/fence")).judgeFence(context, crossings);
     if (fenced) return fenced;
   }
 
-  const [raw, removals] = [only("worktree"), await nearLeases(hearing, only("remove"))];
+  const [raw, removals] = [only("worktree"), await nearLeases(context, only("remove"))];
   if (raw.length + removals.length > 0) {
-    const denied = await (await import("./rules/raw-worktrees")).judgeRaw(hearing, raw, removals);
+    const denied = await (await import("./rules/raw-worktrees")).judgeRaw(context, raw, removals);
     if (denied) return denied;
   }
 
   const edits: FileEdit[] = [
     ...only("write").map(({ path, content }) => ({ path, apply: content === undefined ? undefined : () => content })),
     ...only("remove").map(({ path }) => ({ path, apply: () => "" })),
-  ].filter(({ path }) => mayBeProtected(hearing, path));
+  ].filter(({ path }) => mayBeProtected(context, path));
   const calls = only("treeward");
   const [protectedFile, selfService] = [
-    edits.length > 0 ? await (await import("./rules/protected-files")).judgeProtected(hearing, edits) : undefined,
-    calls.length > 0 ? await (await import("./rules/own-commands")).judgeOwnCommands(hearing, calls) : undefined,
+    edits.length > 0 ? await (await import("./rules/protected-files")).judgeProtected(context, edits) : undefined,
+    calls.length > 0 ? await (await import("./rules/own-commands")).judgeOwnCommands(context, calls) : undefined,
   ];
   return protectedFile ?? selfService;
 }
 
-/** `rm -rf build` is everyday work, so the text alone has to clear it. */
-async function nearLeases({ location, call }: Hearing, removals: FileRemoval[]): Promise<FileRemoval[]> {
+/** `rm -rf build` is everyday work, so it must pass on its text alone, without a look at the disk. */
+async function nearLeases({ location, call }: GateContext, removals: FileRemoval[]): Promise<FileRemoval[]> {
   const index = location && statePath(location, "leaseFolders");
   if (!index || removals.length === 0 || !hasContent(index)) return [];
   const folders = await peekEntries(index);
-  // A damaged index clears nothing.
+  // With a damaged index, every removal gets the full check.
   if (folders.length === 0) return removals;
   return removals.filter(({ path, glob }) => {
     const isLocal = !glob && path !== call.cwd && isWithin(call.cwd, path) && !/[/\\]\.git([/\\]|$)/.test(path);

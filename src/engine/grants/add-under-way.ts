@@ -1,4 +1,4 @@
-// The decision of the layers after the gate: an add needs the ticket that the gate left, or a grant of its own.
+// The decision of the layers after the gate: an add needs the approval that the gate left, or a grant of its own.
 
 import { join } from "node:path";
 import { entryAt, readText } from "../platform/files";
@@ -8,7 +8,7 @@ import { registrationAt } from "../platform/git/worktrees";
 import { MANUAL_SESSION, randomId } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { recordEvent } from "../state/events";
-import type { Ruling } from "./decision";
+import type { Decision } from "./decision";
 import { reasonOf } from "./decision";
 import type { Demand } from "./demand";
 import { denial, failure } from "./demand";
@@ -23,17 +23,17 @@ interface SeenAdd {
 export async function judgeAddUnderWay(state: HasState, demand: Demand, seen: SeenAdd): Promise<string | undefined> {
   const { sessionId = MANUAL_SESSION, rid } = seen;
   const asker = { sessionId, rids: rid ? [rid] : [], callKey: randomId(8) };
-  const ruling: Ruling | undefined = await spendGrants(state, [demand], asker, "last").then(
+  const decision: Decision | undefined = await spendGrants(state, [demand], asker, "last").then(
     (result) => ("shortfall" in result ? denial(demand, result.shortfall) : undefined),
     (error) => failure(demand.subject, error),
   );
-  if (!ruling) return undefined;
+  if (!decision) return undefined;
   recordEvent(state, {
     sessionId,
     category: "gate",
-    detail: { kind: "deny", code: ruling.code, subject: ruling.subject },
+    detail: { kind: "deny", code: decision.code, subject: decision.subject },
   });
-  return reasonOf(ruling);
+  return reasonOf(decision);
 }
 
 /** What git's folder for a worktree tells about a `git worktree add` that is under way. */

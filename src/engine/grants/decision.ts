@@ -15,8 +15,8 @@ export type GateCode =
   | "TOO_LARGE"
   | "ERROR";
 
-export interface Ruling {
-  decision: "deny" | "ask";
+export interface Decision {
+  kind: "deny" | "ask";
   code: GateCode;
   /** What was stopped, in a few words, for the event stream. */
   subject: string;
@@ -24,6 +24,6 @@ export interface Ruling {
   why: string;
 }
 
-export function reasonOf({ code, why }: Pick<Ruling, "code" | "why">): string {
+export function reasonOf({ code, why }: Pick<Decision, "code" | "why">): string {
   return `[treeward:${code}] ${why}`;
 }

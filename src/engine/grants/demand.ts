@@ -1,7 +1,7 @@
 // What a governed call asks of the grants, and how it is refused when none covers it.
 
 import { explain } from "../platform/errors";
-import type { Ruling } from "./decision";
+import type { Decision } from "./decision";
 import type { Need, Shortfall } from "./grant";
 
 export const SPAWN_COMMAND = "treeward worktree spawn --rid <rid> --role <role> --purpose <text>";
@@ -26,17 +26,17 @@ export function rawAdd(add: { path: string; branch: string | undefined }): Deman
   return { ...add, operation: "git-worktree", adds: true, subject: "git worktree add", instead: LEASE_INSTEAD };
 }
 
-export function denial(demand: Demand, { code, detail }: Shortfall = { code: "REQUIRED", detail: "" }): Ruling {
+export function denial(demand: Demand, { code, detail }: Shortfall = { code: "REQUIRED", detail: "" }): Decision {
   const { subject, operation, instead } = demand;
   const remedy =
     code === "FILE_INVALID"
       ? "The person can reset it with `treeward worktree auth revoke --all`."
       : `The person can give one with \`treeward worktree auth grant --operation ${operation} --reason <text>\`.`;
   const why = [`${subject} needs a grant.`, detail, remedy, instead].filter(Boolean).join(" ");
-  return { decision: "deny", code, subject, why };
+  return { kind: "deny", code, subject, why };
 }
 
-export function failure(subject: string, error: unknown): Ruling {
+export function failure(subject: string, error: unknown): Decision {
   const why = `${subject} could not be checked: ${explain(error).message} Run: treeward doctor`;
-  return { decision: "deny", code: "ERROR", subject, why };
+  return { kind: "deny", code: "ERROR", subject, why };
 }

@@ -48,7 +48,7 @@ export interface Shortfall {
 
 type Allocation = { covered: [Need, Grant][] } | { uncovered: Need; shortfall: Shortfall };
 
-export function statusOf({ uses, usedBy, expiresAt }: Grant): "active" | "consumed" | "expired" {
+export function grantStatus({ uses, usedBy, expiresAt }: Grant): "active" | "consumed" | "expired" {
   if (usedBy.length >= uses) return "consumed";
   return Date.parse(expiresAt) <= Date.now() ? "expired" : "active";
 }
@@ -56,7 +56,7 @@ export function statusOf({ uses, usedBy, expiresAt }: Grant): "active" | "consum
 /** Every need gets a use, or none does. */
 export function allocate(grants: Grant[], needs: Need[], asker: Asker): Allocation {
   const left = new Map(
-    grants.map((grant) => [grant, statusOf(grant) === "active" ? grant.uses - grant.usedBy.length : 0]),
+    grants.map((grant) => [grant, grantStatus(grant) === "active" ? grant.uses - grant.usedBy.length : 0]),
   );
   // The narrowest first, so that a broad grant is saved for a need that only it can cover.
   const preferred = grants.toSorted((a, b) => narrowness(b) - narrowness(a) || a.expiresAt.localeCompare(b.expiresAt));
@@ -74,14 +74,14 @@ export function allocate(grants: Grant[], needs: Need[], asker: Asker): Allocati
 /** The newest grant that could have been meant for this call explains the denial. */
 function diagnose(grants: Grant[], need: Need, asker: Asker, needed: number): Shortfall {
   const [grant] = grants
-    .filter((grant) => statusOf(grant) === "active" || !mismatch(grant, need, asker))
+    .filter((grant) => grantStatus(grant) === "active" || !mismatch(grant, need, asker))
     .sort((a, b) => b.createdAt.localeCompare(a.createdAt));
   if (!grant) return { code: "REQUIRED", detail: "" };
   const named = `Grant ${grant.token}`;
   const limit = mismatch(grant, need, asker);
   if (limit) return { code: "REQUEST_MISMATCH", detail: `${named} is only for ${limit}.` };
-  if (statusOf(grant) === "expired") return { code: "EXPIRED", detail: `${named} expired at ${grant.expiresAt}.` };
-  if (statusOf(grant) === "consumed") return { code: "CONSUMED", detail: `${named} has been used up.` };
+  if (grantStatus(grant) === "expired") return { code: "EXPIRED", detail: `${named} expired at ${grant.expiresAt}.` };
+  if (grantStatus(grant) === "consumed") return { code: "CONSUMED", detail: `${named} has been used up.` };
   const tooMany = need.repeats ? "may repeat without limit; spell each one out" : `needs ${needed}`;
   return { code: "CONSUMED", detail: `${named} has too few uses left: this line ${tooMany}.` };
 }
@@ -100,6 +100,6 @@ function narrowness({ requestId, path, branch, sessionId }: Grant): number {
 
 export function viewOfGrant(grant: Grant) {
   const { token, operation, reason, requestId, path, branch, sessionId, createdAt, expiresAt, uses, usedBy } = grant;
-  const counts = { uses, usesLeft: uses - usedBy.length, status: statusOf(grant) };
+  const counts = { uses, usesLeft: uses - usedBy.length, status: grantStatus(grant) };
   return { token, operation, reason, requestId, path, branch, sessionId, createdAt, expiresAt, ...counts };
 }

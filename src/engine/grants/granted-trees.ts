@@ -6,47 +6,47 @@ import { adoptTree, unmanagedTrees } from "../lifecycle/adopt";
 import { entryAt } from "../platform/files";
 import type { Registration } from "../platform/git/worktrees";
 import { withLock } from "../platform/lock";
-import { DEFAULT_ROLE, personalCustody } from "../state/draft";
+import { DEFAULT_ROLE, personalOwnership } from "../state/draft";
 import { spawnerKey } from "../state/holders";
 import { pendingAdd } from "./add-under-way";
-import { hasLapsed, TICKET_MS, type Ticket, tickets } from "./tickets";
+import { APPROVAL_MS, type Approval, approvals, hasLapsed } from "./approvals";
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 50;
 
 /** Never fails: a tree that is not leased now stays on show as unmanaged. */
 export async function leaseGrantedTrees(project: Project): Promise<void> {
-  const open = tickets(project).read();
+  const open = approvals(project).read();
   const settled = new Set(open.filter(hasLapsed).map(({ id }) => id));
   try {
-    for (const ticket of open.filter(({ operation }) => operation === "git-worktree")) {
-      const tree = unmanagedTrees(project).find((candidate) => wasMadeUnder(ticket, candidate));
+    for (const approval of open.filter(({ operation }) => operation === "git-worktree")) {
+      const tree = unmanagedTrees(project).find((candidate) => wasMadeUnder(approval, candidate));
       if (!tree || (tree.lock !== undefined && !isCheckedOut(tree) && (await pendingAdd(tree.gitDir)))) continue;
-      const { sessionId, rid, reason } = ticket;
-      const custody = { ...personalCustody(sessionId), holders: [spawnerKey(sessionId)] };
+      const { sessionId, rid, reason } = approval;
+      const ownership = { ...personalOwnership(sessionId), holders: [spawnerKey(sessionId)] };
       await adoptTree(
         project,
         tree.path,
-        { ...custody, rid: rid ?? undefined, role: DEFAULT_ROLE, purpose: reason },
+        { ...ownership, rid: rid ?? undefined, role: DEFAULT_ROLE, purpose: reason },
         "grant",
       );
-      settled.add(ticket.id);
+      settled.add(approval.id);
     }
     if (settled.size === 0) return;
     await withLock(project, "grants", () => {
-      const current = tickets(project).read();
-      tickets(project).write(current.filter(({ id }) => !settled.has(id)));
+      const current = approvals(project).read();
+      approvals(project).write(current.filter(({ id }) => !settled.has(id)));
     });
   } catch {
     // Another process got there first, or the state cannot be written.
   }
 }
 
-function wasMadeUnder({ path, issuedAt, redeemed }: Ticket, tree: Registration): boolean {
+function wasMadeUnder({ path, issuedAt, redeemed }: Approval, tree: Registration): boolean {
   const addedAt = entryAt(join(tree.gitDir, "commondir"))?.mtimeMs ?? 0;
   // Git's own hook sees an add only after it has begun.
-  const earliest = redeemed && path ? issuedAt - TICKET_MS : issuedAt - CLOCK_SLACK_MS;
-  return (path ?? tree.path) === tree.path && addedAt >= earliest && addedAt <= issuedAt + TICKET_MS;
+  const earliest = redeemed && path ? issuedAt - APPROVAL_MS : issuedAt - CLOCK_SLACK_MS;
+  return (path ?? tree.path) === tree.path && addedAt >= earliest && addedAt <= issuedAt + APPROVAL_MS;
 }
 
 /** With `--lock` a finished add stays locked; while it runs, git would take our lock for its own and lift it. */

@@ -2,9 +2,9 @@ import { explain } from "../platform/errors";
 import { MANUAL_SESSION } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
+import { approvalFor, approvals, redeemApproval } from "./approvals";
 import { type Asker, allocate, type Need, type Shortfall } from "./grant";
 import { readGrants, recordGrantEvent, writeGrants } from "./store";
-import { redeemTicket, ticketFor, tickets } from "./tickets";
 
 type Spending = { tokens: string[] } | { uncovered: Need; shortfall: Shortfall };
 
@@ -12,7 +12,7 @@ type Spending = { tokens: string[] } | { uncovered: Need; shortfall: Shortfall }
 type Layer = "first" | "last";
 
 /** What spending would give, without spending. */
-export function quoteGrants(state: HasState, needs: [Need, ...Need[]], asker: Asker): Spending {
+export function previewSpending(state: HasState, needs: [Need, ...Need[]], asker: Asker): Spending {
   return orInvalid(needs, () => {
     const allocation = allocate(readGrants(state), needs, asker);
     return "covered" in allocation ? { tokens: allocation.covered.map(([, { token }]) => token) } : allocation;
@@ -23,7 +23,7 @@ export function spendGrants(state: HasState, needs: [Need, ...Need[]], asker: As
   const spend = (): Spending => {
     if (
       layer === "last" &&
-      redeemTicket(state, needs[0], asker.sessionId === MANUAL_SESSION ? undefined : asker.sessionId)
+      redeemApproval(state, needs[0], asker.sessionId === MANUAL_SESSION ? undefined : asker.sessionId)
     )
       return { tokens: [] };
     const grants = readGrants(state);
@@ -37,8 +37,8 @@ export function spendGrants(state: HasState, needs: [Need, ...Need[]], asker: As
     writeGrants(state, grants);
     const issued = covered
       .filter(([{ adds, operation }]) => adds && (layer === "first" || operation === "git-worktree"))
-      .map(([need, grant]) => ticketFor(need, grant, asker.sessionId, layer === "last"));
-    tickets(state).write([...tickets(state).read(), ...issued]);
+      .map(([need, grant]) => approvalFor(need, grant, asker.sessionId, layer === "last"));
+    approvals(state).write([...approvals(state).read(), ...issued]);
     for (const [, grant] of covered) recordGrantEvent(state, grant, "use", asker.sessionId);
     return { tokens: covered.map(([, { token }]) => token) };
   };

@@ -8,8 +8,8 @@ import { readRecord, writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
 import { recordEvent } from "../state/events";
 import { time } from "../state/lease";
+import { withdrawApprovals } from "./approvals";
 import { GRANT_OPERATIONS, type Grant } from "./grant";
-import { withdrawTickets } from "./tickets";
 
 /** For this long, a dead grant is kept to explain a denial. */
 const REMEMBERED_MS = 3_600_000;
@@ -60,7 +60,7 @@ export async function revokeGrants(state: HasState, isMeant: (grant: Grant) => b
   const revoked = await withLock(state, "grants", () => {
     const { true: meant = [], false: others = [] } = Object.groupBy(readGrants(state), (grant) => `${isMeant(grant)}`);
     if (meant.length > 0) writeGrants(state, others);
-    withdrawTickets(state, meant);
+    withdrawApprovals(state, meant);
     return meant;
   });
   for (const grant of revoked) recordGrantEvent(state, grant, "revoke");

@@ -11,14 +11,14 @@ import { MANUAL_SESSION } from "../platform/ids";
 import { withLock } from "../platform/lock";
 import { isWithin } from "../platform/paths";
 import { timestamp } from "../platform/units";
-import { DEFAULT_ROLE, draftLease, personalCustody, type Terms } from "../state/draft";
+import { DEFAULT_ROLE, draftLease, personalOwnership, type Terms } from "../state/draft";
 import { recordLeaseEvent } from "../state/events";
 import { type Lease, label } from "../state/lease";
 import { leaseIdAt, markAsLeased } from "../state/marker";
 import { liveLeases, saveLease } from "../state/store";
 import { hideReports } from "../tree/reports";
 
-/** Git's worktrees that no live lease claims. A lease whose record is damaged still claims its tree. */
+/** Git's worktrees that belong to no live lease. A lease whose record is damaged still has its tree. */
 export function unmanagedTrees(repository: Repository, known = registrations(repository)): Registration[] {
   const leases = liveLeases(repository);
   const ids = new Set(leases.ids());
@@ -39,7 +39,7 @@ export function adoptTree(project: Project, dir: string, terms: AdoptionTerms, r
 
 /** Leases what git still has of a deleted tree, if it still does, so that it ends as every lease does: restorable. */
 export function adoptRemains(project: Project, tree: Registration): Promise<Lease | undefined> {
-  const terms = { ...personalCustody(MANUAL_SESSION), role: DEFAULT_ROLE, purpose: "left by a deleted worktree" };
+  const terms = { ...personalOwnership(MANUAL_SESSION), role: DEFAULT_ROLE, purpose: "left by a deleted worktree" };
   return withLock(project, "leases", () => {
     // It may only have been a lease in mid-removal, whose place in git a new tree has taken since.
     const current = registrationAt(tree.gitDir);

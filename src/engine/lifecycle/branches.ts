@@ -53,7 +53,8 @@ export async function isDisposable(
   const ours = new Set([{ branch }, ...ourLeases, ...keptBranches(repository).all()].map((own) => HEADS + own.branch));
   const commitsOf = (some: Ref[]) => [...new Set(some.map(({ commit }) => commit))];
   if (tip === baseCommit) {
-    // It gained nothing, so any other holder of its base will do. Two of ours must not each count on the other.
+    // It has no commits of its own, so any other branch that contains its base will do. Ours at the same commit do
+    // not count, or each of two could be deleted because of the other.
     const others = refs.filter(({ name, commit }) => !ours.has(name) || commit !== tip);
     if (await isContained(repository.mainDir, tip, commitsOf(others))) return true;
   }

@@ -6,8 +6,8 @@ import { isEnded, type Lease } from "../state/lease";
 import { requireIdle } from "../state/operator";
 import { updateLease } from "../state/store";
 import { setUp } from "../tree/setup/setup";
-import { type Settlement, settle, tearDown } from "../tree/setup/teardown";
-import { siteOf } from "../tree/site";
+import { runPendingTeardown, type TeardownResult, tearDown } from "../tree/setup/teardown";
+import { treeStateOf } from "../tree/tree-state";
 import { folderOf } from "./exec";
 
 export function setUpAgain(project: Project, lease: Lease): Promise<Lease> {
@@ -21,11 +21,11 @@ export function setUpAgain(project: Project, lease: Lease): Promise<Lease> {
   });
 }
 
-export function tearDownNow(project: Project, lease: Lease): Promise<Settlement> {
-  if (isEnded(lease)) return settle(project, lease.leaseId);
+export function tearDownNow(project: Project, lease: Lease): Promise<TeardownResult> {
+  if (isEnded(lease)) return runPendingTeardown(project, lease.leaseId);
   return asOperator(project, lease, async (current) => {
-    const site = await siteOf(project, current);
-    return tearDown(project, current, site.state === "tree" ? site.path : undefined);
+    const folder = await treeStateOf(project, current);
+    return tearDown(project, current, folder.state === "tree" ? folder.path : undefined);
   });
 }
 

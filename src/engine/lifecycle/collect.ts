@@ -8,8 +8,8 @@ import { mapLimited } from "../platform/parallel";
 import { recordLeaseEvent } from "../state/events";
 import type { Lease } from "../state/lease";
 import { updateLease } from "../state/store";
-import { siteOf } from "../tree/site";
 import { survey } from "../tree/survey";
+import { treeStateOf } from "../tree/tree-state";
 import { hasWorkingAgent, whoWorksIn } from "./policy";
 import { Refusal, refusal } from "./refusal";
 import { type Released, releaseLease } from "./release";
@@ -76,7 +76,7 @@ export async function collect(project: Project, candidates: Candidate[], kind: "
 }
 
 async function whoWorksAtSite(project: Project, lease: Lease, occupantsOf: ReturnType<typeof occupantFinder>) {
-  const { path } = await siteOf(project, lease);
+  const { path } = await treeStateOf(project, lease);
   return whoWorksIn({ ...lease, path }, occupantsOf);
 }
 

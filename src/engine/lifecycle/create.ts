@@ -16,7 +16,7 @@ import { setUp } from "../tree/setup/setup";
 import type { CheckoutOptions } from "./base";
 import { chooseBase } from "./base";
 import { forgetBranch } from "./branches";
-import { checkBranchName, placeLease, type Wish } from "./placement";
+import { checkBranchName, type PlacementRequest, placeLease } from "./placement";
 import { rollingBack } from "./rollback";
 import { makeRoom } from "./room";
 
@@ -37,9 +37,16 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   const image = container ? chooseImage(project, container.image) : null;
   if (branch !== undefined) await checkBranchName(project, branch);
   const base = await chooseBase(project, checkout);
-  const wish = { root: ensureRoot(project), name, base, branch, hookName, insistsOnBase: checkout.base !== undefined };
+  const placement = {
+    root: ensureRoot(project),
+    name,
+    base,
+    branch,
+    hookName,
+    insistsOnBase: checkout.base !== undefined,
+  };
 
-  const { lease, head } = await reserve(project, request, wish, image);
+  const { lease, head } = await reserve(project, request, placement, image);
   if (!head) return lease;
   const ready = await rollingBack(project, lease, async () => {
     const registered = await register(project, lease, head);
@@ -58,7 +65,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
 async function reserve(
   project: Project,
   request: LeaseRequest,
-  wish: Wish,
+  placement: PlacementRequest,
   image: string | null,
 ): Promise<{ lease: Lease; head?: Head }> {
   for (;;) {
@@ -68,7 +75,7 @@ async function reserve(
       if (twin) return { lease: twin };
       if (live.length >= project.config.maxActive) return undefined;
 
-      const { place, head } = await placeLease(project, wish, live);
+      const { place, head } = await placeLease(project, placement, live);
       const lease: Lease = {
         ...draftLease(project, request, place),
         operator: thisProcess(),

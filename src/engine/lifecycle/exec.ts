@@ -10,7 +10,7 @@ import { type Lease, label } from "../state/lease";
 import { renewForActivity } from "../state/renew";
 import { prepareContainerRun } from "../tree/setup/container-exec";
 import { variablesOf } from "../tree/setup/variables";
-import { siteOf } from "../tree/site";
+import { treeStateOf } from "../tree/tree-state";
 
 export interface Execution {
   argv: string[];
@@ -75,8 +75,8 @@ async function start(project: Project, lease: Lease | undefined, execution: Exec
 
 /** In a husk, git would answer for whatever repository lies around it. */
 export async function folderOf(project: Project, lease: Lease): Promise<string> {
-  const site = await siteOf(project, lease);
-  if (site.state === "tree") return site.path;
+  const folder = await treeStateOf(project, lease);
+  if (folder.state === "tree") return folder.path;
   throw new TreewardError(
     "LEASE_NOT_FOUND",
     `The tree of lease ${label(lease)} is no longer a checkout at ${lease.path}.`,

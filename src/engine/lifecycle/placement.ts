@@ -10,7 +10,7 @@ import type { Head } from "../tree/checkout";
 import { type KeptBranch, keptBranches } from "./branches";
 import { branchChecker, choosePath, choosePlace } from "./naming";
 
-export interface Wish {
+export interface PlacementRequest {
   root: string;
   name: string;
   base: Base;
@@ -26,8 +26,8 @@ interface Placement {
   head: Head;
 }
 
-export async function placeLease(project: Project, wish: Wish, live: Lease[]): Promise<Placement> {
-  const { root, name, base, hookName } = wish;
+export async function placeLease(project: Project, placement: PlacementRequest, live: Lease[]): Promise<Placement> {
+  const { root, name, base, hookName } = placement;
   const refs = await listBranches(project);
   const onNewBranch = (place: { path: string; branch: string }) => ({
     place: { ...place, ...base, ownsBranch: true },
@@ -40,7 +40,7 @@ export async function placeLease(project: Project, wish: Wish, live: Lease[]): P
     return { place, head: { branch, commit: tipOf(refs, branch) ?? baseCommit, exists: true } };
   };
 
-  if (wish.branch === undefined) {
+  if (placement.branch === undefined) {
     // Asking a client for the same name again continues its work.
     const kept = hookName
       ? keptBranches(project)
@@ -53,13 +53,13 @@ export async function placeLease(project: Project, wish: Wish, live: Lease[]): P
       : onNewBranch(choosePlace(project, { root, name, refs, live }));
   }
 
-  const { branch } = wish;
+  const { branch } = placement;
   const tip = tipOf(refs, branch);
   if (!tip) {
     if (!branchChecker(refs, live)(branch)) throw inUse(branch, "clashes with the name of another branch");
     return onNewBranch({ path: choosePath(project, root, name, live), branch });
   }
-  if (wish.insistsOnBase) throw inUse(branch, "exists already, and --base would reset it");
+  if (placement.insistsOnBase) throw inUse(branch, "exists already, and --base would reset it");
   const checkout = await checkoutOf(project, branch);
   if (checkout) throw inUse(branch, `is checked out in ${checkout}`);
   const kept = keptBranches(project)

@@ -5,7 +5,7 @@ import type { Occupant } from "../platform/occupants";
 import { livenessOf } from "../platform/process";
 import { formatDuration, isPast } from "../platform/units";
 import type { Lease } from "../state/lease";
-import { hasResources } from "../tree/setup/ledger";
+import { hasResources } from "../tree/setup/pending-teardown";
 
 const PERSONAL_IDLE_MS = 7 * 86_400_000;
 /** A client starts a sub-agent within moments of asking for its tree, or of the message that renewed it. */

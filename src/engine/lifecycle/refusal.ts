@@ -5,18 +5,18 @@ import { describeWork, isBeyondRescue } from "../tree/holdings";
 import type { Survey } from "../tree/survey";
 
 /** Why the tree must stay, if it must. */
-export function refusal(lease: Lease, { site, holdings }: Survey, force = false): Refusal | undefined {
+export function refusal(lease: Lease, { folder, holdings }: Survey, force = false): Refusal | undefined {
   const beyondRescue = holdings.work.filter(isBeyondRescue);
-  if (site.foreignLock) {
-    const next = [`git worktree unlock ${quote(site.path)}`];
-    return new Refusal("NOT_REMOVABLE", lease, `is locked by someone else (${site.foreignLock})`, next);
+  if (folder.foreignLock) {
+    const next = [`git worktree unlock ${quote(folder.path)}`];
+    return new Refusal("NOT_REMOVABLE", lease, `is locked by someone else (${folder.foreignLock})`, next);
   }
-  if (site.state === "unlinked") {
+  if (folder.state === "unlinked") {
     return new Refusal("NOT_REMOVABLE", lease, "has lost its link to a repository that moved", [
       "treeward worktree prune",
     ]);
   }
-  if (site.state === "foreign")
+  if (folder.state === "foreign")
     return new Refusal("NOT_REMOVABLE", lease, "belongs to the repository this was copied from");
   const status = `treeward worktree status ${lease.leaseId}`;
   if (beyondRescue.length > 0) {

@@ -24,10 +24,10 @@ import { describeWork } from "../tree/holdings";
 import { carryReports } from "../tree/reports";
 import { readManifest } from "../tree/rescue/manifest";
 import { saveRescue } from "../tree/rescue/save";
-import { describeDebt, settle, TORN_DOWN, tearDown } from "../tree/setup/teardown";
-import type { Site } from "../tree/site";
+import { describeStep, runPendingTeardown, TORN_DOWN, tearDown } from "../tree/setup/teardown";
 import { survey } from "../tree/survey";
 import { emptyTrashLater, moveAside, moveToTrash } from "../tree/trash";
+import type { TreeState } from "../tree/tree-state";
 import { deleteBranch, isDisposable, keepBranch } from "./branches";
 import { refusal } from "./refusal";
 
@@ -78,7 +78,7 @@ export async function releaseLease(project: Project, { leaseId }: Lease, removal
 }
 
 interface Secured extends Pick<Released, "reports" | "owed"> {
-  site: Site;
+  folder: TreeState;
   ending: Ending;
   refs: Ref[];
 }
@@ -86,12 +86,12 @@ interface Secured extends Pick<Released, "reports" | "owed"> {
 async function secure(project: Project, lease: Lease, removal: Removal, wasInterrupted: boolean): Promise<Secured> {
   const look = () => Promise.all([survey(project, lease), listBranches(project)]);
   let [found, refs] = await look();
-  const { site } = found;
-  const tree = site.state === "tree" ? site.path : undefined;
+  const { folder } = found;
+  const tree = folder.state === "tree" ? folder.path : undefined;
   // An interrupted release has a rescue already. If it took the tree too, that rescue is all there is.
-  if (wasInterrupted && lease.ending && site.state === "missing") {
-    const { owed } = await settle(project, lease.leaseId);
-    return { site, refs, ending: lease.ending, reports: [], owed: owed.map(describeDebt) };
+  if (wasInterrupted && lease.ending && folder.state === "missing") {
+    const { owed } = await runPendingTeardown(project, lease.leaseId);
+    return { folder, refs, ending: lease.ending, reports: [], owed: owed.map(describeStep) };
   }
 
   const reports: string[] = [];
@@ -99,11 +99,11 @@ async function secure(project: Project, lease: Lease, removal: Removal, wasInter
     const refused = refusal(lease, found, force);
     if (refused) throw refused;
     const { holdings } = found;
-    if (site.state !== "missing") reports.push(...(await carryReports(project, site.path)));
+    if (folder.state !== "missing") reports.push(...(await carryReports(project, folder.path)));
     const branchTip = tipOf(refs, lease.branch) ?? null;
     const exact = Boolean(removal.force) || holdings.work.length > 0 || !tree;
     const earlier = before ? readManifest(project, lease.leaseId) : undefined;
-    const request = { lease: { ...lease, ending: before }, holdings, branchTip, tree, gitDir: site.gitDir };
+    const request = { lease: { ...lease, ending: before }, holdings, branchTip, tree, gitDir: folder.gitDir };
     const manifest = await saveRescue(project, { ...request, exact, earlier });
     const ending: Ending = {
       ...{ kind: removal.kind, reason: removal.reason, at: timestamp() },
@@ -111,7 +111,7 @@ async function secure(project: Project, lease: Lease, removal: Removal, wasInter
       rescued: [...new Set([...(before?.rescued ?? []), ...holdings.work.map((work) => describeWork([work]))])],
       savedFiles: manifest.files.filter(({ type }) => type !== "folder").length,
     };
-    await updateLease(project, lease.leaseId, { ending, path: site.path });
+    await updateLease(project, lease.leaseId, { ending, path: folder.path });
     return ending;
   };
 
@@ -122,21 +122,21 @@ async function secure(project: Project, lease: Lease, removal: Removal, wasInter
     // Someone who asked for the release is not held up by a file that teardown wrote; it is saved instead.
     ending = await save(removal.force || removal.kind === "release", ending);
   }
-  return { site, refs, ending, reports, owed: owed.map(describeDebt) };
+  return { folder, refs, ending, reports, owed: owed.map(describeStep) };
 }
 
-/** Once teardown has begun, an unfinished removal's rescue may hold the only copy of something. Before, the tree does. */
+/** Teardown may delete files, so once it has begun, the rescue of an unfinished removal must be kept. */
 function endingToKeep({ setup, ending }: Lease): Ending | null {
   return setup.done.includes(TORN_DOWN) ? ending : null;
 }
 
-function removeFolder(project: Project, { leaseId }: Lease, { site, ending }: Secured): void {
-  if (site.state === "tree") moveToTrash(project, site.path);
-  if (site.state === "husk") ending.huskPath = moveAside(site.path, worktreeRoot(project), leaseId);
+function removeFolder(project: Project, { leaseId }: Lease, { folder, ending }: Secured): void {
+  if (folder.state === "tree") moveToTrash(project, folder.path);
+  if (folder.state === "husk") ending.huskPath = moveAside(folder.path, worktreeRoot(project), leaseId);
 }
 
 async function close(project: Project, secured: Secured, start: Lease): Promise<Released> {
-  const { site, ending, refs, reports, owed } = secured;
+  const { folder, ending, refs, reports, owed } = secured;
   const { leaseId, baseCommit } = start;
   const name = start.ownsBranch ? start.branch : null;
   const tip = tipOf(refs, name);
@@ -145,7 +145,7 @@ async function close(project: Project, secured: Secured, start: Lease): Promise<
 
   const { lease, kept } = await withLock(project, "leases", async () => {
     // Under the lock, because git reads every worktree's folder while it adds one.
-    if (site.gitDir) moveToTrash(project, site.gitDir);
+    if (folder.gitDir) moveToTrash(project, folder.gitDir);
     const current = currentLease(project, leaseId);
     const kept = Boolean(name && tip && !(disposable && (await deleteBranch(project, name, tip))));
     if (name && kept) keepBranch(project, name, current);
@@ -160,7 +160,7 @@ async function close(project: Project, secured: Secured, start: Lease): Promise<
 }
 
 /** What a removal left for a person to know about. */
-export function aftermath({ lease: { ending }, branch, reports }: Released): string[] {
+export function describeRelease({ lease: { ending }, branch, reports }: Released): string[] {
   const { rescued, savedFiles, huskPath } = ending;
   const saved = rescued.length > 0 ? rescued.join("; ") : savedFiles > 0 && plural(savedFiles, "file");
   return [

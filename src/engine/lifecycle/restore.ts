@@ -10,7 +10,7 @@ import { checkoutOf, HEADS, listBranches, type Ref, tipOf } from "../platform/gi
 import { tryGit } from "../platform/git/run";
 import { withLock } from "../platform/lock";
 import { thisProcess } from "../platform/process";
-import { activation, type Custody } from "../state/draft";
+import { activation, type Ownership } from "../state/draft";
 import { unarchive } from "../state/ended";
 import { recordLeaseEvent } from "../state/events";
 import { type EndedLease, type Lease, label } from "../state/lease";
@@ -20,13 +20,13 @@ import { checkOut, type Head, register, runCheckoutHook } from "../tree/checkout
 import { applySparseSettings, applySubmodules, applyWork, discardRescue, openRescue } from "../tree/rescue/apply";
 import { hasIndex } from "../tree/rescue/manifest";
 import { setUp } from "../tree/setup/setup";
-import { settle } from "../tree/setup/teardown";
+import { runPendingTeardown } from "../tree/setup/teardown";
 import { forgetBranch } from "./branches";
 import { branchChecker, firstFree, flatten, pathChecker } from "./naming";
 import { rollingBack } from "./rollback";
 
 interface RestoreOptions {
-  custody: Custody;
+  ownership: Ownership;
   /** A name under the root to use instead of the old path. */
   as?: string;
 }
@@ -38,7 +38,7 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
   if (!head) return requireActive(project, lease);
 
   // Setup is about to make the same resources again.
-  await settle(project, lease.leaseId).catch(() => {});
+  await runPendingTeardown(project, lease.leaseId).catch(() => {});
   const restored = await rollingBack(project, lease, async () => {
     const tree = await register(project, lease, head);
     await bringBackOwnBranch(project, lease, ended);
@@ -63,7 +63,7 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
   return restored;
 }
 
-async function reserve(project: Project, ended: EndedLease, { custody, as }: RestoreOptions, withIndex: boolean) {
+async function reserve(project: Project, ended: EndedLease, { ownership, as }: RestoreOptions, withIndex: boolean) {
   const live = liveLeases(project).all();
   const already = live.find(({ leaseId }) => leaseId === ended.leaseId);
   if (already) return { lease: already };
@@ -80,7 +80,7 @@ async function reserve(project: Project, ended: EndedLease, { custody, as }: Res
   const head = await headFor(project, ended, { refs: await listBranches(project), live, withIndex });
   const wanted = branchWanted(ended);
   const isRenamed = head.branch !== wanted;
-  const { sessionId: currentSession, ...keepers } = custody;
+  const { sessionId: currentSession, ...keepers } = ownership;
   const lease: Lease = {
     ...{ ...ended, ...keepers, currentSession, path, status: "restoring", operator: thisProcess() },
     ...(isRenamed && { branch: head.branch, ownsBranch: true }),

@@ -7,9 +7,9 @@ import { withLock } from "../platform/lock";
 import type { Lease } from "../state/lease";
 import { deleteLease } from "../state/store";
 import { baselines } from "../tree/baseline";
-import { describeDebt, settle } from "../tree/setup/teardown";
-import { siteOf } from "../tree/site";
+import { describeStep, runPendingTeardown } from "../tree/setup/teardown";
 import { emptyTrashLater, moveToTrash } from "../tree/trash";
+import { treeStateOf } from "../tree/tree-state";
 import { deleteBranch, keepBranch } from "./branches";
 
 /** Runs `task`. If it fails, the lease is rolled back and the error says so. */
@@ -27,12 +27,12 @@ export async function rollingBack<Result>(project: Project, lease: Lease, task: 
 
 /** Returns the teardown steps that are still owed. */
 export async function rollBack(project: Project, lease: Lease): Promise<string[]> {
-  const site = await siteOf(project, lease);
-  const { owed } = await settle(project, lease.leaseId, site.state === "tree" ? site.path : undefined);
+  const folder = await treeStateOf(project, lease);
+  const { owed } = await runPendingTeardown(project, lease.leaseId, folder.state === "tree" ? folder.path : undefined);
   await withLock(project, "leases", async () => {
     // A folder that git never linked to us is not ours to delete.
-    if (site.state === "tree") moveToTrash(project, site.path);
-    if (site.gitDir) moveToTrash(project, site.gitDir);
+    if (folder.state === "tree") moveToTrash(project, folder.path);
+    if (folder.gitDir) moveToTrash(project, folder.gitDir);
     const { branch, ownsBranch, baseCommit } = lease;
     const tip = ownsBranch ? tipOf(await listBranches(project), branch) : undefined;
     if (branch && tip && !(tip === baseCommit && (await deleteBranch(project, branch, tip)))) {
@@ -42,5 +42,5 @@ export async function rollBack(project: Project, lease: Lease): Promise<string[]
     deleteLease(project, lease);
   });
   emptyTrashLater(project);
-  return owed.map(describeDebt);
+  return owed.map(describeStep);
 }

@@ -3,9 +3,9 @@ import { TreewardError } from "../platform/errors";
 import type { Lease } from "../state/lease";
 import { isInFlight } from "../state/operator";
 import { liveLeases } from "../state/store";
-import { performChores } from "./cleanup/chore";
+import { performCleanup } from "./cleanup/action";
 import { whyLost } from "./cleanup/gc";
-import { interruptedChores } from "./cleanup/prune";
+import { recoveryActions } from "./cleanup/prune";
 import { type Candidate, collect } from "./collect";
 import { spareSince, whyDue } from "./policy";
 
@@ -14,7 +14,7 @@ const MOST_LISTED = 40;
 /** Frees one of the `max_active` places, or throws with the list of what holds them. */
 export async function makeRoom(project: Project): Promise<void> {
   const leases = liveLeases(project);
-  const repairs = await performChores(interruptedChores(project), { dryRun: false });
+  const repairs = await performCleanup(recoveryActions(project), { dryRun: false });
   if (repairs.some(({ outcome }) => outcome === "done")) return;
   const obstacles = new Map<string, string | undefined>();
   for (const candidate of await candidatesAmong(project, leases.all())) {

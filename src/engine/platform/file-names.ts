@@ -9,7 +9,7 @@ export function isPlain(text: string): boolean {
   return !NOT_PLAIN.test(text);
 }
 
-export function textOf(bytes: Buffer): string {
+export function decodeLossless(bytes: Buffer): string {
   const text = bytes.toString();
   if (isPlain(text)) return text;
   return bytes.toString("latin1").replace(/[\x80-\xff]+/g, (run) => {
@@ -19,13 +19,13 @@ export function textOf(bytes: Buffer): string {
   });
 }
 
-/** The reverse of `textOf`. */
-export function bytesOf(text: string): Buffer {
+/** The reverse of `decodeLossless`. */
+export function encodeLossless(text: string): Buffer {
   const byteFor = (standIn: string) => Buffer.of((standIn.codePointAt(0) ?? 0) - FIRST_STAND_IN);
   return Buffer.concat(text.split(STAND_INS).map((part, index) => (index % 2 ? byteFor(part) : Buffer.from(part))));
 }
 
 /** A path as the file system must be given it. */
 export function onDisk(path: string): string | Buffer {
-  return STAND_INS.test(path) ? bytesOf(path) : path;
+  return STAND_INS.test(path) ? encodeLossless(path) : path;
 }

@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { errnoOf, isMissing } from "./errors";
-import { isPlain, onDisk, textOf } from "./file-names";
+import { decodeLossless, isPlain, onDisk } from "./file-names";
 import { decodeText } from "./text";
 
 function unlessMissing<Value>(read: () => Value): Value | undefined {
@@ -20,7 +20,7 @@ export function readText(path: string): string | undefined {
 
 export function listFolder(path: string): string[] {
   const names = unlessMissing(() => fs.readdirSync(onDisk(path))) ?? [];
-  return names.every(isPlain) ? names : fs.readdirSync(onDisk(path), "buffer").map(textOf);
+  return names.every(isPlain) ? names : fs.readdirSync(onDisk(path), "buffer").map(decodeLossless);
 }
 
 /** The entry itself, never what it links to. */

@@ -3,8 +3,8 @@ import { join } from "node:path";
 /** Everything kept under `<git-common-dir>/treeward/`. docs/formats.md describes each. */
 const LAYOUT = {
   grants: "worktree-auth.json",
-  tickets: "tickets.json",
-  claims: "claims.json",
+  approvals: "tickets.json",
+  spawnNotes: "claims.json",
   trust: "trust.json",
   fetch: "fetch.json",
   leases: "worktree-leases",
@@ -16,7 +16,7 @@ const LAYOUT = {
   endedByDay: "ended-by-day",
   keptBranches: "kept-branches",
   rescues: "rescues",
-  ledger: "ledger",
+  pendingTeardowns: "ledger",
   dispatches: "dispatches",
   endedDispatches: "ended-dispatches",
   reports: "reports",

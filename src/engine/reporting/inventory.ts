@@ -20,7 +20,7 @@ import { isAbandoned } from "../state/operator";
 import { liveLeases } from "../state/store";
 import { noHoldings } from "../tree/holdings";
 import { inspect } from "../tree/inspect";
-import { describeDebt, owedAccounts } from "../tree/setup/teardown";
+import { describeStep, owedTeardowns } from "../tree/setup/teardown";
 import { type Survey, survey } from "../tree/survey";
 import { viewOf } from "./view";
 
@@ -40,11 +40,11 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
   return {
     leases: (await withCommitsAhead(project.mainDir, seen)).map((facts) => ({
       ...reportOf(project, facts),
-      sizeBytes: size ? diskUse(facts.found?.site.path ?? facts.lease.path) : undefined,
+      sizeBytes: size ? diskUse(facts.found?.folder.path ?? facts.lease.path) : undefined,
     })),
     unmanaged: await reportOnUnmanaged(project, known, size),
     awaitingMerge: await awaitingMerge(project),
-    owed: owedAccounts(project).map(({ leaseId, rid, debts }) => ({ leaseId, rid, steps: debts.map(describeDebt) })),
+    owed: owedTeardowns(project).map(({ leaseId, rid, debts }) => ({ leaseId, rid, steps: debts.map(describeStep) })),
     ended: all ? loadEnded(project, endedLeases(project).ids()).map((lease) => viewOf(project, lease)) : undefined,
     warnings: damaged.map(({ error }) => error.message),
   };
@@ -66,14 +66,14 @@ function reportOf(project: Project, facts: { lease: Lease; busy: string[]; found
   const { tip, branch, work } = found?.holdings ?? noHoldings();
   return {
     ...viewOf(project, lease),
-    folder: found?.site.state ?? null,
+    folder: found?.folder.state ?? null,
     interrupted: !isEnded(lease) && isAbandoned(project, lease),
     /** The branch checked out now, which an agent may have switched. */
-    head: found?.site.state === "tree" ? (branch ?? tip) : null,
+    head: found?.folder.state === "tree" ? (branch ?? tip) : null,
     ahead,
     work,
     busy,
-    lock: found?.site.foreignLock ?? null,
+    lock: found?.folder.foreignLock ?? null,
   };
 }
 

@@ -10,7 +10,7 @@ import { aliasKey, sessionKey, spawnerKey } from "../state/holders";
 import type { Lease } from "../state/lease";
 import { liveLeases, updateLease } from "../state/store";
 import { aboutCollected, aboutRestored } from "./briefing";
-import { type Client, ignoreIfEnded, soundLeases, takeUp } from "./custody";
+import { type Client, ignoreIfEnded, soundLeases, takeUp } from "./in-use";
 import { reclaim, revive } from "./revive";
 
 /** `/clear` gives the same process a new session id. */

@@ -17,8 +17,8 @@ import { holderKey, sessionKey } from "../state/holders";
 import type { Lease } from "../state/lease";
 import { liveLeases, updateLease } from "../state/store";
 import type { CreateRequest } from "./agent";
-import { type Client, heldAlsoBy, persisting, soundLeases, takeUp } from "./custody";
 import { giveUpGuess, guessDispatch, linkGuess } from "./dispatch/binding";
+import { type Client, heldAlsoBy, retryIfOvertaken, soundLeases, takeUp } from "./in-use";
 import { leave } from "./session";
 import { sweepLater } from "./sweep";
 
@@ -26,7 +26,7 @@ import { sweepLater } from "./sweep";
 export async function provideTree(project: Project, request: CreateRequest, client: Client, checkout: CheckoutOptions) {
   checkName("The worktree's name", request.name);
   if (request.for !== "person") await requireGrant(project, request);
-  const lease = await persisting(() => findOrCreate(project, request, client, checkout));
+  const lease = await retryIfOvertaken(() => findOrCreate(project, request, client, checkout));
   if (request.for !== "sub-agent") await leave(project, request.sessionId, lease.leaseId);
   return lease;
 }

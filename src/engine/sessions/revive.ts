@@ -8,7 +8,7 @@ import type { HasState } from "../platform/layout";
 import { endedNamed } from "../state/ended";
 import type { EndedLease, Lease } from "../state/lease";
 import { leasesHeldBy, liveLeases } from "../state/store";
-import { type Change, type Client, heldAlsoBy, persisting, soundLeases, takeUp, wasOvertaken } from "./custody";
+import { type Change, type Client, heldAlsoBy, retryIfOvertaken, soundLeases, takeUp, wasOvertaken } from "./in-use";
 
 export class NotRestored extends TreewardError {
   constructor(
@@ -22,7 +22,7 @@ export class NotRestored extends TreewardError {
 /** Returns the leases that any of `keys` holds afterwards. */
 export function reclaim(repository: Repository, keys: string[], client: Client, change?: Change): Promise<Lease[]> {
   const held = () => distinct(keys.flatMap((key) => leasesHeldBy(repository, key)));
-  return persisting(async () => {
+  return retryIfOvertaken(async () => {
     const live = await soundLeases(repository, held);
     for (const ended of collected(repository, keys, live)) await revive(repository, ended, client);
     const leases: Lease[] = [];
@@ -39,7 +39,7 @@ export async function revive(repository: Repository, ended: EndedLease, client: 
     .find((lease) => hookName !== null && lease.hookName === hookName && lease.path === path);
   if (successor) return takeUp(repository, successor, client, heldAlsoBy(...holders));
   try {
-    return await restoreLease(projectOf(repository), ended, { custody: { ...client, tenure, holders, working: [] } });
+    return await restoreLease(projectOf(repository), ended, { ownership: { ...client, tenure, holders, working: [] } });
   } catch (error) {
     throw wasOvertaken(error) ? error : new NotRestored(leaseId, explain(error));
   }

@@ -10,12 +10,12 @@ import { leaseAround } from "../state/lookup";
 import { leasesHeldBy, liveLeases, updateLease } from "../state/store";
 import { aboutLeftovers, aboutOwnLease } from "./briefing";
 import { passOn, resume } from "./continuation";
-import { type Client, heldAlsoBy, ignoreIfEnded, takeUp } from "./custody";
+import { type Client, heldAlsoBy, ignoreIfEnded, takeUp } from "./in-use";
 import { sweepLater } from "./sweep";
 
 /** Returns what to tell the agent. The sweep starts last, so that it finds a resumed session's leases in use. */
 export async function startSession(repository: Repository, client: Client, source: string, cwd: string) {
-  // Read first: a resume takes up the session's own kept trees, which are news to it all the same.
+  // Read first: a resume takes up the session's own kept trees, and it must still be told of them.
   const kept = liveLeases(repository)
     .all()
     .filter((lease) => lease.kept);
@@ -70,7 +70,7 @@ export async function leave(state: HasState, sessionId: string, exceptId?: strin
   }
 }
 
-/** A name may only look like a sub-agent's. That shows when the session itself, and no sub-agent, turns up there. */
+/** A session may ask for a tree under a name like a sub-agent's. We learn that when it enters the unused tree. */
 function wasAskedForBy(client: Client, { tenure, hookName, sessionId, working, idleSince }: Lease): boolean {
   const isUnused = working.length === 0 && idleSince === null;
   return tenure === "agent" && hookName !== null && sessionId === client.sessionId && isUnused;

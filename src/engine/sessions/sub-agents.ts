@@ -9,8 +9,8 @@ import type { Lease } from "../state/lease";
 import { leaseAround } from "../state/lookup";
 import { leasesHeldBy, liveLeases, updateLease } from "../state/store";
 import { aboutOwnLease } from "./briefing";
-import { type Change, type Client, heldAlsoBy, ignoreIfEnded } from "./custody";
 import { leaseMadeFor, settleGuess } from "./dispatch/binding";
+import { type Change, type Client, heldAlsoBy, ignoreIfEnded } from "./in-use";
 import { reclaim } from "./revive";
 import { sweepLater } from "./sweep";
 

@@ -2,10 +2,10 @@
 
 import type { Project } from "../config/project";
 import { leaseGrantedTrees } from "../grants/granted-trees";
-import { performChores } from "../lifecycle/cleanup/chore";
-import { branchChores } from "../lifecycle/cleanup/gc";
-import { interruptedChores, teardownChores } from "../lifecycle/cleanup/prune";
-import { retentionChores } from "../lifecycle/cleanup/retention";
+import { performCleanup } from "../lifecycle/cleanup/action";
+import { branchActions } from "../lifecycle/cleanup/gc";
+import { recoveryActions, teardownActions } from "../lifecycle/cleanup/prune";
+import { retentionActions } from "../lifecycle/cleanup/retention";
 import { type Candidate, collect } from "../lifecycle/collect";
 import { whyDue } from "../lifecycle/policy";
 import { runDetached } from "../platform/children";
@@ -22,7 +22,7 @@ const RETRY_PAUSES_MS = [500, 1500, 4000];
 export async function sweep(project: Project): Promise<void> {
   await leaseGrantedTrees(project);
   // Listed first, so that what fails in this sweep is not tried twice.
-  const owed = teardownChores(project);
+  const owed = teardownActions(project);
   let results = await collect(project, dueLeases(project), "autoRelease");
   for (const pause of RETRY_PAUSES_MS) {
     const waiting = new Set(results.flatMap(({ lease, busy }) => (busy && lease.due ? lease.leaseId : [])));
@@ -32,8 +32,8 @@ export async function sweep(project: Project): Promise<void> {
     results = await collect(project, again, "autoRelease");
   }
   await closeOrphanedDispatches(project);
-  const chores = [...interruptedChores(project), ...owed, ...(await branchChores(project))];
-  await performChores([...chores, ...(await retentionChores(project))], { dryRun: false });
+  const actions = [...recoveryActions(project), ...owed, ...(await branchActions(project))];
+  await performCleanup([...actions, ...(await retentionActions(project))], { dryRun: false });
   emptyTrash(project);
 }
 

@@ -5,17 +5,17 @@ import type { Budget } from "./limits";
 import type { Dialect, Operation, ReadContext, WorktreeOperation } from "./operations";
 import { Scope, type Value } from "./scope";
 
-export interface Outcome {
+export interface ProgramResult {
   /** Whether the command succeeds, when that is certain. */
   ok?: boolean | undefined;
   output: string;
 }
 
 /** What a program would do, given the arguments after its name. */
-export type Program = (args: string[], shell: Shell) => Outcome;
+export type Program = (args: string[], shell: Shell) => ProgramResult;
 
-export const SILENT: Outcome = { output: "" };
-export const UNREADABLE: Outcome = { output: `${UNKNOWN}\n` };
+export const SILENT: ProgramResult = { output: "" };
+export const UNREADABLE: ProgramResult = { output: `${UNKNOWN}\n` };
 
 /** What every shell of one command line shares. */
 export interface Line {
@@ -29,7 +29,7 @@ export interface Line {
   readonly gitLookUps: Map<string, string | undefined>;
   /** Traps, which see the variables as the line leaves them. */
   readonly atExit: (() => void)[];
-  readonly readers: Record<Dialect, (code: string, shell: Shell) => Outcome>;
+  readonly readers: Record<Dialect, (code: string, shell: Shell) => ProgramResult>;
   readonly runProgram: Program;
   /** Some variable may not hold what we think: the line has run code we cannot read, or we assumed a default. */
   guessed: boolean;
@@ -72,7 +72,7 @@ export class Shell {
   }
 
   /** Runs `body` with variables that last only as long as it does. */
-  withLocals(locals: Iterable<[string, Value]>, body: (shell: Shell) => Outcome): Outcome {
+  withLocals(locals: Iterable<[string, Value]>, body: (shell: Shell) => ProgramResult): ProgramResult {
     const call = this.fork();
     for (const [name, value] of locals) call.scope.setLocal(name, value);
     const outcome = body(call);
@@ -81,23 +81,23 @@ export class Shell {
   }
 
   /** Starts a program, as `exec` would: functions, aliases and builtins play no part. */
-  run(argv: string[]): Outcome {
+  run(argv: string[]): ProgramResult {
     this.spendOn(argv);
     return this.line.runProgram(argv, this);
   }
 
   /** Starts a program on behalf of another. */
-  launch(argv: string[]): Outcome {
+  launch(argv: string[]): ProgramResult {
     return this.line.budget.nested(() => this.run(argv));
   }
 
-  evaluate(code: string, dialect: Dialect = "bash"): Outcome {
+  evaluate(code: string, dialect: Dialect = "bash"): ProgramResult {
     this.line.budget.spend(code.length);
     return { output: this.line.budget.nested(() => this.line.readers[dialect](code, this)).output };
   }
 
   /** `sh -c code name args...` */
-  runScript(code: string, [name = "sh", ...args]: readonly string[] = []): Outcome {
+  runScript(code: string, [name = "sh", ...args]: readonly string[] = []): ProgramResult {
     const child = this.fork();
     child.scope.set("0", [name]);
     child.scope.set("@", args);
@@ -105,7 +105,7 @@ export class Shell {
   }
 
   /** The outcome of a program whose output depends on its arguments, input and files in a way we cannot follow. */
-  filtered(args: readonly string[]): Outcome {
+  filtered(args: readonly string[]): ProgramResult {
     const written = this.line.files.size === 0 ? [] : args.map((arg) => this.line.files.get(this.resolve(arg)) ?? "");
     this.spendOn(written);
     return { output: `${derivedFrom([this.stdin.hole, ...args, ...written])}\n` };
@@ -183,7 +183,7 @@ export class Shell {
   }
 
   /** Something runs that we cannot read, and it was made from the words of a worktree operation. */
-  reportSuspicion(): Outcome {
+  reportSuspicion(): ProgramResult {
     this.repeating().reportWorktree("unknown");
     return UNREADABLE;
   }
@@ -200,11 +200,11 @@ export class Shell {
   }
 }
 
-export function combined(outcomes: readonly Outcome[]): Outcome {
+export function combined(outcomes: readonly ProgramResult[]): ProgramResult {
   return { output: outcomes.reduce((all, { output }) => all + output, "") };
 }
 
 /** The outcome of commands that may or may not have run. */
-export function uncertain({ output }: Outcome): Outcome {
+export function uncertain({ output }: ProgramResult): ProgramResult {
   return output === "" ? SILENT : { output: `${derivedFrom([output])}\n` };
 }

@@ -4,15 +4,15 @@ import { timestamp } from "../platform/units";
 import type { Base, Lease } from "./lease";
 
 /** Who answers for a lease. */
-export type Custody = Pick<Lease, "sessionId" | "tenure" | "owner" | "holders" | "working">;
+export type Ownership = Pick<Lease, "sessionId" | "tenure" | "owner" | "holders" | "working">;
 
-export type Terms = Custody &
+export type Terms = Ownership &
   Pick<Lease, "rid" | "role" | "purpose"> &
   Partial<Pick<Lease, "leaseId" | "ttlMs" | "hookName" | "dispatchId" | "awaitsDispatch">>;
 
 export const DEFAULT_ROLE = "agent";
 
-export function personalCustody(sessionId: string): Custody {
+export function personalOwnership(sessionId: string): Ownership {
   return { sessionId, tenure: "person", owner: null, holders: [], working: [] };
 }
 

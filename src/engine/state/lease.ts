@@ -71,7 +71,7 @@ export const leaseSchema = z.looseObject({
   /** The name the create hook was given. */
   hookName: z.nullable(z.string()),
   dispatchId: z.nullable(z.string()),
-  /** Which dispatch it serves, if any, is still a guess. */
+  /** The client has yet to confirm which dispatch it serves, if any. */
   awaitsDispatch: z.boolean(),
   /** Only a branch we made is ever deleted. */
   ownsBranch: z.boolean(),
@@ -83,7 +83,7 @@ export const leaseSchema = z.looseObject({
   image: z.nullable(z.string()),
   ports: z.record(z.string(), z.number()),
   setup: setupSchema,
-  /** Present from the moment its rescue is safe. */
+  /** Set once its rescue has been saved, which is before its tree goes. */
   ending: z.nullable(endingSchema),
 });
 

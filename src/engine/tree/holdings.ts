@@ -22,7 +22,7 @@ export interface Holdings {
   work: Work[];
   /** Everything a fresh checkout of `tip` would not give back, ignored files too. A path that is gone was deleted. */
   unique: string[];
-  /** What git ignores, and the submodules: `unique` is the last word on these. */
+  /** What git ignores, and the submodules. Of these, only what `unique` lists is saved. */
   settled: string[];
   /** The submodules that `unique` holds whole. */
   submodules: Submodule[];

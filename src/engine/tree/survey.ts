@@ -1,4 +1,4 @@
-// What a lease's site holds, whatever has become of its folder.
+// What a lease's tree holds, whatever has become of its folder.
 
 import type { Project } from "../config/project";
 import { headIn } from "../platform/git/refs";
@@ -6,23 +6,24 @@ import { type Registration, registrations } from "../platform/git/worktrees";
 import type { Lease } from "../state/lease";
 import { type Holdings, noHoldings, unknownHoldings } from "./holdings";
 import { inspect, nestedWorktrees } from "./inspect";
-import { type Site, siteOf } from "./site";
 import { moduleDirsIn } from "./submodules";
+import { type TreeState, treeStateOf } from "./tree-state";
 
 export interface Survey {
-  site: Site;
+  folder: TreeState;
   holdings: Holdings;
 }
 
 export async function survey(project: Project, lease: Lease, known?: Registration[]): Promise<Survey> {
-  const site = await siteOf(project, lease);
+  const folder = await treeStateOf(project, lease);
   const { leaseId, baseCommit } = lease;
-  if (site.state === "tree") return { site, holdings: await inspect(project, { ...site, leaseId, baseCommit }, known) };
-  const holdings = site.gitDir ? await leftIn(site.gitDir).catch(unknownHoldings) : noHoldings();
-  if (site.state === "husk") holdings.work.push(...nestedWorktrees(site.path, known ?? registrations(project)));
-  if (site.state === "unlinked")
+  if (folder.state === "tree")
+    return { folder, holdings: await inspect(project, { ...folder, leaseId, baseCommit }, known) };
+  const holdings = folder.gitDir ? await leftIn(folder.gitDir).catch(unknownHoldings) : noHoldings();
+  if (folder.state === "husk") holdings.work.push(...nestedWorktrees(folder.path, known ?? registrations(project)));
+  if (folder.state === "unlinked")
     holdings.work.push({ kind: "unknown", summary: "its repository has moved", paths: [] });
-  return { site, holdings };
+  return { folder, holdings };
 }
 
 /** Git's folder outlives a deleted tree, and still knows its HEAD and its submodules' commits. */

@@ -1,4 +1,4 @@
-// Removal is a rename, which is instant and all or nothing. The files are deleted afterwards, by nobody's clock.
+// Removal is a rename, which is instant and all or nothing. A background process deletes the files afterwards.
 
 import { mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -23,7 +23,7 @@ export function moveToTrash(state: HasState, path: string): void {
   }
 }
 
-/** For files that nothing has vouched for. treeward never deletes them. */
+/** For files that could not be inspected, and so may be work. treeward never deletes them. */
 export function moveAside(path: string, root: string, leaseId: string): string {
   const moveInto = (folder: string) => {
     const target = join(folder, HUSKS, `${basename(path)}-${leaseId}-${randomId(2)}`);

@@ -8,7 +8,13 @@ import { excludeFile, excludeFromGit, excludePattern } from "../platform/git/exc
 import type { Repository } from "../platform/git/repository";
 import { applyChange, checkWritable, type FileChange } from "./change";
 import { ourEntries } from "./entries";
-import { deleteReceipt, newReceipt, type Receipt, readReceipt, saveReceipt } from "./receipt";
+import {
+  deleteInstallRecord,
+  type InstallRecord,
+  newInstallRecord,
+  readInstallRecord,
+  saveInstallRecord,
+} from "./install-record";
 import { isListed, reconcile } from "./reconcile";
 import { checkShape, readSettings, type SettingsFile } from "./settings-file";
 import { needsRoot, type Target, wantedIn } from "./targets";
@@ -17,24 +23,28 @@ const EMPTY_SETTINGS = "{}\n";
 
 export interface SettingsPlan extends FileChange {
   target: Target;
-  receipt: Receipt;
+  record: InstallRecord;
 }
 
 export function planInstall(target: Target, { strict }: { strict: boolean }): SettingsPlan {
   const file = readSettings(target.file, target.agent.wiring);
   checkShape(file, target.agent.wiring);
   const start = file.text.trim() === "" ? EMPTY_SETTINGS : file.text;
-  const { text, receipt } = reconcile(start, wantedIn(target, strict), openingReceipt(target, file));
-  return { target, receipt, file: target.file, before: file.content, after: file.bom + text };
+  const { text, record } = reconcile(start, wantedIn(target, strict), openingRecord(target, file));
+  return { target, record, file: target.file, before: file.content, after: file.bom + text };
 }
 
 export function planUninstall(target: Target): SettingsPlan {
   const file = readSettings(target.file, target.agent.wiring);
-  const { text, receipt } = reconcile(file.text, { hooks: [], listings: [] }, readReceipt(target) ?? newReceipt());
-  const plan = { target, receipt, file: target.file, before: file.content };
+  const { text, record } = reconcile(
+    file.text,
+    { hooks: [], listings: [] },
+    readInstallRecord(target) ?? newInstallRecord(),
+  );
+  const plan = { target, record, file: target.file, before: file.content };
   if (text === file.text) return { ...plan, after: file.content };
-  const wasAllOurs = receipt.blank !== undefined && text.trim() === EMPTY_SETTINGS.trim();
-  return { ...plan, after: wasAllOurs ? (receipt.blank ?? undefined) : file.bom + text };
+  const wasAllOurs = record.blank !== undefined && text.trim() === EMPTY_SETTINGS.trim();
+  return { ...plan, after: wasAllOurs ? (record.blank ?? undefined) : file.bom + text };
 }
 
 export function applyInstall(plan: SettingsPlan): void {
@@ -42,32 +52,32 @@ export function applyInstall(plan: SettingsPlan): void {
   checkWritable(plan);
   if (project && needsRoot(plan.target)) ensureRoot(project);
   if (project && scope === "local") excludeFromGit(project, relative(project.home, plan.file));
-  saveReceipt(plan.target, plan.receipt);
+  saveInstallRecord(plan.target, plan.record);
   applyChange(plan);
 }
 
 export function applyUninstall(plan: SettingsPlan): void {
-  const { target, receipt } = plan;
+  const { target, record } = plan;
   const folder = dirname(plan.file);
   checkWritable(plan);
   applyChange(plan);
-  if (receipt.madeFolder && entryAt(folder)?.isDirectory() && listFolder(folder).length === 0) rmdirSync(folder);
+  if (record.madeFolder && entryAt(folder)?.isDirectory() && listFolder(folder).length === 0) rmdirSync(folder);
   // A file that we made, and in which the person has since put private settings, stays hidden.
-  const staysPrivate = receipt.blank === null && plan.after !== undefined;
-  if (target.project && receipt.hidFromGit && !staysPrivate) showToGit(target.project, plan.file);
-  deleteReceipt(target);
+  const staysPrivate = record.blank === null && plan.after !== undefined;
+  if (target.project && record.hidFromGit && !staysPrivate) showToGit(target.project, plan.file);
+  deleteInstallRecord(target);
 }
 
-/** An earlier receipt holds only while the file still shows something of that install. */
-function openingReceipt(target: Target, { content, text, settings }: SettingsFile): Receipt {
+/** An earlier record holds only while the file still shows something of that install. */
+function openingRecord(target: Target, { content, text, settings }: SettingsFile): InstallRecord {
   const { scope, project, file } = target;
-  const earlier = readReceipt(target);
+  const earlier = readInstallRecord(target);
   const stands = ourEntries(settings).length > 0 || earlier?.listings.some((listing) => isListed(settings, listing));
   if (earlier && stands) return earlier;
   const isVisible =
     project && scope === "local" && !readLines(excludeFile(project)).includes(patternFor(project, file));
   return {
-    ...newReceipt(),
+    ...newInstallRecord(),
     blank: text.trim() === "" ? (content ?? null) : undefined,
     madeFolder: !existsSync(dirname(file)),
     hidFromGit: Boolean(isVisible || earlier?.hidFromGit),

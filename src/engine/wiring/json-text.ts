@@ -14,7 +14,7 @@ export function nodeAt(text: string, path: JsonPath): Node | undefined {
   return path.reduce(child, parseTree(text));
 }
 
-export function textOf(text: string, node: Node): string {
+export function sourceOf(text: string, node: Node): string {
   return text.slice(node.offset, endOf(node));
 }
 
@@ -23,7 +23,7 @@ export function replaceText(text: string, node: Node, replacement: string): stri
 }
 
 export function replaceValue(text: string, node: Node, value: unknown): string {
-  const spread = textOf(text, node).includes("\n");
+  const spread = sourceOf(text, node).includes("\n");
   return replaceText(text, node, spread ? render(text, value, indentAt(text, node.offset)) : JSON.stringify(value));
 }
 

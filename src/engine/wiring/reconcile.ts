@@ -1,13 +1,17 @@
 // Turns a settings file's text into text that holds exactly what is wanted of ours. Uninstalling wants nothing.
 
 import { listAt, type OurEntry, ourEntries, parseLeniently } from "./entries";
-import { append, nodeAt, remove, replaceText, replaceValue, textOf } from "./json-text";
-import type { Receipt } from "./receipt";
+import type { InstallRecord } from "./install-record";
+import { append, nodeAt, remove, replaceText, replaceValue, sourceOf } from "./json-text";
 import type { Listing, Wanted, WantedHook } from "./targets";
 import type { HookPoint, JsonPath } from "./types";
 
-export function reconcile(text: string, wanted: Wanted, receipt: Receipt): { text: string; receipt: Receipt } {
-  const draft = new Draft(text, { ...receipt.empties });
+export function reconcile(
+  text: string,
+  wanted: Wanted,
+  record: InstallRecord,
+): { text: string; record: InstallRecord } {
+  const draft = new Draft(text, { ...record.empties });
   // Additions come first, so that a list we empty is never mistaken for one that the person left empty.
   for (const hook of wanted.hooks) placeHook(draft, hook);
   const missing = wanted.listings.filter((listing) => !isListed(draft.settings, listing));
@@ -17,12 +21,12 @@ export function reconcile(text: string, wanted: Wanted, receipt: Receipt): { tex
     const path = ["hooks", event, group, "hooks"];
     draft.remove(listAt(draft.settings, path).length > 1 ? [...path, index] : path.slice(0, -1));
   }
-  const added = [...receipt.listings, ...missing];
-  for (const { path, value } of staleListings(draft.settings, wanted, receipt)) {
+  const added = [...record.listings, ...missing];
+  for (const { path, value } of staleListings(draft.settings, wanted, record)) {
     draft.remove([...path, listAt(draft.settings, path).lastIndexOf(value)]);
   }
   const listings = wanted.listings.filter((listing) => includes(added, listing));
-  return { text: draft.text, receipt: { ...receipt, listings, empties: draft.empties } };
+  return { text: draft.text, record: { ...record, listings, empties: draft.empties } };
 }
 
 export function isListed(settings: unknown, { path, value }: Listing): boolean {
@@ -30,8 +34,8 @@ export function isListed(settings: unknown, { path, value }: Listing): boolean {
 }
 
 /** What we once added and no longer want. */
-export function staleListings(settings: unknown, wanted: Wanted, receipt: Receipt): Listing[] {
-  return receipt.listings.filter((listing) => isListed(settings, listing) && !includes(wanted.listings, listing));
+export function staleListings(settings: unknown, wanted: Wanted, record: InstallRecord): Listing[] {
+  return record.listings.filter((listing) => isListed(settings, listing) && !includes(wanted.listings, listing));
 }
 
 /** The entry that does `hook`'s job: an exact one if there is any. */
@@ -72,7 +76,7 @@ function includes(listings: Listing[], listing: Listing): boolean {
 class Draft {
   constructor(
     public text: string,
-    readonly empties: Receipt["empties"],
+    readonly empties: InstallRecord["empties"],
   ) {}
 
   get settings(): unknown {
@@ -106,7 +110,7 @@ class Draft {
       this.insert(path.slice(0, -1), key === undefined ? [value] : { [key]: value }, path.at(-1));
       return;
     }
-    if (container.children?.length === 0) this.empties[path.join(".")] = textOf(this.text, container);
+    if (container.children?.length === 0) this.empties[path.join(".")] = sourceOf(this.text, container);
     this.text = append(this.text, container, value, key);
   }
 }

@@ -2,8 +2,8 @@
 
 import type { Project } from "../config/project";
 import { type OurEntry, ourEntries } from "./entries";
+import { newInstallRecord, readInstallRecord } from "./install-record";
 import { describeOtherBinary, isThisBinary, peekSettings } from "./installed";
-import { newReceipt, readReceipt } from "./receipt";
 import { entryFor, isExactly, isListed, staleListings, surplusEntries } from "./reconcile";
 import { checkShape, readSettings } from "./settings-file";
 import { type Listing, type Target, targetsOf, type WantedHook, wantedIn } from "./targets";
@@ -26,7 +26,7 @@ export function wiredTargets(agent: Adapter, project: Project | undefined): Targ
 
 /** Those, and the scopes that were installed and have since lost every hook or become unreadable. */
 export function knownTargets(agent: Adapter, project: Project | undefined): Target[] {
-  return targetsOf(agent, project).filter((target) => holdsOurHooks(target) || readReceipt(target));
+  return targetsOf(agent, project).filter((target) => holdsOurHooks(target) || readInstallRecord(target));
 }
 
 export function statusOf(target: Target): WiringStatus {
@@ -38,9 +38,9 @@ export function statusOf(target: Target): WiringStatus {
   const strict = entries.some((entry) => isStrict(target.agent, entry));
   // Another link to this very binary is no drift.
   const wanted = wantedIn(target, strict, entries.map(({ binary }) => binary).find(isThisBinary));
-  const receipt = readReceipt(target) ?? newReceipt();
+  const record = readInstallRecord(target) ?? newInstallRecord();
   const present = wanted.listings.filter((listing) => isListed(settings, listing));
-  const stale = staleListings(settings, wanted, receipt);
+  const stale = staleListings(settings, wanted, record);
 
   const drift = [
     ...new Set(wanted.hooks.flatMap((hook) => describeDrift(entryFor(entries, hook), hook) ?? [])),
@@ -48,7 +48,7 @@ export function statusOf(target: Target): WiringStatus {
     ...wanted.listings.flatMap((item) => (present.includes(item) ? [] : `${item.path.join(".")} lacks ${item.value}`)),
     ...stale.map(({ path, value }) => `${path.join(".")} still holds ${value}`),
   ];
-  const isAbsent = entries.length === 0 && !receipt.listings.some((listing) => isListed(settings, listing));
+  const isAbsent = entries.length === 0 && !record.listings.some((listing) => isListed(settings, listing));
   const rulesAmong = (listings: Listing[]) =>
     listings.filter(({ path }) => Bun.deepEquals(path, wiring.denyRules?.path)).map(({ value }) => value);
   return {

@@ -2,8 +2,8 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { projectOf } from "../../../src/engine/config/project";
 import { unmanagedTrees } from "../../../src/engine/lifecycle/adopt";
-import { performChores } from "../../../src/engine/lifecycle/cleanup/chore";
-import { registrationChores } from "../../../src/engine/lifecycle/cleanup/stale-registrations";
+import { performCleanup } from "../../../src/engine/lifecycle/cleanup/action";
+import { registrationActions } from "../../../src/engine/lifecycle/cleanup/stale-registrations";
 import { openRepository } from "../../../src/engine/platform/git/repository";
 import { BINARY } from "../../support/sandbox";
 import { bystander, commit, daysAgo, expectAgreement, project } from "./support";
@@ -280,11 +280,11 @@ test("prune leaves a stale registration alone once another process has dealt wit
   const path = join(box.trees, "task");
   box.sh(`git worktree add -q --detach ${path} && rm -r ${path}`);
   const repository = projectOf(await openRepository(box.repo));
-  const plan = registrationChores(repository, unmanagedTrees(repository));
+  const plan = registrationActions(repository, unmanagedTrees(repository));
 
   box.git("worktree", "prune");
-  expect(await performChores(plan, { dryRun: false })).toMatchObject([{ outcome: "kept" }]);
+  expect(await performCleanup(plan, { dryRun: false })).toMatchObject([{ outcome: "kept" }]);
   const { leaseId } = box.spawn("task");
-  expect(await performChores(plan, { dryRun: false })).toMatchObject([{ outcome: "kept" }]);
+  expect(await performCleanup(plan, { dryRun: false })).toMatchObject([{ outcome: "kept" }]);
   expect(box.leases()).toMatchObject([{ leaseId, path, folder: "tree" }]);
 });

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { agentById } from "../../../src/agents/registry";
 import { quoteBinary, readHookCommand } from "../../../src/engine/wiring/command-line";
 import { ourEntries, parseLeniently, removesOurEntries } from "../../../src/engine/wiring/entries";
-import { newReceipt } from "../../../src/engine/wiring/receipt";
+import { newInstallRecord } from "../../../src/engine/wiring/install-record";
 import { reconcile } from "../../../src/engine/wiring/reconcile";
 import { hookShell } from "../../../src/engine/wiring/targets";
 
@@ -73,11 +73,11 @@ test("however settings are laid out, taking our entries out restores every byte"
   const gaps = fc.infiniteStream(fc.constantFrom("", "", " ", "\n", "\r\n\t", " // a, b\n", "/* , */"));
   const property = fc.property(settings, gaps, (value, gap) => {
     const original = JSON.stringify(value).replace(/[{}[\],:]/g, (mark) => gap.next().value + mark + gap.next().value);
-    const installed = reconcile(original, wanted, newReceipt());
+    const installed = reconcile(original, wanted, newInstallRecord());
     const parsed = parseLeniently(installed.text);
     expect(ourEntries(parsed)).toHaveLength(1);
     expect(parsed.permissions.deny).toContain("Skill(x)");
-    expect(reconcile(installed.text, { hooks: [], listings: [] }, installed.receipt).text).toBe(original);
+    expect(reconcile(installed.text, { hooks: [], listings: [] }, installed.record).text).toBe(original);
   });
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });

@@ -2,7 +2,7 @@
 
 import { join, relative } from "node:path";
 import { readGateRules } from "../../config/gate-rules";
-import type { Ruling } from "../../grants/decision";
+import type { Decision } from "../../grants/decision";
 import { canonical } from "../../platform/files";
 import { locateOutermost } from "../../platform/git/locate";
 import { repositoryAt } from "../../platform/git/repository";
@@ -10,7 +10,7 @@ import { REPORTS_FOLDER } from "../../platform/layout";
 import { isWithin } from "../../platform/paths";
 import { quote } from "../../platform/text";
 import { leaseIdAt } from "../../state/marker";
-import type { Hearing } from "../hearing";
+import type { GateContext } from "../request";
 
 export interface Write {
   path: string;
@@ -18,8 +18,8 @@ export interface Write {
   subcommand?: string;
 }
 
-export async function judgeFence({ held, location }: Hearing, writes: Write[]): Promise<Ruling | undefined> {
-  const own = held.at(-1);
+export async function judgeFence({ leases, location }: GateContext, writes: Write[]): Promise<Decision | undefined> {
+  const own = leases.at(-1);
   if (!own || !location) return undefined;
   const { commonDir, home, stateDir } = await repositoryAt(location);
   for (const { subcommand, ...write } of writes) {
@@ -30,13 +30,13 @@ export async function judgeFence({ held, location }: Hearing, writes: Write[]): 
     const leaseId = isMain ? undefined : leaseIdAt(there.gitDir);
     const isOpen = isMain
       ? isWithin(join(there.checkout, REPORTS_FOLDER), path) && !subcommand
-      : !leaseId || held.some((lease) => lease.leaseId === leaseId);
+      : !leaseId || leases.some((lease) => lease.leaseId === leaseId);
     if (isOpen || !(await readGateRules(home)).fence) continue;
 
     const corrected = join(own.path, relative(there.checkout, path));
     const problem = `${path} is in ${isMain ? "the main checkout" : `the tree of lease ${leaseId}`}, and you work in ${own.path}.`;
     const remedy = subcommand ? `Run git there: git -C ${quote(corrected)} ${subcommand}` : `Write to: ${corrected}`;
-    return { decision: "deny", code: "OUTSIDE_LEASE", subject: path, why: `${problem} ${remedy}` };
+    return { kind: "deny", code: "OUTSIDE_LEASE", subject: path, why: `${problem} ${remedy}` };
   }
   return undefined;
 }

@@ -1,13 +1,13 @@
 // treeward's own commands pass, except those by which an agent would widen its own rights.
 
-import type { Ruling } from "../../grants/decision";
+import type { Decision } from "../../grants/decision";
 import { findRepository } from "../../platform/git/repository";
 import { quote } from "../../platform/text";
 import type { TreewardCall } from "../../shell/operations";
 import { spawnerKey } from "../../state/holders";
-import type { Hearing } from "../hearing";
-import { askThePerson } from "../hearing";
-import { keysOf } from "../held";
+import { keysOf } from "../caller-leases";
+import type { GateContext } from "../request";
+import { askThePerson } from "../request";
 import { type OwnCommand, readOwnCommand } from "./own-command-line";
 
 const PERSONS_DECISIONS = {
@@ -18,25 +18,26 @@ const PERSONS_DECISIONS = {
   "worktree hook remove": "removes a worktree with its uncommitted work",
 };
 
-export async function judgeOwnCommands(hearing: Hearing, calls: TreewardCall[]): Promise<Ruling | undefined> {
-  let ruling: Ruling | undefined;
+export async function judgeOwnCommands(context: GateContext, calls: TreewardCall[]): Promise<Decision | undefined> {
+  let decision: Decision | undefined;
   for (const [index, call] of calls.entries()) {
     const command = readOwnCommand(call);
     if (command.has("--help") || command.has("-h") || command.has("--dry-run")) continue;
     const ask = (name: string, effect: string) => {
       const line = ["treeward", ...call.args.map((word) => (word === undefined ? "…" : quote(word)))].join(" ");
-      return askThePerson(hearing, `treeward ${name}`, effect, line);
+      return askThePerson(context, `treeward ${name}`, effect, line);
     };
-    const decision = Object.entries(PERSONS_DECISIONS).find(([name]) => command.is(name));
-    if (decision) ruling ??= ask(...decision);
-    else if (command.is("worktree release") && command.isForced && !(await isOwnLease(hearing, command))) {
-      ruling ??= ask("worktree release --force", "removes another's worktree with its uncommitted work");
-    } else if (command.is("worktree spawn") || command.is("sub-agent dispatch")) await claim(hearing, command, index);
+    const reserved = Object.entries(PERSONS_DECISIONS).find(([name]) => command.is(name));
+    if (reserved) decision ??= ask(...reserved);
+    else if (command.is("worktree release") && command.isForced && !(await isOwnLease(context, command))) {
+      decision ??= ask("worktree release --force", "removes another's worktree with its uncommitted work");
+    } else if (command.is("worktree spawn") || command.is("sub-agent dispatch"))
+      await noteSpawner(context, command, index);
   }
-  return ruling;
+  return decision;
 }
 
-async function isOwnLease({ call, env }: Hearing, { dir, lease: name }: OwnCommand): Promise<boolean> {
+async function isOwnLease({ call, env }: GateContext, { dir, lease: name }: OwnCommand): Promise<boolean> {
   if (dir === undefined || name === null) return false;
   try {
     const [repository, { matchLive }] = await Promise.all([findRepository(dir), import("../../state/lookup")]);
@@ -49,16 +50,16 @@ async function isOwnLease({ call, env }: Hearing, { dir, lease: name }: OwnComma
 }
 
 /** The command itself cannot tell which sub-agent runs it, or in a sandbox even which client. */
-async function claim({ call, agent, env, mode }: Hearing, command: OwnCommand, index: number): Promise<void> {
+async function noteSpawner({ call, agent, env, mode }: GateContext, command: OwnCommand, index: number): Promise<void> {
   if (mode !== "enforce") return;
   try {
-    const [repository, { leaveClaim }] = await Promise.all([
+    const [repository, { leaveSpawnNote }] = await Promise.all([
       findRepository(command.dir ?? call.cwd),
-      import("../../sessions/claims"),
+      import("../../sessions/spawn-notes"),
     ]);
     const id = call.callId && `${call.callId}/${index}`;
-    const claim = { id, rid: command.rid, sessionId: call.sessionId, agentId: call.agentId, repeats: command.repeats };
-    if (repository) await leaveClaim(repository, claim, agent.clientPid(env));
+    const note = { id, rid: command.rid, sessionId: call.sessionId, agentId: call.agentId, repeats: command.repeats };
+    if (repository) await leaveSpawnNote(repository, note, agent.clientPid(env));
   } catch {
     // The lease is made all the same, with what the environment tells.
   }

@@ -6,30 +6,31 @@ import type { Asker } from "../../grants/grant";
 import { entryAt } from "../../platform/files";
 import { digest, randomId } from "../../platform/ids";
 import { type HasState, statePath } from "../../platform/layout";
-import type { Hearing } from "../hearing";
+import type { GateContext } from "../request";
 
-export async function requireGrants(hearing: Hearing, state: HasState, demands: [Demand, ...Demand[]]) {
+export async function requireGrants(context: GateContext, state: HasState, demands: [Demand, ...Demand[]]) {
   const [first] = demands;
   try {
-    if (hearing.mode === "probe" || !entryAt(statePath(state, "grants"))) return denial(first);
-    const { quoteGrants, spendGrants } = await import("../../grants/spend");
-    const asker = askerIn(hearing);
+    if (context.mode === "probe" || !entryAt(statePath(state, "grants"))) return denial(first);
+    const { previewSpending, spendGrants } = await import("../../grants/spend");
+    const asker = askerIn(context);
     const result =
-      hearing.mode === "explain"
-        ? quoteGrants(state, demands, asker)
+      context.mode === "explain"
+        ? previewSpending(state, demands, asker)
         : await spendGrants(state, demands, asker, "first");
     if ("shortfall" in result)
       return denial(demands.find((demand) => demand === result.uncovered) ?? first, result.shortfall);
-    hearing.tokens.push(...result.tokens);
+    context.tokens.push(...result.tokens);
     return undefined;
   } catch (error) {
     return failure(first.subject, error);
   }
 }
 
-function askerIn({ call, held, env }: Hearing): Asker {
+function askerIn({ call, leases, env }: GateContext): Asker {
   const { sessionId, callId, action } = call;
-  const rids = held.length > 0 ? held.map(({ rid }) => rid) : [env.TREEWARD_RID].filter((rid): rid is string => !!rid);
+  const rids =
+    leases.length > 0 ? leases.map(({ rid }) => rid) : [env.TREEWARD_RID].filter((rid): rid is string => !!rid);
   // The action is part of the key, so that a repeated id cannot carry a different command through.
   return { sessionId, rids, callKey: callId ? digest(JSON.stringify([sessionId, callId, action])) : randomId(8) };
 }

@@ -1,28 +1,28 @@
 // An agent does not rewrite treeward's state, or take its hooks out, without the person's word.
 
 import { dirname, join } from "node:path";
-import type { Ruling } from "../../grants/decision";
+import type { Decision } from "../../grants/decision";
 import { canonical, entryAt, listFolder, readText } from "../../platform/files";
 import { locate } from "../../platform/git/locate";
 import { statePath } from "../../platform/layout";
 import { isWithin } from "../../platform/paths";
 import type { FileEdit } from "../../sessions/agent";
 import { removesOurEntries } from "../../wiring/entries";
-import type { Hearing } from "../hearing";
-import { askThePerson } from "../hearing";
+import type { GateContext } from "../request";
+import { askThePerson } from "../request";
 
-export async function judgeProtected(hearing: Hearing, edits: FileEdit[]): Promise<Ruling | undefined> {
+export async function judgeProtected(context: GateContext, edits: FileEdit[]): Promise<Decision | undefined> {
   for (const edit of edits) {
-    if (await isState(hearing, canonical(edit.path))) {
-      return askThePerson(hearing, edit.path, `changes treeward's state (${edit.path})`);
+    if (await isState(context, canonical(edit.path))) {
+      return askThePerson(context, edit.path, `changes treeward's state (${edit.path})`);
     }
-    const unhooked = settingsFilesAt(hearing, edit.path).find((file) => losesHooks(file, edit));
-    if (unhooked) return askThePerson(hearing, unhooked, `may remove treeward's hooks from ${unhooked}`);
+    const unhooked = settingsFilesAt(context, edit.path).find((file) => losesHooks(file, edit));
+    if (unhooked) return askThePerson(context, unhooked, `may remove treeward's hooks from ${unhooked}`);
   }
   return undefined;
 }
 
-async function isState({ location }: Hearing, path: string): Promise<boolean> {
+async function isState({ location }: GateContext, path: string): Promise<boolean> {
   const repositories = [location, await locate(dirname(path))].filter((found) => found !== undefined);
   return repositories.some(({ stateDir }) => {
     const state = { stateDir: canonical(stateDir) };
@@ -31,7 +31,7 @@ async function isState({ location }: Hearing, path: string): Promise<boolean> {
   });
 }
 
-function settingsFilesAt({ agents }: Hearing, path: string): string[] {
+function settingsFilesAt({ agents }: GateContext, path: string): string[] {
   const files = entryAt(path)?.isDirectory() ? listFolder(path).map((name) => join(path, name)) : [path];
   return files.filter((file) => agents.some(({ wiring }) => wiring.isSettingsFile(file)));
 }

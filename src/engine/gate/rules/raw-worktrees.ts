@@ -1,7 +1,7 @@
 // Raw `git worktree` commands, and other ways of taking a leased tree away, need a grant.
 
 import { basename, dirname, join, sep } from "node:path";
-import type { Ruling } from "../../grants/decision";
+import type { Decision } from "../../grants/decision";
 import type { Demand } from "../../grants/demand";
 import { failure, LEASE_INSTEAD } from "../../grants/demand";
 import { canonical, entryAt } from "../../platform/files";
@@ -11,12 +11,12 @@ import { statePath } from "../../platform/layout";
 import { isWithin, upwardsFrom, withForwardSlashes } from "../../platform/paths";
 import type { FileRemoval, WorktreeOperation } from "../../shell/operations";
 import { leaseIdAt } from "../../state/marker";
-import type { Hearing } from "../hearing";
+import type { GateContext } from "../request";
 import { requireGrants } from "./permission";
 
 type LeasedTree = Registration & { leaseId: string };
 
-export async function judgeRaw(hearing: Hearing, raw: WorktreeOperation[], removals: FileRemoval[]) {
+export async function judgeRaw(context: GateContext, raw: WorktreeOperation[], removals: FileRemoval[]) {
   const demands = new Map<string, Demand[]>();
   const add = ({ stateDir }: Location, found: Demand[]) => {
     const key = canonical(stateDir);
@@ -25,19 +25,19 @@ export async function judgeRaw(hearing: Hearing, raw: WorktreeOperation[], remov
   try {
     for (const operation of raw) {
       // A folder that is no repository yet may become one earlier in the same line.
-      const location = (operation.dir !== undefined && (await locate(operation.dir))) || hearing.location;
+      const location = (operation.dir !== undefined && (await locate(operation.dir))) || context.location;
       if (location) add(location, demandsOfGit(operation, location));
     }
   } catch (error) {
     return failure("git worktree", error);
   }
-  if (hearing.location && removals.length > 0) add(hearing.location, demandsOfRemovals(removals, hearing.location));
+  if (context.location && removals.length > 0) add(context.location, demandsOfRemovals(removals, context.location));
 
-  let ruling: Ruling | undefined;
+  let decision: Decision | undefined;
   for (const [stateDir, [first, ...rest]] of demands) {
-    if (first) ruling ??= await requireGrants(hearing, { stateDir }, [first, ...rest]);
+    if (first) decision ??= await requireGrants(context, { stateDir }, [first, ...rest]);
   }
-  return ruling;
+  return decision;
 }
 
 function demandsOfGit(operation: WorktreeOperation, location: Location): Demand[] {

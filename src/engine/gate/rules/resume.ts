@@ -1,13 +1,13 @@
 // A client resumes a sub-agent only if its tree is there, so a tree that was collected has to come back first.
 
-import type { Ruling } from "../../grants/decision";
+import type { Decision } from "../../grants/decision";
 import { openRepository } from "../../platform/git/repository";
-import { clientOf } from "../../sessions/custody";
+import { clientOf } from "../../sessions/in-use";
 import { NotRestored, reclaim } from "../../sessions/revive";
 import { aliasKey, holderKey } from "../../state/holders";
-import type { Hearing } from "../hearing";
+import type { GateContext } from "../request";
 
-export async function prepareResume({ call, agent, env }: Hearing, name: string): Promise<Ruling | undefined> {
+export async function prepareResume({ call, agent, env }: GateContext, name: string): Promise<Decision | undefined> {
   const { sessionId, cwd } = call;
   const repository = await openRepository(cwd);
   const keys = [holderKey({ sessionId, agentId: name }), aliasKey(sessionId, name)];
@@ -20,6 +20,6 @@ export async function prepareResume({ call, agent, env }: Hearing, name: string)
     if (!(error instanceof NotRestored)) return undefined;
     const problem = `That agent's worktree was collected, and could not be brought back: ${error.message}`;
     const why = `${problem} Run: treeward worktree restore ${error.leaseId}`;
-    return { decision: "deny", code: "RESTORE_FAILED", subject: `resuming ${name}`, why };
+    return { kind: "deny", code: "RESTORE_FAILED", subject: `resuming ${name}`, why };
   }
 }

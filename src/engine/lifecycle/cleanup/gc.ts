@@ -8,17 +8,17 @@ import { formatDuration } from "../../platform/units";
 import type { Lease } from "../../state/lease";
 import { isInFlight } from "../../state/operator";
 import { liveLeases } from "../../state/store";
-import { type Site, siteOf } from "../../tree/site";
+import { type TreeState, treeStateOf } from "../../tree/tree-state";
 import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../branches";
 import { type Candidate, carryOut, judge, type Verdict } from "../collect";
 import { whyDue } from "../policy";
-import { aftermath } from "../release";
-import { aboutLease, type Chore, type ChoreFacts } from "./chore";
+import { describeRelease } from "../release";
+import { aboutLease, type CleanupAction, type CleanupItem } from "./action";
 
-export async function planGc(project: Project): Promise<Chore[]> {
+export async function planGc(project: Project): Promise<CleanupAction[]> {
   const { records, damaged } = liveLeases(project).scan();
   const candidates: Candidate[] = [];
-  const staying: Chore[] = [];
+  const staying: CleanupAction[] = [];
   for (const lease of records) {
     const reason = lease.status === "active" && (whyDue(project, lease, "gc") ?? (await whyLost(project, lease)));
     if (reason) candidates.push({ lease, reason });
@@ -26,23 +26,23 @@ export async function planGc(project: Project): Promise<Chore[]> {
   }
   const verdicts = await judge(project, candidates);
   return [
-    ...verdicts.map((verdict) => choreFor(project, verdict)),
+    ...verdicts.map((verdict) => endingAction(project, verdict)),
     ...staying,
     ...damaged.map(aboutDamage),
-    ...(await branchChores(project)),
+    ...(await branchActions(project)),
   ];
 }
 
 export async function whyLost(repository: Repository, lease: Lease): Promise<string | undefined> {
-  return lossOf(await siteOf(repository, lease));
+  return lossOf(await treeStateOf(repository, lease));
 }
 
-export function lossOf({ state }: Site): string | undefined {
+export function lossOf({ state }: TreeState): string | undefined {
   if (state === "husk") return "its folder is no longer a checkout";
   return state === "missing" ? "its folder is gone" : undefined;
 }
 
-export function choreFor(project: Project, verdict: Verdict): Chore {
+export function endingAction(project: Project, verdict: Verdict): CleanupAction {
   const { lease, reason, obstacle } = verdict;
   if (obstacle) return aboutLease(lease, `${reason}, but it ${obstacle}`);
   return {
@@ -50,22 +50,22 @@ export function choreFor(project: Project, verdict: Verdict): Chore {
     async perform() {
       const { released, obstacle, failure } = await carryOut(project, verdict, "gc");
       if (!released) return { outcome: failure ? "failed" : "kept", reason: failure ?? `it ${obstacle}` };
-      const notes = aftermath(released);
+      const notes = describeRelease(released);
       if (released.owed.length === 0) return { notes };
       return { notes, outcome: "failed", reason: `the tree is gone, but this is owed: ${released.owed.join("; ")}` };
     },
   };
 }
 
-export function aboutDamage({ file, error }: Damage): ChoreFacts {
+export function aboutDamage({ file, error }: Damage): CleanupItem {
   return { kind: "record", name: file, reason: error.message, path: file };
 }
 
 /** Kept branches that have since been merged go; the record of one that someone deleted is dropped. */
-export async function branchChores(project: Project): Promise<Chore[]> {
+export async function branchActions(project: Project): Promise<CleanupAction[]> {
   const kept = keptBranches(project).all();
   const refs = kept.length > 0 ? await listBranches(project) : [];
-  return mapLimited(kept, async (record): Promise<Chore> => {
+  return mapLimited(kept, async (record): Promise<CleanupAction> => {
     const { branch, leaseId } = record;
     const facts = { kind: "branch", name: branch, leaseId } as const;
     const tip = tipOf(refs, branch);

@@ -13,44 +13,44 @@ import { plural } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { isAbandoned } from "../../state/operator";
 import { liveLeases, updateLease } from "../../state/store";
-import { describeDebt, owedAccounts, settle } from "../../tree/setup/teardown";
-import type { Site } from "../../tree/site";
-import { siteOf } from "../../tree/site";
+import { describeStep, owedTeardowns, runPendingTeardown } from "../../tree/setup/teardown";
 import { emptyTrash, husksIn, trashedFolders } from "../../tree/trash";
+import type { TreeState } from "../../tree/tree-state";
+import { treeStateOf } from "../../tree/tree-state";
 import { unmanagedTrees } from "../adopt";
 import { type Candidate, judge } from "../collect";
-import { recover } from "../interrupted";
-import type { Chore } from "./chore";
-import { aboutLease } from "./chore";
-import { aboutDamage, choreFor, lossOf } from "./gc";
-import { retentionChores } from "./retention";
-import { registrationChores } from "./stale-registrations";
+import { recover } from "../recovery";
+import type { CleanupAction } from "./action";
+import { aboutLease } from "./action";
+import { aboutDamage, endingAction, lossOf } from "./gc";
+import { retentionActions } from "./retention";
+import { registrationActions } from "./stale-registrations";
 
-export async function planPrune(project: Project): Promise<Chore[]> {
+export async function planPrune(project: Project): Promise<CleanupAction[]> {
   const { records, damaged } = liveLeases(project).scan();
   const lost: Candidate[] = [];
-  const moves: Chore[] = [];
+  const moves: CleanupAction[] = [];
   for (const lease of records.filter(({ status }) => status === "active")) {
-    const site = await siteOf(project, lease);
-    const [reason, move] = [lossOf(site), moveChore(project, lease, site)];
+    const folder = await treeStateOf(project, lease);
+    const [reason, move] = [lossOf(folder), relinkAction(project, lease, folder)];
     if (reason) lost.push({ lease, reason });
     if (move) moves.push(move);
   }
-  const chores = [
+  const actions = [
     ...moves,
-    ...interruptedChores(project),
-    ...(await judge(project, lost)).map((verdict) => choreFor(project, verdict)),
-    ...registrationChores(project, unmanagedTrees(project)),
-    ...teardownChores(project),
-    ...(await retentionChores(project)),
-    ...draftChores(project),
+    ...recoveryActions(project),
+    ...(await judge(project, lost)).map((verdict) => endingAction(project, verdict)),
+    ...registrationActions(project, unmanagedTrees(project)),
+    ...teardownActions(project),
+    ...(await retentionActions(project)),
+    ...draftActions(project),
     ...husksIn(worktreeRoot(project)).map(aboutHusk),
     ...damaged.map(aboutDamage),
   ];
-  return [...chores, ...trashChores(project)];
+  return [...actions, ...trashActions(project)];
 }
 
-export function interruptedChores(project: Project): Chore[] {
+export function recoveryActions(project: Project): CleanupAction[] {
   return liveLeases(project)
     .all()
     .filter((lease) => isAbandoned(project, lease))
@@ -60,38 +60,42 @@ export function interruptedChores(project: Project): Chore[] {
     }));
 }
 
-export function teardownChores(project: Project): Chore[] {
+export function teardownActions(project: Project): CleanupAction[] {
   const live = new Map(
     liveLeases(project)
       .all()
       .map((lease) => [lease.leaseId, lease]),
   );
-  return owedAccounts(project)
+  return owedTeardowns(project)
     .filter(({ leaseId }) => (live.get(leaseId)?.status ?? "active") === "active")
     .map(({ leaseId, rid, path, debts }) => ({
       ...{ kind: "teardown", name: `${leaseId} (${rid})`, leaseId, path },
-      reason: `it owed ${debts.map(describeDebt).join("; ")}`,
+      reason: `it owed ${debts.map(describeStep).join("; ")}`,
       async perform() {
         const tree = live.has(leaseId) && entryAt(path) ? path : undefined;
-        const { owed } = await settle(project, leaseId, tree);
+        const { owed } = await runPendingTeardown(project, leaseId, tree);
         if (owed.length === 0) return undefined;
-        return { outcome: "failed", reason: `it still owes ${owed.map(describeDebt).join("; ")}` };
+        return { outcome: "failed", reason: `it still owes ${owed.map(describeStep).join("; ")}` };
       },
     }));
 }
 
-function trashChores(project: Project): Chore[] {
+function trashActions(project: Project): CleanupAction[] {
   const { length } = trashedFolders(project);
   const perform = async () => void emptyTrash(project);
   return length > 0 ? [{ kind: "trash", name: plural(length, "folder"), reason: "left from removals", perform }] : [];
 }
 
-function aboutHusk(path: string): Chore {
+function aboutHusk(path: string): CleanupAction {
   return { kind: "husk", name: path, path, reason: "nothing vouches for these files; delete them yourself" };
 }
 
 /** For a lease whose tree, or whose repository, is no longer where the record says. */
-export function moveChore(project: Project, lease: Lease, { state, path, gitDir }: Site): Chore | undefined {
+export function relinkAction(
+  project: Project,
+  lease: Lease,
+  { state, path, gitDir }: TreeState,
+): CleanupAction | undefined {
   const isThere = state === "tree" || state === "unlinked";
   if (!isThere || (path === lease.path && gitDir === lease.gitDir)) return undefined;
   const relink = async () => {
@@ -105,10 +109,10 @@ export function moveChore(project: Project, lease: Lease, { state, path, gitDir 
   };
 }
 
-const RECORD_FOLDERS = ["leases", "keptBranches", "baselines", "ledger", "holders"] as const;
+const RECORD_FOLDERS = ["leases", "keptBranches", "baselines", "pendingTeardowns", "holders"] as const;
 
 /** The temporary files of records whose writer was killed before it could rename them. */
-export function draftChores(state: HasState): Chore[] {
+export function draftActions(state: HasState): CleanupAction[] {
   const drafts = [state.stateDir, ...RECORD_FOLDERS.map((part) => statePath(state, part))]
     .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
     .filter((file) => {

@@ -14,22 +14,22 @@ import { type EndedLease, label } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { discardRescue } from "../../tree/rescue/apply";
 import { PINS } from "../../tree/rescue/pin";
-import { ledger } from "../../tree/setup/ledger";
 import { logFile } from "../../tree/setup/log";
-import type { Chore } from "./chore";
+import { pendingTeardowns } from "../../tree/setup/pending-teardown";
+import type { CleanupAction } from "./action";
 
-export async function retentionChores(project: Project): Promise<Chore[]> {
+export async function retentionActions(project: Project): Promise<CleanupAction[]> {
   const { rescueKeepMs } = project.config;
   const cutoff = Date.now() - rescueKeepMs;
   const reason = `it ended over ${formatDuration(rescueKeepMs)} ago`;
   const old = endedBefore(project, timestamp(cutoff));
   if (old.length === 0) return [];
   const pins = new Set(await gitLines(project.mainDir, ["for-each-ref", "--format=%(refname)", PINS]));
-  const rescues = old.map((lease): Chore => {
+  const rescues = old.map((lease): CleanupAction => {
     const perform = async () => void (await forget(project, lease, pins));
     return { kind: "rescue", name: label(lease), leaseId: lease.leaseId, reason, perform };
   });
-  return [...rescues, ...strayFileChores(project, cutoff)];
+  return [...rescues, ...strayFileActions(project, cutoff)];
 }
 
 /** The record goes last, so that an interrupted run finds it again. */
@@ -41,13 +41,13 @@ function forget(project: Project, lease: EndedLease, pins: Set<string>): Promise
     discardRescue(project, leaseId);
     if (pins.has(PINS + leaseId))
       await git(project.mainDir, ["update-ref", "-d", PINS + leaseId], { outlivesUs: true });
-    if (!ledger(project).get(leaseId)) rmSync(logFile(project, leaseId), { force: true });
+    if (!pendingTeardowns(project).get(leaseId)) rmSync(logFile(project, leaseId), { force: true });
     unarchive(project, lease);
   });
 }
 
 /** Dispatch records, and the logs of leases that were rolled back. No index has them, so they go along with rescues. */
-function strayFileChores(project: Project, cutoff: number): Chore[] {
+function strayFileActions(project: Project, cutoff: number): CleanupAction[] {
   const live = new Set(
     liveLeases(project)
       .ids()

@@ -6,10 +6,10 @@ import { entryAt } from "../../platform/files";
 import type { Registration } from "../../platform/git/worktrees";
 import { leaseIdInLock } from "../../state/marker";
 import { adoptRemains } from "../adopt";
-import { aftermath, releaseLease } from "../release";
-import type { Chore } from "./chore";
+import { describeRelease, releaseLease } from "../release";
+import type { CleanupAction } from "./action";
 
-export function registrationChores(project: Project, unmanaged: Registration[]): Chore[] {
+export function registrationActions(project: Project, unmanaged: Registration[]): CleanupAction[] {
   return unmanaged
     .filter(({ path }) => !entryAt(join(path, ".git")))
     .map((tree) => {
@@ -24,7 +24,9 @@ export function registrationChores(project: Project, unmanaged: Registration[]):
         async perform() {
           const lease = await adoptRemains(project, tree);
           if (!lease) return { outcome: "kept", reason: "another process has dealt with it" };
-          return { notes: aftermath(await releaseLease(project, lease, { kind: "gc", reason: "its folder is gone" })) };
+          return {
+            notes: describeRelease(await releaseLease(project, lease, { kind: "gc", reason: "its folder is gone" })),
+          };
         },
       };
     });

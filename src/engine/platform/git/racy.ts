@@ -1,5 +1,5 @@
 // Git keeps file times to the nanosecond but compares them by the second, so it hashes again every file written in
-// the same second as the index: after a fresh checkout, most of the tree. The nanoseconds can vouch for those files.
+// the same second as the index: after a fresh checkout, most of the tree. Comparing nanoseconds spares that.
 
 import { lstatSync, utimesSync, writeFileSync } from "node:fs";
 import { FIELD, type IndexEntry, type IndexFile } from "./index-file";

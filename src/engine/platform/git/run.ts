@@ -2,7 +2,7 @@
 
 import { exitWithin } from "../children";
 import { isMissing, TreewardError } from "../errors";
-import { bytesOf, textOf } from "../file-names";
+import { decodeLossless, encodeLossless } from "../file-names";
 import { hasContent } from "../peek";
 
 /** Set for every git we start, so that our own git hook lets it through. */
@@ -82,7 +82,7 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
     Bun.spawn([gitProgram(), ...args], {
       cwd,
       env: { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...env },
-      stdin: input === undefined ? "ignore" : bytesOf(input),
+      stdin: input === undefined ? "ignore" : encodeLossless(input),
       stdout: "pipe",
       stderr: "pipe",
       detached: outlivesUs || timeoutMs !== undefined,
@@ -119,7 +119,7 @@ export function readGitAlias(name: string, cwd: string): string | undefined {
 }
 
 async function readAll(stream: ReadableStream<Uint8Array>): Promise<string> {
-  return textOf(Buffer.from(await new Response(stream).arrayBuffer()));
+  return decodeLossless(Buffer.from(await new Response(stream).arrayBuffer()));
 }
 
 let found: string | undefined;

@@ -15,12 +15,12 @@ import { endedLeases } from "../../state/ended";
 import { liveLeases } from "../../state/store";
 import { baselines } from "../../tree/baseline";
 import { readManifest, rescuePaths } from "../../tree/rescue/manifest";
-import { ledger } from "../../tree/setup/ledger";
+import { pendingTeardowns } from "../../tree/setup/pending-teardown";
 
 const SET_ASIDE = /\.corrupt(-\d+)?$/;
 const listSchema = z.object({ entries: z.array(z.unknown()) });
 
-export type RecordKind = "lease" | "ended" | "rescue" | "ledger" | "index" | "lock" | "other";
+export type RecordKind = "lease" | "ended" | "rescue" | "teardown" | "index" | "lock" | "other";
 
 export function findDamage(project: Project): Record<RecordKind, Damage[]> {
   const namesIn = (folder: string) => listFolder(folder).filter((name) => !SET_ASIDE.test(name));
@@ -35,13 +35,13 @@ export function findDamage(project: Project): Record<RecordKind, Damage[]> {
     lease: liveLeases(project).scan().damaged,
     ended: endedLeases(project).scan().damaged,
     rescue: rescues.flatMap((id) => damageAmong([rescuePaths(project, id).manifest], () => readManifest(project, id))),
-    ledger: ledger(project).scan().damaged,
+    teardown: pendingTeardowns(project).scan().damaged,
     index: lists([at("leaseFolders"), ...recordsIn(at("holders"))]),
     other: [
       ...[keptBranches, baselines, openDispatches, endedDispatches].flatMap((open) => open(project).scan().damaged),
       ...damageAmong([at("grants")], () => readGrants(project)),
       ...damageAmong([at("trust")], (file) => readRecord(file, trustSchema)),
-      ...lists([at("tickets"), at("claims")]),
+      ...lists([at("approvals"), at("spawnNotes")]),
       ...damageAmong([at("fetch"), ...recordsIn(at("installs"))], (file) => readRecord(file, z.object({}))),
     ],
   };

@@ -1,5 +1,5 @@
-// Replaces a corrupt lease record with one made from git and the events. The id stays, because a ledger whose lease
-// is gone counts as owed, and the next sweep would destroy the resources of a tree that is still in use.
+// Replaces a corrupt lease record with one made from git and the events. The id stays, because the teardown of a lease
+// that is gone counts as owed, and the next sweep would destroy the resources of a tree that is still in use.
 
 import { copyFileSync, renameSync } from "node:fs";
 import { basename } from "node:path";
@@ -9,11 +9,11 @@ import { entryAt } from "../../platform/files";
 import { registrations } from "../../platform/git/worktrees";
 import { MANUAL_SESSION } from "../../platform/ids";
 import { withLock } from "../../platform/lock";
-import { DEFAULT_ROLE, personalCustody } from "../../state/draft";
+import { DEFAULT_ROLE, personalOwnership } from "../../state/draft";
 import { leaseIdAt } from "../../state/marker";
 import { liveLeases } from "../../state/store";
 import { rescuePaths } from "../../tree/rescue/manifest";
-import { type StoredEvent, StreamReader, streamsOf, textOf } from "../metrics/streams";
+import { fieldText, type StoredEvent, StreamReader, streamsOf } from "../metrics/streams";
 import { asideName } from "./damage";
 
 export function rebuildLease(project: Project, file: string): Promise<void> {
@@ -26,11 +26,11 @@ export function rebuildLease(project: Project, file: string): Promise<void> {
     if (!tree || entryAt(rescuePaths(project, leaseId).folder)) return renameSync(file, asideName(file));
     copyFileSync(file, asideName(file));
     const names = {
-      rid: textOf(known?.detail.rid, basename(tree.path)),
-      role: textOf(known?.detail.role, DEFAULT_ROLE),
+      rid: fieldText(known?.detail.rid, basename(tree.path)),
+      role: fieldText(known?.detail.role, DEFAULT_ROLE),
     };
     const terms = {
-      ...personalCustody(known?.sessionId ?? MANUAL_SESSION),
+      ...personalOwnership(known?.sessionId ?? MANUAL_SESSION),
       ...names,
       leaseId,
       purpose: "rebuilt by doctor",

@@ -48,7 +48,7 @@ function faultFor(project: Project, kind: RecordKind, { file, error }: Damage): 
       const detail = `${problem} The work is in the files folder beside it; moving the rescue keeps it from expiring.`;
       return fail("state", detail, moveCommand(dirname(file)));
     }
-    case "ledger":
+    case "teardown":
       return fail("state", `${problem} Destroy that lease's resources by hand once it has ended.`, moveCommand(file));
     default:
       return fail("state", problem, moveCommand(file), setAside);

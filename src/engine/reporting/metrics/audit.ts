@@ -5,7 +5,7 @@ import { timestamp } from "../../platform/units";
 import type { EventDetails } from "../../state/events";
 import { type LeaseFigures, readLeaseFigures } from "./lease-figures";
 import { Newest } from "./newest";
-import { type StoredEvent, StreamReader, streamsOf, textOf } from "./streams";
+import { fieldText, type StoredEvent, StreamReader, streamsOf } from "./streams";
 
 export const CATEGORIES = ["lease", "gate", "grant", "dispatch"] as const satisfies (keyof EventDetails)[];
 
@@ -22,9 +22,9 @@ export function auditSummary(state: HasState, sessionId: string | undefined) {
       span.first = Math.min(span.first, at);
       span.last = Math.max(span.last, at);
       if (category === "lease") return;
-      increment(kinds, `${category} ${textOf(detail.kind)}`);
-      if (category === "gate") increment(codes, textOf(detail.code));
-      if (category === "dispatch" && detail.kind === "finalize") increment(outcomes, textOf(detail.outcome));
+      increment(kinds, `${category} ${fieldText(detail.kind)}`);
+      if (category === "gate") increment(codes, fieldText(detail.code));
+      if (category === "dispatch" && detail.kind === "finalize") increment(outcomes, fieldText(detail.outcome));
     },
   });
   const total = <Category extends keyof EventDetails>(category: Category, kind: EventDetails[Category]["kind"]) =>

@@ -2,7 +2,7 @@
 
 import { isPast } from "../../platform/units";
 import type { LeaseEventKind } from "../../state/events";
-import { type StoredEvent, textOf } from "./streams";
+import { fieldText, type StoredEvent } from "./streams";
 
 export interface LeaseHistory {
   leaseId: string;
@@ -24,9 +24,9 @@ export type Fate = "active" | "leaked" | "ended";
 export function newHistory(leaseId: string, { detail }: StoredEvent): LeaseHistory {
   return {
     leaseId,
-    rid: textOf(detail.rid),
-    role: textOf(detail.role),
-    isolation: textOf(detail.isolation),
+    rid: fieldText(detail.rid),
+    role: fieldText(detail.role),
+    isolation: fieldText(detail.isolation),
     ended: false,
     liveSince: undefined,
     livedMs: undefined,
@@ -46,8 +46,8 @@ export function advance(history: LeaseHistory, kind: LeaseEventKind, { detail }:
     case "renew":
       history.expiresAt = detail.expiresAt ?? history.expiresAt;
       // A lease made by a create hook may learn only later which dispatch it serves.
-      history.rid = textOf(detail.rid, history.rid);
-      history.role = textOf(detail.role, history.role);
+      history.rid = fieldText(detail.rid, history.rid);
+      history.role = fieldText(detail.role, history.role);
       break;
     case "release":
     case "gc":
@@ -62,7 +62,7 @@ export function advance(history: LeaseHistory, kind: LeaseEventKind, { detail }:
       history.failure = undefined;
       break;
     case "autoRelease-failed":
-      if (!history.ended) history.failure = textOf(detail.reason, "no reason recorded");
+      if (!history.ended) history.failure = fieldText(detail.reason, "no reason recorded");
       break;
     case "autoRelease-skipped":
       break;

@@ -117,6 +117,6 @@ function parseEvent(line: string): StoredEvent | undefined {
 }
 
 /** A field of an event as text, whatever its writer put there. */
-export function textOf(field: unknown, fallback = "unknown"): string {
+export function fieldText(field: unknown, fallback = "unknown"): string {
   return typeof field === "string" ? field : fallback;
 }

@@ -10,7 +10,7 @@ import { DEFAULT_ROLE, type Terms } from "../../state/draft";
 import type { Lease } from "../../state/lease";
 import { renewLease } from "../../state/renew";
 import { liveLeases, updateLease } from "../../state/store";
-import type { Client } from "../custody";
+import type { Client } from "../in-use";
 import { dispatchIdIn } from "./prompt";
 import { type Dispatch, openDispatches, saveDispatch } from "./records";
 
@@ -54,7 +54,7 @@ export function giveUpGuess(state: HasState, dispatchId: Lease["dispatchId"] | u
   return changeOpen(state, dispatchId, ({ leaseId }) => (leaseId ? {} : { launch: "passed-over" }));
 }
 
-/** A prompt is the last word. A title without a mark proves nothing, since an orchestrator may write its own. */
+/** A prompt decides. A title decides only if it names a dispatch, since an orchestrator may write its own. */
 export function settleGuess(
   state: HasState,
   leaseId: string,

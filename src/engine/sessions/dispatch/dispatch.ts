@@ -3,7 +3,7 @@ import { createLease, type LeaseRequest } from "../../lifecycle/create";
 import { randomId } from "../../platform/ids";
 import { withLock } from "../../platform/lock";
 import { timestamp } from "../../platform/units";
-import type { Custody } from "../../state/draft";
+import type { Ownership } from "../../state/draft";
 import { dispatchKey, spawnerKey } from "../../state/holders";
 import type { Lease } from "../../state/lease";
 import { hideReports, reportPath } from "../../tree/reports";
@@ -16,7 +16,7 @@ interface DispatchRequest extends Pick<Dispatch, "rid" | "role" | "isolation"> {
   ttlMs: number | undefined;
   image: string | undefined;
   checkout: LeaseRequest["checkout"];
-  custody: Custody;
+  ownership: Ownership;
   agent: Agent;
   /** Leave the lease to the client's create hook, the only way to start its sub-agent inside the tree. */
   native: boolean;
@@ -31,7 +31,7 @@ export interface Dispatched {
 
 export async function dispatchTask(project: Project, request: DispatchRequest): Promise<Dispatched> {
   const { rid, role, isolation, task, native, checkout } = request;
-  const { sessionId, owner } = request.custody;
+  const { sessionId, owner } = request.ownership;
   const dispatchId = randomId();
   const terms = { dispatchId, sessionId, rid, role, owner, purpose: summaryOf(task) };
   const ttlMs = request.ttlMs ?? project.config.ttlMsFor(role);

@@ -14,7 +14,7 @@ import { dispatchKey } from "../../state/holders";
 import type { Lease } from "../../state/lease";
 import { renewLease } from "../../state/renew";
 import { liveLeases, updateLease } from "../../state/store";
-import { ignoreIfEnded } from "../custody";
+import { ignoreIfEnded } from "../in-use";
 import type { Dispatched } from "./dispatch";
 import {
   type Dispatch,

@@ -2,7 +2,7 @@ import { UNKNOWN } from "../holes";
 import { parseLeadingOptions } from "../options";
 import { format } from "../programs/printing";
 import type { Jump } from "../scope";
-import { type Outcome, type Program, type Shell, SILENT } from "../shell";
+import { type Program, type ProgramResult, type Shell, SILENT } from "../shell";
 import { table } from "../table";
 import { testWords } from "./conditions";
 import { cd, popd, pushd } from "./folders";
@@ -35,7 +35,7 @@ const BUILTINS = table<Program>({
   },
 });
 
-export function runBuiltinOrProgram(argv: string[], shell: Shell): Outcome {
+export function runBuiltinOrProgram(argv: string[], shell: Shell): ProgramResult {
   return BUILTINS.get(argv[0] ?? "")?.(argv.slice(1), shell) ?? shell.run(argv);
 }
 
@@ -51,34 +51,34 @@ function jump(kind: Jump): Program {
   };
 }
 
-function source([file = "", ...args]: string[], shell: Shell): Outcome {
+function source([file = "", ...args]: string[], shell: Shell): ProgramResult {
   const code = shell.readFile(file) ?? UNKNOWN;
   const outcome = shell.withLocals(args.length > 0 ? [["@", args]] : [], (call) => call.evaluate(code));
   if (shell.scope.jump === "return") shell.scope.jump = undefined;
   return outcome;
 }
 
-function command(args: string[], shell: Shell): Outcome {
+function command(args: string[], shell: Shell): ProgramResult {
   const options = parseLeadingOptions(args);
   if (options.has("-v", "-V")) return shell.run(["which", ...options.operands]);
   return shell.line.budget.nested(() => runBuiltinOrProgram(options.operands, shell));
 }
 
-function printf(args: string[], shell: Shell): Outcome {
+function printf(args: string[], shell: Shell): ProgramResult {
   const [flag, name = "", template = "", ...values] = args;
   if (flag !== "-v") return shell.run(["printf", ...args]);
   shell.scope.set(name, [format(template, values, shell)]);
   return SILENT;
 }
 
-function trap(args: string[], shell: Shell): Outcome {
+function trap(args: string[], shell: Shell): ProgramResult {
   const { given, operands } = parseLeadingOptions(args);
   const [code = UNKNOWN, ...signals] = operands;
   if (given.length === 0 && signals.length > 0) shell.line.atExit.push(() => shell.runScript(code));
   return SILENT;
 }
 
-function alias(args: string[], shell: Shell): Outcome {
+function alias(args: string[], shell: Shell): ProgramResult {
   for (const definition of args) {
     const equals = definition.indexOf("=");
     if (equals > 0) defineAlias(definition.slice(0, equals), definition.slice(equals + 1), shell);

@@ -1,13 +1,13 @@
 import type { Case, CompoundCommand, CompoundList, For, If, Select, While } from "unbash";
 import { derivedFrom, hasHole, isKnown, UNKNOWN } from "../holes";
-import { combined, type Outcome, type Shell, SILENT, uncertain } from "../shell";
+import { combined, type ProgramResult, type Shell, SILENT, uncertain } from "../shell";
 import { testExpression } from "./conditions";
 import { matches } from "./patterns";
 import { runList } from "./statements";
 import { runEmbedded } from "./substitutions";
 import { expandPattern, expandText, expandWords } from "./words";
 
-export function runCompound(node: CompoundCommand, shell: Shell): Outcome {
+export function runCompound(node: CompoundCommand, shell: Shell): ProgramResult {
   switch (node.type) {
     case "BraceGroup":
       return runList(node.body, shell);
@@ -33,7 +33,7 @@ export function runCompound(node: CompoundCommand, shell: Shell): Outcome {
   }
 }
 
-function runIf(node: If, shell: Shell): Outcome {
+function runIf(node: If, shell: Shell): ProgramResult {
   const possible: CompoundList[][] = [];
   for (const { clause, then } of [node, ...node.elif]) {
     const { ok } = runList(clause, shell);
@@ -43,7 +43,7 @@ function runIf(node: If, shell: Shell): Outcome {
   return runOneOf([...possible, node.else ? [node.else] : []], shell);
 }
 
-function runCase({ word, items }: Case, shell: Shell): Outcome {
+function runCase({ word, items }: Case, shell: Shell): ProgramResult {
   const subject = expandText(word, shell);
   const possible: CompoundList[][] = [];
   let fallingThrough: CompoundList[] | undefined;
@@ -61,7 +61,7 @@ function runCase({ word, items }: Case, shell: Shell): Outcome {
   return runOneOf([...possible, []], shell);
 }
 
-function runOneOf(branches: CompoundList[][], shell: Shell): Outcome {
+function runOneOf(branches: CompoundList[][], shell: Shell): ProgramResult {
   const runBranch = (lists: CompoundList[], where: Shell) => combined(lists.map((list) => runList(list, where)));
   if (branches.length === 1) return runBranch(branches.flat(), shell);
   const forks = branches.map((lists) => ({ lists, fork: shell.fork() }));
@@ -70,7 +70,7 @@ function runOneOf(branches: CompoundList[][], shell: Shell): Outcome {
   return uncertain(combined(outcomes));
 }
 
-function runFor({ type, name, wordlist, body }: For | Select, shell: Shell): Outcome {
+function runFor({ type, name, wordlist, body }: For | Select, shell: Shell): ProgramResult {
   const words = wordlist ? expandWords(wordlist, shell) : (shell.elements("@") ?? []);
   const round = (word: string, loop: Shell) => {
     loop.scope.set(name.value, [word]);
@@ -85,11 +85,11 @@ function runFor({ type, name, wordlist, body }: For | Select, shell: Shell): Out
   return combined(words.map(rounds));
 }
 
-function runWhile({ kind, clause, body, pos, end }: While, shell: Shell): Outcome {
+function runWhile({ kind, clause, body, pos, end }: While, shell: Shell): ProgramResult {
   const { stdin, line } = shell;
   const round = (loop: Shell) => (runList(clause, loop).ok === (kind === "until") ? SILENT : runRound(body, loop));
   return repeatedly(shell, (loop) => {
-    const outcomes: Outcome[] = [];
+    const outcomes: ProgramResult[] = [];
     // A loop that reads lines the command spells out is followed through each of them.
     do {
       const before = stdin.position;
@@ -101,7 +101,7 @@ function runWhile({ kind, clause, body, pos, end }: While, shell: Shell): Outcom
 }
 
 /** Reads `rounds` as something that may happen any number of times, or never. */
-function repeatedly(shell: Shell, rounds: (loop: Shell) => Outcome): Outcome {
+function repeatedly(shell: Shell, rounds: (loop: Shell) => ProgramResult): ProgramResult {
   const loop = shell.fork().repeating();
   const { output } = rounds(loop);
   shell.scope.join([loop.scope, shell.fork().scope]);
@@ -109,7 +109,7 @@ function repeatedly(shell: Shell, rounds: (loop: Shell) => Outcome): Outcome {
   return { output: output === "" || hasHole(output) ? output : `${output}${UNKNOWN}\n` };
 }
 
-function runRound(body: CompoundList, shell: Shell): Outcome {
+function runRound(body: CompoundList, shell: Shell): ProgramResult {
   const outcome = runList(body, shell);
   if (shell.scope.jump === "break" || shell.scope.jump === "continue") shell.scope.jump = undefined;
   return outcome;

@@ -1,14 +1,14 @@
 import { UNKNOWN } from "../holes";
 import { parseLeadingOptions } from "../options";
-import { type Outcome, type Shell, SILENT, UNREADABLE } from "../shell";
+import { type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
 
-export function cd(args: string[], shell: Shell): Outcome {
+export function cd(args: string[], shell: Shell): ProgramResult {
   const [folder = shell.variable("HOME")] = parseLeadingOptions(args).operands;
   shell.moveTo((folder === "-" ? shell.variable("OLDPWD") : folder) ?? UNKNOWN);
   return SILENT;
 }
 
-export function pushd(args: string[], shell: Shell): Outcome {
+export function pushd(args: string[], shell: Shell): ProgramResult {
   const options = parseLeadingOptions(args);
   const [folder] = options.operands;
   const stack = shell.scope.get("DIRSTACK") ?? [];
@@ -20,7 +20,7 @@ export function pushd(args: string[], shell: Shell): Outcome {
   return UNREADABLE;
 }
 
-export function popd(args: string[], shell: Shell): Outcome {
+export function popd(args: string[], shell: Shell): ProgramResult {
   const [top = UNKNOWN, ...rest] = shell.scope.get("DIRSTACK") ?? [];
   shell.scope.set("DIRSTACK", rest);
   shell.moveTo(args.length > 0 ? UNKNOWN : top);

@@ -1,7 +1,7 @@
 import { quote } from "../../platform/text";
-import { type Outcome, type Shell, UNREADABLE } from "../shell";
+import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 
-export function defineFunction(name: string, shell: Shell, body: (call: Shell) => Outcome): void {
+export function defineFunction(name: string, shell: Shell, body: (call: Shell) => ProgramResult): void {
   let active = 0;
   shell.scope.define(name, (args, caller) => {
     // One recursive call is read, as if in a loop. It stands for all the deeper ones.

@@ -1,6 +1,6 @@
 import type { HereDoc, Redirection } from "unbash";
 import { UNKNOWN } from "../holes";
-import type { Outcome, Shell } from "../shell";
+import type { ProgramResult, Shell } from "../shell";
 import { expandQuoted, expandText, expandWords } from "./words";
 
 interface Destination {
@@ -12,8 +12,8 @@ interface Destination {
 export function withRedirects(
   redirects: readonly Redirection[],
   shell: Shell,
-  body: (shell: Shell) => Outcome,
-): Outcome {
+  body: (shell: Shell) => ProgramResult,
+): ProgramResult {
   let redirected = shell;
   let stdout: Destination | undefined;
   let diverted = false;

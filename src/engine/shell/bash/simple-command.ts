@@ -1,14 +1,14 @@
 import type { Assignment, Command, CommandArgument } from "unbash";
 import { derivedFrom } from "../holes";
 import type { Value } from "../scope";
-import { type Outcome, type Shell, SILENT } from "../shell";
+import { type ProgramResult, type Shell, SILENT } from "../shell";
 import { runBuiltinOrProgram } from "./builtins";
 import { withRedirects } from "./redirects";
 import { expandText, expandWords } from "./words";
 
 const DECLARES_LOCALS = new Set(["local", "declare", "typeset"]);
 
-export function runSimpleCommand({ name, prefix, args, redirects }: Command, shell: Shell): Outcome {
+export function runSimpleCommand({ name, prefix, args, redirects }: Command, shell: Shell): ProgramResult {
   const assignments = prefix.filter((item) => item.type === "Assignment");
   const argv = name ? [name, ...args].flatMap((arg) => expandArgument(arg, name.value, shell)) : [];
   const [program, ...rest] = argv;

@@ -1,6 +1,6 @@
 import { type AndOr, type CompoundList, type ParsedScript, type Pipeline, parse, type Statement } from "unbash";
 import { MAX_NESTING, TooComplex } from "../limits";
-import { combined, type Outcome, type Shell, SILENT, uncertain } from "../shell";
+import { combined, type ProgramResult, type Shell, SILENT, uncertain } from "../shell";
 import { runCompound } from "./compound";
 import { defineFunction } from "./functions";
 import { withRedirects } from "./redirects";
@@ -8,7 +8,7 @@ import { runSimpleCommand } from "./simple-command";
 
 const WORK_PER_COMMAND = 16;
 
-export function readBash(code: string, shell: Shell): Outcome {
+export function readBash(code: string, shell: Shell): ProgramResult {
   if (opensTooDeep(code)) throw TooComplex.nesting();
   return runParsed(parse(code), shell);
 }
@@ -20,12 +20,12 @@ function opensTooDeep(code: string): boolean {
 }
 
 /** Syntax errors do not stop the reading: bash runs the lines before one, and other shells accept more than bash. */
-export function runParsed(script: ParsedScript, shell: Shell): Outcome {
+export function runParsed(script: ParsedScript, shell: Shell): ProgramResult {
   if (script.errors?.some(({ message }) => message.includes("nesting depth"))) throw TooComplex.nesting();
   return runList(script, shell);
 }
 
-export function runList({ commands }: CompoundList | ParsedScript, shell: Shell): Outcome {
+export function runList({ commands }: CompoundList | ParsedScript, shell: Shell): ProgramResult {
   let ok: boolean | undefined;
   let output = "";
   for (const { command, background } of commands) {
@@ -37,7 +37,7 @@ export function runList({ commands }: CompoundList | ParsedScript, shell: Shell)
   return { ok, output };
 }
 
-export function run(node: Statement["command"] | CompoundList, shell: Shell): Outcome {
+export function run(node: Statement["command"] | CompoundList, shell: Shell): ProgramResult {
   shell.line.budget.spend(WORK_PER_COMMAND);
   switch (node.type) {
     case "Command":
@@ -61,8 +61,8 @@ export function run(node: Statement["command"] | CompoundList, shell: Shell): Ou
   }
 }
 
-function runPipeline({ commands, prefixes }: Pipeline, shell: Shell): Outcome {
-  let outcome: Outcome | undefined;
+function runPipeline({ commands, prefixes }: Pipeline, shell: Shell): ProgramResult {
+  let outcome: ProgramResult | undefined;
   for (const command of commands) {
     const stage = commands.length > 1 ? shell.fork() : shell;
     outcome = run(command, outcome ? stage.fed(outcome.output) : stage);
@@ -74,8 +74,8 @@ function runPipeline({ commands, prefixes }: Pipeline, shell: Shell): Outcome {
   return { ok: negations % 2 === 0 ? ok : !ok, output };
 }
 
-function runAndOr({ commands, operators }: AndOr, shell: Shell): Outcome {
-  let sofar: Outcome = { ok: true, output: "" };
+function runAndOr({ commands, operators }: AndOr, shell: Shell): ProgramResult {
+  let sofar: ProgramResult = { ok: true, output: "" };
   /** Where commands run once an `&&` has made them depend on a status we cannot know. */
   let likely: Shell | undefined;
   const settle = () => {

@@ -1,6 +1,6 @@
 import { derivedFrom, hasHole, UNKNOWN } from "../holes";
 import { parseLeadingOptions } from "../options";
-import { type Outcome, type Program, type Shell, SILENT } from "../shell";
+import { type Program, type ProgramResult, type Shell, SILENT } from "../shell";
 
 export const VARIABLE_BUILTINS: Record<string, Program> = {
   export: (args, shell) => declare(["-gx", ...args], shell),
@@ -14,7 +14,7 @@ export const VARIABLE_BUILTINS: Record<string, Program> = {
   unset,
 };
 
-function declare(args: string[], shell: Shell): Outcome {
+function declare(args: string[], shell: Shell): ProgramResult {
   const options = parseLeadingOptions(args);
   if (options.has("-f", "-F", "-p")) return SILENT;
   for (const operand of options.operands) {
@@ -28,7 +28,7 @@ function declare(args: string[], shell: Shell): Outcome {
   return SILENT;
 }
 
-function read(args: string[], shell: Shell): Outcome {
+function read(args: string[], shell: Shell): ProgramResult {
   const options = parseLeadingOptions(args, "-a= -d= -i= -n= -N= -p= -t= -u=");
   const names = options.operands.length > 0 ? options.operands : ["REPLY"];
   const isFollowed = !options.has("-n", "-N", "-u") && !shell.stdin.exhausted;
@@ -48,18 +48,18 @@ function read(args: string[], shell: Shell): Outcome {
   return SILENT;
 }
 
-function mapfile(args: string[], shell: Shell): Outcome {
+function mapfile(args: string[], shell: Shell): ProgramResult {
   const [name = "MAPFILE"] = parseLeadingOptions(args, "-d= -n= -O= -s= -u= -C= -c=").operands;
   shell.scope.set(name, shell.stdin.readAll().match(/[^\n\0]+/g) ?? []);
   return SILENT;
 }
 
-function forget(args: string[], shell: Shell): Outcome {
+function forget(args: string[], shell: Shell): ProgramResult {
   for (const name of args.join(" ").match(/\b[a-z_]\w*/gi) ?? []) shell.scope.set(name, [UNKNOWN]);
   return SILENT;
 }
 
-function set(args: string[], shell: Shell): Outcome {
+function set(args: string[], shell: Shell): ProgramResult {
   const { operands } = parseLeadingOptions(
     args.map((arg) => arg.replace(/^\+/, "-")),
     "-o=",
@@ -68,7 +68,7 @@ function set(args: string[], shell: Shell): Outcome {
   return SILENT;
 }
 
-function shift([count = "1"]: string[], shell: Shell): Outcome {
+function shift([count = "1"]: string[], shell: Shell): ProgramResult {
   const positional = shell.elements("@") ?? [];
   shell.line.budget.spend(positional.length);
   const isCounted = /^\d+$/.test(count) && !hasHole(positional[0] ?? "");
@@ -76,7 +76,7 @@ function shift([count = "1"]: string[], shell: Shell): Outcome {
   return SILENT;
 }
 
-function unset(args: string[], shell: Shell): Outcome {
+function unset(args: string[], shell: Shell): ProgramResult {
   const options = parseLeadingOptions(args);
   for (const name of options.operands) {
     if (options.has("-f")) shell.scope.define(name, undefined);

@@ -1,7 +1,7 @@
 import { isKnown, SUSPECT } from "../holes";
 import { parseLeadingOptions } from "../options";
 import { quotedWords } from "../quoted-words";
-import { type Outcome, type Shell, UNREADABLE } from "../shell";
+import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 import { aliasFor, configure, setForCall } from "./aliases";
 import { runNestedCommands } from "./nested";
 import { checkoutsAimedAt, revParse, topLevel } from "./places";
@@ -12,7 +12,7 @@ import { isWrite } from "./writes";
 const GLOBAL_OPTIONS = "-C= -c= --git-dir= --work-tree= --namespace= --super-prefix= --config-env= --attr-source=";
 const PRINTS_AND_EXITS = ["-h", "-v", "--help", "--version", "--html-path", "--man-path", "--info-path", "--list-cmds"];
 
-export function git(args: string[], caller: Shell, expanded: readonly string[] = []): Outcome {
+export function git(args: string[], caller: Shell, expanded: readonly string[] = []): ProgramResult {
   const options = parseLeadingOptions(args, GLOBAL_OPTIONS);
   const [subcommand, ...rest] = options.operands;
   const printsExecPath = options.has("--exec-path") && options.value("--exec-path") === undefined;
@@ -43,7 +43,7 @@ export function git(args: string[], caller: Shell, expanded: readonly string[] =
   return shell.inside(topLevel(shell) ?? ".").runScript(code, [subcommand, ...rest]);
 }
 
-function runSubcommand(subcommand: string, args: string[], shell: Shell): Outcome {
+function runSubcommand(subcommand: string, args: string[], shell: Shell): ProgramResult {
   if (subcommand === "worktree") return worktree(args, shell);
   if (subcommand === "rev-parse") return revParse(args, shell);
   if (subcommand === "config") configure(args, shell);

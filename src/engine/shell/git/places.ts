@@ -1,6 +1,6 @@
 import path from "node:path";
 import { isKnown, known } from "../holes";
-import { type Outcome, type Shell, UNREADABLE } from "../shell";
+import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 
 /** The folder git would look for the repository from. */
 export function repositoryFolder(shell: Shell): string {
@@ -23,7 +23,7 @@ export function topLevel(shell: Shell): string | undefined {
 }
 
 /** Answers the questions that commands ask in order to build a path. */
-export function revParse(args: string[], shell: Shell): Outcome {
+export function revParse(args: string[], shell: Shell): ProgramResult {
   const question = args.filter((arg) => !arg.startsWith("--path-format")).join(" ");
   let answer: string | undefined;
   if (question === "--show-toplevel") answer = topLevel(shell);

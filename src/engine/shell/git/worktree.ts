@@ -1,14 +1,14 @@
 import path from "node:path";
 import { isKnown, known, UNKNOWN } from "../holes";
 import { type Options, parseOptions } from "../options";
-import { type Outcome, type Shell, UNREADABLE } from "../shell";
+import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 import { repositoryFolder } from "./places";
 
 const ACTIONS = ["add", "remove", "move", "prune", "unlock"] as const;
 const ADD_OPTIONS = "-b= -B= --reason= -d|--detach --no-detach --dry-run";
 const OTHER_OPTIONS = "--dry-run|-n --no-dry-run --expire=";
 
-export function worktree([word = "", ...args]: string[], shell: Shell): Outcome {
+export function worktree([word = "", ...args]: string[], shell: Shell): ProgramResult {
   const dir = known(repositoryFolder(shell));
   const action = ACTIONS.find((name) => name === word);
   const options = parseOptions(args, action === "add" ? ADD_OPTIONS : OTHER_OPTIONS);

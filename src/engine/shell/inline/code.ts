@@ -4,7 +4,7 @@ import type { Shell } from "../shell";
 import { type Definition, definitionAt } from "./definitions";
 import { spellsOperation } from "./evidence";
 import { concatenated, Expression, mostTelling, type Surroundings, type Value, wordsOf } from "./expressions";
-import { type Syntax, type Token, textOf, tokensOf } from "./tokens";
+import { type Syntax, type Token, tokensOf, tokenText } from "./tokens";
 
 export interface Language extends Syntax {
   /** Code that lacks this can neither start a process nor remove a folder, and is not read. */
@@ -26,7 +26,7 @@ export function readInlineCode(code: string, inputs: string[], language: Languag
   const tokens = tokensOf(code, language);
   // The words may reach a call in a way we do not follow, such as a loop or the script's own arguments.
   const unknown = spellsOperation(tokens) ? SUSPECT : derivedFrom(inputs);
-  const hasLoop = tokens.some((token) => REPEATS.test(textOf(token, "name")));
+  const hasLoop = tokens.some((token) => REPEATS.test(tokenText(token, "name")));
   new Script(tokens, unknown, shell.line.budget, language).run((hasLoop ? shell.repeating() : shell).fork());
 }
 
@@ -162,10 +162,10 @@ class Script implements Surroundings {
   }
 
   private name(index: number): string {
-    return textOf(this.tokens[index], "name");
+    return tokenText(this.tokens[index], "name");
   }
 
   private mark(index: number): string {
-    return textOf(this.tokens[index], "mark");
+    return tokenText(this.tokens[index], "mark");
   }
 }

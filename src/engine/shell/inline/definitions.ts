@@ -1,4 +1,4 @@
-import { isCloser, isOpener, type Token, textOf } from "./tokens";
+import { isCloser, isOpener, type Token, tokenText } from "./tokens";
 
 export interface Definition {
   name: string;
@@ -12,8 +12,8 @@ const LONGEST_HEAD = 100;
 
 /** The named function that is defined from `start` on: by `def`, `function` or `sub`, or by assigning a lambda. */
 export function definitionAt(tokens: readonly Token[], start: number): Definition | undefined {
-  const name = (index: number) => textOf(tokens[index], "name");
-  const mark = (index: number) => textOf(tokens[index], "mark");
+  const name = (index: number) => tokenText(tokens[index], "name");
+  const mark = (index: number) => tokenText(tokens[index], "mark");
   const find = (wanted: string, from: number) => {
     for (let at = from; at < from + LONGEST_HEAD; at++) if (mark(at) === wanted) return at;
     return from;
@@ -44,12 +44,12 @@ function parametersIn(head: readonly Token[]): Definition["parameters"] {
 
 /** A body ends with its braces, or else where the indentation comes back. */
 function endOfBody(tokens: readonly Token[], start: number, from: number): number {
-  const isBraced = textOf(tokens[from], "mark") === "{";
+  const isBraced = tokenText(tokens[from], "mark") === "{";
   const endsAtSemicolon = tokens[start]?.text !== "def";
   const indent = tokens[start]?.indent ?? 0;
   let depth = 0;
   for (let at = from; at < tokens.length; at++) {
-    const mark = textOf(tokens[at], "mark");
+    const mark = tokenText(tokens[at], "mark");
     depth += Number(isOpener(mark)) - Number(isCloser(mark));
     if (depth > 0) continue;
     const isDedent = mark === "\n" && (tokens[at]?.indent ?? 0) <= indent;

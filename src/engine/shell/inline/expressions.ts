@@ -1,7 +1,7 @@
 import { derivedFrom, isKnown, SUSPECT } from "../holes";
 import type { Budget } from "../limits";
 import { quotedWords } from "../quoted-words";
-import { isCloser, isOpener, type Token, textOf } from "./tokens";
+import { isCloser, isOpener, type Token, tokenText } from "./tokens";
 
 /** A string, or a list of them with any lists inside flattened. */
 export type Value = string | readonly string[];
@@ -103,7 +103,7 @@ export class Expression {
     if (token?.kind === "name") {
       return this.peek("mark") === "(" ? this.member(undefined, token.text) : this.around.variables.get(token.text);
     }
-    if (!isOpener(textOf(token, "mark"))) return undefined;
+    if (!isOpener(tokenText(token, "mark"))) return undefined;
     const items = this.items(true);
     return token?.text === "(" && items.length === 1 ? items[0] : items.flat();
   }
@@ -143,7 +143,7 @@ export class Expression {
   }
 
   private peek(kind: Token["kind"], ahead = 0): string {
-    return this.at < this.end ? textOf(this.around.tokens[this.at + ahead], kind) : "";
+    return this.at < this.end ? tokenText(this.around.tokens[this.at + ahead], kind) : "";
   }
 
   private takes(mark: string): boolean {

@@ -1,6 +1,6 @@
 import { derivedFrom } from "../holes";
 import { type OptionSpec, parseLeadingOptions } from "../options";
-import type { Outcome, Program, Shell } from "../shell";
+import type { Program, ProgramResult, Shell } from "../shell";
 import { type Language, readInlineCode } from "./code";
 
 interface Interpreter extends Language {
@@ -66,7 +66,7 @@ export const INTERPRETERS: Record<string, Program> = {
   "awk gawk mawk": awk,
 };
 
-function interpret(interpreter: Interpreter, args: string[], shell: Shell): Outcome {
+function interpret(interpreter: Interpreter, args: string[], shell: Shell): ProgramResult {
   const options = parseLeadingOptions(args, interpreter.options);
   const runsModule = interpreter === PYTHON && options.has("-m");
   if (options.wantsHelp || options.has("--check") || runsModule) return shell.filtered(args);
@@ -83,7 +83,7 @@ function interpret(interpreter: Interpreter, args: string[], shell: Shell): Outc
 }
 
 /** Bun and Deno put a verb before what they run. */
-function runtime(args: string[], shell: Shell): Outcome {
+function runtime(args: string[], shell: Shell): ProgramResult {
   const [verb, ...rest] = args;
   if (verb === "x") return shell.launch(["bunx", ...rest]);
   if (verb === "exec") return shell.runScript(rest.join(" "));
@@ -91,7 +91,7 @@ function runtime(args: string[], shell: Shell): Outcome {
   return interpret(JAVASCRIPT, verb === "run" ? rest : args, shell);
 }
 
-function awk(args: string[], shell: Shell): Outcome {
+function awk(args: string[], shell: Shell): ProgramResult {
   const options = parseLeadingOptions(args, "-F= -v= -f=");
   const code = options.has("-f") ? shell.readFile(options.value("-f") ?? "") : options.operands[0];
   readInlineCode(code ?? "", [shell.stdin.hole], AWK, shell.repeating());

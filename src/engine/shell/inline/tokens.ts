@@ -115,7 +115,7 @@ function expectsValue(previous: Token | undefined): boolean {
 }
 
 /** The token's text if it is of that kind, so that a string never passes for code. */
-export function textOf(token: Token | undefined, kind: Token["kind"]): string {
+export function tokenText(token: Token | undefined, kind: Token["kind"]): string {
   return token?.kind === kind ? token.text : "";
 }
 

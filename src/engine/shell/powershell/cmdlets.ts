@@ -1,14 +1,14 @@
 import { cd, popd, pushd } from "../bash/folders";
 import { markWildcards, UNKNOWN } from "../holes";
 import { quotedWords } from "../quoted-words";
-import { type Outcome, type Shell, SILENT, UNREADABLE } from "../shell";
+import { type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
 import { table } from "../table";
 import { bind, type Parameters } from "./parameters";
 
 interface Cmdlet {
   /** The parameters that may be given without their names, in order. */
   parameters: string[];
-  run(given: Parameters, shell: Shell): Outcome | undefined;
+  run(given: Parameters, shell: Shell): ProgramResult | undefined;
 }
 
 const CMDLETS = table<Cmdlet>({
@@ -56,7 +56,7 @@ const CMDLETS = table<Cmdlet>({
   }),
 });
 
-export function runCmdletOrProgram(name: string, args: string[], shell: Shell): Outcome {
+export function runCmdletOrProgram(name: string, args: string[], shell: Shell): ProgramResult {
   const known = CMDLETS.get(name.toLowerCase());
   if (known) {
     const given = bind(args, known.parameters);

@@ -1,6 +1,6 @@
 import { defineFunction } from "../bash/functions";
 import { UNKNOWN } from "../holes";
-import type { Outcome, Shell } from "../shell";
+import type { ProgramResult, Shell } from "../shell";
 import { bind } from "./parameters";
 import { bareText, type Command, type Pipeline, variableName } from "./syntax";
 
@@ -8,7 +8,7 @@ import { bareText, type Command, type Pipeline, variableName } from "./syntax";
 export function declareFunction(
   [name, ...rest]: Command,
   shell: Shell,
-  runBlock: (block: Pipeline[], shell: Shell) => Outcome,
+  runBlock: (block: Pipeline[], shell: Shell) => ProgramResult,
 ): void {
   const body = rest.at(-1)?.pieces[0];
   if (!body || !("block" in body)) return;

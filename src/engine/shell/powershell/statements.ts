@@ -1,7 +1,7 @@
 import { defineFunction } from "../bash/functions";
 import { derivedFrom, UNKNOWN } from "../holes";
 import type { Value } from "../scope";
-import { combined, type Outcome, type Shell, SILENT, UNREADABLE } from "../shell";
+import { combined, type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
 import { runCmdletOrProgram } from "./cmdlets";
 import { declareFunction } from "./functions";
 import { bareText, type Command, type Piece, type Pipeline, parsePowerShell, variableName, type Word } from "./syntax";
@@ -10,19 +10,19 @@ const LOOPS = /^(foreach|for|while|do|foreach-object|where-object|%|\?)$/;
 const BRANCHES = /^(if|elseif|else|switch|try|catch|finally|invoke-command|icm|start-job|measure-command)$/;
 const REDIRECT = /^([\d*]?)(>>?)(&\d)?$/;
 
-export function readPowerShell(code: string, shell: Shell): Outcome {
+export function readPowerShell(code: string, shell: Shell): ProgramResult {
   return runStatements(parsePowerShell(code, shell.line.budget), shell);
 }
 
-function runStatements(pipelines: Pipeline[], shell: Shell): Outcome {
+function runStatements(pipelines: Pipeline[], shell: Shell): ProgramResult {
   return combined(pipelines.map((pipeline) => runStatement(pipeline, shell)));
 }
 
-function runBlock(pipelines: Pipeline[], shell: Shell): Outcome {
+function runBlock(pipelines: Pipeline[], shell: Shell): ProgramResult {
   return shell.line.budget.nested(() => runStatements(pipelines, shell));
 }
 
-function runStatement(pipeline: Pipeline, shell: Shell): Outcome {
+function runStatement(pipeline: Pipeline, shell: Shell): ProgramResult {
   const [[target, operator, ...value] = [], ...stages] = pipeline;
   const assigned = target?.pieces.at(-1);
   if (!assigned || !("variable" in assigned) || !/^\+?=$/.test(bareText(operator) ?? "")) {
@@ -37,13 +37,13 @@ function runStatement(pipeline: Pipeline, shell: Shell): Outcome {
   return SILENT;
 }
 
-function runPipeline(pipeline: Pipeline, shell: Shell): Outcome {
-  let outcome: Outcome | undefined;
+function runPipeline(pipeline: Pipeline, shell: Shell): ProgramResult {
+  let outcome: ProgramResult | undefined;
   for (const command of pipeline) outcome = runRedirected(command, outcome ? shell.fed(outcome.output) : shell);
   return outcome ?? SILENT;
 }
 
-function runRedirected(command: Command, shell: Shell): Outcome {
+function runRedirected(command: Command, shell: Shell): ProgramResult {
   shell.line.budget.spend(command.length + 1);
   const start = command.findIndex((word) => REDIRECT.test(bareText(word) ?? ""));
   if (start < 0) return runCommand(command, shell);
@@ -62,7 +62,7 @@ function runRedirected(command: Command, shell: Shell): Outcome {
   return outcome;
 }
 
-function runCommand(command: Command, shell: Shell): Outcome {
+function runCommand(command: Command, shell: Shell): ProgramResult {
   const [first, ...rest] = command;
   if (!first) return SILENT;
   const head = bareText(first)?.toLowerCase();
@@ -77,7 +77,7 @@ function runCommand(command: Command, shell: Shell): Outcome {
   return isValue ? expression(command, shell) : call(command, shell);
 }
 
-function call(command: Command, shell: Shell): Outcome {
+function call(command: Command, shell: Shell): ProgramResult {
   const callee = command[0]?.pieces[0];
   if (callee && "block" in callee) return runBlock(callee.block, shell);
   const [name = "", ...args] = command.flatMap((word) => argumentsOf(word, shell));
@@ -94,10 +94,10 @@ function call(command: Command, shell: Shell): Outcome {
 }
 
 /** Conditions are not computed: every block may run, and a loop's any number of times. */
-function runControl(keyword: string, words: Command, shell: Shell): Outcome {
+function runControl(keyword: string, words: Command, shell: Shell): ProgramResult {
   const body = LOOPS.test(keyword) ? shell.repeating() : shell;
   const branches = [shell.fork().scope];
-  const outcomes: Outcome[] = [];
+  const outcomes: ProgramResult[] = [];
   let item: [string, Value] = ["$_", [shell.stdin.hole]];
   for (const piece of words.flatMap(({ pieces }) => pieces)) {
     if ("group" in piece) item = loopVariable(piece.group, body) ?? item;
@@ -123,7 +123,7 @@ function loopVariable(group: Pipeline[], shell: Shell): [string, Value] | undefi
 }
 
 /** Lists, `+` and `-f` are computed. The value of any other operator is unknown. */
-function expression(words: Command, shell: Shell): Outcome {
+function expression(words: Command, shell: Shell): ProgramResult {
   const items: string[] = [];
   const isFormat = bareText(words[1]) === "-f";
   let isComputed = true;
@@ -172,6 +172,6 @@ function variableValue(name: string, shell: Shell): Value {
   return name.toLowerCase() === "null" ? [""] : (shell.elements(variableName(name)) ?? [UNKNOWN]);
 }
 
-function itemsOf({ output }: Outcome): Value {
+function itemsOf({ output }: ProgramResult): Value {
   return output.match(/[^\r\n]+/g) ?? [];
 }

@@ -66,7 +66,7 @@ export function parsePowerShell(code: string, budget: Budget): Pipeline[] {
     if (literal !== undefined) return [{ text: literal }];
     if (take(/@"\r?\n/y)) return interpolated(/\r?\n"@/y, /[^`$\r\n]+|[\s\S]/y);
     if (take(/"/y)) return interpolated(/"(?!")/y, /[^`$"]+|"(")|[\s\S]/y);
-    const piece = expansion() ?? textOf(take(BARE)?.[0]);
+    const piece = expansion() ?? literalPiece(take(BARE)?.[0]);
     return piece && ["variable" in piece ? withMembers(piece) : piece];
   }
 
@@ -117,7 +117,7 @@ export function parsePowerShell(code: string, budget: Budget): Pipeline[] {
   return statements();
 }
 
-function textOf(text: string | undefined): Piece | undefined {
+function literalPiece(text: string | undefined): Piece | undefined {
   return text === undefined ? undefined : { text };
 }
 

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { UNKNOWN } from "../holes";
 import { type OptionSpec, type Options, parseOptions } from "../options";
-import { type Outcome, type Program, type Shell, SILENT, UNREADABLE } from "../shell";
+import { type Program, type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
 
 const TRANSFER = "-t|--target-directory= -T|--no-target-directory -S|--suffix=";
 
@@ -58,7 +58,7 @@ function transfer(options: Options, shell: Shell): string[] {
   return sources;
 }
 
-function tee(args: string[], shell: Shell): Outcome {
+function tee(args: string[], shell: Shell): ProgramResult {
   const options = parseOptions(args, "-a|--append");
   const output = shell.stdin.readAll();
   for (const file of options.operands) {
@@ -68,7 +68,7 @@ function tee(args: string[], shell: Shell): Outcome {
   return { output };
 }
 
-function dd(args: string[], shell: Shell): Outcome {
+function dd(args: string[], shell: Shell): ProgramResult {
   const operand = (name: string) => args.findLast((arg) => arg.startsWith(`${name}=`))?.slice(name.length + 1);
   const file = operand("of");
   if (file === undefined) return shell.filtered(args);

@@ -1,6 +1,6 @@
 import path from "node:path";
 import { GLOB, markWildcards, UNKNOWN } from "../holes";
-import { combined, type Outcome, type Shell } from "../shell";
+import { combined, type ProgramResult, type Shell } from "../shell";
 import { replaced } from "./xargs";
 
 const RUNS_COMMAND = /^-(exec|ok)(dir)?$/;
@@ -16,7 +16,7 @@ interface Search {
   commands: { argv: string[]; inOwnFolder: boolean }[];
 }
 
-export function find(args: string[], shell: Shell): Outcome {
+export function find(args: string[], shell: Shell): ProgramResult {
   const { roots, terms, commands } = parseSearch(args);
   const isWholesale = terms
     .entries()

@@ -1,5 +1,5 @@
 import { parseOptions } from "../options";
-import { type Outcome, type Shell, UNREADABLE } from "../shell";
+import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 
 const OPTIONS = "-f|--file|--makefile= -C|--directory= -n|--dry-run|--just-print -q|--question -j?";
 
@@ -9,7 +9,7 @@ interface Rule {
 }
 
 /** Follows plain rules, in a makefile that the line itself wrote. */
-export function make(args: string[], caller: Shell): Outcome {
+export function make(args: string[], caller: Shell): ProgramResult {
   const options = parseOptions(args, OPTIONS);
   const shell = caller.inside(options.value("-C") ?? ".");
   const makefile = options.has("-f") ? shell.readFile(options.value("-f") ?? "") : shell.readFile("Makefile");

@@ -1,8 +1,8 @@
 import { quote } from "../../platform/text";
-import { type Outcome, type Shell, UNREADABLE } from "../shell";
+import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 
 /** `npm run name args`, `pnpm name args` and their like, when the line itself wrote package.json. */
-export function runPackageScript(args: string[], shell: Shell): Outcome {
+export function runPackageScript(args: string[], shell: Shell): ProgramResult {
   const manifest = shell.readFile("package.json");
   if (manifest === undefined) return UNREADABLE;
   shell.spendOn([manifest]);

@@ -2,7 +2,7 @@ import path from "node:path";
 import { quote } from "../../platform/text";
 import { derivedFrom, GLOB, hasHole, isKnown, UNKNOWN, withoutMarks } from "../holes";
 import { parseOptions } from "../options";
-import { type Outcome, type Program, type Shell, UNREADABLE } from "../shell";
+import { type Program, type ProgramResult, type Shell, UNREADABLE } from "../shell";
 
 /** The programs whose output can be told from their arguments, and is often used as a path or as code. */
 export const PRINTERS: Record<string, Program> = {
@@ -29,7 +29,7 @@ export const PRINTERS: Record<string, Program> = {
   },
 };
 
-function lines(texts: string[]): Outcome {
+function lines(texts: string[]): ProgramResult {
   return { output: texts.map((text) => `${text}\n`).join("") };
 }
 
@@ -37,7 +37,7 @@ function ifWhole(edit: (file: string) => string): (file: string) => string {
   return (file) => (hasHole(file) ? UNKNOWN : edit(file));
 }
 
-function echo(args: string[]): Outcome {
+function echo(args: string[]): ProgramResult {
   const firstWord = args.findIndex((arg) => !/^-[neE]+$/.test(arg));
   const count = firstWord < 0 ? args.length : firstWord;
   const flags = args.slice(0, count).join("");
@@ -45,7 +45,7 @@ function echo(args: string[]): Outcome {
   return { output: (flags.includes("e") ? unescaped(text) : text) + (flags.includes("n") ? "" : "\n") };
 }
 
-function cat(args: string[], shell: Shell): Outcome {
+function cat(args: string[], shell: Shell): ProgramResult {
   const { given, operands } = parseOptions(args);
   const contents = (operands.length > 0 ? operands : ["-"]).map((file) => shell.readFile(file) ?? UNREADABLE.output);
   if (contents.length === 1 && given.length === 0) return { output: contents[0] ?? "" };
@@ -53,14 +53,14 @@ function cat(args: string[], shell: Shell): Outcome {
   return given.length > 0 ? lines([derivedFrom(contents)]) : { output: contents.join("") };
 }
 
-function base64(args: string[], shell: Shell): Outcome {
+function base64(args: string[], shell: Shell): ProgramResult {
   const options = parseOptions(args, "-d|-D|--decode -w|--wrap=");
   const text = shell.readFile(options.operands[0] ?? "-") ?? UNKNOWN;
   if (!options.has("-d") || !isKnown(text)) return lines([derivedFrom([text])]);
   return { output: withoutMarks(Buffer.from(text, "base64").toString()) };
 }
 
-function ls(args: string[]): Outcome {
+function ls(args: string[]): ProgramResult {
   const { given, operands } = parseOptions(args);
   if (given.some(([name]) => !["-d", "-1", "-A"].includes(name))) return UNREADABLE;
   if (given.some(([name]) => name === "-d")) return lines(operands);

@@ -3,7 +3,7 @@ import { git } from "../git/git";
 import { hasHole, SUSPECT, UNKNOWN } from "../holes";
 import { INTERPRETERS } from "../inline/interpreters";
 import { quotedWords } from "../quoted-words";
-import { type Outcome, type Program, type Shell, SILENT } from "../shell";
+import { type Program, type ProgramResult, type Shell, SILENT } from "../shell";
 import { table } from "../table";
 import { FILE_PROGRAMS } from "./files";
 import { find } from "./find";
@@ -34,7 +34,7 @@ const PROGRAMS = table<Program>({
 
 const INTERPRETER_BY_EXTENSION = table({ ".py": "python", ".js .mjs .cjs .ts": "node", ".rb": "ruby", ".pl": "perl" });
 
-export function runProgram([file, ...args]: string[], shell: Shell): Outcome {
+export function runProgram([file, ...args]: string[], shell: Shell): ProgramResult {
   if (file === undefined) return SILENT;
   const name = programName(file);
   const written = PROGRAMS.has(file) ? undefined : writtenScript(file, shell);

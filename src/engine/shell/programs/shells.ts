@@ -1,5 +1,5 @@
 import { parseLeadingOptions } from "../options";
-import { type Outcome, type Program, type Shell, UNREADABLE } from "../shell";
+import { type Program, type ProgramResult, type Shell, UNREADABLE } from "../shell";
 
 export const SHELLS: Record<string, Program> = {
   "sh bash dash ash zsh ksh mksh fish": posixShell,
@@ -7,7 +7,7 @@ export const SHELLS: Record<string, Program> = {
   cmd,
 };
 
-function posixShell(args: string[], shell: Shell): Outcome {
+function posixShell(args: string[], shell: Shell): ProgramResult {
   const { operands, ...options } = shellOptions(args);
   if (options.inert) return UNREADABLE;
   const [first, ...rest] = operands;
@@ -31,7 +31,7 @@ function shellOptions(args: string[]) {
 
 const POWERSHELL_VALUED = /^-(ex|ep|wd|wo|wi|in|o|conf|set|v)/i;
 
-function powerShell(args: string[], shell: Shell): Outcome {
+function powerShell(args: string[], shell: Shell): ProgramResult {
   const run = (code: string | undefined) => shell.fork().evaluate(code ?? "", "powershell");
   for (const [index, arg] of args.entries()) {
     const next = args[index + 1] ?? "";
@@ -47,7 +47,7 @@ function powerShell(args: string[], shell: Shell): Outcome {
 }
 
 /** The command lines people give to cmd.exe read well enough as PowerShell, which also leaves backslashes alone. */
-function cmd(args: string[], shell: Shell): Outcome {
+function cmd(args: string[], shell: Shell): ProgramResult {
   const start = args.findIndex((arg) => /^\/\/?[ck]$/i.test(arg));
   return start < 0 ? UNREADABLE : shell.fork().evaluate(args.slice(start + 1).join(" "), "powershell");
 }

@@ -1,6 +1,6 @@
 import { derivedFrom, isKnown, UNKNOWN } from "../holes";
 import { parseOptions } from "../options";
-import { type Outcome, type Program, type Shell, SILENT, UNREADABLE } from "../shell";
+import { type Program, type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
 
 /** Filters whose arguments often spell a worktree operation that their output does not. */
 export const TEXT_FILTERS: Record<string, Program> = {
@@ -15,13 +15,13 @@ const GREP_OPTIONS = `-e|--regexp= -f|--file= -l|--files-with-matches -L|--files
 const PLAIN_SUBSTITUTION = /^s([/|#])([\w -]+)\1([\w .-]*)\1(g?)$/;
 const DELETION = /^\/[^/]*\/d$/;
 
-function grep(args: string[], shell: Shell): Outcome {
+function grep(args: string[], shell: Shell): ProgramResult {
   const options = parseOptions(args, GREP_OPTIONS);
   if (options.has("-l", "-L", "-c", "-q")) return UNREADABLE;
   return shell.filtered(options.has("-v") ? options.operands.slice(options.has("-e", "-f") ? 0 : 1) : args);
 }
 
-function sed(args: string[], shell: Shell): Outcome {
+function sed(args: string[], shell: Shell): ProgramResult {
   // BSD sed takes the backup suffix as a word of its own, which is nearly always empty.
   const words = args.filter((arg, index) => arg !== "" || args[index - 1] !== "-i");
   const options = parseOptions(words, "-i|--in-place? -e|--expression= -f|--file= -l= -n|--quiet|--silent");

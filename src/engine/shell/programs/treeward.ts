@@ -1,12 +1,12 @@
 import { known, UNKNOWN } from "../holes";
-import { type Outcome, type Shell, UNREADABLE } from "../shell";
+import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 
 const RUNS_A_COMMAND = [
   ["worktree", "exec"],
   ["sub-agent", "dispatch"],
 ];
 
-export function treeward(args: string[], shell: Shell): Outcome {
+export function treeward(args: string[], shell: Shell): ProgramResult {
   shell.report({ kind: "treeward", args: args.map(known), dir: known(shell.cwd), repeats: shell.repeats });
   const dashes = args.indexOf("--");
   const own = args.slice(0, Math.max(dashes, 0));

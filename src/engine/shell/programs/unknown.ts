@@ -1,5 +1,5 @@
 import { hasHole } from "../holes";
-import { type Outcome, type Shell, UNREADABLE } from "../shell";
+import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 
 /** Programs that take words as text, or that run them on another machine. */
 const RUNS_NOTHING_HERE = new Set(
@@ -9,14 +9,14 @@ const RUNS_NOTHING_HERE = new Set(
 );
 
 /** A program we know only by name. The separate words `git ... worktree` among its arguments mark it as a wrapper. */
-export function runUnfamiliar(name: string, args: string[], shell: Shell): Outcome {
+export function runUnfamiliar(name: string, args: string[], shell: Shell): ProgramResult {
   const start = args.findIndex((arg) => arg === "git" || arg.endsWith("/git"));
   if (start >= 0 && args.includes("worktree", start) && !RUNS_NOTHING_HERE.has(name)) shell.launch(args.slice(start));
   return shell.filtered(args);
 }
 
 /** In `$GIT worktree add`, `$SUDO git worktree add` or `$SHELL -c code`, the arguments tell what the program must be. */
-export function runNameless(args: string[], isProgram: (word: string) => boolean, shell: Shell): Outcome {
+export function runNameless(args: string[], isProgram: (word: string) => boolean, shell: Shell): ProgramResult {
   // It could be code that sets variables, as in `eval "$(direnv export bash)"`.
   shell.line.guessed = true;
   const start = args.findIndex((arg) => arg === "worktree" || isProgram(arg));

@@ -1,6 +1,6 @@
 import { type OptionSpec, type Options, parseLeadingOptions } from "../options";
 import { quotedWords } from "../quoted-words";
-import { type Outcome, type Program, type Shell, UNREADABLE } from "../shell";
+import { type Program, type ProgramResult, type Shell, UNREADABLE } from "../shell";
 import { runPackageScript } from "./package-scripts";
 
 /** A program that runs the command in its arguments. Options are named by their first spelling. */
@@ -105,7 +105,7 @@ export const WRAPPERS: Record<string, Program> = Object.fromEntries(
   Object.entries(TABLE).map(([names, wrapper]) => [names, (args, shell) => unwrap(wrapper, args, shell)]),
 );
 
-function unwrap(wrapper: Wrapper, args: string[], caller: Shell): Outcome {
+function unwrap(wrapper: Wrapper, args: string[], caller: Shell): ProgramResult {
   const options = ownOptions(wrapper, args);
   if (!options) return wrapper.otherwise?.(args, caller) ?? UNREADABLE;
   if (options.wantsHelp || options.has(...(wrapper.inert ?? []))) return UNREADABLE;

@@ -2,7 +2,7 @@ import { quote } from "../../platform/text";
 import { derivedFrom, hasHole, UNKNOWN } from "../holes";
 import { parseLeadingOptions } from "../options";
 import { quotedWords } from "../quoted-words";
-import { combined, type Outcome, type Shell, UNREADABLE } from "../shell";
+import { combined, type ProgramResult, type Shell, UNREADABLE } from "../shell";
 import { unescaped } from "./printing";
 
 const XARGS_OPTIONS = `-I= -J= -i|--replace? -n|--max-args= -L= -l|--max-lines? -P|--max-procs= -d|--delimiter= -0|--null
@@ -10,7 +10,7 @@ const XARGS_OPTIONS = `-I= -J= -i|--replace? -n|--max-args= -L= -l|--max-lines? 
 const PARALLEL_OPTIONS = `-j|-P|--jobs= -n|-N|--max-args= -I= -a|--arg-file= -S= -d= -C|--colsep= --delay= --timeout=
   --halt= --joblog= --retries= --results= --dry-run|--dryrun`;
 
-export function xargs(args: string[], shell: Shell): Outcome {
+export function xargs(args: string[], shell: Shell): ProgramResult {
   const options = parseLeadingOptions(args, XARGS_OPTIONS);
   if (options.wantsHelp) return UNREADABLE;
   const argv = options.operands.length > 0 ? options.operands : ["echo"];
@@ -32,7 +32,7 @@ export function xargs(args: string[], shell: Shell): Outcome {
 }
 
 /** GNU parallel, which hands each job to a shell. */
-export function parallel(args: string[], shell: Shell): Outcome {
+export function parallel(args: string[], shell: Shell): ProgramResult {
   const options = parseLeadingOptions(args, PARALLEL_OPTIONS);
   if (options.wantsHelp || options.has("--dry-run")) return UNREADABLE;
   const { operands } = options;
@@ -50,7 +50,12 @@ export function parallel(args: string[], shell: Shell): Outcome {
   });
 }
 
-function forEach(batches: string[][], argv: string[], shell: Shell, run: (words: string[], each: Shell) => Outcome) {
+function forEach(
+  batches: string[][],
+  argv: string[],
+  shell: Shell,
+  run: (words: string[], each: Shell) => ProgramResult,
+) {
   const isAffordable = shell.line.budget.affordsRounds(batches.length, argv.join(" ").length + 1);
   const each = shell.repeating().fed("");
   return combined((isAffordable ? batches : [[derivedFrom(batches.flat())]]).map((words) => run(words, each)));

@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { copyFile, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { onDisk, textOf } from "../../platform/file-names";
+import { decodeLossless, onDisk } from "../../platform/file-names";
 import { deleteTree, entryAt } from "../../platform/files";
 import { addFoldersOf } from "../../platform/git/tracked";
 import { mapLimited } from "../../platform/parallel";
@@ -39,7 +39,7 @@ export function describeEntries(root: string, paths: string[]): Entry[] {
     const entry = entryAt(join(root, path));
     if (!entry) return { path, type: "absent" };
     if (entry.isSymbolicLink())
-      return { path, type: "link", target: textOf(fs.readlinkSync(at(root, path), "buffer")) };
+      return { path, type: "link", target: decodeLossless(fs.readlinkSync(at(root, path), "buffer")) };
     const mode = entry.mode & 0o7777;
     if (entry.isFile()) return { path, type: "file", mode, size: entry.size, mtimeMs: entry.mtimeMs, hash: "" };
     // A socket or a pipe holds no data.

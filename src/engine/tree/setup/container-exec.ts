@@ -6,7 +6,7 @@ import type { Project } from "../../config/project";
 import { TreewardError } from "../../platform/errors";
 import { type Lease, label } from "../../state/lease";
 import { containerName, RUNTIME_FOLDER, tellRuntime } from "./container";
-import { ledger } from "./ledger";
+import { pendingTeardowns } from "./pending-teardown";
 
 const NOTE_PID_AND_RUN = 'echo $$ > "$0" && exec "$@"';
 const SIGNAL_NOTED_PID = 'read -r pid < "$0" && { kill -"$1" "-$pid" || kill -"$1" "$pid"; }';
@@ -46,7 +46,7 @@ export function prepareContainerRun(
 
 /** The one that made it, whatever the configuration says by now. */
 function runtimeOf(project: Project, lease: Lease): string {
-  const debts = ledger(project).get(lease.leaseId)?.debts;
+  const debts = pendingTeardowns(project).get(lease.leaseId)?.debts;
   const runtime = debts?.find(({ kind }) => kind === "container")?.command[0];
   if (runtime) return runtime;
   throw new TreewardError("CONTAINER_UNAVAILABLE", `Lease ${label(lease)} has no container now. Nothing ran.`, [

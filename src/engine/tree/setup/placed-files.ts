@@ -3,7 +3,7 @@
 import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Project } from "../../config/project";
-import { bytesOf, isPlain, textOf } from "../../platform/file-names";
+import { decodeLossless, encodeLossless, isPlain } from "../../platform/file-names";
 import { canonical, entryAt } from "../../platform/files";
 import { excludeFromGit } from "../../platform/git/exclude";
 import { git } from "../../platform/git/run";
@@ -39,7 +39,7 @@ export async function writeEnvFile(project: Project, lease: Lease, name: string)
   const mode = entryAt(file)?.isFile() ? entryAt(file)?.mode : 0o600;
   // Not by way of a draft beside it, whose name the repository could have given to a link.
   rmSync(file, { force: true });
-  writeFileSync(file, bytesOf(`${lines.join("\n")}\n`), { mode, flag: "wx" });
+  writeFileSync(file, encodeLossless(`${lines.join("\n")}\n`), { mode, flag: "wx" });
   return undefined;
 }
 
@@ -48,7 +48,7 @@ function readEnvFile(file: string): string | undefined {
   if (!statSync(file, { throwIfNoEntry: false })?.isFile()) return undefined;
   const bytes = readFileSync(file);
   const text = decodeText(bytes);
-  return isPlain(text) ? text : textOf(bytes);
+  return isPlain(text) ? text : decodeLossless(bytes);
 }
 
 /** In a form that both a shell and a dotenv reader take literally. */

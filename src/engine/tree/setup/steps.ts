@@ -11,7 +11,7 @@ import type { Lease } from "../../state/lease";
 import { updateLease } from "../../state/store";
 import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
 import { copyIncluded, includePatterns } from "./include";
-import { hasContainer, recordDebt } from "./ledger";
+import { hasContainer, recordTeardownStep } from "./pending-teardown";
 import { linkFolders, writeEnvFile } from "./placed-files";
 import { choosePorts } from "./ports";
 
@@ -60,7 +60,7 @@ export function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease[
   }
   for (const [name, { create, destroy }] of Object.entries(resources)) {
     add(`create ${name}`, ({ lease, run }) => {
-      recordDebt(project, lease, { kind: "resource", name, command: destroy });
+      recordTeardownStep(project, lease, { kind: "resource", name, command: destroy });
       return run(create);
     });
   }
@@ -70,7 +70,7 @@ export function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease[
       const remove = removeCommand(project, lease);
       // A start that failed may have left one of that name.
       if (hasContainer(project, leaseId)) await run(remove);
-      recordDebt(project, lease, { kind: "container", name: "container", command: remove });
+      recordTeardownStep(project, lease, { kind: "container", name: "container", command: remove });
       await run(await startCommand(project, lease, gitDir, image), RUNTIME_FOLDER);
     });
   }

@@ -11,84 +11,84 @@ import { thisProcess } from "../../platform/process";
 import type { Lease } from "../../state/lease";
 import { isUnderWay } from "../../state/operator";
 import { liveLeases, updateLease } from "../../state/store";
-import type { Account } from "./ledger";
-import { type Debt, ledger, recordTeardownCommands, saveAccount } from "./ledger";
 import { announce, runLogged } from "./log";
+import type { PendingTeardown } from "./pending-teardown";
+import { pendingTeardowns, recordTeardownCommands, savePendingTeardown, type TeardownStep } from "./pending-teardown";
 
 /** Stands alone in `setup.done`, so that teardown runs once and a later setup starts over. */
 export const TORN_DOWN = "torn down";
 
-export interface Settlement {
+export interface TeardownResult {
   done: string[];
-  owed: Debt[];
+  owed: TeardownStep[];
 }
 
 /** `tree` is undefined when the lease's folder is gone, or is no longer its own. */
-export async function tearDown(project: Project, lease: Lease, tree: string | undefined): Promise<Settlement> {
+export async function tearDown(project: Project, lease: Lease, tree: string | undefined): Promise<TeardownResult> {
   const { leaseId, setup } = lease;
   const { teardown } = usableCommands(project);
   if (!setup.done.includes(TORN_DOWN)) {
     if (teardown) recordTeardownCommands(project, lease, teardown);
-    if (!ledger(project).get(leaseId)) return { done: [], owed: [] };
+    if (!pendingTeardowns(project).get(leaseId)) return { done: [], owed: [] };
     await updateLease(project, leaseId, { setup: { ...setup, done: [TORN_DOWN] } });
   }
-  return settle(project, leaseId, tree);
+  return runPendingTeardown(project, leaseId, tree);
 }
 
 /** Runs the teardown commands in order, then destroys the resources in reverse. What fails stays owed. */
-export async function settle(project: Project, leaseId: string, tree?: string): Promise<Settlement> {
-  const account = await claimAccount(project, leaseId);
-  if (!account) return { done: [], owed: [] };
-  const due = debtsDue(project, account);
+export async function runPendingTeardown(project: Project, leaseId: string, tree?: string): Promise<TeardownResult> {
+  const pending = await takeOverTeardown(project, leaseId);
+  if (!pending) return { done: [], owed: [] };
+  const due = stepsDue(project, pending);
   const done: string[] = [];
-  const payIn = async (cwd: string) => {
-    for (const debt of due) {
-      announce(project, leaseId, describeDebt({ ...debt, failure: undefined }));
-      debt.failure = await runLogged(project, leaseId, { ...debt, cwd, timeoutMs: project.config.setupTimeoutMs });
-      if (debt.failure === undefined) {
-        done.push(debt.name);
-        account.debts = account.debts.filter((other) => other !== debt);
+  const runIn = async (cwd: string) => {
+    for (const step of due) {
+      announce(project, leaseId, describeStep({ ...step, failure: undefined }));
+      step.failure = await runLogged(project, leaseId, { ...step, cwd, timeoutMs: project.config.setupTimeoutMs });
+      if (step.failure === undefined) {
+        done.push(step.name);
+        pending.debts = pending.debts.filter((other) => other !== step);
       }
-      saveAccount(project, account);
+      savePendingTeardown(project, pending);
     }
   };
   try {
-    await (tree ? payIn(tree) : inStandIn(project, account, payIn));
+    await (tree ? runIn(tree) : inStandIn(project, pending, runIn));
   } finally {
-    saveAccount(project, { ...account, operator: null });
+    savePendingTeardown(project, { ...pending, operator: null });
   }
   return { done, owed: due.filter(({ failure }) => failure !== undefined) };
 }
 
 /** A lease that was set up again is using its resources, so only what failed before is tried. */
-function debtsDue(state: HasState, { leaseId, debts }: Account): Debt[] {
+function stepsDue(state: HasState, { leaseId, debts }: PendingTeardown): TeardownStep[] {
   const [lease] = liveLeases(state).scan([leaseId]).records;
   const isInUse = lease?.status === "active" && !lease.setup.done.includes(TORN_DOWN);
   const due = debts.filter(({ failure }) => !isInUse || failure !== undefined);
-  const isCommand = ({ kind }: Debt) => kind === "teardown";
-  return [...due.filter(isCommand), ...due.filter((debt) => !isCommand(debt)).reverse()];
+  const isCommand = ({ kind }: TeardownStep) => kind === "teardown";
+  return [...due.filter(isCommand), ...due.filter((step) => !isCommand(step)).reverse()];
 }
 
-/** The accounts of ended leases, and of live ones whose teardown failed. */
-export function owedAccounts(state: HasState): Account[] {
+/** The teardowns of ended leases, and of live ones whose teardown failed. */
+export function owedTeardowns(state: HasState): PendingTeardown[] {
   const live = new Set(liveLeases(state).ids());
-  return ledger(state)
+  return pendingTeardowns(state)
     .all()
     .filter(({ leaseId, debts }) => !live.has(leaseId) || debts.some(({ failure }) => failure !== undefined));
 }
 
-export function describeDebt({ kind, name, failure }: Debt): string {
+export function describeStep({ kind, name, failure }: TeardownStep): string {
   const what = kind === "teardown" ? `teardown: ${name}` : `destroy ${name}`;
   return failure ? `${what} (${failure})` : what;
 }
 
-function claimAccount(state: HasState, leaseId: string): Promise<Account | undefined> {
+function takeOverTeardown(state: HasState, leaseId: string): Promise<PendingTeardown | undefined> {
   return withLock(state, "leases", () => {
-    const account = ledger(state).get(leaseId);
-    if (!account || isUnderWay(account.operator, ledger(state).fileOf(leaseId))) return undefined;
-    const claimed = { ...account, operator: thisProcess() };
-    saveAccount(state, claimed);
-    return claimed;
+    const pending = pendingTeardowns(state).get(leaseId);
+    if (!pending || isUnderWay(pending.operator, pendingTeardowns(state).fileOf(leaseId))) return undefined;
+    const ours = { ...pending, operator: thisProcess() };
+    savePendingTeardown(state, ours);
+    return ours;
   });
 }
 
@@ -96,14 +96,14 @@ function claimAccount(state: HasState, leaseId: string): Promise<Account | undef
  * Where teardown runs once a lease's tree is gone. Never the main checkout, where `rm -r data` would hit the wrong files.
  * The folder has the tree's name and its base's files, so that `make down` and `docker compose down` still work.
  */
-async function inStandIn(project: Project, account: Account, task: (folder: string) => Promise<void>) {
+async function inStandIn(project: Project, pending: PendingTeardown, task: (folder: string) => Promise<void>) {
   const scratch = mkdtempSync(join(tmpdir(), "treeward-teardown-"));
   try {
-    const folder = join(scratch, basename(account.path));
+    const folder = join(scratch, basename(pending.path));
     mkdirSync(folder);
-    if (account.commit && account.debts.some(({ kind }) => kind !== "container")) {
+    if (pending.commit && pending.debts.some(({ kind }) => kind !== "container")) {
       const env = { GIT_DIR: project.commonDir, GIT_WORK_TREE: folder, GIT_INDEX_FILE: join(scratch, ".index") };
-      const unpack = ["read-tree", "-u", "--reset", "--no-sparse-checkout", "--no-recurse-submodules", account.commit];
+      const unpack = ["read-tree", "-u", "--reset", "--no-sparse-checkout", "--no-recurse-submodules", pending.commit];
       // If the commit is gone too, a command that needs no files can still succeed.
       await tryGit(folder, unpack, { env, timeoutMs: project.config.setupTimeoutMs });
     }

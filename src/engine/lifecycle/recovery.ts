@@ -20,14 +20,14 @@ import { inspect } from "../tree/inspect";
 import { mismatches } from "../tree/rescue/entries";
 import { readManifest } from "../tree/rescue/manifest";
 import { PINS } from "../tree/rescue/pin";
-import { siteOf } from "../tree/site";
 import { moveAside } from "../tree/trash";
-import type { ChoreResult } from "./cleanup/chore";
+import { treeStateOf } from "../tree/tree-state";
+import type { CleanupResult } from "./cleanup/action";
 import { Refusal } from "./refusal";
-import { aftermath, type Removal, releaseLease } from "./release";
+import { describeRelease, type Removal, releaseLease } from "./release";
 import { rollBack } from "./rollback";
 
-type Result = Partial<ChoreResult> | undefined;
+type Result = Partial<CleanupResult> | undefined;
 
 export async function recover(project: Project, lease: Lease): Promise<Result> {
   if (lease.status === "releasing") {
@@ -40,17 +40,17 @@ export async function recover(project: Project, lease: Lease): Promise<Result> {
     throw new TreewardError("LEASE_IN_FLIGHT", "Another process is repairing it.");
   });
   removeRefLocks(project, lease);
-  const site = await siteOf(project, lease);
+  const folder = await treeStateOf(project, lease);
   if (lease.gitDir === null) {
     // Git may not have finished the add, and nothing was checked out.
     await withLock(project, "leases", () => removeUnnamedGitDirs(project, lease));
-    return undo(project, lease, site.state === "missing" ? [] : clearHusk(project, lease));
+    return undo(project, lease, folder.state === "missing" ? [] : clearHusk(project, lease));
   }
-  if (site.state !== "tree") return undo(project, lease, site.state === "husk" ? clearHusk(project, lease) : []);
+  if (folder.state !== "tree") return undo(project, lease, folder.state === "husk" ? clearHusk(project, lease) : []);
 
-  await completeCheckout(site);
+  await completeCheckout(folder);
   if (lease.status === "restoring") {
-    const isUntouched = await holdsOnlyTheRescue(project, lease, site);
+    const isUntouched = await holdsOnlyTheRescue(project, lease, folder);
     return undo(project, lease, isUntouched ? [] : [setAside(project, lease)]);
   }
   // What a killed setup wrote cannot be told from what a person did since, so all of it is rescued.
@@ -75,7 +75,7 @@ function removeUnnamedGitDirs(project: Project, { path }: Lease): void {
 
 async function release(project: Project, lease: Lease, removal: Removal): Promise<Result> {
   try {
-    return { notes: aftermath(await releaseLease(project, lease, removal)) };
+    return { notes: describeRelease(await releaseLease(project, lease, removal)) };
   } catch (error) {
     if (error instanceof Refusal) return { outcome: "kept", reason: `it is active again, and ${error.reason}` };
     throw error;

@@ -8,7 +8,7 @@ import { gitDirsOf, registrationAt } from "../platform/git/worktrees";
 import type { Lease } from "../state/lease";
 import { leaseIdAt, leaseIdInLock } from "../state/marker";
 
-export type Site = { path: string; foreignLock: string | undefined } & (
+export type TreeState = { path: string; foreignLock: string | undefined } & (
   | { state: "tree"; gitDir: string }
   /** The repository has moved, and the tree still looks for it in the old place. */
   | { state: "unlinked"; gitDir: string }
@@ -18,7 +18,7 @@ export type Site = { path: string; foreignLock: string | undefined } & (
   | { state: "husk" | "missing"; gitDir: string | undefined }
 );
 
-export async function siteOf(repository: Repository, lease: Lease): Promise<Site> {
+export async function treeStateOf(repository: Repository, lease: Lease): Promise<TreeState> {
   const gitDir = ownGitDir(repository, lease);
   const registration = gitDir ? registrationAt(gitDir) : undefined;
   const lock = registration?.lock;

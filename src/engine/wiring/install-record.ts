@@ -9,7 +9,7 @@ import { statePath } from "../platform/layout";
 import { readRecord, writeRecord } from "../platform/records";
 import type { Target } from "./targets";
 
-const receiptSchema = z.object({
+const installRecordSchema = z.object({
   /** What stood in for the settings: the text of a blank file, or null if there was no file. */
   blank: z.optional(z.nullable(z.string())),
   madeFolder: z.boolean(),
@@ -19,31 +19,31 @@ const receiptSchema = z.object({
   empties: z.record(z.string(), z.string()),
 });
 
-export type Receipt = z.infer<typeof receiptSchema>;
+export type InstallRecord = z.infer<typeof installRecordSchema>;
 
-export function newReceipt(): Receipt {
+export function newInstallRecord(): InstallRecord {
   return { madeFolder: false, hidFromGit: false, listings: [], empties: {} };
 }
 
-/** A damaged receipt counts as none, and then every rule is taken for the person's. */
-export function readReceipt(target: Target): Receipt | undefined {
+/** A damaged record counts as none, and then every rule is taken for the person's. */
+export function readInstallRecord(target: Target): InstallRecord | undefined {
   try {
-    return readRecord(receiptFile(target), receiptSchema);
+    return readRecord(recordFile(target), installRecordSchema);
   } catch (error) {
     if (error instanceof TreewardError && error.code === "STATE_CORRUPT") return undefined;
     throw error;
   }
 }
 
-export function saveReceipt(target: Target, receipt: Receipt): void {
-  writeRecord(receiptFile(target), receipt);
+export function saveInstallRecord(target: Target, record: InstallRecord): void {
+  writeRecord(recordFile(target), record);
 }
 
-export function deleteReceipt(target: Target): void {
-  rmSync(receiptFile(target), { force: true });
+export function deleteInstallRecord(target: Target): void {
+  rmSync(recordFile(target), { force: true });
 }
 
-function receiptFile({ agent, scope, file, project }: Target): string {
+function recordFile({ agent, scope, file, project }: Target): string {
   if (scope === "local" && project) return statePath(project, "installs", `${agent.id}.json`);
   return statePath({ stateDir: userConfigDir() }, "installs", `${agent.id}-${digest(file, 10)}.json`);
 }

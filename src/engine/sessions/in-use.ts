@@ -2,7 +2,7 @@
 
 import { projectOf } from "../config/project";
 import { whyLost } from "../lifecycle/cleanup/gc";
-import { recover } from "../lifecycle/interrupted";
+import { recover } from "../lifecycle/recovery";
 import { releaseLease } from "../lifecycle/release";
 import { explain } from "../platform/errors";
 import type { Repository } from "../platform/git/repository";
@@ -67,7 +67,7 @@ async function mend(repository: Repository, lease: Lease): Promise<boolean> {
 }
 
 /** Starts over when another process got to a lease between the look at it and the change. */
-export async function persisting<Result>(attempt: () => Promise<Result>): Promise<Result> {
+export async function retryIfOvertaken<Result>(attempt: () => Promise<Result>): Promise<Result> {
   for (let count = 1; ; count++) {
     try {
       return await attempt();

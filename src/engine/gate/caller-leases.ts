@@ -8,7 +8,10 @@ import type { Env, ToolCall } from "../sessions/agent";
 import { dispatchKey, holderFile, holderKey, LEASE_MARKER, spawnerKey } from "../state/holders";
 import type { Lease } from "../state/lease";
 
-export type HeldLease = Pick<Lease, "leaseId" | "rid" | "path" | "expiresAt" | "ttlMs" | "holders" | "awaitsDispatch">;
+export type CallerLease = Pick<
+  Lease,
+  "leaseId" | "rid" | "path" | "expiresAt" | "ttlMs" | "holders" | "awaitsDispatch"
+>;
 
 export function keysOf(call: Pick<ToolCall, "sessionId" | "agentId">, env: Env): string[] {
   const dispatchId = env.TREEWARD_DISPATCH_ID;
@@ -16,26 +19,26 @@ export function keysOf(call: Pick<ToolCall, "sessionId" | "agentId">, env: Env):
   return dispatchId ? [holderKey(call), dispatchKey(dispatchId)] : [holderKey(call)];
 }
 
-export async function heldLeases(state: HasState, keys: string[]): Promise<HeldLease[]> {
-  const held: HeldLease[] = [];
+export async function leasesOfCaller(state: HasState, keys: string[]): Promise<CallerLease[]> {
+  const leases: CallerLease[] = [];
   for (const key of keys) {
     for (const leaseId of await peekEntries(holderFile(state, key))) {
       const lease = await peekLease(state, leaseId);
-      if (lease?.holders.includes(key) && !held.some((other) => other.leaseId === leaseId)) held.push(lease);
+      if (lease?.holders.includes(key) && !leases.some((other) => other.leaseId === leaseId)) leases.push(lease);
     }
   }
-  return held;
+  return leases;
 }
 
 /** The leases that the caller's session spawned, and that this call works in. */
-export async function visitedLeases(state: HasState, { sessionId, cwd, action }: ToolCall): Promise<HeldLease[]> {
+export async function visitedLeases(state: HasState, { sessionId, cwd, action }: ToolCall): Promise<CallerLease[]> {
   const key = spawnerKey(sessionId);
   if (!hasContent(holderFile(state, key))) return [];
   const places = [cwd];
   if (action.kind === "edit") places.push(...action.edits.map(({ path }) => dirname(path)));
   if (action.kind === "shell") places.push(...(await treesNamedIn(state, action.command)));
   const leases = await Promise.all([...new Set(places)].map((place) => leaseAt(state, place)));
-  return leases.filter((lease): lease is HeldLease => lease?.holders.includes(key) === true);
+  return leases.filter((lease): lease is CallerLease => lease?.holders.includes(key) === true);
 }
 
 export async function peekEntries(file: string): Promise<string[]> {
@@ -51,15 +54,15 @@ async function treesNamedIn(state: HasState, command: string): Promise<string[]>
   });
 }
 
-async function leaseAt(state: HasState, dir: string): Promise<HeldLease | undefined> {
+async function leaseAt(state: HasState, dir: string): Promise<CallerLease | undefined> {
   const location = await locateOutermost(dir);
   const leaseId = location && (await peekText(join(location.gitDir, LEASE_MARKER)));
   return leaseId ? peekLease(state, leaseId) : undefined;
 }
 
-/** Checked by hand, because zod would cost more than the rest of the gate. A damaged lease is nobody's. */
-async function peekLease(state: HasState, leaseId: string): Promise<HeldLease | undefined> {
+/** Checked by hand, because zod would cost more than the rest of the gate. A damaged record counts as no lease. */
+async function peekLease(state: HasState, leaseId: string): Promise<CallerLease | undefined> {
   const record = await peekRecord(statePath(state, "leases", `${leaseId}.json`));
   const isSound = record?.status === "active" && typeof record.path === "string" && Array.isArray(record.holders);
-  return isSound ? (record as HeldLease) : undefined;
+  return isSound ? (record as CallerLease) : undefined;
 }

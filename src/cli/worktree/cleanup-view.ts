@@ -1,17 +1,17 @@
 // How `gc` and `prune` report.
 
-import type { ChoreResult } from "../../engine/lifecycle/cleanup/chore";
+import type { CleanupResult } from "../../engine/lifecycle/cleanup/action";
 import { plural, printable } from "../../engine/platform/text";
-import type { Outcome } from "../framework/command";
+import type { CommandResult } from "../framework/command";
 import { style } from "../framework/terminal";
 
-const VERBS: Partial<Record<ChoreResult["kind"], [planned: string, done: string]>> = {
+const VERBS: Partial<Record<CleanupResult["kind"], [planned: string, done: string]>> = {
   lease: ["would end", "ended"],
   link: ["would repair", "repaired"],
   teardown: ["would retry", "settled"],
 };
 
-export function reportChores(results: ChoreResult[], dryRun: boolean): Outcome {
+export function reportCleanup(results: CleanupResult[], dryRun: boolean): CommandResult {
   const { done = [], kept = [], failed = [] } = Object.groupBy(results, ({ outcome }) => outcome);
   const lines = [...done, ...kept, ...failed].flatMap((result) => {
     const { kind, name, reason, notes = [] } = result;
@@ -27,7 +27,7 @@ export function reportChores(results: ChoreResult[], dryRun: boolean): Outcome {
   };
 }
 
-function verbFor({ kind, outcome }: ChoreResult, dryRun: boolean): string {
+function verbFor({ kind, outcome }: CleanupResult, dryRun: boolean): string {
   if (outcome !== "done") return outcome === "kept" ? style.dim("kept") : style.red("failed");
   const [planned, done] = VERBS[kind] ?? ["would delete", "deleted"];
   return style.green(dryRun ? planned : done);

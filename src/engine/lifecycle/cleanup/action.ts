@@ -1,9 +1,9 @@
-// `gc` and `prune` each plan a list of chores. A dry run prints it; a real run performs it.
+// `gc` and `prune` each plan a list of actions. A dry run prints it; a real run performs it.
 
 import { explain } from "../../platform/errors";
 import { type Lease, label } from "../../state/lease";
 
-export interface ChoreFacts {
+export interface CleanupItem {
   /** What it is about. */
   kind: "lease" | "link" | "branch" | "registration" | "teardown" | "rescue" | "trash" | "husk" | "record";
   name: string;
@@ -12,25 +12,28 @@ export interface ChoreFacts {
   path?: string;
 }
 
-export interface Chore extends ChoreFacts {
+export interface CleanupAction extends CleanupItem {
   /** Absent for something that stays; `reason` then says why. It may return a correction of its own result. */
-  perform?(): Promise<Partial<ChoreResult> | undefined>;
+  perform?(): Promise<Partial<CleanupResult> | undefined>;
 }
 
-export interface ChoreResult extends ChoreFacts {
+export interface CleanupResult extends CleanupItem {
   /** In a dry run, "done" is what would be done. */
   outcome: "done" | "kept" | "failed";
   notes?: string[];
 }
 
-export function aboutLease(lease: Lease, reason: string): ChoreFacts {
+export function aboutLease(lease: Lease, reason: string): CleanupItem {
   return { kind: "lease", name: label(lease), reason, leaseId: lease.leaseId, path: lease.path };
 }
 
-export async function performChores(chores: Chore[], { dryRun }: { dryRun: boolean }): Promise<ChoreResult[]> {
-  const results: ChoreResult[] = [];
-  for (const { perform, ...facts } of chores) {
-    const planned: ChoreResult = { ...facts, outcome: perform ? "done" : "kept" };
+export async function performCleanup(
+  actions: CleanupAction[],
+  { dryRun }: { dryRun: boolean },
+): Promise<CleanupResult[]> {
+  const results: CleanupResult[] = [];
+  for (const { perform, ...facts } of actions) {
+    const planned: CleanupResult = { ...facts, outcome: perform ? "done" : "kept" };
     try {
       results.push({ ...planned, ...(dryRun ? undefined : await perform?.()) });
     } catch (error) {

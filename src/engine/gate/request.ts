@@ -1,12 +1,12 @@
 import { basename } from "node:path";
-import type { Ruling } from "../grants/decision";
+import type { Decision } from "../grants/decision";
 import type { Location } from "../platform/git/locate";
 import type { Env, Payload, ToolCall } from "../sessions/agent";
 import type { Adapter } from "../wiring/types";
-import type { HeldLease } from "./held";
+import type { CallerLease } from "./caller-leases";
 
 /** One tool call before the gate. */
-export interface Summons {
+export interface GateRequest {
   call: ToolCall;
   payload: Payload;
   agent: Adapter;
@@ -17,11 +17,11 @@ export interface Summons {
   mode: "enforce" | "explain" | "probe";
 }
 
-export interface Hearing extends Summons {
+export interface GateContext extends GateRequest {
   /** The repository around the call's folder. */
   location: Location | undefined;
   /** The leases whose holder is the caller. */
-  held: HeldLease[];
+  leases: CallerLease[];
   /** Filled in by the rule that finds grants for the call. */
   tokens: string[];
 }
@@ -29,7 +29,7 @@ export interface Hearing extends Summons {
 const STATE_FOLDER = /[/\\]treeward([/\\]|$)/;
 
 /** From the text alone: whether `path` could be our state, or a client's settings or the folder that holds them. */
-export function mayBeProtected({ agents, location }: Hearing, path: string): boolean {
+export function mayBeProtected({ agents, location }: GateContext, path: string): boolean {
   const ownPart =
     location?.checkout && path.startsWith(location.checkout) ? path.slice(location.checkout.length) : path;
   if (STATE_FOLDER.test(ownPart) || (location && path.startsWith(location.stateDir))) return true;
@@ -37,9 +37,9 @@ export function mayBeProtected({ agents, location }: Hearing, path: string): boo
 }
 
 /** Where a client cannot put the question to the person, the agent has to. */
-export function askThePerson({ agent }: Hearing, subject: string, effect: string, command?: string): Ruling {
-  const [decision, remedy] = agent.canAsk
+export function askThePerson({ agent }: GateContext, subject: string, effect: string, command?: string): Decision {
+  const [kind, remedy] = agent.canAsk
     ? (["ask", command ? `Approve only if you want to run: ${command}` : "Approve only if you want that."] as const)
     : (["deny", command ? `Ask the person to run it themselves: ${command}` : "Ask the person to do it."] as const);
-  return { decision, code: "NEEDS_PERSON", subject, why: `This ${effect}, which is the person's decision. ${remedy}` };
+  return { kind, code: "NEEDS_PERSON", subject, why: `This ${effect}, which is the person's decision. ${remedy}` };
 }

@@ -1,0 +1,67 @@
+// A spent use leaves an approval. The layer that sees the same add next redeems it instead of spending again,
+// and the tree that appears is leased by it. Whoever writes one holds the "grants" lock.
+
+import * as z from "zod/mini";
+import { randomId } from "../platform/ids";
+import { type HasState, statePath } from "../platform/layout";
+import { ShortList } from "../platform/records";
+import { GRANT_OPERATIONS, type Grant, type Need } from "./grant";
+
+/** Time for a person to answer their client's own permission prompt. */
+export const APPROVAL_MS = 600_000;
+
+const approvalSchema = z.object({
+  id: z.string(),
+  token: z.string(),
+  operation: z.enum(GRANT_OPERATIONS),
+  path: z.optional(z.string()),
+  branch: z.optional(z.string()),
+  sessionId: z.string(),
+  rid: z.nullable(z.string()),
+  reason: z.string(),
+  issuedAt: z.number(),
+  redeemed: z.boolean(),
+});
+export type Approval = z.infer<typeof approvalSchema>;
+
+export function approvals(state: HasState): ShortList<typeof approvalSchema> {
+  return new ShortList(statePath(state, "approvals"), approvalSchema);
+}
+
+export function approvalFor(
+  { operation, path, branch }: Need,
+  grant: Grant,
+  sessionId: string,
+  redeemed: boolean,
+): Approval {
+  const { token, requestId: rid, reason } = grant;
+  return { id: randomId(), token, operation, path, branch, sessionId, rid, reason, issuedAt: Date.now(), redeemed };
+}
+
+export function hasLapsed({ issuedAt }: Approval): boolean {
+  return Date.now() > issuedAt + APPROVAL_MS;
+}
+
+/** Returns whether there was one. An approval that names the path comes before one whose path could not be read. */
+export function redeemApproval(state: HasState, need: Need, sessionId: string | undefined): boolean {
+  const all = approvals(state).read();
+  const open = all.filter(
+    (approval) => approval.operation === need.operation && !approval.redeemed && !hasLapsed(approval),
+  );
+  const approval =
+    open.find(({ path }) => path !== undefined && path === need.path) ??
+    open.find((other) => other.path === undefined && other.sessionId === (sessionId ?? other.sessionId));
+  if (!approval) return false;
+  Object.assign(approval, { redeemed: true, path: need.path });
+  approvals(state).write(all.filter(({ redeemed, operation }) => !redeemed || operation === "git-worktree"));
+  return true;
+}
+
+/** A revoked grant lets nothing more through. A tree that it has made already is still leased. */
+export function withdrawApprovals(state: HasState, revoked: Grant[]): void {
+  const tokens = new Set(revoked.map(({ token }) => token));
+  const all = approvals(state).read();
+  approvals(state).write(
+    all.map((approval) => (tokens.has(approval.token) ? { ...approval, redeemed: true } : approval)),
+  );
+}

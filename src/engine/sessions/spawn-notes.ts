@@ -1,0 +1,86 @@
+// Who is running `spawn`. The gate knows, and the command does not, so the gate leaves a note for it.
+
+import * as z from "zod/mini";
+import { MANUAL_SESSION } from "../platform/ids";
+import { type HasState, statePath } from "../platform/layout";
+import { withLock } from "../platform/lock";
+import { callingClient, identify } from "../platform/process";
+import { ShortList } from "../platform/records";
+import { type Ownership, personalOwnership } from "../state/draft";
+import { holderKey, spawnerKey } from "../state/holders";
+import { processIdSchema } from "../state/lease";
+import type { Agent, Env } from "./agent";
+
+/** Time for a person to answer their client's own permission prompt. */
+const NOTE_MS = 600_000;
+
+const noteSchema = z.object({
+  /** The same when the gate sees one call twice. */
+  id: z.optional(z.string()),
+  /** Absent if the command line does not spell it out. */
+  rid: z.optional(z.string()),
+  sessionId: z.string(),
+  agentId: z.optional(z.string()),
+  repeats: z.boolean(),
+  owner: z.nullable(processIdSchema),
+  leftAt: z.number(),
+});
+type SpawnNote = z.infer<typeof noteSchema>;
+
+/** What a command knows of its caller by itself. */
+interface Invoker {
+  agent: Agent | undefined;
+  namedSession: string | undefined;
+  env: Env;
+}
+
+export function leaveSpawnNote(
+  state: HasState,
+  note: Omit<SpawnNote, "owner" | "leftAt">,
+  clientPid: number | undefined,
+) {
+  const full = { ...note, owner: callingClient(clientPid) ?? null, leftAt: Date.now() };
+  return withLock(state, "claims", () => {
+    const others = freshNotes(state).filter(({ id }) => id === undefined || id !== note.id);
+    spawnNotes(state).write([...others, full]);
+  });
+}
+
+/** Without a note or a client in the environment, the caller is a person. */
+export async function ownershipOf(
+  state: HasState,
+  { agent, namedSession, env }: Invoker,
+  rid?: string,
+): Promise<Ownership> {
+  const note = rid === undefined ? undefined : await takeNote(state, rid, namedSession, agent !== undefined);
+  const sessionId = namedSession ?? note?.sessionId ?? MANUAL_SESSION;
+  const spawner = spawnerKey(note?.sessionId ?? sessionId);
+  if (!note && !agent) return { ...personalOwnership(sessionId), holders: namedSession ? [spawner] : [] };
+
+  const agentId = note?.agentId ?? agent?.recognise(env)?.agentId;
+  const owner = note?.owner ?? identify(agent?.clientPid(env) ?? 0) ?? null;
+  const working = agentId ? [holderKey({ sessionId, agentId })] : [];
+  return { sessionId, tenure: "agent", owner, holders: agentId ? working : [spawner], working };
+}
+
+async function takeNote(state: HasState, rid: string, sessionId: string | undefined, inAgent: boolean) {
+  if (freshNotes(state).length === 0) return undefined;
+  return withLock(state, "claims", () => {
+    const all = freshNotes(state);
+    const own = all.filter((note) => note.sessionId === (sessionId ?? note.sessionId));
+    const unnamed = sessionId !== undefined || inAgent ? own.findLast((note) => note.rid === undefined) : undefined;
+    const note = own.findLast((note) => note.rid === rid) ?? unnamed;
+    if (note && !note.repeats) spawnNotes(state).write(all.filter((other) => other !== note));
+    return note;
+  });
+}
+
+function spawnNotes(state: HasState): ShortList<typeof noteSchema> {
+  return new ShortList(statePath(state, "spawnNotes"), noteSchema);
+}
+
+function freshNotes(state: HasState): SpawnNote[] {
+  return spawnNotes(state)
+    .read()
+    .filter(({ leftAt }) => Date.now() < leftAt + NOTE_MS);
+}
