@@ -26,20 +26,21 @@ export default defineCommand({
       agents: named ?? AGENTS,
       required: named ?? { fallback: DEFAULT_AGENT },
     };
-    const { checks, fixed } = fix
+    const { checks, fixed, unfixed } = fix
       ? await examineAndRepair(examination)
-      : { checks: await examine(examination), fixed: [] };
+      : { checks: await examine(examination), fixed: [], unfixed: [] };
 
     const platform = `${process.platform}/${process.arch}`;
     const failures = checks.filter(({ status }) => status === "fail").length;
     const width = Math.max(...checks.map(({ name }) => name.length));
     return {
-      data: { version, platform, git: git?.version ?? null, checks, fixed },
+      data: { version, platform, git: git?.version ?? null, checks, fixed, unfixed },
       text: [
         `treeward ${version}, ${platform}, git ${git?.version ?? "not found"}`,
         ...checks.map((check) => describe(check, width)),
       ].join("\n"),
       notes: fixed.map(({ detail }) => `fixed: ${detail}`),
+      warnings: unfixed.map(({ detail, error }) => `Could not fix: ${detail} The repair failed: ${error}`),
       nextActions: !fix && checks.some(({ repair }) => repair) ? ["treeward doctor --fix"] : [],
       failure: failures > 0 ? { code: "DOCTOR_FAILED", message: `${plural(failures, "check")} failed.` } : undefined,
     };

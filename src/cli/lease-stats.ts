@@ -1,5 +1,6 @@
+import { projectOf } from "../engine/config/project";
+import { bestEffort } from "../engine/platform/failures";
 import { plural } from "../engine/platform/text";
-import { withObstacles } from "../engine/reporting/metrics/leak-advice";
 import { leaseStats } from "../engine/reporting/metrics/lease-stats";
 import { defineCommand } from "./framework/command";
 import { usage } from "./framework/parse";
@@ -22,8 +23,12 @@ export default defineCommand({
   async run({ format }, context) {
     if (context.json && format === "prometheus") throw usage("Choose one of --json and --format prometheus");
     const repository = await context.repository();
-    const stats = leaseStats(repository, context.json ? undefined : boardWidth());
-    if (format === "board") stats.leaked = await withObstacles(repository, stats.leaked);
+    // Beside a broken configuration the trees cannot be inspected, and the advice from the lease files stands.
+    const project =
+      format === "board"
+        ? await bestEffort(repository, "reading the configuration", () => projectOf(repository))
+        : undefined;
+    const stats = await leaseStats(repository, project, context.json ? undefined : boardWidth());
     const { warnings, ...data } = stats;
     if (format === "prometheus") return { data, text: renderPrometheus(repository.home, stats), warnings };
     const { count } = stats.differences;

@@ -1,15 +1,12 @@
+import { bestEffort } from "../engine/platform/failures";
 import { openRepository } from "../engine/platform/git/repository";
+import { emptyTrash } from "../engine/tree/trash";
 
 /** What treeward starts for itself and does not wait for. Whatever it leaves undone, `prune` finishes. */
 export default async function background([job]: string[]): Promise<number> {
   const repository = await openRepository(process.cwd());
-  if (job === "empty-trash") (await import("../engine/tree/trash")).emptyTrash(repository);
-  else if (job === "sweep") {
-    const [{ sweep }, { projectOf }] = await Promise.all([
-      import("../engine/sessions/sweep"),
-      import("../engine/config/project"),
-    ]);
-    await sweep(projectOf(repository));
-  } else throw new Error(`unknown job "${job}"`);
+  if (job === "empty-trash") await bestEffort(repository, "emptying the trash", () => emptyTrash(repository));
+  else if (job === "sweep") await (await import("../engine/sessions/sweep")).sweep(repository);
+  else throw new Error(`unknown job "${job}"`);
   return 0;
 }

@@ -5,10 +5,10 @@ import { findRepository, type Repository, repositoryAt } from "../engine/platfor
 import { statePath } from "../engine/platform/layout";
 import type { SessionEvent } from "../engine/sessions/agent";
 import { CONTRACT } from "../engine/sessions/briefing";
-import type { Client } from "../engine/sessions/in-use";
 import { clientOf } from "../engine/sessions/in-use";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
+import type { Client } from "../engine/state/lease";
 import { answer, readHookFlags, readPayload } from "./io";
 
 export default async function sessionHook(args: string[]): Promise<number> {

@@ -2,9 +2,10 @@
 
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
-import { createConsola } from "consola/core";
+import { createConsola, LogLevels } from "consola/core";
 import { errnoOf } from "../../engine/platform/errors";
-import { printableLines } from "../../engine/platform/text";
+import { printable, printableLines } from "../../engine/platform/text";
+import { traceTo } from "../../engine/platform/trace";
 
 const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
 
@@ -50,6 +51,7 @@ export function writeStream(fd: 1 | 2, text: string): void {
 const PREFIXES: Record<string, string> = {
   warn: `${errorStyle.yellow("warning:")} `,
   error: `${errorStyle.red("error:")} `,
+  debug: `${errorStyle.dim("debug:")} `,
   info: `${errorStyle.cyan("next:")} `,
 };
 
@@ -62,6 +64,11 @@ export const narrator = createConsola({
     },
   ],
 });
+
+export function showDebugging(): void {
+  narrator.level = LogLevels.debug;
+  traceTo((line) => narrator.debug(`${performance.now().toFixed(0).padStart(5)} ms  ${printable(line)}`));
+}
 
 /** Asks on stderr, so that stdout stays the answer. Anything but yes is no. */
 export async function confirm(question: string): Promise<boolean> {

@@ -22,13 +22,13 @@ export function reportFinalized({ dispatch, repeated, lease }: Finalized): Comma
   if (released) lines.push(`Released ${label(released.lease)}.`, ...describeRelease(released));
   const release = lease && {
     result: released ? "released" : failure ? "failed" : "kept",
-    reason: failure ?? obstacle ?? null,
+    reason: failure ?? obstacle?.text ?? null,
   };
   return {
     data: { dispatch: viewOfDispatch(dispatch), repeated, release: release ?? null },
     text: lines.map(printable).join("\n"),
     warnings: [
-      ...(lease && obstacle ? [`Lease ${label(lease.lease)} was kept: it ${obstacle}.`] : []),
+      ...(lease && obstacle ? [`Lease ${label(lease.lease)} was kept: it ${obstacle.text}.`] : []),
       ...(failure ? [`The lease could not be released: ${failure}`] : []),
       ...(released?.owed ?? []).map((step) => `Still owed: ${step}`),
     ],

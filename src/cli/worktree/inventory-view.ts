@@ -84,10 +84,12 @@ export function whatWasSaved({ ending }: LeaseView): string {
 }
 
 /** Each continues a sentence that starts with the lease's name. */
-export function remarksOn({ status, interrupted, folder, busy, lock, kept, work }: LeaseReport): string[] {
-  const isStillKept = kept && !kept.startsWith("is in use") && !(kept.startsWith("holds work") && work.length === 0);
+export function remarksOn(lease: LeaseReport): string[] {
+  const { status, interrupted, folder, busy, lock, kept, keptCode, work, due, leaked } = lease;
+  const isStillKept = kept && keptCode !== "IN_USE" && !(keptCode === "HOLDS_WORK" && work.length === 0);
   return [
     interrupted ? `was interrupted while ${status}` : status !== "active" && `is ${status}`,
+    leaked && due && `has leaked: ${due}`,
     folder === "missing" && "has lost its folder",
     folder === "husk" && "has a folder that is no longer a checkout",
     folder === "foreign" && "belongs to the repository this was copied from",

@@ -2,7 +2,7 @@ import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/view";
 import { label } from "../../engine/state/lease";
 import { findLive } from "../../engine/state/lookup";
-import { renewLease } from "../../engine/state/renew";
+import { renewLease } from "../../engine/state/transitions";
 import { defineCommand } from "../framework/command";
 import { durationFlag } from "../framework/values";
 import { leaseFlags, leaseName, TERMS_FLAGS } from "./flags";
@@ -15,7 +15,7 @@ export default defineCommand({
     const ttlMs = durationFlag("ttl", args.ttl);
     const project = await context.project();
     const { leaseId } = findLive(project, leaseName(args, context));
-    const lease = await renewLease(project, leaseId, "renew", (current) => ({ ttlMs: ttlMs ?? current.ttlMs }));
+    const lease = await renewLease(project, leaseId, "renew", ttlMs);
     return {
       data: { lease: viewOf(project, lease) },
       text: printable(`Renewed ${label(lease)} until ${lease.expiresAt}.`),

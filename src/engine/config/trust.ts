@@ -66,10 +66,11 @@ export function usableRoot(project: Project): string | undefined {
   return riskyRoot(project) && !isTrusted(project) ? user : (repository ?? user);
 }
 
-export function untrustedWarnings(project: Project): string[] {
-  if (isTrusted(project)) return [];
-  const hasCommands = repositoryCommands(project).some(([where]) => where !== "worktree root");
-  return [...(hasCommands ? [UNTRUSTED_WARNING] : []), ...(riskyRoot(project) ? [UNTRUSTED_ROOT_WARNING] : [])];
+/** What a setup goes without, for lack of trust. */
+export function skippedSettings(project: Project): { untrusted: boolean; warnings: string[] } {
+  const skipped = isTrusted(project) ? [] : repositoryCommands(project);
+  const isRoot = ([where]: [string, string]) => where === "worktree root";
+  return { untrusted: !skipped.every(isRoot), warnings: skipped.filter(isRoot).map(() => UNTRUSTED_ROOT_WARNING) };
 }
 
 function riskyRoot({ config, home }: Project): string | undefined {

@@ -2,10 +2,12 @@
 // whatever costs more is imported only by the call that needs it.
 
 import type { Decision } from "../grants/decision";
+import { reasonOf } from "../grants/decision";
 import { locateOutermost } from "../platform/git/locate";
 import { statePath } from "../platform/layout";
 import { isWithin } from "../platform/paths";
 import { hasContent } from "../platform/peek";
+import { trace } from "../platform/trace";
 import type { FileEdit } from "../sessions/agent";
 import { mayMatter } from "../shell/prefilter";
 import { isRunningLow } from "../state/holders";
@@ -24,6 +26,9 @@ export async function enforce(request: GateRequest): Promise<Decision | undefine
   const context = await contextOf(request);
   if (context.mode === "enforce") await noteActivity(context);
   const decision = await decide(context);
+  trace?.(
+    `gate: ${context.call.action.kind} call in ${context.call.cwd}: ${decision ? reasonOf(decision) : "no objection"}`,
+  );
   if (decision && context.mode === "enforce") (await import("./record")).recordDecision(context, decision);
   return decision;
 }
@@ -71,7 +76,7 @@ async function noteActivity(context: GateContext): Promise<void> {
     const hasApprovals = hasContent(statePath(location, "approvals"));
     if (low.length === 0 && !hasApprovals && !leases.some(({ awaitsDispatch }) => awaitsDispatch)) return;
     await (await import("./upkeep")).keepUp(context, location, { low, hasApprovals });
-  } catch {
-    // `doctor` reports state that cannot be written.
+  } catch (error) {
+    (await import("../platform/failures")).logFailure(location, `keeping up with a tool call: ${error}`);
   }
 }

@@ -6,6 +6,7 @@ import { readGitAlias } from "../platform/git/run";
 import { statePath } from "../platform/layout";
 import { isWithin } from "../platform/paths";
 import { hasContent } from "../platform/peek";
+import { trace } from "../platform/trace";
 import type { FileEdit, ToolAction } from "../sessions/agent";
 import { TooComplex } from "../shell/limits";
 import type { FileRemoval, Operation } from "../shell/operations";
@@ -34,6 +35,7 @@ export async function judgeShell(context: GateContext, action: ShellAction): Pro
     const why = `${error.message} It cannot be checked. Put it in a file and run that: bash FILE`;
     return context.location && { kind: "deny", code: "TOO_COMPLEX", subject: "an unreadable command", why };
   }
+  trace?.(`gate: found ${JSON.stringify(operations)}`);
   const only = <Kind extends Operation["kind"]>(kind: Kind) =>
     operations.filter((operation): operation is Extract<Operation, { kind: Kind }> => operation.kind === kind);
 

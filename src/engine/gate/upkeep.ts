@@ -3,7 +3,7 @@ import { leaseGrantedTrees } from "../grants/granted-trees";
 import type { Location } from "../platform/git/locate";
 import { repositoryAt } from "../platform/git/repository";
 import { settleGuess } from "../sessions/dispatch/binding";
-import { renewForActivity } from "../state/renew";
+import { renewForActivity } from "../state/transitions";
 import { type CallerLease, keysOf, leasesOfCaller } from "./caller-leases";
 import type { GateContext } from "./request";
 

@@ -3,11 +3,12 @@
 import { join } from "node:path";
 import type { Project } from "../config/project";
 import { adoptTree, unmanagedTrees } from "../lifecycle/adopt";
+import { bestEffort } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import type { Registration } from "../platform/git/worktrees";
 import { withLock } from "../platform/lock";
-import { DEFAULT_ROLE, personalOwnership } from "../state/draft";
 import { spawnerKey } from "../state/holders";
+import { DEFAULT_ROLE, personalOwnership } from "../state/lease";
 import { pendingAdd } from "./add-under-way";
 import { APPROVAL_MS, type Approval, approvals, hasLapsed } from "./approvals";
 
@@ -15,31 +16,31 @@ import { APPROVAL_MS, type Approval, approvals, hasLapsed } from "./approvals";
 const CLOCK_SLACK_MS = 50;
 
 /** Never fails: a tree that is not leased now stays on show as unmanaged. */
-export async function leaseGrantedTrees(project: Project): Promise<void> {
+export function leaseGrantedTrees(project: Project): Promise<void> {
+  return bestEffort(project, "leasing a tree made under a grant", () => adoptApproved(project));
+}
+
+async function adoptApproved(project: Project): Promise<void> {
   const open = approvals(project).read();
   const settled = new Set(open.filter(hasLapsed).map(({ id }) => id));
-  try {
-    for (const approval of open.filter(({ operation }) => operation === "git-worktree")) {
-      const tree = unmanagedTrees(project).find((candidate) => wasMadeUnder(approval, candidate));
-      if (!tree || (tree.lock !== undefined && !isCheckedOut(tree) && (await pendingAdd(tree.gitDir)))) continue;
-      const { sessionId, rid, reason } = approval;
-      const ownership = { ...personalOwnership(sessionId), holders: [spawnerKey(sessionId)] };
-      await adoptTree(
-        project,
-        tree.path,
-        { ...ownership, rid: rid ?? undefined, role: DEFAULT_ROLE, purpose: reason },
-        "grant",
-      );
-      settled.add(approval.id);
-    }
-    if (settled.size === 0) return;
-    await withLock(project, "grants", () => {
-      const current = approvals(project).read();
-      approvals(project).write(current.filter(({ id }) => !settled.has(id)));
-    });
-  } catch {
-    // Another process got there first, or the state cannot be written.
+  for (const approval of open.filter(({ operation }) => operation === "git-worktree")) {
+    const tree = unmanagedTrees(project).find((candidate) => wasMadeUnder(approval, candidate));
+    if (!tree || (tree.lock !== undefined && !isCheckedOut(tree) && (await pendingAdd(tree.gitDir)))) continue;
+    const { sessionId, rid, reason } = approval;
+    const ownership = { ...personalOwnership(sessionId), holders: [spawnerKey(sessionId)] };
+    await adoptTree(
+      project,
+      tree.path,
+      { ...ownership, rid: rid ?? undefined, role: DEFAULT_ROLE, purpose: reason },
+      "grant",
+    );
+    settled.add(approval.id);
   }
+  if (settled.size === 0) return;
+  await withLock(project, "grants", () => {
+    const current = approvals(project).read();
+    approvals(project).write(current.filter(({ id }) => !settled.has(id)));
+  });
 }
 
 function wasMadeUnder({ path, issuedAt, redeemed }: Approval, tree: Registration): boolean {

@@ -10,12 +10,12 @@ import { type Registration, registrationAt, registrations } from "../platform/gi
 import { MANUAL_SESSION } from "../platform/ids";
 import { withLock } from "../platform/lock";
 import { isWithin } from "../platform/paths";
-import { timestamp } from "../platform/units";
-import { DEFAULT_ROLE, draftLease, personalOwnership, type Terms } from "../state/draft";
-import { recordLeaseEvent } from "../state/events";
-import { type Lease, label } from "../state/lease";
-import { leaseIdAt, markAsLeased } from "../state/marker";
-import { liveLeases, saveLease } from "../state/store";
+import { draftLease } from "../state/draft";
+import type { Terms } from "../state/lease";
+import { DEFAULT_ROLE, type Lease, label, personalOwnership } from "../state/lease";
+import { leaseIdAt } from "../state/marker";
+import { liveLeases } from "../state/store";
+import { adoptLease } from "../state/transitions";
 import { hideReports } from "../tree/reports";
 
 /** Git's worktrees that belong to no live lease. A lease whose record is damaged still has its tree. */
@@ -58,13 +58,8 @@ export async function enrol(project: Project, { path, gitDir }: Registration, te
   const place = { path, branch, ownsBranch: false };
   const base = { baseRef: "HEAD", baseCommit, baseWarning: null };
   const draft = draftLease(project, { ...terms, rid: terms.rid ?? basename(path) }, { ...place, ...base });
-  const lease: Lease = { ...draft, status: "active", gitDir, checkedOutAt: timestamp() };
-  // The mark goes first: alone it means nothing, while a lease without it would take the tree for lost.
-  markAsLeased(gitDir, lease);
-  saveLease(project, lease);
   hideReports(project);
-  recordLeaseEvent(project, lease, "spawn", reason);
-  return lease;
+  return adoptLease(project, draft, gitDir, reason);
 }
 
 async function adoptable(project: Project, dir: string): Promise<Registration> {

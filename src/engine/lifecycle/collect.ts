@@ -2,102 +2,106 @@
 
 import type { Project } from "../config/project";
 import { explain } from "../platform/errors";
+import { bestEffort } from "../platform/failures";
 import { registrations } from "../platform/git/worktrees";
-import { occupantFinder } from "../platform/occupants";
 import { mapLimited } from "../platform/parallel";
-import { recordLeaseEvent } from "../state/events";
-import type { Lease } from "../state/lease";
-import { updateLease } from "../state/store";
+import type { LeaseEventKind } from "../state/events";
+import type { Lease, Obstacle } from "../state/lease";
+import { label } from "../state/lease";
+import { wasOvertaken } from "../state/operator";
+import { markKept } from "../state/transitions";
 import { survey } from "../tree/survey";
-import { treeStateOf } from "../tree/tree-state";
-import { hasWorkingAgent, whoWorksIn } from "./policy";
+import type { Assessment } from "./assess";
+import { assess, hasWorkingAgent, inUseBy } from "./assess";
 import { Refusal, refusal } from "./refusal";
 import { type Released, releaseLease } from "./release";
 
-export interface Candidate {
-  lease: Lease;
+export interface Candidate extends Assessment {
   /** Why it should end. */
   reason: string;
-}
-
-export interface Verdict extends Candidate {
   /** Why it stays all the same. */
-  obstacle?: string;
-  busy?: boolean;
+  obstacle?: Obstacle;
 }
 
-export type Collected = Verdict & { released?: Released; failure?: string };
+export type Collected = Candidate & { released?: Released; failure?: string };
 
-export async function judge(project: Project, candidates: Candidate[]): Promise<Verdict[]> {
-  const occupantsOf = occupantFinder();
-  // Before any inspection starts git in these trees.
-  const workers = new Map<Lease, string[]>();
-  for (const { lease } of candidates) workers.set(lease, await whoWorksAtSite(project, lease, occupantsOf));
-  const known = candidates.length > 0 ? registrations(project) : [];
-  return mapLimited(candidates, async (candidate): Promise<Verdict> => {
-    const { lease } = candidate;
-    const busy = workers.get(lease) ?? [];
-    if (busy.length > 0) return { ...candidate, obstacle: `is in use by ${busy.join(", ")}`, busy: true };
-    // Another process may be removing it. The release looks again, and reports what it cannot read.
-    const found = await survey(project, lease, known).catch(() => undefined);
-    return { ...candidate, obstacle: found && refusal(lease, found)?.reason };
+/** Those for which `why` gives a reason. */
+export function candidatesAmong(leases: Assessment[], why: (lease: Assessment) => string | undefined): Candidate[] {
+  return leases.flatMap((assessment) => {
+    const reason = why(assessment);
+    return reason ? { ...assessment, reason } : [];
   });
 }
 
-export async function carryOut(project: Project, verdict: Verdict, kind: "gc" | "autoRelease"): Promise<Collected> {
-  const { lease, reason, obstacle } = verdict;
-  if (obstacle) return keep(project, verdict, kind, obstacle);
-  const confirm = (current: Lease) => {
-    if (hasSameClaim(current, lease) && !hasWorkingAgent(current)) return;
-    throw new Refusal("NOT_REMOVABLE", current, "came back into use");
-  };
-  try {
-    // The teardowns of other leases may have taken minutes since the verdict.
-    const busy = await whoWorksAtSite(project, lease, occupantFinder());
-    if (busy.length > 0) return keep(project, { ...verdict, busy: true }, kind, `is in use by ${busy.join(", ")}`);
-    return { ...verdict, released: await releaseLease(project, lease, { kind, reason, confirm }) };
-  } catch (error) {
-    if (error instanceof Refusal) return keep(project, verdict, kind, error.reason);
-    const { code, message } = explain(error);
-    if (code === "LEASE_NOT_FOUND" || code === "LEASE_IN_FLIGHT") {
-      return { ...verdict, obstacle: "is being ended by another process" };
-    }
-    if (kind === "autoRelease") recordLeaseEvent(project, lease, "autoRelease-failed", message);
-    await noteKept(project, lease, `could not be released: ${message}`);
-    return { ...verdict, failure: message };
-  }
+/** Looks into each tree for what would keep it. */
+export function withObstacles(project: Project, candidates: Candidate[]): Promise<Candidate[]> {
+  const known = candidates.length > 0 ? registrations(project) : [];
+  return mapLimited(candidates, async (candidate) => {
+    const { lease, busy } = candidate;
+    if (busy.length > 0) return { ...candidate, obstacle: inUseBy(busy) };
+    // Another process may be removing it. The release looks again, and reports what it cannot read.
+    const found = await bestEffort(project, `inspecting ${label(lease)}`, () => survey(project, lease, known));
+    return { ...candidate, obstacle: found && refusal(lease, found)?.obstacle };
+  });
 }
 
-export async function collect(project: Project, candidates: Candidate[], kind: "gc" | "autoRelease") {
+/** Each with its reason and, given a project to inspect it by, with what would keep gc from ending it. */
+export async function leaksAmong(project: Project | undefined, leases: Assessment[]): Promise<Candidate[]> {
+  const leaks = candidatesAmong(
+    leases.filter(({ leaked }) => leaked),
+    ({ interruption, loss, due }) => interruption ?? loss ?? due,
+  );
+  const { broken = [], overdue = [] } = Object.groupBy(leaks, ({ interruption, loss }) =>
+    interruption || loss ? "broken" : "overdue",
+  );
+  return [...broken, ...(project ? await withObstacles(project, overdue) : overdue)];
+}
+
+/** Ends them unasked, and one at a time: teardown commands may not expect to run in parallel. */
+export async function collect(project: Project, candidates: Candidate[]): Promise<Collected[]> {
   const results: Collected[] = [];
-  // One at a time: teardown commands may not expect company.
-  for (const verdict of await judge(project, candidates)) results.push(await carryOut(project, verdict, kind));
+  for (const candidate of await withObstacles(project, candidates))
+    results.push(await endOrKeep(project, candidate, "autoRelease"));
   return results;
 }
 
-async function whoWorksAtSite(project: Project, lease: Lease, occupantsOf: ReturnType<typeof occupantFinder>) {
-  const { path } = await treeStateOf(project, lease);
-  return whoWorksIn({ ...lease, path }, occupantsOf);
+export async function endOrKeep(
+  project: Project,
+  candidate: Candidate,
+  kind: "gc" | "autoRelease",
+): Promise<Collected> {
+  const { lease, reason } = candidate;
+  const note = (obstacle: Obstacle, event: LeaseEventKind, detail: string) =>
+    bestEffort(project, `noting why ${label(lease)} stays`, () =>
+      markKept(project, lease, obstacle, kind === "autoRelease" ? [event, detail] : undefined),
+    );
+  const keep = async (obstacle: Obstacle) => {
+    await note(obstacle, "autoRelease-skipped", obstacle.text);
+    return { ...candidate, obstacle };
+  };
+  const confirm = (current: Lease) => {
+    if (hasSameStanding(current, lease) && !hasWorkingAgent(current)) return;
+    throw new Refusal("NOT_REMOVABLE", current, "came back into use");
+  };
+
+  if (candidate.obstacle) return keep(candidate.obstacle);
+  try {
+    // The teardowns of other leases may have taken minutes since it was assessed.
+    const { busy } = await assess(project, lease);
+    if (busy.length > 0) return keep(inUseBy(busy));
+    return { ...candidate, released: await releaseLease(project, lease, { kind, reason, confirm }) };
+  } catch (error) {
+    if (error instanceof Refusal) return keep(error.obstacle);
+    if (wasOvertaken(error))
+      return { ...candidate, obstacle: { code: "NOT_REMOVABLE", text: "is being ended by another process" } };
+    const { message } = explain(error);
+    await note({ code: "FAILED", text: `could not be released: ${message}` }, "autoRelease-failed", message);
+    return { ...candidate, failure: message };
+  }
 }
 
 /** A renewal changes the expiry; a resumed session may change only the rest. */
-function hasSameClaim(current: Lease, judged: Lease): boolean {
-  const claimOf = ({ expiresAt, owner, due, idleSince }: Lease) => [expiresAt, owner, due === null, idleSince];
-  return Bun.deepEquals(claimOf(current), claimOf(judged));
-}
-
-/** Every sweep meets the same kept tree again, so only a change of reason is an event. */
-async function keep(project: Project, verdict: Verdict, kind: string, obstacle: string): Promise<Collected> {
-  const isNews = await noteKept(project, verdict.lease, obstacle);
-  if (isNews && kind === "autoRelease") recordLeaseEvent(project, verdict.lease, "autoRelease-skipped", obstacle);
-  return { ...verdict, obstacle };
-}
-
-async function noteKept(project: Project, { leaseId, expiresAt }: Lease, kept: string): Promise<boolean> {
-  let isNews = false;
-  await updateLease(project, leaseId, (current) => {
-    isNews = current.kept !== kept && current.expiresAt === expiresAt;
-    return isNews ? { kept } : {};
-  }).catch(() => {});
-  return isNews;
+function hasSameStanding(current: Lease, assessed: Lease): boolean {
+  const standingOf = ({ expiresAt, owner, due, idleSince }: Lease) => [expiresAt, owner, due === null, idleSince];
+  return Bun.deepEquals(standingOf(current), standingOf(assessed));
 }

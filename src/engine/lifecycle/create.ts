@@ -4,11 +4,10 @@ import type { Project } from "../config/project";
 import { ensureRoot } from "../config/root";
 import { TreewardError } from "../platform/errors";
 import { withLock } from "../platform/lock";
-import { thisProcess } from "../platform/process";
-import { activation, draftLease, type Terms } from "../state/draft";
-import { recordLeaseEvent } from "../state/events";
-import type { Lease } from "../state/lease";
-import { liveLeases, saveLease, updateLease } from "../state/store";
+import { draftLease } from "../state/draft";
+import type { Lease, Terms } from "../state/lease";
+import { liveLeases } from "../state/store";
+import { activate, reserveLease } from "../state/transitions";
 import { checkOut, type Head, register, runCheckoutHook } from "../tree/checkout";
 import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
@@ -54,10 +53,10 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     await runCheckoutHook(checkedOut, head.commit, deadline);
     const { setup } = await setUp(project, checkedOut, { pristine: true, deadline });
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
-    return updateLease(project, lease.leaseId, activation);
+    return activate(project, lease.leaseId);
   });
   if (ready.branch) forgetBranch(project, ready.branch);
-  recordLeaseEvent(project, ready, "spawn");
+
   return ready;
 }
 
@@ -76,15 +75,13 @@ async function reserve(
       if (live.length >= project.config.maxActive) return undefined;
 
       const { place, head } = await placeLease(project, placement, live);
-      const lease: Lease = {
+      const lease = reserveLease(project, {
         ...draftLease(project, request, place),
-        operator: thisProcess(),
         isolation: image ? "container" : "worktree",
         image,
         sparsePaths: request.checkout?.sparsePaths ?? [],
         symlinks: request.checkout?.symlinks ?? [],
-      };
-      saveLease(project, lease);
+      });
       hideReports(project);
       return { lease, head };
     });

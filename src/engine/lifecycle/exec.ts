@@ -5,9 +5,10 @@ import { resolve } from "node:path";
 import type { Project } from "../config/project";
 import { handlingStopSignals } from "../platform/children";
 import { isMissing, TreewardError } from "../platform/errors";
+import { bestEffort } from "../platform/failures";
 import { envWithoutRepository } from "../platform/git/run";
 import { type Lease, label } from "../state/lease";
-import { renewForActivity } from "../state/renew";
+import { renewForActivity } from "../state/transitions";
 import { prepareContainerRun } from "../tree/setup/container-exec";
 import { variablesOf } from "../tree/setup/variables";
 import { treeStateOf } from "../tree/tree-state";
@@ -84,6 +85,8 @@ export async function folderOf(project: Project, lease: Lease): Promise<string> 
   );
 }
 
-function keepAlive(project: Project, { leaseId }: Lease): Promise<void> {
-  return renewForActivity(project, leaseId, "a command is running").catch(() => {});
+function keepAlive(project: Project, lease: Lease): Promise<void> {
+  return bestEffort(project, `renewing ${label(lease)}`, () =>
+    renewForActivity(project, lease.leaseId, "a command is running"),
+  );
 }

@@ -9,36 +9,74 @@ import { deleteTree, entryAt, listFolder } from "../platform/files";
 import { HEADS } from "../platform/git/refs";
 import { gitDirsOf } from "../platform/git/worktrees";
 import { withLock } from "../platform/lock";
-import { thisProcess } from "../platform/process";
-import { timestamp } from "../platform/units";
-import { recordLeaseEvent } from "../state/events";
 import type { Lease } from "../state/lease";
+import { label } from "../state/lease";
 import { isAbandoned } from "../state/operator";
-import { updateLease } from "../state/store";
+import { liveLeases } from "../state/store";
+import { activate, takeOverAbandoned } from "../state/transitions";
 import { completeCheckout } from "../tree/checkout";
+import type { Tree } from "../tree/inspect";
 import { inspect } from "../tree/inspect";
 import { mismatches } from "../tree/rescue/entries";
 import { readManifest } from "../tree/rescue/manifest";
 import { PINS } from "../tree/rescue/pin";
 import { moveAside } from "../tree/trash";
 import { treeStateOf } from "../tree/tree-state";
-import type { CleanupResult } from "./cleanup/action";
+import type { CleanupAction, CleanupResult } from "./cleanup/action";
+import { aboutLease } from "./cleanup/action";
 import { Refusal } from "./refusal";
 import { describeRelease, type Removal, releaseLease } from "./release";
 import { rollBack } from "./rollback";
 
 type Result = Partial<CleanupResult> | undefined;
 
+export function recoveryActions(project: Project): CleanupAction[] {
+  const abandoned = liveLeases(project)
+    .all()
+    .filter((lease) => isAbandoned(project, lease));
+  return abandoned.map((lease) => recoveryAction(project, lease));
+}
+
+export function recoveryAction(project: Project, lease: Lease): CleanupAction {
+  return { ...aboutLease(lease, `it was interrupted while ${lease.status}`), perform: () => recover(project, lease) };
+}
+
 export async function recover(project: Project, lease: Lease): Promise<Result> {
-  if (lease.status === "releasing") {
-    if (isAbandoned(project, lease)) removeRefLocks(project, lease);
-    // Never by force: the tree may have gained work since, and whoever asked is no longer there to be told.
-    return release(project, lease, { kind: lease.ending?.kind ?? "gc", reason: "its release was interrupted" });
+  switch (lease.status) {
+    case "creating":
+      return recoverCreation(project, lease);
+    case "restoring":
+      return recoverRestore(project, lease);
+    case "releasing":
+      if (isAbandoned(project, lease)) removeRefLocks(project, lease);
+      // Never by force: the tree may have gained work since, and whoever asked is no longer there to be told.
+      return release(project, lease, { kind: lease.ending?.kind ?? "gc", reason: "its release was interrupted" });
+    case "active":
+    case "released":
+      throw new TreewardError("STATE_CORRUPT", `Lease ${label(lease)} is ${lease.status}, and cannot be recovered.`);
+    default:
+      return lease.status satisfies never;
   }
-  await updateLease(project, lease.leaseId, (current) => {
-    if (isAbandoned(project, current)) return { operator: thisProcess() };
-    throw new TreewardError("LEASE_IN_FLIGHT", "Another process is repairing it.");
+}
+
+/** What a killed setup wrote cannot be told from what a person did since, so all of it is rescued. */
+function recoverCreation(project: Project, lease: Lease): Promise<Result> {
+  return withHalfMadeTree(project, lease, async () => {
+    const made = await activate(project, lease.leaseId, "interrupted");
+    return release(project, made, { kind: "gc", reason: "its creation was interrupted", force: true });
   });
+}
+
+function recoverRestore(project: Project, lease: Lease): Promise<Result> {
+  return withHalfMadeTree(project, lease, async (tree) => {
+    const isUntouched = await holdsOnlyTheRescue(project, lease, tree);
+    return undo(project, lease, isUntouched ? [] : [setAside(project, lease)]);
+  });
+}
+
+/** Runs `task` once the tree's checkout is complete. A lease that never got a tree is simply undone. */
+async function withHalfMadeTree(project: Project, lease: Lease, task: (tree: Tree) => Promise<Result>) {
+  await takeOverAbandoned(project, lease.leaseId);
   removeRefLocks(project, lease);
   const folder = await treeStateOf(project, lease);
   if (lease.gitDir === null) {
@@ -47,17 +85,8 @@ export async function recover(project: Project, lease: Lease): Promise<Result> {
     return undo(project, lease, folder.state === "missing" ? [] : clearHusk(project, lease));
   }
   if (folder.state !== "tree") return undo(project, lease, folder.state === "husk" ? clearHusk(project, lease) : []);
-
   await completeCheckout(folder);
-  if (lease.status === "restoring") {
-    const isUntouched = await holdsOnlyTheRescue(project, lease, folder);
-    return undo(project, lease, isUntouched ? [] : [setAside(project, lease)]);
-  }
-  // What a killed setup wrote cannot be told from what a person did since, so all of it is rescued.
-  const checkedOutAt = lease.checkedOutAt ?? timestamp();
-  const made = await updateLease(project, lease.leaseId, { status: "active", operator: null, checkedOutAt });
-  recordLeaseEvent(project, made, "spawn", "interrupted");
-  return release(project, made, { kind: "gc", reason: "its creation was interrupted", force: true });
+  return task(folder);
 }
 
 /** Left by a git that died with us. Nobody else writes these refs. */
@@ -99,7 +128,7 @@ function setAside(project: Project, { path, leaseId }: Lease): string {
   return `Moved its files to ${moveAside(path, worktreeRoot(project), leaseId)}.`;
 }
 
-async function holdsOnlyTheRescue(project: Project, lease: Lease, tree: { path: string; gitDir: string }) {
+async function holdsOnlyTheRescue(project: Project, lease: Lease, tree: Tree) {
   const { work, unique } = await inspect(project, { ...tree, leaseId: lease.leaseId, baseCommit: lease.baseCommit });
   const saved = new Map(readManifest(project, lease.leaseId).files.map((entry) => [entry.path, entry]));
   const present = unique.filter((path) => entryAt(join(tree.path, path)));

@@ -1,5 +1,6 @@
 import { TreewardError } from "../platform/errors";
 import { quote } from "../platform/text";
+import type { Obstacle } from "../state/lease";
 import { type Lease, label } from "../state/lease";
 import { describeWork, isBeyondRescue } from "../tree/holdings";
 import type { Survey } from "../tree/survey";
@@ -30,11 +31,15 @@ export function refusal(lease: Lease, { folder, holdings }: Survey, force = fals
 /** A tree that stays on purpose, as opposed to a removal that failed. */
 export class Refusal extends TreewardError {
   constructor(
-    code: "HOLDS_WORK" | "NOT_REMOVABLE",
+    override readonly code: "HOLDS_WORK" | "NOT_REMOVABLE",
     lease: Lease,
     readonly reason: string,
     nextActions: string[] = [],
   ) {
     super(code, `Lease ${label(lease)} ${reason}. The tree was left as it is.`, nextActions);
+  }
+
+  get obstacle(): Obstacle {
+    return { code: this.code, text: this.reason };
   }
 }

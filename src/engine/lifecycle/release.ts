@@ -8,25 +8,25 @@
 
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
+import { bestEffort } from "../platform/failures";
 import { commitsAhead } from "../platform/git/ahead";
 import { listBranches, type Ref, tipOf } from "../platform/git/refs";
+import { startInBackground } from "../platform/git/repository";
 import { withLock } from "../platform/lock";
-import { thisProcess } from "../platform/process";
 import { plural } from "../platform/text";
 import { timestamp } from "../platform/units";
-import { archive } from "../state/ended";
-import { recordLeaseEvent } from "../state/events";
 import type { EndedLease, Ending, Lease } from "../state/lease";
-import { isAbandoned, requireIdle } from "../state/operator";
-import { currentLease, deleteLease, updateLease } from "../state/store";
+import { endingToKeep, label } from "../state/lease";
+import { currentLease } from "../state/store";
+import { beginRelease, cancelRelease, endLease, noteRescued } from "../state/transitions";
 import { baselines } from "../tree/baseline";
 import { describeWork } from "../tree/holdings";
 import { carryReports } from "../tree/reports";
 import { readManifest } from "../tree/rescue/manifest";
 import { saveRescue } from "../tree/rescue/save";
-import { describeStep, runPendingTeardown, TORN_DOWN, tearDown } from "../tree/setup/teardown";
+import { describeStep, runPendingTeardown, tearDown } from "../tree/setup/teardown";
 import { survey } from "../tree/survey";
-import { emptyTrashLater, moveAside, moveToTrash } from "../tree/trash";
+import { moveAside, moveToTrash } from "../tree/trash";
 import type { TreeState } from "../tree/tree-state";
 import { deleteBranch, isDisposable, keepBranch } from "./branches";
 import { refusal } from "./refusal";
@@ -51,29 +51,18 @@ export interface Released {
 }
 
 export async function releaseLease(project: Project, { leaseId }: Lease, removal: Removal): Promise<Released> {
-  let wasInterrupted = false;
-  const lease = await updateLease(project, leaseId, (current) => {
-    if (current.status !== "releasing" || !isAbandoned(project, current)) requireIdle(project, current);
-    removal.confirm?.(current);
-    wasInterrupted = current.status === "releasing";
-    return { status: "releasing", operator: thisProcess() };
-  });
-
+  const { lease, wasInterrupted } = await beginRelease(project, leaseId, removal.confirm);
   let secured: Secured;
   try {
     secured = await secure(project, lease, removal, wasInterrupted);
     removeFolder(project, lease, secured);
   } catch (error) {
-    await updateLease(project, leaseId, (current) => ({
-      status: "active",
-      operator: null,
-      ending: endingToKeep(current),
-    })).catch(() => {});
+    await bestEffort(project, `calling off the release of ${label(lease)}`, () => cancelRelease(project, leaseId));
     throw error;
   }
   const released = await close(project, secured, lease);
-  recordLeaseEvent(project, released.lease, released.lease.ending.kind, released.lease.ending.reason);
-  emptyTrashLater(project);
+
+  startInBackground(project, "empty-trash");
   return released;
 }
 
@@ -111,7 +100,7 @@ async function secure(project: Project, lease: Lease, removal: Removal, wasInter
       rescued: [...new Set([...(before?.rescued ?? []), ...holdings.work.map((work) => describeWork([work]))])],
       savedFiles: manifest.files.filter(({ type }) => type !== "folder").length,
     };
-    await updateLease(project, lease.leaseId, { ending, path: folder.path });
+    await noteRescued(project, lease.leaseId, ending, folder.path);
     return ending;
   };
 
@@ -125,11 +114,6 @@ async function secure(project: Project, lease: Lease, removal: Removal, wasInter
   return { folder, refs, ending, reports, owed: owed.map(describeStep) };
 }
 
-/** Teardown may delete files, so once it has begun, the rescue of an unfinished removal must be kept. */
-function endingToKeep({ setup, ending }: Lease): Ending | null {
-  return setup.done.includes(TORN_DOWN) ? ending : null;
-}
-
 function removeFolder(project: Project, { leaseId }: Lease, { folder, ending }: Secured): void {
   if (folder.state === "tree") moveToTrash(project, folder.path);
   if (folder.state === "husk") ending.huskPath = moveAside(folder.path, worktreeRoot(project), leaseId);
@@ -140,20 +124,17 @@ async function close(project: Project, secured: Secured, start: Lease): Promise<
   const { leaseId, baseCommit } = start;
   const name = start.ownsBranch ? start.branch : null;
   const tip = tipOf(refs, name);
-  const disposable =
-    name !== null && (await isDisposable(project, refs, { branch: name, baseCommit }).catch(() => false));
+  const isMerged = async () => name !== null && isDisposable(project, refs, { branch: name, baseCommit });
+  const disposable = await bestEffort(project, `checking whether ${name} is merged`, isMerged);
 
   const { lease, kept } = await withLock(project, "leases", async () => {
     // Under the lock, because git reads every worktree's folder while it adds one.
     if (folder.gitDir) moveToTrash(project, folder.gitDir);
-    const current = currentLease(project, leaseId);
+
     const kept = Boolean(name && tip && !(disposable && (await deleteBranch(project, name, tip))));
-    if (name && kept) keepBranch(project, name, current);
-    const lease: EndedLease = { ...current, status: "released", operator: null, working: [], kept: null, ending };
-    archive(project, lease);
+    if (name && kept) keepBranch(project, name, currentLease(project, leaseId));
     baselines(project).delete(leaseId);
-    deleteLease(project, current);
-    return { lease, kept };
+    return { lease: endLease(project, leaseId, ending), kept };
   });
   const commits = kept ? await commitsAhead(project.mainDir, { base: baseCommit, tip }) : 0;
   return { lease, branch: name && tip ? { name, kept, commits } : null, reports, owed };

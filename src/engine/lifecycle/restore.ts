@@ -4,18 +4,18 @@ import { basename, dirname, join } from "node:path";
 import type { Project } from "../config/project";
 import { ensureRoot } from "../config/root";
 import { explain, TreewardError } from "../platform/errors";
+import { bestEffort } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import { isContained } from "../platform/git/merged";
 import { checkoutOf, HEADS, listBranches, type Ref, tipOf } from "../platform/git/refs";
 import { tryGit } from "../platform/git/run";
 import { withLock } from "../platform/lock";
-import { thisProcess } from "../platform/process";
-import { activation, type Ownership } from "../state/draft";
 import { unarchive } from "../state/ended";
-import { recordLeaseEvent } from "../state/events";
+import type { Ownership } from "../state/lease";
 import { type EndedLease, type Lease, label } from "../state/lease";
 import { requireActive } from "../state/operator";
-import { liveLeases, saveLease, updateLease } from "../state/store";
+import { liveLeases } from "../state/store";
+import { activate, beginRestore } from "../state/transitions";
 import { checkOut, type Head, register, runCheckoutHook } from "../tree/checkout";
 import { applySparseSettings, applySubmodules, applyWork, discardRescue, openRescue } from "../tree/rescue/apply";
 import { hasIndex } from "../tree/rescue/manifest";
@@ -38,7 +38,7 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
   if (!head) return requireActive(project, lease);
 
   // Setup is about to make the same resources again.
-  await runPendingTeardown(project, lease.leaseId).catch(() => {});
+  await bestEffort(project, `tearing down ${label(lease)}`, () => runPendingTeardown(project, lease.leaseId));
   const restored = await rollingBack(project, lease, async () => {
     const tree = await register(project, lease, head);
     await bringBackOwnBranch(project, lease, ended);
@@ -52,14 +52,14 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
     });
     await setUp(project, checkedOut, { pristine: true, deadline, preferredPorts: ended.ports });
     await applyWork(rescue, tree, head.branch === ended.ending.branch);
-    return updateLease(project, lease.leaseId, activation);
+    return activate(project, lease.leaseId, "restore");
   });
   await withLock(project, "leases", () => {
     unarchive(project, ended);
     if (restored.ownsBranch && restored.branch) forgetBranch(project, restored.branch);
     discardRescue(project, restored.leaseId);
   });
-  recordLeaseEvent(project, restored, "spawn", "restore");
+
   return restored;
 }
 
@@ -80,15 +80,11 @@ async function reserve(project: Project, ended: EndedLease, { ownership, as }: R
   const head = await headFor(project, ended, { refs: await listBranches(project), live, withIndex });
   const wanted = branchWanted(ended);
   const isRenamed = head.branch !== wanted;
-  const { sessionId: currentSession, ...keepers } = ownership;
-  const lease: Lease = {
-    ...{ ...ended, ...keepers, currentSession, path, status: "restoring", operator: thisProcess() },
-    ...(isRenamed && { branch: head.branch, ownsBranch: true }),
-    ...{ gitDir: null, checkedOutAt: null, idleSince: null, due: null, kept: null, ports: {} },
+  const lease = beginRestore(project, ended, {
+    ...{ ownership, path, branch: isRenamed ? head.branch : ended.branch, ownsBranch: isRenamed || ended.ownsBranch },
     hookName: live.some(({ hookName }) => hookName === ended.hookName) ? null : ended.hookName,
-    setup: { done: [], warnings: isRenamed ? [`${wanted} has moved or is in use, so this is on ${head.branch}.`] : [] },
-  };
-  saveLease(project, lease);
+    warnings: isRenamed ? [`${wanted} has moved or is in use, so this is on ${head.branch}.`] : [],
+  });
   return { lease, head };
 }
 

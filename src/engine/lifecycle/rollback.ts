@@ -3,12 +3,13 @@
 import type { Project } from "../config/project";
 import { explain, TreewardError } from "../platform/errors";
 import { listBranches, tipOf } from "../platform/git/refs";
+import { startInBackground } from "../platform/git/repository";
 import { withLock } from "../platform/lock";
 import type { Lease } from "../state/lease";
-import { deleteLease } from "../state/store";
+import { rollBackLease } from "../state/transitions";
 import { baselines } from "../tree/baseline";
 import { describeStep, runPendingTeardown } from "../tree/setup/teardown";
-import { emptyTrashLater, moveToTrash } from "../tree/trash";
+import { moveToTrash } from "../tree/trash";
 import { treeStateOf } from "../tree/tree-state";
 import { deleteBranch, keepBranch } from "./branches";
 
@@ -39,8 +40,8 @@ export async function rollBack(project: Project, lease: Lease): Promise<string[]
       keepBranch(project, branch, lease);
     }
     baselines(project).delete(lease.leaseId);
-    deleteLease(project, lease);
+    rollBackLease(project, lease.leaseId);
   });
-  emptyTrashLater(project);
+  startInBackground(project, "empty-trash");
   return owed.map(describeStep);
 }

@@ -3,11 +3,11 @@ import { TreewardError } from "../platform/errors";
 import type { Lease } from "../state/lease";
 import { isInFlight } from "../state/operator";
 import { liveLeases } from "../state/store";
+import type { Assessment } from "./assess";
+import { assessAll, unusedSince } from "./assess";
 import { performCleanup } from "./cleanup/action";
-import { whyLost } from "./cleanup/gc";
-import { recoveryActions } from "./cleanup/prune";
-import { type Candidate, collect } from "./collect";
-import { spareSince, whyDue } from "./policy";
+import { type Candidate, candidatesAmong, collect } from "./collect";
+import { recoveryActions } from "./recovery";
 
 const MOST_LISTED = 40;
 
@@ -17,10 +17,10 @@ export async function makeRoom(project: Project): Promise<void> {
   const repairs = await performCleanup(recoveryActions(project), { dryRun: false });
   if (repairs.some(({ outcome }) => outcome === "done")) return;
   const obstacles = new Map<string, string | undefined>();
-  for (const candidate of await candidatesAmong(project, leases.all())) {
-    const [result] = await collect(project, [candidate], "autoRelease");
+  for (const candidate of candidatesForRoom(await assessAll(project, leases.all(), "sweep"))) {
+    const [result] = await collect(project, [candidate]);
     if (result?.released) return;
-    obstacles.set(candidate.lease.leaseId, result?.obstacle ?? result?.failure);
+    obstacles.set(candidate.lease.leaseId, result?.obstacle?.text ?? result?.failure);
   }
   const live = leases.all();
   if (live.length < project.config.maxActive) return;
@@ -38,12 +38,11 @@ export async function makeRoom(project: Project): Promise<void> {
 }
 
 /** Those that are due anyway, then those idle the longest. */
-async function candidatesAmong(project: Project, live: Lease[]): Promise<Candidate[]> {
-  const ranked: (Candidate & { rank: string })[] = [];
-  for (const lease of live.filter(({ status }) => status === "active")) {
-    const due = whyDue(project, lease, "sweep") ?? (await whyLost(project, lease));
-    const rank = due ? "" : spareSince(lease);
-    if (rank !== undefined) ranked.push({ lease, reason: due ?? "its place was needed", rank });
-  }
-  return ranked.sort((a, b) => a.rank.localeCompare(b.rank));
+function candidatesForRoom(leases: Assessment[]): Candidate[] {
+  const isUnused = (lease: Lease) => lease.status === "active" && unusedSince(lease) !== undefined;
+  const rankOf = ({ lease, due, loss }: Candidate) => (due || loss ? "" : (unusedSince(lease) ?? ""));
+  return candidatesAmong(
+    leases,
+    ({ lease, due, loss }) => due ?? loss ?? (isUnused(lease) ? "its place was needed" : undefined),
+  ).sort((a, b) => rankOf(a).localeCompare(rankOf(b)));
 }

@@ -45,19 +45,14 @@ export async function exitWithin(
   return { exitCode, stopped };
 }
 
-/** Starts treeward again to finish something nobody should wait for. If that fails, `prune` finishes it later. */
-export function runDetached(cwd: string, args: string[]): void {
-  try {
-    Bun.spawn([process.execPath, ...args], { cwd, stdio: ["ignore", "ignore", "ignore"], detached: true }).unref();
-  } catch {
-    // Left for prune.
-  }
-}
-
 /** The POSIX shell that runs configured commands. On Windows that is the one git brings, which is seldom on PATH. */
 export function findShell(platform = process.platform, which: (name: string) => string | null = Bun.which): string {
   const onPath = which("sh");
   if (onPath || platform !== "win32") return onPath ?? "/bin/sh";
   const gitHome = /^(.+?)\\(cmd|bin|(mingw|clangarm)\d+\\bin)\\git(\.exe)?$/i.exec(which("git") ?? "")?.[1];
   return gitHome ? win32.join(gitHome, "bin", "sh.exe") : "sh.exe";
+}
+
+export function timeUntil(deadline: number): { timeoutMs: number } {
+  return { timeoutMs: Math.max(1, deadline - Date.now()) };
 }

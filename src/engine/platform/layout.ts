@@ -7,6 +7,8 @@ const LAYOUT = {
   spawnNotes: "claims.json",
   trust: "trust.json",
   fetch: "fetch.json",
+  sweep: "sweep.json",
+  failures: "failures.log",
   leases: "worktree-leases",
   leaseFolders: "lease-folders.json",
   holders: "holders",

@@ -36,6 +36,18 @@ export function readRecord<Schema extends z.ZodMiniType>(file: string, schema: S
   return checked.data;
 }
 
+/** For a record that holds nothing irreplaceable: a damaged one reads as none. */
+export function readDisposable<Schema extends z.ZodMiniType>(
+  file: string,
+  schema: Schema,
+): z.infer<Schema> | undefined {
+  try {
+    return readRecord(file, schema);
+  } catch {
+    return undefined;
+  }
+}
+
 export function writeRecord(file: string, record: object, mode?: number, draftDir?: string): void {
   writeAtomically(file, `${JSON.stringify({ schemaVersion: SCHEMA_VERSION, ...record }, null, 2)}\n`, mode, draftDir);
 }
@@ -98,11 +110,7 @@ export class ShortList<Item extends z.ZodMiniType> {
   ) {}
 
   read(): z.infer<Item>[] {
-    try {
-      return readRecord(this.file, z.object({ entries: z.array(this.item) }))?.entries ?? [];
-    } catch {
-      return [];
-    }
+    return readDisposable(this.file, z.object({ entries: z.array(this.item) }))?.entries ?? [];
   }
 
   write(entries: z.infer<Item>[]): void {

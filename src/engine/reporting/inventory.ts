@@ -3,20 +3,19 @@
 import { join } from "node:path";
 import type { Project } from "../config/project";
 import { unmanagedTrees } from "../lifecycle/adopt";
+import type { Assessment } from "../lifecycle/assess";
+import { assess, assessAll } from "../lifecycle/assess";
 import { keptBranches } from "../lifecycle/branches";
-import { whoWorksIn } from "../lifecycle/policy";
 import { entryAt } from "../platform/files";
 import { commitsAhead, withCommitsAhead } from "../platform/git/ahead";
 import { gitDirOf } from "../platform/git/locate";
 import { listBranches, resolveCommit, tipOf } from "../platform/git/refs";
 import { type Registration, registrations } from "../platform/git/worktrees";
-import { occupantFinder } from "../platform/occupants";
 import { mapLimited } from "../platform/parallel";
 import { timestamp } from "../platform/units";
 import { diskUse } from "../platform/walk";
 import { endedLeases, loadEnded } from "../state/ended";
 import { isEnded, type Lease } from "../state/lease";
-import { isAbandoned } from "../state/operator";
 import { liveLeases } from "../state/store";
 import { noHoldings } from "../tree/holdings";
 import { inspect } from "../tree/inspect";
@@ -30,12 +29,10 @@ export type LeaseReport = ReturnType<typeof reportOf>;
 export async function takeInventory(project: Project, { size, all }: { size: boolean; all: boolean }) {
   const { records, damaged } = liveLeases(project).scan();
   const known = registrations(project);
-  const occupantsOf = occupantFinder();
-  // Before any inspection starts git in these trees.
-  const watched = records.sort(byAge).map((lease) => ({ lease, busy: whoWorksIn(lease, occupantsOf) }));
-  const seen = await mapLimited(watched, async ({ lease, busy }) => {
+  const seen = await mapLimited(await assessAll(project, records.sort(byAge)), async (assessment) => {
+    const { lease } = assessment;
     const found = await surveyIfActive(project, lease, known);
-    return { lease, busy, found, base: lease.baseCommit, tip: found?.holdings.tip };
+    return { lease, assessment, found, base: lease.baseCommit, tip: found?.holdings.tip };
   });
   return {
     leases: (await withCommitsAhead(project.mainDir, seen)).map((facts) => ({
@@ -51,28 +48,30 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
 }
 
 export async function reportOn(project: Project, lease: Lease): Promise<LeaseReport> {
-  const busy = isEnded(lease) ? [] : whoWorksIn(lease, occupantFinder());
+  const assessment = isEnded(lease) ? undefined : await assess(project, lease);
   const found = await surveyIfActive(project, lease);
   const ahead = await commitsAhead(project.mainDir, { base: lease.baseCommit, tip: found?.holdings.tip });
-  return reportOf(project, { lease, busy, found, ahead });
+  return reportOf(project, { lease, assessment, found, ahead });
 }
 
 async function surveyIfActive(project: Project, lease: Lease, known?: Registration[]): Promise<Survey | undefined> {
   return lease.status === "active" ? survey(project, lease, known) : undefined;
 }
 
-function reportOf(project: Project, facts: { lease: Lease; busy: string[]; found?: Survey; ahead: number }) {
-  const { lease, busy, found, ahead } = facts;
+function reportOf(project: Project, facts: { lease: Lease; assessment?: Assessment; found?: Survey; ahead: number }) {
+  const { lease, assessment, found, ahead } = facts;
   const { tip, branch, work } = found?.holdings ?? noHoldings();
   return {
     ...viewOf(project, lease),
     folder: found?.folder.state ?? null,
-    interrupted: !isEnded(lease) && isAbandoned(project, lease),
+    interrupted: assessment?.interruption !== undefined,
+    due: assessment?.due ?? null,
+    leaked: assessment?.leaked ?? false,
     /** The branch checked out now, which an agent may have switched. */
     head: found?.folder.state === "tree" ? (branch ?? tip) : null,
     ahead,
     work,
-    busy,
+    busy: assessment?.busy ?? [],
     lock: found?.folder.foreignLock ?? null,
   };
 }

@@ -9,6 +9,7 @@ export function viewOf(repository: Repository, lease: Lease) {
   return {
     ...{ leaseId, rid, role, purpose, sessionId, path, branch, baseRef, baseCommit, isolation, status },
     ...{ createdAt, expiresAt, ttlMs, tenure, ownerPid: owner?.pid ?? null, holders, dispatchId, image, ports, kept },
+    keptCode: (kept && lease.keptCode) ?? null,
     env: variablesOf(repository, lease),
     warnings: warningsOf(lease),
     ending: status === "released" ? ending : null,

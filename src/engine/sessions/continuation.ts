@@ -1,16 +1,19 @@
 // A session that goes on: under a new id in the same process, or under its old id in a new one.
 
-import { hasWorkingAgent } from "../lifecycle/policy";
+import { hasWorkingAgent } from "../lifecycle/assess";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
 import { sameProcess } from "../platform/process";
 import { timestamp } from "../platform/units";
 import { endedNamed } from "../state/ended";
-import { aliasKey, sessionKey, spawnerKey } from "../state/holders";
-import type { Lease } from "../state/lease";
-import { liveLeases, updateLease } from "../state/store";
+import type { Holder } from "../state/holders";
+import { aliasKey, holdersOf, sessionKey, spawnerKey } from "../state/holders";
+import type { Client, Lease } from "../state/lease";
+import { ignoreIfEnded } from "../state/operator";
+import { liveLeases } from "../state/store";
+import { reassign, takeUp } from "../state/transitions";
 import { aboutCollected, aboutRestored } from "./briefing";
-import { type Client, ignoreIfEnded, soundLeases, takeUp } from "./in-use";
+import { soundLeases } from "./in-use";
 import { reclaim, revive } from "./revive";
 
 /** `/clear` gives the same process a new session id. */
@@ -19,9 +22,9 @@ export async function passOn(state: HasState, { sessionId, owner }: Client): Pro
     .all()
     .filter((lease) => sameProcess(lease.owner, owner));
   for (const { leaseId } of own) {
-    await updateLease(state, leaseId, ({ holders, currentSession }) => ({
+    await reassign(state, leaseId, (current) => ({
       currentSession: sessionId,
-      holders: holders.map((key) => rekeyed(key, currentSession, sessionId)),
+      holders: holdersOf(current).map((holder) => keyInSession(holder, current.currentSession, sessionId)),
     })).catch(ignoreIfEnded);
   }
 }
@@ -53,9 +56,8 @@ export async function resume(repository: Repository, client: Client): Promise<st
     : aboutCollected(collected);
 }
 
-function rekeyed(key: string, from: string, to: string): string {
-  if (key === sessionKey(from)) return sessionKey(to);
-  if (key === spawnerKey(from)) return spawnerKey(to);
-  const aliases = aliasKey(from, "");
-  return key.startsWith(aliases) ? aliasKey(to, key.slice(aliases.length)) : key;
+function keyInSession(holder: Holder, from: string, to: string): string {
+  if (!("sessionId" in holder) || holder.sessionId !== from) return holder.key;
+  if (holder.kind === "alias") return aliasKey(to, holder.name);
+  return holder.kind === "session" ? sessionKey(to) : spawnerKey(to);
 }

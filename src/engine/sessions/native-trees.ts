@@ -3,22 +3,23 @@
 import type { Project } from "../config/project";
 import { judgeAddUnderWay } from "../grants/add-under-way";
 import { NATIVE_DEMAND } from "../grants/demand";
+import { inUseBy, whoWorksIn } from "../lifecycle/assess";
 import type { CheckoutOptions } from "../lifecycle/base";
 import { createLease } from "../lifecycle/create";
-import { whoWorksIn } from "../lifecycle/policy";
 import { Refusal } from "../lifecycle/refusal";
 import { type Released, releaseLease } from "../lifecycle/release";
 import { TreewardError } from "../platform/errors";
 import { canonical } from "../platform/files";
 import { checkName } from "../platform/ids";
 import { occupantFinder } from "../platform/occupants";
-import { DEFAULT_ROLE } from "../state/draft";
-import { holderKey, sessionKey } from "../state/holders";
-import type { Lease } from "../state/lease";
-import { liveLeases, updateLease } from "../state/store";
+import { holderKey, holdersOf } from "../state/holders";
+import type { Client, Lease } from "../state/lease";
+import { DEFAULT_ROLE } from "../state/lease";
+import { liveLeases } from "../state/store";
+import { markDue, markKept, reassign, takeUp } from "../state/transitions";
 import type { CreateRequest } from "./agent";
 import { giveUpGuess, guessDispatch, linkGuess } from "./dispatch/binding";
-import { type Client, heldAlsoBy, retryIfOvertaken, soundLeases, takeUp } from "./in-use";
+import { retryIfOvertaken, soundLeases, withHolders } from "./in-use";
 import { leave } from "./session";
 import { sweepLater } from "./sweep";
 
@@ -37,7 +38,7 @@ async function findOrCreate(project: Project, request: CreateRequest, client: Cl
   const holders = isForAgent && !agentId ? [] : [holderKey(request)];
   for (;;) {
     const [existing] = await soundLeases(project, () => leasesNamed(project, name));
-    if (existing) return takeUp(project, existing, client, heldAlsoBy(...holders));
+    if (existing) return takeUp(project, existing, client, withHolders(...holders));
 
     const guess = agentId ? await guessDispatch(project, client) : undefined;
     const lease = await createLease(project, {
@@ -63,15 +64,16 @@ export async function takeBackTree(project: Project, path: string): Promise<Rele
   if (!found) throw new TreewardError("LEASE_NOT_FOUND", `${path} is not a leased worktree. Nothing was removed.`);
 
   // The session has left it, and must be neither fenced into it nor given it back.
-  const left = ({ holders }: Lease) => ({ holders: holders.filter((key) => !key.startsWith(sessionKey(""))) });
-  const lease = await updateLease(project, found.leaseId, left);
+  const lease = await reassign(project, found.leaseId, (current) => ({
+    holders: holdersOf(current).flatMap(({ kind, key }) => (kind === "session" ? [] : key)),
+  }));
   const workers = whoWorksIn(lease, occupantFinder());
   const reason = "the client removed it";
   if (workers.length === 0) return releaseLease(project, lease, { kind: "release", reason, force: true });
-  const obstacle = `is in use by ${workers.join(", ")}`;
-  await updateLease(project, lease.leaseId, { due: reason, kept: obstacle });
+  const obstacle = inUseBy(workers);
+  await markKept(project, await markDue(project, lease.leaseId, reason), obstacle);
   sweepLater(project);
-  throw new Refusal("NOT_REMOVABLE", lease, obstacle);
+  throw new Refusal("NOT_REMOVABLE", lease, obstacle.text);
 }
 
 async function requireGrant(project: Project, { sessionId, name }: CreateRequest): Promise<void> {

@@ -6,9 +6,12 @@ import { explain, TreewardError } from "../platform/errors";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
 import { endedNamed } from "../state/ended";
-import type { EndedLease, Lease } from "../state/lease";
+import type { Client, EndedLease, Lease } from "../state/lease";
+import { wasOvertaken } from "../state/operator";
 import { leasesHeldBy, liveLeases } from "../state/store";
-import { type Change, type Client, heldAlsoBy, retryIfOvertaken, soundLeases, takeUp, wasOvertaken } from "./in-use";
+import type { Reassignment } from "../state/transitions";
+import { takeUp } from "../state/transitions";
+import { retryIfOvertaken, soundLeases, withHolders } from "./in-use";
 
 export class NotRestored extends TreewardError {
   constructor(
@@ -20,7 +23,12 @@ export class NotRestored extends TreewardError {
 }
 
 /** Returns the leases that any of `keys` holds afterwards. */
-export function reclaim(repository: Repository, keys: string[], client: Client, change?: Change): Promise<Lease[]> {
+export function reclaim(
+  repository: Repository,
+  keys: string[],
+  client: Client,
+  change?: Reassignment,
+): Promise<Lease[]> {
   const held = () => distinct(keys.flatMap((key) => leasesHeldBy(repository, key)));
   return retryIfOvertaken(async () => {
     const live = await soundLeases(repository, held);
@@ -37,7 +45,7 @@ export async function revive(repository: Repository, ended: EndedLease, client: 
   const successor = liveLeases(repository)
     .all()
     .find((lease) => hookName !== null && lease.hookName === hookName && lease.path === path);
-  if (successor) return takeUp(repository, successor, client, heldAlsoBy(...holders));
+  if (successor) return takeUp(repository, successor, client, withHolders(...holders));
   try {
     return await restoreLease(projectOf(repository), ended, { ownership: { ...client, tenure, holders, working: [] } });
   } catch (error) {

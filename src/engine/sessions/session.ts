@@ -1,16 +1,18 @@
 // A session's own life: its start, its end, and the trees it enters.
 
-import { whyDue } from "../lifecycle/policy";
+import { whyDue } from "../lifecycle/assess";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
 import { livenessOf } from "../platform/process";
 import { sessionKey } from "../state/holders";
-import type { Lease } from "../state/lease";
+import type { Client, Lease } from "../state/lease";
 import { leaseAround } from "../state/lookup";
-import { leasesHeldBy, liveLeases, updateLease } from "../state/store";
+import { ignoreIfEnded } from "../state/operator";
+import { leasesHeldBy, liveLeases } from "../state/store";
+import { markSessionEnded, reassign, takeUp } from "../state/transitions";
 import { aboutLeftovers, aboutOwnLease } from "./briefing";
 import { passOn, resume } from "./continuation";
-import { type Client, heldAlsoBy, ignoreIfEnded, takeUp } from "./in-use";
+import { withHolders } from "./in-use";
 import { sweepLater } from "./sweep";
 
 /** Returns what to tell the agent. The sweep starts last, so that it finds a resumed session's leases in use. */
@@ -39,13 +41,7 @@ export async function endSession(repository: Repository, sessionId: string): Pro
   const own = liveLeases(repository)
     .all()
     .filter(({ currentSession, tenure }) => currentSession === sessionId && tenure === "agent");
-  for (const { leaseId } of own) {
-    await updateLease(repository, leaseId, ({ owner, working, due }) => ({
-      due: due ?? "its session ended",
-      // A sub-agent that has not stopped may work on for as long as its process is seen to live.
-      working: owner && livenessOf(owner) === "alive" ? working : [],
-    })).catch(ignoreIfEnded);
-  }
+  for (const { leaseId } of own) await markSessionEnded(repository, leaseId).catch(ignoreIfEnded);
   sweepLater(repository);
 }
 
@@ -58,7 +54,7 @@ export async function enter(state: HasState, client: Client, dir: string): Promi
   await takeUp(state, lease, client, (current) => {
     if (wasAskedForBy(client, current)) return { tenure: "person", holders: [key] };
     const { owner, currentSession } = current;
-    return { ...heldAlsoBy(key)(current), ...(owner && livenessOf(owner) !== "dead" && { owner, currentSession }) };
+    return { ...withHolders(key)(current), ...(owner && livenessOf(owner) !== "dead" && { owner, currentSession }) };
   });
 }
 
@@ -66,7 +62,7 @@ export async function leave(state: HasState, sessionId: string, exceptId?: strin
   const key = sessionKey(sessionId);
   const withoutKey = ({ holders }: Lease) => ({ holders: holders.filter((other) => other !== key) });
   for (const { leaseId } of leasesHeldBy(state, key)) {
-    if (leaseId !== exceptId) await updateLease(state, leaseId, withoutKey).catch(ignoreIfEnded);
+    if (leaseId !== exceptId) await reassign(state, leaseId, withoutKey).catch(ignoreIfEnded);
   }
 }
 

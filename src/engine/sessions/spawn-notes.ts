@@ -6,9 +6,9 @@ import { type HasState, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { callingClient, identify } from "../platform/process";
 import { ShortList } from "../platform/records";
-import { type Ownership, personalOwnership } from "../state/draft";
 import { holderKey, spawnerKey } from "../state/holders";
-import { processIdSchema } from "../state/lease";
+import type { Ownership } from "../state/lease";
+import { personalOwnership, processIdSchema } from "../state/lease";
 import type { Agent, Env } from "./agent";
 
 /** Time for a person to answer their client's own permission prompt. */

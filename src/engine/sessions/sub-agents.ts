@@ -5,22 +5,25 @@ import type { HasState } from "../platform/layout";
 import { sameProcess } from "../platform/process";
 import { timestamp } from "../platform/units";
 import { aliasKey, holderKey } from "../state/holders";
-import type { Lease } from "../state/lease";
+import type { Client, Lease } from "../state/lease";
 import { leaseAround } from "../state/lookup";
-import { leasesHeldBy, liveLeases, updateLease } from "../state/store";
+import { ignoreIfEnded } from "../state/operator";
+import { leasesHeldBy, liveLeases } from "../state/store";
+import type { Reassignment } from "../state/transitions";
+import { reassign } from "../state/transitions";
 import { aboutOwnLease } from "./briefing";
 import { leaseMadeFor, settleGuess } from "./dispatch/binding";
-import { type Change, type Client, heldAlsoBy, ignoreIfEnded } from "./in-use";
+import { withHolders } from "./in-use";
 import { reclaim } from "./revive";
 import { sweepLater } from "./sweep";
 
 /** Returns what to tell the sub-agent. */
 export async function startAgent(repository: Repository, client: Client, agentId: string, cwd: string) {
   const key = holderKey({ ...client, agentId });
-  const atWork: Change = ({ working }) => ({ working: [...new Set([...working, key])] });
+  const atWork: Reassignment = ({ working }) => ({ working: [...new Set([...working, key])] });
   const around = leaseAround(liveLeases(repository).all(), cwd);
   if (around && !around.holders.includes(key)) {
-    await updateLease(repository, around.leaseId, (current) => {
+    await reassign(repository, around.leaseId, (current) => {
       // A workflow's tree is named for no agent, so the first to start in it is its holder.
       if (isUnclaimed(current)) return { holders: [key] };
       // A child that starts in its parent's tree does not hold it, but the tree must outlast it.
@@ -32,14 +35,14 @@ export async function startAgent(repository: Repository, client: Client, agentId
 
 export async function stopAgent(repository: Repository, sessionId: string, agentId: string): Promise<void> {
   const key = holderKey({ sessionId, agentId });
-  const stopped: Change = (current) => {
+  const stopped: Reassignment = (current) => {
     const working = current.working.filter((other) => other !== key);
     return current.holders.includes(key) ? { working, idleSince: timestamp() } : { working };
   };
   let isAnyDue = false;
   for (const { leaseId, holders, working } of liveLeases(repository).all()) {
     if (!holders.includes(key) && !working.includes(key)) continue;
-    const lease = await updateLease(repository, leaseId, stopped).catch(ignoreIfEnded);
+    const lease = await reassign(repository, leaseId, stopped).catch(ignoreIfEnded);
     isAnyDue ||= Boolean(lease?.due);
   }
   if (isAnyDue) sweepLater(repository);
@@ -56,7 +59,7 @@ export async function identifyAgent(
   const isolated = leasesHeldBy(state, key).find(({ hookName }) => hookName !== null);
   if (isolated) await settleGuess(state, isolated.leaseId, { prompt }).catch(ignoreIfEnded);
   const leaseId = isolated?.leaseId ?? leaseMadeFor(state, prompt);
-  if (leaseId) await updateLease(state, leaseId, heldAlsoBy(...keys)).catch(ignoreIfEnded);
+  if (leaseId) await reassign(state, leaseId, withHolders(...keys)).catch(ignoreIfEnded);
 }
 
 function isUnclaimed({ tenure, hookName, holders }: Lease): boolean {

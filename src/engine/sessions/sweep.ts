@@ -1,17 +1,26 @@
 // The clean-up that runs unasked, in a process of its own, when a session starts or ends.
 
+import * as z from "zod/mini";
 import type { Project } from "../config/project";
+import { projectOf } from "../config/project";
 import { leaseGrantedTrees } from "../grants/granted-trees";
+import { assessAll } from "../lifecycle/assess";
+import type { CleanupAction } from "../lifecycle/cleanup/action";
 import { performCleanup } from "../lifecycle/cleanup/action";
 import { branchActions } from "../lifecycle/cleanup/gc";
-import { recoveryActions, teardownActions } from "../lifecycle/cleanup/prune";
+import { teardownActions } from "../lifecycle/cleanup/prune";
 import { retentionActions } from "../lifecycle/cleanup/retention";
-import { type Candidate, collect } from "../lifecycle/collect";
-import { whyDue } from "../lifecycle/policy";
-import { runDetached } from "../platform/children";
+import { candidatesAmong, collect } from "../lifecycle/collect";
+import { recoveryActions } from "../lifecycle/recovery";
+import { explain } from "../platform/errors";
+import { logFailure } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
+import { startInBackground } from "../platform/git/repository";
 import { statePath } from "../platform/layout";
+import { writeRecord } from "../platform/records";
+import { timestamp } from "../platform/units";
+import { label, time } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { emptyTrash } from "../tree/trash";
 import { closeOrphanedDispatches } from "./dispatch/records";
@@ -19,34 +28,56 @@ import { closeOrphanedDispatches } from "./dispatch/records";
 /** A client that has just said goodbye takes a moment to stop its children. */
 const RETRY_PAUSES_MS = [500, 1500, 4000];
 
-export async function sweep(project: Project): Promise<void> {
-  await leaseGrantedTrees(project);
-  // Listed first, so that what fails in this sweep is not tried twice.
-  const owed = teardownActions(project);
-  let results = await collect(project, dueLeases(project), "autoRelease");
-  for (const pause of RETRY_PAUSES_MS) {
-    const waiting = new Set(results.flatMap(({ lease, busy }) => (busy && lease.due ? lease.leaseId : [])));
-    if (waiting.size === 0) break;
-    await Bun.sleep(pause);
-    const again = dueLeases(project).filter(({ lease }) => waiting.has(lease.leaseId));
-    results = await collect(project, again, "autoRelease");
-  }
-  await closeOrphanedDispatches(project);
-  const actions = [...recoveryActions(project), ...owed, ...(await branchActions(project))];
-  await performCleanup([...actions, ...(await retentionActions(project))], { dryRun: false });
-  emptyTrash(project);
+export const lastSweepSchema = z.object({ endedAt: time, errors: z.array(z.string()) });
+
+/** Nobody watches it, so it goes on after a failure, and leaves a record for `doctor`. */
+export async function sweep(repository: Repository): Promise<void> {
+  const errors: string[] = [];
+  const stage = async (what: string, task: () => Promise<unknown>) => {
+    await task().catch((error) => errors.push(`${what}: ${explain(error).message}`));
+  };
+  const cleanUp = (what: string, plan: () => CleanupAction[] | Promise<CleanupAction[]>) =>
+    stage(what, async () => {
+      for (const { outcome, kind, name, reason } of await performCleanup(await plan(), { dryRun: false })) {
+        if (outcome === "failed") errors.push(`${kind} ${name}: ${reason}`);
+      }
+    });
+
+  await stage("starting", async () => {
+    const project = projectOf(repository);
+    await leaseGrantedTrees(project);
+    // Listed first, so that what fails in this sweep is not tried twice.
+    const owed = teardownActions(project);
+    await stage("ending leases", async () => errors.push(...(await collectDue(project))));
+    await stage("closing dispatches", () => closeOrphanedDispatches(project));
+    await cleanUp("repairing leases", () => [...recoveryActions(project), ...owed]);
+    await cleanUp("checking branches", () => branchActions(project));
+    await cleanUp("expiring rescues", () => retentionActions(project));
+    await stage("emptying the trash", async () => emptyTrash(project));
+  });
+  for (const error of errors) logFailure(repository, `sweep: ${error}`);
+  writeRecord(statePath(repository, "sweep"), { endedAt: timestamp(), errors });
 }
 
-function dueLeases(project: Project): Candidate[] {
-  return liveLeases(project)
-    .all()
-    .flatMap((lease) => {
-      const reason = lease.status === "active" && whyDue(project, lease, "sweep");
-      return reason ? { lease, reason } : [];
-    });
+/** Returns what failed. */
+async function collectDue(project: Project): Promise<string[]> {
+  const failures: string[] = [];
+  let leases = liveLeases(project).all();
+  for (const pause of [0, ...RETRY_PAUSES_MS]) {
+    if (leases.length === 0) break;
+    await Bun.sleep(pause);
+    const { records } = liveLeases(project).scan(leases.map(({ leaseId }) => leaseId));
+    const results = await collect(
+      project,
+      candidatesAmong(await assessAll(project, records, "sweep"), ({ due }) => due),
+    );
+    failures.push(...results.flatMap(({ lease, failure }) => (failure ? `lease ${label(lease)}: ${failure}` : [])));
+    leases = results.flatMap(({ lease, obstacle }) => (obstacle?.code === "IN_USE" && lease.due ? lease : []));
+  }
+  return failures;
 }
 
 /** A repository that never had a lease has nothing to sweep. */
 export function sweepLater(repository: Repository): void {
-  if (entryAt(statePath(repository, "leases"))) runDetached(repository.mainDir, ["background", "sweep"]);
+  if (entryAt(statePath(repository, "leases"))) startInBackground(repository, "sweep");
 }

@@ -1,20 +1,7 @@
 import type { Project } from "../config/project";
 import { randomId } from "../platform/ids";
 import { timestamp } from "../platform/units";
-import type { Base, Lease } from "./lease";
-
-/** Who answers for a lease. */
-export type Ownership = Pick<Lease, "sessionId" | "tenure" | "owner" | "holders" | "working">;
-
-export type Terms = Ownership &
-  Pick<Lease, "rid" | "role" | "purpose"> &
-  Partial<Pick<Lease, "leaseId" | "ttlMs" | "hookName" | "dispatchId" | "awaitsDispatch">>;
-
-export const DEFAULT_ROLE = "agent";
-
-export function personalOwnership(sessionId: string): Ownership {
-  return { sessionId, tenure: "person", owner: null, holders: [], working: [] };
-}
+import type { Base, Lease, Terms } from "./lease";
 
 /** The record of a lease that has no tree yet. */
 export function draftLease(
@@ -37,9 +24,4 @@ export function draftLease(
     setup: { done: [], warnings: [] },
     ending: null,
   };
-}
-
-/** What changes when a tree is ready. Its time starts now, however long setup took. */
-export function activation({ ttlMs }: Lease): Partial<Lease> {
-  return { status: "active", operator: null, ending: null, expiresAt: timestamp(Date.now() + ttlMs) };
 }

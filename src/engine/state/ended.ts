@@ -5,6 +5,7 @@ import { appendLine, listFolder, readLines, writeAtomically } from "../platform/
 import { digest } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import { RecordFolder, writeRecord } from "../platform/records";
+import { holdersOf } from "./holders";
 import { type EndedLease, endedLeaseSchema } from "./lease";
 import { liveLeases } from "./store";
 
@@ -57,9 +58,11 @@ export function loadEnded(state: HasState, ids: string[]): EndedLease[] {
     .records.sort((a, b) => b.ending.at.localeCompare(a.ending.at));
 }
 
-function namesOf({ rid, branch, path, holders, dispatchId }: EndedLease): string[] {
+function namesOf(lease: EndedLease): string[] {
+  const { rid, branch, path, dispatchId } = lease;
   // A resumed session looks for the trees that it spawned for itself, not for those of its dispatches.
-  return [rid, branch ?? path, path, ...holders.filter((key) => !(dispatchId && key.startsWith("spawner-")))];
+  const holders = holdersOf(lease).filter(({ kind }) => !(dispatchId && kind === "spawner"));
+  return [rid, branch ?? path, path, ...holders.map(({ key }) => key)];
 }
 
 function indexFiles(state: HasState, lease: EndedLease): Set<string> {

@@ -1,3 +1,4 @@
+import { bestEffort } from "../platform/failures";
 import { appendLine } from "../platform/files";
 import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
@@ -52,12 +53,10 @@ export function streamFile(state: HasState, sessionId: string): string {
   return statePath(state, "sessions", fileNameFor(sessionId), "metrics", "slices.jsonl");
 }
 
+/** Events describe the work, and must never stop it. */
 export function recordEvent(state: HasState, event: NewEvent): void {
-  try {
-    appendLine(streamFile(state, event.sessionId), JSON.stringify({ schemaVersion: 1, ts: timestamp(), ...event }));
-  } catch {
-    // Metrics describe the work and must never stop it.
-  }
+  const line = JSON.stringify({ schemaVersion: 1, ts: timestamp(), ...event });
+  void bestEffort(state, "recording an event", () => appendLine(streamFile(state, event.sessionId), line));
 }
 
 /** Always into the stream of the session that spawned the lease, whoever causes the event. */

@@ -2,6 +2,26 @@
 
 import { fileNameFor } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
+import type { Lease } from "./lease";
+
+/** On file, each is a key made by one of the functions below. "other" is a kind from a later release. */
+export type Holder = { key: string } & (
+  | { kind: "agent" | "dispatch" | "other" }
+  | { kind: "session" | "spawner"; sessionId: string }
+  | { kind: "alias"; sessionId: string; name: string }
+);
+
+export function holdersOf({ holders, currentSession }: Pick<Lease, "holders" | "currentSession">): Holder[] {
+  // Session ids and names both hold dashes, so only an alias of the lease's own session can be taken apart.
+  const aliases = aliasKey(currentSession, "");
+  return holders.map((key) => {
+    const [, kind, id = ""] = /^(\w+)-(.*)$/s.exec(key) ?? [];
+    if (kind === "session" || kind === "spawner") return { key, kind, sessionId: id };
+    if (key.startsWith(aliases))
+      return { key, kind: "alias", sessionId: currentSession, name: key.slice(aliases.length) };
+    return { key, kind: kind === "agent" || kind === "dispatch" ? kind : "other" };
+  });
+}
 
 /** A sub-agent keeps its id across `/clear`, so its key leaves the session out. */
 export function holderKey({ sessionId, agentId }: { sessionId: string; agentId?: string }): string {

@@ -1,6 +1,9 @@
 import * as z from "zod/mini";
+import { UNTRUSTED_WARNING } from "../config/trust";
 
 export const ISOLATIONS = ["worktree", "container"] as const;
+
+const KEPT_CODES = ["IN_USE", "HOLDS_WORK", "NOT_REMOVABLE", "FAILED"] as const;
 
 export const time = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text))));
 const id = z.string().check(z.regex(/^[\w-]+$/));
@@ -8,10 +11,14 @@ const id = z.string().check(z.regex(/^[\w-]+$/));
 export const processIdSchema = z.object({ pid: z.number(), started: z.string(), scope: z.string() });
 
 const setupSchema = z.looseObject({
-  /** Steps that finished and are not repeated. */
+  /** The titles of the steps that finished, and are not repeated. */
   done: z.array(z.string()),
   warnings: z.array(z.string()),
   failure: z.optional(z.string()),
+  /** The repository's commands were skipped for lack of trust. */
+  untrusted: z.optional(z.boolean()),
+  /** Teardown has begun, so it is not begun again, and a later setup starts over. */
+  tornDown: z.optional(z.boolean()),
 });
 
 const endingSchema = z.looseObject({
@@ -31,7 +38,7 @@ const endingSchema = z.looseObject({
 });
 
 /** Loose, so that fields from a later release of the same format survive a rewrite. */
-export const leaseSchema = z.looseObject({
+const leaseFields = z.looseObject({
   leaseId: id,
   rid: z.string(),
   role: z.string(),
@@ -67,6 +74,8 @@ export const leaseSchema = z.looseObject({
   due: z.nullable(z.string()),
   /** Why the last automatic release left it. */
   kept: z.nullable(z.string()),
+  /** The same as a code. Meaningful only beside `kept`. */
+  keptCode: z.catch(z.optional(z.enum(KEPT_CODES)), undefined),
 
   /** The name the create hook was given. */
   hookName: z.nullable(z.string()),
@@ -87,11 +96,47 @@ export const leaseSchema = z.looseObject({
   ending: z.nullable(endingSchema),
 });
 
-export const endedLeaseSchema = z.extend(leaseSchema, { ending: endingSchema });
+export const leaseSchema = leaseFields.check(z.overwrite(withCodes));
+export const endedLeaseSchema = z.extend(leaseFields, { ending: endingSchema }).check(z.overwrite(withCodes));
 
-export type Lease = z.infer<typeof leaseSchema>;
+export type Lease = z.infer<typeof leaseFields>;
 export type Ending = z.infer<typeof endingSchema>;
 export type EndedLease = z.infer<typeof endedLeaseSchema>;
+
+/** Why a lease that should end stays. `text` continues a sentence that starts with "it". */
+export interface Obstacle {
+  code: (typeof KEPT_CODES)[number];
+  text: string;
+}
+
+/** Who answers for a lease. */
+export type Ownership = Pick<Lease, "sessionId" | "tenure" | "owner" | "holders" | "working">;
+
+/** The session that is speaking, and its process. */
+export interface Client {
+  sessionId: string;
+  owner: Lease["owner"];
+}
+
+/** What a lease is asked for with. */
+export type Terms = Ownership &
+  Pick<Lease, "rid" | "role" | "purpose"> &
+  Partial<Pick<Lease, "leaseId" | "ttlMs" | "hookName" | "dispatchId" | "awaitsDispatch">>;
+
+export const DEFAULT_ROLE = "agent";
+
+/** Version 0.1.0 wrote only the words. This is the one place that reads meaning from them. */
+function withCodes<Stored extends Lease>(lease: Stored): Stored {
+  const { kept, setup } = lease;
+  if (kept?.startsWith("is in use")) lease.keptCode ??= "IN_USE";
+  if (kept?.startsWith("holds work")) lease.keptCode ??= "HOLDS_WORK";
+  if (setup.done.includes("torn down")) setup.tornDown ??= true;
+  const skipped = setup.warnings.findIndex((warning) =>
+    warning.startsWith("The commands in treeward.toml were skipped"),
+  );
+  if (skipped >= 0) lease.setup = { ...setup, untrusted: true, warnings: setup.warnings.toSpliced(skipped, 1) };
+  return lease;
+}
 
 /** How messages name a lease. */
 export function label({ leaseId, rid }: Lease): string {
@@ -99,7 +144,8 @@ export function label({ leaseId, rid }: Lease): string {
 }
 
 export function warningsOf({ baseWarning, setup }: Lease): string[] {
-  return [baseWarning, ...setup.warnings, setup.failure].filter((warning) => typeof warning === "string");
+  const warnings = [baseWarning, setup.untrusted && UNTRUSTED_WARNING, ...setup.warnings, setup.failure];
+  return warnings.filter((warning) => typeof warning === "string");
 }
 
 export function isEnded(lease: Lease): lease is EndedLease {
@@ -107,3 +153,12 @@ export function isEnded(lease: Lease): lease is EndedLease {
 }
 
 export type Base = Pick<Lease, "baseRef" | "baseCommit" | "baseWarning">;
+
+export function personalOwnership(sessionId: string): Ownership {
+  return { sessionId, tenure: "person", owner: null, holders: [], working: [] };
+}
+
+/** Teardown may delete files, so once it has begun, the rescue of an unfinished removal must be kept. */
+export function endingToKeep({ setup, ending }: Lease): Ending | null {
+  return setup.tornDown ? ending : null;
+}

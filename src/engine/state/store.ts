@@ -1,14 +1,12 @@
-// The live leases. Whoever writes one holds the "leases" lock.
+// The live leases, and the gate's indexes of them. Only transitions.ts writes a lease.
 
 import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { TreewardError } from "../platform/errors";
 import { type HasState, statePath } from "../platform/layout";
-import { withLock } from "../platform/lock";
 import { RecordFolder, ShortList } from "../platform/records";
 import { holderFile } from "./holders";
 import { type Lease, leaseSchema } from "./lease";
-import { leaseIdAt, markAsLeased } from "./marker";
 
 export function liveLeases(state: HasState): RecordFolder<typeof leaseSchema> {
   return new RecordFolder(statePath(state, "leases"), leaseSchema);
@@ -16,12 +14,17 @@ export function liveLeases(state: HasState): RecordFolder<typeof leaseSchema> {
 
 /** The gate's indexes are written first and cleared last: they may name too much, never too little. */
 export function saveLease(state: HasState, lease: Lease, previous?: Lease): void {
-  for (const key of lease.holders) addToIndex(holderFile(state, key), lease.leaseId);
-  addToIndex(statePath(state, "leaseFolders"), dirname(lease.path));
+  indexLease(state, lease);
   liveLeases(state).put(lease.leaseId, lease);
   for (const key of previous?.holders ?? []) {
     if (!lease.holders.includes(key)) removeFromIndex(holderFile(state, key), lease.leaseId);
   }
+}
+
+/** Hold the "leases" lock. */
+export function indexLease(state: HasState, { leaseId, holders, path }: Lease): void {
+  for (const key of holders) addToIndex(holderFile(state, key), leaseId);
+  addToIndex(statePath(state, "leaseFolders"), dirname(path));
 }
 
 export function deleteLease(state: HasState, lease: Lease): void {
@@ -33,20 +36,6 @@ export function currentLease(state: HasState, leaseId: string): Lease {
   const lease = liveLeases(state).get(leaseId);
   if (lease) return lease;
   throw new TreewardError("LEASE_NOT_FOUND", `Lease ${leaseId} has ended.`, [`treeward worktree restore ${leaseId}`]);
-}
-
-type Change = Partial<Lease> | ((current: Lease) => Partial<Lease> | Promise<Partial<Lease>>);
-
-/** Changes what is on file now, which may be newer than the caller's copy. */
-export function updateLease(state: HasState, leaseId: string, change: Change): Promise<Lease> {
-  return withLock(state, "leases", async () => {
-    const current = currentLease(state, leaseId);
-    const updated = { ...current, ...(typeof change === "function" ? await change(current) : change) };
-    saveLease(state, updated, current);
-    const { gitDir, owner } = updated;
-    if (gitDir && owner?.pid !== current.owner?.pid && leaseIdAt(gitDir) === leaseId) markAsLeased(gitDir, updated);
-    return updated;
-  });
 }
 
 export function leasesHeldBy(state: HasState, key: string): Lease[] {

@@ -2,15 +2,15 @@
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { timeUntil } from "../platform/children";
 import { TreewardError } from "../platform/errors";
 import { canonical, entryAt } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import type { Repository } from "../platform/git/repository";
-import { type GitOptions, git, tryGit } from "../platform/git/run";
-import { timestamp } from "../platform/units";
+import { git, tryGit } from "../platform/git/run";
 import type { Lease } from "../state/lease";
 import { lockReason, markAsLeased } from "../state/marker";
-import { updateLease } from "../state/store";
+import { noteCheckedOut, noteRegistered } from "../state/transitions";
 
 export interface Head {
   /** Null for a detached HEAD. */
@@ -28,7 +28,7 @@ export async function register(repository: Repository, lease: Lease, head: Head)
   const how = branch === null ? ["--detach"] : exists ? [] : ["--no-track", "-b", branch];
   const add = ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason(lease), ...how];
   let gitDir = "";
-  const registered = await updateLease(repository, lease.leaseId, async () => {
+  const registered = await noteRegistered(repository, lease.leaseId, async () => {
     await git(repository.mainDir, [...add, "--", lease.path, exists && branch ? branch : commit]);
     const link = await gitDirOf(lease.path);
     if (!link) throw new TreewardError("GIT_FAILED", `git made no worktree at ${lease.path}.`);
@@ -38,24 +38,24 @@ export async function register(repository: Repository, lease: Lease, head: Head)
     if (lease.sparsePaths.length > 0) {
       await git(lease.path, ["sparse-checkout", "set", "--cone", "--stdin"], { input: lease.sparsePaths.join("\n") });
     }
-    return { gitDir };
+    return gitDir;
   });
   return { ...registered, gitDir };
 }
 
 export async function checkOut(repository: Repository, lease: Lease, deadline: number): Promise<Lease> {
   const workers = `checkout.workers=${Math.min(8, navigator.hardwareConcurrency * 2)}`;
-  await git(lease.path, ["-c", workers, "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"], by(deadline));
-  return updateLease(repository, lease.leaseId, { checkedOutAt: timestamp() });
+  await git(
+    lease.path,
+    ["-c", workers, "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"],
+    timeUntil(deadline),
+  );
+  return noteCheckedOut(repository, lease.leaseId);
 }
 
 export async function runCheckoutHook({ path }: Lease, commit: string, deadline: number): Promise<void> {
   const hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(commit.length), commit, "1"];
-  await git(path, hook, by(deadline));
-}
-
-function by(deadline: number): GitOptions {
-  return { timeoutMs: Math.max(1, deadline - Date.now()) };
+  await git(path, hook, timeUntil(deadline));
 }
 
 /** Fills in what a killed checkout left out, overwriting nothing, so that what remains different is someone's work. */

@@ -2,10 +2,8 @@
 
 import { mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { runDetached } from "../platform/children";
 import { errnoOf } from "../platform/errors";
 import { deleteTree, listFolder } from "../platform/files";
-import type { Repository } from "../platform/git/repository";
 import { randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import { leaseFolders } from "../state/store";
@@ -54,8 +52,4 @@ export function trashedFolders(state: HasState): string[] {
 
 export function emptyTrash(state: HasState): void {
   for (const folder of trashedFolders(state)) deleteTree(folder);
-}
-
-export function emptyTrashLater({ mainDir }: Repository): void {
-  runDetached(mainDir, ["background", "empty-trash"]);
 }

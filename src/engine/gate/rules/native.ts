@@ -3,6 +3,7 @@
 import { readGateRules } from "../../config/gate-rules";
 import type { Decision } from "../../grants/decision";
 import { NATIVE_DEMAND } from "../../grants/demand";
+import { bestEffort } from "../../platform/failures";
 import { listFolder } from "../../platform/files";
 import type { Location } from "../../platform/git/locate";
 import { repositoryAt } from "../../platform/git/repository";
@@ -17,6 +18,6 @@ export async function judgeIsolation(context: GateContext, location: Location): 
 
   const { noteLaunch } = await import("../../sessions/dispatch/binding");
   const prompt = await context.agent.nativeWorktrees?.launchText(context.payload);
-  await noteLaunch(location, context.call.sessionId, prompt ?? "").catch(() => {});
+  await bestEffort(location, "noting a launch", () => noteLaunch(location, context.call.sessionId, prompt ?? ""));
   return undefined;
 }

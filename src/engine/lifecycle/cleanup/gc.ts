@@ -1,55 +1,42 @@
 import type { Project } from "../../config/project";
 import { listBranches, tipOf } from "../../platform/git/refs";
-import type { Repository } from "../../platform/git/repository";
 import { withLock } from "../../platform/lock";
 import { mapLimited } from "../../platform/parallel";
 import type { Damage } from "../../platform/records";
 import { formatDuration } from "../../platform/units";
-import type { Lease } from "../../state/lease";
-import { isInFlight } from "../../state/operator";
 import { liveLeases } from "../../state/store";
-import { type TreeState, treeStateOf } from "../../tree/tree-state";
+import type { Assessment } from "../assess";
+import { assessAll } from "../assess";
 import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../branches";
-import { type Candidate, carryOut, judge, type Verdict } from "../collect";
-import { whyDue } from "../policy";
+import type { Candidate } from "../collect";
+import { candidatesAmong, endOrKeep, withObstacles } from "../collect";
 import { describeRelease } from "../release";
 import { aboutLease, type CleanupAction, type CleanupItem } from "./action";
 
 export async function planGc(project: Project): Promise<CleanupAction[]> {
   const { records, damaged } = liveLeases(project).scan();
-  const candidates: Candidate[] = [];
-  const staying: CleanupAction[] = [];
-  for (const lease of records) {
-    const reason = lease.status === "active" && (whyDue(project, lease, "gc") ?? (await whyLost(project, lease)));
-    if (reason) candidates.push({ lease, reason });
-    else staying.push(aboutLease(lease, whyNotDue(project, lease)));
-  }
-  const verdicts = await judge(project, candidates);
+  const leases = await assessAll(project, records);
+  const ending = await withObstacles(
+    project,
+    candidatesAmong(leases, ({ due, loss }) => due ?? loss),
+  );
+  const staying = leases.filter(({ due, loss }) => !due && !loss);
   return [
-    ...verdicts.map((verdict) => endingAction(project, verdict)),
-    ...staying,
+    ...ending.map((candidate) => endingAction(project, candidate)),
+    ...staying.map((assessment) => aboutLease(assessment.lease, whyItStays(assessment))),
     ...damaged.map(aboutDamage),
     ...(await branchActions(project)),
   ];
 }
 
-export async function whyLost(repository: Repository, lease: Lease): Promise<string | undefined> {
-  return lossOf(await treeStateOf(repository, lease));
-}
-
-export function lossOf({ state }: TreeState): string | undefined {
-  if (state === "husk") return "its folder is no longer a checkout";
-  return state === "missing" ? "its folder is gone" : undefined;
-}
-
-export function endingAction(project: Project, verdict: Verdict): CleanupAction {
-  const { lease, reason, obstacle } = verdict;
-  if (obstacle) return aboutLease(lease, `${reason}, but it ${obstacle}`);
+export function endingAction(project: Project, candidate: Candidate): CleanupAction {
+  const { lease, reason, obstacle } = candidate;
+  if (obstacle) return aboutLease(lease, `${reason}, but it ${obstacle.text}`);
   return {
     ...aboutLease(lease, reason),
     async perform() {
-      const { released, obstacle, failure } = await carryOut(project, verdict, "gc");
-      if (!released) return { outcome: failure ? "failed" : "kept", reason: failure ?? `it ${obstacle}` };
+      const { released, obstacle, failure } = await endOrKeep(project, candidate, "gc");
+      if (!released) return { outcome: failure ? "failed" : "kept", reason: failure ?? `it ${obstacle?.text}` };
       const notes = describeRelease(released);
       if (released.owed.length === 0) return { notes };
       return { notes, outcome: "failed", reason: `the tree is gone, but this is owed: ${released.owed.join("; ")}` };
@@ -84,7 +71,7 @@ export async function branchActions(project: Project): Promise<CleanupAction[]> 
   });
 }
 
-function whyNotDue(project: Project, lease: Lease): string {
-  if (lease.status === "active") return `it has ${formatDuration(Date.parse(lease.expiresAt) - Date.now())} left`;
-  return isInFlight(project, lease) ? `it is ${lease.status}` : `it was interrupted while ${lease.status}; run prune`;
+function whyItStays({ lease: { status, expiresAt }, interruption }: Assessment): string {
+  if (interruption) return `${interruption}; run prune`;
+  return status === "active" ? `it has ${formatDuration(Date.parse(expiresAt) - Date.now())} left` : `it is ${status}`;
 }

@@ -10,36 +10,32 @@ import { type HasState, statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
 import { describeProcess } from "../../platform/process";
 import { plural } from "../../platform/text";
-import type { Lease } from "../../state/lease";
-import { isAbandoned } from "../../state/operator";
-import { liveLeases, updateLease } from "../../state/store";
+import { liveLeases } from "../../state/store";
+import { relocate } from "../../state/transitions";
 import { describeStep, owedTeardowns, runPendingTeardown } from "../../tree/setup/teardown";
 import { emptyTrash, husksIn, trashedFolders } from "../../tree/trash";
-import type { TreeState } from "../../tree/tree-state";
-import { treeStateOf } from "../../tree/tree-state";
 import { unmanagedTrees } from "../adopt";
-import { type Candidate, judge } from "../collect";
-import { recover } from "../recovery";
+import type { Assessment } from "../assess";
+import { assessAll } from "../assess";
+import { candidatesAmong, withObstacles } from "../collect";
+import { recoveryActions } from "../recovery";
 import type { CleanupAction } from "./action";
 import { aboutLease } from "./action";
-import { aboutDamage, endingAction, lossOf } from "./gc";
+import { aboutDamage, endingAction } from "./gc";
 import { retentionActions } from "./retention";
 import { registrationActions } from "./stale-registrations";
 
 export async function planPrune(project: Project): Promise<CleanupAction[]> {
   const { records, damaged } = liveLeases(project).scan();
-  const lost: Candidate[] = [];
-  const moves: CleanupAction[] = [];
-  for (const lease of records.filter(({ status }) => status === "active")) {
-    const folder = await treeStateOf(project, lease);
-    const [reason, move] = [lossOf(folder), relinkAction(project, lease, folder)];
-    if (reason) lost.push({ lease, reason });
-    if (move) moves.push(move);
-  }
+  const leases = await assessAll(project, records);
+  const lost = await withObstacles(
+    project,
+    candidatesAmong(leases, ({ loss }) => loss),
+  );
   const actions = [
-    ...moves,
+    ...leases.flatMap((assessment) => relinkAction(project, assessment) ?? []),
     ...recoveryActions(project),
-    ...(await judge(project, lost)).map((verdict) => endingAction(project, verdict)),
+    ...lost.map((candidate) => endingAction(project, candidate)),
     ...registrationActions(project, unmanagedTrees(project)),
     ...teardownActions(project),
     ...(await retentionActions(project)),
@@ -48,16 +44,6 @@ export async function planPrune(project: Project): Promise<CleanupAction[]> {
     ...damaged.map(aboutDamage),
   ];
   return [...actions, ...trashActions(project)];
-}
-
-export function recoveryActions(project: Project): CleanupAction[] {
-  return liveLeases(project)
-    .all()
-    .filter((lease) => isAbandoned(project, lease))
-    .map((lease) => ({
-      ...aboutLease(lease, `it was interrupted while ${lease.status}`),
-      perform: () => recover(project, lease),
-    }));
 }
 
 export function teardownActions(project: Project): CleanupAction[] {
@@ -91,12 +77,9 @@ function aboutHusk(path: string): CleanupAction {
 }
 
 /** For a lease whose tree, or whose repository, is no longer where the record says. */
-export function relinkAction(
-  project: Project,
-  lease: Lease,
-  { state, path, gitDir }: TreeState,
-): CleanupAction | undefined {
-  const isThere = state === "tree" || state === "unlinked";
+export function relinkAction(project: Project, { lease, folder }: Assessment): CleanupAction | undefined {
+  const { state, path, gitDir } = folder;
+  const isThere = lease.status === "active" && (state === "tree" || state === "unlinked");
   if (!isThere || (path === lease.path && gitDir === lease.gitDir)) return undefined;
   const relink = async () => {
     await git(project.mainDir, ["worktree", "repair", path]);
@@ -105,7 +88,7 @@ export function relinkAction(
   return {
     ...aboutLease(lease, path === lease.path ? "its repository has moved" : `it has moved to ${path}`),
     kind: "link",
-    perform: async () => void (await updateLease(project, lease.leaseId, relink)),
+    perform: async () => void (await relocate(project, lease.leaseId, relink)),
   };
 }
 

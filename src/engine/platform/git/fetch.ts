@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
+import { timeUntil } from "../children";
 import { statePath } from "../layout";
 import { withLock } from "../lock";
-import { readRecord, writeRecord } from "../records";
+import { readDisposable, writeRecord } from "../records";
 import type { Repository } from "./repository";
 import { type GitResult, tryGit } from "./run";
 
@@ -22,7 +23,7 @@ export function fetchShared(
   const file = statePath(repository, "fetch");
   const source = `${remote} ${from}`;
   return withLock(repository, "fetch", async () => {
-    const last = lastFetch(file);
+    const last = readDisposable(file, lastFetchSchema);
     const stillHolds = last && last.endedAt + (last.failure ? RETRY_AFTER_MS : 0) >= askedAt;
     if (stillHolds && last.source === source) return last.failure;
     const args = ["fetch", ...QUIETLY, "--", remote, `+${from}:${to}`];
@@ -36,16 +37,8 @@ export function fetchShared(
 /** A fetch reads every worktree's HEAD, and fails at one that is just being added. */
 async function fetchBetweenAdds({ mainDir }: Repository, args: string[], deadline: number): Promise<GitResult> {
   for (let pause = 25; ; pause *= 2) {
-    const result = await tryGit(mainDir, args, { timeoutMs: Math.max(1, deadline - Date.now()) });
+    const result = await tryGit(mainDir, args, timeUntil(deadline));
     if (result.ok || !result.stderr.includes("worktrees/") || pause > LONGEST_PAUSE_MS) return result;
     await Bun.sleep(pause);
-  }
-}
-
-function lastFetch(file: string): z.infer<typeof lastFetchSchema> | undefined {
-  try {
-    return readRecord(file, lastFetchSchema);
-  } catch {
-    return undefined;
   }
 }

@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { TreewardError } from "../errors";
+import { bestEffort } from "../failures";
 import { canonical, entryAt, readText, writeAtomically } from "../files";
 import { type Location, locate } from "./locate";
 import { askGit } from "./run";
@@ -50,13 +51,25 @@ async function findMainCheckout(location: Location, commonDir: string): Promise<
   // A submodule or a separate git folder. Git keeps no way back from the latter, so we note it when we see it.
   const note = join(commonDir, "treeward", "main-checkout");
   if (location.checkout && location.gitDir === location.commonDir) {
-    try {
-      if (readText(note) !== location.checkout) writeAtomically(note, location.checkout);
-    } catch {
-      // A read-only repository can still be listed.
-    }
-    return location.checkout;
+    const { checkout } = location;
+    // A read-only repository can still be listed.
+    await bestEffort(location, `writing ${note}`, () => readText(note) === checkout || writeAtomically(note, checkout));
+    return checkout;
   }
   const configured = await askGit(commonDir, ["config", "--get", "core.worktree"]);
   return configured ? canonical(resolve(commonDir, configured)) : readText(note);
+}
+
+/** Starts treeward again for a job that nobody should wait for. If that fails, `prune` does the job later. */
+export function startInBackground(repository: Repository, job: "sweep" | "empty-trash"): void {
+  const options = {
+    cwd: repository.mainDir,
+    stdin: "ignore",
+    stdout: "ignore",
+    stderr: "ignore",
+    detached: true,
+  } as const;
+  void bestEffort(repository, `starting ${job}`, () =>
+    Bun.spawn([process.execPath, "background", job], options).unref(),
+  );
 }

@@ -4,6 +4,8 @@ import { exitWithin } from "../children";
 import { isMissing, TreewardError } from "../errors";
 import { decodeLossless, encodeLossless } from "../file-names";
 import { hasContent } from "../peek";
+import { quote } from "../text";
+import { trace } from "../trace";
 
 /** Set for every git we start, so that our own git hook lets it through. */
 export const OWN_GIT_MARK = "TREEWARD_OWN_GIT";
@@ -77,6 +79,18 @@ export async function askGit(cwd: string, args: string[]): Promise<string | unde
 }
 
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const startedAt = performance.now();
+  const result = await runGit(cwd, args, options);
+  trace?.(describeRun(cwd, args, result.exitCode, startedAt));
+  return result;
+}
+
+function describeRun(cwd: string, args: string[], exitCode: number, startedAt: number): string {
+  const took = (performance.now() - startedAt).toFixed(1);
+  return `git ${args.map(quote).join(" ")} (in ${cwd}; exit ${exitCode}; ${took} ms)`;
+}
+
+async function runGit(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
   const { input, env, timeoutMs, outlivesUs } = options;
   const child = starting(cwd, () =>
     Bun.spawn([gitProgram(), ...args], {
@@ -110,9 +124,14 @@ export async function tryGit(cwd: string, args: string[], options: GitOptions = 
 /** For the gate's command reader, which is synchronous. */
 export function readGitAlias(name: string, cwd: string): string | undefined {
   try {
-    const args = ["git", "config", "--get", "--end-of-options", `alias.${name}`];
-    const { success, stdout } = Bun.spawnSync(args, { cwd, env: envWithoutRepository(), timeout: 5000 });
-    return success ? stdout.toString().replace(/\n$/, "") : undefined;
+    const [args, startedAt] = [["config", "--get", "--end-of-options", `alias.${name}`], performance.now()];
+    const { exitCode, stdout } = Bun.spawnSync([gitProgram(), ...args], {
+      cwd,
+      env: envWithoutRepository(),
+      timeout: 5000,
+    });
+    trace?.(describeRun(cwd, args, exitCode, startedAt));
+    return exitCode === 0 ? stdout.toString().replace(/\n$/, "") : undefined;
   } catch {
     return undefined;
   }

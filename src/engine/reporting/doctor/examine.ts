@@ -10,7 +10,7 @@ import { needsRoot, type Target, targetsOf } from "../../wiring/targets";
 import type { Adapter } from "../../wiring/types";
 import { type Check, fail, guarded, ok, problemIn } from "./check";
 import { checkAgent, checkGitHook } from "./hooks";
-import { checkLeases, checkTeardowns, checkUnmanaged } from "./leftovers";
+import { checkLeases, checkSweep, checkTeardowns, checkUnmanaged } from "./leftovers";
 import { checkSetup } from "./setup";
 import { checkState } from "./state";
 import { checkGit, checkRoot, checkShell, type FoundGit } from "./system";
@@ -42,13 +42,17 @@ export async function examine(examination: Examination): Promise<Check[]> {
   return [...checks, ...(await checkProject(project, examination))];
 }
 
-/** Applies each repair, and says which faults went. One that fails stays in the list, as it was. */
-export async function examineAndRepair(examination: Examination): Promise<{ checks: Check[]; fixed: Check[] }> {
+/** Applies each repair, and says which faults went and which repairs failed. A fault that stays is in `checks` still. */
+export async function examineAndRepair(examination: Examination) {
   const repairable = (await examine(examination)).filter(({ repair }) => repair);
-  for (const { repair } of repairable) await Promise.try(() => repair?.()).catch(() => {});
+  const unfixed: (Check & { error: string })[] = [];
+  for (const check of repairable) {
+    await Promise.try(() => check.repair?.()).catch((error) => unfixed.push({ ...check, error: problemIn(error) }));
+  }
   const checks = await examine(examination);
-  const remains = ({ name, detail }: Check) => checks.some((check) => check.name === name && check.detail === detail);
-  return { checks, fixed: repairable.filter((check) => !remains(check)) };
+  const isAmong = (some: Check[], { name, detail }: Check) =>
+    some.some((check) => check.name === name && check.detail === detail);
+  return { checks, fixed: repairable.filter((check) => !isAmong([...checks, ...unfixed], check)), unfixed };
 }
 
 async function checkProject(project: Project, examination: Examination): Promise<Check[]> {
@@ -66,6 +70,7 @@ async function checkProject(project: Project, examination: Examination): Promise
     guarded("git hook", () => checkGitHook(project)),
     guarded("state", () => checkState(project)),
     guarded("leases", () => checkLeases(project)),
+    guarded("sweep", () => checkSweep(project)),
     guarded("teardown", () => checkTeardowns(project)),
     guarded("unmanaged", () => checkUnmanaged(project)),
   ];

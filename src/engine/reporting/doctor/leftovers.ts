@@ -2,61 +2,39 @@
 
 import type { Project } from "../../config/project";
 import { unmanagedTrees } from "../../lifecycle/adopt";
+import { assessAll, remedyFor } from "../../lifecycle/assess";
 import type { CleanupAction } from "../../lifecycle/cleanup/action";
-import { endingAction, whyLost } from "../../lifecycle/cleanup/gc";
-import { recoveryActions, relinkAction, teardownActions } from "../../lifecycle/cleanup/prune";
+import { endingAction } from "../../lifecycle/cleanup/gc";
+import { relinkAction, teardownActions } from "../../lifecycle/cleanup/prune";
 import { registrationActions } from "../../lifecycle/cleanup/stale-registrations";
-import { type Candidate, judge } from "../../lifecycle/collect";
-import { whyDue } from "../../lifecycle/policy";
-import { quote } from "../../platform/text";
-import { type Lease, label } from "../../state/lease";
+import { leaksAmong } from "../../lifecycle/collect";
+import { recoveryAction } from "../../lifecycle/recovery";
+import { TreewardError } from "../../platform/errors";
+import { readLines } from "../../platform/files";
+import { statePath } from "../../platform/layout";
+import { readDisposable } from "../../platform/records";
+import { plural, printable, quote } from "../../platform/text";
+import { lastSweepSchema } from "../../sessions/sweep";
 import { liveLeases } from "../../state/store";
 import { pendingTeardowns } from "../../tree/setup/pending-teardown";
-import { treeStateOf } from "../../tree/tree-state";
 import { type Check, ok, warn } from "./check";
 
 const PRUNE = "treeward worktree prune";
 
 export async function checkLeases(project: Project): Promise<Check[]> {
-  const interrupted = recoveryActions(project).map((action) =>
-    warn("leases", `Lease ${action.name} is stuck: ${action.reason}.`, PRUNE, ifHarmless(project, action)),
-  );
-  const faults = [...interrupted, ...(await movedLeases(project)), ...(await leakedLeases(project))];
-  return faults.length > 0 ? faults : [ok("leases", `${liveLeases(project).ids().length} live, none leaked`)];
-}
-
-async function movedLeases(project: Project): Promise<Check[]> {
-  const checks: Check[] = [];
-  for (const lease of activeLeases(project)) {
-    const move = relinkAction(project, lease, await treeStateOf(project, lease));
-    if (move) checks.push(warn("leases", `Lease ${move.name} is out of date: ${move.reason}.`, PRUNE, move.perform));
-  }
-  return checks;
-}
-
-function activeLeases(project: Project): Lease[] {
-  return liveLeases(project)
-    .all()
-    .filter(({ status }) => status === "active");
-}
-
-async function leakedLeases(project: Project): Promise<Check[]> {
-  const lost: Check[] = [];
-  const due: Candidate[] = [];
-  for (const lease of activeLeases(project)) {
-    const [loss, reason] = [await whyLost(project, lease), whyDue(project, lease, "gc")];
-    // No repair: the folder may be on a drive that is not mounted.
-    if (loss) lost.push(warn("leases", `Lease ${label(lease)} has leaked: ${loss}.`, PRUNE));
-    else if (reason) due.push({ lease, reason });
-  }
-  const idle = (await judge(project, due)).filter(({ busy }) => !busy);
-  const leaked = idle.map((verdict) => {
-    const action = endingAction(project, verdict);
-    const fix = verdict.obstacle ? `treeward worktree release ${action.leaseId} --force` : "treeward worktree gc";
-    const state = verdict.obstacle ? "is being kept" : "has leaked";
-    return warn("leases", `Lease ${action.name} ${state}: ${action.reason}.`, fix, ifHarmless(project, action));
+  const leases = await assessAll(project, liveLeases(project).all());
+  const moved = leases
+    .flatMap((assessment) => relinkAction(project, assessment) ?? [])
+    .map(({ name, reason, perform }) => warn("leases", `Lease ${name} is out of date: ${reason}.`, PRUNE, perform));
+  const leaked = (await leaksAmong(project, leases)).map((leak) => {
+    const { lease, interruption, loss, obstacle } = leak;
+    const action = interruption ? recoveryAction(project, lease) : endingAction(project, leak);
+    // A lost folder gets no repair: it may be on a drive that is not mounted.
+    const repair = loss ? undefined : ifHarmless(project, action);
+    return warn("leases", `Lease ${action.name} has leaked: ${action.reason}.`, remedyFor(leak, obstacle), repair);
   });
-  return [...lost, ...leaked];
+  const faults = [...moved, ...leaked];
+  return faults.length > 0 ? faults : [ok("leases", `${liveLeases(project).ids().length} live, none leaked`)];
 }
 
 /** Restore brings back all of a tree, but nothing that its teardown destroyed. */
@@ -64,7 +42,26 @@ function ifHarmless(project: Project, { leaseId = "", perform }: CleanupAction):
   const { user, repository } = project.config.commands;
   const runsCommands =
     pendingTeardowns(project).ids().includes(leaseId) || (repository.teardown ?? user.teardown)?.length;
-  return runsCommands ? undefined : perform;
+  if (runsCommands || !perform) return undefined;
+  return async () => {
+    const { outcome = "done", reason } = (await perform()) ?? {};
+    if (outcome !== "done") throw new TreewardError("CLEANUP_FAILED", `${reason}`);
+  };
+}
+
+export function checkSweep(project: Project): Check[] {
+  const log = statePath(project, "failures");
+  const logged = readLines(log);
+  const failures = logged.length > 0 ? [ok("failures", `${logged.length} in ${log}; the last: ${logged.at(-1)}`)] : [];
+  const last = readDisposable(statePath(project, "sweep"), lastSweepSchema);
+  if (!last) return [ok("sweep", "none has run yet"), ...failures];
+  const when = `The last sweep ended at ${last.endedAt}`;
+  if (last.errors.length === 0) return [ok("sweep", `${when}, without errors.`), ...failures];
+  const detail = [
+    `${when}, with ${plural(last.errors.length, "error")}:`,
+    ...last.errors.slice(0, 5).map(printable),
+  ].join("\n");
+  return [warn("sweep", detail, "Remove the cause, then run: treeward background sweep"), ...failures];
 }
 
 export function checkTeardowns(project: Project): Check[] {

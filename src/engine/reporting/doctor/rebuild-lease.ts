@@ -9,7 +9,7 @@ import { entryAt } from "../../platform/files";
 import { registrations } from "../../platform/git/worktrees";
 import { MANUAL_SESSION } from "../../platform/ids";
 import { withLock } from "../../platform/lock";
-import { DEFAULT_ROLE, personalOwnership } from "../../state/draft";
+import { DEFAULT_ROLE, personalOwnership } from "../../state/lease";
 import { leaseIdAt } from "../../state/marker";
 import { liveLeases } from "../../state/store";
 import { rescuePaths } from "../../tree/rescue/manifest";

@@ -6,7 +6,7 @@ import type { Project } from "../../config/project";
 import { withLock } from "../../platform/lock";
 import type { Damage } from "../../platform/records";
 import { quote } from "../../platform/text";
-import { liveLeases, saveLease } from "../../state/store";
+import { indexLease, liveLeases } from "../../state/store";
 import { type Check, fail, ok, problemIn } from "./check";
 import { asideName, findDamage, type RecordKind } from "./damage";
 import { rebuildLease } from "./rebuild-lease";
@@ -59,10 +59,9 @@ function moveCommand(path: string): string {
   return `mv ${quote(path)} ${quote(asideName(path))}`;
 }
 
-/** Saving a lease enters it in the gate's indexes. */
 function reindex(project: Project, setAside: () => void): Promise<void> {
   return withLock(project, "leases", () => {
     setAside();
-    for (const lease of liveLeases(project).all()) saveLease(project, lease);
+    for (const lease of liveLeases(project).all()) indexLease(project, lease);
   });
 }

@@ -1,5 +1,10 @@
-import type { HasState } from "../../platform/layout";
-import { timestamp } from "../../platform/units";
+import type { Project } from "../../config/project";
+import { assessAll, remedyFor } from "../../lifecycle/assess";
+import type { Candidate } from "../../lifecycle/collect";
+import { leaksAmong } from "../../lifecycle/collect";
+import type { Repository } from "../../platform/git/repository";
+import { isPast, timestamp } from "../../platform/units";
+import { liveLeases } from "../../state/store";
 import { Breakdown } from "./breakdown";
 import { CrossCheck } from "./cross-check";
 import { readLeaseFigures } from "./lease-figures";
@@ -7,16 +12,20 @@ import { streamsOf } from "./streams";
 
 const MOST_RIDS = 20;
 
-export type LeaseStats = ReturnType<typeof leaseStats>;
+export type LeaseStats = Awaited<ReturnType<typeof leaseStats>>;
+export type Leak = ReturnType<typeof viewOfLeak>;
 
-/** Every session's leases, as the events tell it and as the lease files do. */
-export function leaseStats(state: HasState, timelineSteps = 60) {
+/** Every session's leases, as the events tell it and as the lease files do. Given a project, it looks into leaked trees. */
+export async function leaseStats(repository: Repository, project: Project | undefined, timelineSteps = 60) {
   const now = Date.now();
-  const check = new CrossCheck(state, now);
+  const ids = liveLeases(repository).ids();
+  const { records, damaged } = liveLeases(repository).scan(ids);
+  const leaks = await leaksAmong(project, await assessAll(repository, records));
+  const check = new CrossCheck(new Set(ids), now);
   using breakdown = new Breakdown();
   const lives = { began: [] as number[], ended: [] as number[] };
   const figures = readLeaseFigures(
-    streamsOf(state),
+    streamsOf(repository),
     {
       life: (change, at) => lives[change].push(at),
       lease(history, fate) {
@@ -32,9 +41,24 @@ export function leaseStats(state: HasState, timelineSteps = 60) {
     perRole: breakdown.by("role"),
     perIsolation: breakdown.by("isolation"),
     timeline: timelineOf(lives, timelineSteps, now),
-    ...check.conclude(),
-    warnings: [...figures.warnings, ...check.damaged.map(({ error }) => error.message)],
+    files: {
+      live: records.length,
+      active: records.length - leaks.length,
+      leaked: leaks.length,
+      damaged: damaged.length,
+    },
+    leaked: leaks.map(viewOfLeak).sort((a, b) => Date.parse(a.expiresAt) - Date.parse(b.expiresAt)),
+    differences: check.conclude(records),
+    warnings: [...figures.warnings, ...damaged.map(({ error }) => error.message)],
   };
+}
+
+function viewOfLeak(leak: Candidate) {
+  const { leaseId, rid, role, path, expiresAt, kept } = leak.lease;
+  // `expiresAt` already tells of one that has merely expired.
+  const reason =
+    leak.interruption ?? leak.loss ?? leak.obstacle?.text ?? kept ?? (isPast(expiresAt) ? null : leak.reason);
+  return { leaseId, rid, role, path, expiresAt, reason, clearWith: remedyFor(leak, leak.obstacle) };
 }
 
 interface Timeline {
@@ -45,7 +69,7 @@ interface Timeline {
 }
 
 /** From the first spawn until now; null if there was none. */
-export function timelineOf(lives: Record<"began" | "ended", number[]>, steps: number, now: number): Timeline | null {
+function timelineOf(lives: Record<"began" | "ended", number[]>, steps: number, now: number): Timeline | null {
   const began = Float64Array.from(lives.began).sort();
   const ended = Float64Array.from(lives.ended).sort();
   const [from] = began;

@@ -6,11 +6,10 @@ import type { HasState } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
 import { sameProcess } from "../../platform/process";
 import { isPast, timestamp } from "../../platform/units";
-import { DEFAULT_ROLE, type Terms } from "../../state/draft";
-import type { Lease } from "../../state/lease";
-import { renewLease } from "../../state/renew";
-import { liveLeases, updateLease } from "../../state/store";
-import type { Client } from "../in-use";
+import type { Client, Lease, Terms } from "../../state/lease";
+import { DEFAULT_ROLE } from "../../state/lease";
+import { liveLeases } from "../../state/store";
+import { assignDispatch } from "../../state/transitions";
 import { dispatchIdIn } from "./prompt";
 import { type Dispatch, openDispatches, saveDispatch } from "./records";
 
@@ -66,7 +65,7 @@ export function settleGuess(
     const lease = liveLeases(state).get(leaseId);
     if (!lease) return;
     const isRight = lease.dispatchId === (wantedId ?? null) || (wantedId === undefined && !isCertain);
-    if (isRight && lease.awaitsDispatch) await updateLease(state, leaseId, { awaitsDispatch: false });
+    if (isRight && lease.awaitsDispatch) await assignDispatch(state, lease, { awaitsDispatch: false });
 
     const [named, guessed] = [openDispatch(state, wantedId), openDispatch(state, lease.dispatchId)];
     const wanted = named?.launch ? named : undefined;
@@ -94,13 +93,9 @@ function openDispatch(state: HasState, dispatchId: string | null | undefined): D
 }
 
 async function tie(state: HasState, lease: Lease, dispatch: Dispatch | undefined, awaitsDispatch: boolean) {
-  const { leaseId, hookName, rid, status } = lease;
+  const { leaseId, hookName, rid } = lease;
   const plain = { rid: hookName ?? rid, role: DEFAULT_ROLE, purpose: "", dispatchId: null };
-  const change = { ...(dispatch ? termsOf(dispatch) : plain), awaitsDispatch };
-  // As a renewal, because the role sets the TTL, and the event stream should learn the true rid.
-  await (status === "active"
-    ? renewLease(state, leaseId, "dispatch", () => change)
-    : updateLease(state, leaseId, change));
+  await assignDispatch(state, lease, { ...(dispatch ? termsOf(dispatch) : plain), awaitsDispatch });
   if (dispatch) saveDispatch(state, { ...dispatch, leaseId, launch: "matched" });
 }
 

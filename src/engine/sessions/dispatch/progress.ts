@@ -3,18 +3,22 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Project } from "../../config/project";
+import { assess } from "../../lifecycle/assess";
 import { type Collected, collect } from "../../lifecycle/collect";
 import { type Execution, execute } from "../../lifecycle/exec";
 import { TreewardError } from "../../platform/errors";
+import { bestEffort } from "../../platform/failures";
 import type { HasState } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
 import { identify } from "../../platform/process";
 import { timestamp } from "../../platform/units";
 import { dispatchKey } from "../../state/holders";
 import type { Lease } from "../../state/lease";
-import { renewLease } from "../../state/renew";
-import { liveLeases, updateLease } from "../../state/store";
-import { ignoreIfEnded } from "../in-use";
+import { label } from "../../state/lease";
+import { ignoreIfEnded } from "../../state/operator";
+import { liveLeases } from "../../state/store";
+import type { Reassignment } from "../../state/transitions";
+import { markDue, reassign, renewLease } from "../../state/transitions";
 import type { Dispatched } from "./dispatch";
 import {
   type Dispatch,
@@ -59,8 +63,8 @@ export async function finalize(project: Project, { dispatchId }: Dispatch, outco
   // A lease that was restored or renewed since is someone's again.
   if (!live || (repeated && !live.due)) return { dispatch, repeated, lease: undefined } satisfies Finalized;
   const reason = `its dispatch is ${dispatch.outcome}`;
-  const due = await updateLease(project, live.leaseId, { due: reason }).catch(ignoreIfEnded);
-  const [lease] = due ? await collect(project, [{ lease: due, reason }], "autoRelease") : [];
+  const due = await markDue(project, live.leaseId, reason).catch(ignoreIfEnded);
+  const [lease] = due ? await collect(project, [{ ...(await assess(project, due, "sweep")), reason }]) : [];
   return { dispatch, repeated, lease } satisfies Finalized;
 }
 
@@ -71,8 +75,11 @@ export async function runDispatch(
   how: Pick<Execution, "argv" | "dir" | "terminal" | "keepStdout">,
 ): Promise<Finalized & { exitCode: number }> {
   const { dispatchId, rid, role, sessionId, reportPath } = dispatch;
-  const setWorking = async (change: Partial<Lease>) => {
-    if (lease) await updateLease(project, lease.leaseId, change).catch(() => {});
+  const setWorking = async (change: ReturnType<Reassignment>) => {
+    if (lease)
+      await bestEffort(project, `noting who works in ${label(lease)}`, () =>
+        reassign(project, lease.leaseId, () => change),
+      );
   };
   const variables = {
     ...{ TREEWARD_DISPATCH_ID: dispatchId, TREEWARD_RID: rid, TREEWARD_ROLE: role },

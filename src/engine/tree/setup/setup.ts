@@ -1,13 +1,13 @@
 import type { Project } from "../../config/project";
-import { UNTRUSTED_WARNING, untrustedWarnings, usableCommands } from "../../config/trust";
+import { skippedSettings, usableCommands } from "../../config/trust";
+import { timeUntil } from "../../platform/children";
 import { explain } from "../../platform/errors";
 import type { Lease } from "../../state/lease";
-import { updateLease } from "../../state/store";
+import { noteSetup } from "../../state/transitions";
 import { takeBaseline } from "../baseline";
 import { announce, logFile, runLogged } from "./log";
 import { recordTeardownCommands } from "./pending-teardown";
 import { type StepContext, stepsFor } from "./steps";
-import { TORN_DOWN } from "./teardown";
 import { variablesOf } from "./variables";
 
 interface SetupOptions {
@@ -20,20 +20,20 @@ interface SetupOptions {
 /** Runs the steps that have not finished, and stops at the first failure, which it leaves in `setup.failure`. */
 export async function setUp(project: Project, start: Lease, options: SetupOptions): Promise<Lease> {
   const { leaseId, path } = start;
-  const done = start.setup.done.filter((title) => title !== TORN_DOWN);
+  const done = start.setup.tornDown ? [] : [...start.setup.done];
   const steps = stepsFor(project, start, options.preferredPorts).filter(({ title }) => !done.includes(title));
-  const warnings = start.setup.warnings.filter((warning) => warning !== UNTRUSTED_WARNING);
-  warnings.push(...untrustedWarnings(project));
+  const { untrusted, warnings } = skippedSettings(project);
+  warnings.unshift(...start.setup.warnings);
   const save = (failure?: string) =>
-    updateLease(project, leaseId, { setup: { done, warnings: [...new Set(warnings)], failure } });
+    noteSetup(project, leaseId, { done, warnings: [...new Set(warnings)], failure, untrusted });
 
   const context: StepContext = {
     lease: start,
+    deadline: options.deadline,
     warn: (warning) => warnings.push(warning),
     async run(command, cwd = path) {
       const variables = { ...variablesOf(project, context.lease), GIT_TERMINAL_PROMPT: "0" };
-      const timeoutMs = Math.max(1, options.deadline - Date.now());
-      const failure = await runLogged(project, leaseId, { command, cwd, variables, timeoutMs });
+      const failure = await runLogged(project, leaseId, { command, cwd, variables, ...timeUntil(options.deadline) });
       if (failure) throw new Error(failure);
     },
   };

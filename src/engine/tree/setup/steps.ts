@@ -3,14 +3,16 @@
 import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { usableCommands } from "../../config/trust";
+import { timeUntil } from "../../platform/children";
 import { entryAt } from "../../platform/files";
-import { tryGit } from "../../platform/git/run";
+import { gitLines, tryGit } from "../../platform/git/run";
 import { readTracked } from "../../platform/git/tracked";
 import { withLock } from "../../platform/lock";
 import type { Lease } from "../../state/lease";
-import { updateLease } from "../../state/store";
+import { reservePorts } from "../../state/transitions";
 import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
 import { copyIncluded, includePatterns } from "./include";
+import { announce } from "./log";
 import { hasContainer, recordTeardownStep } from "./pending-teardown";
 import { linkFolders, writeEnvFile } from "./placed-files";
 import { choosePorts } from "./ports";
@@ -18,6 +20,7 @@ import { choosePorts } from "./ports";
 export interface StepContext {
   /** As it is on file now. */
   lease: Lease;
+  deadline: number;
   /** In the tree, by default. Throws if the command fails. */
   run(command: string | string[], cwd?: string): Promise<void>;
   warn(warning: string): void;
@@ -46,10 +49,10 @@ export function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease[
     add("copy what .worktreeinclude names", () => copyIncluded(project, { from: mainCheckout, to: path }, patterns));
   }
   if (entryAt(join(path, ".gitmodules")))
-    add("initialise submodules", ({ run }) => initialiseSubmodules(project, path, run));
+    add("initialise submodules", ({ deadline }) => initialiseSubmodules(project, lease, deadline));
   if (ports.length > 0) {
     add(`reserve ${ports.join(", ")}`, () =>
-      updateLease(project, leaseId, (current) => ({ ports: choosePorts(project, current, preferredPorts) })),
+      reservePorts(project, leaseId, (current) => choosePorts(project, current, preferredPorts)),
     );
   }
   if (envFile) {
@@ -78,7 +81,7 @@ export function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease[
 }
 
 /** Only those that are still empty: an update would move the others off the commits they are on. */
-export async function initialiseSubmodules(project: Project, tree: string, run: (command: string[]) => Promise<void>) {
+async function initialiseSubmodules(project: Project, { leaseId, path: tree }: Lease, deadline: number) {
   const { submodules } = await readTracked(tree);
   const empty = submodules.filter((name) => entryAt(join(tree, name)) && !entryAt(join(tree, name, ".git")));
   if (empty.length === 0) return;
@@ -89,5 +92,6 @@ export async function initialiseSubmodules(project: Project, tree: string, run: 
     if (project.mainCheckout) await tryGit(project.mainCheckout, submodule("init"));
     await tryGit(tree, submodule("init"));
   });
-  await run(["git", ...submodule("update", "--init", "--recursive")]);
+  const said = await gitLines(tree, submodule("update", "--init", "--recursive"), timeUntil(deadline));
+  for (const line of said) announce(project, leaseId, `  ${line}`);
 }

@@ -10,13 +10,11 @@ import { withLock } from "../../platform/lock";
 import { thisProcess } from "../../platform/process";
 import type { Lease } from "../../state/lease";
 import { isUnderWay } from "../../state/operator";
-import { liveLeases, updateLease } from "../../state/store";
+import { liveLeases } from "../../state/store";
+import { noteTornDown } from "../../state/transitions";
 import { announce, runLogged } from "./log";
 import type { PendingTeardown } from "./pending-teardown";
 import { pendingTeardowns, recordTeardownCommands, savePendingTeardown, type TeardownStep } from "./pending-teardown";
-
-/** Stands alone in `setup.done`, so that teardown runs once and a later setup starts over. */
-export const TORN_DOWN = "torn down";
 
 export interface TeardownResult {
   done: string[];
@@ -27,10 +25,10 @@ export interface TeardownResult {
 export async function tearDown(project: Project, lease: Lease, tree: string | undefined): Promise<TeardownResult> {
   const { leaseId, setup } = lease;
   const { teardown } = usableCommands(project);
-  if (!setup.done.includes(TORN_DOWN)) {
+  if (!setup.tornDown) {
     if (teardown) recordTeardownCommands(project, lease, teardown);
     if (!pendingTeardowns(project).get(leaseId)) return { done: [], owed: [] };
-    await updateLease(project, leaseId, { setup: { ...setup, done: [TORN_DOWN] } });
+    await noteTornDown(project, leaseId);
   }
   return runPendingTeardown(project, leaseId, tree);
 }
@@ -63,7 +61,7 @@ export async function runPendingTeardown(project: Project, leaseId: string, tree
 /** A lease that was set up again is using its resources, so only what failed before is tried. */
 function stepsDue(state: HasState, { leaseId, debts }: PendingTeardown): TeardownStep[] {
   const [lease] = liveLeases(state).scan([leaseId]).records;
-  const isInUse = lease?.status === "active" && !lease.setup.done.includes(TORN_DOWN);
+  const isInUse = lease?.status === "active" && !lease.setup.tornDown;
   const due = debts.filter(({ failure }) => !isInUse || failure !== undefined);
   const isCommand = ({ kind }: TeardownStep) => kind === "teardown";
   return [...due.filter(isCommand), ...due.filter((step) => !isCommand(step)).reverse()];

@@ -1,0 +1,276 @@
+// Every way in which a lease can change. Each function checks that its move is legal, writes the record, and records
+// the move's event if it has one. docs/architecture.md draws the table.
+
+import { TreewardError } from "../platform/errors";
+import type { HasState } from "../platform/layout";
+import { withLock } from "../platform/lock";
+import { livenessOf, sameProcess, thisProcess } from "../platform/process";
+import { trace } from "../platform/trace";
+import { timestamp } from "../platform/units";
+import { archive } from "./ended";
+import type { LeaseEventKind } from "./events";
+import { recordLeaseEvent } from "./events";
+import { isRunningLow } from "./holders";
+import type { Client, EndedLease, Ending, Lease, Obstacle, Ownership } from "./lease";
+import { endingToKeep, isEnded, label } from "./lease";
+import { leaseIdAt, markAsLeased } from "./marker";
+import { isAbandoned, requireIdle, wrongStatus } from "./operator";
+import { currentLease, deleteLease, liveLeases, saveLease } from "./store";
+
+type Status = Lease["status"];
+
+const BEING_MADE: Status[] = ["creating", "restoring"];
+const LIVE: Status[] = [...BEING_MADE, "active", "releasing"];
+
+/** "none" stands for no live record. A move without `to` leaves the status as it is. */
+const MOVES = {
+  reserve: { from: ["none"], to: "creating" },
+  adopt: { from: ["none"], to: "active" },
+  beginRestore: { from: ["released"], to: "restoring" },
+  activate: { from: BEING_MADE, to: "active" },
+  rollBack: { from: BEING_MADE, to: "none" },
+  beginRelease: { from: ["active", "releasing"], to: "releasing" },
+  cancelRelease: { from: ["releasing"], to: "active" },
+  end: { from: ["releasing"], to: "released" },
+
+  build: { from: BEING_MADE },
+  setUp: { from: [...BEING_MADE, "active"] },
+  tearDown: { from: ["active", "releasing"] },
+  rescue: { from: ["releasing"] },
+  maintain: { from: ["active"] },
+  renew: { from: ["active"] },
+  reassign: { from: LIVE },
+  keep: { from: LIVE },
+} satisfies Record<string, Move>;
+
+interface Move {
+  from: (Status | "none")[];
+  to?: Status | "none";
+}
+type MoveName = keyof typeof MOVES;
+type Changes = Partial<Omit<Lease, "leaseId" | "status">>;
+type LeaseEvent = [kind: LeaseEventKind, reason?: string];
+
+/** For these first five, the caller holds the "leases" lock, since each is one part of a larger step. */
+export function reserveLease(state: HasState, draft: Lease): Lease {
+  return apply(state, "reserve", "none", { ...draft, operator: thisProcess() });
+}
+
+export function adoptLease(state: HasState, draft: Lease, gitDir: string, reason: string): Lease {
+  // The mark goes first: alone it means nothing, while a lease without it would take the tree for lost.
+  markAsLeased(gitDir, draft);
+  return apply(state, "adopt", "none", { ...draft, gitDir, checkedOutAt: timestamp() }, ["spawn", reason]);
+}
+
+type NewLife = Pick<Lease, "path" | "branch" | "ownsBranch" | "hookName"> & {
+  ownership: Ownership;
+  warnings: string[];
+};
+
+export function beginRestore(state: HasState, ended: EndedLease, { ownership, warnings, ...place }: NewLife): Lease {
+  const { sessionId: currentSession, ...keepers } = ownership;
+  return apply(state, "beginRestore", ended, {
+    ...{ ...ended, ...keepers, ...place, currentSession, operator: thisProcess(), setup: { done: [], warnings } },
+    ...{ gitDir: null, checkedOutAt: null, idleSince: null, due: null, kept: null, ports: {} },
+  });
+}
+
+/** A lease that was being restored still has its ended record, and so is simply released again. */
+export function rollBackLease(state: HasState, leaseId: string): void {
+  const current = currentLease(state, leaseId);
+  apply(state, "rollBack", current, current);
+}
+
+export function endLease(state: HasState, leaseId: string, ending: Ending): EndedLease {
+  const current = currentLease(state, leaseId);
+  const last = { ...current, operator: null, working: [], kept: null, ending };
+  return { ...apply(state, "end", current, last, [ending.kind, ending.reason]), ending };
+}
+
+/** `register` runs under the lock, and returns git's folder for the new tree. */
+export function noteRegistered(state: HasState, leaseId: string, register: () => Promise<string>) {
+  return move(state, "build", leaseId, async () => ({ gitDir: await register() }));
+}
+
+export function noteCheckedOut(state: HasState, leaseId: string) {
+  return move(state, "build", leaseId, () => ({ checkedOutAt: timestamp() }));
+}
+
+/** Makes this process the one that repairs what a killed one was making. */
+export function takeOverAbandoned(state: HasState, leaseId: string) {
+  return move(state, "build", leaseId, (current) => {
+    if (isAbandoned(state, current)) return { operator: thisProcess() };
+    throw new TreewardError("LEASE_IN_FLIGHT", "Another process is repairing it.");
+  });
+}
+
+export function noteSetup(state: HasState, leaseId: string, setup: Lease["setup"]) {
+  return move(state, "setUp", leaseId, () => ({ setup }));
+}
+
+/** `choose` runs under the lock, so that no two leases get one port. */
+export function reservePorts(state: HasState, leaseId: string, choose: (current: Lease) => Lease["ports"]) {
+  return move(state, "setUp", leaseId, (current) => ({ ports: choose(current) }));
+}
+
+/** The tree is ready. Its time starts now, however long setup took. */
+export function activate(state: HasState, leaseId: string, reason?: "restore" | "interrupted") {
+  const ready = ({ ttlMs, checkedOutAt }: Lease) => ({
+    ...{ operator: null, ending: null, checkedOutAt: checkedOutAt ?? timestamp() },
+    expiresAt: timestamp(Date.now() + ttlMs),
+  });
+  return move(state, "activate", leaseId, ready, ["spawn", reason]);
+}
+
+/** Also takes up a release whose process was killed. `confirm` sees the lease under the lock, and may throw. */
+export async function beginRelease(state: HasState, leaseId: string, confirm?: (current: Lease) => void) {
+  let wasInterrupted = false;
+  const lease = await move(state, "beginRelease", leaseId, (current) => {
+    wasInterrupted = isAbandoned(state, current);
+    if (!wasInterrupted) requireIdle(state, current);
+    confirm?.(current);
+    return { operator: thisProcess() };
+  });
+  return { lease, wasInterrupted };
+}
+
+export function noteRescued(state: HasState, leaseId: string, ending: Ending, path: string) {
+  return move(state, "rescue", leaseId, () => ({ ending, path }));
+}
+
+/** The title is for version 0.1.0, which may share the repository and knows no other sign. */
+export function noteTornDown(state: HasState, leaseId: string) {
+  return move(state, "tearDown", leaseId, ({ setup }) => ({
+    setup: { ...setup, done: ["torn down"], tornDown: true },
+  }));
+}
+
+export function cancelRelease(state: HasState, leaseId: string) {
+  return move(state, "cancelRelease", leaseId, (current) => ({ operator: null, ending: endingToKeep(current) }));
+}
+
+/** Names this process while `task` sets up or tears down a lease in use, so that nothing else acts on it. */
+export async function maintain<Result>(state: HasState, leaseId: string, task: (lease: Lease) => Promise<Result>) {
+  const lease = await move(state, "maintain", leaseId, (current) => {
+    requireIdle(state, current);
+    return { operator: thisProcess() };
+  });
+  try {
+    return await task(lease);
+  } finally {
+    await move(state, "maintain", leaseId, () => ({ operator: null }));
+  }
+}
+
+/** `relink` runs under the lock, and returns where the tree and git's folder for it now are. */
+export function relocate(state: HasState, leaseId: string, relink: () => Promise<Pick<Lease, "path" | "gitDir">>) {
+  return move(state, "maintain", leaseId, relink);
+}
+
+/** Gives the lease its whole time again, and takes back any decision to end it. */
+export function renewLease(state: HasState, leaseId: string, reason: "renew" | "heartbeat", ttlMs?: number) {
+  return renew(state, leaseId, reason, (current) => ({ ttlMs: ttlMs ?? current.ttlMs }));
+}
+
+/** Activity is no reason to keep a lease whose work has been declared over. */
+export async function renewForActivity(state: HasState, leaseId: string, reason: string): Promise<void> {
+  const [lease] = liveLeases(state).scan([leaseId]).records;
+  if (lease && isRunningLow(lease)) await renew(state, leaseId, reason, ({ due }) => ({ due }));
+}
+
+/** A change of who owns a lease, or works in it. */
+export type Reassignment = (
+  current: Lease,
+) => Partial<Pick<Lease, "tenure" | "owner" | "currentSession" | "holders" | "working" | "idleSince">>;
+
+export function reassign(state: HasState, leaseId: string, change: Reassignment) {
+  return move(state, "reassign", leaseId, change);
+}
+
+/** The lease is in use again, by this client. Renewing it also calls off a removal that was decided meanwhile. */
+export function takeUp(state: HasState, lease: Lease, { sessionId, owner }: Client, change?: Reassignment) {
+  const inUse = (current: Lease) => ({
+    ...{ owner, currentSession: sessionId, idleSince: null, due: null, kept: null },
+    ...change?.(current),
+  });
+  const mayBeCollected = isRunningLow(lease) || lease.due || lease.idleSince || !sameProcess(lease.owner, owner);
+  return mayBeCollected ? renew(state, lease.leaseId, "resumed", inUse) : move(state, "renew", lease.leaseId, inUse);
+}
+
+type DispatchTerms = Partial<Pick<Lease, "dispatchId" | "rid" | "role" | "purpose" | "ttlMs" | "awaitsDispatch">>;
+
+/** A new task renews an active lease, because the role sets the TTL and the events should learn the true rid. */
+export function assignDispatch(state: HasState, { leaseId, status }: Lease, terms: DispatchTerms) {
+  const renews = status === "active" && terms.rid !== undefined;
+  return renews ? renew(state, leaseId, "dispatch", () => terms) : move(state, "reassign", leaseId, () => terms);
+}
+
+/** Its work is over, so it is to end as soon as it can. */
+export function markDue(state: HasState, leaseId: string, reason: string) {
+  return move(state, "reassign", leaseId, () => ({ due: reason }));
+}
+
+export function markSessionEnded(state: HasState, leaseId: string) {
+  return move(state, "reassign", leaseId, ({ owner, working, due }) => ({
+    due: due ?? "its session ended",
+    // A sub-agent that has not stopped may work on for as long as its process is seen to live.
+    working: owner && livenessOf(owner) === "alive" ? working : [],
+  }));
+}
+
+/** Every sweep meets a kept tree again, so only a new reason is written, and none for a lease renewed since. */
+export function markKept(state: HasState, assessed: Lease, { code, text }: Obstacle, event?: LeaseEvent) {
+  return withLock(state, "leases", () => {
+    const current = currentLease(state, assessed.leaseId);
+    const isNews = current.kept !== text && current.expiresAt === assessed.expiresAt;
+    if (isNews) apply(state, "keep", current, { ...current, kept: text, keptCode: code }, event);
+    else if (event && code === "FAILED") recordLeaseEvent(state, current, ...event);
+  });
+}
+
+function renew(state: HasState, leaseId: string, reason: string, change: (current: Lease) => Changes) {
+  const renewed = (current: Lease) => {
+    const changed = { ...current, due: null, kept: null, ...change(current) };
+    // Whoever renews an orphan wants it to stay, and a dead owner would have it collected.
+    const owner = changed.owner && livenessOf(changed.owner) === "dead" ? null : changed.owner;
+    return { ...changed, owner, expiresAt: timestamp(Date.now() + changed.ttlMs) };
+  };
+  return move(state, "renew", leaseId, renewed, ["renew", reason]);
+}
+
+/** Changes what is on file now, which may be newer than the caller's copy. */
+function move(
+  state: HasState,
+  name: MoveName,
+  leaseId: string,
+  change: (current: Lease) => Changes | Promise<Changes>,
+  event?: LeaseEvent,
+): Promise<Lease> {
+  return withLock(state, "leases", async () => {
+    const current = currentLease(state, leaseId);
+    // Before `change`, which may have effects of its own.
+    checkMove(state, name, current);
+    return apply(state, name, current, { ...current, ...(await change(current)) }, event);
+  });
+}
+
+function checkMove(state: HasState, name: MoveName, before: Lease | "none"): void {
+  const { from }: Move = MOVES[name];
+  if (before !== "none" && !from.includes(before.status)) throw wrongStatus(state, before);
+}
+
+function apply(state: HasState, name: MoveName, before: Lease | "none", after: Lease, event?: LeaseEvent): Lease {
+  checkMove(state, name, before);
+  const previous = before === "none" ? undefined : before;
+  const { to = after.status }: Move = MOVES[name];
+  const lease = to === "none" ? after : { ...after, status: to };
+  if (isEnded(lease)) archive(state, lease);
+  if (to === "none" || to === "released") deleteLease(state, lease);
+  else saveLease(state, lease, previous);
+  const { leaseId, gitDir, owner } = lease;
+  // Git's lock on the tree names its owner.
+  if (gitDir && owner?.pid !== previous?.owner?.pid && leaseIdAt(gitDir) === leaseId) markAsLeased(gitDir, lease);
+  trace?.(`lease ${label(lease)}: ${name}, from ${previous?.status ?? "none"} to ${to}`);
+  if (event) recordLeaseEvent(state, lease, ...event);
+  return lease;
+}
