@@ -1,4 +1,4 @@
-import type { Adapter } from "../engine/wiring/types";
+import type { Adapter } from "../engine/wiring/installer";
 import { claudeCode } from "./claude-code";
 import { codex } from "./codex";
 import { gemini } from "./gemini";

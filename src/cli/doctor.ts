@@ -1,9 +1,9 @@
 import { version } from "../../package.json";
 import { AGENTS, DEFAULT_AGENT } from "../agents/registry";
 import { plural, printable, printableLines } from "../engine/platform/text";
-import type { Check } from "../engine/reporting/doctor/check";
 import { examine, examineAndRepair } from "../engine/reporting/doctor/examine";
 import { findGit } from "../engine/reporting/doctor/system";
+import type { Check } from "../engine/wiring/check";
 import { defineCommand } from "./framework/command";
 import { style } from "./framework/terminal";
 import { chosenAgents, TARGET_FLAGS } from "./hooks/selection";
@@ -19,7 +19,7 @@ export default defineCommand({
   },
   async run({ agent, fix }, context) {
     const git = await findGit();
-    const named = agent ? chosenAgents(context) : undefined;
+    const named = agent ? await chosenAgents(context) : undefined;
     const examination = {
       dir: context.dir,
       git,

@@ -3,7 +3,7 @@
 import { agentById, DEFAULT_AGENT } from "../agents/registry";
 import { isObject, printableLines } from "../engine/platform/text";
 import type { Payload } from "../engine/sessions/agent";
-import type { Adapter } from "../engine/wiring/types";
+import type { Adapter } from "../engine/wiring/installer";
 
 const MOST_PAYLOAD_BYTES = 32 * 1024 * 1024;
 

@@ -1,11 +1,11 @@
-import type { Adapter } from "../../engine/wiring/types";
+import { withJsonHooks } from "../../engine/wiring/json-hooks";
 import { formatContext, formatObjection, inClaudeTerms } from "./guests";
 import { readSessionEvent } from "./session-events";
 import { readToolCall } from "./tool-calls";
 import { wiring } from "./wiring";
 import { nativeWorktrees } from "./worktrees";
 
-export const claudeCode: Adapter = {
+export const claudeCode = withJsonHooks(wiring, {
   id: "claude-code",
   name: "Claude Code",
   canAsk: true,
@@ -14,7 +14,6 @@ export const claudeCode: Adapter = {
   formatObjection,
   formatContext,
   nativeWorktrees,
-  wiring,
 
   clientPid: (env) => Number(env.CLAUDE_PID) || undefined,
 
@@ -27,4 +26,4 @@ export const claudeCode: Adapter = {
     tool: "Agent",
     input: { description: title, prompt, subagent_type: "general-purpose", ...(isolated && { isolation: "worktree" }) },
   }),
-};
+});

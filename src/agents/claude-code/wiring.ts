@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { AgentWiring, JsonPath, Settings } from "../../engine/wiring/types";
+import type { JsonHookSettings, JsonPath, Settings } from "../../engine/wiring/json-hooks";
 import { objectAt } from "../payload";
 
 const GATED_TOOLS = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage";
@@ -12,7 +12,7 @@ const KEY_TYPES = {
   object: ["env", "statusLine", "enabledPlugins", "worktree"],
 };
 
-export const wiring: AgentWiring = {
+export const wiring: JsonHookSettings = {
   folder: ".claude",
   isSettingsFile: (path) =>
     /[/\\]\.claude[/\\]settings(\.local)?\.json$/.test(path) ||
@@ -26,6 +26,7 @@ export const wiring: AgentWiring = {
   mergesIdenticalHooks: true,
   mistypedKeys,
 
+  switches: [{ path: ["disableAllHooks"], off: true }],
   hooks: [
     { event: "PreToolUse", matcher: GATED_TOOLS, runs: "gate enforce" },
     { event: "PostToolUse", matcher: "Agent|EnterWorktree|ExitWorktree", runs: "session hook" },

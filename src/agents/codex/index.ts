@@ -1,17 +1,16 @@
-import type { Adapter } from "../../engine/wiring/types";
+import { withJsonHooks } from "../../engine/wiring/json-hooks";
 import { readSessionEvent } from "../claude-code/session-events";
 import { contextAnswer, permissionAnswer } from "../payload";
 import { readToolCall } from "./tool-calls";
 import { sandboxFlags, wiring } from "./wiring";
 
-export const codex: Adapter = {
+export const codex = withJsonHooks(wiring, {
   id: "codex",
   name: "Codex",
   // Codex marks an `ask`, or an answer with one key too many, as a failed hook, and runs the command.
   canAsk: false,
   readToolCall,
   readSessionEvent,
-  wiring,
 
   formatObjection: ({ reason }) => JSON.stringify(permissionAnswer({ decision: "deny", reason })),
   formatContext: (text, payload) => JSON.stringify(contextAnswer(text, payload)),
@@ -32,4 +31,4 @@ export const codex: Adapter = {
     tool: "spawn_agent",
     input: { task_name: title.toLowerCase().replace(/[^a-z0-9]+/g, "_"), message: prompt, fork_turns: "none" },
   }),
-};
+});

@@ -3,12 +3,13 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Payload } from "../../engine/sessions/agent";
-import type { HookEntry, Installed, Requirement } from "../../engine/wiring/types";
+import type { Check } from "../../engine/wiring/check";
+import type { HookEntry, Installed } from "../../engine/wiring/json-hooks";
 import { objectAt } from "../payload";
 
-export async function missingTrust({ scope, file, userFolder, hooks, folders }: Installed): Promise<Requirement[]> {
+export async function missingTrust({ scope, file, userFolder, hooks, folders }: Installed): Promise<Check[]> {
   const configFile = join(userFolder, "config.toml");
-  const unmet = (detail: string, fix: string): Requirement[] => [{ name: "trust", severity: "fail", detail, fix }];
+  const unmet = (detail: string, fix: string): Check[] => [{ name: "trust", status: "fail", detail, fix }];
   const config = await readToml(configFile);
   if (!config) return unmet(`${configFile} is not valid TOML, so Codex will not start.`, `Correct ${configFile}`);
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { AgentWiring } from "../../engine/wiring/types";
+import type { JsonHookSettings } from "../../engine/wiring/json-hooks";
 
-export const wiring: AgentWiring = {
+export const wiring: JsonHookSettings = {
   folder: ".codex",
   isSettingsFile: (path) =>
     /[/\\]\.codex[/\\]hooks\.json$/.test(path) || path === join(process.env.CODEX_HOME ?? "", "hooks.json"),
@@ -14,6 +14,7 @@ export const wiring: AgentWiring = {
   tolerates: [],
   mergesIdenticalHooks: false,
 
+  switches: [],
   hooks: [
     { event: "PreToolUse", matcher: "Bash|apply_patch", runs: "gate enforce" },
     { event: "SessionStart", runs: "session hook" },

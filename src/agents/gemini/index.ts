@@ -1,17 +1,16 @@
 import type { Payload } from "../../engine/sessions/agent";
-import type { Adapter } from "../../engine/wiring/types";
+import { withJsonHooks } from "../../engine/wiring/json-hooks";
 import { readSessionEvent } from "../claude-code/session-events";
 import { contextAnswer, objectAt, readCaller } from "../payload";
 import { readToolCall } from "./tool-calls";
 import { SUB_AGENT_TOOL, wiring } from "./wiring";
 
-export const gemini: Adapter = {
+export const gemini = withJsonHooks(wiring, {
   id: "gemini",
   name: "Gemini CLI",
   // An `ask` hangs a headless run.
   canAsk: false,
   readToolCall,
-  wiring,
 
   readSessionEvent: (payload) =>
     startsSubAgent(payload) ? { ...readCaller(payload), kind: "agent-start" } : readSessionEvent(payload),
@@ -31,7 +30,7 @@ export const gemini: Adapter = {
     env.GEMINI_CLI ? { sessionId: env.GEMINI_SESSION_ID || undefined, agentId: undefined } : undefined,
 
   subAgentCall: ({ prompt }) => ({ tool: SUB_AGENT_TOOL, input: { agent_name: "generalist", prompt } }),
-};
+});
 
 /** Gemini has no event for this, so a sub-agent's context travels in the prompt of the call that starts it. */
 function startsSubAgent(payload: Payload): boolean {

@@ -1,9 +1,10 @@
 import { join } from "node:path";
-import type { AgentWiring, Installed, Requirement } from "../../engine/wiring/types";
+import type { Check } from "../../engine/wiring/check";
+import type { Installed, JsonHookSettings } from "../../engine/wiring/json-hooks";
 
 export const SUB_AGENT_TOOL = "invoke_agent";
 
-export const wiring: AgentWiring = {
+export const wiring: JsonHookSettings = {
   folder: ".gemini",
   isSettingsFile: (path) => /[/\\]\.gemini[/\\]settings\.json$/.test(path),
 
@@ -16,6 +17,10 @@ export const wiring: AgentWiring = {
   tolerates: ["comments"],
   mergesIdenticalHooks: true,
 
+  switches: [
+    { path: ["hooksConfig", "disabled"], off: "listed" },
+    { path: ["hooksConfig", "enabled"], off: false },
+  ],
   hooks: [
     { event: "BeforeTool", matcher: "run_shell_command|write_file|replace", runs: "gate enforce" },
     { event: "BeforeTool", matcher: SUB_AGENT_TOOL, runs: "session hook" },
@@ -36,10 +41,10 @@ export const wiring: AgentWiring = {
   unmetRequirements: async (installed) => rootOutOfReach(installed),
 };
 
-function rootOutOfReach({ folders, extraFolders }: Installed): Requirement[] {
+function rootOutOfReach({ folders, extraFolders }: Installed): Check[] {
   if (!folders || extraFolders.includes(folders.root)) return [];
   const detail = `Gemini refuses to work in ${folders.root}, which is outside its workspace.`;
   return [
-    { name: "workspace", severity: "warn", detail, fix: `gemini --include-directories ${Bun.$.escape(folders.root)}` },
+    { name: "workspace", status: "warn", detail, fix: `gemini --include-directories ${Bun.$.escape(folders.root)}` },
   ];
 }

@@ -5,7 +5,7 @@ import { checkName, MANUAL_SESSION } from "../../engine/platform/ids";
 import { statePath } from "../../engine/platform/layout";
 import { hasContent } from "../../engine/platform/peek";
 import type { Env } from "../../engine/sessions/agent";
-import type { Adapter } from "../../engine/wiring/types";
+import type { Adapter } from "../../engine/wiring/installer";
 import type { Parsed } from "./parse";
 import { narrator } from "./terminal";
 

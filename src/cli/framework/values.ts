@@ -2,7 +2,7 @@
 
 import { AGENTS, agentById } from "../../agents/registry";
 import { DURATION_HINT, parseDuration } from "../../engine/platform/units";
-import type { Adapter } from "../../engine/wiring/types";
+import type { Adapter } from "../../engine/wiring/installer";
 import { usage } from "./parse";
 
 export function durationFlag(name: string, text: string | undefined): number | undefined {

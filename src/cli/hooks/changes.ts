@@ -2,9 +2,10 @@
 
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { printable, printableLines } from "../../engine/platform/text";
+import type { Agent } from "../../engine/sessions/agent";
 import { alters, type FileChange } from "../../engine/wiring/change";
 import type { GitHookPlan } from "../../engine/wiring/git-hook";
-import type { SettingsPlan } from "../../engine/wiring/install";
+import type { Plan } from "../../engine/wiring/installer";
 import type { CommandResult } from "../framework/command";
 import { style } from "../framework/terminal";
 
@@ -15,9 +16,8 @@ interface NamedChange extends FileChange {
   scope: string;
 }
 
-export function named(plan: SettingsPlan): NamedChange {
-  const { agent, scope } = plan.target;
-  return { ...plan, id: agent.id, name: agent.name, scope };
+export function named({ agent: { id, name }, changes }: Plan & { agent: Agent }): NamedChange[] {
+  return changes.map((change) => ({ ...change, id, name }));
 }
 
 export function reportChanges(

@@ -4,8 +4,8 @@ import { existsSync } from "node:fs";
 import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
 import type { Project } from "../../engine/config/project";
 import { findRepository, type Repository } from "../../engine/platform/git/repository";
-import { userFolderOf } from "../../engine/wiring/installed";
-import type { Adapter, Scope } from "../../engine/wiring/types";
+import type { Adapter, PlanRequest, Scope } from "../../engine/wiring/installer";
+import { statusesOf } from "../../engine/wiring/installer";
 import type { Flags } from "../framework/command";
 import type { Context } from "../framework/context";
 import { usage } from "../framework/parse";
@@ -26,13 +26,21 @@ export const TARGET_FLAGS = {
   },
 } as const satisfies Flags;
 
-export function chosenAgents(
-  { repeated }: Context,
-  all: readonly Adapter[] = AGENTS.filter(isOnThisMachine),
-): Adapter[] {
-  const agents = repeated.agent?.flatMap((id) => (id === "all" ? all : agentFlag(id))) ?? [DEFAULT_AGENT];
+/** "all" stands for the agents on this machine, unless `all` says otherwise. */
+export async function chosenAgents({ repeated }: Context, all?: readonly Adapter[]): Promise<Adapter[]> {
+  const agents: Adapter[] = [];
+  for (const id of repeated.agent ?? [DEFAULT_AGENT.id])
+    agents.push(...(id === "all" ? (all ?? (await agentsOnThisMachine())) : [agentFlag(id)]));
   if (agents.length === 0) throw usage("No supported agent was found on this machine; name one with --agent ID");
   return [...new Set(agents)];
+}
+
+async function agentsOnThisMachine(): Promise<Adapter[]> {
+  return (await statusesOf(AGENTS, undefined)).flatMap(({ agent, isOnThisMachine }) => (isOnThisMachine ? agent : []));
+}
+
+export function plansFor(agents: Adapter[], request: PlanRequest) {
+  return Promise.all(agents.map(async (agent) => ({ agent, ...(await agent.installer.plan(request)) })));
 }
 
 /** The user scope works outside a repository too. */
@@ -42,8 +50,4 @@ export async function repositoryIfAny(context: Context): Promise<Repository | un
 
 export async function projectIfAny(context: Context): Promise<Project | undefined> {
   return (await repositoryIfAny(context)) && context.project();
-}
-
-function isOnThisMachine({ wiring }: Adapter): boolean {
-  return Bun.which(wiring.program) !== null || existsSync(userFolderOf(wiring));
 }

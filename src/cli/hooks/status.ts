@@ -1,12 +1,14 @@
 import { AGENTS } from "../../agents/registry";
 import { printable } from "../../engine/platform/text";
+import type { Agent } from "../../engine/sessions/agent";
 import { type GitHookStatus, gitHookStatus } from "../../engine/wiring/git-hook";
-import { knownTargets, statusOf, type WiringStatus } from "../../engine/wiring/status";
-import { installCommand, targetOf } from "../../engine/wiring/targets";
-import type { Verdict } from "../../engine/wiring/types";
+import type { ScopeStatus, Verdict } from "../../engine/wiring/installer";
+import { installCommand, pickScope, statusesOf } from "../../engine/wiring/installer";
 import { defineCommand } from "../framework/command";
 import { style } from "../framework/terminal";
 import { chosenAgents, projectIfAny, TARGET_FLAGS } from "./selection";
+
+type Shown = ScopeStatus & { agent: Agent };
 
 const PAINTS = { "in sync": style.green, drifted: style.yellow, absent: style.dim };
 
@@ -16,13 +18,18 @@ export default defineCommand({
   args: { ...TARGET_FLAGS, git: { type: "boolean", description: "Report on git's hook even if it is absent" } },
   async run({ agent, scope, git }, context) {
     const project = await projectIfAny(context);
-    const wired = (agent ? chosenAgents(context) : AGENTS)
-      .flatMap((chosen) => knownTargets(chosen, project))
-      .filter((target) => !scope || target.scope === scope);
-    const unwired = (agent || wired.length === 0 ? chosenAgents(context) : [])
-      .filter((chosen) => !wired.some((target) => target.agent === chosen))
-      .map((chosen) => targetOf(chosen, project, scope));
-    const statuses = [...wired, ...unwired].map(statusOf);
+    const chosen = await chosenAgents(context);
+    const all = await statusesOf(agent ? chosen : AGENTS, project);
+    const wired = all.flatMap(({ agent, scopes }) =>
+      scopes.flatMap((found) =>
+        found.wasInstalled && found.scope === (scope ?? found.scope) ? { agent, ...found } : [],
+      ),
+    );
+    const unwired = (agent || wired.length === 0 ? all : [])
+      .filter(({ agent }) => chosen.includes(agent) && !wired.some((found) => found.agent === agent))
+      .map(({ agent, scopes, defaultScope }) => ({ agent, ...pickScope(scopes, scope ?? defaultScope, project) }));
+    const statuses = [...wired, ...unwired];
+    for (const { error } of statuses) if (error) throw error;
     const gitHook = project && (await gitHookStatus(project));
     const agents = statuses.map(toJson);
     const stale = statuses.filter(({ verdict }) => verdict !== "in sync");
@@ -32,32 +39,20 @@ export default defineCommand({
         ...statuses.map(describeAgent),
         ...(gitHook && (git || gitHook.verdict !== "absent") ? [describeGitHook(gitHook)] : []),
       ].join("\n"),
-      nextActions: [
-        ...stale.map(({ target, strict }) => installCommand(target, strict)),
-        ...(gitHook?.verdict === "drifted" ? ["treeward doctor --fix"] : []),
-      ],
+      nextActions: [...stale.map(installCommand), ...(gitHook?.verdict === "drifted" ? ["treeward doctor --fix"] : [])],
     };
   },
 });
 
-function toJson({ target, verdict, strict, entries, drift, denyRules }: WiringStatus) {
-  return {
-    agent: target.agent.id,
-    scope: target.scope,
-    file: target.file,
-    verdict,
-    strict,
-    drift,
-    hooks: entries.map(({ event, matcher, fields }) => ({ event, matcher, command: fields.command })),
-    permissionsDenyEntries: denyRules.wanted,
-    permissionsDenyOnDisk: denyRules.onDisk,
-  };
+function toJson({ agent, scope, file, verdict, strict, drift, hooks, denyRules }: Shown) {
+  const rules = { permissionsDenyEntries: denyRules.wanted, permissionsDenyOnDisk: denyRules.onDisk };
+  return { agent: agent.id, scope, file, verdict, strict, drift, hooks, ...rules };
 }
 
-function describeAgent({ target, verdict, strict, drift, denyRules }: WiringStatus): string {
+function describeAgent({ agent, scope, file, verdict, strict, drift, denyRules }: Shown): string {
   const rules = denyRules.wanted.length > 0 ? [`deny rules on disk: ${denyRules.onDisk.join(", ") || "none"}`] : [];
-  const title = `${target.agent.name} (${target.scope}${strict ? ", strict" : ""})`;
-  return section(title, verdict, [target.file, ...rules, ...drift]);
+  const title = `${agent.name} (${scope}${strict ? ", strict" : ""})`;
+  return section(title, verdict, [file, ...rules, ...drift]);
 }
 
 function describeGitHook({ verdict, file, drift }: GitHookStatus): string {

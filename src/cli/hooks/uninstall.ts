@@ -2,12 +2,10 @@ import { AGENTS } from "../../agents/registry";
 import { mergeConfig } from "../../engine/config/config";
 import type { Project } from "../../engine/config/project";
 import { applyGitHook, gitHookStatus, planGitHookUninstall } from "../../engine/wiring/git-hook";
-import { applyUninstall, planUninstall } from "../../engine/wiring/install";
-import { wiredTargets } from "../../engine/wiring/status";
-import { targetFlags, targetsOf } from "../../engine/wiring/targets";
+import { statusesOf } from "../../engine/wiring/installer";
 import { type CommandResult, defineCommand } from "../framework/command";
 import { named, namedGitHook, reportChanges } from "./changes";
-import { chosenAgents, repositoryIfAny, TARGET_FLAGS } from "./selection";
+import { chosenAgents, plansFor, repositoryIfAny, TARGET_FLAGS } from "./selection";
 
 export default defineCommand({
   details: "Rules that were there before treeward stay, and so do all leases and their worktrees.",
@@ -21,29 +19,28 @@ export default defineCommand({
     const repository = await repositoryIfAny(context);
     // The configuration is not read: a broken one must not keep treeward installed.
     const project = repository && { ...repository, config: mergeConfig({}, {}), narrate() {} };
-    const plans = chosenAgents(context, AGENTS)
-      .flatMap((chosen) => targetsOf(chosen, project))
-      .filter((target) => (scope ? [scope] : target.agent.wiring.defaultScopes).includes(target.scope))
-      .map(planUninstall);
+    const plans = await plansFor(await chosenAgents(context, AGENTS), { action: "uninstall", project, scope });
     const gitPlan = project && (git || !(agent || scope)) ? await planGitHookUninstall(project) : undefined;
     const gitChanges = (gitPlan ? namedGitHook(gitPlan) : []).filter(({ before }) => git || before);
     const words = { changed: "removed from", unchanged: "nothing of ours in" };
-    const result = reportChanges([...plans.map(named), ...gitChanges], dryRun, words);
+    const result = reportChanges([...plans.flatMap(named), ...gitChanges], dryRun, words);
     if (dryRun) return result;
 
-    plans.forEach(applyUninstall);
+    for (const plan of plans) plan.apply();
     if (gitPlan) await applyGitHook(gitPlan);
     return { ...result, ...(await whatRemains(project, gitPlan !== undefined)) };
   },
 });
 
 async function whatRemains(project: Project | undefined, gitHookRemoved: boolean): Promise<Partial<CommandResult>> {
-  const wired = AGENTS.flatMap((agent) => wiredTargets(agent, project));
+  const wired = (await statusesOf(AGENTS, project)).flatMap(({ agent, scopes }) =>
+    scopes.flatMap((scope) => (scope.hooks.length > 0 ? { agent, ...scope } : [])),
+  );
   const gitHook = project && gitHookRemoved ? await gitHookStatus(project) : undefined;
   const isChained = gitHook && gitHook.verdict !== "absent";
   return {
     notes: wired.map(({ agent, file }) => `${agent.name} is still wired in ${file}`),
     warnings: isChained ? [`${gitHook.file} is not treeward's to edit: delete its treeward_guard line yourself.`] : [],
-    nextActions: wired.map((target) => `treeward hooks uninstall${targetFlags(target)}`),
+    nextActions: wired.map(({ flags }) => `treeward hooks uninstall${flags}`),
   };
 }

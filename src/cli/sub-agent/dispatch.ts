@@ -8,7 +8,6 @@ import { runDispatch } from "../../engine/sessions/dispatch/progress";
 import { DISPATCH_ISOLATIONS } from "../../engine/sessions/dispatch/records";
 import { ownershipOf } from "../../engine/sessions/spawn-notes";
 import { warningsOf } from "../../engine/state/lease";
-import { hasCreateHook } from "../../engine/wiring/installed";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { isInteractive } from "../framework/terminal";
@@ -55,7 +54,7 @@ export default defineCommand({
     const project = await context.project();
     const chosen = args.agent ? agentFlag(args.agent) : context.agent;
     const agent = chosen ?? DEFAULT_AGENT;
-    const isHooked = hasCreateHook(agent, project);
+    const isHooked = (await agent.installer.status(project)).hasCreateHook;
     const couldBeNative = isolation === "worktree" && argv.length === 0 && !base && agent.nativeWorktrees !== undefined;
     const native = couldBeNative && (isHooked || chosen !== undefined);
 

@@ -1,8 +1,7 @@
-import { basename } from "node:path";
 import type { Decision } from "../grants/decision";
 import type { Location } from "../platform/git/locate";
 import type { Env, Payload, ToolCall } from "../sessions/agent";
-import type { Adapter } from "../wiring/types";
+import type { Adapter } from "../wiring/installer";
 import type { CallerLease } from "./caller-leases";
 
 /** One tool call before the gate. */
@@ -33,7 +32,7 @@ export function mayBeProtected({ agents, location }: GateContext, path: string):
   const ownPart =
     location?.checkout && path.startsWith(location.checkout) ? path.slice(location.checkout.length) : path;
   if (STATE_FOLDER.test(ownPart) || (location && path.startsWith(location.stateDir))) return true;
-  return agents.some(({ wiring }) => wiring.isSettingsFile(path) || basename(path) === wiring.folder);
+  return agents.some(({ installer }) => installer.protects.path(path));
 }
 
 /** Where a client cannot put the question to the person, the agent has to. */

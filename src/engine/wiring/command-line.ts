@@ -1,6 +1,7 @@
 // The command in a hook entry: a quoted path, then plain words.
 
-import type { EntryPoint } from "./types";
+/** The treeward commands that a client calls. */
+export type EntryPoint = "gate enforce" | "session hook" | "worktree hook create" | "worktree hook remove";
 
 export type HookShell = "sh" | "sh-on-windows" | "powershell";
 

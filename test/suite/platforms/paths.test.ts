@@ -1,10 +1,14 @@
 import { expect, test } from "bun:test";
 import { posix, win32 } from "node:path";
-import { agentById } from "../../../src/agents/registry";
+import { wiring as claudeCode } from "../../../src/agents/claude-code/wiring";
+import { wiring as codex } from "../../../src/agents/codex/wiring";
+import { wiring as gemini } from "../../../src/agents/gemini/wiring";
 import { findShell } from "../../../src/engine/platform/children";
 import { isWithin, withForwardSlashes } from "../../../src/engine/platform/paths";
 import { quoteBinary } from "../../../src/engine/wiring/command-line";
-import { hookShell } from "../../../src/engine/wiring/targets";
+import { hookShell } from "../../../src/engine/wiring/json-hooks/targets";
+
+const WIRING = { "claude-code": claudeCode, codex, gemini };
 
 test.each([
   ["C:\\src\\app", "c:/SRC/App/lib", true],
@@ -36,6 +40,6 @@ test.each([
 
 // wiring/units.test.ts has the same for Windows.
 test.each(["claude-code", "codex", "gemini"])("%s's hook command on macOS is for sh", (id) => {
-  const quoted = quoteBinary("/Users/o'neil/Application Support/treeward", hookShell(agentById(id).wiring, "darwin"));
+  const quoted = quoteBinary("/Users/o'neil/Application Support/treeward", hookShell(WIRING[id], "darwin"));
   expect(quoted).toBe(`'/Users/o'\\''neil/Application Support/treeward'`);
 });

@@ -1,11 +1,15 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { agentById } from "../../../src/agents/registry";
+import { wiring as claudeCode } from "../../../src/agents/claude-code/wiring";
+import { wiring as codex } from "../../../src/agents/codex/wiring";
+import { wiring as gemini } from "../../../src/agents/gemini/wiring";
 import { quoteBinary, readHookCommand } from "../../../src/engine/wiring/command-line";
-import { ourEntries, parseLeniently, removesOurEntries } from "../../../src/engine/wiring/entries";
-import { newInstallRecord } from "../../../src/engine/wiring/install-record";
-import { reconcile } from "../../../src/engine/wiring/reconcile";
-import { hookShell } from "../../../src/engine/wiring/targets";
+import { ourEntries, parseLeniently, removesOurEntries } from "../../../src/engine/wiring/json-hooks/entries";
+import { newInstallRecord } from "../../../src/engine/wiring/json-hooks/install-record";
+import { reconcile } from "../../../src/engine/wiring/json-hooks/reconcile";
+import { hookShell } from "../../../src/engine/wiring/json-hooks/targets";
+
+const WIRING = { "claude-code": claudeCode, codex, gemini };
 
 const gate = { type: "command", command: "'/bin/treeward' gate enforce", timeout: 600 };
 
@@ -16,7 +20,7 @@ describe("hook commands", () => {
     ["codex", `& 'C:\\Users\\D’’Arcy O''Neil\\$bin\\treeward.exe'`],
     ["gemini", `& 'C:\\Users\\D’’Arcy O''Neil\\$bin\\treeward.exe'`],
   ])("%s on Windows", (id, expected) => {
-    const quoted = quoteBinary(windowsPath, hookShell(agentById(id).wiring, "win32"));
+    const quoted = quoteBinary(windowsPath, hookShell(WIRING[id], "win32"));
     expect(quoted).toBe(expected);
     expect(readHookCommand(`${quoted} gate enforce`).binary.replaceAll("/", "\\")).toBe(windowsPath);
   });
@@ -50,12 +54,14 @@ describe("removesOurEntries", () => {
     ["making it async", before.replace('"timeout"', '"async":true,"timeout"'), true],
     ["a comment, which drops the file", `// note\n${before}`, true],
     ["disableAllHooks", JSON.stringify({ ...settings, disableAllHooks: true }), true],
-    ["Gemini's switch", JSON.stringify({ ...settings, hooksConfig: { enabled: false } }), true],
-  ])("%s", (_, after, expected) => expect(removesOurEntries(before, after)).toBe(expected));
+    ["Gemini's switch", JSON.stringify({ ...settings, hooksConfig: { enabled: false } }), true, gemini],
+  ])("%s", (...[, after, expected, wiring = claudeCode]) =>
+    expect(removesOurEntries(wiring, before, after)).toBe(expected),
+  );
 
   test("a file without our hooks can still switch them off", () => {
-    expect(removesOurEntries("", '{"disableAllHooks": true}')).toBe(true);
-    expect(removesOurEntries('{"a": 1}', "{")).toBe(false);
+    expect(removesOurEntries(claudeCode, "", '{"disableAllHooks": true}')).toBe(true);
+    expect(removesOurEntries(claudeCode, '{"a": 1}', "{")).toBe(false);
   });
 });
 

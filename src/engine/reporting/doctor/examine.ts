@@ -2,13 +2,12 @@
 
 import { configFiles } from "../../config/files";
 import { type Project, projectOf } from "../../config/project";
-import { TreewardError } from "../../platform/errors";
+import { explain, TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { openRepository } from "../../platform/git/repository";
-import { knownTargets } from "../../wiring/status";
-import { needsRoot, type Target, targetsOf } from "../../wiring/targets";
-import type { Adapter } from "../../wiring/types";
-import { type Check, fail, guarded, ok, problemIn } from "./check";
+import { type Check, fail, ok, problemIn } from "../../wiring/check";
+import type { Adapter } from "../../wiring/installer";
+import { statusesOf } from "../../wiring/installer";
 import { checkAgent, checkGitHook } from "./hooks";
 import { checkLeases, checkSweep, checkTeardowns, checkUnmanaged } from "./leftovers";
 import { checkSetup } from "./setup";
@@ -56,17 +55,9 @@ export async function examineAndRepair(examination: Examination) {
 }
 
 async function checkProject(project: Project, examination: Examination): Promise<Check[]> {
-  const wiring = async () => {
-    const targets = targetsToCheck(project, examination);
-    const perAgent = [...Map.groupBy(targets, ({ agent }) => agent)].map(([agent, own]) =>
-      guarded(`${agent.id} hooks`, () => checkAgent(agent, project, own)),
-    );
-    const root = guarded("root", () => checkRoot(project, targets.some(needsRoot)));
-    return (await Promise.all([root, ...perAgent])).flat();
-  };
   const groups = [
     guarded("setup", () => checkSetup(project)),
-    guarded("hooks", wiring),
+    guarded("hooks", () => checkWiring(project, examination)),
     guarded("git hook", () => checkGitHook(project)),
     guarded("state", () => checkState(project)),
     guarded("leases", () => checkLeases(project)),
@@ -77,15 +68,28 @@ async function checkProject(project: Project, examination: Examination): Promise
   return (await Promise.all(groups)).flat();
 }
 
-function targetsToCheck(project: Project, { agents, required }: Examination): Target[] {
-  const known = agents.flatMap((agent) => knownTargets(agent, project));
-  const wanted = Array.isArray(required) ? required : known.length === 0 ? [required.fallback] : [];
-  const unwired = wanted.filter((agent) => !known.some((target) => target.agent === agent));
-  return [...known, ...unwired.flatMap((agent) => usualTarget(agent, project) ?? [])];
+async function checkWiring(project: Project, { agents, required }: Examination): Promise<Check[]> {
+  const statuses = await statusesOf(agents, project);
+  const isAnyWired = statuses.some(({ scopes }) => scopes.some(({ wasInstalled }) => wasInstalled));
+  const wanted = Array.isArray(required) ? required : isAnyWired ? [] : [required.fallback];
+  let needsRoot = false;
+  const perAgent = statuses.flatMap(({ agent, scopes, defaultScope, obstacles }) => {
+    const checked = scopes.filter(({ wasInstalled }) => wasInstalled);
+    // A bare layout has only the user's settings.
+    const usual = scopes.find(({ scope }) => scope === defaultScope) ?? scopes[0];
+    if (checked.length === 0 && usual && wanted.includes(agent)) checked.push(usual);
+    needsRoot ||= checked.some((scope) => scope.needsRoot);
+    return checked.length > 0 ? guarded(`${agent.id} hooks`, () => checkAgent(agent, project, checked, obstacles)) : [];
+  });
+  return (await Promise.all([guarded("root", () => checkRoot(project, needsRoot)), ...perAgent])).flat();
 }
 
-/** A bare layout has only the user's settings. */
-function usualTarget(agent: Adapter, project: Project): Target | undefined {
-  const targets = targetsOf(agent, project);
-  return targets.find(({ scope }) => scope === agent.wiring.defaultScopes[0]) ?? targets[0];
+/** A check that breaks is itself a finding, and hides no other. */
+async function guarded(name: string, check: () => Check | Check[] | Promise<Check | Check[]>): Promise<Check[]> {
+  try {
+    return [await check()].flat();
+  } catch (error) {
+    const fix = explain(error).nextActions.find((action) => action !== "treeward doctor");
+    return [fail(name, problemIn(error), fix ?? "Remove that cause, then run: treeward doctor")];
+  }
 }

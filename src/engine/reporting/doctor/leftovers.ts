@@ -17,7 +17,7 @@ import { plural, printable, quote } from "../../platform/text";
 import { lastSweepSchema } from "../../sessions/sweep";
 import { liveLeases } from "../../state/store";
 import { pendingTeardowns } from "../../tree/setup/pending-teardown";
-import { type Check, ok, warn } from "./check";
+import { type Check, ok, warn } from "../../wiring/check";
 
 const PRUNE = "treeward worktree prune";
 

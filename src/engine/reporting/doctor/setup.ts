@@ -10,7 +10,7 @@ import { tryGit } from "../../platform/git/run";
 import { mapLimited } from "../../platform/parallel";
 import { plural } from "../../platform/text";
 import { containerRuntime } from "../../tree/setup/container";
-import { type Check, fail, ok, problemIn, warn } from "./check";
+import { type Check, fail, ok, problemIn, warn } from "../../wiring/check";
 
 export async function checkSetup(project: Project): Promise<Check[]> {
   const { user, repository } = project.config.commands;

@@ -7,7 +7,7 @@ import { withLock } from "../../platform/lock";
 import type { Damage } from "../../platform/records";
 import { quote } from "../../platform/text";
 import { indexLease, liveLeases } from "../../state/store";
-import { type Check, fail, ok, problemIn } from "./check";
+import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { asideName, findDamage, type RecordKind } from "./damage";
 import { rebuildLease } from "./rebuild-lease";
 import { isWritable } from "./system";

@@ -8,7 +8,7 @@ import { canonical } from "../../platform/files";
 import { askGit } from "../../platform/git/run";
 import { upwardsFrom } from "../../platform/paths";
 import { quote } from "../../platform/text";
-import { type Check, fail, ok, warn } from "./check";
+import { type Check, fail, ok, warn } from "../../wiring/check";
 
 const OLDEST_GIT = "2.39.0";
 const INSTALL_GIT = "Install git 2.39 or newer (https://git-scm.com/downloads) and put it on PATH";

@@ -2,11 +2,11 @@
 
 import { rmSync } from "node:fs";
 import * as z from "zod/mini";
-import { userConfigDir } from "../config/files";
-import { TreewardError } from "../platform/errors";
-import { digest } from "../platform/ids";
-import { statePath } from "../platform/layout";
-import { readRecord, writeRecord } from "../platform/records";
+import { userConfigDir } from "../../config/files";
+import { TreewardError } from "../../platform/errors";
+import { digest } from "../../platform/ids";
+import { statePath } from "../../platform/layout";
+import { readRecord, writeRecord } from "../../platform/records";
 import type { Target } from "./targets";
 
 const installRecordSchema = z.object({

@@ -3,11 +3,11 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
-import { TreewardError } from "../platform/errors";
-import { isObject } from "../platform/text";
+import { TreewardError } from "../../platform/errors";
+import { isObject } from "../../platform/text";
 import { listAt, valueAt } from "./entries";
+import type { JsonHookSettings, JsonPath, Settings } from "./index";
 import { nodeAt } from "./json-text";
-import type { AgentWiring, JsonPath, Settings } from "./types";
 
 export const BOM = "\ufeff";
 
@@ -21,7 +21,7 @@ export interface SettingsFile {
   settings: Settings;
 }
 
-export function readSettings(path: string, wiring: AgentWiring): SettingsFile {
+export function readSettings(path: string, wiring: JsonHookSettings): SettingsFile {
   const content = readUtf8(path);
   const bom = content?.startsWith(BOM) ? BOM : "";
   const file = { path, content, bom, text: content?.slice(bom.length) ?? "", settings: {} };
@@ -35,7 +35,7 @@ export function readSettings(path: string, wiring: AgentWiring): SettingsFile {
 }
 
 /** Throws if the file is JSON, but not of a shape that the client loads and we can add to. */
-export function checkShape(file: SettingsFile, wiring: AgentWiring): void {
+export function checkShape(file: SettingsFile, wiring: JsonHookSettings): void {
   const { settings } = file;
   const events = wiring.hooks.map(({ event }) => ["hooks", event]);
   const lists = [...events, wiring.denyRules?.path, wiring.extraFoldersPath].filter((path) => path !== undefined);

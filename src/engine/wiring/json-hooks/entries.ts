@@ -1,16 +1,10 @@
-// Finds hooks in settings, which every supported client nests the same way. The gate loads this: keep it light.
+// Finds hooks in a client's settings.
 
-import { isObject } from "../platform/text";
-import { type HookCommand, readHookCommand } from "./command-line";
-import type { HookEntry, JsonPath } from "./types";
+import { isObject } from "../../platform/text";
+import { type HookCommand, readHookCommand } from "../command-line";
+import type { HookEntry, JsonHookSettings, JsonPath } from "./index";
 
 export type OurEntry = HookEntry & HookCommand;
-
-const OFF_SWITCHES: [path: string[], off: boolean][] = [
-  [["disableAllHooks"], true],
-  [["hooksConfig", "enabled"], false],
-];
-const DISABLED_LIST = ["hooksConfig", "disabled"];
 
 export function valueAt(value: unknown, path: JsonPath): unknown {
   return path.reduce((parent, key) => (parent as Record<string, unknown> | null | undefined)?.[key], value);
@@ -40,19 +34,22 @@ export function ourEntries(settings: unknown): OurEntry[] {
 }
 
 /** The key by which `settings` turns our hooks off, or expressly on. */
-export function hookSwitch(settings: unknown): { key: string; off: boolean } | undefined {
-  if (listAt(settings, DISABLED_LIST).some(readHookCommand)) return { key: DISABLED_LIST.join("."), off: true };
-  for (const [path, off] of OFF_SWITCHES) {
-    const value = valueAt(settings, path);
-    if (typeof value === "boolean") return { key: path.join("."), off: value === off };
+export function hookSwitch(
+  { switches }: JsonHookSettings,
+  settings: unknown,
+): { key: string; off: boolean } | undefined {
+  for (const { path, off } of switches) {
+    const [key, value] = [path.join("."), valueAt(settings, path)];
+    if (off === "listed" && listAt(settings, path).some(readHookCommand)) return { key, off: true };
+    if (off !== "listed" && typeof value === "boolean") return { key, off: value === off };
   }
   return undefined;
 }
 
 /** Whether an edit of a settings file drops, alters or disables a hook of ours. Breaking the file drops them all. */
-export function removesOurEntries(before: string, after: string): boolean {
+export function removesOurEntries(wiring: JsonHookSettings, before: string, after: string): boolean {
   const [old, edited] = [before, after].map(parseLeniently);
-  if (hookSwitch(edited)?.off && !hookSwitch(old)?.off) return true;
+  if (hookSwitch(wiring, edited)?.off && !hookSwitch(wiring, old)?.off) return true;
   if (isStrictJson(before) && !isStrictJson(after)) return ourEntries(old).length > 0;
   const essence = ({ event, matcher, fields }: HookEntry) => [event, matcher, fields];
   const kept = ourEntries(edited).map(essence);

@@ -2,12 +2,14 @@
 
 import { existsSync, rmdirSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { ensureRoot } from "../config/root";
-import { entryAt, listFolder, readLines, readText } from "../platform/files";
-import { excludeFile, excludeFromGit, excludePattern } from "../platform/git/exclude";
-import type { Repository } from "../platform/git/repository";
-import { applyChange, checkWritable, type FileChange } from "./change";
+import { ensureRoot } from "../../config/root";
+import { entryAt, listFolder, readLines, readText } from "../../platform/files";
+import { excludeFile, excludeFromGit, excludePattern } from "../../platform/git/exclude";
+import type { Repository } from "../../platform/git/repository";
+import { applyChange, checkWritable, type FileChange } from "../change";
+import type { Plan, PlanRequest } from "../installer";
 import { ourEntries } from "./entries";
+import type { JsonClient } from "./index";
 import {
   deleteInstallRecord,
   type InstallRecord,
@@ -15,18 +17,45 @@ import {
   readInstallRecord,
   saveInstallRecord,
 } from "./install-record";
+import { foldersOf } from "./obstacles";
 import { isListed, reconcile } from "./reconcile";
 import { checkShape, readSettings, type SettingsFile } from "./settings-file";
-import { needsRoot, type Target, wantedIn } from "./targets";
+import { chooseTargets, isTracked, needsRoot, type Target, targetsOf, wantedIn } from "./targets";
 
 const EMPTY_SETTINGS = "{}\n";
 
-export interface SettingsPlan extends FileChange {
+interface SettingsPlan extends FileChange {
   target: Target;
   record: InstallRecord;
 }
 
-export function planInstall(target: Target, { strict }: { strict: boolean }): SettingsPlan {
+export async function plan(agent: JsonClient, { action, project, scope, strict = false }: PlanRequest): Promise<Plan> {
+  const { name, wiring } = agent;
+  if (action === "uninstall") {
+    const targets = targetsOf(agent, project).filter((target) =>
+      (scope ? [scope] : wiring.defaultScopes).includes(target.scope),
+    );
+    return planOf(targets.map(planUninstall), applyUninstall);
+  }
+  const targets = await chooseTargets(agent, project, scope);
+  const install = planOf(
+    targets.map((target) => planInstall(target, strict)),
+    applyInstall,
+  );
+  if (strict && !wiring.strictFields) install.warnings.push(`${name} has no setting for --strict.`);
+  for (const target of targets) {
+    const caution = "is tracked by git, and treeward's entries name paths on this machine: do not commit them.";
+    if (await isTracked(target)) install.warnings.push(`${target.file} ${caution}`);
+  }
+  return { ...install, tips: project && wiring.tip ? [wiring.tip(foldersOf(project))] : [] };
+}
+
+function planOf(plans: SettingsPlan[], apply: (plan: SettingsPlan) => void): Plan {
+  const changes = plans.map(({ file, before, after, target }) => ({ file, before, after, scope: target.scope }));
+  return { changes, warnings: [], tips: [], apply: () => plans.forEach(apply) };
+}
+
+function planInstall(target: Target, strict: boolean): SettingsPlan {
   const file = readSettings(target.file, target.agent.wiring);
   checkShape(file, target.agent.wiring);
   const start = file.text.trim() === "" ? EMPTY_SETTINGS : file.text;
@@ -34,7 +63,7 @@ export function planInstall(target: Target, { strict }: { strict: boolean }): Se
   return { target, record, file: target.file, before: file.content, after: file.bom + text };
 }
 
-export function planUninstall(target: Target): SettingsPlan {
+function planUninstall(target: Target): SettingsPlan {
   const file = readSettings(target.file, target.agent.wiring);
   const { text, record } = reconcile(
     file.text,
@@ -47,7 +76,7 @@ export function planUninstall(target: Target): SettingsPlan {
   return { ...plan, after: wasAllOurs ? (record.blank ?? undefined) : file.bom + text };
 }
 
-export function applyInstall(plan: SettingsPlan): void {
+function applyInstall(plan: SettingsPlan): void {
   const { scope, project } = plan.target;
   checkWritable(plan);
   if (project && needsRoot(plan.target)) ensureRoot(project);
@@ -56,7 +85,7 @@ export function applyInstall(plan: SettingsPlan): void {
   applyChange(plan);
 }
 
-export function applyUninstall(plan: SettingsPlan): void {
+function applyUninstall(plan: SettingsPlan): void {
   const { target, record } = plan;
   const folder = dirname(plan.file);
   checkWritable(plan);

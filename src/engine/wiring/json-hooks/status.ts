@@ -1,41 +1,54 @@
-// Compares one settings file with what installing would put there.
+// Compares a client's settings with what installing would put there.
 
-import type { Project } from "../config/project";
+import { existsSync } from "node:fs";
+import type { Project } from "../../config/project";
+import { explain } from "../../platform/errors";
+import { describeOtherBinary, isThisBinary } from "../binary";
+import type { InstallStatus, ScopeStatus } from "../installer";
 import { type OurEntry, ourEntries } from "./entries";
+import type { JsonClient } from "./index";
 import { newInstallRecord, readInstallRecord } from "./install-record";
-import { describeOtherBinary, isThisBinary, peekSettings } from "./installed";
+import { hasCreateHook, peekSettings, userFolderOf } from "./installed";
+import { obstaclesFor } from "./obstacles";
 import { entryFor, isExactly, isListed, staleListings, surplusEntries } from "./reconcile";
 import { checkShape, readSettings } from "./settings-file";
-import { type Listing, type Target, targetsOf, type WantedHook, wantedIn } from "./targets";
-import type { Adapter, Verdict } from "./types";
+import { type Listing, needsRoot, type Target, targetsOf, type WantedHook, wantedIn } from "./targets";
 
-export interface WiringStatus {
-  target: Target;
-  verdict: Verdict;
-  strict: boolean;
-  entries: OurEntry[];
-  /** Each way in which the file differs from a fresh install. */
-  drift: string[];
-  denyRules: { wanted: string[]; onDisk: string[] };
+export async function status(agent: JsonClient, project: Project | undefined): Promise<InstallStatus> {
+  const { wiring } = agent;
+  return {
+    isOnThisMachine: Bun.which(wiring.program) !== null || existsSync(userFolderOf(wiring)),
+    hasCreateHook: hasCreateHook(wiring, project?.mainCheckout),
+    defaultScope: wiring.defaultScopes[0],
+    scopes: targetsOf(agent, project).map(statusOf),
+    obstacles: await obstaclesFor(agent, project),
+  };
 }
 
-/** The scopes at which an agent's settings hold a hook of ours. */
-export function wiredTargets(agent: Adapter, project: Project | undefined): Target[] {
-  return targetsOf(agent, project).filter(holdsOurHooks);
+function statusOf(target: Target): ScopeStatus {
+  const { agent, scope, file, flags } = target;
+  const entries = ourEntries(peekSettings(file));
+  const strict = entries.some((entry) => isStrict(agent, entry));
+  const hooks = entries.map(({ event, matcher, fields }) => ({ event, matcher, command: fields.command }));
+  const found = { scope, file, flags, hooks, strict, needsRoot: needsRoot(target), wasInstalled: true };
+  try {
+    found.wasInstalled = entries.length > 0 || readInstallRecord(target) !== undefined;
+    return { ...found, ...compare(target, entries, strict) };
+  } catch (error) {
+    return { ...found, verdict: "drifted", drift: [], denyRules: { wanted: [], onDisk: [] }, error: explain(error) };
+  }
 }
 
-/** Those, and the scopes that were installed and have since lost every hook or become unreadable. */
-export function knownTargets(agent: Adapter, project: Project | undefined): Target[] {
-  return targetsOf(agent, project).filter((target) => holdsOurHooks(target) || readInstallRecord(target));
-}
-
-export function statusOf(target: Target): WiringStatus {
+function compare(
+  target: Target,
+  entries: OurEntry[],
+  strict: boolean,
+): Pick<ScopeStatus, "verdict" | "drift" | "denyRules"> {
   const { wiring } = target.agent;
   const file = readSettings(target.file, wiring);
   checkShape(file, wiring);
   const { settings } = file;
-  const entries = ourEntries(settings);
-  const strict = entries.some((entry) => isStrict(target.agent, entry));
+
   // Another link to this very binary is no drift.
   const wanted = wantedIn(target, strict, entries.map(({ binary }) => binary).find(isThisBinary));
   const record = readInstallRecord(target) ?? newInstallRecord();
@@ -52,21 +65,14 @@ export function statusOf(target: Target): WiringStatus {
   const rulesAmong = (listings: Listing[]) =>
     listings.filter(({ path }) => Bun.deepEquals(path, wiring.denyRules?.path)).map(({ value }) => value);
   return {
-    target,
     verdict: isAbsent ? "absent" : drift.length > 0 ? "drifted" : "in sync",
-    strict,
-    entries,
     drift: isAbsent ? [] : drift,
     denyRules: { wanted: rulesAmong(wanted.listings), onDisk: rulesAmong([...present, ...stale]) },
   };
 }
 
-function isStrict({ wiring }: Adapter, { fields }: OurEntry): boolean {
+function isStrict({ wiring }: JsonClient, { fields }: OurEntry): boolean {
   return wiring.strictFields !== undefined && Bun.deepMatch(wiring.strictFields, fields);
-}
-
-function holdsOurHooks({ file }: Target): boolean {
-  return ourEntries(peekSettings(file)).length > 0;
 }
 
 function describeDrift(entry: OurEntry | undefined, hook: WantedHook): string | undefined {

@@ -1,22 +1,25 @@
 // Which files a client reads, and what treeward wants in them.
 
-import { configFiles } from "../config/files";
-import { gateRulesFrom } from "../config/gate-rules";
-import type { Project } from "../config/project";
-import { readConfigFile } from "../config/read";
-import { worktreeRoot } from "../config/root";
-import { TreewardError } from "../platform/errors";
-import { tryGit } from "../platform/git/run";
-import { type HookShell, quoteBinary } from "./command-line";
-import { settingsFiles, stablePath } from "./installed";
-import type { Adapter, AgentWiring, HookPoint, Scope, Settings } from "./types";
+import { configFiles } from "../../config/files";
+import { gateRulesFrom } from "../../config/gate-rules";
+import type { Project } from "../../config/project";
+import { readConfigFile } from "../../config/read";
+import { worktreeRoot } from "../../config/root";
+import { tryGit } from "../../platform/git/run";
+import { stablePath } from "../binary";
+import { type HookShell, quoteBinary } from "../command-line";
+import type { Scope } from "../installer";
+import { pickScope } from "../installer";
+import type { HookPoint, JsonClient, JsonHookSettings, Settings } from "./index";
+import { settingsFiles } from "./installed";
 
 /** One agent's settings at one scope. The user scope needs no project. */
 export interface Target {
-  agent: Adapter;
+  agent: JsonClient;
   scope: Scope;
   file: string;
   project: Project | undefined;
+  flags: string;
 }
 
 export interface WantedHook extends HookPoint {
@@ -34,28 +37,21 @@ export interface Wanted {
   listings: Listing[];
 }
 
-export function targetsOf(agent: Adapter, project: Project | undefined): Target[] {
+export function targetsOf(agent: JsonClient, project: Project | undefined): Target[] {
   const files = settingsFiles(agent.wiring, project?.mainCheckout);
   return (["local", "user"] as const).flatMap((scope) => {
     const file = files[scope];
-    return file ? { agent, scope, file, project } : [];
+    const flags = `${agentWords(agent)}${scope === agent.wiring.defaultScopes[0] ? "" : ` --scope ${scope}`}`;
+    return file ? { agent, scope, file, project, flags } : [];
   });
 }
 
-export function targetOf(agent: Adapter, project: Project | undefined, scope = agent.wiring.defaultScopes[0]): Target {
-  const target = targetsOf(agent, project).find((candidate) => candidate.scope === scope);
-  if (target) return target;
-  const place = project ? `${project.home} has no main checkout of its own` : "This is not a git repository";
-  throw new TreewardError("NOT_A_REPOSITORY", `${place}, so it has no local settings. Nothing was changed.`, [
-    installCommand({ agent, scope: "user" }),
-  ]);
-}
-
 /** The scope asked for, or else the agent's usual ones. A file that the team shares is written only on request. */
-export async function chooseTargets(agent: Adapter, project: Project | undefined, scope?: Scope): Promise<Target[]> {
-  const targets = [targetOf(agent, project, scope)];
+export async function chooseTargets(agent: JsonClient, project: Project | undefined, scope?: Scope): Promise<Target[]> {
+  const all = targetsOf(agent, project);
+  const targets = [pickScope(all, scope ?? agent.wiring.defaultScopes[0], project)];
   const further = scope ? [] : agent.wiring.defaultScopes.slice(1);
-  for (const target of targetsOf(agent, project)) {
+  for (const target of all) {
     if (further.includes(target.scope) && !(await isTracked(target))) targets.push(target);
   }
   return targets;
@@ -91,20 +87,11 @@ export function needsRoot({ agent, scope }: Target): boolean {
   return scope === "local" || agent.wiring.defaultScopes.includes(scope);
 }
 
-export function hookShell({ windowsShell }: AgentWiring, platform = process.platform): HookShell {
+export function hookShell({ windowsShell }: JsonHookSettings, platform = process.platform): HookShell {
   if (platform !== "win32") return "sh";
   return windowsShell === "sh" ? "sh-on-windows" : windowsShell;
 }
 
-/** The flags that name a target on the command line, each after a space. */
-export function targetFlags({ agent, scope }: Pick<Target, "agent" | "scope">): string {
-  return `${agentWords(agent)}${scope === agent.wiring.defaultScopes[0] ? "" : ` --scope ${scope}`}`;
-}
-
-export function installCommand(target: Pick<Target, "agent" | "scope">, strict = false): string {
-  return `treeward hooks install${targetFlags(target)}${strict ? " --strict" : ""}`;
-}
-
-function agentWords({ id, wiring }: Adapter): string {
+function agentWords({ id, wiring }: JsonClient): string {
   return wiring.namesItself ? ` --agent ${id}` : "";
 }

@@ -1,12 +1,14 @@
-import type { Agent, Env, Payload } from "../sessions/agent";
+// The installer for clients that take their hooks from JSON settings, nested as `hooks.<event>[].hooks[]`. The gate
+// loads this file with every adapter, so it loads the rest only when asked.
 
-export type Scope = "local" | "user";
-export type Verdict = "in sync" | "drifted" | "absent";
+import { basename } from "node:path";
+import type { Agent, Env, Payload } from "../../sessions/agent";
+import type { Check } from "../check";
+import type { EntryPoint } from "../command-line";
+import type { Adapter, Installer, Scope } from "../installer";
+
 export type Settings = Record<string, unknown>;
 export type JsonPath = readonly (string | number)[];
-
-/** The treeward commands that a client calls. */
-export type EntryPoint = "gate enforce" | "session hook" | "worktree hook create" | "worktree hook remove";
 
 export interface HookPoint {
   event: string;
@@ -23,15 +25,6 @@ export interface HookEntry {
   index: number;
   matcher: unknown;
   fields: Settings;
-}
-
-/** Something only the person can do before a client obeys, or makes full use of, what was installed. */
-export interface Requirement {
-  name: string;
-  /** "fail" if our hooks do not run until it is met. */
-  severity: "warn" | "fail";
-  detail: string;
-  fix: string;
 }
 
 export interface Folders {
@@ -53,7 +46,7 @@ export interface Installed {
 }
 
 /** How treeward is written into one client's settings. */
-export interface AgentWiring {
+export interface JsonHookSettings {
   /** The client's own folder, in a repository and in the home folder. */
   folder: string;
   /** Whether `path` is a file the client reads hooks from. The gate asks this of every write, so it reads no file. */
@@ -73,6 +66,8 @@ export interface AgentWiring {
   /** The places in `settings` that make the client drop the whole file, each with what it must be. */
   mistypedKeys?(settings: Settings): [path: JsonPath, expected: string][];
 
+  /** The settings that switch hooks off: by a value, or by listing their commands. */
+  switches: { path: string[]; off: boolean | "listed" }[];
   hooks: HookPoint[];
   /** Whether its calls must say `--agent`. */
   namesItself: boolean;
@@ -93,12 +88,23 @@ export interface AgentWiring {
 
   /** The payload of a shell call, for proving the gate. */
   sampleCall(command: string, cwd: string): Payload;
-  unmetRequirements?(installed: Installed): Promise<Requirement[]>;
+  unmetRequirements?(installed: Installed): Promise<Check[]>;
   /** Worth knowing after an install, though nothing we could check. */
   tip?(folders: Folders): string;
 }
 
-/** All that treeward knows of one client. */
-export interface Adapter extends Agent {
-  wiring: AgentWiring;
+export type JsonClient = Agent & { wiring: JsonHookSettings };
+
+export function withJsonHooks(wiring: JsonHookSettings, agent: Agent): Adapter {
+  const client = { ...agent, wiring };
+  const installer: Installer = {
+    plan: async (request) => (await import("./install")).plan(client, request),
+    status: async (project) => (await import("./status")).status(client, project),
+    protects: {
+      path: (path) => wiring.isSettingsFile(path) || basename(path) === wiring.folder,
+      against: async (edit) => (await import("./installed")).fileUnhookedBy(wiring, edit),
+    },
+    probe: async (project) => (await import("./probe")).probe(client, project),
+  };
+  return { ...agent, installer };
 }

@@ -1,4 +1,4 @@
-import { explain } from "../../platform/errors";
+import { explain } from "../platform/errors";
 
 export interface Check {
   name: string;
@@ -28,14 +28,4 @@ export function problemIn(error: unknown): string {
     /\s(Nothing was (changed|made)|It was left as it is|The file was left untouched; correct it first)\.$/,
     "",
   );
-}
-
-/** A check that breaks is itself a finding, and hides no other. */
-export async function guarded(name: string, check: () => Check | Check[] | Promise<Check | Check[]>): Promise<Check[]> {
-  try {
-    return [await check()].flat();
-  } catch (error) {
-    const fix = explain(error).nextActions.find((action) => action !== "treeward doctor");
-    return [fail(name, problemIn(error), fix ?? "Remove that cause, then run: treeward doctor")];
-  }
 }

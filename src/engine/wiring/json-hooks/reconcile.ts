@@ -1,10 +1,10 @@
 // Turns a settings file's text into text that holds exactly what is wanted of ours. Uninstalling wants nothing.
 
 import { listAt, type OurEntry, ourEntries, parseLeniently } from "./entries";
+import type { HookPoint, JsonPath } from "./index";
 import type { InstallRecord } from "./install-record";
 import { append, nodeAt, remove, replaceText, replaceValue, sourceOf } from "./json-text";
 import type { Listing, Wanted, WantedHook } from "./targets";
-import type { HookPoint, JsonPath } from "./types";
 
 export function reconcile(
   text: string,
