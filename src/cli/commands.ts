@@ -1,14 +1,17 @@
+import type { OwnCommandReader } from "../engine/gate/request";
 import { runEntryPoint } from "../entrypoints/entry-points";
 import { defineCommand } from "./framework/command";
+import { checkWords } from "./framework/parse";
 import type { Group, Leaf } from "./framework/tree";
+import { isGroup, route } from "./framework/tree";
 
 /** The command tree. The folders beside this file have the same shape. */
 export const COMMANDS: Group = {
   summary: "treeward governs the git worktrees that coding agents make.",
-  commands: {
+  subCommands: {
     hooks: {
       summary: "Wire treeward into an agent's settings.",
-      commands: {
+      subCommands: {
         install: { summary: "Add treeward's hooks and deny rules", load: () => import("./hooks/install") },
         uninstall: { summary: "Take them out again", load: () => import("./hooks/uninstall") },
         status: { summary: "Compare what is installed with what should be", load: () => import("./hooks/status") },
@@ -19,7 +22,7 @@ export const COMMANDS: Group = {
     doctor: { summary: "Check the whole set-up and say how to fix each fault", load: () => import("./doctor") },
     worktree: {
       summary: "Lease, inspect and clean up worktrees.",
-      commands: {
+      subCommands: {
         spawn: { summary: "Lease a new worktree and print its path", load: () => import("./worktree/spawn") },
         list: { summary: "Show every worktree and the work at risk in it", load: () => import("./worktree/list") },
         status: { summary: "Show one lease in full", load: () => import("./worktree/status") },
@@ -34,7 +37,7 @@ export const COMMANDS: Group = {
         teardown: { summary: "Destroy a lease's resources", load: () => import("./worktree/teardown") },
         auth: {
           summary: "Let a raw git worktree command through, once.",
-          commands: {
+          subCommands: {
             grant: { summary: "Give a one-off permission", load: () => import("./worktree/auth/grant") },
             revoke: { summary: "Take a permission back", load: () => import("./worktree/auth/revoke") },
             status: { summary: "List the permissions", load: () => import("./worktree/auth/status") },
@@ -42,7 +45,7 @@ export const COMMANDS: Group = {
         },
         hook: {
           summary: "Called by agents.",
-          commands: {
+          subCommands: {
             create: hookLeaf("worktree hook create", "Lease a tree for a client, and print its path"),
             remove: hookLeaf("worktree hook remove", "Rescue and remove a tree that a client is done with"),
           },
@@ -51,7 +54,7 @@ export const COMMANDS: Group = {
     },
     "sub-agent": {
       summary: "Hand a task to a sub-agent, and follow it.",
-      commands: {
+      subCommands: {
         dispatch: { summary: "Arrange a lease and write the prompt", load: () => import("./sub-agent/dispatch") },
         heartbeat: { summary: "Record progress and renew the lease", load: () => import("./sub-agent/heartbeat") },
         finalize: { summary: "Record the outcome and release the lease", load: () => import("./sub-agent/finalize") },
@@ -60,20 +63,20 @@ export const COMMANDS: Group = {
     },
     gate: {
       summary: "The check before each tool call.",
-      commands: {
+      subCommands: {
         explain: { summary: "Show what the gate makes of a command", load: () => import("./gate/explain") },
         enforce: hookLeaf("gate enforce", "Judge one tool call (called by agents)"),
       },
     },
     session: {
       summary: "Called by agents.",
-      commands: { hook: hookLeaf("session hook", "Brief an agent at its start, and clean up at its end") },
+      subCommands: { hook: hookLeaf("session hook", "Brief an agent at its start, and clean up at its end") },
     },
     "lease-metrics": { summary: "Count one session's lease events", load: () => import("./lease-metrics") },
     "lease-stats": { summary: "Show the status board of all sessions", load: () => import("./lease-stats") },
     audit: {
       summary: "Read the event stream.",
-      commands: {
+      subCommands: {
         metrics: { summary: "Sum up decisions, grants, dispatches and leases", load: () => import("./audit/metrics") },
         log: { summary: "List events", load: () => import("./audit/log") },
       },
@@ -83,15 +86,37 @@ export const COMMANDS: Group = {
 };
 
 /** Gives a hook's entry point its place in the help. A client's own call never comes this way. */
-export function hookLeaf(name: string, summary: string): Leaf {
+function hookLeaf(name: string, summary: string): Leaf {
   const command = defineCommand({
     details: "`treeward hooks install` has the agent call this, with a JSON payload on stdin.",
     examples: [`treeward ${name} < payload.json`],
     args: { agent: { type: "string", valueHint: "ID", completes: "agent", description: "The client that is calling" } },
     async run({ agent }, { dir }) {
       const flags = [...(agent ? ["--agent", agent] : []), ...(dir === process.cwd() ? [] : ["--project", dir])];
-      return { data: {}, exitCode: await runEntryPoint([...name.split(" "), ...flags]) };
+      return { data: {}, exitCode: await runEntryPoint([...name.split(" "), ...flags], readOwnCommands) };
     },
   });
   return { summary, load: async () => ({ default: command }) };
 }
+
+/** Stands for a word that the gate could not read. No real argument can hold it. */
+const UNREADABLE = "\0";
+
+/** For the gate: every command that these words may run. One that it could not read may name any group. */
+export const readOwnCommands: OwnCommandReader = async (args) => {
+  const { path, node, words, unknown, has } = await route(
+    COMMANDS,
+    args.map((word) => word ?? UNREADABLE),
+  );
+  if (has("--help", "-h")) return [];
+  if (isGroup(node)) {
+    const groups = Object.entries(unknown === UNREADABLE ? node.subCommands : {}).filter(([, child]) => isGroup(child));
+    const rest = words.toSpliced(words.indexOf(UNREADABLE), 1);
+    return (await Promise.all(groups.map(([name]) => readOwnCommands([...path, name, ...rest])))).flat();
+  }
+  const readArguments = async () => {
+    const { given } = checkWords((await node.load()).default, words);
+    return new Map(Object.entries(given).map(([name, [value]]) => [name, value === UNREADABLE ? undefined : value]));
+  };
+  return [{ name: path.join(" "), readArguments }];
+};

@@ -1,7 +1,8 @@
+import type { OwnCommandReader } from "../engine/gate/request";
 import gate from "./gate";
 import { complain } from "./io";
 
-type EntryPoint = () => Promise<{ default(args: string[]): Promise<number> }>;
+type EntryPoint = () => Promise<{ default(args: string[], readOwnCommands: OwnCommandReader): Promise<number> }>;
 
 /** What programs call, as opposed to people. None of these loads the CLI, and the gate is spared even a lazy import. */
 const ENTRY_POINTS: Record<string, EntryPoint> = {
@@ -10,19 +11,19 @@ const ENTRY_POINTS: Record<string, EntryPoint> = {
   "session hook": () => import("./session"),
   "worktree hook create": () => import("./worktree-create"),
   "worktree hook remove": () => import("./worktree-remove"),
-  "background copy": () => import("./copy"),
+
   background: () => import("./background"),
 };
 
 /** The exit status, or undefined if `argv` is for the CLI. */
-export async function runEntryPoint(argv: string[]): Promise<number | undefined> {
+export async function runEntryPoint(argv: string[], readOwnCommands: OwnCommandReader): Promise<number | undefined> {
   if (argv.includes("--help") || argv.includes("-h")) return undefined;
   for (const length of [2, 3, 1]) {
     const name = argv.slice(0, length).join(" ");
     const load = Object.hasOwn(ENTRY_POINTS, name) ? ENTRY_POINTS[name] : undefined;
     if (!load) continue;
     try {
-      return await (await load()).default(argv.slice(length));
+      return await (await load()).default(argv.slice(length), readOwnCommands);
     } catch (error) {
       complain(error);
       return 1;

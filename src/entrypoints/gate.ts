@@ -1,16 +1,25 @@
 import { AGENTS } from "../agents/registry";
 import { enforce } from "../engine/gate/gate";
+import type { OwnCommandReader } from "../engine/gate/request";
 import { reasonOf } from "../engine/grants/decision";
 import { answer, PayloadTooLarge, readHookFlags, readPayload } from "./io";
 
 /** Prints an objection, or nothing. It never answers "allow", which would skip the person's own permission prompt. */
-export default async function gate(args: string[]): Promise<number> {
+export default async function gate(args: string[], readOwnCommands: OwnCommandReader): Promise<number> {
   const { agent } = readHookFlags(args);
   const { env } = process;
   try {
     const payload = await readPayload();
     const mode = env.TREEWARD_PROBE ? "probe" : "enforce";
-    const decision = await enforce({ call: agent.readToolCall(payload), payload, agent, agents: AGENTS, env, mode });
+    const decision = await enforce({
+      call: agent.readToolCall(payload),
+      payload,
+      agent,
+      agents: AGENTS,
+      readOwnCommands,
+      env,
+      mode,
+    });
     if (decision) await answer(agent.formatObjection({ decision: decision.kind, reason: reasonOf(decision) }, payload));
   } catch (error) {
     if (!(error instanceof PayloadTooLarge)) throw error;

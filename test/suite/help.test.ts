@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
+import { parseArgs } from "citty";
 import { parse } from "unbash";
 import { COMMANDS } from "../../src/cli/commands";
-import { parseCommandLine } from "../../src/cli/framework/parse";
+import { checkWords } from "../../src/cli/framework/parse";
 import { leavesOf } from "../../src/cli/framework/tree";
 import { sandbox } from "../support/sandbox";
 
@@ -35,7 +36,9 @@ test.each(leaves.map(([path]) => path.join(" ")))("%s --help has examples, and e
     for (const words of calls) {
       const [path, { load }] = leaves.find(([path]) => reaches(words, path));
       const { default: command } = await load();
-      expect(() => parseCommandLine(command, words.slice(path.length)), example).not.toThrow();
+      const { problems, rawArgs } = checkWords(command, words.slice(path.length));
+      expect(problems, example).toEqual([]);
+      expect(() => parseArgs(rawArgs, command.args), example).not.toThrow();
     }
   }
 });

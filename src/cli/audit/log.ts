@@ -15,7 +15,7 @@ export default defineCommand({
   },
   async run(args, context) {
     const { warnings, ...data } = auditLog(await context.repository(), {
-      sessionId: context.repeated.session?.[0],
+      sessionId: context.given.session?.[0],
       category: args.category,
       sinceMs: durationFlag("since", args.since),
       limit: countFlag("limit", args.limit) ?? DEFAULT_LIMIT,

@@ -7,7 +7,7 @@ export default defineCommand({
   examples: ["treeward audit metrics", "treeward audit metrics --json"],
   args: {},
   async run(_args, context) {
-    const summary = auditSummary(await context.repository(), context.repeated.session?.[0]);
+    const summary = auditSummary(await context.repository(), context.given.session?.[0]);
     const { warnings, ...data } = summary;
     return { data, text: renderAuditSummary(summary), warnings };
   },

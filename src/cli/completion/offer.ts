@@ -57,7 +57,7 @@ async function positionAfter(words: string[]): Promise<Position> {
       at.given.set(name, "");
       if (Object.hasOwn(at.flags, name) && at.flags[name]?.type !== "boolean") at.awaiting = name;
     } else if (isGroup(at.node)) {
-      at.node = new Map(Object.entries(at.node.commands)).get(word) ?? { summary: "Unknown", commands: {} };
+      at.node = new Map(Object.entries(at.node.subCommands)).get(word) ?? { summary: "Unknown", subCommands: {} };
       if (!isGroup(at.node)) at.flags = { ...(await at.node.load()).default.args, ...at.flags };
     } else {
       at.positionals++;
@@ -72,7 +72,7 @@ async function offerAt({ node, flags, given, positionals, awaiting }: Position, 
     return valuesOf(expected, expandHome(given.get("project") ?? "."), current);
   }
   if (isGroup(node) && !current.startsWith("-")) {
-    return Object.entries(node.commands).map(([word, { summary }]) => ({ word, description: summary }));
+    return Object.entries(node.subCommands).map(([word, { summary }]) => ({ word, description: summary }));
   }
   return Object.entries(flags)
     .filter(([name, flag]) => !isPositional(flag) && (flag.repeatable || !given.has(name)))

@@ -1,10 +1,11 @@
-import type { ArgDef, ParsedArgs } from "citty";
+import type { ArgDef, CommandDef, ParsedArgs } from "citty";
 import type { ErrorCode } from "../../engine/platform/errors";
 import type { Context } from "./context";
+import { createContext } from "./context";
 
 export type Flag = ArgDef & {
   description: string;
-  /** May be given several times; the values are in `context.repeated`. */
+  /** May be given several times; the values are in `context.given`. */
   repeatable?: boolean;
   /** What a shell should offer for it. */
   completes?: "lease" | "ended-lease" | "path" | "agent";
@@ -26,17 +27,22 @@ export interface CommandResult {
   exitCode?: number;
 }
 
-export interface Command<Defined extends Flags = Flags> {
+/** A citty command, with what our help adds to it. Its `data` is what the strict check of its words found. */
+export interface Command extends CommandDef {
   details?: string;
   examples: [string, ...string[]];
-  args: Defined;
+  args: Flags;
   /** Describes the program it takes after `--`, if it takes one. */
   trailing?: string;
+}
+
+interface Definition<Defined extends Flags> extends Pick<Command, "details" | "examples" | "trailing"> {
+  args: Defined;
   run(args: ParsedArgs<Defined>, context: Context): CommandResult | Promise<CommandResult>;
 }
 
-export function defineCommand<const Defined extends Flags>(command: Command<Defined>): Command {
-  return command as unknown as Command;
+export function defineCommand<const Defined extends Flags>({ run, ...described }: Definition<Defined>): Command {
+  return { ...described, run: ({ args, data }) => run(args as ParsedArgs<Defined>, createContext(data)) };
 }
 
 export const COMMON_FLAGS = {

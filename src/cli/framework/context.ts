@@ -6,11 +6,11 @@ import { statePath } from "../../engine/platform/layout";
 import { hasContent } from "../../engine/platform/peek";
 import type { Env } from "../../engine/sessions/agent";
 import type { Adapter } from "../../engine/wiring/installer";
-import type { Parsed } from "./parse";
+import type { CheckedWords } from "./parse";
 import { narrator } from "./terminal";
 
 /** What a command knows beyond its own flags. Nothing is read from disk until it is asked for. */
-export interface Context extends Pick<Parsed, "repeated" | "trailing"> {
+export interface Context extends Pick<CheckedWords, "given" | "trailing"> {
   json: boolean;
   /** `--project`, or the working directory. */
   dir: string;
@@ -25,15 +25,15 @@ export interface Context extends Pick<Parsed, "repeated" | "trailing"> {
   project(): Promise<Project>;
 }
 
-export function createContext({ args, repeated, trailing }: Parsed): Context {
+export function createContext({ given, trailing }: CheckedWords): Context {
   const { env } = process;
   const agent = AGENTS.findLast((candidate) => candidate.recognise(env));
-  const namedSession = args.session || env.TREEWARD_SESSION_ID || agent?.recognise(env)?.sessionId;
-  const dir = args.project ?? process.cwd();
+  const namedSession = given.session?.[0] || env.TREEWARD_SESSION_ID || agent?.recognise(env)?.sessionId;
+  const dir = given.project?.[0] ?? process.cwd();
   return {
-    repeated,
+    given,
     trailing,
-    json: args.json === true,
+    json: "json" in given,
     dir,
     agent,
     env,

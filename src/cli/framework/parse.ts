@@ -1,60 +1,74 @@
-import { type ParsedArgs, parseArgs } from "citty";
-import { TreewardError } from "../../engine/platform/errors";
-import { nearest } from "../../engine/platform/text";
-import { COMMON_FLAGS, type Command, type Flag, type Flags } from "./command";
+// citty ignores what it does not know, and `gc --dry-rn` must not delete. So every word is checked before it parses.
 
-export interface Parsed {
-  args: ParsedArgs<Flags & typeof COMMON_FLAGS>;
-  repeated: Record<string, string[]>;
+import { type CommandDef, runCommand } from "citty";
+import { errnoOf, TreewardError } from "../../engine/platform/errors";
+import { nearest } from "../../engine/platform/spelling";
+import type { Command, CommandResult, Flag } from "./command";
+import { COMMON_FLAGS } from "./command";
+
+export interface CheckedWords {
+  /** The values of each flag and positional, by its name. A switch has none. */
+  given: Record<string, string[]>;
   trailing: string[];
+  /** The same line in a spelling that citty cannot misread. */
+  rawArgs: string[];
+  problems: TreewardError[];
 }
 
-/** citty ignores what it does not know, and `gc --dry-rn` must not delete. So every word is checked first. */
-export function parseCommandLine(command: Command, words: string[]): Parsed {
-  const definitions: Flags = { ...command.args, ...COMMON_FLAGS };
-  const flags = new Map(Object.entries(definitions).filter(([, flag]) => flag.type !== "positional"));
-  const repeated: Record<string, string[]> = {};
-  const positionals: string[] = [];
-  const spelledOut: string[] = [];
-  const queue = [...words];
+export function checkWords(command: Command, words: string[]): CheckedWords {
+  const definitions = Object.entries<Flag>({ ...command.args, ...COMMON_FLAGS });
+  const { flags = [], places = [] } = Object.groupBy(definitions, ([, { type }]) =>
+    type === "positional" ? "places" : "flags",
+  );
+  const [trailing, positionals]: [string[], string[]] = [[...words], []];
+  const { given, rawArgs, problems }: Omit<CheckedWords, "trailing"> = { given: {}, rawArgs: [], problems: [] };
 
-  for (let word = queue.shift(); word !== undefined && word !== "--"; word = queue.shift()) {
+  for (let word = trailing.shift(); word !== undefined && word !== "--"; word = trailing.shift()) {
     if (!word.startsWith("-") || word === "-") {
       positionals.push(word);
       continue;
     }
     const [, spelling = word, attached] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
-    const [name, flag] = findFlag(flags, spelling);
-    if (flag.type === "boolean") {
-      if (attached !== undefined) throw usage(`--${name} takes no value`);
-      spelledOut.push(`--${name}`);
-      continue;
+    const [name, flag] =
+      flags.find(([name, flag]) => spelling === `--${name}` || ("alias" in flag && spelling === `-${flag.alias}`)) ??
+      [];
+    if (!name || !flag) {
+      const guess = nearest(
+        spelling.replace(/^-+/, ""),
+        flags.map(([name]) => name),
+        3,
+      );
+      problems.push(usage(`Unknown flag ${spelling}`, guess && `--${guess}`));
+    } else if (flag.type === "boolean") {
+      if (attached !== undefined) problems.push(usage(`--${name} takes no value`));
+      given[name] = [];
+      rawArgs.push(`--${name}`);
+    } else {
+      const value = attached ?? (/^--[a-z-]*$/.test(trailing[0] ?? "") ? "" : (trailing.shift() ?? ""));
+      if (!value || value === "--") problems.push(usage(`--${name} needs a value`));
+      if (given[name] && !flag.repeatable) problems.push(usage(`--${name} was given twice`));
+      given[name] = [...(given[name] ?? []), value];
+      rawArgs.push(`--${name}=${value}`);
     }
-    const flagFollows = /^--[a-z-]+$/.test(queue[0] ?? "");
-    const value = attached ?? (flagFollows ? undefined : queue.shift());
-    if (!value || value === "--") throw usage(`--${name} needs a value`);
-    if (repeated[name] && !flag.repeatable) throw usage(`--${name} was given twice`);
-    repeated[name] = [...(repeated[name] ?? []), value];
-    spelledOut.push(`--${name}=${value}`);
   }
 
-  if (!command.trailing) positionals.push(...queue.splice(0));
-  const extra = positionals[Object.keys(definitions).length - flags.size];
-  if (extra !== undefined) throw usage(`Unexpected argument "${extra}"`);
-  try {
-    const args = parseArgs([...spelledOut, "--", ...positionals], definitions);
-    return { args: args as Parsed["args"], repeated, trailing: queue };
-  } catch (error) {
-    throw usage(Bun.stripANSI((error as Error).message).replace(/\.$/, ""));
+  if (!command.trailing) positionals.push(...trailing.splice(0));
+  for (const [index, word] of positionals.entries()) {
+    const [name] = places[index] ?? [];
+    if (name) given[name] = [word];
+    else problems.push(usage(`Unexpected argument "${word}"`));
   }
+  return { given, trailing, rawArgs: [...rawArgs, "--", ...positionals], problems };
 }
 
-function findFlag(flags: Map<string, Flag>, spelling: string): [string, Flag] {
-  for (const [name, flag] of flags) {
-    if (spelling === `--${name}` || ("alias" in flag && spelling === `-${flag.alias}`)) return [name, flag];
-  }
-  const guess = nearest(spelling.replace(/^-+/, ""), [...flags.keys()], 3);
-  throw usage(`Unknown flag ${spelling}`, guess && `--${guess}`);
+/** Has citty parse the words and run the command. */
+export async function runWith(command: Command, words: string[]): Promise<CommandResult> {
+  const data = checkWords(command, words);
+  if (data.problems[0]) throw data.problems[0];
+  const { result } = await runCommand(command as CommandDef, { rawArgs: data.rawArgs, data }).catch((error) => {
+    throw errnoOf(error) === "EARG" ? usage(Bun.stripANSI(error.message).replace(/\.$/, "")) : error;
+  });
+  return result as CommandResult;
 }
 
 export function usage(problem: string, suggestion?: string): TreewardError {

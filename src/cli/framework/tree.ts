@@ -1,4 +1,8 @@
+// The shape of the command tree, and the way down it. citty finds the way.
+
+import { type CommandDef, runCommand } from "citty";
 import type { Command } from "./command";
+import { COMMON_FLAGS } from "./command";
 
 /** A command's module is loaded only when it runs or its help is shown. */
 export interface Leaf {
@@ -8,16 +12,54 @@ export interface Leaf {
 
 export interface Group {
   summary: string;
-  commands: Record<string, Leaf | Group>;
+  subCommands: Record<string, Leaf | Group>;
+}
+
+export interface Route {
+  path: string[];
+  node: Leaf | Group;
+  /** The line without the command's name. The common flags may have stood before or inside that. */
+  words: string[];
+  /** At a group, the word that named none of its commands. */
+  unknown?: string;
+  /** Whether one of these flags stands before any `--`. */
+  has(...spellings: string[]): boolean;
+}
+
+/** As far down as the words lead. It runs nothing, so the gate can read a line just as the CLI will. */
+export async function route(root: Group, argv: string[]): Promise<Route> {
+  const words = argv[0] === "help" ? [...argv.slice(1), "--help"] : [...argv];
+  const has = (...spellings: string[]) =>
+    words.some((word, at) => spellings.includes(word) && !words.slice(0, at).includes("--"));
+  const reached: Route = { path: [], node: root, words, has };
+  const step = (node: Leaf | Group): CommandDef => ({
+    args: COMMON_FLAGS,
+    setup({ rawArgs, args }) {
+      if (node !== root) reached.path.push(...words.splice(-rawArgs.length - 1, 1));
+      Object.assign(reached, { node, unknown: args._[0] });
+    },
+    subCommands() {
+      const children = Object.entries(isGroup(node) ? node.subCommands : {}).map(([name, child]) => [
+        name,
+        step(child),
+      ]);
+      // citty would find "constructor" in a plain object.
+      return Object.setPrototypeOf(Object.fromEntries(children), null);
+    },
+  });
+  await runCommand(step(root), { rawArgs: [...words] }).catch((error) => {
+    if (!isGroup(reached.node)) throw error;
+  });
+  return reached;
 }
 
 export function isGroup(node: Leaf | Group): node is Group {
-  return "commands" in node;
+  return "subCommands" in node;
 }
 
 /** Every command below `group`, with the words that reach it. */
 export function* leavesOf(group: Group, path: string[] = []): Generator<[path: string[], leaf: Leaf]> {
-  for (const [name, node] of Object.entries(group.commands)) {
+  for (const [name, node] of Object.entries(group.subCommands)) {
     if (isGroup(node)) yield* leavesOf(node, [...path, name]);
     else yield [[...path, name], node];
   }

@@ -5,6 +5,7 @@ import { operationsIn } from "../../engine/gate/shell";
 import { reasonOf } from "../../engine/grants/decision";
 import { printable } from "../../engine/platform/text";
 import type { Operation } from "../../engine/shell/operations";
+import { readOwnCommands } from "../commands";
 import { defineCommand } from "../framework/command";
 import { style } from "../framework/terminal";
 import { agentFlag } from "../framework/values";
@@ -35,6 +36,7 @@ export default defineCommand({
       payload: {},
       agent,
       agents: AGENTS,
+      readOwnCommands,
       env: context.env,
       mode: "explain",
     });

@@ -27,9 +27,9 @@ export const TARGET_FLAGS = {
 } as const satisfies Flags;
 
 /** "all" stands for the agents on this machine, unless `all` says otherwise. */
-export async function chosenAgents({ repeated }: Context, all?: readonly Adapter[]): Promise<Adapter[]> {
+export async function chosenAgents({ given }: Context, all?: readonly Adapter[]): Promise<Adapter[]> {
   const agents: Adapter[] = [];
-  for (const id of repeated.agent ?? [DEFAULT_AGENT.id])
+  for (const id of given.agent ?? [DEFAULT_AGENT.id])
     agents.push(...(id === "all" ? (all ?? (await agentsOnThisMachine())) : [agentFlag(id)]));
   if (agents.length === 0) throw usage("No supported agent was found on this machine; name one with --agent ID");
   return [...new Set(agents)];

@@ -2,7 +2,8 @@ import { statSync } from "node:fs";
 import * as z from "zod/mini";
 import { TreewardError } from "../platform/errors";
 import { entryAt, readText } from "../platform/files";
-import { isObject, nearest } from "../platform/text";
+import { nearest } from "../platform/spelling";
+import { isObject } from "../platform/text";
 import { type ConfigFile, configFileSchema } from "./schema";
 
 /** A missing file reads as an empty one. An error gives the file, the key and the fix. */

@@ -4,6 +4,11 @@ import type { Env, Payload, ToolCall } from "../sessions/agent";
 import type { Adapter } from "../wiring/installer";
 import type { CallerLease } from "./caller-leases";
 
+/** Reads treeward's own command line by the CLI's definitions. An undefined word or value could not be read. */
+export type OwnCommandReader = (
+  words: (string | undefined)[],
+) => Promise<{ name: string; readArguments(): Promise<Map<string, string | undefined>> }[]>;
+
 /** One tool call before the gate. */
 export interface GateRequest {
   call: ToolCall;
@@ -11,6 +16,7 @@ export interface GateRequest {
   agent: Adapter;
   /** Every client, since one could edit another's settings. */
   agents: readonly Adapter[];
+  readOwnCommands: OwnCommandReader;
   env: Env;
   /** "explain" changes nothing. A "probe" does not even look at the grants. */
   mode: "enforce" | "explain" | "probe";

@@ -25,26 +25,6 @@ export function someOf(items: readonly string[], most = 3): string {
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
 
-/** The candidate that `word` is most likely a slip for. */
-export function nearest(word: string, candidates: readonly string[], tolerance = Infinity): string | undefined {
-  const ranked = candidates.map((candidate) => ({ candidate, distance: editDistance(word, candidate) }));
-  const [best] = ranked.sort((a, b) => a.distance - b.distance);
-  return best && best.distance <= tolerance ? best.candidate : candidates.find((name) => name.startsWith(word));
-}
-
-function editDistance(from: string, to: string): number {
-  let above = Array.from({ length: to.length + 1 }, (_, column) => column);
-  for (const [row, char] of [...from.slice(0, 100)].entries()) {
-    const line = [row + 1];
-    for (let column = 0; column < to.length; column++) {
-      const replaced = (above[column] ?? 0) + (char === to[column] ? 0 : 1);
-      line.push(Math.min(replaced, (above[column + 1] ?? 0) + 1, (line[column] ?? 0) + 1));
-    }
-    above = line;
-  }
-  return above[to.length] ?? 0;
-}
-
 /** Decodes a file as editors save it: UTF-8 with or without a BOM, or UTF-16 with one. */
 export function decodeText(bytes: Uint8Array): string {
   const marker = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);

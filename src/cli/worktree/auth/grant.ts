@@ -33,7 +33,7 @@ export default defineCommand({
       ...{ operation, reason, requestId: args["request-id"] ?? null, branch: branch ?? null, ttlMs, uses },
       path: path ? canonical(expandHome(path)) : null,
       // Only the flag narrows: a session in the environment may just be the shell that the person typed in.
-      sessionId: context.repeated.session?.[0] ?? null,
+      sessionId: context.given.session?.[0] ?? null,
       issuedIn: context.session,
     });
     return {

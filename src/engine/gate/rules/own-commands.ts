@@ -1,6 +1,10 @@
 // treeward's own commands pass, except those by which an agent would widen its own rights.
 
+import { resolve } from "node:path";
 import type { Decision } from "../../grants/decision";
+import { bestEffort } from "../../platform/failures";
+import { canonical } from "../../platform/files";
+import { locate } from "../../platform/git/locate";
 import { findRepository } from "../../platform/git/repository";
 import { quote } from "../../platform/text";
 import type { TreewardCall } from "../../shell/operations";
@@ -8,37 +12,52 @@ import { spawnerKey } from "../../state/holders";
 import { keysOf } from "../caller-leases";
 import type { GateContext } from "../request";
 import { askThePerson } from "../request";
-import { type OwnCommand, readOwnCommand } from "./own-command-line";
 
-const PERSONS_DECISIONS = {
-  "worktree auth grant": "lets raw worktree commands through",
-  trust: "lets the repository's own commands run",
-  "worktree adopt": "puts a worktree under treeward, which may then remove it",
-  "hooks uninstall": "switches treeward off",
-  "worktree hook remove": "removes a worktree with its uncommitted work",
-};
+const PERSONS_DECISIONS = new Map([
+  ["worktree auth grant", "lets raw worktree commands through"],
+  ["trust", "lets the repository's own commands run"],
+  ["worktree adopt", "puts a worktree under treeward, which may then remove it"],
+  ["hooks uninstall", "switches treeward off"],
+  ["worktree hook remove", "removes a worktree with its uncommitted work"],
+]);
+const MAKE_LEASES = ["worktree spawn", "sub-agent dispatch"];
 
 export async function judgeOwnCommands(context: GateContext, calls: TreewardCall[]): Promise<Decision | undefined> {
   let decision: Decision | undefined;
   for (const [index, call] of calls.entries()) {
-    const command = readOwnCommand(call);
-    if (command.has("--help") || command.has("-h") || command.has("--dry-run")) continue;
-    const ask = (name: string, effect: string) => {
-      const line = ["treeward", ...call.args.map((word) => (word === undefined ? "…" : quote(word)))].join(" ");
-      return askThePerson(context, `treeward ${name}`, effect, line);
-    };
-    const reserved = Object.entries(PERSONS_DECISIONS).find(([name]) => command.is(name));
-    if (reserved) decision ??= ask(...reserved);
-    else if (command.is("worktree release") && command.isForced && !(await isOwnLease(context, command))) {
-      decision ??= ask("worktree release --force", "removes another's worktree with its uncommitted work");
-    } else if (command.is("worktree spawn") || command.is("sub-agent dispatch"))
-      await noteSpawner(context, command, index);
+    const line = ["treeward", ...call.args.map((word) => (word === undefined ? "…" : quote(word)))].join(" ");
+    for (const { name, readArguments } of await context.readOwnCommands(call.args)) {
+      const effect = PERSONS_DECISIONS.get(name);
+      if (!effect && name !== "worktree release" && !MAKE_LEASES.includes(name)) continue;
+      const args = await readArguments();
+      const project = args.has("project") ? args.get("project") : ".";
+      const dir = call.dir === undefined || project === undefined ? undefined : resolve(call.dir, project);
+
+      if (args.has("dry-run")) continue;
+      if (effect) decision ??= askThePerson(context, `treeward ${name}`, effect, line);
+      else if (MAKE_LEASES.includes(name))
+        await noteSpawner(context, dir, { index, rid: args.get("rid"), repeats: call.repeats });
+      else if (args.has("force") && !(await namesOwnLease(context, dir, args))) {
+        decision ??= askThePerson(
+          context,
+          `treeward ${name} --force`,
+          "removes another's worktree with its uncommitted work",
+          line,
+        );
+      }
+    }
   }
   return decision;
 }
 
-async function isOwnLease({ call, env }: GateContext, { dir, lease: name }: OwnCommand): Promise<boolean> {
-  if (dir === undefined || name === null) return false;
+async function namesOwnLease(
+  { call, env }: GateContext,
+  dir: string | undefined,
+  args: Map<string, string | undefined>,
+) {
+  const flag = args.has("lease-id") ? "lease-id" : "lease";
+  const name = args.get(flag);
+  if (dir === undefined || (args.has(flag) && name === undefined)) return false;
   try {
     const [repository, { matchLive }] = await Promise.all([findRepository(dir), import("../../state/lookup")]);
     const lease = repository && matchLive(repository, { name, dir });
@@ -50,17 +69,20 @@ async function isOwnLease({ call, env }: GateContext, { dir, lease: name }: OwnC
 }
 
 /** The command itself cannot tell which sub-agent runs it, or in a sandbox even which client. */
-async function noteSpawner({ call, agent, env, mode }: GateContext, command: OwnCommand, index: number): Promise<void> {
-  if (mode !== "enforce") return;
-  try {
-    const [repository, { leaveSpawnNote }] = await Promise.all([
-      findRepository(command.dir ?? call.cwd),
-      import("../../sessions/spawn-notes"),
-    ]);
-    const id = call.callId && `${call.callId}/${index}`;
-    const note = { id, rid: command.rid, sessionId: call.sessionId, agentId: call.agentId, repeats: command.repeats };
-    if (repository) await leaveSpawnNote(repository, note, agent.clientPid(env));
-  } catch {
-    // The lease is made all the same, with what the environment tells.
-  }
+async function noteSpawner(
+  { call, agent, env, mode }: GateContext,
+  dir: string | undefined,
+  { index, ...spawn }: { index: number; rid: string | undefined; repeats: boolean },
+): Promise<void> {
+  const location = mode === "enforce" && (await locate(canonical(dir ?? call.cwd)));
+  if (!location) return;
+  const note = {
+    ...spawn,
+    id: call.callId && `${call.callId}/${index}`,
+    sessionId: call.sessionId,
+    agentId: call.agentId,
+  };
+  const { leaveSpawnNote } = await import("../../sessions/spawn-notes");
+  // Without the note, the lease is made all the same, with what the environment tells.
+  await bestEffort(location, "noting who spawns", () => leaveSpawnNote(location, note, agent.clientPid(env)));
 }

@@ -1,45 +1,39 @@
-// Copies many files between two checkouts, in several processes when that repays starting them.
+// Copies many files between two checkouts: copy-on-write where the file system can, modes kept.
 
-import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, posix } from "node:path";
+import { constants, lstatSync, mkdirSync, readlinkSync, symlinkSync } from "node:fs";
+import { copyFile } from "node:fs/promises";
+import { dirname, join, posix, resolve } from "node:path";
+import { errnoOf, isMissing } from "../../platform/errors";
 import { onDisk } from "../../platform/file-names";
-import { deleteTree, entryAt } from "../../platform/files";
+import { entryAt } from "../../platform/files";
 import { addFoldersOf } from "../../platform/git/tracked";
-import { type CopyFailure, copyShare, type Route, type Share } from "./copy-share";
+import { mapLimited } from "../../platform/parallel";
+import { isWithin } from "../../platform/paths";
 
-const FILES_PER_PROCESS = 1000;
-const MOST_PROCESSES = 4;
+const PARALLEL_COPIES = 64;
+
+export interface Route {
+  from: string;
+  to: string;
+}
 
 /** `paths` are relative, as git lists them. Overwrites nothing, and never writes through a link. */
 export async function copyFiles(route: Route, paths: string[]): Promise<void> {
   const real = makeFolders(route, paths);
-  const reachable = paths.filter((path) => real.has(posix.dirname(path)));
-  const parts = Math.min(Math.ceil(paths.length / FILES_PER_PROCESS), navigator.hardwareConcurrency, MOST_PROCESSES);
-  // Neighbours stay together, because the kernel lets one process at a time add to a folder.
-  const size = Math.ceil(reachable.length / parts);
-  const share = (index: number): Share => ({ ...route, paths: reachable.slice(index * size, (index + 1) * size) });
-  const others = Array.from({ length: parts - 1 }, (_, index) => inHelper(share(index + 1)));
+  const failures: unknown[] = [];
+  const copyOne = async (path: string) => {
+    const [source, target] = [onDisk(`${route.from}/${path}`), onDisk(`${route.to}/${path}`)];
+    try {
+      if (failures.length > 0 || !real.has(posix.dirname(path))) return;
+      if (lstatSync(source).isSymbolicLink()) symlinkSync(linkText(route.from, path), target);
+      else await copyFile(source, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+    } catch (error) {
+      if (errnoOf(error) !== "EEXIST" && !isMissing(error)) failures.push(error);
+    }
+  };
   // Even after a failure all must end, or they would race with the rollback.
-  const failure = [copyShare(share(0)), ...(await Promise.all(others))].find(Boolean);
-  if (failure) throw Object.assign(new Error(failure.message), { code: failure.code });
-}
-
-async function inHelper(share: Share): Promise<CopyFailure | null> {
-  // A file, not a pipe, which we could not feed while we copy our own share.
-  const scratch = mkdtempSync(join(tmpdir(), "treeward-copy-"));
-  try {
-    writeFileSync(join(scratch, "share"), JSON.stringify(share));
-    const stdin = Bun.file(join(scratch, "share"));
-    const helper = Bun.spawn([process.execPath, "background", "copy"], { stdin, stderr: "ignore" });
-    const [answer, exitCode] = await Promise.all([helper.stdout.text(), helper.exited]);
-    return exitCode === 0 ? JSON.parse(answer) : { message: `a copying process exited with ${exitCode}` };
-  } catch {
-    // It could not be started.
-    return copyShare(share) ?? null;
-  } finally {
-    deleteTree(scratch);
-  }
+  await mapLimited(paths, copyOne, PARALLEL_COPIES);
+  if (failures.length > 0) throw failures[0];
 }
 
 /** Returns those that are real folders in the target. */
@@ -54,4 +48,11 @@ function makeFolders({ from, to }: Route, paths: string[]): Set<string> {
     if (!existing || existing.isDirectory()) real.add(folder);
   }
   return real;
+}
+
+/** A relative link out of the checkout would lead somewhere else from the target. */
+function linkText(checkout: string, path: string): string {
+  const text = readlinkSync(onDisk(`${checkout}/${path}`));
+  const destination = resolve(checkout, dirname(path), text);
+  return isWithin(checkout, destination) ? text : destination;
 }

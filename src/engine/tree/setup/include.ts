@@ -8,8 +8,8 @@ import { excludeFromGit } from "../../platform/git/exclude";
 import { gitRecords, tryGit } from "../../platform/git/run";
 import { addFoldersOf } from "../../platform/git/tracked";
 import { foldersAbove, withForwardSlashes } from "../../platform/paths";
+import type { Route } from "./copy";
 import { copyFiles } from "./copy";
-import type { Route } from "./copy-share";
 
 /** As in `.gitignore`, except that indentation and a leading `./`, which git would match with nothing, are forgiven. */
 export function includePatterns(mainCheckout: string): string[] {
