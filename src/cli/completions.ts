@@ -1,7 +1,27 @@
+import { printable } from "../engine/platform/text";
+import type { Candidate } from "./completion/offer";
 import { offerFor } from "./completion/offer";
-import { SHELLS } from "./completion/shells";
+import bash from "./completion/treeward.bash" with { type: "text" };
+import fish from "./completion/treeward.fish" with { type: "text" };
+import zsh from "./completion/treeward.zsh" with { type: "text" };
 import { defineCommand } from "./framework/command";
 import { usage } from "./framework/parse";
+
+interface Shell {
+  script: string;
+  /** A candidate as the line that this shell's script expects. */
+  spell(candidate: Candidate): string;
+}
+
+const SHELLS = new Map<string, Shell>([
+  ["bash", { script: bash, spell: ({ word }) => word }],
+  ["zsh", { script: zsh, spell: described(":") }],
+  ["fish", { script: fish, spell: described("\t") }],
+]);
+
+function described(separator: string): Shell["spell"] {
+  return ({ word, description }) => (description ? word + separator + printable(description) : word);
+}
 
 export default defineCommand({
   details:

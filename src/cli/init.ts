@@ -1,7 +1,7 @@
 import { writeStarterConfig } from "../engine/config/starter";
 import { printable } from "../engine/platform/text";
 import { defineCommand } from "./framework/command";
-import { offerTrust } from "./trust-prompt";
+import { offerTrust } from "./trust";
 
 export default defineCommand({
   details: "It is short and commented, with the setup command that fits the lock files it finds.",

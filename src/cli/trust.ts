@@ -1,7 +1,10 @@
-import { acceptCommands, repositoryCommands } from "../engine/config/trust";
+import type { Project } from "../engine/config/project";
+import { acceptCommands, isTrusted, repositoryCommands } from "../engine/config/trust";
 import { TreewardError } from "../engine/platform/errors";
+import { printable } from "../engine/platform/text";
+import type { Context } from "./framework/command";
 import { defineCommand } from "./framework/command";
-import { listCommands, offerTrust } from "./trust-prompt";
+import { confirm, isInteractive, narrator } from "./framework/terminal";
 
 export default defineCommand({
   details: "A repository's commands run only after you have accepted that exact set. Any change asks again.",
@@ -20,3 +23,20 @@ export default defineCommand({
     return { data: { trusted: true, commands }, text: `Trusted:\n${listCommands(project)}` };
   },
 });
+
+/** Whole and escaped, so that what is accepted is exactly what was seen. */
+function listCommands(project: Project): string {
+  return repositoryCommands(project)
+    .map(([where, command]) => `  ${printable(where)}: ${printable(command)}`)
+    .join("\n");
+}
+
+/** Asks only a person at a terminal. Returns whether the repository's commands are now trusted. */
+export async function offerTrust(project: Project, { json }: Pick<Context, "json">): Promise<boolean> {
+  if (isTrusted(project)) return true;
+  if (json || !isInteractive()) return false;
+  narrator.log(`treeward.toml would use these for each worktree:\n${listCommands(project)}`);
+  if (!(await confirm("Trust them?"))) return false;
+  acceptCommands(project);
+  return true;
+}

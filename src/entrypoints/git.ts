@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { AGENTS } from "../agents/registry";
-import { judgeAddUnderWay, pendingAdd } from "../engine/grants/add-under-way";
-import { rawAdd } from "../engine/grants/demand";
+import { rawAdd } from "../engine/grants/decision";
+import { judgeAddUnderWay, pendingAdd } from "../engine/grants/granted-trees";
 import { locate } from "../engine/platform/git/locate";
 import { tell } from "./io";
 

@@ -5,7 +5,7 @@ import { findRepository, type Repository, repositoryAt } from "../engine/platfor
 import { statePath } from "../engine/platform/layout";
 import type { SessionEvent } from "../engine/sessions/agent";
 import { CONTRACT } from "../engine/sessions/briefing";
-import { clientOf } from "../engine/sessions/in-use";
+import { clientOf } from "../engine/sessions/revive";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
 import type { Client } from "../engine/state/lease";
@@ -63,7 +63,7 @@ function warningAbout(error: unknown): string {
  * The repository whose leases a hook is about. A submodule counts only once it has leases of its own, and where the
  * payload names a tree that has been collected, the folder that the hook was started in has to tell.
  */
-export async function repositoryFor(dir: string): Promise<Repository | undefined> {
+async function repositoryFor(dir: string): Promise<Repository | undefined> {
   const nearest = await findRepository(dir);
   if (!nearest) return entryAt(dir) ? undefined : findRepository(process.cwd());
   const outermost = entryAt(statePath(nearest, "leases")) ? undefined : await locateOutermost(dir);

@@ -1,7 +1,7 @@
 import { projectOf } from "../engine/config/project";
 import { openRepository } from "../engine/platform/git/repository";
-import { clientOf } from "../engine/sessions/in-use";
 import { provideTree } from "../engine/sessions/native-trees";
+import { clientOf } from "../engine/sessions/revive";
 import { warningsOf } from "../engine/state/lease";
 import { answer, readHookFlags, readPayload, tell } from "./io";
 

@@ -1,7 +1,6 @@
 import { withJsonHooks } from "../../engine/wiring/json-hooks";
 import { formatContext, formatObjection, inClaudeTerms } from "./guests";
-import { readSessionEvent } from "./session-events";
-import { readToolCall } from "./tool-calls";
+import { readSessionEvent, readToolCall } from "./payloads";
 import { wiring } from "./wiring";
 import { nativeWorktrees } from "./worktrees";
 

@@ -2,7 +2,7 @@ import { dirname, join } from "node:path";
 import type { CheckoutOptions } from "../../engine/lifecycle/base";
 import type { NativeWorktrees } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
-import { taskText } from "./tool-calls";
+import { taskText } from "./payloads";
 
 export const nativeWorktrees: NativeWorktrees = {
   readCreateRequest(payload) {

@@ -1,7 +1,16 @@
+import { resolve } from "node:path";
+import type { FileEdit, Payload, ToolAction, ToolCall } from "../../engine/sessions/agent";
 import { withJsonHooks } from "../../engine/wiring/json-hooks";
-import { readSessionEvent } from "../claude-code/session-events";
-import { contextAnswer, permissionAnswer } from "../payload";
-import { readToolCall } from "./tool-calls";
+import { readSessionEvent } from "../claude-code/payloads";
+import {
+  contextAnswer,
+  objectAt,
+  optionalText,
+  permissionAnswer,
+  platformDialect,
+  readCaller,
+  requiredText,
+} from "../payload";
 import { sandboxFlags, wiring } from "./wiring";
 
 export const codex = withJsonHooks(wiring, {
@@ -32,3 +41,31 @@ export const codex = withJsonHooks(wiring, {
     input: { task_name: title.toLowerCase().replace(/[^a-z0-9]+/g, "_"), message: prompt, fork_turns: "none" },
   }),
 });
+
+const FILE_HEADER = /^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$/;
+
+/** The payload's `cwd` is already the folder that the call runs in. */
+export function readToolCall(payload: Payload): ToolCall {
+  const caller = readCaller(payload);
+  const command = optionalText(objectAt(payload, "tool_input"), "command") ?? "";
+  const action = readAction(requiredText(payload, "tool_name"), command, caller.cwd);
+  return { ...caller, callId: optionalText(payload, "tool_use_id"), action };
+}
+
+function readAction(tool: string, command: string, cwd: string): ToolAction {
+  if (tool === "Bash") return { kind: "shell", command, dialect: platformDialect() };
+  return tool === "apply_patch" ? { kind: "edit", edits: readPatch(command, cwd) } : { kind: "other" };
+}
+
+function readPatch(patch: string, cwd: string): FileEdit[] {
+  const edits: FileEdit[] = [];
+  let inUpdate = false;
+  for (const line of patch.split("\n")) {
+    // Codex forgives an indented header, but inside an update an indented line is context.
+    const [, verb, path]: (string | undefined)[] = FILE_HEADER.exec(inUpdate ? line.trimEnd() : line.trim()) ?? [];
+    if (!path) continue;
+    inUpdate = verb === "Update File" || verb === "Move to";
+    edits.push({ path: resolve(cwd, path), apply: verb === "Delete File" ? () => "" : undefined });
+  }
+  return edits;
+}

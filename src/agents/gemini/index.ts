@@ -1,8 +1,16 @@
-import type { Payload } from "../../engine/sessions/agent";
+import { resolve } from "node:path";
+import type { Payload, ToolCall } from "../../engine/sessions/agent";
 import { withJsonHooks } from "../../engine/wiring/json-hooks";
-import { readSessionEvent } from "../claude-code/session-events";
-import { contextAnswer, objectAt, readCaller } from "../payload";
-import { readToolCall } from "./tool-calls";
+import { readSessionEvent } from "../claude-code/payloads";
+import {
+  contextAnswer,
+  objectAt,
+  optionalText,
+  platformDialect,
+  readCaller,
+  readTextChange,
+  requiredText,
+} from "../payload";
 import { SUB_AGENT_TOOL, wiring } from "./wiring";
 
 export const gemini = withJsonHooks(wiring, {
@@ -35,4 +43,26 @@ export const gemini = withJsonHooks(wiring, {
 /** Gemini has no event for this, so a sub-agent's context travels in the prompt of the call that starts it. */
 function startsSubAgent(payload: Payload): boolean {
   return payload.hook_event_name === "BeforeTool" && payload.tool_name === SUB_AGENT_TOOL;
+}
+
+export function readToolCall(payload: Payload): ToolCall {
+  const call = { ...readCaller(payload), callId: undefined };
+  const input = objectAt(payload, "tool_input");
+  const text = (field: string) => optionalText(input, field) ?? "";
+  switch (requiredText(payload, "tool_name")) {
+    case "run_shell_command":
+      return {
+        ...call,
+        // The payload's `cwd` stays the session's folder.
+        cwd: resolve(call.cwd, text("dir_path")),
+        action: { kind: "shell", command: text("command"), dialect: platformDialect() },
+      };
+    case "write_file":
+    case "replace": {
+      const edit = { path: resolve(call.cwd, text("file_path")), apply: readTextChange(input, input.allow_multiple) };
+      return { ...call, action: { kind: "edit", edits: [edit] } };
+    }
+    default:
+      return { ...call, action: { kind: "other" } };
+  }
 }

@@ -1,7 +1,7 @@
 import { auditLog, CATEGORIES } from "../../engine/reporting/metrics/audit";
 import { defineCommand } from "../framework/command";
-import { countFlag, durationFlag } from "../framework/values";
-import { renderEvents } from "../metrics-views/events";
+import { countFlag, durationFlag } from "../framework/parse";
+import { renderEvents } from "../metrics-views/figures";
 
 const DEFAULT_LIMIT = 200;
 

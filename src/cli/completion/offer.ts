@@ -104,7 +104,7 @@ const PLAIN_WORD = /^[\p{L}\p{N}_][\p{L}\p{N}_./+-]*$/u;
 const MOST_ENDED = 200;
 
 /** One name for each lease: the first of its rid, id and branch that starts with `typed` and names it alone. */
-export async function leaseNames(dir: string, which: "lease" | "ended-lease", typed: string): Promise<Candidate[]> {
+async function leaseNames(dir: string, which: "lease" | "ended-lease", typed: string): Promise<Candidate[]> {
   const repository = await findRepository(dir);
   if (!repository) return [];
   const leases = which === "lease" ? liveLeases(repository).all() : endedLately(repository, MOST_ENDED);

@@ -1,8 +1,11 @@
 // citty ignores what it does not know, and `gc --dry-rn` must not delete. So every word is checked before it parses.
 
 import { type CommandDef, runCommand } from "citty";
+import { AGENTS, agentById } from "../../agents/registry";
 import { errnoOf, TreewardError } from "../../engine/platform/errors";
 import { nearest } from "../../engine/platform/spelling";
+import { DURATION_HINT, parseDuration } from "../../engine/platform/units";
+import type { Adapter } from "../../engine/wiring/installer";
 import type { Command, CommandResult, Flag } from "./command";
 import { COMMON_FLAGS } from "./command";
 
@@ -74,4 +77,23 @@ export async function runWith(command: Command, words: string[]): Promise<Comman
 export function usage(problem: string, suggestion?: string): TreewardError {
   const hint = suggestion ? ` Did you mean ${suggestion}?` : "";
   return new TreewardError("USAGE", `${problem}.${hint} Nothing was changed.`);
+}
+
+export function durationFlag(name: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  const ms = parseDuration(text);
+  if (ms === undefined) throw usage(`--${name} must be ${DURATION_HINT}, not "${text}"`);
+  return ms;
+}
+
+export function countFlag(name: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (!/^[1-9]\d{0,8}$/.test(text)) throw usage(`--${name} must be a whole number above zero, not "${text}"`);
+  return Number(text);
+}
+
+export function agentFlag(id: string): Adapter {
+  const agent = agentById(id);
+  if (!agent) throw usage(`Unknown agent "${id}"; choose from ${AGENTS.map(({ id }) => id).join(", ")}`);
+  return agent;
 }

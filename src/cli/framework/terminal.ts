@@ -23,7 +23,7 @@ function styleFor(fd: number): Style {
 }
 
 export const style = styleFor(1);
-export const errorStyle = styleFor(2);
+const errorStyle = styleFor(2);
 
 /** Columns to fit, or Infinity when stdout is not a terminal and COLUMNS does not say. */
 export function terminalWidth(): number {

@@ -7,8 +7,8 @@ import { printable } from "../../engine/platform/text";
 import type { Operation } from "../../engine/shell/operations";
 import { readOwnCommands } from "../commands";
 import { defineCommand } from "../framework/command";
+import { agentFlag } from "../framework/parse";
 import { style } from "../framework/terminal";
-import { agentFlag } from "../framework/values";
 
 const PAINTS = { pass: style.green, ask: style.yellow, deny: style.red };
 

@@ -1,7 +1,7 @@
 import { applyGitHook, planGitHookInstall } from "../../engine/wiring/git-hook";
 import { statusesOf } from "../../engine/wiring/installer";
 import { defineCommand } from "../framework/command";
-import { offerTrust } from "../trust-prompt";
+import { offerTrust } from "../trust";
 import { named, namedGitHook, reportChanges } from "./changes";
 import { chosenAgents, plansFor, projectIfAny, TARGET_FLAGS } from "./selection";
 

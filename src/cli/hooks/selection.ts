@@ -6,10 +6,8 @@ import type { Project } from "../../engine/config/project";
 import { findRepository, type Repository } from "../../engine/platform/git/repository";
 import type { Adapter, PlanRequest, Scope } from "../../engine/wiring/installer";
 import { statusesOf } from "../../engine/wiring/installer";
-import type { Flags } from "../framework/command";
-import type { Context } from "../framework/context";
-import { usage } from "../framework/parse";
-import { agentFlag } from "../framework/values";
+import type { Context, Flags } from "../framework/command";
+import { agentFlag, usage } from "../framework/parse";
 
 export const TARGET_FLAGS = {
   agent: {

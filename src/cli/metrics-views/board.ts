@@ -3,12 +3,9 @@
 import { basename } from "node:path";
 import { plural, printable } from "../../engine/platform/text";
 import { formatDuration, isPast } from "../../engine/platform/units";
-import type { Share } from "../../engine/reporting/metrics/breakdown";
-import type { Difference } from "../../engine/reporting/metrics/cross-check";
-import type { Leak, LeaseStats } from "../../engine/reporting/metrics/lease-stats";
+import type { Difference, Leak, LeaseStats, Share } from "../../engine/reporting/metrics/lease-stats";
 import { type Column, renderFields, renderTable, shorten } from "../framework/table";
 import { style, terminalWidth } from "../framework/terminal";
-import { BAR_LEGEND, bar, sparkline } from "./charts";
 import { describeLifetimes, figure, listCounts } from "./figures";
 
 const MOST_ROLES = 10;
@@ -117,4 +114,28 @@ function differences({ differences: { count, examples } }: LeaseStats, width: nu
 
 function rest(count: number): string[] {
   return count > 0 ? [style.dim(`and ${figure(count)} more`)] : [];
+}
+
+const LEVELS = "▁▂▃▄▅▆▇█";
+
+/** Zero is a dot, so that any live lease stands out from none. */
+function sparkline(values: number[]): string {
+  const highest = Math.max(...values);
+  const marks = values.map((value) => LEVELS[Math.ceil((value / highest) * LEVELS.length) - 1] ?? "·");
+  return marks.join("").replace(/[^·]+/g, style.cyan).replace(/·+/g, style.dim);
+}
+
+/** Each fate has a shade of its own, so that a bar reads without colour too. */
+const SEGMENTS = [
+  { name: "active", mark: "█", paint: style.green, size: ({ active }: Share) => active },
+  { name: "leaked", mark: "▒", paint: style.red, size: ({ leaked }: Share) => leaked },
+  { name: "ended", mark: "░", paint: style.dim, size: ({ count, active, leaked }: Share) => count - active - leaked },
+];
+
+const BAR_LEGEND = SEGMENTS.map(({ name, mark, paint }) => `${paint(mark)} ${style.dim(name)}`).join("  ");
+
+/** At most `width` cells, which `longest` leases would fill. A single lease always gets a cell. */
+function bar(share: Share, longest: number, width: number): string {
+  const cellsPerLease = (width - SEGMENTS.length) / longest;
+  return SEGMENTS.map(({ mark, paint, size }) => paint(mark.repeat(Math.ceil(size(share) * cellsPerLease)))).join("");
 }

@@ -1,8 +1,7 @@
 // Prometheus's text format. Rids are left out: each would be a time series of its own, for ever.
 
 import { printable } from "../../engine/platform/text";
-import type { Share } from "../../engine/reporting/metrics/breakdown";
-import type { LeaseStats } from "../../engine/reporting/metrics/lease-stats";
+import type { LeaseStats, Share } from "../../engine/reporting/metrics/lease-stats";
 
 type Labels = Record<string, string>;
 type Sample = [labels: Labels, value: number];

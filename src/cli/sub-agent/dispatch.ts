@@ -9,9 +9,8 @@ import { DISPATCH_ISOLATIONS } from "../../engine/sessions/dispatch/records";
 import { ownershipOf } from "../../engine/sessions/spawn-notes";
 import { warningsOf } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
-import { usage } from "../framework/parse";
+import { agentFlag, durationFlag, usage } from "../framework/parse";
 import { isInteractive } from "../framework/terminal";
-import { agentFlag, durationFlag } from "../framework/values";
 import { BASE_FLAG, checkImageFlag, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "../worktree/flags";
 import { withSandboxAdvice } from "../worktree/sandbox";
 import { reportFinalized, viewOfDispatch } from "./views";
@@ -107,7 +106,7 @@ export default defineCommand({
   },
 });
 
-export async function readTask(prompt: string | undefined, file: string | undefined): Promise<string> {
+async function readTask(prompt: string | undefined, file: string | undefined): Promise<string> {
   if ((prompt === undefined) === (file === undefined)) throw usage("Give the task by --prompt or by --prompt-file");
   const task = file === undefined ? prompt : await readFile(file);
   if (!task?.trim()) throw usage("The task is empty");

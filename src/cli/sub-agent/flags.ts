@@ -1,8 +1,7 @@
 import type { HasState } from "../../engine/platform/layout";
-import { findDispatch } from "../../engine/sessions/dispatch/lookup";
 import type { Dispatch } from "../../engine/sessions/dispatch/records";
-import type { Flags } from "../framework/command";
-import type { Context } from "../framework/context";
+import { findDispatch } from "../../engine/sessions/dispatch/records";
+import type { Context, Flags } from "../framework/command";
 
 export const DISPATCH_FLAGS = {
   dispatch: { type: "positional", required: false, description: "Its id or rid (default: your own)" },

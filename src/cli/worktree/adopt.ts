@@ -6,7 +6,7 @@ import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/view";
 import { DEFAULT_ROLE, label, personalOwnership } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
-import { durationFlag } from "../framework/values";
+import { durationFlag } from "../framework/parse";
 import { RID_FLAG, TERMS_FLAGS } from "./flags";
 
 export default defineCommand({

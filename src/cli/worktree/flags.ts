@@ -1,8 +1,7 @@
 // Flags that several commands share.
 
 import type { LeaseName } from "../../engine/state/lookup";
-import type { Flags } from "../framework/command";
-import type { Context } from "../framework/context";
+import type { Context, Flags } from "../framework/command";
 import { usage } from "../framework/parse";
 
 export function leaseFlags(completes: "lease" | "ended-lease" = "lease") {

@@ -4,7 +4,7 @@ import { label } from "../../engine/state/lease";
 import { findLive } from "../../engine/state/lookup";
 import { renewLease } from "../../engine/state/transitions";
 import { defineCommand } from "../framework/command";
-import { durationFlag } from "../framework/values";
+import { durationFlag } from "../framework/parse";
 import { leaseFlags, leaseName, TERMS_FLAGS } from "./flags";
 
 export default defineCommand({

@@ -1,7 +1,7 @@
 import type { Project } from "../../engine/config/project";
 import { worktreeRoot } from "../../engine/config/root";
 import { explain, TreewardError } from "../../engine/platform/errors";
-import type { Context } from "../framework/context";
+import type { Context } from "../framework/command";
 
 /** Where a client's sandbox is what refused a write, the error says how to open it. */
 export async function withSandboxAdvice<Result>(project: Project, context: Context, task: () => Promise<Result>) {

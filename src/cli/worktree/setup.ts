@@ -1,4 +1,4 @@
-import { setUpAgain } from "../../engine/lifecycle/by-hand";
+import { setUpAgain } from "../../engine/lifecycle/exec";
 import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/view";
 import { label, warningsOf } from "../../engine/state/lease";

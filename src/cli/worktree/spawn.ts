@@ -7,7 +7,7 @@ import { howToStayIn } from "../../engine/sessions/briefing";
 import { ownershipOf } from "../../engine/sessions/spawn-notes";
 import { DEFAULT_ROLE, ISOLATIONS, warningsOf } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
-import { durationFlag } from "../framework/values";
+import { durationFlag } from "../framework/parse";
 import { BASE_FLAG, checkImageFlag, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "./flags";
 import { withSandboxAdvice } from "./sandbox";
 

@@ -1,4 +1,4 @@
-import { tearDownNow } from "../../engine/lifecycle/by-hand";
+import { tearDownNow } from "../../engine/lifecycle/exec";
 import { plural, printable } from "../../engine/platform/text";
 import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";

@@ -1,6 +1,5 @@
 import { parseDuration, parseSize } from "../platform/units";
-import { configFiles } from "./files";
-import { type GateRules, gateRulesFrom } from "./gate-rules";
+import { configFiles, type GateRules, gateRulesFrom } from "./files";
 import { readConfigFile } from "./read";
 import type { ConfigFile } from "./schema";
 

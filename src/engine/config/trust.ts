@@ -101,7 +101,7 @@ export function resolveRoot(home: string, root: string): string {
 }
 
 /** Whether a repository needs the person's consent to put its worktrees in `root`, a real path. */
-export function isRiskyRoot(home: string, root: string): boolean {
+function isRiskyRoot(home: string, root: string): boolean {
   if (isWithin(home, root)) return false;
   // `hooks install` opens the root to agents.
   if (isWithin(root, canonical(homeDir()))) return true;

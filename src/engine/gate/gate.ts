@@ -29,7 +29,7 @@ export async function enforce(request: GateRequest): Promise<Decision | undefine
   trace?.(
     `gate: ${context.call.action.kind} call in ${context.call.cwd}: ${decision ? reasonOf(decision) : "no objection"}`,
   );
-  if (decision && context.mode === "enforce") (await import("./record")).recordDecision(context, decision);
+  if (decision && context.mode === "enforce") await record(context, decision);
   return decision;
 }
 
@@ -47,9 +47,9 @@ export async function decide(context: GateContext): Promise<Decision | undefined
       return edits.length > 0 ? judgeEdits(context, edits) : undefined;
     }
     case "skill":
-      return location && (await import("./rules/skills")).judgeSkill(location, action.skill);
+      return location && (await import("./rules/agent-tools")).judgeSkill(location, action.skill);
     case "isolate":
-      return location && (await import("./rules/native")).judgeIsolation(context, location);
+      return location && (await import("./rules/agent-tools")).judgeIsolation(context, location);
     case "message":
       return location && (await import("./rules/resume")).prepareResume(context, action.agentId);
     case "other":
@@ -79,4 +79,11 @@ async function noteActivity(context: GateContext): Promise<void> {
   } catch (error) {
     (await import("../platform/failures")).logFailure(location, `keeping up with a tool call: ${error}`);
   }
+}
+
+async function record({ location, call, leases }: GateContext, { kind, code, subject }: Decision): Promise<void> {
+  if (!location) return;
+  const detail = { kind, code, subject: subject.slice(0, 200), agentId: call.agentId };
+  const { recordEvent } = await import("../state/events");
+  recordEvent(location, { sessionId: call.sessionId, category: "gate", sliceRid: leases[0]?.rid, detail });
 }

@@ -48,7 +48,7 @@ export interface Shortfall {
 
 type Allocation = { covered: [Need, Grant][] } | { uncovered: Need; shortfall: Shortfall };
 
-export function grantStatus({ uses, usedBy, expiresAt }: Grant): "active" | "consumed" | "expired" {
+function grantStatus({ uses, usedBy, expiresAt }: Grant): "active" | "consumed" | "expired" {
   if (usedBy.length >= uses) return "consumed";
   return Date.parse(expiresAt) <= Date.now() ? "expired" : "active";
 }

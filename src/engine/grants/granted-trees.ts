@@ -1,16 +1,25 @@
-// A worktree made under a grant becomes a lease the next time treeward looks at the repository.
+// A raw add after the gate: the later layers check it as it happens, and its tree becomes a lease the next time
+// treeward looks at the repository.
 
 import { join } from "node:path";
 import type { Project } from "../config/project";
 import { adoptTree, unmanagedTrees } from "../lifecycle/adopt";
 import { bestEffort } from "../platform/failures";
-import { entryAt } from "../platform/files";
+import { entryAt, readText } from "../platform/files";
+import { branchOf } from "../platform/git/refs";
+import { askGit } from "../platform/git/run";
 import type { Registration } from "../platform/git/worktrees";
+import { registrationAt } from "../platform/git/worktrees";
+import { MANUAL_SESSION, randomId } from "../platform/ids";
+import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
+import { recordEvent } from "../state/events";
 import { spawnerKey } from "../state/holders";
 import { DEFAULT_ROLE, personalOwnership } from "../state/lease";
-import { pendingAdd } from "./add-under-way";
 import { APPROVAL_MS, type Approval, approvals, hasLapsed } from "./approvals";
+import type { Decision, Demand } from "./decision";
+import { denial, failure, reasonOf } from "./decision";
+import { spendGrants } from "./store";
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 50;
@@ -53,4 +62,47 @@ function wasMadeUnder({ path, issuedAt, redeemed }: Approval, tree: Registration
 /** With `--lock` a finished add stays locked; while it runs, git would take our lock for its own and lift it. */
 function isCheckedOut({ gitDir, lock }: Registration): boolean {
   return lock !== "initializing" && entryAt(join(gitDir, "ORIG_HEAD")) !== undefined;
+}
+
+interface SeenAdd {
+  sessionId: string | undefined;
+  rid: string | undefined;
+}
+
+/** Returns the reason to refuse, if there is one. */
+export async function judgeAddUnderWay(state: HasState, demand: Demand, seen: SeenAdd): Promise<string | undefined> {
+  const { sessionId = MANUAL_SESSION, rid } = seen;
+  const asker = { sessionId, rids: rid ? [rid] : [], callKey: randomId(8) };
+  const decision: Decision | undefined = await spendGrants(state, [demand], asker, "last").then(
+    (result) => ("shortfall" in result ? denial(demand, result.shortfall) : undefined),
+    (error) => failure(demand.subject, error),
+  );
+  if (!decision) return undefined;
+  recordEvent(state, {
+    sessionId,
+    category: "gate",
+    detail: { kind: "deny", code: decision.code, subject: decision.subject },
+  });
+  return reasonOf(decision);
+}
+
+/** What git's folder for a worktree tells about a `git worktree add` that is under way. */
+interface PendingAdd {
+  path: string;
+  /** Undefined on a detached HEAD. */
+  branch: string | undefined;
+}
+
+export async function pendingAdd(gitDir: string): Promise<PendingAdd | undefined> {
+  const path = registrationAt(gitDir)?.path;
+  if (!path || !isBeingAdded(gitDir)) return undefined;
+  const head = await askGit(path, ["symbolic-ref", "--quiet", "HEAD"]);
+  return { path, branch: branchOf(head) };
+}
+
+/** An add locks the tree before all else. Its reason is no guide: git translates it, and `--lock` replaces it. */
+function isBeingAdded(gitDir: string): boolean {
+  const [lock, lastWritten] = ["locked", "commondir"].map((name) => entryAt(join(gitDir, name)));
+  if (!lock || !lastWritten || readText(join(gitDir, "locked"))?.includes("treeward")) return false;
+  return lock.mtimeMs <= lastWritten.mtimeMs;
 }

@@ -1,15 +1,16 @@
 import { renameSync } from "node:fs";
 import * as z from "zod/mini";
 import { explain, TreewardError } from "../platform/errors";
-import { randomId } from "../platform/ids";
-import { type HasState, statePath } from "../platform/layout";
+import { MANUAL_SESSION, randomId } from "../platform/ids";
+import type { HasState } from "../platform/layout";
+import { statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { readRecord, writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
 import { recordEvent } from "../state/events";
 import { time } from "../state/lease";
-import { withdrawApprovals } from "./approvals";
-import { GRANT_OPERATIONS, type Grant } from "./grant";
+import { approvalFor, approvals, redeemApproval, withdrawApprovals } from "./approvals";
+import { type Asker, allocate, GRANT_OPERATIONS, type Grant, type Need, type Shortfall } from "./grant";
 
 /** For this long, a dead grant is kept to explain a denial. */
 const REMEMBERED_MS = 3_600_000;
@@ -36,7 +37,7 @@ export function readGrants(state: HasState): Grant[] {
 }
 
 /** Hold the "grants" lock. */
-export function writeGrants(state: HasState, grants: Grant[]): void {
+function writeGrants(state: HasState, grants: Grant[]): void {
   writeRecord(statePath(state, "grants"), { grants });
 }
 
@@ -83,7 +84,7 @@ export function setAsideIfCorrupt(state: HasState): Promise<string | undefined> 
   });
 }
 
-export function recordGrantEvent(
+function recordGrantEvent(
   state: HasState,
   { token, operation, reason, requestId, issuedIn }: Grant,
   kind: "grant" | "use" | "revoke",
@@ -91,4 +92,53 @@ export function recordGrantEvent(
 ): void {
   const detail = { kind, token, operation, reason };
   recordEvent(state, { sessionId, category: "grant", sliceRid: requestId ?? undefined, detail });
+}
+
+type Spending = { tokens: string[] } | { uncovered: Need; shortfall: Shortfall };
+
+/** "first" is the gate. A "last" layer sees the add itself, which the gate may have let through already. */
+type Layer = "first" | "last";
+
+/** What spending would give, without spending. */
+export function previewSpending(state: HasState, needs: [Need, ...Need[]], asker: Asker): Spending {
+  return orInvalid(needs, () => {
+    const allocation = allocate(readGrants(state), needs, asker);
+    return "covered" in allocation ? { tokens: allocation.covered.map(([, { token }]) => token) } : allocation;
+  });
+}
+
+export function spendGrants(state: HasState, needs: [Need, ...Need[]], asker: Asker, layer: Layer): Promise<Spending> {
+  const spend = (): Spending => {
+    if (
+      layer === "last" &&
+      redeemApproval(state, needs[0], asker.sessionId === MANUAL_SESSION ? undefined : asker.sessionId)
+    )
+      return { tokens: [] };
+    const grants = readGrants(state);
+    const paid = grants.filter(({ usedBy }) => usedBy.includes(asker.callKey));
+    if (paid.length > 0) return { tokens: paid.map(({ token }) => token) };
+
+    const allocation = allocate(grants, needs, asker);
+    if (!("covered" in allocation)) return allocation;
+    const { covered } = allocation;
+    for (const [, grant] of covered) grant.usedBy.push(asker.callKey);
+    writeGrants(state, grants);
+    const issued = covered
+      .filter(([{ adds, operation }]) => adds && (layer === "first" || operation === "git-worktree"))
+      .map(([need, grant]) => approvalFor(need, grant, asker.sessionId, layer === "last"));
+    approvals(state).write([...approvals(state).read(), ...issued]);
+    for (const [, grant] of covered) recordGrantEvent(state, grant, "use", asker.sessionId);
+    return { tokens: covered.map(([, { token }]) => token) };
+  };
+  return withLock(state, "grants", () => orInvalid(needs, spend));
+}
+
+function orInvalid([need]: [Need, ...Need[]], attempt: () => Spending): Spending {
+  try {
+    return attempt();
+  } catch (error) {
+    const { code, message } = explain(error);
+    if (code !== "STATE_CORRUPT" && code !== "STATE_TOO_NEW") throw error;
+    return { uncovered: need, shortfall: { code: "FILE_INVALID", detail: message } };
+  }
 }

@@ -10,9 +10,8 @@ import { type Registration, registrationAt, registrations } from "../platform/gi
 import { MANUAL_SESSION } from "../platform/ids";
 import { withLock } from "../platform/lock";
 import { isWithin } from "../platform/paths";
-import { draftLease } from "../state/draft";
 import type { Terms } from "../state/lease";
-import { DEFAULT_ROLE, type Lease, label, personalOwnership } from "../state/lease";
+import { DEFAULT_ROLE, draftLease, type Lease, label, personalOwnership } from "../state/lease";
 import { leaseIdAt } from "../state/marker";
 import { liveLeases } from "../state/store";
 import { adoptLease } from "../state/transitions";

@@ -12,7 +12,7 @@ import { formatDuration, isPast } from "../platform/units";
 import type { Lease, Obstacle } from "../state/lease";
 import { label } from "../state/lease";
 import { isAbandoned } from "../state/operator";
-import { hasResources } from "../tree/setup/pending-teardown";
+import { hasResources } from "../tree/setup/teardown";
 import type { TreeState } from "../tree/tree-state";
 import { treeStateOf } from "../tree/tree-state";
 

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { readText } from "../platform/files";
-import { isContained, isMerged } from "../platform/git/merged";
+import { isContained, isMerged } from "../platform/git/history";
 import { checkoutOf, HEADS, type Ref, remoteTrunks, tipOf } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { tryGit } from "../platform/git/run";

@@ -10,11 +10,10 @@ import type { Lease, Obstacle } from "../state/lease";
 import { label } from "../state/lease";
 import { wasOvertaken } from "../state/operator";
 import { markKept } from "../state/transitions";
-import { survey } from "../tree/survey";
+import { survey } from "../tree/inspect";
 import type { Assessment } from "./assess";
 import { assess, hasWorkingAgent, inUseBy } from "./assess";
-import { Refusal, refusal } from "./refusal";
-import { type Released, releaseLease } from "./release";
+import { Refusal, type Released, refusal, releaseLease } from "./release";
 
 export interface Candidate extends Assessment {
   /** Why it should end. */

@@ -4,20 +4,25 @@ import type { Project } from "../config/project";
 import { ensureRoot } from "../config/root";
 import { TreewardError } from "../platform/errors";
 import { withLock } from "../platform/lock";
-import { draftLease } from "../state/draft";
 import type { Lease, Terms } from "../state/lease";
+import { draftLease } from "../state/lease";
+import { isInFlight } from "../state/operator";
 import { liveLeases } from "../state/store";
 import { activate, reserveLease } from "../state/transitions";
 import { checkOut, type Head, register, runCheckoutHook } from "../tree/checkout";
 import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
 import { setUp } from "../tree/setup/setup";
+import type { Assessment } from "./assess";
+import { assessAll, unusedSince } from "./assess";
 import type { CheckoutOptions } from "./base";
 import { chooseBase } from "./base";
 import { forgetBranch } from "./branches";
+import { performCleanup } from "./cleanup/action";
+import { type Candidate, candidatesAmong, collect } from "./collect";
 import { checkBranchName, type PlacementRequest, placeLease } from "./placement";
+import { recoveryActions } from "./recovery";
 import { rollingBack } from "./rollback";
-import { makeRoom } from "./room";
 
 export interface LeaseRequest extends Terms {
   /** For the folder and the branch. */
@@ -88,4 +93,42 @@ async function reserve(
     if (reserved) return reserved;
     await makeRoom(project);
   }
+}
+
+const MOST_LISTED = 40;
+
+/** Frees one of the `max_active` places, or throws with the list of what holds them. */
+async function makeRoom(project: Project): Promise<void> {
+  const leases = liveLeases(project);
+  const repairs = await performCleanup(recoveryActions(project), { dryRun: false });
+  if (repairs.some(({ outcome }) => outcome === "done")) return;
+  const obstacles = new Map<string, string | undefined>();
+  for (const candidate of candidatesForRoom(await assessAll(project, leases.all(), "sweep"))) {
+    const [result] = await collect(project, [candidate]);
+    if (result?.released) return;
+    obstacles.set(candidate.lease.leaseId, result?.obstacle?.text ?? result?.failure);
+  }
+  const live = leases.all();
+  if (live.length < project.config.maxActive) return;
+  if (live.some((lease) => lease.status === "releasing" && isInFlight(project, lease))) return Bun.sleep(50);
+
+  const rows = live.slice(0, MOST_LISTED).map(({ leaseId, rid, path, tenure }) => {
+    const why = obstacles.get(leaseId) ?? (tenure === "person" ? "is a person's" : "is not idle");
+    return `  ${leaseId}  ${rid}  ${path}  ${why}`;
+  });
+  const heading = `All ${project.config.maxActive} leases (worktree.max_active) are taken. Nothing was made.`;
+  throw new TreewardError("MAX_ACTIVE", [heading, ...rows].join("\n"), [
+    "treeward worktree list",
+    "treeward worktree gc",
+  ]);
+}
+
+/** Those that are due anyway, then those idle the longest. */
+function candidatesForRoom(leases: Assessment[]): Candidate[] {
+  const isUnused = (lease: Lease) => lease.status === "active" && unusedSince(lease) !== undefined;
+  const rankOf = ({ lease, due, loss }: Candidate) => (due || loss ? "" : (unusedSince(lease) ?? ""));
+  return candidatesAmong(
+    leases,
+    ({ lease, due, loss }) => due ?? loss ?? (isUnused(lease) ? "its place was needed" : undefined),
+  ).sort((a, b) => rankOf(a).localeCompare(rankOf(b)));
 }

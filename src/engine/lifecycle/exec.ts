@@ -1,4 +1,4 @@
-// Runs a command in a lease, or in its container, and keeps the lease alive for as long as the command is.
+// Runs things in a lease that is in use: a command, its setup or its teardown. The lease stays alive meanwhile.
 
 import { constants } from "node:os";
 import { resolve } from "node:path";
@@ -7,9 +7,11 @@ import { handlingStopSignals } from "../platform/children";
 import { isMissing, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { envWithoutRepository } from "../platform/git/run";
-import { type Lease, label } from "../state/lease";
-import { renewForActivity } from "../state/transitions";
-import { prepareContainerRun } from "../tree/setup/container-exec";
+import { isEnded, type Lease, label } from "../state/lease";
+import { maintain, renewForActivity } from "../state/transitions";
+import { prepareContainerRun } from "../tree/setup/container";
+import { setUp } from "../tree/setup/setup";
+import { runPendingTeardown, type TeardownResult, tearDown } from "../tree/setup/teardown";
 import { variablesOf } from "../tree/setup/variables";
 import { treeStateOf } from "../tree/tree-state";
 
@@ -75,7 +77,7 @@ async function start(project: Project, lease: Lease | undefined, execution: Exec
 }
 
 /** In a husk, git would answer for whatever repository lies around it. */
-export async function folderOf(project: Project, lease: Lease): Promise<string> {
+async function folderOf(project: Project, lease: Lease): Promise<string> {
   const folder = await treeStateOf(project, lease);
   if (folder.state === "tree") return folder.path;
   throw new TreewardError(
@@ -89,4 +91,23 @@ function keepAlive(project: Project, lease: Lease): Promise<void> {
   return bestEffort(project, `renewing ${label(lease)}`, () =>
     renewForActivity(project, lease.leaseId, "a command is running"),
   );
+}
+
+export function setUpAgain(project: Project, lease: Lease): Promise<Lease> {
+  return maintain(project, lease.leaseId, async (current) => {
+    const path = await folderOf(project, current);
+    return setUp(
+      project,
+      { ...current, path },
+      { pristine: false, deadline: Date.now() + project.config.setupTimeoutMs },
+    );
+  });
+}
+
+export function tearDownNow(project: Project, lease: Lease): Promise<TeardownResult> {
+  if (isEnded(lease)) return runPendingTeardown(project, lease.leaseId);
+  return maintain(project, lease.leaseId, async (current) => {
+    const folder = await treeStateOf(project, current);
+    return tearDown(project, current, folder.state === "tree" ? folder.path : undefined);
+  });
 }

@@ -1,14 +1,16 @@
 // Where a new lease's folder and branch go. Hold the "leases" lock.
 
+import { join } from "node:path";
 import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
-import { checkoutOf, listBranches, tipOf } from "../platform/git/refs";
+import { entryAt } from "../platform/files";
+import { checkoutOf, HEADS, listBranches, type Ref, tipOf } from "../platform/git/refs";
 import { tryGit } from "../platform/git/run";
+import { registrations } from "../platform/git/worktrees";
 import { quote } from "../platform/text";
 import type { Base, Lease } from "../state/lease";
 import type { Head } from "../tree/checkout";
 import { type KeptBranch, keptBranches } from "./branches";
-import { branchChecker, choosePath, choosePlace } from "./naming";
 
 export interface PlacementRequest {
   root: string;
@@ -78,4 +80,52 @@ function inUse(branch: string, problem: string): TreewardError {
   return new TreewardError("BRANCH_IN_USE", `The branch ${branch} ${problem}. Nothing was made.`, [
     "treeward worktree list",
   ]);
+}
+
+/** One path segment that is also a valid end of a branch name, on every platform. */
+export function flatten(name: string): string {
+  const flat = [...name.normalize().replace(/[^\p{L}\p{M}\p{N}_.-]+|\.{2,}/gu, "-")].slice(0, 60).join("");
+  const trimmed = flat.replace(/^[-.]+|[-.]+$/g, "").replace(/\.lock$/, "-lock");
+  return trimmed.replace(/^(con|prn|aux|nul|com\d|lpt\d|HEAD)(?=\.|$)/i, "$1_") || "tree";
+}
+
+/** Tells whether a path is free of files, of git's records and of leases. Case is ignored, as on macOS. */
+export function pathChecker(project: Project, live: Lease[]): (path: string) => boolean {
+  const taken = new Set([...live, ...registrations(project)].map(({ path }) => path.toLowerCase()));
+  return (path) => !taken.has(path.toLowerCase()) && !entryAt(path);
+}
+
+/** Git cannot have both `a` and `a/b`, so each blocks the other. */
+export function branchChecker(refs: Ref[], live: Lease[]): (branch: string) => boolean {
+  const existing = refs.flatMap(({ name }) => (name.startsWith(HEADS) ? name.slice(HEADS.length) : []));
+  const taken = [...existing, ...live.flatMap(({ branch }) => branch ?? [])].map((name) => `${name.toLowerCase()}/`);
+  return (branch) => {
+    const wanted = `${branch.toLowerCase()}/`;
+    return !taken.some((name) => name.startsWith(wanted) || wanted.startsWith(name));
+  };
+}
+
+/** `name`, or `name-2` and so on. */
+export function firstFree(name: string, isFree: (name: string) => boolean): string {
+  for (let count = 1; ; count++) {
+    const candidate = count === 1 ? name : `${name}-${count}`;
+    if (isFree(candidate)) return candidate;
+  }
+}
+
+function choosePath(project: Project, root: string, name: string, live: Lease[]): string {
+  return firstFree(join(root, flatten(name)), pathChecker(project, live));
+}
+
+/** The folder and the branch share one name, which neither has yet. */
+function choosePlace(
+  project: Project,
+  { root, name, refs, live }: { root: string; name: string; refs: Ref[]; live: Lease[] },
+): { path: string; branch: string } {
+  const [isFreePath, isFreeBranch] = [pathChecker(project, live), branchChecker(refs, live)];
+  const { branchPrefix } = project.config;
+  const isBlocked = refs.some((ref) => (HEADS + branchPrefix).toLowerCase().startsWith(`${ref.name.toLowerCase()}/`));
+  const prefix = isBlocked ? branchPrefix.replaceAll("/", "-") : branchPrefix;
+  const free = firstFree(flatten(name), (flat) => isFreePath(join(root, flat)) && isFreeBranch(prefix + flat));
+  return { path: join(root, free), branch: prefix + free };
 }

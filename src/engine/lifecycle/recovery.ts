@@ -18,14 +18,13 @@ import { completeCheckout } from "../tree/checkout";
 import type { Tree } from "../tree/inspect";
 import { inspect } from "../tree/inspect";
 import { mismatches } from "../tree/rescue/entries";
-import { readManifest } from "../tree/rescue/manifest";
 import { PINS } from "../tree/rescue/pin";
+import { readManifest } from "../tree/rescue/save";
 import { moveAside } from "../tree/trash";
 import { treeStateOf } from "../tree/tree-state";
 import type { CleanupAction, CleanupResult } from "./cleanup/action";
 import { aboutLease } from "./cleanup/action";
-import { Refusal } from "./refusal";
-import { describeRelease, type Removal, releaseLease } from "./release";
+import { describeRelease, Refusal, type Removal, releaseLease } from "./release";
 import { rollBack } from "./rollback";
 
 type Result = Partial<CleanupResult> | undefined;

@@ -8,28 +8,28 @@
 
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
+import { TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
-import { commitsAhead } from "../platform/git/ahead";
+import { commitsAhead } from "../platform/git/history";
 import { listBranches, type Ref, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
 import { withLock } from "../platform/lock";
-import { plural } from "../platform/text";
+import { plural, quote } from "../platform/text";
 import { timestamp } from "../platform/units";
-import type { EndedLease, Ending, Lease } from "../state/lease";
-import { endingToKeep, label } from "../state/lease";
+import type { EndedLease, Ending, Obstacle } from "../state/lease";
+import { endingToKeep, type Lease, label } from "../state/lease";
 import { currentLease } from "../state/store";
 import { beginRelease, cancelRelease, endLease, noteRescued } from "../state/transitions";
 import { baselines } from "../tree/baseline";
-import { describeWork } from "../tree/holdings";
+import { describeWork, isBeyondRescue } from "../tree/holdings";
+import type { Survey } from "../tree/inspect";
+import { survey } from "../tree/inspect";
 import { carryReports } from "../tree/reports";
-import { readManifest } from "../tree/rescue/manifest";
-import { saveRescue } from "../tree/rescue/save";
+import { readManifest, saveRescue } from "../tree/rescue/save";
 import { describeStep, runPendingTeardown, tearDown } from "../tree/setup/teardown";
-import { survey } from "../tree/survey";
 import { moveAside, moveToTrash } from "../tree/trash";
 import type { TreeState } from "../tree/tree-state";
 import { deleteBranch, isDisposable, keepBranch } from "./branches";
-import { refusal } from "./refusal";
 
 export interface Removal {
   kind: Ending["kind"];
@@ -150,4 +150,43 @@ export function describeRelease({ lease: { ending }, branch, reports }: Released
     huskPath && `Moved its files to ${huskPath}.`,
     ...reports.map((report) => `Carried a report to ${report}.`),
   ].filter((note) => typeof note === "string");
+}
+
+/** Why the tree must stay, if it must. */
+export function refusal(lease: Lease, { folder, holdings }: Survey, force = false): Refusal | undefined {
+  const beyondRescue = holdings.work.filter(isBeyondRescue);
+  if (folder.foreignLock) {
+    const next = [`git worktree unlock ${quote(folder.path)}`];
+    return new Refusal("NOT_REMOVABLE", lease, `is locked by someone else (${folder.foreignLock})`, next);
+  }
+  if (folder.state === "unlinked") {
+    return new Refusal("NOT_REMOVABLE", lease, "has lost its link to a repository that moved", [
+      "treeward worktree prune",
+    ]);
+  }
+  if (folder.state === "foreign")
+    return new Refusal("NOT_REMOVABLE", lease, "belongs to the repository this was copied from");
+  const status = `treeward worktree status ${lease.leaseId}`;
+  if (beyondRescue.length > 0) {
+    return new Refusal("NOT_REMOVABLE", lease, `cannot be saved: ${describeWork(beyondRescue)}`, [status]);
+  }
+  if (force || holdings.work.length === 0) return undefined;
+  const next = [status, `treeward worktree release ${lease.leaseId} --force`];
+  return new Refusal("HOLDS_WORK", lease, `holds work: ${describeWork(holdings.work)}`, next);
+}
+
+/** A tree that stays on purpose, as opposed to a removal that failed. */
+export class Refusal extends TreewardError {
+  constructor(
+    override readonly code: "HOLDS_WORK" | "NOT_REMOVABLE",
+    lease: Lease,
+    readonly reason: string,
+    nextActions: string[] = [],
+  ) {
+    super(code, `Lease ${label(lease)} ${reason}. The tree was left as it is.`, nextActions);
+  }
+
+  get obstacle(): Obstacle {
+    return { code: this.code, text: this.reason };
+  }
 }

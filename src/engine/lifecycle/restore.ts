@@ -6,7 +6,7 @@ import { ensureRoot } from "../config/root";
 import { explain, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { entryAt } from "../platform/files";
-import { isContained } from "../platform/git/merged";
+import { isContained } from "../platform/git/history";
 import { checkoutOf, HEADS, listBranches, type Ref, tipOf } from "../platform/git/refs";
 import { tryGit } from "../platform/git/run";
 import { withLock } from "../platform/lock";
@@ -18,11 +18,11 @@ import { liveLeases } from "../state/store";
 import { activate, beginRestore } from "../state/transitions";
 import { checkOut, type Head, register, runCheckoutHook } from "../tree/checkout";
 import { applySparseSettings, applySubmodules, applyWork, discardRescue, openRescue } from "../tree/rescue/apply";
-import { hasIndex } from "../tree/rescue/manifest";
+import { hasIndex } from "../tree/rescue/save";
 import { setUp } from "../tree/setup/setup";
 import { runPendingTeardown } from "../tree/setup/teardown";
 import { forgetBranch } from "./branches";
-import { branchChecker, firstFree, flatten, pathChecker } from "./naming";
+import { branchChecker, firstFree, flatten, pathChecker } from "./placement";
 import { rollingBack } from "./rollback";
 
 interface RestoreOptions {

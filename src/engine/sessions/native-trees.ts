@@ -1,13 +1,12 @@
 // Trees that a client asks for, and gives back, through its own worktree feature.
 
 import type { Project } from "../config/project";
-import { judgeAddUnderWay } from "../grants/add-under-way";
-import { NATIVE_DEMAND } from "../grants/demand";
+import { NATIVE_DEMAND } from "../grants/decision";
+import { judgeAddUnderWay } from "../grants/granted-trees";
 import { inUseBy, whoWorksIn } from "../lifecycle/assess";
 import type { CheckoutOptions } from "../lifecycle/base";
 import { createLease } from "../lifecycle/create";
-import { Refusal } from "../lifecycle/refusal";
-import { type Released, releaseLease } from "../lifecycle/release";
+import { Refusal, type Released, releaseLease } from "../lifecycle/release";
 import { TreewardError } from "../platform/errors";
 import { canonical } from "../platform/files";
 import { checkName } from "../platform/ids";
@@ -19,7 +18,7 @@ import { liveLeases } from "../state/store";
 import { markDue, markKept, reassign, takeUp } from "../state/transitions";
 import type { CreateRequest } from "./agent";
 import { giveUpGuess, guessDispatch, linkGuess } from "./dispatch/binding";
-import { retryIfOvertaken, soundLeases, withHolders } from "./in-use";
+import { retryIfOvertaken, soundLeases, withHolders } from "./revive";
 import { leave } from "./session";
 import { sweepLater } from "./sweep";
 

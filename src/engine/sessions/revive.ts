@@ -1,17 +1,23 @@
-// An agent that comes back gets the trees it had: the live ones woken, and the collected ones restored.
+// An agent that comes back gets the trees it had: the live ones woken, and the collected ones restored. A sweep or
+// another hook may be acting on the same lease meanwhile.
 
 import { projectOf } from "../config/project";
+import { lossOf } from "../lifecycle/assess";
+import { recover } from "../lifecycle/recovery";
+import { releaseLease } from "../lifecycle/release";
 import { restoreLease } from "../lifecycle/restore";
 import { explain, TreewardError } from "../platform/errors";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
+import { callingClient } from "../platform/process";
 import { endedNamed } from "../state/ended";
 import type { Client, EndedLease, Lease } from "../state/lease";
-import { wasOvertaken } from "../state/operator";
+import { isInFlight, wasOvertaken } from "../state/operator";
 import { leasesHeldBy, liveLeases } from "../state/store";
 import type { Reassignment } from "../state/transitions";
 import { takeUp } from "../state/transitions";
-import { retryIfOvertaken, soundLeases, withHolders } from "./in-use";
+import { treeStateOf } from "../tree/tree-state";
+import type { Agent, Env } from "./agent";
 
 export class NotRestored extends TreewardError {
   constructor(
@@ -63,4 +69,47 @@ function collected(state: HasState, keys: string[], live: Lease[]): EndedLease[]
 
 function distinct<Found extends Lease>(leases: Found[]): Found[] {
   return [...new Map(leases.map((lease) => [lease.leaseId, lease])).values()];
+}
+
+const MOST_ATTEMPTS = 5;
+
+export function clientOf(sessionId: string, agent: Agent, env: Env): Client {
+  return { sessionId, owner: callingClient(agent.clientPid(env)) ?? null };
+}
+
+export function withHolders(...keys: string[]): Reassignment {
+  return ({ holders }) => ({ holders: [...new Set([...holders, ...keys])] });
+}
+
+/** What `find` gives once all of it has a whole tree. Work under way is awaited; a lease whose tree is gone ends. */
+export async function soundLeases(repository: Repository, find: () => Lease[]): Promise<Lease[]> {
+  for (;;) {
+    const leases = find();
+    let isSound = true;
+    for (const lease of leases) isSound &&= !(await mend(repository, lease));
+    if (isSound) return leases;
+  }
+}
+
+/** Returns whether there was anything to do. */
+async function mend(repository: Repository, lease: Lease): Promise<boolean> {
+  if (isInFlight(repository, lease)) await Bun.sleep(50);
+  else if (lease.status !== "active") await recover(projectOf(repository), lease);
+  else {
+    const reason = lossOf(await treeStateOf(repository, lease));
+    if (!reason) return false;
+    await releaseLease(projectOf(repository), lease, { kind: "gc", reason });
+  }
+  return true;
+}
+
+/** Starts over when another process got to a lease between the look at it and the change. */
+export async function retryIfOvertaken<Result>(attempt: () => Promise<Result>): Promise<Result> {
+  for (let count = 1; ; count++) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!wasOvertaken(error) || count === MOST_ATTEMPTS) throw error;
+    }
+  }
 }

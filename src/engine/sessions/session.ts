@@ -1,18 +1,20 @@
-// A session's own life: its start, its end, and the trees it enters.
+// A session's own life: its start, its end, the trees it enters, and its going on under a new id or in a new process.
 
-import { whyDue } from "../lifecycle/assess";
+import { hasWorkingAgent, whyDue } from "../lifecycle/assess";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
-import { livenessOf } from "../platform/process";
-import { sessionKey } from "../state/holders";
+import { livenessOf, sameProcess } from "../platform/process";
+import { timestamp } from "../platform/units";
+import { endedNamed } from "../state/ended";
+import type { Holder } from "../state/holders";
+import { aliasKey, holdersOf, sessionKey, spawnerKey } from "../state/holders";
 import type { Client, Lease } from "../state/lease";
 import { leaseAround } from "../state/lookup";
 import { ignoreIfEnded } from "../state/operator";
 import { leasesHeldBy, liveLeases } from "../state/store";
 import { markSessionEnded, reassign, takeUp } from "../state/transitions";
-import { aboutLeftovers, aboutOwnLease } from "./briefing";
-import { passOn, resume } from "./continuation";
-import { withHolders } from "./in-use";
+import { aboutCollected, aboutLeftovers, aboutOwnLease, aboutRestored } from "./briefing";
+import { reclaim, revive, soundLeases, withHolders } from "./revive";
 import { sweepLater } from "./sweep";
 
 /** Returns what to tell the agent. The sweep starts last, so that it finds a resumed session's leases in use. */
@@ -70,4 +72,50 @@ export async function leave(state: HasState, sessionId: string, exceptId?: strin
 function wasAskedForBy(client: Client, { tenure, hookName, sessionId, working, idleSince }: Lease): boolean {
   const isUnused = working.length === 0 && idleSince === null;
   return tenure === "agent" && hookName !== null && sessionId === client.sessionId && isUnused;
+}
+
+/** `/clear` gives the same process a new session id. */
+async function passOn(state: HasState, { sessionId, owner }: Client): Promise<void> {
+  const own = liveLeases(state)
+    .all()
+    .filter((lease) => sameProcess(lease.owner, owner));
+  for (const { leaseId } of own) {
+    await reassign(state, leaseId, (current) => ({
+      currentSession: sessionId,
+      holders: holdersOf(current).map((holder) => keyInSession(holder, current.currentSession, sessionId)),
+    })).catch(ignoreIfEnded);
+  }
+}
+
+/** Returns what to tell the agent about the trees that it spawned. */
+export async function resume(repository: Repository, client: Client): Promise<string[]> {
+  const { sessionId } = client;
+  const key = sessionKey(sessionId);
+  const own = () =>
+    liveLeases(repository)
+      .all()
+      .filter((lease) => lease.currentSession === sessionId && !hasWorkingAgent(lease));
+  for (const lease of own()) {
+    // Whoever was working there died with the session's last process.
+    const stopped = ({ working, idleSince }: Lease) => ({
+      working: [],
+      idleSince: working.length > 0 ? timestamp() : idleSince,
+    });
+    await takeUp(repository, lease, client, stopped).catch(ignoreIfEnded);
+  }
+  await reclaim(repository, [key], client);
+
+  await soundLeases(repository, () => own().filter(({ holders }) => holders.includes(spawnerKey(sessionId))));
+  const collected = endedNamed(repository, spawnerKey(sessionId)).filter(({ ending }) => ending.kind !== "release");
+  const [only, ...more] = collected;
+  // An orchestrator may have left dozens, and must not wait for them all to be set up again.
+  return only && more.length === 0
+    ? [aboutRestored(await revive(repository, only, client))]
+    : aboutCollected(collected);
+}
+
+function keyInSession(holder: Holder, from: string, to: string): string {
+  if (!("sessionId" in holder) || holder.sessionId !== from) return holder.key;
+  if (holder.kind === "alias") return aliasKey(to, holder.name);
+  return holder.kind === "session" ? sessionKey(to) : spawnerKey(to);
 }

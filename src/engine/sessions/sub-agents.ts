@@ -13,8 +13,7 @@ import type { Reassignment } from "../state/transitions";
 import { reassign } from "../state/transitions";
 import { aboutOwnLease } from "./briefing";
 import { leaseMadeFor, settleGuess } from "./dispatch/binding";
-import { withHolders } from "./in-use";
-import { reclaim } from "./revive";
+import { reclaim, withHolders } from "./revive";
 import { sweepLater } from "./sweep";
 
 /** Returns what to tell the sub-agent. */

@@ -1,4 +1,4 @@
-import { isGitSubcommand } from "./git/subcommands";
+import { isGitSubcommand } from "./git/writes";
 
 // Literals, because only those are compiled at build time.
 const MAY_HIDE = [

@@ -1,5 +1,8 @@
 import * as z from "zod/mini";
+import type { Project } from "../config/project";
 import { UNTRUSTED_WARNING } from "../config/trust";
+import { randomId } from "../platform/ids";
+import { timestamp } from "../platform/units";
 
 export const ISOLATIONS = ["worktree", "container"] as const;
 
@@ -161,4 +164,27 @@ export function personalOwnership(sessionId: string): Ownership {
 /** Teardown may delete files, so once it has begun, the rescue of an unfinished removal must be kept. */
 export function endingToKeep({ setup, ending }: Lease): Ending | null {
   return setup.tornDown ? ending : null;
+}
+
+/** The record of a lease that has no tree yet. */
+export function draftLease(
+  { config }: Project,
+  terms: Terms,
+  place: Base & Pick<Lease, "path" | "branch" | "ownsBranch">,
+): Lease {
+  const { rid, role, purpose, sessionId, tenure, owner, holders, working } = terms;
+  const ttlMs = terms.ttlMs ?? config.ttlMsFor(role);
+  const now = Date.now();
+  return {
+    ...{ leaseId: terms.leaseId ?? randomId(), rid, role, purpose, sessionId, ...place },
+    ...{ isolation: "worktree", status: "creating", createdAt: timestamp(now), expiresAt: timestamp(now + ttlMs) },
+    ...{ ttlMs, tenure, owner, currentSession: sessionId, holders, working },
+    ...{ idleSince: null, operator: null, due: null, kept: null },
+    hookName: terms.hookName ?? null,
+    dispatchId: terms.dispatchId ?? null,
+    awaitsDispatch: terms.awaitsDispatch ?? false,
+    ...{ gitDir: null, checkedOutAt: null, sparsePaths: [], symlinks: [], image: null, ports: {} },
+    setup: { done: [], warnings: [] },
+    ending: null,
+  };
 }

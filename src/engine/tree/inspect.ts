@@ -6,19 +6,20 @@ import type { Project } from "../config/project";
 import { canonical, entryAt, listFolder } from "../platform/files";
 import { IndexFile } from "../platform/git/index-file";
 import { gitDirOf } from "../platform/git/locate";
-import { ownRefsInReftable } from "../platform/git/refs";
+import { headIn, ownRefsInReftable } from "../platform/git/refs";
 import { gitLines } from "../platform/git/run";
-import { readStatus, type Status } from "../platform/git/status";
-import { readTracked } from "../platform/git/tracked";
+import { readStatus, readTracked, type Status } from "../platform/git/status";
 import { type Registration, registrations } from "../platform/git/worktrees";
 import { isWithin } from "../platform/paths";
 import { plural } from "../platform/text";
 import { everythingIn } from "../platform/walk";
+import type { Lease } from "../state/lease";
 import { changeDetector } from "./baseline";
 import type { Work } from "./holdings";
 import { found, type Holdings, noHoldings, unknownHoldings } from "./holdings";
 import { cacheMatcher, findLoose } from "./loose";
 import { moduleDirsIn, ownCommits, recordedCommit, worktreesOfModules } from "./submodules";
+import { type TreeState, treeStateOf } from "./tree-state";
 
 export interface Tree {
   path: string;
@@ -41,7 +42,7 @@ export async function inspect(project: Project, tree: Tree, known?: Registration
   }
 }
 
-export function nestedWorktrees(folder: string, known: Registration[]): Work[] {
+function nestedWorktrees(folder: string, known: Registration[]): Work[] {
   const nested = known.filter(({ path }) => path !== folder && path.startsWith(folder) && isWithin(folder, path));
   return found(
     "worktree",
@@ -161,8 +162,32 @@ const OPERATIONS = new Map([
   ["BISECT_LOG", "bisect"],
 ]);
 
-export async function pausedOperations(gitDir: string): Promise<Work[]> {
+async function pausedOperations(gitDir: string): Promise<Work[]> {
   const marks = [...listFolder(gitDir), ...(await ownRefsInReftable(gitDir)).map(({ name }) => name)];
   const names = new Set(marks.flatMap((mark) => OPERATIONS.get(mark) ?? []));
   return [...names].map((name) => ({ kind: "operation", summary: `a paused ${name}`, paths: [] }));
+}
+
+export interface Survey {
+  folder: TreeState;
+  holdings: Holdings;
+}
+
+/** What a lease's tree holds, whatever has become of its folder. */
+export async function survey(project: Project, lease: Lease, known?: Registration[]): Promise<Survey> {
+  const folder = await treeStateOf(project, lease);
+  const { leaseId, baseCommit } = lease;
+  if (folder.state === "tree")
+    return { folder, holdings: await inspect(project, { ...folder, leaseId, baseCommit }, known) };
+  const holdings = folder.gitDir ? await leftIn(folder.gitDir).catch(unknownHoldings) : noHoldings();
+  if (folder.state === "husk") holdings.work.push(...nestedWorktrees(folder.path, known ?? registrations(project)));
+  if (folder.state === "unlinked")
+    holdings.work.push({ kind: "unknown", summary: "its repository has moved", paths: [] });
+  return { folder, holdings };
+}
+
+/** Git's folder outlives a deleted tree, and still knows its HEAD and its submodules' commits. */
+async function leftIn(gitDir: string): Promise<Holdings> {
+  const { tip, branch } = await headIn(gitDir);
+  return { ...noHoldings(), tip, branch: tip && branch, uniqueModules: moduleDirsIn(gitDir).length > 0 };
 }

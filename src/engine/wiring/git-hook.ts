@@ -6,9 +6,8 @@ import { TreewardError } from "../platform/errors";
 import { canonical, readText } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { askGit, git, OWN_GIT_MARK, tryGit } from "../platform/git/run";
-import { describeOtherBinary, isThisBinary, stablePath } from "./binary";
 import { applyChange, type FileChange } from "./change";
-import { quoteBinary, unquote } from "./command-line";
+import { describeOtherBinary, isThisBinary, quoteBinary, stablePath, unquote } from "./command-line";
 import type { Verdict } from "./installer";
 
 const EVENT = "reference-transaction";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { IndexFile } from "../../../src/engine/platform/git/index-file";
-import { readTracked } from "../../../src/engine/platform/git/tracked";
+import { readTracked } from "../../../src/engine/platform/git/status";
 import { sandbox } from "../../support/sandbox";
 
 describe.each(["sha1", "sha256"])("an index of %s ids", (format) => {

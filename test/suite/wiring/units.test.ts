@@ -5,9 +5,8 @@ import { wiring as codex } from "../../../src/agents/codex/wiring";
 import { wiring as gemini } from "../../../src/agents/gemini/wiring";
 import { quoteBinary, readHookCommand } from "../../../src/engine/wiring/command-line";
 import { ourEntries, parseLeniently, removesOurEntries } from "../../../src/engine/wiring/json-hooks/entries";
-import { newInstallRecord } from "../../../src/engine/wiring/json-hooks/install-record";
 import { reconcile } from "../../../src/engine/wiring/json-hooks/reconcile";
-import { hookShell } from "../../../src/engine/wiring/json-hooks/targets";
+import { hookShell, newInstallRecord } from "../../../src/engine/wiring/json-hooks/targets";
 
 const WIRING = { "claude-code": claudeCode, codex, gemini };
 

@@ -4,8 +4,7 @@ import { canonical } from "../../../engine/platform/files";
 import { expandHome } from "../../../engine/platform/paths";
 import { plural } from "../../../engine/platform/text";
 import { defineCommand } from "../../framework/command";
-import { usage } from "../../framework/parse";
-import { countFlag, durationFlag } from "../../framework/values";
+import { countFlag, durationFlag, usage } from "../../framework/parse";
 
 const DEFAULT_TTL_MS = 300_000;
 

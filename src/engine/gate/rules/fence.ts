@@ -1,7 +1,7 @@
 // A lease's holder writes in its own tree: not in the main checkout, and not in another lease's.
 
 import { join, relative } from "node:path";
-import { readGateRules } from "../../config/gate-rules";
+import { readGateRules } from "../../config/files";
 import type { Decision } from "../../grants/decision";
 import { canonical } from "../../platform/files";
 import { locateOutermost } from "../../platform/git/locate";

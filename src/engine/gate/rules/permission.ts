@@ -1,7 +1,7 @@
 // The step that every governed call ends in: grants cover it, or it is denied. Any error denies it too.
 
-import type { Demand } from "../../grants/demand";
-import { denial, failure } from "../../grants/demand";
+import type { Demand } from "../../grants/decision";
+import { denial, failure } from "../../grants/decision";
 import type { Asker } from "../../grants/grant";
 import { entryAt } from "../../platform/files";
 import { digest, randomId } from "../../platform/ids";
@@ -12,7 +12,7 @@ export async function requireGrants(context: GateContext, state: HasState, deman
   const [first] = demands;
   try {
     if (context.mode === "probe" || !entryAt(statePath(state, "grants"))) return denial(first);
-    const { previewSpending, spendGrants } = await import("../../grants/spend");
+    const { previewSpending, spendGrants } = await import("../../grants/store");
     const asker = askerIn(context);
     const result =
       context.mode === "explain"

@@ -1,9 +1,8 @@
 // Raw `git worktree` commands, and other ways of taking a leased tree away, need a grant.
 
 import { basename, dirname, join, sep } from "node:path";
-import type { Decision } from "../../grants/decision";
-import type { Demand } from "../../grants/demand";
-import { failure, LEASE_INSTEAD } from "../../grants/demand";
+import type { Decision, Demand } from "../../grants/decision";
+import { failure, LEASE_INSTEAD } from "../../grants/decision";
 import { canonical, entryAt } from "../../platform/files";
 import { type Location, locate } from "../../platform/git/locate";
 import { type Registration, registrations } from "../../platform/git/worktrees";

@@ -2,8 +2,7 @@
 
 import type { Decision } from "../../grants/decision";
 import { openRepository } from "../../platform/git/repository";
-import { clientOf } from "../../sessions/in-use";
-import { NotRestored, reclaim } from "../../sessions/revive";
+import { clientOf, NotRestored, reclaim } from "../../sessions/revive";
 import { aliasKey, holderKey } from "../../state/holders";
 import type { GateContext } from "../request";
 

@@ -6,24 +6,26 @@ import type { Project } from "../../config/project";
 import { worktreeRoot } from "../../config/root";
 import { entryAt, listFolder, writerOfDraft } from "../../platform/files";
 import { git } from "../../platform/git/run";
+import type { Registration } from "../../platform/git/worktrees";
 import { type HasState, statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
 import { describeProcess } from "../../platform/process";
 import { plural } from "../../platform/text";
+import { leaseIdInLock } from "../../state/marker";
 import { liveLeases } from "../../state/store";
 import { relocate } from "../../state/transitions";
 import { describeStep, owedTeardowns, runPendingTeardown } from "../../tree/setup/teardown";
 import { emptyTrash, husksIn, trashedFolders } from "../../tree/trash";
-import { unmanagedTrees } from "../adopt";
+import { adoptRemains, unmanagedTrees } from "../adopt";
 import type { Assessment } from "../assess";
 import { assessAll } from "../assess";
 import { candidatesAmong, withObstacles } from "../collect";
 import { recoveryActions } from "../recovery";
+import { describeRelease, releaseLease } from "../release";
 import type { CleanupAction } from "./action";
 import { aboutLease } from "./action";
 import { aboutDamage, endingAction } from "./gc";
 import { retentionActions } from "./retention";
-import { registrationActions } from "./stale-registrations";
 
 export async function planPrune(project: Project): Promise<CleanupAction[]> {
   const { records, damaged } = liveLeases(project).scan();
@@ -95,7 +97,7 @@ export function relinkAction(project: Project, { lease, folder }: Assessment): C
 const RECORD_FOLDERS = ["leases", "keptBranches", "baselines", "pendingTeardowns", "holders"] as const;
 
 /** The temporary files of records whose writer was killed before it could rename them. */
-export function draftActions(state: HasState): CleanupAction[] {
+function draftActions(state: HasState): CleanupAction[] {
   const drafts = [state.stateDir, ...RECORD_FOLDERS.map((part) => statePath(state, part))]
     .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
     .filter((file) => {
@@ -110,4 +112,28 @@ export function draftActions(state: HasState): CleanupAction[] {
       return undefined;
     });
   return [{ kind: "record", name: plural(drafts.length, "temporary file"), reason: "left by a crash", perform }];
+}
+
+/** Git's records of unmanaged worktrees whose folders are gone. `git worktree prune` would drop their commits too. */
+export function registrationActions(project: Project, unmanaged: Registration[]): CleanupAction[] {
+  return unmanaged
+    .filter(({ path }) => !entryAt(join(path, ".git")))
+    .map((tree) => {
+      const { path, lock } = tree;
+      const facts = { kind: "registration", name: path, path } as const;
+      if (lock !== undefined && !leaseIdInLock(lock))
+        return { ...facts, reason: "its folder is gone, but it is locked" };
+      if (entryAt(path)) return { ...facts, reason: "its folder has no .git; try git worktree repair" };
+      return {
+        ...facts,
+        reason: "its folder is gone",
+        async perform() {
+          const lease = await adoptRemains(project, tree);
+          if (!lease) return { outcome: "kept", reason: "another process has dealt with it" };
+          return {
+            notes: describeRelease(await releaseLease(project, lease, { kind: "gc", reason: "its folder is gone" })),
+          };
+        },
+      };
+    });
 }

@@ -15,7 +15,7 @@ import { liveLeases } from "../../state/store";
 import { discardRescue } from "../../tree/rescue/apply";
 import { PINS } from "../../tree/rescue/pin";
 import { logFile } from "../../tree/setup/log";
-import { pendingTeardowns } from "../../tree/setup/pending-teardown";
+import { pendingTeardowns } from "../../tree/setup/teardown";
 import type { CleanupAction } from "./action";
 
 export async function retentionActions(project: Project): Promise<CleanupAction[]> {

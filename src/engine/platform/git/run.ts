@@ -10,7 +10,7 @@ import { trace } from "../trace";
 /** Set for every git we start, so that our own git hook lets it through. */
 export const OWN_GIT_MARK = "TREEWARD_OWN_GIT";
 
-export interface GitOptions {
+interface GitOptions {
   input?: string;
   env?: Record<string, string>;
   /**

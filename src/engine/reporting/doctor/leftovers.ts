@@ -5,8 +5,7 @@ import { unmanagedTrees } from "../../lifecycle/adopt";
 import { assessAll, remedyFor } from "../../lifecycle/assess";
 import type { CleanupAction } from "../../lifecycle/cleanup/action";
 import { endingAction } from "../../lifecycle/cleanup/gc";
-import { relinkAction, teardownActions } from "../../lifecycle/cleanup/prune";
-import { registrationActions } from "../../lifecycle/cleanup/stale-registrations";
+import { registrationActions, relinkAction, teardownActions } from "../../lifecycle/cleanup/prune";
 import { leaksAmong } from "../../lifecycle/collect";
 import { recoveryAction } from "../../lifecycle/recovery";
 import { TreewardError } from "../../platform/errors";
@@ -16,7 +15,7 @@ import { readDisposable } from "../../platform/records";
 import { plural, printable, quote } from "../../platform/text";
 import { lastSweepSchema } from "../../sessions/sweep";
 import { liveLeases } from "../../state/store";
-import { pendingTeardowns } from "../../tree/setup/pending-teardown";
+import { pendingTeardowns } from "../../tree/setup/teardown";
 import { type Check, ok, warn } from "../../wiring/check";
 
 const PRUNE = "treeward worktree prune";

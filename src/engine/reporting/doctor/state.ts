@@ -1,15 +1,33 @@
 // What to do about each record that cannot be used. A corrupt one is moved aside, never deleted; a newer one stays.
 
-import { existsSync, renameSync } from "node:fs";
-import { dirname } from "node:path";
+// What to do about each record that cannot be used. A corrupt one is moved aside, never deleted; a newer one stays.
+
+import { copyFileSync, existsSync, renameSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import * as z from "zod/mini";
 import type { Project } from "../../config/project";
+import { trustSchema } from "../../config/trust";
+import { readGrants } from "../../grants/store";
+import { enrol } from "../../lifecycle/adopt";
+import { keptBranches } from "../../lifecycle/branches";
+import { explain, TreewardError } from "../../platform/errors";
+import { entryAt, listFolder, readText } from "../../platform/files";
+import { registrations } from "../../platform/git/worktrees";
+import { MANUAL_SESSION } from "../../platform/ids";
+import { statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
-import type { Damage } from "../../platform/records";
+import { type Damage, readRecord } from "../../platform/records";
 import { quote } from "../../platform/text";
+import { endedDispatches, openDispatches } from "../../sessions/dispatch/records";
+import { endedLeases } from "../../state/ended";
+import { DEFAULT_ROLE, personalOwnership } from "../../state/lease";
+import { leaseIdAt } from "../../state/marker";
 import { indexLease, liveLeases } from "../../state/store";
+import { baselines } from "../../tree/baseline";
+import { readManifest, rescuePaths } from "../../tree/rescue/save";
+import { pendingTeardowns } from "../../tree/setup/teardown";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
-import { asideName, findDamage, type RecordKind } from "./damage";
-import { rebuildLease } from "./rebuild-lease";
+import { fieldText, type StoredEvent, StreamReader, streamsOf } from "../metrics/streams";
 import { isWritable } from "./system";
 
 const REPAIR = "treeward doctor --fix";
@@ -64,4 +82,97 @@ function reindex(project: Project, setAside: () => void): Promise<void> {
     setAside();
     for (const lease of liveLeases(project).all()) indexLease(project, lease);
   });
+}
+
+const SET_ASIDE = /\.corrupt(-\d+)?$/;
+const listSchema = z.object({ entries: z.array(z.unknown()) });
+
+type RecordKind = "lease" | "ended" | "rescue" | "teardown" | "index" | "lock" | "other";
+
+/** Reads every record in the state folder, as the command that needs it would. */
+function findDamage(project: Project): Record<RecordKind, Damage[]> {
+  const namesIn = (folder: string) => listFolder(folder).filter((name) => !SET_ASIDE.test(name));
+  const filesIn = (folder: string) => namesIn(folder).map((name) => join(folder, name));
+  const recordsIn = (folder: string) => filesIn(folder).filter((file) => file.endsWith(".json"));
+  const lists = (files: string[]) => damageAmong(files, (file) => readRecord(file, listSchema));
+  const at = statePath.bind(null, project);
+  const rescues = namesIn(at("rescues"));
+  return {
+    // First, because the other repairs take these locks.
+    lock: damageAmong(filesIn(at("locks")), readLock),
+    lease: liveLeases(project).scan().damaged,
+    ended: endedLeases(project).scan().damaged,
+    rescue: rescues.flatMap((id) => damageAmong([rescuePaths(project, id).manifest], () => readManifest(project, id))),
+    teardown: pendingTeardowns(project).scan().damaged,
+    index: lists([at("leaseFolders"), ...recordsIn(at("holders"))]),
+    other: [
+      ...[keptBranches, baselines, openDispatches, endedDispatches].flatMap((open) => open(project).scan().damaged),
+      ...damageAmong([at("grants")], () => readGrants(project)),
+      ...damageAmong([at("trust")], (file) => readRecord(file, trustSchema)),
+      ...lists([at("approvals"), at("spawnNotes")]),
+      ...damageAmong([at("fetch"), ...recordsIn(at("installs"))], (file) => readRecord(file, z.object({}))),
+    ],
+  };
+}
+
+/** Where a corrupt record goes. An earlier one is not written over. */
+function asideName(path: string, attempt = 1): string {
+  const name = `${path}.corrupt${attempt > 1 ? `-${attempt}` : ""}`;
+  return entryAt(name) ? asideName(path, attempt + 1) : name;
+}
+
+/** A lock is an SQLite database that nothing is ever written to. */
+function readLock(file: string): void {
+  const content = readText(file);
+  if (!content || content.startsWith("SQLite format 3")) return;
+  throw new TreewardError("STATE_CORRUPT", `${file} is corrupt (not a lock), so ${basename(file)} cannot be changed.`);
+}
+
+function damageAmong(files: string[], read: (file: string) => unknown): Damage[] {
+  return files.flatMap((file) => {
+    try {
+      read(file);
+      return [];
+    } catch (error) {
+      return { file, error: explain(error) };
+    }
+  });
+}
+
+/**
+ * Replaces a corrupt lease record with one made from git and the events. The id stays, because the teardown of a lease
+ * that is gone counts as owed, and the next sweep would destroy the resources of a tree that is still in use.
+ */
+function rebuildLease(project: Project, file: string): Promise<void> {
+  const leaseId = basename(file, ".json");
+  const known = lastEventOf(project, leaseId);
+  return withLock(project, "leases", async () => {
+    if (liveLeases(project).scan([leaseId]).damaged.length === 0) return;
+    const tree = registrations(project).find(({ gitDir }) => leaseIdAt(gitDir) === leaseId);
+    // With a rescue it was being released or restored, and ending it again would write over that rescue.
+    if (!tree || entryAt(rescuePaths(project, leaseId).folder)) return renameSync(file, asideName(file));
+    copyFileSync(file, asideName(file));
+    const names = {
+      rid: fieldText(known?.detail.rid, basename(tree.path)),
+      role: fieldText(known?.detail.role, DEFAULT_ROLE),
+    };
+    const terms = {
+      ...personalOwnership(known?.sessionId ?? MANUAL_SESSION),
+      ...names,
+      leaseId,
+      purpose: "rebuilt by doctor",
+    };
+    await enrol(project, tree, terms, "repair");
+  });
+}
+
+function lastEventOf(project: Project, leaseId: string): StoredEvent | undefined {
+  let last: StoredEvent | undefined;
+  const reader = new StreamReader();
+  for (const file of streamsOf(project)) {
+    reader.read(file, (event) => {
+      if (event.category === "lease" && event.detail.leaseId === leaseId) last = event;
+    });
+  }
+  return last;
 }

@@ -4,8 +4,7 @@ import type { HasState } from "../../platform/layout";
 import { timestamp } from "../../platform/units";
 import type { EventDetails } from "../../state/events";
 import { type LeaseFigures, readLeaseFigures } from "./lease-figures";
-import { Newest } from "./newest";
-import { fieldText, type StoredEvent, StreamReader, streamsOf } from "./streams";
+import { fieldText, Newest, type StoredEvent, StreamReader, streamsOf } from "./streams";
 
 export const CATEGORIES = ["lease", "gate", "grant", "dispatch"] as const satisfies (keyof EventDetails)[];
 

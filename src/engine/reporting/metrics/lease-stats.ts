@@ -1,13 +1,14 @@
+import { Database } from "bun:sqlite";
 import type { Project } from "../../config/project";
 import { assessAll, remedyFor } from "../../lifecycle/assess";
 import type { Candidate } from "../../lifecycle/collect";
 import { leaksAmong } from "../../lifecycle/collect";
 import type { Repository } from "../../platform/git/repository";
 import { isPast, timestamp } from "../../platform/units";
+import type { Lease } from "../../state/lease";
 import { liveLeases } from "../../state/store";
-import { Breakdown } from "./breakdown";
-import { CrossCheck } from "./cross-check";
-import { readLeaseFigures } from "./lease-figures";
+import type { Fate } from "./lease-figures";
+import { hasExpired, type LeaseHistory, readLeaseFigures } from "./lease-figures";
 import { streamsOf } from "./streams";
 
 const MOST_RIDS = 20;
@@ -93,4 +94,86 @@ function timelineOf(lives: Record<"began" | "ended", number[]>, steps: number, n
     return peak;
   });
   return { from: timestamp(from), to: timestamp(to), peaks };
+}
+
+export interface Share {
+  count: number;
+  active: number;
+  leaked: number;
+}
+
+/** Groups leases by a field. There may be as many rids as leases, and SQLite holds them in a fraction of a Map's room. */
+class Breakdown implements Disposable {
+  private readonly database = new Database(":memory:");
+  private readonly insert;
+
+  constructor() {
+    this.database.run("CREATE TABLE leases (rid, role, isolation, active, leaked); BEGIN");
+    this.insert = this.database.query("INSERT INTO leases VALUES (?, ?, ?, ?, ?)");
+  }
+
+  add({ rid, role, isolation }: LeaseHistory, fate: Fate): void {
+    this.insert.run(rid, role, isolation, fate === "active", fate === "leaked");
+  }
+
+  /** The groups with the most leases, in order of size and then of name. */
+  by<Field extends "rid" | "role" | "isolation">(field: Field, limit = -1): (Record<Field, string> & Share)[] {
+    const groups = this.database.query<Record<Field, string> & Share, [number]>(
+      `SELECT ${field}, count(*) AS count, sum(active) AS active, sum(leaked) AS leaked
+       FROM leases GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?`,
+    );
+    return groups.all(limit);
+  }
+
+  [Symbol.dispose](): void {
+    this.database.close();
+  }
+}
+
+const MOST_EXAMPLES = 20;
+
+type Standing = "live" | "expired" | "ended" | "absent";
+
+export interface Difference {
+  leaseId: string;
+  rid: string;
+  inEvents: Standing;
+  onFile: Standing;
+}
+
+/** The events give estimates; the lease files are the truth. This holds the one against the other. */
+class CrossCheck {
+  private readonly histories = new Map<string, LeaseHistory>();
+  private readonly differences = { count: 0, examples: [] as Difference[] };
+
+  constructor(
+    private readonly onFile: Set<string>,
+    private readonly now: number,
+  ) {}
+
+  see(history: LeaseHistory): void {
+    if (this.onFile.has(history.leaseId)) this.histories.set(history.leaseId, history);
+    else if (!history.ended) this.note(history, this.standingOf(history), "absent");
+  }
+
+  /** Call once, after every history has been seen. */
+  conclude(leases: Lease[]) {
+    // While a lease is being made, ended or restored, its file is rightly a step ahead of its events.
+    for (const lease of leases.filter(({ status }) => status === "active")) {
+      const onFile = isPast(lease.expiresAt, this.now) ? "expired" : "live";
+      this.note(lease, this.standingOf(this.histories.get(lease.leaseId)), onFile);
+    }
+    return this.differences;
+  }
+
+  private standingOf(history: LeaseHistory | undefined): Standing {
+    if (!history) return "absent";
+    if (history.ended) return "ended";
+    return hasExpired(history, this.now) ? "expired" : "live";
+  }
+
+  private note({ leaseId, rid }: Pick<Lease, "leaseId" | "rid">, inEvents: Standing, onFile: Standing): void {
+    if (inEvents === onFile) return;
+    if (this.differences.count++ < MOST_EXAMPLES) this.differences.examples.push({ leaseId, rid, inEvents, onFile });
+  }
 }

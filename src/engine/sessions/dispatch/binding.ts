@@ -10,8 +10,7 @@ import type { Client, Lease, Terms } from "../../state/lease";
 import { DEFAULT_ROLE } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { assignDispatch } from "../../state/transitions";
-import { dispatchIdIn } from "./prompt";
-import { type Dispatch, openDispatches, saveDispatch } from "./records";
+import { type Dispatch, dispatchIdIn, openDispatches, saveDispatch } from "./records";
 
 /** The gate saw a call that asks for a tree, with this prompt. */
 export function noteLaunch(state: HasState, sessionId: string, prompt: string): Promise<void> {

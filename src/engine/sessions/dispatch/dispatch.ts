@@ -2,13 +2,15 @@ import type { Project } from "../../config/project";
 import { createLease, type LeaseRequest } from "../../lifecycle/create";
 import { randomId } from "../../platform/ids";
 import { withLock } from "../../platform/lock";
+import { quote } from "../../platform/text";
 import { timestamp } from "../../platform/units";
 import { dispatchKey, spawnerKey } from "../../state/holders";
 import type { Lease, Ownership } from "../../state/lease";
 import { hideReports, reportPath } from "../../tree/reports";
 import type { Agent } from "../agent";
-import { promptOf, titleOf } from "./prompt";
-import { type Dispatch, recordDispatchEvent, saveDispatch } from "./records";
+import { aboutOwnLease, CONTRACT, howToStayIn } from "../briefing";
+import type { Dispatch } from "./records";
+import { markOf, recordDispatchEvent, saveDispatch } from "./records";
 
 interface DispatchRequest extends Pick<Dispatch, "rid" | "role" | "isolation"> {
   task: string;
@@ -59,4 +61,27 @@ export async function dispatchTask(project: Project, request: DispatchRequest): 
 function summaryOf(task: string): string {
   const [line = ""] = task.trim().split(/\r?\n/, 1);
   return [...line.slice(0, 200)].slice(0, 80).join("");
+}
+
+function titleOf(dispatch: Dispatch): string {
+  return `${dispatch.role} ${dispatch.rid} ${markOf(dispatch)}`;
+}
+
+export function promptOf(dispatch: Dispatch, lease: Lease | undefined, task: string): string {
+  const { dispatchId, rid, role, reportPath } = dispatch;
+  const ids = `--dispatch-id ${dispatchId}`;
+  return [
+    `${markOf(dispatch)} You are the ${role} for request ${rid}.`,
+    CONTRACT,
+    whereToWork(dispatch, lease),
+    `Your report goes to ${reportPath}. Pipe it to: treeward sub-agent artifact --rid ${quote(rid)} --role ${quote(role)} ${ids}\n` +
+      `On a long task, say how far you are with: treeward sub-agent heartbeat ${ids} --note <text>`,
+    `Your task:\n\n${task}`,
+  ].join("\n\n");
+}
+
+function whereToWork({ launch }: Dispatch, lease: Lease | undefined): string {
+  if (lease) return `${aboutOwnLease(lease)}\n${howToStayIn(lease)}`;
+  if (launch) return "You start in a leased worktree of your own. Work and commit only there, and spawn no other.";
+  return "This task has no worktree of its own.";
 }

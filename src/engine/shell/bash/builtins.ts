@@ -2,11 +2,10 @@ import { UNKNOWN } from "../holes";
 import { parseLeadingOptions } from "../options";
 import { format } from "../programs/printing";
 import type { Jump } from "../scope";
-import { type Program, type ProgramResult, type Shell, SILENT } from "../shell";
+import { type Program, type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
 import { table } from "../table";
+import { defineAlias } from "./compound";
 import { testWords } from "./conditions";
-import { cd, popd, pushd } from "./folders";
-import { defineAlias } from "./functions";
 import { VARIABLE_BUILTINS } from "./variables";
 
 /** The commands that change the shell itself. Those that only print or start a program are in ../programs. */
@@ -84,4 +83,29 @@ function alias(args: string[], shell: Shell): ProgramResult {
     if (equals > 0) defineAlias(definition.slice(0, equals), definition.slice(equals + 1), shell);
   }
   return SILENT;
+}
+
+export function cd(args: string[], shell: Shell): ProgramResult {
+  const [folder = shell.variable("HOME")] = parseLeadingOptions(args).operands;
+  shell.moveTo((folder === "-" ? shell.variable("OLDPWD") : folder) ?? UNKNOWN);
+  return SILENT;
+}
+
+export function pushd(args: string[], shell: Shell): ProgramResult {
+  const options = parseLeadingOptions(args);
+  const [folder] = options.operands;
+  const stack = shell.scope.get("DIRSTACK") ?? [];
+  if (options.has("-n")) return UNREADABLE;
+  shell.line.budget.spend(stack.length);
+  shell.scope.set("DIRSTACK", [shell.cwd, ...stack.slice(folder === undefined ? 1 : 0)]);
+  const isRotation = options.given.length > 0 || folder?.startsWith("+");
+  shell.moveTo(isRotation ? UNKNOWN : (folder ?? stack[0] ?? UNKNOWN));
+  return UNREADABLE;
+}
+
+export function popd(args: string[], shell: Shell): ProgramResult {
+  const [top = UNKNOWN, ...rest] = shell.scope.get("DIRSTACK") ?? [];
+  shell.scope.set("DIRSTACK", rest);
+  shell.moveTo(args.length > 0 ? UNKNOWN : top);
+  return UNREADABLE;
 }

@@ -1,6 +1,7 @@
 import type { Case, CompoundCommand, CompoundList, For, If, Select, While } from "unbash";
+import { quote } from "../../platform/text";
 import { derivedFrom, hasHole, isKnown, UNKNOWN } from "../holes";
-import { combined, type ProgramResult, type Shell, SILENT, uncertain } from "../shell";
+import { combined, type ProgramResult, type Shell, SILENT, UNREADABLE, uncertain } from "../shell";
 import { testExpression } from "./conditions";
 import { matches } from "./patterns";
 import { runList } from "./statements";
@@ -113,4 +114,27 @@ function runRound(body: CompoundList, shell: Shell): ProgramResult {
   const outcome = runList(body, shell);
   if (shell.scope.jump === "break" || shell.scope.jump === "continue") shell.scope.jump = undefined;
   return outcome;
+}
+
+export function defineFunction(name: string, shell: Shell, body: (call: Shell) => ProgramResult): void {
+  let active = 0;
+  shell.scope.define(name, (args, caller) => {
+    // One recursive call is read, as if in a loop. It stands for all the deeper ones.
+    if (active > 1) return UNREADABLE;
+    const { output } = (active++ ? caller.repeating() : caller).withLocals([["@", args]], body);
+    active--;
+    if (caller.scope.jump !== "exit") caller.scope.jump = undefined;
+    return { output };
+  });
+}
+
+/** An alias is read as a function that puts its text before the arguments. Inside it, the name means what it did. */
+export function defineAlias(name: string, text: string, shell: Shell): void {
+  const shadowed = shell.scope.functionNamed(name);
+  shell.scope.define(name, function expand(args, caller) {
+    caller.scope.define(name, shadowed);
+    const outcome = caller.evaluate([text, ...args.map(quote)].join(" "));
+    caller.scope.define(name, expand);
+    return outcome;
+  });
 }

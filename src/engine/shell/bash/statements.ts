@@ -1,8 +1,7 @@
 import { type AndOr, type CompoundList, type ParsedScript, type Pipeline, parse, type Statement } from "unbash";
 import { MAX_NESTING, TooComplex } from "../limits";
 import { combined, type ProgramResult, type Shell, SILENT, uncertain } from "../shell";
-import { runCompound } from "./compound";
-import { defineFunction } from "./functions";
+import { defineFunction, runCompound } from "./compound";
 import { withRedirects } from "./redirects";
 import { runSimpleCommand } from "./simple-command";
 

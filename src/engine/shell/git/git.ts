@@ -5,9 +5,8 @@ import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 import { aliasFor, configure, setForCall } from "./aliases";
 import { runNestedCommands } from "./nested";
 import { checkoutsAimedAt, revParse, topLevel } from "./places";
-import { isGitSubcommand } from "./subcommands";
 import { worktree } from "./worktree";
-import { isWrite } from "./writes";
+import { isGitSubcommand, isWrite } from "./writes";
 
 const GLOBAL_OPTIONS = "-C= -c= --git-dir= --work-tree= --namespace= --super-prefix= --config-env= --attr-source=";
 const PRINTS_AND_EXITS = ["-h", "-v", "--help", "--version", "--html-path", "--man-path", "--info-path", "--list-cmds"];

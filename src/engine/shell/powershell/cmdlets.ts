@@ -1,4 +1,4 @@
-import { cd, popd, pushd } from "../bash/folders";
+import { cd, popd, pushd } from "../bash/builtins";
 import { markWildcards, UNKNOWN } from "../holes";
 import { quotedWords } from "../quoted-words";
 import { type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";

@@ -1,4 +1,4 @@
-import { defineFunction } from "../bash/functions";
+import { defineFunction } from "../bash/compound";
 import { UNKNOWN } from "../holes";
 import type { ProgramResult, Shell } from "../shell";
 import { bind } from "./parameters";

@@ -1,4 +1,4 @@
-import { defineFunction } from "../bash/functions";
+import { defineFunction } from "../bash/compound";
 import { derivedFrom, UNKNOWN } from "../holes";
 import type { Value } from "../scope";
 import { combined, type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";

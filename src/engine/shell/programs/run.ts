@@ -1,9 +1,9 @@
 import path from "node:path";
 import { git } from "../git/git";
-import { hasHole, SUSPECT, UNKNOWN } from "../holes";
+import { hasHole, known, SUSPECT, UNKNOWN } from "../holes";
 import { INTERPRETERS } from "../inline/interpreters";
 import { quotedWords } from "../quoted-words";
-import { type Program, type ProgramResult, type Shell, SILENT } from "../shell";
+import { type Program, type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
 import { table } from "../table";
 import { FILE_PROGRAMS } from "./files";
 import { find } from "./find";
@@ -11,8 +11,6 @@ import { make } from "./make";
 import { PRINTERS } from "./printing";
 import { SHELLS } from "./shells";
 import { TEXT_FILTERS } from "./text-filters";
-import { treeward } from "./treeward";
-import { runNameless, runUnfamiliar } from "./unknown";
 import { WRAPPERS } from "./wrappers";
 import { parallel, xargs } from "./xargs";
 
@@ -62,4 +60,42 @@ function writtenScript(command: string, shell: Shell): string | undefined {
 function interpreterOf(file: string, shell: Shell): string[] {
   const [, shebang] = /^#!(.{1,200})/.exec(shell.readFile(file) ?? "") ?? [];
   return quotedWords(shebang ?? INTERPRETER_BY_EXTENSION.get(path.extname(file)) ?? "sh");
+}
+
+export function treeward(args: string[], shell: Shell): ProgramResult {
+  shell.report({ kind: "treeward", args: args.map(known), dir: known(shell.cwd), repeats: shell.repeats });
+  const dashes = args.indexOf("--");
+  // Some commands run what follows the dashes. To the others it is names, which do nothing when read as a command.
+  if (dashes >= 0) shell.inside(UNKNOWN).launch(args.slice(dashes + 1));
+  return UNREADABLE;
+}
+
+/** Programs that take words as text, or that run them on another machine. */
+const RUNS_NOTHING_HERE = new Set(
+  `man tldr cheat info help whatis apropos whereis hash history compgen complete print yes expr logger say notify-send
+  head tail sort diff stat file du jq curl pgrep pkill gh glab ssh docker podman kubectl
+  write-host write-warning write-error write-verbose select-string sls get-help`.split(/\s+/),
+);
+
+/** A program we know only by name. The separate words `git ... worktree` among its arguments mark it as a wrapper. */
+function runUnfamiliar(name: string, args: string[], shell: Shell): ProgramResult {
+  const start = args.findIndex((arg) => arg === "git" || arg.endsWith("/git"));
+  if (start >= 0 && args.includes("worktree", start) && !RUNS_NOTHING_HERE.has(name)) shell.launch(args.slice(start));
+  return shell.filtered(args);
+}
+
+/** In `$GIT worktree add`, `$SUDO git worktree add` or `$SHELL -c code`, the arguments tell what the program must be. */
+function runNameless(args: string[], isProgram: (word: string) => boolean, shell: Shell): ProgramResult {
+  // It could be code that sets variables, as in `eval "$(direnv export bash)"`.
+  shell.line.guessed = true;
+  const start = args.findIndex((arg) => arg === "worktree" || isProgram(arg));
+  const isWrapped = start >= 0 && args.slice(0, start).every((arg) => hasHole(arg) || arg.startsWith("-"));
+  if (args.length === 2 && /^-[eil]*c$/.test(args[0] ?? "")) {
+    for (const interpreter of ["sh", "python"]) shell.launch([interpreter, ...args]);
+  } else if (args[start] === "worktree") {
+    shell.launch(["git", ...args]);
+  } else if (isWrapped) {
+    shell.launch(args.slice(start));
+  }
+  return UNREADABLE;
 }

@@ -8,7 +8,7 @@ import { withForwardSlashes } from "../../platform/paths";
 import { someOf } from "../../platform/text";
 import type { EndedLease } from "../../state/lease";
 import { applyEntries, type Entry, mismatches } from "./entries";
-import { hasIndex, type Manifest, readManifest, rescuePaths } from "./manifest";
+import { hasIndex, type Manifest, readManifest, rescuePaths } from "./save";
 
 export interface Rescue extends Manifest {
   paths: ReturnType<typeof rescuePaths>;

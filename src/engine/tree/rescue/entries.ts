@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { decodeLossless, onDisk } from "../../platform/file-names";
 import { deleteTree, entryAt } from "../../platform/files";
-import { addFoldersOf } from "../../platform/git/tracked";
+import { addFoldersOf } from "../../platform/git/status";
 import { mapLimited } from "../../platform/parallel";
 
 const path = z.string().check(z.refine((text) => text !== "" && !text.split("/").includes("..")));

@@ -1,17 +1,42 @@
 import { mkdirSync } from "node:fs";
 import { join, relative } from "node:path";
+import * as z from "zod/mini";
 import type { Project } from "../../config/project";
 import { explain, TreewardError } from "../../platform/errors";
 import { deleteTree, entryAt } from "../../platform/files";
+import { type HasState, statePath } from "../../platform/layout";
 import { isWithin, withForwardSlashes } from "../../platform/paths";
-import { writeRecord } from "../../platform/records";
+import { readRecord, writeRecord } from "../../platform/records";
 import { formatSize } from "../../platform/units";
 import { walk } from "../../platform/walk";
 import type { Lease } from "../../state/lease";
 import type { Holdings } from "../holdings";
-import { describeEntries, type Entry, sizeOf, storeEntries } from "./entries";
-import { hasIndex, type Manifest, rescuePaths } from "./manifest";
+import { describeEntries, type Entry, entrySchema, sizeOf, storeEntries } from "./entries";
 import { pin } from "./pin";
+
+const manifestSchema = z.object({
+  /** From the worktree. */
+  files: z.array(entrySchema),
+  /** From git's folder for the worktree: the index, a paused rebase, submodules' repositories. */
+  git: z.array(entrySchema),
+  /** Each `gitDir` is relative to that folder. */
+  submodules: z.array(z.object({ path: z.string(), gitDir: z.string() })),
+});
+export type Manifest = z.infer<typeof manifestSchema>;
+
+export function hasIndex({ git }: Manifest): boolean {
+  return git.some(({ path }) => path === "index");
+}
+
+export function rescuePaths(state: HasState, leaseId: string) {
+  const folder = statePath(state, "rescues", leaseId);
+  return { folder, manifest: join(folder, "manifest.json"), files: join(folder, "files"), git: join(folder, "git") };
+}
+
+/** A tree that held nothing of its own has no rescue folder. */
+export function readManifest(state: HasState, leaseId: string): Manifest {
+  return readRecord(rescuePaths(state, leaseId).manifest, manifestSchema) ?? { files: [], git: [], submodules: [] };
+}
 
 /** What ties git's folder to one place, and what a dead process left in it. */
 const NEVER_SAVED = /^(gitdir|commondir|locked|treeward-lease)$|\.lock$/;

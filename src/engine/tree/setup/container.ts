@@ -1,12 +1,16 @@
 // A container that can edit one worktree and commit in it, and write nothing else of the repository's.
 
-import { basename } from "node:path";
+import { appendFileSync, mkdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
 import type { Project } from "../../config/project";
 import { isTrusted, usableCommands } from "../../config/trust";
 import { TreewardError } from "../../platform/errors";
+import { entryAt } from "../../platform/files";
 import { askGit } from "../../platform/git/run";
-import type { Lease } from "../../state/lease";
-import { mountArguments } from "./container-mounts";
+import { walk } from "../../platform/walk";
+import { LEASE_MARKER } from "../../state/holders";
+import { type Lease, label } from "../../state/lease";
+import { pendingTeardowns } from "./teardown";
 
 /** Where a runtime is started. Its monitor stays there, and in the tree would make the lease look busy for ever. */
 export const RUNTIME_FOLDER = "/";
@@ -36,7 +40,7 @@ export function chooseImage(project: Project, asked: string | undefined): string
 }
 
 /** Returns why it failed, if it did. */
-export function tellRuntime(command: string[]): string | undefined {
+function tellRuntime(command: string[]): string | undefined {
   const { success, stderr } = Bun.spawnSync(command, {
     cwd: RUNTIME_FOLDER,
     stdout: "ignore",
@@ -45,7 +49,7 @@ export function tellRuntime(command: string[]): string | undefined {
   return success ? undefined : stderr.toString().trim().split("\n").at(-1) || "no answer";
 }
 
-export function containerName({ leaseId }: Lease): string {
+function containerName({ leaseId }: Lease): string {
   return `treeward-${leaseId}`;
 }
 
@@ -85,4 +89,89 @@ async function gitSettings(tree: string): Promise<string[]> {
       `GIT_CONFIG_VALUE_${index}=${value}`,
     ]),
   ];
+}
+
+/** Under the common git folder. */
+const WRITTEN_BY_COMMITS = ["objects", "refs/heads", "logs", "reftable", "lfs", "rr-cache"];
+/** Under the tree's git folder: what could point the host's git at other configuration, or unseat the lease. */
+const SEALED = ["commondir", "gitdir", "config.worktree", "locked", LEASE_MARKER];
+
+/** What a container sees of the host: one worktree, what a commit writes, and the rest of the git folder to read. */
+function mountArguments({ commonDir, home }: Project, lease: Lease, gitDir: string): string[] {
+  // A path must exist to be mounted.
+  mkdirSync(join(commonDir, "logs"), { recursive: true });
+  appendFileSync(join(gitDir, "config.worktree"), "");
+  const writable = [lease.path, gitDir, ...WRITTEN_BY_COMMITS.map((name) => join(commonDir, name))];
+  const readOnly = [
+    ...[commonDir, join(lease.path, ".git"), ...SEALED.map((name) => join(gitDir, name))],
+    ...submoduleSettings(gitDir),
+  ];
+  const bind = (paths: string[], ...options: string[]) =>
+    paths
+      .filter((path) => entryAt(path))
+      .flatMap((path) => mount("type=bind", `source=${path}`, `target=${path}`, ...options));
+  // Without it, a write to the main checkout would seem to work, and vanish with the container.
+  const cover = home === commonDir ? [] : mount("type=tmpfs", `target=${home}`, "ro");
+  return [...cover, ...bind(readOnly, "ro"), ...bind(writable)];
+}
+
+/** The fields are CSV, which unlike `--volume` can carry any path. */
+function mount(...fields: string[]): string[] {
+  return ["--mount", fields.map((field) => (/[",\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join()];
+}
+
+function submoduleSettings(gitDir: string): string[] {
+  const found: string[] = [];
+  walk(gitDir, "modules", (path, isFolder) => {
+    if (!isFolder || !entryAt(join(gitDir, path, "objects"))) return true;
+    found.push(join(gitDir, path, "config"), join(gitDir, path, "hooks"), ...submoduleSettings(join(gitDir, path)));
+    return false;
+  });
+  return found;
+}
+
+const NOTE_PID_AND_RUN = 'echo $$ > "$0" && exec "$@"';
+const SIGNAL_NOTED_PID = 'read -r pid < "$0" && { kill -"$1" "-$pid" || kill -"$1" "$pid"; }';
+
+interface ContainerRun {
+  command: string[];
+  cwd: string;
+  /** A runtime passes no signal on to what it runs with `exec`. Returns whether this one arrived. */
+  signal(name: NodeJS.Signals): boolean;
+  cleanUp(): void;
+}
+
+export function prepareContainerRun(
+  project: Project,
+  lease: Lease,
+  { argv, variables, terminal }: { argv: string[]; variables: string[]; terminal: boolean },
+): ContainerRun {
+  const [runtime, name] = [runtimeOf(project, lease), containerName(lease)];
+  // A reboot leaves it stopped.
+  const failure = tellRuntime([runtime, "start", name]);
+  if (failure) {
+    const next = ["teardown", "setup"].map((step) => `treeward worktree ${step} ${lease.leaseId}`);
+    throw new TreewardError("CONTAINER_UNAVAILABLE", `${name} could not be started (${failure}). Nothing ran.`, next);
+  }
+  const pidFile = join(lease.gitDir ?? lease.path, `treeward-exec-${process.pid}`);
+  return {
+    command: [
+      ...[runtime, "exec", "--interactive", ...(terminal ? ["--tty"] : []), "--workdir", lease.path],
+      ...variables.flatMap((variable) => ["--env", variable]),
+      ...[name, "sh", "-c", NOTE_PID_AND_RUN, pidFile, ...argv],
+    ],
+    cwd: RUNTIME_FOLDER,
+    signal: (signal) => !tellRuntime([runtime, "exec", name, "sh", "-c", SIGNAL_NOTED_PID, pidFile, signal.slice(3)]),
+    cleanUp: () => rmSync(pidFile, { force: true }),
+  };
+}
+
+/** The one that made it, whatever the configuration says by now. */
+function runtimeOf(project: Project, lease: Lease): string {
+  const debts = pendingTeardowns(project).get(lease.leaseId)?.debts;
+  const runtime = debts?.find(({ kind }) => kind === "container")?.command[0];
+  if (runtime) return runtime;
+  throw new TreewardError("CONTAINER_UNAVAILABLE", `Lease ${label(lease)} has no container now. Nothing ran.`, [
+    `treeward worktree setup ${lease.leaseId}`,
+  ]);
 }

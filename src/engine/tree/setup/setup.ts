@@ -1,13 +1,21 @@
+import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { skippedSettings, usableCommands } from "../../config/trust";
 import { timeUntil } from "../../platform/children";
 import { explain } from "../../platform/errors";
+import { entryAt } from "../../platform/files";
+import { gitLines, tryGit } from "../../platform/git/run";
+import { readTracked } from "../../platform/git/status";
+import { withLock } from "../../platform/lock";
 import type { Lease } from "../../state/lease";
-import { noteSetup } from "../../state/transitions";
+import { noteSetup, reservePorts } from "../../state/transitions";
 import { takeBaseline } from "../baseline";
+import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
+import { copyIncluded, includePatterns } from "./include";
 import { announce, logFile, runLogged } from "./log";
-import { recordTeardownCommands } from "./pending-teardown";
-import { type StepContext, stepsFor } from "./steps";
+import { linkFolders, writeEnvFile } from "./placed-files";
+import { choosePorts } from "./ports";
+import { hasContainer, recordTeardownCommands, recordTeardownStep } from "./teardown";
 import { variablesOf } from "./variables";
 
 interface SetupOptions {
@@ -54,4 +62,83 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
   if (teardown) recordTeardownCommands(project, context.lease, teardown);
   if (options.pristine && steps.length > 0 && !failure) await takeBaseline(project, leaseId, path);
   return save(failure);
+}
+
+interface StepContext {
+  /** As it is on file now. */
+  lease: Lease;
+  deadline: number;
+  /** In the tree, by default. Throws if the command fails. */
+  run(command: string | string[], cwd?: string): Promise<void>;
+  warn(warning: string): void;
+}
+
+interface Step {
+  /** Once it has finished, a step of the same title is not run again. */
+  title: string;
+  perform(context: StepContext): unknown;
+}
+
+function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease["ports"]): Step[] {
+  const { mainCheckout, config } = project;
+  const { leaseId, path, gitDir, image, symlinks } = lease;
+  const { ports, envFile } = config;
+  const { resources = {}, setup = [] } = usableCommands(project);
+  const patterns = mainCheckout ? includePatterns(mainCheckout) : [];
+  const steps: Step[] = [];
+  const add = (title: string, perform: Step["perform"]) => {
+    const repeats = steps.filter((step) => step.title.replace(/ \(again\)/g, "") === title).length;
+    steps.push({ title: title + " (again)".repeat(repeats), perform });
+  };
+
+  if (symlinks.length > 0) add(`link ${symlinks.join(", ")}`, () => linkFolders(project, lease));
+  if (mainCheckout && patterns.length > 0) {
+    add("copy what .worktreeinclude names", () => copyIncluded(project, { from: mainCheckout, to: path }, patterns));
+  }
+  if (entryAt(join(path, ".gitmodules")))
+    add("initialise submodules", ({ deadline }) => initialiseSubmodules(project, lease, deadline));
+  if (ports.length > 0) {
+    add(`reserve ${ports.join(", ")}`, () =>
+      reservePorts(project, leaseId, (current) => choosePorts(project, current, preferredPorts)),
+    );
+  }
+  if (envFile) {
+    add(`write ${[envFile, ...ports].join(" with ")}`, async ({ lease, warn }) => {
+      const warning = await writeEnvFile(project, lease, envFile);
+      if (warning) warn(warning);
+    });
+  }
+  for (const [name, { create, destroy }] of Object.entries(resources)) {
+    add(`create ${name}`, ({ lease, run }) => {
+      recordTeardownStep(project, lease, { kind: "resource", name, command: destroy });
+      return run(create);
+    });
+  }
+  for (const command of setup) add(`run ${command}`, ({ run }) => run(command));
+  if (image && gitDir) {
+    add(`start a container from ${image}`, async ({ lease, run }) => {
+      const remove = removeCommand(project, lease);
+      // A start that failed may have left one of that name.
+      if (hasContainer(project, leaseId)) await run(remove);
+      recordTeardownStep(project, lease, { kind: "container", name: "container", command: remove });
+      await run(await startCommand(project, lease, gitDir, image), RUNTIME_FOLDER);
+    });
+  }
+  return steps;
+}
+
+/** Only those that are still empty: an update would move the others off the commits they are on. */
+async function initialiseSubmodules(project: Project, { leaseId, path: tree }: Lease, deadline: number) {
+  const { submodules } = await readTracked(tree);
+  const empty = submodules.filter((name) => entryAt(join(tree, name)) && !entryAt(join(tree, name, ".git")));
+  if (empty.length === 0) return;
+  const submodule = (...args: string[]) => ["--literal-pathspecs", "submodule", ...args, "--", ...empty];
+  // The first use writes a submodule's URL into the config that all trees share, where parallel setups would collide.
+  await withLock(project, "leases", async () => {
+    // Without a remote, git resolves a relative URL against the checkout it runs in.
+    if (project.mainCheckout) await tryGit(project.mainCheckout, submodule("init"));
+    await tryGit(tree, submodule("init"));
+  });
+  const said = await gitLines(tree, submodule("update", "--init", "--recursive"), timeUntil(deadline));
+  for (const line of said) announce(project, leaseId, `  ${line}`);
 }

@@ -102,7 +102,7 @@ export function withJsonHooks(wiring: JsonHookSettings, agent: Agent): Adapter {
     status: async (project) => (await import("./status")).status(client, project),
     protects: {
       path: (path) => wiring.isSettingsFile(path) || basename(path) === wiring.folder,
-      against: async (edit) => (await import("./installed")).fileUnhookedBy(wiring, edit),
+      against: async (edit) => (await import("./entries")).fileUnhookedBy(wiring, edit),
     },
     probe: async (project) => (await import("./probe")).probe(client, project),
   };

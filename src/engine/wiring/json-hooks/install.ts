@@ -10,17 +10,22 @@ import { applyChange, checkWritable, type FileChange } from "../change";
 import type { Plan, PlanRequest } from "../installer";
 import { ourEntries } from "./entries";
 import type { JsonClient } from "./index";
+import { isListed, reconcile } from "./reconcile";
+import { checkShape, readSettings, type SettingsFile } from "./settings-file";
+import { foldersOf } from "./status";
 import {
+  chooseTargets,
   deleteInstallRecord,
   type InstallRecord,
+  isTracked,
+  needsRoot,
   newInstallRecord,
   readInstallRecord,
   saveInstallRecord,
-} from "./install-record";
-import { foldersOf } from "./obstacles";
-import { isListed, reconcile } from "./reconcile";
-import { checkShape, readSettings, type SettingsFile } from "./settings-file";
-import { chooseTargets, isTracked, needsRoot, type Target, targetsOf, wantedIn } from "./targets";
+  type Target,
+  targetsOf,
+  wantedIn,
+} from "./targets";
 
 const EMPTY_SETTINGS = "{}\n";
 

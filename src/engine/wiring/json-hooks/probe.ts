@@ -2,13 +2,11 @@
 
 import type { Project } from "../../config/project";
 import { findShell } from "../../platform/children";
-import { isThisBinary } from "../binary";
 import { type Check, fail, ok, problemIn, warn } from "../check";
-import { quoteBinary } from "../command-line";
+import { isThisBinary, quoteBinary } from "../command-line";
 import type { OurEntry } from "./entries";
-import { listAt, ourEntries } from "./entries";
+import { listAt, ourEntries, peekSettings, settingsInForce } from "./entries";
 import type { JsonClient } from "./index";
-import { peekSettings, settingsInForce } from "./installed";
 import { checkShape, readSettings } from "./settings-file";
 import { hookShell, targetsOf } from "./targets";
 

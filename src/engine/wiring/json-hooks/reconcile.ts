@@ -2,9 +2,8 @@
 
 import { listAt, type OurEntry, ourEntries, parseLeniently } from "./entries";
 import type { HookPoint, JsonPath } from "./index";
-import type { InstallRecord } from "./install-record";
 import { append, nodeAt, remove, replaceText, replaceValue, sourceOf } from "./json-text";
-import type { Listing, Wanted, WantedHook } from "./targets";
+import type { InstallRecord, Listing, Wanted, WantedHook } from "./targets";
 
 export function reconcile(
   text: string,

@@ -1,17 +1,21 @@
-// Which files a client reads, and what treeward wants in them.
+// Which files a client reads, what treeward wants in them, and what it has put there.
 
-import { configFiles } from "../../config/files";
-import { gateRulesFrom } from "../../config/gate-rules";
+import { rmSync } from "node:fs";
+import * as z from "zod/mini";
+import { configFiles, gateRulesFrom, userConfigDir } from "../../config/files";
 import type { Project } from "../../config/project";
 import { readConfigFile } from "../../config/read";
 import { worktreeRoot } from "../../config/root";
+import { TreewardError } from "../../platform/errors";
 import { tryGit } from "../../platform/git/run";
-import { stablePath } from "../binary";
-import { type HookShell, quoteBinary } from "../command-line";
+import { digest } from "../../platform/ids";
+import { statePath } from "../../platform/layout";
+import { readRecord, writeRecord } from "../../platform/records";
+import { type HookShell, quoteBinary, stablePath } from "../command-line";
 import type { Scope } from "../installer";
 import { pickScope } from "../installer";
+import { settingsFiles } from "./entries";
 import type { HookPoint, JsonClient, JsonHookSettings, Settings } from "./index";
-import { settingsFiles } from "./installed";
 
 /** One agent's settings at one scope. The user scope needs no project. */
 export interface Target {
@@ -94,4 +98,44 @@ export function hookShell({ windowsShell }: JsonHookSettings, platform = process
 
 function agentWords({ id, wiring }: JsonClient): string {
   return wiring.namesItself ? ` --agent ${id}` : "";
+}
+
+/** What an install added to someone else's file. Our hooks name themselves, but a deny rule may be the person's own. */
+const installRecordSchema = z.object({
+  /** What stood in for the settings: the text of a blank file, or null if there was no file. */
+  blank: z.optional(z.nullable(z.string())),
+  madeFolder: z.boolean(),
+  hidFromGit: z.boolean(),
+  listings: z.array(z.object({ path: z.array(z.string()), value: z.string() })),
+  /** The lists and objects that were there but empty, as they were spelled, by path. */
+  empties: z.record(z.string(), z.string()),
+});
+
+export type InstallRecord = z.infer<typeof installRecordSchema>;
+
+export function newInstallRecord(): InstallRecord {
+  return { madeFolder: false, hidFromGit: false, listings: [], empties: {} };
+}
+
+/** A damaged record counts as none, and then every rule is taken for the person's. */
+export function readInstallRecord(target: Target): InstallRecord | undefined {
+  try {
+    return readRecord(recordFile(target), installRecordSchema);
+  } catch (error) {
+    if (error instanceof TreewardError && error.code === "STATE_CORRUPT") return undefined;
+    throw error;
+  }
+}
+
+export function saveInstallRecord(target: Target, record: InstallRecord): void {
+  writeRecord(recordFile(target), record);
+}
+
+export function deleteInstallRecord(target: Target): void {
+  rmSync(recordFile(target), { force: true });
+}
+
+function recordFile({ agent, scope, file, project }: Target): string {
+  if (scope === "local" && project) return statePath(project, "installs", `${agent.id}.json`);
+  return statePath({ stateDir: userConfigDir() }, "installs", `${agent.id}-${digest(file, 10)}.json`);
 }

@@ -1,7 +1,39 @@
-// Whether a branch's work has arrived elsewhere, by merge, rebase or squash. Every doubt is answered with "no".
+// Compares commits: how far a tip is ahead, and whether its work has arrived elsewhere, by merge, rebase or squash.
+// On that, every doubt is answered with "no".
 
 import { mapLimited } from "../parallel";
 import { git, gitLines, gitRecords, tryGit } from "./run";
+
+/** A tip, and the commit it is measured from. Without either, it is not ahead. */
+interface Span {
+  base: string | undefined;
+  tip: string | null | undefined;
+}
+
+/** Adds to each span how many commits its tip has that its base has not. It takes one process for each base. */
+export async function withCommitsAhead<Item extends Span>(cwd: string, spans: Item[]) {
+  const moved = spans.filter(({ base, tip }) => base && tip && tip !== base);
+  const counts = new Map<Item, number>();
+  await mapLimited([...Map.groupBy(moved, ({ base }) => base)], async ([base, group]) => {
+    const input = `${[...group.map(({ tip }) => tip), `^${base}`].join("\n")}\n`;
+    const { stdout } = await tryGit(cwd, ["rev-list", "--parents", "--stdin"], { input });
+    const rows = stdout.split("\n").map((line) => line.split(" "));
+    const graph = new Map(rows.map(([id = "", ...parents]) => [id, parents]));
+    for (const span of group) counts.set(span, reachableIn(graph, span.tip ?? ""));
+  });
+  return spans.map((span) => ({ ...span, ahead: counts.get(span) ?? 0 }));
+}
+
+export async function commitsAhead(cwd: string, span: Span): Promise<number> {
+  const [counted] = await withCommitsAhead(cwd, [span]);
+  return counted?.ahead ?? 0;
+}
+
+function reachableIn(graph: Map<string, string[]>, tip: string): number {
+  const reached = new Set(graph.has(tip) ? [tip] : []);
+  for (const id of reached) for (const parent of graph.get(id) ?? []) if (graph.has(parent)) reached.add(parent);
+  return reached.size;
+}
 
 const MOST_LANDINGS = 100;
 const CLOCK_SLACK_SECONDS = 86_400;
