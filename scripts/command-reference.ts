@@ -1,6 +1,6 @@
 import { COMMANDS } from "../src/cli/commands";
+import type { Command, Flag } from "../src/cli/framework/command";
 import { COMMON_FLAGS, type Flags } from "../src/cli/framework/command";
-import { describeFlag, spell, synopsis } from "../src/cli/framework/help";
 import { type Leaf, leavesOf } from "../src/cli/framework/tree";
 
 /** docs/commands.md, from the same definitions as `--help`. */
@@ -56,4 +56,23 @@ function fenced(language: string, lines: string[]): string {
 /** Help text is plain, so what Markdown would take for a tag or emphasis is escaped, outside code spans. */
 function prose(text: string): string {
   return text.replace(/(`[^`]*`)|[<*]/g, (match, code) => code ?? `\\${match}`);
+}
+
+function synopsis(path: string[], { args, trailing }: Command): string {
+  const essentials = Object.entries(args).flatMap(([name, flag]) => {
+    if (flag.type === "positional") return flag.required === false ? `[${spell(name, flag)}]` : spell(name, flag);
+    return flag.required ? spell(name, flag) : [];
+  });
+  return ["treeward", ...path, ...essentials, "[flags]", ...(trailing ? [trailing] : [])].join(" ");
+}
+
+function spell(name: string, flag: Flag): string {
+  if (flag.type === "positional") return name.toUpperCase();
+  const short = "alias" in flag ? `-${flag.alias}, ` : "";
+  const value = "options" in flag ? flag.options?.join("|") : flag.valueHint;
+  return `${short}--${name}${value ? ` ${value}` : ""}`;
+}
+
+function describeFlag(flag: Flag): string {
+  return flag.default === undefined ? flag.description : `${flag.description} (default: ${flag.default})`;
 }

@@ -2,8 +2,7 @@ import type { OwnCommandReader } from "../engine/gate/request";
 import { runEntryPoint } from "../entrypoints/entry-points";
 import { defineCommand } from "./framework/command";
 import { checkWords } from "./framework/parse";
-import type { Group, Leaf } from "./framework/tree";
-import { isGroup, route } from "./framework/tree";
+import { type Group, isGroup, type Leaf, route } from "./framework/tree";
 
 /** The command tree. The folders beside this file have the same shape. */
 export const COMMANDS: Group = {

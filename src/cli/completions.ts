@@ -1,6 +1,5 @@
 import { printable } from "../engine/platform/text";
-import type { Candidate } from "./completion/offer";
-import { offerFor } from "./completion/offer";
+import { type Candidate, offerFor } from "./completion/offer";
 import bash from "./completion/treeward.bash" with { type: "text" };
 import fish from "./completion/treeward.fish" with { type: "text" };
 import zsh from "./completion/treeward.zsh" with { type: "text" };

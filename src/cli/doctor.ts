@@ -13,10 +13,7 @@ const PAINTS = { ok: style.green, warn: style.yellow, fail: style.red };
 export default defineCommand({
   details: "It checks every agent that is wired, or those named. The first line is for bug reports.",
   examples: ["treeward doctor", "treeward doctor --fix"],
-  args: {
-    agent: TARGET_FLAGS.agent,
-    fix: { type: "boolean", description: "Apply the fixes that can lose nothing" },
-  },
+  args: { agent: TARGET_FLAGS.agent, fix: { type: "boolean", description: "Apply the fixes that can lose nothing" } },
   async run({ agent, fix }, context) {
     const git = await findGit();
     const named = agent ? await chosenAgents(context) : undefined;

@@ -1,6 +1,5 @@
 import { plural, printable } from "../engine/platform/text";
-import type { LeaseMetrics } from "../engine/reporting/metrics/audit";
-import { leaseMetrics } from "../engine/reporting/metrics/audit";
+import { type LeaseMetrics, leaseMetrics } from "../engine/reporting/metrics/audit";
 import type { Rate } from "../engine/reporting/metrics/lease-figures";
 import { latestSession } from "../engine/reporting/metrics/streams";
 import { defineCommand } from "./framework/command";

@@ -1,6 +1,5 @@
 import { version } from "../../package.json";
-import type { TreewardError } from "../engine/platform/errors";
-import { explain } from "../engine/platform/errors";
+import { explain, type TreewardError } from "../engine/platform/errors";
 import { nearest } from "../engine/platform/spelling";
 import { COMMANDS } from "./commands";
 import type { CommandResult } from "./framework/command";
@@ -16,11 +15,11 @@ export async function runCli(argv: string[]): Promise<number> {
   try {
     if (isGroup(node)) {
       if (path.length === 0 && has("--version", "-v")) return print(`treeward ${version}`);
-      if (has("--help", "-h") || argv.length === 0) return print(groupHelp(path, node));
+      if (has("--help", "-h") || argv.length === 0) return print(await groupHelp(path, node));
       throw unknownCommand(path, node, unknown);
     }
     const { default: command } = await node.load();
-    if (has("--help", "-h")) return print(commandHelp(path, node.summary, command));
+    if (has("--help", "-h")) return print(await commandHelp(path, node.summary, command));
     return report(name, await runWith(command, words), has("--json"));
   } catch (error) {
     return reportError(name, explain(error), has("--json"));

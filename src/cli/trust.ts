@@ -2,8 +2,7 @@ import type { Project } from "../engine/config/project";
 import { acceptCommands, isTrusted, repositoryCommands } from "../engine/config/trust";
 import { TreewardError } from "../engine/platform/errors";
 import { printable } from "../engine/platform/text";
-import type { Context } from "./framework/command";
-import { defineCommand } from "./framework/command";
+import { type Context, defineCommand } from "./framework/command";
 import { confirm, isInteractive, narrator } from "./framework/terminal";
 
 export default defineCommand({

@@ -9,8 +9,8 @@ const ENTRY_POINTS: Record<string, EntryPoint> = {
   "gate enforce": async () => ({ default: gate }),
   "gate git-hook": () => import("./git"),
   "session hook": () => import("./session"),
-  "worktree hook create": () => import("./worktree-create"),
-  "worktree hook remove": () => import("./worktree-remove"),
+  "worktree hook create": async () => ({ default: (await import("./worktree-hooks")).createHook }),
+  "worktree hook remove": async () => ({ default: (await import("./worktree-hooks")).removeHook }),
 
   background: () => import("./background"),
 };

@@ -1,6 +1,5 @@
 import { plural } from "../../engine/platform/text";
-import type { AuditSummary } from "../../engine/reporting/metrics/audit";
-import { auditSummary } from "../../engine/reporting/metrics/audit";
+import { type AuditSummary, auditSummary } from "../../engine/reporting/metrics/audit";
 import { defineCommand } from "../framework/command";
 import { renderFields } from "../framework/table";
 import { style } from "../framework/terminal";

@@ -7,7 +7,13 @@ import { endedLately } from "../../engine/state/ended";
 import { liveLeases } from "../../engine/state/store";
 import { COMMANDS } from "../commands";
 import { COMMON_FLAGS, type Flag, type Flags } from "../framework/command";
-import { type Group, isGroup, type Leaf } from "../framework/tree";
+import { checkWords } from "../framework/parse";
+import { isGroup, route } from "../framework/tree";
+
+/** A word that no shell would split, expand or need quoted. A lease with any other name is offered by its id. */
+const PLAIN_WORD = /^[\p{L}\p{N}_][\p{L}\p{N}_./+-]*$/u;
+/** Tab must stay instant however long the history is. */
+const MOST_ENDED = 200;
 
 export interface Candidate {
   word: string;
@@ -19,22 +25,12 @@ type Offer = Candidate[] | "paths";
 
 const HELP: Flags = { help: { type: "boolean", description: "Show what it does, with an example" } };
 
-/** What the finished words of a line have settled. */
-interface Position {
-  node: Group | Leaf;
-  flags: Flags;
-  given: Map<string, string>;
-  positionals: number;
-  /** The flag whose value comes next. */
-  awaiting?: string;
-}
-
 /** `typed` is every word after the program's name. The last is the one being completed, and may be empty. */
 export async function offerFor(typed: string[]): Promise<Offer> {
   const words = splitAttachedValues(typed);
   const current = words.pop() ?? "";
   if (words.includes("--")) return "paths";
-  const offer = await offerAt(await positionAfter(words), current);
+  const offer = await offerAfter(words, current);
   return offer === "paths" ? offer : offer.filter(({ word }) => word.startsWith(current));
 }
 
@@ -46,41 +42,26 @@ function splitAttachedValues(typed: string[]): string[] {
   });
 }
 
-async function positionAfter(words: string[]): Promise<Position> {
-  const at: Position = { node: COMMANDS, flags: { ...COMMON_FLAGS, ...HELP }, given: new Map(), positionals: 0 };
-  for (const word of words) {
-    if (at.awaiting) {
-      at.given.set(at.awaiting, word);
-      at.awaiting = undefined;
-    } else if (word.startsWith("-")) {
-      const name = word.replace(/^--/, "");
-      at.given.set(name, "");
-      if (Object.hasOwn(at.flags, name) && at.flags[name]?.type !== "boolean") at.awaiting = name;
-    } else if (isGroup(at.node)) {
-      at.node = new Map(Object.entries(at.node.subCommands)).get(word) ?? { summary: "Unknown", subCommands: {} };
-      if (!isGroup(at.node)) at.flags = { ...(await at.node.load()).default.args, ...at.flags };
-    } else {
-      at.positionals++;
-    }
-  }
-  return at;
-}
-
-async function offerAt({ node, flags, given, positionals, awaiting }: Position, current: string): Promise<Offer> {
-  const expected = awaiting ? flags[awaiting] : Object.values(flags).filter(isPositional)[positionals];
-  if (expected && (awaiting || !current.startsWith("-"))) {
-    return valuesOf(expected, expandHome(given.get("project") ?? "."), current);
-  }
+async function offerAfter(typed: string[], current: string): Promise<Offer> {
+  const { node, words, unknown } = await route(COMMANDS, typed);
+  const args = { ...(isGroup(node) ? {} : (await node.load()).default.args), ...HELP };
+  const { given } = checkWords({ args }, words);
+  const flags = Object.entries<Flag>({ ...args, ...COMMON_FLAGS }).filter(
+    ([name, flag]) => flag.repeatable || !given[name]?.at(-1),
+  );
+  const [, awaiting] = flags.find(([name, { type }]) => type !== "boolean" && typed.at(-1) === `--${name}`) ?? [];
+  const [, expected = awaiting] =
+    (!awaiting && !current.startsWith("-") && flags.find(([, { type }]) => type === "positional")) || [];
+  if (expected) return valuesOf(expected, expandHome(given.project?.[0] || "."), current);
   if (isGroup(node) && !current.startsWith("-")) {
-    return Object.entries(node.subCommands).map(([word, { summary }]) => ({ word, description: summary }));
+    return Object.entries(unknown ? {} : node.subCommands).map(([word, { summary }]) => ({
+      word,
+      description: summary,
+    }));
   }
-  return Object.entries(flags)
-    .filter(([name, flag]) => !isPositional(flag) && (flag.repeatable || !given.has(name)))
+  return flags
+    .filter(([name, flag]) => flag.type !== "positional" && (flag.repeatable || !given[name]))
     .map(([name, { description }]) => ({ word: `--${name}`, description }));
-}
-
-function isPositional(flag: Flag): boolean {
-  return flag.type === "positional";
 }
 
 async function valuesOf(flag: Flag, dir: string, current: string): Promise<Offer> {
@@ -96,12 +77,6 @@ async function valuesOf(flag: Flag, dir: string, current: string): Promise<Offer
       return "options" in flag ? (flag.options ?? []).map((word) => ({ word })) : [];
   }
 }
-
-/** A word that no shell would split, expand or need quoted. A lease with any other name is offered by its id. */
-const PLAIN_WORD = /^[\p{L}\p{N}_][\p{L}\p{N}_./+-]*$/u;
-
-/** Tab must stay instant however long the history is. */
-const MOST_ENDED = 200;
 
 /** One name for each lease: the first of its rid, id and branch that starts with `typed` and names it alone. */
 async function leaseNames(dir: string, which: "lease" | "ended-lease", typed: string): Promise<Candidate[]> {

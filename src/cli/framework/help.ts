@@ -1,65 +1,44 @@
-import { COMMON_FLAGS, type Command, type Flag } from "./command";
-import { style, terminalWidth } from "./terminal";
+// citty writes the help. We add the examples, and fit it to the terminal.
+
+import { type CommandDef, renderUsage } from "citty";
+import { COMMON_FLAGS, type Command } from "./command";
+import { isColoured, style, terminalWidth } from "./terminal";
 import { type Group, leavesOf } from "./tree";
 
-export function groupHelp(path: string[], group: Group): string {
-  const name = ["treeward", ...path].join(" ");
-  const rows = [...leavesOf(group)].map(([words, { summary }]): Row => [words.join(" "), summary]);
-  return [
-    group.summary,
-    section("Usage", `  ${name} <command> [flags]`),
-    section("Commands", columns(rows)),
-    section("Example", `  ${name} ${rows[0]?.[0]} --help`),
-  ].join("\n\n");
+/** Lists every command below the group, however deep. */
+export async function groupHelp(path: string[], group: Group): Promise<string> {
+  const leaves = [...leavesOf(group)].map(([words, { summary }]) => [
+    words.join(" "),
+    { meta: { description: summary } },
+  ]);
+  const usage = await helpOf(path, group.summary, { subCommands: Object.fromEntries(leaves) });
+  return fitted(usage.replace(leaves.map(([name]) => name).join("|"), "<command>"));
 }
 
-export function commandHelp(path: string[], summary: string, command: Command): string {
-  const flags = Object.entries({ ...command.args, ...COMMON_FLAGS });
-  return [
-    `${summary}.`,
-    ...(command.details ? [wrap(command.details, 0)] : []),
-    section("Usage", `  ${synopsis(path, command)}`),
-    section("Flags", columns(flags.map(([name, flag]) => [spell(name, flag), describeFlag(flag)]))),
-    section("Example", command.examples.map((example) => `  ${example}`).join("\n")),
-  ].join("\n\n");
+export async function commandHelp(path: string[], summary: string, command: Command): Promise<string> {
+  const usage = await helpOf(path, summary, { args: { ...command.args, ...COMMON_FLAGS } });
+  const completed = usage.replace(/^.*USAGE.*$/m, (line) =>
+    [command.details && `${command.details}\n\n`, line, command.trailing && ` ${command.trailing}`]
+      .filter(Boolean)
+      .join(""),
+  );
+  return [fitted(completed), "", style.bold("Example:"), ...command.examples.map((example) => `  ${example}`)].join(
+    "\n",
+  );
 }
 
-export function synopsis(path: string[], { args, trailing }: Command): string {
-  const essentials = Object.entries(args).flatMap(([name, flag]) => {
-    if (flag.type === "positional") return flag.required === false ? `[${spell(name, flag)}]` : spell(name, flag);
-    return flag.required ? spell(name, flag) : [];
-  });
-  return ["treeward", ...path, ...essentials, "[flags]", ...(trailing ? [trailing] : [])].join(" ");
+function helpOf(path: string[], description: string, command: CommandDef): Promise<string> {
+  return renderUsage({ ...command, meta: { name: ["treeward", ...path].join(" "), description } });
 }
 
-export function spell(name: string, flag: Flag): string {
-  if (flag.type === "positional") return name.toUpperCase();
-  const short = "alias" in flag ? `-${flag.alias}, ` : "";
-  const value = "options" in flag ? flag.options?.join("|") : flag.valueHint;
-  return `${short}--${name}${value ? ` ${value}` : ""}`;
-}
-
-export function describeFlag(flag: Flag): string {
-  return flag.default === undefined ? flag.description : `${flag.description} (default: ${flag.default})`;
-}
-
-type Row = [name: string, description: string];
-
-function section(title: string, body: string): string {
-  return `${style.bold(`${title}:`)}\n${body}`;
-}
-
-function columns(rows: Row[]): string {
-  const width = Math.min(26, Math.max(...rows.map(([name]) => name.length)));
-  const indent = width + 4;
-  const line = ([name, description]: Row) => {
-    const gap = name.length > width ? `\n${" ".repeat(indent)}` : " ".repeat(width - name.length + 2);
-    return `  ${style.cyan(name)}${gap}${wrap(description, indent)}`;
+/** citty paints even a pipe, pads every line and wraps none. A wrapped row goes on under its last column. */
+function fitted(usage: string): string {
+  const lines = (isColoured(1) ? usage : Bun.stripANSI(usage)).trimEnd().split("\n");
+  const wrap = (line: string) => {
+    const [, name = "", text = ""] = /^( +\S.*? {2})?(.*)$/.exec(line.trimEnd()) ?? [];
+    const indent = Bun.stringWidth(name);
+    const room = Math.max(30, Math.min(terminalWidth(), 110) - indent);
+    return name + Bun.wrapAnsi(text, room).replaceAll("\n", `\n${" ".repeat(indent)}`);
   };
-  return rows.map(line).join("\n");
-}
-
-function wrap(text: string, indent: number): string {
-  const room = Math.max(30, Math.min(terminalWidth(), 110) - indent);
-  return Bun.wrapAnsi(text, room).replaceAll("\n", `\n${" ".repeat(indent)}`);
+  return lines.map(wrap).join("\n");
 }

@@ -6,8 +6,7 @@ import { errnoOf, TreewardError } from "../../engine/platform/errors";
 import { nearest } from "../../engine/platform/spelling";
 import { DURATION_HINT, parseDuration } from "../../engine/platform/units";
 import type { Adapter } from "../../engine/wiring/installer";
-import type { Command, CommandResult, Flag } from "./command";
-import { COMMON_FLAGS } from "./command";
+import { COMMON_FLAGS, type Command, type CommandResult, type Flag } from "./command";
 
 export interface CheckedWords {
   /** The values of each flag and positional, by its name. A switch has none. */
@@ -18,7 +17,7 @@ export interface CheckedWords {
   problems: TreewardError[];
 }
 
-export function checkWords(command: Command, words: string[]): CheckedWords {
+export function checkWords(command: Pick<Command, "args" | "trailing">, words: string[]): CheckedWords {
   const definitions = Object.entries<Flag>({ ...command.args, ...COMMON_FLAGS });
   const { flags = [], places = [] } = Object.groupBy(definitions, ([, { type }]) =>
     type === "positional" ? "places" : "flags",

@@ -12,9 +12,12 @@ const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yel
 export type Paint = (text: string) => string;
 type Style = Record<keyof typeof CODES, Paint>;
 
-/** Colour only on a terminal, and not under NO_COLOR. */
+export function isColoured(fd: number): boolean {
+  return isatty(fd) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+}
+
 function styleFor(fd: number): Style {
-  const coloured = isatty(fd) && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  const coloured = isColoured(fd);
   const paints = Object.entries(CODES).map(([name, [on, off]]) => [
     name,
     (text: string) => (coloured ? `\x1b[${on}m${text}\x1b[${off}m` : text),
@@ -59,9 +62,7 @@ const PREFIXES: Record<string, string> = {
 export const narrator = createConsola({
   throttle: 0,
   reporters: [
-    {
-      log: ({ type, args }) => writeStream(2, `${PREFIXES[type] ?? ""}${printableLines(args.join(" "))}\n`),
-    },
+    { log: ({ type, args }) => writeStream(2, `${PREFIXES[type] ?? ""}${printableLines(args.join(" "))}\n`) },
   ],
 });
 

@@ -1,8 +1,7 @@
 // The shape of the command tree, and the way down it. citty finds the way.
 
 import { type CommandDef, runCommand } from "citty";
-import type { Command } from "./command";
-import { COMMON_FLAGS } from "./command";
+import { COMMON_FLAGS, type Command } from "./command";
 
 /** A command's module is loaded only when it runs or its help is shown. */
 export interface Leaf {

@@ -4,8 +4,7 @@ import { existsSync } from "node:fs";
 import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
 import type { Project } from "../../engine/config/project";
 import { findRepository, type Repository } from "../../engine/platform/git/repository";
-import type { Adapter, PlanRequest, Scope } from "../../engine/wiring/installer";
-import { statusesOf } from "../../engine/wiring/installer";
+import { type Adapter, type PlanRequest, type Scope, statusesOf } from "../../engine/wiring/installer";
 import type { Context, Flags } from "../framework/command";
 import { agentFlag, usage } from "../framework/parse";
 

@@ -1,6 +1,5 @@
 import { AGENTS } from "../../agents/registry";
-import { mergeConfig } from "../../engine/config/config";
-import type { Project } from "../../engine/config/project";
+import { mergeConfig, type Project } from "../../engine/config/project";
 import { applyGitHook, gitHookStatus, planGitHookUninstall } from "../../engine/wiring/git-hook";
 import { statusesOf } from "../../engine/wiring/installer";
 import { type CommandResult, defineCommand } from "../framework/command";

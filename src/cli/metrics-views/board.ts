@@ -8,6 +8,17 @@ import { type Column, renderFields, renderTable, shorten } from "../framework/ta
 import { style, terminalWidth } from "../framework/terminal";
 import { describeLifetimes, figure, listCounts } from "./figures";
 
+const LEVELS = "▁▂▃▄▅▆▇█";
+
+/** Each fate has a shade of its own, so that a bar reads without colour too. */
+const SEGMENTS = [
+  { name: "active", mark: "█", paint: style.green, size: ({ active }: Share) => active },
+  { name: "leaked", mark: "▒", paint: style.red, size: ({ leaked }: Share) => leaked },
+  { name: "ended", mark: "░", paint: style.dim, size: ({ count, active, leaked }: Share) => count - active - leaked },
+];
+
+const BAR_LEGEND = SEGMENTS.map(({ name, mark, paint }) => `${paint(mark)} ${style.dim(name)}`).join("  ");
+
 const MOST_ROLES = 10;
 const MOST_DIFFERENCES = 5;
 
@@ -116,23 +127,12 @@ function rest(count: number): string[] {
   return count > 0 ? [style.dim(`and ${figure(count)} more`)] : [];
 }
 
-const LEVELS = "▁▂▃▄▅▆▇█";
-
 /** Zero is a dot, so that any live lease stands out from none. */
 function sparkline(values: number[]): string {
   const highest = Math.max(...values);
   const marks = values.map((value) => LEVELS[Math.ceil((value / highest) * LEVELS.length) - 1] ?? "·");
   return marks.join("").replace(/[^·]+/g, style.cyan).replace(/·+/g, style.dim);
 }
-
-/** Each fate has a shade of its own, so that a bar reads without colour too. */
-const SEGMENTS = [
-  { name: "active", mark: "█", paint: style.green, size: ({ active }: Share) => active },
-  { name: "leaked", mark: "▒", paint: style.red, size: ({ leaked }: Share) => leaked },
-  { name: "ended", mark: "░", paint: style.dim, size: ({ count, active, leaked }: Share) => count - active - leaked },
-];
-
-const BAR_LEGEND = SEGMENTS.map(({ name, mark, paint }) => `${paint(mark)} ${style.dim(name)}`).join("  ");
 
 /** At most `width` cells, which `longest` leases would fill. A single lease always gets a cell. */
 function bar(share: Share, longest: number, width: number): string {

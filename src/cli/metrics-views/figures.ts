@@ -7,6 +7,18 @@ import { fieldText, type StoredEvent } from "../../engine/reporting/metrics/stre
 import { renderTable, shorten } from "../framework/table";
 import { type Paint, style } from "../framework/terminal";
 
+/** Enough of a UUID to tell sessions apart. */
+const SESSION_WIDTH = 9;
+/** The fields of `detail` that say what an event was about, in the order they read best. */
+const TELLING_FIELDS = ["leaseId", "dispatchId", "token", "code", "outcome", "operation", "subject", "reason", "note"];
+
+const PAINTS = new Map<unknown, Paint>([
+  ["deny", style.red],
+  ["autoRelease-failed", style.red],
+  ["ask", style.yellow],
+  ["autoRelease-skipped", style.yellow],
+]);
+
 /** 12,345. By hand, since the first use of Intl costs more than a small report. */
 export function figure(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ",");
@@ -32,19 +44,6 @@ export function describeLifetimes({ avgLifetimeMs, p99LifetimeMs }: Rate): strin
 export function moment(time: string): string {
   return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
 }
-
-/** Enough of a UUID to tell sessions apart. */
-const SESSION_WIDTH = 9;
-
-/** The fields of `detail` that say what an event was about, in the order they read best. */
-const TELLING_FIELDS = ["leaseId", "dispatchId", "token", "code", "outcome", "operation", "subject", "reason", "note"];
-
-const PAINTS = new Map<unknown, Paint>([
-  ["deny", style.red],
-  ["autoRelease-failed", style.red],
-  ["ask", style.yellow],
-  ["autoRelease-skipped", style.yellow],
-]);
 
 export function renderEvents(events: StoredEvent[]): string {
   return renderTable<StoredEvent>(

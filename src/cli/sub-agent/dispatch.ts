@@ -2,7 +2,7 @@ import { DEFAULT_AGENT } from "../../agents/registry";
 import { explain } from "../../engine/platform/errors";
 import { checkName } from "../../engine/platform/ids";
 import { decodeText, printableLines } from "../../engine/platform/text";
-import { viewOf } from "../../engine/reporting/view";
+import { viewOf } from "../../engine/reporting/inventory";
 import { dispatchTask } from "../../engine/sessions/dispatch/dispatch";
 import { runDispatch } from "../../engine/sessions/dispatch/progress";
 import { DISPATCH_ISOLATIONS } from "../../engine/sessions/dispatch/records";

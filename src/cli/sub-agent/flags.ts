@@ -1,6 +1,5 @@
 import type { HasState } from "../../engine/platform/layout";
-import type { Dispatch } from "../../engine/sessions/dispatch/records";
-import { findDispatch } from "../../engine/sessions/dispatch/records";
+import { type Dispatch, findDispatch } from "../../engine/sessions/dispatch/records";
 import type { Context, Flags } from "../framework/command";
 
 export const DISPATCH_FLAGS = {

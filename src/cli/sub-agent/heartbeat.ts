@@ -1,4 +1,4 @@
-import { viewOf } from "../../engine/reporting/view";
+import { viewOf } from "../../engine/reporting/inventory";
 import { heartbeat } from "../../engine/sessions/dispatch/progress";
 import { defineCommand } from "../framework/command";
 import { DISPATCH_FLAGS, dispatchNamed } from "./flags";

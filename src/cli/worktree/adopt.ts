@@ -3,7 +3,7 @@ import { adoptTree } from "../../engine/lifecycle/adopt";
 import { checkName } from "../../engine/platform/ids";
 import { expandHome } from "../../engine/platform/paths";
 import { printable } from "../../engine/platform/text";
-import { viewOf } from "../../engine/reporting/view";
+import { viewOf } from "../../engine/reporting/inventory";
 import { DEFAULT_ROLE, label, personalOwnership } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
 import { durationFlag } from "../framework/parse";

@@ -1,6 +1,6 @@
 import { execute } from "../../engine/lifecycle/exec";
 import { findLive } from "../../engine/state/lookup";
-import { requireActive } from "../../engine/state/operator";
+import { requireActive } from "../../engine/state/store";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { isInteractive } from "../framework/terminal";

@@ -1,7 +1,6 @@
 import { plural, printable } from "../../engine/platform/text";
 import { formatDuration, formatSize } from "../../engine/platform/units";
-import type { Inventory, LeaseReport } from "../../engine/reporting/inventory";
-import type { LeaseView } from "../../engine/reporting/view";
+import type { Inventory, LeaseReport, LeaseView } from "../../engine/reporting/inventory";
 import type { Work } from "../../engine/tree/holdings";
 import { type Column, renderTable } from "../framework/table";
 import { style, terminalWidth } from "../framework/terminal";

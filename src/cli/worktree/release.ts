@@ -1,6 +1,6 @@
 import { describeRelease, releaseLease } from "../../engine/lifecycle/release";
 import { printable } from "../../engine/platform/text";
-import { viewOf } from "../../engine/reporting/view";
+import { viewOf } from "../../engine/reporting/inventory";
 import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";
 import { defineCommand } from "../framework/command";

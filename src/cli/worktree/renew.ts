@@ -1,5 +1,5 @@
 import { printable } from "../../engine/platform/text";
-import { viewOf } from "../../engine/reporting/view";
+import { viewOf } from "../../engine/reporting/inventory";
 import { label } from "../../engine/state/lease";
 import { findLive } from "../../engine/state/lookup";
 import { renewLease } from "../../engine/state/transitions";

@@ -1,6 +1,6 @@
 import { setUpAgain } from "../../engine/lifecycle/exec";
 import { printable } from "../../engine/platform/text";
-import { viewOf } from "../../engine/reporting/view";
+import { viewOf } from "../../engine/reporting/inventory";
 import { label, warningsOf } from "../../engine/state/lease";
 import { findLive } from "../../engine/state/lookup";
 import { defineCommand } from "../framework/command";

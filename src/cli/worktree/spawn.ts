@@ -2,7 +2,7 @@ import { createLease } from "../../engine/lifecycle/create";
 import { checkName } from "../../engine/platform/ids";
 import { printable } from "../../engine/platform/text";
 import { formatDuration } from "../../engine/platform/units";
-import { viewOf } from "../../engine/reporting/view";
+import { viewOf } from "../../engine/reporting/inventory";
 import { howToStayIn } from "../../engine/sessions/briefing";
 import { ownershipOf } from "../../engine/sessions/spawn-notes";
 import { DEFAULT_ROLE, ISOLATIONS, warningsOf } from "../../engine/state/lease";

@@ -4,6 +4,10 @@ import { isAbsolute, join } from "node:path";
 import { homeDir } from "../platform/paths";
 import { decodeText, isObject } from "../platform/text";
 
+const BUILT_IN_DENIED_SKILLS = ["superpowers:using-git-worktrees"];
+/** The file may be a link to a device that never ends. */
+const MOST_CONFIG_BYTES = 1024 * 1024;
+
 export function userConfigDir(): string {
   const { XDG_CONFIG_HOME = "" } = process.env;
   // A relative one would let the repository we stand in pass its file off as the user's.
@@ -14,10 +18,6 @@ export function userConfigDir(): string {
 export function configFiles(home: string): { user: string; repository: string } {
   return { user: join(userConfigDir(), "config.toml"), repository: join(home, "treeward.toml") };
 }
-
-const BUILT_IN_DENIED_SKILLS = ["superpowers:using-git-worktrees"];
-/** The file may be a link to a device that never ends. */
-const MOST_CONFIG_BYTES = 1024 * 1024;
 
 export interface GateRules {
   deniedSkills: string[];

@@ -10,8 +10,11 @@ import { statePath } from "../platform/layout";
 import { expandHome, homeDir, isWithin, upwardsFrom } from "../platform/paths";
 import { readRecord, writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
-import type { Commands } from "./config";
-import type { Project } from "./project";
+import type { Commands, Project } from "./project";
+
+/** A worktree is a copy of the repository's files. Put where an editor, a shell or an agent loads plugins, they would run. */
+const HOLDS_PLUGINS = /^(\..*|node_modules|(site|dist)-packages|Library|AppData|etc|usr|opt|lib(32|64)?)$/i;
+const MADE_FOR_TREES = /^\.(cache|.*tree.*)$/i;
 
 export const trustSchema = z.object({ digest: z.string() });
 
@@ -53,8 +56,11 @@ export function acceptCommands(project: Project): void {
 
 /** The user's own commands need no trust. */
 export function usableCommands(project: Project): Commands {
-  const { user, repository } = project.config.commands;
-  if (!isTrusted(project)) return user;
+  return isTrusted(project) ? allCommands(project) : project.config.commands.user;
+}
+
+export function allCommands({ config }: Project): Commands {
+  const { user, repository } = config.commands;
   const resources = { ...user.resources, ...repository.resources };
   // The user's come last and win: they hold what this machine needs, and the limits the person chose.
   const containerArgs = [...(repository.containerArgs ?? []), ...(user.containerArgs ?? [])];
@@ -91,10 +97,6 @@ function acceptedDigest(project: Project): string | undefined {
 function digestOf(project: Project): string {
   return digest(JSON.stringify(repositoryCommands(project)), 64);
 }
-
-/** A worktree is a copy of the repository's files. Put where an editor, a shell or an agent loads plugins, they would run. */
-const HOLDS_PLUGINS = /^(\..*|node_modules|(site|dist)-packages|Library|AppData|etc|usr|opt|lib(32|64)?)$/i;
-const MADE_FOR_TREES = /^\.(cache|.*tree.*)$/i;
 
 export function resolveRoot(home: string, root: string): string {
   return canonical(resolve(home, expandHome(root)));

@@ -1,8 +1,7 @@
 // The gate's first steps, which every tool call takes. They use neither node:fs nor zod, and start no process:
 // whatever costs more is imported only by the call that needs it.
 
-import type { Decision } from "../grants/decision";
-import { reasonOf } from "../grants/decision";
+import { type Decision, reasonOf } from "../grants/decision";
 import { locateOutermost } from "../platform/git/locate";
 import { statePath } from "../platform/layout";
 import { isWithin } from "../platform/paths";
@@ -12,8 +11,7 @@ import type { FileEdit } from "../sessions/agent";
 import { mayMatter } from "../shell/prefilter";
 import { isRunningLow } from "../state/holders";
 import { keysOf, leasesOfCaller, visitedLeases } from "./caller-leases";
-import type { GateContext, GateRequest } from "./request";
-import { mayBeProtected } from "./request";
+import { type GateContext, type GateRequest, mayBeProtected } from "./request";
 
 export async function contextOf(request: GateRequest): Promise<GateContext> {
   const location = await locateOutermost(request.call.cwd);
@@ -24,12 +22,13 @@ export async function contextOf(request: GateRequest): Promise<GateContext> {
 /** Returns nothing if the gate has no objection. */
 export async function enforce(request: GateRequest): Promise<Decision | undefined> {
   const context = await contextOf(request);
-  if (context.mode === "enforce") await noteActivity(context);
+  const { call, location, mode } = context;
+  if (mode === "enforce") await noteActivity(context);
   const decision = await decide(context);
-  trace?.(
-    `gate: ${context.call.action.kind} call in ${context.call.cwd}: ${decision ? reasonOf(decision) : "no objection"}`,
-  );
-  if (decision && context.mode === "enforce") await record(context, decision);
+  trace?.(`gate: ${call.action.kind} call in ${call.cwd}: ${decision ? reasonOf(decision) : "no objection"}`);
+  if (decision && location && mode === "enforce") {
+    (await import("../state/events")).recordDecision(location, decision, { ...call, rid: context.leases[0]?.rid });
+  }
   return decision;
 }
 
@@ -75,15 +74,8 @@ async function noteActivity(context: GateContext): Promise<void> {
     const low = [...leases, ...(await visitedLeases(location, call))].filter(isRunningLow);
     const hasApprovals = hasContent(statePath(location, "approvals"));
     if (low.length === 0 && !hasApprovals && !leases.some(({ awaitsDispatch }) => awaitsDispatch)) return;
-    await (await import("./upkeep")).keepUp(context, location, { low, hasApprovals });
+    await (await import("./upkeep")).keepUp(context, location, low, hasApprovals);
   } catch (error) {
     (await import("../platform/failures")).logFailure(location, `keeping up with a tool call: ${error}`);
   }
-}
-
-async function record({ location, call, leases }: GateContext, { kind, code, subject }: Decision): Promise<void> {
-  if (!location) return;
-  const detail = { kind, code, subject: subject.slice(0, 200), agentId: call.agentId };
-  const { recordEvent } = await import("../state/events");
-  recordEvent(location, { sessionId: call.sessionId, category: "gate", sliceRid: leases[0]?.rid, detail });
 }

@@ -4,10 +4,11 @@ import type { Env, Payload, ToolCall } from "../sessions/agent";
 import type { Adapter } from "../wiring/installer";
 import type { CallerLease } from "./caller-leases";
 
-/** Reads treeward's own command line by the CLI's definitions. An undefined word or value could not be read. */
-export type OwnCommandReader = (
-  words: (string | undefined)[],
-) => Promise<{ name: string; readArguments(): Promise<Map<string, string | undefined>> }[]>;
+/** By the name of the flag or positional. A switch has no value, and nor has what could not be read. */
+export type OwnArguments = Map<string, string | undefined>;
+type OwnCommand = { name: string; readArguments(): Promise<OwnArguments> };
+/** Reads treeward's own command line by the CLI's definitions. An undefined word could not be read. */
+export type OwnCommandReader = (words: (string | undefined)[]) => Promise<OwnCommand[]>;
 
 /** One tool call before the gate. */
 export interface GateRequest {

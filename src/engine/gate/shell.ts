@@ -12,8 +12,7 @@ import { TooComplex } from "../shell/limits";
 import type { FileRemoval, Operation } from "../shell/operations";
 import { readCommand } from "../shell/read";
 import { peekEntries } from "./caller-leases";
-import type { GateContext } from "./request";
-import { mayBeProtected } from "./request";
+import { type GateContext, mayBeProtected } from "./request";
 
 type ShellAction = Extract<ToolAction, { kind: "shell" }>;
 

@@ -7,18 +7,14 @@ import { renewForActivity } from "../state/transitions";
 import { type CallerLease, keysOf, leasesOfCaller } from "./caller-leases";
 import type { GateContext } from "./request";
 
-export async function keepUp(
-  context: GateContext,
-  location: Location,
-  due: { low: CallerLease[]; hasApprovals: boolean },
-) {
+export async function keepUp(context: GateContext, location: Location, low: CallerLease[], hasApprovals: boolean) {
   const { call, agent, payload, env } = context;
-  for (const { leaseId } of due.low) await renewForActivity(location, leaseId, "activity");
+  for (const { leaseId } of low) await renewForActivity(location, leaseId, "activity");
 
   const unsure = context.leases.find(({ awaitsDispatch }) => awaitsDispatch);
   if (unsure && call.action.kind !== "isolate") {
     await settleGuess(location, unsure.leaseId, { title: await agent.nativeWorktrees?.launchText(payload) });
     context.leases = await leasesOfCaller(location, keysOf(call, env));
   }
-  if (due.hasApprovals) await leaseGrantedTrees(projectOf(await repositoryAt(location)));
+  if (hasApprovals) await leaseGrantedTrees(projectOf(await repositoryAt(location)));
 }

@@ -28,12 +28,8 @@ export function approvals(state: HasState): ShortList<typeof approvalSchema> {
   return new ShortList(statePath(state, "approvals"), approvalSchema);
 }
 
-export function approvalFor(
-  { operation, path, branch }: Need,
-  grant: Grant,
-  sessionId: string,
-  redeemed: boolean,
-): Approval {
+export function approvalFor(need: Need, grant: Grant, sessionId: string, redeemed: boolean): Approval {
+  const { operation, path, branch } = need;
   const { token, requestId: rid, reason } = grant;
   return { id: randomId(), token, operation, path, branch, sessionId, rid, reason, issuedAt: Date.now(), redeemed };
 }

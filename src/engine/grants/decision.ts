@@ -2,6 +2,18 @@
 
 import { explain } from "../platform/errors";
 import type { Need, Shortfall } from "./grant";
+
+export const SPAWN_COMMAND = "treeward worktree spawn --rid <rid> --role <role> --purpose <text>";
+
+export const LEASE_INSTEAD = `Lease a worktree instead: ${SPAWN_COMMAND}`;
+
+export const NATIVE_DEMAND: Demand = {
+  operation: "agent-isolation-worktree",
+  adds: true,
+  subject: "Your own worktree tool",
+  instead: LEASE_INSTEAD,
+};
+
 /** Released codes keep their meaning. */
 export type GateCode =
   | "REQUIRED"
@@ -30,23 +42,12 @@ export function reasonOf({ code, why }: Pick<Decision, "code" | "why">): string 
   return `[treeward:${code}] ${why}`;
 }
 
-export const SPAWN_COMMAND = "treeward worktree spawn --rid <rid> --role <role> --purpose <text>";
-
-export const LEASE_INSTEAD = `Lease a worktree instead: ${SPAWN_COMMAND}`;
-
 export interface Demand extends Need {
   /** In a few words. */
   subject: string;
   /** The governed way to the same end, ending in its command. */
   instead: string;
 }
-
-export const NATIVE_DEMAND: Demand = {
-  operation: "agent-isolation-worktree",
-  adds: true,
-  subject: "Your own worktree tool",
-  instead: LEASE_INSTEAD,
-};
 
 export function rawAdd(add: { path: string; branch: string | undefined }): Demand {
   return { ...add, operation: "git-worktree", adds: true, subject: "git worktree add", instead: LEASE_INSTEAD };

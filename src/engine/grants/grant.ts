@@ -1,25 +1,25 @@
 // Which grant covers which call. Nothing here reads or writes.
 
+import * as z from "zod/mini";
+import { time } from "../state/lease";
+
 export const GRANT_OPERATIONS = ["git-worktree", "agent-isolation-worktree"] as const;
 type GrantOperation = (typeof GRANT_OPERATIONS)[number];
 
-export interface Grant {
-  token: string;
-  operation: GrantOperation;
-  reason: string;
-  /** These four narrow it; null means any. */
-  requestId: string | null;
-  path: string | null;
-  branch: string | null;
-  sessionId: string | null;
+/** Null means any. */
+const limit = z.nullable(z.string());
+
+export const grantSchema = z.looseObject({
+  ...{ token: z.string(), operation: z.enum(GRANT_OPERATIONS), reason: z.string() },
+  ...{ requestId: limit, path: limit, branch: limit, sessionId: limit },
+  ...{ createdAt: time, expiresAt: time, uses: z.int() },
   /** The session that issued it, whose stream gets its events. */
-  issuedIn: string;
-  createdAt: string;
-  expiresAt: string;
-  uses: number;
+  issuedIn: z.string(),
   /** The call behind each use so far. */
-  usedBy: string[];
-}
+  usedBy: z.array(z.string()),
+});
+
+export type Grant = z.infer<typeof grantSchema>;
 
 /** One operation that needs one use. `undefined` means "cannot tell", which no narrowed grant accepts. */
 export interface Need {

@@ -7,18 +7,16 @@ import { adoptTree, unmanagedTrees } from "../lifecycle/adopt";
 import { bestEffort } from "../platform/failures";
 import { entryAt, readText } from "../platform/files";
 import { branchOf } from "../platform/git/refs";
+import { type Registration, registrationAt } from "../platform/git/repository";
 import { askGit } from "../platform/git/run";
-import type { Registration } from "../platform/git/worktrees";
-import { registrationAt } from "../platform/git/worktrees";
 import { MANUAL_SESSION, randomId } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
-import { recordEvent } from "../state/events";
+import { recordDecision } from "../state/events";
 import { spawnerKey } from "../state/holders";
 import { DEFAULT_ROLE, personalOwnership } from "../state/lease";
 import { APPROVAL_MS, type Approval, approvals, hasLapsed } from "./approvals";
-import type { Decision, Demand } from "./decision";
-import { denial, failure, reasonOf } from "./decision";
+import { type Decision, type Demand, denial, failure, reasonOf } from "./decision";
 import { spendGrants } from "./store";
 
 /** File times come from a coarser clock than ours. */
@@ -64,13 +62,12 @@ function isCheckedOut({ gitDir, lock }: Registration): boolean {
   return lock !== "initializing" && entryAt(join(gitDir, "ORIG_HEAD")) !== undefined;
 }
 
-interface SeenAdd {
-  sessionId: string | undefined;
-  rid: string | undefined;
-}
-
 /** Returns the reason to refuse, if there is one. */
-export async function judgeAddUnderWay(state: HasState, demand: Demand, seen: SeenAdd): Promise<string | undefined> {
+export async function judgeAddUnderWay(
+  state: HasState,
+  demand: Demand,
+  seen: { sessionId?: string; rid?: string },
+): Promise<string | undefined> {
   const { sessionId = MANUAL_SESSION, rid } = seen;
   const asker = { sessionId, rids: rid ? [rid] : [], callKey: randomId(8) };
   const decision: Decision | undefined = await spendGrants(state, [demand], asker, "last").then(
@@ -78,22 +75,12 @@ export async function judgeAddUnderWay(state: HasState, demand: Demand, seen: Se
     (error) => failure(demand.subject, error),
   );
   if (!decision) return undefined;
-  recordEvent(state, {
-    sessionId,
-    category: "gate",
-    detail: { kind: "deny", code: decision.code, subject: decision.subject },
-  });
+  recordDecision(state, decision, { sessionId });
   return reasonOf(decision);
 }
 
-/** What git's folder for a worktree tells about a `git worktree add` that is under way. */
-interface PendingAdd {
-  path: string;
-  /** Undefined on a detached HEAD. */
-  branch: string | undefined;
-}
-
-export async function pendingAdd(gitDir: string): Promise<PendingAdd | undefined> {
+/** What git's folder for a worktree tells of an add that is under way. A detached HEAD has no branch. */
+export async function pendingAdd(gitDir: string) {
   const path = registrationAt(gitDir)?.path;
   if (!path || !isBeingAdded(gitDir)) return undefined;
   const head = await askGit(path, ["symbolic-ref", "--quiet", "HEAD"]);

@@ -2,29 +2,18 @@ import { renameSync } from "node:fs";
 import * as z from "zod/mini";
 import { explain, TreewardError } from "../platform/errors";
 import { MANUAL_SESSION, randomId } from "../platform/ids";
-import type { HasState } from "../platform/layout";
-import { statePath } from "../platform/layout";
+import { type HasState, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { readRecord, writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
 import { recordEvent } from "../state/events";
-import { time } from "../state/lease";
 import { approvalFor, approvals, redeemApproval, withdrawApprovals } from "./approvals";
-import { type Asker, allocate, GRANT_OPERATIONS, type Grant, type Need, type Shortfall } from "./grant";
+import { type Asker, allocate, type Grant, grantSchema, type Need, type Shortfall } from "./grant";
 
 /** For this long, a dead grant is kept to explain a denial. */
 const REMEMBERED_MS = 3_600_000;
 
-const limit = z.nullable(z.string());
-const grantsSchema = z.object({
-  grants: z.array(
-    z.looseObject({
-      ...{ token: z.string(), operation: z.enum(GRANT_OPERATIONS), reason: z.string() },
-      ...{ requestId: limit, path: limit, branch: limit, sessionId: limit, issuedIn: z.string() },
-      ...{ createdAt: time, expiresAt: time, uses: z.int(), usedBy: z.array(z.string()) },
-    }),
-  ),
-});
+const grantsSchema = z.object({ grants: z.array(grantSchema) });
 
 export function readGrants(state: HasState): Grant[] {
   try {
@@ -41,7 +30,8 @@ function writeGrants(state: HasState, grants: Grant[]): void {
   writeRecord(statePath(state, "grants"), { grants });
 }
 
-type GrantRequest = Omit<Grant, "token" | "createdAt" | "expiresAt" | "usedBy"> & { ttlMs: number };
+type Limits = Pick<Grant, "requestId" | "path" | "branch" | "sessionId">;
+type GrantRequest = Limits & Pick<Grant, "operation" | "reason" | "issuedIn" | "uses"> & { ttlMs: number };
 
 export async function issueGrant(state: HasState, { ttlMs, ...terms }: GrantRequest): Promise<Grant> {
   const now = Date.now();

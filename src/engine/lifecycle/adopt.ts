@@ -4,14 +4,12 @@ import { TreewardError } from "../platform/errors";
 import { canonical, entryAt } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import { headIn, resolveCommit } from "../platform/git/refs";
-import type { Repository } from "../platform/git/repository";
+import { type Registration, type Repository, registrationAt, registrations } from "../platform/git/repository";
 import { askGit } from "../platform/git/run";
-import { type Registration, registrationAt, registrations } from "../platform/git/worktrees";
 import { MANUAL_SESSION } from "../platform/ids";
 import { withLock } from "../platform/lock";
 import { isWithin } from "../platform/paths";
-import type { Terms } from "../state/lease";
-import { DEFAULT_ROLE, draftLease, type Lease, label, personalOwnership } from "../state/lease";
+import { DEFAULT_ROLE, draftLease, type Lease, label, personalOwnership, type Terms } from "../state/lease";
 import { leaseIdAt } from "../state/marker";
 import { liveLeases } from "../state/store";
 import { adoptLease } from "../state/transitions";
@@ -23,7 +21,7 @@ export function unmanagedTrees(repository: Repository, known = registrations(rep
   const ids = new Set(leases.ids());
   const unmarked = known.filter(({ gitDir }) => !ids.has(leaseIdAt(gitDir) ?? ""));
   if (unmarked.length === 0) return [];
-  const beingMade = leases.all().filter(({ gitDir }) => gitDir === null);
+  const beingMade = leases.where(({ gitDir }) => gitDir === null);
   return unmarked.filter(({ path }) => !beingMade.some((lease) => lease.path === path));
 }
 

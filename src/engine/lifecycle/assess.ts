@@ -3,18 +3,15 @@
 
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
-import type { Occupant } from "../platform/occupants";
-import { occupantFinder } from "../platform/occupants";
+import { type Occupant, occupantFinder } from "../platform/occupants";
 import { mapLimited } from "../platform/parallel";
 import { livenessOf } from "../platform/process";
 import { trace } from "../platform/trace";
 import { formatDuration, isPast } from "../platform/units";
-import type { Lease, Obstacle } from "../state/lease";
-import { label } from "../state/lease";
-import { isAbandoned } from "../state/operator";
+import { type Lease, label, type Obstacle } from "../state/lease";
+import { isAbandoned } from "../state/store";
 import { hasResources } from "../tree/setup/teardown";
-import type { TreeState } from "../tree/tree-state";
-import { treeStateOf } from "../tree/tree-state";
+import { type TreeState, treeStateOf } from "../tree/tree-state";
 
 const PERSONAL_IDLE_MS = 7 * 86_400_000;
 /** A client starts a sub-agent within moments of asking for its tree, or of the message that renewed it. */
@@ -37,21 +34,16 @@ export interface Assessment {
 }
 
 /** Starts no process and needs no configuration. Assess every lease before inspecting any, which runs git in it. */
-export async function assess(
-  repository: Repository,
-  lease: Lease,
-  trigger: Trigger = "gc",
-  occupantsOf = occupantFinder(),
-): Promise<Assessment> {
+export async function assess(repository: Repository, lease: Lease, trigger?: Trigger, occupantsOf = occupantFinder()) {
   const folder = await treeStateOf(repository, lease);
   const interruption = isAbandoned(repository, lease) ? `it was interrupted while ${lease.status}` : undefined;
-  const [loss, due] = lease.status === "active" ? [lossOf(folder), whyDue(repository, lease, trigger)] : [];
+  const [loss, due] = lease.status === "active" ? [lossOf(folder), whyDue(repository, lease, trigger ?? "gc")] : [];
   const busy = whoWorksIn({ ...lease, path: folder.path }, occupantsOf);
   const leaked = Boolean(interruption || loss || (due && busy.length === 0));
   trace?.(
     `lease ${label(lease)}: ${interruption ?? loss ?? due ?? "in its time"}; in use by ${busy.join(", ") || "nobody"}`,
   );
-  return { lease, folder, interruption, loss, due, busy, leaked };
+  return { lease, folder, interruption, loss, due, busy, leaked } satisfies Assessment;
 }
 
 /** With one look at the machine's processes. */

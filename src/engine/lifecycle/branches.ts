@@ -8,8 +8,8 @@ import { checkoutOf, HEADS, type Ref, remoteTrunks, tipOf } from "../platform/gi
 import type { Repository } from "../platform/git/repository";
 import { tryGit } from "../platform/git/run";
 import { fileNameFor } from "../platform/ids";
-import { type HasState, statePath } from "../platform/layout";
-import { RecordFolder } from "../platform/records";
+import type { HasState } from "../platform/layout";
+import { recordFolder } from "../platform/records";
 import { timestamp } from "../platform/units";
 import type { Lease } from "../state/lease";
 import { liveLeases } from "../state/store";
@@ -25,9 +25,7 @@ const keptBranchSchema = z.looseObject({
 });
 export type KeptBranch = z.infer<typeof keptBranchSchema>;
 
-export function keptBranches(state: HasState): RecordFolder<typeof keptBranchSchema> {
-  return new RecordFolder(statePath(state, "keptBranches"), keptBranchSchema);
-}
+export const keptBranches = recordFolder("keptBranches", keptBranchSchema);
 
 export function keepBranch(state: HasState, branch: string, lease: Lease): void {
   const { leaseId, rid, hookName, baseRef, baseCommit } = lease;
@@ -47,9 +45,7 @@ export async function isDisposable(
 ): Promise<boolean> {
   const tip = tipOf(refs, branch);
   if (!tip) return false;
-  const ourLeases = liveLeases(repository)
-    .all()
-    .filter(({ ownsBranch }) => ownsBranch);
+  const ourLeases = liveLeases(repository).where(({ ownsBranch }) => ownsBranch);
   const ours = new Set([{ branch }, ...ourLeases, ...keptBranches(repository).all()].map((own) => HEADS + own.branch));
   const commitsOf = (some: Ref[]) => [...new Set(some.map(({ commit }) => commit))];
   if (tip === baseCommit) {

@@ -3,16 +3,14 @@
 import type { Project } from "../config/project";
 import { explain } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
-import { registrations } from "../platform/git/worktrees";
+import { registrations } from "../platform/git/repository";
 import { mapLimited } from "../platform/parallel";
 import type { LeaseEventKind } from "../state/events";
-import type { Lease, Obstacle } from "../state/lease";
-import { label } from "../state/lease";
-import { wasOvertaken } from "../state/operator";
+import { type Ending, type Lease, label, type Obstacle } from "../state/lease";
+import { wasOvertaken } from "../state/store";
 import { markKept } from "../state/transitions";
 import { survey } from "../tree/inspect";
-import type { Assessment } from "./assess";
-import { assess, hasWorkingAgent, inUseBy } from "./assess";
+import { type Assessment, assess, hasWorkingAgent, inUseBy } from "./assess";
 import { Refusal, type Released, refusal, releaseLease } from "./release";
 
 export interface Candidate extends Assessment {
@@ -64,11 +62,7 @@ export async function collect(project: Project, candidates: Candidate[]): Promis
   return results;
 }
 
-export async function endOrKeep(
-  project: Project,
-  candidate: Candidate,
-  kind: "gc" | "autoRelease",
-): Promise<Collected> {
+export async function endOrKeep(project: Project, candidate: Candidate, kind: Ending["kind"]): Promise<Collected> {
   const { lease, reason } = candidate;
   const note = (obstacle: Obstacle, event: LeaseEventKind, detail: string) =>
     bestEffort(project, `noting why ${label(lease)} stays`, () =>

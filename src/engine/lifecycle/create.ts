@@ -4,25 +4,23 @@ import type { Project } from "../config/project";
 import { ensureRoot } from "../config/root";
 import { TreewardError } from "../platform/errors";
 import { withLock } from "../platform/lock";
-import type { Lease, Terms } from "../state/lease";
-import { draftLease } from "../state/lease";
-import { isInFlight } from "../state/operator";
-import { liveLeases } from "../state/store";
+import { draftLease, type Lease, type Terms } from "../state/lease";
+import { isInFlight, liveLeases } from "../state/store";
 import { activate, reserveLease } from "../state/transitions";
-import { checkOut, type Head, register, runCheckoutHook } from "../tree/checkout";
+import { checkOut, register, runCheckoutHook } from "../tree/checkout";
 import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
 import { setUp } from "../tree/setup/setup";
-import type { Assessment } from "./assess";
-import { assessAll, unusedSince } from "./assess";
-import type { CheckoutOptions } from "./base";
-import { chooseBase } from "./base";
+import { type Assessment, assessAll, unusedSince } from "./assess";
+import { type CheckoutOptions, chooseBase } from "./base";
 import { forgetBranch } from "./branches";
 import { performCleanup } from "./cleanup/action";
 import { type Candidate, candidatesAmong, collect } from "./collect";
 import { checkBranchName, type PlacementRequest, placeLease } from "./placement";
 import { recoveryActions } from "./recovery";
 import { rollingBack } from "./rollback";
+
+const MOST_LISTED = 40;
 
 export interface LeaseRequest extends Terms {
   /** For the folder and the branch. */
@@ -66,12 +64,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
 }
 
 /** Takes a name and one of the `max_active` places. Without `head`, the lease is someone else's to finish. */
-async function reserve(
-  project: Project,
-  request: LeaseRequest,
-  placement: PlacementRequest,
-  image: string | null,
-): Promise<{ lease: Lease; head?: Head }> {
+async function reserve(project: Project, request: LeaseRequest, placement: PlacementRequest, image: string | null) {
   for (;;) {
     const reserved = await withLock(project, "leases", async () => {
       const live = liveLeases(project).all();
@@ -94,8 +87,6 @@ async function reserve(
     await makeRoom(project);
   }
 }
-
-const MOST_LISTED = 40;
 
 /** Frees one of the `max_active` places, or throws with the list of what holds them. */
 async function makeRoom(project: Project): Promise<void> {

@@ -29,13 +29,8 @@ export interface Execution {
   onStart?(pid: number): Promise<unknown>;
 }
 
-export interface Exit {
-  exitCode: number;
-  /** We were told to stop it. */
-  cancelled: boolean;
-}
-
-export async function execute(project: Project, lease: Lease | undefined, execution: Execution): Promise<Exit> {
+/** `cancelled` says that we were told to stop it. */
+export async function execute(project: Project, lease: Lease | undefined, execution: Execution) {
   const { child, contained } = await start(project, lease, execution);
   let cancelled = false;
   const forward = (signal: NodeJS.Signals) => {

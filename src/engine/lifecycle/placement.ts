@@ -5,11 +5,10 @@ import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import { checkoutOf, HEADS, listBranches, type Ref, tipOf } from "../platform/git/refs";
+import { registrations } from "../platform/git/repository";
 import { tryGit } from "../platform/git/run";
-import { registrations } from "../platform/git/worktrees";
 import { quote } from "../platform/text";
 import type { Base, Lease } from "../state/lease";
-import type { Head } from "../tree/checkout";
 import { type KeptBranch, keptBranches } from "./branches";
 
 export interface PlacementRequest {
@@ -23,12 +22,7 @@ export interface PlacementRequest {
   hookName: string | null | undefined;
 }
 
-interface Placement {
-  place: Base & Pick<Lease, "path" | "branch" | "ownsBranch">;
-  head: Head;
-}
-
-export async function placeLease(project: Project, placement: PlacementRequest, live: Lease[]): Promise<Placement> {
+export async function placeLease(project: Project, placement: PlacementRequest, live: Lease[]) {
   const { root, name, base, hookName } = placement;
   const refs = await listBranches(project);
   const onNewBranch = (place: { path: string; branch: string }) => ({
@@ -44,15 +38,9 @@ export async function placeLease(project: Project, placement: PlacementRequest, 
 
   if (placement.branch === undefined) {
     // Asking a client for the same name again continues its work.
-    const kept = hookName
-      ? keptBranches(project)
-          .all()
-          .find((record) => record.hookName === hookName)
-      : undefined;
+    const kept = hookName ? keptBranches(project).find((record) => record.hookName === hookName) : undefined;
     const isFree = kept && tipOf(refs, kept.branch) && !(await checkoutOf(project, kept.branch));
-    return isFree
-      ? onOldBranch(kept.branch, kept, kept)
-      : onNewBranch(choosePlace(project, { root, name, refs, live }));
+    return isFree ? onOldBranch(kept.branch, kept, kept) : onNewBranch(choosePlace(project, placement, refs, live));
   }
 
   const { branch } = placement;
@@ -64,9 +52,7 @@ export async function placeLease(project: Project, placement: PlacementRequest, 
   if (placement.insistsOnBase) throw inUse(branch, "exists already, and --base would reset it");
   const checkout = await checkoutOf(project, branch);
   if (checkout) throw inUse(branch, `is checked out in ${checkout}`);
-  const kept = keptBranches(project)
-    .all()
-    .find((record) => record.branch === branch);
+  const kept = keptBranches(project).find((record) => record.branch === branch);
   return onOldBranch(branch, { baseRef: branch, baseCommit: tip }, kept);
 }
 
@@ -118,10 +104,7 @@ function choosePath(project: Project, root: string, name: string, live: Lease[])
 }
 
 /** The folder and the branch share one name, which neither has yet. */
-function choosePlace(
-  project: Project,
-  { root, name, refs, live }: { root: string; name: string; refs: Ref[]; live: Lease[] },
-): { path: string; branch: string } {
+function choosePlace(project: Project, { root, name }: PlacementRequest, refs: Ref[], live: Lease[]) {
   const [isFreePath, isFreeBranch] = [pathChecker(project, live), branchChecker(refs, live)];
   const { branchPrefix } = project.config;
   const isBlocked = refs.some((ref) => (HEADS + branchPrefix).toLowerCase().startsWith(`${ref.name.toLowerCase()}/`));

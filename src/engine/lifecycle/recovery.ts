@@ -7,32 +7,26 @@ import { worktreeRoot } from "../config/root";
 import { TreewardError } from "../platform/errors";
 import { deleteTree, entryAt, listFolder } from "../platform/files";
 import { HEADS } from "../platform/git/refs";
-import { gitDirsOf } from "../platform/git/worktrees";
+import { gitDirsOf } from "../platform/git/repository";
 import { withLock } from "../platform/lock";
-import type { Lease } from "../state/lease";
-import { label } from "../state/lease";
-import { isAbandoned } from "../state/operator";
-import { liveLeases } from "../state/store";
+import { type Lease, label } from "../state/lease";
+import { isAbandoned, liveLeases } from "../state/store";
 import { activate, takeOverAbandoned } from "../state/transitions";
 import { completeCheckout } from "../tree/checkout";
-import type { Tree } from "../tree/inspect";
-import { inspect } from "../tree/inspect";
+import { inspect, type Tree } from "../tree/inspect";
 import { mismatches } from "../tree/rescue/entries";
 import { PINS } from "../tree/rescue/pin";
 import { readManifest } from "../tree/rescue/save";
 import { moveAside } from "../tree/trash";
 import { treeStateOf } from "../tree/tree-state";
-import type { CleanupAction, CleanupResult } from "./cleanup/action";
-import { aboutLease } from "./cleanup/action";
+import { aboutLease, type CleanupAction, type CleanupResult } from "./cleanup/action";
 import { describeRelease, Refusal, type Removal, releaseLease } from "./release";
 import { rollBack } from "./rollback";
 
 type Result = Partial<CleanupResult> | undefined;
 
 export function recoveryActions(project: Project): CleanupAction[] {
-  const abandoned = liveLeases(project)
-    .all()
-    .filter((lease) => isAbandoned(project, lease));
+  const abandoned = liveLeases(project).where((lease) => isAbandoned(project, lease));
   return abandoned.map((lease) => recoveryAction(project, lease));
 }
 

@@ -7,14 +7,12 @@ import { explain, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import { isContained } from "../platform/git/history";
-import { checkoutOf, HEADS, listBranches, type Ref, tipOf } from "../platform/git/refs";
+import { checkoutOf, HEADS, listBranches, tipOf } from "../platform/git/refs";
 import { tryGit } from "../platform/git/run";
 import { withLock } from "../platform/lock";
 import { unarchive } from "../state/ended";
-import type { Ownership } from "../state/lease";
-import { type EndedLease, type Lease, label } from "../state/lease";
-import { requireActive } from "../state/operator";
-import { liveLeases } from "../state/store";
+import { type EndedLease, type Lease, label, type Ownership } from "../state/lease";
+import { liveLeases, requireActive } from "../state/store";
 import { activate, beginRestore } from "../state/transitions";
 import { checkOut, type Head, register, runCheckoutHook } from "../tree/checkout";
 import { applySparseSettings, applySubmodules, applyWork, discardRescue, openRescue } from "../tree/rescue/apply";
@@ -77,7 +75,7 @@ async function reserve(project: Project, ended: EndedLease, { ownership, as }: R
       `treeward worktree restore ${ended.leaseId} --as ${flatten(ended.rid)}-restored`,
     ]);
   }
-  const head = await headFor(project, ended, { refs: await listBranches(project), live, withIndex });
+  const head = await headFor(project, ended, live, withIndex);
   const wanted = branchWanted(ended);
   const isRenamed = head.branch !== wanted;
   const lease = beginRestore(project, ended, {
@@ -94,11 +92,8 @@ function branchWanted({ ending, branch }: EndedLease): string | null {
 }
 
 /** A branch is never reset. One that has gone ahead is used as it stands, unless saved work depends on the old tip. */
-async function headFor(
-  project: Project,
-  ended: EndedLease,
-  { refs, live, withIndex }: { refs: Ref[]; live: Lease[]; withIndex: boolean },
-): Promise<Head> {
+async function headFor(project: Project, ended: EndedLease, live: Lease[], withIndex: boolean): Promise<Head> {
+  const refs = await listBranches(project);
   const commit = ended.ending.tip ?? ended.ending.branchTip ?? ended.baseCommit;
   const branch = branchWanted(ended);
   if (branch === null) return { branch, commit, exists: false };

@@ -27,10 +27,7 @@ export async function handlingStopSignals<Result>(
 }
 
 /** Waits for a detached child. At the deadline, or when we are told to stop, its whole group is killed. */
-export async function exitWithin(
-  child: Pick<Bun.Subprocess, "pid" | "exited">,
-  timeoutMs: number,
-): Promise<{ exitCode: number; stopped: string | undefined }> {
+export async function exitWithin(child: Pick<Bun.Subprocess, "pid" | "exited">, timeoutMs: number) {
   let stopped: string | undefined;
   const stop = (why: string) => {
     stopped = why;

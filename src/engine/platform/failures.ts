@@ -2,8 +2,7 @@
 
 import { explain } from "./errors";
 import { appendLine, entryAt, readLines, writeAtomically } from "./files";
-import type { HasState } from "./layout";
-import { statePath } from "./layout";
+import { type HasState, statePath } from "./layout";
 import { printable } from "./text";
 import { trace } from "./trace";
 import { timestamp } from "./units";
@@ -12,11 +11,7 @@ const MOST_LOG_BYTES = 256 * 1024;
 const MOST_LINE_LENGTH = 1000;
 
 /** Gives undefined if `task` fails. `what` names it in the log, as in "renewing lease 3f9a1c07b2". */
-export async function bestEffort<Result>(
-  state: HasState,
-  what: string,
-  task: () => Result | Promise<Result>,
-): Promise<Result | undefined> {
+export async function bestEffort<Result>(state: HasState, what: string, task: () => Result | Promise<Result>) {
   try {
     return await task();
   } catch (error) {

@@ -1,4 +1,5 @@
 import * as fs from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { errnoOf, isMissing } from "./errors";
 import { decodeLossless, isPlain, onDisk } from "./file-names";
@@ -40,12 +41,7 @@ export function canonical(path: string): string {
 }
 
 /** Readers see the old content or the new, whenever the writer dies. */
-export function writeAtomically(
-  path: string,
-  content: string | Uint8Array,
-  mode?: number,
-  draftDir = dirname(path),
-): void {
+export function writeAtomically(path: string, content: string | Uint8Array, mode?: number, draftDir = dirname(path)) {
   fs.mkdirSync(dirname(path), { recursive: true });
   const draft = join(draftDir, `${basename(path)}.${process.pid}.tmp`);
   try {
@@ -98,4 +94,55 @@ function openFolders(path: string): void {
   // Another process may be deleting the same folder.
   unlessMissing(() => fs.chmodSync(onDisk(path), 0o700));
   for (const name of listFolder(path)) openFolders(join(path, name));
+}
+
+/** Returns whether to go on into a folder. */
+type Visitor = (path: string, isFolder: boolean) => boolean;
+
+/** Visits `start` ("" is the root, which is not visited) and all below it. Paths are relative; no link is followed. */
+export function walk(root: string, start: string, visit: Visitor): void {
+  const descend = (folder: string) => {
+    for (const child of childrenOf(join(root, folder))) {
+      const path = folder ? `${folder}/${child.name}` : child.name;
+      if (visit(path, child.isDirectory()) && child.isDirectory()) descend(path);
+    }
+  };
+  const entry = entryAt(join(root, start));
+  if (entry && (start === "" || visit(start, entry.isDirectory())) && entry.isDirectory()) descend(start);
+}
+
+/** `start` and everything below it, folders before what they hold. */
+export function everythingIn(root: string, start = ""): string[] {
+  const paths: string[] = [];
+  walk(root, start, (path) => paths.push(path) > 0);
+  return paths;
+}
+
+/** Bytes on disk. What cannot be read counts as nothing. */
+export function diskUse(root: string): number {
+  let bytes = 0;
+  try {
+    walk(root, "", (path) => {
+      const entry = entryAt(join(root, path));
+      bytes += entry?.blocks ? entry.blocks * 512 : (entry?.size ?? 0);
+      return true;
+    });
+  } catch {
+    // A partial figure is still a useful one.
+  }
+  return bytes;
+}
+
+function childrenOf(folder: string): Pick<Dirent, "name" | "isDirectory">[] {
+  try {
+    const children = readdirSync(onDisk(folder), { withFileTypes: true });
+    if (children.every(({ name }) => isPlain(name))) return children;
+    return listFolder(folder).map((name) => ({
+      name,
+      isDirectory: () => Boolean(entryAt(join(folder, name))?.isDirectory()),
+    }));
+  } catch (error) {
+    if (isMissing(error)) return [];
+    throw error;
+  }
 }

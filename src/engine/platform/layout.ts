@@ -29,11 +29,13 @@ const LAYOUT = {
   installs: "installs",
 };
 
+export type StatePart = keyof typeof LAYOUT;
+
 export interface HasState {
   stateDir: string;
 }
 
-export function statePath({ stateDir }: HasState, part: keyof typeof LAYOUT, ...below: string[]): string {
+export function statePath({ stateDir }: HasState, part: StatePart, ...below: string[]): string {
   return join(stateDir, LAYOUT[part], ...below);
 }
 

@@ -12,11 +12,7 @@ const PATIENCE_MS = 120_000;
 type LockName = "leases" | "grants" | "claims" | "dispatches" | "reports" | "fetch" | "settings";
 
 /** Runs `task` alone. The lock is an exclusive SQLite transaction, which the OS ends when its holder dies. */
-export async function withLock<Result>(
-  state: HasState,
-  name: LockName,
-  task: () => Result | Promise<Result>,
-): Promise<Result> {
+export async function withLock<Result>(state: HasState, name: LockName, task: () => Result | Promise<Result>) {
   const folder = statePath(state, "locks");
   mkdirSync(folder, { recursive: true });
   // SQLite would open a read-only file without a word, and then lock nothing.

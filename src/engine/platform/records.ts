@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import { explain, TreewardError } from "./errors";
 import { listFolder, readText, writeAtomically } from "./files";
+import { type HasState, type StatePart, statePath } from "./layout";
 import { isObject } from "./text";
 
 export const SCHEMA_VERSION = 1;
@@ -37,10 +38,7 @@ export function readRecord<Schema extends z.ZodMiniType>(file: string, schema: S
 }
 
 /** For a record that holds nothing irreplaceable: a damaged one reads as none. */
-export function readDisposable<Schema extends z.ZodMiniType>(
-  file: string,
-  schema: Schema,
-): z.infer<Schema> | undefined {
+export function readDisposable<Schema extends z.ZodMiniType>(file: string, schema: Schema) {
   try {
     return readRecord(file, schema);
   } catch {
@@ -52,8 +50,12 @@ export function writeRecord(file: string, record: object, mode?: number, draftDi
   writeAtomically(file, `${JSON.stringify({ schemaVersion: SCHEMA_VERSION, ...record }, null, 2)}\n`, mode, draftDir);
 }
 
-/** A folder with one `<id>.json` for each record. */
-export class RecordFolder<Schema extends z.ZodMiniType<object>> {
+/** Opens a part of the state folder that has one `<id>.json` for each record. */
+export function recordFolder<Schema extends z.ZodMiniType<object>>(part: StatePart, schema: Schema) {
+  return (state: HasState) => new RecordFolder(statePath(state, part), schema);
+}
+
+class RecordFolder<Schema extends z.ZodMiniType<object>> {
   constructor(
     private readonly dir: string,
     private readonly schema: Schema,
@@ -96,6 +98,14 @@ export class RecordFolder<Schema extends z.ZodMiniType<object>> {
 
   all(): z.infer<Schema>[] {
     return this.scan().records;
+  }
+
+  where(test: (record: z.infer<Schema>) => unknown): z.infer<Schema>[] {
+    return this.all().filter(test);
+  }
+
+  find(test: (record: z.infer<Schema>) => unknown): z.infer<Schema> | undefined {
+    return this.all().find(test);
   }
 }
 

@@ -3,24 +3,22 @@
 import { join } from "node:path";
 import type { Project } from "../config/project";
 import { unmanagedTrees } from "../lifecycle/adopt";
-import type { Assessment } from "../lifecycle/assess";
-import { assess, assessAll } from "../lifecycle/assess";
+import { type Assessment, assess, assessAll } from "../lifecycle/assess";
 import { keptBranches } from "../lifecycle/branches";
-import { entryAt } from "../platform/files";
+import { diskUse, entryAt } from "../platform/files";
 import { commitsAhead, withCommitsAhead } from "../platform/git/history";
 import { gitDirOf } from "../platform/git/locate";
 import { listBranches, resolveCommit, tipOf } from "../platform/git/refs";
-import { type Registration, registrations } from "../platform/git/worktrees";
+import { type Registration, type Repository, registrations } from "../platform/git/repository";
 import { mapLimited } from "../platform/parallel";
 import { timestamp } from "../platform/units";
-import { diskUse } from "../platform/walk";
 import { endedLeases, loadEnded } from "../state/ended";
-import { isEnded, type Lease } from "../state/lease";
+import { isEnded, type Lease, warningsOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { noHoldings } from "../tree/holdings";
 import { inspect, type Survey, survey } from "../tree/inspect";
 import { describeStep, owedTeardowns } from "../tree/setup/teardown";
-import { viewOf } from "./view";
+import { variablesOf } from "../tree/setup/variables";
 
 export type Inventory = Awaited<ReturnType<typeof takeInventory>>;
 export type LeaseReport = ReturnType<typeof reportOf>;
@@ -105,3 +103,19 @@ async function awaitingMerge(project: Project) {
 function byAge(a: Lease, b: Lease): number {
   return a.createdAt.localeCompare(b.createdAt);
 }
+
+/** A lease as `--json` shows it. These fields are released; the record on disk is free to differ. */
+export function viewOf(repository: Repository, lease: Lease) {
+  const { leaseId, rid, role, purpose, sessionId, path, branch, baseRef, baseCommit, isolation, status } = lease;
+  const { createdAt, expiresAt, ttlMs, tenure, owner, holders, dispatchId, image, ports, kept, ending } = lease;
+  return {
+    ...{ leaseId, rid, role, purpose, sessionId, path, branch, baseRef, baseCommit, isolation, status },
+    ...{ createdAt, expiresAt, ttlMs, tenure, ownerPid: owner?.pid ?? null, holders, dispatchId, image, ports, kept },
+    keptCode: (kept && lease.keptCode) ?? null,
+    env: variablesOf(repository, lease),
+    warnings: warningsOf(lease),
+    ending: status === "released" ? ending : null,
+  };
+}
+
+export type LeaseView = ReturnType<typeof viewOf>;

@@ -42,6 +42,8 @@ export interface Objection {
   reason: string;
 }
 
+export type Launch = { kind: "agent-launched"; launchedId: string; prompt: string; alias: string | undefined };
+
 export type SessionChange =
   | { kind: "session-start"; source: "startup" | "resume" | "clear" | "compact" }
   /** `continues`: the same process goes on under a new session id. */
@@ -49,7 +51,7 @@ export type SessionChange =
   | { kind: "agent-start" }
   | { kind: "agent-stop" }
   /** The parent's call returned, and ties a sub-agent to the prompt it was given. */
-  | { kind: "agent-launched"; launchedId: string; prompt: string; alias: string | undefined }
+  | Launch
   | { kind: "entered"; path: string }
   | { kind: "left" }
   | { kind: "other" };

@@ -12,8 +12,7 @@ import { canonical } from "../platform/files";
 import { checkName } from "../platform/ids";
 import { occupantFinder } from "../platform/occupants";
 import { holderKey, holdersOf } from "../state/holders";
-import type { Client, Lease } from "../state/lease";
-import { DEFAULT_ROLE } from "../state/lease";
+import { type Client, DEFAULT_ROLE, type Lease } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { markDue, markKept, reassign, takeUp } from "../state/transitions";
 import type { CreateRequest } from "./agent";
@@ -57,9 +56,7 @@ async function findOrCreate(project: Project, request: CreateRequest, client: Cl
 /** The person chose to discard the tree, so its work goes into a rescue. Only a lease's own top folder is accepted. */
 export async function takeBackTree(project: Project, path: string): Promise<Released> {
   const real = canonical(path);
-  const found = liveLeases(project)
-    .all()
-    .find((lease) => lease.path === real);
+  const found = liveLeases(project).find((lease) => lease.path === real);
   if (!found) throw new TreewardError("LEASE_NOT_FOUND", `${path} is not a leased worktree. Nothing was removed.`);
 
   // The session has left it, and must be neither fenced into it nor given it back.
@@ -82,7 +79,5 @@ async function requireGrant(project: Project, { sessionId, name }: CreateRequest
 }
 
 function leasesNamed(project: Project, name: string): Lease[] {
-  return liveLeases(project)
-    .all()
-    .filter(({ hookName }) => hookName === name);
+  return liveLeases(project).where(({ hookName }) => hookName === name);
 }

@@ -12,12 +12,12 @@ import type { HasState } from "../platform/layout";
 import { callingClient } from "../platform/process";
 import { endedNamed } from "../state/ended";
 import type { Client, EndedLease, Lease } from "../state/lease";
-import { isInFlight, wasOvertaken } from "../state/operator";
-import { leasesHeldBy, liveLeases } from "../state/store";
-import type { Reassignment } from "../state/transitions";
-import { takeUp } from "../state/transitions";
+import { isInFlight, leasesHeldBy, liveLeases, wasOvertaken } from "../state/store";
+import { type Reassignment, takeUp } from "../state/transitions";
 import { treeStateOf } from "../tree/tree-state";
 import type { Agent, Env } from "./agent";
+
+const MOST_ATTEMPTS = 5;
 
 export class NotRestored extends TreewardError {
   constructor(
@@ -29,12 +29,7 @@ export class NotRestored extends TreewardError {
 }
 
 /** Returns the leases that any of `keys` holds afterwards. */
-export function reclaim(
-  repository: Repository,
-  keys: string[],
-  client: Client,
-  change?: Reassignment,
-): Promise<Lease[]> {
+export function reclaim(repository: Repository, keys: string[], client: Client, change?: Reassignment) {
   const held = () => distinct(keys.flatMap((key) => leasesHeldBy(repository, key)));
   return retryIfOvertaken(async () => {
     const live = await soundLeases(repository, held);
@@ -48,9 +43,9 @@ export function reclaim(
 export async function revive(repository: Repository, ended: EndedLease, client: Client): Promise<Lease> {
   const { leaseId, path, hookName, tenure, holders } = ended;
   // The same name was asked for again meanwhile, and that lease goes on with the same branch.
-  const successor = liveLeases(repository)
-    .all()
-    .find((lease) => hookName !== null && lease.hookName === hookName && lease.path === path);
+  const successor = liveLeases(repository).find(
+    (lease) => hookName !== null && lease.hookName === hookName && lease.path === path,
+  );
   if (successor) return takeUp(repository, successor, client, withHolders(...holders));
   try {
     return await restoreLease(projectOf(repository), ended, { ownership: { ...client, tenure, holders, working: [] } });
@@ -70,8 +65,6 @@ function collected(state: HasState, keys: string[], live: Lease[]): EndedLease[]
 function distinct<Found extends Lease>(leases: Found[]): Found[] {
   return [...new Map(leases.map((lease) => [lease.leaseId, lease])).values()];
 }
-
-const MOST_ATTEMPTS = 5;
 
 export function clientOf(sessionId: string, agent: Agent, env: Env): Client {
   return { sessionId, owner: callingClient(agent.clientPid(env)) ?? null };

@@ -6,12 +6,10 @@ import type { HasState } from "../platform/layout";
 import { livenessOf, sameProcess } from "../platform/process";
 import { timestamp } from "../platform/units";
 import { endedNamed } from "../state/ended";
-import type { Holder } from "../state/holders";
-import { aliasKey, holdersOf, sessionKey, spawnerKey } from "../state/holders";
+import { aliasKey, type Holder, holdersOf, sessionKey, spawnerKey } from "../state/holders";
 import type { Client, Lease } from "../state/lease";
 import { leaseAround } from "../state/lookup";
-import { ignoreIfEnded } from "../state/operator";
-import { leasesHeldBy, liveLeases } from "../state/store";
+import { ignoreIfEnded, leasesHeldBy, liveLeases } from "../state/store";
 import { markSessionEnded, reassign, takeUp } from "../state/transitions";
 import { aboutCollected, aboutLeftovers, aboutOwnLease, aboutRestored } from "./briefing";
 import { reclaim, revive, soundLeases, withHolders } from "./revive";
@@ -20,9 +18,7 @@ import { sweepLater } from "./sweep";
 /** Returns what to tell the agent. The sweep starts last, so that it finds a resumed session's leases in use. */
 export async function startSession(repository: Repository, client: Client, source: string, cwd: string) {
   // Read first: a resume takes up the session's own kept trees, and it must still be told of them.
-  const kept = liveLeases(repository)
-    .all()
-    .filter((lease) => lease.kept);
+  const kept = liveLeases(repository).where((lease) => lease.kept);
   if (source === "clear") await passOn(repository, client);
   const resumed = source === "resume" ? await resume(repository, client) : [];
   // After these two, `cwd` may be a tree that the session only looked into.
@@ -31,8 +27,7 @@ export async function startSession(repository: Repository, client: Client, sourc
   const own = leasesHeldBy(repository, sessionKey(client.sessionId));
   const apartFrom = (known: Lease[]) => (lease: Lease) => !known.some(({ leaseId }) => leaseId === lease.leaseId);
   const orphans = liveLeases(repository)
-    .all()
-    .filter(apartFrom([...own, ...kept]))
+    .where(apartFrom([...own, ...kept]))
     .filter((lease) => whyDue(repository, lease, "sweep"));
   if (source !== "compact") sweepLater(repository);
   return [...own.map(aboutOwnLease), ...resumed, ...aboutLeftovers(kept.filter(apartFrom(own)), orphans)];
@@ -40,9 +35,9 @@ export async function startSession(repository: Repository, client: Client, sourc
 
 /** There is little time, so this records the intent and leaves the rest to a sweep. */
 export async function endSession(repository: Repository, sessionId: string): Promise<void> {
-  const own = liveLeases(repository)
-    .all()
-    .filter(({ currentSession, tenure }) => currentSession === sessionId && tenure === "agent");
+  const own = liveLeases(repository).where(
+    ({ currentSession, tenure }) => currentSession === sessionId && tenure === "agent",
+  );
   for (const { leaseId } of own) await markSessionEnded(repository, leaseId).catch(ignoreIfEnded);
   sweepLater(repository);
 }
@@ -76,9 +71,7 @@ function wasAskedForBy(client: Client, { tenure, hookName, sessionId, working, i
 
 /** `/clear` gives the same process a new session id. */
 async function passOn(state: HasState, { sessionId, owner }: Client): Promise<void> {
-  const own = liveLeases(state)
-    .all()
-    .filter((lease) => sameProcess(lease.owner, owner));
+  const own = liveLeases(state).where((lease) => sameProcess(lease.owner, owner));
   for (const { leaseId } of own) {
     await reassign(state, leaseId, (current) => ({
       currentSession: sessionId,
@@ -92,9 +85,7 @@ export async function resume(repository: Repository, client: Client): Promise<st
   const { sessionId } = client;
   const key = sessionKey(sessionId);
   const own = () =>
-    liveLeases(repository)
-      .all()
-      .filter((lease) => lease.currentSession === sessionId && !hasWorkingAgent(lease));
+    liveLeases(repository).where((lease) => lease.currentSession === sessionId && !hasWorkingAgent(lease));
   for (const lease of own()) {
     // Whoever was working there died with the session's last process.
     const stopped = ({ working, idleSince }: Lease) => ({

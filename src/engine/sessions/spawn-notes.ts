@@ -7,8 +7,7 @@ import { withLock } from "../platform/lock";
 import { callingClient, identify } from "../platform/process";
 import { ShortList } from "../platform/records";
 import { holderKey, spawnerKey } from "../state/holders";
-import type { Ownership } from "../state/lease";
-import { personalOwnership, processIdSchema } from "../state/lease";
+import { type Ownership, personalOwnership, processIdSchema } from "../state/lease";
 import type { Agent, Env } from "./agent";
 
 /** Time for a person to answer their client's own permission prompt. */
@@ -34,11 +33,7 @@ interface Invoker {
   env: Env;
 }
 
-export function leaveSpawnNote(
-  state: HasState,
-  note: Omit<SpawnNote, "owner" | "leftAt">,
-  clientPid: number | undefined,
-) {
+export function leaveSpawnNote(state: HasState, note: Omit<SpawnNote, "owner" | "leftAt">, clientPid?: number) {
   const full = { ...note, owner: callingClient(clientPid) ?? null, leftAt: Date.now() };
   return withLock(state, "claims", () => {
     const others = freshNotes(state).filter(({ id }) => id === undefined || id !== note.id);

@@ -7,10 +7,9 @@ import { timestamp } from "../platform/units";
 import { aliasKey, holderKey } from "../state/holders";
 import type { Client, Lease } from "../state/lease";
 import { leaseAround } from "../state/lookup";
-import { ignoreIfEnded } from "../state/operator";
-import { leasesHeldBy, liveLeases } from "../state/store";
-import type { Reassignment } from "../state/transitions";
-import { reassign } from "../state/transitions";
+import { ignoreIfEnded, leasesHeldBy, liveLeases } from "../state/store";
+import { type Reassignment, reassign } from "../state/transitions";
+import type { Launch } from "./agent";
 import { aboutOwnLease } from "./briefing";
 import { leaseMadeFor, settleGuess } from "./dispatch/binding";
 import { reclaim, withHolders } from "./revive";
@@ -48,11 +47,7 @@ export async function stopAgent(repository: Repository, sessionId: string, agent
 }
 
 /** The parent's call has returned, and tells for certain which prompt and which alias this sub-agent got. */
-export async function identifyAgent(
-  state: HasState,
-  sessionId: string,
-  { launchedId, prompt, alias }: { launchedId: string; prompt: string; alias: string | undefined },
-): Promise<void> {
+export async function identifyAgent(state: HasState, sessionId: string, { launchedId, prompt, alias }: Launch) {
   const key = holderKey({ sessionId, agentId: launchedId });
   const keys = alias ? [key, aliasKey(sessionId, alias)] : [key];
   const isolated = leasesHeldBy(state, key).find(({ hookName }) => hookName !== null);

@@ -1,12 +1,10 @@
 // The clean-up that runs unasked, in a process of its own, when a session starts or ends.
 
 import * as z from "zod/mini";
-import type { Project } from "../config/project";
-import { projectOf } from "../config/project";
+import { type Project, projectOf } from "../config/project";
 import { leaseGrantedTrees } from "../grants/granted-trees";
 import { assessAll } from "../lifecycle/assess";
-import type { CleanupAction } from "../lifecycle/cleanup/action";
-import { performCleanup } from "../lifecycle/cleanup/action";
+import { type CleanupAction, performCleanup } from "../lifecycle/cleanup/action";
 import { branchActions } from "../lifecycle/cleanup/gc";
 import { teardownActions } from "../lifecycle/cleanup/prune";
 import { retentionActions } from "../lifecycle/cleanup/retention";
@@ -15,8 +13,7 @@ import { recoveryActions } from "../lifecycle/recovery";
 import { explain } from "../platform/errors";
 import { logFailure } from "../platform/failures";
 import { entryAt } from "../platform/files";
-import type { Repository } from "../platform/git/repository";
-import { startInBackground } from "../platform/git/repository";
+import { type Repository, startInBackground } from "../platform/git/repository";
 import { statePath } from "../platform/layout";
 import { writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";

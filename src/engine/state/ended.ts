@@ -4,14 +4,12 @@ import { rmSync } from "node:fs";
 import { appendLine, listFolder, readLines, writeAtomically } from "../platform/files";
 import { digest } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
-import { RecordFolder, writeRecord } from "../platform/records";
+import { recordFolder, writeRecord } from "../platform/records";
 import { holdersOf } from "./holders";
 import { type EndedLease, endedLeaseSchema } from "./lease";
 import { liveLeases } from "./store";
 
-export function endedLeases(state: HasState): RecordFolder<typeof endedLeaseSchema> {
-  return new RecordFolder(statePath(state, "ended"), endedLeaseSchema);
-}
+export const endedLeases = recordFolder("ended", endedLeaseSchema);
 
 /** Hold the "leases" lock. */
 export function archive(state: HasState, lease: EndedLease): void {

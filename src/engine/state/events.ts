@@ -1,8 +1,7 @@
 import { bestEffort } from "../platform/failures";
 import { appendLine } from "../platform/files";
 import { fileNameFor } from "../platform/ids";
-import type { HasState } from "../platform/layout";
-import { statePath } from "../platform/layout";
+import { type HasState, statePath } from "../platform/layout";
 import { timestamp } from "../platform/units";
 import type { Lease } from "./lease";
 
@@ -65,4 +64,11 @@ export function recordLeaseEvent(state: HasState, lease: Lease, kind: LeaseEvent
   const expiresAt = kind === "spawn" || kind === "renew" ? lease.expiresAt : undefined;
   const detail = { kind, leaseId, rid, role, isolation, expiresAt, reason };
   recordEvent(state, { sessionId, category: "lease", sliceRid: rid, role, detail });
+}
+
+type Stopped = { sessionId: string; agentId?: string; rid?: string };
+
+export function recordDecision(state: HasState, { kind, code, subject }: EventDetails["gate"], by: Stopped): void {
+  const detail = { kind, code, subject: subject.slice(0, 200), agentId: by.agentId };
+  recordEvent(state, { sessionId: by.sessionId, category: "gate", sliceRid: by.rid, detail });
 }

@@ -8,14 +8,21 @@ import { livenessOf, sameProcess, thisProcess } from "../platform/process";
 import { trace } from "../platform/trace";
 import { timestamp } from "../platform/units";
 import { archive } from "./ended";
-import type { LeaseEventKind } from "./events";
-import { recordLeaseEvent } from "./events";
+import { type LeaseEventKind, recordLeaseEvent } from "./events";
 import { isRunningLow } from "./holders";
-import type { Client, EndedLease, Ending, Lease, Obstacle, Ownership } from "./lease";
-import { endingToKeep, isEnded, label } from "./lease";
+import {
+  type Client,
+  type EndedLease,
+  type Ending,
+  endingToKeep,
+  isEnded,
+  type Lease,
+  label,
+  type Obstacle,
+  type Ownership,
+} from "./lease";
 import { leaseIdAt, markAsLeased } from "./marker";
-import { isAbandoned, requireIdle, wrongStatus } from "./operator";
-import { currentLease, deleteLease, liveLeases, saveLease } from "./store";
+import { currentLease, deleteLease, isAbandoned, liveLeases, requireIdle, saveLease, wrongStatus } from "./store";
 
 type Status = Lease["status"];
 

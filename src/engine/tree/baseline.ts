@@ -5,15 +5,13 @@ import * as z from "zod/mini";
 import type { Project } from "../config/project";
 import { entryAt } from "../platform/files";
 import { readStatus } from "../platform/git/status";
-import { type HasState, statePath } from "../platform/layout";
-import { RecordFolder } from "../platform/records";
+import type { HasState } from "../platform/layout";
+import { recordFolder } from "../platform/records";
 import { cacheMatcher, findLoose } from "./loose";
 
 const baselineSchema = z.object({ files: z.array(z.tuple([z.string(), z.string()])) });
 
-export function baselines(state: HasState): RecordFolder<typeof baselineSchema> {
-  return new RecordFolder(statePath(state, "baselines"), baselineSchema);
-}
+export const baselines = recordFolder("baselines", baselineSchema);
 
 /** Call only before anyone has worked in the tree. */
 export async function takeBaseline(project: Project, leaseId: string, tree: string): Promise<void> {

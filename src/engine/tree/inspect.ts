@@ -3,23 +3,31 @@
 
 import { join, relative } from "node:path";
 import type { Project } from "../config/project";
-import { canonical, entryAt, listFolder } from "../platform/files";
+import { canonical, entryAt, everythingIn, listFolder } from "../platform/files";
 import { IndexFile } from "../platform/git/index-file";
 import { gitDirOf } from "../platform/git/locate";
 import { headIn, ownRefsInReftable } from "../platform/git/refs";
+import { type Registration, registrations } from "../platform/git/repository";
 import { gitLines } from "../platform/git/run";
 import { readStatus, readTracked, type Status } from "../platform/git/status";
-import { type Registration, registrations } from "../platform/git/worktrees";
 import { isWithin } from "../platform/paths";
 import { plural } from "../platform/text";
-import { everythingIn } from "../platform/walk";
 import type { Lease } from "../state/lease";
 import { changeDetector } from "./baseline";
-import type { Work } from "./holdings";
-import { found, type Holdings, noHoldings, unknownHoldings } from "./holdings";
+import { found, type Holdings, noHoldings, unknownHoldings, type Work } from "./holdings";
 import { cacheMatcher, findLoose } from "./loose";
 import { moduleDirsIn, ownCommits, recordedCommit, worktreesOfModules } from "./submodules";
 import { type TreeState, treeStateOf } from "./tree-state";
+
+const OPERATIONS = new Map([
+  ["rebase-merge", "rebase"],
+  ["rebase-apply", "rebase"],
+  ["MERGE_HEAD", "merge"],
+  ["CHERRY_PICK_HEAD", "cherry-pick"],
+  ["REVERT_HEAD", "revert"],
+  ["sequencer", "cherry-pick"],
+  ["BISECT_LOG", "bisect"],
+]);
 
 export interface Tree {
   path: string;
@@ -151,16 +159,6 @@ function holdsStrayFiles(submodule: string): boolean {
   const names = listFolder(submodule);
   return names.length > 0 && !names.includes(".git");
 }
-
-const OPERATIONS = new Map([
-  ["rebase-merge", "rebase"],
-  ["rebase-apply", "rebase"],
-  ["MERGE_HEAD", "merge"],
-  ["CHERRY_PICK_HEAD", "cherry-pick"],
-  ["REVERT_HEAD", "revert"],
-  ["sequencer", "cherry-pick"],
-  ["BISECT_LOG", "bisect"],
-]);
 
 async function pausedOperations(gitDir: string): Promise<Work[]> {
   const marks = [...listFolder(gitDir), ...(await ownRefsInReftable(gitDir)).map(({ name }) => name)];

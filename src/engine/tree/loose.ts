@@ -1,9 +1,8 @@
 // The files that git does not track, and the repositories among them.
 
 import { join } from "node:path";
-import { entryAt, listFolder, readText } from "../platform/files";
+import { entryAt, everythingIn, listFolder, readText, walk } from "../platform/files";
 import { foldersAbove } from "../platform/paths";
-import { everythingIn, walk } from "../platform/walk";
 
 export interface Loose {
   /** Files, links and empty folders. */

@@ -2,13 +2,12 @@
 
 import { readFileSync } from "node:fs";
 import { join, parse } from "node:path";
-import { entryAt, writeAtomically } from "../platform/files";
+import { entryAt, everythingIn, writeAtomically } from "../platform/files";
 import { excludeFromGit } from "../platform/git/exclude";
 import type { Repository } from "../platform/git/repository";
 import { checkName, fileNameFor } from "../platform/ids";
 import { REPORTS_FOLDER, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
-import { everythingIn } from "../platform/walk";
 
 interface ReportKey {
   sessionId: string;

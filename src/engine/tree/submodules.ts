@@ -1,10 +1,9 @@
 // A worktree's submodules have repositories of their own, which go when the worktree goes.
 
 import { join } from "node:path";
-import { entryAt } from "../platform/files";
+import { entryAt, walk } from "../platform/files";
+import { registrations } from "../platform/git/repository";
 import { askGit, gitLines } from "../platform/git/run";
-import { registrations } from "../platform/git/worktrees";
-import { walk } from "../platform/walk";
 
 /** The checkout that a submodule's config names may be gone. */
 const IN_GIT_DIR = ["--git-dir=.", "--work-tree=."];

@@ -3,8 +3,7 @@
 import { basename, join, relative, resolve } from "node:path";
 import { canonical, entryAt, readText } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
-import type { Repository } from "../platform/git/repository";
-import { gitDirsOf, registrationAt } from "../platform/git/worktrees";
+import { gitDirsOf, type Repository, registrationAt } from "../platform/git/repository";
 import type { Lease } from "../state/lease";
 import { leaseIdAt, leaseIdInLock } from "../state/marker";
 

@@ -10,8 +10,7 @@ import { quote } from "../../platform/text";
 import type { TreewardCall } from "../../shell/operations";
 import { spawnerKey } from "../../state/holders";
 import { keysOf } from "../caller-leases";
-import type { GateContext } from "../request";
-import { askThePerson } from "../request";
+import { askThePerson, type GateContext, type OwnArguments } from "../request";
 
 const PERSONS_DECISIONS = new Map([
   ["worktree auth grant", "lets raw worktree commands through"],
@@ -50,11 +49,7 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
   return decision;
 }
 
-async function namesOwnLease(
-  { call, env }: GateContext,
-  dir: string | undefined,
-  args: Map<string, string | undefined>,
-) {
+async function namesOwnLease({ call, env }: GateContext, dir: string | undefined, args: OwnArguments) {
   const flag = args.has("lease-id") ? "lease-id" : "lease";
   const name = args.get(flag);
   if (dir === undefined || (args.has(flag) && name === undefined)) return false;

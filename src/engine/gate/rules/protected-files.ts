@@ -7,8 +7,7 @@ import { locate } from "../../platform/git/locate";
 import { statePath } from "../../platform/layout";
 import { isWithin } from "../../platform/paths";
 import type { FileEdit } from "../../sessions/agent";
-import type { GateContext } from "../request";
-import { askThePerson } from "../request";
+import { askThePerson, type GateContext } from "../request";
 
 export async function judgeProtected(context: GateContext, edits: FileEdit[]): Promise<Decision | undefined> {
   for (const edit of edits) {

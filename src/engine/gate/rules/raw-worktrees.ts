@@ -1,11 +1,10 @@
 // Raw `git worktree` commands, and other ways of taking a leased tree away, need a grant.
 
 import { basename, dirname, join, sep } from "node:path";
-import type { Decision, Demand } from "../../grants/decision";
-import { failure, LEASE_INSTEAD } from "../../grants/decision";
+import { type Decision, type Demand, failure, LEASE_INSTEAD } from "../../grants/decision";
 import { canonical, entryAt } from "../../platform/files";
 import { type Location, locate } from "../../platform/git/locate";
-import { type Registration, registrations } from "../../platform/git/worktrees";
+import { type Registration, registrations } from "../../platform/git/repository";
 import { statePath } from "../../platform/layout";
 import { isWithin, upwardsFrom, withForwardSlashes } from "../../platform/paths";
 import type { FileRemoval, WorktreeOperation } from "../../shell/operations";

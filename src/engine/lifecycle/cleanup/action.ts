@@ -27,10 +27,7 @@ export function aboutLease(lease: Lease, reason: string): CleanupItem {
   return { kind: "lease", name: label(lease), reason, leaseId: lease.leaseId, path: lease.path };
 }
 
-export async function performCleanup(
-  actions: CleanupAction[],
-  { dryRun }: { dryRun: boolean },
-): Promise<CleanupResult[]> {
+export async function performCleanup(actions: CleanupAction[], { dryRun }: { dryRun: boolean }) {
   const results: CleanupResult[] = [];
   for (const { perform, ...facts } of actions) {
     const planned: CleanupResult = { ...facts, outcome: perform ? "done" : "kept" };

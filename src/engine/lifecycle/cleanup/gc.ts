@@ -5,11 +5,9 @@ import { mapLimited } from "../../platform/parallel";
 import type { Damage } from "../../platform/records";
 import { formatDuration } from "../../platform/units";
 import { liveLeases } from "../../state/store";
-import type { Assessment } from "../assess";
-import { assessAll } from "../assess";
+import { type Assessment, assessAll } from "../assess";
 import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../branches";
-import type { Candidate } from "../collect";
-import { candidatesAmong, endOrKeep, withObstacles } from "../collect";
+import { type Candidate, candidatesAmong, endOrKeep, withObstacles } from "../collect";
 import { describeRelease } from "../release";
 import { aboutLease, type CleanupAction, type CleanupItem } from "./action";
 

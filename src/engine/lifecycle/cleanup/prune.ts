@@ -5,8 +5,8 @@ import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { worktreeRoot } from "../../config/root";
 import { entryAt, listFolder, writerOfDraft } from "../../platform/files";
+import type { Registration } from "../../platform/git/repository";
 import { git } from "../../platform/git/run";
-import type { Registration } from "../../platform/git/worktrees";
 import { type HasState, statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
 import { describeProcess } from "../../platform/process";
@@ -17,15 +17,15 @@ import { relocate } from "../../state/transitions";
 import { describeStep, owedTeardowns, runPendingTeardown } from "../../tree/setup/teardown";
 import { emptyTrash, husksIn, trashedFolders } from "../../tree/trash";
 import { adoptRemains, unmanagedTrees } from "../adopt";
-import type { Assessment } from "../assess";
-import { assessAll } from "../assess";
+import { type Assessment, assessAll } from "../assess";
 import { candidatesAmong, withObstacles } from "../collect";
 import { recoveryActions } from "../recovery";
 import { describeRelease, releaseLease } from "../release";
-import type { CleanupAction } from "./action";
-import { aboutLease } from "./action";
+import { aboutLease, type CleanupAction } from "./action";
 import { aboutDamage, endingAction } from "./gc";
 import { retentionActions } from "./retention";
+
+const RECORD_FOLDERS = ["leases", "keptBranches", "baselines", "pendingTeardowns", "holders"] as const;
 
 export async function planPrune(project: Project): Promise<CleanupAction[]> {
   const { records, damaged } = liveLeases(project).scan();
@@ -93,8 +93,6 @@ export function relinkAction(project: Project, { lease, folder }: Assessment): C
     perform: async () => void (await relocate(project, lease.leaseId, relink)),
   };
 }
-
-const RECORD_FOLDERS = ["leases", "keptBranches", "baselines", "pendingTeardowns", "holders"] as const;
 
 /** The temporary files of records whose writer was killed before it could rename them. */
 function draftActions(state: HasState): CleanupAction[] {

@@ -4,6 +4,9 @@
 import { mapLimited } from "../parallel";
 import { git, gitLines, gitRecords, tryGit } from "./run";
 
+const MOST_LANDINGS = 100;
+const CLOCK_SLACK_SECONDS = 86_400;
+
 /** A tip, and the commit it is measured from. Without either, it is not ahead. */
 interface Span {
   base: string | undefined;
@@ -34,9 +37,6 @@ function reachableIn(graph: Map<string, string[]>, tip: string): number {
   for (const id of reached) for (const parent of graph.get(id) ?? []) if (graph.has(parent)) reached.add(parent);
   return reached.size;
 }
-
-const MOST_LANDINGS = 100;
-const CLOCK_SLACK_SECONDS = 86_400;
 
 interface Commit {
   id: string;

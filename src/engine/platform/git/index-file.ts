@@ -4,6 +4,11 @@ import { closeSync, fstatSync, lstatSync, openSync, readFileSync, utimesSync, wr
 import { join } from "node:path";
 import { withScratchIndex } from "./scratch-index";
 
+/** Below this, hashing is the quicker. */
+const MANY = 500;
+/** A double holds today's time in milliseconds to about a quarter of a microsecond. */
+const PRECISION_MS = 0.001;
+
 interface IndexEntry {
   path: string;
   /** Where it starts in the file. */
@@ -87,15 +92,11 @@ function entriesIn(bytes: Buffer, idBytes: number): IndexEntry[] | undefined {
   return at === end ? entries : undefined;
 }
 
-// Git keeps file times to the nanosecond but compares them by the second, so it hashes again every file written in
-// the same second as the index: after a fresh checkout, most of the tree. Comparing nanoseconds spares that.
-
-/** Below this, hashing is the quicker. */
-const MANY = 500;
-/** A double holds today's time in milliseconds to about a quarter of a microsecond. */
-const PRECISION_MS = 0.001;
-
-/** Runs `task` with an index that makes git hash only the files that their exact times do not clear. */
+/**
+ * Git keeps file times to the nanosecond but compares them by the second, so it hashes again every file written in
+ * the same second as the index: after a fresh checkout, most of the tree. Comparing nanoseconds spares that.
+ * This runs `task` with an index that makes git hash only the files that may have changed.
+ */
 export function withExactTimes<Result>(
   tree: string,
   index: IndexFile | undefined,

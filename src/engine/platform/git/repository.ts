@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { TreewardError } from "../errors";
 import { bestEffort } from "../failures";
-import { canonical, entryAt, readText, writeAtomically } from "../files";
+import { canonical, entryAt, listFolder, readText, writeAtomically } from "../files";
 import { type Location, locate } from "./locate";
 import { askGit } from "./run";
 
@@ -72,4 +72,28 @@ export function startInBackground(repository: Repository, job: "sweep" | "empty-
   void bestEffort(repository, `starting ${job}`, () =>
     Bun.spawn([process.execPath, "background", job], options).unref(),
   );
+}
+
+export interface Registration {
+  /** Git's folder for the worktree, under `<git-common-dir>/worktrees/`. */
+  gitDir: string;
+  path: string;
+  /** The reason it is locked, which may be empty. */
+  lock: string | undefined;
+}
+
+export function gitDirsOf({ commonDir }: Pick<Repository, "commonDir">): string[] {
+  const folder = join(commonDir, "worktrees");
+  return listFolder(folder).map((name) => join(folder, name));
+}
+
+/** Git's linked worktrees, read from its files: this costs no process, and works while git itself is confused. */
+export function registrations(repository: Pick<Repository, "commonDir">): Registration[] {
+  return gitDirsOf(repository).flatMap((gitDir) => registrationAt(gitDir) ?? []);
+}
+
+export function registrationAt(gitDir: string): Registration | undefined {
+  const dotGit = readText(join(gitDir, "gitdir"))?.replace(/\r?\n$/, "");
+  if (!dotGit) return undefined;
+  return { gitDir, path: canonical(dirname(resolve(gitDir, dotGit))), lock: readText(join(gitDir, "locked"))?.trim() };
 }

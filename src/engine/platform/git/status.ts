@@ -55,16 +55,11 @@ export async function readStatus(tree: string, index?: IndexFile): Promise<Statu
   return status;
 }
 
-interface Tracked {
-  /** Every folder that holds a tracked file. */
-  folders: Set<string>;
-  submodules: string[];
-  /** Edited files that `assume-unchanged` or `skip-worktree` hides. */
-  hiddenEdits: string[];
-}
-
-/** In a sparse checkout, a `skip-worktree` file that is absent has not been deleted. */
-export async function readTracked(tree: string, isSparse = true, index?: IndexFile): Promise<Tracked> {
+/**
+ * The folders that hold tracked files, the submodules, and the edits that `assume-unchanged` or `skip-worktree` hides.
+ * In a sparse checkout, a `skip-worktree` file that is absent has not been deleted.
+ */
+export async function readTracked(tree: string, isSparse = true, index?: IndexFile) {
   const { paths, submodules, assumed, skipped } = index ? listFrom(index) : await listByGit(tree);
   const folders = new Set<string>();
   for (const path of paths) addFoldersOf(path, folders);

@@ -4,8 +4,7 @@ import type { Project } from "../../config/project";
 import { plural } from "../../platform/text";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { applyGitHook, gitHookStatus, planGitHookInstall } from "../../wiring/git-hook";
-import type { Adapter, ScopeStatus } from "../../wiring/installer";
-import { installCommand } from "../../wiring/installer";
+import { type Adapter, installCommand, type ScopeStatus } from "../../wiring/installer";
 
 /** `scopes` are those that have to be in sync. */
 export async function checkAgent(agent: Adapter, project: Project, scopes: ScopeStatus[], obstacles: Check[]) {

@@ -1,6 +1,7 @@
 // What should be gone or owned by now. The same plans as gc's and prune's decide, so that each fix really works.
 
 import type { Project } from "../../config/project";
+import { allCommands } from "../../config/trust";
 import { unmanagedTrees } from "../../lifecycle/adopt";
 import { assessAll, remedyFor } from "../../lifecycle/assess";
 import type { CleanupAction } from "../../lifecycle/cleanup/action";
@@ -38,9 +39,7 @@ export async function checkLeases(project: Project): Promise<Check[]> {
 
 /** Restore brings back all of a tree, but nothing that its teardown destroyed. */
 function ifHarmless(project: Project, { leaseId = "", perform }: CleanupAction): Check["repair"] {
-  const { user, repository } = project.config.commands;
-  const runsCommands =
-    pendingTeardowns(project).ids().includes(leaseId) || (repository.teardown ?? user.teardown)?.length;
+  const runsCommands = pendingTeardowns(project).ids().includes(leaseId) || allCommands(project).teardown?.length;
   if (runsCommands || !perform) return undefined;
   return async () => {
     const { outcome = "done", reason } = (await perform()) ?? {};

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { type Command, parse, type Statement } from "unbash";
 import type { Project } from "../../config/project";
-import { isTrusted } from "../../config/trust";
+import { allCommands, isTrusted } from "../../config/trust";
 import { findShell } from "../../platform/children";
 import { tryGit } from "../../platform/git/run";
 import { mapLimited } from "../../platform/parallel";
@@ -12,10 +12,13 @@ import { plural } from "../../platform/text";
 import { containerRuntime } from "../../tree/setup/container";
 import { type Check, fail, ok, problemIn, warn } from "../../wiring/check";
 
+/** After one of these, a name or a relative path may mean something else. */
+const CHANGES_LOOK_UP = new Set([".", "source", "eval", "export", "alias", "cd"]);
+const LITERAL = /^[\p{L}\p{N}_./+@ -]+$/u;
+
 export async function checkSetup(project: Project): Promise<Check[]> {
-  const { user, repository } = project.config.commands;
-  const { setup = [], teardown = [], containerImage } = { ...user, ...repository };
-  const resources = Object.values({ ...user.resources, ...repository.resources });
+  const { setup = [], teardown = [], resources: named = {}, containerImage } = allCommands(project);
+  const resources = Object.values(named);
   const commands = [...resources.flatMap(({ create, destroy }) => [create, destroy]), ...setup, ...teardown];
   const faults = [
     ...checkTrust(project),
@@ -62,10 +65,6 @@ function checkRuntime(project: Project): Check[] {
     return [warn("setup", problemIn(error), "Install it, or take the image out of [container]")];
   }
 }
-
-/** After one of these, a name or a relative path may mean something else. */
-const CHANGES_LOOK_UP = new Set([".", "source", "eval", "export", "alias", "cd"]);
-const LITERAL = /^[\p{L}\p{N}_./+@ -]+$/u;
 
 /** Which programs a configured command cannot do without. Whatever is in doubt is left out. */
 export function programsNeededBy(script: string): string[] {

@@ -12,7 +12,7 @@ import { enrol } from "../../lifecycle/adopt";
 import { keptBranches } from "../../lifecycle/branches";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt, listFolder, readText } from "../../platform/files";
-import { registrations } from "../../platform/git/worktrees";
+import { registrations } from "../../platform/git/repository";
 import { MANUAL_SESSION } from "../../platform/ids";
 import { statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
@@ -30,6 +30,8 @@ import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { fieldText, type StoredEvent, StreamReader, streamsOf } from "../metrics/streams";
 import { isWritable } from "./system";
 
+const SET_ASIDE = /\.corrupt(-\d+)?$/;
+const listSchema = z.object({ entries: z.array(z.unknown()) });
 const REPAIR = "treeward doctor --fix";
 
 export function checkState(project: Project): Check[] {
@@ -83,9 +85,6 @@ function reindex(project: Project, setAside: () => void): Promise<void> {
     for (const lease of liveLeases(project).all()) indexLease(project, lease);
   });
 }
-
-const SET_ASIDE = /\.corrupt(-\d+)?$/;
-const listSchema = z.object({ entries: z.array(z.unknown()) });
 
 type RecordKind = "lease" | "ended" | "rescue" | "teardown" | "index" | "lock" | "other";
 

@@ -3,8 +3,10 @@
 import type { HasState } from "../../platform/layout";
 import { timestamp } from "../../platform/units";
 import type { EventDetails } from "../../state/events";
-import { type LeaseFigures, readLeaseFigures } from "./lease-figures";
+import { readLeaseFigures } from "./lease-figures";
 import { fieldText, Newest, type StoredEvent, StreamReader, streamsOf } from "./streams";
+
+const TAIL_LENGTH = 5;
 
 export const CATEGORIES = ["lease", "gate", "grant", "dispatch"] as const satisfies (keyof EventDetails)[];
 
@@ -75,15 +77,10 @@ function commonestFirst(counts: Map<string, number>): Record<string, number> {
   return Object.fromEntries([...counts].sort(([a, timesA], [b, timesB]) => timesB - timesA || a.localeCompare(b)));
 }
 
-const TAIL_LENGTH = 5;
+export type LeaseMetrics = ReturnType<typeof leaseMetrics>;
 
-export interface LeaseMetrics extends LeaseFigures {
-  /** The newest lease events, oldest first. */
-  tail: StoredEvent[];
-}
-
-/** The lease figures of one session, or of all. */
-export function leaseMetrics(state: HasState, sessionId: string | undefined): LeaseMetrics {
+/** The lease figures of one session, or of all, with the newest lease events. */
+export function leaseMetrics(state: HasState, sessionId: string | undefined) {
   const tail = new Newest<StoredEvent>(TAIL_LENGTH);
   const figures = readLeaseFigures(streamsOf(state, sessionId), {
     event(event, at) {

@@ -1,21 +1,13 @@
 // The one pass over the streams that every lease figure comes from.
 
 import { isPast } from "../../platform/units";
-import type { LeaseEventKind } from "../../state/events";
-import { LEASE_EVENT_KINDS } from "../../state/events";
+import { LEASE_EVENT_KINDS, type LeaseEventKind } from "../../state/events";
 import { fieldText, type StoredEvent, StreamReader, type Visitor } from "./streams";
 
 /** Counted by lease, not by event. Every lease is in exactly one of terminal, active and leaked. */
-export interface Rate {
-  totalSpawn: number;
-  totalTerminal: number;
-  estimatedActive: number;
-  estimatedLeaked: number;
-  avgLifetimeMs: number | null;
-  p99LifetimeMs: number | null;
-}
+export type Rate = ReturnType<typeof rateOf>;
 
-export interface LeaseFigures {
+interface LeaseFigures {
   counts: Record<LeaseEventKind, number>;
   rate: Rate;
   /** Streams that held at least one event. */
@@ -76,7 +68,7 @@ function isKind(kind: unknown): kind is LeaseEventKind {
   return KINDS.has(kind);
 }
 
-function rateOf({ active, leaked, ended }: Record<Fate, number>, lifetimes: number[]): Rate {
+function rateOf({ active, leaked, ended }: Record<Fate, number>, lifetimes: number[]) {
   const sorted = Float64Array.from(lifetimes).sort();
   const total = sorted.reduce((sum, ms) => sum + ms, 0);
   return {

@@ -1,16 +1,15 @@
 import { Database } from "bun:sqlite";
 import type { Project } from "../../config/project";
 import { assessAll, remedyFor } from "../../lifecycle/assess";
-import type { Candidate } from "../../lifecycle/collect";
-import { leaksAmong } from "../../lifecycle/collect";
+import { type Candidate, leaksAmong } from "../../lifecycle/collect";
 import type { Repository } from "../../platform/git/repository";
 import { isPast, timestamp } from "../../platform/units";
 import type { Lease } from "../../state/lease";
 import { liveLeases } from "../../state/store";
-import type { Fate } from "./lease-figures";
-import { hasExpired, type LeaseHistory, readLeaseFigures } from "./lease-figures";
+import { type Fate, hasExpired, type LeaseHistory, readLeaseFigures } from "./lease-figures";
 import { streamsOf } from "./streams";
 
+const MOST_EXAMPLES = 20;
 const MOST_RIDS = 20;
 
 export type LeaseStats = Awaited<ReturnType<typeof leaseStats>>;
@@ -22,7 +21,7 @@ export async function leaseStats(repository: Repository, project: Project | unde
   const ids = liveLeases(repository).ids();
   const { records, damaged } = liveLeases(repository).scan(ids);
   const leaks = await leaksAmong(project, await assessAll(repository, records));
-  const check = new CrossCheck(new Set(ids), now);
+  const check = crossCheck(new Set(ids), now);
   using breakdown = new Breakdown();
   const lives = { began: [] as number[], ended: [] as number[] };
   const figures = readLeaseFigures(
@@ -62,15 +61,8 @@ function viewOfLeak(leak: Candidate) {
   return { leaseId, rid, role, path, expiresAt, reason, clearWith: remedyFor(leak, leak.obstacle) };
 }
 
-interface Timeline {
-  from: string;
-  to: string;
-  /** The most leases alive at once in each equal step between the two. */
-  peaks: number[];
-}
-
-/** From the first spawn until now; null if there was none. */
-function timelineOf(lives: Record<"began" | "ended", number[]>, steps: number, now: number): Timeline | null {
+/** The most leases alive at once in each equal step from the first spawn until now; null if there was none. */
+function timelineOf(lives: Record<"began" | "ended", number[]>, steps: number, now: number) {
   const began = Float64Array.from(lives.began).sort();
   const ended = Float64Array.from(lives.ended).sort();
   const [from] = began;
@@ -130,8 +122,6 @@ class Breakdown implements Disposable {
   }
 }
 
-const MOST_EXAMPLES = 20;
-
 type Standing = "live" | "expired" | "ended" | "absent";
 
 export interface Difference {
@@ -141,39 +131,27 @@ export interface Difference {
   onFile: Standing;
 }
 
-/** The events give estimates; the lease files are the truth. This holds the one against the other. */
-class CrossCheck {
-  private readonly histories = new Map<string, LeaseHistory>();
-  private readonly differences = { count: 0, examples: [] as Difference[] };
-
-  constructor(
-    private readonly onFile: Set<string>,
-    private readonly now: number,
-  ) {}
-
-  see(history: LeaseHistory): void {
-    if (this.onFile.has(history.leaseId)) this.histories.set(history.leaseId, history);
-    else if (!history.ended) this.note(history, this.standingOf(history), "absent");
-  }
-
-  /** Call once, after every history has been seen. */
-  conclude(leases: Lease[]) {
-    // While a lease is being made, ended or restored, its file is rightly a step ahead of its events.
-    for (const lease of leases.filter(({ status }) => status === "active")) {
-      const onFile = isPast(lease.expiresAt, this.now) ? "expired" : "live";
-      this.note(lease, this.standingOf(this.histories.get(lease.leaseId)), onFile);
-    }
-    return this.differences;
-  }
-
-  private standingOf(history: LeaseHistory | undefined): Standing {
-    if (!history) return "absent";
-    if (history.ended) return "ended";
-    return hasExpired(history, this.now) ? "expired" : "live";
-  }
-
-  private note({ leaseId, rid }: Pick<Lease, "leaseId" | "rid">, inEvents: Standing, onFile: Standing): void {
-    if (inEvents === onFile) return;
-    if (this.differences.count++ < MOST_EXAMPLES) this.differences.examples.push({ leaseId, rid, inEvents, onFile });
-  }
+/** The events give estimates, and the lease files are the truth. This holds the one against the other. */
+function crossCheck(onFile: Set<string>, now: number) {
+  const histories = new Map<string, LeaseHistory>();
+  const differences = { count: 0, examples: [] as Difference[] };
+  const compare = ({ leaseId, rid }: Lease | LeaseHistory, history: LeaseHistory | undefined, onFile: Standing) => {
+    const inEvents = !history ? "absent" : history.ended ? "ended" : hasExpired(history, now) ? "expired" : "live";
+    if (inEvents === onFile || differences.count++ >= MOST_EXAMPLES) return;
+    differences.examples.push({ leaseId, rid, inEvents, onFile });
+  };
+  return {
+    see(history: LeaseHistory): void {
+      if (onFile.has(history.leaseId)) histories.set(history.leaseId, history);
+      else if (!history.ended) compare(history, history, "absent");
+    },
+    /** Call once, after every history has been seen. */
+    conclude(leases: Lease[]) {
+      // While a lease is being made, ended or restored, its file is rightly a step ahead of its events.
+      for (const lease of leases.filter(({ status }) => status === "active")) {
+        compare(lease, histories.get(lease.leaseId), isPast(lease.expiresAt, now) ? "expired" : "live");
+      }
+      return differences;
+    },
+  };
 }

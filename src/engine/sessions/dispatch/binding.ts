@@ -6,8 +6,7 @@ import type { HasState } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
 import { sameProcess } from "../../platform/process";
 import { isPast, timestamp } from "../../platform/units";
-import type { Client, Lease, Terms } from "../../state/lease";
-import { DEFAULT_ROLE } from "../../state/lease";
+import { type Client, DEFAULT_ROLE, type Lease, type Terms } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { assignDispatch } from "../../state/transitions";
 import { type Dispatch, dispatchIdIn, openDispatches, saveDispatch } from "./records";
@@ -32,8 +31,7 @@ export async function guessDispatch(state: HasState, client: Client): Promise<Pa
   if (openDispatches(state).ids().length === 0) return undefined;
   return withLock(state, "dispatches", () => {
     const own = openDispatches(state)
-      .all()
-      .filter((dispatch) => dispatch.launch !== null && isOf(dispatch, client))
+      .where((dispatch) => dispatch.launch !== null && isOf(dispatch, client))
       .sort((a, b) => (a.seenAt ?? a.createdAt).localeCompare(b.seenAt ?? b.createdAt));
     const guess = own.find(({ launch }) => launch === "seen") ?? own.find(({ launch }) => launch === "awaited");
     if (!guess) return own.length > 0 ? { awaitsDispatch: true } : undefined;
@@ -53,11 +51,7 @@ export function giveUpGuess(state: HasState, dispatchId: Lease["dispatchId"] | u
 }
 
 /** A prompt decides. A title decides only if it names a dispatch, since an orchestrator may write its own. */
-export function settleGuess(
-  state: HasState,
-  leaseId: string,
-  told: { prompt: string } | { title: string | undefined },
-) {
+export function settleGuess(state: HasState, leaseId: string, told: { prompt: string } | { title?: string }) {
   const isCertain = "prompt" in told;
   const wantedId = dispatchIdIn(isCertain ? told.prompt : (told.title ?? ""));
   return withLock(state, "dispatches", async () => {
@@ -73,9 +67,9 @@ export function settleGuess(
     else if (wanted) saveDispatch(state, { ...wanted, leaseId, launch: "matched" });
 
     // The lease that was wrongly given our dispatch most likely belongs to the one that we were given.
-    const rival = liveLeases(state)
-      .all()
-      .find((other) => other.leaseId !== leaseId && other.dispatchId === wanted?.dispatchId);
+    const rival = liveLeases(state).find(
+      (other) => other.leaseId !== leaseId && other.dispatchId === wanted?.dispatchId,
+    );
     if (rival) await tie(state, rival, mistaken, true);
     else if (mistaken) saveDispatch(state, { ...mistaken, leaseId: null, launch: "seen" });
   });

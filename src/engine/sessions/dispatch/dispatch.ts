@@ -9,8 +9,7 @@ import type { Lease, Ownership } from "../../state/lease";
 import { hideReports, reportPath } from "../../tree/reports";
 import type { Agent } from "../agent";
 import { aboutOwnLease, CONTRACT, howToStayIn } from "../briefing";
-import type { Dispatch } from "./records";
-import { markOf, recordDispatchEvent, saveDispatch } from "./records";
+import { type Dispatch, markOf, recordDispatchEvent, saveDispatch } from "./records";
 
 interface DispatchRequest extends Pick<Dispatch, "rid" | "role" | "isolation"> {
   task: string;

@@ -13,12 +13,9 @@ import { withLock } from "../../platform/lock";
 import { identify } from "../../platform/process";
 import { timestamp } from "../../platform/units";
 import { dispatchKey } from "../../state/holders";
-import type { Lease } from "../../state/lease";
-import { label } from "../../state/lease";
-import { ignoreIfEnded } from "../../state/operator";
-import { liveLeases } from "../../state/store";
-import type { Reassignment } from "../../state/transitions";
-import { markDue, reassign, renewLease } from "../../state/transitions";
+import { type Lease, label } from "../../state/lease";
+import { ignoreIfEnded, liveLeases } from "../../state/store";
+import { markDue, type Reassignment, reassign, renewLease } from "../../state/transitions";
 import type { Dispatched } from "./dispatch";
 import {
   type Dispatch,

@@ -4,10 +4,9 @@
 import * as z from "zod/mini";
 import { TreewardError } from "../../platform/errors";
 import type { HasState } from "../../platform/layout";
-import { statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
 import { livenessOf } from "../../platform/process";
-import { RecordFolder } from "../../platform/records";
+import { recordFolder } from "../../platform/records";
 import { isPast, timestamp } from "../../platform/units";
 import { recordEvent } from "../../state/events";
 import { processIdSchema, time } from "../../state/lease";
@@ -46,13 +45,9 @@ const dispatchSchema = z.looseObject({
 });
 export type Dispatch = z.infer<typeof dispatchSchema>;
 
-export function openDispatches(state: HasState): RecordFolder<typeof dispatchSchema> {
-  return new RecordFolder(statePath(state, "dispatches"), dispatchSchema);
-}
+export const openDispatches = recordFolder("dispatches", dispatchSchema);
 
-export function endedDispatches(state: HasState): RecordFolder<typeof dispatchSchema> {
-  return new RecordFolder(statePath(state, "endedDispatches"), dispatchSchema);
-}
+export const endedDispatches = recordFolder("endedDispatches", dispatchSchema);
 
 export function saveDispatch(state: HasState, dispatch: Dispatch): Dispatch {
   const { dispatchId, outcome } = dispatch;
@@ -82,7 +77,7 @@ export async function closeOrphanedDispatches(state: HasState): Promise<void> {
       .ids()
       .includes(leaseId ?? "");
   await withLock(state, "dispatches", () => {
-    for (const orphan of openDispatches(state).all().filter(isOrphan)) {
+    for (const orphan of openDispatches(state).where(isOrphan)) {
       const closed = { ...orphan, outcome: "cancelled", note: "its owner is gone", finalizedAt: timestamp() } as const;
       recordDispatchEvent(state, saveDispatch(state, closed), "finalize");
     }
@@ -124,10 +119,10 @@ export function findDispatch(state: HasState, wanted: DispatchName): Dispatch {
   // The session's own come first, ended ones too: finalizing twice must not end another session's of the same rid.
   const tiers = [
     () => byId((id) => id === name),
-    () => open.all().filter(isOwn),
-    () => newestOf(ended.all().filter(isOwn).filter(fits)),
-    () => open.all().filter(isNamed),
-    () => newestOf(ended.all().filter(isNamed).filter(fits)),
+    () => open.where(isOwn),
+    () => newestOf(ended.where(isOwn).filter(fits)),
+    () => open.where(isNamed),
+    () => newestOf(ended.where(isNamed).filter(fits)),
     () => (name ? byId((id) => id.startsWith(name)) : []),
   ];
   for (const tier of tiers) {

@@ -3,7 +3,7 @@ import { derivedFrom, UNKNOWN } from "../holes";
 import type { Value } from "../scope";
 import { combined, type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
 import { runCmdletOrProgram } from "./cmdlets";
-import { declareFunction } from "./functions";
+import { bind } from "./parameters";
 import { bareText, type Command, type Piece, type Pipeline, parsePowerShell, variableName, type Word } from "./syntax";
 
 const LOOPS = /^(foreach|for|while|do|foreach-object|where-object|%|\?)$/;
@@ -67,7 +67,7 @@ function runCommand(command: Command, shell: Shell): ProgramResult {
   if (!first) return SILENT;
   const head = bareText(first)?.toLowerCase();
   if (head === "function" || head === "filter") {
-    declareFunction(rest, shell, runBlock);
+    declareFunction(rest, shell);
     return SILENT;
   }
   if (head === "return") return shell.line.budget.nested(() => runCommand(rest, shell));
@@ -174,4 +174,22 @@ function variableValue(name: string, shell: Shell): Value {
 
 function itemsOf({ output }: ProgramResult): Value {
   return output.match(/[^\r\n]+/g) ?? [];
+}
+
+/** `function Name($a) { ... }` or `function Name { param($a) ... }`, given the words after the keyword. */
+function declareFunction([name, ...rest]: Command, shell: Shell): void {
+  const body = rest.at(-1)?.pieces[0];
+  if (!body || !("block" in body)) return;
+  const opening = body.block[0]?.[0] ?? [];
+  const list = (bareText(opening[0])?.toLowerCase() === "param" ? opening[1] : rest[0])?.pieces[0];
+  const pieces = list && "group" in list ? list.group.flat(2).flatMap((word) => word.pieces) : [];
+  const parameters = pieces.flatMap((piece) => ("variable" in piece ? [piece.variable.toLowerCase()] : []));
+
+  defineFunction(bareText(name)?.toLowerCase() ?? "", shell, (call) => {
+    const args = call.elements("@") ?? [];
+    call.line.budget.spend(parameters.length * (parameters.length + args.length));
+    const given = bind(args, parameters);
+    for (const parameter of parameters) call.scope.setLocal(variableName(parameter), given.get(parameter) ?? [UNKNOWN]);
+    return runBlock(body.block, call);
+  });
 }

@@ -14,6 +14,13 @@ import { TEXT_FILTERS } from "./text-filters";
 import { WRAPPERS } from "./wrappers";
 import { parallel, xargs } from "./xargs";
 
+/** Programs that take words as text, or that run them on another machine. */
+const RUNS_NOTHING_HERE = new Set(
+  `man tldr cheat info help whatis apropos whereis hash history compgen complete print yes expr logger say notify-send
+  head tail sort diff stat file du jq curl pgrep pkill gh glab ssh docker podman kubectl
+  write-host write-warning write-error write-verbose select-string sls get-help`.split(/\s+/),
+);
+
 const PROGRAMS = table<Program>({
   ...FILE_PROGRAMS,
   ...INTERPRETERS,
@@ -69,13 +76,6 @@ export function treeward(args: string[], shell: Shell): ProgramResult {
   if (dashes >= 0) shell.inside(UNKNOWN).launch(args.slice(dashes + 1));
   return UNREADABLE;
 }
-
-/** Programs that take words as text, or that run them on another machine. */
-const RUNS_NOTHING_HERE = new Set(
-  `man tldr cheat info help whatis apropos whereis hash history compgen complete print yes expr logger say notify-send
-  head tail sort diff stat file du jq curl pgrep pkill gh glab ssh docker podman kubectl
-  write-host write-warning write-error write-verbose select-string sls get-help`.split(/\s+/),
-);
 
 /** A program we know only by name. The separate words `git ... worktree` among its arguments mark it as a wrapper. */
 function runUnfamiliar(name: string, args: string[], shell: Shell): ProgramResult {

@@ -2,12 +2,11 @@
 
 import { copyFileSync } from "node:fs";
 import { join } from "node:path";
-import { entryAt, readText } from "../../platform/files";
+import { entryAt, readText, walk } from "../../platform/files";
 import { ownRefsInReftable } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
 import { git, gitLines, gitRecords, tryGit } from "../../platform/git/run";
 import { PLAINLY, withScratchIndex } from "../../platform/git/scratch-index";
-import { walk } from "../../platform/walk";
 
 export const PINS = "refs/treeward/rescues/";
 const OBJECT_ID = /\b(?!0{40})(?:[0-9a-f]{64}|[0-9a-f]{40})\b/g;

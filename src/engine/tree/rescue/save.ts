@@ -3,16 +3,19 @@ import { join, relative } from "node:path";
 import * as z from "zod/mini";
 import type { Project } from "../../config/project";
 import { explain, TreewardError } from "../../platform/errors";
-import { deleteTree, entryAt } from "../../platform/files";
+import { deleteTree, entryAt, walk } from "../../platform/files";
 import { type HasState, statePath } from "../../platform/layout";
 import { isWithin, withForwardSlashes } from "../../platform/paths";
 import { readRecord, writeRecord } from "../../platform/records";
 import { formatSize } from "../../platform/units";
-import { walk } from "../../platform/walk";
 import type { Lease } from "../../state/lease";
 import type { Holdings } from "../holdings";
 import { describeEntries, type Entry, entrySchema, sizeOf, storeEntries } from "./entries";
 import { pin } from "./pin";
+
+/** What ties git's folder to one place, and what a dead process left in it. */
+const NEVER_SAVED = /^(gitdir|commondir|locked|treeward-lease)$|\.lock$/;
+const SPARSE_SETTINGS = /^(config\.worktree|info)(\/|$)/;
 
 const manifestSchema = z.object({
   /** From the worktree. */
@@ -37,10 +40,6 @@ export function rescuePaths(state: HasState, leaseId: string) {
 export function readManifest(state: HasState, leaseId: string): Manifest {
   return readRecord(rescuePaths(state, leaseId).manifest, manifestSchema) ?? { files: [], git: [], submodules: [] };
 }
-
-/** What ties git's folder to one place, and what a dead process left in it. */
-const NEVER_SAVED = /^(gitdir|commondir|locked|treeward-lease)$|\.lock$/;
-const SPARSE_SETTINGS = /^(config\.worktree|info)(\/|$)/;
 
 interface RescueRequest {
   lease: Lease;

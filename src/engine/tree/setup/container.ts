@@ -7,10 +7,17 @@ import { isTrusted, usableCommands } from "../../config/trust";
 import { TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { askGit } from "../../platform/git/run";
-import { walk } from "../../platform/walk";
 import { LEASE_MARKER } from "../../state/holders";
 import { type Lease, label } from "../../state/lease";
+import { moduleDirsIn } from "../submodules";
 import { pendingTeardowns } from "./teardown";
+
+/** Under the common git folder. */
+const WRITTEN_BY_COMMITS = ["objects", "refs/heads", "logs", "reftable", "lfs", "rr-cache"];
+/** Under the tree's git folder: what could point the host's git at other configuration, or unseat the lease. */
+const SEALED = ["commondir", "gitdir", "config.worktree", "locked", LEASE_MARKER];
+const NOTE_PID_AND_RUN = 'echo $$ > "$0" && exec "$@"';
+const SIGNAL_NOTED_PID = 'read -r pid < "$0" && { kill -"$1" "-$pid" || kill -"$1" "$pid"; }';
 
 /** Where a runtime is started. Its monitor stays there, and in the tree would make the lease look busy for ever. */
 export const RUNTIME_FOLDER = "/";
@@ -91,11 +98,6 @@ async function gitSettings(tree: string): Promise<string[]> {
   ];
 }
 
-/** Under the common git folder. */
-const WRITTEN_BY_COMMITS = ["objects", "refs/heads", "logs", "reftable", "lfs", "rr-cache"];
-/** Under the tree's git folder: what could point the host's git at other configuration, or unseat the lease. */
-const SEALED = ["commondir", "gitdir", "config.worktree", "locked", LEASE_MARKER];
-
 /** What a container sees of the host: one worktree, what a commit writes, and the rest of the git folder to read. */
 function mountArguments({ commonDir, home }: Project, lease: Lease, gitDir: string): string[] {
   // A path must exist to be mounted.
@@ -121,17 +123,8 @@ function mount(...fields: string[]): string[] {
 }
 
 function submoduleSettings(gitDir: string): string[] {
-  const found: string[] = [];
-  walk(gitDir, "modules", (path, isFolder) => {
-    if (!isFolder || !entryAt(join(gitDir, path, "objects"))) return true;
-    found.push(join(gitDir, path, "config"), join(gitDir, path, "hooks"), ...submoduleSettings(join(gitDir, path)));
-    return false;
-  });
-  return found;
+  return moduleDirsIn(gitDir).flatMap((dir) => [join(dir, "config"), join(dir, "hooks"), ...submoduleSettings(dir)]);
 }
-
-const NOTE_PID_AND_RUN = 'echo $$ > "$0" && exec "$@"';
-const SIGNAL_NOTED_PID = 'read -r pid < "$0" && { kill -"$1" "-$pid" || kill -"$1" "$pid"; }';
 
 interface ContainerRun {
   command: string[];

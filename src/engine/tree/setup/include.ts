@@ -15,6 +15,8 @@ import { addFoldersOf } from "../../platform/git/status";
 import { mapLimited } from "../../platform/parallel";
 import { foldersAbove, isWithin, withForwardSlashes } from "../../platform/paths";
 
+const PARALLEL_COPIES = 64;
+
 /** As in `.gitignore`, except that indentation and a leading `./`, which git would match with nothing, are forgiven. */
 export function includePatterns(mainCheckout: string): string[] {
   return (readPlainFile(join(mainCheckout, ".worktreeinclude")) ?? "")
@@ -53,8 +55,6 @@ async function keepIgnored(project: Project, { from, to }: Route, copied: string
 function otherFiles(checkout: string, ...options: string[]): Promise<string[]> {
   return gitRecords(checkout, ["ls-files", "-z", "--others", ...options]);
 }
-
-const PARALLEL_COPIES = 64;
 
 export interface Route {
   from: string;

@@ -14,9 +14,8 @@ import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
 import { copyIncluded, includePatterns } from "./include";
 import { announce, logFile, runLogged } from "./log";
 import { linkFolders, writeEnvFile } from "./placed-files";
-import { choosePorts } from "./ports";
 import { hasContainer, recordTeardownCommands, recordTeardownStep } from "./teardown";
-import { variablesOf } from "./variables";
+import { choosePorts, variablesOf } from "./variables";
 
 interface SetupOptions {
   /** Nobody has worked in the tree yet, so all that is in it afterwards came from setup. */

@@ -9,14 +9,11 @@ import { usableCommands } from "../../config/trust";
 import { deleteTree } from "../../platform/files";
 import { tryGit } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
-import { statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
 import { thisProcess } from "../../platform/process";
-import { RecordFolder } from "../../platform/records";
-import type { Lease } from "../../state/lease";
-import { processIdSchema } from "../../state/lease";
-import { isUnderWay } from "../../state/operator";
-import { liveLeases } from "../../state/store";
+import { recordFolder } from "../../platform/records";
+import { type Lease, processIdSchema } from "../../state/lease";
+import { isUnderWay, liveLeases } from "../../state/store";
 import { noteTornDown } from "../../state/transitions";
 import { announce, runLogged } from "./log";
 import { variablesOf } from "./variables";
@@ -46,9 +43,7 @@ const pendingTeardownSchema = z.looseObject({
 type TeardownStep = z.infer<typeof stepSchema>;
 type PendingTeardown = z.infer<typeof pendingTeardownSchema>;
 
-export function pendingTeardowns(state: HasState): RecordFolder<typeof pendingTeardownSchema> {
-  return new RecordFolder(statePath(state, "pendingTeardowns"), pendingTeardownSchema);
-}
+export const pendingTeardowns = recordFolder("pendingTeardowns", pendingTeardownSchema);
 
 function savePendingTeardown(state: HasState, pending: PendingTeardown): void {
   if (pending.debts.length > 0) pendingTeardowns(state).put(pending.leaseId, pending);
@@ -150,9 +145,9 @@ function stepsDue(state: HasState, { leaseId, debts }: PendingTeardown): Teardow
 /** The teardowns of ended leases, and of live ones whose teardown failed. */
 export function owedTeardowns(state: HasState): PendingTeardown[] {
   const live = new Set(liveLeases(state).ids());
-  return pendingTeardowns(state)
-    .all()
-    .filter(({ leaseId, debts }) => !live.has(leaseId) || debts.some(({ failure }) => failure !== undefined));
+  return pendingTeardowns(state).where(
+    ({ leaseId, debts }) => !live.has(leaseId) || debts.some(({ failure }) => failure !== undefined),
+  );
 }
 
 export function describeStep({ kind, name, failure }: TeardownStep): string {

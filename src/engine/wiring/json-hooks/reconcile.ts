@@ -5,11 +5,7 @@ import type { HookPoint, JsonPath } from "./index";
 import { append, nodeAt, remove, replaceText, replaceValue, sourceOf } from "./json-text";
 import type { InstallRecord, Listing, Wanted, WantedHook } from "./targets";
 
-export function reconcile(
-  text: string,
-  wanted: Wanted,
-  record: InstallRecord,
-): { text: string; record: InstallRecord } {
+export function reconcile(text: string, wanted: Wanted, record: InstallRecord) {
   const draft = new Draft(text, { ...record.empties });
   // Additions come first, so that a list we empty is never mistaken for one that the person left empty.
   for (const hook of wanted.hooks) placeHook(draft, hook);

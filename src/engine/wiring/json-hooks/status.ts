@@ -21,12 +21,12 @@ import {
 import type { Folders, JsonClient } from "./index";
 import { entryFor, isExactly, isListed, staleListings, surplusEntries } from "./reconcile";
 import { BOM, checkShape, readSettings } from "./settings-file";
-import type { Target } from "./targets";
 import {
   type Listing,
   needsRoot,
   newInstallRecord,
   readInstallRecord,
+  type Target,
   targetsOf,
   type WantedHook,
   wantedIn,

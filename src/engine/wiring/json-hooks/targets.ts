@@ -12,10 +12,20 @@ import { digest } from "../../platform/ids";
 import { statePath } from "../../platform/layout";
 import { readRecord, writeRecord } from "../../platform/records";
 import { type HookShell, quoteBinary, stablePath } from "../command-line";
-import type { Scope } from "../installer";
-import { pickScope } from "../installer";
+import { pickScope, type Scope } from "../installer";
 import { settingsFiles } from "./entries";
 import type { HookPoint, JsonClient, JsonHookSettings, Settings } from "./index";
+
+/** What an install added to someone else's file. Our hooks name themselves, but a deny rule may be the person's own. */
+const installRecordSchema = z.object({
+  /** What stood in for the settings: the text of a blank file, or null if there was no file. */
+  blank: z.optional(z.nullable(z.string())),
+  madeFolder: z.boolean(),
+  hidFromGit: z.boolean(),
+  listings: z.array(z.object({ path: z.array(z.string()), value: z.string() })),
+  /** The lists and objects that were there but empty, as they were spelled, by path. */
+  empties: z.record(z.string(), z.string()),
+});
 
 /** One agent's settings at one scope. The user scope needs no project. */
 export interface Target {
@@ -99,17 +109,6 @@ export function hookShell({ windowsShell }: JsonHookSettings, platform = process
 function agentWords({ id, wiring }: JsonClient): string {
   return wiring.namesItself ? ` --agent ${id}` : "";
 }
-
-/** What an install added to someone else's file. Our hooks name themselves, but a deny rule may be the person's own. */
-const installRecordSchema = z.object({
-  /** What stood in for the settings: the text of a blank file, or null if there was no file. */
-  blank: z.optional(z.nullable(z.string())),
-  madeFolder: z.boolean(),
-  hidFromGit: z.boolean(),
-  listings: z.array(z.object({ path: z.array(z.string()), value: z.string() })),
-  /** The lists and objects that were there but empty, as they were spelled, by path. */
-  empties: z.record(z.string(), z.string()),
-});
 
 export type InstallRecord = z.infer<typeof installRecordSchema>;
 

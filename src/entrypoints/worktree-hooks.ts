@@ -2,12 +2,34 @@ import { isAbsolute } from "node:path";
 import { optionalText, requiredText } from "../agents/payload";
 import { projectOf } from "../engine/config/project";
 import { describeRelease } from "../engine/lifecycle/release";
-import { findRepository } from "../engine/platform/git/repository";
-import { takeBackTree } from "../engine/sessions/native-trees";
-import { complain, readHookFlags, readPayload, tell } from "./io";
+import { findRepository, openRepository } from "../engine/platform/git/repository";
+import { provideTree, takeBackTree } from "../engine/sessions/native-trees";
+import { clientOf } from "../engine/sessions/revive";
+import { warningsOf } from "../engine/state/lease";
+import { answer, complain, readHookFlags, readPayload, tell } from "./io";
+
+/** The client takes the last line of stdout for the path, so nothing else goes there. */
+export async function createHook(args: string[]): Promise<number> {
+  const { agent, project: dir } = readHookFlags(args);
+  const native = agent.nativeWorktrees;
+  if (!native) throw new Error(`${agent.name} has no worktree hooks`);
+  const request = native.readCreateRequest(await readPayload());
+  const project = projectOf(await openRepository(dir ?? request.cwd), tell);
+  const client = clientOf(request.sessionId, agent, process.env);
+
+  const lease = await provideTree(
+    project,
+    request,
+    client,
+    await native.checkoutOptions(request, project.mainCheckout),
+  );
+  for (const warning of warningsOf(lease)) tell(`warning: ${warning}`);
+  await answer(lease.path);
+  return 0;
+}
 
 /** Always succeeds: whatever stays is still leased, and on show in `list`. */
-export default async function removeHook(args: string[]): Promise<number> {
+export async function removeHook(args: string[]): Promise<number> {
   try {
     const { project: dir } = readHookFlags(args);
     const payload = await readPayload();
