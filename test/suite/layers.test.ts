@@ -25,15 +25,25 @@ function loadedWith(entry, loaded = new Set()) {
   return loaded;
 }
 
-test.each([
-  ["engine", ["cli", "entrypoints", "agents"]],
-  ["agents", ["cli", "entrypoints"]],
-  ["entrypoints", ["cli"]],
-])("%s imports nothing from %p", (layer, above) => {
+const ENGINE = "platform shell config state tree lifecycle grants sessions wiring gate reporting".split(" ");
+const LAYERS = [...ENGINE.map((name) => `engine/${name}`), "agents", "entrypoints", "cli"];
+const rankOf = (file) => LAYERS.findIndex((layer) => file.startsWith(`${layer}/`));
+
+/** Types and lazy imports too. */
+const importsOf = (file) =>
+  [...textOf(file).matchAll(/(?:from |import\(|require\()"(\.[^"]+)"/g)].map(([, specifier]) =>
+    target(file, specifier),
+  );
+
+test("every file but main.ts is in a layer", () => {
+  expect(FILES.filter((file) => rankOf(file) < 0)).toEqual(["main.ts"]);
+});
+
+test.each(LAYERS)("%s imports only from the layers before it", (layer) => {
+  expect(filesIn(layer)).not.toBeEmpty();
   const crossings = filesIn(layer).flatMap((file) =>
-    [...textOf(file).matchAll(/(?:from |import\()"(\.[^"]+)"/g)]
-      .map(([, specifier]) => target(file, specifier))
-      .filter((imported) => above.includes(imported.split("/")[0]))
+    importsOf(file)
+      .filter((imported) => imported === "main.ts" || rankOf(imported) > rankOf(file))
       .map((imported) => `${file} -> ${imported}`),
   );
   expect(crossings).toEqual([]);
@@ -42,10 +52,18 @@ test.each([
 describe("the engine", () => {
   const matching = (pattern) => filesIn("engine").filter((file) => pattern.test(textOf(file)));
 
-  test.each(AGENTS.map(({ id, wiring }) => [id, wiring]))(
-    "knows neither the name nor the folder of %s",
-    (id, wiring) => {
-      const names = [id, wiring.program, wiring.folder].map(RegExp.escape);
+  test.each(AGENTS.map(({ id }) => id))(
+    "knows neither the name, the folder nor the settings keys of %s",
+    async (id) => {
+      const { wiring } = await import(`../../src/agents/${id}/wiring`);
+      const paths = [
+        ...wiring.switches.map(({ path }) => path),
+        wiring.extraFoldersPath,
+        Object.keys(wiring.strictFields ?? {}),
+      ];
+      // A key that is a plain word, such as "enabled", could be anyone's.
+      const keys = paths.flat().filter((key) => /[a-z][A-Z]/.test(key ?? ""));
+      const names = [id, wiring.program, wiring.folder, ...keys].map(RegExp.escape);
       expect(matching(new RegExp(names.join("|"), "i"))).toEqual([]);
     },
   );
@@ -55,8 +73,29 @@ describe("the engine", () => {
   });
 
   test("starts git in one module", () => {
-    expect(matching(/Bun\.spawn(Sync)?\(\s*\[("git"|gitProgram)/)).toEqual(["engine/git/run.ts"]);
+    // The shell reader names git in order to recognise it, and starts nothing at all.
+    const isReader = (file) => file.startsWith("engine/shell/");
+    expect(matching(/Bun\.(spawn|\$)|child_process"/).filter(isReader)).toEqual([]);
+    expect(matching(/\[\s*("git",|gitProgram)/).filter((file) => !isReader(file))).toEqual([
+      "engine/platform/git/run.ts",
+    ]);
   });
+
+  test("writes a lease only by its transitions", () => {
+    const writers = matching(
+      /(?<!function )\b(saveLease|deleteLease|archive|recordLeaseEvent)\(|liveLeases\(\w+\)\.(put|delete)/,
+    );
+    expect(writers.sort()).toEqual(["engine/state/store.ts", "engine/state/transitions.ts"]);
+  });
+
+  test("drops no rejection in silence", () => {
+    expect(matching(/\.catch\(\(\) => \{\s*\}\)/)).toEqual([]);
+  });
+});
+
+test("only the adapters know how a client's hooks are installed", () => {
+  const outside = FILES.filter((file) => !/^(agents|engine\/wiring\/json-hooks)\//.test(file));
+  expect(outside.filter((file) => importsOf(file).some((imported) => imported.includes("json-hooks")))).toEqual([]);
 });
 
 test.each(["main.ts", "entrypoints/gate.ts", "engine/gate/shell.ts"])("the gate's %s loads nothing heavy", (entry) => {
