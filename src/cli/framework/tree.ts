@@ -31,6 +31,8 @@ export async function route(root: Group, argv: string[]): Promise<Route> {
   const has = (...spellings: string[]) =>
     words.some((word, at) => spellings.includes(word) && !words.slice(0, at).includes("--"));
   const reached: Route = { path: [], node: root, words, has };
+  // Starting citty's parser would add a tenth to the time of `--version`.
+  if (words.every((word) => word.startsWith("-"))) return reached;
   const step = (node: Leaf | Group): CommandDef => ({
     args: COMMON_FLAGS,
     setup({ rawArgs, args }) {
