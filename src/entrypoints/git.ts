@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { AGENTS } from "../agents/registry";
-import { rawAdd } from "../engine/grants/decision";
+import { rawAdd } from "../engine/grants/demand";
 import { judgeAddUnderWay, pendingAdd } from "../engine/grants/granted-trees";
 import { locate } from "../engine/platform/git/locate";
 import { tell } from "./io";

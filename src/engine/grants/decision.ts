@@ -1,19 +1,3 @@
-// What a governed call asks of the grants, and what treeward answers to a call that it stops, in whichever layer.
-
-import { explain } from "../platform/errors";
-import type { Need, Shortfall } from "./grant";
-
-export const SPAWN_COMMAND = "treeward worktree spawn --rid <rid> --role <role> --purpose <text>";
-
-export const LEASE_INSTEAD = `Lease a worktree instead: ${SPAWN_COMMAND}`;
-
-export const NATIVE_DEMAND: Demand = {
-  operation: "agent-isolation-worktree",
-  adds: true,
-  subject: "Your own worktree tool",
-  instead: LEASE_INSTEAD,
-};
-
 /** Released codes keep their meaning. */
 export type GateCode =
   | "REQUIRED"
@@ -40,30 +24,4 @@ export interface Decision {
 
 export function reasonOf({ code, why }: Pick<Decision, "code" | "why">): string {
   return `[treeward:${code}] ${why}`;
-}
-
-export interface Demand extends Need {
-  /** In a few words. */
-  subject: string;
-  /** The governed way to the same end, ending in its command. */
-  instead: string;
-}
-
-export function rawAdd(add: { path: string; branch: string | undefined }): Demand {
-  return { ...add, operation: "git-worktree", adds: true, subject: "git worktree add", instead: LEASE_INSTEAD };
-}
-
-export function denial(demand: Demand, { code, detail }: Shortfall = { code: "REQUIRED", detail: "" }): Decision {
-  const { subject, operation, instead } = demand;
-  const remedy =
-    code === "FILE_INVALID"
-      ? "The person can reset it with `treeward worktree auth revoke --all`."
-      : `The person can give one with \`treeward worktree auth grant --operation ${operation} --reason <text>\`.`;
-  const why = [`${subject} needs a grant.`, detail, remedy, instead].filter(Boolean).join(" ");
-  return { kind: "deny", code, subject, why };
-}
-
-export function failure(subject: string, error: unknown): Decision {
-  const why = `${subject} could not be checked: ${explain(error).message} Run: treeward doctor`;
-  return { kind: "deny", code: "ERROR", subject, why };
 }

@@ -16,7 +16,9 @@ import { recordDecision } from "../state/events";
 import { spawnerKey } from "../state/holders";
 import { DEFAULT_ROLE, personalOwnership } from "../state/lease";
 import { APPROVAL_MS, type Approval, approvals, hasLapsed } from "./approvals";
-import { type Decision, type Demand, denial, failure, reasonOf } from "./decision";
+import { type Decision, reasonOf } from "./decision";
+import type { Demand } from "./demand";
+import { denial, failure } from "./demand";
 import { spendGrants } from "./store";
 
 /** File times come from a coarser clock than ours. */

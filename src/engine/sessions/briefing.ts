@@ -1,6 +1,6 @@
 // What an agent is told about leases: the contract, and then what concerns it.
 
-import { SPAWN_COMMAND } from "../grants/decision";
+import { SPAWN_COMMAND } from "../grants/demand";
 import { printable, quote } from "../platform/text";
 import { type Lease, label, warningsOf } from "../state/lease";
 

@@ -1,7 +1,7 @@
 // Trees that a client asks for, and gives back, through its own worktree feature.
 
 import type { Project } from "../config/project";
-import { NATIVE_DEMAND } from "../grants/decision";
+import { NATIVE_DEMAND } from "../grants/demand";
 import { judgeAddUnderWay } from "../grants/granted-trees";
 import { inUseBy, whoWorksIn } from "../lifecycle/assess";
 import type { CheckoutOptions } from "../lifecycle/base";

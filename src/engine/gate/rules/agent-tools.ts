@@ -1,7 +1,8 @@
 // An agent's own ways to a worktree: its client's feature, and skills that teach raw git.
 
 import { readGateRules } from "../../config/files";
-import { type Decision, NATIVE_DEMAND, SPAWN_COMMAND } from "../../grants/decision";
+import type { Decision } from "../../grants/decision";
+import { NATIVE_DEMAND, SPAWN_COMMAND } from "../../grants/demand";
 import { bestEffort } from "../../platform/failures";
 import { listFolder } from "../../platform/files";
 import type { Location } from "../../platform/git/locate";

@@ -1,6 +1,7 @@
 // The step that every governed call ends in: grants cover it, or it is denied. Any error denies it too.
 
-import { type Demand, denial, failure } from "../../grants/decision";
+import type { Demand } from "../../grants/demand";
+import { denial, failure } from "../../grants/demand";
 import type { Asker } from "../../grants/grant";
 import { entryAt } from "../../platform/files";
 import { digest, randomId } from "../../platform/ids";

@@ -1,7 +1,9 @@
 // Raw `git worktree` commands, and other ways of taking a leased tree away, need a grant.
 
 import { basename, dirname, join, sep } from "node:path";
-import { type Decision, type Demand, failure, LEASE_INSTEAD } from "../../grants/decision";
+import type { Decision } from "../../grants/decision";
+import type { Demand } from "../../grants/demand";
+import { failure, LEASE_INSTEAD } from "../../grants/demand";
 import { canonical, entryAt } from "../../platform/files";
 import { type Location, locate } from "../../platform/git/locate";
 import { type Registration, registrations } from "../../platform/git/repository";

@@ -96,15 +96,15 @@ export interface JsonHookSettings {
 export type JsonClient = Agent & { wiring: JsonHookSettings };
 
 export function withJsonHooks(wiring: JsonHookSettings, agent: Agent): Adapter {
-  const client = { ...agent, wiring };
+  const client = () => ({ ...agent, wiring });
   const installer: Installer = {
-    plan: async (request) => (await import("./install")).plan(client, request),
-    status: async (project) => (await import("./status")).status(client, project),
+    plan: async (request) => (await import("./install")).plan(client(), request),
+    status: async (project) => (await import("./status")).status(client(), project),
     protects: {
-      path: (path) => wiring.isSettingsFile(path) || basename(path) === wiring.folder,
+      path: (path) => (path.endsWith(".json") && wiring.isSettingsFile(path)) || basename(path) === wiring.folder,
       against: async (edit) => (await import("./entries")).fileUnhookedBy(wiring, edit),
     },
-    probe: async (project) => (await import("./probe")).probe(client, project),
+    probe: async (project) => (await import("./probe")).probe(client(), project),
   };
-  return { ...agent, installer };
+  return Object.assign(agent, { installer });
 }
