@@ -102,7 +102,7 @@ function createContext({ given, trailing }: CheckedWords): Context {
     async project() {
       const { projectOf } = await import("../../engine/config/project");
       const project = projectOf(await openRepository(dir), narrator.log);
-      if (hasContent(statePath(project, "approvals"))) {
+      if (!given["dry-run"] && hasContent(statePath(project, "approvals"))) {
         await (await import("../../engine/grants/granted-trees")).leaseGrantedTrees(project);
       }
       return project;

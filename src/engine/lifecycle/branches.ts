@@ -2,14 +2,17 @@
 
 import { join } from "node:path";
 import * as z from "zod/mini";
+import type { Project } from "../config/project";
+import { bestEffort } from "../platform/failures";
 import { readText } from "../platform/files";
-import { isContained, isMerged } from "../platform/git/history";
+import { commitsAhead, isContained, isMerged } from "../platform/git/history";
 import { checkoutOf, HEADS, type Ref, remoteTrunks, tipOf } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { tryGit } from "../platform/git/run";
 import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { recordFolder } from "../platform/records";
+import { plural } from "../platform/text";
 import { timestamp } from "../platform/units";
 import type { Lease } from "../state/lease";
 import { liveLeases } from "../state/store";
@@ -35,6 +38,35 @@ export function keepBranch(state: HasState, branch: string, lease: Lease): void 
 
 export function forgetBranch(state: HasState, branch: string): void {
   keptBranches(state).delete(fileNameFor(branch));
+}
+
+export interface BranchFates {
+  /** Null unless the branch is one we made. */
+  branch: { name: string; kept: boolean; commits: number } | null;
+}
+
+/**
+ * Decides what becomes of the branches of a lease whose tree has just gone. `gitDir` is git's folder for that tree,
+ * which is still there. The function that it returns carries the decision out, under the "leases" lock.
+ */
+export async function planBranches(project: Project, lease: Lease, { refs }: { refs: Ref[]; gitDir?: string }) {
+  const { baseCommit } = lease;
+  const name = lease.ownsBranch ? lease.branch : null;
+  const tip = tipOf(refs, name);
+  if (!name || !tip) return async (): Promise<BranchFates> => ({ branch: null });
+  const isMerged = () => isDisposable(project, refs, { branch: name, baseCommit });
+  const disposable = await bestEffort(project, `checking whether ${name} is merged`, isMerged);
+  return async (): Promise<BranchFates> => {
+    const kept = !(disposable && (await deleteBranch(project, name, tip)));
+    if (kept) keepBranch(project, name, lease);
+    return {
+      branch: { name, kept, commits: kept ? await commitsAhead(project.mainDir, { base: baseCommit, tip }) : 0 },
+    };
+  };
+}
+
+export function describeBranches({ branch }: BranchFates): string[] {
+  return branch?.kept ? [`Kept the branch ${branch.name}: ${plural(branch.commits, "commit")} to merge.`] : [];
 }
 
 /** Merged means into a remote's trunk, or into a local branch that is not ours. */

@@ -10,14 +10,12 @@ import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
 import { TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
-import { commitsAhead } from "../platform/git/history";
 import { listBranches, type Ref, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
 import { withLock } from "../platform/lock";
 import { plural, quote } from "../platform/text";
 import { timestamp } from "../platform/units";
 import { type EndedLease, type Ending, endingToKeep, type Lease, label, type Obstacle } from "../state/lease";
-import { currentLease } from "../state/store";
 import { beginRelease, cancelRelease, endLease, noteRescued } from "../state/transitions";
 import { baselines } from "../tree/baseline";
 import { describeWork, isBeyondRescue } from "../tree/holdings";
@@ -27,7 +25,8 @@ import { readManifest, saveRescue } from "../tree/rescue/save";
 import { describeStep, runPendingTeardown, tearDown } from "../tree/setup/teardown";
 import { moveAside, moveToTrash } from "../tree/trash";
 import type { TreeState } from "../tree/tree-state";
-import { deleteBranch, isDisposable, keepBranch } from "./branches";
+import type { BranchFates } from "./branches";
+import { describeBranches, planBranches } from "./branches";
 
 export interface Removal {
   kind: Ending["kind"];
@@ -38,10 +37,8 @@ export interface Removal {
   confirm?(current: Lease): void;
 }
 
-export interface Released {
+export interface Released extends BranchFates {
   lease: EndedLease;
-  /** Null unless the branch is one we made. */
-  branch: { name: string; kept: boolean; commits: number } | null;
   /** Reports carried to the main checkout. */
   reports: string[];
   /** Teardown steps that failed. */
@@ -117,34 +114,32 @@ function removeFolder(project: Project, { leaseId }: Lease, { folder, ending }: 
   if (folder.state === "husk") ending.huskPath = moveAside(folder.path, worktreeRoot(project), leaseId);
 }
 
-async function close(project: Project, secured: Secured, start: Lease): Promise<Released> {
-  const { folder, ending, refs, reports, owed } = secured;
-  const { leaseId, baseCommit } = start;
-  const name = start.ownsBranch ? start.branch : null;
-  const tip = tipOf(refs, name);
-  const isMerged = async () => name !== null && isDisposable(project, refs, { branch: name, baseCommit });
-  const disposable = await bestEffort(project, `checking whether ${name} is merged`, isMerged);
-
-  const { lease, kept } = await withLock(project, "leases", async () => {
+async function close(
+  project: Project,
+  { folder, ending, refs, reports, owed }: Secured,
+  lease: Lease,
+): Promise<Released> {
+  const settleBranches = await planBranches(project, lease, { refs, gitDir: folder.gitDir });
+  return withLock(project, "leases", async () => {
     // Under the lock, because git reads every worktree's folder while it adds one.
     if (folder.gitDir) moveToTrash(project, folder.gitDir);
-
-    const kept = Boolean(name && tip && !(disposable && (await deleteBranch(project, name, tip))));
-    if (name && kept) keepBranch(project, name, currentLease(project, leaseId));
-    baselines(project).delete(leaseId);
-    return { lease: endLease(project, leaseId, ending), kept };
+    const branches = await settleBranches();
+    baselines(project).delete(lease.leaseId);
+    return { lease: endLease(project, lease.leaseId, ending), ...branches, reports, owed };
   });
-  const commits = kept ? await commitsAhead(project.mainDir, { base: baseCommit, tip }) : 0;
-  return { lease, branch: name && tip ? { name, kept, commits } : null, reports, owed };
 }
 
 /** What a removal left for a person to know about. */
-export function describeRelease({ lease: { ending }, branch, reports }: Released): string[] {
+export function describeRelease(released: Released): string[] {
+  const {
+    lease: { ending },
+    reports,
+  } = released;
   const { rescued, savedFiles, huskPath } = ending;
   const saved = rescued.length > 0 ? rescued.join("; ") : savedFiles > 0 && plural(savedFiles, "file");
   return [
     saved && `Saved ${saved}.`,
-    branch?.kept && `Kept the branch ${branch.name}: ${plural(branch.commits, "commit")} to merge.`,
+    ...describeBranches(released),
     huskPath && `Moved its files to ${huskPath}.`,
     ...reports.map((report) => `Carried a report to ${report}.`),
   ].filter((note) => typeof note === "string");

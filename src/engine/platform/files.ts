@@ -5,7 +5,7 @@ import { errnoOf, isMissing } from "./errors";
 import { decodeLossless, isPlain, onDisk } from "./file-names";
 import { decodeText } from "./text";
 
-function unlessMissing<Value>(read: () => Value): Value | undefined {
+export function unlessMissing<Value>(read: () => Value): Value | undefined {
   try {
     return read();
   } catch (error) {
@@ -75,25 +75,6 @@ export function appendLine(path: string, line: string): void {
 
 export function readLines(path: string): string[] {
   return (readText(path) ?? "").split(/\r?\n/).filter(Boolean);
-}
-
-/** Deletes `path` and all below it, read-only folders too. Links are removed, never followed. */
-export function deleteTree(path: string): void {
-  const remove = () => unlessMissing(() => fs.rmSync(onDisk(path), { recursive: true, force: true, maxRetries: 2 }));
-  try {
-    remove();
-  } catch (error) {
-    if (!["EACCES", "EPERM", "ENOTEMPTY"].includes(errnoOf(error) ?? "")) throw error;
-    openFolders(path);
-    remove();
-  }
-}
-
-function openFolders(path: string): void {
-  if (!entryAt(path)?.isDirectory()) return;
-  // Another process may be deleting the same folder.
-  unlessMissing(() => fs.chmodSync(onDisk(path), 0o700));
-  for (const name of listFolder(path)) openFolders(join(path, name));
 }
 
 /** Returns whether to go on into a folder. */

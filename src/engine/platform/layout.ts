@@ -8,6 +8,7 @@ const LAYOUT = {
   trust: "trust.json",
   fetch: "fetch.json",
   sweep: "sweep.json",
+  mergeAnswers: "merge-answers.json",
   failures: "failures.log",
   leases: "worktree-leases",
   leaseFolders: "lease-folders.json",

@@ -2,8 +2,9 @@
 
 import { mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { deleteTree } from "../platform/delete";
 import { errnoOf } from "../platform/errors";
-import { deleteTree, listFolder } from "../platform/files";
+import { listFolder } from "../platform/files";
 import { randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import { leaseFolders } from "../state/store";

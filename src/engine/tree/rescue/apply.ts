@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { deleteTree } from "../../platform/delete";
 import { TreewardError } from "../../platform/errors";
-import { deleteTree } from "../../platform/files";
 import { git } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
 import { withForwardSlashes } from "../../platform/paths";

@@ -4,8 +4,9 @@ import * as fs from "node:fs";
 import { copyFile, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
+import { deleteTree } from "../../platform/delete";
 import { decodeLossless, onDisk } from "../../platform/file-names";
-import { deleteTree, entryAt } from "../../platform/files";
+import { entryAt } from "../../platform/files";
 import { addFoldersOf } from "../../platform/git/status";
 import { mapLimited } from "../../platform/parallel";
 

@@ -6,7 +6,7 @@ import { basename, join } from "node:path";
 import * as z from "zod/mini";
 import type { Project } from "../../config/project";
 import { usableCommands } from "../../config/trust";
-import { deleteTree } from "../../platform/files";
+import { deleteTree } from "../../platform/delete";
 import { tryGit } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
