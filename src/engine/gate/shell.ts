@@ -13,6 +13,7 @@ import type { FileRemoval, Operation } from "../shell/operations";
 import { readCommand } from "../shell/read";
 import { peekEntries } from "./caller-leases";
 import { type GateContext, mayBeProtected } from "./request";
+import type { Ruling } from "./rules/ruling";
 
 type ShellAction = Extract<ToolAction, { kind: "shell" }>;
 
@@ -24,7 +25,7 @@ export function operationsIn({ call, env, location }: GateContext, { command, di
   return readCommand(command, { dialect, cwd: call.cwd, env, gitAlias: readGitAlias, checkoutAround });
 }
 
-/** Denials that cost nothing come first, so that no grant is spent on a line that will not run. */
+/** Every rule is heard before any has an effect, so that a denied line spends no grant and leaves no note. */
 export async function judgeShell(context: GateContext, action: ShellAction): Promise<Decision | undefined> {
   let operations: Operation[];
   try {
@@ -46,9 +47,9 @@ export async function judgeShell(context: GateContext, action: ShellAction): Pro
   }
 
   const [raw, removals] = [only("worktree"), await nearLeases(context, only("remove"))];
+  const rulings: Ruling[] = [];
   if (raw.length + removals.length > 0) {
-    const denied = await (await import("./rules/raw-worktrees")).judgeRaw(context, raw, removals);
-    if (denied) return denied;
+    rulings.push(await (await import("./rules/raw-worktrees")).judgeRaw(context, raw, removals));
   }
 
   const edits: FileEdit[] = [
@@ -56,11 +57,22 @@ export async function judgeShell(context: GateContext, action: ShellAction): Pro
     ...only("remove").map(({ path }) => ({ path, apply: () => "" })),
   ].filter(({ path }) => mayBeProtected(context, path));
   const calls = only("treeward");
-  const [protectedFile, selfService] = [
-    edits.length > 0 ? await (await import("./rules/protected-files")).judgeProtected(context, edits) : undefined,
-    calls.length > 0 ? await (await import("./rules/own-commands")).judgeOwnCommands(context, calls) : undefined,
-  ];
-  return protectedFile ?? selfService;
+  if (edits.length > 0) {
+    rulings.push({ decision: await (await import("./rules/protected-files")).judgeProtected(context, edits) });
+  }
+  if (calls.length > 0) rulings.push(await (await import("./rules/own-commands")).judgeOwnCommands(context, calls));
+  return carryOut(rulings);
+}
+
+async function carryOut(rulings: Ruling[]): Promise<Decision | undefined> {
+  const objections = rulings.flatMap(({ decision }) => decision ?? []);
+  const denied = objections.find(({ kind }) => kind === "deny");
+  if (denied) return denied;
+  for (const { commit } of rulings) {
+    const overtaken = await commit?.(objections.length > 0);
+    if (overtaken) return overtaken;
+  }
+  return objections[0];
 }
 
 /** `rm -rf build` is everyday work, so it must pass on its text alone, without a look at the disk. */

@@ -21,6 +21,10 @@ const approvalSchema = z.object({
   reason: z.string(),
   issuedAt: z.number(),
   redeemed: z.boolean(),
+  /** The person was asked about its line, which may never run. The use is spent once the tree is there. */
+  unpaid: z.optional(z.boolean()),
+  /** When its grant was revoked, if no layer had seen the add by then. */
+  withdrawnAt: z.optional(z.number()),
 });
 export type Approval = z.infer<typeof approvalSchema>;
 
@@ -42,7 +46,8 @@ export function hasLapsed({ issuedAt }: Approval): boolean {
 export function redeemApproval(state: HasState, need: Need, sessionId: string | undefined): boolean {
   const all = approvals(state).read();
   const open = all.filter(
-    (approval) => approval.operation === need.operation && !approval.redeemed && !hasLapsed(approval),
+    (approval) =>
+      approval.operation === need.operation && !approval.redeemed && !approval.unpaid && !hasLapsed(approval),
   );
   const approval =
     open.find(({ path }) => path !== undefined && path === need.path) ??
@@ -57,7 +62,8 @@ export function redeemApproval(state: HasState, need: Need, sessionId: string | 
 export function withdrawApprovals(state: HasState, revoked: Grant[]): void {
   const tokens = new Set(revoked.map(({ token }) => token));
   const all = approvals(state).read();
-  approvals(state).write(
-    all.map((approval) => (tokens.has(approval.token) ? { ...approval, redeemed: true } : approval)),
-  );
+  for (const approval of all.filter(({ token, redeemed }) => tokens.has(token) && !redeemed)) {
+    Object.assign(approval, { redeemed: true, withdrawnAt: Date.now() });
+  }
+  approvals(state).write(all);
 }

@@ -19,7 +19,7 @@ import { APPROVAL_MS, type Approval, approvals, hasLapsed } from "./approvals";
 import { type Decision, reasonOf } from "./decision";
 import type { Demand } from "./demand";
 import { denial, failure } from "./demand";
-import { spendGrants } from "./store";
+import { payFor, spendGrants } from "./store";
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 50;
@@ -32,7 +32,9 @@ export function leaseGrantedTrees(project: Project): Promise<void> {
 async function adoptApproved(project: Project): Promise<void> {
   const open = approvals(project).read();
   const settled = new Set(open.filter(hasLapsed).map(({ id }) => id));
-  for (const approval of open.filter(({ operation }) => operation === "git-worktree")) {
+  const adds = open.filter(({ operation }) => operation === "git-worktree");
+  // A tree that one approval has paid for must not be charged to another.
+  for (const approval of [...adds.filter(({ unpaid }) => !unpaid), ...adds.filter(({ unpaid }) => unpaid)]) {
     const tree = unmanagedTrees(project).find((candidate) => wasMadeUnder(approval, candidate));
     if (!tree || (tree.lock !== undefined && !isCheckedOut(tree) && (await pendingAdd(tree.gitDir)))) continue;
     const { sessionId, rid, reason } = approval;
@@ -43,6 +45,7 @@ async function adoptApproved(project: Project): Promise<void> {
       { ...ownership, rid: rid ?? undefined, role: DEFAULT_ROLE, purpose: reason },
       "grant",
     );
+    if (approval.unpaid) await payFor(project, approval);
     settled.add(approval.id);
   }
   if (settled.size === 0) return;
@@ -52,11 +55,15 @@ async function adoptApproved(project: Project): Promise<void> {
   });
 }
 
-function wasMadeUnder({ path, issuedAt, redeemed }: Approval, tree: Registration): boolean {
+function wasMadeUnder({ path, issuedAt, redeemed, withdrawnAt }: Approval, tree: Registration): boolean {
   const addedAt = entryAt(join(tree.gitDir, "commondir"))?.mtimeMs ?? 0;
   // Git's own hook sees an add only after it has begun.
-  const earliest = redeemed && path ? issuedAt - APPROVAL_MS : issuedAt - CLOCK_SLACK_MS;
-  return (path ?? tree.path) === tree.path && addedAt >= earliest && addedAt <= issuedAt + APPROVAL_MS;
+  const earliest = redeemed && path && !withdrawnAt ? issuedAt - APPROVAL_MS : issuedAt - CLOCK_SLACK_MS;
+  return (
+    (path ?? tree.path) === tree.path &&
+    addedAt >= earliest &&
+    addedAt <= Math.min(withdrawnAt ?? Infinity, issuedAt + APPROVAL_MS)
+  );
 }
 
 /** With `--lock` a finished add stays locked; while it runs, git would take our lock for its own and lift it. */
@@ -72,7 +79,7 @@ export async function judgeAddUnderWay(
 ): Promise<string | undefined> {
   const { sessionId = MANUAL_SESSION, rid } = seen;
   const asker = { sessionId, rids: rid ? [rid] : [], callKey: randomId(8) };
-  const decision: Decision | undefined = await spendGrants(state, [demand], asker, "last").then(
+  const decision: Decision | undefined = await spendGrants([{ state, needs: [demand] }], asker, "last").then(
     (result) => ("shortfall" in result ? denial(demand, result.shortfall) : undefined),
     (error) => failure(demand.subject, error),
   );

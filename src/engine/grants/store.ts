@@ -7,7 +7,7 @@ import { withLock } from "../platform/lock";
 import { readRecord, writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
 import { recordEvent } from "../state/events";
-import { approvalFor, approvals, redeemApproval, withdrawApprovals } from "./approvals";
+import { type Approval, approvalFor, approvals, redeemApproval, withdrawApprovals } from "./approvals";
 import { type Asker, allocate, type Grant, grantSchema, type Need, type Shortfall } from "./grant";
 
 /** For this long, a dead grant is kept to explain a denial. */
@@ -86,41 +86,100 @@ function recordGrantEvent(
 
 type Spending = { tokens: string[] } | { uncovered: Need; shortfall: Shortfall };
 
-/** "first" is the gate. A "last" layer sees the add itself, which the gate may have let through already. */
-type Layer = "first" | "last";
+/** What one call needs of one repository's grants. */
+export interface Bill<Item extends Need = Need> {
+  state: HasState;
+  needs: [Item, ...Item[]];
+}
+
+/**
+ * "first" is the gate, and "asking" is the gate when it leaves the line to the person. A "last" layer sees the add
+ * itself, which the gate may have let through already.
+ */
+type Layer = "first" | "asking" | "last";
 
 /** What spending would give, without spending. */
-export function previewSpending(state: HasState, needs: [Need, ...Need[]], asker: Asker): Spending {
-  return orInvalid(needs, () => {
-    const allocation = allocate(readGrants(state), needs, asker);
-    return "covered" in allocation ? { tokens: allocation.covered.map(([, { token }]) => token) } : allocation;
+export function previewSpending(bills: Bill[], asker: Asker): Spending {
+  return together(bills, ({ state, needs }) => {
+    const grants = readGrants(state);
+    return paidBefore(grants, asker) ?? tokensOf(allocate(grants, needs, asker));
   });
 }
 
-export function spendGrants(state: HasState, needs: [Need, ...Need[]], asker: Asker, layer: Layer): Promise<Spending> {
-  const spend = (): Spending => {
-    if (
-      layer === "last" &&
-      redeemApproval(state, needs[0], asker.sessionId === MANUAL_SESSION ? undefined : asker.sessionId)
-    )
-      return { tokens: [] };
-    const grants = readGrants(state);
-    const paid = grants.filter(({ usedBy }) => usedBy.includes(asker.callKey));
-    if (paid.length > 0) return { tokens: paid.map(({ token }) => token) };
-
-    const allocation = allocate(grants, needs, asker);
-    if (!("covered" in allocation)) return allocation;
-    const { covered } = allocation;
-    for (const [, grant] of covered) grant.usedBy.push(asker.callKey);
-    writeGrants(state, grants);
-    const issued = covered
-      .filter(([{ adds, operation }]) => adds && (layer === "first" || operation === "git-worktree"))
-      .map(([need, grant]) => approvalFor(need, grant, asker.sessionId, layer === "last"));
-    approvals(state).write([...approvals(state).read(), ...issued]);
-    for (const [, grant] of covered) recordGrantEvent(state, grant, "use", asker.sessionId);
-    return { tokens: covered.map(([, { token }]) => token) };
+/** Pays every bill, or none. */
+export function spendGrants(bills: Bill[], asker: Asker, layer: Layer): Promise<Spending> {
+  const spendAll = () => {
+    const preview = bills.length > 1 ? previewSpending(bills, asker) : undefined;
+    return preview && "shortfall" in preview ? preview : together(bills, (bill) => spend(bill, asker, layer));
   };
-  return withLock(state, "grants", () => orInvalid(needs, spend));
+  // Always in one order, so that two lines cannot wait for each other.
+  const folders = bills.map(({ state }) => state.stateDir).sort();
+  const underLocks = async ([stateDir, ...rest]: string[]): Promise<Spending> =>
+    stateDir === undefined ? spendAll() : withLock({ stateDir }, "grants", () => underLocks(rest));
+  return underLocks(folders);
+}
+
+function spend({ state, needs }: Bill, asker: Asker, layer: Layer): Spending {
+  const { sessionId, callKey } = asker;
+  if (layer === "last" && redeemApproval(state, needs[0], sessionId === MANUAL_SESSION ? undefined : sessionId)) {
+    return { tokens: [] };
+  }
+  const grants = readGrants(state);
+  const paid = paidBefore(grants, asker);
+  if (paid) return paid;
+
+  const allocation = allocate(grants, needs, asker);
+  if (!("covered" in allocation)) return allocation;
+  const { covered } = allocation;
+  const unpaid = layer === "asking" || undefined;
+  if (!unpaid)
+    use(
+      state,
+      grants,
+      covered.map(([, grant]) => grant),
+      { sessionId, callKey },
+    );
+  const issued = covered
+    .filter(([{ adds, operation }]) => adds && (layer === "first" || operation === "git-worktree"))
+    .map(([need, grant]) => ({ ...approvalFor(need, grant, sessionId, layer === "last"), unpaid }));
+  approvals(state).write([...approvals(state).read(), ...issued]);
+  return tokensOf(allocation);
+}
+
+/** Spends the use that an unpaid approval put off, if the grant still has one. */
+export function payFor(state: HasState, { id, token, sessionId }: Approval): Promise<void> {
+  return withLock(state, "grants", () => {
+    const grants = readGrants(state);
+    const grant = grants.find((grant) => grant.token === token && grant.usedBy.length < grant.uses);
+    if (grant) use(state, grants, [grant], { sessionId, callKey: id });
+  });
+}
+
+/** `used` are among `grants`, once for each use. Hold the "grants" lock. */
+function use(state: HasState, grants: Grant[], used: Grant[], { sessionId, callKey }: Omit<Asker, "rids">): void {
+  for (const grant of used) grant.usedBy.push(callKey);
+  writeGrants(state, grants);
+  for (const grant of used) recordGrantEvent(state, grant, "use", sessionId);
+}
+
+function paidBefore(grants: Grant[], { callKey }: Asker): Spending | undefined {
+  const tokens = grants.filter(({ usedBy }) => usedBy.includes(callKey)).map(({ token }) => token);
+  return tokens.length > 0 ? { tokens } : undefined;
+}
+
+function tokensOf(allocation: ReturnType<typeof allocate>): Spending {
+  return "covered" in allocation ? { tokens: allocation.covered.map(([, { token }]) => token) } : allocation;
+}
+
+/** The tokens of all bills, or the first shortfall. */
+function together(bills: Bill[], settle: (bill: Bill) => Spending): Spending {
+  const tokens: string[] = [];
+  for (const bill of bills) {
+    const result = orInvalid(bill.needs, () => settle(bill));
+    if ("shortfall" in result) return result;
+    tokens.push(...result.tokens);
+  }
+  return { tokens };
 }
 
 function orInvalid([need]: [Need, ...Need[]], attempt: () => Spending): Spending {

@@ -21,6 +21,8 @@ const noteSchema = z.object({
   sessionId: z.string(),
   agentId: z.optional(z.string()),
   repeats: z.boolean(),
+  /** The person was asked about its line, and may have refused it. */
+  asked: z.optional(z.boolean()),
   owner: z.nullable(processIdSchema),
   leftAt: z.number(),
 });
@@ -63,8 +65,10 @@ async function takeNote(state: HasState, rid: string, sessionId: string | undefi
   return withLock(state, "claims", () => {
     const all = freshNotes(state);
     const own = all.filter((note) => note.sessionId === (sessionId ?? note.sessionId));
-    const unnamed = sessionId !== undefined || inAgent ? own.findLast((note) => note.rid === undefined) : undefined;
-    const note = own.findLast((note) => note.rid === rid) ?? unnamed;
+    // A note that may be about another command is never taken for what could be a person's.
+    const isKnownCaller = sessionId !== undefined || inAgent;
+    const unnamed = isKnownCaller ? own.findLast((note) => note.rid === undefined) : undefined;
+    const note = own.findLast((note) => note.rid === rid && (isKnownCaller || !note.asked)) ?? unnamed;
     if (note && !note.repeats) spawnNotes(state).write(all.filter((other) => other !== note));
     return note;
   });

@@ -173,3 +173,69 @@ describe("a tree made under a grant becomes a lease", () => {
     expect(box.exists(join(box.state, "tickets.json"))).toBe(false);
   });
 });
+
+describe("a line that is denied", () => {
+  const spawn = "treeward worktree spawn --rid mine";
+
+  test.each(["treeward worktree adopt ../raw", "rm -rf .git/treeward/leases"])(
+    "for `%s` spends nothing and leaves no note",
+    (rest) => {
+      const box = gated();
+      box.grant();
+      const stdin = box.payload("Bash", { command: `${RAW_ADD} && ${spawn} && ${rest}` });
+      expect(readAnswer(box.run(["gate", "enforce", "--agent", "codex"], { stdin })).verdict).toBe("deny NEEDS_PERSON");
+      expect(box.grants()).toMatchObject([{ usesLeft: 1 }]);
+      expect(["tickets.json", "claims.json"].filter((file) => box.exists(join(box.state, file)))).toEqual([]);
+    },
+  );
+
+  test("in one repository spends nothing in another", () => {
+    const box = gated();
+    const cwd = join(box.root, "other");
+    box.git("clone", "-q", ".", cwd);
+    const grantThere = (...flags) => box.data(["worktree", "auth", "grant", "--reason", "test", ...flags], { cwd });
+    const line = `${RAW_ADD} && git -C ../other worktree add ../second`;
+    box.grant();
+    expect(box.bash(line).verdict).toBe("deny REQUIRED");
+    grantThere("--branch", "else");
+    expect(box.bash(line).verdict).toBe("deny REQUEST_MISMATCH");
+    grantThere();
+    expect([box.bash(line).verdict, box.bash(RAW_ADD).verdict]).toEqual(["pass", "deny CONSUMED"]);
+  });
+});
+
+describe("a line that the person is asked about", () => {
+  function asked() {
+    const box = gated();
+    box.grant("--uses", "2");
+    const line = `${RAW_ADD} && treeward worktree spawn --rid mine && treeward trust`;
+    expect(box.bash(line).verdict).toBe("ask NEEDS_PERSON");
+    return box;
+  }
+
+  test("spends its use once the tree is there", () => {
+    const box = asked();
+    box.sh(RAW_ADD);
+    expect(box.leases()).toMatchObject([{ rid: "raw" }]);
+    expect(box.grants()).toMatchObject([{ usesLeft: 1 }]);
+  });
+
+  test("costs nothing if they refuse, and does not claim their own spawn", () => {
+    const box = asked();
+    expect(box.spawn("mine").tenure).toBe("person");
+    expect(box.bash(RAW_ADD).verdict).toBe("pass");
+    box.sh(RAW_ADD);
+    expect(box.leases()).toHaveLength(2);
+    expect(box.grants()).toMatchObject([{ usesLeft: 1 }]);
+  });
+});
+
+test.each(["before", "after"])("a tree that a person adds %s a use that is then revoked stays theirs", (when) => {
+  const box = gated();
+  box.grant();
+  if (when === "before") box.sh(`${RAW_ADD} && sleep 0.1`);
+  box.bash(RAW_ADD);
+  box.data(["worktree", "auth", "revoke", "--all"]);
+  if (when === "after") box.sh(`sleep 0.1 && ${RAW_ADD}`);
+  expect(box.leases()).toEqual([]);
+});

@@ -11,6 +11,7 @@ import type { TreewardCall } from "../../shell/operations";
 import { spawnerKey } from "../../state/holders";
 import { keysOf } from "../caller-leases";
 import { askThePerson, type GateContext, type OwnArguments } from "../request";
+import type { Ruling } from "./ruling";
 
 const PERSONS_DECISIONS = new Map([
   ["worktree auth grant", "lets raw worktree commands through"],
@@ -21,8 +22,17 @@ const PERSONS_DECISIONS = new Map([
 ]);
 const MAKE_LEASES = ["worktree spawn", "sub-agent dispatch"];
 
-export async function judgeOwnCommands(context: GateContext, calls: TreewardCall[]): Promise<Decision | undefined> {
+interface Spawn {
+  dir: string | undefined;
+  /** Its place among the line's treeward commands. */
+  index: number;
+  rid: string | undefined;
+  repeats: boolean;
+}
+
+export async function judgeOwnCommands(context: GateContext, calls: TreewardCall[]): Promise<Ruling> {
   let decision: Decision | undefined;
+  const spawns: Spawn[] = [];
   for (const [index, call] of calls.entries()) {
     const line = ["treeward", ...call.args.map((word) => (word === undefined ? "…" : quote(word)))].join(" ");
     for (const { name, readArguments } of await context.readOwnCommands(call.args)) {
@@ -34,8 +44,7 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
 
       if (args.has("dry-run")) continue;
       if (effect) decision ??= askThePerson(context, `treeward ${name}`, effect, line);
-      else if (MAKE_LEASES.includes(name))
-        await noteSpawner(context, dir, { index, rid: args.get("rid"), repeats: call.repeats });
+      else if (MAKE_LEASES.includes(name)) spawns.push({ dir, index, rid: args.get("rid"), repeats: call.repeats });
       else if (args.has("force") && !(await namesOwnLease(context, dir, args))) {
         decision ??= askThePerson(
           context,
@@ -46,7 +55,11 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
       }
     }
   }
-  return decision;
+  const commit = async (asks: boolean) => {
+    for (const spawn of spawns) await noteSpawner(context, spawn, asks);
+    return undefined;
+  };
+  return { decision, commit };
 }
 
 async function namesOwnLease({ call, env }: GateContext, dir: string | undefined, args: OwnArguments) {
@@ -66,13 +79,14 @@ async function namesOwnLease({ call, env }: GateContext, dir: string | undefined
 /** The command itself cannot tell which sub-agent runs it, or in a sandbox even which client. */
 async function noteSpawner(
   { call, agent, env, mode }: GateContext,
-  dir: string | undefined,
-  { index, ...spawn }: { index: number; rid: string | undefined; repeats: boolean },
+  { dir, index, ...spawn }: Spawn,
+  asked: boolean,
 ): Promise<void> {
   const location = mode === "enforce" && (await locate(canonical(dir ?? call.cwd)));
   if (!location) return;
   const note = {
     ...spawn,
+    asked,
     id: call.callId && `${call.callId}/${index}`,
     sessionId: call.sessionId,
     agentId: call.agentId,

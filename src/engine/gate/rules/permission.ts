@@ -3,24 +3,33 @@
 import type { Demand } from "../../grants/demand";
 import { denial, failure } from "../../grants/demand";
 import type { Asker } from "../../grants/grant";
+import type { Bill } from "../../grants/store";
 import { entryAt } from "../../platform/files";
 import { digest, randomId } from "../../platform/ids";
 import { type HasState, statePath } from "../../platform/layout";
 import type { GateContext } from "../request";
 
-export async function requireGrants(context: GateContext, state: HasState, demands: [Demand, ...Demand[]]) {
+export function requireGrants(context: GateContext, state: HasState, demands: [Demand, ...Demand[]]) {
+  return settleBills(context, [{ state, needs: demands }], "first");
+}
+
+/** "preview" only looks for a shortfall, as `gate explain` always does. */
+export async function settleBills(context: GateContext, bills: Bill<Demand>[], step: "preview" | "first" | "asking") {
+  const demands = bills.flatMap(({ needs }) => needs);
   const [first] = demands;
+  if (!first) return undefined;
   try {
-    if (context.mode === "probe" || !entryAt(statePath(state, "grants"))) return denial(first);
+    const hopeless = bills.find(({ state }) => context.mode === "probe" || !entryAt(statePath(state, "grants")));
+    if (hopeless) return denial(hopeless.needs[0]);
     const { previewSpending, spendGrants } = await import("../../grants/store");
     const asker = askerIn(context);
     const result =
-      context.mode === "explain"
-        ? previewSpending(state, demands, asker)
-        : await spendGrants(state, demands, asker, "first");
+      step === "preview" || context.mode === "explain"
+        ? previewSpending(bills, asker)
+        : await spendGrants(bills, asker, step);
     if ("shortfall" in result)
       return denial(demands.find((demand) => demand === result.uncovered) ?? first, result.shortfall);
-    context.tokens.push(...result.tokens);
+    if (step !== "preview") context.tokens.push(...result.tokens);
     return undefined;
   } catch (error) {
     return failure(first.subject, error);

@@ -1,9 +1,9 @@
 // Raw `git worktree` commands, and other ways of taking a leased tree away, need a grant.
 
 import { basename, dirname, join, sep } from "node:path";
-import type { Decision } from "../../grants/decision";
 import type { Demand } from "../../grants/demand";
 import { failure, LEASE_INSTEAD } from "../../grants/demand";
+import type { Bill } from "../../grants/store";
 import { canonical, entryAt } from "../../platform/files";
 import { type Location, locate } from "../../platform/git/locate";
 import { type Registration, registrations } from "../../platform/git/repository";
@@ -12,11 +12,16 @@ import { isWithin, upwardsFrom, withForwardSlashes } from "../../platform/paths"
 import type { FileRemoval, WorktreeOperation } from "../../shell/operations";
 import { leaseIdAt } from "../../state/marker";
 import type { GateContext } from "../request";
-import { requireGrants } from "./permission";
+import { settleBills } from "./permission";
+import type { Ruling } from "./ruling";
 
 type LeasedTree = Registration & { leaseId: string };
 
-export async function judgeRaw(context: GateContext, raw: WorktreeOperation[], removals: FileRemoval[]) {
+export async function judgeRaw(
+  context: GateContext,
+  raw: WorktreeOperation[],
+  removals: FileRemoval[],
+): Promise<Ruling> {
   const demands = new Map<string, Demand[]>();
   const add = ({ stateDir }: Location, found: Demand[]) => {
     const key = canonical(stateDir);
@@ -29,15 +34,17 @@ export async function judgeRaw(context: GateContext, raw: WorktreeOperation[], r
       if (location) add(location, demandsOfGit(operation, location));
     }
   } catch (error) {
-    return failure("git worktree", error);
+    return { decision: failure("git worktree", error) };
   }
   if (context.location && removals.length > 0) add(context.location, demandsOfRemovals(removals, context.location));
 
-  let decision: Decision | undefined;
-  for (const [stateDir, [first, ...rest]] of demands) {
-    if (first) decision ??= await requireGrants(context, { stateDir }, [first, ...rest]);
-  }
-  return decision;
+  const bills = [...demands].flatMap(([stateDir, [first, ...rest]]): Bill<Demand>[] =>
+    first ? [{ state: { stateDir }, needs: [first, ...rest] }] : [],
+  );
+  return {
+    decision: await settleBills(context, bills, "preview"),
+    commit: (asks) => settleBills(context, bills, asks ? "asking" : "first"),
+  };
 }
 
 function demandsOfGit(operation: WorktreeOperation, location: Location): Demand[] {
