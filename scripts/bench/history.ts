@@ -1,7 +1,10 @@
 // A long past must cost nothing, except where it is the very thing asked for.
 
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { keepBranch } from "../../src/engine/lifecycle/branches";
 import { randomId } from "../../src/engine/platform/ids";
+import { statePath } from "../../src/engine/platform/layout";
 import { timestamp } from "../../src/engine/platform/units";
 import { archive, endedLeases } from "../../src/engine/state/ended";
 import { recordLeaseEvent, streamFile } from "../../src/engine/state/events";
@@ -42,6 +45,33 @@ export async function benchHistory(lab: Lab): Promise<void> {
     const after = inRepository(`\`${name}\` after 10,000 ended leases`, old);
     compare(...(await race(lab, 41, [after, inRepository("the same with one", young)])), 1.1);
   }
+  await benchKeptBranches(lab);
+}
+
+/** Every branch changed a file that trunk has since changed thirty times, so each has thirty possible landings. */
+async function benchKeptBranches(lab: Lab): Promise<void> {
+  const repo = await lab.repository("kept", 100);
+  await lab.spawnMany(repo, 1);
+  await lab.treeward(repo, ["worktree", "release", "lease-0"]);
+  const commit = async (text: string) => {
+    lab.write(join(repo, "src/module0/file0.ts"), `${text}\n`);
+    await lab.git(repo, "commit", "-qam", text);
+  };
+  const state = { stateDir: join(repo, ".git/treeward") };
+  for (const model of endedLeases(state).all()) {
+    for (let index = 0; index < 250; index++) {
+      await lab.git(repo, "switch", "-qc", `agent/kept-${index}`, "main");
+      await commit(`branch ${index}`);
+      keepBranch(state, `agent/kept-${index}`, model);
+    }
+  }
+  await lab.git(repo, "switch", "-q", "main");
+  for (let index = 0; index < 30; index++) await commit(`trunk ${index}`);
+
+  const run = () => lab.treeward(repo, ["background", "sweep"]);
+  const forget = () => rmSync(statePath(state, "mergeAnswers"), { force: true });
+  const anew = { name: "the same with no answer remembered", prepare: forget, run };
+  compare(...(await race(lab, 3, [{ name: "An unchanged sweep, 250 kept branches", run }, anew])), 0.1);
 }
 
 export async function benchMetrics(lab: Lab): Promise<void> {

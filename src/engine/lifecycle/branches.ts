@@ -1,21 +1,24 @@
-// What becomes of a lease's branch. Only one that we made is deleted, and only when its work is somewhere else.
+// What becomes of a lease's branches. Only one that we made is deleted, and only when its work is somewhere else.
 
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Project } from "../config/project";
 import { bestEffort } from "../platform/failures";
 import { readText } from "../platform/files";
-import { commitsAhead, isContained, isMerged } from "../platform/git/history";
-import { checkoutOf, HEADS, type Ref, remoteTrunks, tipOf } from "../platform/git/refs";
+import { commitsAhead, isContained } from "../platform/git/history";
+import { branchIn, checkoutOf, HEADS, type Ref, remoteTrunks, tipOf, trunkNames } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { tryGit } from "../platform/git/run";
 import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
+import { mapLimited } from "../platform/parallel";
 import { recordFolder } from "../platform/records";
 import { plural } from "../platform/text";
 import { timestamp } from "../platform/units";
 import type { Lease } from "../state/lease";
 import { liveLeases } from "../state/store";
+import { mergeAnswers } from "./merge-answers";
+import { findSideBranches } from "./side-branches";
 
 const keptBranchSchema = z.looseObject({
   branch: z.string(),
@@ -25,14 +28,18 @@ const keptBranchSchema = z.looseObject({
   baseRef: z.string(),
   baseCommit: z.string(),
   keptAt: z.string(),
+  /** It was made or renamed in the tree, and not by us. It is listed until it is merged, and never deleted. */
+  isSideBranch: z.optional(z.boolean()),
 });
 export type KeptBranch = z.infer<typeof keptBranchSchema>;
 
 export const keptBranches = recordFolder("keptBranches", keptBranchSchema);
 
-export function keepBranch(state: HasState, branch: string, lease: Lease): void {
-  const { leaseId, rid, hookName, baseRef, baseCommit } = lease;
-  const record = { branch, leaseId, rid, hookName, baseRef, baseCommit, keptAt: timestamp() };
+export function keepBranch(state: HasState, branch: string, lease: Lease, isSideBranch?: true): void {
+  const { leaseId, rid, baseRef, baseCommit } = lease;
+  // Asking for the same name again continues only the lease's own branch.
+  const hookName = isSideBranch ? null : lease.hookName;
+  const record = { branch, leaseId, rid, hookName, baseRef, baseCommit, keptAt: timestamp(), isSideBranch };
   keptBranches(state).put(fileNameFor(branch), record);
 }
 
@@ -43,51 +50,95 @@ export function forgetBranch(state: HasState, branch: string): void {
 export interface BranchFates {
   /** Null unless the branch is one we made. */
   branch: { name: string; kept: boolean; commits: number } | null;
+  /** The unmerged branches that were made or renamed in the tree. */
+  sideBranches: { name: string; commits: number }[];
 }
 
 /**
  * Decides what becomes of the branches of a lease whose tree has just gone. `gitDir` is git's folder for that tree,
  * which is still there. The function that it returns carries the decision out, under the "leases" lock.
  */
-export async function planBranches(project: Project, lease: Lease, { refs }: { refs: Ref[]; gitDir?: string }) {
+export async function planBranches(project: Project, lease: Lease, { refs, gitDir }: { refs: Ref[]; gitDir?: string }) {
   const { baseCommit } = lease;
-  const name = lease.ownsBranch ? lease.branch : null;
-  const tip = tipOf(refs, name);
-  if (!name || !tip) return async (): Promise<BranchFates> => ({ branch: null });
-  const isMerged = () => isDisposable(project, refs, { branch: name, baseCommit });
-  const disposable = await bestEffort(project, `checking whether ${name} is merged`, isMerged);
+  const accounted = branchesOfLeases(project);
+  const sides = await findSideBranches(project, lease, { refs, gitDir, accounted });
+  const own = lease.ownsBranch ? lease.branch : null;
+  const judge = mergeJudge(project, refs, new Set([...accounted, ...sides, ...(own ? [own] : [])]));
+  const examine = async (name: string | null) => {
+    const tip = tipOf(refs, name);
+    if (!name || !tip) return undefined;
+    const isMerged = await bestEffort(project, `checking whether ${name} is merged`, () =>
+      judge.isMerged(tip, baseCommit),
+    );
+    const commits = isMerged ? 0 : await commitsAhead(project.mainDir, { base: baseCommit, tip });
+    return { name, tip, isMerged, commits };
+  };
+  const [ownBranch, ...others] = await mapLimited([own, ...sides], examine);
+  const unmerged = others.flatMap((side) => (side && !side.isMerged ? { name: side.name, commits: side.commits } : []));
+
   return async (): Promise<BranchFates> => {
-    const kept = !(disposable && (await deleteBranch(project, name, tip)));
+    for (const { name } of unmerged) keepBranch(project, name, lease, true);
+    if (!ownBranch) return { branch: null, sideBranches: unmerged };
+    const { name, tip, isMerged } = ownBranch;
+    const kept = !(isMerged && (await deleteBranch(project, name, tip)));
     if (kept) keepBranch(project, name, lease);
-    return {
-      branch: { name, kept, commits: kept ? await commitsAhead(project.mainDir, { base: baseCommit, tip }) : 0 },
-    };
+    const commits =
+      kept && isMerged ? await commitsAhead(project.mainDir, { base: baseCommit, tip }) : ownBranch.commits;
+    return { branch: { name, kept, commits }, sideBranches: unmerged };
   };
 }
 
-export function describeBranches({ branch }: BranchFates): string[] {
-  return branch?.kept ? [`Kept the branch ${branch.name}: ${plural(branch.commits, "commit")} to merge.`] : [];
+export function describeBranches({ branch, sideBranches }: BranchFates): string[] {
+  const kept = [...(branch?.kept ? [branch] : []), ...sideBranches];
+  return kept.map(({ name, commits }) => `Kept the branch ${name}: ${plural(commits, "commit")} to merge.`);
 }
 
-/** Merged means into a remote's trunk, or into a local branch that is not ours. */
+/** The branches that we made for live leases, and those kept from ended ones. */
+export function branchesOfLeases(state: HasState): Set<string> {
+  const owners = liveLeases(state).where(({ ownsBranch }) => ownsBranch);
+  return new Set([...owners, ...keptBranches(state).all()].flatMap(({ branch }) => branch ?? []));
+}
+
+/** Merged means into a remote's trunk, or into a local branch that is neither in `ofLeases` nor an agent's. */
+export function mergeJudge(repository: Repository, refs: Ref[], ofLeases: Set<string>) {
+  const ours = new Set([...ofLeases, ...switchedTo(repository, refs)].map((branch) => HEADS + branch));
+  const commitsOf = (some: Ref[]) => [...new Set(some.map(({ commit }) => commit))];
+  const theirs = refs.filter(({ name, target }) => name.startsWith(HEADS) && !ours.has(name) && !ours.has(target));
+  const answers = mergeAnswers(repository, commitsOf([...remoteTrunks(refs), ...theirs]));
+  return {
+    async isMerged(tip: string, baseCommit: string): Promise<boolean> {
+      if (tip === baseCommit) {
+        // It has no commits of its own, so any other branch that contains its base will do. Ours at the same commit do
+        // not count, or each of two could be deleted because of the other.
+        const others = refs.filter(({ name, commit }) => !ours.has(name) || commit !== tip);
+        if (await isContained(repository.mainDir, tip, commitsOf(others))) return true;
+      }
+      return answers.isMerged(tip);
+    },
+    remember: answers.remember,
+  };
+}
+
+/** The branches, other than a trunk, that the agents still at work have left their own for. */
+function switchedTo(repository: Repository, refs: Ref[]): string[] {
+  const trunks = trunkNames(repository, refs);
+  return liveLeases(repository)
+    .where(({ status }) => status === "active")
+    .flatMap(({ gitDir, branch }) => {
+      const current = gitDir && branchIn(gitDir);
+      return current && current !== branch && !trunks.includes(current) ? current : [];
+    });
+}
+
+/** For one branch alone. `mergeJudge` answers for many. */
 export async function isDisposable(
   repository: Repository,
   refs: Ref[],
-  { branch, baseCommit }: { branch: string; baseCommit: string },
+  { branch, baseCommit, isSideBranch }: Pick<KeptBranch, "branch" | "baseCommit" | "isSideBranch">,
 ): Promise<boolean> {
   const tip = tipOf(refs, branch);
-  if (!tip) return false;
-  const ourLeases = liveLeases(repository).where(({ ownsBranch }) => ownsBranch);
-  const ours = new Set([{ branch }, ...ourLeases, ...keptBranches(repository).all()].map((own) => HEADS + own.branch));
-  const commitsOf = (some: Ref[]) => [...new Set(some.map(({ commit }) => commit))];
-  if (tip === baseCommit) {
-    // It has no commits of its own, so any other branch that contains its base will do. Ours at the same commit do
-    // not count, or each of two could be deleted because of the other.
-    const others = refs.filter(({ name, commit }) => !ours.has(name) || commit !== tip);
-    if (await isContained(repository.mainDir, tip, commitsOf(others))) return true;
-  }
-  const theirs = refs.filter(({ name, target }) => name.startsWith(HEADS) && !ours.has(name) && !ours.has(target));
-  return isMerged(repository.mainDir, tip, commitsOf([...remoteTrunks(refs), ...theirs]));
+  if (!tip || isSideBranch) return false;
+  return mergeJudge(repository, refs, branchesOfLeases(repository).add(branch)).isMerged(tip, baseCommit);
 }
 
 /** Only if it still stands at the tip that was checked, and no worktree is on it. Hold the "leases" lock. */

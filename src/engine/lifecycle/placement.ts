@@ -32,7 +32,8 @@ export async function placeLease(project: Project, placement: PlacementRequest, 
   const onOldBranch = (branch: string, from: Pick<Base, "baseRef" | "baseCommit">, kept: KeptBranch | undefined) => {
     const { baseRef, baseCommit } = kept ?? from;
     const path = choosePath(project, root, name, live);
-    const place = { path, branch, baseRef, baseCommit, baseWarning: null, ownsBranch: kept !== undefined };
+    const ownsBranch = kept !== undefined && !kept.isSideBranch;
+    const place = { path, branch, baseRef, baseCommit, baseWarning: null, ownsBranch };
     return { place, head: { branch, commit: tipOf(refs, branch) ?? baseCommit, exists: true } };
   };
 

@@ -4,32 +4,60 @@ import { errnoOf, TreewardError } from "./errors";
 import { type HasState, statePath } from "./layout";
 
 const PATIENCE_MS = 120_000;
+/** Two that try at the same moment may both fail, so one attempt does not show that a lock is held. */
+const CONTENTION_MS = 500;
 
 /**
  * "leases" covers the lease records and git's list of worktrees. The others are apart so that the gate never waits
- * for a spawn. None may be taken twice, and none but "fetch" is held while anything slow runs.
+ * for a spawn. None may be taken twice, and none but "fetch" and the sweep's is held while anything slow runs.
  */
-type LockName = "leases" | "grants" | "claims" | "dispatches" | "reports" | "fetch" | "settings";
+type LockName =
+  "leases" | "grants" | "claims" | "dispatches" | "reports" | "fetch" | "settings" | "sweep" | "sweep-next";
 
-/** Runs `task` alone. The lock is an exclusive SQLite transaction, which the OS ends when its holder dies. */
+/** Runs `task` alone. */
 export async function withLock<Result>(state: HasState, name: LockName, task: () => Result | Promise<Result>) {
+  const lock = await acquire(state, name, PATIENCE_MS);
+  if (!lock) {
+    const file = statePath(state, "locks", name);
+    throw new TreewardError("STATE_LOCKED", `Another treeward has held ${file} for minutes. Nothing was changed.`);
+  }
+  try {
+    return await task();
+  } finally {
+    lock.close();
+  }
+}
+
+/** Runs `task` after the run that is under way. If another already waits for that, its run will do for both. */
+export async function inTurn(state: HasState, name: "sweep", task: () => Promise<void>): Promise<void> {
+  const place = await acquire(state, `${name}-next`, CONTENTION_MS);
+  if (!place) return;
+  const lock = await acquire(state, name, Number.POSITIVE_INFINITY).finally(() => place.close());
+  try {
+    await task();
+  } finally {
+    lock?.close();
+  }
+}
+
+/** The lock is an exclusive SQLite transaction, which ends when it is closed or when its holder dies. */
+async function acquire(state: HasState, name: LockName, patienceMs: number): Promise<Database | undefined> {
   const folder = statePath(state, "locks");
   mkdirSync(folder, { recursive: true });
   // SQLite would open a read-only file without a word, and then lock nothing.
   accessSync(folder, constants.W_OK);
-  const file = statePath(state, "locks", name);
-  const database = new Database(file);
+  const database = new Database(statePath(state, "locks", name));
+  let isHeld = false;
   try {
-    const deadline = Date.now() + PATIENCE_MS;
+    const deadline = Date.now() + patienceMs;
     for (let pause = 2; !tryToLock(database); pause = Math.min(pause * 1.5, 40)) {
-      if (Date.now() > deadline) {
-        throw new TreewardError("STATE_LOCKED", `Another treeward has held ${file} for minutes. Nothing was changed.`);
-      }
+      if (Date.now() > deadline) return undefined;
       await Bun.sleep(pause * (0.5 + Math.random()));
     }
-    return await task();
+    isHeld = true;
+    return database;
   } finally {
-    database.close();
+    if (!isHeld) database.close();
   }
 }
 

@@ -5,7 +5,7 @@ import { type Project, projectOf } from "../config/project";
 import { leaseGrantedTrees } from "../grants/granted-trees";
 import { assessAll } from "../lifecycle/assess";
 import { type CleanupAction, performCleanup } from "../lifecycle/cleanup/action";
-import { branchActions } from "../lifecycle/cleanup/gc";
+import { keptBranchActions } from "../lifecycle/cleanup/kept-branches";
 import { teardownActions } from "../lifecycle/cleanup/prune";
 import { retentionActions } from "../lifecycle/cleanup/retention";
 import { candidatesAmong, collect } from "../lifecycle/collect";
@@ -15,6 +15,7 @@ import { logFailure } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import { type Repository, startInBackground } from "../platform/git/repository";
 import { statePath } from "../platform/layout";
+import { inTurn } from "../platform/lock";
 import { writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
 import { label, time } from "../state/lease";
@@ -27,8 +28,13 @@ const RETRY_PAUSES_MS = [500, 1500, 4000];
 
 export const lastSweepSchema = z.object({ endedAt: time, errors: z.array(z.string()) });
 
+/** One runs at a time. However many are asked for meanwhile, one more follows it. */
+export function sweep(repository: Repository): Promise<void> {
+  return inTurn(repository, "sweep", () => sweepNow(repository));
+}
+
 /** Nobody watches it, so it goes on after a failure, and leaves a record for `doctor`. */
-export async function sweep(repository: Repository): Promise<void> {
+async function sweepNow(repository: Repository): Promise<void> {
   const errors: string[] = [];
   const stage = async (what: string, task: () => Promise<unknown>) => {
     await task().catch((error) => errors.push(`${what}: ${explain(error).message}`));
@@ -48,7 +54,7 @@ export async function sweep(repository: Repository): Promise<void> {
     await stage("ending leases", async () => errors.push(...(await collectDue(project))));
     await stage("closing dispatches", () => closeOrphanedDispatches(project));
     await cleanUp("repairing leases", () => [...recoveryActions(project), ...owed]);
-    await cleanUp("checking branches", () => branchActions(project));
+    await cleanUp("checking branches", () => keptBranchActions(project));
     await cleanUp("expiring rescues", () => retentionActions(project));
     await stage("emptying the trash", async () => emptyTrash(project));
   });

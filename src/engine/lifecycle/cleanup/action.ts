@@ -15,6 +15,8 @@ export interface CleanupItem {
 export interface CleanupAction extends CleanupItem {
   /** Absent for something that stays; `reason` then says why. It may return a correction of its own result. */
   perform?(): Promise<Partial<CleanupResult> | undefined>;
+  /** Stores what the planning found out, to spare the next run the work. A dry run does not even do that. */
+  remember?(): void;
 }
 
 export interface CleanupResult extends CleanupItem {
@@ -29,9 +31,10 @@ export function aboutLease(lease: Lease, reason: string): CleanupItem {
 
 export async function performCleanup(actions: CleanupAction[], { dryRun }: { dryRun: boolean }) {
   const results: CleanupResult[] = [];
-  for (const { perform, ...facts } of actions) {
+  for (const { perform, remember, ...facts } of actions) {
     const planned: CleanupResult = { ...facts, outcome: perform ? "done" : "kept" };
     try {
+      if (!dryRun) remember?.();
       results.push({ ...planned, ...(dryRun ? undefined : await perform?.()) });
     } catch (error) {
       results.push({ ...planned, outcome: "failed", reason: explain(error).message });

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { entryAt } from "../files";
+import { entryAt, readText } from "../files";
 import type { Repository } from "./repository";
-import { askGit, gitLines } from "./run";
+import { askGit, askGitSync, gitLines, tryGit } from "./run";
 
 export const HEADS = "refs/heads/";
 const REMOTES = "refs/remotes/";
@@ -66,6 +66,12 @@ export function remoteTrunks(refs: Ref[]): RemoteBranch[] {
   });
 }
 
+/** The names that a trunk has here or usually has, and the main checkout's branch. */
+export function trunkNames({ commonDir }: Repository, refs: Ref[]): string[] {
+  const names = [...USUAL_TRUNKS, ...remoteTrunks(refs).map(({ branch }) => branch), branchIn(commonDir)];
+  return names.filter((name) => name !== undefined);
+}
+
 export function resolveCommit(cwd: string, revision: string): Promise<string | undefined> {
   return askGit(cwd, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision}^{commit}`]);
 }
@@ -86,4 +92,25 @@ export async function headIn(gitDir: string): Promise<{ tip: string | null; bran
   const ask = (...args: string[]) => askGit(gitDir, ["--git-dir=.", ...args, "--quiet", "HEAD"]);
   const [tip, ref] = await Promise.all([ask("rev-parse", "--verify"), ask("symbolic-ref")]);
   return { tip: tip ?? null, branch: branchOf(ref) ?? null };
+}
+
+/** The branch that a worktree is on. It starts no process, unless the refs are in a reftable. */
+export function branchIn(gitDir: string): string | undefined {
+  const ref = /^ref: (.+)/.exec(readText(join(gitDir, "HEAD")) ?? "")?.[1];
+  return branchOf(ref === `${HEADS}.invalid` ? askGitSync(gitDir, ["--git-dir=.", "symbolic-ref", "-q", "HEAD"]) : ref);
+}
+
+export interface ReflogEntry {
+  commit: string;
+  /** In seconds. */
+  at: number;
+  message: string;
+}
+
+/** The newest first. It is empty where git keeps no reflog. */
+export async function reflogOf(gitDir: string, ref: string): Promise<ReflogEntry[]> {
+  const log = ["log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs"];
+  const { stdout } = await tryGit(gitDir, ["--git-dir=.", ...log, ref, "--"]);
+  const entries = stdout.matchAll(/^(\w+) \S+@\{(\d+)\} (.*)/gm);
+  return Array.from(entries, ([, commit = "", at, message = ""]) => ({ commit, at: Number(at), message }));
 }

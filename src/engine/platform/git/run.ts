@@ -10,14 +10,21 @@ import { trace } from "../trace";
 /** Set for every git we start, so that our own git hook lets it through. */
 export const OWN_GIT_MARK = "TREEWARD_OWN_GIT";
 
+/** A partial clone fetches what it lacks from within any command. Git knows the first switch only since 2.39.4. */
+const OFFLINE = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
+const LAZY_FETCH_MS = 10_000;
+
 interface GitOptions {
   input?: string;
   env?: Record<string, string>;
   /**
    * For commands that run other people's programs (ssh, filters, hooks). Git then has no terminal to prompt on,
    * everything it started is stopped at the deadline, and a child that outlives it is not waited for.
+   * Git may use the network only under a deadline.
    */
   timeoutMs?: number;
+  /** Fail where a partial clone lacks an object, instead of trying again with a short time to fetch it. */
+  neverFetches?: boolean;
   /** For deleting a ref: a git killed with our process group would leave `packed-refs.lock` stuck for everyone. */
   outlivesUs?: boolean;
 }
@@ -78,7 +85,24 @@ export async function askGit(cwd: string, args: string[]): Promise<string | unde
   return ok ? stdout.replace(/\n$/, "") : undefined;
 }
 
+/** Once a remote has let one deadline pass, no other command of this process waits for it. */
+let hasStalled = false;
+
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
+  const result = await runTraced(cwd, args, options);
+  if (options.timeoutMs !== undefined || options.neverFetches || hasStalled || !lacksObjects(result)) return result;
+  const deadline = Date.now() + LAZY_FETCH_MS;
+  const online = await runTraced(cwd, args, { ...options, timeoutMs: LAZY_FETCH_MS });
+  hasStalled ||= Date.now() >= deadline;
+  return online;
+}
+
+/** Whether git failed because a partial clone has yet to fetch something. */
+export function lacksObjects({ ok, stderr }: GitResult): boolean {
+  return !ok && /promisor|lazy fetching disabled|transport '.*' not allowed/i.test(stderr);
+}
+
+async function runTraced(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
   const startedAt = performance.now();
   const result = await runGit(cwd, args, options);
   trace?.(describeRun(cwd, args, result.exitCode, startedAt));
@@ -92,10 +116,11 @@ function describeRun(cwd: string, args: string[], exitCode: number, startedAt: n
 
 async function runGit(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
   const { input, env, timeoutMs, outlivesUs } = options;
+  const network = timeoutMs === undefined ? OFFLINE : undefined;
   const child = starting(cwd, () =>
     Bun.spawn([gitProgram(), ...args], {
       cwd,
-      env: { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...env },
+      env: { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...network, ...env },
       stdin: input === undefined ? "ignore" : encodeLossless(input),
       stdout: "pipe",
       stderr: "pipe",
@@ -106,11 +131,10 @@ async function runGit(cwd: string, args: string[], options: GitOptions): Promise
     const [stdout, stderr, exitCode] = await Promise.all([readAll(child.stdout), readAll(child.stderr), child.exited]);
     return { ok: exitCode === 0, exitCode, stdout, stderr };
   }
-  const output = { stdout: "", stderr: "" };
+  const output = { stdout: [] as Uint8Array[], stderr: [] as Uint8Array[] };
   const drained = Promise.all(
     (["stdout", "stderr"] as const).map(async (stream) => {
-      const decoder = new TextDecoder();
-      for await (const chunk of child[stream]) output[stream] += decoder.decode(chunk, { stream: true });
+      for await (const chunk of child[stream]) output[stream].push(chunk);
     }),
   );
   const { exitCode, stopped } = await exitWithin(child, timeoutMs);
@@ -118,13 +142,23 @@ async function runGit(cwd: string, args: string[], options: GitOptions): Promise
     const patience = setTimeout(resolve, 250);
     drained.finally(() => resolve(clearTimeout(patience)));
   });
-  return { ok: exitCode === 0, exitCode, stdout: output.stdout, stderr: `${output.stderr}${stopped ?? ""}` };
+  const textOf = (chunks: Uint8Array[]) => decodeLossless(Buffer.concat(chunks));
+  return {
+    ok: exitCode === 0,
+    exitCode,
+    stdout: textOf(output.stdout),
+    stderr: textOf(output.stderr) + (stopped ?? ""),
+  };
 }
 
 /** For the gate's command reader, which is synchronous. */
 export function readGitAlias(name: string, cwd: string): string | undefined {
+  return askGitSync(cwd, ["config", "--get", "--end-of-options", `alias.${name}`]);
+}
+
+export function askGitSync(cwd: string, args: string[]): string | undefined {
   try {
-    const [args, startedAt] = [["config", "--get", "--end-of-options", `alias.${name}`], performance.now()];
+    const startedAt = performance.now();
     const { exitCode, stdout } = Bun.spawnSync([gitProgram(), ...args], {
       cwd,
       env: envWithoutRepository(),

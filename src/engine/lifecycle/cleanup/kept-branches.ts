@@ -1,0 +1,45 @@
+// The branches that ended leases left behind: which still await merge, and which can go.
+
+import type { Project } from "../../config/project";
+import { explain } from "../../platform/errors";
+import { listBranches, tipOf } from "../../platform/git/refs";
+import { withLock } from "../../platform/lock";
+import { mapLimited } from "../../platform/parallel";
+import { branchesOfLeases, deleteBranch, forgetBranch, keptBranches, mergeJudge } from "../branches";
+import type { CleanupAction } from "./action";
+
+/** A merged branch goes if we made it. One that we did not make, or that someone deleted, only loses its record. */
+export async function keptBranchActions(project: Project): Promise<CleanupAction[]> {
+  const kept = keptBranches(project).all();
+  if (kept.length === 0) return [];
+  const refs = await listBranches(project);
+  const { isMerged, remember } = mergeJudge(project, refs, branchesOfLeases(project));
+  return mapLimited(kept, async ({ branch, leaseId, baseCommit, isSideBranch }): Promise<CleanupAction> => {
+    const facts = { kind: "branch", name: branch, leaseId } as const;
+    const forget = async () => void forgetBranch(project, branch);
+    const tip = tipOf(refs, branch);
+    if (!tip) return { ...facts, reason: "it was deleted by hand", perform: forget };
+    try {
+      if (!(await isMerged(tip, baseCommit))) return { ...facts, reason: "it awaits merge", remember };
+    } catch (error) {
+      return { ...facts, reason: `it could not be checked: ${explain(error).message}` };
+    }
+    if (isSideBranch) {
+      const reason = "it was merged; the branch stays, since treeward did not make it";
+      return { ...facts, kind: "record", reason, perform: forget };
+    }
+    return {
+      ...facts,
+      reason: `it was merged, at ${tip.slice(0, 10)}`,
+      async perform() {
+        const deleted = await withLock(project, "leases", () => deleteBranch(project, branch, tip));
+        return deleted ? undefined : { outcome: "kept", reason: "it is checked out, or has just moved" };
+      },
+    };
+  });
+}
+
+/** Only those that stay, for a command that shows branches and deletes none. */
+export async function unmergedBranches(project: Project): Promise<CleanupAction[]> {
+  return (await keptBranchActions(project)).filter(({ perform }) => !perform);
+}

@@ -1,0 +1,144 @@
+// Whether a tip's work has arrived elsewhere, by merge, rebase or squash. Every doubt is answered with "no".
+// The check uses no network, writes nothing to the repository, and heeds no setting that hides a difference.
+
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Repository } from "./repository";
+import { gitFailure, lacksObjects, tryGit } from "./run";
+
+const MOST_LANDINGS = 100;
+const CLOCK_SLACK_SECONDS = 86_400;
+
+const AS_STORED = { GIT_NO_REPLACE_OBJECTS: "1", GIT_DIFF_OPTS: "", LC_ALL: "C" };
+const DIFF_EACH = ["diff-tree", "--stdin", "--root", "--no-renames", "--ignore-submodules=none"];
+
+/** "unfetched": a partial clone lacks what it would take to tell. */
+export type MergeAnswer = "merged" | "unmerged" | "unfetched";
+
+interface Commit {
+  id: string;
+  tree: string;
+  /** The earlier of its author's and its committer's time. */
+  writtenAt: number;
+  committedAt: number;
+  parents: string[];
+}
+
+export async function checkMerged(repository: Repository, tip: string, targets: string[]): Promise<MergeAnswer> {
+  if (targets.includes(tip)) return "merged";
+  const check = new MergeCheck(repository, tip, targets);
+  if (await check.isMerged()) return "merged";
+  return check.lackedObjects ? "unfetched" : "unmerged";
+}
+
+class MergeCheck {
+  lackedObjects = false;
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly tip: string,
+    private readonly targets: string[],
+  ) {}
+
+  async isMerged(): Promise<boolean> {
+    const own = await this.commitsIn([this.tip, ...this.targets.map((target) => `^${target}`)]);
+    const [newest, ...older] = own;
+    if (!newest) return !this.lackedObjects;
+    // The last commits undo each other or change nothing, which no comparison of content can see.
+    if (older.some(({ tree }) => tree === newest.tree)) return false;
+
+    const landings = await this.possibleLandings(own);
+    if (landings.length === 0 || this.lackedObjects) return false;
+    return (await this.eachWasPicked(own, landings)) || (await this.landedWhole(landings));
+  }
+
+  /** Commits on the targets that are young enough, and touch the same files, to be copies of the branch's. Oldest first. */
+  private async possibleLandings(own: Commit[]): Promise<Commit[]> {
+    const listing = await this.git([...DIFF_EACH, "-r", "-z", "--name-only", "--no-commit-id"], idsOf(own));
+    const paths = new Set(listing.split("\0").filter(Boolean));
+    if (paths.size === 0) return [];
+    const revisions = [...this.targets, `^${this.tip}`, "--", ...paths];
+    const since = Math.min(...own.map(({ writtenAt }) => writtenAt)) - CLOCK_SLACK_SECONDS;
+    const touching = await this.commitsIn(revisions, "--no-merges", "--full-history", "--topo-order", "--reverse");
+    return touching.filter(({ committedAt }) => committedAt >= since).slice(0, MOST_LANDINGS);
+  }
+
+  /** `--verbatim`, because a plain patch id ignores a change of indentation. */
+  private async eachWasPicked(own: Commit[], landings: Commit[]): Promise<boolean> {
+    const patches = await this.git([...DIFF_EACH, "-p", "--binary"], idsOf([...own, ...landings]));
+    // Half a patch may equal the whole of another.
+    if (this.lackedObjects) return false;
+    const rows = (await this.git(["patch-id", "--verbatim"], patches)).split("\n").map((line) => line.split(" "));
+    const patchIds = new Map(rows.map(([patchId, commit]) => [commit, patchId]));
+    const found = landings.flatMap(({ id }) => patchIds.get(id) ?? []);
+    // A merge or an empty commit has no patch id.
+    return own.every(({ id }) => {
+      const index = found.indexOf(patchIds.get(id) ?? "");
+      return index >= 0 && found.splice(index, 1).length > 0;
+    });
+  }
+
+  /** Merging the branch just before some landing gives exactly the tree of that landing, or of a later one. */
+  private async landedWhole(possible: Commit[]): Promise<boolean> {
+    const landings = possible.filter(({ parents }) => parents.length > 0);
+    const results = await this.mergeOnto(landings.map(({ id }) => `${id}^`));
+    for (const [index, merged] of results.entries()) {
+      if (!landings.slice(index).some(({ tree }) => tree === merged)) continue;
+      const before = (await this.git(["rev-parse", `${landings[index]?.id}^^{tree}`])).trim();
+      if (merged !== before) return true;
+    }
+    return false;
+  }
+
+  /** The tree that merging the tip into each commit gives, or undefined for a conflict. */
+  private async mergeOnto(commits: string[]): Promise<(string | undefined)[]> {
+    const merge = ["merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories"];
+    const args = [...(await this.plainMerging()), ...merge];
+    const input = commits.map((commit) => `${commit} ${this.tip}\n`).join("");
+    // Git stores what it merges, so it gets an object folder of its own that borrows from the real one.
+    const objects = mkdtempSync(join(tmpdir(), "treeward-objects-"));
+    try {
+      mkdirSync(join(objects, "info"));
+      writeFileSync(join(objects, "info", "alternates"), join(this.repository.commonDir, "objects"));
+      const output = await this.git(args, input, { GIT_OBJECT_DIRECTORY: objects });
+      return output.split("\0\0").flatMap((result) => {
+        const [isClean, tree] = result.split("\0");
+        return result ? [isClean === "1" ? tree : undefined] : [];
+      });
+    } finally {
+      rmSync(objects, { recursive: true, force: true });
+    }
+  }
+
+  /** A merge driver, such as the usual `ours`, may drop the branch's side and call that clean. */
+  private async plainMerging(): Promise<string[]> {
+    const keys = (await this.git(["config", "--list", "--name-only"])).split("\n");
+    const drivers = keys.filter((key) => /^merge\..+\.driver$/.test(key));
+    const settings = ["merge.renormalize=false", ...drivers.map((key) => `${key}=git merge-file -q %A %O %B || false`)];
+    return settings.flatMap((setting) => ["-c", setting]);
+  }
+
+  private async commitsIn(revisions: string[], ...options: string[]): Promise<Commit[]> {
+    const args = ["--literal-pathspecs", "rev-list", "--no-commit-header", "--format=%H %T %at %ct %P", ...options];
+    const lines = (await this.git([...args, "--stdin"], `${revisions.join("\n")}\n`)).split("\n").filter(Boolean);
+    return lines.map((line) => {
+      const [id = "", tree = "", authored, committed, ...parents] = line.trim().split(" ");
+      const committedAt = Number(committed);
+      return { id, tree, writtenAt: Math.min(Number(authored), committedAt), committedAt, parents };
+    });
+  }
+
+  /** Where an object is lacking, the output is as far as git got. */
+  private async git(args: string[], input?: string, env?: Record<string, string>): Promise<string> {
+    const { mainDir } = this.repository;
+    const result = await tryGit(mainDir, args, { input, env: { ...AS_STORED, ...env }, neverFetches: true });
+    if (lacksObjects(result)) this.lackedObjects = true;
+    else if (!result.ok) throw gitFailure(mainDir, args, result);
+    return result.stdout;
+  }
+}
+
+function idsOf(commits: Commit[]): string {
+  return commits.map(({ id }) => `${id}\n`).join("");
+}
