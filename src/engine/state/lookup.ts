@@ -3,10 +3,12 @@
 import { basename, resolve } from "node:path";
 import { TreewardError } from "../platform/errors";
 import { canonical } from "../platform/files";
+import { branchIn } from "../platform/git/refs";
 import type { HasState } from "../platform/layout";
 import { expandHome, isWithin } from "../platform/paths";
 import { endedLeases, endedNamed, loadEnded } from "./ended";
 import type { EndedLease, Lease } from "./lease";
+import { leaseIdAt } from "./marker";
 import { liveLeases } from "./store";
 
 /** A shorter one could be a mistyped rid, such as "7", and would hit a lease at random. */
@@ -35,7 +37,8 @@ export function findAny(state: HasState, wanted: LeaseName): Lease {
 
 /** Falls back on a live lease, so that restoring twice is no error. */
 export function findRestorable(state: HasState, wanted: LeaseName): Lease {
-  return theOne(wanted, matchEnded(state, wanted)) ?? findAny(state, wanted);
+  const exact = theOne(wanted, endedExactly(state, wanted)) ?? liveExactly(state, wanted);
+  return exact ?? theOne(wanted, matchEnded(state, wanted)) ?? findAny(state, wanted);
 }
 
 export function leaseAround(leases: Lease[], dir: string): Lease | undefined {
@@ -44,7 +47,24 @@ export function leaseAround(leases: Lease[], dir: string): Lease | undefined {
   return around.sort((a, b) => b.path.length - a.path.length)[0];
 }
 
+/** A prefix of an id counts only if no lease, live or ended, has that very name. */
 export function matchLive(state: HasState, wanted: LeaseName): Lease | undefined {
+  const { name, dir } = wanted;
+  const exact = liveExactly(state, wanted);
+  if (exact || name === undefined) return exact;
+  const folder = liveLeases(state);
+  if (name === "." || /^(\.\.?[/\\]|[/\\]|[a-z]:[/\\])/i.test(name))
+    return leaseAround(folder.all(), pathOf(name, dir));
+  const ids = startingWith(name, folder.ids());
+  if (ids.length === 0 || endedExactly(state, wanted).length > 0) return undefined;
+  // Through `get`, so that a damaged record is reported as such.
+  return theOne(
+    wanted,
+    ids.flatMap((id) => folder.get(id) ?? []),
+  );
+}
+
+function liveExactly(state: HasState, wanted: LeaseName): Lease | undefined {
   const { name, dir } = wanted;
   const folder = liveLeases(state);
   const byId = name !== undefined && folder.ids().includes(name) ? folder.get(name) : undefined;
@@ -53,15 +73,16 @@ export function matchLive(state: HasState, wanted: LeaseName): Lease | undefined
   if (name === undefined) return leaseAround(records, dir);
   const path = pathOf(name, dir);
   const tiers = [
-    records.filter((lease) => [lease.rid, lease.branch].includes(name) || lease.path === path),
+    records.filter((lease) => lease.rid === name || lease.path === path || currentBranch(lease) === name),
+    records.filter((lease) => lease.branch === name),
     records.filter((lease) => basename(lease.path) === name),
-    // Through `get`, so that a damaged record is reported as such.
-    startingWith(name, folder.ids()).flatMap((id) => folder.get(id) ?? []),
   ];
-  const isPath = name === "." || /^(\.\.?[/\\]|[/\\]|[a-z]:[/\\])/i.test(name);
-  return (
-    theOne(wanted, tiers.find((tier) => tier.length > 0) ?? []) ?? (isPath ? leaseAround(records, path) : undefined)
-  );
+  return theOne(wanted, tiers.find((tier) => tier.length > 0) ?? []);
+}
+
+/** An agent may have switched or renamed the one that it was given. */
+function currentBranch({ gitDir, leaseId, branch }: Lease): string | null {
+  return (gitDir && leaseIdAt(gitDir) === leaseId && branchIn(gitDir)) || branch;
 }
 
 function findEnded(state: HasState, wanted: LeaseName): EndedLease {
@@ -70,13 +91,18 @@ function findEnded(state: HasState, wanted: LeaseName): EndedLease {
   return lease;
 }
 
-function matchEnded(state: HasState, { name, dir }: LeaseName): EndedLease[] {
+function matchEnded(state: HasState, wanted: LeaseName): EndedLease[] {
+  const exact = endedExactly(state, wanted);
+  if (exact.length > 0 || wanted.name === undefined) return exact;
+  return loadEnded(state, startingWith(wanted.name, endedLeases(state).ids()));
+}
+
+function endedExactly(state: HasState, { name, dir }: LeaseName): EndedLease[] {
   if (name === undefined) return endedNamed(state, canonical(dir));
   const tiers = [
     () => (/^[\w-]+$/.test(name) ? loadEnded(state, [name]) : []),
     () => endedNamed(state, name),
     () => endedNamed(state, pathOf(name, dir)),
-    () => loadEnded(state, startingWith(name, endedLeases(state).ids())),
   ];
   return (
     tiers

@@ -8,6 +8,7 @@ import { withLock } from "../../platform/lock";
 import { livenessOf } from "../../platform/process";
 import { recordFolder } from "../../platform/records";
 import { isPast, timestamp } from "../../platform/units";
+import { endedNamed } from "../../state/ended";
 import { recordEvent } from "../../state/events";
 import { processIdSchema, time } from "../../state/lease";
 import { matchLive } from "../../state/lookup";
@@ -123,7 +124,7 @@ export function findDispatch(state: HasState, wanted: DispatchName): Dispatch {
     () => newestOf(ended.where(isOwn).filter(fits)),
     () => open.where(isNamed),
     () => newestOf(ended.where(isNamed).filter(fits)),
-    () => (name ? byId((id) => id.startsWith(name)) : []),
+    () => (name && !isARid(state, name) ? byId((id) => id.startsWith(name)) : []),
   ];
   for (const tier of tiers) {
     const [found, ...others] = tier().filter(fits);
@@ -131,6 +132,12 @@ export function findDispatch(state: HasState, wanted: DispatchName): Dispatch {
     if (found) return found;
   }
   throw notFound(`No dispatch fits "${[name, rid, role].filter(Boolean).join(" ")}"`);
+}
+
+/** Then it is not the start of an id, even if its dispatch has another role, or its lease has no dispatch. */
+function isARid(state: HasState, name: string): boolean {
+  const named = [openDispatches, endedDispatches, liveLeases].flatMap((open): { rid: string }[] => open(state).all());
+  return [...named, ...endedNamed(state, name)].some(({ rid }) => rid === name);
 }
 
 function newestOf(dispatches: Dispatch[]): Dispatch[] {
