@@ -2,11 +2,11 @@
 
 import type { Project } from "../config/project";
 import { ensureRoot } from "../config/root";
-import { TreewardError } from "../platform/errors";
+import { explain, TreewardError } from "../platform/errors";
 import { withLock } from "../platform/lock";
 import { draftLease, type Lease, type Terms } from "../state/lease";
 import { isInFlight, liveLeases } from "../state/store";
-import { activate, reserveLease } from "../state/transitions";
+import { activate, reserveLease, rollBackLease } from "../state/transitions";
 import { checkOut, register, runCheckoutHook } from "../tree/checkout";
 import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
@@ -48,19 +48,39 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     insistsOnBase: checkout.base !== undefined,
   };
 
-  const { lease, head } = await reserve(project, request, placement, image);
+  const { lease, head } = await reserveAndRegister(project, request, placement, image);
   if (!head) return lease;
   const ready = await rollingBack(project, lease, async () => {
-    const registered = await register(project, lease, head);
-    const checkedOut = await checkOut(project, registered, deadline);
+    const checkedOut = await checkOut(project, lease, deadline);
     await runCheckoutHook(checkedOut, head.commit, deadline);
     const { setup } = await setUp(project, checkedOut, { pristine: true, deadline });
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return activate(project, lease.leaseId);
   });
-  if (ready.branch) forgetBranch(project, ready.branch);
+  if (ready.ownsBranch && ready.branch) forgetBranch(project, ready.branch);
 
   return ready;
+}
+
+/** Another clone that shares the root may get to the folder first. The next name is tried then. */
+async function reserveAndRegister(
+  project: Project,
+  request: LeaseRequest,
+  placement: PlacementRequest,
+  image: string | null,
+) {
+  for (;;) {
+    const { lease, head } = await reserve(project, request, placement, image);
+    if (!head) return { lease };
+    const registered = await rollingBack(project, lease, () =>
+      register(project, lease, head).catch((error) => {
+        if (explain(error).code !== "PATH_TAKEN") throw error;
+      }),
+    );
+    if (registered) return { lease: registered, head };
+    // The record is all that was made.
+    await withLock(project, "leases", () => rollBackLease(project, lease.leaseId));
+  }
 }
 
 /** Takes a name and one of the `max_active` places. Without `head`, the lease is someone else's to finish. */

@@ -1,10 +1,10 @@
 // `git worktree add` in two halves: the quick one that needs our lock, and the slow one that must not hold it.
 
-import { rmSync } from "node:fs";
+import { mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { timeUntil } from "../platform/children";
-import { TreewardError } from "../platform/errors";
-import { canonical, entryAt } from "../platform/files";
+import { errnoOf, TreewardError } from "../platform/errors";
+import { canonical, entryAt, listFolder } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import type { Repository } from "../platform/git/repository";
 import { git, tryGit } from "../platform/git/run";
@@ -29,7 +29,11 @@ export async function register(repository: Repository, lease: Lease, head: Head)
   const add = ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason(lease), ...how];
   let gitDir = "";
   const registered = await noteRegistered(repository, lease.leaseId, async () => {
-    await git(repository.mainDir, [...add, "--", lease.path, exists && branch ? branch : commit]);
+    claimFolder(lease);
+    await git(repository.mainDir, [...add, "--", lease.path, exists && branch ? branch : commit]).catch((error) => {
+      if (entryAt(lease.path) && listFolder(lease.path).length === 0) rmdirSync(lease.path);
+      throw error;
+    });
     const link = await gitDirOf(lease.path);
     if (!link) throw new TreewardError("GIT_FAILED", `git made no worktree at ${lease.path}.`);
     gitDir = canonical(link);
@@ -41,6 +45,18 @@ export async function register(repository: Repository, lease: Lease, head: Head)
     return gitDir;
   });
   return { ...registered, gitDir };
+}
+
+/** Clones that share a root share no lock, and git would let both into one empty folder. Only one can make it. */
+function claimFolder(lease: Lease): void {
+  const { path, leaseId, status } = lease;
+  try {
+    mkdirSync(path);
+  } catch (error) {
+    if (errnoOf(error) !== "EEXIST") throw error;
+    const next = status === "restoring" ? [`treeward worktree restore ${leaseId} --as ${leaseId}`] : [];
+    throw new TreewardError("PATH_TAKEN", `${path} has just been taken by someone else.`, next);
+  }
 }
 
 export async function checkOut(repository: Repository, lease: Lease, deadline: number): Promise<Lease> {
@@ -62,6 +78,6 @@ export async function runCheckoutHook({ path }: Lease, commit: string, deadline:
 export async function completeCheckout({ path, gitDir }: { path: string; gitDir: string }): Promise<void> {
   rmSync(join(gitDir, "index.lock"), { force: true });
   if (entryAt(join(gitDir, "index"))) return;
-  await tryGit(path, ["read-tree", "HEAD"]);
+  await tryGit(path, ["read-tree", "HEAD"], { timeoutMs: 120_000 });
   await tryGit(path, ["checkout-index", "--all", "--quiet"], { timeoutMs: 120_000 });
 }
