@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import * as z from "zod/mini";
 import { entryAt } from "../platform/files";
-import { checkMerged } from "../platform/git/merged";
+import { checkMerged, type MergeAnswer } from "../platform/git/merged";
 import type { Repository } from "../platform/git/repository";
 import { digest } from "../platform/ids";
 import { statePath } from "../platform/layout";
@@ -14,8 +14,10 @@ const answersSchema = z.object({
   targets: z.string(),
   /** When a pack last came or went. Whatever a partial clone fetches arrives as one. */
   packsChangedAt: z.number(),
-  unmerged: z.array(z.string()),
-  unfetched: z.array(z.string()),
+  byTip: z.record(
+    z.string(),
+    z.object({ verdict: z.enum(["unmerged", "unfetched"]), compared: z.optional(z.string()) }),
+  ),
 });
 
 export function mergeAnswers(repository: Repository, targets: string[]) {
@@ -25,27 +27,25 @@ export function mergeAnswers(repository: Repository, targets: string[]) {
     packsChangedAt: entryAt(join(repository.commonDir, "objects", "pack"))?.mtimeMs ?? 0,
   };
   const stored = readDisposable(file, answersSchema);
-  const known = new Map<string, "unmerged" | "unfetched">();
-  if (stored?.targets === conditions.targets) {
-    for (const tip of stored.unmerged) known.set(tip, "unmerged");
-    if (stored.packsChangedAt === conditions.packsChangedAt)
-      for (const tip of stored.unfetched) known.set(tip, "unfetched");
-  }
-  const given = { unmerged: [] as string[], unfetched: [] as string[] };
+  const stillHolds = ({ verdict }: MergeAnswer) =>
+    stored?.targets === conditions.targets &&
+    (verdict === "unmerged" || stored.packsChangedAt === conditions.packsChangedAt);
+  const byTip: Record<string, MergeAnswer> = {};
   let hasNews = false;
   return {
     async isMerged(tip: string): Promise<boolean> {
-      const answer = known.get(tip) ?? (await checkMerged(repository, tip, targets));
-      if (answer === "merged") return true;
-      given[answer].push(tip);
-      hasNews ||= !known.has(tip);
+      const last = stored?.byTip[tip];
+      const answer = last && stillHolds(last) ? last : await checkMerged(repository, tip, targets, last?.compared);
+      if (answer.verdict === "merged") return true;
+      byTip[tip] = answer;
+      hasNews ||= answer !== last;
       return false;
     },
     /** Replaces the file with the answers that were asked for, so it holds none about a branch that has gone. */
     remember(): void {
       if (!hasNews) return;
       hasNews = false;
-      writeRecord(file, { ...conditions, ...given });
+      writeRecord(file, { ...conditions, byTip });
     },
   };
 }

@@ -206,11 +206,13 @@ describe("the sweep", () => {
     return box;
   }
 
-  test("compares nothing again until a branch moves", () => {
+  test("compares nothing again until its files change on trunk", () => {
     const box = withKeptBranch();
     const sweep = () => box.run(["background", "sweep"], { env: { TREEWARD_DEBUG: "1" } }).stderr;
     expect(sweep()).toContain("merge-tree");
     expect(sweep()).not.toMatch(/merge-tree|diff-tree|rev-list/);
+    commit(box, box.repo, "elsewhere.txt");
+    expect(sweep()).not.toContain("merge-tree");
     box.sh(LANDINGS.squashed);
     sweep();
     expect(box.branches()).toEqual(["main"]);

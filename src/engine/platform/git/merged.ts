@@ -4,6 +4,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { digest } from "../ids";
 import type { Repository } from "./repository";
 import { gitFailure, lacksObjects, tryGit } from "./run";
 
@@ -13,8 +14,12 @@ const CLOCK_SLACK_SECONDS = 86_400;
 const AS_STORED = { GIT_NO_REPLACE_OBJECTS: "1", GIT_DIFF_OPTS: "", LC_ALL: "C" };
 const DIFF_EACH = ["diff-tree", "--stdin", "--root", "--no-renames", "--ignore-submodules=none"];
 
-/** "unfetched": a partial clone lacks what it would take to tell. */
-export type MergeAnswer = "merged" | "unmerged" | "unfetched";
+export interface MergeAnswer {
+  /** "unfetched": a partial clone lacks what it would take to tell. */
+  verdict: "merged" | "unmerged" | "unfetched";
+  /** A digest of the commits whose contents were compared, if it came to that. */
+  compared?: string;
+}
 
 interface Commit {
   id: string;
@@ -25,15 +30,22 @@ interface Commit {
   parents: string[];
 }
 
-export async function checkMerged(repository: Repository, tip: string, targets: string[]): Promise<MergeAnswer> {
-  if (targets.includes(tip)) return "merged";
+/** `failedBefore` is the `compared` of an earlier "unmerged". That comparison, the slow part, is not made again. */
+export async function checkMerged(
+  repository: Repository,
+  tip: string,
+  targets: string[],
+  failedBefore?: string,
+): Promise<MergeAnswer> {
+  if (targets.includes(tip)) return { verdict: "merged" };
   const check = new MergeCheck(repository, tip, targets);
-  if (await check.isMerged()) return "merged";
-  return check.lackedObjects ? "unfetched" : "unmerged";
+  if (await check.isMerged(failedBefore)) return { verdict: "merged" };
+  return check.lackedObjects ? { verdict: "unfetched" } : { verdict: "unmerged", compared: check.compared };
 }
 
 class MergeCheck {
   lackedObjects = false;
+  compared: string | undefined;
 
   constructor(
     private readonly repository: Repository,
@@ -41,7 +53,7 @@ class MergeCheck {
     private readonly targets: string[],
   ) {}
 
-  async isMerged(): Promise<boolean> {
+  async isMerged(failedBefore: string | undefined): Promise<boolean> {
     const own = await this.commitsIn([this.tip, ...this.targets.map((target) => `^${target}`)]);
     const [newest, ...older] = own;
     if (!newest) return !this.lackedObjects;
@@ -50,6 +62,8 @@ class MergeCheck {
 
     const landings = await this.possibleLandings(own);
     if (landings.length === 0 || this.lackedObjects) return false;
+    this.compared = digest(idsOf([...own, ...landings]));
+    if (this.compared === failedBefore) return false;
     return (await this.eachWasPicked(own, landings)) || (await this.landedWhole(landings));
   }
 
