@@ -1,6 +1,6 @@
 import { version } from "../../package.json";
 import { AGENTS, DEFAULT_AGENT } from "../agents/registry";
-import { plural, printable, printableLines } from "../engine/platform/text";
+import { plural, printable, printableMessage } from "../engine/platform/text";
 import { examine, examineAndRepair } from "../engine/reporting/doctor/examine";
 import { findGit } from "../engine/reporting/doctor/system";
 import type { Check } from "../engine/wiring/check";
@@ -46,6 +46,6 @@ export default defineCommand({
 
 function describe({ name, status, detail, fix }: Check, width: number): string {
   const label = `${PAINTS[status](status.padEnd(4))}  ${name.padEnd(width)}  `;
-  const lines = [...printableLines(detail).split("\n"), ...(fix ? [`${style.cyan("fix:")} ${printable(fix)}`] : [])];
+  const lines = [...printableMessage(detail).split("\n"), ...(fix ? [`${style.cyan("fix:")} ${printable(fix)}`] : [])];
   return label + lines.join(`\n${" ".repeat(Bun.stringWidth(label))}`);
 }

@@ -1,6 +1,7 @@
 import { version } from "../../package.json";
 import { explain, type TreewardError } from "../engine/platform/errors";
 import { nearest } from "../engine/platform/spelling";
+import { printable } from "../engine/platform/text";
 import { COMMANDS } from "./commands";
 import type { CommandResult } from "./framework/command";
 import { commandHelp, groupHelp } from "./framework/help";
@@ -55,13 +56,14 @@ export function report(command: string, result: CommandResult, json: boolean): n
 }
 
 function reportError(command: string, error: TreewardError, json: boolean): number {
-  const { code, message } = error;
+  const { code, message, lineToCopy } = error;
   const help = `treeward ${command} --help`.replace("  ", " ");
   const nextActions = code === "USAGE" && error.nextActions.length === 0 ? [help] : error.nextActions;
   if (json) {
     printJson({ ok: false, command, code, message, nextActions });
   } else {
-    narrator.error(message);
+    narrator.error(lineToCopy ? message.slice(0, -lineToCopy.length - 1) : message);
+    if (lineToCopy) narrator.log(printable(lineToCopy));
     for (const action of nextActions) narrator.info(action);
   }
   return code === "USAGE" ? 2 : 1;
@@ -69,6 +71,6 @@ function reportError(command: string, error: TreewardError, json: boolean): numb
 
 function printJson(result: object): void {
   // JSON.stringify leaves DEL and the C1 controls raw, and terminals obey those too.
-  const escaped = JSON.stringify(result).replace(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
+  const escaped = JSON.stringify(result).replace(/[\x7f-\x9f\u2028\u2029]/g, printable);
   writeStream(1, `${escaped}\n`);
 }

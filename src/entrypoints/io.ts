@@ -1,7 +1,7 @@
 // A hook's stdin and stdout, without node:fs.
 
 import { agentById, DEFAULT_AGENT } from "../agents/registry";
-import { isObject, printableLines } from "../engine/platform/text";
+import { isObject, printable, printableMessage } from "../engine/platform/text";
 import type { Payload } from "../engine/sessions/agent";
 import type { Adapter } from "../engine/wiring/installer";
 
@@ -48,11 +48,12 @@ export async function answer(text: string): Promise<void> {
 
 export function tell(line: string): void {
   // Not console.error, which paints its text red.
-  process.stderr.write(`${printableLines(line)}\n`);
+  process.stderr.write(`${printableMessage(line)}\n`);
 }
 
 export function complain(error: unknown): void {
   const next = isObject(error) && Array.isArray(error.nextActions) ? error.nextActions : [];
   const message = error instanceof Error ? error.message : String(error);
-  tell([`treeward: ${message}`, ...next.map((action) => `next: ${action}`)].join("\n"));
+  tell(`treeward: ${message}`);
+  for (const action of next) tell(printable(`next: ${action}`));
 }

@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import type { CheckoutOptions } from "../../engine/lifecycle/base";
+import { MOST_SETTINGS_BYTES, peekRecord } from "../../engine/platform/peek";
 import type { NativeWorktrees } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
 import { taskText } from "./payloads";
@@ -49,10 +50,7 @@ export const nativeWorktrees: NativeWorktrees = {
 
 /** The client drops a file it cannot parse, and so do we. */
 async function readJson(file: string): Promise<Record<string, unknown>> {
-  const content: unknown = await Bun.file(file)
-    .json()
-    .catch(() => undefined);
-  return objectAt({ content }, "content");
+  return (await peekRecord(file, MOST_SETTINGS_BYTES)) ?? {};
 }
 
 /** Lists from several settings files add up. */

@@ -2,6 +2,7 @@
 
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { readText } from "../../engine/platform/files";
 import type { Payload } from "../../engine/sessions/agent";
 import type { Check } from "../../engine/wiring/check";
 import type { HookEntry, Installed } from "../../engine/wiring/json-hooks";
@@ -10,7 +11,7 @@ import { objectAt } from "../payload";
 export async function missingTrust({ scope, file, userFolder, hooks, folders }: Installed): Promise<Check[]> {
   const configFile = join(userFolder, "config.toml");
   const unmet = (detail: string, fix: string): Check[] => [{ name: "trust", status: "fail", detail, fix }];
-  const config = await readToml(configFile);
+  const config = readToml(configFile);
   if (!config) return unmet(`${configFile} is not valid TOML, so Codex will not start.`, `Correct ${configFile}`);
 
   const features = objectAt(config, "features");
@@ -52,10 +53,9 @@ function snakeCase(event: string): string {
   return event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
 }
 
-async function readToml(path: string): Promise<Payload | undefined> {
-  const file = Bun.file(path);
+function readToml(path: string): Payload | undefined {
   try {
-    return (await file.exists()) ? (Bun.TOML.parse(await file.text()) as Payload) : {};
+    return Bun.TOML.parse(readText(path) ?? "") as Payload;
   } catch {
     return undefined;
   }

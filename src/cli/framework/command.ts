@@ -50,7 +50,14 @@ interface Definition<Defined extends Flags> extends Pick<Command, "details" | "e
 }
 
 export function defineCommand<const Defined extends Flags>({ run, ...described }: Definition<Defined>): Command {
-  return { ...described, run: ({ args, data }) => run(args as ParsedArgs<Defined>, createContext(data)) };
+  return {
+    ...described,
+    async run({ args, data }) {
+      const context = createContext(data);
+      const result = await run(args as ParsedArgs<Defined>, context);
+      return { ...result, warnings: [...new Set([...(result.warnings ?? []), ...context.configWarnings()])] };
+    },
+  };
 }
 
 export const COMMON_FLAGS = {
@@ -80,8 +87,10 @@ export interface Context extends Pick<CheckedWords, "given" | "trailing"> {
   namedSession: string | undefined;
   session: string;
   repository(): Promise<Repository>;
-  /** The repository with its configuration; a bad configuration is an error. */
-  project(): Promise<Project>;
+  /** The repository with its configuration; a bad configuration is an error, unless `despiteErrors`. */
+  project(options?: { despiteErrors: boolean }): Promise<Project>;
+  /** What was not followed in the configuration, if the command read it. Every result carries these. */
+  configWarnings(): string[];
 }
 
 function createContext({ given, trailing }: CheckedWords): Context {
@@ -89,6 +98,7 @@ function createContext({ given, trailing }: CheckedWords): Context {
   const agent = AGENTS.findLast((candidate) => candidate.recognise(env));
   const namedSession = given.session?.[0] || env.TREEWARD_SESSION_ID || agent?.recognise(env)?.sessionId;
   const dir = given.project?.[0] ?? process.cwd();
+  let warnings = (): string[] => [];
   return {
     given,
     trailing,
@@ -99,9 +109,15 @@ function createContext({ given, trailing }: CheckedWords): Context {
     namedSession,
     session: checkName("The session id", namedSession ?? MANUAL_SESSION),
     repository: () => openRepository(dir),
-    async project() {
-      const { projectOf } = await import("../../engine/config/project");
-      const project = projectOf(await openRepository(dir), narrator.log);
+    configWarnings: () => warnings(),
+    async project(options) {
+      const { configWarnings, projectDespiteErrors, projectOf } = await import("../../engine/config/project");
+      const project = (options?.despiteErrors ? projectDespiteErrors : projectOf)(
+        await openRepository(dir),
+        narrator.log,
+      );
+      // Asked at the end, since the command may be the one that gives trust.
+      warnings = () => configWarnings(project);
       if (!given["dry-run"] && hasContent(statePath(project, "approvals"))) {
         await (await import("../../engine/grants/granted-trees")).leaseGrantedTrees(project);
       }

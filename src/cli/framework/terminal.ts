@@ -4,7 +4,7 @@ import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { createConsola, LogLevels } from "consola/core";
 import { errnoOf } from "../../engine/platform/errors";
-import { printable, printableLines } from "../../engine/platform/text";
+import { printable, printableMessage } from "../../engine/platform/text";
 import { traceTo } from "../../engine/platform/trace";
 
 const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
@@ -58,11 +58,17 @@ const PREFIXES: Record<string, string> = {
   info: `${errorStyle.cyan("next:")} `,
 };
 
-/** Everything that is not the answer. It goes to stderr, with no control character of anyone else's. */
+/** Everything that is not the answer. It goes to stderr, with no control character or line of anyone else's. */
 export const narrator = createConsola({
   throttle: 0,
   reporters: [
-    { log: ({ type, args }) => writeStream(2, `${PREFIXES[type] ?? ""}${printableLines(args.join(" "))}\n`) },
+    {
+      log({ type, args }) {
+        // A command to run next is one line.
+        const text = (type === "info" ? printable : printableMessage)(args.join(" "));
+        writeStream(2, `${PREFIXES[type] ?? ""}${text}\n`);
+      },
+    },
   ],
 });
 

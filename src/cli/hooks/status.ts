@@ -36,9 +36,12 @@ export default defineCommand({
       data: { ...agents[0], agents, git: gitHook ?? null },
       text: [
         ...statuses.map(describeAgent),
-        ...(gitHook && (git || gitHook.verdict !== "absent") ? [describeGitHook(gitHook)] : []),
+        ...(gitHook && (git || gitHook.wasInstalled) ? [describeGitHook(gitHook)] : []),
       ].join("\n"),
-      nextActions: [...stale.map(installCommand), ...(gitHook?.verdict === "drifted" ? ["treeward doctor --fix"] : [])],
+      nextActions: [
+        ...stale.map(installCommand),
+        ...(gitHook?.wasInstalled && gitHook.verdict !== "in sync" ? ["treeward doctor --fix"] : []),
+      ],
     };
   },
 });

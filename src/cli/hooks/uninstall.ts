@@ -23,11 +23,13 @@ export default defineCommand({
     const gitChanges = (gitPlan ? namedGitHook(gitPlan) : []).filter(({ before }) => git || before);
     const words = { changed: "removed from", unchanged: "nothing of ours in" };
     const result = reportChanges([...plans.flatMap(named), ...gitChanges], dryRun, words);
-    if (dryRun) return result;
+    const cautions = plans.flatMap(({ warnings }) => warnings);
+    if (dryRun) return { ...result, warnings: cautions };
 
     for (const plan of plans) plan.apply();
     if (gitPlan) await applyGitHook(gitPlan);
-    return { ...result, ...(await whatRemains(project, gitPlan !== undefined)) };
+    const { warnings = [], ...remains } = await whatRemains(project, gitPlan !== undefined);
+    return { ...result, ...remains, warnings: [...cautions, ...warnings] };
   },
 });
 

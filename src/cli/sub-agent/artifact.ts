@@ -1,6 +1,6 @@
 import { isatty } from "node:tty";
 import { printable } from "../../engine/platform/text";
-import { storeReport } from "../../engine/tree/reports";
+import { reportWarnings, storeReport } from "../../engine/tree/reports";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { DISPATCH_FLAGS, dispatchNamed } from "./flags";
@@ -22,6 +22,6 @@ export default defineCommand({
     const content = await Bun.stdin.bytes();
     if (content.length === 0) throw usage("The report on stdin is empty");
     const path = await storeReport(repository, key, content);
-    return { data: { path, bytes: content.length }, text: printable(path) };
+    return { data: { path, bytes: content.length }, text: printable(path), warnings: reportWarnings(repository, path) };
   },
 });

@@ -8,6 +8,7 @@ import { runDispatch } from "../../engine/sessions/dispatch/progress";
 import { DISPATCH_ISOLATIONS } from "../../engine/sessions/dispatch/records";
 import { ownershipOf } from "../../engine/sessions/spawn-notes";
 import { warningsOf } from "../../engine/state/lease";
+import { reportWarnings } from "../../engine/tree/reports";
 import { defineCommand } from "../framework/command";
 import { agentFlag, durationFlag, usage } from "../framework/parse";
 import { isInteractive } from "../framework/terminal";
@@ -80,7 +81,7 @@ export default defineCommand({
         keepStdout: json,
       });
       const { text, data, ...outcome } = reportFinalized(finalized);
-      return { ...outcome, data: { ...data, exitCode }, notes: [text], exitCode };
+      return { ...outcome, data: { ...data, exitCode }, notes: text.split("\n"), exitCode };
     }
     const { dispatch, lease, prompt, toolCall } = dispatched;
     const { dispatchId, reportPath } = dispatch;
@@ -97,7 +98,7 @@ export default defineCommand({
       },
       text: printableLines(prompt),
       notes: [`Give this prompt to the ${toolCall.tool} tool${native ? ', with isolation "worktree"' : ""}.`],
-      warnings: [...(lease ? warningsOf(lease) : []), ...unhooked],
+      warnings: [...(lease ? warningsOf(lease) : []), ...reportWarnings(project, reportPath), ...unhooked],
       nextActions: [
         ...unhooked.map(() => "treeward hooks install"),
         `treeward sub-agent finalize ${dispatchId} --outcome done`,

@@ -18,7 +18,7 @@ export default defineCommand({
   },
   async run(args, context) {
     const as = args.as && checkName("--as", args.as);
-    const project = await context.project();
+    const project = await context.project({ despiteErrors: true });
     const found = findRestorable(project, leaseName(args, context));
     const ownership = await ownershipOf(project, context);
     // The agent that worked there may still be resumed.

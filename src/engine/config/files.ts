@@ -1,12 +1,13 @@
 // Where the configuration is, and the part of it that the gate reads without zod.
 
 import { isAbsolute, join } from "node:path";
+import type { HasState } from "../platform/layout";
+import { statePath } from "../platform/layout";
 import { homeDir } from "../platform/paths";
-import { decodeText, isObject } from "../platform/text";
+import { MOST_SETTINGS_BYTES, peekRecord, peekText } from "../platform/peek";
+import { isObject } from "../platform/text";
 
 const BUILT_IN_DENIED_SKILLS = ["superpowers:using-git-worktrees"];
-/** The file may be a link to a device that never ends. */
-const MOST_CONFIG_BYTES = 1024 * 1024;
 
 export function userConfigDir(): string {
   const { XDG_CONFIG_HOME = "" } = process.env;
@@ -38,15 +39,35 @@ export function gateRulesFrom(tables: unknown[]): GateRules {
   return rules;
 }
 
+/** One setting as the person accepts it: its dotted key, and its value as JSON. */
+export type Setting = [key: string, value: string];
+
+export function isAmong(accepted: unknown, setting: Setting): boolean {
+  return Array.isArray(accepted) && accepted.some((other) => Bun.deepEquals(other, setting));
+}
+
+/** The keys of the repository's `[gate]` that would let through what the user's own rules stop. */
+export function looserGateKeys(user: unknown, repository: unknown): ("native" | "fence")[] {
+  const [own, merged] = [gateRulesFrom([user]), gateRulesFrom([user, repository])];
+  const isLooser = { native: own.native === "grant" && merged.native === "lease", fence: own.fence && !merged.fence };
+  return (["native", "fence"] as const).filter((key) => isLooser[key]);
+}
+
 /** Never fails: a broken file must not block a harmless call. Every other command reports it. */
-export async function readGateRules(home: string): Promise<GateRules> {
-  const tables = Object.values(configFiles(home)).map(async (file) => {
-    try {
-      const config = Bun.TOML.parse(decodeText(await Bun.file(file).slice(0, MOST_CONFIG_BYTES).bytes()));
-      return isObject(config) ? config.gate : undefined;
-    } catch {
-      return undefined;
-    }
-  });
-  return gateRulesFrom(await Promise.all(tables));
+export async function readGateRules(repository: HasState & { home: string }): Promise<GateRules> {
+  const [user, theirs] = await Promise.all(Object.values(configFiles(repository.home)).map(peekGateTable));
+  for (const key of looserGateKeys(user, theirs)) {
+    const accepted = (await peekRecord(statePath(repository, "trust")))?.settings;
+    if (!isAmong(accepted, [`gate.${key}`, JSON.stringify(theirs?.[key])])) delete theirs?.[key];
+  }
+  return gateRulesFrom([user, theirs]);
+}
+
+async function peekGateTable(file: string): Promise<Record<string, unknown> | undefined> {
+  try {
+    const config = Bun.TOML.parse((await peekText(file, MOST_SETTINGS_BYTES)) ?? "");
+    return isObject(config) && isObject(config.gate) ? config.gate : undefined;
+  } catch {
+    return undefined;
+  }
 }

@@ -1,8 +1,13 @@
 import type { Repository } from "../platform/git/repository";
+import { printable } from "../platform/text";
 import { parseDuration, parseSize } from "../platform/units";
+import type { Setting } from "./files";
 import { configFiles, type GateRules, gateRulesFrom } from "./files";
-import { readConfigFile } from "./read";
+import { looseningsIn } from "./loosening";
+import { dropKey, invalid, salvageConfigFile } from "./read";
 import type { ConfigFile } from "./schema";
+import { DEFAULTS } from "./schema";
+import { acceptedSettings, ignoredWarnings } from "./trust";
 
 // biome-ignore format: a plain list
 const BUILT_IN_CACHES = [
@@ -27,28 +32,45 @@ interface Config {
   maxActive: number;
   ports: string[];
   portRange: [number, number];
+  /** The built-in names, then `ownCaches`. */
   caches: string[];
+  /** Those that the two files name. */
+  ownCaches: string[];
   envFile: string | undefined;
   setupTimeoutMs: number;
   rescueMaxBytes: number;
   rescueKeepMs: number;
+  eventsKeepMs: number;
   containerRuntime: string | undefined;
   gate: GateRules;
   /** These two are kept apart, because the repository's may need the person's trust. */
   root: { user: string | undefined; repository: string | undefined };
   commands: { user: Commands; repository: Commands };
+  /** The repository's settings that count only with trust. The fields above leave out those that lack it. */
+  loosenings: Setting[];
+  /** What is wrong in the files. Only `projectDespiteErrors` gives a configuration that has any. */
+  problems: string[];
   ttlMsFor(role: string): number;
 }
 
-function loadConfig(home: string): Config {
-  const files = configFiles(home);
-  return mergeConfig(readConfigFile(files.user), readConfigFile(files.repository));
+function loadConfig(repository: Repository): Config {
+  const files = configFiles(repository.home);
+  const [user, theirs] = [salvageConfigFile(files.user), salvageConfigFile(files.repository)];
+  const loosenings = looseningsIn(theirs.content, user.content);
+  const isAccepted = loosenings.length > 0 ? acceptedSettings(repository) : undefined;
+  for (const { path, setting } of loosenings) if (!isAccepted?.(setting)) dropKey(theirs.content, path);
+  return {
+    ...mergeConfig(user.content, theirs.content),
+    loosenings: loosenings.map(({ setting }) => setting),
+    problems: [...user.problems, ...theirs.problems],
+  };
 }
 
 export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
   const worktree = { ...user.worktree, ...repository.worktree };
   const ttlOf = (role: string) => repository.roles?.[role]?.ttl ?? user.roles?.[role]?.ttl ?? ROLE_TTLS.get(role);
   const ms = (duration: string) => parseDuration(duration) ?? 0;
+  const ownCaches = [...(user.worktree?.caches ?? []), ...(repository.worktree?.caches ?? [])];
   return {
     root: { user: user.worktree?.root, repository: repository.worktree?.root },
     branchPrefix: worktree.branch_prefix ?? "agent/",
@@ -57,15 +79,19 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
     maxActive: worktree.max_active ?? 32,
     ports: worktree.ports ?? [],
     portRange: worktree.port_range ?? [20000, 29999],
-    caches: [...BUILT_IN_CACHES, ...(user.worktree?.caches ?? []), ...(repository.worktree?.caches ?? [])],
+    caches: [...BUILT_IN_CACHES, ...ownCaches],
+    ownCaches,
     envFile: worktree.env_file,
     // Under the ten minutes that agents give a hook, so that we are the ones to roll back.
     setupTimeoutMs: ms(worktree.setup_timeout ?? "8m"),
     rescueMaxBytes: parseSize(worktree.rescue_max_size ?? "1GB") ?? 0,
-    rescueKeepMs: ms(worktree.rescue_keep ?? "30d"),
+    rescueKeepMs: ms(worktree.rescue_keep ?? DEFAULTS.rescueKeep),
+    eventsKeepMs: ms(repository.events?.keep ?? user.events?.keep ?? DEFAULTS.eventsKeep),
     containerRuntime: repository.container?.runtime ?? user.container?.runtime,
     gate: gateRulesFrom([user.gate, repository.gate]),
     commands: { user: commandsIn(user), repository: commandsIn(repository) },
+    loosenings: [],
+    problems: [],
     ttlMsFor: (role) => ms(ttlOf(role) ?? worktree.ttl ?? "30m"),
   };
 }
@@ -83,6 +109,22 @@ export interface Project extends Repository {
   narrate(line: string): void;
 }
 
-export function projectOf(repository: Repository, narrate: Project["narrate"] = () => {}): Project {
-  return { ...repository, config: loadConfig(repository.home), narrate };
+export function projectOf(repository: Repository, narrate?: Project["narrate"]): Project {
+  const project = projectDespiteErrors(repository, narrate);
+  if (project.config.problems.length > 0) throw invalid(project.config.problems);
+  return project;
+}
+
+/**
+ * For work that a typo must not block, such as a restore. A wrong key is left out, and so is all of a file that
+ * cannot be parsed. `configWarnings` tells of them.
+ */
+export function projectDespiteErrors(repository: Repository, narrate: Project["narrate"] = () => {}): Project {
+  return { ...repository, config: loadConfig(repository), narrate };
+}
+
+/** What the configuration says and treeward does not follow. A lease tells of skipped commands itself. */
+export function configWarnings(project: Project): string[] {
+  const problems = project.config.problems.map((problem) => `${printable(problem)} That was left out.`);
+  return [...problems, ...ignoredWarnings(project)];
 }

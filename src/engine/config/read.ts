@@ -1,43 +1,88 @@
-import { statSync } from "node:fs";
 import * as z from "zod/mini";
-import { TreewardError } from "../platform/errors";
-import { entryAt, readText } from "../platform/files";
+import { explain, TreewardError } from "../platform/errors";
+import { readSmallFile } from "../platform/files";
 import { nearest } from "../platform/spelling";
-import { isObject } from "../platform/text";
+import { decodeText, isObject, printable } from "../platform/text";
 import { type ConfigFile, configFileSchema } from "./schema";
 
-/** A missing file reads as an empty one. An error gives the file, the key and the fix. */
+type Issue = z.core.$ZodIssue;
+
+const MOST_PROBLEMS_SHOWN = 10;
+const UNCHANGED = "\nNothing was changed.";
+
+/** What a file says, less the keys that are wrong. Each problem gives the file, the key and the fix. */
+export function salvageConfigFile(file: string): { content: ConfigFile; problems: string[] } {
+  let parsed: object;
+  try {
+    parsed = parseToml(file, readPlainFile(file) ?? "");
+  } catch (error) {
+    return { content: {}, problems: [explain(error).message.replace(UNCHANGED, "")] };
+  }
+  const checked = z.safeParse(configFileSchema, parsed, { reportInput: true });
+  if (checked.success) return { content: checked.data, problems: [] };
+  const issues = checked.error.issues.flatMap((issue): Issue[] =>
+    issue.code === "unrecognized_keys" ? issue.keys.map((name) => ({ ...issue, keys: [name] })) : [issue],
+  );
+  const firsts = [...Map.groupBy(issues, (issue) => pathOf(issue).join(".")).values()].flatMap((same) => same[0] ?? []);
+  const problems = firsts.slice(0, MOST_PROBLEMS_SHOWN).map((issue) => `${file}: ${describe(issue)}`);
+  if (firsts.length > problems.length) problems.push(`${file}: and ${firsts.length - problems.length} more.`);
+  for (const issue of firsts) dropKey(parsed, settingAround(pathOf(issue)));
+  return { content: z.safeParse(configFileSchema, parsed).data ?? {}, problems };
+}
+
+/** A missing file reads as an empty one. */
 export function readConfigFile(file: string): ConfigFile {
-  const text = readPlainFile(file);
-  if (text === undefined) return {};
-  const checked = z.safeParse(configFileSchema, parseToml(file, text), { reportInput: true });
-  if (checked.success) return checked.data;
-  const problems = new Map(checked.error.issues.reverse().map((issue) => [issue.path.join("."), describe(issue)]));
-  throw invalid([...problems.values()].reverse().map((problem) => `${file}: ${problem}`));
+  const { content, problems } = salvageConfigFile(file);
+  if (problems.length > 0) throw invalid(problems);
+  return content;
 }
 
 export function readPlainFile(file: string): string | undefined {
-  // A clone can hold a link to a device, which would never end or would eat a hook's payload.
-  const target = entryAt(file) && statSync(file, { throwIfNoEntry: false });
-  if (target && !target.isFile()) throw invalid([`${file} must be a plain file, or a link to one.`]);
-  const text = readText(file);
+  let bytes: Buffer | undefined;
+  try {
+    bytes = readSmallFile(file);
+  } catch (error) {
+    throw explain(error).code === "UNSAFE_PATH" ? invalid([explain(error).message]) : error;
+  }
+  const text = bytes && decodeText(bytes);
   const garbled = text?.split("\n").findIndex((line) => line.includes("\ufffd") && !/^\s*#/.test(line)) ?? -1;
   if (garbled >= 0) throw invalid([`${file}:${garbled + 1}: this line is not UTF-8. Save the file as UTF-8.`]);
   return text;
 }
 
-function invalid(problems: string[]): TreewardError {
-  return new TreewardError("CONFIG_INVALID", `${problems.join("\n")}\nNothing was changed.`);
+export function dropKey(table: unknown, [name = "", ...below]: string[]): void {
+  if (!isObject(table) || !Object.hasOwn(table, name)) return;
+  if (below.length > 0) dropKey(table[name], below);
+  else delete table[name];
 }
 
-function parseToml(file: string, text: string): unknown {
+export function invalid(problems: string[]): TreewardError {
+  return new TreewardError("CONFIG_INVALID", problems.map(printable).join("\n") + UNCHANGED);
+}
+
+function pathOf(issue: Issue): string[] {
+  return [...issue.path.map(String), ...(issue.code === "unrecognized_keys" ? issue.keys : [])];
+}
+
+/** A list or a resource is of use only as a whole. */
+function settingAround(path: string[]): string[] {
+  return path.slice(0, path[0] === "roles" || path[1] === "resources" ? 3 : 2);
+}
+
+function parseToml(file: string, text: string): object {
   const problem = syntaxProblem(text);
   if (problem === undefined) return Bun.TOML.parse(text);
-  // The parser names no position; the fault is on the first line that makes it complain in the same words.
+  // The parser names no position. It stops at the first fault, so the shortest start of the file that draws the
+  // same complaint ends with the faulty line.
   const lines = text.split(/\r\n|\n|\r/);
-  const found = lines.findIndex((_, index) => syntaxProblem(lines.slice(0, index + 1).join("\n")) === problem);
-  const place = found < 0 ? file : `${file}:${found + 1}`;
-  throw invalid([`${place}: ${problem}.${hintFor(lines[found] ?? text, problem)}`]);
+  let [found, end] = [0, lines.length];
+  while (found < end) {
+    const middle = (found + end) >> 1;
+    if (syntaxProblem(lines.slice(0, middle + 1).join("\n")) === problem) end = middle;
+    else found = middle + 1;
+  }
+  const place = found < lines.length ? `${file}:${found + 1}` : file;
+  throw invalid([`${place}: ${problem.slice(0, 200)}.${hintFor(lines[found] ?? text, problem)}`]);
 }
 
 function syntaxProblem(text: string): string | undefined {
@@ -58,13 +103,13 @@ function hintFor(line: string, problem: string): string {
   return /=\s*[^\s"'[{]/.test(line) ? ' Text and durations need quotes: key = "30m".' : "";
 }
 
-function describe(issue: z.core.$ZodIssue): string {
+function describe(issue: Issue): string {
   const place = issue.path.join(".");
   if (issue.code === "unrecognized_keys") {
-    return issue.keys.map((name) => describeUnknown(issue.path.map(String), name)).join(" ");
+    return issue.keys.map((name) => describeUnknown(issue.path.map(String), name.slice(0, 200))).join(" ");
   }
   if (issue.input === undefined) return `${place} is missing; it must be ${issue.message}.`;
-  return `${place} must be ${issue.message}, not ${JSON.stringify(issue.input)}.`;
+  return `${place} must be ${issue.message}, not ${JSON.stringify(issue.input).slice(0, 200)}.`;
 }
 
 function describeUnknown(table: string[], name: string): string {

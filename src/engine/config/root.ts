@@ -7,14 +7,14 @@ import { canonical } from "../platform/files";
 import { excludeFromGit } from "../platform/git/exclude";
 import { isWithin } from "../platform/paths";
 import type { Project } from "./project";
-import { resolveRoot, usableRoot } from "./trust";
+import { isCheckoutOrGitFolder, noteRootInUse, resolveRoot } from "./root-risks";
+import { usableRoot } from "./trust";
 
 export function worktreeRoot(project: Project): string {
-  const { home, commonDir, mainCheckout } = project;
   const configured = usableRoot(project);
   if (configured === undefined) return canonical(defaultRoot(project));
-  const root = resolveRoot(home, configured);
-  if (root === mainCheckout || (mainCheckout && isWithin(commonDir, root))) {
+  const root = resolveRoot(project.home, configured);
+  if (isCheckoutOrGitFolder(project, root)) {
     throw new TreewardError(
       "CONFIG_INVALID",
       `worktree.root (${root}) must be a folder of its own, not the checkout or its git folder. Nothing was changed.`,
@@ -29,6 +29,7 @@ export function ensureRoot(project: Project): string {
   const { mainCheckout } = project;
   if (mainCheckout && isWithin(mainCheckout, root)) excludeFromGit(project, relative(mainCheckout, root));
   mkdirSync(root, { recursive: true });
+  if (project.config.root.repository !== undefined) noteRootInUse(project, root);
   return root;
 }
 

@@ -55,7 +55,10 @@ const resource = table({
   destroy: text.check(z.describe("Shell command that destroys it. It may run again, and without the worktree.")),
 });
 
-/** One configuration file. Every key is optional; the defaults are in config.ts. */
+/** Those that a repository's setting is measured against. */
+export const DEFAULTS = { rescueKeep: "30d", eventsKeep: "365d" };
+
+/** One configuration file. Every key is optional; the defaults are in project.ts. */
 export const configFileSchema = table({
   worktree: z.optional(
     table({
@@ -92,6 +95,7 @@ export const configFileSchema = table({
       fence: key(z.boolean("true or false, without quotes"), "Keep a lease's holder from writing to other checkouts."),
     }),
   ),
+  events: z.optional(table({ keep: key(duration, "How long events are kept for the metrics and the audit log.") })),
   container: z.optional(
     table({
       runtime: key(z.enum(["podman", "docker"], '"podman" or "docker"'), "Default: the first of the two on PATH."),

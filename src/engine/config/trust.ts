@@ -1,22 +1,23 @@
-// Cloning a repository must never be enough to run its code. What was accepted is kept in the git folder,
-// which no clone or pull can fill.
+// Cloning a repository must never be enough to run its code, or to loosen anything. What was accepted is kept in
+// the git folder, which no clone or pull can fill.
 
-import { join, relative, resolve, sep } from "node:path";
 import * as z from "zod/mini";
 import { explain } from "../platform/errors";
-import { canonical, entryAt } from "../platform/files";
 import { digest } from "../platform/ids";
+import type { HasState } from "../platform/layout";
 import { statePath } from "../platform/layout";
-import { expandHome, homeDir, isWithin, upwardsFrom } from "../platform/paths";
-import { readRecord, writeRecord } from "../platform/records";
+import { readDisposable, readRecord, writeRecord } from "../platform/records";
+import { printable, someOf } from "../platform/text";
 import { timestamp } from "../platform/units";
+import type { Setting } from "./files";
 import type { Commands, Project } from "./project";
+import { isAmongOtherFiles, isRiskyRoot, passesTrackedLink, resolveRoot } from "./root-risks";
 
-/** A worktree is a copy of the repository's files. Put where an editor, a shell or an agent loads plugins, they would run. */
-const HOLDS_PLUGINS = /^(\..*|node_modules|(site|dist)-packages|Library|AppData|etc|usr|opt|lib(32|64)?)$/i;
-const MADE_FOR_TREES = /^\.(cache|.*tree.*)$/i;
-
-export const trustSchema = z.object({ digest: z.string() });
+export const trustSchema = z.object({
+  /** Of the commands and a risky root, as one set. */
+  digest: z.string(),
+  settings: z.optional(z.array(z.tuple([z.string(), z.string()]))),
+});
 
 export const UNTRUSTED_WARNING =
   "The commands in treeward.toml were skipped, because nobody has accepted them. " +
@@ -24,6 +25,7 @@ export const UNTRUSTED_WARNING =
 const UNTRUSTED_ROOT_WARNING =
   "The root in treeward.toml was not used, because other programs may load files from there. " +
   "Have the person run `treeward trust` to accept it for later worktrees.";
+const IGNORED = "Ignored, because nobody has trusted this repository with it";
 
 /** What the repository's own file would run, as the person must see it. */
 export function repositoryCommands(project: Project): [where: string, command: string][] {
@@ -43,20 +45,36 @@ export function repositoryCommands(project: Project): [where: string, command: s
   return rows.filter((row): row is [string, string] => row[1] !== undefined);
 }
 
-export function isTrusted(project: Project): boolean {
-  if (repositoryCommands(project).length === 0) return true;
-  return acceptedDigest(project) === digestOf(project);
+/** The other things that need trust. Each is accepted by itself, so a new one takes nothing from the rest. */
+export function repositorySettings(project: Project): Setting[] {
+  const { user, repository } = project.config.root;
+  const roots = [doubtfulRoot(project, repository), redirectedRoot(project, user)];
+  return [...roots.filter((root) => root !== undefined), ...project.config.loosenings];
 }
 
-export function acceptCommands(project: Project): void {
+export function isTrusted(project: Project): boolean {
+  return areCommandsTrusted(project) && ignoredSettings(project).length === 0;
+}
+
+export function areCommandsTrusted(project: Project): boolean {
+  return repositoryCommands(project).length === 0 || acceptedDigest(project) === digestOf(project);
+}
+
+export function acceptRepository(project: Project): void {
   acceptedDigest(project);
-  const record = { digest: digestOf(project), acceptedAt: timestamp(), commands: repositoryCommands(project) };
-  writeRecord(statePath(project, "trust"), record);
+  const [commands, settings] = [repositoryCommands(project), repositorySettings(project)];
+  writeRecord(statePath(project, "trust"), { digest: digestOf(project), acceptedAt: timestamp(), commands, settings });
+}
+
+/** Tells whether a setting has been accepted with that value. */
+export function acceptedSettings(state: HasState): (setting: Setting) => boolean {
+  const accepted = new Set(readDisposable(statePath(state, "trust"), trustSchema)?.settings?.map(String));
+  return (setting) => accepted.has(String(setting));
 }
 
 /** The user's own commands need no trust. */
 export function usableCommands(project: Project): Commands {
-  return isTrusted(project) ? allCommands(project) : project.config.commands.user;
+  return areCommandsTrusted(project) ? allCommands(project) : project.config.commands.user;
 }
 
 export function allCommands({ config }: Project): Commands {
@@ -69,14 +87,48 @@ export function allCommands({ config }: Project): Commands {
 
 export function usableRoot(project: Project): string | undefined {
   const { user, repository } = project.config.root;
-  return riskyRoot(project) && !isTrusted(project) ? user : (repository ?? user);
+  const isAllowed = (setting: Setting | undefined) => !setting || acceptedSettings(project)(setting);
+  const isUsable = riskyRoot(project) ? areCommandsTrusted(project) : isAllowed(doubtfulRoot(project, repository));
+  if (repository !== undefined && isUsable) return repository;
+  return isAllowed(redirectedRoot(project, user)) ? user : undefined;
 }
 
-/** What a setup goes without, for lack of trust. */
-export function skippedSettings(project: Project): { untrusted: boolean; warnings: string[] } {
-  const skipped = isTrusted(project) ? [] : repositoryCommands(project);
-  const isRoot = ([where]: [string, string]) => where === "worktree root";
-  return { untrusted: !skipped.every(isRoot), warnings: skipped.filter(isRoot).map(() => UNTRUSTED_ROOT_WARNING) };
+/** One warning that names every setting that lacks trust, or none. */
+export function ignoredWarnings(project: Project): string[] {
+  const keys = ignoredSettings(project).map(([key]) => key);
+  const warning = `${IGNORED}: ${someOf(keys, 15)}. Have the person run \`treeward trust\`.`;
+  const isRootSkipped = riskyRoot(project) && !areCommandsTrusted(project);
+  return [...(keys.length > 0 ? [warning] : []), ...(isRootSkipped ? [UNTRUSTED_ROOT_WARNING] : [])];
+}
+
+/** What a setup goes without, for lack of trust. Of its `earlier` warnings, one on settings may be out of date. */
+export function skippedSettings(project: Project, earlier: string[]): { untrusted: boolean; warnings: string[] } {
+  const skipped = areCommandsTrusted(project) ? [] : repositoryCommands(project);
+  return {
+    untrusted: skipped.some(([where]) => where !== "worktree root"),
+    warnings: [...earlier.filter((warning) => !warning.startsWith(IGNORED)), ...ignoredWarnings(project)],
+  };
+}
+
+function ignoredSettings(project: Project): Setting[] {
+  const settings = repositorySettings(project);
+  const isAccepted = settings.length > 0 ? acceptedSettings(project) : undefined;
+  return settings.filter((setting) => !isAccepted?.(setting));
+}
+
+/** The repository's root, if it needs trust and is not part of the set of commands. */
+function doubtfulRoot(project: Project, configured: string | undefined): Setting | undefined {
+  if (configured === undefined || riskyRoot(project)) return undefined;
+  const root = resolveRoot(project.home, configured);
+  // A client takes the last line that the create hook prints for the path.
+  const isDoubtful =
+    printable(root) !== root || (configured !== project.config.root.user && isAmongOtherFiles(project, root));
+  return isDoubtful ? ["worktree.root", JSON.stringify(root)] : redirectedRoot(project, configured);
+}
+
+function redirectedRoot(project: Project, configured: string | undefined): Setting | undefined {
+  if (configured === undefined || !passesTrackedLink(project, configured)) return undefined;
+  return ["worktree.root", JSON.stringify(resolveRoot(project.home, configured))];
 }
 
 function riskyRoot({ config, home }: Project): string | undefined {
@@ -96,20 +148,4 @@ function acceptedDigest(project: Project): string | undefined {
 
 function digestOf(project: Project): string {
   return digest(JSON.stringify(repositoryCommands(project)), 64);
-}
-
-export function resolveRoot(home: string, root: string): string {
-  return canonical(resolve(home, expandHome(root)));
-}
-
-/** Whether a repository needs the person's consent to put its worktrees in `root`, a real path. */
-function isRiskyRoot(home: string, root: string): boolean {
-  if (isWithin(home, root)) return false;
-  // `hooks install` opens the root to agents.
-  if (isWithin(root, canonical(homeDir()))) return true;
-  const shared = upwardsFrom(root).find((folder) => isWithin(folder, home)) ?? "";
-  const names = (shared ? relative(shared, root) : root).split(sep);
-  if (names.some((name) => HOLDS_PLUGINS.test(name) && !MADE_FOR_TREES.test(name))) return true;
-  const isOtherCheckout = (folder: string) => folder !== canonical(homeDir()) && entryAt(join(folder, ".git"));
-  return upwardsFrom(root).some((folder) => !isWithin(folder, home) && isOtherCheckout(folder));
 }

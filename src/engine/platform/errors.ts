@@ -13,6 +13,7 @@ export type ErrorCode =
   | "STATE_LOCKED"
   | "DISK_FULL"
   | "NOT_WRITABLE"
+  | "UNSAFE_PATH"
   | "GRANT_REQUIRED"
   | "GRANT_NOT_FOUND"
   | "BASE_NOT_FOUND"
@@ -45,8 +46,10 @@ export class TreewardError extends Error {
     readonly code: ErrorCode,
     message: string,
     readonly nextActions: string[] = [],
+    /** The message's last line, if that is for copying and so must be printed with no mark before it. */
+    readonly lineToCopy?: string,
   ) {
-    super(message);
+    super(lineToCopy ? `${message}\n${lineToCopy}` : message);
   }
 }
 

@@ -1,8 +1,10 @@
 import * as fs from "node:fs";
 import { type Dirent, readdirSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { errnoOf, isMissing } from "./errors";
+import { errnoOf, isMissing, TreewardError } from "./errors";
 import { decodeLossless, isPlain, onDisk } from "./file-names";
+import { isWithin, upwardsFrom } from "./paths";
+import { MOST_SETTINGS_BYTES } from "./peek";
 import { decodeText } from "./text";
 
 export function unlessMissing<Value>(read: () => Value): Value | undefined {
@@ -15,8 +17,29 @@ export function unlessMissing<Value>(read: () => Value): Value | undefined {
   }
 }
 
+/** A pipe or a device is refused: it might never end, or might be a hook's own payload. */
 export function readText(path: string): string | undefined {
-  return unlessMissing(() => decodeText(fs.readFileSync(onDisk(path))));
+  const target = targetOf(path);
+  if (target && !target.isFile()) throw notPlain(path);
+  return target && unlessMissing(() => decodeText(fs.readFileSync(onDisk(path))));
+}
+
+/** For a file that a repository or a person can place: settings, as opposed to our own state. */
+export function readSmallFile(path: string): Buffer | undefined {
+  const target = targetOf(path);
+  if (!target) return undefined;
+  if (!target.isFile()) throw notPlain(path);
+  if (target.size > MOST_SETTINGS_BYTES) throw new TreewardError("UNSAFE_PATH", `${path} is over the limit of 1 MiB.`);
+  // The endless files under /proc pass for plain and empty.
+  return target.size === 0 ? Buffer.alloc(0) : fs.readFileSync(onDisk(path));
+}
+
+function targetOf(path: string): fs.Stats | undefined {
+  return unlessMissing(() => fs.statSync(onDisk(path), { throwIfNoEntry: false }));
+}
+
+function notPlain(path: string): TreewardError {
+  return new TreewardError("UNSAFE_PATH", `${path} must be a plain file, or a link to one.`);
 }
 
 export function listFolder(path: string): string[] {
@@ -27,6 +50,18 @@ export function listFolder(path: string): string[] {
 /** The entry itself, never what it links to. */
 export function entryAt(path: string): fs.Stats | undefined {
   return unlessMissing(() => fs.lstatSync(onDisk(path), { throwIfNoEntry: false }));
+}
+
+/** The links that lie between `top` and `path`, or at `path` itself, the topmost first. */
+export function linksOnTheWay(top: string, path: string): string[] {
+  const below = [...upwardsFrom(resolve(path))].filter((step) => step !== top && isWithin(top, step));
+  return below.reverse().filter((step) => entryAt(step)?.isSymbolicLink());
+}
+
+/** Whether `folder` lies in `top`, and is or can be made a real folder there: no link and no file is in the way. */
+export function isDirectFolder(top: string, folder: string): boolean {
+  const steps = upwardsFrom(folder).filter((step) => step !== top && isWithin(top, step));
+  return isWithin(top, folder) && steps.every((step) => entryAt(step)?.isDirectory() ?? true);
 }
 
 /** The real path of as much of `path` as exists, followed by the rest. */
@@ -40,12 +75,23 @@ export function canonical(path: string): string {
   }
 }
 
+/** The whole, or its parts in order. */
+type Content = string | Uint8Array | Generator<string>;
+
 /** Readers see the old content or the new, whenever the writer dies. */
-export function writeAtomically(path: string, content: string | Uint8Array, mode?: number, draftDir = dirname(path)) {
+export function writeAtomically(path: string, content: Content, mode?: number, draftDir = dirname(path)) {
   fs.mkdirSync(dirname(path), { recursive: true });
   const draft = join(draftDir, `${basename(path)}.${process.pid}.tmp`);
   try {
-    fs.writeFileSync(draft, content, { mode });
+    // The draft's name can be guessed, and given to a link.
+    if (entryAt(draft)) fs.rmSync(draft);
+    const fd = fs.openSync(draft, "wx", mode);
+    try {
+      const isWhole = typeof content === "string" || content instanceof Uint8Array;
+      for (const part of isWhole ? [content] : content) fs.writeFileSync(fd, part);
+    } finally {
+      fs.closeSync(fd);
+    }
     if (mode !== undefined) fs.chmodSync(draft, mode);
     fs.renameSync(draft, path);
   } catch (error) {

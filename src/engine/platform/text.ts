@@ -10,6 +10,14 @@ export function printableLines(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(/[^\n\t]+/g, printable);
 }
 
+/**
+ * One message for a terminal or an agent. A line break in it may come from a file's name, so every line after the
+ * first is marked as a continuation, and none can pass for a message of its own.
+ */
+export function printableMessage(text: string): string {
+  return printableLines(text).replaceAll("\n", "\n  | ");
+}
+
 /** One word for a POSIX shell. */
 export function quote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
@@ -19,9 +27,9 @@ export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** "a, b, c and 4 more". */
+/** "a, b, c and 4 more", on one line. */
 export function someOf(items: readonly string[], most = 3): string {
-  const shown = items.slice(0, most).join(", ");
+  const shown = items.slice(0, most).map(printable).join(", ");
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
 

@@ -1,7 +1,9 @@
 import { bestEffort } from "../platform/failures";
-import { appendLine } from "../platform/files";
+import { appendLine, listFolder } from "../platform/files";
 import { fileNameFor } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
+import { SCHEMA_VERSION } from "../platform/records";
+import { isObject } from "../platform/text";
 import { timestamp } from "../platform/units";
 import type { Lease } from "./lease";
 
@@ -48,8 +50,38 @@ type NewEvent = {
   };
 }[keyof EventDetails];
 
+/** A line of a stream. Only the envelope is checked: categories and fields from a later release pass through. */
+export interface StoredEvent {
+  ts: string;
+  sessionId: string;
+  category: string;
+  sliceRid?: unknown;
+  role?: unknown;
+  detail: Record<string, unknown>;
+}
+
 export function streamFile(state: HasState, sessionId: string): string {
   return statePath(state, "sessions", fileNameFor(sessionId), "metrics", "slices.jsonl");
+}
+
+/** One session's stream, or every session's. */
+export function streamsOf(state: HasState, sessionId?: string): string[] {
+  if (sessionId !== undefined) return [streamFile(state, sessionId)];
+  return listFolder(statePath(state, "sessions"))
+    .sort()
+    .map((folder) => statePath(state, "sessions", folder, "metrics", "slices.jsonl"));
+}
+
+/** Checked by hand: this runs once for every line ever written. */
+export function parseEvent(line: string): StoredEvent | undefined {
+  try {
+    const event = JSON.parse(line);
+    const { schemaVersion, ts, sessionId, category, detail } = event;
+    const hasEnvelope = typeof ts === "string" && typeof sessionId === "string" && typeof category === "string";
+    return hasEnvelope && isObject(detail) && schemaVersion <= SCHEMA_VERSION ? event : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Events describe the work, and must never stop it. */

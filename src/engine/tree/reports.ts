@@ -2,12 +2,13 @@
 
 import { readFileSync } from "node:fs";
 import { join, parse } from "node:path";
-import { entryAt, everythingIn, writeAtomically } from "../platform/files";
+import { entryAt, everythingIn, isDirectFolder, linksOnTheWay, writeAtomically } from "../platform/files";
 import { excludeFromGit } from "../platform/git/exclude";
 import type { Repository } from "../platform/git/repository";
 import { checkName, fileNameFor } from "../platform/ids";
 import { REPORTS_FOLDER, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
+import { isWithin } from "../platform/paths";
 
 interface ReportKey {
   sessionId: string;
@@ -16,7 +17,7 @@ interface ReportKey {
 }
 
 export function reportPath(repository: Repository, key: ReportKey): string {
-  return join(foldersFor(repository)[0], nameOf(key));
+  return placesFor(repository, nameOf(key))[0];
 }
 
 export function hideReports(repository: Repository): void {
@@ -28,8 +29,7 @@ export async function storeReport(repository: Repository, key: ReportKey, conten
   const name = nameOf(key);
   hideReports(repository);
   await withLock(repository, "reports", () => {
-    for (const folder of foldersFor(repository).toReversed()) {
-      const file = join(folder, name);
+    for (const file of placesFor(repository, name).toReversed()) {
       if (entryAt(file)?.isFile() && !holds(file, content)) addWithoutOverwriting(file, readFileSync(file), 1);
       writeAtomically(file, content);
     }
@@ -40,22 +40,35 @@ export async function storeReport(repository: Repository, key: ReportKey, conten
 /** Copies what an agent wrote under its tree's reports folder to the main checkout. Returns the new files. */
 export async function carryReports(repository: Repository, tree: string): Promise<string[]> {
   const source = join(tree, REPORTS_FOLDER);
+  if (!isDirectFolder(tree, source)) return [];
   const names = everythingIn(source).filter((name) => entryAt(join(source, name))?.isFile());
   if (names.length === 0) return [];
-  const [visible, ...copies] = foldersFor(repository);
   return withLock(repository, "reports", () =>
     names.flatMap((name) => {
       const content = readFileSync(join(source, name));
-      for (const folder of copies) addWithoutOverwriting(join(folder, name), content);
-      return addWithoutOverwriting(join(visible, name), content) ?? [];
+      const [visible, ...copies] = placesFor(repository, name);
+      for (const copy of copies) addWithoutOverwriting(copy, content);
+      return addWithoutOverwriting(visible, content) ?? [];
     }),
   );
 }
 
-/** The one that people read comes first. A bare layout has only the copy. */
-function foldersFor(repository: Repository): [string, ...string[]] {
-  const copy = statePath(repository, "reports");
-  return repository.mainCheckout ? [join(repository.mainCheckout, REPORTS_FOLDER), copy] : [copy];
+/**
+ * The one that people read comes first. There is only the copy in a bare layout, and where the checkout has
+ * a link on the way: it may be the repository's, and lead anywhere.
+ */
+function placesFor(repository: Repository, name: string): [string, ...string[]] {
+  const { mainCheckout } = repository;
+  const copy = statePath(repository, "reports", name);
+  if (!mainCheckout) return [copy];
+  const visible = join(mainCheckout, REPORTS_FOLDER, name);
+  return linksOnTheWay(mainCheckout, visible).length === 0 ? [visible, copy] : [copy];
+}
+
+/** Says why the report at `path` is not in the main checkout, if it could have been. */
+export function reportWarnings(repository: Repository, path: string): string[] {
+  if (!repository.mainCheckout || !isWithin(statePath(repository, "reports"), path)) return [];
+  return [`The report goes to the git folder, because its path in ${REPORTS_FOLDER} passes through a link.`];
 }
 
 function nameOf({ sessionId, role, rid }: ReportKey): string {

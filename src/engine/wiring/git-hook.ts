@@ -1,11 +1,14 @@
 // The git layer: a `reference-transaction` hook, in git's config where git supports that, and otherwise in a file.
 
-import { accessSync, chmodSync, constants, existsSync } from "node:fs";
+import { accessSync, chmodSync, constants, existsSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { TreewardError } from "../platform/errors";
 import { canonical, readText } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { askGit, git, OWN_GIT_MARK, tryGit } from "../platform/git/run";
+import { statePath } from "../platform/layout";
+import { writeRecord } from "../platform/records";
+import { printable } from "../platform/text";
 import { applyChange, type FileChange } from "./change";
 import { describeOtherBinary, isThisBinary, quoteBinary, stablePath, unquote } from "./command-line";
 import type { Verdict } from "./installer";
@@ -17,6 +20,7 @@ const FILE_HEADER = "#!/bin/sh\n# Written by `treeward hooks install --git`.\n";
 /** The hook lives in one of two places, never both: twice would spend two grants. */
 export interface GitHookPlan {
   repository: Repository;
+  action: "install" | "uninstall";
   mechanism: "config" | "file";
   hookFile: FileChange;
   /** The texts are those of the hook's command. */
@@ -25,6 +29,8 @@ export interface GitHookPlan {
 
 export interface GitHookStatus {
   verdict: Verdict;
+  /** It was installed, though it may have been deleted since. */
+  wasInstalled: boolean;
   mechanism: "config" | "file";
   file: string;
   drift: string[];
@@ -46,7 +52,7 @@ function guardFunction(binary: string): string {
 }
 
 export async function planGitHookInstall(repository: Repository): Promise<GitHookPlan> {
-  const plan = await planGitHookUninstall(repository);
+  const plan: GitHookPlan = { ...(await planGitHookUninstall(repository)), action: "install" };
   const guard = guardFunction(stablePath());
   const theirs = await foreignHook(repository, plan);
   const chainedBinary = theirs && binaryIn(readText(theirs));
@@ -55,8 +61,10 @@ export async function planGitHookInstall(repository: Repository): Promise<GitHoo
   if (!theirs) return { ...plan, hookFile: { ...plan.hookFile, after: `${FILE_HEADER}${guard} "$@"\n` } };
   throw new TreewardError(
     "HOOK_CONFLICT",
-    `${theirs} is not treeward's to write. Nothing was changed. Use a git that takes hooks from its config, ` +
-      `or ${chainedBinary ? "replace treeward's line in" : "add this line to"} that script:\n${guard} "$@" || exit`,
+    `${printable(theirs)} is not treeward's to write. Nothing was changed. Use a git that takes hooks from its config, ` +
+      `or ${chainedBinary ? "replace treeward's line in" : "add this line to"} that script:`,
+    [],
+    `${guard} "$@" || exit`,
   );
 }
 
@@ -70,6 +78,7 @@ export async function planGitHookUninstall(repository: Repository): Promise<GitH
   ]);
   return {
     repository,
+    action: "uninstall",
     // A git without `hook list` exits with 129 for wrong usage.
     mechanism: listing.exitCode === 129 || /not a git command/.test(listing.stderr) ? "file" : "config",
     hookFile: { file, before: script?.startsWith(FILE_HEADER) ? script : undefined, after: undefined },
@@ -77,9 +86,11 @@ export async function planGitHookUninstall(repository: Repository): Promise<GitH
   };
 }
 
-export async function applyGitHook({ repository, hookFile, config }: GitHookPlan): Promise<void> {
+export async function applyGitHook({ repository, action, hookFile, config }: GitHookPlan): Promise<void> {
   const configure = (...args: string[]) => git(repository.commonDir, ["config", "--local", ...args]);
   applyChange(hookFile);
+  if (action === "install") writeRecord(installRecord(repository), {});
+  else rmSync(installRecord(repository), { force: true });
   if (hookFile.after !== undefined) chmodSync(hookFile.file, 0o755);
   if (config.before !== undefined) await configure("--remove-section", SECTION);
   if (config.after === undefined) return;
@@ -96,7 +107,8 @@ export async function gitHookStatus(repository: Repository): Promise<GitHookStat
   const file = inConfig ? config.file : hookFile.before ? hookFile.file : (theirs ?? hookFile.file);
   const binary = binaryIn(config.before ?? readText(file));
   const mechanism = inConfig ? "config" : "file";
-  if (!binary) return { verdict: "absent", mechanism: plan.mechanism, file, drift: [] };
+  const wasInstalled = Boolean(binary) || existsSync(installRecord(repository));
+  if (!binary) return { verdict: "absent", wasInstalled, mechanism: plan.mechanism, file, drift: [] };
 
   const drift: string[] = [];
   if (!isThisBinary(binary)) drift.push(`it calls ${describeOtherBinary(binary)}`);
@@ -105,7 +117,12 @@ export async function gitHookStatus(repository: Repository): Promise<GitHookStat
   if (inConfig && hookFile.before) drift.push(`it is doubled in ${hookFile.file}`);
   if (!inConfig && theirs && theirs !== file) drift.push("core.hooksPath sends git to another folder");
   if (!inConfig && !isExecutable(file)) drift.push("it is not executable");
-  return { verdict: drift.length > 0 ? "drifted" : "in sync", mechanism, file, drift };
+  return { verdict: drift.length > 0 ? "drifted" : "in sync", wasInstalled, mechanism, file, drift };
+}
+
+/** Hook managers overwrite and delete hook files. This tells such a loss from a hook that was never wanted. */
+function installRecord(repository: Repository): string {
+  return statePath(repository, "installs", "git.json");
 }
 
 /** The hook file that git would run, if it is someone else's or lies in a folder that someone else manages. */

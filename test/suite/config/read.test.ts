@@ -105,3 +105,26 @@ test("the manual has every key of the schema", async () => {
   expect(keys).toContain("env_file");
   expect(keys.filter((key) => !manual.includes(`| \`${key}\``))).toEqual([]);
 });
+
+test("a syntax error at the end of a large file is found, and a file past the limit is refused", () => {
+  const roles = Array.from({ length: 20_000 }, (_, index) => `[roles.r${index}]\nttl = "1h"\n`).join("");
+  shared.write("treeward.toml", `${roles}[worktree]\nttl = 30m\n`);
+  expect(shared.json(["worktree", "list"]).message).toContain("treeward.toml:40002: ");
+  shared.write("treeward.toml", "#".repeat(1024 * 1024 + 1));
+  expect(shared.json(["worktree", "list"]).message).toContain("over the limit of 1 MiB");
+});
+
+test.each([
+  ['ttll = "1h"', 'unknown key "ttll"', ["PORT"]],
+  ['caches = ["../x"]', "worktree.caches.0 must be", ["PORT"]],
+  ["ttl = 1h", "treeward.toml:3: ", []],
+])("%p does not block a restore, which uses what it can and warns", (typo, warning, ports) => {
+  const box = untrusted("");
+  const file = join(box.spawn().path, "notes.md");
+  box.write(file, "mine");
+  box.data(["worktree", "release", "task", "--force"]);
+  box.write("treeward.toml", `[worktree]\nports = ["PORT"]\n${typo}`);
+  const { data, warnings } = box.json(["worktree", "restore", "task"]);
+  expect([box.read(file), Object.keys(data.lease.ports)]).toEqual(["mine", ports]);
+  expect(warnings).toEqual([expect.stringContaining(warning)]);
+});

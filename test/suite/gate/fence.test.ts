@@ -73,5 +73,6 @@ test("the main checkout's config switches it off, and the agent's own copy does 
   box.write(join(path, "treeward.toml"), "[gate]\nfence = false");
   expect(writing(box, join(box.repo, "f"), fields).verdict).toBe(OUTSIDE);
   box.write("treeward.toml", "[gate]\nfence = false");
+  box.data(["trust", "--yes"]);
   expect(writing(box, join(box.repo, "f"), fields).verdict).toBe("pass");
 });

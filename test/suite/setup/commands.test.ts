@@ -118,6 +118,7 @@ test("a child that setup leaves running does not hold the hook", async () => {
 test("a command that hangs is stopped at the deadline", async () => {
   const box = project(setup("trap '' TERM; sleep 600"));
   box.write("treeward.toml", `${box.read("treeward.toml")}setup_timeout = "1s"`);
+  box.data(["trust", "--yes"]);
   const { stdout, stderr, exitCode } = await box.createHook("task");
   expect({ stdout, exitCode }).toEqual({ stdout: "", exitCode: 1 });
   expect(stderr).toContain("timed out");

@@ -113,6 +113,7 @@ test("a destroy that hangs is stopped and stays owed", () => {
   const box = project(config);
   box.spawn();
   box.write("treeward.toml", `[worktree]\nsetup_timeout = "200ms"\n${config}`);
+  box.data(["trust", "--yes"]);
   expect(box.json(["worktree", "teardown", "task"]).message).toContain("destroy db (timed out");
 });
 

@@ -108,3 +108,14 @@ describe.each(GITS)("with %s", (git) => {
     expect(box.asAgent(RAW_ADD).stderr).toContain("[treeward:");
   });
 });
+
+test("doctor misses a hook that was deleted, and not one that was uninstalled", () => {
+  const box = sandbox();
+  const check = (...flags) => box.json(["doctor", ...flags]).data.checks.find(({ name }) => name === "git hook");
+  box.data(["hooks", "install", "--git"]);
+  box.sh("rm -f .git/hooks/reference-transaction; git config --remove-section hook.treeward || true");
+  expect(check()).toMatchObject({ status: "fail", fix: "treeward hooks install --git" });
+  expect(check("--fix").status).toBe("ok");
+  box.data(["hooks", "uninstall"]);
+  expect(check()).toBeUndefined();
+});

@@ -198,3 +198,13 @@ test("spaces, quotes and non-ASCII in every path, through a symlink that is kept
   uninstall(box);
   expect(box.exists(LOCAL)).toBe(false);
 });
+
+test("uninstall reaches the copies in worktrees, which keep the rest and can still be released", () => {
+  const box = sandbox({ files: { ".gitignore": LOCAL, ".worktreeinclude": LOCAL, [LOCAL]: '{ "model": "mine" }' } });
+  box.data(["hooks", "install"]);
+  const copy = join(box.data(["worktree", "spawn", "--rid", "task"]).lease.path, LOCAL);
+  expect(box.read(copy)).toContain("gate enforce");
+  box.data(["hooks", "uninstall"]);
+  expect(settingsIn(box, copy)).toEqual({ model: "mine" });
+  box.data(["worktree", "release", "task"]);
+});

@@ -13,7 +13,7 @@ import { requireGrants } from "./permission";
 
 /** An agent's own worktree feature. It reaches the create hook next, so it is free unless the config says otherwise. */
 export async function judgeIsolation(context: GateContext, location: Location): Promise<Decision | undefined> {
-  const { native } = await readGateRules((await repositoryAt(location)).home);
+  const { native } = await readGateRules(await repositoryAt(location));
   const decision = native === "grant" ? await requireGrants(context, location, [NATIVE_DEMAND]) : undefined;
   if (decision || listFolder(statePath(location, "dispatches")).length === 0) return decision;
 
@@ -25,7 +25,7 @@ export async function judgeIsolation(context: GateContext, location: Location): 
 
 /** A model may call a skill by its bare name, or with a leading slash. */
 export async function judgeSkill(location: Location, called: string): Promise<Decision | undefined> {
-  const { deniedSkills } = await readGateRules((await repositoryAt(location)).home);
+  const { deniedSkills } = await readGateRules(await repositoryAt(location));
   const name = called.trim().replace(/^\//, "");
   const bare = (id: string) => id.slice(id.indexOf(":") + 1);
   const isMeant = (id: string) =>

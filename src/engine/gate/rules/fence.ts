@@ -21,7 +21,8 @@ export interface Write {
 export async function judgeFence({ leases, location }: GateContext, writes: Write[]): Promise<Decision | undefined> {
   const own = leases.at(-1);
   if (!own || !location) return undefined;
-  const { commonDir, home, stateDir } = await repositoryAt(location);
+  const repository = await repositoryAt(location);
+  const { commonDir, stateDir } = repository;
   for (const { subcommand, ...write } of writes) {
     const path = canonical(write.path);
     const there = await locateOutermost(path);
@@ -31,7 +32,7 @@ export async function judgeFence({ leases, location }: GateContext, writes: Writ
     const isOpen = isMain
       ? isWithin(join(there.checkout, REPORTS_FOLDER), path) && !subcommand
       : !leaseId || leases.some((lease) => lease.leaseId === leaseId);
-    if (isOpen || !(await readGateRules(home)).fence) continue;
+    if (isOpen || !(await readGateRules(repository)).fence) continue;
 
     const corrected = join(own.path, relative(there.checkout, path));
     const problem = `${path} is in ${isMain ? "the main checkout" : `the tree of lease ${leaseId}`}, and you work in ${own.path}.`;

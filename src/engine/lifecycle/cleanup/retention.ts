@@ -17,8 +17,15 @@ import { PINS } from "../../tree/rescue/pin";
 import { logFile } from "../../tree/setup/log";
 import { pendingTeardowns } from "../../tree/setup/teardown";
 import type { CleanupAction } from "./action";
+import { oldEventActions } from "./old-events";
 
 export async function retentionActions(project: Project): Promise<CleanupAction[]> {
+  // The key that is wrong may be the one that asks to keep things longer.
+  if (project.config.problems.length > 0) return [];
+  return [...(await rescueActions(project)), ...oldEventActions(project)];
+}
+
+async function rescueActions(project: Project): Promise<CleanupAction[]> {
   const { rescueKeepMs } = project.config;
   const cutoff = Date.now() - rescueKeepMs;
   const reason = `it ended over ${formatDuration(rescueKeepMs)} ago`;

@@ -9,7 +9,7 @@ import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { type Adapter, statusesOf } from "../../wiring/installer";
 import { checkAgent, checkGitHook } from "./hooks";
 import { checkLeases, checkSweep, checkTeardowns, checkUnmanaged } from "./leftovers";
-import { checkSetup } from "./setup";
+import { checkIgnoredSettings, checkSetup } from "./setup";
 import { checkState } from "./state";
 import { checkGit, checkRoot, checkShell, type FoundGit } from "./system";
 
@@ -56,6 +56,7 @@ export async function examineAndRepair(examination: Examination) {
 async function checkProject(project: Project, examination: Examination): Promise<Check[]> {
   const groups = [
     guarded("setup", () => checkSetup(project)),
+    guarded("trust", () => checkIgnoredSettings(project)),
     guarded("hooks", () => checkWiring(project, examination)),
     guarded("git hook", () => checkGitHook(project)),
     guarded("state", () => checkState(project)),

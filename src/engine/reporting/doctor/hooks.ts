@@ -17,11 +17,14 @@ export async function checkAgent(agent: Adapter, project: Project, scopes: Scope
 }
 
 export async function checkGitHook(project: Project): Promise<Check[]> {
-  const { verdict, file, drift } = await gitHookStatus(project);
-  if (verdict === "absent") return [];
+  const { verdict, wasInstalled, file, drift } = await gitHookStatus(project);
+  if (!wasInstalled) return [];
   if (verdict === "in sync") return [ok("git hook", `in sync in ${file}`)];
   const repair = async () => applyGitHook(await planGitHookInstall(project));
-  const detail = `The hook in ${file} has drifted: ${drift.join("; ")}.`;
+  const detail =
+    verdict === "absent"
+      ? `The hook was installed, and is gone from ${file}.`
+      : `The hook in ${file} has drifted: ${drift.join("; ")}.`;
   return [fail("git hook", detail, "treeward hooks install --git", repair)];
 }
 

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { type Command, parse, type Statement } from "unbash";
 import type { Project } from "../../config/project";
-import { allCommands, isTrusted } from "../../config/trust";
+import { allCommands, areCommandsTrusted, ignoredWarnings } from "../../config/trust";
 import { findShell } from "../../platform/children";
 import { tryGit } from "../../platform/git/run";
 import { mapLimited } from "../../platform/parallel";
@@ -29,9 +29,13 @@ export async function checkSetup(project: Project): Promise<Check[]> {
   return faults.length > 0 ? faults : [ok("setup", summary)];
 }
 
+export function checkIgnoredSettings(project: Project): Check[] {
+  return ignoredWarnings(project).map((warning) => warn("trust", warning, "treeward trust"));
+}
+
 function checkTrust(project: Project): Check[] {
   try {
-    if (isTrusted(project)) return [];
+    if (areCommandsTrusted(project)) return [];
   } catch {
     // The check of the state says why the record cannot be read.
   }

@@ -1,36 +1,18 @@
 // Reads the event streams a chunk at a time, so that their size never decides how much memory a report takes.
 
-import { closeSync, openSync, readSync } from "node:fs";
 import { explain } from "../../platform/errors";
-import { entryAt, listFolder } from "../../platform/files";
-import { type HasState, statePath } from "../../platform/layout";
-import { SCHEMA_VERSION } from "../../platform/records";
-import { isObject, plural } from "../../platform/text";
-import { streamFile } from "../../state/events";
+import { entryAt } from "../../platform/files";
+import type { HasState } from "../../platform/layout";
+import { LineReader } from "../../platform/lines";
+import { plural } from "../../platform/text";
+import { parseEvent, type StoredEvent, streamsOf } from "../../state/events";
 
-const CHUNK_BYTES = 64 * 1024;
 const TAIL_BYTES = 4096;
 
-/** A line of a stream. Only the envelope is checked: categories and fields from a later release pass through. */
-export interface StoredEvent {
-  ts: string;
-  sessionId: string;
-  category: string;
-  sliceRid?: unknown;
-  role?: unknown;
-  detail: Record<string, unknown>;
-}
+export { type StoredEvent, streamsOf } from "../../state/events";
 
 /** Takes one event and its time in milliseconds. */
 export type Visitor = (event: StoredEvent, at: number) => void;
-
-/** One session's stream, or every session's. */
-export function streamsOf(state: HasState, sessionId?: string): string[] {
-  if (sessionId !== undefined) return [streamFile(state, sessionId)];
-  return listFolder(statePath(state, "sessions"))
-    .sort()
-    .map((folder) => statePath(state, "sessions", folder, "metrics", "slices.jsonl"));
-}
 
 /** Judged by the last lines of each stream, since copying a repository changes its files' times. */
 export function latestSession(state: HasState): string | undefined {
@@ -54,7 +36,8 @@ export class StreamReader {
       if (!size) return;
       this.file = file;
       this.line = 0;
-      for (const line of linesOf(file, Math.max(0, size - lastBytes))) {
+      using lines = new LineReader(file, Math.max(0, size - lastBytes));
+      for (const line of lines) {
         this.line++;
         // Trimming also takes off a carriage return and a BOM.
         const text = line.trim();
@@ -79,39 +62,6 @@ export class StreamReader {
     const lines = plural(this.skippedLines, "line");
     const skipped = `Skipped ${lines}: torn, not UTF-8 or of an unknown kind. The first is ${this.firstSkipped}.`;
     return [skipped, ...this.unreadable];
-  }
-}
-
-function* linesOf(file: string, start: number): Generator<string> {
-  const fd = openSync(file, "r");
-  try {
-    const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
-    const decoder = new TextDecoder();
-    let unfinished = "";
-    for (let position = start; ; ) {
-      const length = readSync(fd, chunk, 0, CHUNK_BYTES, position);
-      if (length === 0) break;
-      position += length;
-      const lines = decoder.decode(chunk.subarray(0, length), { stream: true }).split("\n");
-      lines[0] = unfinished + lines[0];
-      unfinished = lines.pop() ?? "";
-      yield* lines;
-    }
-    yield unfinished;
-  } finally {
-    closeSync(fd);
-  }
-}
-
-/** Checked by hand: this runs once for every line ever written. */
-function parseEvent(line: string): StoredEvent | undefined {
-  try {
-    const event = JSON.parse(line);
-    const { schemaVersion, ts, sessionId, category, detail } = event;
-    const hasEnvelope = typeof ts === "string" && typeof sessionId === "string" && typeof category === "string";
-    return hasEnvelope && isObject(detail) && schemaVersion <= SCHEMA_VERSION ? event : undefined;
-  } catch {
-    return undefined;
   }
 }
 

@@ -3,7 +3,7 @@
 import { appendFileSync, mkdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Project } from "../../config/project";
-import { isTrusted, usableCommands } from "../../config/trust";
+import { areCommandsTrusted, usableCommands } from "../../config/trust";
 import { TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { askGit } from "../../platform/git/run";
@@ -34,7 +34,7 @@ export function containerRuntime({ config }: Project): string {
 export function chooseImage(project: Project, asked: string | undefined): string {
   const runtime = containerRuntime(project);
   const image = asked ?? usableCommands(project).containerImage;
-  if (!image && project.config.commands.repository.containerImage && !isTrusted(project)) {
+  if (!image && project.config.commands.repository.containerImage && !areCommandsTrusted(project)) {
     const message = "The image in treeward.toml has not been accepted by a person. Nothing was made.";
     throw new TreewardError("TRUST_REQUIRED", message, ["treeward trust"]);
   }

@@ -7,6 +7,7 @@ import { explain } from "../../platform/errors";
 import { appendLine } from "../../platform/files";
 import { envWithoutRepository } from "../../platform/git/run";
 import { type HasState, statePath } from "../../platform/layout";
+import { printable } from "../../platform/text";
 import { formatDuration, timestamp } from "../../platform/units";
 
 const MOST_NARRATED_BYTES = 64 * 1024;
@@ -26,7 +27,7 @@ export function logFile(state: HasState, leaseId: string): string {
 }
 
 export function announce(project: Project, leaseId: string, line: string): void {
-  appendLine(logFile(project, leaseId), `${timestamp()} ${line}`);
+  appendLine(logFile(project, leaseId), `${timestamp()} ${printable(line)}`);
   project.narrate(line);
 }
 

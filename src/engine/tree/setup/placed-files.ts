@@ -1,33 +1,42 @@
 // The links and files that treeward itself puts in a tree. Each is hidden from git, so none makes the tree dirty.
 
 import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import type { Project } from "../../config/project";
 import { decodeLossless, encodeLossless, isPlain } from "../../platform/file-names";
-import { canonical, entryAt } from "../../platform/files";
+import { entryAt, isDirectFolder } from "../../platform/files";
 import { excludeFromGit } from "../../platform/git/exclude";
-import { git } from "../../platform/git/run";
+import { isTracked } from "../../platform/git/tracked";
 import { isWithin } from "../../platform/paths";
-import { decodeText, quote } from "../../platform/text";
+import { decodeText, printable, quote } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { variablesOf } from "./variables";
 
-export function linkFolders(project: Project, { path: tree, symlinks }: Lease): void {
+/** Returns a warning for each that it refuses. */
+export async function linkFolders(project: Project, { path: tree, symlinks }: Lease): Promise<string[]> {
+  const warnings: string[] = [];
   for (const name of symlinks) {
     const [source, link] = [resolve(project.home, name), resolve(tree, name)];
-    if (!entryAt(source) || entryAt(link) || !staysInside(tree, link)) continue;
+    if (!entryAt(source) || entryAt(link)) continue;
+    if (!isWithin(project.home, source) || !isDirectFolder(tree, link) || (await isTrackedInMain(project, name))) {
+      warnings.push(`${printable(name)} was not linked: it must be an untracked folder inside the checkout.`);
+      continue;
+    }
     excludeFromGit(project, relative(tree, link));
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(source, link, "junction");
   }
+  return warnings;
 }
 
 /** Other lines in the file stay, since it may be a copy of the main checkout's `.env`. Returns a warning, if any. */
 export async function writeEnvFile(project: Project, lease: Lease, name: string): Promise<string | undefined> {
-  const file = join(canonical(dirname(join(lease.path, name))), basename(name));
-  const isTracked = () => git(lease.path, ["ls-files", "--", `:(literal,icase)${relative(lease.path, file)}`]);
-  if (!staysInside(lease.path, file) || entryAt(file)?.isDirectory() || (await isTracked())) {
-    return `worktree.env_file (${name}) was not written: it must be an untracked file inside the worktree.`;
+  const file = resolve(lease.path, name);
+  const isFolder = [file, join(project.home, name)].some((path) => entryAt(path)?.isDirectory());
+  // Only the last step may be a link, which is replaced and not followed.
+  const isReachable = isDirectFolder(lease.path, dirname(file));
+  if (isFolder || !isReachable || (await isTracked(file)) || (await isTrackedInMain(project, name))) {
+    return `worktree.env_file (${printable(name)}) was not written: it must be an untracked file inside the worktree.`;
   }
   const variables = variablesOf(project, lease);
   const isOurs = (line: string) => Object.hasOwn(variables, /^\s*(?:export\s+)?(\w+)\s*=/.exec(line)?.[1] ?? "");
@@ -56,7 +65,9 @@ function quoteValue(value: string): string {
   return value.includes("'") && !/["$`\\]/.test(value) ? `"${value}"` : quote(value);
 }
 
-/** A tracked symlink could lead anywhere. */
-function staysInside(tree: string, path: string): boolean {
-  return isWithin(tree, canonical(dirname(path)));
+/** What is hidden from git in one tree is hidden in every checkout, whatever branch it is on. */
+async function isTrackedInMain({ mainCheckout }: Project, name: string): Promise<boolean> {
+  if (!mainCheckout) return false;
+  const path = resolve(mainCheckout, name);
+  return isDirectFolder(mainCheckout, dirname(path)) && isTracked(path);
 }

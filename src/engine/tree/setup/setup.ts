@@ -7,6 +7,7 @@ import { entryAt } from "../../platform/files";
 import { gitLines, tryGit } from "../../platform/git/run";
 import { readTracked } from "../../platform/git/status";
 import { withLock } from "../../platform/lock";
+import { printable } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { noteSetup, reservePorts } from "../../state/transitions";
 import { takeBaseline } from "../baseline";
@@ -29,8 +30,7 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
   const { leaseId, path } = start;
   const done = start.setup.tornDown ? [] : [...start.setup.done];
   const steps = stepsFor(project, start, options.preferredPorts).filter(({ title }) => !done.includes(title));
-  const { untrusted, warnings } = skippedSettings(project);
-  warnings.unshift(...start.setup.warnings);
+  const { untrusted, warnings } = skippedSettings(project, start.setup.warnings);
   const save = (failure?: string) =>
     noteSetup(project, leaseId, { done, warnings: [...new Set(warnings)], failure, untrusted });
 
@@ -90,7 +90,8 @@ function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease["ports"
     steps.push({ title: title + " (again)".repeat(repeats), perform });
   };
 
-  if (symlinks.length > 0) add(`link ${symlinks.join(", ")}`, () => linkFolders(project, lease));
+  if (symlinks.length > 0)
+    add(printable(`link ${symlinks.join(", ")}`), async ({ warn }) => (await linkFolders(project, lease)).map(warn));
   if (mainCheckout && patterns.length > 0) {
     add("copy what .worktreeinclude names", () => copyIncluded(project, { from: mainCheckout, to: path }, patterns));
   }

@@ -1,9 +1,9 @@
 // Finds hooks in a client's settings. A file that cannot be read counts as empty.
 
 import { join, resolve } from "node:path";
-import { entryAt, listFolder, readText } from "../../platform/files";
+import { entryAt, listFolder, readSmallFile } from "../../platform/files";
 import { homeDir } from "../../platform/paths";
-import { isObject } from "../../platform/text";
+import { decodeText, isObject } from "../../platform/text";
 import type { FileEdit } from "../../sessions/agent";
 import { type HookCommand, readHookCommand } from "../command-line";
 import type { HookEntry, JsonHookSettings, JsonPath } from "./index";
@@ -126,7 +126,7 @@ export function fileUnhookedBy(wiring: JsonHookSettings, { path, apply }: FileEd
 
 function textIfReadable(file: string): string {
   try {
-    return readText(file) ?? "";
+    return decodeText(readSmallFile(file) ?? new Uint8Array());
   } catch {
     return "";
   }

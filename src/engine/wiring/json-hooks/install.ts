@@ -1,14 +1,18 @@
 // Installing and uninstalling: a plan that touches nothing, then the step that carries it out.
 
 import { existsSync, rmdirSync } from "node:fs";
-import { dirname, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { ensureRoot } from "../../config/root";
-import { entryAt, listFolder, readLines, readText } from "../../platform/files";
+import { explain, TreewardError } from "../../platform/errors";
+import { canonical, entryAt, linksOnTheWay, listFolder, readLines, readText } from "../../platform/files";
 import { excludeFile, excludeFromGit, excludePattern } from "../../platform/git/exclude";
 import type { Repository } from "../../platform/git/repository";
+import { registrations } from "../../platform/git/repository";
+import { isTracked as isTrackedPath } from "../../platform/git/tracked";
 import { applyChange, checkWritable, type FileChange } from "../change";
 import type { Plan, PlanRequest } from "../installer";
-import { ourEntries } from "./entries";
+import { installCommand } from "../installer";
+import { ourEntries, peekSettings } from "./entries";
 import type { JsonClient } from "./index";
 import { isListed, reconcile } from "./reconcile";
 import { checkShape, readSettings, type SettingsFile } from "./settings-file";
@@ -24,6 +28,7 @@ import {
   saveInstallRecord,
   type Target,
   targetsOf,
+  trackedLinkOf,
   wantedIn,
 } from "./targets";
 
@@ -32,6 +37,7 @@ const EMPTY_SETTINGS = "{}\n";
 interface SettingsPlan extends FileChange {
   target: Target;
   record: InstallRecord;
+  isCopy?: boolean;
 }
 
 export async function plan(agent: JsonClient, { action, project, scope, strict = false }: PlanRequest): Promise<Plan> {
@@ -40,9 +46,16 @@ export async function plan(agent: JsonClient, { action, project, scope, strict =
     const targets = targetsOf(agent, project).filter((target) =>
       (scope ? [scope] : wiring.defaultScopes).includes(target.scope),
     );
-    return planOf(targets.map(planUninstall), applyUninstall);
+    return planUninstalls(targets);
   }
   const targets = await chooseTargets(agent, project, scope);
+  for (const target of targets) {
+    const link = await trackedLinkOf(target);
+    if (!link) continue;
+    const others = targetsOf(agent, project).filter((other) => other.scope !== target.scope);
+    const advice = others.map(({ flags }) => installCommand({ flags, strict }));
+    throw new TreewardError("UNSAFE_PATH", `${describeLink(link)} Nothing was changed.`, advice);
+  }
   const install = planOf(
     targets.map((target) => planInstall(target, strict)),
     applyInstall,
@@ -53,6 +66,42 @@ export async function plan(agent: JsonClient, { action, project, scope, strict =
     if (await isTracked(target)) install.warnings.push(`${target.file} ${caution}`);
   }
   return { ...install, tips: project && wiring.tip ? [wiring.tip(foldersOf(project))] : [] };
+}
+
+/** A worktree may have a copy of the local settings, which `.worktreeinclude` or the client put there. */
+async function planUninstalls(targets: Target[]): Promise<Plan> {
+  const plans: SettingsPlan[] = [];
+  const warnings: string[] = [];
+  const hasOurs = (file: string) => ourEntries(peekSettings(file)).length > 0;
+  for (const target of targets) {
+    const link = await trackedLinkOf(target);
+    if (!link) plans.push(planUninstall(target));
+    else if (hasOurs(target.file))
+      warnings.push(`${describeLink(link)} Our entries stay in ${canonical(target.file)}.`);
+    for (const copy of copiesOf(target).filter(({ file }) => hasOurs(file))) {
+      try {
+        // Editing a tracked one would leave a change in someone's tree.
+        if (await isTrackedPath(copy.file)) warnings.push(`Our entries stay in ${copy.file}, which git tracks.`);
+        else plans.push({ ...planUninstall(copy), isCopy: true });
+      } catch (error) {
+        warnings.push(`Our entries stay in a worktree: ${explain(error).message}`);
+      }
+    }
+  }
+  return { ...planOf(plans, applyUninstall), warnings };
+}
+
+function copiesOf(target: Target): Target[] {
+  const { scope, project } = target;
+  if (scope !== "local" || !project) return [];
+  return registrations(project).flatMap(({ path }) => {
+    const file = join(path, relative(project.home, target.file));
+    return linksOnTheWay(path, file).length === 0 ? { ...target, file } : [];
+  });
+}
+
+function describeLink(link: string): string {
+  return `${link} is a link that the repository tracks, and treeward writes through no such link.`;
 }
 
 function planOf(plans: SettingsPlan[], apply: (plan: SettingsPlan) => void): Plan {
@@ -95,6 +144,7 @@ function applyUninstall(plan: SettingsPlan): void {
   const folder = dirname(plan.file);
   checkWritable(plan);
   applyChange(plan);
+  if (plan.isCopy) return;
   if (record.madeFolder && entryAt(folder)?.isDirectory() && listFolder(folder).length === 0) rmdirSync(folder);
   // A file that we made, and in which the person has since put private settings, stays hidden.
   const staysPrivate = record.blank === null && plan.after !== undefined;

@@ -1,9 +1,11 @@
 // Reads a client's settings as strictly as the client does, which would drop a bad file without a word.
 
 import { isUtf8 } from "node:buffer";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { TreewardError } from "../../platform/errors";
+import { readSmallFile } from "../../platform/files";
+import { MOST_SETTINGS_BYTES } from "../../platform/peek";
 import { isObject } from "../../platform/text";
 import { listAt, valueAt } from "./entries";
 import type { JsonHookSettings, JsonPath, Settings } from "./index";
@@ -57,8 +59,10 @@ export function checkShape(file: SettingsFile, wiring: JsonHookSettings): void {
 
 function readUtf8(path: string): string | undefined {
   if (!existsSync(path)) return undefined;
-  if (!statSync(path).isFile()) throw invalid(path, "this is not a file");
-  const bytes = readFileSync(path);
+  const target = statSync(path);
+  if (!target.isFile()) throw invalid(path, "this is not a file");
+  if (target.size > MOST_SETTINGS_BYTES) throw invalid(path, "the file is over the limit of 1 MiB");
+  const bytes = readSmallFile(path) ?? Buffer.alloc(0);
   if (bytes.includes(0)) throw invalid(path, "the file is UTF-16 or binary; save it as UTF-8");
   if (!isUtf8(bytes)) throw invalid(path, "the file is not valid UTF-8; save it as UTF-8");
   return bytes.toString();

@@ -8,6 +8,7 @@ import { readConfigFile } from "../../config/read";
 import { worktreeRoot } from "../../config/root";
 import { TreewardError } from "../../platform/errors";
 import { tryGit } from "../../platform/git/run";
+import { trackedLinkTo } from "../../platform/git/tracked";
 import { digest } from "../../platform/ids";
 import { statePath } from "../../platform/layout";
 import { readRecord, writeRecord } from "../../platform/records";
@@ -66,7 +67,8 @@ export async function chooseTargets(agent: JsonClient, project: Project | undefi
   const targets = [pickScope(all, scope ?? agent.wiring.defaultScopes[0], project)];
   const further = scope ? [] : agent.wiring.defaultScopes.slice(1);
   for (const target of all) {
-    if (further.includes(target.scope) && !(await isTracked(target))) targets.push(target);
+    if (further.includes(target.scope) && !(await isTracked(target)) && !(await trackedLinkOf(target)))
+      targets.push(target);
   }
   return targets;
 }
@@ -74,6 +76,11 @@ export async function chooseTargets(agent: JsonClient, project: Project | undefi
 export async function isTracked({ scope, file, project }: Target): Promise<boolean> {
   if (scope !== "local" || !project) return false;
   return (await tryGit(project.home, ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", file])).ok;
+}
+
+/** Such a link could have us write to any file of the person's. */
+export async function trackedLinkOf({ scope, file, project }: Target): Promise<string | undefined> {
+  return scope === "local" && project ? trackedLinkTo(project.home, file) : undefined;
 }
 
 export function wantedIn({ agent, scope, project }: Target, strict: boolean, binary = stablePath()): Wanted {
