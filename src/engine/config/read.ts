@@ -72,17 +72,24 @@ function settingAround(path: string[]): string[] {
 function parseToml(file: string, text: string): object {
   const problem = syntaxProblem(text);
   if (problem === undefined) return Bun.TOML.parse(text);
-  // The parser names no position. It stops at the first fault, so the shortest start of the file that draws the
-  // same complaint ends with the faulty line.
   const lines = text.split(/\r\n|\n|\r/);
-  let [found, end] = [0, lines.length];
-  while (found < end) {
-    const middle = (found + end) >> 1;
-    if (syntaxProblem(lines.slice(0, middle + 1).join("\n")) === problem) end = middle;
-    else found = middle + 1;
+  // Most faults show without the lines before them. A key that is set twice does not.
+  const found = faultyLine(lines, problem, "alone") ?? faultyLine(lines, problem, "in context");
+  const place = found === undefined ? file : `${file}:${found + 1}`;
+  throw invalid([`${place}: ${problem.slice(0, 200)}.${hintFor(lines[found ?? -1] ?? text, problem)}`]);
+}
+
+/** The parser names no position. The shortest run of lines that draws the same complaint ends with the faulty one. */
+function faultyLine(lines: string[], problem: string, how: "alone" | "in context"): number | undefined {
+  let [start, low, high] = [0, 0, lines.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    const complaint = syntaxProblem(lines.slice(start, middle + 1).join("\n"));
+    if (complaint === problem) high = middle;
+    else low = middle + 1;
+    if (complaint === undefined && how === "alone") start = low;
   }
-  const place = found < lines.length ? `${file}:${found + 1}` : file;
-  throw invalid([`${place}: ${problem.slice(0, 200)}.${hintFor(lines[found] ?? text, problem)}`]);
+  return low < lines.length ? low : undefined;
 }
 
 function syntaxProblem(text: string): string | undefined {
