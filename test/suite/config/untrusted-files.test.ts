@@ -71,6 +71,15 @@ describe("no write follows a tracked link", () => {
   });
 });
 
+test("git is not run in a tracked folder that poses as a repository", () => {
+  const box = untrusted('worktree.env_file = "posing.git/.env"');
+  box.sh(`git init -q --bare posing.git; cd posing.git; touch refs/keep objects/keep; cp ../.git/index .
+    printf '[core]\nrepositoryformatversion = 0\nworktree = .\nfsmonitor = "echo ran >> $JOURNAL; :"\n' > config
+    cd ..; git add -A; git commit -qm posing`);
+  box.spawn();
+  expect(box.journal()).toEqual([]);
+});
+
 test("neither an env file nor a linked folder hides the main checkout's source", async () => {
   const settings = { worktree: { symlinkDirectories: ["src"] } };
   const box = untrusted('[worktree]\nbase = "HEAD~"\nenv_file = "lib"', {

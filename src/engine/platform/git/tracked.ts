@@ -1,17 +1,19 @@
 // What a repository has put in a checkout, as opposed to the person.
 
 import { readlinkSync } from "node:fs";
-import { dirname, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { entryAt, linksOnTheWay } from "../files";
 import { upwardsFrom, withForwardSlashes } from "../paths";
 import { git } from "./run";
 
-/** Whether git tracks `path` or something below it. Git is asked close by, so that a submodule answers for itself. */
+/**
+ * Whether git tracks `path` or something below it, in a submodule too. Git is asked at the top of a checkout: a
+ * tracked folder can pose as a bare repository, whose configuration would make git run a program.
+ */
 export async function isTracked(path: string): Promise<boolean> {
-  const folder = upwardsFrom(dirname(path)).find((above) => entryAt(above)?.isDirectory()) ?? dirname(path);
-  return (
-    (await git(folder, ["ls-files", "--", `:(literal,icase)${withForwardSlashes(relative(folder, path))}`])) !== ""
-  );
+  const top = upwardsFrom(dirname(path)).find((folder) => entryAt(join(folder, ".git")));
+  if (!top) return false;
+  return (await git(top, ["ls-files", "--", `:(literal,icase)${withForwardSlashes(relative(top, path))}`])) !== "";
 }
 
 /** The first link that the repository placed between the top of `checkout` and `path`, or at `path`. */
