@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { optionalText, requiredText } from "../agents/payload";
 import { projectOf } from "../engine/config/project";
-import { describeRelease } from "../engine/lifecycle/release";
+import { describeRelease } from "../engine/lifecycle/release-notes";
 import { findRepository, openRepository } from "../engine/platform/git/repository";
 import { provideTree, takeBackTree } from "../engine/sessions/native-trees";
 import { clientOf } from "../engine/sessions/revive";

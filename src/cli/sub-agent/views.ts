@@ -1,4 +1,4 @@
-import { describeRelease } from "../../engine/lifecycle/release";
+import { describeRelease } from "../../engine/lifecycle/release-notes";
 import { printable } from "../../engine/platform/text";
 import type { Finalized } from "../../engine/sessions/dispatch/progress";
 import type { Dispatch } from "../../engine/sessions/dispatch/records";

@@ -23,7 +23,10 @@ const NAMES: Column<LeaseView>[] = [
   { title: "ROLE", cell: ({ role }) => role, minWidth: 4 },
 ];
 
-export function renderInventory({ leases, unmanaged, awaitingMerge, owed, ended = [] }: Shown, withSize: boolean) {
+export function renderInventory(
+  { leases, unmanaged, strays, awaitingMerge, owed, ended = [] }: Shown,
+  withSize: boolean,
+) {
   const size = withSize ? [SIZE] : [];
   const leaseColumns: Column<LeaseReport>[] = [
     ...NAMES,
@@ -51,6 +54,10 @@ export function renderInventory({ leases, unmanaged, awaitingMerge, owed, ended 
       },
       { title: "BRANCH", cell: ({ branch }) => branch ?? "-", minWidth: 8 },
       ...[AGE, AHEAD, ...size, WORK],
+    ]),
+    section("Stray folders (treeward doctor says what to do)", strays, [
+      { title: "PATH", cell: ({ path }) => path, minWidth: 24, keepEnd: true },
+      { title: "WHY", cell: ({ reason }) => reason, minWidth: 20 },
     ]),
     section<Shown["awaitingMerge"][number]>("Branches awaiting merge", awaitingMerge, [
       { title: "BRANCH", cell: ({ branch }) => branch, minWidth: 16 },
@@ -84,8 +91,9 @@ export function whatWasSaved({ ending }: LeaseView): string {
 
 /** Each continues a sentence that starts with the lease's name. */
 export function remarksOn(lease: LeaseReport): string[] {
-  const { status, interrupted, folder, busy, lock, kept, keptCode, work, due, leaked } = lease;
-  const isStillKept = kept && keptCode !== "IN_USE" && !(keptCode === "HOLDS_WORK" && work.length === 0);
+  const { status, interrupted, folder, busy, lock, kept, keptCode, work, due, leaked, unseen } = lease;
+  const isStillKept =
+    kept && keptCode !== "IN_USE" && kept !== unseen && !(keptCode === "HOLDS_WORK" && work.length === 0);
   return [
     interrupted ? `was interrupted while ${status}` : status !== "active" && `is ${status}`,
     leaked && due && `has leaked: ${due}`,
@@ -93,6 +101,7 @@ export function remarksOn(lease: LeaseReport): string[] {
     folder === "husk" && "has a folder that is no longer a checkout",
     folder === "foreign" && "belongs to the repository this was copied from",
     folder === "unlinked" && "has lost its link to a repository that moved",
+    (due || folder === "unseen") && unseen,
     busy.length > 0 && `is in use by ${busy.join(", ")}`,
     lock && `is locked by someone else (${lock})`,
     isStillKept && `was kept: it ${kept}`,

@@ -3,7 +3,7 @@ import { defineCommand } from "../framework/command";
 import { renderInventory } from "./inventory-view";
 
 export default defineCommand({
-  details: "Leases first, then unmanaged worktrees, branches that await merge, and owed teardowns.",
+  details: "Leases first, then unmanaged worktrees, stray folders, branches that await merge, and owed teardowns.",
   examples: ["treeward worktree list", "treeward worktree list --all --size"],
   args: {
     all: { type: "boolean", description: "Also show ended leases, which can be restored" },
@@ -13,14 +13,15 @@ export default defineCommand({
     const { warnings, ...inventory } = await takeInventory(await context.project(), { all, size });
     const { leases, owed } = inventory;
     const needsRepair =
-      owed.length > 0 || leases.some(({ interrupted, folder }) => interrupted || (folder ?? "tree") !== "tree");
+      owed.length > 0 ||
+      leases.some(({ interrupted, folder }) => interrupted || !["tree", "unseen"].includes(folder ?? "tree"));
     return {
       data: inventory,
       text: renderInventory(inventory, size),
       warnings,
       nextActions: [
         ...(needsRepair ? ["treeward worktree prune"] : []),
-        ...(warnings.length > 0 ? ["treeward doctor"] : []),
+        ...(warnings.length + inventory.strays.length > 0 ? ["treeward doctor"] : []),
       ],
     };
   },

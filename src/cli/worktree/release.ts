@@ -1,19 +1,26 @@
-import { describeRelease, releaseLease } from "../../engine/lifecycle/release";
-import { printable } from "../../engine/platform/text";
+import { refuseIfAgentRuns } from "../../engine/lifecycle/refusal";
+import { releaseLease } from "../../engine/lifecycle/release";
+import { describeRelease, howToUndo } from "../../engine/lifecycle/release-notes";
+import { isWithin } from "../../engine/platform/paths";
+import { printable, quote } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/inventory";
+import type { Lease } from "../../engine/state/lease";
 import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";
 import { defineCommand } from "../framework/command";
 import { leaseFlags, leaseName } from "./flags";
 
 export default defineCommand({
-  details: "It refuses a tree with uncommitted work. Unmerged commits keep their branch, and restore undoes it all.",
-  examples: ["treeward worktree release login-fix", "treeward worktree release login-fix --force"],
+  details:
+    "It refuses a tree with uncommitted work or a running sub-agent. Unmerged commits keep their branch, and restore undoes it all.",
+  examples: ["treeward worktree release login-fix", "treeward worktree release login-fix --force --stop"],
   args: {
     ...leaseFlags(),
     force: { type: "boolean", alias: "f", description: "Save uncommitted work in a rescue, then remove the tree" },
+    stop: { type: "boolean", description: "End the processes that work in the tree, except interactive shells" },
     reason: { type: "string", valueHint: "TEXT", description: "For the record" },
   },
+
   async run(args, context) {
     const project = await context.project();
     const found = findAny(project, leaseName(args, context));
@@ -21,16 +28,22 @@ export default defineCommand({
       const data = { lease: viewOf(project, found), branch: null, reports: [], owed: [] };
       return { data, text: printable(`Lease ${label(found)} had ended already.`) };
     }
-    const { force, reason = force ? "released by force" : "released" } = args;
-    const released = await releaseLease(project, found, { kind: "release", reason, force });
+
+    const { force, stop, reason = force ? "released by force" : "released" } = args;
+    const wasInside = isWithin(found.path, process.cwd());
+    const caller: string[] = [];
+    const confirm = (current: Lease) => force || refuseIfAgentRuns(current, caller);
+    const released = await releaseLease(project, found, { kind: "release", reason, force, stop, confirm });
     const { lease, owed } = released;
-    const message = `The tree is gone, but this failed and stays owed: ${owed.join("; ")}`;
     return {
       data: { ...released, lease: viewOf(project, lease) },
       text: [`Released ${label(lease)}.`, ...describeRelease(released)].map(printable).join("\n"),
-      notes: [`To undo: treeward worktree restore ${lease.leaseId}`],
-      warnings: owed.length > 0 ? [message] : [],
-      nextActions: owed.length > 0 ? ["treeward worktree prune"] : [],
+      notes: [howToUndo(released), ...(wasInside ? ["The folder that you stand in is gone."] : [])],
+      warnings: owed.length > 0 ? [`The tree is gone, but this failed and stays owed: ${owed.join("; ")}`] : [],
+      nextActions: [
+        ...(wasInside ? [`cd ${quote(project.home)}`] : []),
+        ...(owed.length > 0 ? ["treeward worktree prune"] : []),
+      ],
     };
   },
 });

@@ -1,19 +1,24 @@
-import { basename } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
 import { canonical, entryAt } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
-import { headIn, resolveCommit } from "../platform/git/refs";
+import { checkoutOf, headIn, listBranches, resolveCommit, tipOf } from "../platform/git/refs";
 import { type Registration, type Repository, registrationAt, registrations } from "../platform/git/repository";
 import { askGit } from "../platform/git/run";
 import { MANUAL_SESSION } from "../platform/ids";
 import { withLock } from "../platform/lock";
-import { isWithin } from "../platform/paths";
-import { DEFAULT_ROLE, draftLease, type Lease, label, personalOwnership, type Terms } from "../state/lease";
+import { isWithin, upwardsFrom } from "../platform/paths";
+import { draftLease } from "../state/draft";
+import { endedNamed } from "../state/ended";
+import { DEFAULT_ROLE, type Lease, label, personalOwnership, type Terms } from "../state/lease";
 import { leaseIdAt } from "../state/marker";
 import { liveLeases } from "../state/store";
 import { adoptLease } from "../state/transitions";
+import type { Head } from "../tree/checkout";
+import { attach, isCutOffFrom, lostGitDirOf } from "../tree/cut-off";
 import { hideReports } from "../tree/reports";
+import { reattach } from "./restore";
 
 /** Git's worktrees that belong to no live lease. A lease whose record is damaged still has its tree. */
 export function unmanagedTrees(repository: Repository, known = registrations(repository)): Registration[] {
@@ -32,6 +37,28 @@ export function adoptTree(project: Project, dir: string, terms: AdoptionTerms, r
   return withLock(project, "leases", async () =>
     enrol(project, await adoptable(project, canonical(dir)), terms, reason),
   );
+}
+
+/** The same for a person, who may also mean a folder that was cut off. That gets its old lease back, if it has one. */
+export async function adoptFolder(project: Project, dir: string, terms: AdoptionTerms): Promise<Lease> {
+  const path = upwardsFrom(canonical(dir)).find((folder) => entryAt(join(folder, ".git")));
+  const lost = path && (await lostGitDirOf(project, path));
+  if (!lost || liveLeases(project).find((lease) => lease.path === path)) return adoptTree(project, dir, terms);
+  // It may have been renamed as well.
+  for (const ended of [path, join(dirname(path), basename(lost))].flatMap((name) => endedNamed(project, name))) {
+    if (await isCutOffFrom(project, ended, path))
+      return reattach(project, ended, path, personalOwnership(terms.sessionId));
+  }
+  await withLock(project, "leases", async () => attach(project, path, await likelyHead(project, basename(lost))));
+  return adoptTree(project, path, terms);
+}
+
+/** Nothing tells any more what it had checked out. Whatever differs from this will show as edits. */
+async function likelyHead(project: Project, name: string): Promise<Head> {
+  const branch = project.config.branchPrefix + name;
+  const tip = tipOf(await listBranches(project), branch);
+  if (tip && !(await checkoutOf(project, branch))) return { branch, commit: tip, exists: true };
+  return { branch: null, commit: tip ?? "HEAD", exists: false };
 }
 
 /** Leases what git still has of a deleted tree, if it still does, so that it ends as every lease does: restorable. */

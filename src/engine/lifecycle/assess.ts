@@ -1,11 +1,14 @@
 // How a lease stands: whether it should end, who is in it, and so whether it has leaked. `list`, `doctor`, the board
 // and every clean-up ask here, so that they cannot disagree.
 
+import { dirname } from "node:path";
+import { entryAt } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
-import { type Occupant, occupantFinder } from "../platform/occupants";
+import type { OccupantFinder } from "../platform/occupants";
+import { describeOccupant, occupantFinder } from "../platform/occupants";
 import { mapLimited } from "../platform/parallel";
-import { livenessOf } from "../platform/process";
+import { livenessOf, seesProcessesOf } from "../platform/process";
 import { trace } from "../platform/trace";
 import { formatDuration, isPast } from "../platform/units";
 import { type Lease, label, type Obstacle } from "../state/lease";
@@ -23,27 +26,54 @@ type Trigger = "gc" | "sweep";
 export interface Assessment {
   lease: Lease;
   folder: TreeState;
-  /** These three say in words why it should be gone: a killed treeward, a tree that is no more, or its time. */
+  /** These three say in words why it may end: a killed treeward, a tree that is no more, or its time. */
   interruption: string | undefined;
   loss: string | undefined;
   due: string | undefined;
   /** Who works in it. */
   busy: string[];
-  /** It should be gone. One that is merely due has not leaked while someone works in it. */
+  /** What this process cannot see of it, in words that follow "it". Not seen is not gone, so that keeps it. */
+  unseen: string | undefined;
+  /** It should be gone. One that is merely due has not leaked while someone may be working in it. */
   leaked: boolean;
 }
 
-/** Starts no process and needs no configuration. Assess every lease before inspecting any, which runs git in it. */
+/** Needs no git and no configuration. Assess every lease before inspecting any, which runs git in it. */
 export async function assess(repository: Repository, lease: Lease, trigger?: Trigger, occupantsOf = occupantFinder()) {
   const folder = await treeStateOf(repository, lease);
   const interruption = isAbandoned(repository, lease) ? `it was interrupted while ${lease.status}` : undefined;
   const [loss, due] = lease.status === "active" ? [lossOf(folder), whyDue(repository, lease, trigger ?? "gc")] : [];
   const busy = whoWorksIn({ ...lease, path: folder.path }, occupantsOf);
-  const leaked = Boolean(interruption || loss || (due && busy.length === 0));
-  trace?.(
-    `lease ${label(lease)}: ${interruption ?? loss ?? due ?? "in its time"}; in use by ${busy.join(", ") || "nobody"}`,
-  );
-  return { lease, folder, interruption, loss, due, busy, leaked } satisfies Assessment;
+  const unseen = loss ? undefined : whatIsUnseen(lease, folder, occupantsOf);
+  // A person's tree is theirs to leave idle. `gc` takes it once it has expired only because a person runs `gc`.
+  const isOverdue = due && (lease.tenure === "agent" || lease.due || idleMs(lease) >= PERSONAL_IDLE_MS);
+  const leaked =
+    folder.state !== "unseen" && Boolean(interruption || loss || (isOverdue && !unseen && busy.length === 0));
+  const assessment: Assessment = { lease, folder, interruption, loss, due, busy, unseen, leaked };
+  trace?.(`lease ${label(lease)}: ${JSON.stringify({ ...assessment, lease: undefined, folder: folder.state })}`);
+  return assessment;
+}
+
+function whatIsUnseen(lease: Lease, { state, path }: TreeState, occupantsOf: OccupantFinder): string | undefined {
+  const { owner, madeBy, due, createdAt } = lease;
+  if (state === "unseen") return unseenRoot(path);
+  // The owner is the better witness: a command of its agent's may have run in a sandbox that is long gone.
+  const seesProcesses = seesProcessesOf(owner?.started ? owner : madeBy, Date.parse(createdAt));
+  if (!seesProcesses || !occupantsOf(path) || isAnotherUsers(path))
+    return "may be in use by processes that cannot be seen from here";
+  // An owner that cannot be seen gets the benefit of the doubt, but not for ever.
+  const mayLive = owner && !due && livenessOf(owner) === "unknown" && idleMs(lease) < PERSONAL_IDLE_MS;
+  return mayLive ? `has an owner that cannot be seen from here (pid ${owner.pid})` : undefined;
+}
+
+export function unseenRoot(path: string): string {
+  return `is in ${dirname(path)}, which cannot be seen from here`;
+}
+
+/** Only root may see where another user's processes stand. */
+function isAnotherUsers(path: string): boolean {
+  const user = process.getuid?.();
+  return Boolean(user) && (entryAt(path)?.uid ?? user) !== user;
 }
 
 /** With one look at the machine's processes. */
@@ -60,6 +90,12 @@ export function remedyFor({ lease, interruption, loss }: Assessment, obstacle: O
   return lease.kept && lease.keptCode === "FAILED"
     ? `treeward worktree release ${lease.leaseId}`
     : "treeward worktree gc";
+}
+
+/** What keeps a lease, as far as can be told without a look into its tree. */
+export function obstacleIn({ busy, unseen }: Assessment): Obstacle | undefined {
+  if (busy.length > 0) return inUseBy(busy);
+  return unseen ? { code: "UNSEEN", text: unseen } : undefined;
 }
 
 export function inUseBy(workers: string[]): Obstacle {
@@ -90,19 +126,15 @@ export function unusedSince(lease: Lease): string | undefined {
 }
 
 /** Who is working in the tree, in words. */
-export function whoWorksIn(lease: Lease, occupantsOf: (folder: string) => Occupant[]): string[] {
-  return [...(hasWorkingAgent(lease) ? lease.working : []), ...occupantsOf(lease.path).map(describeOccupant)];
+export function whoWorksIn(lease: Lease, occupantsOf: OccupantFinder): string[] {
+  return [...(hasWorkingAgent(lease) ? lease.working : []), ...(occupantsOf(lease.path) ?? []).map(describeOccupant)];
 }
 
 export function hasWorkingAgent(lease: Lease): boolean {
   if (lease.working.length === 0) return false;
   const liveness = lease.owner ? livenessOf(lease.owner) : "unknown";
-  // An owner we cannot see gets the benefit of the doubt, but not for ever.
-  return liveness === "alive" || (liveness === "unknown" && idleMs(lease) < PERSONAL_IDLE_MS);
-}
 
-function describeOccupant({ pid, name }: Occupant): string {
-  return `${name} (pid ${pid})`;
+  return liveness === "alive" || (liveness === "unknown" && idleMs(lease) < PERSONAL_IDLE_MS);
 }
 
 function idleMs({ expiresAt, ttlMs }: Lease): number {

@@ -10,8 +10,9 @@ import { type Ending, type Lease, label, type Obstacle } from "../state/lease";
 import { wasOvertaken } from "../state/store";
 import { markKept } from "../state/transitions";
 import { survey } from "../tree/inspect";
-import { type Assessment, assess, hasWorkingAgent, inUseBy } from "./assess";
-import { Refusal, type Released, refusal, releaseLease } from "./release";
+import { type Assessment, assess, hasWorkingAgent, obstacleIn } from "./assess";
+import { Refusal, refusal } from "./refusal";
+import { type Released, releaseLease } from "./release";
 
 export interface Candidate extends Assessment {
   /** Why it should end. */
@@ -34,8 +35,8 @@ export function candidatesAmong(leases: Assessment[], why: (lease: Assessment) =
 export function withObstacles(project: Project, candidates: Candidate[]): Promise<Candidate[]> {
   const known = candidates.length > 0 ? registrations(project) : [];
   return mapLimited(candidates, async (candidate) => {
-    const { lease, busy } = candidate;
-    if (busy.length > 0) return { ...candidate, obstacle: inUseBy(busy) };
+    const [{ lease }, obstacle] = [candidate, obstacleIn(candidate)];
+    if (obstacle) return { ...candidate, obstacle };
     // Another process may be removing it. The release looks again, and reports what it cannot read.
     const found = await bestEffort(project, `inspecting ${label(lease)}`, () => survey(project, lease, known));
     return { ...candidate, obstacle: found && refusal(lease, found)?.obstacle };
@@ -80,8 +81,8 @@ export async function endOrKeep(project: Project, candidate: Candidate, kind: En
   if (candidate.obstacle) return keep(candidate.obstacle);
   try {
     // The teardowns of other leases may have taken minutes since it was assessed.
-    const { busy } = await assess(project, lease);
-    if (busy.length > 0) return keep(inUseBy(busy));
+    const obstacle = obstacleIn(await assess(project, lease));
+    if (obstacle) return keep(obstacle);
     return { ...candidate, released: await releaseLease(project, lease, { kind, reason, confirm }) };
   } catch (error) {
     if (error instanceof Refusal) return keep(error.obstacle);

@@ -3,7 +3,6 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Project } from "../config/project";
-import { worktreeRoot } from "../config/root";
 import { deleteTree } from "../platform/delete";
 import { TreewardError } from "../platform/errors";
 import { entryAt, listFolder } from "../platform/files";
@@ -12,17 +11,17 @@ import { gitDirsOf } from "../platform/git/repository";
 import { withLock } from "../platform/lock";
 import { type Lease, label } from "../state/lease";
 import { isAbandoned, liveLeases } from "../state/store";
-import { activate, takeOverAbandoned } from "../state/transitions";
+import { takeOverAbandoned } from "../state/transitions";
 import { completeCheckout } from "../tree/checkout";
-import { inspect, type Tree } from "../tree/inspect";
-import { mismatches } from "../tree/rescue/entries";
 import { PINS } from "../tree/rescue/pin";
-import { readManifest } from "../tree/rescue/save";
-import { moveAside } from "../tree/trash";
+import { putBack } from "../tree/trash";
 import { treeStateOf } from "../tree/tree-state";
+import { unseenRoot } from "./assess";
 import { aboutLease, type CleanupAction, type CleanupResult } from "./cleanup/action";
-import { describeRelease, Refusal, type Removal, releaseLease } from "./release";
-import { rollBack } from "./rollback";
+import { Refusal } from "./refusal";
+import { releaseLease } from "./release";
+import { describeRelease, howToUndo } from "./release-notes";
+import { rollBack, setAside } from "./rollback";
 
 type Result = Partial<CleanupResult> | undefined;
 
@@ -32,19 +31,26 @@ export function recoveryActions(project: Project): CleanupAction[] {
 }
 
 export function recoveryAction(project: Project, lease: Lease): CleanupAction {
-  return { ...aboutLease(lease, `it was interrupted while ${lease.status}`), perform: () => recover(project, lease) };
+  const keep = (error: unknown): Result => {
+    if (error instanceof Refusal) return { outcome: "kept", reason: `it ${error.reason}` };
+    throw error;
+  };
+  return {
+    ...aboutLease(lease, `it was interrupted while ${lease.status}`),
+    perform: () => recover(project, lease).catch(keep),
+  };
 }
 
 export async function recover(project: Project, lease: Lease): Promise<Result> {
+  const { state, path } = await treeStateOf(project, lease);
+  // Not an answer of "kept", since a caller that waits for the lease to be sound would wait for ever.
+  if (state === "unseen") throw new Refusal("NOT_REMOVABLE", lease, unseenRoot(path));
   switch (lease.status) {
     case "creating":
-      return recoverCreation(project, lease);
     case "restoring":
-      return recoverRestore(project, lease);
+      return undoMaking(project, lease).catch(activeAgain);
     case "releasing":
-      if (isAbandoned(project, lease)) removeRefLocks(project, lease);
-      // Never by force: the tree may have gained work since, and whoever asked is no longer there to be told.
-      return release(project, lease, { kind: lease.ending?.kind ?? "gc", reason: "its release was interrupted" });
+      return finishRelease(project, lease).catch(activeAgain);
     case "active":
     case "released":
       throw new TreewardError("STATE_CORRUPT", `Lease ${label(lease)} is ${lease.status}, and cannot be recovered.`);
@@ -53,34 +59,35 @@ export async function recover(project: Project, lease: Lease): Promise<Result> {
   }
 }
 
-/** What a killed setup wrote cannot be told from what a person did since, so all of it is rescued. */
-function recoverCreation(project: Project, lease: Lease): Promise<Result> {
-  return withHalfMadeTree(project, lease, async () => {
-    const made = await activate(project, lease.leaseId, "interrupted");
-    return release(project, made, { kind: "gc", reason: "its creation was interrupted", force: true });
-  });
+function activeAgain(error: unknown): Result {
+  if (error instanceof Refusal) return { outcome: "kept", reason: `it is active again, and ${error.reason}` };
+  throw error;
 }
 
-function recoverRestore(project: Project, lease: Lease): Promise<Result> {
-  return withHalfMadeTree(project, lease, async (tree) => {
-    const isUntouched = await holdsOnlyTheRescue(project, lease, tree);
-    return undo(project, lease, isUntouched ? [] : [setAside(project, lease)]);
+/** Never by force: the tree may have gained work since, and whoever asked is no longer there to be told. */
+async function finishRelease(project: Project, lease: Lease): Promise<Result> {
+  if (isAbandoned(project, lease)) removeRefLocks(project, lease);
+  const released = await releaseLease(project, lease, {
+    kind: lease.ending?.kind ?? "gc",
+    reason: "its release was interrupted",
   });
+  return { notes: [...describeRelease(released), howToUndo(released)] };
 }
 
-/** Runs `task` once the tree's checkout is complete. A lease that never got a tree is simply undone. */
-async function withHalfMadeTree(project: Project, lease: Lease, task: (tree: Tree) => Promise<Result>) {
+async function undoMaking(project: Project, lease: Lease): Promise<Result> {
   await takeOverAbandoned(project, lease.leaseId);
   removeRefLocks(project, lease);
+  putBack(lease.path, lease.leaseId);
+  // Without `gitDir`, git may not have finished the add, and nothing was checked out.
+  if (lease.gitDir === null) await withLock(project, "leases", () => removeUnnamedGitDirs(project, lease));
   const folder = await treeStateOf(project, lease);
-  if (lease.gitDir === null) {
-    // Git may not have finished the add, and nothing was checked out.
-    await withLock(project, "leases", () => removeUnnamedGitDirs(project, lease));
-    return undo(project, lease, folder.state === "missing" ? [] : clearHusk(project, lease));
-  }
-  if (folder.state !== "tree") return undo(project, lease, folder.state === "husk" ? clearHusk(project, lease) : []);
-  await completeCheckout(folder);
-  return task(folder);
+  const isHusk = folder.state === "husk" || (lease.gitDir === null && folder.state === "tree");
+  const cleared = isHusk ? clearHusk(project, lease) : [];
+  if (folder.state === "tree" && !isHusk) await completeCheckout(folder);
+
+  const { owed, ...rolledBack } = await rollBack(project, lease, "interrupted");
+  const notes = [...cleared, ...rolledBack.notes];
+  return owed.length > 0 ? { notes, outcome: "failed", reason: `this is owed: ${owed.join("; ")}` } : { notes };
 }
 
 /** Left by a git that died with us. Nobody else writes these refs. */
@@ -96,37 +103,10 @@ function removeUnnamedGitDirs(project: Project, { path }: Lease): void {
   }
 }
 
-async function release(project: Project, lease: Lease, removal: Removal): Promise<Result> {
-  try {
-    return { notes: describeRelease(await releaseLease(project, lease, removal)) };
-  } catch (error) {
-    if (error instanceof Refusal) return { outcome: "kept", reason: `it is active again, and ${error.reason}` };
-    throw error;
-  }
-}
-
-async function undo(project: Project, lease: Lease, notes: string[]): Promise<Result> {
-  const owed = await rollBack(project, lease);
-  return owed.length > 0 ? { notes, outcome: "failed", reason: `this is owed: ${owed.join("; ")}` } : { notes };
-}
-
 /** Git makes the folder and its `.git` file before it can use either. */
 function clearHusk(project: Project, lease: Lease): string[] {
   if (listFolder(lease.path).some((name) => name !== ".git")) return [setAside(project, lease)];
   rmSync(join(lease.path, ".git"), { force: true });
   rmdirSync(lease.path);
   return [];
-}
-
-function setAside(project: Project, { path, leaseId }: Lease): string {
-  return `Moved its files to ${moveAside(path, worktreeRoot(project), leaseId)}.`;
-}
-
-async function holdsOnlyTheRescue(project: Project, lease: Lease, tree: Tree) {
-  const { work, unique } = await inspect(project, { ...tree, leaseId: lease.leaseId, baseCommit: lease.baseCommit });
-  const saved = new Map(readManifest(project, lease.leaseId).files.map((entry) => [entry.path, entry]));
-  const present = unique.filter((path) => entryAt(join(tree.path, path)));
-  if (work.some(({ kind }) => kind === "unknown") || present.some((path) => !saved.has(path))) return false;
-  const entries = present.flatMap((path) => saved.get(path) ?? []);
-  return (await mismatches(tree.path, entries)).length === 0;
 }

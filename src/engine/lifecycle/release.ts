@@ -2,184 +2,260 @@
 //   1. mark the lease, so that no other process acts on it;
 //   2. look at what the tree holds, and refuse if that is not ours to take;
 //   3. save and verify the rescue, before any command of the user's can change the tree;
-//   4. run teardown, which may need the tree, and look again if it ran;
-//   5. only then rename the tree away, settle the branch and archive the lease.
-// Until step 5 any failure leaves the lease active and the tree whole.
+//   4. prove that the tree can be renamed, then stop its processes and run teardown, and look again if any of that ran;
+//   5. rename the tree, so that nothing finds it by name any more, and save what was written since the last look;
+//   6. only then put it in the trash, settle its branches and archive the lease.
+// Until step 6 any failure leaves the lease active and the tree whole.
 
+import { accessSync, constants, renameSync } from "node:fs";
+import { dirname } from "node:path";
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
-import { TreewardError } from "../platform/errors";
+import { errnoOf } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
-import { listBranches, type Ref, tipOf } from "../platform/git/refs";
+import type { Ref } from "../platform/git/refs";
+import { headIn, listBranches, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
+import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
-import { plural, quote } from "../platform/text";
+import { isStillRunning, occupantFinder, stopOccupants } from "../platform/occupants";
 import { timestamp } from "../platform/units";
-import { type EndedLease, type Ending, endingToKeep, type Lease, label, type Obstacle } from "../state/lease";
+import type { EndedLease, Ending, Lease } from "../state/lease";
+import { endingToKeep, label } from "../state/lease";
+import { liveLeases } from "../state/store";
 import { beginRelease, cancelRelease, endLease, noteRescued } from "../state/transitions";
 import { baselines } from "../tree/baseline";
-import { describeWork, isBeyondRescue } from "../tree/holdings";
-import { type Survey, survey } from "../tree/inspect";
+import { describeWork, found } from "../tree/holdings";
+import type { Survey, Tree } from "../tree/inspect";
+import { survey } from "../tree/inspect";
+import type { Look } from "../tree/late-changes";
+import { changesSince } from "../tree/late-changes";
 import { carryReports } from "../tree/reports";
+import { clockOfFiles, FILE_CLOCK_TICK_MS, syncToDisk } from "../tree/rescue/entries";
+import { pinnedCommits } from "../tree/rescue/pin";
 import { readManifest, saveRescue } from "../tree/rescue/save";
-import { describeStep, runPendingTeardown, tearDown } from "../tree/setup/teardown";
-import { moveAside, moveToTrash } from "../tree/trash";
-import type { TreeState } from "../tree/tree-state";
+import { describeStep, mayTearDown, runPendingTeardown, tearDown } from "../tree/setup/teardown";
+import { stashesMadeIn } from "../tree/stashes";
+import { leavingPath, moveAside, moveToTrash, putBack } from "../tree/trash";
+import { unseenRoot } from "./assess";
 import type { BranchFates } from "./branches";
-import { describeBranches, planBranches } from "./branches";
+import { planBranches } from "./branches";
+import { Refusal, refusal } from "./refusal";
 
 export interface Removal {
   kind: Ending["kind"];
   reason: string;
   /** Take uncommitted work too, into the rescue. */
   force?: boolean;
+  /** End the processes that work in the tree. */
+  stop?: boolean;
   /** Sees the lease under the lock, and throws to call the removal off. */
   confirm?(current: Lease): void;
 }
 
-export interface Released extends BranchFates {
+export interface Released extends BranchFates, Leftovers {
   lease: EndedLease;
+  restorableUntil: string;
+}
+
+/** What a removal did besides removing. */
+interface Leftovers {
   /** Reports carried to the main checkout. */
   reports: string[];
   /** Teardown steps that failed. */
   owed: string[];
+  /** The files in the rescue, and the caches that went unsaved. */
+  saved: string[];
+  dropped: string[];
+  /** Commits that only the rescue still holds. */
+  pinned: { id: string; subject: string }[];
+  stashes: { name: string; message: string }[];
+  /** The processes that were ended, and those that live on without their folder. */
+  stopped: { pid: number; name: string }[];
+  processes: { pid: number; name: string }[];
+  /** Its folder may still exist somewhere that we could not see. */
+  wasUnseen: boolean;
 }
 
 export async function releaseLease(project: Project, { leaseId }: Lease, removal: Removal): Promise<Released> {
   const { lease, wasInterrupted } = await beginRelease(project, leaseId, removal.confirm);
-  let secured: Secured;
-  try {
-    secured = await secure(project, lease, removal, wasInterrupted);
-    removeFolder(project, lease, secured);
-  } catch (error) {
+  const release = new Release(project, lease, removal);
+  const removed = await release.removeTree(wasInterrupted).catch(async (error) => {
     await bestEffort(project, `calling off the release of ${label(lease)}`, () => cancelRelease(project, leaseId));
     throw error;
-  }
-  const released = await close(project, secured, lease);
-
+  });
+  const released = await release.close(removed);
   startInBackground(project, "empty-trash");
   return released;
 }
 
-interface Secured extends Pick<Released, "reports" | "owed"> {
-  folder: TreeState;
-  ending: Ending;
+/** One look at a tree, and the ending that says what was saved of it. */
+interface Saved extends Survey, Look {
   refs: Ref[];
+  ending: Ending;
 }
 
-async function secure(project: Project, lease: Lease, removal: Removal, wasInterrupted: boolean): Promise<Secured> {
-  const look = () => Promise.all([survey(project, lease), listBranches(project)]);
-  let [found, refs] = await look();
-  const { folder } = found;
-  const tree = folder.state === "tree" ? folder.path : undefined;
-  // An interrupted release has a rescue already. If it took the tree too, that rescue is all there is.
-  if (wasInterrupted && lease.ending && folder.state === "missing") {
-    const { owed } = await runPendingTeardown(project, lease.leaseId);
-    return { folder, refs, ending: lease.ending, reports: [], owed: owed.map(describeStep) };
+class Release {
+  private readonly leftovers: Leftovers = {
+    ...{ reports: [], owed: [], saved: [], dropped: [], pinned: [], stashes: [] },
+    ...{ stopped: [], processes: [], wasUnseen: false },
+  };
+
+  constructor(
+    private readonly project: Project,
+    private readonly lease: Lease,
+    private readonly removal: Removal,
+  ) {}
+
+  async removeTree(wasInterrupted: boolean): Promise<Saved> {
+    const { project, lease, removal, leftovers } = this;
+    if (wasInterrupted) putBack(lease.path, lease.leaseId);
+    const first = await this.look();
+    const { folder } = first;
+    leftovers.wasUnseen = folder.state === "unseen";
+    if (leftovers.wasUnseen && removal.kind !== "release")
+      throw new Refusal("NOT_REMOVABLE", lease, unseenRoot(folder.path));
+    // An interrupted release has a rescue already. If it took the tree too, that rescue is all there is.
+    if (wasInterrupted && lease.ending && folder.state === "missing") {
+      leftovers.owed = (await runPendingTeardown(project, lease.leaseId)).owed.map(describeStep);
+      return { ...first, ending: lease.ending };
+    }
+
+    let saved = await this.saveUnlessRefused(first, removal.force, endingToKeep(lease));
+    if (folder.state !== "tree") {
+      if (folder.state === "husk") saved.ending.huskPath = moveAside(folder.path, worktreeRoot(project), lease.leaseId);
+      leftovers.owed = (await tearDown(project, lease, undefined)).owed.map(describeStep);
+      return saved;
+    }
+    if (await this.stopAndTearDown(folder)) {
+      // So that the last look does not take what teardown has just written for someone's late work.
+      await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
+      // Someone who asked for the release is not held up by a file that teardown wrote; it is saved instead.
+      saved = await this.saveUnlessRefused(
+        await this.look(),
+        removal.force || removal.kind === "release",
+        saved.ending,
+      );
+    }
+
+    const occupants = occupantFinder()(folder.path) ?? [];
+    const last = await takeAway(project, lease, folder, (moved) => this.saveLateChanges(saved, moved));
+    leftovers.processes = occupants.filter(isStillRunning).map(({ pid, name }) => ({ pid, name }));
+    return last;
   }
 
-  const reports: string[] = [];
-  const save = async (force: boolean | undefined, before: Ending | null) => {
-    const refused = refusal(lease, found, force);
+  async close({ folder: { gitDir }, ending, refs, holdings }: Saved): Promise<Released> {
+    const { project, lease, leftovers } = this;
+    const { leaseId, createdAt } = lease;
+    // The tree has gone, so nothing that merely reports may fail the release any more.
+    await bestEffort(project, `listing what ${label(lease)} leaves`, async () => {
+      leftovers.dropped = holdings.caches;
+      if (gitDir) leftovers.stashes = await stashesMadeIn(project, gitDir, [lease.branch, ending.branch], createdAt);
+      leftovers.pinned = await pinnedCommits(project, leaseId);
+    });
+    const settleBranches = await planBranches(project, lease, { refs, gitDir });
+    const restorableUntil = timestamp(Date.parse(ending.at) + project.config.rescueKeepMs);
+    return withLock(project, "leases", async () => {
+      // Under the lock, because git reads every worktree's folder while it adds one.
+      if (gitDir) moveToTrash(project, gitDir);
+      const branches = await settleBranches();
+      baselines(project).delete(leaseId);
+      return { lease: endLease(project, leaseId, ending), ...branches, ...leftovers, restorableUntil };
+    });
+  }
+
+  private async look(): Promise<Omit<Saved, "ending">> {
+    const at = clockOfFiles();
+    const [found, refs] = await Promise.all([survey(this.project, this.lease), listBranches(this.project)]);
+    return { ...found, refs, at };
+  }
+
+  /** Returns whether there was anything to do. */
+  private async stopAndTearDown(tree: Tree): Promise<boolean> {
+    const { project, lease, removal, leftovers } = this;
+    // Neither can be undone, and only trying tells whether the system will let the tree go.
+    if (removal.stop || mayTearDown(project, lease)) tryRenaming(lease, tree);
+    if (removal.stop) leftovers.stopped = (await stopOccupants(tree.path)).map(({ pid, name }) => ({ pid, name }));
+    const { done, owed } = await tearDown(project, lease, tree.path);
+    leftovers.owed = owed.map(describeStep);
+    return leftovers.stopped.length + done.length + owed.length > 0;
+  }
+
+  private async saveUnlessRefused(look: Omit<Saved, "ending">, force: boolean | undefined, before: Ending | null) {
+    const { folder, holdings } = look;
+    const refused = refusal(this.lease, look, force);
     if (refused) throw refused;
-    const { holdings } = found;
-    if (folder.state !== "missing") reports.push(...(await carryReports(project, folder.path)));
+    const tree = folder.state === "tree" ? folder.path : undefined;
+    if (tree || folder.state === "husk")
+      this.leftovers.reports.push(...(await carryReports(this.project, folder.path)));
+    return this.save(look, before, { tree, exact: Boolean(this.removal.force) || holdings.work.length > 0 || !tree });
+  }
+
+  /** Never a reason to refuse: teardown has run, and whatever it is can be saved. */
+  private async saveLateChanges(saved: Saved, moved: Tree): Promise<Saved> {
+    const { paths, inGit } = await changesSince(saved, moved);
+    if (paths.length === 0 && !inGit) return saved;
+    const [head, refs] = await Promise.all([headIn(moved.gitDir), listBranches(this.project)]);
+    const work = found("edited", "late change", paths);
+    const holdings = { ...saved.holdings, ...head, unique: paths, work, submodules: [] };
+    return this.save({ ...saved, holdings, refs }, saved.ending, { tree: moved.path, exact: inGit });
+  }
+
+  private async save(
+    look: Omit<Saved, "ending">,
+    before: Ending | null,
+    how: { tree: string | undefined; exact: boolean },
+  ) {
+    const { project, lease, removal } = this;
+    const { folder, holdings, refs } = look;
     const branchTip = tipOf(refs, lease.branch) ?? null;
-    const exact = Boolean(removal.force) || holdings.work.length > 0 || !tree;
     const earlier = before ? readManifest(project, lease.leaseId) : undefined;
-    const request = { lease: { ...lease, ending: before }, holdings, branchTip, tree, gitDir: folder.gitDir };
-    const manifest = await saveRescue(project, { ...request, exact, earlier });
+    const request = { lease: { ...lease, ending: before }, holdings, branchTip, gitDir: folder.gitDir, earlier };
+    const files = (await saveRescue(project, { ...request, ...how })).files.filter(({ type }) => type !== "folder");
     const ending: Ending = {
       ...{ kind: removal.kind, reason: removal.reason, at: timestamp() },
       ...{ tip: holdings.tip, branch: holdings.branch, branchTip },
       rescued: [...new Set([...(before?.rescued ?? []), ...holdings.work.map((work) => describeWork([work]))])],
-      savedFiles: manifest.files.filter(({ type }) => type !== "folder").length,
+      savedFiles: files.length,
     };
     await noteRescued(project, lease.leaseId, ending, folder.path);
-    return ending;
-  };
-
-  let ending = await save(removal.force, endingToKeep(lease));
-  const { done, owed } = await tearDown(project, lease, tree);
-  if (tree && done.length + owed.length > 0) {
-    [found, refs] = await look();
-    // Someone who asked for the release is not held up by a file that teardown wrote; it is saved instead.
-    ending = await save(removal.force || removal.kind === "release", ending);
+    if (files.length > 0) await syncToDisk(liveLeases(project).fileOf(lease.leaseId));
+    this.leftovers.saved = files.flatMap(({ type, path }) => (type === "absent" ? [] : path));
+    return { ...look, ending };
   }
-  return { folder, refs, ending, reports, owed: owed.map(describeStep) };
 }
 
-function removeFolder(project: Project, { leaseId }: Lease, { folder, ending }: Secured): void {
-  if (folder.state === "tree") moveToTrash(project, folder.path);
-  if (folder.state === "husk") ending.huskPath = moveAside(folder.path, worktreeRoot(project), leaseId);
-}
-
-async function close(
-  project: Project,
-  { folder, ending, refs, reports, owed }: Secured,
+/** Steps 5 and 6 for the folder. If `lastLook` throws, the tree is put back. */
+export async function takeAway<Result>(
+  state: HasState,
   lease: Lease,
-): Promise<Released> {
-  const settleBranches = await planBranches(project, lease, { refs, gitDir: folder.gitDir });
-  return withLock(project, "leases", async () => {
-    // Under the lock, because git reads every worktree's folder while it adds one.
-    if (folder.gitDir) moveToTrash(project, folder.gitDir);
-    const branches = await settleBranches();
-    baselines(project).delete(lease.leaseId);
-    return { lease: endLease(project, lease.leaseId, ending), ...branches, reports, owed };
-  });
+  tree: Tree,
+  lastLook: (moved: Tree) => Promise<Result>,
+) {
+  const path = renameAway(lease, tree);
+  try {
+    const result = await lastLook({ ...tree, path });
+    moveToTrash(state, path);
+    return result;
+  } catch (error) {
+    putBack(tree.path, lease.leaseId);
+    throw error;
+  }
 }
 
-/** What a removal left for a person to know about. */
-export function describeRelease(released: Released): string[] {
-  const {
-    lease: { ending },
-    reports,
-  } = released;
-  const { rescued, savedFiles, huskPath } = ending;
-  const saved = rescued.length > 0 ? rescued.join("; ") : savedFiles > 0 && plural(savedFiles, "file");
-  return [
-    saved && `Saved ${saved}.`,
-    ...describeBranches(released),
-    huskPath && `Moved its files to ${huskPath}.`,
-    ...reports.map((report) => `Carried a report to ${report}.`),
-  ].filter((note) => typeof note === "string");
+function tryRenaming(lease: Lease, tree: Tree): void {
+  accessSync(dirname(tree.gitDir), constants.W_OK);
+  renameAway(lease, tree);
+  putBack(tree.path, lease.leaseId);
 }
 
-/** Why the tree must stay, if it must. */
-export function refusal(lease: Lease, { folder, holdings }: Survey, force = false): Refusal | undefined {
-  const beyondRescue = holdings.work.filter(isBeyondRescue);
-  if (folder.foreignLock) {
-    const next = [`git worktree unlock ${quote(folder.path)}`];
-    return new Refusal("NOT_REMOVABLE", lease, `is locked by someone else (${folder.foreignLock})`, next);
-  }
-  if (folder.state === "unlinked") {
-    return new Refusal("NOT_REMOVABLE", lease, "has lost its link to a repository that moved", [
-      "treeward worktree prune",
-    ]);
-  }
-  if (folder.state === "foreign")
-    return new Refusal("NOT_REMOVABLE", lease, "belongs to the repository this was copied from");
-  const status = `treeward worktree status ${lease.leaseId}`;
-  if (beyondRescue.length > 0) {
-    return new Refusal("NOT_REMOVABLE", lease, `cannot be saved: ${describeWork(beyondRescue)}`, [status]);
-  }
-  if (force || holdings.work.length === 0) return undefined;
-  const next = [status, `treeward worktree release ${lease.leaseId} --force`];
-  return new Refusal("HOLDS_WORK", lease, `holds work: ${describeWork(holdings.work)}`, next);
-}
-
-/** A tree that stays on purpose, as opposed to a removal that failed. */
-export class Refusal extends TreewardError {
-  constructor(
-    override readonly code: "HOLDS_WORK" | "NOT_REMOVABLE",
-    lease: Lease,
-    readonly reason: string,
-    nextActions: string[] = [],
-  ) {
-    super(code, `Lease ${label(lease)} ${reason}. The tree was left as it is.`, nextActions);
-  }
-
-  get obstacle(): Obstacle {
-    return { code: this.code, text: this.reason };
+function renameAway(lease: Lease, { path }: Tree): string {
+  const leaving = leavingPath(path, lease.leaseId);
+  try {
+    renameSync(path, leaving);
+    return leaving;
+  } catch (error) {
+    if (errnoOf(error) !== "EBUSY") throw error;
+    throw new Refusal("NOT_REMOVABLE", lease, "is in use, and the system will not let it be moved");
   }
 }

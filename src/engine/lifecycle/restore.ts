@@ -1,5 +1,6 @@
 // Brings an ended lease back. Its rescue is discarded last, so a restore that fails can be run again.
 
+import { rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Project } from "../config/project";
 import { ensureRoot } from "../config/root";
@@ -8,18 +9,31 @@ import { bestEffort } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import { isContained } from "../platform/git/history";
 import { checkoutOf, HEADS, listBranches, tipOf } from "../platform/git/refs";
-import { tryGit } from "../platform/git/run";
+import { askGit, git, tryGit } from "../platform/git/run";
+import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
+import type { NewLife } from "../state/draft";
 import { unarchive } from "../state/ended";
 import { type EndedLease, type Lease, label, type Ownership } from "../state/lease";
 import { liveLeases, requireActive } from "../state/store";
-import { activate, beginRestore } from "../state/transitions";
+import { activate, beginRestore, noteCheckedOut, reattachLease } from "../state/transitions";
 import { checkOut, type Head, register, runCheckoutHook } from "../tree/checkout";
-import { applySparseSettings, applySubmodules, applyWork, discardRescue, openRescue } from "../tree/rescue/apply";
+import { attach, isCutOffFrom } from "../tree/cut-off";
+import type { Tree } from "../tree/inspect";
+import {
+  applyGitFiles,
+  applySparseSettings,
+  applySubmodules,
+  applyWork,
+  discardRescue,
+  openRescue,
+} from "../tree/rescue/apply";
+import { returnLfsObjects } from "../tree/rescue/lfs";
 import { hasIndex } from "../tree/rescue/save";
 import { setUp } from "../tree/setup/setup";
 import { runPendingTeardown } from "../tree/setup/teardown";
 import { forgetBranch } from "./branches";
+import { setUpAgain } from "./exec";
 import { branchChecker, firstFree, flatten, pathChecker } from "./placement";
 import { rollingBack } from "./rollback";
 
@@ -32,6 +46,8 @@ interface RestoreOptions {
 export async function restoreLease(project: Project, ended: EndedLease, options: RestoreOptions): Promise<Lease> {
   const deadline = Date.now() + project.config.setupTimeoutMs;
   const rescue = await openRescue(project, ended);
+  if (options.as === undefined && (await isCutOffFrom(project, ended, ended.path)))
+    return reattach(project, ended, ended.path, options.ownership);
   const { lease, head } = await withLock(project, "leases", () => reserve(project, ended, options, hasIndex(rescue)));
   if (!head) return requireActive(project, lease);
 
@@ -41,10 +57,12 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
     const tree = await register(project, lease, head);
     await bringBackOwnBranch(project, lease, ended);
     applySparseSettings(rescue, tree);
-    const checkedOut = await checkOut(project, tree, deadline);
+    await returnLfsObjects(project, rescue.paths.lfs);
+    // A checkout, a hook or a setup that fails leaves a warning: it must not stand between a person and their work.
+    const checkedOut = await checkOut(project, tree, deadline).catch((error) => checkOutWhatCan(project, tree, error));
     await leaveForUnbornBranch(tree, ended);
     await applySubmodules(rescue, tree);
-    // A hook or a setup that fails is left as a warning: it must not stand between a person and their work.
+
     await runCheckoutHook(tree, head.commit, deadline).catch((error) => {
       checkedOut.setup.warnings.push(explain(error).message);
     });
@@ -52,12 +70,7 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
     await applyWork(rescue, tree, head.branch === ended.ending.branch);
     return activate(project, lease.leaseId, "restore");
   });
-  await withLock(project, "leases", () => {
-    unarchive(project, ended);
-    if (restored.ownsBranch && restored.branch) forgetBranch(project, restored.branch);
-    discardRescue(project, restored.leaseId);
-  });
-
+  await withLock(project, "leases", () => forgetEnding(project, ended, restored));
   return restored;
 }
 
@@ -76,14 +89,67 @@ async function reserve(project: Project, ended: EndedLease, { ownership, as }: R
     ]);
   }
   const head = await headFor(project, ended, live, withIndex);
+  return { lease: beginRestore(project, ended, lifeOn(head, ended, live, { ownership, path })), head };
+}
+
+function lifeOn(
+  { branch }: Head,
+  ended: EndedLease,
+  live: Lease[],
+  rest: Pick<NewLife, "ownership" | "path">,
+): NewLife {
   const wanted = branchWanted(ended);
-  const isRenamed = head.branch !== wanted;
-  const lease = beginRestore(project, ended, {
-    ...{ ownership, path, branch: isRenamed ? head.branch : ended.branch, ownsBranch: isRenamed || ended.ownsBranch },
+  const isRenamed = branch !== wanted;
+  return {
+    ...{ ...rest, branch: isRenamed ? branch : ended.branch, ownsBranch: isRenamed || ended.ownsBranch },
     hookName: live.some(({ hookName }) => hookName === ended.hookName) ? null : ended.hookName,
-    warnings: isRenamed ? [`${wanted} has moved or is in use, so this is on ${head.branch}.`] : [],
+    warnings: isRenamed ? [`${wanted} has moved or is in use, so this is on ${branch}.`] : [],
+  };
+}
+
+/** Hold the "leases" lock. */
+function forgetEnding(state: HasState, ended: EndedLease, { leaseId, ownsBranch, branch }: Lease): void {
+  unarchive(state, ended);
+  if (ownsBranch && branch) forgetBranch(state, branch);
+  discardRescue(state, leaseId);
+}
+
+/** Gives an ended lease the folder that it was cut off from. The files stay as they are, and setup runs again. */
+export async function reattach(
+  project: Project,
+  ended: EndedLease,
+  path: string,
+  ownership: Ownership,
+): Promise<Lease> {
+  const rescue = await openRescue(project, ended);
+  await returnLfsObjects(project, rescue.paths.lfs);
+  const lease = await withLock(project, "leases", async () => {
+    const live = liveLeases(project).all();
+    const already = live.find(({ leaseId }) => leaseId === ended.leaseId);
+    if (already) return already;
+    const head = await headFor(project, ended, live, true);
+    const gitDir = await attach(project, path, head, (fresh) =>
+      applyGitFiles(rescue, fresh, head.branch === ended.ending.branch),
+    );
+    const attached = reattachLease(project, ended, lifeOn(head, ended, live, { ownership, path }), gitDir);
+    forgetEnding(project, ended, attached);
+    return attached;
   });
-  return { lease, head };
+  return setUpAgain(project, lease);
+}
+
+/** A filter that fails, or a file that cannot be fetched, costs only the files concerned. */
+async function checkOutWhatCan(project: Project, tree: Lease & Tree, failure: unknown): Promise<Lease> {
+  const required = await askGit(tree.path, ["config", "--name-only", "--get-regexp", "^filter\\..*\\.required$"]);
+  const leniently = (required?.split("\n") ?? []).flatMap((key) => ["-c", `${key}=false`]);
+  rmSync(join(tree.gitDir, "index.lock"), { force: true });
+  await git(tree.path, ["read-tree", "HEAD"]);
+  const options = { env: { GIT_LFS_SKIP_SMUDGE: "1" }, timeoutMs: project.config.setupTimeoutMs };
+  await tryGit(tree.path, [...leniently, "checkout-index", "--all", "--force", "--index", "--quiet"], options);
+  const lease = await noteCheckedOut(project, tree.leaseId);
+  const advice = "Your saved files are back, but committed ones may be missing or unfiltered";
+  lease.setup.warnings.push(`${advice}, because the checkout failed: ${explain(failure).message}`);
+  return lease;
 }
 
 /** Without a tip, git had lost the tree or HEAD had no commit, and only the lease's branch is known. */

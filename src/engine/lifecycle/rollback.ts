@@ -1,17 +1,40 @@
-// Undoes a lease whose tree was never handed to anyone.
+// Undoes a lease whose tree was never handed to anyone. Someone may have written in it all the same, so only a tree
+// that holds nothing simply goes: a new lease's is otherwise released by force, and a half-restored one is moved aside.
 
+import { join } from "node:path";
 import type { Project } from "../config/project";
+import { worktreeRoot } from "../config/root";
+import { mountsWithin } from "../platform/delete";
 import { explain, TreewardError } from "../platform/errors";
+import { entryAt } from "../platform/files";
 import { listBranches, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
+import { tryGit } from "../platform/git/run";
+import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
+import { printable } from "../platform/text";
 import type { Lease } from "../state/lease";
-import { rollBackLease } from "../state/transitions";
+import { currentLease } from "../state/store";
+import { activate, noteTornDown, rollBackLease } from "../state/transitions";
 import { baselines } from "../tree/baseline";
+import type { Holdings, Work } from "../tree/holdings";
+import type { Tree } from "../tree/inspect";
+import { inspect } from "../tree/inspect";
+import { changesSince } from "../tree/late-changes";
+import { clockOfFiles, FILE_CLOCK_TICK_MS, mismatches } from "../tree/rescue/entries";
+import { readManifest } from "../tree/rescue/save";
 import { describeStep, runPendingTeardown } from "../tree/setup/teardown";
-import { moveToTrash } from "../tree/trash";
+import { moveAside, moveToTrash } from "../tree/trash";
 import { treeStateOf } from "../tree/tree-state";
 import { deleteBranch, keepBranch } from "./branches";
+import { releaseLease, takeAway } from "./release";
+import { describeRelease, howToUndo } from "./release-notes";
+
+export interface RolledBack {
+  notes: string[];
+  /** Teardown steps that failed. */
+  owed: string[];
+}
 
 /** Runs `task`. If it fails, the lease is rolled back and the error says so. */
 export async function rollingBack<Result>(project: Project, lease: Lease, task: () => Promise<Result>) {
@@ -19,29 +42,106 @@ export async function rollingBack<Result>(project: Project, lease: Lease, task: 
     return await task();
   } catch (error) {
     const { code, message, nextActions } = explain(error);
-    const left = await rollBack(project, lease).catch((failure) => [explain(failure).message]);
-    if (left.length === 0) throw new TreewardError(code, `${message}\nThe lease was rolled back.`, nextActions);
-    const summary = `${message}\nThe rollback is not complete: ${left.join("; ")}`;
-    throw new TreewardError(code, summary, ["treeward worktree prune"]);
+    const failed = (failure: unknown): RolledBack => ({ notes: [], owed: [explain(failure).message] });
+    const { notes, owed } = await rollBack(project, lease, "failed").catch(failed);
+    const outcome = owed.length > 0 ? `The rollback is not complete: ${owed.join("; ")}` : "The lease was rolled back.";
+    const summary = [message, outcome, ...notes.map(printable)].join("\n");
+    throw new TreewardError(code, summary, owed.length > 0 ? ["treeward worktree prune"] : nextActions);
   }
 }
 
-/** Returns the teardown steps that are still owed. */
-export async function rollBack(project: Project, lease: Lease): Promise<string[]> {
+export async function rollBack(
+  project: Project,
+  { leaseId }: Lease,
+  why: "failed" | "interrupted",
+): Promise<RolledBack> {
+  const lease = currentLease(project, leaseId);
   const folder = await treeStateOf(project, lease);
-  const { owed } = await runPendingTeardown(project, lease.leaseId, folder.state === "tree" ? folder.path : undefined);
+  const result: RolledBack = { notes: [], owed: [] };
+  const tearDownIn = async (tree?: string) => {
+    const { done, owed } = await runPendingTeardown(project, leaseId, tree);
+    result.owed = owed.map(describeStep);
+    if (lease.status === "creating" && done.length + owed.length > 0) await noteTornDown(project, leaseId);
+  };
+
+  // A folder that git never linked to us is not ours to delete.
+  if (folder.state !== "tree") await tearDownIn();
+  else if (!(await discardIfUntouched(project, lease, folder, tearDownIn))) {
+    if (lease.status === "creating") return releaseHalfMade(project, lease, why);
+    await tearDownIn(folder.path);
+    result.notes.push(setAside(project, lease));
+  }
   await withLock(project, "leases", async () => {
-    // A folder that git never linked to us is not ours to delete.
-    if (folder.state === "tree") moveToTrash(project, folder.path);
     if (folder.gitDir) moveToTrash(project, folder.gitDir);
     const { branch, ownsBranch, baseCommit } = lease;
     const tip = ownsBranch ? tipOf(await listBranches(project), branch) : undefined;
     if (branch && tip && !(tip === baseCommit && (await deleteBranch(project, branch, tip)))) {
       keepBranch(project, branch, lease);
     }
-    baselines(project).delete(lease.leaseId);
-    rollBackLease(project, lease.leaseId);
+    baselines(project).delete(leaseId);
+    rollBackLease(project, leaseId);
   });
   startInBackground(project, "empty-trash");
-  return owed.map(describeStep);
+  return result;
+}
+
+export function setAside(project: Project, { path, leaseId }: Lease): string {
+  return `Moved its files to ${moveAside(path, worktreeRoot(project), leaseId)}.`;
+}
+
+/** What setup wrote cannot be told from what a person did meanwhile, so all of it is rescued. */
+async function releaseHalfMade(project: Project, lease: Lease, why: "failed" | "interrupted"): Promise<RolledBack> {
+  const reason = why === "failed" ? "its creation failed" : "its creation was interrupted";
+  const released = await releaseLease(project, await activate(project, lease.leaseId, why), {
+    kind: "gc",
+    reason,
+    force: true,
+  });
+  return { notes: [...describeRelease(released), howToUndo(released)], owed: released.owed };
+}
+
+async function discardIfUntouched(
+  project: Project,
+  lease: Lease,
+  tree: Tree,
+  tearDownIn: (tree: string) => Promise<void>,
+) {
+  // A checkout that failed has written files but no index, and without one they would all look new.
+  if (!entryAt(join(tree.gitDir, "index"))) await tryGit(tree.path, ["read-tree", "HEAD"]);
+  await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
+  const look = { at: clockOfFiles(), holdings: await inspect(project, { ...lease, ...tree }) };
+  if (mountsWithin(tree.path).length > 0 || !(await holdsNothingNew(project, lease, tree, look.holdings))) return false;
+  await tearDownIn(tree.path);
+  const touched = new Error("It was written in meanwhile.");
+  const lastLook = async (moved: Tree) => {
+    const { paths, inGit } = await changesSince(look, moved);
+    if (paths.length > 0 || inGit) throw touched;
+    return true;
+  };
+  return takeAway(project, lease, tree, lastLook).catch((error) => (error === touched ? false : Promise.reject(error)));
+}
+
+/** Nothing but what the checkout gave it and, in a restore, what the rescue holds already. */
+async function holdsNothingNew(
+  state: HasState,
+  lease: Lease,
+  tree: Tree,
+  { work, unique }: Holdings,
+): Promise<boolean> {
+  const isRestore = lease.status === "restoring";
+  const isBeyondFiles = ({ kind }: Work) =>
+    isRestore ? kind === "unknown" : kind !== "edited" && kind !== "untracked";
+  const saved = new Map(
+    (isRestore ? readManifest(state, lease.leaseId).files : []).map((entry) => [entry.path, entry]),
+  );
+  const present = unique.filter((path) => entryAt(join(tree.path, path)));
+  if (work.some(isBeyondFiles) || present.some((path) => !saved.has(path))) return false;
+  return (
+    (
+      await mismatches(
+        tree.path,
+        present.flatMap((path) => saved.get(path) ?? []),
+      )
+    ).length === 0
+  );
 }

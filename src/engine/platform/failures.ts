@@ -24,7 +24,7 @@ export function logFailure(state: HasState, failure: string): void {
   trace?.(`failed, and went on: ${failure}`);
   const file = statePath(state, "failures");
   try {
-    appendLine(file, `${timestamp()} ${printable(failure).slice(0, MOST_LINE_LENGTH)}`);
+    appendLine(file, `${timestamp()} ${printable(failure.replaceAll("\n", " ")).slice(0, MOST_LINE_LENGTH)}`);
     if ((entryAt(file)?.size ?? 0) <= MOST_LOG_BYTES) return;
     const lines = readLines(file);
     writeAtomically(file, `${lines.slice(lines.length / 2).join("\n")}\n`);

@@ -25,7 +25,9 @@ const LAYOUT = {
   reports: "reports",
   sessions: "sessions",
   logs: "logs",
+  attaching: "attaching",
   trash: "trash",
+  stuckTrash: "stuck-trash.json",
   locks: "locks",
   installs: "installs",
 };

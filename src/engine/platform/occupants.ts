@@ -3,29 +3,64 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { OWN_GIT_MARK } from "./git/run";
 import { isWithin } from "./paths";
-import { ancestors, describeProcess, type ProcessInfo } from "./process";
+import { ancestors, argumentsOf, describeProcess, isShell, type ProcessInfo } from "./process";
 
-export interface Occupant {
-  pid: number;
-  name: string;
-}
+const GRACE_MS = 3000;
+const HOLDS_SHELLS = /^(tmux|screen|zellij)\b/i;
+const TAKES_A_VALUE = /^(--rcfile|--init-file|--init-command|--execute|-C|[-+][oO])$/;
+
+export type Occupant = ProcessInfo;
 
 interface Use {
   pid: number;
   path: string;
 }
 
+/** Undefined if the machine's processes cannot be listed. */
+export type OccupantFinder = (folder: string) => Occupant[] | undefined;
+
 /** Looks at the machine's processes once, when first asked. This process and its ancestors do not count. */
-export function occupantFinder(): (folder: string) => Occupant[] {
+export function occupantFinder(): OccupantFinder {
   let uses: Use[] | undefined;
   return (folder) => {
     uses ??= currentUses();
+    // A list that works has this very process on it.
+    if (uses.length === 0 && process.platform !== "win32") return undefined;
     const pids = new Set(uses.filter(({ path }) => path.startsWith(folder) && isWithin(folder, path)).map(pidOf));
     if (pids.size === 0) return [];
     const others = pids.difference(new Set([process.pid, ...ancestors().map(pidOf)]));
-    const processes = [...others].flatMap((pid) => describeProcess(pid) ?? []);
-    return processes.filter((found) => !isOnlyLooking(found)).map(({ pid, name }) => ({ pid, name }));
+    return [...others].flatMap((pid) => describeProcess(pid) ?? []).filter((found) => !isOnlyLooking(found));
   };
+}
+
+export function describeOccupant({ pid, name }: Pick<Occupant, "pid" | "name">): string {
+  return `${name} (pid ${pid})`;
+}
+
+export function isStillRunning({ pid, started }: Occupant): boolean {
+  return describeProcess(pid)?.started === started;
+}
+
+/** Asks them to end, and kills those that will not. A person's shell is spared. Returns those that have ended. */
+export async function stopOccupants(folder: string): Promise<Occupant[]> {
+  const asked = new Map<number, Occupant>();
+  for (const signal of ["SIGTERM", "SIGKILL"]) {
+    // Afresh each time, since a supervisor may have started another.
+    const found = (occupantFinder()(folder) ?? []).filter((occupant) => !isPersonsShell(occupant));
+    for (const occupant of found) asked.set(occupant.pid, occupant);
+    const running = () => [...asked.values()].filter(isStillRunning);
+    for (const { pid } of running()) attempt(() => [process.kill(pid, signal)]);
+    for (const deadline = Date.now() + GRACE_MS; running().length > 0 && Date.now() < deadline; ) await Bun.sleep(20);
+  }
+  return [...asked.values()].filter((occupant) => !isStillRunning(occupant));
+}
+
+/** A shell that was given neither a command nor a script, or a program that holds a person's shells. */
+function isPersonsShell(occupant: Occupant): boolean {
+  if (!isShell(occupant)) return HOLDS_SHELLS.test(occupant.name);
+  const args = attempt(() => argumentsOf(occupant.pid));
+  const isOption = (arg: string, at: number) => /^[-+]/.test(arg) || TAKES_A_VALUE.test(args[at - 1] ?? "");
+  return args.every(isOption);
 }
 
 /** The git with which we, or on Linux another treeward such as a `list` or a second sweep, inspect the tree. */

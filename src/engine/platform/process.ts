@@ -1,7 +1,7 @@
 // Who a process is. A pid alone is not enough, because pids are reused.
 
 import { readFileSync, readlinkSync } from "node:fs";
-import { hostname } from "node:os";
+import { hostname, uptime } from "node:os";
 import { basename } from "node:path";
 import { errnoOf } from "./errors";
 
@@ -20,7 +20,11 @@ export interface ProcessInfo {
   started: string;
 }
 
-const SHELLS = /^-?(sh|dash|bash|zsh|ksh|fish|busybox|env|cmd|powershell|pwsh)(\.exe)?$/i;
+/** Linux gives the machine's own pid namespace this number. */
+const HOST_NAMESPACE = 4026531836;
+/** The unit of a start time in /proc. */
+const TICK_MS = 10;
+const SHELLS = /^-?(sh|ash|dash|bash|zsh|ksh|t?csh|fish|nu|busybox|env|cmd|powershell|pwsh)(\.exe)?$/i;
 
 export function identify(pid: number): ProcessId | undefined {
   const info = describeProcess(pid);
@@ -34,13 +38,52 @@ export function thisProcess(): ProcessId {
 }
 
 /** "unknown" for a process on another machine or in another container, which we cannot see. */
-export function livenessOf({ pid, started, scope }: ProcessId): "alive" | "dead" | "unknown" {
-  if (scope !== ownScope()) return "unknown";
+export function livenessOf(id: ProcessId): "alive" | "dead" | "unknown" {
+  const { pid, started } = id;
+  if (!isInOurScope(id)) return "unknown";
   const info = describeProcess(pid);
   if (!info) return isHiddenFromUs(pid) ? "unknown" : "dead";
   // A process in a sandbox may have been unable to learn its own start time.
   if (started === "") return "unknown";
   return info.started === started ? "alive" : "dead";
+}
+
+/** A new pid namespace may get the number of one that has ended, but then its first process is the younger. */
+function isInOurScope({ scope, started }: ProcessId): boolean {
+  if (scope !== ownScope()) return false;
+  if (!isConfined()) return true;
+  const [boot, ticks] = started.split("+");
+  const [firstBoot, firstTicks] = describeProcess(1)?.started.split("+") ?? [];
+  return !(boot === firstBoot && Number(ticks) < Number(firstTicks));
+}
+
+/**
+ * Whether we see the processes that ran beside `witness`. A container or a sandbox shows only its own. Without a
+ * witness, that is taken to hold unless our namespace is younger than `since`.
+ */
+export function seesProcessesOf(witness: ProcessId | undefined, since: number): boolean {
+  if (!isConfined()) return true;
+  if (witness) return isInOurScope(witness);
+  const firstTicks = Number(describeProcess(1)?.started.split("+")[1]);
+  return Date.now() - uptime() * 1000 + firstTicks * TICK_MS <= since;
+}
+
+function isConfined(): boolean {
+  return process.platform === "linux" && !ownScope().endsWith(`/${HOST_NAMESPACE}`);
+}
+
+export function isShell({ name }: { name: string }): boolean {
+  return SHELLS.test(name);
+}
+
+/** Without the program's own name. Where only `ps` can tell, an argument with spaces counts as several. */
+export function argumentsOf(pid: number): string[] {
+  if (process.platform === "linux") return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(1, -1);
+  return Bun.spawnSync(["/bin/ps", "-o", "args=", "-p", String(pid)])
+    .stdout.toString()
+    .trim()
+    .split(/\s+/)
+    .slice(1);
 }
 
 export function sameProcess(a: ProcessId | null | undefined, b: ProcessId | null | undefined): boolean {
@@ -58,7 +101,7 @@ export function* ancestors(): Generator<ProcessInfo> {
 
 /** The client that called a hook: the one it names, or else the nearest ancestor that is not just a shell. */
 export function callingClient(namedPid: number | undefined): ProcessId | undefined {
-  const pid = namedPid ?? ancestors().find(({ name }) => !SHELLS.test(name))?.pid;
+  const pid = namedPid ?? ancestors().find((info) => !isShell(info))?.pid;
   if (pid === undefined) return undefined;
   // A client that has died meanwhile is still the owner: a dead one.
   return identify(pid) ?? { pid, started: "", scope: ownScope() };

@@ -1,10 +1,10 @@
 // Everything `list` and `status` show: leases, the trees nobody leased, and what ended leases left to do.
 
-import { join } from "node:path";
 import type { Project } from "../config/project";
 import { unmanagedTrees } from "../lifecycle/adopt";
 import { type Assessment, assess, assessAll } from "../lifecycle/assess";
 import { keptBranches } from "../lifecycle/branches";
+import { findStrays } from "../lifecycle/strays";
 import { diskUse, entryAt } from "../platform/files";
 import { commitsAhead, withCommitsAhead } from "../platform/git/history";
 import { gitDirOf } from "../platform/git/locate";
@@ -19,6 +19,7 @@ import { noHoldings } from "../tree/holdings";
 import { inspect, type Survey, survey } from "../tree/inspect";
 import { describeStep, owedTeardowns } from "../tree/setup/teardown";
 import { variablesOf } from "../tree/setup/variables";
+import { seesRootOf, whenAdded } from "../tree/tree-state";
 
 export type Inventory = Awaited<ReturnType<typeof takeInventory>>;
 export type LeaseReport = ReturnType<typeof reportOf>;
@@ -37,6 +38,7 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
       sizeBytes: size ? diskUse(facts.found?.folder.path ?? facts.lease.path) : undefined,
     })),
     unmanaged: await reportOnUnmanaged(project, known, size),
+    strays: await findStrays(project, known),
     awaitingMerge: await awaitingMerge(project),
     owed: owedTeardowns(project).map(({ leaseId, rid, debts }) => ({ leaseId, rid, steps: debts.map(describeStep) })),
     ended: all ? loadEnded(project, endedLeases(project).ids()).map((lease) => viewOf(project, lease)) : undefined,
@@ -63,6 +65,7 @@ function reportOf(project: Project, facts: { lease: Lease; assessment?: Assessme
     folder: found?.folder.state ?? null,
     interrupted: assessment?.interruption !== undefined,
     due: assessment?.due ?? null,
+    unseen: assessment?.unseen ?? null,
     leaked: assessment?.leaked ?? false,
     /** The branch checked out now, which an agent may have switched. */
     head: found?.folder.state === "tree" ? (branch ?? tip) : null,
@@ -77,13 +80,13 @@ async function reportOnUnmanaged(project: Project, known: Registration[], size: 
   const trees = unmanagedTrees(project, known);
   const base = trees.length > 0 ? await resolveCommit(project.mainDir, "HEAD") : undefined;
   const reports = await mapLimited(trees, async ({ path, gitDir, lock }) => {
+    const addedAt = whenAdded(gitDir);
     const isThere = (await gitDirOf(path)) !== undefined;
     const { tip, branch, work } = isThere ? await inspect(project, { path, gitDir }, known) : noHoldings();
     return {
       ...{ path, branch, base, tip, work, lock: lock ?? null },
-      folder: isThere ? "tree" : entryAt(path) ? "husk" : "missing",
-      // Git writes this file once, when it adds the tree.
-      createdAt: timestamp(entryAt(join(gitDir, "commondir"))?.mtimeMs),
+      folder: isThere ? "tree" : !seesRootOf(path, addedAt) ? "unseen" : entryAt(path) ? "husk" : "missing",
+      createdAt: timestamp(addedAt),
       sizeBytes: size ? diskUse(path) : undefined,
     };
   });

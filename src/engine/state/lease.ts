@@ -1,12 +1,9 @@
 import * as z from "zod/mini";
-import type { Project } from "../config/project";
 import { UNTRUSTED_WARNING } from "../config/trust";
-import { randomId } from "../platform/ids";
-import { timestamp } from "../platform/units";
 
 export const ISOLATIONS = ["worktree", "container"] as const;
 
-const KEPT_CODES = ["IN_USE", "HOLDS_WORK", "NOT_REMOVABLE", "FAILED"] as const;
+const KEPT_CODES = ["IN_USE", "HOLDS_WORK", "NOT_REMOVABLE", "UNSEEN", "FAILED"] as const;
 
 export const time = z.string().check(z.refine((text) => !Number.isNaN(Date.parse(text))));
 const id = z.string().check(z.regex(/^[\w-]+$/));
@@ -90,6 +87,10 @@ const leaseFields = z.looseObject({
   /** Git's folder for this worktree, under `<git-common-dir>/worktrees/`. */
   gitDir: z.nullable(z.string()),
   checkedOutAt: z.nullable(time),
+  /** Tells the folder that holds its tree from a stand-in of the same name, such as an empty mount point. */
+  rootId: z.optional(z.string()),
+  /** The process that made its tree. Who cannot see where that ran cannot see who works there. */
+  madeBy: z.optional(processIdSchema),
   sparsePaths: z.array(z.string()),
   symlinks: z.array(z.string()),
   image: z.nullable(z.string()),
@@ -131,8 +132,10 @@ export const DEFAULT_ROLE = "agent";
 /** Version 0.1.0 wrote only the words. This is the one place that reads meaning from them. */
 function withCodes<Stored extends Lease>(lease: Stored): Stored {
   const { kept, setup } = lease;
-  if (kept?.startsWith("is in use")) lease.keptCode ??= "IN_USE";
-  if (kept?.startsWith("holds work")) lease.keptCode ??= "HOLDS_WORK";
+  // Even over a code, since 0.1.0 rewrites the words and leaves the code.
+  if (kept?.startsWith("is in use")) lease.keptCode = "IN_USE";
+  if (kept?.startsWith("holds work")) lease.keptCode = "HOLDS_WORK";
+  if (kept?.startsWith("could not be released")) lease.keptCode = "FAILED";
   if (setup.done.includes("torn down")) setup.tornDown ??= true;
   const skipped = setup.warnings.findIndex((warning) =>
     warning.startsWith("The commands in treeward.toml were skipped"),
@@ -164,27 +167,4 @@ export function personalOwnership(sessionId: string): Ownership {
 /** Teardown may delete files, so once it has begun, the rescue of an unfinished removal must be kept. */
 export function endingToKeep({ setup, ending }: Lease): Ending | null {
   return setup.tornDown ? ending : null;
-}
-
-/** The record of a lease that has no tree yet. */
-export function draftLease(
-  { config }: Project,
-  terms: Terms,
-  place: Base & Pick<Lease, "path" | "branch" | "ownsBranch">,
-): Lease {
-  const { rid, role, purpose, sessionId, tenure, owner, holders, working } = terms;
-  const ttlMs = terms.ttlMs ?? config.ttlMsFor(role);
-  const now = Date.now();
-  return {
-    ...{ leaseId: terms.leaseId ?? randomId(), rid, role, purpose, sessionId, ...place },
-    ...{ isolation: "worktree", status: "creating", createdAt: timestamp(now), expiresAt: timestamp(now + ttlMs) },
-    ...{ ttlMs, tenure, owner, currentSession: sessionId, holders, working },
-    ...{ idleSince: null, operator: null, due: null, kept: null },
-    hookName: terms.hookName ?? null,
-    dispatchId: terms.dispatchId ?? null,
-    awaitsDispatch: terms.awaitsDispatch ?? false,
-    ...{ gitDir: null, checkedOutAt: null, sparsePaths: [], symlinks: [], image: null, ports: {} },
-    setup: { done: [], warnings: [] },
-    ending: null,
-  };
 }

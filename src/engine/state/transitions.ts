@@ -7,6 +7,8 @@ import { withLock } from "../platform/lock";
 import { livenessOf, sameProcess, thisProcess } from "../platform/process";
 import { trace } from "../platform/trace";
 import { timestamp } from "../platform/units";
+import type { NewLife } from "./draft";
+import { nextLife, originOf } from "./draft";
 import { archive } from "./ended";
 import { type LeaseEventKind, recordLeaseEvent } from "./events";
 import { isRunningLow } from "./holders";
@@ -19,7 +21,6 @@ import {
   type Lease,
   label,
   type Obstacle,
-  type Ownership,
 } from "./lease";
 import { leaseIdAt, markAsLeased } from "./marker";
 import { currentLease, deleteLease, isAbandoned, liveLeases, requireIdle, saveLease, wrongStatus } from "./store";
@@ -33,6 +34,7 @@ const LIVE: Status[] = [...BEING_MADE, "active", "releasing"];
 const MOVES = {
   reserve: { from: ["none"], to: "creating" },
   adopt: { from: ["none"], to: "active" },
+  reattach: { from: ["released"], to: "active" },
   beginRestore: { from: ["released"], to: "restoring" },
   activate: { from: BEING_MADE, to: "active" },
   rollBack: { from: BEING_MADE, to: "none" },
@@ -42,7 +44,7 @@ const MOVES = {
 
   build: { from: BEING_MADE },
   setUp: { from: [...BEING_MADE, "active"] },
-  tearDown: { from: ["active", "releasing"] },
+  tearDown: { from: ["creating", "active", "releasing"] },
   rescue: { from: ["releasing"] },
   maintain: { from: ["active"] },
   renew: { from: ["active"] },
@@ -58,7 +60,7 @@ type MoveName = keyof typeof MOVES;
 type Changes = Partial<Omit<Lease, "leaseId" | "status">>;
 type LeaseEvent = [kind: LeaseEventKind, reason?: string];
 
-/** For these first five, the caller holds the "leases" lock, since each is one part of a larger step. */
+/** For these first six, the caller holds the "leases" lock, since each is one part of a larger step. */
 export function reserveLease(state: HasState, draft: Lease): Lease {
   return apply(state, "reserve", "none", { ...draft, operator: thisProcess() });
 }
@@ -69,17 +71,18 @@ export function adoptLease(state: HasState, draft: Lease, gitDir: string, reason
   return apply(state, "adopt", "none", { ...draft, gitDir, checkedOutAt: timestamp() }, ["spawn", reason]);
 }
 
-type NewLife = Pick<Lease, "path" | "branch" | "ownsBranch" | "hookName"> & {
-  ownership: Ownership;
-  warnings: string[];
-};
+export function beginRestore(state: HasState, ended: EndedLease, life: NewLife): Lease {
+  return apply(state, "beginRestore", ended, { ...nextLife(ended, life), operator: thisProcess() });
+}
 
-export function beginRestore(state: HasState, ended: EndedLease, { ownership, warnings, ...place }: NewLife): Lease {
-  const { sessionId: currentSession, ...keepers } = ownership;
-  return apply(state, "beginRestore", ended, {
-    ...{ ...ended, ...keepers, ...place, currentSession, operator: thisProcess(), setup: { done: [], warnings } },
-    ...{ gitDir: null, checkedOutAt: null, idleSince: null, due: null, kept: null, ports: {} },
-  });
+/** In one step, because its tree holds work from the start, and recovery must never take it for half made. */
+export function reattachLease(state: HasState, ended: EndedLease, life: NewLife, gitDir: string): Lease {
+  const lease = { ...nextLife(ended, life), gitDir, checkedOutAt: ended.checkedOutAt, ending: null };
+  markAsLeased(gitDir, lease);
+  return apply(state, "reattach", ended, { ...lease, expiresAt: timestamp(Date.now() + lease.ttlMs) }, [
+    "spawn",
+    "restore",
+  ]);
 }
 
 /** A lease that was being restored still has its ended record, and so is simply released again. */
@@ -121,7 +124,7 @@ export function reservePorts(state: HasState, leaseId: string, choose: (current:
 }
 
 /** The tree is ready. Its time starts now, however long setup took. */
-export function activate(state: HasState, leaseId: string, reason?: "restore" | "interrupted") {
+export function activate(state: HasState, leaseId: string, reason?: "restore" | "interrupted" | "failed") {
   const ready = ({ ttlMs, checkedOutAt }: Lease) => ({
     ...{ operator: null, ending: null, checkedOutAt: checkedOutAt ?? timestamp() },
     expiresAt: timestamp(Date.now() + ttlMs),
@@ -171,7 +174,10 @@ export async function maintain<Result>(state: HasState, leaseId: string, task: (
 
 /** `relink` runs under the lock, and returns where the tree and git's folder for it now are. */
 export function relocate(state: HasState, leaseId: string, relink: () => Promise<Pick<Lease, "path" | "gitDir">>) {
-  return move(state, "maintain", leaseId, relink);
+  return move(state, "maintain", leaseId, async () => {
+    const place = await relink();
+    return { ...place, rootId: originOf(place).rootId };
+  });
 }
 
 /** Gives the lease its whole time again, and takes back any decision to end it. */
@@ -263,7 +269,8 @@ function move(
 
 function checkMove(state: HasState, name: MoveName, before: Lease | "none"): void {
   const { from }: Move = MOVES[name];
-  if (before !== "none" && !from.includes(before.status)) throw wrongStatus(state, before);
+  if (from.includes(before === "none" ? before : before.status)) return;
+  throw before === "none" ? new Error(`"${name}" needs a lease on file.`) : wrongStatus(state, before);
 }
 
 function apply(state: HasState, name: MoveName, before: Lease | "none", after: Lease, event?: LeaseEvent): Lease {

@@ -1,4 +1,4 @@
-// What setup left in a tree. While it stays untouched it is nobody's work, and setup can make it again.
+// What the checkout, its hook and setup left in a tree. While it stays untouched it is nobody's work, and setup can make it again.
 
 import { join } from "node:path";
 import * as z from "zod/mini";
@@ -16,7 +16,7 @@ export const baselines = recordFolder("baselines", baselineSchema);
 /** Call only before anyone has worked in the tree. */
 export async function takeBaseline(project: Project, leaseId: string, tree: string): Promise<void> {
   const { edited, untracked, ignored } = await readStatus(tree);
-  const loose = findLoose(tree, [...untracked, ...ignored], cacheMatcher(project.config.caches, new Set()));
+  const loose = findLoose(tree, [...untracked, ...ignored], cacheMatcher(tree, project.config.ownCaches, new Set()));
   const paths = [...edited, ...loose.files, ...[...loose.repositories.values()].flat()];
   baselines(project).put(leaseId, { files: paths.map((path) => [path, fingerprint(join(tree, path))]) });
 }

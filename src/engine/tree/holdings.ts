@@ -24,6 +24,8 @@ export interface Holdings {
   unique: string[];
   /** What git ignores, and the submodules. Of these, only what `unique` lists is saved. */
   settled: string[];
+  /** What goes with the tree, unsaved. */
+  caches: string[];
   /** The submodules that `unique` holds whole. */
   submodules: Submodule[];
   /** A submodule's repository holds something of its own. */
@@ -31,7 +33,16 @@ export interface Holdings {
 }
 
 export function noHoldings(): Holdings {
-  return { tip: null, branch: null, work: [], unique: [], settled: [], submodules: [], uniqueModules: false };
+  return {
+    tip: null,
+    branch: null,
+    work: [],
+    unique: [],
+    settled: [],
+    caches: [],
+    submodules: [],
+    uniqueModules: false,
+  };
 }
 
 export function unknownHoldings(error: unknown): Holdings {

@@ -19,6 +19,8 @@ import { cacheMatcher, findLoose } from "./loose";
 import { moduleDirsIn, ownCommits, recordedCommit, worktreesOfModules } from "./submodules";
 import { type TreeState, treeStateOf } from "./tree-state";
 
+/** What a file manager leaves in any folder that it shows. It is saved, but keeps no tree. */
+const DESKTOP_LITTER = /(^|\/)(\.DS_Store|Thumbs\.db)$/;
 const OPERATIONS = new Map([
   ["rebase-merge", "rebase"],
   ["rebase-apply", "rebase"],
@@ -70,7 +72,11 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: s
     ...tracked.submodules.filter((path) => holdsStrayFiles(join(tree.path, path))),
   ];
   const untracked = findLoose(tree.path, [...status.untracked, ...overlooked]);
-  const ignored = findLoose(tree.path, status.ignored, cacheMatcher(project.config.caches, tracked.folders));
+  const ignored = findLoose(
+    tree.path,
+    status.ignored,
+    cacheMatcher(tree.path, project.config.ownCaches, tracked.folders),
+  );
   const repositories = [...untracked.repositories, ...ignored.repositories].filter(([, all]) => all.some(isChanged));
 
   const holdings: Holdings = {
@@ -80,7 +86,11 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: s
     work: [
       ...found("edited", "edited file", edited.filter(isChanged)),
       ...found("staged", "staged change", status.staged),
-      ...found("untracked", "untracked file", untracked.files.filter(isChanged)),
+      ...found(
+        "untracked",
+        "untracked file",
+        untracked.files.filter((path) => isChanged(path) && !DESKTOP_LITTER.test(path)),
+      ),
       ...found("repository", "nested repo", [...new Map(repositories).keys()]),
       ...found("worktree", "nested worktree", [...untracked.worktrees, ...ignored.worktrees]),
       ...found("worktree", "submodule worktree", worktreesOfModules(tree.gitDir)),
@@ -91,6 +101,7 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: s
       ...repositories.flatMap(([, all]) => all),
     ],
     settled: [...status.ignored, ...tracked.submodules],
+    caches: [...ignored.caches],
   };
   await addSubmodules(project, tree, tracked.submodules, isChanged, holdings);
   return holdings;
@@ -124,6 +135,7 @@ async function addSubmodules(
     const isPlain = isWithin(tree.gitDir, gitDir) && !inner.uniqueModules && !holdings.unique.includes(path);
     if (isPlain && commits === "none" && inner.work.length === 0) {
       holdings.unique.push(...inner.unique.map(below));
+      holdings.caches.push(...inner.caches.map(below));
       continue;
     }
     holdings.uniqueModules = true;

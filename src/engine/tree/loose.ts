@@ -1,6 +1,6 @@
 // The files that git does not track, and the repositories among them.
 
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { entryAt, everythingIn, listFolder, readText, walk } from "../platform/files";
 import { foldersAbove } from "../platform/paths";
 
@@ -11,17 +11,40 @@ export interface Loose {
   repositories: Map<string, string[]>;
   /** Linked worktrees, of any repository. */
   worktrees: string[];
+  caches: Set<string>;
 }
 
-/** Matches the caches at any depth. A folder with tracked files is source, whatever its name. */
-export function cacheMatcher(caches: string[], trackedFolders: Set<string>): (path: string) => boolean {
-  const patterns = caches.map((cache) => cache.replace(/^\.\/|\/+$/g, "").replace(/[{},]/g, "\\$&"));
-  const glob = new Bun.Glob(`**/{${patterns.join(",")}}`);
-  return (path) => glob.match(path) && !trackedFolders.has(path);
+/** Ignored folders that a tool makes again. Their names mean nothing else. */
+// biome-ignore format: a plain list
+const CACHES = new Set([
+  "node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".pnpm-store",
+  ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".gradle",
+]);
+/** These names can be anything, so one of these paths must exist too: the manifest beside it, or its tool's marker in it. */
+const CACHES_BY_SIGN = new Map([
+  ["dist", ["../package.json", "../deno.json", "../pyproject.toml", "../setup.py", "../setup.cfg", "CACHEDIR.TAG"]],
+  ["target", ["../Cargo.toml", "../pom.xml", "../build.sbt", "../project.clj", "CACHEDIR.TAG", ".rustc_info.json"]],
+  ["venv", ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"]],
+]);
+
+/** Matches ignored paths at any depth. A folder with tracked files is source, whatever its name. */
+export function cacheMatcher(
+  tree: string,
+  configured: string[],
+  trackedFolders: Set<string>,
+): (path: string) => boolean {
+  const patterns = configured.map((cache) => cache.replace(/^\.\/|\/+$/g, "").replace(/[{},]/g, "\\$&"));
+  const glob = patterns.length > 0 ? new Bun.Glob(`**/{${patterns.join(",")}}`) : undefined;
+  const isBuiltIn = (path: string) => {
+    const name = posix.basename(path);
+    const isNamed = CACHES.has(name) || CACHES_BY_SIGN.get(name)?.some((sign) => entryAt(join(tree, path, sign)));
+    return isNamed && entryAt(join(tree, path))?.isDirectory();
+  };
+  return (path) => Boolean(isBuiltIn(path) || glob?.match(path)) && !trackedFolders.has(path);
 }
 
 export function findLoose(tree: string, starts: string[], isCache: (path: string) => boolean = () => false): Loose {
-  const loose: Loose = { files: [], repositories: new Map(), worktrees: [] };
+  const loose: Loose = { files: [], repositories: new Map(), worktrees: [], caches: new Set() };
   const isFolderAt = (path: string) => entryAt(join(tree, path))?.isDirectory();
   const noteRepository = (folder: string) => {
     // A link to a repository holds nothing of it.
@@ -40,13 +63,16 @@ export function findLoose(tree: string, starts: string[], isCache: (path: string
     }
   };
   for (const start of starts) {
-    if (foldersAbove(start).some(isCache)) {
+    const cache = foldersAbove(start).find(isCache);
+    if (cache) {
+      loose.caches.add(cache);
       noteRepository(start);
       continue;
     }
     walk(tree, start, (path, isFolder) => {
       if (isFolder && noteRepository(path)) return false;
       if (isCache(path)) {
+        loose.caches.add(path);
         if (isFolder) searchCache(path);
         return false;
       }

@@ -2,15 +2,32 @@
 
 import { mkdirSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import * as z from "zod/mini";
 import { deleteTree } from "../platform/delete";
-import { errnoOf } from "../platform/errors";
-import { listFolder } from "../platform/files";
+import { errnoOf, TreewardError } from "../platform/errors";
+import { entryAt, listFolder } from "../platform/files";
 import { randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
+import { ShortList } from "../platform/records";
 import { leaseFolders } from "../state/store";
 
 const SIBLING_PREFIX = ".treeward-trash-";
+export const LEAVING_PREFIX = ".treeward-leaving-";
 const HUSKS = ".husks";
+
+const stuckSchema = z.object({ path: z.string(), reason: z.string() });
+
+/** Where a tree waits for the last look at it. Nothing deletes a folder of this name. */
+export function leavingPath(tree: string, leaseId: string): string {
+  return join(dirname(tree), LEAVING_PREFIX + leaseId);
+}
+
+/** Undoes a rename to `leavingPath`. A writer may have made the folder anew meanwhile; that is moved aside. */
+export function putBack(tree: string, leaseId: string): void {
+  if (!entryAt(leavingPath(tree, leaseId))) return;
+  if (entryAt(tree)) moveAside(tree, dirname(tree), leaseId);
+  renameSync(leavingPath(tree, leaseId), tree);
+}
 
 export function moveToTrash(state: HasState, path: string): void {
   mkdirSync(statePath(state, "trash"), { recursive: true, mode: 0o700 });
@@ -51,6 +68,20 @@ export function trashedFolders(state: HasState): string[] {
   ];
 }
 
+/** One folder that cannot be deleted holds up no other. It is noted for `stuckTrash`, and the first error is thrown. */
 export function emptyTrash(state: HasState): void {
-  for (const folder of trashedFolders(state)) deleteTree(folder);
+  const stuck = trashedFolders(state).flatMap((path) => {
+    try {
+      deleteTree(path);
+      return [];
+    } catch (error) {
+      return { path, reason: error instanceof Error ? error.message : String(error) };
+    }
+  });
+  new ShortList(statePath(state, "stuckTrash"), stuckSchema).write(stuck);
+  if (stuck[0]) throw new TreewardError("CLEANUP_FAILED", `${stuck[0].path} could not be deleted: ${stuck[0].reason}`);
+}
+
+export function stuckTrash(state: HasState): z.infer<typeof stuckSchema>[] {
+  return new ShortList(statePath(state, "stuckTrash"), stuckSchema).read().filter(({ path }) => entryAt(path));
 }

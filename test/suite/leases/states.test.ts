@@ -29,7 +29,7 @@ test("list, doctor and the board take the same leases for leaked", async () => {
   const box = project();
   const [gone, idle, dirty, busy, killed] = [
     box.spawn("gone"),
-    ...["idle", "dirty", "busy"].map(box.spawnExpired),
+    ...["idle", "dirty", "busy"].map(box.spawnLeaked),
     box.spawn("killed"),
   ];
   box.spawn("sound");

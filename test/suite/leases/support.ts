@@ -3,6 +3,11 @@ import * as fs from "node:fs";
 import { delimiter, join } from "node:path";
 import { eventually, sandbox } from "../../support/sandbox";
 
+export const AS_AGENT = { CLAUDECODE: "1", CLAUDE_PID: `${process.pid}` };
+/** Mount and pid namespaces take root, and more rights than a container usually has. */
+export const canUnshare =
+  Bun.which("unshare") !== null && Bun.spawnSync(["unshare", "-mpf", "--mount-proc", "true"]).success;
+
 export const FILES = {
   "README.md": "hello\n",
   "src/app.py": "def main():\n    one()\n    two()\n",
@@ -21,6 +26,9 @@ export function project({ settings = "", ...options } = {}) {
     must: (...args) => box.data(["worktree", ...args]),
     spawn: (rid = "task", ...flags) => verbs.must("spawn", "--rid", rid, ...flags).lease,
     spawnExpired: (rid = "task") => verbs.spawn(rid, "--ttl", "1ms"),
+    /** An agent's, whose client is this process. A person's tree has not leaked merely by expiring. */
+    spawnLeaked: (rid = "task") =>
+      box.data(["worktree", "spawn", "--rid", rid, "--ttl", "1ms"], { env: AS_AGENT }).lease,
     /** What `list` says of the live leases. */
     leases: () => verbs.must("list").leases,
     branches: () => box.git("for-each-ref", "--format=%(refname:short)", "refs/heads").split("\n"),

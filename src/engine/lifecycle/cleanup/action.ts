@@ -5,7 +5,7 @@ import { type Lease, label } from "../../state/lease";
 
 export interface CleanupItem {
   /** What it is about. */
-  kind: "lease" | "link" | "branch" | "registration" | "teardown" | "rescue" | "trash" | "husk" | "record";
+  kind: "lease" | "link" | "branch" | "registration" | "teardown" | "rescue" | "trash" | "husk" | "stray" | "record";
   name: string;
   reason: string;
   leaseId?: string;

@@ -5,10 +5,10 @@ import { mapLimited } from "../../platform/parallel";
 import type { Damage } from "../../platform/records";
 import { formatDuration } from "../../platform/units";
 import { liveLeases } from "../../state/store";
-import { type Assessment, assessAll } from "../assess";
+import { type Assessment, assessAll, unseenRoot } from "../assess";
 import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../branches";
 import { type Candidate, candidatesAmong, endOrKeep, withObstacles } from "../collect";
-import { describeRelease } from "../release";
+import { describeRelease, howToUndo } from "../release-notes";
 import { aboutLease, type CleanupAction, type CleanupItem } from "./action";
 
 export async function planGc(project: Project): Promise<CleanupAction[]> {
@@ -35,7 +35,7 @@ export function endingAction(project: Project, candidate: Candidate): CleanupAct
     async perform() {
       const { released, obstacle, failure } = await endOrKeep(project, candidate, "gc");
       if (!released) return { outcome: failure ? "failed" : "kept", reason: failure ?? `it ${obstacle?.text}` };
-      const notes = describeRelease(released);
+      const notes = describeRelease(released).concat(howToUndo(released));
       if (released.owed.length === 0) return { notes };
       return { notes, outcome: "failed", reason: `the tree is gone, but this is owed: ${released.owed.join("; ")}` };
     },
@@ -69,7 +69,8 @@ export async function branchActions(project: Project): Promise<CleanupAction[]> 
   });
 }
 
-function whyItStays({ lease: { status, expiresAt }, interruption }: Assessment): string {
+function whyItStays({ lease: { status, expiresAt }, interruption, folder }: Assessment): string {
+  if (folder.state === "unseen") return `it ${unseenRoot(folder.path)}`;
   if (interruption) return `${interruption}; run prune`;
   return status === "active" ? `it has ${formatDuration(Date.parse(expiresAt) - Date.now())} left` : `it is ${status}`;
 }

@@ -3,7 +3,6 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../../config/project";
-import { worktreeRoot } from "../../config/root";
 import { entryAt, listFolder, writerOfDraft } from "../../platform/files";
 import type { Registration } from "../../platform/git/repository";
 import { git } from "../../platform/git/run";
@@ -15,12 +14,16 @@ import { leaseIdInLock } from "../../state/marker";
 import { liveLeases } from "../../state/store";
 import { relocate } from "../../state/transitions";
 import { describeStep, owedTeardowns, runPendingTeardown } from "../../tree/setup/teardown";
-import { emptyTrash, husksIn, trashedFolders } from "../../tree/trash";
+import { emptyTrash, trashedFolders } from "../../tree/trash";
+import { seesRootOf, whenAdded } from "../../tree/tree-state";
 import { adoptRemains, unmanagedTrees } from "../adopt";
-import { type Assessment, assessAll } from "../assess";
+import { type Assessment, assessAll, unseenRoot } from "../assess";
 import { candidatesAmong, withObstacles } from "../collect";
 import { recoveryActions } from "../recovery";
-import { describeRelease, releaseLease } from "../release";
+import { releaseLease } from "../release";
+import { describeRelease, howToUndo } from "../release-notes";
+import type { Stray } from "../strays";
+import { findStrays } from "../strays";
 import { aboutLease, type CleanupAction } from "./action";
 import { aboutDamage, endingAction } from "./gc";
 import { retentionActions } from "./retention";
@@ -37,12 +40,15 @@ export async function planPrune(project: Project): Promise<CleanupAction[]> {
   const actions = [
     ...leases.flatMap((assessment) => relinkAction(project, assessment) ?? []),
     ...recoveryActions(project),
+    ...leases.flatMap(({ lease, folder }) =>
+      folder.state === "unseen" && lease.status === "active" ? aboutLease(lease, `it ${unseenRoot(folder.path)}`) : [],
+    ),
     ...lost.map((candidate) => endingAction(project, candidate)),
     ...registrationActions(project, unmanagedTrees(project)),
     ...teardownActions(project),
     ...(await retentionActions(project)),
     ...draftActions(project),
-    ...husksIn(worktreeRoot(project)).map(aboutHusk),
+    ...(await findStrays(project)).flatMap(aboutStray),
     ...damaged.map(aboutDamage),
   ];
   return [...actions, ...trashActions(project)];
@@ -74,8 +80,10 @@ function trashActions(project: Project): CleanupAction[] {
   return length > 0 ? [{ kind: "trash", name: plural(length, "folder"), reason: "left from removals", perform }] : [];
 }
 
-function aboutHusk(path: string): CleanupAction {
-  return { kind: "husk", name: path, path, reason: "nothing vouches for these files; delete them yourself" };
+/** The trash is tried again, and has an action of its own. */
+function aboutStray({ kind, path, reason, fix }: Stray): CleanupAction[] {
+  if (kind === "trash") return [];
+  return [{ kind: kind === "husk" ? kind : "stray", name: path, path, reason: `${reason}. ${fix}` }];
 }
 
 /** For a lease whose tree, or whose repository, is no longer where the record says. */
@@ -117,8 +125,9 @@ export function registrationActions(project: Project, unmanaged: Registration[])
   return unmanaged
     .filter(({ path }) => !entryAt(join(path, ".git")))
     .map((tree) => {
-      const { path, lock } = tree;
+      const { path, lock, gitDir } = tree;
       const facts = { kind: "registration", name: path, path } as const;
+      if (!seesRootOf(path, whenAdded(gitDir))) return { ...facts, reason: `it ${unseenRoot(path)}` };
       if (lock !== undefined && !leaseIdInLock(lock))
         return { ...facts, reason: "its folder is gone, but it is locked" };
       if (entryAt(path)) return { ...facts, reason: "its folder has no .git; try git worktree repair" };
@@ -128,9 +137,8 @@ export function registrationActions(project: Project, unmanaged: Registration[])
         async perform() {
           const lease = await adoptRemains(project, tree);
           if (!lease) return { outcome: "kept", reason: "another process has dealt with it" };
-          return {
-            notes: describeRelease(await releaseLease(project, lease, { kind: "gc", reason: "its folder is gone" })),
-          };
+          const released = await releaseLease(project, lease, { kind: "gc", reason: "its folder is gone" });
+          return { notes: [...describeRelease(released), howToUndo(released)] };
         },
       };
     });

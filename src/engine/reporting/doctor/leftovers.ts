@@ -9,12 +9,14 @@ import { endingAction } from "../../lifecycle/cleanup/gc";
 import { registrationActions, relinkAction, teardownActions } from "../../lifecycle/cleanup/prune";
 import { leaksAmong } from "../../lifecycle/collect";
 import { recoveryAction } from "../../lifecycle/recovery";
+import { findStrays } from "../../lifecycle/strays";
 import { TreewardError } from "../../platform/errors";
-import { readLines } from "../../platform/files";
+import { entryAt, readLines } from "../../platform/files";
 import { statePath } from "../../platform/layout";
 import { readDisposable } from "../../platform/records";
 import { plural, printable, quote } from "../../platform/text";
 import { lastSweepSchema } from "../../sessions/sweep";
+import { label } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { pendingTeardowns } from "../../tree/setup/teardown";
 import { type Check, ok, warn } from "../../wiring/check";
@@ -29,11 +31,17 @@ export async function checkLeases(project: Project): Promise<Check[]> {
   const leaked = (await leaksAmong(project, leases)).map((leak) => {
     const { lease, interruption, loss, obstacle } = leak;
     const action = interruption ? recoveryAction(project, lease) : endingAction(project, leak);
-    // A lost folder gets no repair: it may be on a drive that is not mounted.
+    // A lost folder gets no repair: it may only have been moved.
     const repair = loss ? undefined : ifHarmless(project, action);
     return warn("leases", `Lease ${action.name} has leaked: ${action.reason}.`, remedyFor(leak, obstacle), repair);
   });
-  const faults = [...moved, ...leaked];
+  const unseen = leases
+    .filter(({ folder, unseen, due }) => folder.state === "unseen" || (unseen && due))
+    .map(({ lease, unseen }) => {
+      const fix = `Run treeward where that can be seen or, if it is gone for good: treeward worktree release ${lease.leaseId}`;
+      return warn("leases", `Lease ${label(lease)} is kept: it ${unseen}.`, fix);
+    });
+  const faults = [...moved, ...leaked, ...unseen];
   return faults.length > 0 ? faults : [ok("leases", `${liveLeases(project).ids().length} live, none leaked`)];
 }
 
@@ -42,8 +50,9 @@ function ifHarmless(project: Project, { leaseId = "", perform }: CleanupAction):
   const runsCommands = pendingTeardowns(project).ids().includes(leaseId) || allCommands(project).teardown?.length;
   if (runsCommands || !perform) return undefined;
   return async () => {
-    const { outcome = "done", reason } = (await perform()) ?? {};
+    const { outcome = "done", reason, notes } = (await perform()) ?? {};
     if (outcome !== "done") throw new TreewardError("CLEANUP_FAILED", `${reason}`);
+    return notes;
   };
 }
 
@@ -57,7 +66,7 @@ export function checkSweep(project: Project): Check[] {
   if (last.errors.length === 0) return [ok("sweep", `${when}, without errors.`), ...failures];
   const detail = [
     `${when}, with ${plural(last.errors.length, "error")}:`,
-    ...last.errors.slice(0, 5).map(printable),
+    ...last.errors.slice(0, 5).map((error) => printable(error.replaceAll("\n", " "))),
   ].join("\n");
   return [warn("sweep", detail, "Remove the cause, then run: treeward background sweep"), ...failures];
 }
@@ -76,7 +85,18 @@ export function checkUnmanaged(project: Project): Check[] {
   return trees.map(({ path, lock }) => {
     const action = stale.get(path);
     if (!action) return warn("unmanaged", `${path} has no lease.`, `treeward worktree adopt ${quote(path)}`);
-    const blocked = lock === undefined ? "git worktree repair" : `git worktree unlock ${quote(path)} && ${PRUNE}`;
+    const blocked =
+      lock === undefined
+        ? entryAt(path)
+          ? "git worktree repair"
+          : "If it is gone for good: git worktree prune"
+        : `git worktree unlock ${quote(path)} && ${PRUNE}`;
     return warn("unmanaged", `Git still lists ${path}, but ${action.reason}.`, action.perform ? PRUNE : blocked);
   });
+}
+
+export async function checkStrays(project: Project): Promise<Check[]> {
+  return (await findStrays(project)).map(({ path, reason, fix }) =>
+    warn("strays", `${path} is left over: ${reason}.`, fix),
+  );
 }

@@ -76,3 +76,13 @@ function submodulePaths({ submodules }: Rescue): string[] {
 function within(entries: Entry[], tops: string[]): Entry[] {
   return entries.filter(({ path }) => tops.some((top) => path === top || path.startsWith(`${top}/`)));
 }
+
+/** For a folder that kept its own files: all that was saved of git's folder for it. */
+export function applyGitFiles(rescue: Rescue, gitDir: string, sameHead: boolean): void {
+  const skipped = new Set(within(rescue.git, sameHead ? [] : ["HEAD", "reftable"]));
+  applyEntries(
+    rescue.paths.git,
+    rescue.git.filter((entry) => !skipped.has(entry)),
+    gitDir,
+  );
+}

@@ -27,6 +27,7 @@ export const entrySchema = z.discriminatedUnion("type", [
 ]);
 export type Entry = z.infer<typeof entrySchema>;
 
+export const FILE_CLOCK_TICK_MS = 11;
 const PARALLEL_COPIES = 16;
 
 /** The paths and the folders above them, parents first. Nothing behind a link is described. */
@@ -54,21 +55,44 @@ export function sizeOf(entries: Entry[]): number {
   return entries.reduce((sum, entry) => sum + (entry.type === "file" ? entry.size : 0), 0);
 }
 
-/** Copies the files to disk for their owner alone, and proves each copy against its source. */
-export function storeEntries(root: string, entries: Entry[], store: string): Promise<Entry[]> {
-  const storeOne = async (entry: Entry) => {
+/**
+ * Copies the files to disk for their owner alone, and proves each copy against its source. One that is being written,
+ * such as a log, is taken as it was during the copy.
+ */
+export async function storeEntries(root: string, entries: Entry[], store: string): Promise<Entry[]> {
+  const storeOne = async (entry: Entry): Promise<Entry> => {
     if (entry.type !== "file") return entry;
     const [source, copy] = [at(root, entry.path), at(store, entry.path)];
+    const changedAt = () => entryAt(join(root, entry.path))?.ctimeMs;
+    const [before, startedAt] = [changedAt(), clockOfFiles()];
     fs.mkdirSync(at(store, dirname(entry.path)), { recursive: true, mode: 0o700 });
-    await copyFile(source, copy, fs.constants.COPYFILE_FICLONE);
+    try {
+      await copyFile(source, copy, fs.constants.COPYFILE_FICLONE);
+    } catch (error) {
+      if (changedAt() === undefined) return { path: entry.path, type: "absent" };
+      throw error;
+    }
     fs.chmodSync(copy, 0o600);
-    await using handle = await open(copy, "r+");
-    await handle.sync();
+    await syncToDisk(copy);
     const hash = await hashOf(copy);
-    if (hash !== (await hashOf(source))) throw new Error(`${entry.path} changed while it was being copied`);
-    return { ...entry, hash };
+    const isBeingWritten = () => changedAt() !== before || (before ?? 0) >= startedAt;
+    if (hash !== (await hashOf(source).catch(() => "")) && !isBeingWritten())
+      throw new Error(`the copy of ${entry.path} differs from it`);
+    return { ...entry, size: fs.statSync(copy).size, hash };
   };
   return mapLimited(entries, storeOne, PARALLEL_COPIES);
+}
+
+/** For a file or a folder. Windows can sync only a file, and only one that is open for writing. */
+export async function syncToDisk(path: string | Buffer): Promise<void> {
+  if (process.platform === "win32" && !fs.statSync(path).isFile()) return;
+  await using handle = await open(path, process.platform === "win32" ? "r+" : "r");
+  await handle.sync();
+}
+
+/** A time that no later change to a file can be stamped before. The clock of files lags ours by up to a tick. */
+export function clockOfFiles(): number {
+  return Date.now() - FILE_CLOCK_TICK_MS;
 }
 
 /** The files below `folder` that are missing or differ from their entries. */

@@ -9,6 +9,9 @@ import { git, gitLines, gitRecords, tryGit } from "../../platform/git/run";
 import { PLAINLY, withScratchIndex } from "../../platform/git/scratch-index";
 
 export const PINS = "refs/treeward/rescues/";
+const OUR_ADDRESS = "treeward@localhost";
+/** By default, git leaves it to the system when a new object or ref reaches the disk. */
+const DURABLY = ["-c", "core.fsync=loose-object,reference"];
 const OBJECT_ID = /\b(?!0{40})(?:[0-9a-f]{64}|[0-9a-f]{40})\b/g;
 const HOLDS_NO_IDS = /^(index|sharedindex\..*|modules|reftable|lfs|FETCH_HEAD)$/;
 
@@ -28,11 +31,12 @@ interface PinRequest {
   withFiles: boolean;
 }
 
-export async function pin({ mainDir }: Repository, request: PinRequest): Promise<void> {
+/** Returns whether there was anything to pin. */
+export async function pin({ mainDir }: Repository, request: PinRequest): Promise<boolean> {
   const { leaseId, baseCommit, tips, gitDir, withIndex, withFiles } = request;
   const ids = new Set([...tips, ...(gitDir ? await idsNamedIn(gitDir) : [])]);
   // Most trees never leave their base, and a ref for each would slow git down.
-  if (!withIndex && !withFiles && ids.isSubsetOf(new Set([baseCommit]))) return;
+  if (!withIndex && !withFiles && ids.isSubsetOf(new Set([baseCommit]))) return false;
 
   const ref = PINS + leaseId;
   // An earlier pin, from before a restore, is carried on.
@@ -44,7 +48,21 @@ export async function pin({ mainDir }: Repository, request: PinRequest): Promise
   const [only, ...others] = heads;
   const tree = withIndex && gitDir ? await treeOfIndex(gitDir) : undefined;
   const target = only && others.length === 0 && !tree ? only : await joinCommits(mainDir, heads, tree, leaseId);
-  await git(mainDir, ["update-ref", ref, target]);
+  await git(mainDir, [...DURABLY, "update-ref", ref, target]);
+  return true;
+}
+
+/** What the pin alone keeps alive, the newest first. */
+export async function pinnedCommits(
+  { mainDir }: Repository,
+  leaseId: string,
+): Promise<{ id: string; subject: string }[]> {
+  const elsewhere = ["--not", "--branches", "--tags", "--remotes", "--"];
+  const listing = ["rev-list", "--ignore-missing", "--no-commit-header", "--format=%H %ae %s", PINS + leaseId];
+  return (await gitLines(mainDir, [...listing, ...elsewhere])).flatMap((line) => {
+    const [id = "", author, ...subject] = line.split(" ");
+    return author === OUR_ADDRESS ? [] : { id, subject: subject.join(" ") };
+  });
 }
 
 /** The reflog, and whatever a paused rebase, merge or bisect has written down. */
@@ -67,7 +85,7 @@ async function treeOfIndex(gitDir: string): Promise<string> {
   // On a copy: rewritten from here, the real one would pass off an edit made in the second of its `add` as clean.
   const written = await withScratchIndex((env) => {
     if (entryAt(join(gitDir, "index"))) copyFileSync(join(gitDir, "index"), env.GIT_INDEX_FILE);
-    return tryGit(gitDir, [...PLAINLY, "--git-dir=.", "write-tree"], { env });
+    return tryGit(gitDir, [...PLAINLY, ...DURABLY, "--git-dir=.", "write-tree"], { env });
   });
   if (written.ok) return written.stdout.trim();
   const entries = await gitRecords(gitDir, ["--git-dir=.", "ls-files", "-z", "--stage"]);
@@ -78,16 +96,18 @@ async function treeOfIndex(gitDir: string): Promise<string> {
     ...trees.map((id) => `40000 tree ${id}\t${id}\n`),
   ];
   const input = rows.join("");
-  return (await git(gitDir, ["--git-dir=.", "mktree", "--missing"], { input })).trim();
+  return (await git(gitDir, [...DURABLY, "--git-dir=.", "mktree", "--missing"], { input })).trim();
 }
 
 /** Written by hand, so that it needs no identity and asks for no signature. */
 async function joinCommits(cwd: string, parents: string[], tree: string | undefined, leaseId: string) {
-  const signature = `treeward <treeward@localhost> ${Math.floor(Date.now() / 1000)} +0000`;
+  const signature = `treeward <${OUR_ADDRESS}> ${Math.floor(Date.now() / 1000)} +0000`;
   const lines = [
     `tree ${tree ?? (await git(cwd, ["mktree"], { input: "" })).trim()}`,
     ...parents.map((parent) => `parent ${parent}`),
     ...[`author ${signature}`, `committer ${signature}`, "", `Rescue of lease ${leaseId}`, ""],
   ];
-  return (await git(cwd, ["hash-object", "-t", "commit", "-w", "--stdin"], { input: lines.join("\n") })).trim();
+  return (
+    await git(cwd, [...DURABLY, "hash-object", "-t", "commit", "-w", "--stdin"], { input: lines.join("\n") })
+  ).trim();
 }

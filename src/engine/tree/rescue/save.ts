@@ -1,17 +1,20 @@
 import { mkdirSync } from "node:fs";
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import * as z from "zod/mini";
 import type { Project } from "../../config/project";
 import { deleteTree } from "../../platform/delete";
 import { explain, TreewardError } from "../../platform/errors";
-import { entryAt, walk } from "../../platform/files";
+import { onDisk } from "../../platform/file-names";
+import { entryAt, everythingIn, walk } from "../../platform/files";
 import { type HasState, statePath } from "../../platform/layout";
+import { mapLimited } from "../../platform/parallel";
 import { isWithin, withForwardSlashes } from "../../platform/paths";
 import { readRecord, writeRecord } from "../../platform/records";
 import { formatSize } from "../../platform/units";
 import type { Lease } from "../../state/lease";
 import type { Holdings } from "../holdings";
-import { describeEntries, type Entry, entrySchema, sizeOf, storeEntries } from "./entries";
+import { describeEntries, type Entry, entrySchema, sizeOf, storeEntries, syncToDisk } from "./entries";
+import { keepLfsObjects } from "./lfs";
 import { pin } from "./pin";
 
 /** What ties git's folder to one place, and what a dead process left in it. */
@@ -34,7 +37,13 @@ export function hasIndex({ git }: Manifest): boolean {
 
 export function rescuePaths(state: HasState, leaseId: string) {
   const folder = statePath(state, "rescues", leaseId);
-  return { folder, manifest: join(folder, "manifest.json"), files: join(folder, "files"), git: join(folder, "git") };
+  return {
+    folder,
+    manifest: join(folder, "manifest.json"),
+    files: join(folder, "files"),
+    git: join(folder, "git"),
+    lfs: join(folder, "lfs"),
+  };
 }
 
 /** A tree that held nothing of its own has no rescue folder. */
@@ -61,8 +70,15 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
   const { folder } = rescuePaths(project, lease.leaseId);
   try {
     const tips = [holdings.tip, branchTip].filter((tip) => tip !== null);
-    await pin(project, { ...lease, tips, gitDir, withIndex: exact, withFiles: holdings.unique.length > 0 });
+    const pinned = await pin(project, {
+      ...lease,
+      tips,
+      gitDir,
+      withIndex: exact,
+      withFiles: holdings.unique.length > 0,
+    });
     if (!request.earlier) deleteTree(folder);
+    if (pinned) await keepLfsObjects(project, lease, rescuePaths(project, lease.leaseId).lfs);
     return await saveFiles(project, request);
   } catch (error) {
     if (!request.earlier) deleteTree(folder);
@@ -97,6 +113,13 @@ async function saveFiles(project: Project, request: RescueRequest): Promise<Mani
     submodules: [...(earlier?.submodules ?? []), ...submodules],
   };
   writeRecord(paths.manifest, manifest, 0o600);
+  // A copy survives a power cut only with the folders that name it, and is of use only with the manifest.
+  const folders = everythingIn(paths.folder)
+    .map((path) => join(paths.folder, path))
+    .filter((path) => entryAt(path)?.isDirectory());
+  await mapLimited([paths.manifest, ...folders, paths.folder, dirname(paths.folder)], (path) =>
+    syncToDisk(onDisk(path)),
+  );
   return manifest;
 }
 

@@ -7,6 +7,7 @@ import * as z from "zod/mini";
 import type { Project } from "../../config/project";
 import { usableCommands } from "../../config/trust";
 import { deleteTree } from "../../platform/delete";
+import { entryAt } from "../../platform/files";
 import { tryGit } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
@@ -94,6 +95,13 @@ function changeSteps(project: Project, lease: Lease, change: (debts: TeardownSte
 export interface TeardownResult {
   done: string[];
   owed: TeardownStep[];
+}
+
+export function mayTearDown(project: Project, { leaseId }: Lease): boolean {
+  return (
+    entryAt(pendingTeardowns(project).fileOf(leaseId)) !== undefined ||
+    Boolean(usableCommands(project).teardown?.length)
+  );
 }
 
 /** `tree` is undefined when the lease's folder is gone, or is no longer its own. */

@@ -1,0 +1,65 @@
+// Folders that treeward answers for and that belong to no lease. It shows them, and deletes none that it cannot vouch for.
+
+import { join } from "node:path";
+import type { Project } from "../config/project";
+import { worktreeRoot } from "../config/root";
+import { entryAt, listFolder } from "../platform/files";
+import { gitDirOf } from "../platform/git/locate";
+import { registrations } from "../platform/git/repository";
+import { isWithin } from "../platform/paths";
+import { quote } from "../platform/text";
+import { liveLeases } from "../state/store";
+import { lostGitDirOf } from "../tree/cut-off";
+import { husksIn, LEAVING_PREFIX, leavingPath, stuckTrash } from "../tree/trash";
+
+export interface Stray {
+  /** In the root: a plain "folder", a tree that was "cut-off" from its lease, or a "husk". Or "trash" that will not go. */
+  kind: "folder" | "cut-off" | "husk" | "trash";
+  path: string;
+  reason: string;
+  fix: string;
+}
+
+export async function findStrays(project: Project, known = registrations(project)): Promise<Stray[]> {
+  const root = worktreeRoot(project);
+  const leases = liveLeases(project).all();
+  const leaving = leases.map(({ path, leaseId }) => leavingPath(path, leaseId));
+  const owned = [project.home, ...leaving, ...[...known, ...leases].map(({ path }) => path)];
+  const strays: Stray[] = [];
+  for (const name of listFolder(root).filter((name) => !name.startsWith(".") || name.startsWith(LEAVING_PREFIX))) {
+    const path = join(root, name);
+    if (owned.some((other) => other.startsWith(path) && isWithin(path, other)) || !entryAt(path)?.isDirectory())
+      continue;
+    if (await lostGitDirOf(project, path)) {
+      strays.push({
+        kind: "cut-off",
+        path,
+        reason: "it was cut off from its lease",
+        fix: `treeward worktree adopt ${quote(path)}`,
+      });
+    } else if (!(await holdsACheckout(path)))
+      strays.push(unvouched("folder", path, "it is no worktree, and no lease has it"));
+  }
+  return [
+    ...strays,
+    ...husksIn(root).map((path) => unvouched("husk", path, "nothing vouches for these files")),
+    ...stuckTrash(project).map(({ path, reason }): Stray => {
+      return {
+        kind: "trash",
+        path,
+        reason: `it could not be deleted (${reason})`,
+        fix: "Remove the cause, then run: treeward worktree prune",
+      };
+    }),
+  ];
+}
+
+function unvouched(kind: Stray["kind"], path: string, reason: string): Stray {
+  return { kind, path, reason, fix: `Move what you need out of ${path}, then delete it` };
+}
+
+/** Another repository may share the root, or have its own root there. */
+async function holdsACheckout(folder: string): Promise<boolean> {
+  if (await gitDirOf(folder)) return true;
+  return (await Promise.all(listFolder(folder).map((name) => gitDirOf(join(folder, name))))).some(Boolean);
+}

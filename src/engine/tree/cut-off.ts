@@ -1,0 +1,62 @@
+// A folder is cut off when its lease was ended while it was out of sight: its `.git` names a git folder that has gone.
+
+import { basename, dirname, join, resolve } from "node:path";
+import { deleteTree } from "../platform/delete";
+import { canonical, entryAt, readText, writeAtomically } from "../platform/files";
+import { gitDirOf } from "../platform/git/locate";
+import type { Repository } from "../platform/git/repository";
+import { registrationAt } from "../platform/git/repository";
+import { git } from "../platform/git/run";
+import { statePath } from "../platform/layout";
+import { withForwardSlashes } from "../platform/paths";
+import type { EndedLease } from "../state/lease";
+import type { Head } from "./checkout";
+
+/** The git folder that it names, if `path` is such a folder of this repository. */
+export async function lostGitDirOf({ commonDir }: Repository, path: string): Promise<string | undefined> {
+  const dotGit = join(path, ".git");
+  const link = entryAt(dotGit)?.isFile() && /^gitdir: (.+?)\r?$/m.exec(readText(dotGit) ?? "")?.[1];
+  const gitDir = link && canonical(resolve(path, link));
+  if (!gitDir || dirname(gitDir) !== join(commonDir, "worktrees")) return undefined;
+  // Git may have given that name to another tree since.
+  const current = registrationAt(gitDir)?.path;
+  return !current || (current !== path && (await gitDirOf(current))) ? gitDir : undefined;
+}
+
+/** A rescue with files of its own was made from a tree that we did see, so this folder is some other copy. */
+export async function isCutOffFrom(
+  repository: Repository,
+  { gitDir, ending }: EndedLease,
+  path: string,
+): Promise<boolean> {
+  return ending.savedFiles === 0 && gitDir !== null && (await lostGitDirOf(repository, path)) === gitDir;
+}
+
+/**
+ * Makes `path` a worktree on `head` without touching its files, and returns git's new folder for it. `prepare` may put
+ * back what the old one held. Hold the "leases" lock.
+ */
+export async function attach(repository: Repository, path: string, head: Head, prepare?: (gitDir: string) => void) {
+  const { branch, commit, exists } = head;
+  const how = branch === null ? ["--detach"] : exists ? [] : ["--no-track", "-b", branch];
+  // Git adds only into an empty folder, and names its own folder after that one.
+  const scratch = statePath(repository, "attaching", basename(path));
+  deleteTree(dirname(scratch));
+  await git(repository.mainDir, [
+    "worktree",
+    "add",
+    "--quiet",
+    "--no-checkout",
+    ...how,
+    "--",
+    scratch,
+    exists && branch ? branch : commit,
+  ]);
+  const gitDir = canonical((await git(scratch, ["rev-parse", "--absolute-git-dir"])).trim());
+  prepare?.(gitDir);
+  if (!entryAt(join(gitDir, "index"))) await git(scratch, ["read-tree", "HEAD"]);
+  writeAtomically(join(gitDir, "gitdir"), `${withForwardSlashes(join(path, ".git"))}\n`);
+  writeAtomically(join(path, ".git"), `gitdir: ${withForwardSlashes(gitDir)}\n`);
+  deleteTree(dirname(scratch));
+  return gitDir;
+}

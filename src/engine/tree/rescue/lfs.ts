@@ -1,0 +1,47 @@
+// `git lfs prune` knows nothing of our pins, and would delete the content of large files that only they name.
+
+import { cpSync, linkSync, mkdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { entryAt } from "../../platform/files";
+import type { Repository } from "../../platform/git/repository";
+import { askGit, git } from "../../platform/git/run";
+import type { Lease } from "../../state/lease";
+import { PINS } from "./pin";
+
+/** LFS takes no larger file for a pointer. */
+const POINTER_BYTES = 1024;
+
+/** By hard link, so that it takes no room while LFS still has the object. The base's and a remote's are not ours. */
+export async function keepLfsObjects(
+  repository: Repository,
+  { leaseId, baseCommit }: Lease,
+  keep: string,
+): Promise<void> {
+  const { mainDir } = repository;
+  const store = await storeOf(repository);
+  if (!entryAt(store)) return;
+  const small = ["--objects", "--no-object-names", "--missing=allow-any", `--filter=blob:limit=${POINTER_BYTES}`];
+  const known = ["--not", "--remotes", baseCommit, `${baseCommit}^{tree}`];
+  const ids = await git(mainDir, ["rev-list", ...small, "--filter=object:type=blob", PINS + leaseId, ...known, "--"]);
+  const blobs = await git(mainDir, ["cat-file", "--batch"], { input: ids });
+  for (const [, oid = ""] of blobs.matchAll(/^oid sha256:([0-9a-f]{64})$/gm)) {
+    const name = join(oid.slice(0, 2), oid.slice(2, 4), oid);
+    if (!entryAt(join(store, name)) || entryAt(join(keep, name))) continue;
+    mkdirSync(dirname(join(keep, name)), { recursive: true, mode: 0o700 });
+    try {
+      linkSync(join(store, name), join(keep, name));
+    } catch {
+      // Another file system, or another user's file.
+      cpSync(join(store, name), join(keep, name));
+    }
+  }
+}
+
+/** Before the checkout, which reads them. */
+export async function returnLfsObjects(repository: Repository, kept: string): Promise<void> {
+  if (entryAt(kept)) cpSync(kept, await storeOf(repository), { recursive: true, force: false });
+}
+
+async function storeOf({ commonDir, mainDir }: Repository): Promise<string> {
+  return resolve(commonDir, (await askGit(mainDir, ["config", "--get", "lfs.storage"])) ?? "lfs", "objects");
+}

@@ -1,0 +1,152 @@
+// What a release drops and leaves, and that it says so.
+
+import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { BINARY, eventually } from "../../support/sandbox";
+import { bystander, commit, daysAgo, FILES, project } from "./support";
+
+describe("a cache", () => {
+  const files = {
+    ...FILES,
+    ".gitignore": "data/\ndist\ntarget/\nvenv/\nnode_modules\n",
+    "web/package.json": "{}",
+    "core/Cargo.toml": "",
+  };
+  const KEPT = [
+    "src/target/arm.ts",
+    "data/target/labels.csv",
+    "dist/essay.md",
+    "src/venv/notes.md",
+    "src/node_modules",
+  ];
+  const DROPPED = [
+    "core/target/app",
+    "lib/target/CACHEDIR.TAG",
+    "node_modules/a/b.js",
+    "venv/pyvenv.cfg",
+    "web/dist/app.js",
+  ];
+
+  test("is an ignored folder whose name, manifest or marker says so", () => {
+    const box = project({ files });
+    const { path } = box.spawn();
+    for (const file of [...KEPT, ...DROPPED]) box.write(join(path, file), "x");
+    const { saved, dropped } = box.must("release", "task");
+    expect(saved).toEqual(KEPT.toSorted());
+    expect(dropped.sort()).toEqual(["core/target", "lib/target", "node_modules", "venv", "web/dist"]);
+    box.must("restore", "task");
+    expect([...KEPT, ...DROPPED].filter((file) => box.exists(join(path, file)))).toEqual(KEPT);
+  });
+});
+
+test("release names what it saved and dropped, the commits it pinned, the tree's stashes and the way back", () => {
+  const box = project();
+  const { path, leaseId } = box.spawn();
+  box.sh("echo main > README.md; git stash push -qm 'of the main checkout'");
+  const lone = commit(box, path, "lone.txt");
+  box.sh(
+    "git reset -q --hard HEAD~; echo x > README.md; git stash push -qm parked; mkdir node_modules; tee .env node_modules/a <<< x",
+    path,
+  );
+  const { stdout, stderr } = box.run(["worktree", "release", "task"]);
+  expect(stdout.split("\n").slice(1, -1)).toEqual([
+    "The rescue holds 1 file: .env.",
+    "Dropped 1 cache, unsaved: node_modules.",
+    `Pinned 1 commit that no branch has, at refs/treeward/rescues/${leaseId}: ${lone.slice(0, 10)} (change).`,
+    "The stash still holds what it put there: stash@{0} (On agent/task: parked).",
+    expect.stringContaining(`It can be restored until ${daysAgo(-30).slice(0, 4)}`),
+  ]);
+  expect(stderr).toContain(`To undo: treeward worktree restore ${leaseId}`);
+});
+
+test("a file manager's litter keeps no tree", () => {
+  const box = project();
+  const { path } = box.spawnExpired();
+  box.sh("tee .DS_Store src/.DS_Store <<< x", path);
+  expect(box.must("gc").done).toHaveLength(1);
+});
+
+describe("a tree that is in use", () => {
+  test("by a running sub-agent is released only by force", () => {
+    const box = project();
+    const { leaseId } = box.create("agent-a");
+    box.hook("session hook", { hook_event_name: "SubagentStart", agent_id: "a" });
+    const { code, nextActions } = box.attempt("release", leaseId);
+    expect(code).toBe("NOT_REMOVABLE");
+    box.sh(nextActions[0]);
+    expect(box.leases()).toEqual([]);
+  });
+
+  test("by a process is released, and the process is named and left alone", async () => {
+    const box = project();
+    await using worker = bystander(box.spawn().path);
+    expect(box.run(["worktree", "release", "task"]).stdout).toContain(
+      `Still running, without their folder: sleep (pid ${worker.pid})`,
+    );
+    expect(process.kill(worker.pid, 0)).toBe(true);
+  });
+
+  test("has its processes ended by --stop, but not a person's shell or the caller", async () => {
+    const box = project();
+    const { path } = box.spawn();
+    const start = (...argv) => Bun.spawn(argv, { cwd: path, env: box.env, stdin: "pipe", stderr: "ignore" });
+    const polite = start(
+      "sh",
+      "-c",
+      'trap "echo flushed > last.log; exit" TERM; touch "$HOME/a"; while :; do sleep 0.1; done',
+    );
+    const stubborn = start("sh", "-c", 'trap "" TERM; touch "$HOME/b"; read line');
+    const shell = start("bash", "--rcfile", "/dev/null", "-i");
+    await eventually(() => expect(["a", "b"].map((name) => box.exists(join(box.home, name)))).toEqual([true, true]));
+
+    const { stdout } = box.exec(["sh", "-c", '"$0" worktree release --stop --json; echo', BINARY], { cwd: path });
+    const { data, nextActions } = JSON.parse(stdout);
+    shell.kill("SIGKILL");
+    await Promise.all([polite.exited, stubborn.exited]);
+    expect([polite.signalCode, stubborn.signalCode]).toEqual([null, "SIGKILL"]);
+    expect(data).toMatchObject({ processes: [{ pid: shell.pid }], saved: ["last.log"] });
+    expect(nextActions).toEqual([`cd ${box.repo}`]);
+  });
+
+  test("has nothing stopped by a release that is refused", async () => {
+    const box = project();
+    const { path } = box.spawn();
+    box.write(join(path, "draft"), "work");
+    await using _worker = bystander(path);
+    expect(box.attempt("release", "task", "--stop").code).toBe("HOLDS_WORK");
+    expect(box.leases()[0].busy).toHaveLength(1);
+  });
+});
+
+test("list, doctor and prune show a stray folder in the root, and leave it; another clone's tree is none", () => {
+  const box = project();
+  const { path } = box.spawn();
+  box.must("release", "task");
+  box.write(join(path, "src/new.ts"), "work");
+  box.sh("git clone -q . ../other; git -C ../other worktree add -q ../app.worktrees/theirs");
+  expect(box.must("list").strays).toMatchObject([{ kind: "folder", path }]);
+  expect(box.run(["worktree", "list"]).stdout).toContain(path);
+  expect(box.must("prune").kept).toMatchObject([{ kind: "stray", path }]);
+  expect(box.json(["doctor", "--fix"]).data.checks).toContainEqual(
+    expect.objectContaining({ name: "strays", status: "warn" }),
+  );
+  expect(box.read(join(path, "src/new.ts"))).toBe("work");
+});
+
+describe("a person's own tree", () => {
+  test("has not leaked by expiring, and doctor --fix leaves it", () => {
+    const box = project();
+    box.spawnExpired();
+    const { checks } = box.json(["doctor", "--fix"]).data;
+    expect(checks.find(({ name }) => name === "leases").status).toBe("ok");
+    expect([box.leases(), box.data(["lease-stats"]).leaked]).toMatchObject([[{ leaked: false }], []]);
+  });
+
+  test("has after seven idle days, and doctor --fix says how to undo its removal, and until when", () => {
+    const box = project();
+    box.rewrite(box.spawn(), { expiresAt: daysAgo(8) });
+    const { stderr } = box.run(["doctor", "--fix"]);
+    expect([box.leases(), stderr]).toEqual([[], expect.stringContaining("It can be restored until")]);
+    expect(box.exists(box.sh(/To undo: (.*)/.exec(stderr)[1]))).toBe(true);
+  });
+});
