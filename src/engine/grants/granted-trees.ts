@@ -6,7 +6,7 @@ import type { Project } from "../config/project";
 import { adoptTree, unmanagedTrees } from "../lifecycle/adopt";
 import { bestEffort } from "../platform/failures";
 import { entryAt, readText } from "../platform/files";
-import { branchOf } from "../platform/git/refs";
+import { branchIn, branchOf } from "../platform/git/refs";
 import { type Registration, registrationAt } from "../platform/git/repository";
 import { askGit } from "../platform/git/run";
 import { MANUAL_SESSION, randomId } from "../platform/ids";
@@ -55,15 +55,13 @@ async function adoptApproved(project: Project): Promise<void> {
   });
 }
 
-function wasMadeUnder({ path, issuedAt, redeemed, withdrawnAt }: Approval, tree: Registration): boolean {
+/** It is known by its path or, where that could not be read, by its branch. Time alone would fit a person's tree too. */
+function wasMadeUnder({ path, branch, issuedAt, redeemed, withdrawnAt }: Approval, tree: Registration): boolean {
   const addedAt = entryAt(join(tree.gitDir, "commondir"))?.mtimeMs ?? 0;
   // Git's own hook sees an add only after it has begun.
   const earliest = redeemed && path && !withdrawnAt ? issuedAt - APPROVAL_MS : issuedAt - CLOCK_SLACK_MS;
-  return (
-    (path ?? tree.path) === tree.path &&
-    addedAt >= earliest &&
-    addedAt <= Math.min(withdrawnAt ?? Infinity, issuedAt + APPROVAL_MS)
-  );
+  const isNamed = path === undefined ? branch !== undefined && branch === branchIn(tree.gitDir) : path === tree.path;
+  return isNamed && addedAt >= earliest && addedAt <= Math.min(withdrawnAt ?? Infinity, issuedAt + APPROVAL_MS);
 }
 
 /** With `--lock` a finished add stays locked; while it runs, git would take our lock for its own and lift it. */

@@ -239,3 +239,32 @@ test.each(["before", "after"])("a tree that a person adds %s a use that is then 
   if (when === "after") box.sh(`sleep 0.1 && ${RAW_ADD}`);
   expect(box.leases()).toEqual([]);
 });
+
+describe("an add whose path cannot be read", () => {
+  const add = 'git worktree add "$(cat ../where)"';
+  function granted() {
+    const box = gated();
+    box.write("../where", "../raw");
+    box.grant();
+    return box;
+  }
+
+  test.each([
+    ["--detach", []],
+    ["-b fix", ["raw"]],
+  ])("with %s takes no tree of the person's", (flags, rids) => {
+    const box = granted();
+    expect(box.bash(`${add} ${flags}`).verdict).toBe("pass");
+    box.sh(`git worktree add -q ../mine; ${add} ${flags}`);
+    expect(box.leases().map(({ rid }) => rid)).toEqual(rids);
+  });
+
+  test("is leased when git's hook has seen where it went", () => {
+    const box = granted();
+    box.data(["hooks", "install", "--git"]);
+    box.bash(`${add} --detach`);
+    box.sh("git worktree add -q ../mine");
+    box.exec(["sh", "-c", `${add} --detach`], { env: { CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: "s1" } });
+    expect(box.leases().map(({ rid }) => rid)).toEqual(["raw"]);
+  });
+});

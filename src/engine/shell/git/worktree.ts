@@ -32,7 +32,9 @@ export function worktree([word = "", ...args]: string[], shell: Shell): ProgramR
 function branchOf(options: Options): string | undefined {
   const [target = UNKNOWN, start] = options.operands;
   if (options.has("-b", "-B")) return options.value("-b", "-B");
-  if (options.last("-d", "--no-detach") === "-d" || !isKnown(target)) return undefined;
+  if (options.last("-d", "--no-detach") === "-d") return undefined;
+  // The last part of a path may be known where the rest is not.
   if (start === undefined) return path.basename(target);
+  if (!isKnown(target)) return undefined;
   return /^(HEAD|@|-|[\da-f]{7,})$|[~^:]|@\{/.test(start) ? undefined : start;
 }
