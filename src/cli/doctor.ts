@@ -36,7 +36,7 @@ export default defineCommand({
         `treeward ${version}, ${platform}, git ${git?.version ?? "not found"}`,
         ...checks.map((check) => describe(check, width)),
       ].join("\n"),
-      notes: fixed.map(({ detail }) => `fixed: ${detail}`),
+      notes: fixed.flatMap(({ detail, notes }) => [`fixed: ${detail}`, ...notes.map((note) => `  ${note}`)]),
       warnings: unfixed.map(({ detail, error }) => `Could not fix: ${detail} The repair failed: ${error}`),
       nextActions: !fix && checks.some(({ repair }) => repair) ? ["treeward doctor --fix"] : [],
       failure: failures > 0 ? { code: "DOCTOR_FAILED", message: `${plural(failures, "check")} failed.` } : undefined,

@@ -14,8 +14,9 @@ export async function runCli(argv: string[]): Promise<number> {
   const { path, node, words, unknown, has } = await route(COMMANDS, argv);
   const name = path.join(" ");
   try {
+    const isVersionFirst = argv[0] === "--version" || argv[0] === "-v";
+    if (isVersionFirst || (path.length === 0 && has("--version", "-v"))) return print(`treeward ${version}`);
     if (isGroup(node)) {
-      if (path.length === 0 && has("--version", "-v")) return print(`treeward ${version}`);
       if (has("--help", "-h") || argv.length === 0) return print(await groupHelp(path, node));
       throw unknownCommand(path, node, unknown);
     }

@@ -17,7 +17,7 @@ export interface Group {
 export interface Route {
   path: string[];
   node: Leaf | Group;
-  /** The line without the command's name. The common flags may have stood before or inside that. */
+  /** The line without the command's name. Flags may have stood before or inside that. */
   words: string[];
   /** At a group, the word that named none of its commands. */
   unknown?: string;
@@ -37,7 +37,7 @@ export async function route(root: Group, argv: string[]): Promise<Route> {
     args: COMMON_FLAGS,
     setup({ rawArgs, args }) {
       if (node !== root) reached.path.push(...words.splice(-rawArgs.length - 1, 1));
-      Object.assign(reached, { node, unknown: args._[0] });
+      Object.assign(reached, { node, unknown: rawArgs[0] === "--" ? undefined : args._[0] });
     },
     subCommands() {
       const children = Object.entries(isGroup(node) ? node.subCommands : {}).map(([name, child]) => [

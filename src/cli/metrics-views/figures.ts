@@ -3,7 +3,8 @@
 import { printable } from "../../engine/platform/text";
 import { formatDuration } from "../../engine/platform/units";
 import type { Rate } from "../../engine/reporting/metrics/lease-figures";
-import { fieldText, type StoredEvent } from "../../engine/reporting/metrics/streams";
+import { fieldText } from "../../engine/reporting/metrics/streams";
+import type { StoredEvent } from "../../engine/state/events";
 import { renderTable, shorten } from "../framework/table";
 import { type Paint, style } from "../framework/terminal";
 

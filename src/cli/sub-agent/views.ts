@@ -1,4 +1,4 @@
-import { describeRelease } from "../../engine/lifecycle/release-notes";
+import { describeRelease, howToUndo } from "../../engine/lifecycle/release-notes";
 import { printable } from "../../engine/platform/text";
 import type { Finalized } from "../../engine/sessions/dispatch/progress";
 import type { Dispatch } from "../../engine/sessions/dispatch/records";
@@ -19,7 +19,7 @@ export function reportFinalized({ dispatch, repeated, lease }: Finalized): Comma
   const lines = [
     `Dispatch ${dispatch.dispatchId} (${dispatch.rid}) ${repeated ? "was already" : "is"} ${dispatch.outcome}.`,
   ];
-  if (released) lines.push(`Released ${label(released.lease)}.`, ...describeRelease(released));
+  if (released) lines.push(`Released ${label(released.lease)}.`, ...describeRelease(released), howToUndo(released));
   const release = lease && {
     result: released ? "released" : failure ? "failed" : "kept",
     reason: failure ?? obstacle?.text ?? null,

@@ -4,6 +4,7 @@ import { describeRelease, howToUndo } from "../../engine/lifecycle/release-notes
 import { isWithin } from "../../engine/platform/paths";
 import { printable, quote } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/inventory";
+import { holdersAsking } from "../../engine/sessions/caller-notes";
 import type { Lease } from "../../engine/state/lease";
 import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";
@@ -25,13 +26,13 @@ export default defineCommand({
     const project = await context.project();
     const found = findAny(project, leaseName(args, context));
     if (found.status === "released") {
-      const data = { lease: viewOf(project, found), branch: null, reports: [], owed: [] };
+      const data = { lease: viewOf(project, found), branch: null, sideBranches: [], reports: [], owed: [] };
       return { data, text: printable(`Lease ${label(found)} had ended already.`) };
     }
 
     const { force, stop, reason = force ? "released by force" : "released" } = args;
     const wasInside = isWithin(found.path, process.cwd());
-    const caller: string[] = [];
+    const caller = force ? [] : await holdersAsking(project, context, found.leaseId);
     const confirm = (current: Lease) => force || refuseIfAgentRuns(current, caller);
     const released = await releaseLease(project, found, { kind: "release", reason, force, stop, confirm });
     const { lease, owed } = released;

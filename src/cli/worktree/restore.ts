@@ -2,7 +2,7 @@ import { restoreLease } from "../../engine/lifecycle/restore";
 import { checkName } from "../../engine/platform/ids";
 import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/inventory";
-import { ownershipOf } from "../../engine/sessions/spawn-notes";
+import { ownershipOf } from "../../engine/sessions/caller-notes";
 import { isEnded, label, warningsOf } from "../../engine/state/lease";
 import { findRestorable } from "../../engine/state/lookup";
 import { requireActive } from "../../engine/state/store";

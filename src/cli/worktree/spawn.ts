@@ -4,7 +4,7 @@ import { printable } from "../../engine/platform/text";
 import { formatDuration } from "../../engine/platform/units";
 import { viewOf } from "../../engine/reporting/inventory";
 import { howToStayIn } from "../../engine/sessions/briefing";
-import { ownershipOf } from "../../engine/sessions/spawn-notes";
+import { ownershipOf } from "../../engine/sessions/caller-notes";
 import { DEFAULT_ROLE, ISOLATIONS, warningsOf } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
 import { durationFlag } from "../framework/parse";

@@ -9,11 +9,6 @@ import type { ConfigFile } from "./schema";
 import { DEFAULTS } from "./schema";
 import { acceptedSettings, ignoredWarnings } from "./trust";
 
-// biome-ignore format: a plain list
-const BUILT_IN_CACHES = [
-  "node_modules", "dist", "target", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".pnpm-store",
-  ".venv", "venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".gradle",
-];
 const ROLE_TTLS = new Map(Object.entries({ qa: "15m", prd: "15m", ui: "60m" }));
 
 /** The part of a configuration that makes treeward run something. */
@@ -32,10 +27,8 @@ interface Config {
   maxActive: number;
   ports: string[];
   portRange: [number, number];
-  /** The built-in names, then `ownCaches`. */
+  /** Besides the built-in ones, which are in tree/loose.ts. */
   caches: string[];
-  /** Those that the two files name. */
-  ownCaches: string[];
   envFile: string | undefined;
   setupTimeoutMs: number;
   rescueMaxBytes: number;
@@ -70,7 +63,7 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
   const worktree = { ...user.worktree, ...repository.worktree };
   const ttlOf = (role: string) => repository.roles?.[role]?.ttl ?? user.roles?.[role]?.ttl ?? ROLE_TTLS.get(role);
   const ms = (duration: string) => parseDuration(duration) ?? 0;
-  const ownCaches = [...(user.worktree?.caches ?? []), ...(repository.worktree?.caches ?? [])];
+
   return {
     root: { user: user.worktree?.root, repository: repository.worktree?.root },
     branchPrefix: worktree.branch_prefix ?? "agent/",
@@ -79,8 +72,7 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
     maxActive: worktree.max_active ?? 32,
     ports: worktree.ports ?? [],
     portRange: worktree.port_range ?? [20000, 29999],
-    caches: [...BUILT_IN_CACHES, ...ownCaches],
-    ownCaches,
+    caches: [...(user.worktree?.caches ?? []), ...(repository.worktree?.caches ?? [])],
     envFile: worktree.env_file,
     // Under the ten minutes that agents give a hook, so that we are the ones to roll back.
     setupTimeoutMs: ms(worktree.setup_timeout ?? "8m"),

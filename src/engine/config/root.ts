@@ -6,6 +6,7 @@ import { TreewardError } from "../platform/errors";
 import { canonical } from "../platform/files";
 import { excludeFromGit } from "../platform/git/exclude";
 import { isWithin } from "../platform/paths";
+import { share } from "../platform/sharing";
 import type { Project } from "./project";
 import { isCheckoutOrGitFolder, noteRootInUse, resolveRoot } from "./root-risks";
 import { usableRoot } from "./trust";
@@ -28,7 +29,7 @@ export function ensureRoot(project: Project): string {
   const root = worktreeRoot(project);
   const { mainCheckout } = project;
   if (mainCheckout && isWithin(mainCheckout, root)) excludeFromGit(project, relative(mainCheckout, root));
-  mkdirSync(root, { recursive: true });
+  if (mkdirSync(root, { recursive: true }) || root === canonical(defaultRoot(project))) share(project, root);
   if (project.config.root.repository !== undefined) noteRootInUse(project, root);
   return root;
 }

@@ -101,13 +101,13 @@ export function ignoredWarnings(project: Project): string[] {
   return [...(keys.length > 0 ? [warning] : []), ...(isRootSkipped ? [UNTRUSTED_ROOT_WARNING] : [])];
 }
 
-/** What a setup goes without, for lack of trust. Of its `earlier` warnings, one on settings may be out of date. */
-export function skippedSettings(project: Project, earlier: string[]): { untrusted: boolean; warnings: string[] } {
+/** What a setup goes without, for lack of trust. */
+export function trustWarnings(project: Project): string[] {
   const skipped = areCommandsTrusted(project) ? [] : repositoryCommands(project);
-  return {
-    untrusted: skipped.some(([where]) => where !== "worktree root"),
-    warnings: [...earlier.filter((warning) => !warning.startsWith(IGNORED)), ...ignoredWarnings(project)],
-  };
+  return [
+    ...(skipped.some(([where]) => where !== "worktree root") ? [UNTRUSTED_WARNING] : []),
+    ...ignoredWarnings(project),
+  ];
 }
 
 function ignoredSettings(project: Project): Setting[] {

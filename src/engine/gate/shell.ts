@@ -13,7 +13,7 @@ import type { FileRemoval, Operation } from "../shell/operations";
 import { readCommand } from "../shell/read";
 import { peekEntries } from "./caller-leases";
 import { type GateContext, mayBeProtected } from "./request";
-import type { Ruling } from "./rules/ruling";
+import type { RuleResult } from "./rules/result";
 
 type ShellAction = Extract<ToolAction, { kind: "shell" }>;
 
@@ -25,7 +25,7 @@ export function operationsIn({ call, env, location }: GateContext, { command, di
   return readCommand(command, { dialect, cwd: call.cwd, env, gitAlias: readGitAlias, checkoutAround });
 }
 
-/** Every rule is heard before any has an effect, so that a denied line spends no grant and leaves no note. */
+/** Every rule answers before any has an effect, so that a denied line spends no grant and leaves no note. */
 export async function judgeShell(context: GateContext, action: ShellAction): Promise<Decision | undefined> {
   let operations: Operation[];
   try {
@@ -47,9 +47,9 @@ export async function judgeShell(context: GateContext, action: ShellAction): Pro
   }
 
   const [raw, removals] = [only("worktree"), await nearLeases(context, only("remove"))];
-  const rulings: Ruling[] = [];
+  const results: RuleResult[] = [];
   if (raw.length + removals.length > 0) {
-    rulings.push(await (await import("./rules/raw-worktrees")).judgeRaw(context, raw, removals));
+    results.push(await (await import("./rules/raw-worktrees")).judgeRaw(context, raw, removals));
   }
 
   const edits: FileEdit[] = [
@@ -58,17 +58,17 @@ export async function judgeShell(context: GateContext, action: ShellAction): Pro
   ].filter(({ path }) => mayBeProtected(context, path));
   const calls = only("treeward");
   if (edits.length > 0) {
-    rulings.push({ decision: await (await import("./rules/protected-files")).judgeProtected(context, edits) });
+    results.push({ decision: await (await import("./rules/protected-files")).judgeProtected(context, edits) });
   }
-  if (calls.length > 0) rulings.push(await (await import("./rules/own-commands")).judgeOwnCommands(context, calls));
-  return carryOut(rulings);
+  if (calls.length > 0) results.push(await (await import("./rules/own-commands")).judgeOwnCommands(context, calls));
+  return decideAmong(results);
 }
 
-async function carryOut(rulings: Ruling[]): Promise<Decision | undefined> {
-  const objections = rulings.flatMap(({ decision }) => decision ?? []);
+async function decideAmong(results: RuleResult[]): Promise<Decision | undefined> {
+  const objections = results.flatMap(({ decision }) => decision ?? []);
   const denied = objections.find(({ kind }) => kind === "deny");
   if (denied) return denied;
-  for (const { commit } of rulings) {
+  for (const { commit } of results) {
     const overtaken = await commit?.(objections.length > 0);
     if (overtaken) return overtaken;
   }

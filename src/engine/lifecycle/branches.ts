@@ -130,17 +130,6 @@ function switchedTo(repository: Repository, refs: Ref[]): string[] {
     });
 }
 
-/** For one branch alone. `mergeJudge` answers for many. */
-export async function isDisposable(
-  repository: Repository,
-  refs: Ref[],
-  { branch, baseCommit, isSideBranch }: Pick<KeptBranch, "branch" | "baseCommit" | "isSideBranch">,
-): Promise<boolean> {
-  const tip = tipOf(refs, branch);
-  if (!tip || isSideBranch) return false;
-  return mergeJudge(repository, refs, branchesOfLeases(repository).add(branch)).isMerged(tip, baseCommit);
-}
-
 /** Only if it still stands at the tip that was checked, and no worktree is on it. Hold the "leases" lock. */
 export async function deleteBranch(repository: Repository, branch: string, tip: string): Promise<boolean> {
   const { mainDir, commonDir } = repository;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 const LAYOUT = {
   grants: "worktree-auth.json",
   approvals: "tickets.json",
-  spawnNotes: "claims.json",
+  callerNotes: "claims.json",
   trust: "trust.json",
   fetch: "fetch.json",
   sweep: "sweep.json",

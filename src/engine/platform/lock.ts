@@ -1,7 +1,10 @@
 import { Database } from "bun:sqlite";
-import { accessSync, constants, mkdirSync } from "node:fs";
+import { accessSync, constants, mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { errnoOf, TreewardError } from "./errors";
+import { entryAt } from "./files";
 import { type HasState, statePath } from "./layout";
+import { sharedBits, shareState } from "./sharing";
 
 const PATIENCE_MS = 120_000;
 /** Two that try at the same moment may both fail, so one attempt does not show that a lock is held. */
@@ -42,11 +45,13 @@ export async function inTurn(state: HasState, name: "sweep", task: () => Promise
 
 /** The lock is an exclusive SQLite transaction, which ends when it is closed or when its holder dies. */
 async function acquire(state: HasState, name: LockName, patienceMs: number): Promise<Database | undefined> {
-  const folder = statePath(state, "locks");
-  mkdirSync(folder, { recursive: true });
-  // SQLite would open a read-only file without a word, and then lock nothing.
-  accessSync(folder, constants.W_OK);
-  const database = new Database(statePath(state, "locks", name));
+  const file = statePath(state, "locks", name);
+  if (sharedBits(state)) shareState(state);
+  mkdirSync(dirname(file), { recursive: true });
+  // SQLite would make the file for its owner alone, and would open a read-only one without a word and lock nothing.
+  if (!entryAt(file)) writeFileSync(file, "", { flag: "a" });
+  for (const path of [dirname(file), file]) accessSync(path, constants.W_OK);
+  const database = new Database(file);
   let isHeld = false;
   try {
     const deadline = Date.now() + patienceMs;

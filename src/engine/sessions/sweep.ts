@@ -10,7 +10,7 @@ import { teardownActions } from "../lifecycle/cleanup/prune";
 import { retentionActions } from "../lifecycle/cleanup/retention";
 import { candidatesAmong, collect } from "../lifecycle/collect";
 import { recoveryActions } from "../lifecycle/recovery";
-import { explain } from "../platform/errors";
+import { explain, TreewardError } from "../platform/errors";
 import { logFailure } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import { type Repository, startInBackground } from "../platform/git/repository";
@@ -29,13 +29,14 @@ const RETRY_PAUSES_MS = [500, 1500, 4000];
 export const lastSweepSchema = z.object({ endedAt: time, errors: z.array(z.string()) });
 
 /** One runs at a time. However many are asked for meanwhile, one more follows it. */
-export function sweep(repository: Repository): Promise<void> {
-  return inTurn(repository, "sweep", () => sweepNow(repository));
+export async function sweep(repository: Repository): Promise<void> {
+  const errors: string[] = [];
+  await inTurn(repository, "sweep", () => sweepNow(repository, errors));
+  if (errors.length > 0) throw new TreewardError("CLEANUP_FAILED", errors.join("\n"));
 }
 
 /** Nobody watches it, so it goes on after a failure, and leaves a record for `doctor`. */
-async function sweepNow(repository: Repository): Promise<void> {
-  const errors: string[] = [];
+async function sweepNow(repository: Repository, errors: string[]): Promise<void> {
   const stage = async (what: string, task: () => Promise<unknown>) => {
     await task().catch((error) => errors.push(`${what}: ${explain(error).message}`));
   };

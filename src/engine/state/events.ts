@@ -3,6 +3,7 @@ import { appendLine, listFolder } from "../platform/files";
 import { fileNameFor } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import { SCHEMA_VERSION } from "../platform/records";
+import { sharedBits } from "../platform/sharing";
 import { isObject } from "../platform/text";
 import { timestamp } from "../platform/units";
 import type { Lease } from "./lease";
@@ -86,6 +87,8 @@ export function parseEvent(line: string): StoredEvent | undefined {
 
 /** Events describe the work, and must never stop it. */
 export function recordEvent(state: HasState, event: NewEvent): void {
+  // The gate gets here without having opened the repository.
+  sharedBits(state);
   const line = JSON.stringify({ schemaVersion: 1, ts: timestamp(), ...event });
   void bestEffort(state, "recording an event", () => appendLine(streamFile(state, event.sessionId), line));
 }

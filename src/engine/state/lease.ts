@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import { UNTRUSTED_WARNING } from "../config/trust";
 
 export const ISOLATIONS = ["worktree", "container"] as const;
 
@@ -15,8 +14,8 @@ const setupSchema = z.looseObject({
   done: z.array(z.string()),
   warnings: z.array(z.string()),
   failure: z.optional(z.string()),
-  /** The repository's commands were skipped for lack of trust. */
-  untrusted: z.optional(z.boolean()),
+  /** Those of the warnings that are about trust, which the next setup gives afresh. */
+  aboutTrust: z.optional(z.array(z.string())),
   /** Teardown has begun, so it is not begun again, and a later setup starts over. */
   tornDown: z.optional(z.boolean()),
 });
@@ -137,10 +136,9 @@ function withCodes<Stored extends Lease>(lease: Stored): Stored {
   if (kept?.startsWith("holds work")) lease.keptCode = "HOLDS_WORK";
   if (kept?.startsWith("could not be released")) lease.keptCode = "FAILED";
   if (setup.done.includes("torn down")) setup.tornDown ??= true;
-  const skipped = setup.warnings.findIndex((warning) =>
+  setup.aboutTrust ??= setup.warnings.filter((warning) =>
     warning.startsWith("The commands in treeward.toml were skipped"),
   );
-  if (skipped >= 0) lease.setup = { ...setup, untrusted: true, warnings: setup.warnings.toSpliced(skipped, 1) };
   return lease;
 }
 
@@ -150,7 +148,7 @@ export function label({ leaseId, rid }: Lease): string {
 }
 
 export function warningsOf({ baseWarning, setup }: Lease): string[] {
-  const warnings = [baseWarning, setup.untrusted && UNTRUSTED_WARNING, ...setup.warnings, setup.failure];
+  const warnings = [baseWarning, ...setup.warnings, setup.failure];
   return warnings.filter((warning) => typeof warning === "string");
 }
 

@@ -4,21 +4,35 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Project } from "../config/project";
 import { entryAt } from "../platform/files";
+import { IndexFile } from "../platform/git/index-file";
+import type { Repository } from "../platform/git/repository";
+import { askGit } from "../platform/git/run";
 import { readStatus } from "../platform/git/status";
 import type { HasState } from "../platform/layout";
 import { recordFolder } from "../platform/records";
+import type { Lease } from "../state/lease";
 import { cacheMatcher, findLoose } from "./loose";
+
+const SHAPES_A_CHECKOUT = "^(core\\.(hookspath|attributesfile|autocrlf|ignorecase)$|hook\\.)";
 
 const baselineSchema = z.object({ files: z.array(z.tuple([z.string(), z.string()])) });
 
 export const baselines = recordFolder("baselines", baselineSchema);
 
 /** Call only before anyone has worked in the tree. */
-export async function takeBaseline(project: Project, leaseId: string, tree: string): Promise<void> {
-  const { edited, untracked, ignored } = await readStatus(tree);
-  const loose = findLoose(tree, [...untracked, ...ignored], cacheMatcher(tree, project.config.ownCaches, new Set()));
+export async function takeBaseline(project: Project, { leaseId, path: tree, gitDir }: Lease): Promise<void> {
+  const { edited, untracked, ignored } = await readStatus(tree, gitDir ? IndexFile.read(gitDir) : undefined);
+  const loose = findLoose(tree, [...untracked, ...ignored], cacheMatcher(tree, project.config.caches, new Set()));
   const paths = [...edited, ...loose.files, ...[...loose.repositories.values()].flat()];
   baselines(project).put(leaseId, { files: paths.map((path) => [path, fingerprint(join(tree, path))]) });
+}
+
+/** Whether a hook, a filter or the file system can have made a fresh checkout differ. Most cannot, and skip a baseline. */
+export async function checkoutMayDiffer({ commonDir }: Repository, { path, gitDir }: Lease): Promise<boolean> {
+  if (["hooks/post-checkout", "info/attributes"].some((name) => entryAt(join(commonDir, name)))) return true;
+  const index = gitDir ? IndexFile.read(gitDir) : undefined;
+  if (!index || index.entries.some((entry) => entry.path.endsWith(".gitattributes"))) return true;
+  return (await askGit(path, ["config", "--get-regexp", SHAPES_A_CHECKOUT])) !== undefined;
 }
 
 /** Tells whether a path differs from what setup left. Without a readable baseline, every path does. */

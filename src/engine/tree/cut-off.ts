@@ -5,10 +5,10 @@ import { deleteTree } from "../platform/delete";
 import { canonical, entryAt, readText, writeAtomically } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import type { Repository } from "../platform/git/repository";
-import { registrationAt } from "../platform/git/repository";
+import { registrationAt, registrations } from "../platform/git/repository";
 import { git } from "../platform/git/run";
 import { statePath } from "../platform/layout";
-import { withForwardSlashes } from "../platform/paths";
+import { isWithin, withForwardSlashes } from "../platform/paths";
 import type { EndedLease } from "../state/lease";
 import type { Head } from "./checkout";
 
@@ -41,6 +41,8 @@ export async function attach(repository: Repository, path: string, head: Head, p
   const how = branch === null ? ["--detach"] : exists ? [] : ["--no-track", "-b", branch];
   // Git adds only into an empty folder, and names its own folder after that one.
   const scratch = statePath(repository, "attaching", basename(path));
+  // What a killed attempt left.
+  for (const left of registrations(repository)) if (isWithin(dirname(scratch), left.path)) deleteTree(left.gitDir);
   deleteTree(dirname(scratch));
   await git(repository.mainDir, [
     "worktree",

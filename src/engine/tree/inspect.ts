@@ -72,11 +72,7 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: s
     ...tracked.submodules.filter((path) => holdsStrayFiles(join(tree.path, path))),
   ];
   const untracked = findLoose(tree.path, [...status.untracked, ...overlooked]);
-  const ignored = findLoose(
-    tree.path,
-    status.ignored,
-    cacheMatcher(tree.path, project.config.ownCaches, tracked.folders),
-  );
+  const ignored = findLoose(tree.path, status.ignored, cacheMatcher(tree.path, project.config.caches, tracked.folders));
   const repositories = [...untracked.repositories, ...ignored.repositories].filter(([, all]) => all.some(isChanged));
 
   const holdings: Holdings = {

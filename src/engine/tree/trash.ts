@@ -9,6 +9,7 @@ import { entryAt, listFolder } from "../platform/files";
 import { randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import { ShortList } from "../platform/records";
+import { sharedBits } from "../platform/sharing";
 import { leaseFolders } from "../state/store";
 
 const SIBLING_PREFIX = ".treeward-trash-";
@@ -30,11 +31,12 @@ export function putBack(tree: string, leaseId: string): void {
 }
 
 export function moveToTrash(state: HasState, path: string): void {
-  mkdirSync(statePath(state, "trash"), { recursive: true, mode: 0o700 });
+  mkdirSync(statePath(state, "trash"), { recursive: true, mode: 0o700 | sharedBits(state) });
   try {
     renameSync(path, statePath(state, "trash", randomId()));
   } catch (error) {
-    if (errnoOf(error) !== "EXDEV") throw error;
+    // Moving a folder to another parent takes the right to write it, which its owner may not have given.
+    if (errnoOf(error) !== "EXDEV" && errnoOf(error) !== "EACCES") throw error;
     renameSync(path, join(dirname(path), SIBLING_PREFIX + randomId()));
   }
 }

@@ -6,7 +6,7 @@ export interface Check {
   detail: string;
   /** A command to paste or, where none can do it, the edit to make. */
   fix: string | null;
-  /** Present only if it can lose nothing. */
+  /** Present only if it can lose nothing. One that removes something returns a list of notes on how to undo that. */
   repair?(): unknown;
 }
 

@@ -49,7 +49,7 @@ describe("the last sweep", () => {
   test("is reported even if the configuration kept it from starting", () => {
     const box = wired();
     box.write("treeward.toml", "[worktree]\nttll = 1\n");
-    box.run(["background", "sweep"]);
+    expect(box.run(["background", "sweep"])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("ttll") });
     box.write("treeward.toml", "");
     expect(faults(box)).toEqual([fault("sweep", "warn", "ttll")]);
   });

@@ -3,7 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { BINARY, eventually } from "../../support/sandbox";
-import { bystander, commit, daysAgo, FILES, project } from "./support";
+import { AS_AGENT, bystander, commit, daysAgo, FILES, project } from "./support";
 
 describe("a cache", () => {
   const files = {
@@ -59,6 +59,28 @@ test("release names what it saved and dropped, the commits it pinned, the tree's
   expect(stderr).toContain(`To undo: treeward worktree restore ${leaseId}`);
 });
 
+test.each([
+  [
+    "its hook",
+    {},
+    "printf '#!/bin/sh\\necho made | tee made.txt README.md' > .git/hooks/post-checkout; chmod +x .git/hooks/*",
+  ],
+  [
+    "line ends that git would convert",
+    { "a.txt": "one\r\n" },
+    "echo '* text' > .gitattributes; git add .gitattributes; git commit -qm text",
+  ],
+])("what the checkout left through %s is not work, until someone changes it", (_, files, script) => {
+  const box = project({ files: { ...FILES, ...files } });
+  box.sh(script);
+  const [untouched, touched] = [box.spawn("untouched"), box.spawn("touched")];
+  box.sh("echo mine | tee -a made.txt a.txt", touched.path);
+  expect([untouched, touched].map(({ leaseId }) => box.attempt("release", leaseId).code)).toEqual([
+    undefined,
+    "HOLDS_WORK",
+  ]);
+});
+
 test("a file manager's litter keeps no tree", () => {
   const box = project();
   const { path } = box.spawnExpired();
@@ -75,6 +97,21 @@ describe("a tree that is in use", () => {
     expect(code).toBe("NOT_REMOVABLE");
     box.sh(nextActions[0]);
     expect(box.leases()).toEqual([]);
+  });
+
+  test("by a running sub-agent may be released by that sub-agent, and not by its parent", () => {
+    const box = project();
+    const env = { ...AS_AGENT, CLAUDE_CODE_SESSION_ID: "s1" };
+    const asAgent = (agent_id, line) => {
+      box.hook("gate enforce", { agent_id, tool_name: "Bash", tool_input: { command: `treeward ${line}` } });
+      return box.json(line.split(" "), { env }).code ?? "ok";
+    };
+    expect(asAgent("a", "worktree spawn --rid task")).toBe("ok");
+    expect([undefined, "b", "a"].map((id) => asAgent(id, "worktree release task"))).toEqual([
+      "NOT_REMOVABLE",
+      "NOT_REMOVABLE",
+      "ok",
+    ]);
   });
 
   test("by a process is released, and the process is named and left alone", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { sandbox } from "../../support/sandbox";
+import { AS_AGENT } from "../leases/support";
 import { at, lease, MINUTE, writeStream } from "./streams";
 
 test("a repository with no leases says so", () => {
@@ -61,7 +62,10 @@ test("a lease counts under the rid and role that a renewal corrected", () => {
 
 test("the board's command clears a leaked lease that holds work", () => {
   const box = sandbox();
-  box.write(`${box.data(["worktree", "spawn", "--rid", "a", "--ttl", "1ms"]).lease.path}/draft.txt`, "mine");
+  box.write(
+    `${box.data(["worktree", "spawn", "--rid", "a", "--ttl", "1ms"], { env: AS_AGENT }).lease.path}/draft.txt`,
+    "mine",
+  );
   const [{ reason, clearWith }] = box.data(["lease-stats"]).leaked;
   expect(reason).toContain("draft.txt");
   box.sh(clearWith);

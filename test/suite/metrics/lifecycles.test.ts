@@ -76,7 +76,9 @@ function expectFiguresToMatchFiles(box) {
   expect(new Set(stats.perRole)).toEqual(groups("role"));
   expect(new Set(stats.perRid)).toEqual(groups("rid"));
   expect(stats.differences).toEqual({ count: 0, examples: [] });
-  expect(new Set(stats.leaked.map(({ leaseId }) => leaseId))).toEqual(new Set(leaked.map(({ leaseId }) => leaseId)));
+  // The events go by the clock alone. On file, a person's tree has not leaked by expiring.
+  const ofAgents = leaked.filter(({ tenure }) => tenure === "agent");
+  expect(new Set(stats.leaked.map(({ leaseId }) => leaseId))).toEqual(new Set(ofAgents.map(({ leaseId }) => leaseId)));
   for (const session of ["s1", "s2"]) {
     const { rate } = box.data(["lease-metrics", "--rate", "--session", session]);
     expect(rate).toMatchObject(rateOf(shareOf("sessionId", session)));

@@ -11,7 +11,7 @@ import type { TreewardCall } from "../../shell/operations";
 import { spawnerKey } from "../../state/holders";
 import { keysOf } from "../caller-leases";
 import { askThePerson, type GateContext, type OwnArguments } from "../request";
-import type { Ruling } from "./ruling";
+import type { RuleResult } from "./result";
 
 const PERSONS_DECISIONS = new Map([
   ["worktree auth grant", "lets raw worktree commands through"],
@@ -22,17 +22,18 @@ const PERSONS_DECISIONS = new Map([
 ]);
 const MAKE_LEASES = ["worktree spawn", "sub-agent dispatch"];
 
-interface Spawn {
+interface Noted {
   dir: string | undefined;
   /** Its place among the line's treeward commands. */
   index: number;
-  rid: string | undefined;
+  rid?: string;
+  releases?: string;
   repeats: boolean;
 }
 
-export async function judgeOwnCommands(context: GateContext, calls: TreewardCall[]): Promise<Ruling> {
+export async function judgeOwnCommands(context: GateContext, calls: TreewardCall[]): Promise<RuleResult> {
   let decision: Decision | undefined;
-  const spawns: Spawn[] = [];
+  const noted: Noted[] = [];
   for (const [index, call] of calls.entries()) {
     const line = ["treeward", ...call.args.map((word) => (word === undefined ? "…" : quote(word)))].join(" ");
     for (const { name, readArguments } of await context.readOwnCommands(call.args)) {
@@ -44,54 +45,54 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
 
       if (args.has("dry-run")) continue;
       if (effect) decision ??= askThePerson(context, `treeward ${name}`, effect, line);
-      else if (MAKE_LEASES.includes(name)) spawns.push({ dir, index, rid: args.get("rid"), repeats: call.repeats });
-      else if (args.has("force") && !(await namesOwnLease(context, dir, args))) {
-        decision ??= askThePerson(
-          context,
-          `treeward ${name} --force`,
-          "removes another's worktree with its uncommitted work",
-          line,
-        );
+      else if (MAKE_LEASES.includes(name)) noted.push({ dir, index, rid: args.get("rid"), repeats: call.repeats });
+      else if (args.has("force") || context.call.agentId) {
+        const { isOwn, leaseId } = await leaseNamed(context, dir, args);
+        const harm = "removes another's worktree with its uncommitted work";
+        if (args.has("force") && !isOwn) decision ??= askThePerson(context, `treeward ${name} --force`, harm, line);
+        // A running sub-agent may release its own tree, which nobody else may.
+        else if (isOwn && leaseId && !args.has("force")) noted.push({ dir, index, releases: leaseId, repeats: false });
       }
     }
   }
   const commit = async (asks: boolean) => {
-    for (const spawn of spawns) await noteSpawner(context, spawn, asks);
+    for (const command of noted) await noteCaller(context, command, asks);
     return undefined;
   };
   return { decision, commit };
 }
 
-async function namesOwnLease({ call, env }: GateContext, dir: string | undefined, args: OwnArguments) {
+/** A name that fits no lease removes nothing, and counts as one's own. */
+async function leaseNamed({ call, env }: GateContext, dir: string | undefined, args: OwnArguments) {
   const flag = args.has("lease-id") ? "lease-id" : "lease";
   const name = args.get(flag);
-  if (dir === undefined || (args.has(flag) && name === undefined)) return false;
+  if (dir === undefined || (args.has(flag) && name === undefined)) return { isOwn: false };
   try {
     const [repository, { matchLive }] = await Promise.all([findRepository(dir), import("../../state/lookup")]);
     const lease = repository && matchLive(repository, { name, dir });
     const keys = [...keysOf(call, env), ...(call.agentId ? [] : [spawnerKey(call.sessionId)])];
-    return !lease || lease.holders.some((key) => keys.includes(key));
+    return { isOwn: !lease || lease.holders.some((key) => keys.includes(key)), leaseId: lease?.leaseId };
   } catch {
-    return false;
+    return { isOwn: false };
   }
 }
 
 /** The command itself cannot tell which sub-agent runs it, or in a sandbox even which client. */
-async function noteSpawner(
+async function noteCaller(
   { call, agent, env, mode }: GateContext,
-  { dir, index, ...spawn }: Spawn,
+  { dir, index, ...command }: Noted,
   asked: boolean,
 ): Promise<void> {
   const location = mode === "enforce" && (await locate(canonical(dir ?? call.cwd)));
   if (!location) return;
   const note = {
-    ...spawn,
+    ...command,
     asked,
     id: call.callId && `${call.callId}/${index}`,
     sessionId: call.sessionId,
     agentId: call.agentId,
   };
-  const { leaveSpawnNote } = await import("../../sessions/spawn-notes");
+  const { leaveCallerNote } = await import("../../sessions/caller-notes");
   // Without the note, the lease is made all the same, with what the environment tells.
-  await bestEffort(location, "noting who spawns", () => leaveSpawnNote(location, note, agent.clientPid(env)));
+  await bestEffort(location, "noting who calls", () => leaveCallerNote(location, note, agent.clientPid(env)));
 }

@@ -13,7 +13,7 @@ import type { FileRemoval, WorktreeOperation } from "../../shell/operations";
 import { leaseIdAt } from "../../state/marker";
 import type { GateContext } from "../request";
 import { settleBills } from "./permission";
-import type { Ruling } from "./ruling";
+import type { RuleResult } from "./result";
 
 type LeasedTree = Registration & { leaseId: string };
 
@@ -21,7 +21,7 @@ export async function judgeRaw(
   context: GateContext,
   raw: WorktreeOperation[],
   removals: FileRemoval[],
-): Promise<Ruling> {
+): Promise<RuleResult> {
   const demands = new Map<string, Demand[]>();
   const add = ({ stateDir }: Location, found: Demand[]) => {
     const key = canonical(stateDir);

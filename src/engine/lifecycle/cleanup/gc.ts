@@ -1,15 +1,12 @@
 import type { Project } from "../../config/project";
-import { listBranches, tipOf } from "../../platform/git/refs";
-import { withLock } from "../../platform/lock";
-import { mapLimited } from "../../platform/parallel";
 import type { Damage } from "../../platform/records";
 import { formatDuration } from "../../platform/units";
 import { liveLeases } from "../../state/store";
 import { type Assessment, assessAll, unseenRoot } from "../assess";
-import { deleteBranch, forgetBranch, isDisposable, keptBranches } from "../branches";
 import { type Candidate, candidatesAmong, endOrKeep, withObstacles } from "../collect";
 import { describeRelease, howToUndo } from "../release-notes";
 import { aboutLease, type CleanupAction, type CleanupItem } from "./action";
+import { keptBranchActions } from "./kept-branches";
 
 export async function planGc(project: Project): Promise<CleanupAction[]> {
   const { records, damaged } = liveLeases(project).scan();
@@ -23,7 +20,7 @@ export async function planGc(project: Project): Promise<CleanupAction[]> {
     ...ending.map((candidate) => endingAction(project, candidate)),
     ...staying.map((assessment) => aboutLease(assessment.lease, whyItStays(assessment))),
     ...damaged.map(aboutDamage),
-    ...(await branchActions(project)),
+    ...(await keptBranchActions(project)),
   ];
 }
 
@@ -44,29 +41,6 @@ export function endingAction(project: Project, candidate: Candidate): CleanupAct
 
 export function aboutDamage({ file, error }: Damage): CleanupItem {
   return { kind: "record", name: file, reason: error.message, path: file };
-}
-
-/** Kept branches that have since been merged go; the record of one that someone deleted is dropped. */
-export async function branchActions(project: Project): Promise<CleanupAction[]> {
-  const kept = keptBranches(project).all();
-  const refs = kept.length > 0 ? await listBranches(project) : [];
-  return mapLimited(kept, async (record): Promise<CleanupAction> => {
-    const { branch, leaseId } = record;
-    const facts = { kind: "branch", name: branch, leaseId } as const;
-    const tip = tipOf(refs, branch);
-    if (!tip) {
-      return { ...facts, reason: "it was deleted by hand", perform: async () => void forgetBranch(project, branch) };
-    }
-    if (!(await isDisposable(project, refs, record))) return { ...facts, reason: "it awaits merge" };
-    return {
-      ...facts,
-      reason: `it was merged, at ${tip.slice(0, 10)}`,
-      async perform() {
-        const deleted = await withLock(project, "leases", () => deleteBranch(project, branch, tip));
-        return deleted ? undefined : { outcome: "kept", reason: "it is checked out, or has just moved" };
-      },
-    };
-  });
 }
 
 function whyItStays({ lease: { status, expiresAt }, interruption, folder }: Assessment): string {

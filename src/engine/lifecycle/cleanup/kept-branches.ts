@@ -9,8 +9,8 @@ import { branchesOfLeases, deleteBranch, forgetBranch, keptBranches, mergeJudge 
 import type { CleanupAction } from "./action";
 
 /** A merged branch goes if we made it. One that we did not make, or that someone deleted, only loses its record. */
-export async function keptBranchActions(project: Project): Promise<CleanupAction[]> {
-  const kept = keptBranches(project).all();
+export async function keptBranchActions(project: Project, onlySideBranches = false): Promise<CleanupAction[]> {
+  const kept = keptBranches(project).where(({ isSideBranch }) => isSideBranch || !onlySideBranches);
   if (kept.length === 0) return [];
   const refs = await listBranches(project);
   const { isMerged, remember } = mergeJudge(project, refs, branchesOfLeases(project));
@@ -39,7 +39,9 @@ export async function keptBranchActions(project: Project): Promise<CleanupAction
   });
 }
 
-/** Only those that stay, for a command that shows branches and deletes none. */
-export async function unmergedBranches(project: Project): Promise<CleanupAction[]> {
-  return (await keptBranchActions(project)).filter(({ perform }) => !perform);
+/** Those that were made or renamed in a tree and still await merge. Nothing else would remind anyone of them. */
+export async function unmergedSideBranches(project: Project): Promise<CleanupAction[]> {
+  return (await keptBranchActions(project, true))
+    .filter(({ perform }) => !perform)
+    .map(({ remember: _, ...facts }) => facts);
 }

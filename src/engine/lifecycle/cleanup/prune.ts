@@ -26,6 +26,7 @@ import type { Stray } from "../strays";
 import { findStrays } from "../strays";
 import { aboutLease, type CleanupAction } from "./action";
 import { aboutDamage, endingAction } from "./gc";
+import { unmergedSideBranches } from "./kept-branches";
 import { retentionActions } from "./retention";
 
 const RECORD_FOLDERS = ["leases", "keptBranches", "baselines", "pendingTeardowns", "holders"] as const;
@@ -46,6 +47,7 @@ export async function planPrune(project: Project): Promise<CleanupAction[]> {
     ...lost.map((candidate) => endingAction(project, candidate)),
     ...registrationActions(project, unmanagedTrees(project)),
     ...teardownActions(project),
+    ...(await unmergedSideBranches(project)),
     ...(await retentionActions(project)),
     ...draftActions(project),
     ...(await findStrays(project)).flatMap(aboutStray),

@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { TreewardError } from "../errors";
 import { bestEffort } from "../failures";
 import { canonical, entryAt, listFolder, readText, writeAtomically } from "../files";
+import { sharedBits } from "../sharing";
 import { type Location, locate } from "./locate";
 import { askGit } from "./run";
 
@@ -26,6 +27,8 @@ export async function findRepository(start: string): Promise<Repository | undefi
 
 export async function repositoryAt(location: Location): Promise<Repository> {
   const commonDir = canonical(location.commonDir);
+  // Before anything is written.
+  sharedBits(location);
   const mainCheckout = await findMainCheckout(location, commonDir);
   // Bare layouts keep the repository either as `app.git`, or hidden in the project's folder as `app/.bare`.
   const home = mainCheckout ?? (basename(commonDir).startsWith(".") ? dirname(commonDir) : commonDir);

@@ -142,12 +142,12 @@ async function runGit(cwd: string, args: string[], options: GitOptions): Promise
     const patience = setTimeout(resolve, 250);
     drained.finally(() => resolve(clearTimeout(patience)));
   });
-  const textOf = (chunks: Uint8Array[]) => decodeLossless(Buffer.concat(chunks));
+  const decoded = (chunks: Uint8Array[]) => decodeLossless(Buffer.concat(chunks));
   return {
     ok: exitCode === 0,
     exitCode,
-    stdout: textOf(output.stdout),
-    stderr: textOf(output.stderr) + (stopped ?? ""),
+    stdout: decoded(output.stdout),
+    stderr: decoded(output.stderr) + (stopped ?? ""),
   };
 }
 
@@ -169,6 +169,15 @@ export function askGitSync(cwd: string, args: string[]): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** For a git whose output goes to a log while it runs. The caller sets its deadline. */
+export function startGit(
+  args: string[],
+  options: Bun.SpawnOptions.SpawnOptions<"ignore", number, number> & { cwd: string },
+) {
+  trace?.(`git ${args.map(quote).join(" ")} (in ${options.cwd}; logged)`);
+  return starting(options.cwd, () => Bun.spawn([gitProgram(), ...args], options));
 }
 
 async function readAll(stream: ReadableStream<Uint8Array>): Promise<string> {

@@ -8,7 +8,7 @@ import { openRepository } from "../../platform/git/repository";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { type Adapter, statusesOf } from "../../wiring/installer";
 import { checkAgent, checkGitHook } from "./hooks";
-import { checkLeases, checkSweep, checkTeardowns, checkUnmanaged } from "./leftovers";
+import { checkLeases, checkStrays, checkSweep, checkTeardowns, checkUnmanaged } from "./leftovers";
 import { checkIgnoredSettings, checkSetup } from "./setup";
 import { checkState } from "./state";
 import { checkGit, checkRoot, checkShell, type FoundGit } from "./system";
@@ -44,13 +44,18 @@ export async function examine(examination: Examination): Promise<Check[]> {
 export async function examineAndRepair(examination: Examination) {
   const repairable = (await examine(examination)).filter(({ repair }) => repair);
   const unfixed: (Check & { error: string })[] = [];
+  const repaired: (Check & { notes: string[] })[] = [];
   for (const check of repairable) {
-    await Promise.try(() => check.repair?.()).catch((error) => unfixed.push({ ...check, error: problemIn(error) }));
+    try {
+      const notes = await check.repair?.();
+      repaired.push({ ...check, notes: Array.isArray(notes) ? notes : [] });
+    } catch (error) {
+      unfixed.push({ ...check, error: problemIn(error) });
+    }
   }
   const checks = await examine(examination);
-  const isAmong = (some: Check[], { name, detail }: Check) =>
-    some.some((check) => check.name === name && check.detail === detail);
-  return { checks, fixed: repairable.filter((check) => !isAmong([...checks, ...unfixed], check)), unfixed };
+  const remains = ({ name, detail }: Check) => checks.some((check) => check.name === name && check.detail === detail);
+  return { checks, fixed: repaired.filter((check) => !remains(check)), unfixed };
 }
 
 async function checkProject(project: Project, examination: Examination): Promise<Check[]> {
@@ -64,6 +69,7 @@ async function checkProject(project: Project, examination: Examination): Promise
     guarded("sweep", () => checkSweep(project)),
     guarded("teardown", () => checkTeardowns(project)),
     guarded("unmanaged", () => checkUnmanaged(project)),
+    guarded("strays", () => checkStrays(project)),
   ];
   return (await Promise.all(groups)).flat();
 }

@@ -6,6 +6,7 @@ import { unmanagedTrees } from "../../lifecycle/adopt";
 import { assessAll, remedyFor } from "../../lifecycle/assess";
 import type { CleanupAction } from "../../lifecycle/cleanup/action";
 import { endingAction } from "../../lifecycle/cleanup/gc";
+import { unmergedSideBranches } from "../../lifecycle/cleanup/kept-branches";
 import { registrationActions, relinkAction, teardownActions } from "../../lifecycle/cleanup/prune";
 import { leaksAmong } from "../../lifecycle/collect";
 import { recoveryAction } from "../../lifecycle/recovery";
@@ -96,7 +97,15 @@ export function checkUnmanaged(project: Project): Check[] {
 }
 
 export async function checkStrays(project: Project): Promise<Check[]> {
-  return (await findStrays(project)).map(({ path, reason, fix }) =>
+  const folders = (await findStrays(project)).map(({ path, reason, fix }) =>
     warn("strays", `${path} is left over: ${reason}.`, fix),
   );
+  const branches = (await unmergedSideBranches(project)).map(({ name, leaseId, reason }) => {
+    return warn(
+      "strays",
+      `The branch ${name} was made in lease ${leaseId}, and ${reason}.`,
+      `Merge ${name}, or delete it`,
+    );
+  });
+  return [...folders, ...branches];
 }

@@ -20,6 +20,8 @@ import { type Damage, readRecord } from "../../platform/records";
 import { quote } from "../../platform/text";
 import { endedDispatches, openDispatches } from "../../sessions/dispatch/records";
 import { endedLeases } from "../../state/ended";
+import type { StoredEvent } from "../../state/events";
+import { streamsOf } from "../../state/events";
 import { DEFAULT_ROLE, personalOwnership } from "../../state/lease";
 import { leaseIdAt } from "../../state/marker";
 import { indexLease, liveLeases } from "../../state/store";
@@ -27,7 +29,7 @@ import { baselines } from "../../tree/baseline";
 import { readManifest, rescuePaths } from "../../tree/rescue/save";
 import { pendingTeardowns } from "../../tree/setup/teardown";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
-import { fieldText, type StoredEvent, StreamReader, streamsOf } from "../metrics/streams";
+import { fieldText, StreamReader } from "../metrics/streams";
 import { isWritable } from "./system";
 
 const SET_ASIDE = /\.corrupt(-\d+)?$/;
@@ -51,7 +53,11 @@ function faultFor(project: Project, kind: RecordKind, { file, error }: Damage): 
   if (error.code === "NOT_WRITABLE") return fail("state", problem, `chmod u+rw ${quote(file)}`);
   if (error.code !== "STATE_CORRUPT") return fail("state", `${file} cannot be read: ${problem}`, moveCommand(file));
 
-  const setAside = () => renameSync(file, asideName(file));
+  const setAside = () => {
+    const aside = asideName(file);
+    renameSync(file, aside);
+    return [`It is kept, until you delete it, as ${aside}.`];
+  };
   switch (kind) {
     case "lease": {
       const detail = `${problem} The fix keeps a copy, and leases the tree again as yours if git still has it.`;
@@ -108,7 +114,7 @@ function findDamage(project: Project): Record<RecordKind, Damage[]> {
       ...[keptBranches, baselines, openDispatches, endedDispatches].flatMap((open) => open(project).scan().damaged),
       ...damageAmong([at("grants")], () => readGrants(project)),
       ...damageAmong([at("trust")], (file) => readRecord(file, trustSchema)),
-      ...lists([at("approvals"), at("spawnNotes")]),
+      ...lists([at("approvals"), at("callerNotes")]),
       ...damageAmong([at("fetch"), ...recordsIn(at("installs"))], (file) => readRecord(file, z.object({}))),
     ],
   };

@@ -2,9 +2,10 @@
 
 import type { HasState } from "../../platform/layout";
 import { timestamp } from "../../platform/units";
-import type { EventDetails } from "../../state/events";
+import type { EventDetails, StoredEvent } from "../../state/events";
+import { streamsOf } from "../../state/events";
 import { readLeaseFigures } from "./lease-figures";
-import { fieldText, Newest, type StoredEvent, StreamReader, streamsOf } from "./streams";
+import { fieldText, Newest, StreamReader } from "./streams";
 
 const TAIL_LENGTH = 5;
 

@@ -1,8 +1,9 @@
 // The one pass over the streams that every lease figure comes from.
 
 import { isPast } from "../../platform/units";
+import type { StoredEvent } from "../../state/events";
 import { LEASE_EVENT_KINDS, type LeaseEventKind } from "../../state/events";
-import { fieldText, type StoredEvent, StreamReader, type Visitor } from "./streams";
+import { fieldText, StreamReader, type Visitor } from "./streams";
 
 /** Counted by lease, not by event. Every lease is in exactly one of terminal, active and leaked. */
 export type Rate = ReturnType<typeof rateOf>;

@@ -4,10 +4,10 @@ import { assessAll, remedyFor } from "../../lifecycle/assess";
 import { type Candidate, leaksAmong } from "../../lifecycle/collect";
 import type { Repository } from "../../platform/git/repository";
 import { isPast, timestamp } from "../../platform/units";
+import { streamsOf } from "../../state/events";
 import type { Lease } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { type Fate, hasExpired, type LeaseHistory, readLeaseFigures } from "./lease-figures";
-import { streamsOf } from "./streams";
 
 const MOST_EXAMPLES = 20;
 const MOST_RIDS = 20;

@@ -56,23 +56,27 @@ export function sizeOf(entries: Entry[]): number {
 }
 
 /**
- * Copies the files to disk for their owner alone, and proves each copy against its source. One that is being written,
- * such as a log, is taken as it was during the copy.
+ * Copies the files to disk, and proves each copy against its source. One that is being written, such as a log, is taken
+ * as it was during the copy. A copy is its owner's alone, unless there are `group` bits and its source was open too.
  */
-export async function storeEntries(root: string, entries: Entry[], store: string): Promise<Entry[]> {
+export async function storeEntries(root: string, entries: Entry[], store: string, group: number): Promise<Entry[]> {
+  const closed = entries
+    .filter((entry) => entry.type === "folder" && !(entry.mode & 0o010))
+    .map(({ path }) => `${path}/`);
   const storeOne = async (entry: Entry): Promise<Entry> => {
     if (entry.type !== "file") return entry;
     const [source, copy] = [at(root, entry.path), at(store, entry.path)];
     const changedAt = () => entryAt(join(root, entry.path))?.ctimeMs;
     const [before, startedAt] = [changedAt(), clockOfFiles()];
-    fs.mkdirSync(at(store, dirname(entry.path)), { recursive: true, mode: 0o700 });
+    fs.mkdirSync(at(store, dirname(entry.path)), { recursive: true, mode: 0o700 | group });
     try {
       await copyFile(source, copy, fs.constants.COPYFILE_FICLONE);
     } catch (error) {
       if (changedAt() === undefined) return { path: entry.path, type: "absent" };
       throw error;
     }
-    fs.chmodSync(copy, 0o600);
+    const isOpenToGroup = group && !closed.some((folder) => entry.path.startsWith(folder));
+    fs.chmodSync(copy, 0o600 | (isOpenToGroup ? entry.mode & 0o060 : 0));
     await syncToDisk(copy);
     const hash = await hashOf(copy);
     const isBeingWritten = () => changedAt() !== before || (before ?? 0) >= startedAt;

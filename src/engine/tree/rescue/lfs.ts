@@ -5,6 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { entryAt } from "../../platform/files";
 import type { Repository } from "../../platform/git/repository";
 import { askGit, git } from "../../platform/git/run";
+import { sharedBits } from "../../platform/sharing";
 import type { Lease } from "../../state/lease";
 import { PINS } from "./pin";
 
@@ -27,7 +28,7 @@ export async function keepLfsObjects(
   for (const [, oid = ""] of blobs.matchAll(/^oid sha256:([0-9a-f]{64})$/gm)) {
     const name = join(oid.slice(0, 2), oid.slice(2, 4), oid);
     if (!entryAt(join(store, name)) || entryAt(join(keep, name))) continue;
-    mkdirSync(dirname(join(keep, name)), { recursive: true, mode: 0o700 });
+    mkdirSync(dirname(join(keep, name)), { recursive: true, mode: 0o700 | sharedBits(repository) });
     try {
       linkSync(join(store, name), join(keep, name));
     } catch {

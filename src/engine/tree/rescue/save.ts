@@ -10,6 +10,7 @@ import { type HasState, statePath } from "../../platform/layout";
 import { mapLimited } from "../../platform/parallel";
 import { isWithin, withForwardSlashes } from "../../platform/paths";
 import { readRecord, writeRecord } from "../../platform/records";
+import { sharedBits } from "../../platform/sharing";
 import { formatSize } from "../../platform/units";
 import type { Lease } from "../../state/lease";
 import type { Holdings } from "../holdings";
@@ -103,16 +104,17 @@ async function saveFiles(project: Project, request: RescueRequest): Promise<Mani
   if (files.length + git.length === 0) return earlier ?? { files, git, submodules: [] };
 
   const paths = rescuePaths(project, lease.leaseId);
-  mkdirSync(paths.folder, { recursive: true, mode: 0o700 });
+  const shared = sharedBits(project) & 0o070;
+  mkdirSync(paths.folder, { recursive: true, mode: 0o700 | shared });
   const submodules = holdings.submodules.flatMap(({ path, gitDir: own }) =>
     gitDir && isWithin(gitDir, own) ? { path, gitDir: withForwardSlashes(relative(gitDir, own)) } : [],
   );
   const manifest: Manifest = {
-    files: addTo(earlier?.files, await storeEntries(tree ?? "", files, paths.files)),
-    git: addTo(earlier?.git, await storeEntries(gitDir ?? "", git, paths.git)),
+    files: addTo(earlier?.files, await storeEntries(tree ?? "", files, paths.files, shared)),
+    git: addTo(earlier?.git, await storeEntries(gitDir ?? "", git, paths.git, shared)),
     submodules: [...(earlier?.submodules ?? []), ...submodules],
   };
-  writeRecord(paths.manifest, manifest, 0o600);
+  writeRecord(paths.manifest, manifest, 0o600 | (shared & 0o060));
   // A copy survives a power cut only with the folders that name it, and is of use only with the manifest.
   const folders = everythingIn(paths.folder)
     .map((path) => join(paths.folder, path))

@@ -5,7 +5,7 @@ import type { Project } from "../../config/project";
 import { exitWithin, findShell, killGroup } from "../../platform/children";
 import { explain } from "../../platform/errors";
 import { appendLine } from "../../platform/files";
-import { envWithoutRepository } from "../../platform/git/run";
+import { envWithoutRepository, startGit } from "../../platform/git/run";
 import { type HasState, statePath } from "../../platform/layout";
 import { printable } from "../../platform/text";
 import { formatDuration, timestamp } from "../../platform/units";
@@ -16,7 +16,7 @@ const TAIL_BYTES = 600;
 
 export interface Run {
   /** Text is for the shell; a list is a program and its arguments. */
-  command: string | string[];
+  command: string | string[] | { git: string[] };
   cwd: string;
   variables: Record<string, string>;
   timeoutMs: number;
@@ -44,12 +44,7 @@ export async function runLogged(project: Project, leaseId: string, run: Run): Pr
   }, 100);
   const startedAt = Date.now();
   try {
-    const child = Bun.spawn(typeof command === "string" ? [findShell(), "-c", command] : command, {
-      cwd,
-      env: { ...envWithoutRepository(), ...variables, PWD: cwd },
-      stdio: ["ignore", fd, fd],
-      detached: true,
-    });
+    const child = startLogged(command, cwd, { ...variables, PWD: cwd }, fd);
     const { exitCode, stopped } = await exitWithin(child, timeoutMs);
     if (exitCode === 0) return undefined;
     killGroup(child.pid, "SIGKILL");
@@ -69,6 +64,13 @@ export async function runLogged(project: Project, leaseId: string, run: Run): Pr
     keepShort(file, fd, start);
     closeSync(fd);
   }
+}
+
+function startLogged(command: Run["command"], cwd: string, variables: Run["variables"], fd: number): Bun.Subprocess {
+  const env = { ...envWithoutRepository(), ...variables };
+  const options = { cwd, env, stdin: "ignore", stdout: fd, stderr: fd, detached: true } as const;
+  if (typeof command === "string") return Bun.spawn([findShell(), "-c", command], options);
+  return "git" in command ? startGit(command.git, options) : Bun.spawn(command, options);
 }
 
 /** A command that prints without end must not fill the disk. The start and the end of its output stay. */

@@ -1,18 +1,19 @@
 import { join } from "node:path";
 import type { Project } from "../../config/project";
-import { skippedSettings, usableCommands } from "../../config/trust";
+import { trustWarnings, usableCommands } from "../../config/trust";
 import { timeUntil } from "../../platform/children";
 import { explain } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
-import { gitLines, tryGit } from "../../platform/git/run";
+import { tryGit } from "../../platform/git/run";
 import { readTracked } from "../../platform/git/status";
 import { withLock } from "../../platform/lock";
 import { printable } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { noteSetup, reservePorts } from "../../state/transitions";
-import { takeBaseline } from "../baseline";
+import { checkoutMayDiffer, takeBaseline } from "../baseline";
 import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
 import { copyIncluded, includePatterns } from "./include";
+import type { Run } from "./log";
 import { announce, logFile, runLogged } from "./log";
 import { linkFolders, writeEnvFile } from "./placed-files";
 import { hasContainer, recordTeardownCommands, recordTeardownStep } from "./teardown";
@@ -30,13 +31,17 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
   const { leaseId, path } = start;
   const done = start.setup.tornDown ? [] : [...start.setup.done];
   const steps = stepsFor(project, start, options.preferredPorts).filter(({ title }) => !done.includes(title));
-  const { untrusted, warnings } = skippedSettings(project, start.setup.warnings);
+  const aboutTrust = trustWarnings(project);
+  const warnings = [
+    ...start.setup.warnings.filter((warning) => !start.setup.aboutTrust?.includes(warning)),
+    ...aboutTrust,
+  ];
   const save = (failure?: string) =>
-    noteSetup(project, leaseId, { done, warnings: [...new Set(warnings)], failure, untrusted });
+    noteSetup(project, leaseId, { done, warnings: [...new Set(warnings)], failure, aboutTrust });
 
   const context: StepContext = {
     lease: start,
-    deadline: options.deadline,
+
     warn: (warning) => warnings.push(warning),
     async run(command, cwd = path) {
       const variables = { ...variablesOf(project, context.lease), GIT_TERMINAL_PROMPT: "0" };
@@ -59,16 +64,16 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
 
   const { teardown } = usableCommands(project);
   if (teardown) recordTeardownCommands(project, context.lease, teardown);
-  if (options.pristine && steps.length > 0 && !failure) await takeBaseline(project, leaseId, path);
+  if (options.pristine && !failure && (steps.length > 0 || (await checkoutMayDiffer(project, start))))
+    await takeBaseline(project, start);
   return save(failure);
 }
 
 interface StepContext {
   /** As it is on file now. */
   lease: Lease;
-  deadline: number;
   /** In the tree, by default. Throws if the command fails. */
-  run(command: string | string[], cwd?: string): Promise<void>;
+  run(command: Run["command"], cwd?: string): Promise<void>;
   warn(warning: string): void;
 }
 
@@ -96,7 +101,7 @@ function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease["ports"
     add("copy what .worktreeinclude names", () => copyIncluded(project, { from: mainCheckout, to: path }, patterns));
   }
   if (entryAt(join(path, ".gitmodules")))
-    add("initialise submodules", ({ deadline }) => initialiseSubmodules(project, lease, deadline));
+    add("initialise submodules", ({ run }) => initialiseSubmodules(project, path, run));
   if (ports.length > 0) {
     add(`reserve ${ports.join(", ")}`, () =>
       reservePorts(project, leaseId, (current) => choosePorts(project, current, preferredPorts)),
@@ -128,7 +133,7 @@ function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease["ports"
 }
 
 /** Only those that are still empty: an update would move the others off the commits they are on. */
-async function initialiseSubmodules(project: Project, { leaseId, path: tree }: Lease, deadline: number) {
+async function initialiseSubmodules(project: Project, tree: string, run: StepContext["run"]) {
   const { submodules } = await readTracked(tree);
   const empty = submodules.filter((name) => entryAt(join(tree, name)) && !entryAt(join(tree, name, ".git")));
   if (empty.length === 0) return;
@@ -139,6 +144,5 @@ async function initialiseSubmodules(project: Project, { leaseId, path: tree }: L
     if (project.mainCheckout) await tryGit(project.mainCheckout, submodule("init"));
     await tryGit(tree, submodule("init"));
   });
-  const said = await gitLines(tree, submodule("update", "--init", "--recursive"), timeUntil(deadline));
-  for (const line of said) announce(project, leaseId, `  ${line}`);
+  await run({ git: submodule("update", "--init", "--recursive") });
 }

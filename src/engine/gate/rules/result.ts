@@ -1,7 +1,7 @@
 import type { Decision } from "../../grants/decision";
 
 /** What one rule says of a command line, before it has changed anything. */
-export interface Ruling {
+export interface RuleResult {
   decision: Decision | undefined;
   /**
    * The rule's effects, for a line that no rule denies. `asks` means that the person may still refuse it.

@@ -1,4 +1,4 @@
-// Who is running `spawn`. The gate knows, and the command does not, so the gate leaves a note for it.
+// Who is running `spawn`, or `release`. The gate knows, and the command does not, so the gate leaves a note for it.
 
 import * as z from "zod/mini";
 import { MANUAL_SESSION } from "../platform/ids";
@@ -6,7 +6,7 @@ import { type HasState, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { callingClient, identify } from "../platform/process";
 import { ShortList } from "../platform/records";
-import { holderKey, spawnerKey } from "../state/holders";
+import { dispatchKey, holderKey, spawnerKey } from "../state/holders";
 import { type Ownership, personalOwnership, processIdSchema } from "../state/lease";
 import type { Agent, Env } from "./agent";
 
@@ -18,6 +18,8 @@ const noteSchema = z.object({
   id: z.optional(z.string()),
   /** Absent if the command line does not spell it out. */
   rid: z.optional(z.string()),
+  /** For a `release`, the lease that it names. */
+  releases: z.optional(z.string()),
   sessionId: z.string(),
   agentId: z.optional(z.string()),
   repeats: z.boolean(),
@@ -26,7 +28,7 @@ const noteSchema = z.object({
   owner: z.nullable(processIdSchema),
   leftAt: z.number(),
 });
-type SpawnNote = z.infer<typeof noteSchema>;
+type CallerNote = z.infer<typeof noteSchema>;
 
 /** What a command knows of its caller by itself. */
 interface Invoker {
@@ -35,11 +37,11 @@ interface Invoker {
   env: Env;
 }
 
-export function leaveSpawnNote(state: HasState, note: Omit<SpawnNote, "owner" | "leftAt">, clientPid?: number) {
+export function leaveCallerNote(state: HasState, note: Omit<CallerNote, "owner" | "leftAt">, clientPid?: number) {
   const full = { ...note, owner: callingClient(clientPid) ?? null, leftAt: Date.now() };
   return withLock(state, "claims", () => {
     const others = freshNotes(state).filter(({ id }) => id === undefined || id !== note.id);
-    spawnNotes(state).write([...others, full]);
+    callerNotes(state).write([...others, full]);
   });
 }
 
@@ -60,26 +62,44 @@ export async function ownershipOf(
   return { sessionId, tenure: "agent", owner, holders: agentId ? working : [spawner], working };
 }
 
+/** The holder keys of whoever is releasing this lease, as far as the gate or the environment tells. */
+export async function holdersAsking(
+  state: HasState,
+  { agent, namedSession, env }: Invoker,
+  leaseId: string,
+): Promise<string[]> {
+  const isMeant = ({ releases, sessionId }: CallerNote) =>
+    releases === leaseId && sessionId === (namedSession ?? sessionId);
+  const notes = freshNotes(state).filter(isMeant);
+  if (notes.length > 0)
+    await withLock(state, "claims", () => callerNotes(state).write(freshNotes(state).filter((note) => !isMeant(note))));
+  const agentIds = [...notes.map(({ agentId }) => agentId), agent?.recognise(env)?.agentId];
+  return [
+    ...agentIds.flatMap((agentId) => (agentId ? holderKey({ sessionId: "", agentId }) : [])),
+    ...(env.TREEWARD_DISPATCH_ID ? [dispatchKey(env.TREEWARD_DISPATCH_ID)] : []),
+  ];
+}
+
 async function takeNote(state: HasState, rid: string, sessionId: string | undefined, inAgent: boolean) {
   if (freshNotes(state).length === 0) return undefined;
   return withLock(state, "claims", () => {
     const all = freshNotes(state);
-    const own = all.filter((note) => note.sessionId === (sessionId ?? note.sessionId));
+    const own = all.filter((note) => !note.releases && note.sessionId === (sessionId ?? note.sessionId));
     // A note that may be about another command is never taken for what could be a person's.
     const isKnownCaller = sessionId !== undefined || inAgent;
     const unnamed = isKnownCaller ? own.findLast((note) => note.rid === undefined) : undefined;
     const note = own.findLast((note) => note.rid === rid && (isKnownCaller || !note.asked)) ?? unnamed;
-    if (note && !note.repeats) spawnNotes(state).write(all.filter((other) => other !== note));
+    if (note && !note.repeats) callerNotes(state).write(all.filter((other) => other !== note));
     return note;
   });
 }
 
-function spawnNotes(state: HasState): ShortList<typeof noteSchema> {
-  return new ShortList(statePath(state, "spawnNotes"), noteSchema);
+function callerNotes(state: HasState): ShortList<typeof noteSchema> {
+  return new ShortList(statePath(state, "callerNotes"), noteSchema);
 }
 
-function freshNotes(state: HasState): SpawnNote[] {
-  return spawnNotes(state)
+function freshNotes(state: HasState): CallerNote[] {
+  return callerNotes(state)
     .read()
     .filter(({ leftAt }) => Date.now() < leftAt + NOTE_MS);
 }
