@@ -9,6 +9,7 @@ import type { Lease } from "../../engine/state/lease";
 import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";
 import { defineCommand } from "../framework/command";
+import { isInteractive } from "../framework/terminal";
 import { leaseFlags, leaseName } from "./flags";
 
 export default defineCommand({
@@ -32,7 +33,7 @@ export default defineCommand({
 
     const { force, stop, reason = force ? "released by force" : "released" } = args;
     const wasInside = isWithin(found.path, process.cwd());
-    const caller = force ? [] : await holdersAsking(project, context, found.leaseId);
+    const caller = force ? [] : await holdersAsking(project, context, found, isInteractive());
     const confirm = (current: Lease) => force || refuseIfAgentRuns(current, caller);
     const released = await releaseLease(project, found, { kind: "release", reason, force, stop, confirm });
     const { lease, owed } = released;

@@ -7,6 +7,7 @@ import { withLock } from "../platform/lock";
 import { callingClient, identify } from "../platform/process";
 import { ShortList } from "../platform/records";
 import { dispatchKey, holderKey, spawnerKey } from "../state/holders";
+import type { Lease } from "../state/lease";
 import { type Ownership, personalOwnership, processIdSchema } from "../state/lease";
 import type { Agent, Env } from "./agent";
 
@@ -62,22 +63,30 @@ export async function ownershipOf(
   return { sessionId, tenure: "agent", owner, holders: agentId ? working : [spawner], working };
 }
 
-/** The holder keys of whoever is releasing this lease, as far as the gate or the environment tells. */
+/**
+ * The holder keys of whoever is releasing this lease, from the gate's note or the environment. A sub-agent is told to
+ * give back a tree that it spawned, perhaps from a script that the gate cannot read. So for such a tree, a caller of
+ * whom nothing is known is taken to be that sub-agent.
+ */
 export async function holdersAsking(
   state: HasState,
-  { agent, namedSession, env }: Invoker,
-  leaseId: string,
+  invoker: Invoker,
+  lease: Lease,
+  isAtTerminal: boolean,
 ): Promise<string[]> {
+  const { agent, namedSession, env } = invoker;
   const isMeant = ({ releases, sessionId }: CallerNote) =>
-    releases === leaseId && sessionId === (namedSession ?? sessionId);
-  const notes = freshNotes(state).filter(isMeant);
-  if (notes.length > 0)
-    await withLock(state, "claims", () => callerNotes(state).write(freshNotes(state).filter((note) => !isMeant(note))));
-  const agentIds = [...notes.map(({ agentId }) => agentId), agent?.recognise(env)?.agentId];
-  return [
-    ...agentIds.flatMap((agentId) => (agentId ? holderKey({ sessionId: "", agentId }) : [])),
-    ...(env.TREEWARD_DISPATCH_ID ? [dispatchKey(env.TREEWARD_DISPATCH_ID)] : []),
-  ];
+    (releases === lease.leaseId || releases === lease.rid) && sessionId === (namedSession ?? sessionId);
+  const note = freshNotes(state).findLast(isMeant);
+  if (note)
+    await withLock(state, "claims", () =>
+      callerNotes(state).write(freshNotes(state).filter((other) => !isMeant(other))),
+    );
+  const agentId = note?.agentId ?? agent?.recognise(env)?.agentId;
+  if (env.TREEWARD_DISPATCH_ID && !agentId) return [dispatchKey(env.TREEWARD_DISPATCH_ID)];
+  if (note || agentId) return [holderKey({ sessionId: note?.sessionId ?? "", agentId })];
+  const isSomeoneElse = isAtTerminal || (namedSession ?? lease.currentSession) !== lease.currentSession;
+  return isSomeoneElse || lease.hookName !== null || lease.dispatchId !== null ? [] : lease.working;
 }
 
 async function takeNote(state: HasState, rid: string, sessionId: string | undefined, inAgent: boolean) {

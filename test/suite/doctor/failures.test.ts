@@ -3,7 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { fault, faults, spawn, wired, wiredWithResource } from "./support";
+import { editRecord, fault, faults, leaseFile, spawn, wired, wiredWithResource } from "./support";
 
 const checkNamed = (box, wanted) => box.json(["doctor"]).data.checks.find(({ name }) => name === wanted);
 
@@ -57,7 +57,8 @@ describe("the last sweep", () => {
 
 test("doctor --fix says which repair failed, and why", () => {
   const box = wired();
-  const lease = spawn(box, "old", "--ttl", "1ms");
+  const lease = spawn(box, "old");
+  editRecord(box, leaseFile(box, lease), { expiresAt: "2020-01-01T00:00:00.000Z" });
   box.sh("echo '*.log' >> .git/info/exclude");
   box.write(join(lease.path, "big.log"), "x".repeat(2000));
   box.write(join(box.home, ".config/treeward/config.toml"), '[worktree]\nrescue_max_size = "1KB"\n');

@@ -43,10 +43,14 @@ test("in a large fresh tree, an edit that keeps a file's size and time is still 
     "#!/bin/sh\ncp -p src/3500 ../t; echo new > src/3500; touch -r ../t src/3500\n",
   );
   box.sh("chmod +x .git/hooks/post-checkout");
-  box.data(["worktree", "spawn", "--rid", "edited"]);
+  // By git, since what the hook leaves in a lease is not work.
+  box.git("worktree", "add", "-q", "../edited");
 
-  const { leases } = box.data(["worktree", "list"]);
-  expect(leases.map(({ work }) => work)).toMatchObject([[], [{ kind: "edited", paths: ["src/3500"] }]]);
+  const { leases, unmanaged } = box.data(["worktree", "list"]);
+  expect([...leases, ...unmanaged].map(({ work }) => work)).toMatchObject([
+    [],
+    [{ kind: "edited", paths: ["src/3500"] }],
+  ]);
 });
 
 test("a copy of the repository ends none of the original's leases, and runs none of their teardown", () => {

@@ -46,12 +46,13 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
       if (args.has("dry-run")) continue;
       if (effect) decision ??= askThePerson(context, `treeward ${name}`, effect, line);
       else if (MAKE_LEASES.includes(name)) noted.push({ dir, index, rid: args.get("rid"), repeats: call.repeats });
-      else if (args.has("force") || context.call.agentId) {
+      else {
         const { isOwn, leaseId } = await leaseNamed(context, dir, args);
         const harm = "removes another's worktree with its uncommitted work";
         if (args.has("force") && !isOwn) decision ??= askThePerson(context, `treeward ${name} --force`, harm, line);
-        // A running sub-agent may release its own tree, which nobody else may.
-        else if (isOwn && leaseId && !args.has("force")) noted.push({ dir, index, releases: leaseId, repeats: false });
+        // The same line may be about to spawn it, and then only its name is known.
+        const releases = leaseId ?? args.get("lease") ?? args.get("lease-id");
+        if (releases && !args.has("force")) noted.push({ dir, index, releases, repeats: false });
       }
     }
   }
