@@ -53,7 +53,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   if (!head) return lease;
   const ready = await rollingBack(project, lease, async () => {
     const checkedOut = await checkOut(project, lease, deadline);
-    await runCheckoutHook(checkedOut, head.commit, deadline);
+    checkedOut.setup.warnings.push(...(await runCheckoutHook(project, checkedOut, head.commit, deadline)));
     const { setup } = await setUp(project, checkedOut, { pristine: true, deadline });
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return activate(project, lease.leaseId);

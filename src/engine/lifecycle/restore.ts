@@ -63,9 +63,10 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
     await leaveForUnbornBranch(tree, ended);
     await applySubmodules(rescue, tree);
 
-    await runCheckoutHook(tree, head.commit, deadline).catch((error) => {
-      checkedOut.setup.warnings.push(explain(error).message);
-    });
+    const hookWarnings = await runCheckoutHook(project, tree, head.commit, deadline).catch((error) => [
+      explain(error).message,
+    ]);
+    checkedOut.setup.warnings.push(...hookWarnings);
     await setUp(project, checkedOut, { pristine: true, deadline, preferredPorts: ended.ports });
     await applyWork(rescue, tree, head.branch === ended.ending.branch);
     return activate(project, lease.leaseId, "restore");

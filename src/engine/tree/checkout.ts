@@ -69,9 +69,16 @@ export async function checkOut(repository: Repository, lease: Lease, deadline: n
   return noteCheckedOut(repository, lease.leaseId);
 }
 
-export async function runCheckoutHook({ path }: Lease, commit: string, deadline: number): Promise<void> {
+/** Returns warnings for the lease. */
+export async function runCheckoutHook(
+  _repository: Repository,
+  { path }: Lease,
+  commit: string,
+  deadline: number,
+): Promise<string[]> {
   const hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(commit.length), commit, "1"];
   await git(path, hook, timeUntil(deadline));
+  return [];
 }
 
 /** Fills in what a killed checkout left out, overwriting nothing, so that what remains different is someone's work. */
