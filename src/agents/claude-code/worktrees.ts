@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import type { CheckoutOptions } from "../../engine/lifecycle/base";
+import type { CheckoutOptions } from "../../engine/lifecycle/start";
 import { MOST_SETTINGS_BYTES, peekRecord } from "../../engine/platform/peek";
 import type { NativeWorktrees } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";

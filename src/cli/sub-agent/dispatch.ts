@@ -5,14 +5,15 @@ import { decodeText, printableLines } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/inventory";
 import { ownershipOf } from "../../engine/sessions/caller-notes";
 import { dispatchTask } from "../../engine/sessions/dispatch/dispatch";
+import { earlierWork } from "../../engine/sessions/dispatch/earlier-work";
 import { runDispatch } from "../../engine/sessions/dispatch/progress";
 import { DISPATCH_ISOLATIONS } from "../../engine/sessions/dispatch/records";
 import { warningsOf } from "../../engine/state/lease";
 import { reportWarnings } from "../../engine/tree/reports";
 import { defineCommand } from "../framework/command";
 import { agentFlag, durationFlag, usage } from "../framework/parse";
-import { isInteractive } from "../framework/terminal";
-import { BASE_FLAG, checkImageFlag, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "../worktree/flags";
+import { isInteractive, narrator } from "../framework/terminal";
+import { checkImageFlag, checkoutFrom, IMAGE_FLAG, RID_FLAG, START_FLAGS, TERMS_FLAGS } from "../worktree/flags";
 import { withSandboxAdvice } from "../worktree/sandbox";
 import { reportFinalized, viewOfDispatch } from "./views";
 
@@ -31,7 +32,7 @@ export default defineCommand({
     "prompt-file": { type: "string", valueHint: "FILE", completes: "path", description: "The task, from a file or -" },
     isolation: { type: "enum", options: [...DISPATCH_ISOLATIONS], description: "Where it works (default: worktree)" },
     image: IMAGE_FLAG,
-    base: BASE_FLAG,
+    ...START_FLAGS,
     ttl: TERMS_FLAGS.ttl,
     agent: {
       type: "string",
@@ -42,7 +43,7 @@ export default defineCommand({
   },
   trailing: "[-- COMMAND...]",
   async run(args, context) {
-    const { isolation = "worktree", image, base } = args;
+    const { isolation = "worktree", image } = args;
     const { trailing: argv, json } = context;
     const [rid, role, ttlMs] = [
       checkName("--rid", args.rid),
@@ -52,10 +53,18 @@ export default defineCommand({
     checkImageFlag(image, isolation);
     const task = await readTask(args.prompt, args["prompt-file"]);
     const project = await context.project();
+    const checkout = checkoutFrom(project, args, context);
+    const hasOwnStart = () => Object.values(checkout).some(Boolean);
+    if (isolation === "none" && hasOwnStart() && !args.base)
+      throw usage("--isolation none makes no tree, so it has no start");
+    const isOpen = isolation !== "none" && !Object.values({ ...checkout, detach: false }).some(Boolean);
+    const earlier = isOpen ? await earlierWork(project, rid, role) : undefined;
+    checkout.from ??= earlier?.from;
     const chosen = args.agent ? agentFlag(args.agent) : context.agent;
     const agent = chosen ?? DEFAULT_AGENT;
     const isHooked = (await agent.installer.status(project)).hasCreateHook;
-    const couldBeNative = isolation === "worktree" && argv.length === 0 && !base && agent.nativeWorktrees !== undefined;
+    const couldBeNative =
+      isolation === "worktree" && argv.length === 0 && !hasOwnStart() && agent.nativeWorktrees !== undefined;
     const native = couldBeNative && (isHooked || chosen !== undefined);
 
     const dispatched = await withSandboxAdvice(project, context, async () => {
@@ -67,13 +76,16 @@ export default defineCommand({
         task,
         ttlMs,
         image,
-        checkout: { base },
+        checkout,
+        notes: earlier ? [earlier.note] : [],
         ownership,
         agent,
         native,
       });
     });
     if (argv.length > 0) {
+      // Now, since the command may run for hours on the wrong footing.
+      for (const warning of dispatched.lease ? warningsOf(dispatched.lease) : []) narrator.warn(warning);
       const { exitCode, ...finalized } = await runDispatch(project, dispatched, {
         argv,
         dir: context.dir,

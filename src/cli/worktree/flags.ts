@@ -1,8 +1,11 @@
 // Flags that several commands share.
 
+import type { Project } from "../../engine/config/project";
+import type { CheckoutOptions } from "../../engine/lifecycle/start";
 import type { LeaseName } from "../../engine/state/lookup";
+import { findAny } from "../../engine/state/lookup";
 import type { Context, Flags } from "../framework/command";
-import { usage } from "../framework/parse";
+import { countFlag, usage } from "../framework/parse";
 
 export function leaseFlags(completes: "lease" | "ended-lease" = "lease") {
   return {
@@ -31,11 +34,37 @@ export const TERMS_FLAGS = {
 } as const satisfies Flags;
 
 export const RID_FLAG = { type: "string", valueHint: "RID", description: "The request it is for" } as const;
-export const BASE_FLAG = {
-  type: "string",
-  valueHint: "REF",
-  description: "Where its branch starts (default: the remote's trunk, freshly fetched, or else HEAD)",
-} as const;
+export const START_FLAGS = {
+  base: {
+    type: "string",
+    valueHint: "REF",
+    description:
+      "Where it starts: a ref, or head for your HEAD (default: the remote's trunk, freshly fetched, or else HEAD)",
+  },
+  from: {
+    type: "string",
+    valueHint: "LEASE",
+    completes: "lease",
+    description: "Start at that lease's tip, live or ended, and target its branch",
+  },
+  pr: { type: "string", valueHint: "N", description: "Fetch that pull or merge request, and start there" },
+  detach: { type: "boolean", description: "Make no branch, as for a bisect or a review" },
+  "with-changes": {
+    type: "boolean",
+    description: "Start at your HEAD, or at --from, with a copy of its uncommitted changes",
+  },
+} as const satisfies Flags;
+
+type StartArgs = { base?: string; from?: string; pr?: string; detach?: boolean; "with-changes"?: boolean };
+
+export function checkoutFrom(project: Project, args: StartArgs, { dir }: Context): CheckoutOptions {
+  const { base, from, pr, detach } = args;
+  if ([base, from, pr].filter(Boolean).length > 1) throw usage("Choose one of --base, --from and --pr");
+  const pullRequest = countFlag("pr", pr?.replace(/^[#!]/, ""))?.toString();
+  const source = from === undefined ? undefined : findAny(project, { name: from, dir });
+  return { base, from: source, pullRequest, detach, withChanges: args["with-changes"] };
+}
+
 export const IMAGE_FLAG = { type: "string", valueHint: "IMAGE", description: "For --isolation container" } as const;
 export const DRY_RUN_FLAG = { type: "boolean", description: "Show what would be done and change nothing" } as const;
 

@@ -10,6 +10,7 @@ type Tree = { createdAt: string; ahead: number; work: Work[]; folder: string | n
 
 const AGE: Column<Tree> = { title: "AGE", cell: ({ createdAt }) => ageOf(createdAt), alignRight: true };
 const AHEAD: Column<{ ahead: number }> = { title: "AHEAD", cell: ({ ahead }) => `${ahead}`, alignRight: true };
+const BEHIND: Column<{ behind: number }> = { title: "BEHIND", cell: ({ behind }) => `${behind}`, alignRight: true };
 const SIZE: Column<Tree> = { title: "SIZE", cell: ({ sizeBytes = 0 }) => formatSize(sizeBytes), alignRight: true };
 const WORK: Column<Tree> = {
   title: "AT RISK",
@@ -38,7 +39,9 @@ export function renderInventory(
       paint: (lease) => (timeLeft(lease) === "expired" ? style.red : undefined),
       alignRight: true,
     },
-    ...[AHEAD, ...size, WORK],
+    AHEAD,
+    ...(leases.some(({ behind }) => behind > 0) ? [BEHIND] : []),
+    ...[...size, WORK],
   ];
   const remarks = leases.flatMap((lease) => remarksOn(lease).map((remark) => printable(`${lease.leaseId} ${remark}`)));
   const sections = [
@@ -62,6 +65,7 @@ export function renderInventory(
     section<Shown["awaitingMerge"][number]>("Branches awaiting merge", awaitingMerge, [
       { title: "BRANCH", cell: ({ branch }) => branch, minWidth: 16 },
       { title: "RID", cell: ({ rid }) => rid, minWidth: 6 },
+      { title: "INTO", cell: ({ target }) => target ?? "-", minWidth: 6 },
       { title: "KEPT", cell: ({ keptAt }) => `${ageOf(keptAt)} ago`, alignRight: true },
       AHEAD,
     ]),

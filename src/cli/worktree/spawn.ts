@@ -7,32 +7,41 @@ import { howToStayIn } from "../../engine/sessions/briefing";
 import { ownershipOf } from "../../engine/sessions/caller-notes";
 import { DEFAULT_ROLE, ISOLATIONS, warningsOf } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
-import { durationFlag } from "../framework/parse";
-import { BASE_FLAG, checkImageFlag, IMAGE_FLAG, RID_FLAG, TERMS_FLAGS } from "./flags";
+import { durationFlag, usage } from "../framework/parse";
+import { checkImageFlag, checkoutFrom, IMAGE_FLAG, RID_FLAG, START_FLAGS, TERMS_FLAGS } from "./flags";
 import { withSandboxAdvice } from "./sandbox";
 
 export default defineCommand({
   details: "Each call makes a new lease, on a branch of its own, and runs setup there.",
-  examples: ['cd "$(treeward worktree spawn --rid login-fix --role dev --purpose "Fix the login form")"'],
+  examples: [
+    'cd "$(treeward worktree spawn --rid login-fix --role dev --purpose "Fix the login form")"',
+    "treeward worktree spawn --rid review --pr 42 --detach",
+  ],
   args: {
     rid: { ...RID_FLAG, required: true },
     ...TERMS_FLAGS,
-    base: BASE_FLAG,
-    branch: { type: "string", valueHint: "NAME", description: "Its branch; one that exists is checked out as it is" },
+    ...START_FLAGS,
+    branch: {
+      type: "string",
+      valueHint: "NAME",
+      description: "Its branch; one that exists here or on a remote is checked out as it is",
+    },
     isolation: { type: "enum", options: [...ISOLATIONS], description: "Also give it a container (default: worktree)" },
     image: IMAGE_FLAG,
     "keep-failed": { type: "boolean", description: "Keep the tree if setup fails" },
   },
   async run(args, context) {
-    const { purpose = "", base, branch, isolation, image } = args;
+    const { purpose = "", branch, isolation, image } = args;
     const [rid, role] = [checkName("--rid", args.rid), checkName("--role", args.role ?? DEFAULT_ROLE)];
     const ttlMs = durationFlag("ttl", args.ttl);
     checkImageFlag(image, isolation);
+    if (branch && args.detach) throw usage("Choose one of --branch and --detach");
     const project = await context.project();
+    const checkout = checkoutFrom(project, args, context);
     const lease = await withSandboxAdvice(project, context, async () =>
       createLease(project, {
         ...(await ownershipOf(project, context, rid)),
-        ...{ name: rid, rid, role, purpose, ttlMs, branch, checkout: { base }, keepFailed: args["keep-failed"] },
+        ...{ name: rid, rid, role, purpose, ttlMs, branch, checkout, keepFailed: args["keep-failed"] },
         container: isolation === "container" ? { image } : undefined,
       }),
     );
@@ -43,7 +52,7 @@ export default defineCommand({
       data: { lease: viewOf(project, lease), hint },
       text: printable(lease.path),
       notes: [
-        `Lease ${leaseId} is on ${lease.branch}, from ${lease.baseRef}, for ${formatDuration(lease.ttlMs)}.`,
+        `Lease ${leaseId} is on ${lease.branch ?? "a detached HEAD"}, from ${lease.baseRef}, for ${formatDuration(lease.ttlMs)}.`,
         hint,
       ],
       warnings: warningsOf(lease).filter((warning) => warning !== setup.failure),

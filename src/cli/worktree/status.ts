@@ -25,6 +25,7 @@ export default defineCommand({
       ["purpose", lease.purpose],
       ["path", lease.path],
       ["branch", `${lease.head ?? lease.branch ?? "detached"}, ${plural(lease.ahead, "commit")} ahead`],
+      ["target", lease.target && `${lease.target}, which it is ${plural(lease.behind, "commit")} behind`],
       ["base", `${lease.baseRef} at ${lease.baseCommit.slice(0, 10)}`],
       ["image", lease.image],
       ["session", lease.sessionId],

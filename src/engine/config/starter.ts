@@ -44,6 +44,9 @@ function starterConfig(setup: string[]): string {
 # Run in each new worktree, after the ignored files named in .worktreeinclude are copied.
 ${setup.length > 0 ? "" : "# "}setup = [${setup.map((command) => JSON.stringify(command)).join(", ")}]
 
+# Where a new worktree starts: "fresh" is the remote's trunk, and "head" is the commit that you are on.
+# base = "fresh"
+
 # How long a lease lasts without activity.
 # ttl = "30m"
 

@@ -80,7 +80,7 @@ export async function enrol(project: Project, { path, gitDir }: Registration, te
     (tip && trunk && (await askGit(gitDir, ["--git-dir=.", "merge-base", tip, trunk]))) || tip || trunk;
   if (!baseCommit) throw notAdoptable(`${path} has no commit yet`);
   const place = { path, branch, ownsBranch: false };
-  const base = { baseRef: "HEAD", baseCommit, baseWarning: null };
+  const base = { baseRef: "HEAD", baseCommit, baseWarning: null, target: null };
   const draft = draftLease(project, { ...terms, rid: terms.rid ?? basename(path) }, { ...place, ...base });
   hideReports(project);
   return adoptLease(project, draft, gitDir, reason);

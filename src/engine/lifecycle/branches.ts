@@ -5,8 +5,18 @@ import * as z from "zod/mini";
 import type { Project } from "../config/project";
 import { bestEffort } from "../platform/failures";
 import { readText } from "../platform/files";
-import { commitsAhead, isContained } from "../platform/git/history";
-import { branchIn, checkoutOf, HEADS, type Ref, remoteTrunks, tipOf, trunkNames } from "../platform/git/refs";
+import { distanceOf, isContained } from "../platform/git/history";
+import { checkMerged } from "../platform/git/merged";
+import {
+  branchIn,
+  checkoutOf,
+  HEADS,
+  onRemotes,
+  type Ref,
+  remoteTrunks,
+  tipOf,
+  trunkNames,
+} from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { tryGit } from "../platform/git/run";
 import { fileNameFor } from "../platform/ids";
@@ -19,6 +29,7 @@ import type { Lease } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { mergeAnswers } from "./merge-answers";
 import { findSideBranches } from "./side-branches";
+import { spanOf, targetOf } from "./target";
 
 const keptBranchSchema = z.looseObject({
   branch: z.string(),
@@ -27,6 +38,7 @@ const keptBranchSchema = z.looseObject({
   hookName: z.nullable(z.string()),
   baseRef: z.string(),
   baseCommit: z.string(),
+  target: z.optional(z.nullable(z.string())),
   keptAt: z.string(),
   /** It was made or renamed in the tree, and not by us. It is listed until it is merged, and never deleted. */
   isSideBranch: z.optional(z.boolean()),
@@ -36,10 +48,10 @@ export type KeptBranch = z.infer<typeof keptBranchSchema>;
 export const keptBranches = recordFolder("keptBranches", keptBranchSchema);
 
 export function keepBranch(state: HasState, branch: string, lease: Lease, isSideBranch?: true): void {
-  const { leaseId, rid, baseRef, baseCommit } = lease;
+  const { leaseId, rid, baseRef, baseCommit, target } = lease;
   // Asking for the same name again continues only the lease's own branch.
   const hookName = isSideBranch ? null : lease.hookName;
-  const record = { branch, leaseId, rid, hookName, baseRef, baseCommit, keptAt: timestamp(), isSideBranch };
+  const record = { branch, leaseId, rid, hookName, baseRef, baseCommit, target, keptAt: timestamp(), isSideBranch };
   keptBranches(state).put(fileNameFor(branch), record);
 }
 
@@ -59,7 +71,6 @@ export interface BranchFates {
  * which is still there. The function that it returns carries the decision out, under the "leases" lock.
  */
 export async function planBranches(project: Project, lease: Lease, { refs, gitDir }: { refs: Ref[]; gitDir?: string }) {
-  const { baseCommit } = lease;
   const accounted = branchesOfLeases(project);
   const sides = await findSideBranches(project, lease, { refs, gitDir, accounted });
   const own = lease.ownsBranch ? lease.branch : null;
@@ -68,9 +79,9 @@ export async function planBranches(project: Project, lease: Lease, { refs, gitDi
     const tip = tipOf(refs, name);
     if (!name || !tip) return undefined;
     const isMerged = await bestEffort(project, `checking whether ${name} is merged`, () =>
-      judge.isMerged(tip, baseCommit),
+      judge.isMerged(tip, { ...lease, branch: name }),
     );
-    const commits = isMerged ? 0 : await commitsAhead(project.mainDir, { base: baseCommit, tip });
+    const commits = isMerged ? 0 : (await distanceOf(project.mainDir, spanOf(project, refs, lease, tip))).ahead;
     return { name, tip, isMerged, commits };
   };
   const [ownBranch, ...others] = await mapLimited([own, ...sides], examine);
@@ -79,18 +90,21 @@ export async function planBranches(project: Project, lease: Lease, { refs, gitDi
   return async (): Promise<BranchFates> => {
     for (const { name } of unmerged) keepBranch(project, name, lease, true);
     if (!ownBranch) return { branch: null, sideBranches: unmerged };
-    const { name, tip, isMerged } = ownBranch;
+    const { name, tip, isMerged, commits } = ownBranch;
     const kept = !(isMerged && (await deleteBranch(project, name, tip)));
     if (kept) keepBranch(project, name, lease);
-    const commits =
-      kept && isMerged ? await commitsAhead(project.mainDir, { base: baseCommit, tip }) : ownBranch.commits;
+
     return { branch: { name, kept, commits }, sideBranches: unmerged };
   };
 }
 
 export function describeBranches({ branch, sideBranches }: BranchFates): string[] {
   const kept = [...(branch?.kept ? [branch] : []), ...sideBranches];
-  return kept.map(({ name, commits }) => `Kept the branch ${name}: ${plural(commits, "commit")} to merge.`);
+  return kept.map(({ name, commits }) =>
+    commits > 0
+      ? `Kept the branch ${name}: ${plural(commits, "commit")} to merge.`
+      : `Kept the branch ${name} for now.`,
+  );
 }
 
 /** The branches that we made for live leases, and those kept from ended ones. */
@@ -99,15 +113,24 @@ export function branchesOfLeases(state: HasState): Set<string> {
   return new Set([...owners, ...keptBranches(state).all()].flatMap(({ branch }) => branch ?? []));
 }
 
-/** Merged means into a remote's trunk, or into a local branch that is neither in `ofLeases` nor an agent's. */
+/** Merged means into its target, into a remote's trunk, or into a local branch that is neither in `ofLeases` nor an agent's. */
 export function mergeJudge(repository: Repository, refs: Ref[], ofLeases: Set<string>) {
   const ours = new Set([...ofLeases, ...switchedTo(repository, refs)].map((branch) => HEADS + branch));
   const commitsOf = (some: Ref[]) => [...new Set(some.map(({ commit }) => commit))];
   const theirs = refs.filter(({ name, target }) => name.startsWith(HEADS) && !ours.has(name) && !ours.has(target));
-  const answers = mergeAnswers(repository, commitsOf([...remoteTrunks(refs), ...theirs]));
+  const covered = commitsOf([...remoteTrunks(refs), ...theirs]);
+  const answers = mergeAnswers(repository, covered);
   return {
-    async isMerged(tip: string, baseCommit: string): Promise<boolean> {
-      if (tip === baseCommit) {
+    async isMerged(
+      tip: string,
+      started: Pick<KeptBranch, "branch" | "baseRef" | "baseCommit" | "target">,
+    ): Promise<boolean> {
+      // A target is older than the branches that aim at it, so no two can be deleted because of each other.
+      const target = targetOf(repository, refs, started);
+      const aims = refs.filter((ref) => ref.name === HEADS + target || onRemotes([ref], target ?? "").length > 0);
+      const uncovered = target === started.branch ? [] : commitsOf(aims).filter((commit) => !covered.includes(commit));
+      if (uncovered.length > 0 && (await checkMerged(repository, tip, uncovered)).verdict === "merged") return true;
+      if (tip === started.baseCommit) {
         // It has no commits of its own, so any other branch that contains its base will do. Ours at the same commit do
         // not count, or each of two could be deleted because of the other.
         const others = refs.filter(({ name, commit }) => !ours.has(name) || commit !== tip);

@@ -3,25 +3,29 @@
 import type { Project } from "../config/project";
 import { ensureRoot } from "../config/root";
 import { explain, TreewardError } from "../platform/errors";
+import { bestEffort } from "../platform/failures";
+import { HEADS } from "../platform/git/refs";
+import { git } from "../platform/git/run";
 import { withLock } from "../platform/lock";
 import { draftLease } from "../state/draft";
 import type { Lease, Terms } from "../state/lease";
-import { isInFlight, liveLeases } from "../state/store";
+import { isEnded } from "../state/lease";
+import { liveLeases } from "../state/store";
 import { activate, reserveLease, rollBackLease } from "../state/transitions";
+import type { Changes } from "../tree/changes";
+import { changesIn, changesSavedFor, checkChangesFit, copyChanges } from "../tree/changes";
 import { checkOut, register, runCheckoutHook } from "../tree/checkout";
 import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
 import { setUp } from "../tree/setup/setup";
-import { type Assessment, assessAll, unusedSince } from "./assess";
-import { type CheckoutOptions, chooseBase } from "./base";
 import { forgetBranch } from "./branches";
-import { performCleanup } from "./cleanup/action";
-import { type Candidate, candidatesAmong, collect } from "./collect";
+import { folderOf } from "./exec";
+import { whatIsLeftOut } from "./left-out";
 import { checkBranchName, type PlacementRequest, placeLease } from "./placement";
-import { recoveryActions } from "./recovery";
 import { rollingBack } from "./rollback";
-
-const MOST_LISTED = 40;
+import { makeRoom } from "./room";
+import type { CheckoutOptions, Start } from "./start";
+import { chooseStart } from "./start";
 
 export interface LeaseRequest extends Terms {
   /** For the folder and the branch. */
@@ -31,6 +35,8 @@ export interface LeaseRequest extends Terms {
   container?: { image: string | undefined };
   /** Keep a tree whose setup failed; `setup.failure` then says why. */
   keepFailed?: boolean;
+  /** What its holder should know about its start. */
+  notes?: string[];
 }
 
 /** A live lease with the request's `hookName` is returned as it is, even one that is still being made. */
@@ -38,29 +44,80 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   const { name, branch, hookName, checkout = {}, container } = request;
   const deadline = Date.now() + project.config.setupTimeoutMs;
   const image = container ? chooseImage(project, container.image) : null;
-  if (branch !== undefined) await checkBranchName(project, branch);
-  const base = await chooseBase(project, checkout);
+  if (branch !== undefined) await checkBranchName(project, branch, request.rid);
+  const start = await chooseStart(project, checkout, branch).catch((error) =>
+    startWithoutPullRequest(project, request, error),
+  );
+  const changes = checkout.withChanges ? await changesToCopy(project, checkout.from, start) : undefined;
+  const insistsOnStart = Boolean(checkout.base ?? checkout.from ?? checkout.pullRequest);
   const placement = {
     root: ensureRoot(project),
     name,
-    base,
-    branch,
+    start,
+    branch: checkout.detach ? null : branch,
     hookName,
-    insistsOnBase: checkout.base !== undefined,
+    insistsOnStart,
   };
 
   const { lease, head } = await reserveAndRegister(project, request, placement, image);
   if (!head) return lease;
   const ready = await rollingBack(project, lease, async () => {
+    if (!head.exists && start.upstream?.branch === head.branch) await track(project, start.upstream);
+    // Beside the checkout, since it has to look through the caller's.
+    const leftOut = head.exists
+      ? []
+      : bestEffort(project, "comparing with the caller's checkout", () => whatIsLeftOut(project, request, start));
     const checkedOut = await checkOut(project, lease, deadline);
-    checkedOut.setup.warnings.push(...(await runCheckoutHook(project, checkedOut, head.commit, deadline)));
-    const { setup } = await setUp(project, checkedOut, { pristine: true, deadline });
+    checkedOut.setup.warnings.push(
+      ...(request.notes ?? []),
+      ...((await leftOut) ?? []),
+      ...(await runCheckoutHook(project, checkedOut, head.commit, deadline)),
+      ...(changes ? await copyChanges(changes, lease.path) : []),
+    );
+    const { setup } = await setUp(project, checkedOut, { pristine: true, hasChanges: Boolean(changes), deadline });
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return activate(project, lease.leaseId);
   });
   if (ready.ownsBranch && ready.branch) forgetBranch(project, ready.branch);
 
   return ready;
+}
+
+/** A client only guesses from a name that a pull request is meant, and cannot do without a tree. */
+async function startWithoutPullRequest(
+  project: Project,
+  { hookName, checkout }: LeaseRequest,
+  error: unknown,
+): Promise<Start> {
+  if (!hookName || !checkout?.pullRequest) throw error;
+  const start = await chooseStart(project, { base: checkout.base });
+  return {
+    ...start,
+    baseWarning: `Pull request #${checkout.pullRequest} could not be fetched; this tree starts from ${start.baseRef}.`,
+  };
+}
+
+async function changesToCopy(project: Project, from: Lease | undefined, { baseCommit }: Start): Promise<Changes> {
+  if (!from && project.callerDir === project.commonDir) {
+    throw new TreewardError(
+      "USAGE",
+      "--with-changes needs a checkout to copy from: stand in one, or pass --from. Nothing was made.",
+    );
+  }
+  const changes =
+    from && isEnded(from)
+      ? await changesSavedFor(project, from)
+      : await changesIn(from ? await folderOf(project, from) : project.callerDir);
+  await checkChangesFit(project, changes, baseCommit);
+  return changes;
+}
+
+/** By its two settings, because `--track` refuses a branch that a single-branch clone does not fetch. */
+function track(project: Project, { remote, branch }: NonNullable<Start["upstream"]>): Promise<void> {
+  return withLock(project, "leases", async () => {
+    await git(project.mainDir, ["config", "--local", `branch.${branch}.remote`, remote]);
+    await git(project.mainDir, ["config", "--local", `branch.${branch}.merge`, HEADS + branch]);
+  });
 }
 
 /** Another clone that shares the root may get to the folder first. The next name is tried then. */
@@ -107,40 +164,4 @@ async function reserve(project: Project, request: LeaseRequest, placement: Place
     if (reserved) return reserved;
     await makeRoom(project);
   }
-}
-
-/** Frees one of the `max_active` places, or throws with the list of what holds them. */
-async function makeRoom(project: Project): Promise<void> {
-  const leases = liveLeases(project);
-  const repairs = await performCleanup(recoveryActions(project), { dryRun: false });
-  if (repairs.some(({ outcome }) => outcome === "done")) return;
-  const obstacles = new Map<string, string | undefined>();
-  for (const candidate of candidatesForRoom(await assessAll(project, leases.all(), "sweep"))) {
-    const [result] = await collect(project, [candidate]);
-    if (result?.released) return;
-    obstacles.set(candidate.lease.leaseId, result?.obstacle?.text ?? result?.failure);
-  }
-  const live = leases.all();
-  if (live.length < project.config.maxActive) return;
-  if (live.some((lease) => lease.status === "releasing" && isInFlight(project, lease))) return Bun.sleep(50);
-
-  const rows = live.slice(0, MOST_LISTED).map(({ leaseId, rid, path, tenure }) => {
-    const why = obstacles.get(leaseId) ?? (tenure === "person" ? "is a person's" : "is not idle");
-    return `  ${leaseId}  ${rid}  ${path}  ${why}`;
-  });
-  const heading = `All ${project.config.maxActive} leases (worktree.max_active) are taken. Nothing was made.`;
-  throw new TreewardError("MAX_ACTIVE", [heading, ...rows].join("\n"), [
-    "treeward worktree list",
-    "treeward worktree gc",
-  ]);
-}
-
-/** Those that are due anyway, then those idle the longest. */
-function candidatesForRoom(leases: Assessment[]): Candidate[] {
-  const isUnused = (lease: Lease) => lease.status === "active" && unusedSince(lease) !== undefined;
-  const rankOf = ({ lease, due, loss }: Candidate) => (due || loss ? "" : (unusedSince(lease) ?? ""));
-  return candidatesAmong(
-    leases,
-    ({ lease, due, loss }) => due ?? loss ?? (isUnused(lease) ? "its place was needed" : undefined),
-  ).sort((a, b) => rankOf(a).localeCompare(rankOf(b)));
 }

@@ -72,7 +72,7 @@ async function start(project: Project, lease: Lease | undefined, execution: Exec
 }
 
 /** In a husk, git would answer for whatever repository lies around it. */
-async function folderOf(project: Project, lease: Lease): Promise<string> {
+export async function folderOf(project: Project, lease: Lease): Promise<string> {
   const folder = await treeStateOf(project, lease);
   if (folder.state === "tree") return folder.path;
   throw new TreewardError(

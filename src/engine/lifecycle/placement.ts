@@ -4,63 +4,85 @@ import { join } from "node:path";
 import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
-import { checkoutOf, HEADS, listBranches, type Ref, tipOf } from "../platform/git/refs";
+import { checkoutOf, HEADS, listBranches, onRemotes, REMOTES, type Ref, TAGS, tipOf } from "../platform/git/refs";
 import { registrations } from "../platform/git/repository";
-import { tryGit } from "../platform/git/run";
+import { gitLines, tryGit } from "../platform/git/run";
 import { quote } from "../platform/text";
 import type { Base, Lease } from "../state/lease";
 import { type KeptBranch, keptBranches } from "./branches";
+import type { Start } from "./start";
 
 export interface PlacementRequest {
   root: string;
   name: string;
-  base: Base;
-  /** A branch asked for by name. One that exists is checked out as it stands. */
-  branch: string | undefined;
-  /** The caller chose the base, so an existing branch would contradict it. */
-  insistsOnBase: boolean;
+  start: Start;
+  /** A branch asked for by name, which is checked out as it stands if it exists. Null asks for none at all. */
+  branch: string | null | undefined;
+  /** The caller chose the start, so an existing branch would contradict it. */
+  insistsOnStart: boolean;
   hookName: string | null | undefined;
 }
 
 export async function placeLease(project: Project, placement: PlacementRequest, live: Lease[]) {
-  const { root, name, base, hookName } = placement;
-  const refs = await listBranches(project);
-  const onNewBranch = (place: { path: string; branch: string }) => ({
-    place: { ...place, ...base, ownsBranch: true },
+  const { root, name, start, branch, hookName } = placement;
+  const { upstream, ...base } = start;
+  const refs = await listBranches(project, [`${TAGS}${project.config.branchPrefix}*`]);
+  const atStart = (place: { path: string; branch: string | null }, ownsBranch: boolean) => ({
+    place: { ...place, ...base, ownsBranch },
     head: { branch: place.branch, commit: base.baseCommit, exists: false },
   });
-  const onOldBranch = (branch: string, from: Pick<Base, "baseRef" | "baseCommit">, kept: KeptBranch | undefined) => {
-    const { baseRef, baseCommit } = kept ?? from;
-    const path = choosePath(project, root, name, live);
-    const ownsBranch = kept !== undefined && !kept.isSideBranch;
-    const place = { path, branch, baseRef, baseCommit, baseWarning: null, ownsBranch };
+  const onOldBranch = (branch: string, from: Base | KeptBranch, ownsBranch: boolean) => {
+    const { baseRef, baseCommit, target } = from;
+    const place = {
+      path: choosePath(project, root, name, live),
+      branch,
+      baseRef,
+      baseCommit,
+      target,
+      baseWarning: null,
+      ownsBranch,
+    };
     return { place, head: { branch, commit: tipOf(refs, branch) ?? baseCommit, exists: true } };
   };
 
-  if (placement.branch === undefined) {
+  if (branch === null) return atStart({ path: choosePath(project, root, name, live), branch }, false);
+  if (branch === undefined) {
     // Asking a client for the same name again continues its work.
     const kept = hookName ? keptBranches(project).find((record) => record.hookName === hookName) : undefined;
     const isFree = kept && tipOf(refs, kept.branch) && !(await checkoutOf(project, kept.branch));
-    return isFree ? onOldBranch(kept.branch, kept, kept) : onNewBranch(choosePlace(project, placement, refs, live));
+    return isFree ? onOldBranch(kept.branch, kept, true) : atStart(choosePlace(project, placement, refs, live), true);
   }
-
-  const { branch } = placement;
-  const tip = tipOf(refs, branch);
-  if (!tip) {
+  if (!tipOf(refs, branch)) {
     if (!branchChecker(refs, live)(branch)) throw inUse(branch, "clashes with the name of another branch");
-    return onNewBranch({ path: choosePath(project, root, name, live), branch });
+    // A remote's branch is no more ours than one that existed here.
+    return atStart({ path: choosePath(project, root, name, live), branch }, upstream?.branch !== branch);
   }
-  if (placement.insistsOnBase) throw inUse(branch, "exists already, and --base would reset it");
+  if (placement.insistsOnStart) throw inUse(branch, "exists already, and starting it anew would reset it");
   const checkout = await checkoutOf(project, branch);
   if (checkout) throw inUse(branch, `is checked out in ${checkout}`);
   const kept = keptBranches(project).find((record) => record.branch === branch);
-  return onOldBranch(branch, { baseRef: branch, baseCommit: tip }, kept);
+  return onOldBranch(branch, kept ?? base, kept !== undefined && !kept.isSideBranch);
 }
 
-export async function checkBranchName({ mainDir }: Project, branch: string): Promise<void> {
+/** A new branch must not take a name that git reads as something else, since it would then hide that. */
+export async function checkBranchName({ mainDir }: Project, branch: string, rid: string): Promise<void> {
   const { stdout } = await tryGit(mainDir, ["check-ref-format", "--branch", branch]);
-  if (stdout === `${branch}\n`) return;
-  throw new TreewardError("USAGE", `${quote(branch)} is not a valid branch name. Nothing was made.`);
+  if (stdout !== `${branch}\n`)
+    throw new TreewardError("USAGE", `${quote(branch)} is not a valid branch name. Nothing was made.`);
+  const [named, remotes] = await Promise.all([
+    gitLines(mainDir, ["for-each-ref", "--format=%(refname)", HEADS + branch, TAGS + branch]),
+    gitLines(mainDir, ["remote"]),
+  ]);
+  if (named.includes(HEADS + branch)) return;
+  const remote = remotes.findLast((name) => `${branch}/`.startsWith(`${name}/`));
+  const isRef = named.includes(TAGS + branch) || /^(refs|heads|tags|remotes)\//.test(branch);
+  if (!remote && !isRef) return;
+  const short = remote && branch.slice(remote.length + 1);
+  const flags = short ? `--branch ${quote(short)}` : `--detach --base ${quote(branch)}`;
+  const problem = `${branch} is ${remote ? `a name of the remote ${remote}` : "the name of a tag or another ref"}, which a new branch would hide`;
+  throw new TreewardError("BRANCH_IN_USE", `${problem}. Nothing was made.`, [
+    `treeward worktree spawn --rid ${quote(rid)} ${flags}`,
+  ]);
 }
 
 function inUse(branch: string, problem: string): TreewardError {
@@ -110,6 +132,12 @@ function choosePlace(project: Project, { root, name }: PlacementRequest, refs: R
   const { branchPrefix } = project.config;
   const isBlocked = refs.some((ref) => (HEADS + branchPrefix).toLowerCase().startsWith(`${ref.name.toLowerCase()}/`));
   const prefix = isBlocked ? branchPrefix.replaceAll("/", "-") : branchPrefix;
-  const free = firstFree(flatten(name), (flat) => isFreePath(join(root, flat)) && isFreeBranch(prefix + flat));
+  // Nor does a tag or a remote: pushing a new branch to one of the same name would mix two histories.
+  const isUnknown = (branch: string) =>
+    onRemotes(refs, branch).length === 0 &&
+    !refs.some(({ name }) => name === TAGS + branch || name === REMOTES + branch);
+  const isFree = (flat: string) =>
+    isFreePath(join(root, flat)) && isFreeBranch(prefix + flat) && isUnknown(prefix + flat);
+  const free = firstFree(flatten(name), isFree);
   return { path: join(root, free), branch: prefix + free };
 }

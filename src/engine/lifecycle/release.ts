@@ -188,7 +188,10 @@ class Release {
     const tree = folder.state === "tree" ? folder.path : undefined;
     if (tree || folder.state === "husk")
       this.leftovers.reports.push(...(await carryReports(this.project, folder.path)));
-    return this.save(look, before, { tree, exact: Boolean(this.removal.force) || holdings.work.length > 0 || !tree });
+    return this.save(look, before, {
+      tree,
+      exact: Boolean(this.removal.force || holdings.hasStaged) || holdings.work.length > 0 || !tree,
+    });
   }
 
   /** Never a reason to refuse: teardown has run, and whatever it is can be saved. */

@@ -1,6 +1,6 @@
 // What the engine needs of an agent client. src/agents holds one adapter for each; the engine knows none by name.
 
-import type { CheckoutOptions } from "../lifecycle/base";
+import type { CheckoutOptions } from "../lifecycle/start";
 import type { Dialect } from "../shell/operations";
 
 export type Payload = Record<string, unknown>;

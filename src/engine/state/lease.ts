@@ -48,6 +48,8 @@ const leaseFields = z.looseObject({
   branch: z.nullable(z.string()),
   baseRef: z.string(),
   baseCommit: z.string(),
+  /** The local branch that its work is meant for. Version 0.1.0 wrote none; lifecycle/target.ts derives that. */
+  target: z.optional(z.nullable(z.string())),
   /** Why the base may not be the one that was wanted. */
   baseWarning: z.nullable(z.string()),
   isolation: z.enum(ISOLATIONS),
@@ -156,7 +158,7 @@ export function isEnded(lease: Lease): lease is EndedLease {
   return lease.status === "released" && lease.ending !== null;
 }
 
-export type Base = Pick<Lease, "baseRef" | "baseCommit" | "baseWarning">;
+export type Base = Pick<Lease, "baseRef" | "baseCommit" | "baseWarning" | "target">;
 
 export function personalOwnership(sessionId: string): Ownership {
   return { sessionId, tenure: "person", owner: null, holders: [], working: [] };

@@ -1,4 +1,4 @@
-// What the checkout, its hook and setup left in a tree. While it stays untouched it is nobody's work, and setup can make it again.
+// What the checkout, its hook, `--with-changes` and setup left in a tree. While it stays untouched it is nobody's work.
 
 import { join } from "node:path";
 import * as z from "zod/mini";
@@ -15,16 +15,20 @@ import { cacheMatcher, findLoose } from "./loose";
 
 const SHAPES_A_CHECKOUT = "^(core\\.(hookspath|attributesfile|autocrlf|ignorecase)$|hook\\.)";
 
-const baselineSchema = z.object({ files: z.array(z.tuple([z.string(), z.string()])) });
+const pairsSchema = z.array(z.tuple([z.string(), z.string()]));
+const baselineSchema = z.object({ files: pairsSchema, staged: z.optional(pairsSchema) });
 
 export const baselines = recordFolder("baselines", baselineSchema);
 
 /** Call only before anyone has worked in the tree. */
 export async function takeBaseline(project: Project, { leaseId, path: tree, gitDir }: Lease): Promise<void> {
-  const { edited, untracked, ignored } = await readStatus(tree, gitDir ? IndexFile.read(gitDir) : undefined);
+  const { edited, untracked, ignored, stagedAs } = await readStatus(tree, gitDir ? IndexFile.read(gitDir) : undefined);
   const loose = findLoose(tree, [...untracked, ...ignored], cacheMatcher(tree, project.config.caches, new Set()));
   const paths = [...edited, ...loose.files, ...[...loose.repositories.values()].flat()];
-  baselines(project).put(leaseId, { files: paths.map((path) => [path, fingerprint(join(tree, path))]) });
+  baselines(project).put(leaseId, {
+    files: paths.map((path) => [path, fingerprint(join(tree, path))]),
+    staged: [...stagedAs],
+  });
 }
 
 /** Whether a hook, a filter or the file system can have made a fresh checkout differ. Most cannot, and skip a baseline. */
@@ -35,11 +39,17 @@ export async function checkoutMayDiffer({ commonDir }: Repository, { path, gitDi
   return (await askGit(path, ["config", "--get-regexp", SHAPES_A_CHECKOUT])) !== undefined;
 }
 
-/** Tells whether a path differs from what setup left. Without a readable baseline, every path does. */
-export function changeDetector(state: HasState, leaseId: string | undefined, tree: string): (path: string) => boolean {
+/** Tells whether a path differs from what setup left: its file, or its staged version if that is given. */
+export type ChangeDetector = (path: string, stagedAs?: string) => boolean;
+
+/** Without a readable baseline, everything does. */
+export function changeDetector(state: HasState, leaseId: string | undefined, tree: string): ChangeDetector {
   const [baseline] = baselines(state).scan(leaseId ? [leaseId] : []).records;
-  const known = new Map(baseline?.files);
-  return (path) => !known.has(path) || known.get(path) !== fingerprint(join(tree, path));
+  const [files, staged] = [new Map(baseline?.files), new Map(baseline?.staged)];
+  return (path, stagedAs) => {
+    if (stagedAs !== undefined) return staged.get(path) !== stagedAs;
+    return !files.has(path) || files.get(path) !== fingerprint(join(tree, path));
+  };
 }
 
 function fingerprint(file: string): string {

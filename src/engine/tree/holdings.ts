@@ -28,6 +28,8 @@ export interface Holdings {
   caches: string[];
   /** The submodules that `unique` holds whole. */
   submodules: Submodule[];
+  /** Its index differs from HEAD, whether or not that counts as work. */
+  hasStaged?: boolean;
   /** A submodule's repository holds something of its own. */
   uniqueModules: boolean;
 }

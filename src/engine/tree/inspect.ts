@@ -13,6 +13,7 @@ import { readStatus, readTracked, type Status } from "../platform/git/status";
 import { isWithin } from "../platform/paths";
 import { plural } from "../platform/text";
 import type { Lease } from "../state/lease";
+import type { ChangeDetector } from "./baseline";
 import { changeDetector } from "./baseline";
 import { found, type Holdings, noHoldings, unknownHoldings, type Work } from "./holdings";
 import { cacheMatcher, findLoose } from "./loose";
@@ -61,7 +62,7 @@ function nestedWorktrees(folder: string, known: Registration[]): Work[] {
   );
 }
 
-async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: string) => boolean): Promise<Holdings> {
+async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDetector): Promise<Holdings> {
   const isSparse = entryAt(join(tree.gitDir, "info", "sparse-checkout")) !== undefined;
   const index = IndexFile.read(tree.gitDir);
   const [status, tracked] = await Promise.all([readStatus(tree.path, index), readTracked(tree.path, isSparse, index)]);
@@ -73,15 +74,25 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: s
   ];
   const untracked = findLoose(tree.path, [...status.untracked, ...overlooked]);
   const ignored = findLoose(tree.path, status.ignored, cacheMatcher(tree.path, project.config.caches, tracked.folders));
-  const repositories = [...untracked.repositories, ...ignored.repositories].filter(([, all]) => all.some(isChanged));
+  const repositories = [...untracked.repositories, ...ignored.repositories].filter(([, all]) =>
+    all.some((path) => isChanged(path)),
+  );
 
   const holdings: Holdings = {
     ...noHoldings(),
     tip: status.tip,
     branch: status.branch,
     work: [
-      ...found("edited", "edited file", edited.filter(isChanged)),
-      ...found("staged", "staged change", status.staged),
+      ...found(
+        "edited",
+        "edited file",
+        edited.filter((path) => isChanged(path)),
+      ),
+      ...found(
+        "staged",
+        "staged change",
+        status.staged.filter((path) => isChanged(path, status.stagedAs.get(path) ?? "")),
+      ),
       ...found(
         "untracked",
         "untracked file",
@@ -93,11 +104,12 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: (path: s
       ...(await pausedOperations(tree.gitDir)),
     ],
     unique: [
-      ...[...edited, ...status.staged, ...untracked.files, ...ignored.files.filter(isChanged)],
+      ...[...edited, ...status.staged, ...untracked.files, ...ignored.files.filter((path) => isChanged(path))],
       ...repositories.flatMap(([, all]) => all),
     ],
     settled: [...status.ignored, ...tracked.submodules],
     caches: [...ignored.caches],
+    hasStaged: status.staged.length > 0,
   };
   await addSubmodules(project, tree, tracked.submodules, isChanged, holdings);
   return holdings;
@@ -108,7 +120,7 @@ async function addSubmodules(
   project: Project,
   tree: Tree,
   paths: string[],
-  isChanged: (path: string) => boolean,
+  isChanged: ChangeDetector,
   holdings: Holdings,
 ): Promise<void> {
   const unvisited = new Set(moduleDirsIn(tree.gitDir));
@@ -121,7 +133,9 @@ async function addSubmodules(
     const baseCommit = await recordedCommit(tree.path, tree.baseCommit, path);
     const below = (inner: string) => `${path}/${inner}`;
     const [inner, commits] = await Promise.all([
-      inspectCheckout(project, { path: folder, gitDir, baseCommit }, (file) => isChanged(below(file))),
+      inspectCheckout(project, { path: folder, gitDir, baseCommit }, (file, stagedAs) =>
+        isChanged(below(file), stagedAs),
+      ),
       ownCommits(gitDir, baseCommit),
     ]);
     holdings.work.push(...inner.work.map((work) => ({ ...work, paths: work.paths.map(below) })));

@@ -14,13 +14,14 @@ export async function keptBranchActions(project: Project, onlySideBranches = fal
   if (kept.length === 0) return [];
   const refs = await listBranches(project);
   const { isMerged, remember } = mergeJudge(project, refs, branchesOfLeases(project));
-  return mapLimited(kept, async ({ branch, leaseId, baseCommit, isSideBranch }): Promise<CleanupAction> => {
+  return mapLimited(kept, async (record): Promise<CleanupAction> => {
+    const { branch, leaseId, isSideBranch } = record;
     const facts = { kind: "branch", name: branch, leaseId } as const;
     const forget = async () => void forgetBranch(project, branch);
     const tip = tipOf(refs, branch);
     if (!tip) return { ...facts, reason: "it was deleted by hand", perform: forget };
     try {
-      if (!(await isMerged(tip, baseCommit))) return { ...facts, reason: "it awaits merge", remember };
+      if (!(await isMerged(tip, record))) return { ...facts, reason: "it awaits merge", remember };
     } catch (error) {
       return { ...facts, reason: `it could not be checked: ${explain(error).message}` };
     }

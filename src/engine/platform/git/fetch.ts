@@ -1,8 +1,11 @@
+// Brings one ref of a remote up to date. Parallel spawns share the result, and none waits past its deadline.
+
 import * as z from "zod/mini";
-import { timeUntil } from "../children";
 import { statePath } from "../layout";
 import { withLock } from "../lock";
 import { readDisposable, writeRecord } from "../records";
+import type { RemoteBranch } from "./refs";
+import { HEADS, REMOTES } from "./refs";
 import type { Repository } from "./repository";
 import { type GitResult, tryGit } from "./run";
 
@@ -11,34 +14,93 @@ const RETRY_AFTER_MS = 60_000;
 const LONGEST_PAUSE_MS = 2000;
 const QUIETLY = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
 
-const lastFetchSchema = z.object({ source: z.string(), endedAt: z.number(), failure: z.nullable(z.string()) });
+const fetchedSchema = z.object({
+  failure: z.nullable(z.string()),
+  /** The remote answered, and has no such ref. */
+  isAbsent: z.optional(z.boolean()),
+  /** For a trunk, the branch that was fetched. */
+  branch: z.optional(z.string()),
+});
+const lastFetchSchema = z.extend(fetchedSchema, { source: z.string(), endedAt: z.number() });
 
-/** Fetches one ref, or takes the result of a fetch that ended while we waited. Returns why it failed, if it did. */
-export function fetchShared(
-  repository: Repository,
-  { remote, from, to }: { remote: string; from: string; to: string },
-  timeoutMs: number,
-): Promise<string | null> {
-  const askedAt = Date.now();
-  const file = statePath(repository, "fetch");
-  const source = `${remote} ${from}`;
-  return withLock(repository, "fetch", async () => {
-    const last = readDisposable(file, lastFetchSchema);
-    const stillHolds = last && last.endedAt + (last.failure ? RETRY_AFTER_MS : 0) >= askedAt;
-    if (stillHolds && last.source === source) return last.failure;
-    const args = ["fetch", ...QUIETLY, "--", remote, `+${from}:${to}`];
-    const { ok, stderr } = await fetchBetweenAdds(repository, args, Date.now() + timeoutMs);
-    const failure = ok ? null : stderr.trim().split("\n")[0] || "git fetch failed";
-    writeRecord(file, { source, endedAt: Date.now(), failure });
-    return failure;
-  });
+export type Fetched = z.infer<typeof fetchedSchema>;
+
+/** All the fetches of one spawn, which together take no longer than `timeoutMs`. */
+export class Fetcher {
+  private readonly endsAt: number;
+
+  constructor(
+    private readonly repository: Repository,
+    private readonly timeoutMs: number,
+  ) {
+    // A clock that nobody can set.
+    this.endsAt = performance.now() + timeoutMs;
+  }
+
+  ref(remote: string, from: string, to: string): Promise<Fetched> {
+    return this.shared(remote, from, () => this.fetch(remote, from, to));
+  }
+
+  branch(remote: string, branch: string): Promise<Fetched> {
+    return this.ref(remote, HEADS + branch, `${REMOTES}${remote}/${branch}`);
+  }
+
+  /** The remote's default branch as it is now. If `insists`, it is `known` for as long as the remote has that. */
+  trunk(known: RemoteBranch, insists: boolean): Promise<Fetched> {
+    const { remote } = known;
+    return this.shared(remote, `HEAD ${known.branch}`, async () => {
+      const listed = await this.git(["ls-remote", "--symref", "--", remote, "HEAD", HEADS + known.branch]);
+      if (!listed.ok) return failed(listed);
+      const knownTip = listed.stdout
+        .split("\n")
+        .find((line) => line.endsWith(`\t${HEADS}${known.branch}`))
+        ?.split("\t")[0];
+      const byDefault = /^ref: refs\/heads\/(.+)\tHEAD\n\w+\tHEAD$/m.exec(listed.stdout)?.[1];
+      const branch = (insists && knownTip ? undefined : byDefault) ?? known.branch;
+      if (branch === known.branch && knownTip === known.commit) return { failure: null, branch };
+      return { ...(await this.fetch(remote, HEADS + branch, `${REMOTES}${remote}/${branch}`)), branch };
+    });
+  }
+
+  /** Takes the result of the same fetch if that ended while we waited, or of any that has just found the remote down. */
+  private shared(remote: string, what: string, run: () => Promise<Fetched>): Promise<Fetched> {
+    const [askedAt, source, file] = [Date.now(), `${remote} ${what}`, statePath(this.repository, "fetch")];
+    return withLock(this.repository, "fetch", async () => {
+      const last = readDisposable(file, lastFetchSchema);
+      // One from the future was written before the clock was set back.
+      if (last && last.endedAt <= Date.now()) {
+        if (last.source === source && last.endedAt >= askedAt) return last;
+        const isDown = last.failure && !last.isAbsent && last.source.startsWith(`${remote} `);
+        if (isDown && last.endedAt + RETRY_AFTER_MS >= askedAt) return { failure: last.failure };
+      }
+      // Running out of the little time that was left says nothing about the remote.
+      const hadItsChance = this.timeLeft() > this.timeoutMs / 2;
+      const fetched = await run();
+      if (hadItsChance || !fetched.failure) writeRecord(file, { ...fetched, source, endedAt: Date.now() });
+      return fetched;
+    });
+  }
+
+  /** A fetch reads every worktree's HEAD, and fails at one that is just being added. */
+  private async fetch(remote: string, from: string, to: string): Promise<Fetched> {
+    for (let pause = 25; ; pause *= 2) {
+      const result = await this.git(["fetch", ...QUIETLY, "--", remote, `+${from}:${to}`]);
+      if (result.ok) return { failure: null };
+      if (!result.stderr.includes("worktrees/") || pause > LONGEST_PAUSE_MS) return failed(result);
+      await Bun.sleep(pause);
+    }
+  }
+
+  private git(args: string[]): Promise<GitResult> {
+    return tryGit(this.repository.mainDir, args, { env: { LC_ALL: "C" }, timeoutMs: Math.max(1, this.timeLeft()) });
+  }
+
+  private timeLeft(): number {
+    return Math.round(this.endsAt - performance.now());
+  }
 }
 
-/** A fetch reads every worktree's HEAD, and fails at one that is just being added. */
-async function fetchBetweenAdds({ mainDir }: Repository, args: string[], deadline: number): Promise<GitResult> {
-  for (let pause = 25; ; pause *= 2) {
-    const result = await tryGit(mainDir, args, timeUntil(deadline));
-    if (result.ok || !result.stderr.includes("worktrees/") || pause > LONGEST_PAUSE_MS) return result;
-    await Bun.sleep(pause);
-  }
+function failed({ stderr }: GitResult): Fetched {
+  const failure = stderr.trim().split("\n")[0] || "git fetch failed";
+  return { failure, isAbsent: stderr.includes("couldn't find remote ref") };
 }

@@ -1,37 +1,61 @@
-// Compares commits by ancestry: how far a tip is ahead, and whether others contain it.
+// Compares commits by ancestry: how far a tip is from its target, and whether others contain it.
 
 import { mapLimited } from "../parallel";
 import { gitLines, tryGit } from "./run";
 
-/** A tip, and the commit it is measured from. Without either, it is not ahead. */
-interface Span {
-  base: string | undefined;
+/** A tip and what it is measured against. Without either, it is neither ahead nor behind. */
+export interface Span {
   tip: string | null | undefined;
+  /** It is behind the first of these, and ahead by what none of them has. */
+  against: string[];
 }
 
-/** Adds to each span how many commits its tip has that its base has not. It takes one process for each base. */
-export async function withCommitsAhead<Item extends Span>(cwd: string, spans: Item[]) {
-  const moved = spans.filter(({ base, tip }) => base && tip && tip !== base);
-  const counts = new Map<Item, number>();
-  await mapLimited([...Map.groupBy(moved, ({ base }) => base)], async ([base, group]) => {
-    const input = `${[...group.map(({ tip }) => tip), `^${base}`].join("\n")}\n`;
-    const { stdout } = await tryGit(cwd, ["rev-list", "--parents", "--stdin"], { input });
-    const rows = stdout.split("\n").map((line) => line.split(" "));
-    const graph = new Map(rows.map(([id = "", ...parents]) => [id, parents]));
-    for (const span of group) counts.set(span, reachableIn(graph, span.tip ?? ""));
+export interface Distance {
+  ahead: number;
+  behind: number;
+}
+
+/** In the order of `spans`. It takes a process for each target and for each place where tips leave it, not for each tip. */
+export async function distancesOf(cwd: string, spans: Span[]): Promise<Distance[]> {
+  const distances = new Map<Span, Distance>();
+  const revList = async (revisions: string[], ...options: string[]) =>
+    (await tryGit(cwd, ["rev-list", "--ignore-missing", ...options, "--stdin"], { input: `${revisions.join("\n")}\n` }))
+      .stdout;
+  const apart = spans.filter(({ tip, against }) => tip && against[0] && tip !== against[0]);
+
+  await mapLimited([...Map.groupBy(apart, ({ against }) => against.join()).values()], async (group) => {
+    const against = group[0]?.against ?? [];
+    const listed = await revList([...group.map(({ tip }) => tip ?? ""), ...against.map((id) => `^${id}`)], "--parents");
+    const graph = new Map(
+      listed
+        .split("\n")
+        .map((line) => line.split(" "))
+        .map(([id = "", ...parents]) => [id, parents]),
+    );
+    const walked = group.map((span) => ({ span, ...walkFrom(graph, span.tip ?? "") }));
+    await mapLimited([...Map.groupBy(walked, ({ forks }) => forks.join())], async ([, [first, ...same]]) => {
+      if (!first) return;
+      const isLevel = first.forks.includes(against[0] ?? "");
+      const behind = isLevel
+        ? 0
+        : Number(await revList([against[0] ?? "", ...first.forks.map((id) => `^${id}`)], "--count"));
+      for (const { span, ahead } of [first, ...same]) distances.set(span, { ahead, behind });
+    });
   });
-  return spans.map((span) => ({ ...span, ahead: counts.get(span) ?? 0 }));
+  return spans.map((span) => distances.get(span) ?? { ahead: 0, behind: 0 });
 }
 
-export async function commitsAhead(cwd: string, span: Span): Promise<number> {
-  const [counted] = await withCommitsAhead(cwd, [span]);
-  return counted?.ahead ?? 0;
+export async function distanceOf(cwd: string, span: Span): Promise<Distance> {
+  const [distance = { ahead: 0, behind: 0 }] = await distancesOf(cwd, [span]);
+  return distance;
 }
 
-function reachableIn(graph: Map<string, string[]>, tip: string): number {
-  const reached = new Set(graph.has(tip) ? [tip] : []);
-  for (const id of reached) for (const parent of graph.get(id) ?? []) if (graph.has(parent)) reached.add(parent);
-  return reached.size;
+/** `forks` are the first commits outside the graph that `tip` leads to. */
+function walkFrom(graph: Map<string, string[]>, tip: string): { ahead: number; forks: string[] } {
+  const reached = new Set([tip]);
+  for (const id of reached) for (const parent of graph.get(id) ?? []) reached.add(parent);
+  const forks = [...reached].filter((id) => !graph.has(id)).sort();
+  return { ahead: reached.size - forks.length, forks };
 }
 
 export async function isContained(cwd: string, tip: string, targets: string[]): Promise<boolean> {

@@ -4,7 +4,8 @@ import type { Repository } from "./repository";
 import { askGit, askGitSync, gitLines, tryGit } from "./run";
 
 export const HEADS = "refs/heads/";
-const REMOTES = "refs/remotes/";
+export const REMOTES = "refs/remotes/";
+export const TAGS = "refs/tags/";
 const USUAL_TRUNKS = ["main", "master", "trunk", "develop"];
 
 export interface Ref {
@@ -16,15 +17,15 @@ export interface Ref {
   upstream: string;
 }
 
-interface RemoteBranch extends Ref {
+export interface RemoteBranch extends Ref {
   remote: string;
   branch: string;
 }
 
-/** Local and remote-tracking branches. */
-export async function listBranches({ mainDir }: Repository): Promise<Ref[]> {
+/** Local and remote-tracking branches, and the refs that fit the patterns in `more`. */
+export async function listBranches({ mainDir }: Repository, more: string[] = []): Promise<Ref[]> {
   const format = "%(refname) %(objectname) %(symref) %(if)%(HEAD)%(then)%(upstream)%(end)";
-  const lines = await gitLines(mainDir, ["for-each-ref", `--format=${format}`, HEADS, REMOTES]);
+  const lines = await gitLines(mainDir, ["for-each-ref", `--format=${format}`, HEADS, REMOTES, ...more]);
   return lines.map((line) => {
     const [name = "", commit = "", target = "", upstream = ""] = line.split(" ");
     return { name, commit, target, upstream };
@@ -63,6 +64,19 @@ export function remoteTrunks(refs: Ref[]): RemoteBranch[] {
     const guesses = [byName.get(`${prefix}HEAD`)?.target, ...USUAL_TRUNKS.map((name) => prefix + name), upstream];
     const ref = byName.get(guesses.find((name) => name?.startsWith(prefix) && byName.has(name)) ?? "");
     return remote && ref ? { ...ref, remote, branch: ref.name.slice(prefix.length) } : [];
+  });
+}
+
+/** The local branch that work is meant for when nothing else says. It may exist only on a remote. */
+export function localTrunk({ commonDir }: Repository, refs: Ref[]): string | null {
+  return remoteTrunks(refs)[0]?.branch ?? USUAL_TRUNKS.find((name) => tipOf(refs, name)) ?? branchIn(commonDir) ?? null;
+}
+
+/** The remote-tracking branches of that name, on any remote. */
+export function onRemotes(refs: Ref[], branch: string): RemoteBranch[] {
+  return refs.flatMap((ref) => {
+    const remote = ref.name.split("/")[2] ?? "";
+    return ref.name === `${REMOTES}${remote}/${branch}` && !ref.target ? { ...ref, remote, branch } : [];
   });
 }
 

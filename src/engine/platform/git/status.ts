@@ -12,6 +12,8 @@ export interface Status {
   /** Null on a detached HEAD. */
   branch: string | null;
   staged: string[];
+  /** The mode and the object of each staged path. */
+  stagedAs: Map<string, string>;
   edited: string[];
   /** A folder here is a repository of its own. */
   untracked: string[];
@@ -39,7 +41,15 @@ export async function readStatus(tree: string, index?: IndexFile): Promise<Statu
   ];
   const result = await withExactTimes(tree, index, (env) => tryGit(tree, args, { env: { ...env, LC_ALL: "C" } }));
   if (!result.ok || BLIND_SPOT.test(result.stderr)) throw gitFailure(tree, args, result);
-  const status: Status = { tip: null, branch: null, staged: [], edited: [], untracked: [], ignored: [] };
+  const status: Status = {
+    tip: null,
+    branch: null,
+    staged: [],
+    stagedAs: new Map(),
+    edited: [],
+    untracked: [],
+    ignored: [],
+  };
   for (const record of result.stdout.split("\0").filter(Boolean)) {
     const fields = record.split(" ");
     const [type = "", second = "", third = ""] = fields;
@@ -48,6 +58,7 @@ export async function readStatus(tree: string, index?: IndexFile): Promise<Statu
     else if (type === "!") status.ignored.push(path.replace(/\/$/, ""));
     else if (type !== "#") {
       if (second[0] !== ".") status.staged.push(path);
+      if (second[0] !== "." && type === "1") status.stagedAs.set(path, `${fields[4]} ${fields[7]}`);
       if (second[1] !== ".") status.edited.push(path);
     } else if (second === "branch.oid" && third !== "(initial)") status.tip = third;
     else if (second === "branch.head" && third !== "(detached)") status.branch = third;

@@ -16,6 +16,7 @@ interface DispatchRequest extends Pick<Dispatch, "rid" | "role" | "isolation"> {
   ttlMs: number | undefined;
   image: string | undefined;
   checkout: LeaseRequest["checkout"];
+  notes: string[];
   ownership: Ownership;
   agent: Agent;
   /** Leave the lease to the client's create hook, the only way to start its sub-agent inside the tree. */
@@ -30,7 +31,7 @@ export interface Dispatched {
 }
 
 export async function dispatchTask(project: Project, request: DispatchRequest): Promise<Dispatched> {
-  const { rid, role, isolation, task, native, checkout } = request;
+  const { rid, role, isolation, task, native, checkout, notes } = request;
   const { sessionId, owner } = request.ownership;
   const dispatchId = randomId();
   const terms = { dispatchId, sessionId, rid, role, owner, purpose: summaryOf(task) };
@@ -40,7 +41,7 @@ export async function dispatchTask(project: Project, request: DispatchRequest): 
     isolation === "none" || native
       ? undefined
       : await createLease(project, {
-          ...{ ...terms, ttlMs, name: `${rid}-${role}`, checkout, tenure: "agent", working: [] },
+          ...{ ...terms, ttlMs, name: `${rid}-${role}`, checkout, notes, tenure: "agent", working: [] },
           holders: [dispatchKey(dispatchId), spawnerKey(sessionId)],
           container: isolation === "container" ? { image: request.image } : undefined,
         });

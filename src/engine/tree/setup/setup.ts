@@ -22,6 +22,8 @@ import { choosePorts, variablesOf } from "./variables";
 interface SetupOptions {
   /** Nobody has worked in the tree yet, so all that is in it afterwards came from setup. */
   pristine: boolean;
+  /** Changes were copied into it. */
+  hasChanges?: boolean;
   deadline: number;
   preferredPorts?: Lease["ports"];
 }
@@ -64,7 +66,11 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
 
   const { teardown } = usableCommands(project);
   if (teardown) recordTeardownCommands(project, context.lease, teardown);
-  if (options.pristine && !failure && (steps.length > 0 || (await checkoutMayDiffer(project, start))))
+  if (
+    options.pristine &&
+    !failure &&
+    (steps.length > 0 || options.hasChanges || (await checkoutMayDiffer(project, start)))
+  )
     await takeBaseline(project, start);
   return save(failure);
 }

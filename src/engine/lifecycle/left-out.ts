@@ -1,0 +1,54 @@
+// What a new tree lacks that its caller may have counted on, and how to bring it.
+
+import { join } from "node:path";
+import type { Project } from "../config/project";
+import { entryAt } from "../platform/files";
+import { askGit, gitRecords } from "../platform/git/run";
+import { plural } from "../platform/text";
+import { isEnded } from "../state/lease";
+import type { LeaseRequest } from "./create";
+import type { Start } from "./start";
+
+/** Ours, and read from the main checkout whatever a tree holds. */
+const OWN_FILES = new Set(["treeward.toml", ".worktreeinclude"]);
+
+/** One line, or none. Who named a start of their own is not surprised that it lacks their commits. */
+export async function whatIsLeftOut(project: Project, request: LeaseRequest, start: Start): Promise<string[]> {
+  const { checkout = {}, hookName } = request;
+  const { from, base, pullRequest, withChanges } = checkout;
+  const source = from ? !isEnded(from) && from.path : project.callerDir !== project.commonDir && project.callerDir;
+  const isOwnChoice =
+    pullRequest ||
+    (base !== undefined && !/^(fresh|head)$/i.test(base)) ||
+    start.upstream?.branch === (request.branch ?? null) ||
+    start.baseRef === request.branch;
+  if (!source || withChanges || isOwnChoice || !entryAt(join(source, ".git"))) return [];
+
+  const status = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
+  const [counted, changes] = await Promise.all([
+    askGit(source, ["rev-list", "--count", `${start.baseCommit}..HEAD`, "--"]),
+    gitRecords(source, status),
+  ]);
+  const commits = Number(counted ?? 0);
+  const { length: files } = changes.filter((line) => !OWN_FILES.has(line.slice(3)));
+  const lacking = [commits > 0 && plural(commits, "commit"), files > 0 && plural(files, "uncommitted change")].filter(
+    Boolean,
+  );
+  if (lacking.length === 0) return [];
+
+  // A client's own setting comes before ours, and its worktree feature takes no flags.
+  const setting =
+    hookName && base ? 'its client\'s worktree base to "head"' : 'base = "head" under [worktree] in treeward.toml';
+  const ways = [
+    commits > 0 && `For the commits, ${hookName ? "" : "pass --base head or "}set ${setting}.`,
+    files > 0 &&
+      (hookName
+        ? "For the changes, commit them first, or use treeward worktree spawn --with-changes."
+        : `For ${commits > 0 ? "both" : "them"}, pass --with-changes.`),
+  ];
+  return [
+    [`This tree starts from ${start.baseRef}, without ${lacking.join(" and ")} in ${source}.`, ...ways]
+      .filter(Boolean)
+      .join(" "),
+  ];
+}

@@ -1,0 +1,221 @@
+// Which commit a new tree starts from, and so which branch its work is meant for. Names resolve as in `git switch`.
+
+import type { Project } from "../config/project";
+import { TreewardError } from "../platform/errors";
+import { Fetcher } from "../platform/git/fetch";
+import type { Ref, RemoteBranch } from "../platform/git/refs";
+import {
+  branchOf,
+  HEADS,
+  headIn,
+  listBranches,
+  localTrunk,
+  onRemotes,
+  REMOTES,
+  remoteTrunks,
+  resolveCommit,
+  tipOf,
+} from "../platform/git/refs";
+import { askGit, git, gitLines } from "../platform/git/run";
+import { quote, someOf } from "../platform/text";
+import type { Base, Lease } from "../state/lease";
+import { isEnded } from "../state/lease";
+import { treeStateOf } from "../tree/tree-state";
+import { targetOf } from "./target";
+
+/** How a tree is checked out, in no client's terms. */
+export interface CheckoutOptions {
+  /** "fresh", "head" or a ref. */
+  base?: string;
+  /** A lease whose tip to start from. */
+  from?: Lease;
+  /** A pull request to fetch and start from. */
+  pullRequest?: string;
+  /** Make no branch. */
+  detach?: boolean;
+  /** Copy the uncommitted changes of `from`, or else of the caller's checkout. */
+  withChanges?: boolean;
+  sparsePaths?: string[];
+  /** Folders to link to the main checkout's instead of making them anew. */
+  symlinks?: string[];
+}
+
+export interface Start extends Base {
+  /** The remote branch that it is the tip of. A new local branch of that name tracks it. */
+  upstream?: { remote: string; branch: string };
+}
+
+/** Nothing in it means anything special in a refspec. */
+const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_./+@=,-]*$/u;
+
+/** A fetch that fails leaves a warning, and the freshest commit we already have. */
+export async function chooseStart(project: Project, options: CheckoutOptions, branch?: string): Promise<Start> {
+  const chooser = new StartChooser(project, await listBranches(project));
+  const { base, from, pullRequest, withChanges } = options;
+  if (from) return chooser.ofLease(from);
+  if (pullRequest) return chooser.ofPullRequest(pullRequest);
+  const existing = branch !== undefined && base === undefined ? await chooser.ofBranch(branch) : undefined;
+  return existing ?? chooser.named(base ?? (withChanges ? "head" : (project.config.base ?? "fresh")));
+}
+
+class StartChooser {
+  private readonly fetcher: Fetcher;
+  private readonly warnings: string[] = [];
+
+  constructor(
+    private readonly project: Project,
+    private readonly refs: Ref[],
+  ) {
+    this.fetcher = new Fetcher(project, project.config.fetchTimeoutMs);
+  }
+
+  async named(wanted: string): Promise<Start> {
+    if (wanted === "fresh") return this.fresh();
+    if (wanted === "head" || wanted === "HEAD") return this.callersHead();
+    if (tipOf(this.refs, wanted)) return this.at(HEADS + wanted, wanted, wanted);
+
+    // In `origin/main~2` too, it is the branch that has to be fetched.
+    const [, name = "", steps = ""] = /^([^~^]*)(.*)$/s.exec(wanted) ?? [];
+    const full = await askGit(this.project.callerDir, [
+      "rev-parse",
+      "--quiet",
+      "--verify",
+      "--symbolic-full-name",
+      "--end-of-options",
+      name,
+    ]);
+    if (full?.startsWith(HEADS)) return this.at(wanted, wanted, branchOf(full) ?? null);
+    const upstream =
+      full === undefined || full.startsWith(REMOTES)
+        ? await this.onRemote(full?.slice(REMOTES.length) ?? name)
+        : undefined;
+    if (!upstream) return this.at(wanted, wanted, null);
+    const ref = `${upstream.remote}/${upstream.branch}`;
+    return {
+      ...(await this.at(REMOTES + ref + steps, ref + steps, upstream.branch)),
+      upstream: steps ? undefined : upstream,
+    };
+  }
+
+  /** Undefined if neither this repository nor a remote has such a branch. */
+  async ofBranch(branch: string): Promise<Start | undefined> {
+    if (tipOf(this.refs, branch)) return this.at(HEADS + branch, branch, null);
+    const upstream = await this.guessRemote(branch);
+    if (!upstream) return undefined;
+    const ref = `${upstream.remote}/${branch}`;
+    return { ...(await this.at(REMOTES + ref, ref, null)), upstream };
+  }
+
+  async ofLease(source: Lease): Promise<Start> {
+    const { gitDir } = isEnded(source) ? { gitDir: undefined } : await treeStateOf(this.project, source);
+    const { tip, branch } = gitDir ? await headIn(gitDir) : (source.ending ?? { tip: null, branch: null });
+    const name = tip === null ? source.branch : branch;
+    const branchTip = tipOf(this.refs, name);
+    const target = branchTip ? name : targetOf(this.project, this.refs, source);
+    return this.at(branchTip ?? tip ?? source.baseCommit, (branchTip && name) || `lease ${source.leaseId}`, target);
+  }
+
+  /** GitHub and GitLab each have a place of their own for it. In a fork, it is with the trunk's upstream. */
+  async ofPullRequest(number: string): Promise<Start> {
+    const remote = (await this.trunk())?.known.remote ?? (await this.remotes())[0] ?? "origin";
+    const name = `${remote}/pull/${number}`;
+    let fetched = await this.fetcher.ref(remote, `refs/pull/${number}/head`, REMOTES + name);
+    if (fetched.isAbsent)
+      fetched = await this.fetcher.ref(remote, `refs/merge-requests/${number}/head`, REMOTES + name);
+    if (!fetched.failure) return this.at(REMOTES + name, name, null);
+    const why = fetched.isAbsent ? `${remote} has none of that number` : fetched.failure;
+    throw new TreewardError(
+      "BASE_NOT_FOUND",
+      `Pull request #${number} could not be fetched (${why}). Nothing was made.`,
+    );
+  }
+
+  private async fresh(): Promise<Start> {
+    const trunk = await this.trunk();
+    if (!trunk) return this.callersHead();
+    const { known, local } = trunk;
+    const { failure, branch: current = known.branch } = await this.fetcher.trunk(known, local !== undefined);
+    const branch = failure ? known.branch : current;
+    const ref = `${known.remote}/${branch}`;
+    if (failure) this.warnOfFetch(ref, failure);
+    if (branch !== known.branch) {
+      const advice = `To tell git too, run: git remote set-head ${quote(known.remote)} --auto`;
+      this.warnings.push(
+        `The default branch of ${known.remote} is ${branch} and not ${known.branch}, so this tree starts there. ${advice}`,
+      );
+    }
+    return this.at(REMOTES + ref, ref, local ?? branch);
+  }
+
+  /** In a fork, the local trunk tracks another remote than the one it was cloned from. `local` then names it. */
+  private async trunk(): Promise<{ known: RemoteBranch; local?: string } | undefined> {
+    const [first, ...others] = remoteTrunks(this.refs);
+    if (!first || others.length === 0) return first && { known: first };
+    const format = "--format=%(upstream) %(upstream:remotename) %(upstream:remoteref)";
+    const [name, remote = "", ref] = (await git(this.project.mainDir, ["for-each-ref", format, HEADS + first.branch]))
+      .trim()
+      .split(" ");
+    const tracked = this.refs.find((other) => other.name === name && other.name.startsWith(REMOTES));
+    if (!tracked || remote === first.remote) return { known: first };
+    return { known: { ...tracked, remote, branch: branchOf(ref) ?? first.branch }, local: first.branch };
+  }
+
+  private async callersHead(): Promise<Start> {
+    const branch = branchOf(await askGit(this.project.callerDir, ["symbolic-ref", "--quiet", "HEAD"]));
+    return this.at("HEAD", "HEAD", branch ?? null);
+  }
+
+  /** Fetches `origin/topic`, or a plain `topic` that only a remote has. */
+  private async onRemote(name: string): Promise<Start["upstream"]> {
+    const remote = (await this.remotes()).findLast((other) => name.startsWith(`${other}/`));
+    if (!remote) return this.guessRemote(name);
+    const branch = name.slice(remote.length + 1);
+    return (await this.refresh(remote, branch)) ? { remote, branch } : undefined;
+  }
+
+  /** Unlike git, this also asks the trunk's remote, which may have gained the branch since the last fetch. */
+  private async guessRemote(branch: string): Promise<Start["upstream"]> {
+    const known = onRemotes(this.refs, branch).map(({ remote }) => remote);
+    const preferred = known.length > 1 && (await askGit(this.project.mainDir, ["config", "checkout.defaultRemote"]));
+    if (known.length > 1 && !known.includes(preferred || "")) {
+      const problem = `Several remotes have a branch ${branch}: ${someOf(known)}. Name one, as in --base ${known[0]}/${branch}`;
+      throw new TreewardError("BASE_NOT_FOUND", `${problem}. Nothing was made.`);
+    }
+    const remote = preferred || (known[0] ?? remoteTrunks(this.refs)[0]?.remote);
+    return remote && (await this.refresh(remote, branch)) ? { remote, branch } : undefined;
+  }
+
+  /** Returns whether we have the branch afterwards. */
+  private async refresh(remote: string, branch: string): Promise<boolean> {
+    const isKnown = this.refs.some(({ name }) => name === `${REMOTES}${remote}/${branch}`);
+    if (!PLAIN_NAME.test(branch) || branch.includes("..")) return isKnown;
+    const { failure, isAbsent } = await this.fetcher.branch(remote, branch);
+    if (failure && isKnown) this.warnOfFetch(`${remote}/${branch}`, failure);
+    else if (failure && !isAbsent)
+      this.warnings.push(`Could not ask ${remote} whether it has a branch ${branch} (${failure}).`);
+    return isKnown || !failure;
+  }
+
+  private warnOfFetch(ref: string, failure: string): void {
+    this.warnings.push(`Could not fetch ${ref} (${failure}); this tree starts from the last known one.`);
+  }
+
+  private remotes(): Promise<string[]> {
+    return gitLines(this.project.mainDir, ["remote"]);
+  }
+
+  /** A null `target` stands for the trunk. */
+  private async at(revision: string, baseRef: string, target: string | null): Promise<Start> {
+    const baseCommit = await resolveCommit(this.project.callerDir, revision);
+    const baseWarning = this.warnings.join(" ") || null;
+    if (baseCommit) return { baseRef, baseCommit, baseWarning, target: target ?? localTrunk(this.project, this.refs) };
+    const [problem, next] =
+      baseRef === "HEAD"
+        ? [
+            "HEAD has no commit yet, so there is nothing to start from; commit, or pass --base",
+            "git commit --allow-empty -m init",
+          ]
+        : [`The base "${baseRef}" is not a commit in this repository`, "git branch --all"];
+    throw new TreewardError("BASE_NOT_FOUND", [`${problem}.`, ...this.warnings, "Nothing was made."].join(" "), [next]);
+  }
+}

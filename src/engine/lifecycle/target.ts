@@ -1,0 +1,45 @@
+// A lease's target is the local branch that its work is meant for. Every count is measured against it.
+
+import type { Span } from "../platform/git/history";
+import type { Ref } from "../platform/git/refs";
+import { localTrunk, onRemotes, REMOTES, remoteTrunks, tipOf } from "../platform/git/refs";
+import type { Repository } from "../platform/git/repository";
+import type { EndedLease, Lease } from "../state/lease";
+
+type Started = Pick<Lease, "branch" | "baseRef" | "baseCommit" | "target">;
+
+/** Once the branch that it started from has gone, that is the trunk. */
+export function targetOf(repository: Repository, refs: Ref[], lease: Started): string | null {
+  const named = namedTarget(refs, lease);
+  return named && commitsOf(refs, named, lease.baseRef).length > 0 ? named : localTrunk(repository, refs);
+}
+
+/** Commits that the target's remote already has are not the lease's to bring, however stale the local branch is. */
+export function spanOf(repository: Repository, refs: Ref[], lease: Started, tip: Span["tip"]): Span {
+  const target = targetOf(repository, refs, lease);
+  const against = target ? commitsOf(refs, target, lease.baseRef) : [];
+  // A branch that has gone was most likely squashed into the trunk, and its commits are not this lease's either.
+  const isOrphaned = against.length === 0 || (namedTarget(refs, lease) ?? target) !== target;
+  return { tip, against: [...new Set(isOrphaned ? [...against, lease.baseCommit] : against)] };
+}
+
+/** Where an ended lease's work stands now. A branch of ours that has gone was merged, and brings nothing. */
+export function tipOfEnded(refs: Ref[], { ending, branch, ownsBranch }: EndedLease): string | undefined {
+  const name = ending.tip === null ? branch : ending.branch;
+  return tipOf(refs, name) ?? (ownsBranch && name === branch ? undefined : (ending.tip ?? undefined));
+}
+
+function namedTarget(refs: Ref[], { target, baseRef, branch }: Started): string | null {
+  if (target !== undefined) return target;
+  const isRemote = refs.some(({ name }) => name === REMOTES + baseRef) && !/^[^/]+\/pull\/\d+$/.test(baseRef);
+  const derived = tipOf(refs, baseRef) ? baseRef : isRemote ? baseRef.slice(baseRef.indexOf("/") + 1) : null;
+  return derived === branch || derived === "HEAD" ? null : derived;
+}
+
+/** The local branch's first, if it exists. */
+function commitsOf(refs: Ref[], target: string, baseRef: string): string[] {
+  // In a fork, the branch that it started from may have another name than the local one that tracks it.
+  const source = remoteTrunks(refs).filter(({ name }) => name === REMOTES + baseRef);
+  const remotes = [...onRemotes(refs, target), ...source].map(({ commit }) => commit);
+  return [tipOf(refs, target), ...remotes].filter((commit) => commit !== undefined);
+}

@@ -1,0 +1,49 @@
+// The roles of one request work one after another: who tests or reviews it needs the commits that were made for it.
+
+import type { Project } from "../../config/project";
+import { branchesOfLeases, mergeJudge } from "../../lifecycle/branches";
+import { tipOfEnded } from "../../lifecycle/target";
+import { isContained } from "../../platform/git/history";
+import { headIn, listBranches } from "../../platform/git/refs";
+import { someOf } from "../../platform/text";
+import { endedNamed } from "../../state/ended";
+import type { Lease } from "../../state/lease";
+import { isEnded, label } from "../../state/lease";
+import { liveLeases } from "../../state/store";
+import { treeStateOf } from "../../tree/tree-state";
+
+/** The lease of another role that holds this request's unlanded commits, and the words that say so. */
+export async function earlierWork(project: Project, rid: string, role: string) {
+  const all = [...liveLeases(project).where(({ status }) => status === "active"), ...endedNamed(project, rid)];
+  const { same = [], others = [] } = Object.groupBy(
+    all.filter((lease) => lease.rid === rid),
+    (lease) => (lease.role === role ? "same" : "others"),
+  );
+  if (others.length === 0) return undefined;
+  const refs = await listBranches(project);
+  const judge = mergeJudge(project, refs, branchesOfLeases(project));
+
+  const unlanded: { lease: Lease; tip: string }[] = [];
+  for (const lease of others.sort((a, b) => b.createdAt.localeCompare(a.createdAt))) {
+    // Attempts in one role stay independent, also of what was built on one of them.
+    if (same.some(({ branch }) => branch !== null && branch === lease.target)) continue;
+    const { gitDir } = isEnded(lease) ? { gitDir: undefined } : await treeStateOf(project, lease);
+    const tip = isEnded(lease) ? tipOfEnded(refs, lease) : gitDir && (await headIn(gitDir)).tip;
+    if (!tip || (tip === lease.baseCommit && (lease.ownsBranch || lease.branch === null))) continue;
+    if (!(await judge.isMerged(tip, { ...lease, branch: lease.branch ?? "" }))) unlanded.push({ lease, tip });
+  }
+
+  const furthest: Lease[] = [];
+  for (const { lease, tip } of unlanded) {
+    const rivals = unlanded.flatMap((other) => (other.tip === tip ? [] : other.tip));
+    if (rivals.length === 0 || !(await isContained(project.mainDir, tip, rivals))) furthest.push(lease);
+  }
+  const [from, ...passedOver] = furthest;
+  if (!from) return undefined;
+  const note = `This tree starts from lease ${label(from)}, whose ${from.role} has commits for this request that have not landed.`;
+  const choice =
+    passedOver.length > 0
+      ? `It is the newest of several; --from picks another: ${someOf(passedOver.map(({ leaseId }) => leaseId))}.`
+      : "--base starts elsewhere.";
+  return { from, note: `${note} ${choice}` };
+}
