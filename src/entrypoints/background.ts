@@ -7,6 +7,7 @@ export default async function background([job]: string[]): Promise<number> {
   const repository = await openRepository(process.cwd());
   if (job === "empty-trash") await bestEffort(repository, "emptying the trash", () => emptyTrash(repository));
   else if (job === "sweep") await (await import("../engine/sessions/sweep")).sweep(repository);
+  else if (job === "await-start") await (await import("../engine/sessions/session")).endUnlessContinued(repository);
   else throw new Error(`unknown job "${job}"`);
   return 0;
 }

@@ -4,14 +4,14 @@ import type { OwnCommandReader } from "../engine/gate/request";
 import { reasonOf } from "../engine/grants/decision";
 import { answer, PayloadTooLarge, readHookFlags, readPayload } from "./io";
 
-/** Prints an objection, or nothing. It never answers "allow", which would skip the person's own permission prompt. */
+/** Prints an objection, news, or nothing. It never answers "allow", which would skip the person's own prompt. */
 export default async function gate(args: string[], readOwnCommands: OwnCommandReader): Promise<number> {
   const { agent } = readHookFlags(args);
   const { env } = process;
   try {
     const payload = await readPayload();
     const mode = env.TREEWARD_PROBE ? "probe" : "enforce";
-    const decision = await enforce({
+    const { decision, news } = await enforce({
       call: agent.readToolCall(payload),
       payload,
       agent,
@@ -21,6 +21,7 @@ export default async function gate(args: string[], readOwnCommands: OwnCommandRe
       mode,
     });
     if (decision) await answer(agent.formatObjection({ decision: decision.kind, reason: reasonOf(decision) }, payload));
+    else if (news.length > 0) await answer(agent.formatContext(news.join("\n\n"), payload));
   } catch (error) {
     if (!(error instanceof PayloadTooLarge)) throw error;
     const why = "This call is over 32 MB, too large to check. Split it into smaller calls.";

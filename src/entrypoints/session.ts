@@ -1,14 +1,17 @@
+import { projectDespiteErrors } from "../engine/config/project";
 import { explain } from "../engine/platform/errors";
 import { entryAt } from "../engine/platform/files";
 import { locateOutermost } from "../engine/platform/git/locate";
 import { findRepository, type Repository, repositoryAt } from "../engine/platform/git/repository";
 import { statePath } from "../engine/platform/layout";
 import type { SessionEvent } from "../engine/sessions/agent";
-import { CONTRACT } from "../engine/sessions/briefing";
+import { aboutConfigProblems, CONTRACT } from "../engine/sessions/briefing";
+import { offerHandover } from "../engine/sessions/handover";
 import { clientOf } from "../engine/sessions/revive";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
 import type { Client } from "../engine/state/lease";
+import { takeTexts } from "../engine/state/notices";
 import { answer, readHookFlags, readPayload } from "./io";
 
 export default async function sessionHook(args: string[]): Promise<number> {
@@ -20,10 +23,11 @@ export default async function sessionHook(args: string[]): Promise<number> {
 
   const client = clientOf(event.sessionId, agent, process.env);
   const news = handle(repository, client, event);
-  if (event.kind !== "session-start" && event.kind !== "agent-start") return news.then(() => 0);
+  const isStart = event.kind === "session-start" || event.kind === "agent-start";
   // The contract must arrive whatever else fails, and a hook's stderr reaches nobody.
-  const told = await news.catch((error) => [warningAbout(error)]);
-  await answer(agent.formatContext([CONTRACT, ...told].join("\n\n"), payload));
+  const told = isStart ? [CONTRACT, ...(await news.catch((error) => [warningAbout(error)]))] : await news;
+  if (event.kind === "session-start") told.push(...aboutConfig(repository));
+  if (told.length > 0) await answer(agent.formatContext(told.join("\n\n"), payload));
   return 0;
 }
 
@@ -32,11 +36,15 @@ async function handle(repository: Repository, client: Client, event: SessionEven
   const { sessionId, agentId, cwd } = event;
   switch (event.kind) {
     case "session-start":
-      return startSession(repository, client, event.source, cwd);
+      return [
+        ...(await startSession(repository, client, event.source, cwd)),
+        ...(await takeTexts(repository, sessionId)),
+      ];
     case "agent-start":
       return agentId ? startAgent(repository, client, agentId, cwd) : [];
     case "session-end":
-      if (!event.continues) await endSession(repository, sessionId);
+      if (event.continues) await offerHandover(repository, client, event.continues === true);
+      else await endSession(repository, sessionId);
       break;
     case "agent-stop":
       if (agentId) await stopAgent(repository, sessionId, agentId);
@@ -45,12 +53,21 @@ async function handle(repository: Repository, client: Client, event: SessionEven
       await identifyAgent(repository, sessionId, event);
       break;
     case "entered":
-      if (!agentId) await enter(repository, client, event.path);
-      break;
+      if (agentId) break;
+      await enter(repository, client, event.path);
+      return takeTexts(repository, sessionId);
     case "left":
       if (!agentId) await leave(repository, sessionId);
   }
   return [];
+}
+
+function aboutConfig(repository: Repository): string[] {
+  try {
+    return aboutConfigProblems(projectDespiteErrors(repository).config.problems);
+  } catch (error) {
+    return aboutConfigProblems([explain(error).message]);
+  }
 }
 
 function warningAbout(error: unknown): string {

@@ -5,6 +5,7 @@ import { describeRelease } from "../engine/lifecycle/release-notes";
 import { findRepository, openRepository } from "../engine/platform/git/repository";
 import { provideTree, takeBackTree } from "../engine/sessions/native-trees";
 import { clientOf } from "../engine/sessions/revive";
+import { aboutSharing, otherSessionsIn } from "../engine/sessions/sharing";
 import { warningsOf } from "../engine/state/lease";
 import { answer, complain, readHookFlags, readPayload, tell } from "./io";
 
@@ -24,6 +25,9 @@ export async function createHook(args: string[]): Promise<number> {
     await native.checkoutOptions(request, project.mainCheckout),
   );
   for (const warning of warningsOf(lease)) tell(`warning: ${warning}`);
+  // For whoever runs the hook by hand. A client shows this to nobody, so the agents hear it from their next hook.
+  const others = request.for === "sub-agent" ? [] : otherSessionsIn(project, lease, request.sessionId);
+  if (others.length > 0) tell(`warning: ${aboutSharing(lease, others)}`);
   await answer(lease.path);
   return 0;
 }
@@ -42,7 +46,7 @@ export async function removeHook(args: string[]): Promise<number> {
       (await findRepository(path));
     if (!repository) throw new Error(`${path} belongs to no repository. Nothing was removed.`);
 
-    const released = await takeBackTree(projectOf(repository, tell), path);
+    const released = await takeBackTree(projectOf(repository, tell), path, optionalText(payload, "session_id"));
     for (const note of [...describeRelease(released), ...released.owed.map((step) => `Still owed: ${step}`)])
       tell(note);
     tell(`To undo: treeward worktree restore ${released.lease.leaseId}`);

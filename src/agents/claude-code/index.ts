@@ -16,6 +16,8 @@ export const claudeCode = withJsonHooks(wiring, {
 
   clientPid: (env) => Number(env.CLAUDE_PID) || undefined,
 
+  launchFolder: (env) => env.CLAUDE_PROJECT_DIR,
+
   recognise: (env) =>
     env.CLAUDECODE || env.CLAUDE_CODE_SESSION_ID
       ? { sessionId: env.CLAUDE_CODE_SESSION_ID || undefined, agentId: undefined }

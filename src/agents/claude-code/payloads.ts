@@ -50,11 +50,12 @@ export function readSessionEvent(payload: Payload): SessionEvent {
 function readChange(payload: Payload): SessionChange {
   switch (requiredText(payload, "hook_event_name")) {
     case "SessionStart": {
-      const source = (["resume", "clear", "compact"] as const).find((known) => known === payload.source);
+      const source = (["resume", "clear", "compact", "fork"] as const).find((known) => known === payload.source);
       return { kind: "session-start", source: source ?? "startup" };
     }
     case "SessionEnd":
-      return { kind: "session-end", continues: payload.reason === "clear" };
+      // `/branch` gives the same reason as `/resume`.
+      return { kind: "session-end", continues: payload.reason === "resume" ? "maybe" : payload.reason === "clear" };
     case "SubagentStart":
       return { kind: "agent-start" };
     case "SubagentStop":

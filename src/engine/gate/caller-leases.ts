@@ -19,6 +19,11 @@ export function keysOf(call: Pick<ToolCall, "sessionId" | "agentId">, env: Env):
   return dispatchId ? [holderKey(call), dispatchKey(dispatchId)] : [holderKey(call)];
 }
 
+/** Sub-agents read their session's notices. */
+export function noticeKeysOf({ sessionId }: ToolCall, env: Env): string[] {
+  return keysOf({ sessionId, agentId: undefined }, env);
+}
+
 export async function leasesOfCaller(state: HasState, keys: string[]): Promise<CallerLease[]> {
   const leases: CallerLease[] = [];
   for (const key of keys) {

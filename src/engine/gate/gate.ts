@@ -2,7 +2,7 @@
 // whatever costs more is imported only by the call that needs it.
 
 import { type Decision, reasonOf } from "../grants/decision";
-import { locateOutermost } from "../platform/git/locate";
+import { type Location, locateOutermost } from "../platform/git/locate";
 import { statePath } from "../platform/layout";
 import { isWithin } from "../platform/paths";
 import { hasContent } from "../platform/peek";
@@ -10,26 +10,36 @@ import { trace } from "../platform/trace";
 import type { FileEdit } from "../sessions/agent";
 import { mayMatter } from "../shell/prefilter";
 import { isRunningLow } from "../state/holders";
-import { keysOf, leasesOfCaller, visitedLeases } from "./caller-leases";
+import { type CallerLease, keysOf, leasesOfCaller, visitedLeases } from "./caller-leases";
+import { goneTreesOf, locateFromGone, peekNotices } from "./gone-trees";
 import { type GateContext, type GateRequest, mayBeProtected } from "./request";
 
 export async function contextOf(request: GateRequest): Promise<GateContext> {
   const location = await locateOutermost(request.call.cwd);
   const leases = location ? await leasesOfCaller(location, keysOf(request.call, request.env)) : [];
-  return { ...request, location, leases, tokens: [] };
+  const notices = location ? await peekNotices(request, location) : [];
+  return { ...request, location, leases, notices, tokens: [] };
 }
 
-/** Returns nothing if the gate has no objection. */
-export async function enforce(request: GateRequest): Promise<Decision | undefined> {
+interface Answer {
+  /** Absent if the gate has no objection. */
+  decision: Decision | undefined;
+  /** What the agent must hear although its call passes. */
+  news: string[];
+}
+
+export async function enforce(request: GateRequest): Promise<Answer> {
   const context = await contextOf(request);
-  const { call, location, mode } = context;
-  if (mode === "enforce") await noteActivity(context);
-  const decision = await decide(context);
+  const { call, mode } = context;
+  const decision = (mode === "enforce" ? await catchUp(context) : undefined) ?? (await decide(context));
+  const { location, notices } = context;
   trace?.(`gate: ${call.action.kind} call in ${call.cwd}: ${decision ? reasonOf(decision) : "no objection"}`);
   if (decision && location && mode === "enforce") {
     (await import("../state/events")).recordDecision(location, decision, { ...call, rid: context.leases[0]?.rid });
   }
-  return decision;
+  const hasNews = !decision && !call.agentId && mode === "enforce" && notices.some(({ text }) => text);
+  const news = hasNews && location ? await (await import("../state/notices")).takeTexts(location, call.sessionId) : [];
+  return { decision, news };
 }
 
 export async function decide(context: GateContext): Promise<Decision | undefined> {
@@ -66,16 +76,31 @@ function needsALook(context: GateContext, { path }: FileEdit): boolean {
   return mayBeProtected(context, path) || (leases.length > 0 && !leases.some((lease) => isWithin(lease.path, path)));
 }
 
-/** A tool call is also a sign of life, and a moment to catch up. None of that may hold the call up. */
-async function noteActivity(context: GateContext): Promise<void> {
-  const { location, leases, call } = context;
-  if (!location) return;
+/** A tool call is also a sign of life, and a moment to catch up. No failure in that may hold the call up. */
+async function catchUp(context: GateContext): Promise<Decision | undefined> {
+  const location = context.location ?? (await locateFromGone(context));
+  if (!location) return undefined;
   try {
-    const low = [...leases, ...(await visitedLeases(location, call))].filter(isRunningLow);
-    const hasApprovals = hasContent(statePath(location, "approvals"));
-    if (low.length === 0 && !hasApprovals && !leases.some(({ awaitsDispatch }) => awaitsDispatch)) return;
-    await (await import("./upkeep")).keepUp(context, location, low, hasApprovals);
+    const visited = context.location ? await visitedLeases(location, context.call) : [];
+    if (context.location) await noteActivity(context, location, visited);
+    else context.notices = await peekNotices(context, location);
+
+    const gone = await goneTreesOf(context, location, visited);
+    if (gone.length === 0) return undefined;
+    const decision = await (await import("./rules/return")).judgeReturn(context, location, gone);
+    // The caller may have a lease again, and its folder a repository.
+    Object.assign(context, await contextOf(context), decision && { location });
+    return decision;
   } catch (error) {
     (await import("../platform/failures")).logFailure(location, `keeping up with a tool call: ${error}`);
+    return undefined;
   }
+}
+
+async function noteActivity(context: GateContext, location: Location, visited: CallerLease[]): Promise<void> {
+  const { leases } = context;
+  const low = [...leases, ...visited].filter(isRunningLow);
+  const hasApprovals = hasContent(statePath(location, "approvals"));
+  if (low.length === 0 && !hasApprovals && !leases.some(({ awaitsDispatch }) => awaitsDispatch)) return;
+  await (await import("./upkeep")).keepUp(context, location, low, hasApprovals);
 }

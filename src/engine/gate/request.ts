@@ -1,6 +1,7 @@
 import type { Decision } from "../grants/decision";
 import type { Location } from "../platform/git/locate";
 import type { Env, Payload, ToolCall } from "../sessions/agent";
+import type { Notice } from "../state/notices";
 import type { Adapter } from "../wiring/installer";
 import type { CallerLease } from "./caller-leases";
 
@@ -28,6 +29,8 @@ export interface GateContext extends GateRequest {
   location: Location | undefined;
   /** The leases whose holder is the caller. */
   leases: CallerLease[];
+  /** What its session has yet to learn. */
+  notices: Notice[];
   /** Filled in by the rule that finds grants for the call. */
   tokens: string[];
 }

@@ -9,6 +9,7 @@ export type GateCode =
   | "SKILL_DENIED"
   | "NEEDS_PERSON"
   | "RESTORE_FAILED"
+  | "TREE_GONE"
   | "TOO_COMPLEX"
   | "TOO_LARGE"
   | "ERROR";

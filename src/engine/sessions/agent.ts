@@ -44,10 +44,12 @@ export interface Objection {
 
 export type Launch = { kind: "agent-launched"; launchedId: string; prompt: string; alias: string | undefined };
 
+export type StartSource = "startup" | "resume" | "clear" | "compact" | "fork";
+
 export type SessionChange =
-  | { kind: "session-start"; source: "startup" | "resume" | "clear" | "compact" }
-  /** `continues`: the same process goes on under a new session id. */
-  | { kind: "session-end"; continues: boolean }
+  | { kind: "session-start"; source: StartSource }
+  /** `continues`: the same process goes on under a new session id. If "maybe", the start that follows tells. */
+  | { kind: "session-end"; continues: boolean | "maybe" }
   | { kind: "agent-start" }
   | { kind: "agent-stop" }
   /** The parent's call returned, and ties a sub-agent to the prompt it was given. */
@@ -88,6 +90,8 @@ export interface Agent {
 
   /** The client's pid, for a client that tells its hooks and commands. */
   clientPid(env: Env): number | undefined;
+  /** The folder in which the client was started, for a client that tells its hooks. */
+  launchFolder?(env: Env): string | undefined;
   /** Set if `env` is that of a command this client runs. */
   recognise(env: Env): { sessionId: string | undefined; agentId: string | undefined } | undefined;
   /** What the person must change when the client's sandbox keeps a command from writing these folders. */

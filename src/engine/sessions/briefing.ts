@@ -58,6 +58,14 @@ export function aboutLeftovers(kept: Lease[], orphans: Lease[]): string[] {
   );
 }
 
+/** The sweep cannot run then, and has nobody to say so to. */
+export function aboutConfigProblems(problems: string[]): string[] {
+  return listed(
+    "treeward's configuration has an error. Until it is corrected, no worktree is made or cleaned up. Tell the person.",
+    problems,
+  );
+}
+
 /** One paragraph, or none without rows. */
 function listed(heading: string, rows: string[]): string[] {
   const shown = rows.slice(0, MOST_LISTED).map((row) => `- ${printable(row).slice(0, 400)}`);

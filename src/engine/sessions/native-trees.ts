@@ -12,14 +12,15 @@ import { TreewardError } from "../platform/errors";
 import { canonical } from "../platform/files";
 import { checkName } from "../platform/ids";
 import { occupantFinder } from "../platform/occupants";
-import { holderKey, holdersOf } from "../state/holders";
+import { holderKey, holdersOf, sessionKey } from "../state/holders";
 import { type Client, DEFAULT_ROLE, type Lease } from "../state/lease";
 import { liveLeases } from "../state/store";
-import { markDue, markKept, reassign, takeUp } from "../state/transitions";
+import { markDue, markKept, reassign } from "../state/transitions";
 import type { CreateRequest } from "./agent";
 import { giveUpGuess, guessDispatch, linkGuess } from "./dispatch/binding";
 import { retryIfOvertaken, soundLeases, withHolders } from "./revive";
 import { leave } from "./session";
+import { join, otherSessionsIn } from "./sharing";
 import { sweepLater } from "./sweep";
 
 /** The same name gets the same tree. */
@@ -37,7 +38,7 @@ async function findOrCreate(project: Project, request: CreateRequest, client: Cl
   const holders = isForAgent && !agentId ? [] : [holderKey(request)];
   for (;;) {
     const [existing] = await soundLeases(project, () => leasesNamed(project, name));
-    if (existing) return takeUp(project, existing, client, withHolders(...holders));
+    if (existing) return join(project, existing, client, withHolders(...holders));
 
     const guess = agentId ? await guessDispatch(project, client) : undefined;
     const lease = await createLease(project, {
@@ -55,10 +56,16 @@ async function findOrCreate(project: Project, request: CreateRequest, client: Cl
 }
 
 /** The person chose to discard the tree, so its work goes into a rescue. Only a lease's own top folder is accepted. */
-export async function takeBackTree(project: Project, path: string): Promise<Released> {
+export async function takeBackTree(project: Project, path: string, sessionId?: string): Promise<Released> {
   const real = canonical(path);
   const found = liveLeases(project).find((lease) => lease.path === real);
   if (!found) throw new TreewardError("LEASE_NOT_FOUND", `${path} is not a leased worktree. Nothing was removed.`);
+
+  const others = sessionId === undefined ? [] : otherSessionsIn(project, found, sessionId);
+  if (sessionId !== undefined && others.length > 0) {
+    await leave(project, sessionId);
+    throw new Refusal("NOT_REMOVABLE", found, inUseBy(others.map(sessionKey)).text);
+  }
 
   // The session has left it, and must be neither fenced into it nor given it back.
   const lease = await reassign(project, found.leaseId, (current) => ({

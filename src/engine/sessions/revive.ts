@@ -1,7 +1,7 @@
 // An agent that comes back gets the trees it had: the live ones woken, and the collected ones restored. A sweep or
 // another hook may be acting on the same lease meanwhile.
 
-import { projectOf } from "../config/project";
+import { projectDespiteErrors, projectOf } from "../config/project";
 import { lossOf } from "../lifecycle/assess";
 import { recover } from "../lifecycle/recovery";
 import { releaseLease } from "../lifecycle/release";
@@ -13,9 +13,10 @@ import { callingClient } from "../platform/process";
 import { endedNamed } from "../state/ended";
 import type { Client, EndedLease, Lease } from "../state/lease";
 import { isInFlight, leasesHeldBy, liveLeases, wasOvertaken } from "../state/store";
-import { type Reassignment, takeUp } from "../state/transitions";
+import type { Reassignment } from "../state/transitions";
 import { treeStateOf } from "../tree/tree-state";
 import type { Agent, Env } from "./agent";
+import { join } from "./sharing";
 
 const MOST_ATTEMPTS = 5;
 
@@ -35,7 +36,7 @@ export function reclaim(repository: Repository, keys: string[], client: Client, 
     const live = await soundLeases(repository, held);
     for (const ended of collected(repository, keys, live)) await revive(repository, ended, client);
     const leases: Lease[] = [];
-    for (const lease of held()) leases.push(await takeUp(repository, lease, client, change));
+    for (const lease of held()) leases.push(await join(repository, lease, client, change));
     return leases;
   });
 }
@@ -46,9 +47,11 @@ export async function revive(repository: Repository, ended: EndedLease, client: 
   const successor = liveLeases(repository).find(
     (lease) => hookName !== null && lease.hookName === hookName && lease.path === path,
   );
-  if (successor) return takeUp(repository, successor, client, withHolders(...holders));
+  if (successor) return join(repository, successor, client, withHolders(...holders));
   try {
-    return await restoreLease(projectOf(repository), ended, { ownership: { ...client, tenure, holders, working: [] } });
+    return await restoreLease(projectDespiteErrors(repository), ended, {
+      ownership: { ...client, tenure, holders, working: [] },
+    });
   } catch (error) {
     throw wasOvertaken(error) ? error : new NotRestored(leaseId, explain(error));
   }

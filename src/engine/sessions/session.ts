@@ -6,23 +6,37 @@ import type { HasState } from "../platform/layout";
 import { livenessOf, sameProcess } from "../platform/process";
 import { timestamp } from "../platform/units";
 import { endedNamed } from "../state/ended";
-import { aliasKey, type Holder, holdersOf, sessionKey, spawnerKey } from "../state/holders";
+import { holdersInSession, sessionKey, spawnerKey } from "../state/holders";
 import type { Client, Lease } from "../state/lease";
 import { leaseAround } from "../state/lookup";
+import { addNotices, takeNotices } from "../state/notices";
 import { ignoreIfEnded, leasesHeldBy, liveLeases } from "../state/store";
 import { markSessionEnded, reassign, takeUp } from "../state/transitions";
+import type { StartSource } from "./agent";
 import { aboutCollected, aboutLeftovers, aboutOwnLease, aboutRestored } from "./briefing";
+import { awaitStarts, takeHandover } from "./handover";
 import { reclaim, revive, soundLeases, withHolders } from "./revive";
+import { shareAs, stopSharing } from "./sharing";
 import { sweepLater } from "./sweep";
 
 /** Returns what to tell the agent. The sweep starts last, so that it finds a resumed session's leases in use. */
-export async function startSession(repository: Repository, client: Client, source: string, cwd: string) {
+export async function startSession(repository: Repository, client: Client, source: StartSource, cwd: string) {
   // Read first: a resume takes up the session's own kept trees, and it must still be told of them.
   const kept = liveLeases(repository).where((lease) => lease.kept);
-  if (source === "clear") await passOn(repository, client);
-  const resumed = source === "resume" ? await resume(repository, client) : [];
-  // After these two, `cwd` may be a tree that the session only looked into.
-  if (source !== "clear" && source !== "compact") await enter(repository, client, cwd);
+  const left = source === "compact" ? undefined : await takeHandover(repository, client);
+  const continues = left !== undefined && (source === "fork" || source === "clear");
+  const resumed: string[] = [];
+  if (continues) {
+    if (left.state === "lapsed") resumed.push(...(await resume(repository, { ...client, sessionId: left.sessionId })));
+    await passOn(repository, left.sessionId, client);
+  } else if (source === "clear") {
+    // The goodbye was missed, so the process is all there is to go by.
+    const own = liveLeases(repository).where(({ owner }) => sameProcess(owner, client.owner));
+    for (const from of new Set(own.map(({ currentSession }) => currentSession))) await passOn(repository, from, client);
+  } else if (left && left.sessionId !== client.sessionId) await giveUp(repository, left.sessionId);
+  if (source === "resume") resumed.push(...(await resume(repository, client)));
+  // Where the conversation goes on, `cwd` may be a tree that it only looked into.
+  if (!continues && source !== "clear" && source !== "compact") await enter(repository, client, cwd);
 
   const own = leasesHeldBy(repository, sessionKey(client.sessionId));
   const apartFrom = (known: Lease[]) => (lease: Lease) => !known.some(({ leaseId }) => leaseId === lease.leaseId);
@@ -35,11 +49,27 @@ export async function startSession(repository: Repository, client: Client, sourc
 
 /** There is little time, so this records the intent and leaves the rest to a sweep. */
 export async function endSession(repository: Repository, sessionId: string): Promise<void> {
-  const own = liveLeases(repository).where(
-    ({ currentSession, tenure }) => currentSession === sessionId && tenure === "agent",
-  );
-  for (const { leaseId } of own) await markSessionEnded(repository, leaseId).catch(ignoreIfEnded);
+  await giveUp(repository, sessionId);
   sweepLater(repository);
+}
+
+/** Runs in the background after a goodbye that may not be one. */
+export function endUnlessContinued(repository: Repository): Promise<void> {
+  return awaitStarts(repository, (sessionId) => endSession(repository, sessionId));
+}
+
+async function giveUp(state: HasState, sessionId: string): Promise<void> {
+  const own = liveLeases(state).where(({ currentSession }) => currentSession === sessionId);
+  for (const { leaseId, tenure } of own) {
+    // A person's tree stays, and is free for the next session even if this process lives on.
+    const ending =
+      tenure === "agent" ? markSessionEnded(state, leaseId) : reassign(state, leaseId, () => ({ owner: null }));
+    await ending.catch(ignoreIfEnded);
+  }
+  await stopSharing(state, sessionId);
+  // A notice of the session's own tree goes when that lease is forgotten. Nothing else would remove the others.
+  const isOwn = (path: string) => endedNamed(state, path).some(({ currentSession }) => currentSession === sessionId);
+  await takeNotices(state, sessionKey(sessionId), ({ gone }) => !gone || !isOwn(gone));
 }
 
 /** The session becomes a holder of the lease around `dir`, and its owner unless that is someone alive. */
@@ -69,15 +99,20 @@ function wasAskedForBy(client: Client, { tenure, hookName, sessionId, working, i
   return tenure === "agent" && hookName !== null && sessionId === client.sessionId && isUnused;
 }
 
-/** `/clear` gives the same process a new session id. */
-async function passOn(state: HasState, { sessionId, owner }: Client): Promise<void> {
-  const own = liveLeases(state).where((lease) => sameProcess(lease.owner, owner));
+/** `/clear` and a fork give the same process a new session id. */
+async function passOn(state: HasState, from: string, client: Client): Promise<void> {
+  const { sessionId } = client;
+  await shareAs(state, from, client);
+  const own = liveLeases(state).where(
+    ({ currentSession, holders }) => currentSession === from || holders.includes(sessionKey(from)),
+  );
   for (const { leaseId } of own) {
     await reassign(state, leaseId, (current) => ({
-      currentSession: sessionId,
-      holders: holdersOf(current).map((holder) => keyInSession(holder, current.currentSession, sessionId)),
+      currentSession: current.currentSession === from ? sessionId : current.currentSession,
+      holders: holdersInSession(current, from, sessionId),
     })).catch(ignoreIfEnded);
   }
+  await addNotices(state, sessionId, await takeNotices(state, sessionKey(from), () => true));
 }
 
 /** Returns what to tell the agent about the trees that it spawned. */
@@ -103,10 +138,4 @@ export async function resume(repository: Repository, client: Client): Promise<st
   return only && more.length === 0
     ? [aboutRestored(await revive(repository, only, client))]
     : aboutCollected(collected);
-}
-
-function keyInSession(holder: Holder, from: string, to: string): string {
-  if (!("sessionId" in holder) || holder.sessionId !== from) return holder.key;
-  if (holder.kind === "alias") return aliasKey(to, holder.name);
-  return holder.kind === "session" ? sessionKey(to) : spawnerKey(to);
 }

@@ -7,6 +7,7 @@ import { type HasState, statePath } from "../platform/layout";
 import { recordFolder, writeRecord } from "../platform/records";
 import { holdersOf } from "./holders";
 import { type EndedLease, endedLeaseSchema } from "./lease";
+import { forgetGone, noteGone } from "./notices";
 import { liveLeases } from "./store";
 
 export const endedLeases = recordFolder("ended", endedLeaseSchema);
@@ -16,6 +17,7 @@ export function archive(state: HasState, lease: EndedLease): void {
   for (const file of indexFiles(state, lease)) {
     if (!readLines(file).includes(lease.leaseId)) appendLine(file, lease.leaseId);
   }
+  noteGone(state, lease);
   // Drafted outside their folder, so that `prune` need not list all history to find what a crash left.
   writeRecord(endedLeases(state).fileOf(lease.leaseId), lease, undefined, state.stateDir);
 }
@@ -28,6 +30,9 @@ export function unarchive(state: HasState, lease: EndedLease): void {
     if (rest.length > 0) writeAtomically(file, `${rest.join("\n")}\n`);
     else rmSync(file, { force: true });
   }
+  // The notice may be about a later lease at the same path.
+  const isLast = endedNamed(state, lease.path).every((other) => other.currentSession !== lease.currentSession);
+  if (isLast) forgetGone(state, lease);
 }
 
 /** By rid, branch, path or holder; the newest first. */

@@ -46,6 +46,15 @@ export function aliasKey(sessionId: string, name: string): string {
   return `alias-${sessionId}-${name}`;
 }
 
+/** The lease's holders once the session `from` has become `to`. */
+export function holdersInSession(lease: Pick<Lease, "holders" | "currentSession">, from: string, to: string): string[] {
+  return holdersOf(lease).map((holder) => {
+    if (!("sessionId" in holder) || holder.sessionId !== from) return holder.key;
+    if (holder.kind === "alias") return aliasKey(to, holder.name);
+    return holder.kind === "session" ? sessionKey(to) : spawnerKey(to);
+  });
+}
+
 /** Activity renews a lease only below half its time, so that most tool calls write nothing. */
 export function isRunningLow({ expiresAt, ttlMs }: { expiresAt: string; ttlMs: number }): boolean {
   return Date.parse(expiresAt) - Date.now() < ttlMs / 2;
@@ -53,6 +62,11 @@ export function isRunningLow({ expiresAt, ttlMs }: { expiresAt: string; ttlMs: n
 
 /** In git's folder for a leased tree. Git reuses those folders' names, and a person may lift our lock. */
 export const LEASE_MARKER = "treeward-lease";
+
+/** For a session's key or a dispatch's. */
+export function noticeFile(state: HasState, key: string): string {
+  return holderFile(state, `notices-${key}`);
+}
 
 export function holderFile(state: HasState, key: string): string {
   return statePath(state, "holders", `${fileNameFor(key)}.json`);

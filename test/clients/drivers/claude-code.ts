@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { DUMMY_KEY, optionsOptional, PACKAGES, runClient } from "./client";
+import { eventually } from "../../support/sandbox";
+import { clientEnv, DUMMY_KEY, optionsOptional, PACKAGES, runClient } from "./client";
 import { eventStream, serveModel } from "./model";
 
 const EXECUTABLE = join(PACKAGES, `@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`);
@@ -13,6 +14,12 @@ const PERMISSIONS = [
   "Bash,Skill,Workflow,EnterWorktree,ExitWorktree",
 ];
 
+const envFor = (model) => ({
+  ANTHROPIC_API_KEY: DUMMY_KEY,
+  ANTHROPIC_BASE_URL: model.url,
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+});
+
 const withPrompt = (client, prompt) => [...client, prompt];
 
 /** Runs `claude -p` with `story` as its model. `launch` makes the command line from the client's and the prompt. */
@@ -21,10 +28,59 @@ export const claude = optionsOptional(async (box, { args = [], launch = withProm
   const main = model.converse();
   const client = {
     argv: launch([EXECUTABLE, ...args, ...PERMISSIONS, "-p"], main.tag),
-    env: { ANTHROPIC_API_KEY: DUMMY_KEY, ANTHROPIC_BASE_URL: model.url, CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1" },
+    env: envFor(model),
   };
   return await runClient(box, client, (crash) => play({ model, crash }, main, story));
 });
+
+/**
+ * Runs the interactive client, for the commands that `-p` lacks. `visit` plays the person: `prompt(story)` has the
+ * model play a story, and `command(text, answer)` types a slash command and waits for `answer` on the screen.
+ */
+export async function claudeInTerminal(box, visit) {
+  using model = serveModel(messagesApi);
+  box.write(join(box.home, ".claude.json"), {
+    hasCompletedOnboarding: true,
+    customApiKeyResponses: { approved: [DUMMY_KEY], rejected: [] },
+    projects: { [box.repo]: { hasTrustDialogAccepted: true } },
+  });
+  let screen = "";
+  const client = Bun.spawn([EXECUTABLE, ...PERMISSIONS], {
+    cwd: box.repo,
+    env: clientEnv(box, { ...envFor(model), TERM: "xterm" }),
+    terminal: { cols: 200, rows: 50, data: (_, bytes) => (screen += Buffer.from(bytes)) },
+  });
+  // The client moves the cursor in place of printing spaces.
+  const packed = (text) => Bun.stripANSI(text).replace(/\s/g, "");
+  const shown = (text) =>
+    eventually(() => {
+      if (!packed(screen).includes(packed(text))) throw new Error(`No "${text}" in:\n${Bun.stripANSI(screen)}`);
+    });
+  async function type(text) {
+    screen = "";
+    client.terminal.write(text);
+    // An Enter that comes with the text counts as pasted.
+    await Bun.sleep(700);
+    client.terminal.write("\r");
+  }
+
+  try {
+    await shown("accept edits on");
+    return await visit({
+      command: (text, answer) => type(text).then(() => answer && shown(answer)),
+      async prompt(story) {
+        const conversation = model.converse();
+        const [outcome] = await Promise.all([play({ model }, conversation, story), type(conversation.tag)]);
+        await shown("Done.");
+        return outcome;
+      },
+    });
+  } finally {
+    client.kill("SIGKILL");
+    await client.exited;
+    client.terminal.close();
+  }
+}
 
 /** Plays `story` in one conversation, the main agent's or a sub-agent's, and gives it that agent's tools. */
 function play(session, conversation, story) {

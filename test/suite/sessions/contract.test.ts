@@ -130,3 +130,18 @@ test("the commands in the gate's reason against a corrupt grants file work", () 
   expect(reason).toContain("FILE_INVALID");
   for (const command of commandsIn(reason)) expectToWork(box, filledIn(command));
 });
+
+test.each([
+  ["treeward.toml", '[worktree]\nttll = "1h"\n', /"ttll".*Did you mean "ttl"/],
+  ["treeward.toml", "[worktree", /treeward\.toml:1/],
+  ["../home/.config/treeward/config.toml", '[worktree]\nttl = "soon"\n', /config\.toml: worktree\.ttl/],
+])("a session is told at its start that an error in %s has stopped the clean-up", (file, text, problem) => {
+  const box = wired();
+  const claude = session(box);
+  box.write(file, text);
+
+  const briefing = claude.start();
+
+  expect(briefing).toMatch(problem);
+  expect(briefing).toContain("no worktree is made or cleaned up");
+});

@@ -64,7 +64,7 @@ async function findMainCheckout(location: Location, commonDir: string): Promise<
 }
 
 /** Starts treeward again for a job that nobody should wait for. If that fails, `prune` does the job later. */
-export function startInBackground(repository: Repository, job: "sweep" | "empty-trash"): void {
+export function startInBackground(repository: Repository, job: "sweep" | "empty-trash" | "await-start"): void {
   const options = {
     cwd: repository.mainDir,
     stdin: "ignore",

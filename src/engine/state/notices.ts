@@ -1,0 +1,67 @@
+// What a session has yet to learn, in one file whose absence the gate sees with one `stat`.
+
+import * as z from "zod/mini";
+import { MANUAL_SESSION } from "../platform/ids";
+import type { HasState } from "../platform/layout";
+import { withLock } from "../platform/lock";
+import { ShortList } from "../platform/records";
+import { dispatchKey, holdersOf, noticeFile, sessionKey } from "./holders";
+import type { Lease } from "./lease";
+
+/** The gate reads them at every call. An orchestrator may lose hundreds of trees, and returns to none of the oldest. */
+const MOST_KEPT = 100;
+
+/** Either the path of a tree that it had, or a text for its agent. */
+const noticeSchema = z.object({ gone: z.optional(z.string()), text: z.optional(z.string()) });
+export type Notice = z.infer<typeof noticeSchema>;
+
+/** Hold the "leases" lock. */
+export function noteGone(state: HasState, lease: Lease): void {
+  const gone = lease.path;
+  for (const key of concernedWith(lease)) {
+    change(state, key, (notices) => [...notices.filter((notice) => notice.gone !== gone), { gone }]);
+  }
+}
+
+/** Hold the "leases" lock. */
+export function forgetGone(state: HasState, lease: Lease): void {
+  for (const key of concernedWith(lease)) {
+    change(state, key, (notices) => notices.filter(({ gone }) => gone !== lease.path));
+  }
+}
+
+export async function addNotices(state: HasState, sessionId: string, added: Notice[]): Promise<void> {
+  if (added.length === 0) return;
+  await withLock(state, "leases", () => change(state, sessionKey(sessionId), (notices) => [...notices, ...added]));
+}
+
+/** Removes and returns those of the session or dispatch `key` that are `wanted`. */
+export async function takeNotices(state: HasState, key: string, wanted: (notice: Notice) => unknown) {
+  const list = listOf(state, key);
+  if (!list.read().some(wanted)) return [];
+  return withLock(state, "leases", () => {
+    const { taken = [], left = [] } = Object.groupBy(list.read(), (notice) => (wanted(notice) ? "taken" : "left"));
+    list.write(left);
+    return taken;
+  });
+}
+
+/** Each is told once. */
+export async function takeTexts(state: HasState, sessionId: string): Promise<string[]> {
+  return (await takeNotices(state, sessionKey(sessionId), ({ text }) => text)).flatMap(({ text }) => text ?? []);
+}
+
+function concernedWith(lease: Lease): Set<string> {
+  const sessions = holdersOf(lease).flatMap((holder) => ("sessionId" in holder ? holder.sessionId : []));
+  const keys = [lease.currentSession, ...sessions].filter((id) => id !== MANUAL_SESSION).map(sessionKey);
+  return new Set(lease.dispatchId ? [...keys, dispatchKey(lease.dispatchId)] : keys);
+}
+
+function change(state: HasState, key: string, changed: (notices: Notice[]) => Notice[]): void {
+  const list = listOf(state, key);
+  list.write(changed(list.read()).slice(-MOST_KEPT));
+}
+
+function listOf(state: HasState, key: string): ShortList<typeof noticeSchema> {
+  return new ShortList(noticeFile(state, key), noticeSchema);
+}
