@@ -17,7 +17,8 @@ import { unarchive } from "../state/ended";
 import { type EndedLease, type Lease, label, type Ownership } from "../state/lease";
 import { liveLeases, requireActive } from "../state/store";
 import { activate, beginRestore, noteCheckedOut, reattachLease } from "../state/transitions";
-import { checkOut, type Head, register, runCheckoutHook } from "../tree/checkout";
+import { checkOut, type Head, register } from "../tree/checkout";
+import { runCheckoutHook } from "../tree/checkout-hook";
 import { attach, isCutOffFrom } from "../tree/cut-off";
 import type { Tree } from "../tree/inspect";
 import {

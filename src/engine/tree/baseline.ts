@@ -11,9 +11,10 @@ import { readStatus } from "../platform/git/status";
 import type { HasState } from "../platform/layout";
 import { recordFolder } from "../platform/records";
 import type { Lease } from "../state/lease";
+import { mayHaveHooks } from "./checkout-hook";
 import { cacheMatcher, findLoose } from "./loose";
 
-const SHAPES_A_CHECKOUT = "^(core\\.(hookspath|attributesfile|autocrlf|ignorecase)$|hook\\.)";
+const SHAPES_A_CHECKOUT = "^core\\.(attributesfile|autocrlf|ignorecase)$";
 
 const pairsSchema = z.array(z.tuple([z.string(), z.string()]));
 const baselineSchema = z.object({ files: pairsSchema, staged: z.optional(pairsSchema) });
@@ -32,8 +33,8 @@ export async function takeBaseline(project: Project, { leaseId, path: tree, gitD
 }
 
 /** Whether a hook, a filter or the file system can have made a fresh checkout differ. Most cannot, and skip a baseline. */
-export async function checkoutMayDiffer({ commonDir }: Repository, { path, gitDir }: Lease): Promise<boolean> {
-  if (["hooks/post-checkout", "info/attributes"].some((name) => entryAt(join(commonDir, name)))) return true;
+export async function checkoutMayDiffer(repository: Repository, { path, gitDir }: Lease): Promise<boolean> {
+  if ((await mayHaveHooks(repository)) || entryAt(join(repository.commonDir, "info", "attributes"))) return true;
   const index = gitDir ? IndexFile.read(gitDir) : undefined;
   if (!index || index.entries.some((entry) => entry.path.endsWith(".gitattributes"))) return true;
   return (await askGit(path, ["config", "--get-regexp", SHAPES_A_CHECKOUT])) !== undefined;

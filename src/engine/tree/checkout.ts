@@ -11,6 +11,10 @@ import { git, tryGit } from "../platform/git/run";
 import type { Lease } from "../state/lease";
 import { lockReason, markAsLeased } from "../state/marker";
 import { noteCheckedOut, noteRegistered } from "../state/transitions";
+import { callingFolder } from "./checkout-hook";
+import { checkSharedConfig, linkKeys, makeSparse } from "./git-settings";
+
+export { runCheckoutHook } from "./checkout-hook";
 
 export interface Head {
   /** Null for a detached HEAD. */
@@ -27,10 +31,13 @@ export async function register(repository: Repository, lease: Lease, head: Head)
   const { branch, commit, exists } = head;
   const how = branch === null ? ["--detach"] : exists ? [] : ["--no-track", "-b", branch];
   const add = ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason(lease), ...how];
+  // A new tree inherits the sparse patterns and the own settings of the checkout that adds it. A restored one has its own.
+  const from = lease.status === "restoring" ? repository.mainDir : callingFolder(repository);
+  await checkSharedConfig(repository);
   let gitDir = "";
   const registered = await noteRegistered(repository, lease.leaseId, async () => {
     claimFolder(lease);
-    await git(repository.mainDir, [...add, "--", lease.path, exists && branch ? branch : commit]).catch((error) => {
+    await git(from, [...add, "--", lease.path, exists && branch ? branch : commit]).catch((error) => {
       if (entryAt(lease.path) && listFolder(lease.path).length === 0) rmdirSync(lease.path);
       throw error;
     });
@@ -38,10 +45,8 @@ export async function register(repository: Repository, lease: Lease, head: Head)
     if (!link) throw new TreewardError("GIT_FAILED", `git made no worktree at ${lease.path}.`);
     gitDir = canonical(link);
     markAsLeased(gitDir, lease);
-    // Here, because the first sparse worktree writes to the config that all of them share.
-    if (lease.sparsePaths.length > 0) {
-      await git(lease.path, ["sparse-checkout", "set", "--cone", "--stdin"], { input: lease.sparsePaths.join("\n") });
-    }
+    linkKeys(repository, gitDir);
+    if (lease.sparsePaths.length > 0) await makeSparse(repository, lease.path, gitDir, lease.sparsePaths);
     return gitDir;
   });
   return { ...registered, gitDir };
@@ -67,18 +72,6 @@ export async function checkOut(repository: Repository, lease: Lease, deadline: n
     timeUntil(deadline),
   );
   return noteCheckedOut(repository, lease.leaseId);
-}
-
-/** Returns warnings for the lease. */
-export async function runCheckoutHook(
-  _repository: Repository,
-  { path }: Lease,
-  commit: string,
-  deadline: number,
-): Promise<string[]> {
-  const hook = ["hook", "run", "--ignore-missing", "post-checkout", "--", "0".repeat(commit.length), commit, "1"];
-  await git(path, hook, timeUntil(deadline));
-  return [];
 }
 
 /** Fills in what a killed checkout left out, overwriting nothing, so that what remains different is someone's work. */

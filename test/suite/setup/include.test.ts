@@ -92,3 +92,42 @@ test("an untouched copy is not saved on release, and an edited one is", () => {
   box.data(["worktree", "restore", "task"]);
   expect(["a.env", "b.env"].map((name) => box.read(join(path, name)))).toEqual(["a", "edited"]);
 });
+
+test.each([
+  [".env", [".env", "app/.env", "app/dist/.env"]],
+  ["app/\n**/*.json", ["app/.env", "app/dist/.env"]],
+  [".env\nnode_modules/.cache/", [".env", "app/.env", "app/dist/.env", "node_modules/.cache/a.json"]],
+  [".venv*\n!.env", [".venv/pyvenv.cfg"]],
+  ["app/node_modules", ["app/node_modules/b/.env"]],
+  ["store/**/.env", ["store/c/.env"]],
+])("%j reaches into a cache only by naming it", (list, expected) => {
+  const ignored = ".env\nnode_modules\n.venv\nstore\n";
+  const box = withFiles({
+    ".gitignore": ignored,
+    ".worktreeinclude": list,
+    "app/package.json": "",
+    "app/dist/kept": "",
+  });
+  box.userConfig('worktree.caches = ["store"]');
+  for (const folder of [".", "app", "app/dist", "app/node_modules/b", "node_modules/a", "store/c"])
+    box.write(`${folder}/.env`, "");
+  for (const file of ["node_modules/.cache/a.json", ".venv/pyvenv.cfg"]) box.write(file, "");
+  expect(ignoredIn(box, box.spawn().path)).toEqual(expected);
+});
+
+test("env_file changes a variable where it stands, and defines a new one before its use", () => {
+  const lines = (port) => [
+    `export PORT=${port} # web`,
+    "URL=http://x:$PORT/$API_PORT",
+    'NOTE="a\nPORT=1"',
+    `PORT=${port}`,
+  ];
+  const box = withFiles(
+    { ".gitignore": ".env\n", ".worktreeinclude": ".env\n", ".env": lines("'3 0'").join("\r\n") },
+    '[worktree]\nports = ["PORT", "API_PORT"]\nenv_file = ".env"',
+  );
+  const { path, ports } = box.spawn();
+  expect(box.read(join(path, ".env"))).toStartWith(
+    [`API_PORT=${ports.API_PORT}`, ...lines(ports.PORT), "TREEWARD_"].join("\n"),
+  );
+});

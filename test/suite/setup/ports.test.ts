@@ -80,7 +80,7 @@ test.each(["file", "link"])("env_file keeps the other lines of a copied %s, and 
   if (kind === "link") symlinkSync(join(box.root, "common.env"), join(box.repo, ".env"));
   const { path, ports } = box.spawn();
   const lines = box.read(join(path, ".env")).split("\n");
-  expect(lines.filter((line) => /PORT|KEY/.test(line))).toEqual(["KEY=secret", `PORT=${ports.PORT}`]);
+  expect(lines.filter((line) => /PORT|KEY/.test(line))).toEqual([`export PORT=${ports.PORT}`, "KEY=secret"]);
   expect(box.read(".env")).toBe(original);
 });
 

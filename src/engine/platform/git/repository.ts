@@ -4,7 +4,8 @@ import { bestEffort } from "../failures";
 import { canonical, entryAt, listFolder, readText, writeAtomically } from "../files";
 import { sharedBits } from "../sharing";
 import { type Location, locate } from "./locate";
-import { askGit } from "./run";
+import { allowGitIn, askGit } from "./run";
+import { isTracked } from "./tracked";
 
 /** One repository, the same from each of its worktrees. All paths are real paths. */
 export interface Repository {
@@ -26,7 +27,14 @@ export async function findRepository(start: string): Promise<Repository | undefi
 }
 
 export async function repositoryAt(location: Location): Promise<Repository> {
+  // A tracked folder can pose as a bare repository, whose configuration would make git run a program.
+  const mayPose = !location.checkout && basename(location.gitDir) !== ".git";
+  const poses = mayPose && (await isTracked(join(location.gitDir, "HEAD")).catch(() => undefined));
+  const around = poses && (await locate(dirname(location.gitDir)));
+  if (around) return repositoryAt(around);
+
   const commonDir = canonical(location.commonDir);
+  if (poses === false) allowGitIn(commonDir);
   // Before anything is written.
   sharedBits(location);
   const mainCheckout = await findMainCheckout(location, commonDir);

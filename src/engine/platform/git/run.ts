@@ -43,6 +43,39 @@ export function envWithoutRepository(): Record<string, string | undefined> {
   return rest;
 }
 
+/**
+ * An agent's shell may blank these two for every command. Git would then try to start an ssh with no name, or would know
+ * no password, so the blanks are given a key that means nothing. One that only clears the way for another value stays.
+ */
+function withoutBlankedLogins(): Record<string, string> {
+  const { env } = process;
+  const entries = Object.keys(env).flatMap((variable) => {
+    const index = /^GIT_CONFIG_KEY_(\d+)$/.exec(variable)?.[1];
+    return index ? { variable, key: env[variable]?.toLowerCase(), value: env[`GIT_CONFIG_VALUE_${index}`] } : [];
+  });
+  const blanked = ["core.sshcommand", "credential.helper"].flatMap((wanted) => {
+    const given = entries.filter(({ key }) => key === wanted);
+    return wanted === "credential.helper" && given.some(({ value }) => value)
+      ? []
+      : given.filter(({ value }) => !value);
+  });
+  return Object.fromEntries(blanked.map(({ variable }) => [variable, "treeward.blanked"]));
+}
+
+const openedGitFolders = new Set<string>();
+
+/**
+ * Lets git start in this folder under `safe.bareRepository=explicit`, a setting against folders that only pose as a
+ * repository. `--git-dir` would do that too, but would also skip git's check of who owns the folder.
+ */
+export function allowGitIn(commonDir: string): void {
+  openedGitFolders.add(commonDir);
+}
+
+function gitCommand(cwd: string, args: string[]): string[] {
+  return [gitProgram(), ...(openedGitFolders.has(cwd) ? ["-c", "safe.bareRepository=all"] : []), ...args];
+}
+
 /** Git's output; a failure throws, in git's own words. */
 export async function git(cwd: string, args: string[], options?: GitOptions): Promise<string> {
   const result = await tryGit(cwd, args, options);
@@ -114,13 +147,21 @@ function describeRun(cwd: string, args: string[], exitCode: number, startedAt: n
   return `git ${args.map(quote).join(" ")} (in ${cwd}; exit ${exitCode}; ${took} ms)`;
 }
 
-async function runGit(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
-  const { input, env, timeoutMs, outlivesUs } = options;
-  const network = timeoutMs === undefined ? OFFLINE : undefined;
+function runGit(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
+  const network = options.timeoutMs === undefined ? OFFLINE : withoutBlankedLogins();
+  const env = { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...network, ...options.env };
+  return runWithin(gitCommand(cwd, args), { ...options, cwd, env });
+}
+
+type RunOptions = Omit<GitOptions, "env"> & { cwd: string; env: Record<string, string | undefined> };
+
+/** Runs git, or a hook in git's place. */
+export async function runWithin(command: string[], options: RunOptions): Promise<GitResult> {
+  const { cwd, input, env, timeoutMs, outlivesUs } = options;
   const child = starting(cwd, () =>
-    Bun.spawn([gitProgram(), ...args], {
+    Bun.spawn(command, {
       cwd,
-      env: { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...network, ...env },
+      env,
       stdin: input === undefined ? "ignore" : encodeLossless(input),
       stdout: "pipe",
       stderr: "pipe",
@@ -159,7 +200,7 @@ export function readGitAlias(name: string, cwd: string): string | undefined {
 export function askGitSync(cwd: string, args: string[]): string | undefined {
   try {
     const startedAt = performance.now();
-    const { exitCode, stdout } = Bun.spawnSync([gitProgram(), ...args], {
+    const { exitCode, stdout } = Bun.spawnSync(gitCommand(cwd, args), {
       cwd,
       env: envWithoutRepository(),
       timeout: 5000,
@@ -177,7 +218,8 @@ export function startGit(
   options: Bun.SpawnOptions.SpawnOptions<"ignore", number, number> & { cwd: string },
 ) {
   trace?.(`git ${args.map(quote).join(" ")} (in ${options.cwd}; logged)`);
-  return starting(options.cwd, () => Bun.spawn([gitProgram(), ...args], options));
+  const env = { ...options.env, ...withoutBlankedLogins() };
+  return starting(options.cwd, () => Bun.spawn(gitCommand(options.cwd, args), { ...options, env }));
 }
 
 async function readAll(stream: ReadableStream<Uint8Array>): Promise<string> {

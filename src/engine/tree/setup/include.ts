@@ -10,10 +10,12 @@ import { errnoOf, isMissing } from "../../platform/errors";
 import { onDisk } from "../../platform/file-names";
 import { entryAt } from "../../platform/files";
 import { excludeFromGit } from "../../platform/git/exclude";
+import type { Repository } from "../../platform/git/repository";
 import { gitRecords, tryGit } from "../../platform/git/run";
-import { addFoldersOf } from "../../platform/git/status";
+import { addFoldersOf, readTracked } from "../../platform/git/status";
 import { mapLimited } from "../../platform/parallel";
 import { foldersAbove, isWithin, withForwardSlashes } from "../../platform/paths";
+import { cacheMatcher } from "../loose";
 
 const PARALLEL_COPIES = 64;
 
@@ -27,20 +29,64 @@ export function includePatterns(mainCheckout: string): string[] {
 
 export async function copyIncluded(project: Project, route: Route, patterns: string[]): Promise<void> {
   const [named, notIgnored] = await Promise.all([
-    otherFiles(route.from, "--ignored", ...patterns.map((pattern) => `--exclude=${pattern}`)),
+    filesMatching(route.from, patterns),
     otherFiles(route.from, "--exclude-standard").then((paths) => new Set(paths)),
   ]);
   const root = `${withForwardSlashes(relative(route.from, worktreeRoot(project)))}/`;
   // A trailing slash marks a repository of its own, such as another worktree.
   const isForeign = (path: string) => path.endsWith("/") || path.startsWith(root) || path.startsWith(".treeward/");
   const paths = named.filter((path) => !notIgnored.has(path) && !isForeign(path));
+  await copyIgnored(project, route, await withoutUnnamedCaches(project, route.from, paths, patterns));
+}
+
+export async function copyIgnoredFolder(repository: Repository, route: Route, folder: string): Promise<void> {
+  const paths = await otherFiles(route.from, "--ignored", "--exclude-standard", "--", `:(literal)${folder}`).catch(
+    // Git lists nothing behind a link, or in a bare layout's top folder.
+    () => [],
+  );
+  await copyIgnored(
+    repository,
+    route,
+    paths.filter((path) => !path.endsWith("/")),
+  );
+}
+
+async function copyIgnored(repository: Repository, route: Route, paths: string[]): Promise<void> {
   if (paths.length === 0) return;
   await copyFiles(route, paths);
-  await keepIgnored(project, route, paths);
+  await keepIgnored(repository, route, paths);
+}
+
+/** `.env` is not meant for the one in some package, and a few stray files would make a cache look installed. */
+async function withoutUnnamedCaches({ config }: Project, from: string, paths: string[], patterns: string[]) {
+  const folders = new Set<string>();
+  for (const path of paths) addFoldersOf(path, folders);
+  const candidates = new Set([...folders].filter(cacheMatcher(from, config.caches, new Set())));
+  if (candidates.size === 0) return paths;
+  const caches = candidates.difference((await readTracked(from)).folders);
+  const byCache = Map.groupBy(paths, (path) => posix.basename(foldersAbove(path).find((one) => caches.has(one)) ?? ""));
+  const kept = [...byCache].map(async ([cache, inside]) => {
+    if (cache === "") return inside;
+    const naming = patterns.filter((pattern) => pattern.startsWith("!") || namesFolder(pattern, cache));
+    if (naming.every((pattern) => pattern.startsWith("!"))) return [];
+    if (naming.length === patterns.length) return inside;
+    const named = new Set(await filesMatching(from, naming));
+    return inside.filter((path) => named.has(path));
+  });
+  return (await Promise.all(kept)).flat();
+}
+
+/** Wildcards alone name nothing. */
+function namesFolder(pattern: string, name: string): boolean {
+  return pattern.split("/").some((part) => /[^*?.]/.test(part) && new Bun.Glob(part).match(name));
+}
+
+function filesMatching(checkout: string, patterns: string[]): Promise<string[]> {
+  return otherFiles(checkout, "--ignored", ...patterns.map((pattern) => `--exclude=${pattern}`));
 }
 
 /** A `.env` that only the main checkout's rules ignore must not end up in a commit. */
-async function keepIgnored(project: Project, { from, to }: Route, copied: string[]): Promise<void> {
+async function keepIgnored(repository: Repository, { from, to }: Route, copied: string[]): Promise<void> {
   const visible = new Set(await otherFiles(to, "--exclude-standard"));
   const exposed = visible.size > 0 ? copied.filter((path) => visible.has(path)) : [];
   if (exposed.length === 0) return;
@@ -49,7 +95,7 @@ async function keepIgnored(project: Project, { from, to }: Route, copied: string
   const { stdout } = await tryGit(from, ["check-ignore", "-z", "--stdin"], { input: [...folders].join("\0") });
   const ignoredFolders = new Set(stdout.split("\0"));
   const topmost = (path: string) => foldersAbove(path).find((folder) => ignoredFolders.has(folder));
-  excludeFromGit(project, [...new Set(exposed.map((path) => topmost(path) ?? path))]);
+  excludeFromGit(repository, [...new Set(exposed.map((path) => topmost(path) ?? path))]);
 }
 
 function otherFiles(checkout: string, ...options: string[]): Promise<string[]> {

@@ -12,6 +12,10 @@ import { decodeText, printable, quote } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { variablesOf } from "./variables";
 
+/** With a value in quotes, which may span lines, or else up to a comment or the end of the line. */
+const ASSIGNMENT =
+  /^([ \t]*(?:export[ \t]+)?)(\w+)[ \t]*=(?:[ \t]*(?:"(?:\\.|[^"\\])*"|'[^']*'))?(?:[ \t]*[^\s#]\S*|#\S*)*/gms;
+
 /** Returns a warning for each that it refuses. */
 export async function linkFolders(project: Project, { path: tree, symlinks }: Lease): Promise<string[]> {
   const warnings: string[] = [];
@@ -38,18 +42,27 @@ export async function writeEnvFile(project: Project, lease: Lease, name: string)
   if (isFolder || !isReachable || (await isTracked(file)) || (await isTrackedInMain(project, name))) {
     return `worktree.env_file (${printable(name)}) was not written: it must be an untracked file inside the worktree.`;
   }
-  const variables = variablesOf(project, lease);
-  const isOurs = (line: string) => Object.hasOwn(variables, /^\s*(?:export\s+)?(\w+)\s*=/.exec(line)?.[1] ?? "");
-  const earlier = readEnvFile(file)?.trimEnd().split(/\r?\n/) ?? [];
-  const ours = Object.entries(variables).map(([key, value]) => `${key}=${quoteValue(value)}`);
+  const text = withVariables(readEnvFile(file) ?? "", variablesOf(project, lease));
   excludeFromGit(project, relative(lease.path, file));
   mkdirSync(dirname(file), { recursive: true });
-  const lines = [...earlier.filter((line) => !isOurs(line)), ...ours];
   const mode = entryAt(file)?.isFile() ? entryAt(file)?.mode : 0o600;
   // Not by way of a draft beside it, whose name the repository could have given to a link.
   rmSync(file, { force: true });
-  writeFileSync(file, encodeLossless(`${lines.join("\n")}\n`), { mode, flag: "wx" });
+  writeFileSync(file, encodeLossless(text), { mode, flag: "wx" });
   return undefined;
+}
+
+/** A variable is changed where it stands, since later lines may use it. A new one goes last, or first if it is used. */
+function withVariables(earlier: string, variables: Record<string, string>): string {
+  const assignments = new Map(Object.entries(variables).map(([key, value]) => [key, `${key}=${quoteValue(value)}`]));
+  const missing = new Map(assignments);
+  const text = earlier.replaceAll("\r\n", "\n").replace(ASSIGNMENT, (whole, start: string, key: string) => {
+    missing.delete(key);
+    return assignments.has(key) ? start + assignments.get(key) : whole;
+  });
+  const used = new Set(text.matchAll(/\$\{?(\w+)/g).map(([, key]) => key));
+  const added = (isUsed: boolean) => [...missing].flatMap(([key, line]) => (used.has(key) === isUsed ? line : []));
+  return `${[...added(true), text.trimEnd(), ...added(false)].filter(Boolean).join("\n")}\n`;
 }
 
 /** Bytes that are not UTF-8 may be part of a password, and must come out as they went in. */
