@@ -2,6 +2,8 @@ import { isAbsolute } from "node:path";
 import { optionalText, requiredText } from "../agents/payload";
 import { projectOf } from "../engine/config/project";
 import { describeRelease } from "../engine/lifecycle/release-notes";
+import { canonical, entryAt } from "../engine/platform/files";
+import { locate } from "../engine/platform/git/locate";
 import { findRepository, openRepository } from "../engine/platform/git/repository";
 import { provideTree, takeBackTree } from "../engine/sessions/native-trees";
 import { clientOf } from "../engine/sessions/revive";
@@ -15,6 +17,9 @@ export async function createHook(args: string[]): Promise<number> {
   const native = agent.nativeWorktrees;
   if (!native) throw new Error(`${agent.name} has no worktree hooks`);
   const request = native.readCreateRequest(await readPayload());
+  // A session's folder follows its shell, which may have left the repository, or may have been deleted.
+  const isInRepository = entryAt(request.cwd) && (await locate(canonical(request.cwd)));
+  if (!isInRepository) request.cwd = agent.launchFolder?.(process.env) || request.cwd;
   const project = projectOf(await openRepository(dir ?? request.cwd), tell);
   const client = clientOf(request.sessionId, agent, process.env);
 

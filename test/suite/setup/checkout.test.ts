@@ -196,3 +196,13 @@ describe.skipIf(!Bun.which("git-crypt"))("git-crypt", () => {
     expect(box.read(join(spawnIn(box, cwd).path, "a.secret"))).toBe("hush\n");
   });
 });
+
+test.each(["home", "deleted"])("the create hook serves a session whose folder (%s) is in no repository", (name) => {
+  const box = project();
+  const { stdout } = box.run(["worktree", "hook", "create"], {
+    cwd: box.home,
+    env: { CLAUDE_PROJECT_DIR: join(box.repo, "src") },
+    stdin: { session_id: "s1", cwd: join(box.root, name), name: "task" },
+  });
+  expect(stdout).toBe(`${join(box.trees, "task")}\n`);
+});
