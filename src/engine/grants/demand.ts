@@ -6,33 +6,30 @@ import type { Need, Shortfall } from "./grant";
 
 export const SPAWN_COMMAND = "treeward worktree spawn --rid <rid> --role <role> --purpose <text>";
 
-export const LEASE_INSTEAD = `Lease a worktree instead: ${SPAWN_COMMAND}`;
-
 export interface Demand extends Need {
   /** In a few words. */
   subject: string;
-  /** The governed way to the same end, ending in its command. */
-  instead: string;
+  /** The governed way to the same end, ending in its command. Only a denial pays for working it out. */
+  instead(): string | Promise<string>;
 }
 
 export const NATIVE_DEMAND: Demand = {
   operation: "agent-isolation-worktree",
   adds: true,
   subject: "Your own worktree tool",
-  instead: LEASE_INSTEAD,
+  instead: () => `Lease a worktree instead: ${SPAWN_COMMAND}`,
 };
 
-export function rawAdd(add: { path: string; branch: string | undefined }): Demand {
-  return { ...add, operation: "git-worktree", adds: true, subject: "git worktree add", instead: LEASE_INSTEAD };
-}
-
-export function denial(demand: Demand, { code, detail }: Shortfall = { code: "REQUIRED", detail: "" }): Decision {
+export async function denial(
+  demand: Demand,
+  { code, detail }: Shortfall = { code: "REQUIRED", detail: "" },
+): Promise<Decision> {
   const { subject, operation, instead } = demand;
   const remedy =
     code === "FILE_INVALID"
       ? "The person can reset it with `treeward worktree auth revoke --all`."
       : `The person can give one with \`treeward worktree auth grant --operation ${operation} --reason <text>\`.`;
-  const why = [`${subject} needs a grant.`, detail, remedy, instead].filter(Boolean).join(" ");
+  const why = [`${subject} needs a grant.`, detail, remedy, await instead()].filter(Boolean).join(" ");
   return { kind: "deny", code, subject, why };
 }
 

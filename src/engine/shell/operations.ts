@@ -16,6 +16,28 @@ export interface WorktreeOperation {
   branch: string | undefined;
   /** It may run any number of times: under `xargs`, `find -exec`, or a loop whose length cannot be read. */
   repeats: boolean;
+  add?: AddRequest;
+  /** A `remove` that would take uncommitted work too. */
+  force?: boolean;
+  /** The last part of the path that a `move` leads to. */
+  newName?: string;
+}
+
+/** What an `add` asks for, before any name is looked up. Null means "not given". */
+export interface AddRequest {
+  /** The last part of the path, which may be known where the rest is not. */
+  folder: string | undefined;
+  /** From `-b` or `-B`. */
+  newBranch: string | null | undefined;
+  start: string | null | undefined;
+  /** `-B`: an existing branch is moved to the start. */
+  resets?: boolean;
+  detach?: boolean;
+  orphan?: boolean;
+  noCheckout?: boolean;
+  /** Without a flag, git's settings decide these two. */
+  track?: boolean;
+  guessRemote?: boolean;
 }
 
 /** A git command that changes a checkout's files, index or HEAD. */

@@ -20,7 +20,7 @@ export async function settleBills(context: GateContext, bills: Bill<Demand>[], s
   if (!first) return undefined;
   try {
     const hopeless = bills.find(({ state }) => context.mode === "probe" || !entryAt(statePath(state, "grants")));
-    if (hopeless) return denial(hopeless.needs[0]);
+    if (hopeless) return await denial(hopeless.needs[0]);
     const { previewSpending, spendGrants } = await import("../../grants/store");
     const asker = askerIn(context);
     const result =
@@ -28,7 +28,7 @@ export async function settleBills(context: GateContext, bills: Bill<Demand>[], s
         ? previewSpending(bills, asker)
         : await spendGrants(bills, asker, step);
     if ("shortfall" in result)
-      return denial(demands.find((demand) => demand === result.uncovered) ?? first, result.shortfall);
+      return await denial(demands.find((demand) => demand === result.uncovered) ?? first, result.shortfall);
     if (step !== "preview") context.tokens.push(...result.tokens);
     return undefined;
   } catch (error) {

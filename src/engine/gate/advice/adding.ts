@@ -1,0 +1,261 @@
+// From a raw add to the `spawn` that gives the same commit and branch. Names are read as `git worktree add` reads them.
+
+import { branchChecker, flatten } from "../../lifecycle/placement";
+import { bestEffort } from "../../platform/failures";
+import type { Location } from "../../platform/git/locate";
+import {
+  branchIn,
+  branchOf,
+  HEADS,
+  listBranches,
+  onRemotes,
+  REMOTES,
+  type Ref,
+  resolveCommit,
+  TAGS,
+  tipOf,
+} from "../../platform/git/refs";
+import { type Repository, registrations, repositoryAt } from "../../platform/git/repository";
+import { askGit } from "../../platform/git/run";
+import type { AddRequest, Dialect } from "../../shell/operations";
+import { gitCommand, worktreeCommand, writeLine } from "../../shell/write";
+import type { Advice } from "./advice";
+
+interface Surroundings {
+  /** The folder that the add was aimed at, unless the caller stands there. */
+  project: string | undefined;
+  /** The git commands that seem to come before it, and have not run either. */
+  earlier: string[];
+  /** The trees that will be gone by then. */
+  leaving: string[];
+  dialect: Dialect;
+}
+
+const LOOKS_LIKE_A_REVISION = /^([A-Z_]*HEAD|@|[\da-f]{7,})$|[~^:]|@\{|^(refs|heads|tags|remotes)\//;
+const PLAIN_BRANCH = /^(?!HEAD$)\w[\w-]*(\/\w[\w-]*)*$/;
+
+/** Without a `location`, the repository has yet to be made, and the words alone decide. */
+export async function insteadOfAdding(request: AddRequest, location: Location | undefined, around: Surroundings) {
+  const lookedUp =
+    location &&
+    (await bestEffort(location, "looking up the names in a denied add", async () => {
+      const repository = await repositoryAt(location);
+      const names = [request.newBranch, request.start, request.folder];
+      const refs = await listBranches(
+        repository,
+        names.flatMap((name) => (name ? TAGS + name : [])),
+      );
+      return new AddAdvice(request, around, refs, repository).give();
+    }));
+  return lookedUp ?? new AddAdvice(request, around, []).give();
+}
+
+class AddAdvice {
+  private readonly notes: string[] = [];
+  private wouldFail = false;
+
+  constructor(
+    private readonly request: AddRequest,
+    private readonly around: Surroundings,
+    private readonly refs: Ref[],
+    private readonly repository?: Repository,
+  ) {}
+
+  async give(): Promise<Advice> {
+    if (this.request.noCheckout) this.notes.push("A lease has no equal of --no-checkout: its files are checked out.");
+    const commands = await this.commands();
+    return { commands, notes: this.notes, wouldFail: this.wouldFail };
+  }
+
+  private async commands(): Promise<string[][]> {
+    const { newBranch, folder, detach, orphan } = this.request;
+    const start = await this.start();
+    if (orphan) return this.orphaned(newBranch ?? folder);
+    if (start === undefined) {
+      this.notes.push("The gate cannot read the start point, so this starts at your HEAD; --base takes another.");
+    }
+    if (detach) return this.detached(start ?? "HEAD");
+    if (newBranch !== null) return this.onNewBranch(newBranch, start ?? "HEAD");
+    if (start === undefined) return this.onNewBranch(undefined, "HEAD");
+    if (start !== null) return this.at(start);
+    if (folder === undefined) return this.onNewBranch(undefined, "HEAD");
+    if (tipOf(this.refs, folder)) return this.onOldBranch(folder);
+    return this.onNewBranch(folder, (await this.guessedRemote(folder)) ?? "HEAD");
+  }
+
+  /** `-` and `@{-1}` stand for a branch's name, and not just for its commit. */
+  private async start(): Promise<string | null | undefined> {
+    const start = this.request.start === "-" ? "@{-1}" : this.request.start;
+    if (!start || !/@\{(-\d+|u|upstream)\}$/i.test(start)) return start;
+    const full = await this.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", start);
+    return full?.startsWith(HEADS) ? branchOf(full) : start;
+  }
+
+  /** `git worktree add PATH START` */
+  private async at(start: string): Promise<string[][]> {
+    if (tipOf(this.refs, start)) return this.onOldBranch(start);
+    const isRevision = LOOKS_LIKE_A_REVISION.test(start) || this.isOfRemote(start) || this.has(TAGS + start);
+    if (isRevision) return this.detached(start);
+    const remotes = onRemotes(this.refs, start);
+    if (remotes.length > 1 && !(await this.ask("config", "checkout.defaultRemote"))) {
+      const chosen = `${remotes.find(({ remote }) => remote === "origin")?.remote ?? remotes[0]?.remote}/${start}`;
+      this.refuse(`Several remotes have a branch ${start}`, `this takes ${chosen}`);
+      return this.onNewBranch(start, chosen);
+    }
+    if (remotes.length > 0) return [this.spawn("--branch", start)];
+    if (await this.commitOf(start)) return this.detached(start);
+    this.noteUnknown(start);
+    // With --branch alone, a mistyped name would become a new branch.
+    return [this.spawn("--branch", start, ...(this.around.earlier.length > 0 ? [] : ["--base", start]))];
+  }
+
+  private async onNewBranch(branch: string | undefined, start: string): Promise<string[][]> {
+    const { resets, track } = this.request;
+    const tip = tipOf(this.refs, branch ?? null);
+    if (branch !== undefined && tip) {
+      if (!resets) this.refuse(`The branch ${branch} exists already`, "this takes it as it stands");
+      if (!resets || tip === (await this.commitOf(start))) return this.onOldBranch(branch);
+      if (this.isTaken(branch)) return this.detached(start);
+      this.notes.push(
+        `A lease never resets a branch, so git first moves ${branch} from ${tip.slice(0, 10)}, as -B would.`,
+      );
+      const tracking = track === undefined ? [] : [track ? "--track" : "--no-track"];
+      return [this.gitBranch("--force", ...tracking, branch, start), this.spawn("--branch", branch)];
+    }
+
+    const base = await this.baseFor(start);
+    const problem = branch === undefined ? "The gate cannot read the branch" : await this.problemWith(branch);
+    if (branch === undefined || problem) {
+      this.notes.push(`${problem}, so the lease gets a branch of its own; --branch takes a name.`);
+      return [this.spawn("--base", base)];
+    }
+    const spawn = this.spawn("--branch", branch, "--base", base);
+    const spawnTracks = this.isOfRemote(start) && start.slice(start.indexOf("/") + 1) === branch;
+    if (track === undefined || track === spawnTracks) return [spawn];
+    return [spawn, this.gitBranch(...(track ? ["--set-upstream-to", start] : ["--unset-upstream"]), branch)];
+  }
+
+  private onOldBranch(branch: string): string[][] {
+    return [
+      this.isTaken(branch)
+        ? this.spawn("--detach", "--base", this.unambiguous(branch))
+        : this.spawn("--branch", branch),
+    ];
+  }
+
+  private async detached(start: string): Promise<string[][]> {
+    return [this.spawn("--detach", "--base", await this.baseFor(start))];
+  }
+
+  private orphaned(branch: string | undefined): Promise<string[][]> {
+    const next = writeLine(
+      [gitCommand(undefined, "switch", "--orphan", ...(branch ? [branch] : []))],
+      this.around.dialect,
+    );
+    this.notes.push(
+      `A lease has no equal of --orphan, so afterwards run \`${next}\` in its tree${branch ? "" : ", with the branch's name"}.`,
+    );
+    return this.detached("HEAD");
+  }
+
+  /** What `--base` must be given to mean what `start` means to git. */
+  private async baseFor(start: string): Promise<string> {
+    if (start === "HEAD" || start === "@") return "head";
+    // Git takes a tag before a branch of the same name.
+    if (this.has(TAGS + start))
+      return tipOf(this.refs, start) || this.unambiguous(start) !== start ? TAGS + start : start;
+    if (tipOf(this.refs, start)) return this.unambiguous(start);
+    if (this.has(REMOTES + start)) {
+      this.notes.push(`${start} is fetched first.`);
+      return start;
+    }
+    const commit = await this.commitOf(start);
+    if (!commit) this.noteUnknown(start);
+    return commit && start.startsWith(":") ? commit : start;
+  }
+
+  /** These two words mean something else to `--base`. */
+  private unambiguous(branch: string): string {
+    return branch === "head" || branch === "fresh" ? HEADS + branch : branch;
+  }
+
+  /** Why `spawn` would refuse to make the branch. */
+  private async problemWith(branch: string): Promise<string | undefined> {
+    if (this.has(TAGS + branch) || this.isOfRemote(branch) || /^(refs|heads|tags|remotes)\//.test(branch)) {
+      return `A branch ${branch} would hide a tag or another ref`;
+    }
+    if (!branchChecker(this.refs, [])(branch)) return `The name ${branch} clashes with another branch`;
+    const isValid =
+      PLAIN_BRANCH.test(branch) ||
+      !this.repository ||
+      (await this.ask("check-ref-format", "--branch", branch)) === branch;
+    return isValid ? undefined : `"${branch}" is not a valid branch name`;
+  }
+
+  /** Whether another tree has the branch, which is then noted. */
+  private isTaken(branch: string): boolean {
+    if (!this.repository) return false;
+    const { mainCheckout, commonDir, callerDir } = this.repository;
+    const { earlier, leaving } = this.around;
+    const movesOn = earlier.includes("switch") || earlier.includes("checkout");
+    const trees = [
+      ...(mainCheckout ? [{ path: mainCheckout, gitDir: commonDir }] : []),
+      ...registrations(this.repository),
+    ];
+    const tree = trees.find(
+      ({ path, gitDir }) => !leaving.includes(path) && !(movesOn && path === callerDir) && branchIn(gitDir) === branch,
+    );
+    if (!tree) return false;
+    this.notes.push(
+      `The branch ${branch} is checked out in ${tree.path}, and a lease never shares one, so this tree is detached.`,
+    );
+    this.wouldFail = true;
+    return true;
+  }
+
+  private async guessedRemote(branch: string): Promise<string | undefined> {
+    const [only, other] = onRemotes(this.refs, branch);
+    if (!only || other) return undefined;
+    const guesses = this.request.guessRemote ?? (await this.ask("config", "--bool", "worktree.guessRemote")) === "true";
+    return guesses ? `${only.remote}/${branch}` : undefined;
+  }
+
+  private noteUnknown(name: string): void {
+    this.notes.push(`Git knows no ${name} here yet.`);
+    this.wouldFail = true;
+  }
+
+  private refuse(problem: string, way: string): void {
+    this.notes.push(`${problem}, so git would refuse too; ${way}.`);
+    this.wouldFail = true;
+  }
+
+  private has(ref: string): boolean {
+    return this.refs.some(({ name }) => name === ref);
+  }
+
+  private isOfRemote(name: string): boolean {
+    const prefix = `${REMOTES}${name.split("/")[0]}/`;
+    return name.startsWith("origin/") || this.refs.some((ref) => ref.name.startsWith(prefix));
+  }
+
+  private async commitOf(revision: string): Promise<string | undefined> {
+    // A search by message would take `^{commit}` for a part of its text.
+    if (revision.startsWith(":/")) return this.ask("rev-parse", "--verify", "--quiet", revision);
+    return this.repository && resolveCommit(this.repository.callerDir, revision);
+  }
+
+  private async ask(...args: string[]): Promise<string | undefined> {
+    return this.repository && askGit(this.repository.callerDir, args);
+  }
+
+  private spawn(...flags: string[]): string[] {
+    const { folder, newBranch, start } = this.request;
+    const rid = flatten(folder ?? newBranch ?? start ?? "");
+    return worktreeCommand(this.around.project, "spawn", "--rid", rid, ...flags);
+  }
+
+  private gitBranch(...args: string[]): string[] {
+    return gitCommand(this.around.project, "branch", "--quiet", ...args);
+  }
+}

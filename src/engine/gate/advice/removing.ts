@@ -1,0 +1,75 @@
+// The governed way to remove, move, unlock or prune a tree. It depends on whose the tree is.
+
+import { hasWorkingAgent } from "../../lifecycle/assess";
+import { bestEffort } from "../../platform/failures";
+import { entryAt } from "../../platform/files";
+import { askGit } from "../../platform/git/run";
+import { MANUAL_SESSION } from "../../platform/ids";
+import { gitCommand, worktreeCommand } from "../../shell/write";
+import { holdersOf, spawnerKey } from "../../state/holders";
+import { type Lease, label } from "../../state/lease";
+import { liveLeases } from "../../state/store";
+import { keysOf } from "../caller-leases";
+import type { GateContext } from "../request";
+import type { Advice, Attempt, KnownTree } from "./advice";
+
+export async function insteadOfRemoving(context: GateContext, attempt: Attempt, project?: string): Promise<Advice> {
+  const { action, tree, path, location, newName } = attempt;
+  const treeward = (...words: string[]) => worktreeCommand(project, ...words);
+  if (action === "prune" || (tree && !tree.leaseId && !entryAt(tree.path)))
+    return { notes: [], commands: [treeward("prune")] };
+  if (!tree) {
+    const problem = path ? `Git has no linked worktree at ${path}.` : "The gate cannot read which tree is meant.";
+    const ways =
+      "A lease ends with `treeward worktree release`, and an unmanaged tree needs `treeward worktree adopt` first.";
+    return { notes: [problem, ways], commands: [] };
+  }
+
+  const { leaseId } = tree;
+  const { notes, commands } = leaseId ? { notes: [], commands: [] } : adoption(tree, project);
+  const lease =
+    leaseId && (await bestEffort(location, `reading lease ${leaseId}`, () => liveLeases(location).get(leaseId)));
+  const { call, env } = context;
+  const own = [...keysOf(call, env), ...(call.agentId ? [] : [spawnerKey(call.sessionId)])];
+  const isAnothers = lease && !lease.holders.some((key) => own.includes(key));
+  const isBusy = lease && hasWorkingAgent(lease) && lease.working.some((key) => !own.includes(key));
+  const force = isBusy || action === "move" || (attempt.force && (await hasChanges(tree)));
+  if (lease && (isAnothers || isBusy)) {
+    const state = isBusy ? ", which is still at work there. Leave it unless it must go now" : "";
+    notes.push(`Lease ${label(lease)} is held by ${holderOf(lease)}${state}.`);
+    if (force && isAnothers) notes.push("Forcing its end is the person's decision.");
+  }
+  if (action === "unlock") notes.push("A leased tree stays locked until its lease ends.");
+  const name = leaseId ?? tree.path;
+  commands.push(treeward("release", name, ...(force ? ["--force"] : [])));
+  if (action === "move") {
+    notes.push(
+      "A lease cannot move. It can end, and come back with its work under another name, at a path that is printed.",
+    );
+    commands.push(treeward("restore", name, ...(newName ? ["--as", newName] : [])));
+  }
+  return { notes, commands };
+}
+
+function adoption({ path, lock }: KnownTree, project?: string): Advice {
+  const notes = [`${path} is unmanaged, so it must be adopted first, which is the person's decision.`];
+  const commands = [worktreeCommand(project, "adopt", path)];
+  if (lock === undefined) return { notes, commands };
+  const unlock = gitCommand(project, "worktree", "unlock", path);
+  return { notes: [...notes, `Someone has locked it${lock && ` (${lock})`}.`], commands: [unlock, ...commands] };
+}
+
+function holderOf(lease: Lease): string {
+  const { currentSession, role } = lease;
+  const worker = holdersOf(lease).find(({ kind }) => kind === "agent" || kind === "dispatch");
+  const session = currentSession === MANUAL_SESSION ? "a person" : `session ${currentSession}`;
+  if (!worker) return session;
+  const id = worker.key.slice(worker.kind.length + 1);
+  return `${worker.kind === "agent" ? "sub-agent" : "dispatch"} ${id} (role ${role}) of ${session}`;
+}
+
+/** Forcing another's lease needs the person, so it is advised only where it makes a difference. */
+async function hasChanges({ path }: KnownTree): Promise<boolean> {
+  const status = ["--no-optional-locks", "status", "--porcelain", "--untracked-files=normal"];
+  return Boolean(await askGit(path, status).catch(() => undefined));
+}
