@@ -24,6 +24,9 @@ export interface Head {
   exists: boolean;
 }
 
+/** What git copies to a new tree from the checkout that adds it. */
+const INHERITED = ["config.worktree", "info/sparse-checkout"];
+
 type RegisteredLease = Lease & { gitDir: string };
 
 /** Gives the lease a locked, still empty, tree. */
@@ -31,12 +34,11 @@ export async function register(repository: Repository, lease: Lease, head: Head)
   const { branch, commit, exists } = head;
   const how = branch === null ? ["--detach"] : exists ? [] : ["--no-track", "-b", branch];
   const add = ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason(lease), ...how];
-  // A new tree inherits the sparse patterns and the own settings of the checkout that adds it. A restored one has its own.
-  const from = lease.status === "restoring" ? repository.mainDir : callingFolder(repository);
   await checkSharedConfig(repository);
   let gitDir = "";
   const registered = await noteRegistered(repository, lease.leaseId, async () => {
     claimFolder(lease);
+    const from = callingFolder(repository);
     await git(from, [...add, "--", lease.path, exists && branch ? branch : commit]).catch((error) => {
       if (entryAt(lease.path) && listFolder(lease.path).length === 0) rmdirSync(lease.path);
       throw error;
@@ -45,6 +47,8 @@ export async function register(repository: Repository, lease: Lease, head: Head)
     if (!link) throw new TreewardError("GIT_FAILED", `git made no worktree at ${lease.path}.`);
     gitDir = canonical(link);
     markAsLeased(gitDir, lease);
+    // A restored tree gets back those that it had.
+    if (lease.status === "restoring") for (const name of INHERITED) rmSync(join(gitDir, name), { force: true });
     linkKeys(repository, gitDir);
     if (lease.sparsePaths.length > 0) await makeSparse(repository, lease.path, gitDir, lease.sparsePaths);
     return gitDir;

@@ -206,3 +206,13 @@ test.each(["home", "deleted"])("the create hook serves a session whose folder (%
   });
   expect(stdout).toBe(`${join(box.trees, "task")}\n`);
 });
+
+test("a restored tree is as sparse as it was, wherever it is restored from", () => {
+  const box = project({ files: { "src/a": "", "docs/b": "" } });
+  const full = box.sh("git worktree add -q ~/full; git sparse-checkout set src; echo ~/full");
+  const leases = [spawnIn(box, full), box.spawn("sparse")];
+  for (const { leaseId } of leases) box.must("release", leaseId);
+  box.must("restore", "task");
+  box.data(["worktree", "restore", "sparse"], { cwd: full });
+  expect(leases.map(({ path }) => box.sh("echo *", path))).toEqual(["docs src", "src"]);
+});
