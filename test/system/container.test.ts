@@ -8,7 +8,7 @@ import { CONTAINER_DISPATCH, NO_TRACES, project, traces } from "../suite/setup/s
 import { eventually } from "../support/sandbox";
 
 const IMAGE = "localhost/treeward-test";
-const PROGRAMS = ["sh", "sleep", "git", "cat", "rm", "mv", "mkdir"];
+const PROGRAMS = ["sh", "sleep", "git", "cat", "rm", "mv", "mkdir", ...(Bun.which("git-crypt") ? ["git-crypt"] : [])];
 // These also work where podman itself runs in a container.
 const ARGS = ["--pull=never", "--network=none", "--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024"];
 const CONFIG = `[container]\nimage = "${IMAGE}"\nargs = ${JSON.stringify(ARGS)}\n`;
@@ -173,3 +173,16 @@ test("an image that is not there leaves nothing behind", () => {
   expect(message).toContain("The lease was rolled back.");
   expect(traces(box)).toEqual(NO_TRACES);
 });
+
+test.skipIf(!Bun.which("git-crypt"))(
+  "git-crypt encrypts a commit from inside, with a key that cannot be changed",
+  () => {
+    const box = withPodman();
+    box.sh("git-crypt init; echo 'secret filter=git-crypt' >.gitattributes; git add -A; git commit -qm crypt");
+    const { branch, path } = box.contained();
+    expect(box.inside(`echo hush > secret; ${COMMIT}`).exitCode).toBe(0);
+    expect(box.git("show", `${branch}:secret`)).toContain("GITCRYPT");
+    const key = box.git("-C", path, "rev-parse", "--git-path", "git-crypt/keys/default");
+    expect(box.inside('echo > "$1"', key).stderr).toContain("Read-only");
+  },
+);
