@@ -26,7 +26,7 @@ export async function whatIsLeftOut(project: Project, request: LeaseRequest, sta
 
   const status = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
   const [counted, changes] = await Promise.all([
-    askGit(source, ["rev-list", "--count", `${start.baseCommit}..HEAD`, "--"]),
+    from || start.baseRef === "HEAD" ? 0 : askGit(source, ["rev-list", "--count", `${start.baseCommit}..HEAD`, "--"]),
     gitRecords(source, status),
   ]);
   const commits = Number(counted ?? 0);
