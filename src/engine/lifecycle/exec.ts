@@ -7,6 +7,7 @@ import { handlingStopSignals } from "../platform/children";
 import { isMissing, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { envWithoutRepository } from "../platform/git/run";
+import { withUsersUmask } from "../platform/sharing";
 import { isEnded, type Lease, label } from "../state/lease";
 import { maintain, renewForActivity } from "../state/transitions";
 import { prepareContainerRun } from "../tree/setup/container";
@@ -60,11 +61,13 @@ async function start(project: Project, lease: Lease | undefined, execution: Exec
   const command = contained?.command ?? argv;
   if (lease) await keepAlive(project, lease);
   try {
-    const child = Bun.spawn(command, {
-      cwd: contained?.cwd ?? cwd,
-      env: { ...envWithoutRepository(), ...variables, PWD: cwd },
-      stdio: [stdin === undefined ? "inherit" : Buffer.from(stdin), keepStdout ? 2 : "inherit", "inherit"],
-    });
+    const child = withUsersUmask(() =>
+      Bun.spawn(command, {
+        cwd: contained?.cwd ?? cwd,
+        env: { ...envWithoutRepository(), ...variables, PWD: cwd },
+        stdio: [stdin === undefined ? "inherit" : Buffer.from(stdin), keepStdout ? 2 : "inherit", "inherit"],
+      }),
+    );
     return { child, contained };
   } catch (error) {
     throw isMissing(error) ? new TreewardError("COMMAND_NOT_FOUND", `${command[0]} was not found.`) : error;

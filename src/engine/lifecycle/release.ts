@@ -173,6 +173,8 @@ class Release {
   /** Returns whether there was anything to do. */
   private async stopAndTearDown(tree: Tree): Promise<boolean> {
     const { project, lease, removal, leftovers } = this;
+    if (!mayWrite(tree.gitDir))
+      throw new Refusal("NOT_REMOVABLE", lease, "is closed to you; the user who made it can release it");
     // Neither can be undone, and only trying tells whether the system will let the tree go.
     if (removal.stop || mayTearDown(project, lease)) tryRenaming(lease, tree);
     if (removal.stop) leftovers.stopped = (await stopOccupants(tree.path)).map(({ pid, name }) => ({ pid, name }));
@@ -194,9 +196,11 @@ class Release {
     });
   }
 
-  /** Never a reason to refuse: teardown has run, and whatever it is can be saved. */
+  /** Teardown has run, so whatever can be saved is. A submodule cannot: git does not find it in a renamed tree. */
   private async saveLateChanges(saved: Saved, moved: Tree): Promise<Saved> {
-    const { paths, inGit } = await changesSince(saved, moved);
+    const { paths, inGit, inSubmodule } = await changesSince(saved, moved);
+    if (inSubmodule)
+      throw new Refusal("NOT_REMOVABLE", this.lease, "had a submodule change during its removal; try again");
     if (paths.length === 0 && !inGit) return saved;
     const [head, refs] = await Promise.all([headIn(moved.gitDir), listBranches(this.project)]);
     const work = found("edited", "late change", paths);
@@ -242,6 +246,16 @@ export async function takeAway<Result>(
     return result;
   } catch (error) {
     putBack(tree.path, lease.leaseId);
+    throw error;
+  }
+}
+
+function mayWrite(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return true;
+  } catch (error) {
+    if (errnoOf(error) === "EACCES") return false;
     throw error;
   }
 }

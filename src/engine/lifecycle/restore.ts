@@ -33,8 +33,8 @@ import { returnLfsObjects } from "../tree/rescue/lfs";
 import { hasIndex } from "../tree/rescue/save";
 import { setUp } from "../tree/setup/setup";
 import { runPendingTeardown } from "../tree/setup/teardown";
+import { isPassingStandIn } from "../tree/tree-state";
 import { forgetBranch } from "./branches";
-import { setUpAgain } from "./exec";
 import { branchChecker, firstFree, flatten, pathChecker } from "./placement";
 import { rollingBack } from "./rollback";
 
@@ -90,6 +90,13 @@ async function reserve(project: Project, ended: EndedLease, { ownership, as }: R
       `treeward worktree restore ${ended.leaseId} --as ${flatten(ended.rid)}-restored`,
     ]);
   }
+  if (as === undefined && ended.ending.savedFiles > 0 && isPassingStandIn(project, dirname(path), ended.rootId)) {
+    throw new TreewardError(
+      "PATH_TAKEN",
+      `${dirname(path)} is covered by a folder in memory, as in a sandbox, and the saved files would vanish with it. ` +
+        `Restore lease ${label(ended)} outside the sandbox, or give --as to restore it here all the same.`,
+    );
+  }
   const head = await headFor(project, ended, live, withIndex);
   return { lease: beginRestore(project, ended, lifeOn(head, ended, live, { ownership, path })), head };
 }
@@ -116,7 +123,7 @@ function forgetEnding(state: HasState, ended: EndedLease, { leaseId, ownsBranch,
   discardRescue(state, leaseId);
 }
 
-/** Gives an ended lease the folder that it was cut off from. The files stay as they are, and setup runs again. */
+/** Gives an ended lease the folder that it was cut off from. Setup is left to the person: it might overwrite their files. */
 export async function reattach(
   project: Project,
   ended: EndedLease,
@@ -125,7 +132,7 @@ export async function reattach(
 ): Promise<Lease> {
   const rescue = await openRescue(project, ended);
   await returnLfsObjects(project, rescue.paths.lfs);
-  const lease = await withLock(project, "leases", async () => {
+  return withLock(project, "leases", async () => {
     const live = liveLeases(project).all();
     const already = live.find(({ leaseId }) => leaseId === ended.leaseId);
     if (already) return already;
@@ -133,11 +140,15 @@ export async function reattach(
     const gitDir = await attach(project, path, head, (fresh) =>
       applyGitFiles(rescue, fresh, head.branch === ended.ending.branch),
     );
-    const attached = reattachLease(project, ended, lifeOn(head, ended, live, { ownership, path }), gitDir);
+    const life = lifeOn(head, ended, live, { ownership, path });
+    if (ended.setup.done.length > 0)
+      life.warnings.push(
+        `Setup did not run, since it may overwrite files. To run it: treeward worktree setup ${ended.leaseId}`,
+      );
+    const attached = reattachLease(project, ended, life, gitDir);
     forgetEnding(project, ended, attached);
     return attached;
   });
-  return setUpAgain(project, lease);
 }
 
 /** A filter that fails, or a file that cannot be fetched, costs only the files concerned. */

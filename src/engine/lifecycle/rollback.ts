@@ -9,7 +9,7 @@ import { explain, TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import { listBranches, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
-import { tryGit } from "../platform/git/run";
+import { askGit, tryGit } from "../platform/git/run";
 import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { printable } from "../platform/text";
@@ -114,8 +114,8 @@ async function discardIfUntouched(
   await tearDownIn(tree.path);
   const touched = new Error("It was written in meanwhile.");
   const lastLook = async (moved: Tree) => {
-    const { paths, inGit } = await changesSince(look, moved);
-    if (paths.length > 0 || inGit) throw touched;
+    const { paths, inGit, inSubmodule } = await changesSince(look, moved);
+    if (paths.length > 0 || inGit || inSubmodule) throw touched;
     return true;
   };
   return takeAway(project, lease, tree, lastLook).catch((error) => (error === touched ? false : Promise.reject(error)));
@@ -126,9 +126,11 @@ async function holdsNothingNew(
   state: HasState,
   lease: Lease,
   tree: Tree,
-  { work, unique }: Holdings,
+  { work, unique, tip }: Holdings,
 ): Promise<boolean> {
   const isRestore = lease.status === "restoring";
+  const visited = isRestore ? undefined : await askGit(tree.path, ["rev-list", "--walk-reflogs", "HEAD", "--"]);
+  if (visited?.split("\n").some((commit) => commit && commit !== tip)) return false;
   const isBeyondFiles = ({ kind }: Work) =>
     isRestore ? kind === "unknown" : kind !== "edited" && kind !== "untracked";
   const saved = new Map(

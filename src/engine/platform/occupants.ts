@@ -41,18 +41,36 @@ export function isStillRunning({ pid, started }: Occupant): boolean {
   return describeProcess(pid)?.started === started;
 }
 
-/** Asks them to end, and kills those that will not. A person's shell is spared. Returns those that have ended. */
+/** Asks them to end, and kills those that will not. Returns those that have ended. */
 export async function stopOccupants(folder: string): Promise<Occupant[]> {
   const asked = new Map<number, Occupant>();
   for (const signal of ["SIGTERM", "SIGKILL"]) {
     // Afresh each time, since a supervisor may have started another.
-    const found = (occupantFinder()(folder) ?? []).filter((occupant) => !isPersonsShell(occupant));
+    const found = withoutSpared(occupantFinder()(folder) ?? []);
     for (const occupant of found) asked.set(occupant.pid, occupant);
     const running = () => [...asked.values()].filter(isStillRunning);
     for (const { pid } of running()) attempt(() => [process.kill(pid, signal)]);
     for (const deadline = Date.now() + GRACE_MS; running().length > 0 && Date.now() < deadline; ) await Bun.sleep(20);
   }
   return [...asked.values()].filter((occupant) => !isStillRunning(occupant));
+}
+
+/** A person's shell is spared with whatever it runs in, and so is the pipeline that reads our answer. */
+function withoutSpared(occupants: Occupant[]): Occupant[] {
+  const shells = occupants.filter(isPersonsShell);
+  const spared = new Set(shells.flatMap((shell) => [shell, ...ancestors(shell.parentPid)]).map(pidOf));
+  const pipesOf = (pid: number, ...fds: number[]) =>
+    fds
+      .flatMap((fd) => attempt(() => [readlinkSync(`/proc/${pid}/fd/${fd}`)]))
+      .filter((end) => end.startsWith("pipe:"));
+  const pipeline = new Set(pipesOf(process.pid, 1, 2));
+  for (const pipe of pipeline) {
+    for (const { pid } of occupants.filter((reader) => pipesOf(reader.pid, 0).includes(pipe))) {
+      spared.add(pid);
+      for (const next of pipesOf(pid, 1)) pipeline.add(next);
+    }
+  }
+  return occupants.filter(({ pid }) => !spared.has(pid));
 }
 
 /** A shell that was given neither a command nor a script, or a program that holds a person's shells. */

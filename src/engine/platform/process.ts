@@ -91,9 +91,9 @@ export function sameProcess(a: ProcessId | null | undefined, b: ProcessId | null
 }
 
 /** Our parent, its parent, and so on. */
-export function* ancestors(): Generator<ProcessInfo> {
+export function* ancestors(parentPid = process.ppid): Generator<ProcessInfo> {
   const seen = new Set([process.pid]);
-  for (let info = describeProcess(process.ppid); info && !seen.has(info.pid); info = describeProcess(info.parentPid)) {
+  for (let info = describeProcess(parentPid); info && !seen.has(info.pid); info = describeProcess(info.parentPid)) {
     seen.add(info.pid);
     yield info;
   }

@@ -11,15 +11,30 @@ import { statePath } from "./layout";
 const [GROUP_ALL, OTHERS_READ, SET_GROUP_ID] = [0o070, 0o005, 0o2000];
 
 const granted = new Map<string, number>();
+let usersUmask: number | undefined;
 
 /** The permission bits that the repository gives to users other than a file's owner. The first call opens the umask. */
 export function sharedBits({ stateDir }: HasState): number {
   return granted.getOrInsertComputed(stateDir, () => {
     const setting = /^\s*sharedrepository\s*=\s*"?(\w+)/im.exec(readText(join(dirname(stateDir), "config")) ?? "")?.[1];
     const bits = bitsOf(setting?.toLowerCase() ?? "");
-    if (bits) process.umask(process.umask() & ~bits);
+    if (bits) {
+      usersUmask ??= process.umask();
+      process.umask(process.umask() & ~bits);
+    }
     return bits;
   });
+}
+
+/** For starting a command of the user's, which may write anywhere. */
+export function withUsersUmask<Result>(start: () => Result): Result {
+  if (usersUmask === undefined) return start();
+  const open = process.umask(usersUmask);
+  try {
+    return start();
+  } finally {
+    process.umask(open);
+  }
 }
 
 /** Opens what this user made before the repository was shared, or outside the git folder, to its group. */

@@ -2,6 +2,7 @@
 
 import { dirname } from "node:path";
 import type { Project } from "../config/project";
+import { mountsWithin } from "../platform/delete";
 import { canonical, entryAt } from "../platform/files";
 import { randomId } from "../platform/ids";
 import { thisProcess } from "../platform/process";
@@ -46,7 +47,9 @@ export function nextLife(ended: EndedLease, { ownership, warnings, ...place }: N
 
 /** What lets a later process tell whether it sees the tree's root, and the processes around it. */
 export function originOf({ path }: { path: string }): Pick<Lease, "rootId" | "madeBy"> {
-  return { rootId: folderId(dirname(path)), madeBy: thisProcess() };
+  // A tree that is a volume of its own leaves an empty folder when it is not mounted, under a root that never changes.
+  const isVolume = entryAt(path) && mountsWithin(path).includes(path);
+  return { rootId: folderId(isVolume ? path : dirname(path)), madeBy: thisProcess() };
 }
 
 /** Without the device's number, which changes from one boot or container to the next. */

@@ -11,6 +11,7 @@ import { statePath } from "../platform/layout";
 import { isWithin, withForwardSlashes } from "../platform/paths";
 import type { EndedLease } from "../state/lease";
 import type { Head } from "./checkout";
+import { relinkSubmodules } from "./submodules";
 
 /** The git folder that it names, if `path` is such a folder of this repository. */
 export async function lostGitDirOf({ commonDir }: Repository, path: string): Promise<string | undefined> {
@@ -60,5 +61,6 @@ export async function attach(repository: Repository, path: string, head: Head, p
   writeAtomically(join(gitDir, "gitdir"), `${withForwardSlashes(join(path, ".git"))}\n`);
   writeAtomically(join(path, ".git"), `gitdir: ${withForwardSlashes(gitDir)}\n`);
   deleteTree(dirname(scratch));
+  await relinkSubmodules(path, gitDir);
   return gitDir;
 }

@@ -9,7 +9,7 @@ import { gitDirOf } from "../platform/git/locate";
 import { headIn, ownRefsInReftable } from "../platform/git/refs";
 import { type Registration, registrations } from "../platform/git/repository";
 import { gitLines } from "../platform/git/run";
-import { readStatus, readTracked, type Status } from "../platform/git/status";
+import { addFoldersOf, readStatus, readTracked, type Status } from "../platform/git/status";
 import { isWithin } from "../platform/paths";
 import { plural } from "../platform/text";
 import type { Lease } from "../state/lease";
@@ -67,13 +67,15 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDe
   const index = IndexFile.read(tree.gitDir);
   const [status, tracked] = await Promise.all([readStatus(tree.path, index), readTracked(tree.path, isSparse, index)]);
   const edited = [...status.edited, ...tracked.hiddenEdits];
-  // Git passes over a repository made in a tracked folder, and over files in a submodule that was never set up.
+  // Git passes over a repository made in a tracked folder, and over files in a submodule that has no repository.
   const overlooked = [
     ...[...tracked.folders].filter((folder) => entryAt(join(tree.path, folder, ".git"))),
-    ...tracked.submodules.filter((path) => holdsStrayFiles(join(tree.path, path))),
+    ...(await strayAmong(tree.path, tracked.submodules)),
   ];
   const untracked = findLoose(tree.path, [...status.untracked, ...overlooked]);
-  const ignored = findLoose(tree.path, status.ignored, cacheMatcher(tree.path, project.config.caches, tracked.folders));
+  const sourceFolders = new Set(tracked.folders);
+  for (const path of status.untracked) addFoldersOf(path, sourceFolders);
+  const ignored = findLoose(tree.path, status.ignored, cacheMatcher(tree.path, project.config.caches, sourceFolders));
   const repositories = [...untracked.repositories, ...ignored.repositories].filter(([, all]) =>
     all.some((path) => isChanged(path)),
   );
@@ -177,9 +179,11 @@ async function strandedCommits(tree: Tree, { tip, branch }: Pick<Status, "tip" |
   return [{ kind: "commits", summary: `${plural(commits.length, "commit")} on a detached HEAD`, paths: [] }];
 }
 
-function holdsStrayFiles(submodule: string): boolean {
-  const names = listFolder(submodule);
-  return names.length > 0 && !names.includes(".git");
+/** The submodules that have files, but were never set up or have lost the way to their repository. */
+async function strayAmong(tree: string, submodules: string[]): Promise<string[]> {
+  const filled = submodules.filter((path) => listFolder(join(tree, path)).length > 0);
+  const gitDirs = await Promise.all(filled.map((path) => gitDirOf(join(tree, path))));
+  return filled.filter((_, at) => !gitDirs[at]);
 }
 
 async function pausedOperations(gitDir: string): Promise<Work[]> {

@@ -1,11 +1,12 @@
 // What was written in a tree after it was inspected. It goes by change times, which no program can set, and asks
 // little of git, because the tree has been renamed by then.
 
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { entryAt, walk } from "../platform/files";
 import { gitRecords } from "../platform/git/run";
 import type { Holdings } from "./holdings";
 import type { Tree } from "./inspect";
+import { moduleDirsIn } from "./submodules";
 
 export interface Look {
   /** From `clockOfFiles`, taken before the inspection began. */
@@ -14,8 +15,9 @@ export interface Look {
 }
 
 const COARSEST_CLOCK_MS = 2000;
+const SIGNS_OF_GIT_WORK = ["index", "HEAD", "logs/HEAD", "reftable"];
 
-/** `paths` were written or deleted. `inGit` says that the index or HEAD was written. */
+/** `paths` were written or deleted. `inGit` says that the index or HEAD was written, and `inSubmodule` that a submodule's was. */
 export async function changesSince({ at, holdings }: Look, { path: tree, gitDir }: Tree) {
   const isNewer = (path: string) => {
     const time = entryAt(path)?.ctimeMs ?? 0;
@@ -23,18 +25,29 @@ export async function changesSince({ at, holdings }: Look, { path: tree, gitDir 
   };
   const skipped = new Set([".git", ...holdings.caches]);
   const paths: string[] = [];
-  // A deletion shows in its folder's time, and the rename has changed that of the top folder.
-  let mayLackFiles = (entryAt(tree)?.mtimeMs ?? 0) >= at;
+  // The rename has changed the top folder's change time, but not this one.
+  const changedFolders = new Set((entryAt(tree)?.mtimeMs ?? 0) >= at ? ["."] : []);
+  // A folder that is moved keeps the times of its files. It changes its own time and that of its new parent.
+  const perhapsMoved = new Set<string>();
   walk(tree, "", (path, isFolder) => {
     if (skipped.has(path)) return false;
-    if (!isNewer(`${tree}/${path}`)) return true;
-    if (isFolder) mayLackFiles = true;
-    else paths.push(path);
+    const parent = posix.dirname(path);
+    if (!perhapsMoved.has(parent) && !isNewer(`${tree}/${path}`)) return true;
+    if (!isFolder) paths.push(path);
+    else if (changedFolders.add(path).has(parent)) perhapsMoved.add(path);
     return true;
   });
-  const deleted = mayLackFiles
-    ? await gitRecords(tree, ["--git-dir", gitDir, "--work-tree=.", "ls-files", "-z", "--deleted"])
-    : [];
-  const inGit = ["index", "HEAD", "logs/HEAD", "reftable"].some((name) => isNewer(join(gitDir, name)));
-  return { paths: [...paths, ...new Set(deleted).difference(new Set(holdings.unique))], inGit };
+  // A deletion shows in its folder's time.
+  const deleted =
+    changedFolders.size > 0
+      ? await gitRecords(tree, ["--git-dir", gitDir, "--work-tree=.", "ls-files", "-z", "--deleted"])
+      : [];
+  const wasWritten = (folder: string) => SIGNS_OF_GIT_WORK.some((name) => isNewer(join(folder, name)));
+  const anyModuleIn = (folder: string): boolean =>
+    moduleDirsIn(folder).some((own) => wasWritten(own) || anyModuleIn(own));
+  return {
+    paths: [...paths, ...new Set(deleted).difference(new Set(holdings.unique))],
+    inGit: wasWritten(gitDir),
+    inSubmodule: anyModuleIn(gitDir),
+  };
 }

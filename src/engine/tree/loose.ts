@@ -27,23 +27,24 @@ const CACHES_BY_SIGN = new Map([
   ["venv", ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"]],
 ]);
 
-/** Matches ignored paths at any depth. A folder with tracked files is source, whatever its name. */
-export function cacheMatcher(
-  tree: string,
-  configured: string[],
-  trackedFolders: Set<string>,
-): (path: string) => boolean {
+/** `partly` says that git ignores only some paths in it, so a manifest beside it proves too little. */
+type CacheTest = (path: string, partly?: boolean) => boolean;
+
+/** Matches ignored paths at any depth. A folder with files that git does not ignore is source, whatever its name. */
+export function cacheMatcher(tree: string, configured: string[], sourceFolders: Set<string>): CacheTest {
   const patterns = configured.map((cache) => cache.replace(/^\.\/|\/+$/g, "").replace(/[{},]/g, "\\$&"));
   const glob = patterns.length > 0 ? new Bun.Glob(`**/{${patterns.join(",")}}`) : undefined;
-  const isBuiltIn = (path: string) => {
+  const isBuiltIn: CacheTest = (path, partly) => {
     const name = posix.basename(path);
-    const isNamed = CACHES.has(name) || CACHES_BY_SIGN.get(name)?.some((sign) => entryAt(join(tree, path, sign)));
-    return isNamed && entryAt(join(tree, path))?.isDirectory();
+    const proves = (sign: string) => !(partly && sign.startsWith("../")) && entryAt(join(tree, path, sign));
+    return Boolean(
+      (CACHES.has(name) || CACHES_BY_SIGN.get(name)?.some(proves)) && entryAt(join(tree, path))?.isDirectory(),
+    );
   };
-  return (path) => Boolean(isBuiltIn(path) || glob?.match(path)) && !trackedFolders.has(path);
+  return (path, partly) => Boolean(isBuiltIn(path, partly) || glob?.match(path)) && !sourceFolders.has(path);
 }
 
-export function findLoose(tree: string, starts: string[], isCache: (path: string) => boolean = () => false): Loose {
+export function findLoose(tree: string, starts: string[], isCache: CacheTest = () => false): Loose {
   const loose: Loose = { files: [], repositories: new Map(), worktrees: [], caches: new Set() };
   const isFolderAt = (path: string) => entryAt(join(tree, path))?.isDirectory();
   const noteRepository = (folder: string) => {
@@ -63,7 +64,7 @@ export function findLoose(tree: string, starts: string[], isCache: (path: string
     }
   };
   for (const start of starts) {
-    const cache = foldersAbove(start).find(isCache);
+    const cache = foldersAbove(start).find((folder) => isCache(folder, true));
     if (cache) {
       loose.caches.add(cache);
       noteRepository(start);

@@ -1,9 +1,12 @@
 // A worktree's submodules have repositories of their own, which go when the worktree goes.
 
-import { join } from "node:path";
-import { entryAt, walk } from "../platform/files";
+import { writeFileSync } from "node:fs";
+import { join, parse, relative } from "node:path";
+import { entryAt, isDirectFolder, readText, walk } from "../platform/files";
 import { registrations } from "../platform/git/repository";
-import { askGit, gitLines } from "../platform/git/run";
+import { askGit, git, gitLines } from "../platform/git/run";
+import { readTracked } from "../platform/git/status";
+import { withForwardSlashes } from "../platform/paths";
 
 /** The checkout that a submodule's config names may be gone. */
 const IN_GIT_DIR = ["--git-dir=.", "--work-tree=."];
@@ -39,4 +42,22 @@ export async function ownCommits(gitDir: string, given: string | undefined): Pro
   };
   if (!(await any("HEAD", "--branches", "--reflog"))) return "none";
   return (await any("HEAD", "--branches", "refs/stash")) ? "live" : "abandoned";
+}
+
+/** The two halves of a submodule point at each other, and either may have a new name. */
+export async function linkSubmodule(folder: string, gitDir: string): Promise<void> {
+  const route = (from: string, to: string) => withForwardSlashes(relative(from, to));
+  writeFileSync(join(folder, ".git"), `gitdir: ${route(folder, gitDir)}\n`);
+  await git(parse(gitDir).root, ["config", "--file", join(gitDir, "config"), "core.worktree", route(gitDir, folder)]);
+}
+
+/** For a tree whose git folder was made anew: links each submodule whose repository is in that folder. */
+export async function relinkSubmodules(checkout: string, treeGitDir: string): Promise<void> {
+  for (const path of (await readTracked(checkout)).submodules) {
+    const [folder, link] = [join(checkout, path), join(checkout, path, ".git")];
+    const name = entryAt(link)?.isFile() && /\/worktrees\/[^/]+\/(modules\/.+?)\s*$/.exec(readText(link) ?? "")?.[1];
+    if (!name || !isDirectFolder(checkout, folder) || !entryAt(join(treeGitDir, name, "HEAD"))) continue;
+    await linkSubmodule(folder, join(treeGitDir, name));
+    await relinkSubmodules(folder, treeGitDir);
+  }
 }

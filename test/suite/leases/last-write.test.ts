@@ -3,7 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { BINARY, eventually } from "../../support/sandbox";
-import { canUnshare, commit, expectAgreement, gitShim, project } from "./support";
+import { addSubmodule, canUnshare, commit, expectAgreement, gitShim, project } from "./support";
 
 const DATABASE = `[worktree.resources.db]\ncreate = 'touch "$HOME/db"'\ndestroy = 'rm -f "$HOME/db"'`;
 
@@ -24,6 +24,8 @@ describe("a change after the inspection is saved", () => {
       "cat README.md",
       "HELLO",
     ],
+    ["a renamed folder", "mv src lib", "ls lib; test ! -e src/app.py", "app.py\nutil.py"],
+    ["a folder that is moved in", 'mv "$HOME/results" .', "cat results/deep/file", "old"],
     ["a rename", "mv src/util.py src/moved.py", "ls src", "app.py\nmoved.py"],
     [
       "a staged version",
@@ -40,6 +42,7 @@ describe("a change after the inspection is saved", () => {
     ],
   ])("%s", (_, script, check, expected) => {
     const box = project();
+    box.write(join(box.home, "results/deep/file"), "old");
     const { path } = box.spawn();
     commit(box, path, "feature.txt");
     box.data(["worktree", "release", "task"], { env: afterInspection(box, path, script) });
@@ -55,6 +58,20 @@ describe("a change after the inspection is saved", () => {
     const env = afterInspection(box, path, "seq 9999 > late");
     expect(box.json(["worktree", "release", "task"], { env }).code).toBe("RESCUE_TOO_LARGE");
     expect(await expectAgreement(box)).toMatchObject([{ work: [{ paths: ["late"] }] }]);
+  });
+
+  test("or, for a commit in a submodule, is put back", () => {
+    const box = project();
+    addSubmodule(box);
+    const { path } = box.spawn();
+    commit(box, path, "feature.txt");
+    const env = afterInspection(
+      box,
+      path,
+      "unset $(git rev-parse --local-env-vars); git -C sub commit -q --allow-empty -m late",
+    );
+    expect(box.json(["worktree", "release", "task"], { env }).code).toBe("NOT_REMOVABLE");
+    expect(box.sh("git -C sub log -1 --format=%s", path)).toBe("late");
   });
 
   test("even if the release is killed once it has renamed the tree", async () => {
@@ -170,4 +187,29 @@ test.if(Bun.which("git-lfs") !== null)("a rescue keeps the LFS objects of its co
   box.sh("git lfs prune --recent");
   expect(box.attempt("restore", "task").warnings).toEqual([]);
   expect(box.sh("git checkout -q b.bin; cat a.bin b.bin", path)).toBe("v1\nstaged");
+});
+
+test("a rollback keeps the commits and branches that someone made during setup", () => {
+  const steps = "git switch -qc mine; git commit -q --allow-empty -m side; git switch -q -";
+  const undone = "git commit -q --allow-empty -m undone; git reset -q --hard HEAD~";
+  const box = project({ settings: `[worktree]\nsetup = ["${steps}; ${undone}; false"]` });
+  expect(box.attempt("spawn", "--rid", "task").message).toContain("Kept the branch mine");
+  box.dropUnreachable();
+  expect(box.sh("git log --all --format=%s")).toContain("undone");
+});
+
+test("the files of a submodule that has lost its repository are work", () => {
+  const box = project();
+  addSubmodule(box);
+  const { path } = box.spawn();
+  box.sh("echo work > sub/mine; echo 'gitdir: ../nowhere' > sub/.git", path);
+  expect(box.attempt("release", "task").code).toBe("HOLDS_WORK");
+  expect(box.must("release", "task", "--force").saved).toContain("sub/mine");
+});
+
+test("an ignored file in a folder that is not ignored is no cache", () => {
+  const box = project();
+  box.sh("echo .env > .gitignore; echo {} > package.json; git add -A; git commit -qm manifest");
+  box.sh("mkdir dist; echo secret > dist/.env", box.spawn().path);
+  expect(box.must("release", "task")).toMatchObject({ saved: ["dist/.env"], dropped: [] });
 });

@@ -145,6 +145,27 @@ describe("a tree that is in use", () => {
     expect(nextActions).toEqual([`cd ${box.repo}`]);
   });
 
+  test.if(process.platform === "linux")(
+    "keeps the pipeline that reads the answer, and what a shell runs in",
+    async () => {
+      const box = project();
+      const { path } = box.spawn();
+      const holder = Bun.spawn(["sh", "-c", "sh -i; true"], {
+        cwd: path,
+        env: box.env,
+        stdin: "pipe",
+        stderr: "ignore",
+      });
+      holder.stdin.write('touch "$HOME/ready"\n');
+      await eventually(() => expect(box.exists(join(box.home, "ready"))).toBe(true));
+      const { stdout } = box.exec(["sh", "-c", '"$0" worktree release --stop --json | cat | cat', BINARY], {
+        cwd: path,
+      });
+      await holder.stdin.end();
+      expect([JSON.parse(stdout).data.stopped, await holder.exited]).toEqual([[], 0]);
+    },
+  );
+
   test("has nothing stopped by a release that is refused", async () => {
     const box = project();
     const { path } = box.spawn();

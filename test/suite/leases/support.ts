@@ -145,3 +145,9 @@ export async function expectAgreement(box) {
   await eventually(() => expect(inside(join(box.state, "trash"))).toEqual([]));
   return leases;
 }
+
+/** Commits a submodule at `sub`. */
+export function addSubmodule(box) {
+  box.sh(`git config --global protocol.file.allow always; git init -q ../sub; git -C ../sub commit -q --allow-empty -m first
+    git submodule -q add ../sub sub; git commit -qm "add a submodule"`);
+}

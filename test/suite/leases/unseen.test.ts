@@ -3,7 +3,17 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { BINARY } from "../../support/sandbox";
-import { AS_AGENT, bystander, canUnshare, commit, daysAgo, expectAgreement, project, snapshot } from "./support";
+import {
+  AS_AGENT,
+  addSubmodule,
+  bystander,
+  canUnshare,
+  commit,
+  daysAgo,
+  expectAgreement,
+  project,
+  snapshot,
+} from "./support";
 
 const DATABASE = `[worktree.resources.db]\ncreate = 'touch "$HOME/db"'\ndestroy = 'rm -f "$HOME/db"'`;
 const hasDatabase = (box) => box.exists(join(box.home, "db"));
@@ -85,8 +95,24 @@ describe("a folder that was cut off from its lease", () => {
     const { box, lease, before } = cutOff();
     expect(box.must("list").strays).toMatchObject([{ kind: "cut-off", path: lease.path }]);
     expect(box.must(...line.split(" ")).lease).toMatchObject({ leaseId: lease.leaseId, status: "active" });
-    expect([snapshot(box, lease.path), hasDatabase(box)]).toEqual([before, true]);
+    expect([snapshot(box, lease.path), hasDatabase(box)]).toEqual([before, false]);
+    expect(box.leases()[0].setup.warnings.join()).toContain(`treeward worktree setup ${lease.leaseId}`);
+    box.must("setup", "task");
+    expect(hasDatabase(box)).toBe(true);
     await expectAgreement(box);
+  });
+
+  test("gets its submodules back, even under a new name", () => {
+    const box = project();
+    addSubmodule(box);
+    const { path } = box.spawn();
+    commit(box, join(path, "sub"), "mine");
+    hide(box);
+    box.must("release", "task");
+    show(box);
+    box.sh(`mv ${path} ${path}-renamed`);
+    box.must("adopt", `${path}-renamed`);
+    expect(box.sh("git status --porcelain; git -C sub ls-files", `${path}-renamed`)).toBe("M sub\nmine");
   });
 
   test("is adopted on its branch when the old lease has been forgotten", () => {
@@ -137,5 +163,29 @@ describe.if(canUnshare)("from a pid namespace", () => {
     const script = `${borrowOurNumber}; "$0" worktree list --json`;
     const { json } = box.exec(["unshare", "-mpf", "--mount-proc", "sh", "-c", script, BINARY, box.leaseFile(lease)]);
     expect(json.data.leases).toMatchObject([{ due: null, unseen: expect.any(String) }]);
+  });
+});
+
+describe.if(canUnshare)("with mounts that only one process sees", () => {
+  const unshared = (box, script) => box.exec(["unshare", "-rm", "sh", "-c", script, BINARY]);
+
+  test("restore keeps saved files out of a root in memory", () => {
+    const box = project();
+    const { path } = box.spawn();
+    box.write(join(path, "draft"), "work");
+    box.must("release", "task", "--force");
+    expect(unshared(box, `mount -t tmpfs none ${box.trees}; "$0" worktree restore task`).stderr).toContain(
+      "would vanish",
+    );
+    box.must("restore", "task");
+    expect(box.sh("cat draft", path)).toBe("work");
+  });
+
+  test("a tree that is a volume of its own keeps its lease", () => {
+    const box = project();
+    box.sh("mkdir ../volume ../disk");
+    unshared(box, 'mount --bind ../disk ../volume; git worktree add -q ../volume; "$0" worktree adopt ../volume');
+    cleanUpAll(box);
+    expect(box.leases()).toMatchObject([{ folder: "unseen" }]);
   });
 });

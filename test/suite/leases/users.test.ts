@@ -63,3 +63,11 @@ describe.if(process.getuid() === 0)("users of a shared repository", () => {
     expect([two("gc").data.done.length, one("gc").data.done.length]).toEqual([0, 1]);
   });
 });
+
+test("a shared repository leaves the user's own commands their umask", () => {
+  const box = project({ settings: `[worktree]\nsetup = ['umask > "$HOME/umask"']` });
+  box.git("config", "core.sharedRepository", "group");
+  const script =
+    'umask 077; "$0" worktree spawn --rid task >&2; cat "$HOME/umask"; "$0" worktree exec task -- sh -c umask';
+  expect(box.exec(["sh", "-c", script, BINARY]).stdout).toBe("0077\n0077\n");
+});

@@ -1,12 +1,11 @@
-import { writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { deleteTree } from "../../platform/delete";
 import { TreewardError } from "../../platform/errors";
 import { git } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
-import { withForwardSlashes } from "../../platform/paths";
 import { someOf } from "../../platform/text";
 import type { EndedLease } from "../../state/lease";
+import { linkSubmodule } from "../submodules";
 import { applyEntries, type Entry, mismatches } from "./entries";
 import { hasIndex, type Manifest, readManifest, rescuePaths } from "./save";
 
@@ -41,14 +40,8 @@ export function applySparseSettings(rescue: Rescue, { gitDir }: Checkout): void 
 export async function applySubmodules(rescue: Rescue, checkout: Checkout): Promise<void> {
   applyEntries(rescue.paths.git, within(rescue.git, ["modules"]), checkout.gitDir);
   applyEntries(rescue.paths.files, within(rescue.files, submodulePaths(rescue)), checkout.path);
-  // The two halves of a submodule point at each other, and either may have a new name.
-  for (const submodule of rescue.submodules) {
-    const [folder, gitDir] = [join(checkout.path, submodule.path), join(checkout.gitDir, submodule.gitDir)];
-    const route = (from: string, to: string) => withForwardSlashes(relative(from, to));
-    writeFileSync(join(folder, ".git"), `gitdir: ${route(folder, gitDir)}\n`);
-    const config = ["config", "--file", join(gitDir, "config")];
-    await git(checkout.path, [...config, "core.worktree", route(gitDir, folder)]);
-  }
+  for (const { path, gitDir } of rescue.submodules)
+    await linkSubmodule(join(checkout.path, path), join(checkout.gitDir, gitDir));
 }
 
 /** After setup, so that what was saved wins over what setup made. */

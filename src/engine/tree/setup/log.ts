@@ -7,6 +7,7 @@ import { explain } from "../../platform/errors";
 import { appendLine } from "../../platform/files";
 import { envWithoutRepository, startGit } from "../../platform/git/run";
 import { type HasState, statePath } from "../../platform/layout";
+import { withUsersUmask } from "../../platform/sharing";
 import { printable } from "../../platform/text";
 import { formatDuration, timestamp } from "../../platform/units";
 
@@ -69,8 +70,8 @@ export async function runLogged(project: Project, leaseId: string, run: Run): Pr
 function startLogged(command: Run["command"], cwd: string, variables: Run["variables"], fd: number): Bun.Subprocess {
   const env = { ...envWithoutRepository(), ...variables };
   const options = { cwd, env, stdin: "ignore", stdout: fd, stderr: fd, detached: true } as const;
-  if (typeof command === "string") return Bun.spawn([findShell(), "-c", command], options);
-  return "git" in command ? startGit(command.git, options) : Bun.spawn(command, options);
+  if (typeof command !== "string" && "git" in command) return startGit(command.git, options);
+  return withUsersUmask(() => Bun.spawn(typeof command === "string" ? [findShell(), "-c", command] : command, options));
 }
 
 /** A command that prints without end must not fill the disk. The start and the end of its output stay. */
