@@ -4,6 +4,7 @@ import { entryAt } from "../engine/platform/files";
 import { locateOutermost } from "../engine/platform/git/locate";
 import { findRepository, type Repository, repositoryAt } from "../engine/platform/git/repository";
 import { statePath } from "../engine/platform/layout";
+import { printable, printableMessage } from "../engine/platform/text";
 import type { SessionEvent } from "../engine/sessions/agent";
 import { aboutConfigProblems, CONTRACT } from "../engine/sessions/briefing";
 import { offerHandover } from "../engine/sessions/handover";
@@ -72,8 +73,8 @@ function aboutConfig(repository: Repository): string[] {
 
 function warningAbout(error: unknown): string {
   const { message, nextActions } = explain(error);
-  const advice = nextActions.map((action) => ` Try \`${action}\`.`).join("");
-  return `Warning from treeward: ${message}\nIf you had a worktree, you may not be in it now. Tell the person before you edit.${advice}`;
+  const advice = nextActions.map((action) => ` Try \`${printable(action)}\`.`).join("");
+  return `Warning from treeward: ${printableMessage(message)}\nIf you had a worktree, you may not be in it now. Tell the person before you edit.${advice}`;
 }
 
 /**

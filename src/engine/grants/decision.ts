@@ -1,3 +1,5 @@
+import { printable } from "../platform/text";
+
 /** Released codes keep their meaning. */
 export type GateCode =
   | "REQUIRED"
@@ -23,6 +25,7 @@ export interface Decision {
   why: string;
 }
 
+/** One line, whatever the paths and names in it hold. */
 export function reasonOf({ code, why }: Pick<Decision, "code" | "why">): string {
-  return `[treeward:${code}] ${why}`;
+  return `[treeward:${code}] ${printable(why)}`;
 }

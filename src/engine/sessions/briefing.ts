@@ -28,7 +28,7 @@ export function aboutOwnLease(lease: Lease): string {
     assigned.length > 0 && `Your ports: ${assigned.join(", ")}.`,
     ...warningsOf(lease).map((warning) => `Warning: ${warning}`),
   ]
-    .filter(Boolean)
+    .flatMap((line) => (line ? printable(line) : []))
     .join("\n");
 }
 

@@ -3,6 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { BINARY } from "../../support/sandbox";
+import { gated } from "../gate/support";
 import { untrusted } from "../setup/support";
 
 /** A repository that tracks `link`, which leads to the empty folder `outside` or to something in it. */
@@ -142,4 +143,28 @@ test("no name, rid or purpose forges a line of output", () => {
 
   expect(outputs.filter((output) => output.includes("forged")).length).toBeGreaterThan(10);
   expect(outputs.filter((output) => /^\s*(next|error): forged/m.test(output) || output.includes("\u001b"))).toEqual([]);
+});
+
+test("nor a line of a denial or of an agent's briefing", () => {
+  const box = gated();
+  const { path, fields } = box.subAgent("a1");
+  const { reason } = box.call("Write", { file_path: join(box.repo, "f\nnext: forged"), content: "" }, fields);
+  expect(reason).toMatch(/^.*OUTSIDE_LEASE.*forged.*$/);
+  const file = join(box.state, "worktree-leases", `${box.leases()[0].leaseId}.json`);
+  box.write(file, { ...JSON.parse(box.read(file)), baseWarning: "w\nnext: forged" });
+  const stdin = { session_id: "s1", hook_event_name: "SubagentStart", ...fields, cwd: path };
+  const { additionalContext } = box.run(["session", "hook"], { stdin }).json.hookSpecificOutput;
+  expect(additionalContext).toMatch(/^Warning: w.+forged$/m);
+});
+
+test("a tracked folder that poses as a repository brings no trust with it", () => {
+  const box = untrusted("");
+  const cwd = join(box.repo, "posing.git");
+  box.git("clone", "-q", "--bare", ".", cwd);
+  box.write(join(cwd, "treeward.toml"), `worktree.setup = ['echo ran >> "$JOURNAL"']`);
+  box.data(["trust", "--yes"], { cwd });
+  expect(box.exists(join(cwd, "treeward/trust.json"))).toBe(true);
+  box.sh("git add -A; git commit -qm posing");
+  const { path } = box.data(["worktree", "spawn", "--rid", "task"], { cwd }).lease;
+  expect([path, box.journal()]).toEqual([join(box.trees, "task"), []]);
 });

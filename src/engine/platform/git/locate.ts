@@ -1,6 +1,6 @@
 // Finds a repository from files alone: the gate does this before every tool call, and may not start git for it.
 
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { upwardsFrom } from "../paths";
 import { hasContent, peekText } from "../peek";
 
@@ -16,7 +16,8 @@ export async function locate(start: string): Promise<Location | undefined> {
   for (const dir of upwardsFrom(resolve(start))) {
     const gitDir = await gitDirOf(dir);
     if (gitDir) return locationOf(gitDir, dir);
-    if (dir.endsWith(".git") && hasContent(join(dir, "HEAD"))) return locationOf(dir, undefined);
+    if (dir.endsWith(".git") && hasContent(join(dir, "HEAD")) && !(await isShipped(dir)))
+      return locationOf(dir, undefined);
   }
   return locateBare(start);
 }
@@ -35,6 +36,15 @@ export async function gitDirOf(dir: string): Promise<string | undefined> {
   const link = /^gitdir: (.+?)\r?$/m.exec((await peekText(dotGit)) ?? "")?.[1];
   const target = link && resolve(dir, link);
   return target && hasContent(join(target, "HEAD")) ? target : undefined;
+}
+
+/** A clone can bring a folder that looks like a bare repository, complete with a record of trust. */
+async function isShipped(dir: string): Promise<boolean> {
+  if (basename(dir) === ".git") return false;
+  const isInCheckout = upwardsFrom(dirname(dir)).some(
+    (above) => hasContent(join(above, ".git")) || hasContent(join(above, ".git", "HEAD")),
+  );
+  return isInCheckout && (await import("./tracked")).isTracked(dir);
 }
 
 function isSubmodule({ gitDir, commonDir }: Location): boolean {
