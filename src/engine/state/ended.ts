@@ -62,10 +62,10 @@ export function loadEnded(state: HasState, ids: string[]): EndedLease[] {
 }
 
 function namesOf(lease: EndedLease): string[] {
-  const { rid, branch, path, dispatchId } = lease;
+  const { rid, branch, ending, path, dispatchId } = lease;
   // A resumed session looks for the trees that it spawned for itself, not for those of its dispatches.
   const holders = holdersOf(lease).filter(({ kind }) => !(dispatchId && kind === "spawner"));
-  return [rid, branch ?? path, path, ...holders.map(({ key }) => key)];
+  return [rid, branch ?? path, ending.branch ?? path, path, ...holders.map(({ key }) => key)];
 }
 
 function indexFiles(state: HasState, lease: EndedLease): Set<string> {

@@ -61,7 +61,8 @@ async function copyIgnored(repository: Repository, route: Route, paths: string[]
 async function withoutUnnamedCaches({ config }: Project, from: string, paths: string[], patterns: string[]) {
   const folders = new Set<string>();
   for (const path of paths) addFoldersOf(path, folders);
-  const candidates = new Set([...folders].filter(cacheMatcher(from, config.caches, new Set())));
+  const isCache = cacheMatcher(from, config.caches, new Set());
+  const candidates = new Set([...folders].filter((folder) => isCache(folder)));
   if (candidates.size === 0) return paths;
   const caches = candidates.difference((await readTracked(from)).folders);
   const byCache = Map.groupBy(paths, (path) => posix.basename(foldersAbove(path).find((one) => caches.has(one)) ?? ""));
