@@ -52,7 +52,7 @@ async function handle(repository: Repository, client: Client, event: SessionEven
       break;
     case "agent-launched":
       await identifyAgent(repository, sessionId, event);
-      break;
+      return agentId ? [] : takeTexts(repository, sessionId);
     case "entered":
       if (agentId) break;
       await enter(repository, client, event.path);

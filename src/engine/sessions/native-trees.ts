@@ -12,8 +12,11 @@ import { TreewardError } from "../platform/errors";
 import { canonical } from "../platform/files";
 import { checkName } from "../platform/ids";
 import { occupantFinder } from "../platform/occupants";
+import { printable } from "../platform/text";
 import { holderKey, holdersOf, sessionKey } from "../state/holders";
-import { type Client, DEFAULT_ROLE, type Lease } from "../state/lease";
+import { type Client, DEFAULT_ROLE, type Lease, warningsOf } from "../state/lease";
+import type { Notice } from "../state/notices";
+import { addNotices } from "../state/notices";
 import { liveLeases } from "../state/store";
 import { markDue, markKept, reassign } from "../state/transitions";
 import type { CreateRequest } from "./agent";
@@ -28,8 +31,14 @@ export async function provideTree(project: Project, request: CreateRequest, clie
   checkName("The worktree's name", request.name);
   if (request.for !== "person") await requireGrant(project, request);
   const lease = await retryIfOvertaken(() => findOrCreate(project, request, client, checkout));
-  if (request.for !== "sub-agent") await leave(project, request.sessionId, lease.leaseId);
+  if (request.for === "sub-agent") await addNotices(project, request.sessionId, warningsOf(lease).map(forParent));
+  else await leave(project, request.sessionId, lease.leaseId);
   return lease;
+}
+
+/** A client shows a hook's stderr to nobody, and only the parent can start a sub-agent differently. */
+function forParent(warning: string): Notice {
+  return { text: `Warning about a sub-agent's worktree: ${printable(warning)}` };
 }
 
 async function findOrCreate(project: Project, request: CreateRequest, client: Client, checkout: CheckoutOptions) {

@@ -48,7 +48,8 @@ export async function takeNotices(state: HasState, key: string, wanted: (notice:
 
 /** Each is told once. */
 export async function takeTexts(state: HasState, sessionId: string): Promise<string[]> {
-  return (await takeNotices(state, sessionKey(sessionId), ({ text }) => text)).flatMap(({ text }) => text ?? []);
+  const notices = await takeNotices(state, sessionKey(sessionId), ({ text }) => text);
+  return [...new Set(notices.flatMap(({ text }) => text ?? []))];
 }
 
 function concernedWith(lease: Lease): Set<string> {

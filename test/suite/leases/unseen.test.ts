@@ -94,9 +94,10 @@ describe("a folder that was cut off from its lease", () => {
   test.each([["restore task"], ["adopt ../app.worktrees/task/src"]])("gets it back by %s", async (line) => {
     const { box, lease, before } = cutOff();
     expect(box.must("list").strays).toMatchObject([{ kind: "cut-off", path: lease.path }]);
-    expect(box.must(...line.split(" ")).lease).toMatchObject({ leaseId: lease.leaseId, status: "active" });
+    const back = box.must(...line.split(" ")).lease;
+    expect(back).toMatchObject({ leaseId: lease.leaseId, status: "active" });
     expect([snapshot(box, lease.path), hasDatabase(box)]).toEqual([before, false]);
-    expect(box.leases()[0].setup.warnings.join()).toContain(`treeward worktree setup ${lease.leaseId}`);
+    expect(back.setup.warnings.join()).toContain(`treeward worktree setup ${lease.leaseId}`);
     box.must("setup", "task");
     expect(hasDatabase(box)).toBe(true);
     await expectAgreement(box);

@@ -144,3 +144,17 @@ test("a checkout that fails is undone, with git's message, and the session stays
   expect(box.leases()).toMatchObject([{ path: tree, holders: ["session-s1"] }]);
   expect(readdirSync(box.trees)).toEqual(["first"]);
 });
+
+test("the parent hears once of what its sub-agents' trees lack, and of setup that was skipped", () => {
+  const box = wired();
+  box.write(join(box.repo, "treeward.toml"), '[worktree]\nsetup = ["true"]');
+  box.sh("git add treeward.toml; git commit -qm config; echo edited >> README.md");
+  const client = session(box);
+  for (const id of ["a0123456789abcde1", "a0123456789abcde2"]) client.create(`agent-${id}`, { prompt_id: "p1" });
+  const launched = () => client.after("Agent", { prompt: "task" }, { agentId: "a0123456789abcde1" });
+
+  const told = JSON.parse(launched()).hookSpecificOutput.additionalContext;
+
+  expect([told.match(/uncommitted/g).length, told.match(/were skipped/g).length]).toEqual([1, 1]);
+  expect(launched()).toBe("");
+});
