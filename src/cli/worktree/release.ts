@@ -5,6 +5,7 @@ import { isWithin } from "../../engine/platform/paths";
 import { printable, quote } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/inventory";
 import { holdersAsking } from "../../engine/sessions/caller-notes";
+import { refuseIfShared } from "../../engine/sessions/sharing";
 import type { Lease } from "../../engine/state/lease";
 import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";
@@ -34,7 +35,11 @@ export default defineCommand({
     const { force, stop, reason = force ? "released by force" : "released" } = args;
     const wasInside = isWithin(found.path, process.cwd());
     const caller = force ? [] : await holdersAsking(project, context, found, isInteractive());
-    const confirm = (current: Lease) => force || refuseIfAgentRuns(current, caller);
+    const confirm = (current: Lease) => {
+      if (force) return;
+      refuseIfAgentRuns(current, caller);
+      refuseIfShared(project, current);
+    };
     const released = await releaseLease(project, found, { kind: "release", reason, force, stop, confirm });
     const { lease, owed } = released;
     return {

@@ -13,6 +13,9 @@ import type { Notice } from "../state/notices";
 import { type CallerLease, noticeKeysOf, peekEntries } from "./caller-leases";
 import type { GateContext, GateRequest } from "./request";
 
+/** What stands before a folder that a command is to run in, with the start of its path. */
+const ENTERS = "(?:\\b(?:cd|pushd|Set-Location)|\\s-C) [^;&|\\n]*";
+
 export async function peekNotices({ call, env }: GateRequest, location: Location): Promise<Notice[]> {
   const notices: Notice[] = [];
   for (const key of noticeKeysOf(call, env)) {
@@ -67,12 +70,19 @@ function goesTo({ cwd, action }: ToolCall, tree: string): boolean {
   return isWithin(tree, cwd) || mentions(action.command, cwd, tree);
 }
 
-export function mentions(line: string, cwd: string, tree: string): boolean {
+/** Whether the line goes into the tree or to a path inside it, as opposed to only naming it. */
+export function reachesInto(line: string, cwd: string, tree: string): boolean {
+  return mentions(line, cwd, tree, "", "/[\\w.*]") || mentions(line, cwd, tree, ENTERS);
+}
+
+function mentions(line: string, cwd: string, tree: string, before = "", after = "(?![\\w.-])"): boolean {
   const command = unquoted(line);
   if (!command.includes(unquoted(basename(tree)))) return false;
   // The last two names end every spelling of the path: absolute, from `~`, from a variable or through `..`.
   const spellings = [join(basename(dirname(tree)), basename(tree)), relative(cwd, tree)];
-  return spellings.some((text) => new RegExp(`(?<![\\w.-])${RegExp.escape(unquoted(text))}(?![\\w.-])`).test(command));
+  return spellings.some((text) =>
+    new RegExp(`${before}(?<![\\w.-])${RegExp.escape(unquoted(text))}${after}`).test(command),
+  );
 }
 
 function unquoted(text: string): string {

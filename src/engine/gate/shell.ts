@@ -17,12 +17,16 @@ import type { RuleResult } from "./rules/result";
 
 type ShellAction = Extract<ToolAction, { kind: "shell" }>;
 
-export function operationsIn({ call, env, location }: GateContext, { command, dialect }: ShellAction): Operation[] {
+export function operationsIn(
+  { call, env, location }: GateContext,
+  { command, dialect }: ShellAction,
+  withFolders = false,
+): Operation[] {
   const checkoutAround = (dir: string) =>
     location?.checkout && isWithin(location.checkout, dir)
       ? { root: location.checkout, commonDir: location.commonDir }
       : undefined;
-  return readCommand(command, { dialect, cwd: call.cwd, env, gitAlias: readGitAlias, checkoutAround });
+  return readCommand(command, { dialect, cwd: call.cwd, env, gitAlias: readGitAlias, checkoutAround, withFolders });
 }
 
 /** Every rule answers before any has an effect, so that a denied line spends no grant and leaves no note. */

@@ -3,6 +3,8 @@
 
 import * as z from "zod/mini";
 import { SPAWN_COMMAND } from "../grants/demand";
+import { Refusal } from "../lifecycle/refusal";
+import { MANUAL_SESSION } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { livenessOf } from "../platform/process";
@@ -79,4 +81,13 @@ async function changeSharers(state: HasState, change: (all: Sharer[]) => Sharer[
 
 function sharers(state: HasState): ShortList<typeof sharerSchema> {
   return new ShortList(statePath(state, "holders", "sharers.json"), sharerSchema);
+}
+
+/** No single caller speaks for a tree that several sessions work in. */
+export function refuseIfShared(state: HasState, lease: Lease): void {
+  const sessions = otherSessionsIn(state, lease, MANUAL_SESSION);
+  if (sessions.length < 2) return;
+  throw new Refusal("NOT_REMOVABLE", lease, `is shared by the running sessions ${sessions.join(" and ")}`, [
+    `treeward worktree release ${lease.leaseId} --force`,
+  ]);
 }

@@ -80,6 +80,8 @@ export interface ReadContext {
   cwd: string;
   /** Values for variables that the line uses but does not set. */
   env: Readonly<Record<string, string | undefined>>;
+  /** Report a folder that is made as a write, too. */
+  withFolders?: boolean;
   /** The value of `alias.<name>` in the repository around `dir`. It starts a process, so it is a last resort. */
   gitAlias(name: string, dir: string): string | undefined;
   /** The checkout around `dir`. Without it, paths that start from `$(git rev-parse --show-toplevel)` are unknown. */

@@ -11,6 +11,7 @@ import { statePath } from "../platform/layout";
 import { isWithin, withForwardSlashes } from "../platform/paths";
 import type { EndedLease } from "../state/lease";
 import type { Head } from "./checkout";
+import { linkKeys } from "./git-settings";
 import { relinkSubmodules } from "./submodules";
 
 /** The git folder that it names, if `path` is such a folder of this repository. */
@@ -57,6 +58,7 @@ export async function attach(repository: Repository, path: string, head: Head, p
   ]);
   const gitDir = canonical((await git(scratch, ["rev-parse", "--absolute-git-dir"])).trim());
   prepare?.(gitDir);
+  linkKeys(repository, gitDir);
   if (!entryAt(join(gitDir, "index"))) await git(scratch, ["read-tree", "HEAD"]);
   writeAtomically(join(gitDir, "gitdir"), `${withForwardSlashes(join(path, ".git"))}\n`);
   writeAtomically(join(path, ".git"), `gitdir: ${withForwardSlashes(gitDir)}\n`);

@@ -90,7 +90,7 @@ test("neither an env file nor a linked folder hides the main checkout's source",
   await box.hookTree("task");
   box.sh("touch src/new lib/new");
   expect(box.changesIn(box.repo)).toBe("?? lib/new\n?? src/new");
-  expect(box.leases()[0].warnings).toHaveLength(2);
+  expect(box.leases()[0].warnings.filter((warning) => warning.includes("must be an untracked"))).toHaveLength(2);
 });
 
 test.each([

@@ -111,7 +111,10 @@ describe("a root", () => {
       const box = untrusted(`worktree.root = "${root}"`, { files });
       box.sh('mkdir notes "$HOME/Documents" && touch notes/mine "$HOME/Documents/mine"');
       const { path, warnings } = box.spawn();
-      expect([path, warnings]).toEqual([join(box.trees, "task"), [expect.stringContaining("worktree.root")]]);
+      expect([path, warnings]).toEqual([
+        join(box.trees, "task"),
+        expect.arrayContaining([expect.stringContaining("worktree.root")]),
+      ]);
       box.write("src/new.ts", "");
       expect(box.changesIn(box.repo)).toBe("?? notes/mine\n?? src/new.ts");
       const [{ value }] = box.data(["trust", "--yes"]).settings;

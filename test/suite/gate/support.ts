@@ -35,5 +35,7 @@ export function readAnswer({ stdout, stderr, exitCode }) {
   if (exitCode !== 0) throw new Error(`The gate exited with ${exitCode}: ${stderr}`);
   if (stdout === "") return { verdict: "pass", reason: "" };
   const { permissionDecision, permissionDecisionReason: reason } = JSON.parse(stdout).hookSpecificOutput;
+  // News for the agent is no objection.
+  if (!permissionDecision) return { verdict: "pass", reason: "" };
   return { verdict: `${permissionDecision} ${/^\[treeward:(\w+)\] /.exec(reason)?.[1]}`, reason };
 }

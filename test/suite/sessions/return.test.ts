@@ -58,7 +58,13 @@ test("a relative or quoted path names the tree, and a longer name or a call else
   const tree = spawn(claude, "x");
   collect(box, tree);
 
-  for (const command of ["ls x", `ls '${tree}-2'`, `treeward worktree status '${tree}'`]) {
+  for (const command of [
+    "ls x",
+    `ls '${tree}-2'`,
+    `treeward worktree status '${tree}'`,
+    `test -d '${tree}'`,
+    `git commit -m "From ${tree}"`,
+  ]) {
     expect(claude.before("Bash", { command })).toBeUndefined();
   }
   expect(write(claude, box.repo)).toBeUndefined();
@@ -77,7 +83,7 @@ test("a tree that was collected before /clear comes back after it, for the new s
   const after = session(box, "s2", before.process);
   after.start("clear");
 
-  after.before("Bash", { command: `ls ${tree}` });
+  after.before("Bash", { command: `git -C ${tree} status` });
 
   expect(box.leaseAt(tree).holders).toEqual(["spawner-s2"]);
   after.end();
@@ -91,7 +97,15 @@ test("a tree that was released stays so: reading passes, and a write is denied w
   box.sh(COMMIT, tree);
   claude.shell("treeward worktree release x");
 
-  expect(claude.before("Bash", { command: `ls ${tree}; mkdir out` })).toBeUndefined();
+  for (const command of [
+    `ls ${tree}; mkdir out`,
+    `grep -rn 'mkdir -p ${tree}' .`,
+    `mkdir -p out # notes from ${tree}`,
+    "mkdir -p ~/backup/app.worktrees/x",
+    `treeward worktree restore x && cd ${tree} && echo a > f && git add f`,
+  ]) {
+    expect(claude.before("Bash", { command })).toBeUndefined();
+  }
   for (const command of [`mkdir -p ${tree}/src`, `echo x > ${tree}/a`, `cd ${tree} && git commit -am x`]) {
     expect(claude.before("Bash", { command })).toStartWith("[treeward:TREE_GONE]");
   }

@@ -52,6 +52,14 @@ test.each([
   expect(box.leases()).toEqual([]);
 });
 
+test("release takes a shared tree only by force", () => {
+  const box = wired();
+  for (const id of ["s1", "s2"]) session(box, id).create("x");
+
+  expect(box.json(["worktree", "release", "x"]).message).toContain("shared by the running sessions s1 and s2");
+  expect(box.json(["worktree", "release", "x", "--force"]).ok).toBe(true);
+});
+
 test.each([
   ["has ended", (client) => client.end()],
   ["was killed", (client) => client.process.kill()],

@@ -20,7 +20,7 @@ import { type Client, type EndedLease, isEnded, type Lease, label } from "../../
 import { takeNotices } from "../../state/notices";
 import { liveLeases, wasOvertaken } from "../../state/store";
 import { keysOf, noticeKeysOf } from "../caller-leases";
-import { mentions } from "../gone-trees";
+import { reachesInto } from "../gone-trees";
 import type { GateContext } from "../request";
 
 export async function judgeReturn(context: GateContext, location: Location, trees: string[]) {
@@ -58,6 +58,8 @@ async function returnTo(context: GateContext, repository: Repository, tree: stri
     const problem = `${tree} is no longer a worktree: lease ${label(ended)} has ended (${ended.ending.reason}).`;
     return deny("TREE_GONE", ended, `${problem} A write there would land in a plain folder.`);
   }
+  // Bringing a tree back runs its setup and fences its holder in, which a passing mention does not warrant.
+  if (!(await worksIn(context, tree))) return undefined;
   try {
     await revive(repository, ...asItIsNow(own, client));
     return undefined;
@@ -93,18 +95,25 @@ function asItIsNow(ended: EndedLease, client: Client): [EndedLease, Client] {
   return [ended, ended.dispatchId ? { ...client, sessionId: ended.currentSession } : client];
 }
 
-async function writesIn(context: GateContext, tree: string): Promise<boolean> {
+async function worksIn(context: GateContext, tree: string): Promise<boolean> {
   const { action, cwd } = context.call;
+  if (action.kind === "shell" && (isWithin(tree, cwd) || reachesInto(action.command, cwd, tree))) return true;
+  return writesIn(context, tree);
+}
+
+async function writesIn(context: GateContext, tree: string): Promise<boolean> {
+  const { action } = context.call;
   if (action.kind !== "shell") return true;
-  // The reader reports files only, and once the folder is there again, any program can fill it.
-  if (action.command.match(/\bmkdir\s[^;&|\n]*/g)?.some((line) => mentions(line, cwd, tree))) return true;
   const { operationsIn } = await import("../shell");
   try {
-    return operationsIn(context, action).some((operation) =>
-      operation.kind === "git-write"
-        ? isWithin(tree, operation.dir)
-        : operation.kind === "write" && isWithin(tree, operation.path),
-    );
+    // With folders, because once one is there again, any program can fill it.
+    for (const operation of operationsIn(context, action, true)) {
+      // What follows the way back may well write there.
+      if (operation.kind === "treeward" && operation.args.some((word) => word === "restore" || word === "spawn")) break;
+      if (operation.kind === "git-write" && isWithin(tree, operation.dir)) return true;
+      if (operation.kind === "write" && isWithin(tree, operation.path)) return true;
+    }
+    return false;
   } catch (error) {
     // The rule for shell commands answers that.
     if (error instanceof TooComplex) return false;

@@ -21,7 +21,10 @@ export const FILE_PROGRAMS: Record<string, Program> = {
   truncate: withOptions("-s|--size= -r|--reference=", (options, shell) => {
     for (const file of options.operands) shell.writeFile(file, options.value("-s") === "0" ? "" : UNKNOWN);
   }),
-  "chmod mkdir sleep wait sync": () => SILENT,
+  mkdir: withOptions("-m|--mode=", ({ operands }, shell) => {
+    if (shell.line.context.withFolders) for (const folder of operands) shell.writeFile(folder);
+  }),
+  "chmod sleep wait sync": () => SILENT,
   "tee sponge": tee,
   dd,
 };
