@@ -25,11 +25,12 @@ import { mapLimited } from "../platform/parallel";
 import { recordFolder } from "../platform/records";
 import { plural } from "../platform/text";
 import { timestamp } from "../platform/units";
-import type { Lease } from "../state/lease";
+import type { EndedLease, Lease } from "../state/lease";
+import { isEnded } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { mergeAnswers } from "./merge-answers";
 import { findSideBranches } from "./side-branches";
-import { spanOf, targetOf } from "./target";
+import { type Started, spanOf, targetOf } from "./target";
 
 const keptBranchSchema = z.looseObject({
   branch: z.string(),
@@ -39,6 +40,7 @@ const keptBranchSchema = z.looseObject({
   baseRef: z.string(),
   baseCommit: z.string(),
   target: z.optional(z.nullable(z.string())),
+  builtOn: z.optional(z.array(z.string())),
   keptAt: z.string(),
   /** It was made or renamed in the tree, and not by us. It is listed until it is merged, and never deleted. */
   isSideBranch: z.optional(z.boolean()),
@@ -48,15 +50,42 @@ export type KeptBranch = z.infer<typeof keptBranchSchema>;
 export const keptBranches = recordFolder("keptBranches", keptBranchSchema);
 
 export function keepBranch(state: HasState, branch: string, lease: Lease, isSideBranch?: true): void {
-  const { leaseId, rid, baseRef, baseCommit, target } = lease;
+  const { leaseId, rid, baseRef, baseCommit, target, builtOn } = lease;
   // Asking for the same name again continues only the lease's own branch.
   const hookName = isSideBranch ? null : lease.hookName;
-  const record = { branch, leaseId, rid, hookName, baseRef, baseCommit, target, keptAt: timestamp(), isSideBranch };
+  const record = {
+    branch,
+    leaseId,
+    rid,
+    hookName,
+    baseRef,
+    baseCommit,
+    target,
+    builtOn,
+    keptAt: timestamp(),
+    isSideBranch,
+  };
   keptBranches(state).put(fileNameFor(branch), record);
 }
 
 export function forgetBranch(state: HasState, branch: string): void {
   keptBranches(state).delete(fileNameFor(branch));
+}
+
+/** Where an ended lease's work stands now. A branch of ours that has gone was merged, and brings nothing. */
+export function tipOfEnded(state: HasState, refs: Ref[], lease: EndedLease): string | undefined {
+  const { ending, branch, ownsBranch } = lease;
+  const name = ending.tip === null ? branch : ending.branch;
+  return (
+    branchTipOf(state, refs, lease, name) ?? (ownsBranch && name === branch ? undefined : (ending.tip ?? undefined))
+  );
+}
+
+/** Undefined if the branch has gone, or if the lease has ended and its branch's name has passed to a later one. */
+export function branchTipOf(state: HasState, refs: Ref[], lease: Lease, name: string | null): string | undefined {
+  const tip = tipOf(refs, name);
+  if (!tip || !name || !isEnded(lease) || !lease.ownsBranch || name !== lease.branch) return tip;
+  return keptBranches(state).get(fileNameFor(name))?.leaseId === lease.leaseId ? tip : undefined;
 }
 
 export interface BranchFates {
@@ -78,9 +107,13 @@ export async function planBranches(project: Project, lease: Lease, { refs, gitDi
   const examine = async (name: string | null) => {
     const tip = tipOf(refs, name);
     if (!name || !tip) return undefined;
-    const isMerged = await bestEffort(project, `checking whether ${name} is merged`, () =>
-      judge.isMerged(tip, { ...lease, branch: name }),
-    );
+    // What it only borrowed is not its to keep in view, and the rescue has pinned it.
+    const isUnused = lease.builtOn !== undefined && tip === lease.baseCommit;
+    const isMerged =
+      isUnused ||
+      (await bestEffort(project, `checking whether ${name} is merged`, () =>
+        judge.isMerged(tip, { ...lease, branch: name }),
+      ));
     const commits = isMerged ? 0 : (await distanceOf(project.mainDir, spanOf(project, refs, lease, tip))).ahead;
     return { name, tip, isMerged, commits };
   };
@@ -121,10 +154,7 @@ export function mergeJudge(repository: Repository, refs: Ref[], ofLeases: Set<st
   const covered = commitsOf([...remoteTrunks(refs), ...theirs]);
   const answers = mergeAnswers(repository, covered);
   return {
-    async isMerged(
-      tip: string,
-      started: Pick<KeptBranch, "branch" | "baseRef" | "baseCommit" | "target">,
-    ): Promise<boolean> {
+    async isMerged(tip: string, started: Started): Promise<boolean> {
       // A target is older than the branches that aim at it, so no two can be deleted because of each other.
       const target = targetOf(repository, refs, started);
       const aims = refs.filter((ref) => ref.name === HEADS + target || onRemotes([ref], target ?? "").length > 0);

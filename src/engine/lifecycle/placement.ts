@@ -32,13 +32,14 @@ export async function placeLease(project: Project, placement: PlacementRequest, 
     head: { branch: place.branch, commit: base.baseCommit, exists: false },
   });
   const onOldBranch = (branch: string, from: Base | KeptBranch, ownsBranch: boolean) => {
-    const { baseRef, baseCommit, target } = from;
+    const { baseRef, baseCommit, target, builtOn } = from;
     const place = {
       path: choosePath(project, root, name, live),
       branch,
       baseRef,
       baseCommit,
       target,
+      builtOn,
       baseWarning: null,
       ownsBranch,
     };

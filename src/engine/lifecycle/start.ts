@@ -21,6 +21,7 @@ import { quote, someOf } from "../platform/text";
 import type { Base, Lease } from "../state/lease";
 import { isEnded } from "../state/lease";
 import { treeStateOf } from "../tree/tree-state";
+import { branchTipOf } from "./branches";
 import { targetOf } from "./target";
 
 /** How a tree is checked out, in no client's terms. */
@@ -50,12 +51,14 @@ const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_./+@=,-]*$/u;
 
 /** A fetch that fails leaves a warning, and the freshest commit we already have. */
 export async function chooseStart(project: Project, options: CheckoutOptions, branch?: string): Promise<Start> {
-  const chooser = new StartChooser(project, await listBranches(project));
-  const { base, from, pullRequest, withChanges } = options;
-  if (from) return chooser.ofLease(from);
-  if (pullRequest) return chooser.ofPullRequest(pullRequest);
-  const existing = branch !== undefined && base === undefined ? await chooser.ofBranch(branch) : undefined;
-  return existing ?? chooser.named(base ?? (withChanges ? "head" : (project.config.base ?? "fresh")));
+  const refs = await listBranches(project);
+  const start = await new StartChooser(project, refs).choose(options, branch);
+  const [namesake] = branch === undefined || tipOf(refs, branch) ? [] : onRemotes(refs, branch);
+  if (!namesake || start.upstream?.branch === branch) return start;
+  const warning =
+    `The new branch ${branch} starts from ${start.baseRef} and not from ${namesake.remote}/${branch}, to which a push would ` +
+    "add its commits. To work on that one, give --branch with no other start.";
+  return { ...start, baseWarning: [start.baseWarning, warning].filter(Boolean).join(" ") };
 }
 
 class StartChooser {
@@ -69,7 +72,14 @@ class StartChooser {
     this.fetcher = new Fetcher(project, project.config.fetchTimeoutMs);
   }
 
-  async named(wanted: string): Promise<Start> {
+  async choose({ base, from, pullRequest, withChanges }: CheckoutOptions, branch?: string): Promise<Start> {
+    if (from) return this.ofLease(from);
+    if (pullRequest) return this.ofPullRequest(pullRequest);
+    const existing = branch !== undefined && base === undefined ? await this.ofBranch(branch) : undefined;
+    return existing ?? this.named(base ?? (withChanges ? "head" : (this.project.config.base ?? "fresh")));
+  }
+
+  private async named(wanted: string): Promise<Start> {
     if (wanted === "fresh") return this.fresh();
     if (wanted === "head" || wanted === "HEAD") return this.callersHead();
     if (tipOf(this.refs, wanted)) return this.at(HEADS + wanted, wanted, wanted);
@@ -98,7 +108,7 @@ class StartChooser {
   }
 
   /** Undefined if neither this repository nor a remote has such a branch. */
-  async ofBranch(branch: string): Promise<Start | undefined> {
+  private async ofBranch(branch: string): Promise<Start | undefined> {
     if (tipOf(this.refs, branch)) return this.at(HEADS + branch, branch, null);
     const upstream = await this.guessRemote(branch);
     if (!upstream) return undefined;
@@ -106,23 +116,25 @@ class StartChooser {
     return { ...(await this.at(REMOTES + ref, ref, null)), upstream };
   }
 
-  async ofLease(source: Lease): Promise<Start> {
+  private async ofLease(source: Lease): Promise<Start> {
     const { gitDir } = isEnded(source) ? { gitDir: undefined } : await treeStateOf(this.project, source);
     const { tip, branch } = gitDir ? await headIn(gitDir) : (source.ending ?? { tip: null, branch: null });
     const name = tip === null ? source.branch : branch;
-    const branchTip = tipOf(this.refs, name);
+    const branchTip = branchTipOf(this.project, this.refs, source, name);
     const target = branchTip ? name : targetOf(this.project, this.refs, source);
-    return this.at(branchTip ?? tip ?? source.baseCommit, (branchTip && name) || `lease ${source.leaseId}`, target);
+    const baseRef = (branchTip && name) || `lease ${source.leaseId}`;
+    const start = await this.at(branchTip ?? tip ?? source.baseCommit, baseRef, target);
+    return { ...start, builtOn: [source.leaseId, ...(source.builtOn ?? [])] };
   }
 
   /** GitHub and GitLab each have a place of their own for it. In a fork, it is with the trunk's upstream. */
-  async ofPullRequest(number: string): Promise<Start> {
+  private async ofPullRequest(number: string): Promise<Start> {
     const remote = (await this.trunk())?.known.remote ?? (await this.remotes())[0] ?? "origin";
     const name = `${remote}/pull/${number}`;
     let fetched = await this.fetcher.ref(remote, `refs/pull/${number}/head`, REMOTES + name);
     if (fetched.isAbsent)
       fetched = await this.fetcher.ref(remote, `refs/merge-requests/${number}/head`, REMOTES + name);
-    if (!fetched.failure) return this.at(REMOTES + name, name, null);
+    if (!fetched.failure) return { ...(await this.at(REMOTES + name, name, null)), builtOn: [] };
     const why = fetched.isAbsent ? `${remote} has none of that number` : fetched.failure;
     throw new TreewardError(
       "BASE_NOT_FOUND",
@@ -132,7 +144,7 @@ class StartChooser {
 
   private async fresh(): Promise<Start> {
     const trunk = await this.trunk();
-    if (!trunk) return this.callersHead();
+    if (!trunk) return (await this.renamedTrunk()) ?? this.callersHead();
     const { known, local } = trunk;
     const { failure, branch: current = known.branch } = await this.fetcher.trunk(known, local !== undefined);
     const branch = failure ? known.branch : current;
@@ -145,6 +157,20 @@ class StartChooser {
       );
     }
     return this.at(REMOTES + ref, ref, local ?? branch);
+  }
+
+  /** A remote whose branches we have, but none that looks like a trunk, may have renamed it. */
+  private async renamedTrunk(): Promise<Start | undefined> {
+    const some = this.refs.find(({ name }) => name.startsWith(`${REMOTES}origin/`));
+    if (!some) return undefined;
+    const { failure, isAbsent, branch } = await this.fetcher.trunk(
+      { ...some, remote: "origin", branch: "HEAD" },
+      false,
+    );
+    if (!failure && branch) return this.at(`${REMOTES}origin/${branch}`, `origin/${branch}`, branch);
+    if (!isAbsent)
+      this.warnings.push(`Could not ask origin for its default branch (${failure}); this tree starts from HEAD.`);
+    return undefined;
   }
 
   /** In a fork, the local trunk tracks another remote than the one it was cloned from. `local` then names it. */

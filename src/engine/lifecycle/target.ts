@@ -4,9 +4,9 @@ import type { Span } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
 import { localTrunk, onRemotes, REMOTES, remoteTrunks, tipOf } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
-import type { EndedLease, Lease } from "../state/lease";
+import type { Lease } from "../state/lease";
 
-type Started = Pick<Lease, "branch" | "baseRef" | "baseCommit" | "target">;
+export type Started = Pick<Lease, "branch" | "baseRef" | "baseCommit" | "target" | "builtOn">;
 
 /** Once the branch that it started from has gone, that is the trunk. */
 export function targetOf(repository: Repository, refs: Ref[], lease: Started): string | null {
@@ -20,13 +20,8 @@ export function spanOf(repository: Repository, refs: Ref[], lease: Started, tip:
   const against = target ? commitsOf(refs, target, lease.baseRef) : [];
   // A branch that has gone was most likely squashed into the trunk, and its commits are not this lease's either.
   const isOrphaned = against.length === 0 || (namedTarget(refs, lease) ?? target) !== target;
-  return { tip, against: [...new Set(isOrphaned ? [...against, lease.baseCommit] : against)] };
-}
-
-/** Where an ended lease's work stands now. A branch of ours that has gone was merged, and brings nothing. */
-export function tipOfEnded(refs: Ref[], { ending, branch, ownsBranch }: EndedLease): string | undefined {
-  const name = ending.tip === null ? branch : ending.branch;
-  return tipOf(refs, name) ?? (ownsBranch && name === branch ? undefined : (ending.tip ?? undefined));
+  // Nor are those that it was built on, even once their own branch has been rebased.
+  return { tip, against: [...new Set(isOrphaned || lease.builtOn ? [...against, lease.baseCommit] : against)] };
 }
 
 function namedTarget(refs: Ref[], { target, baseRef, branch }: Started): string | null {

@@ -4,9 +4,9 @@ import type { Project } from "../config/project";
 import { unmanagedTrees } from "../lifecycle/adopt";
 import { type Assessment, assess, assessAll } from "../lifecycle/assess";
 import type { KeptBranch } from "../lifecycle/branches";
-import { keptBranches } from "../lifecycle/branches";
+import { keptBranches, tipOfEnded } from "../lifecycle/branches";
 import { findStrays } from "../lifecycle/strays";
-import { spanOf, targetOf, tipOfEnded } from "../lifecycle/target";
+import { spanOf, targetOf } from "../lifecycle/target";
 import { diskUse, entryAt } from "../platform/files";
 import type { Distance, Span } from "../platform/git/history";
 import { distanceOf, distancesOf } from "../platform/git/history";
@@ -40,7 +40,7 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
   });
   const ended = (all ? loadEnded(project, endedLeases(project).ids()) : []).map((lease) => ({
     lease,
-    tip: tipOfEnded(refs, lease),
+    tip: tipOfEnded(project, refs, lease),
   }));
   return {
     leases: (await measured(project, refs, seen)).map((facts) => ({
@@ -64,7 +64,7 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
 export async function reportOn(project: Project, lease: Lease): Promise<LeaseReport> {
   const assessment = isEnded(lease) ? undefined : await assess(project, lease);
   const [found, refs] = await Promise.all([surveyIfActive(project, lease), listBranches(project)]);
-  const span = spanOf(project, refs, lease, isEnded(lease) ? tipOfEnded(refs, lease) : found?.holdings.tip);
+  const span = spanOf(project, refs, lease, isEnded(lease) ? tipOfEnded(project, refs, lease) : found?.holdings.tip);
   const standing = { target: targetOf(project, refs, lease), ...(await distanceOf(project.mainDir, span)) };
   return reportOf(project, { lease, assessment, found, standing });
 }

@@ -50,6 +50,8 @@ const leaseFields = z.looseObject({
   baseCommit: z.string(),
   /** The local branch that its work is meant for. Version 0.1.0 wrote none; lifecycle/target.ts derives that. */
   target: z.optional(z.nullable(z.string())),
+  /** Present if its base is someone else's work: the ids of the leases that made it, or none for a pull request. */
+  builtOn: z.optional(z.array(z.string())),
   /** Why the base may not be the one that was wanted. */
   baseWarning: z.nullable(z.string()),
   isolation: z.enum(ISOLATIONS),
@@ -158,7 +160,7 @@ export function isEnded(lease: Lease): lease is EndedLease {
   return lease.status === "released" && lease.ending !== null;
 }
 
-export type Base = Pick<Lease, "baseRef" | "baseCommit" | "baseWarning" | "target">;
+export type Base = Pick<Lease, "baseRef" | "baseCommit" | "baseWarning" | "target" | "builtOn">;
 
 export function personalOwnership(sessionId: string): Ownership {
   return { sessionId, tenure: "person", owner: null, holders: [], working: [] };

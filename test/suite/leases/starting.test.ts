@@ -33,6 +33,12 @@ describe("--branch", () => {
     },
   );
 
+  test("with another start says that the remote has a branch of that name", () => {
+    expect(cloned().spawn("task", "--branch", "stable", "--base", "main").warnings.join()).toContain(
+      "not from origin/stable",
+    );
+  });
+
   test("that nobody has is new, with no upstream", () => {
     const box = cloned();
     const lease = box.spawn("task", "--branch", "topic");
@@ -133,6 +139,7 @@ test.each(["pull", "merge-requests"])(
       "USAGE",
     ]);
     expect(box.spawn("task", "--pr", "7")).toMatchObject({ baseCommit, target: "main" });
+    box.git("fetch", "-q", "--prune");
     box.must("release", "task");
     expect([await expectAgreement(box), box.branches()]).toEqual([[], ["main"]]);
   },
@@ -285,6 +292,22 @@ describe("a dispatch with no start", () => {
     ]);
   });
 
+  test("keeps a second attempt independent of a whole chain, whatever its branches are called", () => {
+    const box = project();
+    const dev = dispatch(box, "dev").lease;
+    box.sh("git switch -qc feat", dev.path);
+    commit(box, dev.path, "feature.txt");
+    for (const role of ["qa", "docs"]) commit(box, dispatch(box, role).lease.path, `${role}.txt`);
+    expect(dispatch(box, "dev").lease.baseCommit).toBe(dev.baseCommit);
+  });
+
+  test("is told of another role's uncommitted changes", () => {
+    const box = project();
+    const dev = dispatch(box, "dev").lease;
+    box.write(join(dev.path, "draft"), "work");
+    expect(dispatch(box, "qa").prompt).toContain(`--from ${dev.leaseId} --with-changes`);
+  });
+
   test.each(["git merge -q agent/login-dev", "git merge -q --squash agent/login-dev; git commit -qm landed"])(
     "starts as usual after %s",
     (script) => {
@@ -352,4 +375,34 @@ describe("against its target, a lease", () => {
     box.rewrite(box.spawn("task", "--base", base), { target: undefined });
     expect(standing(box)).toEqual([target, 0, 0]);
   });
+});
+
+test("an ended lease is not taken for a later one with its branch's name", () => {
+  const box = project();
+  const first = box.spawn();
+  const baseCommit = commit(box, first.path, "first.txt");
+  box.git("merge", "-q", first.branch);
+  box.must("release", "task");
+  commit(box, box.spawn().path, "unrelated.txt");
+  expect(box.spawn("later", "--from", first.leaseId).baseCommit).toBe(baseCommit);
+  expect(box.must("status", first.leaseId).lease.ahead).toBe(0);
+});
+
+test("an untouched tree brings nothing once its source is amended, and can still be restored", () => {
+  const box = project();
+  const dev = box.spawn("dev");
+  const tip = commit(box, dev.path, "feature.txt");
+  box.spawn("qa", "--from", "dev");
+  box.sh("git commit -q --amend -m better", dev.path);
+  expect(box.must("status", "qa").lease.ahead).toBe(0);
+  expect(box.must("release", "qa").branch.kept).toBe(false);
+  box.dropUnreachable();
+  expect(box.sh("git rev-parse HEAD", box.must("restore", "qa").lease.path)).toBe(tip);
+});
+
+test("a default branch that was renamed is found after its old name has been pruned", () => {
+  const box = cloned();
+  const baseCommit = box.onServer("main");
+  box.sh("git -C ../server branch -m main next; git fetch -q --prune; git switch -qc feat");
+  expect(box.spawn()).toMatchObject({ baseRef: "origin/next", baseCommit });
 });
