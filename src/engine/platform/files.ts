@@ -173,3 +173,12 @@ function childrenOf(folder: string): Pick<Dirent, "name" | "isDirectory">[] {
     throw error;
   }
 }
+
+export function isExecutable(file: string): boolean {
+  try {
+    fs.accessSync(file, fs.constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

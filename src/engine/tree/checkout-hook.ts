@@ -1,10 +1,9 @@
 // Git's hooks in a new tree. `git hook run` will not do for `post-checkout`: it looks for the hook in the new tree and
 // sets GIT_DIR, where `git worktree add` looks in the calling checkout and unsets it.
 
-import { accessSync, constants } from "node:fs";
 import { delimiter, isAbsolute, join, relative, resolve } from "node:path";
 import { findShell, timeUntil } from "../platform/children";
-import { entryAt } from "../platform/files";
+import { entryAt, isExecutable } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { envWithoutRepository, git, gitFailure, gitRecords, runWithin, tryGit } from "../platform/git/run";
 import { isWithin, withForwardSlashes } from "../platform/paths";
@@ -108,13 +107,4 @@ async function bringHooksFolder(repository: Repository, folder: string, tree: st
     `Git's hooks will not run in this tree, which has no ${printable(folder)} (core.hooksPath). ` +
       "Make that folder in a setup command, or set core.hooksPath to an absolute path.",
   ];
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -1,9 +1,9 @@
 // The git layer: a `reference-transaction` hook, in git's config where git supports that, and otherwise in a file.
 
-import { accessSync, chmodSync, constants, existsSync, rmSync } from "node:fs";
+import { chmodSync, existsSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { TreewardError } from "../platform/errors";
-import { canonical, readText } from "../platform/files";
+import { canonical, isExecutable, readText } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { askGit, git, OWN_GIT_MARK, tryGit } from "../platform/git/run";
 import { statePath } from "../platform/layout";
@@ -140,13 +140,4 @@ async function isEnabled({ commonDir }: Repository): Promise<boolean> {
 function binaryIn(script: string | undefined): string | undefined {
   const quoted = /treeward_guard\(\) \{ treeward=(.+?); \[ "\$1" = prepared/.exec(script ?? "")?.[1];
   return quoted && unquote(quoted);
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
