@@ -122,12 +122,12 @@ describe.if(canUnshare)("a mount", () => {
   test.each(["node_modules", "out/with space"])("at %s keeps the tree, even under force", (name) => {
     const box = project();
     const { path } = box.spawnExpired();
-    box.write("../shared/file", "precious");
+    box.write("../outside/file", "precious");
     box.sh(`mkdir -p "${name}"`, path);
     const script = '"$0" worktree gc >&2; "$0" worktree release task --force --json';
-    const { json } = mounted(box, join(box.root, "shared"), join(path, name), script);
+    const { json } = mounted(box, join(box.root, "outside"), join(path, name), script);
     expect(json).toMatchObject({ code: "NOT_REMOVABLE", message: expect.stringContaining(name) });
-    expect(box.read("../shared/file")).toBe("precious");
+    expect(box.read("../outside/file")).toBe("precious");
   });
 
   test("on the tree itself is found before its resources are destroyed", () => {
@@ -139,13 +139,13 @@ describe.if(canUnshare)("a mount", () => {
 
   test("in the trash is not emptied, holds up no other folder, and is shown until it has gone", () => {
     const box = project();
-    box.write("../shared/file", "precious");
+    box.write("../outside/file", "precious");
     box.sh("mkdir -p .git/treeward/trash/a/data .git/treeward/trash/b");
     const target = join(box.state, "trash/a/data");
-    expect(mounted(box, join(box.root, "shared"), target, '"$0" worktree prune --json').json.code).toBe(
+    expect(mounted(box, join(box.root, "outside"), target, '"$0" worktree prune --json').json.code).toBe(
       "CLEANUP_FAILED",
     );
-    expect([box.read("../shared/file"), box.sh("ls trash", box.state)]).toEqual(["precious", "a"]);
+    expect([box.read("../outside/file"), box.sh("ls trash", box.state)]).toEqual(["precious", "a"]);
     expect(box.must("list").strays).toMatchObject([{ kind: "trash", reason: expect.stringContaining(target) }]);
     box.must("prune");
     expect(box.must("list").strays).toEqual([]);

@@ -21,7 +21,7 @@ export async function insteadOfRemoving(context: GateContext, attempt: Attempt, 
   if (!tree) {
     const problem = path ? `Git has no linked worktree at ${path}.` : "The gate cannot read which tree is meant.";
     const ways =
-      "A lease ends with `treeward worktree release`, and an unmanaged tree needs `treeward worktree adopt` first.";
+      "`treeward worktree list` shows the trees, and a lease ends with `treeward worktree release <lease>`. An unmanaged tree has to be adopted first.";
     return { notes: [problem, ways], commands: [] };
   }
 
