@@ -9,7 +9,7 @@ import { explain, TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import { listBranches, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
-import { askGit, tryGit } from "../platform/git/run";
+import { askGit, git } from "../platform/git/run";
 import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { printable } from "../platform/text";
@@ -107,7 +107,7 @@ async function discardIfUntouched(
   tearDownIn: (tree: string) => Promise<void>,
 ) {
   // A checkout that failed has written files but no index, and without one they would all look new.
-  if (!entryAt(join(tree.gitDir, "index"))) await tryGit(tree.path, ["read-tree", "HEAD"]);
+  if (!entryAt(join(tree.gitDir, "index"))) await git(tree.path, ["read-tree", "HEAD"]).catch(waitForRoom);
   await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
   const look = { at: clockOfFiles(), holdings: await inspect(project, { ...lease, ...tree }) };
   if (mountsWithin(tree.path).length > 0 || !(await holdsNothingNew(project, lease, tree, look.holdings))) return false;
@@ -119,6 +119,11 @@ async function discardIfUntouched(
     return true;
   };
   return takeAway(project, lease, tree, lastLook).catch((error) => (error === touched ? false : Promise.reject(error)));
+}
+
+/** On a full disk the rollback is left to a later `prune`, which will be able to tell what is new. */
+function waitForRoom(error: unknown): void {
+  if (explain(error).code === "DISK_FULL") throw error;
 }
 
 /** Nothing but what the checkout gave it and, in a restore, what the rescue holds already. */
@@ -136,7 +141,9 @@ async function holdsNothingNew(
   const saved = new Map(
     (isRestore ? readManifest(state, lease.leaseId).files : []).map((entry) => [entry.path, entry]),
   );
-  const present = unique.filter((path) => entryAt(join(tree.path, path)));
+  // A restore that ran out of room leaves files that it could only begin.
+  const isBegun = (path: string) => isRestore && entryAt(join(tree.path, path))?.size === 0;
+  const present = unique.filter((path) => entryAt(join(tree.path, path)) && !isBegun(path));
   if (work.some(isBeyondFiles) || present.some((path) => !saved.has(path))) return false;
   return (
     (

@@ -117,7 +117,13 @@ export function applyEntries(store: string, entries: Entry[], root: string): voi
     if (entry.type === "folder") fs.mkdirSync(target, { recursive: true });
     else if (entry.type === "link") fs.symlinkSync(onDisk(entry.target), target);
     else if (entry.type === "file") {
-      fs.copyFileSync(at(store, entry.path), target, fs.constants.COPYFILE_FICLONE);
+      try {
+        fs.copyFileSync(at(store, entry.path), target, fs.constants.COPYFILE_FICLONE);
+      } catch (error) {
+        // Half a copy would pass for someone's edit.
+        fs.rmSync(target, { force: true });
+        throw error;
+      }
       fs.utimesSync(target, new Date(), entry.mtimeMs / 1000);
       fs.chmodSync(target, entry.mode);
     }
