@@ -14,9 +14,10 @@ import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import type { NewLife } from "../state/draft";
 import { unarchive } from "../state/ended";
-import { type EndedLease, type Lease, label, type Ownership } from "../state/lease";
+import { type EndedLease, type Lease, label, lastBranchOf, type Ownership } from "../state/lease";
 import { liveLeases, requireActive } from "../state/store";
 import { activate, beginRestore, noteCheckedOut, reattachLease } from "../state/transitions";
+import { extendBaseline } from "../tree/baseline";
 import { checkOut, type Head, register } from "../tree/checkout";
 import { runCheckoutHook } from "../tree/checkout-hook";
 import { attach, isCutOffFrom } from "../tree/cut-off";
@@ -70,6 +71,7 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
     checkedOut.setup.warnings.push(...hookWarnings);
     await setUp(project, checkedOut, { pristine: true, deadline, preferredPorts: ended.ports });
     await applyWork(rescue, tree, head.branch === ended.ending.branch);
+    if (rescue.untouched) extendBaseline(project, lease.leaseId, tree.path, rescue.untouched);
     return activate(project, lease.leaseId, "restore");
   });
   await withLock(project, "leases", () => forgetEnding(project, ended, restored));
@@ -107,7 +109,7 @@ function lifeOn(
   live: Lease[],
   rest: Pick<NewLife, "ownership" | "path">,
 ): NewLife {
-  const wanted = branchWanted(ended);
+  const wanted = lastBranchOf(ended);
   const isRenamed = branch !== wanted;
   return {
     ...{ ...rest, branch: isRenamed ? branch : ended.branch, ownsBranch: isRenamed || ended.ownsBranch },
@@ -165,16 +167,11 @@ async function checkOutWhatCan(project: Project, tree: Lease & Tree, failure: un
   return lease;
 }
 
-/** Without a tip, git had lost the tree or HEAD had no commit, and only the lease's branch is known. */
-function branchWanted({ ending, branch }: EndedLease): string | null {
-  return ending.tip === null ? branch : ending.branch;
-}
-
 /** A branch is never reset. One that has gone ahead is used as it stands, unless saved work depends on the old tip. */
 async function headFor(project: Project, ended: EndedLease, live: Lease[], withIndex: boolean): Promise<Head> {
   const refs = await listBranches(project);
   const commit = ended.ending.tip ?? ended.ending.branchTip ?? ended.baseCommit;
-  const branch = branchWanted(ended);
+  const branch = lastBranchOf(ended);
   if (branch === null) return { branch, commit, exists: false };
 
   const tip = tipOf(refs, branch);

@@ -170,3 +170,8 @@ export function personalOwnership(sessionId: string): Ownership {
 export function endingToKeep({ setup, ending }: Lease): Ending | null {
   return setup.tornDown ? ending : null;
 }
+
+/** The branch that it was on when it ended. Without a tip, git had lost the tree or HEAD had no commit. */
+export function lastBranchOf({ ending, branch }: EndedLease): string | null {
+  return ending.tip === null ? branch : ending.branch;
+}

@@ -27,8 +27,27 @@ export async function takeBaseline(project: Project, { leaseId, path: tree, gitD
   const loose = findLoose(tree, [...untracked, ...ignored], cacheMatcher(tree, project.config.caches, new Set()));
   const paths = [...edited, ...loose.files, ...[...loose.repositories.values()].flat()];
   baselines(project).put(leaseId, {
-    files: paths.map((path) => [path, fingerprint(join(tree, path))]),
+    files: fingerprints(tree, paths),
     staged: [...stagedAs],
+  });
+}
+
+/** The part of a baseline that a rescue carries. Files are only named, since a copy has another fingerprint. */
+export const untouchedSchema = z.object({ files: z.array(z.string()), staged: pairsSchema });
+type Untouched = z.infer<typeof untouchedSchema>;
+
+/** Those of `paths` that are still as they were given. Ask after they have been copied. */
+export function untouchedAmong(state: HasState, leaseId: string, tree: string, paths: string[]): Untouched {
+  const isChanged = changeDetector(state, leaseId, tree);
+  return { files: paths.filter((path) => !isChanged(path)), staged: baselineOf(state, leaseId).staged };
+}
+
+/** For a restored tree, whose saved files have just replaced what setup made. */
+export function extendBaseline(state: HasState, leaseId: string, tree: string, untouched: Untouched): void {
+  const { files, staged } = baselineOf(state, leaseId);
+  baselines(state).put(leaseId, {
+    files: [...files, ...fingerprints(tree, untouched.files)],
+    staged: [...staged, ...untouched.staged],
   });
 }
 
@@ -45,12 +64,21 @@ export type ChangeDetector = (path: string, stagedAs?: string) => boolean;
 
 /** Without a readable baseline, everything does. */
 export function changeDetector(state: HasState, leaseId: string | undefined, tree: string): ChangeDetector {
-  const [baseline] = baselines(state).scan(leaseId ? [leaseId] : []).records;
-  const [files, staged] = [new Map(baseline?.files), new Map(baseline?.staged)];
+  const baseline = baselineOf(state, leaseId);
+  const [files, staged] = [new Map(baseline.files), new Map(baseline.staged)];
   return (path, stagedAs) => {
     if (stagedAs !== undefined) return staged.get(path) !== stagedAs;
     return !files.has(path) || files.get(path) !== fingerprint(join(tree, path));
   };
+}
+
+function baselineOf(state: HasState, leaseId: string | undefined) {
+  const [baseline] = baselines(state).scan(leaseId ? [leaseId] : []).records;
+  return { files: baseline?.files ?? [], staged: baseline?.staged ?? [] };
+}
+
+function fingerprints(tree: string, paths: string[]): [string, string][] {
+  return paths.map((path) => [path, fingerprint(join(tree, path))]);
 }
 
 function fingerprint(file: string): string {

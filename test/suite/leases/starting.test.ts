@@ -225,6 +225,14 @@ describe("--with-changes", () => {
     ]);
     box.must("restore", "same");
     expect(stateOf(box, same.path)).toBe(stateOf(box, box.repo));
+
+    box.must("release", "same");
+    box.must("restore", "same");
+    expect(stateOf(box, same.path)).toBe(stateOf(box, box.repo));
+    box.sh("echo more >> README.md", same.path);
+    box.must("release", "same", "--force");
+    box.must("restore", "same");
+    expect(box.must("status", "same").lease.work).toEqual([expect.objectContaining({ paths: ["README.md"] })]);
   });
 
   test("go to another base only if their files are the same there", async () => {

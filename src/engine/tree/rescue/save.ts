@@ -13,6 +13,7 @@ import { readRecord, writeRecord } from "../../platform/records";
 import { sharedBits } from "../../platform/sharing";
 import { formatSize } from "../../platform/units";
 import type { Lease } from "../../state/lease";
+import { untouchedAmong, untouchedSchema } from "../baseline";
 import type { Holdings } from "../holdings";
 import { describeEntries, type Entry, entrySchema, sizeOf, storeEntries, syncToDisk } from "./entries";
 import { keepLfsObjects } from "./lfs";
@@ -29,6 +30,8 @@ const manifestSchema = z.object({
   git: z.array(entrySchema),
   /** Each `gitDir` is relative to that folder. */
   submodules: z.array(z.object({ path: z.string(), gitDir: z.string() })),
+  /** What was saved although it was nobody's work. */
+  untouched: z.optional(untouchedSchema),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 
@@ -114,6 +117,8 @@ async function saveFiles(project: Project, request: RescueRequest): Promise<Mani
     git: addTo(earlier?.git, await storeEntries(gitDir ?? "", git, paths.git, shared)),
     submodules: [...(earlier?.submodules ?? []), ...submodules],
   };
+  const names = manifest.files.map(({ path }) => path);
+  if (tree) manifest.untouched = untouchedAmong(project, lease.leaseId, tree, names);
   writeRecord(paths.manifest, manifest, 0o600 | (shared & 0o060));
   // A copy survives a power cut only with the folders that name it, and is of use only with the manifest.
   const folders = everythingIn(paths.folder)
