@@ -26,7 +26,7 @@ import { recordFolder } from "../platform/records";
 import { plural } from "../platform/text";
 import { timestamp } from "../platform/units";
 import type { EndedLease, Lease } from "../state/lease";
-import { isEnded } from "../state/lease";
+import { isEnded, lastBranchOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { mergeAnswers } from "./merge-answers";
 import { findSideBranches } from "./side-branches";
@@ -75,7 +75,7 @@ export function forgetBranch(state: HasState, branch: string): void {
 /** Where an ended lease's work stands now. A branch of ours that has gone was merged, and brings nothing. */
 export function tipOfEnded(state: HasState, refs: Ref[], lease: EndedLease): string | undefined {
   const { ending, branch, ownsBranch } = lease;
-  const name = ending.tip === null ? branch : ending.branch;
+  const name = lastBranchOf(lease);
   return (
     branchTipOf(state, refs, lease, name) ?? (ownsBranch && name === branch ? undefined : (ending.tip ?? undefined))
   );

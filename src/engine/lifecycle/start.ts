@@ -46,19 +46,14 @@ export interface Start extends Base {
   upstream?: { remote: string; branch: string };
 }
 
+type Found = Omit<Start, "baseWarning">;
+
 /** Nothing in it means anything special in a refspec. */
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_./+@=,-]*$/u;
 
 /** A fetch that fails leaves a warning, and the freshest commit we already have. */
 export async function chooseStart(project: Project, options: CheckoutOptions, branch?: string): Promise<Start> {
-  const refs = await listBranches(project);
-  const start = await new StartChooser(project, refs).choose(options, branch);
-  const [namesake] = branch === undefined || tipOf(refs, branch) ? [] : onRemotes(refs, branch);
-  if (!namesake || start.upstream?.branch === branch) return start;
-  const warning =
-    `The new branch ${branch} starts from ${start.baseRef} and not from ${namesake.remote}/${branch}, to which a push would ` +
-    "add its commits. To work on that one, give --branch with no other start.";
-  return { ...start, baseWarning: [start.baseWarning, warning].filter(Boolean).join(" ") };
+  return new StartChooser(project, await listBranches(project)).choose(options, branch);
 }
 
 class StartChooser {
@@ -72,14 +67,26 @@ class StartChooser {
     this.fetcher = new Fetcher(project, project.config.fetchTimeoutMs);
   }
 
-  async choose({ base, from, pullRequest, withChanges }: CheckoutOptions, branch?: string): Promise<Start> {
+  async choose(options: CheckoutOptions, branch?: string): Promise<Start> {
+    const start = await this.find(options, branch);
+    const [namesake] = branch === undefined || tipOf(this.refs, branch) ? [] : onRemotes(this.refs, branch);
+    if (namesake && start.upstream?.branch !== branch) {
+      this.warnings.push(
+        `The new branch ${branch} starts from ${start.baseRef} and not from ${namesake.remote}/${branch}, to which a push would ` +
+          "add its commits. To work on that one, give --branch with no other start.",
+      );
+    }
+    return { ...start, baseWarning: this.warnings.join(" ") || null };
+  }
+
+  private async find({ base, from, pullRequest, withChanges }: CheckoutOptions, branch?: string): Promise<Found> {
     if (from) return this.ofLease(from);
     if (pullRequest) return this.ofPullRequest(pullRequest);
     const existing = branch !== undefined && base === undefined ? await this.ofBranch(branch) : undefined;
     return existing ?? this.named(base ?? (withChanges ? "head" : (this.project.config.base ?? "fresh")));
   }
 
-  private async named(wanted: string): Promise<Start> {
+  private async named(wanted: string): Promise<Found> {
     if (wanted === "fresh") return this.fresh();
     if (wanted === "head" || wanted === "HEAD") return this.callersHead();
     if (tipOf(this.refs, wanted)) return this.at(HEADS + wanted, wanted, wanted);
@@ -108,7 +115,7 @@ class StartChooser {
   }
 
   /** Undefined if neither this repository nor a remote has such a branch. */
-  private async ofBranch(branch: string): Promise<Start | undefined> {
+  private async ofBranch(branch: string): Promise<Found | undefined> {
     if (tipOf(this.refs, branch)) return this.at(HEADS + branch, branch, null);
     const upstream = await this.guessRemote(branch);
     if (!upstream) return undefined;
@@ -116,7 +123,7 @@ class StartChooser {
     return { ...(await this.at(REMOTES + ref, ref, null)), upstream };
   }
 
-  private async ofLease(source: Lease): Promise<Start> {
+  private async ofLease(source: Lease): Promise<Found> {
     const { gitDir } = isEnded(source) ? { gitDir: undefined } : await treeStateOf(this.project, source);
     const { tip, branch } = gitDir ? await headIn(gitDir) : (source.ending ?? { tip: null, branch: null });
     const name = tip === null ? source.branch : branch;
@@ -128,7 +135,7 @@ class StartChooser {
   }
 
   /** GitHub and GitLab each have a place of their own for it. In a fork, it is with the trunk's upstream. */
-  private async ofPullRequest(number: string): Promise<Start> {
+  private async ofPullRequest(number: string): Promise<Found> {
     const remote = (await this.trunk())?.known.remote ?? (await this.remotes())[0] ?? "origin";
     const name = `${remote}/pull/${number}`;
     let fetched = await this.fetcher.ref(remote, `refs/pull/${number}/head`, REMOTES + name);
@@ -142,11 +149,15 @@ class StartChooser {
     );
   }
 
-  private async fresh(): Promise<Start> {
+  private async fresh(): Promise<Found> {
     const trunk = await this.trunk();
     if (!trunk) return (await this.renamedTrunk()) ?? this.callersHead();
     const { known, local } = trunk;
-    const { failure, branch: current = known.branch } = await this.fetcher.trunk(known, local !== undefined);
+    const { failure, branch: current = known.branch } = await this.fetcher.trunk(
+      known.remote,
+      known,
+      local !== undefined,
+    );
     const branch = failure ? known.branch : current;
     const ref = `${known.remote}/${branch}`;
     if (failure) this.warnOfFetch(ref, failure);
@@ -160,16 +171,14 @@ class StartChooser {
   }
 
   /** A remote whose branches we have, but none that looks like a trunk, may have renamed it. */
-  private async renamedTrunk(): Promise<Start | undefined> {
-    const some = this.refs.find(({ name }) => name.startsWith(`${REMOTES}origin/`));
-    if (!some) return undefined;
-    const { failure, isAbsent, branch } = await this.fetcher.trunk(
-      { ...some, remote: "origin", branch: "HEAD" },
-      false,
-    );
-    if (!failure && branch) return this.at(`${REMOTES}origin/${branch}`, `origin/${branch}`, branch);
+  private async renamedTrunk(): Promise<Found | undefined> {
+    const names = this.refs.flatMap(({ name }) => (name.startsWith(REMOTES) ? (name.split("/")[2] ?? []) : []));
+    const remote = names.includes("origin") ? "origin" : names[0];
+    if (!remote) return undefined;
+    const { failure, isAbsent, branch } = await this.fetcher.trunk(remote);
+    if (!failure && branch) return this.at(`${REMOTES}${remote}/${branch}`, `${remote}/${branch}`, branch);
     if (!isAbsent)
-      this.warnings.push(`Could not ask origin for its default branch (${failure}); this tree starts from HEAD.`);
+      this.warnings.push(`Could not ask ${remote} for its default branch (${failure}); this tree starts from HEAD.`);
     return undefined;
   }
 
@@ -186,7 +195,7 @@ class StartChooser {
     return { known: { ...tracked, remote, branch: branchOf(ref) ?? first.branch }, local: first.branch };
   }
 
-  private async callersHead(): Promise<Start> {
+  private async callersHead(): Promise<Found> {
     const branch = branchOf(await askGit(this.project.callerDir, ["symbolic-ref", "--quiet", "HEAD"]));
     return this.at("HEAD", "HEAD", branch ?? null);
   }
@@ -231,10 +240,9 @@ class StartChooser {
   }
 
   /** A null `target` stands for the trunk. */
-  private async at(revision: string, baseRef: string, target: string | null): Promise<Start> {
+  private async at(revision: string, baseRef: string, target: string | null): Promise<Found> {
     const baseCommit = await resolveCommit(this.project.callerDir, revision);
-    const baseWarning = this.warnings.join(" ") || null;
-    if (baseCommit) return { baseRef, baseCommit, baseWarning, target: target ?? localTrunk(this.project, this.refs) };
+    if (baseCommit) return { baseRef, baseCommit, target: target ?? localTrunk(this.project, this.refs) };
     const [problem, next] =
       baseRef === "HEAD"
         ? [

@@ -46,18 +46,19 @@ export class Fetcher {
   }
 
   /** The remote's default branch as it is now. If `insists`, it is `known` for as long as the remote has that. */
-  trunk(known: RemoteBranch, insists: boolean): Promise<Fetched> {
-    const { remote } = known;
-    return this.shared(remote, `HEAD ${known.branch}`, async () => {
-      const listed = await this.git(["ls-remote", "--symref", "--", remote, "HEAD", HEADS + known.branch]);
+  trunk(remote: string, known?: RemoteBranch, insists = false): Promise<Fetched> {
+    const asked = known ? ["HEAD", HEADS + known.branch] : ["HEAD"];
+    return this.shared(remote, asked.join(" "), async () => {
+      const listed = await this.git(["ls-remote", "--symref", "--", remote, ...asked]);
       if (!listed.ok) return failed(listed);
       const knownTip = listed.stdout
         .split("\n")
-        .find((line) => line.endsWith(`\t${HEADS}${known.branch}`))
+        .find((line) => line.endsWith(`\t${asked[1]}`))
         ?.split("\t")[0];
       const byDefault = /^ref: refs\/heads\/(.+)\tHEAD\n\w+\tHEAD$/m.exec(listed.stdout)?.[1];
-      const branch = (insists && knownTip ? undefined : byDefault) ?? known.branch;
-      if (branch === known.branch && knownTip === known.commit) return { failure: null, branch };
+      const branch = (insists && knownTip ? undefined : byDefault) ?? known?.branch;
+      if (!branch) return { failure: "it names no default branch", isAbsent: true };
+      if (branch === known?.branch && knownTip === known.commit) return { failure: null, branch };
       return { ...(await this.fetch(remote, HEADS + branch, `${REMOTES}${remote}/${branch}`)), branch };
     });
   }
