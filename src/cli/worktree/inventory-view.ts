@@ -1,3 +1,5 @@
+import { describeConflicts, type Outlook } from "../../engine/lifecycle/review/review";
+import { describeSize } from "../../engine/platform/git/tree-diff";
 import { plural, printable } from "../../engine/platform/text";
 import { formatDuration, formatSize } from "../../engine/platform/units";
 import type { Inventory, LeaseReport, LeaseView } from "../../engine/reporting/inventory";
@@ -5,8 +7,11 @@ import type { Work } from "../../engine/tree/holdings";
 import { type Column, renderTable } from "../framework/table";
 import { style, terminalWidth } from "../framework/terminal";
 
-type Shown = Omit<Inventory, "warnings">;
+type Shown = Omit<Inventory, "warnings" | "gaps">;
 type Tree = { createdAt: string; ahead: number; work: Work[]; folder: string | null; sizeBytes?: number };
+
+/** In fewer columns, the size of a change would squeeze out the work at risk. */
+const WIDE = 100;
 
 const AGE: Column<Tree> = { title: "AGE", cell: ({ createdAt }) => ageOf(createdAt), alignRight: true };
 const AHEAD: Column<{ ahead: number }> = { title: "AHEAD", cell: ({ ahead }) => `${ahead}`, alignRight: true };
@@ -17,6 +22,11 @@ const WORK: Column<Tree> = {
   cell: ({ work }) => work.map(({ summary }) => summary).join(", ") || "-",
   paint: ({ work }) => (work.length > 0 ? style.yellow : style.dim),
   minWidth: 10,
+};
+const CHANGES: Column<Outlook> = {
+  title: "CHANGES",
+  cell: ({ changes }) => (!changes ? "?" : changes.files > 0 ? describeSize(changes) : "-"),
+  minWidth: 7,
 };
 const NAMES: Column<LeaseView>[] = [
   { title: "LEASE", cell: ({ leaseId }) => leaseId, paint: () => style.cyan },
@@ -41,9 +51,16 @@ export function renderInventory(
     },
     AHEAD,
     ...(leases.some(({ behind }) => behind > 0) ? [BEHIND] : []),
+    ...(terminalWidth() >= WIDE && leases.some(({ changes }) => changes?.files) ? [CHANGES] : []),
     ...[...size, WORK],
   ];
   const remarks = leases.flatMap((lease) => remarksOn(lease).map((remark) => printable(`${lease.leaseId} ${remark}`)));
+  const conflicts = [
+    ...leases.map((lease) => ({ ...lease, name: lease.rid })),
+    ...awaitingMerge.map((kept) => ({ ...kept, name: kept.branch })),
+  ].flatMap(({ name, conflicts }) =>
+    conflicts.length > 0 ? printable(`${name} conflicts with ${describeConflicts(conflicts)}`) : [],
+  );
   const sections = [
     leases.length > 0
       ? [renderTable(leaseColumns, leases), ...remarks.map(wrap).map(style.dim)].join("\n")
@@ -68,7 +85,9 @@ export function renderInventory(
       { title: "INTO", cell: ({ target }) => target ?? "-", minWidth: 6 },
       { title: "KEPT", cell: ({ keptAt }) => `${ageOf(keptAt)} ago`, alignRight: true },
       AHEAD,
+      CHANGES,
     ]),
+    conflicts.length > 0 && [style.bold("Conflicts (treeward worktree conflicts)"), ...conflicts.map(wrap)].join("\n"),
     section("Owed teardown", owed, [
       { title: "LEASE", cell: ({ leaseId }) => leaseId },
       { title: "RID", cell: ({ rid }) => rid, minWidth: 6 },

@@ -10,7 +10,7 @@ export default defineCommand({
     size: { type: "boolean", description: "Measure each tree's disk use" },
   },
   async run({ all = false, size = false }, context) {
-    const { warnings, ...inventory } = await takeInventory(await context.project(), { all, size });
+    const { warnings, gaps, ...inventory } = await takeInventory(await context.project(), { all, size });
     const { leases, owed } = inventory;
     const needsRepair =
       owed.length > 0 ||
@@ -18,10 +18,11 @@ export default defineCommand({
     return {
       data: inventory,
       text: renderInventory(inventory, size),
-      warnings,
+      warnings: [...warnings, ...gaps],
       nextActions: [
         ...(needsRepair ? ["treeward worktree prune"] : []),
         ...(warnings.length + inventory.strays.length > 0 ? ["treeward doctor"] : []),
+        ...(gaps.length > 0 ? ["treeward worktree conflicts"] : []),
       ],
     };
   },

@@ -1,4 +1,6 @@
+import { describeConflicts } from "../../engine/lifecycle/review/review";
 import { entryAt } from "../../engine/platform/files";
+import { describeSize } from "../../engine/platform/git/tree-diff";
 import { plural } from "../../engine/platform/text";
 import { reportOn } from "../../engine/reporting/inventory";
 import { findAny } from "../../engine/state/lookup";
@@ -10,13 +12,13 @@ import { leaseFlags, leaseName } from "./flags";
 import { remarksOn, timeLeft, whatWasSaved } from "./inventory-view";
 
 export default defineCommand({
-  details: "Its terms, the work in it, who is using it, and the variables that its commands get.",
+  details: "Its terms, the work in it, its conflicts, who is using it, and the variables that its commands get.",
   examples: ["treeward worktree status login-fix"],
   args: leaseFlags(),
   async run(args, context) {
     const project = await context.project();
-    const lease = await reportOn(project, findAny(project, leaseName(args, context)));
-    const { leaseId, ending, env, work } = lease;
+    const { lease, gaps } = await reportOn(project, findAny(project, leaseName(args, context)));
+    const { leaseId, ending, env, work, changes, conflicts } = lease;
     const log = entryAt(logFile(project, leaseId)) ? logFile(project, leaseId) : null;
     const text = renderFields([
       ["lease", `${leaseId} (${lease.status})`],
@@ -26,6 +28,11 @@ export default defineCommand({
       ["path", lease.path],
       ["branch", `${lease.head ?? lease.branch ?? "detached"}, ${plural(lease.ahead, "commit")} ahead`],
       ["target", lease.target && `${lease.target}, which it is ${plural(lease.behind, "commit")} behind`],
+      ["changes", changes && (changes.files > 0 ? describeSize(changes) : "none")],
+      ...conflicts.map((one, index): [string, string] => [
+        index ? "" : "conflicts",
+        `with ${describeConflicts([one], 20)}`,
+      ]),
       ["base", `${lease.baseRef} at ${lease.baseCommit.slice(0, 10)}`],
       ["image", lease.image],
       ["session", lease.sessionId],
@@ -38,6 +45,6 @@ export default defineCommand({
       ["log", log],
       ...Object.entries(env).map(([name, value], index): [string, string] => [index ? "" : "env", `${name}=${value}`]),
     ]);
-    return { data: { lease, env, log }, text, warnings: lease.warnings };
+    return { data: { lease, env, log }, text, warnings: [...lease.warnings, ...gaps] };
   },
 });

@@ -9,6 +9,7 @@ const LAYOUT = {
   fetch: "fetch.json",
   sweep: "sweep.json",
   mergeAnswers: "merge-answers.json",
+  reviewAnswers: "review-answers.json",
   failures: "failures.log",
   leases: "worktree-leases",
   leaseFolders: "lease-folders.json",

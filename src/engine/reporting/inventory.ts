@@ -3,16 +3,14 @@
 import type { Project } from "../config/project";
 import { unmanagedTrees } from "../lifecycle/adopt";
 import { type Assessment, assess, assessAll } from "../lifecycle/assess";
-import type { KeptBranch } from "../lifecycle/branches";
-import { keptBranches, tipOfEnded } from "../lifecycle/branches";
+import { tipOfEnded } from "../lifecycle/branches";
+import { candidateOf, openCandidates, placed, type Standing } from "../lifecycle/review/candidates";
+import { type Outlook, Review } from "../lifecycle/review/review";
 import { findStrays } from "../lifecycle/strays";
-import { spanOf, targetOf } from "../lifecycle/target";
 import { diskUse, entryAt } from "../platform/files";
-import type { Distance, Span } from "../platform/git/history";
-import { distanceOf, distancesOf } from "../platform/git/history";
+import { distancesOf } from "../platform/git/history";
 import { gitDirOf } from "../platform/git/locate";
-import type { Ref } from "../platform/git/refs";
-import { listBranches, resolveCommit, tipOf } from "../platform/git/refs";
+import { listBranches, type Ref, resolveCommit } from "../platform/git/refs";
 import { type Registration, type Repository, registrations } from "../platform/git/repository";
 import { mapLimited } from "../platform/parallel";
 import { timestamp } from "../platform/units";
@@ -20,7 +18,7 @@ import { endedLeases, loadEnded } from "../state/ended";
 import { isEnded, type Lease, warningsOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { noHoldings } from "../tree/holdings";
-import { inspect, type Survey, survey } from "../tree/inspect";
+import { inspect, type Survey } from "../tree/inspect";
 import { describeStep, owedTeardowns } from "../tree/setup/teardown";
 import { variablesOf } from "../tree/setup/variables";
 import { seesRootOf, whenAdded } from "../tree/tree-state";
@@ -28,54 +26,47 @@ import { seesRootOf, whenAdded } from "../tree/tree-state";
 export type Inventory = Awaited<ReturnType<typeof takeInventory>>;
 export type LeaseReport = ReturnType<typeof reportOf>;
 
-type Standing = Distance & { target: string | null };
-
 export async function takeInventory(project: Project, { size, all }: { size: boolean; all: boolean }) {
   const { records, damaged } = liveLeases(project).scan();
   const [known, refs] = [registrations(project), await listBranches(project)];
-  const seen = await mapLimited(await assessAll(project, records.sort(byAge)), async (assessment) => {
-    const { lease } = assessment;
-    const found = await surveyIfActive(project, lease, known);
-    return { lease, assessment, found, tip: found?.holdings.tip };
-  });
-  const ended = (all ? loadEnded(project, endedLeases(project).ids()) : []).map((lease) => ({
-    lease,
-    tip: tipOfEnded(project, refs, lease),
-  }));
+  const assessments = new Map((await assessAll(project, records)).map((one) => [one.lease, one]));
+  const candidates = await openCandidates(project, refs, records, known);
+  const review = await Review.of(project, candidates);
   return {
-    leases: (await measured(project, refs, seen)).map((facts) => ({
-      ...reportOf(project, facts),
-      sizeBytes: size ? diskUse(facts.found?.folder.path ?? facts.lease.path) : undefined,
-    })),
+    leases: candidates
+      .filter((candidate) => candidate.kind === "live")
+      .map((live) => ({
+        ...reportOf(project, { ...live, assessment: assessments.get(live.lease) }, review.outlookFor(live)),
+        sizeBytes: size ? diskUse(live.found?.folder.path ?? live.lease.path) : undefined,
+      })),
     unmanaged: await reportOnUnmanaged(project, known, size),
     strays: await findStrays(project, known),
-    awaitingMerge: await awaitingMerge(project, refs),
+    awaitingMerge: candidates
+      .filter((candidate) => candidate.kind === "kept")
+      .map((kept) => {
+        const { branch, baseCommit: base, leaseId, rid, keptAt } = kept.lease;
+        return { branch, base, tip: kept.tip, leaseId, rid, keptAt, ...kept.standing, ...review.outlookFor(kept) };
+      }),
     owed: owedTeardowns(project).map(({ leaseId, rid, debts }) => ({ leaseId, rid, steps: debts.map(describeStep) })),
-    ended: all
-      ? (await measured(project, refs, ended)).map(({ lease, standing }) => ({
-          ...viewOf(project, lease),
-          ...standing,
-        }))
-      : undefined,
+    ended: all ? await reportOnEnded(project, refs) : undefined,
     warnings: damaged.map(({ error }) => error.message),
+    gaps: review.gaps,
   };
 }
 
-export async function reportOn(project: Project, lease: Lease): Promise<LeaseReport> {
+export async function reportOn(project: Project, lease: Lease): Promise<{ lease: LeaseReport; gaps: string[] }> {
   const assessment = isEnded(lease) ? undefined : await assess(project, lease);
-  const [found, refs] = await Promise.all([surveyIfActive(project, lease), listBranches(project)]);
-  const span = spanOf(project, refs, lease, isEnded(lease) ? tipOfEnded(project, refs, lease) : found?.holdings.tip);
-  const standing = { target: targetOf(project, refs, lease), ...(await distanceOf(project.mainDir, span)) };
-  return reportOf(project, { lease, assessment, found, standing });
-}
-
-async function surveyIfActive(project: Project, lease: Lease, known?: Registration[]): Promise<Survey | undefined> {
-  return lease.status === "active" ? survey(project, lease, known) : undefined;
+  const refs = await listBranches(project);
+  const candidate = await candidateOf(project, refs, lease);
+  const review = await Review.around(project, refs, candidate);
+  const report = reportOf(project, { ...candidate, lease, assessment }, review.outlookFor(candidate));
+  return { lease: report, gaps: review.gaps };
 }
 
 function reportOf(
   project: Project,
   facts: { lease: Lease; assessment?: Assessment; found?: Survey; standing: Standing },
+  outlook: Outlook,
 ) {
   const { lease, assessment, found, standing } = facts;
   const { tip, branch, work } = found?.holdings ?? noHoldings();
@@ -89,6 +80,7 @@ function reportOf(
     /** The branch checked out now, which an agent may have switched. */
     head: found?.folder.state === "tree" ? (branch ?? tip) : null,
     ...standing,
+    ...outlook,
     work,
     busy: assessment?.busy ?? [],
     lock: found?.folder.foreignLock ?? null,
@@ -116,40 +108,10 @@ async function reportOnUnmanaged(project: Project, known: Registration[], size: 
   return reports.map((report, index) => ({ ...report, ahead: distances[index]?.ahead ?? 0 }));
 }
 
-/** One that its target has caught up with is merged, though only `gc` or a sweep will delete it. */
-async function awaitingMerge(project: Project, refs: Ref[]) {
-  const kept = keptBranches(project)
-    .all()
-    .map((lease) => ({ lease, tip: tipOf(refs, lease.branch) }));
-  return (await measured(project, refs, kept)).flatMap(({ lease, tip, standing }) => {
-    const { branch, baseCommit: base, leaseId, rid, keptAt } = lease;
-    return standing.ahead > 0 ? { branch, base, tip, leaseId, rid, keptAt, ...standing } : [];
-  });
-}
-
-/** Adds to each how its tip stands to its target. */
-async function measured<Item extends { lease: Lease | KeptBranch; tip: Span["tip"] }>(
-  project: Project,
-  refs: Ref[],
-  items: Item[],
-) {
-  const distances = await distancesOf(
-    project.mainDir,
-    items.map(({ lease, tip }) => spanOf(project, refs, lease, tip)),
-  );
-  return items.map((item, index) => {
-    const standing: Standing = {
-      target: targetOf(project, refs, item.lease),
-      ahead: 0,
-      behind: 0,
-      ...distances[index],
-    };
-    return { ...item, standing };
-  });
-}
-
-function byAge(a: Lease, b: Lease): number {
-  return a.createdAt.localeCompare(b.createdAt);
+async function reportOnEnded(project: Project, refs: Ref[]) {
+  const ended = loadEnded(project, endedLeases(project).ids());
+  const tips = ended.map((lease) => ({ lease, tip: tipOfEnded(project, refs, lease) }));
+  return (await placed(project, refs, tips)).map(({ lease, standing }) => ({ ...viewOf(project, lease), ...standing }));
 }
 
 /** A lease as `--json` shows it. These fields are released; the record on disk is free to differ. */

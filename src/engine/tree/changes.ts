@@ -81,7 +81,7 @@ export async function copyChanges({ folder, entries, staged, skipped }: Changes,
 }
 
 /** A file in conflict has no one staged version, and is copied as an edit. */
-async function stagedIn(cwd: string, tip: string | null, env: Record<string, string>): Promise<string[]> {
+export async function stagedIn(cwd: string, tip: string | null, env: Record<string, string>): Promise<string[]> {
   if (tip === null) return [];
   const diff = [
     "diff-index",

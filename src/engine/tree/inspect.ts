@@ -21,7 +21,7 @@ import { moduleDirsIn, ownCommits, recordedCommit, worktreesOfModules } from "./
 import { type TreeState, treeStateOf } from "./tree-state";
 
 /** What a file manager leaves in any folder that it shows. It is saved, but keeps no tree. */
-const DESKTOP_LITTER = /(^|\/)(\.DS_Store|Thumbs\.db)$/;
+export const DESKTOP_LITTER = /(^|\/)(\.DS_Store|Thumbs\.db)$/;
 const OPERATIONS = new Map([
   ["rebase-merge", "rebase"],
   ["rebase-apply", "rebase"],

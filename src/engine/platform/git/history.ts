@@ -13,6 +13,8 @@ export interface Span {
 export interface Distance {
   ahead: number;
   behind: number;
+  /** Its merge base, if all its own commits grow from one. */
+  fork?: string;
 }
 
 /** In the order of `spans`. It takes a process for each target and for each place where tips leave it, not for each tip. */
@@ -39,10 +41,11 @@ export async function distancesOf(cwd: string, spans: Span[]): Promise<Distance[
       const behind = isLevel
         ? 0
         : Number(await revList([against[0] ?? "", ...first.forks.map((id) => `^${id}`)], "--count"));
-      for (const { span, ahead } of [first, ...same]) distances.set(span, { ahead, behind });
+      const fork = first.forks.length === 1 ? first.forks[0] : undefined;
+      for (const { span, ahead } of [first, ...same]) distances.set(span, { ahead, behind, fork });
     });
   });
-  return spans.map((span) => distances.get(span) ?? { ahead: 0, behind: 0 });
+  return spans.map((span) => distances.get(span) ?? { ahead: 0, behind: 0, fork: span.tip ?? undefined });
 }
 
 export async function distanceOf(cwd: string, span: Span): Promise<Distance> {

@@ -1,12 +1,10 @@
 // Whether a tip's work has arrived elsewhere, by merge, rebase or squash. Every doubt is answered with "no".
 // The check uses no network, writes nothing to the repository, and heeds no setting that hides a difference.
 
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { digest } from "../ids";
 import type { Repository } from "./repository";
 import { gitFailure, lacksObjects, tryGit } from "./run";
+import { mergeEach, withScratchObjects } from "./trial-merge";
 
 const MOST_LANDINGS = 100;
 const CLOCK_SLACK_SECONDS = 86_400;
@@ -107,22 +105,14 @@ class MergeCheck {
 
   /** The tree that merging the tip into each commit gives, or undefined for a conflict. */
   private async mergeOnto(commits: string[]): Promise<(string | undefined)[]> {
-    const merge = ["merge-tree", "--stdin", "--name-only", "--no-messages", "--allow-unrelated-histories"];
-    const args = [...(await this.plainMerging()), ...merge];
-    const input = commits.map((commit) => `${commit} ${this.tip}\n`).join("");
-    // Git stores what it merges, so it gets an object folder of its own that borrows from the real one.
-    const objects = mkdtempSync(join(tmpdir(), "treeward-objects-"));
-    try {
-      mkdirSync(join(objects, "info"));
-      writeFileSync(join(objects, "info", "alternates"), join(this.repository.commonDir, "objects"));
-      const output = await this.git(args, input, { GIT_OBJECT_DIRECTORY: objects });
-      return output.split("\0\0").flatMap((result) => {
-        const [isClean, tree] = result.split("\0");
-        return result ? [isClean === "1" ? tree : undefined] : [];
-      });
-    } finally {
-      rmSync(objects, { recursive: true, force: true });
-    }
+    const plainly = await this.plainMerging();
+    const merges = await withScratchObjects(this.repository, (objects) =>
+      mergeEach(
+        commits.map((commit) => [commit, this.tip]),
+        (args, input) => this.git([...plainly, ...args], input, objects),
+      ),
+    );
+    return merges.map(({ isClean, tree }) => (isClean ? tree : undefined));
   }
 
   /** A merge driver, such as the usual `ours`, may drop the branch's side and call that clean. */

@@ -1,6 +1,6 @@
 // The only module that starts git.
 
-import { exitWithin } from "../children";
+import { exitWithin, handlingStopSignals } from "../children";
 import { isMissing, TreewardError } from "../errors";
 import { decodeLossless, encodeLossless } from "../file-names";
 import { hasContent } from "../peek";
@@ -13,6 +13,8 @@ export const OWN_GIT_MARK = "TREEWARD_OWN_GIT";
 /** A partial clone fetches what it lacks from within any command. Git knows the first switch only since 2.39.4. */
 const OFFLINE = { GIT_NO_LAZY_FETCH: "1", GIT_ALLOW_PROTOCOL: "none" };
 const LAZY_FETCH_MS = 10_000;
+/** How git exits at a closed pipe where SIGPIPE does not end it. */
+const READER_LEFT = 141;
 
 interface GitOptions {
   input?: string;
@@ -148,9 +150,28 @@ function describeRun(cwd: string, args: string[], exitCode: number, startedAt: n
 }
 
 function runGit(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
-  const network = options.timeoutMs === undefined ? OFFLINE : withoutBlankedLogins();
-  const env = { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...network, ...options.env };
-  return runWithin(gitCommand(cwd, args), { ...options, cwd, env });
+  return runWithin(gitCommand(cwd, args), { ...options, cwd, env: envFor(options) });
+}
+
+function envFor({ timeoutMs, env }: GitOptions): RunOptions["env"] {
+  const network = timeoutMs === undefined ? OFFLINE : withoutBlankedLogins();
+  return { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", GIT_TERMINAL_PROMPT: "0", ...network, ...env };
+}
+
+/** For a git that has our own terminal or pipe, and may start its pager there. A reader that leaves early is no error. */
+export async function showGit(cwd: string, args: string[], env: Record<string, string>): Promise<void> {
+  const startedAt = performance.now();
+  const child = starting(cwd, () =>
+    Bun.spawn(gitCommand(cwd, args), { cwd, env: envFor({ env }), stdio: ["inherit", "inherit", "inherit"] }),
+  );
+  // A pager outlives Ctrl-C, and so must we, or the shell would take the terminal from under it.
+  const exitCode = await handlingStopSignals(
+    (signal) => child.kill(signal),
+    () => child.exited,
+  );
+  trace?.(describeRun(cwd, args, exitCode, startedAt));
+  const wasLeft = child.signalCode === "SIGPIPE" || child.signalCode === "SIGINT" || exitCode === READER_LEFT;
+  if (exitCode !== 0 && !wasLeft) throw gitFailure(cwd, args, { ok: false, exitCode, stdout: "", stderr: "" });
 }
 
 type RunOptions = Omit<GitOptions, "env"> & { cwd: string; env: Record<string, string | undefined> };

@@ -1,0 +1,96 @@
+// A candidate is whatever has work to bring to a target: a live lease, an ended one, or a kept branch.
+
+import type { Project } from "../../config/project";
+import { explain } from "../../platform/errors";
+import { type Distance, distancesOf, type Span } from "../../platform/git/history";
+import { checkMerged } from "../../platform/git/merged";
+import { type Ref, tipOf } from "../../platform/git/refs";
+import { type Registration, registrations } from "../../platform/git/repository";
+import { mapLimited } from "../../platform/parallel";
+import { type EndedLease, isEnded, type Lease, lastBranchOf } from "../../state/lease";
+import { findAny, type LeaseName } from "../../state/lookup";
+import { liveLeases } from "../../state/store";
+import { type Survey, survey } from "../../tree/inspect";
+import { type KeptBranch, keptBranches, tipOfEnded } from "../branches";
+import { spanOf, targetOf } from "../target";
+
+/** A tip, with the record that says where it started. */
+type Tip = { tip: Span["tip"]; branch: string | null } & (
+  | { kind: "live"; lease: Lease; found: Survey | undefined }
+  | { kind: "ended"; lease: EndedLease }
+  | { kind: "kept"; lease: KeptBranch }
+);
+
+export type Standing = Pick<Distance, "ahead" | "behind"> & { target: string | null };
+type Placed<Item> = Item & Pick<Span, "against"> & Pick<Distance, "fork"> & { standing: Standing };
+export type Candidate = Placed<Tip>;
+
+/** The live leases, the oldest first, and the kept branches that their targets have yet to catch up with. */
+export async function openCandidates(
+  project: Project,
+  refs: Ref[],
+  leases = liveLeases(project).all(),
+  known = registrations(project),
+) {
+  const byAge = leases.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
+  const live = await mapLimited(byAge, (lease) => liveTip(project, lease, known));
+  const kept = keptBranches(project).all();
+  const all = await placed(project, refs, [...live, ...kept.map((lease) => keptTip(refs, lease))]);
+  return all.filter(({ kind, standing }) => kind === "live" || standing.ahead > 0);
+}
+
+export async function candidateOf(project: Project, refs: Ref[], lease: Lease): Promise<Candidate> {
+  return isEnded(lease) ? endedCandidate(project, refs, lease) : placeOne(project, refs, await liveTip(project, lease));
+}
+
+/** A branch may be kept for longer than its lease's record, or under a name that the lease never had. */
+export async function candidateNamed(project: Project, refs: Ref[], wanted: LeaseName): Promise<Candidate> {
+  try {
+    return await candidateOf(project, refs, findAny(project, wanted));
+  } catch (error) {
+    const kept = keptBranches(project).find(({ branch }) => branch === wanted.name);
+    if (!kept || explain(error).code !== "LEASE_NOT_FOUND") throw error;
+    return placeOne(project, refs, keptTip(refs, kept));
+  }
+}
+
+/** Adds to each how its tip stands to its target. */
+export async function placed<Item extends { lease: Lease | KeptBranch; tip: Span["tip"] }>(
+  project: Project,
+  refs: Ref[],
+  items: Item[],
+): Promise<Placed<Item>[]> {
+  const spans = items.map(({ lease, tip }) => spanOf(project, refs, lease, tip));
+  const distances = await distancesOf(project.mainDir, spans);
+  return items.map((item, index) => {
+    const { ahead = 0, behind = 0, fork } = distances[index] ?? {};
+    const standing = { target: targetOf(project, refs, item.lease), ahead, behind };
+    return { ...item, against: spans[index]?.against ?? [], fork, standing };
+  });
+}
+
+async function placeOne(project: Project, refs: Ref[], tip: Tip): Promise<Candidate> {
+  return (await placed(project, refs, [tip]))[0] as Candidate;
+}
+
+async function liveTip(project: Project, lease: Lease, known?: Registration[]): Promise<Tip> {
+  const found = lease.status === "active" ? await survey(project, lease, known) : undefined;
+  const { tip, branch = null } = found?.holdings ?? {};
+  return { kind: "live", lease, found, tip, branch: tip ? branch : lease.branch };
+}
+
+function keptTip(refs: Ref[], lease: KeptBranch): Tip {
+  return { kind: "kept", lease, tip: tipOf(refs, lease.branch), branch: lease.branch };
+}
+
+/** As a restore would bring it back: saved work lies on the commit that it was made on, and otherwise the branch leads. */
+async function endedCandidate(project: Project, refs: Ref[], lease: EndedLease): Promise<Candidate> {
+  const { ending } = lease;
+  const current = tipOfEnded(project, refs, lease);
+  const tip = (ending.rescued.length > 0 ? ending.tip : current) ?? ending.tip ?? ending.branchTip;
+  const candidate = await placeOne(project, refs, { kind: "ended", lease, tip, branch: lastBranchOf(lease) });
+  if (current || !tip || candidate.standing.ahead === 0) return candidate;
+  // Its branch has gone. It was either abandoned, or squashed, and then its commits have arrived.
+  const { verdict } = await checkMerged(project, tip, candidate.against);
+  return verdict === "merged" ? { ...candidate, fork: tip, standing: { ...candidate.standing, ahead: 0 } } : candidate;
+}

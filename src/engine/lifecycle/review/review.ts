@@ -1,0 +1,111 @@
+// The size of what each candidate would bring, and whom it would conflict with. `list`, `status`, `conflicts` and what a
+// parent agent is told all come from here. What cannot be found out is a gap in the answer, and never an error.
+
+import type { Project } from "../../config/project";
+import { explain } from "../../platform/errors";
+import type { Ref } from "../../platform/git/refs";
+import { NOTHING, type Size } from "../../platform/git/tree-diff";
+import { type ScratchObjects, withScratchObjects } from "../../platform/git/trial-merge";
+import { mapLimited } from "../../platform/parallel";
+import { someOf } from "../../platform/text";
+import { liveLeases } from "../../state/store";
+import { reviewAnswers } from "./answers";
+import { type Candidate, openCandidates } from "./candidates";
+import { type Clash, findClashes, type Measured } from "./conflicts";
+import { Contribution, type Effort, IN_PASSING, mayBringAnything } from "./contribution";
+
+/** As `--json` shows it for a lease. */
+export interface Outlook {
+  /** Null if it could not be measured. */
+  changes: Size | null;
+  conflicts: { with: string; paths: string[] }[];
+}
+
+export class Review {
+  /** What could not be found out, in sentences. */
+  readonly gaps: string[] = [];
+  private readonly sizes = new Map<Candidate, Size>();
+  private clashes: Clash[] = [];
+
+  private constructor(private readonly candidates: Candidate[]) {}
+
+  static async of(project: Project, candidates: Candidate[], effort = IN_PASSING): Promise<Review> {
+    const review = new Review(candidates);
+    if (!candidates.some(mayBringAnything)) return review;
+    await withScratchObjects(project, (objects) => review.examine(project, objects, effort)).catch((error) =>
+      review.gaps.push(`The leases were not compared: ${explain(error).message}`),
+    );
+    return review;
+  }
+
+  /** Of one candidate among all that are open. The other trees are looked at only if it brings something. */
+  static async around(project: Project, refs: Ref[], candidate: Candidate): Promise<Review> {
+    if (!mayBringAnything(candidate)) return new Review([candidate]);
+    const { leaseId } = candidate.lease;
+    try {
+      const leases = liveLeases(project)
+        .scan()
+        .records.filter((lease) => lease.leaseId !== leaseId);
+      const isItsBranch = ({ lease, branch }: Candidate) => lease.leaseId === leaseId && branch === candidate.branch;
+      const others = (await openCandidates(project, refs, leases)).filter((other) => !isItsBranch(other));
+      return await Review.of(project, [...others, candidate]);
+    } catch (error) {
+      const alone = await Review.of(project, [candidate]);
+      alone.gaps.push(`The other leases were not compared: ${explain(error).message}`);
+      return alone;
+    }
+  }
+
+  get conflicts(): { between: [string, string]; paths: string[] }[] {
+    return this.clashes.map((clash) => ({ between: this.namesIn(clash), paths: clash.paths }));
+  }
+
+  outlookFor(candidate: Candidate): Outlook {
+    const isInFlight = candidate.kind === "live" && !candidate.found;
+    const changes = this.sizes.get(candidate) ?? (isInFlight || mayBringAnything(candidate) ? null : NOTHING);
+    const conflicts = this.clashes
+      .filter(({ one, other }) => candidate === one || candidate === other)
+      .map((clash) => ({ with: this.namesIn(clash)[candidate === clash.one ? 1 : 0], paths: clash.paths }));
+    return { changes, conflicts };
+  }
+
+  private async examine(project: Project, objects: ScratchObjects, effort: Effort): Promise<void> {
+    const answers = reviewAnswers(project);
+    const measured = await mapLimited(
+      this.candidates.filter(mayBringAnything),
+      async (candidate): Promise<Measured[]> => {
+        try {
+          const contribution = await Contribution.of(project, objects, candidate, effort);
+          const measure = await answers.measures.getOrFind(contribution.fingerprint, () => contribution.measure());
+          this.sizes.set(candidate, measure.size);
+          return measure.size.files > 0 ? [{ ...measure, contribution }] : [];
+        } catch (error) {
+          this.gaps.push(`The changes of ${this.nameOf(candidate)} were not measured: ${explain(error).message}`);
+          return [];
+        }
+      },
+    );
+    const means = { repository: project, objects, memory: answers.merges, deadline: Date.now() + effort.mergingMs };
+    const { clashes, failure } = await findClashes(means, measured.flat(), this.candidates);
+    this.clashes = clashes;
+    if (failure) this.gaps.push(`Some conflicts may be missing, because not every merge could be tried: ${failure}`);
+    await answers.remember();
+  }
+
+  private namesIn({ one, other }: Clash): [string, string] {
+    return [this.nameOf(one), other ? this.nameOf(other) : (one.standing.target ?? "its target")];
+  }
+
+  /** A lease goes by its rid, unless another has that too. */
+  private nameOf(candidate: Candidate): string {
+    const { kind, lease, branch } = candidate;
+    const isShared = this.candidates.some((other) => other !== candidate && other.lease.rid === lease.rid);
+    return kind === "kept" || isShared ? (branch ?? lease.leaseId) : lease.rid;
+  }
+}
+
+/** "main in a.ts, b.ts; login-fix in c.ts" */
+export function describeConflicts(conflicts: Outlook["conflicts"], most = 3): string {
+  const named = conflicts.slice(0, most).map((conflict) => `${conflict.with} in ${someOf(conflict.paths, most)}`);
+  return [...named, ...(conflicts.length > most ? [`and ${conflicts.length - most} more`] : [])].join("; ");
+}
