@@ -7,6 +7,7 @@ import { statePath } from "../engine/platform/layout";
 import { printable, printableMessage } from "../engine/platform/text";
 import type { SessionEvent } from "../engine/sessions/agent";
 import { aboutConfigProblems, CONTRACT } from "../engine/sessions/briefing";
+import { tellParent } from "../engine/sessions/hand-back";
 import { offerHandover } from "../engine/sessions/handover";
 import { clientOf } from "../engine/sessions/revive";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
@@ -48,10 +49,15 @@ async function handle(repository: Repository, client: Client, event: SessionEven
       else await endSession(repository, sessionId);
       break;
     case "agent-stop":
-      if (agentId) await stopAgent(repository, sessionId, agentId);
+      if (!agentId) break;
+      await stopAgent(repository, sessionId, agentId);
+      await tellParent(repository, sessionId, agentId);
       break;
     case "agent-launched":
       await identifyAgent(repository, sessionId, event);
+      // A parent that is itself a sub-agent hears only of its own child.
+      return takeTexts(repository, sessionId, agentId && event.launchedId);
+    case "prompted":
       return agentId ? [] : takeTexts(repository, sessionId);
     case "entered":
       if (agentId) break;

@@ -60,6 +60,8 @@ function readChange(payload: Payload): SessionChange {
       return { kind: "agent-start" };
     case "SubagentStop":
       return { kind: "agent-stop" };
+    case "UserPromptSubmit":
+      return { kind: "prompted" };
     case "PostToolUse":
       return readToolResult(payload);
     default:

@@ -6,7 +6,8 @@ import { DISPATCH_FLAGS, dispatchNamed } from "./flags";
 import { reportFinalized } from "./views";
 
 export default defineCommand({
-  details: "The first outcome stands. A tree that holds uncommitted work is kept.",
+  details:
+    "The first outcome stands. A tree that holds uncommitted work is kept. It says what the lease brings, and how to land it.",
   examples: ["treeward sub-agent finalize --rid login-fix --role qa --outcome done"],
   args: {
     ...DISPATCH_FLAGS,

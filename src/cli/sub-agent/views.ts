@@ -14,18 +14,19 @@ export function viewOfDispatch(dispatch: Dispatch) {
   };
 }
 
-export function reportFinalized({ dispatch, repeated, lease }: Finalized): CommandResult & { text: string } {
+export function reportFinalized({ dispatch, repeated, lease, work }: Finalized): CommandResult & { text: string } {
   const { released, obstacle, failure } = lease ?? {};
   const lines = [
     `Dispatch ${dispatch.dispatchId} (${dispatch.rid}) ${repeated ? "was already" : "is"} ${dispatch.outcome}.`,
   ];
   if (released) lines.push(`Released ${label(released.lease)}.`, ...describeRelease(released), howToUndo(released));
+  lines.push(...(work?.lines ?? []));
   const release = lease && {
     result: released ? "released" : failure ? "failed" : "kept",
     reason: failure ?? obstacle?.text ?? null,
   };
   return {
-    data: { dispatch: viewOfDispatch(dispatch), repeated, release: release ?? null },
+    data: { dispatch: viewOfDispatch(dispatch), repeated, release: release ?? null, work: work ?? null },
     text: lines.map(printable).join("\n"),
     warnings: [
       ...(lease && obstacle ? [`Lease ${label(lease.lease)} was kept: it ${obstacle.text}.`] : []),

@@ -54,6 +54,8 @@ export type SessionChange =
   | { kind: "agent-stop" }
   /** The parent's call returned, and ties a sub-agent to the prompt it was given. */
   | Launch
+  /** The main agent gets a prompt, from the person or as word that a sub-agent in the background has finished. */
+  | { kind: "prompted" }
   | { kind: "entered"; path: string }
   | { kind: "left" }
   | { kind: "other" };

@@ -11,8 +11,8 @@ import type { Lease } from "./lease";
 /** The gate reads them at every call. An orchestrator may lose hundreds of trees, and returns to none of the oldest. */
 const MOST_KEPT = 100;
 
-/** Either the path of a tree that it had, or a text for its agent. */
-const noticeSchema = z.object({ gone: z.optional(z.string()), text: z.optional(z.string()) });
+/** Either the path of a tree that it had, or a text for its agent, which may be `about` one of its sub-agents. */
+const noticeSchema = z.partial(z.object({ gone: z.string(), text: z.string(), about: z.string() }));
 export type Notice = z.infer<typeof noticeSchema>;
 
 /** Hold the "leases" lock. */
@@ -35,6 +35,12 @@ export async function addNotices(state: HasState, sessionId: string, added: Noti
   await withLock(state, "leases", () => change(state, sessionKey(sessionId), (notices) => [...notices, ...added]));
 }
 
+/** A sub-agent can stop more than once, and only the last word on it holds. */
+export async function replaceNoticeAbout(state: HasState, sessionId: string, about: string, text: string) {
+  const replaced = (notices: Notice[]) => [...notices.filter((notice) => notice.about !== about), { about, text }];
+  await withLock(state, "leases", () => change(state, sessionKey(sessionId), replaced));
+}
+
 /** Removes and returns those of the session or dispatch `key` that are `wanted`. */
 export async function takeNotices(state: HasState, key: string, wanted: (notice: Notice) => unknown) {
   const list = listOf(state, key);
@@ -46,9 +52,10 @@ export async function takeNotices(state: HasState, key: string, wanted: (notice:
   });
 }
 
-/** Each is told once. */
-export async function takeTexts(state: HasState, sessionId: string): Promise<string[]> {
-  const notices = await takeNotices(state, sessionKey(sessionId), ({ text }) => text);
+/** Each is told once. With `onlyAbout`, the others wait. */
+export async function takeTexts(state: HasState, sessionId: string, onlyAbout?: string): Promise<string[]> {
+  const isWanted = ({ text, about }: Notice) => text && (!onlyAbout || about === onlyAbout);
+  const notices = await takeNotices(state, sessionKey(sessionId), isWanted);
   return [...new Set(notices.flatMap(({ text }) => text ?? []))];
 }
 

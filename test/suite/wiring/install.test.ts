@@ -27,6 +27,7 @@ test("a local install writes every hook, the deny rule and the root, and git see
     SessionEnd: [{ hooks: entry("session hook") }],
     SubagentStart: [{ hooks: entry("session hook") }],
     SubagentStop: [{ hooks: entry("session hook") }],
+    UserPromptSubmit: [{ hooks: entry("session hook") }],
     WorktreeCreate: [{ hooks: entry("worktree hook create") }],
     WorktreeRemove: [{ hooks: entry("worktree hook remove") }],
   });

@@ -12,10 +12,12 @@ import type { HasState } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
 import { identify } from "../../platform/process";
 import { timestamp } from "../../platform/units";
+import { loadEnded } from "../../state/ended";
 import { dispatchKey } from "../../state/holders";
 import { type Lease, label } from "../../state/lease";
 import { ignoreIfEnded, liveLeases } from "../../state/store";
 import { markDue, type Reassignment, reassign, renewLease } from "../../state/transitions";
+import { type HandBack, handBackOf } from "../hand-back";
 import type { Dispatched } from "./dispatch";
 import {
   type Dispatch,
@@ -32,6 +34,8 @@ export interface Finalized {
   repeated: boolean;
   /** What became of its lease, if it still had one. */
   lease: Collected | undefined;
+  /** What its lease brings, if it had one. */
+  work: HandBack | undefined;
 }
 
 export async function heartbeat(state: HasState, { dispatchId }: Dispatch, note: string | undefined) {
@@ -56,13 +60,19 @@ export async function finalize(project: Project, { dispatchId }: Dispatch, outco
   });
   if (!repeated) recordDispatchEvent(project, dispatch, "finalize");
 
+  const lease = await endLeaseOf(project, dispatch, repeated);
+  const ids = dispatch.leaseId ? [dispatch.leaseId] : [];
+  const [own] = [...liveLeases(project).scan(ids).records, ...loadEnded(project, ids)];
+  return { dispatch, repeated, lease, work: own && (await handBackOf(project, own)) } satisfies Finalized;
+}
+
+async function endLeaseOf(project: Project, dispatch: Dispatch, repeated: boolean): Promise<Collected | undefined> {
   const live = activeLeaseOf(project, dispatch);
   // A lease that was restored or renewed since is someone's again.
-  if (!live || (repeated && !live.due)) return { dispatch, repeated, lease: undefined } satisfies Finalized;
+  if (!live || (repeated && !live.due)) return undefined;
   const reason = `its dispatch is ${dispatch.outcome}`;
   const due = await markDue(project, live.leaseId, reason).catch(ignoreIfEnded);
-  const [lease] = due ? await collect(project, [{ ...(await assess(project, due, "sweep")), reason }]) : [];
-  return { dispatch, repeated, lease } satisfies Finalized;
+  return due && (await collect(project, [{ ...(await assess(project, due, "sweep")), reason }]))[0];
 }
 
 /** Runs the dispatch's agent as a command, with the prompt on stdin, and finalizes by how it ends. */
