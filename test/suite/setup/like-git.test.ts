@@ -86,4 +86,21 @@ describe.each(GITS)("with %s", (git) => {
     }
     expect(box.json(["worktree", "release", "t0"], { cwd }).ok).toBe(true);
   });
+
+  test.each(["the top of a .bare layout", "a bare app.git", "a worktree of app.git"])("the trunk, from %s", (name) => {
+    const box = project();
+    box.env.PATH = dirname(git) + delimiter + box.env.PATH;
+    const cwd = box.sh(`${HISTORY}\n${LAYOUTS[name]}; pwd`);
+    const byGit = join(box.root, "by-git");
+    box.sh(`git worktree add -q ${byGit} main`, cwd);
+    const expected = snapshot(box, byGit);
+    const spawn = () => box.json(["worktree", "spawn", "--rid", "trunk", "--branch", "main"], { cwd });
+    expect(spawn().message).toContain(`is checked out in ${byGit}`);
+    box.sh(`git worktree remove ${byGit}`, cwd);
+
+    const { path } = spawn().data.lease;
+    expect(snapshot(box, path)).toEqual(expected);
+    for (const verb of ["release", "restore"]) box.data(["worktree", verb, "trunk"], { cwd });
+    expect(snapshot(box, path)).toEqual(expected);
+  });
 });

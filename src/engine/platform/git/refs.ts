@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { entryAt, readText } from "../files";
 import type { Repository } from "./repository";
-import { askGit, askGitSync, gitLines, tryGit } from "./run";
+import { askGit, askGitSync, gitLines, gitRecords, tryGit } from "./run";
 
 export const HEADS = "refs/heads/";
 export const REMOTES = "refs/remotes/";
@@ -92,9 +92,10 @@ export function resolveCommit(cwd: string, revision: string): Promise<string | u
 
 /** The worktree that has `branch` checked out. Git can fail at this during an add, so hold the "leases" lock. */
 export async function checkoutOf({ mainDir }: Repository, branch: string): Promise<string | undefined> {
-  const lines = await gitLines(mainDir, ["for-each-ref", "--format=%(refname) %(worktreepath)", HEADS + branch]);
-  const prefix = `${HEADS}${branch} `;
-  return lines.find((line) => line.startsWith(prefix))?.slice(prefix.length) || undefined;
+  // Not `%(worktreepath)`, which takes a bare repository for a checkout of the branch that its HEAD names.
+  const fields = await gitRecords(mainDir, ["worktree", "list", "--porcelain", "-z"]);
+  const upToBranch = fields.slice(0, fields.indexOf(`branch ${HEADS}${branch}`) + 1);
+  return upToBranch.findLast((field) => field.startsWith("worktree "))?.slice("worktree ".length);
 }
 
 export function branchOf(ref: string | undefined): string | undefined {
