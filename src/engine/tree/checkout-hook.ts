@@ -1,15 +1,18 @@
 // Git's hooks in a new tree. `git hook run` will not do for `post-checkout`: it looks for the hook in the new tree and
 // sets GIT_DIR, where `git worktree add` looks in the calling checkout and unsets it.
 
-import { delimiter, isAbsolute, join, relative, resolve } from "node:path";
+import { delimiter, isAbsolute, join, posix, relative, resolve } from "node:path";
+import type { Project } from "../config/project";
 import { findShell, timeUntil } from "../platform/children";
 import { entryAt, isExecutable } from "../platform/files";
-import type { Repository } from "../platform/git/repository";
-import { envWithoutRepository, git, gitFailure, gitRecords, runWithin, tryGit } from "../platform/git/run";
+import { type Repository, registrations } from "../platform/git/repository";
+import { git, gitFailure, gitRecords, tryGit } from "../platform/git/run";
 import { isWithin, withForwardSlashes } from "../platform/paths";
-import { printable } from "../platform/text";
+import { printable, quote, someOf } from "../platform/text";
 import type { Lease } from "../state/lease";
+import { leaseIdAt } from "../state/marker";
 import { copyIgnoredFolder } from "./setup/include";
+import { announce, logFile, runLogged } from "./setup/log";
 
 const EVENT = "post-checkout";
 const RUN_FILE = '"$0" "$@"';
@@ -50,24 +53,25 @@ export async function mayHaveHooks(repository: Repository): Promise<boolean> {
 
 /** Returns warnings for the lease. */
 export async function runCheckoutHook(
-  repository: Repository,
-  { path: tree }: Lease,
+  project: Project,
+  { path: tree, leaseId }: Lease,
   commit: string,
   deadline: number,
 ): Promise<string[]> {
-  if (!(await mayHaveHooks(repository))) return [];
-  const caller = callingFolder(repository);
-  const { folder, isBlanked, commands } = await hookSettings(repository);
+  if (!(await mayHaveHooks(project))) return [];
+  const caller = callingFolder(project);
+  const { folder, isBlanked, commands } = await hookSettings(project);
   const answer = async (...args: string[]) => (await git(caller, args)).replace(/\n$/, "");
-  const unblanked = isBlanked ? ["-c", `core.hooksPath=${folder ?? join(repository.commonDir, "hooks")}`] : [];
-  const [hooks, programs, listed, warnings] = await Promise.all([
+  const unblanked = isBlanked ? ["-c", `core.hooksPath=${folder ?? join(project.commonDir, "hooks")}`] : [];
+  const [hooks, programs, listed] = await Promise.all([
     answer(...unblanked, "rev-parse", "--git-path", "hooks"),
     answer("--exec-path"),
     // This fails when there is none, and in a git that takes no hooks from its config.
     commands.size > 0 ? gitRecords(caller, ["hook", "list", "-z", EVENT]).catch(() => []) : [],
-    folder ? bringHooksFolder(repository, folder, tree) : ([] as string[]),
+    bringHooksFolder(project, tree),
   ]);
 
+  const warnings: string[] = [];
   const scripts = listed.flatMap((name) => commands.get(name) ?? []).map((command) => [`${command} "$@"`, command]);
   const file = resolve(caller, hooks, EVENT);
   if (isExecutable(file)) {
@@ -75,34 +79,61 @@ export async function runCheckoutHook(
     else
       warnings.push(`${printable(file)} was not run, because core.hooksPath is blank here, which switches hooks off.`);
   }
-  const subfolder =
-    isWithin(caller, process.cwd()) && caller !== repository.commonDir && relative(caller, process.cwd());
-  const env = {
-    ...envWithoutRepository(),
-    ...(caller === repository.commonDir && { GIT_IMPLICIT_WORK_TREE: "0" }),
+  const subfolder = isWithin(caller, process.cwd()) && caller !== project.commonDir && relative(caller, process.cwd());
+  const variables = {
+    ...(caller === project.commonDir && { GIT_IMPLICIT_WORK_TREE: "0" }),
     GIT_EXEC_PATH: programs,
     GIT_PREFIX: subfolder ? `${withForwardSlashes(subfolder)}/` : "",
     PATH: programs + delimiter + process.env.PATH,
   };
-  const failures = [];
+  let failure: string | undefined;
   for (const script of scripts) {
+    announce(project, leaseId, `run git's ${EVENT} hook`);
     const command = [findShell(), "-c", ...script, "0".repeat(commit.length), commit, "1"];
-    const result = await runWithin(command, { cwd: tree, env, ...timeUntil(deadline) });
-    if (!result.ok) failures.push(gitFailure(tree, ["hook"], { ...result, stderr: result.stdout + result.stderr }));
+    const problem = await runLogged(project, leaseId, { command, cwd: tree, variables, ...timeUntil(deadline) });
+    failure ??= problem;
   }
-  if (failures[0]) throw failures[0];
-  return warnings;
+  if (!failure) return warnings;
+  const stderr = `${EVENT} ${failure}. The log is ${logFile(project, leaseId)}`;
+  throw gitFailure(tree, ["hook"], { ok: false, exitCode: 1, stdout: "", stderr });
 }
 
 /** Git looks for a relative hooks folder in each tree, and commits without a word where there is none. */
-async function bringHooksFolder(repository: Repository, folder: string, tree: string): Promise<string[]> {
-  if (isAbsolute(folder) || /^(~|%\(prefix\))/.test(folder)) return [];
-  const checkouts = [repository.callerDir, repository.mainCheckout ?? []].flat();
-  const from = checkouts.find((checkout) => entryAt(join(checkout, folder)));
-  if (!from) return [];
-  const isInCheckout = from !== repository.commonDir && isWithin(from, join(from, folder));
-  if (isInCheckout) await copyIgnoredFolder(repository, { from, to: tree }, folder);
+async function relativeHooksFolder(repository: Repository): Promise<string | undefined> {
+  const { folder } = await hookSettings(repository);
+  if (!folder || isAbsolute(folder) || /^(~|%\(prefix\))/.test(folder)) return undefined;
+  return posix.join(withForwardSlashes(folder), ".");
+}
+
+/** From the caller's checkout or one of the person's own, since what another lease holds may be anyone's code. */
+async function bringHooksFolder(repository: Repository, tree: string): Promise<void> {
+  const folder = await relativeHooksFolder(repository);
+  if (!folder) return;
+  const { callerDir, commonDir, mainCheckout } = repository;
+  const others =
+    mainCheckout ?? registrations(repository).flatMap(({ path, gitDir }) => (leaseIdAt(gitDir) ? [] : path));
+  const from = [callerDir, others].flat().find((dir) => dir !== commonDir && entryAt(join(dir, folder)));
+  if (from && isWithin(from, join(from, folder))) await copyIgnoredFolder(repository, { from, to: tree }, folder);
+}
+
+/** Ask after setup, which may make the folder. */
+export async function warningsOfSkippedHooks(repository: Repository, tree: string): Promise<string[]> {
+  const folder = await relativeHooksFolder(repository);
+  if (!folder) return [];
+  // Husky's folder holds only stubs, which run the tracked scripts of the same names one level up.
+  const home = posix.basename(folder) === "_" ? posix.dirname(folder) : folder;
+  // Git refuses a path outside the tree.
+  const tracked = await gitRecords(tree, ["ls-files", "-z", "-t", "--", `:(literal)${home}`]).catch(() => []);
+  const leftOut = tracked.flatMap((entry) => (entry.startsWith("S ") ? entry.slice(2) : []));
+  const missing = leftOut.filter((path) => !entryAt(join(tree, path)));
+  if (missing.length > 0) {
+    const advice = `To get them, run this in the tree: git sparse-checkout add ${quote(home)}`;
+    return [printable(`Git's hooks will not all run in this sparse tree, which lacks ${someOf(missing)}. ${advice}`)];
+  }
   if (entryAt(join(tree, folder))) return [];
+  const checkouts = [repository.callerDir, repository.mainDir, ...registrations(repository).map(({ path }) => path)];
+  // A global setting may name a folder that this project has never had.
+  if (tracked.length === 0 && !checkouts.some((dir) => entryAt(join(dir, folder)))) return [];
   return [
     `Git's hooks will not run in this tree, which has no ${printable(folder)} (core.hooksPath). ` +
       "Make that folder in a setup command, or set core.hooksPath to an absolute path.",

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
+import { eventually } from "../../support/sandbox";
 import { expectRoundTrip, gitShim, project } from "../leases/support";
 
 const script = (file, text) =>
@@ -38,6 +39,57 @@ describe("hooks", () => {
     expect(box.must("status", "task").lease.ending.savedFiles).toBe(0);
     box.must("restore", "task");
     expect(box.sh("git commit -qm x --allow-empty; cat ~/runs", lease.path)).toBe("out\nout\nchecked");
+  });
+
+  test("the hook's output is shown, and a child that it leaves can go on printing", async () => {
+    const box = project();
+    const child = "(until [ -e ~/go ] || [ ! -d ~ ]; do sleep 0.05; done; echo late; touch ~/done) &";
+    box.sh(script(".git/hooks/post-checkout", `echo to out; echo to err >&2; ${child}`));
+    const { stdout, stderr } = box.run(["worktree", "spawn", "--rid", "task"]);
+    expect(stdout).toBe(`${join(box.trees, "task")}\n`);
+    expect(stderr).toContain("  to out\n  to err\n");
+    box.sh("touch ~/go");
+    await eventually(() => expect(box.exists(join(box.home, "done"))).toBe(true), 10_000);
+    expect(box.sh(`cat ${box.state}/logs/*.log`)).toEndWith("to out\nto err\nlate");
+  });
+
+  describe("Husky's", () => {
+    const files = { ".husky/pre-commit": "echo checked >>~/runs", "src/a": "" };
+    const INSTALL = `${script(".husky/_/pre-commit", "[ ! -f .husky/pre-commit ] || sh .husky/pre-commit")}
+      echo '*' >.husky/_/.gitignore; git config core.hooksPath .husky/_`;
+    const commitIn = (box, tree) => box.sh(": >~/runs; git commit -qm x --allow-empty; cat ~/runs", tree);
+
+    test("come from the person's worktree in a spawn from the top of a .bare layout", () => {
+      const box = project({ files });
+      box.sh(INSTALL, dotBare(box));
+      const lease = spawnIn(box, join(box.home, "p"));
+      expect([warningsOf(lease), commitIn(box, lease.path)]).toEqual(["", "checked"]);
+    });
+
+    test("are not taken from another lease, and the lease says that it has none", () => {
+      const box = project({ files });
+      box.sh(INSTALL, spawnIn(box, dotBare(box)).path);
+      expect(warningsOf(spawnIn(box, join(box.home, "p")))).toContain("has no .husky/_ (core.hooksPath)");
+    });
+
+    test("need no warning when setup installs them", () => {
+      const box = project({ files: { ...files, "install.sh": INSTALL } });
+      box.write(join(box.home, ".config/treeward/config.toml"), 'worktree.setup = ["sh install.sh"]');
+      box.git("config", "core.hooksPath", ".husky/_");
+      const lease = box.spawn();
+      expect([warningsOf(lease), commitIn(box, lease.path)]).toEqual(["", "checked"]);
+    });
+
+    test("are named when a sparse tree lacks them, with a command that brings them", () => {
+      const box = project({ files });
+      box.sh(INSTALL);
+      box.write(join(box.home, ".claude/settings.json"), { worktree: { sparsePaths: ["src"] } });
+      const tree = box.hook("worktree hook create", { name: "task" }).stdout.trim();
+      const warning = warningsOf(box.must("status", tree).lease);
+      expect(warning).toContain("lacks .husky/pre-commit");
+      box.sh(/git sparse-checkout .*/.exec(warning)[0], tree);
+      expect(commitIn(box, tree)).toBe("checked");
+    });
   });
 
   test.each(["untracked", "../beside", ".git/hooks"])(

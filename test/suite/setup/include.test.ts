@@ -131,3 +131,24 @@ test("env_file changes a variable where it stands, and defines a new one before 
     [`API_PORT=${ports.API_PORT}`, ...lines(ports.PORT), "TREEWARD_"].join("\n"),
   );
 });
+
+test("a different file that the post-checkout hook wrote first stays, with a warning", () => {
+  const box = withFiles({ ".gitignore": "*.env\n", ".worktreeinclude": "*.env\n", "a.env": "real", "b.env": "same" });
+  box.write(".git/hooks/post-checkout", "#!/bin/sh\nprintf fake >a.env; printf same >b.env\n");
+  box.sh("chmod +x .git/hooks/post-checkout");
+  const { path, warnings } = box.spawn();
+  expect(box.read(join(path, "a.env"))).toBe("fake");
+  expect(warnings).toEqual([expect.stringMatching(/^.worktreeinclude names a.env, but .* post-checkout hook/)]);
+});
+
+test("a link to a file that is not included gives env_file its lines, and is otherwise warned of", () => {
+  const box = withFiles(
+    { ".gitignore": "*.env\n", ".worktreeinclude": "/.env\n/other.env\n", "secrets/dev.env": "KEY=secret\n" },
+    '[worktree]\nenv_file = ".env"',
+  );
+  box.sh("ln -s secrets/dev.env .env; ln -s secrets/dev.env other.env");
+  const { path, warnings } = box.spawn();
+  expect(box.read(join(path, ".env"))).toStartWith("KEY=secret\nTREEWARD_");
+  expect(box.read(".env")).toBe("KEY=secret\n");
+  expect(warnings).toEqual([expect.stringMatching(/^.worktreeinclude names other.env, but .* leads nowhere/)]);
+});

@@ -1,6 +1,15 @@
 // Brings over from the main checkout what git does not: the ignored files that `.worktreeinclude` names.
 
-import { constants, lstatSync, mkdirSync, readlinkSync, symlinkSync } from "node:fs";
+import {
+  constants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  statSync,
+  symlinkSync,
+} from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { dirname, join, posix, relative, resolve } from "node:path";
 import type { Project } from "../../config/project";
@@ -15,9 +24,11 @@ import { gitRecords, tryGit } from "../../platform/git/run";
 import { addFoldersOf, readTracked } from "../../platform/git/status";
 import { mapLimited } from "../../platform/parallel";
 import { foldersAbove, isWithin, withForwardSlashes } from "../../platform/paths";
+import { printable, someOf } from "../../platform/text";
 import { cacheMatcher } from "../loose";
 
 const PARALLEL_COPIES = 64;
+const MOST_COMPARED_BYTES = 1024 * 1024;
 
 /** As in `.gitignore`, except that indentation and a leading `./`, which git would match with nothing, are forgiven. */
 export function includePatterns(mainCheckout: string): string[] {
@@ -27,7 +38,8 @@ export function includePatterns(mainCheckout: string): string[] {
     .filter((line) => line !== "" && !line.startsWith("#"));
 }
 
-export async function copyIncluded(project: Project, route: Route, patterns: string[]): Promise<void> {
+/** Returns warnings for the lease. */
+export async function copyIncluded(project: Project, route: Route, patterns: string[]): Promise<string[]> {
   const [named, notIgnored] = await Promise.all([
     filesMatching(route.from, patterns),
     otherFiles(route.from, "--exclude-standard").then((paths) => new Set(paths)),
@@ -36,7 +48,32 @@ export async function copyIncluded(project: Project, route: Route, patterns: str
   // A trailing slash marks a repository of its own, such as another worktree.
   const isForeign = (path: string) => path.endsWith("/") || path.startsWith(root) || path.startsWith(".treeward/");
   const paths = named.filter((path) => !notIgnored.has(path) && !isForeign(path));
-  await copyIgnored(project, route, await withoutUnnamedCaches(project, route.from, paths, patterns));
+  const wanted = await withoutUnnamedCaches(project, route.from, paths, patterns);
+  const { links, taken } = await copyIgnored(project, route, wanted);
+
+  const leadsSomewhere = (checkout: string, path: string) => existsSync(onDisk(`${checkout}/${path}`));
+  // A file takes the place of the link that is `env_file`.
+  const envFile = posix.normalize(project.config.envFile ?? "");
+  const broken = links.filter(
+    (path) => path !== envFile && !leadsSomewhere(route.to, path) && leadsSomewhere(route.from, path),
+  );
+  const beaten = taken.filter((path) => !readsTheSame(route, path));
+  const warning = (about: string[], problem: string) =>
+    about.length > 0 ? [printable(`.worktreeinclude names ${someOf(about.sort())}, but ${problem}.`)] : [];
+  return [
+    ...warning(beaten, "the tree keeps a different one, which its commit or git's post-checkout hook put there first"),
+    ...warning(broken, "not what that links to, so the link leads nowhere in this tree"),
+  ];
+}
+
+/** Large files of one size are taken to be the same. */
+function readsTheSame({ from, to }: Route, path: string): boolean {
+  const [source, target] = [onDisk(`${from}/${path}`), onDisk(`${to}/${path}`)];
+  if (!existsSync(source) || !existsSync(target)) return !existsSync(source);
+  const [ours, theirs] = [statSync(source), statSync(target)];
+  if (!ours.isFile() || !theirs.isFile()) return ours.isFile() === theirs.isFile();
+  if (ours.size !== theirs.size) return false;
+  return ours.size > MOST_COMPARED_BYTES || readFileSync(source).equals(readFileSync(target));
 }
 
 export async function copyIgnoredFolder(repository: Repository, route: Route, folder: string): Promise<void> {
@@ -51,10 +88,10 @@ export async function copyIgnoredFolder(repository: Repository, route: Route, fo
   );
 }
 
-async function copyIgnored(repository: Repository, route: Route, paths: string[]): Promise<void> {
-  if (paths.length === 0) return;
-  await copyFiles(route, paths);
-  await keepIgnored(repository, route, paths);
+async function copyIgnored(repository: Repository, route: Route, paths: string[]): Promise<Copied> {
+  const copied = await copyFiles(route, paths);
+  if (paths.length > 0) await keepIgnored(repository, route, paths);
+  return copied;
 }
 
 /** `.env` is not meant for the one in some package, and a few stray files would make a cache look installed. */
@@ -108,23 +145,34 @@ export interface Route {
   to: string;
 }
 
+interface Copied {
+  links: string[];
+  /** Not copied, since the target had something of that name. */
+  taken: string[];
+}
+
 /** `paths` are relative, as git lists them. Overwrites nothing, and never writes through a link. */
-async function copyFiles(route: Route, paths: string[]): Promise<void> {
+async function copyFiles(route: Route, paths: string[]): Promise<Copied> {
   const real = makeFolders(route, paths);
+  const copied: Copied = { links: [], taken: [] };
   const failures: unknown[] = [];
   const copyOne = async (path: string) => {
     const [source, target] = [onDisk(`${route.from}/${path}`), onDisk(`${route.to}/${path}`)];
     try {
       if (failures.length > 0 || !real.has(posix.dirname(path))) return;
-      if (lstatSync(source).isSymbolicLink()) symlinkSync(linkText(route.from, path), target);
-      else await copyFile(source, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
+      if (lstatSync(source).isSymbolicLink()) {
+        symlinkSync(linkText(route.from, path), target);
+        copied.links.push(path);
+      } else await copyFile(source, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
     } catch (error) {
-      if (errnoOf(error) !== "EEXIST" && !isMissing(error)) failures.push(error);
+      if (errnoOf(error) === "EEXIST") copied.taken.push(path);
+      else if (!isMissing(error)) failures.push(error);
     }
   };
   // Even after a failure all must end, or they would race with the rollback.
   await mapLimited(paths, copyOne, PARALLEL_COPIES);
   if (failures.length > 0) throw failures[0];
+  return copied;
 }
 
 /** Returns those that are real folders in the target. */

@@ -42,7 +42,10 @@ export async function writeEnvFile(project: Project, lease: Lease, name: string)
   if (isFolder || !isReachable || (await isTracked(file)) || (await isTrackedInMain(project, name))) {
     return `worktree.env_file (${printable(name)}) was not written: it must be an untracked file inside the worktree.`;
   }
-  const text = withVariables(readEnvFile(file) ?? "", variablesOf(project, lease));
+  // A copied link may lead to a file that stayed behind in the main checkout.
+  const earlier =
+    readEnvFile(file) ?? (entryAt(file)?.isSymbolicLink() ? readEnvFile(resolve(project.home, name)) : "");
+  const text = withVariables(earlier ?? "", variablesOf(project, lease));
   excludeFromGit(project, relative(lease.path, file));
   mkdirSync(dirname(file), { recursive: true });
   const mode = entryAt(file)?.isFile() ? entryAt(file)?.mode : 0o600;

@@ -11,6 +11,7 @@ import { printable } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { noteSetup, reservePorts } from "../../state/transitions";
 import { checkoutMayDiffer, takeBaseline } from "../baseline";
+import { warningsOfSkippedHooks } from "../checkout-hook";
 import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
 import { copyIncluded, includePatterns } from "./include";
 import type { Run } from "./log";
@@ -32,7 +33,7 @@ interface SetupOptions {
 export async function setUp(project: Project, start: Lease, options: SetupOptions): Promise<Lease> {
   const { leaseId, path } = start;
   const done = start.setup.tornDown ? [] : [...start.setup.done];
-  const steps = stepsFor(project, start, options.preferredPorts).filter(({ title }) => !done.includes(title));
+  const steps = stepsFor(project, start, options).filter(({ title }) => !done.includes(title));
   const aboutTrust = trustWarnings(project);
   const warnings = [
     ...start.setup.warnings.filter((warning) => !start.setup.aboutTrust?.includes(warning)),
@@ -64,6 +65,7 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
     context.lease = await save();
   }
 
+  if (options.pristine) warnings.push(...(await warningsOfSkippedHooks(project, path)));
   const { teardown } = usableCommands(project);
   if (teardown) recordTeardownCommands(project, context.lease, teardown);
   if (
@@ -89,7 +91,7 @@ interface Step {
   perform(context: StepContext): unknown;
 }
 
-function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease["ports"]): Step[] {
+function stepsFor(project: Project, lease: Lease, { pristine, preferredPorts }: SetupOptions): Step[] {
   const { mainCheckout, config } = project;
   const { leaseId, path, gitDir, image, symlinks } = lease;
   const { ports, envFile } = config;
@@ -104,7 +106,11 @@ function stepsFor(project: Project, lease: Lease, preferredPorts?: Lease["ports"
   if (symlinks.length > 0)
     add(printable(`link ${symlinks.join(", ")}`), async ({ warn }) => (await linkFolders(project, lease)).map(warn));
   if (mainCheckout && patterns.length > 0) {
-    add("copy what .worktreeinclude names", () => copyIncluded(project, { from: mainCheckout, to: path }, patterns));
+    add("copy what .worktreeinclude names", async ({ warn }) => {
+      const warnings = await copyIncluded(project, { from: mainCheckout, to: path }, patterns);
+      // Later on, a file that differs is someone's edit.
+      if (pristine) warnings.map(warn);
+    });
   }
   if (entryAt(join(path, ".gitmodules")))
     add("initialise submodules", ({ run }) => initialiseSubmodules(project, path, run));
