@@ -1,4 +1,5 @@
 import { createLease } from "../../engine/lifecycle/create";
+import { readCheckoutName } from "../../engine/lifecycle/start";
 import { checkName } from "../../engine/platform/ids";
 import { printable } from "../../engine/platform/text";
 import { formatDuration } from "../../engine/platform/units";
@@ -26,18 +27,26 @@ export default defineCommand({
       valueHint: "NAME",
       description: "Its branch; one that exists here or on a remote is checked out as it is",
     },
+    checkout: {
+      type: "string",
+      valueHint: "NAME",
+      description: "Check out a branch that exists here or on a remote, or detach at any other ref",
+    },
     isolation: { type: "enum", options: [...ISOLATIONS], description: "Also give it a container (default: worktree)" },
     image: IMAGE_FLAG,
     "keep-failed": { type: "boolean", description: "Keep the tree if setup fails" },
   },
   async run(args, context) {
-    const { purpose = "", branch, isolation, image } = args;
+    const { purpose = "", isolation, image } = args;
     const [rid, role] = [checkName("--rid", args.rid), checkName("--role", args.role ?? DEFAULT_ROLE)];
     const ttlMs = durationFlag("ttl", args.ttl);
     checkImageFlag(image, isolation);
-    if (branch && args.detach) throw usage("Choose one of --branch and --detach");
+    if (args.branch && args.detach) throw usage("Choose one of --branch and --detach");
+    if (args.checkout && (args.branch || args.detach || args.base || args.from || args.pr))
+      throw usage("--checkout goes with none of --branch, --detach, --base, --from and --pr");
     const project = await context.project();
-    const checkout = checkoutFrom(project, args, context);
+    const { branch = args.branch, ...named } = args.checkout ? await readCheckoutName(project, args.checkout) : {};
+    const checkout = { ...checkoutFrom(project, args, context), ...named };
     const lease = await withSandboxAdvice(project, context, async () =>
       createLease(project, {
         ...(await ownershipOf(project, context, rid)),

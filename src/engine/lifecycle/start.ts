@@ -14,6 +14,7 @@ import {
   REMOTES,
   remoteTrunks,
   resolveCommit,
+  TAGS,
   tipOf,
 } from "../platform/git/refs";
 import { askGit, git, gitLines } from "../platform/git/run";
@@ -32,6 +33,8 @@ export interface CheckoutOptions {
   from?: Lease;
   /** A pull request to fetch and start from. */
   pullRequest?: string;
+  /** The branch that is asked for must exist, here or on a remote. */
+  existingBranch?: boolean;
   /** Make no branch. */
   detach?: boolean;
   /** Copy the uncommitted changes of `from`, or else of the caller's checkout. */
@@ -54,6 +57,25 @@ const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_./+@=,-]*$/u;
 /** A fetch that fails leaves a warning, and the freshest commit we already have. */
 export async function chooseStart(project: Project, options: CheckoutOptions, branch?: string): Promise<Start> {
   return new StartChooser(project, await listBranches(project)).choose(options, branch);
+}
+
+/** What `git worktree add PATH NAME` takes a name for: a local branch, a commit to detach at, or a remote's branch. */
+export async function readCheckoutName(
+  project: Project,
+  given: string,
+): Promise<CheckoutOptions & { branch?: string }> {
+  const [refs, remotes, branch] = await Promise.all([
+    listBranches(project, [TAGS + given]),
+    gitLines(project.mainDir, ["remote"]),
+    // This turns `@{-1}` into a branch's name.
+    askGit(project.callerDir, ["check-ref-format", "--branch", given]),
+  ]);
+  if (branch && tipOf(refs, branch)) return { branch };
+  // To `base`, the words head and fresh would mean something else.
+  if (refs.some(({ name }) => name === TAGS + given)) return { base: `tags/${given}`, detach: true };
+  const isOfRemote = remotes.some((remote) => given.startsWith(`${remote}/`));
+  if (!branch || isOfRemote || (await resolveCommit(project.callerDir, given))) return { base: given, detach: true };
+  return { branch, existingBranch: true };
 }
 
 class StartChooser {
@@ -79,10 +101,12 @@ class StartChooser {
     return { ...start, baseWarning: this.warnings.join(" ") || null };
   }
 
-  private async find({ base, from, pullRequest, withChanges }: CheckoutOptions, branch?: string): Promise<Found> {
+  private async find(options: CheckoutOptions, branch?: string): Promise<Found> {
+    const { base, from, pullRequest, withChanges, existingBranch } = options;
     if (from) return this.ofLease(from);
     if (pullRequest) return this.ofPullRequest(pullRequest);
     const existing = branch !== undefined && base === undefined ? await this.ofBranch(branch) : undefined;
+    if (!existing && existingBranch && branch) return this.at(HEADS + branch, branch, null);
     return existing ?? this.named(base ?? (withChanges ? "head" : (this.project.config.base ?? "fresh")));
   }
 

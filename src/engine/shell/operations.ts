@@ -21,6 +21,25 @@ export interface WorktreeOperation {
   force?: boolean;
   /** The last part of the path that a `move` leads to. */
   newName?: string;
+  /** Where it stands in each choice between worktree operations, such as an `if` or an `||`. */
+  arms?: Arm[];
+}
+
+export interface Arm {
+  /** The same for all arms of one choice. */
+  choice: string;
+  index: number;
+  /** Nothing but the failure of the arms before it decides whether it runs. */
+  isFallback: boolean;
+}
+
+/** A git command that may make, move or delete refs, and the local branches that it is known to make or delete. */
+export interface RefChange {
+  subcommand: string;
+  made: string[];
+  deleted: string[];
+  /** It also deletes one whose name the line does not spell out. */
+  deletesUnread: boolean;
 }
 
 /** What an `add` asks for, before any name is looked up. Null means "not given". */
@@ -38,6 +57,10 @@ export interface AddRequest {
   /** Without a flag, git's settings decide these two. */
   track?: boolean;
   guessRemote?: boolean;
+  /** What the line does to refs before it. */
+  after?: readonly RefChange[];
+  /** It runs on a condition that cannot be read, or its words may come from a variable whose value was assumed. */
+  guessed?: boolean;
 }
 
 /** A git command that changes a checkout's files, index or HEAD. */

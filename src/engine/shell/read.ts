@@ -17,6 +17,7 @@ export function readCommand(command: string, context: ReadContext): Operation[] 
     files: new Map(),
     gitConfig: new Map(),
     gitLookUps: new Map(),
+    refChanges: [],
     atExit: [],
     readers: { bash: readBash, powershell: readPowerShell },
     runProgram,

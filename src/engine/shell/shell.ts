@@ -2,7 +2,7 @@ import path from "node:path";
 import { derivedFrom, GLOB, hasHole, isKnown, known, UNKNOWN } from "./holes";
 import { Input } from "./input";
 import type { Budget } from "./limits";
-import type { Dialect, Operation, ReadContext, WorktreeOperation } from "./operations";
+import type { Dialect, Operation, ReadContext, RefChange, WorktreeOperation } from "./operations";
 import { Scope, type Value } from "./scope";
 
 export interface ProgramResult {
@@ -27,6 +27,7 @@ export interface Line {
   /** What the line has set with `git config`. */
   readonly gitConfig: Map<string, string>;
   readonly gitLookUps: Map<string, string | undefined>;
+  refChanges: readonly RefChange[];
   /** Traps, which see the variables as the line leaves them. */
   readonly atExit: (() => void)[];
   readonly readers: Record<Dialect, (code: string, shell: Shell) => ProgramResult>;

@@ -15,6 +15,11 @@ export function gitCommand(project: string | undefined, ...args: string[]): stri
   return ["git", ...(project ? ["-C", project] : []), ...args];
 }
 
+/** Under `safe.bareRepository=explicit`, git works in a bare repository only if it is named so. */
+export function bareGitCommand(gitDir: string, ...args: string[]): string[] {
+  return ["git", "--git-dir", gitDir, ...args];
+}
+
 export function worktreeCommand(project: string | undefined, ...args: string[]): string[] {
   return ["treeward", "worktree", ...args, ...(project ? ["--project", project] : [])];
 }

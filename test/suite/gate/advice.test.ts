@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
 import { gated } from "./support";
 
 const DATE = "2024-01-01T00:00:00Z";
@@ -180,9 +181,146 @@ describe("where no spawn is the same, the advice says so, and still runs", () =>
   });
 });
 
-test("a mistyped name does not become a new branch", () => {
+describe("after the line's earlier commands, the advice still gives the same commit and branch", () => {
+  const NEWS = `git clone -q ../origin.git ../other; cd ../other; git switch -q theirs; git commit -qm news --allow-empty
+    git tag v2; git branch late; git push -q origin theirs late v2`;
+  const SIDE = `"../it's side"`;
+
+  test.each([
+    ["git fetch -q", "-B theirs ../x origin/theirs", `git branch -q theirs origin/theirs; ${NEWS}`],
+    ["git fetch -q --tags", "../x v2", NEWS],
+    ["git remote update", "../x late", NEWS],
+    ["git fetch -q origin late:fix", "../fix", NEWS],
+    ["git fetch -q origin late", "../late", NEWS],
+    ["git branch -D topic", "-b topic ../x main"],
+    ["git branch -D topic", "../topic"],
+    ["git branch -D topic", "../x topic"],
+    ["git branch -D topic", "-b topic/two ../x main"],
+    ['git branch -D "$(git branch --list "to*" --format "%(refname:short)")"', "-b topic ../x main"],
+    ["git branch -m topic old", "-b topic ../x main"],
+    ["git branch fix topic", "../fix"],
+    ["git branch fix topic", "-B fix ../x main"],
+    ["git switch -qc fix topic && git switch -q mine", "../fix"],
+    ["git switch -q main", "../x mine"],
+    ["git switch -q main", "../x -"],
+    [`git -C ${SIDE} switch -q --detach`, "../x side"],
+    ["git commit -qm 'second again' --allow-empty", "../x ':/second'"],
+    ["git commit -qm more --allow-empty", "-B topic ../x", "git branch -qf topic mine"],
+    ["git tag fresh v1", "../x fresh", "git branch -qD fresh"],
+    ["git clone -q --bare . ../p.git && cd ../p.git", "-B topic ../x main"],
+  ])("%s && git worktree add %s", (...[prelude, words, before = ""]) => {
+    const [raw, box] = [repository(), repository()];
+    const line = `${prelude} && git worktree add ${words}`;
+    for (const twin of [raw, box]) twin.sh(before);
+    const { reason } = box.bash(line);
+    expect(reason).toContain("None of the line has run");
+    raw.sh(line);
+    const tree = box
+      .sh(`${prelude} && ${adviceIn(reason)}`)
+      .split("\n")
+      .at(-1);
+    const headIn = (twin, cwd) => twin.sh("git rev-parse HEAD --symbolic-full-name HEAD", cwd);
+    expect(headIn(box, tree)).toBe(headIn(raw, join(raw.repo, /\.\.\/\w+/.exec(words)[0])));
+  });
+
+  test.each([
+    "git worktree prune && git worktree add ../x side",
+    "git worktree add ../x side || { git worktree prune; git worktree add ../x side; }",
+  ])("%s", (line) => void twins(line, { before: `rm -r ${SIDE}` }));
+
+  test("a lease's folder is deleted to free its branch", () => {
+    const box = repository();
+    const { reason } = box.bash(`rm -rf ${box.spawn("old").path}; git worktree prune; git worktree add ../x agent/old`);
+    box.sh("git commit -qm work --allow-empty", join(box.trees, "old"));
+    box.sh(adviceIn(reason));
+    expect(box.sh("git log -1 --format='%s %D'", join(box.trees, "x"))).toBe("work HEAD -> agent/old");
+  });
+
+  test("a command that only looks is no reason to run anything first", () => {
+    const { reason } = repository().bash("git branch --show-current; echo fetch ; git worktree add ../x topic");
+    expect(reason).not.toContain("None of the line has run");
+  });
+});
+
+describe("a guess never resets a branch", () => {
+  const RESET = "git worktree add -B topic ../x";
+  test.each([
+    `${RESET} "$(cat start)"`,
+    'git -C "$(cat where)" worktree add -B topic ../x',
+    `${RESET} \${BASE:-main}`,
+    `git show-ref -q topic || ${RESET} main`,
+    `if [ -e old ]; then ${RESET} v1; else ${RESET} main; fi`,
+  ])("%s", (line) => {
+    const box = repository();
+    const { reason } = box.bash(line);
+    expect(reason).toContain("cannot be sure whether or where -B would move topic");
+    expect(box.sh("git log -1 --format='%s %D'", box.sh(adviceIn(reason)))).toBe("ahead HEAD -> topic");
+  });
+
+  test("in PowerShell", () => {
+    const command = `if (Test-Path old) { ${RESET} v1 } else { ${RESET} main }`;
+    const { reason } = repository().call("PowerShell", { command });
+    expect(adviceIn(reason)).toBe("treeward worktree spawn --rid x --branch topic");
+  });
+
+  test("the caller is told how to", () => {
+    const box = repository();
+    const { reason } = box.bash(`${RESET} "$(cat start)"`);
+    box.sh(/first run `(.*?)`/.exec(reason)[1].replace("START", "v1"));
+    expect(box.sh("git log -1 --format=%s", box.sh(adviceIn(reason)))).toBe("tagged");
+  });
+});
+
+describe("where the gate cannot tell which add would run, it says so and offers each", () => {
+  test.each([
+    "if [ -e old ]; then git worktree add -b new ../x v1; else git worktree add -b new ../x main; fi",
+    "if [ -e old ]; then git worktree add -b old ../a v1; else git worktree add -b new ../b main; fi",
+    'case "$(cat kind)" in old) git worktree add -b old ../a v1;; *) git worktree add -b new ../b main;; esac',
+    "[ -e old ] && git worktree add -b old ../a v1 || git worktree add -b new ../b main",
+  ])("%s", (line) => {
+    const [raw, box] = [repository(), repository()];
+    const { reason } = box.bash(line);
+    expect(reason).toContain("cannot tell which of the line's 2 worktree commands would run");
+    expect(adviceIn(reason).match(/spawn .*?--base \w+/g)).toEqual([expect.stringMatching(/--base v1$/)]);
+    raw.sh(line);
+    box.sh(/For number 2, run `(.*?)`/.exec(reason)[1]);
+    expect(treesIn(box)).toEqual(treesIn(raw));
+  });
+
+  test("and never mixes the arms", () => {
+    const [first, second] = ["git worktree add ../a topic", "git worktree add -b b ../b; git worktree add -b c ../c"];
+    const { reason } = repository().bash(`if [ -e old ]; then ${first}; else ${second}; fi`);
+    expect(adviceIn(reason)).toBe("treeward worktree spawn --rid a --branch topic");
+    expect(reason).toMatch(/number 2, run .* --branch b .*number 3, run .* --branch c /);
+  });
+
+  test.each([
+    "git worktree add -B topic ../a v1 || git worktree add ../a topic",
+    "git worktree add -b new ../a v1 || git worktree add -b other ../b main",
+    "git worktree add ../a topic || true && git worktree add ../b v1",
+  ])("but it can for %s", (line) => expect(twins(line).reason).not.toContain("cannot tell"));
+});
+
+test.each([
+  "worktree add -B topic ../y main",
+  "worktree add --track -b new ../y topic",
+  "worktree remove -ff ../locked",
+])("under safe.bareRepository=explicit, the advice on %s runs", (words) => {
+  const [raw, box] = [repository(), repository()];
+  const line = `git --git-dir=../p.git ${words}`;
+  for (const twin of [raw, box]) {
+    twin.sh(`git clone -q --bare . ../p.git; git -C ../p.git worktree add -q --lock ../locked fresh
+      git config --global safe.bareRepository explicit`);
+  }
+  raw.sh(line);
+  box.sh(adviceIn(box.bash(line).reason));
+  const inBare = (twin) => treesIn({ git: (...args) => twin.git("--git-dir=../p.git", ...args) });
+  expect(inBare(box)).toEqual(inBare(raw));
+});
+
+test.each(["", "git fetch -q && "])("a mistyped name does not become a new branch: %sgit worktree add", (prelude) => {
   const box = repository();
-  const { reason } = box.bash("git worktree add ../x topci");
+  const { reason } = box.bash(`${prelude}git worktree add ../x topci`);
   expect(reason).toContain("Git knows no topci");
   expect(() => box.sh(adviceIn(reason))).toThrow("is not a commit");
 });

@@ -17,6 +17,34 @@ function cloned(options) {
   return Object.assign(box, { onServer, headOf: ({ path }) => box.sh("git rev-parse HEAD", path) });
 }
 
+describe("--checkout", () => {
+  test.each([
+    ["topic", "topic"],
+    ["stable", "stable"],
+    ["pushed-since", "pushed-since"],
+    ["origin/pushed-since", null],
+    ["v1", null],
+  ])("of %s is on %p", (name, branch) => {
+    const box = cloned();
+    box.sh("git commit -qm local --allow-empty; git branch topic; git tag v1; git reset -q --hard HEAD~");
+    const tip = /topic|v1/.test(name) ? box.git("rev-parse", name) : box.onServer(name.replace("origin/", ""));
+    const lease = box.spawn("task", "--checkout", name);
+    expect([lease.branch, box.headOf(lease)]).toEqual([branch, tip]);
+  });
+
+  test.each([
+    ["nobodys", "BASE_NOT_FOUND"],
+    ["fresh", "BASE_NOT_FOUND"],
+    ["origin/nobodys", "BASE_NOT_FOUND"],
+    ["main", "BRANCH_IN_USE"],
+    ["stable --detach", "USAGE"],
+  ])("of %s is refused with %s", (words, code) => {
+    const box = cloned();
+    expect(box.attempt("spawn", "--rid", "task", "--checkout", ...words.split(" ")).code).toBe(code);
+    expect(box.branches()).toEqual(["main"]);
+  });
+});
+
 describe("--branch", () => {
   test.each(["stable", "pushed-since"])(
     "of %s, which only the remote has, checks out its newest commit and tracks it",

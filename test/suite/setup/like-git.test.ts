@@ -54,6 +54,7 @@ const STARTS = [
   ["--branch stable", "TREE stable"],
   ["--branch fix --base v1", "-b fix TREE v1"],
   ["--detach --base v1", "--detach TREE v1"],
+  ["--checkout v1", "TREE v1"],
 ];
 
 describe.each(GITS)("with %s", (git) => {

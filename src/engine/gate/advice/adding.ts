@@ -1,11 +1,11 @@
 // From a raw add to the `spawn` that gives the same commit and branch. Names are read as `git worktree add` reads them.
+// The line's earlier commands have yet to run, so names are handed on to `spawn`, and today's refs only choose the flags.
 
 import { branchChecker, flatten } from "../../lifecycle/placement";
 import { bestEffort } from "../../platform/failures";
 import type { Location } from "../../platform/git/locate";
 import {
   branchIn,
-  branchOf,
   HEADS,
   listBranches,
   onRemotes,
@@ -18,20 +18,25 @@ import {
 import { type Repository, registrations, repositoryAt } from "../../platform/git/repository";
 import { askGit } from "../../platform/git/run";
 import type { AddRequest, Dialect } from "../../shell/operations";
-import { gitCommand, worktreeCommand, writeLine } from "../../shell/write";
+import { bareGitCommand, gitCommand, worktreeCommand, writeLine } from "../../shell/write";
 import type { Advice } from "./advice";
 
 interface Surroundings {
   /** The folder that the add was aimed at, unless the caller stands there. */
   project: string | undefined;
-  /** The git commands that seem to come before it, and have not run either. */
-  earlier: string[];
+  /** The repository that the add was aimed at, if it is bare. */
+  bare?: string;
+  /** The gate cannot read where the add was aimed. */
+  isAimUnread?: boolean;
+  /** The line prunes first, and may have deleted any tree's folder for that. */
+  isPruned?: boolean;
   /** The trees that will be gone by then. */
   leaving: string[];
   dialect: Dialect;
 }
 
 const LOOKS_LIKE_A_REVISION = /^([A-Z_]*HEAD|@|[\da-f]{7,})$|[~^:]|@\{|^(refs|heads|tags|remotes)\//;
+const MAY_NAME_A_BRANCH = /@\{(-\d+|u|upstream|push)\}$/i;
 const PLAIN_BRANCH = /^(?!HEAD$)\w[\w-]*(\/\w[\w-]*)*$/;
 
 /** Without a `location`, the repository has yet to be made, and the words alone decide. */
@@ -68,9 +73,11 @@ class AddAdvice {
   }
 
   private async commands(): Promise<string[][]> {
-    const { newBranch, folder, detach, orphan } = this.request;
-    const start = await this.start();
+    const { newBranch, folder, detach, orphan, resets } = this.request;
+    const start = this.request.start === "-" ? "@{-1}" : this.request.start;
     if (orphan) return this.orphaned(newBranch ?? folder);
+    if (newBranch && resets && !detach && (!this.repository || this.hasBranch(newBranch)))
+      return this.onResetBranch(newBranch, start === null ? "HEAD" : start);
     if (start === undefined) {
       this.notes.push("The gate cannot read the start point, so this starts at your HEAD; --base takes another.");
     }
@@ -79,48 +86,56 @@ class AddAdvice {
     if (start === undefined) return this.onNewBranch(undefined, "HEAD");
     if (start !== null) return this.at(start);
     if (folder === undefined) return this.onNewBranch(undefined, "HEAD");
-    if (tipOf(this.refs, folder)) return this.onOldBranch(folder);
+    if (this.hasBranch(folder)) return this.onOldBranch(folder);
     return this.onNewBranch(folder, (await this.guessedRemote(folder)) ?? "HEAD");
-  }
-
-  /** `-` and `@{-1}` stand for a branch's name, and not just for its commit. */
-  private async start(): Promise<string | null | undefined> {
-    const start = this.request.start === "-" ? "@{-1}" : this.request.start;
-    if (!start || !/@\{(-\d+|u|upstream)\}$/i.test(start)) return start;
-    const full = await this.ask("rev-parse", "--verify", "--quiet", "--symbolic-full-name", "--end-of-options", start);
-    return full?.startsWith(HEADS) ? branchOf(full) : start;
   }
 
   /** `git worktree add PATH START` */
   private async at(start: string): Promise<string[][]> {
-    if (tipOf(this.refs, start)) return this.onOldBranch(start);
+    if (this.hasBranch(start)) return this.onOldBranch(start);
     const isRevision = LOOKS_LIKE_A_REVISION.test(start) || this.isOfRemote(start) || this.has(TAGS + start);
-    if (isRevision) return this.detached(start);
+    if (isRevision && !MAY_NAME_A_BRANCH.test(start)) return this.detached(start);
     const remotes = onRemotes(this.refs, start);
     if (remotes.length > 1 && !(await this.ask("config", "checkout.defaultRemote"))) {
       const chosen = `${remotes.find(({ remote }) => remote === "origin")?.remote ?? remotes[0]?.remote}/${start}`;
       this.refuse(`Several remotes have a branch ${start}`, `this takes ${chosen}`);
       return this.onNewBranch(start, chosen);
     }
-    if (remotes.length > 0) return [this.spawn("--branch", start)];
-    if (await this.commitOf(start)) return this.detached(start);
-    this.noteUnknown(start);
-    // With --branch alone, a mistyped name would become a new branch.
-    return [this.spawn("--branch", start, ...(this.around.earlier.length > 0 ? [] : ["--base", start]))];
+    if (remotes.length === 0) await this.noteIfUnknown(start);
+    // With --branch, a mistyped name would become a new branch.
+    return [this.spawn("--checkout", start)];
+  }
+
+  /** `-B` of a branch that exists. It is moved only if the gate has had to guess nothing. */
+  private onResetBranch(branch: string, start: string | undefined): string[][] {
+    const { track, guessed } = this.request;
+    if (start === branch) return this.onOldBranch(branch);
+    if (this.isTaken(branch)) return [this.spawn("--detach", "--base", start ?? this.unambiguous(branch))];
+    const tracking = track === undefined ? [] : [track ? "--track" : "--no-track"];
+    const reset = this.gitBranch("--force", ...tracking, branch, start ?? "START");
+    const spawn = this.spawn("--branch", branch);
+    if (start === undefined || guessed || this.around.isAimUnread) {
+      this.notes.push(
+        `The gate cannot be sure whether or where -B would move ${branch}, so this takes it as it stands. ` +
+          `To move it, first run \`${writeLine([reset], this.around.dialect)}\` with the start point that you mean.`,
+      );
+      return [spawn];
+    }
+    const tip = tipOf(this.refs, branch);
+    const from = tip ? `, which is now at ${tip.slice(0, 10)}` : "";
+    this.notes.push(`A lease never resets a branch, so git first moves ${branch}${from}, as -B would.`);
+    return [reset, spawn];
   }
 
   private async onNewBranch(branch: string | undefined, start: string): Promise<string[][]> {
-    const { resets, track } = this.request;
-    const tip = tipOf(this.refs, branch ?? null);
-    if (branch !== undefined && tip) {
-      if (!resets) this.refuse(`The branch ${branch} exists already`, "this takes it as it stands");
-      if (!resets || tip === (await this.commitOf(start))) return this.onOldBranch(branch);
-      if (this.isTaken(branch)) return this.detached(start);
-      this.notes.push(
-        `A lease never resets a branch, so git first moves ${branch} from ${tip.slice(0, 10)}, as -B would.`,
-      );
-      const tracking = track === undefined ? [] : [track ? "--track" : "--no-track"];
-      return [this.gitBranch("--force", ...tracking, branch, start), this.spawn("--branch", branch)];
+    const { track } = this.request;
+    if (branch !== undefined && this.hasBranch(branch)) {
+      if (!this.mayHaveDeletedUnread()) {
+        this.refuse(`The branch ${branch} exists already`, "this takes it as it stands");
+        return this.onOldBranch(branch);
+      }
+      this.notes.push(`The branch ${branch} exists now, and this is refused if it still does by then.`);
+      return [this.spawn("--branch", branch, "--base", await this.baseFor(start))];
     }
 
     const base = await this.baseFor(start);
@@ -164,14 +179,13 @@ class AddAdvice {
     // Git takes a tag before a branch of the same name.
     if (this.has(TAGS + start))
       return tipOf(this.refs, start) || this.unambiguous(start) !== start ? TAGS + start : start;
-    if (tipOf(this.refs, start)) return this.unambiguous(start);
+    if (this.hasBranch(start)) return this.unambiguous(start);
     if (this.has(REMOTES + start)) {
       this.notes.push(`${start} is fetched first.`);
       return start;
     }
-    const commit = await this.commitOf(start);
-    if (!commit) this.noteUnknown(start);
-    return commit && start.startsWith(":") ? commit : start;
+    await this.noteIfUnknown(start);
+    return start;
   }
 
   /** These two words mean something else to `--base`. */
@@ -184,7 +198,8 @@ class AddAdvice {
     if (this.has(TAGS + branch) || this.isOfRemote(branch) || /^(refs|heads|tags|remotes)\//.test(branch)) {
       return `A branch ${branch} would hide a tag or another ref`;
     }
-    if (!branchChecker(this.refs, [])(branch)) return `The name ${branch} clashes with another branch`;
+    const staying = this.refs.filter(({ name }) => this.madeByLine(name.slice(HEADS.length)) !== false);
+    if (!branchChecker(staying, [])(branch)) return `The name ${branch} clashes with another branch`;
     const isValid =
       PLAIN_BRANCH.test(branch) ||
       !this.repository ||
@@ -195,17 +210,20 @@ class AddAdvice {
   /** Whether another tree has the branch, which is then noted. */
   private isTaken(branch: string): boolean {
     if (!this.repository) return false;
-    const { mainCheckout, commonDir, callerDir } = this.repository;
-    const { earlier, leaving } = this.around;
-    const movesOn = earlier.includes("switch") || earlier.includes("checkout");
+    const { mainCheckout, commonDir } = this.repository;
+    const { isPruned, leaving } = this.around;
     const trees = [
       ...(mainCheckout ? [{ path: mainCheckout, gitDir: commonDir }] : []),
       ...registrations(this.repository),
     ];
-    const tree = trees.find(
-      ({ path, gitDir }) => !leaving.includes(path) && !(movesOn && path === callerDir) && branchIn(gitDir) === branch,
-    );
+    const tree = trees.find(({ path, gitDir }) => !leaving.includes(path) && branchIn(gitDir) === branch);
     if (!tree) return false;
+    if (this.comesAfter("switch", "checkout") || (isPruned && tree.path !== mainCheckout)) {
+      this.notes.push(
+        `The branch ${branch} is checked out in ${tree.path} now, and this is refused if it still is by then.`,
+      );
+      return false;
+    }
     this.notes.push(
       `The branch ${branch} is checked out in ${tree.path}, and a lease never shares one, so this tree is detached.`,
     );
@@ -215,13 +233,40 @@ class AddAdvice {
 
   private async guessedRemote(branch: string): Promise<string | undefined> {
     const [only, other] = onRemotes(this.refs, branch);
-    if (!only || other) return undefined;
+    const mayCome = !only && this.comesAfter("fetch", "pull", "remote", "clone");
+    if (other || !(only || mayCome)) return undefined;
     const guesses = this.request.guessRemote ?? (await this.ask("config", "--bool", "worktree.guessRemote")) === "true";
-    return guesses ? `${only.remote}/${branch}` : undefined;
+    if (guesses && mayCome)
+      this.notes.push(`No remote is known to have ${branch} yet. If one has by then, leave out --base to start there.`);
+    return guesses && only ? `${only.remote}/${branch}` : undefined;
   }
 
-  private noteUnknown(name: string): void {
-    this.notes.push(`Git knows no ${name} here yet.`);
+  /** Whether the branch exists when the add runs. */
+  private hasBranch(branch: string): boolean {
+    const [isThere, willBe] = [Boolean(tipOf(this.refs, branch)), this.madeByLine(branch)];
+    if (willBe !== undefined && willBe !== isThere)
+      this.notes.push(`This counts on the line having ${willBe ? "made" : "deleted"} the branch ${branch}.`);
+    return willBe ?? isThere;
+  }
+
+  /** False if the line deletes it, and undefined if it does neither. */
+  private madeByLine(branch: string): boolean | undefined {
+    const last = this.request.after?.findLast(({ made, deleted }) => made.includes(branch) || deleted.includes(branch));
+    return last?.made.includes(branch);
+  }
+
+  /** As in `git branch --merged | xargs git branch -d`, or `git branch -m other`. */
+  private mayHaveDeletedUnread(): boolean {
+    return this.request.after?.some(({ deletesUnread }) => deletesUnread) ?? false;
+  }
+
+  private comesAfter(...subcommands: string[]): boolean {
+    return this.request.after?.some(({ subcommand }) => subcommands.includes(subcommand)) ?? false;
+  }
+
+  private async noteIfUnknown(name: string): Promise<void> {
+    if (this.repository && (await resolveCommit(this.repository.callerDir, name))) return;
+    this.notes.push(`Git knows no ${name} here yet, and this is refused if there is none by then.`);
     this.wouldFail = true;
   }
 
@@ -239,12 +284,6 @@ class AddAdvice {
     return name.startsWith("origin/") || this.refs.some((ref) => ref.name.startsWith(prefix));
   }
 
-  private async commitOf(revision: string): Promise<string | undefined> {
-    // A search by message would take `^{commit}` for a part of its text.
-    if (revision.startsWith(":/")) return this.ask("rev-parse", "--verify", "--quiet", revision);
-    return this.repository && resolveCommit(this.repository.callerDir, revision);
-  }
-
   private async ask(...args: string[]): Promise<string | undefined> {
     return this.repository && askGit(this.repository.callerDir, args);
   }
@@ -256,6 +295,8 @@ class AddAdvice {
   }
 
   private gitBranch(...args: string[]): string[] {
-    return gitCommand(this.around.project, "branch", "--quiet", ...args);
+    const { bare, project } = this.around;
+    const words = ["branch", "--quiet", ...args];
+    return bare ? bareGitCommand(bare, ...words) : gitCommand(project, ...words);
   }
 }

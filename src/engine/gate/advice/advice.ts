@@ -10,6 +10,7 @@ import type { Dialect, WorktreeOperation } from "../../shell/operations";
 import { worktreeCommand, writeLine } from "../../shell/write";
 import type { GateContext } from "../request";
 import { insteadOfAdding } from "./adding";
+import { chooseWay, type Step } from "./alternatives";
 import { insteadOfRemoving } from "./removing";
 
 /** A tree without a lease's id is unmanaged. */
@@ -33,38 +34,36 @@ export interface Advice {
 
 /** Each costs a git process or two, and a longer line would not be read. */
 const MOST_ATTEMPTS = 12;
-const MOVES_REFS = /(?<=\s)(fetch|pull|branch|tag|switch|checkout|commit|merge|rebase|reset|clone|init)(?=[\s;&|])/g;
 const LEASE_INSTEAD = "Lease a worktree instead, which prints its path:";
 const UNREAD_ADD = { folder: undefined, newBranch: undefined, start: undefined };
 
 export async function adviseOnLine(context: GateContext, attempts: Attempt[]): Promise<string> {
   const { action, cwd } = context.call;
-  const { command = "", dialect = "bash" } = action.kind === "shell" ? action : {};
-  const earlier: string[] = command.slice(0, Math.max(0, command.lastIndexOf("worktree"))).match(MOVES_REFS) ?? [];
+  const dialect = action.kind === "shell" ? action.dialect : "bash";
   const here = await locate(cwd);
   const adds = attempts.some(({ action }) => action === "add" || action === "unknown");
-  const notes = adds && earlier.length > 0 ? ["None of the line has run, so first run what leads up to the add."] : [];
+  const hasPrelude = attempts.some(({ add }) => add?.after?.length);
+  const notes = hasPrelude ? ["None of the line has run, so first run what leads up to the add."] : [];
   if (attempts.length > MOST_ATTEMPTS) notes.push(`This covers the first ${MOST_ATTEMPTS} of ${attempts.length}.`);
 
-  const steps: Advice[] = [];
-  const added = new Map<string, Advice>();
+  const steps: Step[] = [];
   const leaving: string[] = [];
-  for (const attempt of attempts.slice(0, MOST_ATTEMPTS)) {
-    const { action, location, dir, path, tree, branch, add = UNREAD_ADD } = attempt;
-    const key = `${location.commonDir} ${path ?? add.folder ?? branch ?? steps.length}`;
+  let isPruned = false;
+  // An `rm` of a leased tree has no `kind`. It goes first, since an add may need its branch.
+  const inOrder = attempts.toSorted((one, other) => Number("kind" in one) - Number("kind" in other));
+  for (const attempt of inOrder.slice(0, MOST_ATTEMPTS)) {
+    const { action, location, path, tree, branch, add } = attempt;
+    const folder = `${location.commonDir} ${path ?? add?.folder ?? branch ?? steps.length}`;
+    const makers = steps.filter(({ adds }) => adds === folder);
+    isPruned ||= action === "prune";
     if (action === "add" || action === "unknown") {
-      const exists = dir === undefined || (entryAt(dir) && (await locate(dir)));
-      const project = exists ? projectFlag(location, location.gitDir !== here?.gitDir) : dir;
-      const surroundings = { project, earlier, leaving, dialect };
-      const advice = await insteadOfAdding(add, exists ? location : undefined, surroundings);
-      if (dir === undefined)
-        advice.notes.push("The gate cannot read where git would run; --project names another repository.");
-      if (attempt.repeats) advice.notes.push("Run it once for each tree.");
-      // Two adds of one folder are alternatives, as in `add -b x ../x || add ../x x`. The first that works counts.
-      const rival = added.get(key);
-      if (rival?.wouldFail && !advice.wouldFail) Object.assign(rival, advice, { wouldFail: false });
-      if (!rival) steps.push(added.getOrInsert(key, advice));
-    } else if (!tree && action === "remove" && added.delete(key)) {
+      // Something chooses between two adds of one folder, even where the reader has seen no arms, as in PowerShell.
+      const hasRival = !attempt.arms && attempts.some((other) => other !== attempt && other.add && other.path === path);
+      const request = add && path && hasRival ? { ...attempt, add: { ...add, guessed: true } } : attempt;
+      steps.push({ attempt, adds: folder, advice: await adviseOnAdd(request, here, { leaving, isPruned, dialect }) });
+    } else if (!tree && action === "remove" && makers.length > 0) {
+      // The folder is free again, so a later add of it is no rival of these.
+      for (const maker of makers) maker.adds = `${folder} ${steps.length}`;
       notes.push("When you are done with the new tree, `treeward worktree release` ends it.");
     } else {
       const project = projectFlag(location, location.commonDir !== here?.commonDir);
@@ -72,15 +71,33 @@ export async function adviseOnLine(context: GateContext, attempts: Attempt[]): P
       // An unlock only prepares for the removal or the move that follows it.
       const isPrelude =
         action === "unlock" && tree && attempts.some((other) => other.path === path && other.action !== action);
-      if (!isPrelude && !(tree && leaving.includes(tree.path))) steps.push(advice);
+      if (!isPrelude && !(tree && leaving.includes(tree.path))) steps.push({ attempt, advice });
       if (tree && !isPrelude) leaving.push(tree.path);
     }
   }
-  const commands = steps.flatMap((step) => step.commands);
-  notes.push(...steps.flatMap((step) => step.notes));
+  const { commands, notes: aboutSteps } = chooseWay(steps, dialect);
+  notes.push(...aboutSteps);
   if (commands.length === 0)
     return inWords(notes, "See which trees there are:", [worktreeCommand(undefined, "list")], dialect);
   return inWords(notes, adds ? LEASE_INSTEAD : "Run this instead, which loses nothing:", commands, dialect);
+}
+
+async function adviseOnAdd(
+  { location, dir, repeats, add = UNREAD_ADD }: Attempt,
+  here: Location | undefined,
+  line: { leaving: string[]; isPruned: boolean; dialect: Dialect },
+): Promise<Advice> {
+  const exists = dir === undefined || (entryAt(dir) && (await locate(dir)));
+  const project = exists ? projectFlag(location, location.gitDir !== here?.gitDir) : dir;
+  // Of a repository that the line has yet to clone, only the name can tell.
+  const isBare = exists ? !location.checkout : /\.(git|bare)$/.test(dir);
+  const bare = isBare ? (project ?? location.commonDir) : undefined;
+  const surroundings = { ...line, project, bare, isAimUnread: dir === undefined };
+  const advice = await insteadOfAdding(add, exists ? location : undefined, surroundings);
+  if (dir === undefined)
+    advice.notes.push("The gate cannot read where git would run; --project names another repository.");
+  if (repeats) advice.notes.push("Run it once for each tree.");
+  return advice;
 }
 
 /** Git has made the branch by now, and leaves it. Nothing tells where the agent's shell stands. */
@@ -88,7 +105,7 @@ export async function adviseOnAbortedAdd(location: Location, { path, branch }: {
   const { mainDir: project } = await repositoryAt(location);
   const start = branch ?? (await bestEffort(location, `reading HEAD in ${path}`, () => resolveCommit(path, "HEAD")));
   const request = { folder: path.split(/[/\\]/).at(-1), newBranch: null, start, detach: !branch };
-  const surroundings = { project, earlier: [], leaving: [path], dialect: "bash" as const };
+  const surroundings = { project, leaving: [path], dialect: "bash" as const };
   const { notes, commands } = await insteadOfAdding(request, location, surroundings);
   return inWords(notes, LEASE_INSTEAD, commands, "bash");
 }

@@ -3,9 +3,10 @@
 import { hasWorkingAgent } from "../../lifecycle/assess";
 import { bestEffort } from "../../platform/failures";
 import { entryAt } from "../../platform/files";
+import type { Location } from "../../platform/git/locate";
 import { askGit } from "../../platform/git/run";
 import { MANUAL_SESSION } from "../../platform/ids";
-import { gitCommand, worktreeCommand } from "../../shell/write";
+import { bareGitCommand, gitCommand, worktreeCommand } from "../../shell/write";
 import { holdersOf, spawnerKey } from "../../state/holders";
 import { type Lease, label } from "../../state/lease";
 import { liveLeases } from "../../state/store";
@@ -26,7 +27,7 @@ export async function insteadOfRemoving(context: GateContext, attempt: Attempt, 
   }
 
   const { leaseId } = tree;
-  const { notes, commands } = leaseId ? { notes: [], commands: [] } : adoption(tree, project);
+  const { notes, commands } = leaseId ? { notes: [], commands: [] } : adoption(tree, location, project);
   const lease =
     leaseId && (await bestEffort(location, `reading lease ${leaseId}`, () => liveLeases(location).get(leaseId)));
   const { call, env } = context;
@@ -51,11 +52,12 @@ export async function insteadOfRemoving(context: GateContext, attempt: Attempt, 
   return { notes, commands };
 }
 
-function adoption({ path, lock }: KnownTree, project?: string): Advice {
+function adoption({ path, lock }: KnownTree, { checkout, commonDir }: Location, project?: string): Advice {
   const notes = [`${path} is unmanaged, so it must be adopted first, which is the person's decision.`];
   const commands = [worktreeCommand(project, "adopt", path)];
   if (lock === undefined) return { notes, commands };
-  const unlock = gitCommand(project, "worktree", "unlock", path);
+  const words = ["worktree", "unlock", path];
+  const unlock = checkout ? gitCommand(project, ...words) : bareGitCommand(commonDir, ...words);
   return { notes: [...notes, `Someone has locked it${lock && ` (${lock})`}.`], commands: [unlock, ...commands] };
 }
 

@@ -87,7 +87,9 @@ export function trunkNames({ commonDir }: Repository, refs: Ref[]): string[] {
 }
 
 export function resolveCommit(cwd: string, revision: string): Promise<string | undefined> {
-  return askGit(cwd, ["rev-parse", "--quiet", "--verify", "--end-of-options", `${revision}^{commit}`]);
+  // A search by message would take `^{commit}` for a part of its text.
+  const commit = revision.startsWith(":/") ? revision : `${revision}^{commit}`;
+  return askGit(cwd, ["rev-parse", "--quiet", "--verify", "--end-of-options", commit]);
 }
 
 /** The worktree that has `branch` checked out. Git can fail at this during an add, so hold the "leases" lock. */

@@ -176,8 +176,7 @@ export async function showGit(cwd: string, args: string[], env: Record<string, s
 
 type RunOptions = Omit<GitOptions, "env"> & { cwd: string; env: Record<string, string | undefined> };
 
-/** Runs git, or a hook in git's place. */
-export async function runWithin(command: string[], options: RunOptions): Promise<GitResult> {
+async function runWithin(command: string[], options: RunOptions): Promise<GitResult> {
   const { cwd, input, env, timeoutMs, outlivesUs } = options;
   const child = starting(cwd, () =>
     Bun.spawn(command, {

@@ -2,6 +2,7 @@ import type { Case, CompoundCommand, CompoundList, For, If, Select, While } from
 import { quote } from "../../platform/text";
 import { derivedFrom, hasHole, isKnown, UNKNOWN } from "../holes";
 import { combined, type ProgramResult, type Shell, SILENT, UNREADABLE, uncertain } from "../shell";
+import { Arms } from "./arms";
 import { testExpression } from "./conditions";
 import { matches } from "./patterns";
 import { runList } from "./statements";
@@ -66,7 +67,12 @@ function runOneOf(branches: CompoundList[][], shell: Shell): ProgramResult {
   const runBranch = (lists: CompoundList[], where: Shell) => combined(lists.map((list) => runList(list, where)));
   if (branches.length === 1) return runBranch(branches.flat(), shell);
   const forks = branches.map((lists) => ({ lists, fork: shell.fork() }));
-  const outcomes = forks.map(({ lists, fork }) => runBranch(lists, fork));
+  const arms = new Arms(shell);
+  const outcomes = forks.map(({ lists, fork }) => {
+    arms.begin();
+    return runBranch(lists, fork);
+  });
+  arms.end(false);
   shell.scope.join(forks.map(({ fork }) => fork.scope));
   return uncertain(combined(outcomes));
 }

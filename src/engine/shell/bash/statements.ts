@@ -1,6 +1,7 @@
 import { type AndOr, type CompoundList, type ParsedScript, type Pipeline, parse, type Statement } from "unbash";
 import { MAX_NESTING, TooComplex } from "../limits";
 import { combined, type ProgramResult, type Shell, SILENT, uncertain } from "../shell";
+import { Arms } from "./arms";
 import { defineFunction, runCompound } from "./compound";
 import { withRedirects } from "./redirects";
 import { runSimpleCommand } from "./simple-command";
@@ -81,9 +82,13 @@ function runAndOr({ commands, operators }: AndOr, shell: Shell): ProgramResult {
     if (likely) shell.scope.joinLikely(likely.scope);
     likely = undefined;
   };
+  // What follows the last alternative runs whichever of them succeeded.
+  const lastArm = operators.lastIndexOf("||") + 1;
+  const arms = lastArm > 0 ? new Arms(shell) : undefined;
 
   for (const [index, command] of commands.entries()) {
     const needs = operators[index - 1] !== "||";
+    if (index === 0 || !needs) arms?.begin();
     if (shell.scope.jump) break;
     if (sofar.ok === !needs) continue;
     if (!needs) settle();
@@ -103,6 +108,7 @@ function runAndOr({ commands, operators }: AndOr, shell: Shell): ProgramResult {
       const outcome = run(command, fallback);
       shell.scope.join([fallback.scope, shell.fork().scope]);
       sofar = outcome.output ? uncertain(combined([sofar, outcome])) : { output: sofar.output };
+      if (index === lastArm) arms?.end(!operators.slice(0, lastArm).includes("&&"));
     }
   }
   settle();

@@ -5,6 +5,7 @@ import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 import { table } from "../table";
 import { aliasFor, configure, setForCall } from "./aliases";
 import { checkoutsAimedAt, revParse, topLevel } from "./places";
+import { noteRefChange } from "./ref-changes";
 import { worktree } from "./worktree";
 import { isGitSubcommand, isWrite } from "./writes";
 
@@ -70,6 +71,7 @@ function runSubcommand(subcommand: string, args: string[], shell: Shell): Progra
   if (subcommand === "worktree") return worktree(args, shell);
   if (subcommand === "rev-parse") return revParse(args, shell);
   if (subcommand === "config") configure(args, shell);
+  noteRefChange(subcommand, args, shell);
   if (isWrite(subcommand, args)) {
     for (const dir of checkoutsAimedAt(shell)) if (isKnown(dir)) shell.report({ kind: "git-write", subcommand, dir });
   }

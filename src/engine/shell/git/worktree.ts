@@ -27,14 +27,14 @@ export function worktree([word = "", ...args]: string[], shell: Shell): ProgramR
   } else if (action && target !== undefined && !lacksDestination) {
     const details =
       action === "add"
-        ? { branch: known(branchOf(options)), add: requestIn(options) }
+        ? { branch: known(branchOf(options)), add: requestIn(options, shell) }
         : { force: switchIn(options, "-f", "--no-force"), newName: known(destination && path.basename(destination)) };
     shell.reportWorktree(action, { dir, target: known(target), path: known(shell.resolve(target)), ...details });
   }
   return UNREADABLE;
 }
 
-function requestIn(options: Options): AddRequest {
+function requestIn(options: Options, { line }: Shell): AddRequest {
   const [first = UNKNOWN, second] = options.operands;
   // No revision starts as a path does, so the unknown word before it held options.
   const [target, start] = first === UNKNOWN && second && /^[./]/.test(second) ? [second, UNKNOWN] : [first, second];
@@ -48,6 +48,8 @@ function requestIn(options: Options): AddRequest {
     noCheckout: switchIn(options, "--no-checkout", "--checkout"),
     track: switchIn(options, "--track", "--no-track"),
     guessRemote: switchIn(options, "--guess-remote", "--no-guess-remote"),
+    after: line.refChanges,
+    guessed: line.guessed,
   };
 }
 

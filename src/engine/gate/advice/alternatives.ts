@@ -1,0 +1,52 @@
+// A line may hold worktree commands of which only some would run: the arms of an `if` or an `||`, or adds of one folder.
+
+import type { Dialect } from "../../shell/operations";
+import { writeLine } from "../../shell/write";
+import type { Advice, Attempt } from "./advice";
+
+export interface Step {
+  attempt: Attempt;
+  /** Stands for the folder that it makes. */
+  adds?: string;
+  advice: Advice;
+}
+
+/** The advice for one way through the line, with notes on the ways not taken. */
+export function chooseWay(steps: Step[], dialect: Dialect): Advice {
+  const lineOf = ({ advice }: Step) => writeLine(advice.commands, dialect);
+  const isViable = ({ advice }: Step) => !advice.wouldFail && advice.commands.length > 0;
+  // Of each set of rivals, the first that would work.
+  const taken: Step[] = [];
+  for (const step of [...steps.filter(isViable), ...steps.filter((step) => !isViable(step))]) {
+    if (!taken.some((other) => areRivals(step, other))) taken.push(step);
+  }
+
+  const isSettled = (step: Step) =>
+    taken.some((other) => {
+      const isFallback = partingOf(step, other)?.isFallback && !step.attempt.add?.after?.length;
+      return isFallback || lineOf(step) === lineOf(other);
+    });
+  const open = steps.filter((step) => !taken.includes(step) && lineOf(step) && !isSettled(step));
+  const way = steps.filter((step) => taken.includes(step));
+  const numberOf = (step: Step) => steps.indexOf(step) + 1;
+  const doubts = [
+    `The gate cannot tell which of the line's ${steps.length} worktree commands would run, so check that yourself.`,
+    ...open.flatMap((step) => [`For number ${numberOf(step)}, run \`${lineOf(step)}\`.`, ...step.advice.notes]),
+    `What follows is for number ${way.map(numberOf).join(" and ")}.`,
+  ];
+  return {
+    notes: [...(open.length > 0 ? doubts : []), ...way.flatMap(({ advice }) => advice.notes)],
+    commands: way.flatMap(({ advice }) => advice.commands),
+  };
+}
+
+function areRivals(one: Step, other: Step): boolean {
+  return (one.adds !== undefined && one.adds === other.adds) || partingOf(one, other) !== undefined;
+}
+
+/** The choice in which they stand in different arms. */
+function partingOf(one: Step, other: Step) {
+  return one.attempt.arms?.find(({ choice, index }) =>
+    other.attempt.arms?.some((arm) => arm.choice === choice && arm.index !== index),
+  );
+}
