@@ -13,8 +13,10 @@ import type { Notice } from "../state/notices";
 import { type CallerLease, noticeKeysOf, peekEntries } from "./caller-leases";
 import type { GateContext, GateRequest } from "./request";
 
-/** What stands before a folder that a command is to run in, with the start of its path. */
-const ENTERS = "(?:\\b(?:cd|pushd|Set-Location)|\\s-C) [^;&|\\n]*";
+/** Stands for a tree's path in a line. No command can hold it. */
+const TREE = "\0";
+/** What stands before a folder that a command is to run in. */
+const ENTERS = /\b(cd|pushd|Set-Location) |\s-C /;
 
 export async function peekNotices({ call, env }: GateRequest, location: Location): Promise<Notice[]> {
   const notices: Notice[] = [];
@@ -67,22 +69,28 @@ function goesTo({ cwd, action }: ToolCall, tree: string): boolean {
   if (action.kind !== "shell") return false;
   // treeward's own commands know an ended lease by its path, and one of them is the way back.
   if (/^\s*\S*treeward(\.exe)? [^;&|<>\n]*$/.test(action.command)) return false;
-  return isWithin(tree, cwd) || mentions(action.command, cwd, tree);
+  return isWithin(tree, cwd) || withTreeMarked(action.command, cwd, tree).includes(TREE);
 }
 
 /** Whether the line goes into the tree or to a path inside it, as opposed to only naming it. */
 export function reachesInto(line: string, cwd: string, tree: string): boolean {
-  return mentions(line, cwd, tree, "", "/[\\w.*]") || mentions(line, cwd, tree, ENTERS);
+  const marked = withTreeMarked(line, cwd, tree);
+  const enters = (command: string) => ENTERS.test(command.slice(0, command.lastIndexOf(TREE) + 1));
+  return (
+    marked
+      .split(`${TREE}/`)
+      .slice(1)
+      .some((rest) => /^[\w.*]/.test(rest)) || marked.split(/[;&|\n]/).some(enters)
+  );
 }
 
-function mentions(line: string, cwd: string, tree: string, before = "", after = "(?![\\w.-])"): boolean {
+function withTreeMarked(line: string, cwd: string, tree: string): string {
   const command = unquoted(line);
-  if (!command.includes(unquoted(basename(tree)))) return false;
+  if (!command.includes(unquoted(basename(tree)))) return command;
   // The last two names end every spelling of the path: absolute, from `~`, from a variable or through `..`.
   const spellings = [join(basename(dirname(tree)), basename(tree)), relative(cwd, tree)];
-  return spellings.some((text) =>
-    new RegExp(`${before}(?<![\\w.-])${RegExp.escape(unquoted(text))}${after}`).test(command),
-  );
+  const anySpelling = spellings.map((text) => RegExp.escape(unquoted(text))).join("|");
+  return command.replace(new RegExp(`(?<![\\w.-])(${anySpelling})(?![\\w.-])`, "g"), TREE);
 }
 
 function unquoted(text: string): string {

@@ -173,8 +173,7 @@ class Release {
   /** Returns whether there was anything to do. */
   private async stopAndTearDown(tree: Tree): Promise<boolean> {
     const { project, lease, removal, leftovers } = this;
-    if (!mayWrite(tree.gitDir))
-      throw new Refusal("NOT_REMOVABLE", lease, "is closed to you; the user who made it can release it");
+    checkAccess(lease, tree);
     // Neither can be undone, and only trying tells whether the system will let the tree go.
     if (removal.stop || mayTearDown(project, lease)) tryRenaming(lease, tree);
     if (removal.stop) leftovers.stopped = (await stopOccupants(tree.path)).map(({ pid, name }) => ({ pid, name }));
@@ -250,18 +249,17 @@ export async function takeAway<Result>(
   }
 }
 
-function mayWrite(folder: string): boolean {
+/** Git's folder for the tree goes to the trash last, which takes the right to write to it and to its parent. */
+function checkAccess(lease: Lease, { gitDir }: Tree): void {
   try {
-    accessSync(folder, constants.W_OK);
-    return true;
+    for (const folder of [gitDir, dirname(gitDir)]) accessSync(folder, constants.W_OK);
   } catch (error) {
-    if (errnoOf(error) === "EACCES") return false;
-    throw error;
+    if (errnoOf(error) !== "EACCES") throw error;
+    throw new Refusal("NOT_REMOVABLE", lease, "is closed to you; the user who made it can release it");
   }
 }
 
 function tryRenaming(lease: Lease, tree: Tree): void {
-  accessSync(dirname(tree.gitDir), constants.W_OK);
   renameAway(lease, tree);
   putBack(tree.path, lease.leaseId);
 }

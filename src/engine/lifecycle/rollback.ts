@@ -141,16 +141,12 @@ async function holdsNothingNew(
   const saved = new Map(
     (isRestore ? readManifest(state, lease.leaseId).files : []).map((entry) => [entry.path, entry]),
   );
-  // A restore that ran out of room leaves files that it could only begin.
-  const isBegun = (path: string) => isRestore && entryAt(join(tree.path, path))?.size === 0;
-  const present = unique.filter((path) => entryAt(join(tree.path, path)) && !isBegun(path));
+  const present = unique.filter((path) => {
+    const entry = entryAt(join(tree.path, path));
+    // A restore that ran out of room leaves empty files, which hold nothing to lose.
+    return entry && !(isRestore && entry.isFile() && entry.size === 0);
+  });
   if (work.some(isBeyondFiles) || present.some((path) => !saved.has(path))) return false;
-  return (
-    (
-      await mismatches(
-        tree.path,
-        present.flatMap((path) => saved.get(path) ?? []),
-      )
-    ).length === 0
-  );
+  const expected = present.flatMap((path) => saved.get(path) ?? []);
+  return (await mismatches(tree.path, expected)).length === 0;
 }
