@@ -1,10 +1,9 @@
 // What a parent is told when its sub-agent finishes: where the work is, how large, what it conflicts with, and how to
 // see and land it.
 
-import type { Project } from "../config/project";
-import { projectDespiteErrors } from "../config/project";
+import { type Project, projectDespiteErrors } from "../config/project";
 import { candidateOf } from "../lifecycle/review/candidates";
-import { describeConflicts, Review } from "../lifecycle/review/review";
+import { describeConflicts, type Outlook, Review } from "../lifecycle/review/review";
 import { bestEffort } from "../platform/failures";
 import { listBranches } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
@@ -18,7 +17,16 @@ import { leasesHeldBy } from "../state/store";
 
 const MOST_LINE_LENGTH = 400;
 
-export type HandBack = Awaited<ReturnType<typeof describeWorkOf>>;
+/** As `finalize --json` shows it. */
+export interface HandBack extends Outlook {
+  leaseId: string;
+  branch: string | null;
+  target: string | null;
+  ahead: number;
+  /** To see the work and to land it, if there is any. */
+  commands: string[];
+  lines: string[];
+}
 
 /** Undefined if that fails, which must not stop whatever was ending. */
 export function handBackOf(project: Project, lease: Lease): Promise<HandBack | undefined> {
@@ -40,39 +48,41 @@ export async function tellParent(repository: Repository, sessionId: string, agen
   });
 }
 
-async function describeWorkOf(project: Project, lease: Lease) {
+async function describeWorkOf(project: Project, lease: Lease): Promise<HandBack> {
   const refs = await listBranches(project);
   const candidate = await candidateOf(project, refs, lease);
   const review = await Review.around(project, refs, candidate);
   const { changes, conflicts } = review.outlookFor(candidate);
-  const { branch, standing } = candidate;
   const { leaseId } = lease;
-  const { target, ahead } = standing;
-
-  const work = candidate.kind === "live" ? (candidate.found?.holdings.work ?? []) : [];
-  const hasUncommitted = work.some(({ kind }) => kind === "edited" || kind === "staged" || kind === "untracked");
-  const isEmpty = changes?.files === 0;
-  const see = `treeward worktree diff ${leaseId}`;
-  const land = `treeward worktree land ${leaseId}${hasUncommitted ? " -m '<message>'" : ""}`;
-
+  const { branch } = candidate;
+  const { target, ahead } = candidate.standing;
+  const facts = { leaseId, branch, target, ahead, changes, conflicts };
   const subject = `Lease ${label(lease)}, ${branch ? `on the branch ${branch}` : "on no branch"},`;
-  const form = [ahead > 0 && plural(ahead, "commit"), hasUncommitted && "uncommitted work"].filter(Boolean);
-  const size = [changes ? describeSize(changes) : "changes of unknown size", form.join(" and ")].filter(Boolean);
-  const lines = isEmpty
-    ? [`${subject} brings nothing to ${target ?? "its target"}.`]
-    : [
-        `${subject} brings to ${target ?? "its target"}: ${size.join(", as ")}.`,
-        conflicts.length > 0
-          ? `It conflicts with ${describeConflicts(conflicts)}.`
-          : review.gaps.length > 0
-            ? "Not all could be compared. For its conflicts: treeward worktree conflicts"
-            : "It has no conflicts.",
-        `To see it: ${see}`,
-        `To land it: ${land}`,
-      ];
-  return {
-    ...{ leaseId, branch, target, ahead, changes, conflicts },
-    commands: isEmpty ? [] : [see, land],
-    lines: lines.map((line) => printable(line).slice(0, MOST_LINE_LENGTH)),
-  };
+  const destination = target ?? "its target";
+  if (changes?.files === 0)
+    return { ...facts, commands: [], lines: asLines(`${subject} brings nothing to ${destination}.`) };
+
+  const work = (candidate.kind === "live" && candidate.found?.holdings.work) || [];
+  const paused = work.find(({ kind }) => kind === "operation");
+  const hasUncommitted = work.some(({ kind }) => kind === "edited" || kind === "staged" || kind === "untracked");
+  const size = changes ? describeSize(changes) : "changes of unknown size";
+  const form = [ahead > 0 && plural(ahead, "commit"), hasUncommitted && "uncommitted work"]
+    .filter(Boolean)
+    .join(" and ");
+  const isComplete = !paused && review.gaps.length === 0;
+  const see = `treeward worktree diff ${leaseId}`;
+  const land = `treeward worktree land ${leaseId}${hasUncommitted && !paused ? " -m '<message>'" : ""}`;
+  const lines = asLines(
+    `${subject} brings to ${destination}: ${size}${form && `, as ${form}`}.`,
+    conflicts.length > 0 ? `It conflicts with ${describeConflicts(conflicts)}.` : isComplete && "It has no conflicts.",
+    review.gaps.length > 0 && "Not all could be compared. For its conflicts: treeward worktree conflicts",
+    paused && `It has ${paused.summary}, which must be finished or aborted first, in ${lease.path}.`,
+    `To see it: ${see}`,
+    `To land it: ${land}`,
+  );
+  return { ...facts, commands: [see, land], lines };
+}
+
+function asLines(...lines: (string | false | undefined)[]): string[] {
+  return lines.flatMap((line) => (line ? printable(line).slice(0, MOST_LINE_LENGTH) : []));
 }

@@ -16,11 +16,13 @@ import { DESKTOP_LITTER, type Tree } from "./inspect";
 import { applyEntries, clockOfFiles, describeEntries } from "./rescue/entries";
 import { readManifest, rescuePaths } from "./rescue/save";
 
-/** All is thrown away, so no hook is to hear of it, no check of line ends to stop it, and no time to go on packing it. */
-const THROWAWAY = ["hooksPath=/dev/null", "safecrlf=false", "looseCompression=0"].flatMap((setting) => [
-  "-c",
-  `core.${setting}`,
-]);
+/** All is thrown away, so no hook is to hear of it, no check of line ends to stop it, and no time to go on storing it well. */
+const THROWAWAY = [
+  "core.hooksPath=/dev/null",
+  "core.safecrlf=false",
+  "core.looseCompression=0",
+  "index.skipHash=true",
+].flatMap((setting) => ["-c", setting]);
 const SUBMODULE_MODE = "160000";
 
 export interface Uncommitted {

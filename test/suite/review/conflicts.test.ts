@@ -105,6 +105,12 @@ test("leases bound for different branches are not compared", () => {
   expect(box.conflicts()).toEqual([]);
 });
 
+test("a history of its own is merged with the target all the same", () => {
+  const box = reviewed();
+  box.worked("pages", committed("git switch -q --orphan pages; echo pages > README.md"));
+  expect(box.conflicts()).toEqual(["pages main: README.md"]);
+});
+
 test("merge drivers decide, and run away from every checkout", () => {
   const box = reviewed();
   box.sh(committed("echo 'README.md merge=union' > .gitattributes; echo '*.txt merge=mine' > src/.gitattributes"));
@@ -116,13 +122,16 @@ test("merge drivers decide, and run away from every checkout", () => {
   expect(box.sh("find .. -name litter")).toBe("");
 });
 
-test("in a bare repository too", () => {
+test.each(["--bare", "--depth 1", "--filter=blob:none --sparse"])("in a clone made with %s too", (flags) => {
   const box = reviewed();
-  box.sh("git clone -q --bare . ../bare.git");
-  const options = { cwd: join(box.root, "bare.git") };
-  for (const rid of ["a", "b"]) box.sh(edit(1, rid), box.data(["worktree", "spawn", "--rid", rid], options).lease.path);
+  box.sh(
+    `${committed("touch second")}; git config uploadpack.allowFilter true; git clone -q ${flags} file://$PWD ../clone`,
+  );
+  const options = { cwd: join(box.root, "clone") };
+  for (const rid of ["a", "b"])
+    box.sh(`echo ${rid} > README.md`, box.data(["worktree", "spawn", "--rid", rid], options).lease.path);
   expect(box.data(["worktree", "conflicts"], options).conflicts).toEqual([
-    { between: ["a", "b"], paths: ["src/long.txt"] },
+    { between: ["a", "b"], paths: ["README.md"] },
   ]);
 });
 

@@ -82,6 +82,18 @@ test("piped, no setting of the user's spoils the patch", () => {
   expect(box.treeFromDiff("task")).toBe(treeOfEverything(box, lease));
 });
 
+test("filters and line ends apply as in a commit, to a name that is not UTF-8 too", () => {
+  const box = reviewed();
+  box.sh(committed("echo '*.up filter=upper' > .gitattributes"));
+  box.sh("git config filter.upper.clean 'tr a-z A-Z'; git config core.autocrlf input");
+  const lease = box.worked("task", String.raw`printf 'text\r\n' > $'caf\351.up'`);
+  expect(box.must("diff", "task").patch).toEndWith("\n+TEXT\n");
+  box.must("release", "task", "--force");
+  const ended = box.treeFromDiff("task");
+  box.must("restore", "task");
+  expect(ended).toBe(treeOfEverything(box, lease));
+});
+
 test("at a terminal it goes through git's pager, in colour", async () => {
   const box = reviewed();
   box.worked("task", "echo fresh > new.txt");

@@ -54,6 +54,18 @@ test("of a tree with no work it hears that much, and of a sub-agent with no tree
   expect(returned(client, "plain")).toBe("");
 });
 
+test("a merge that was left midway is not called free of conflicts", () => {
+  const box = wired();
+  const client = session(box);
+  const tree = client.busyAgent("a1");
+  box.sh("echo trunk > README.md; git commit -qam trunk");
+  box.sh("echo own > README.md; git commit -qam own; ! git merge main", tree);
+  client.stopAgent("a1");
+  const told = returned(client, "a1");
+  expect(told).toContain("It has a paused merge");
+  expect(told).not.toContain("no conflicts");
+});
+
 test("a sub-agent that spawned and released its own tree leaves word of the branch", () => {
   const box = wired();
   const client = session(box);

@@ -86,7 +86,7 @@ class Side {
   /** The commit of its target, if that has anything that this side lacks. */
   get movedTarget(): string | undefined {
     const { against, standing } = this.candidate;
-    return standing.behind > 0 && against[0] !== this.measured.base ? against[0] : undefined;
+    return standing.behind > 0 ? against[0] : undefined;
   }
 
   /** A file also collides with a folder of its name, and a folder that has moved with what is added to it. */
