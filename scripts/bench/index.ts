@@ -8,6 +8,7 @@ import { compile } from "../compile";
 import { benchGate } from "./gate";
 import { benchHistory, benchMetrics } from "./history";
 import { Lab } from "./lab";
+import { benchLanding } from "./landing";
 import { benchInclude, benchLargeTree, benchList, benchManySpawns } from "./lifecycle";
 import { printHeading } from "./report";
 
@@ -17,6 +18,7 @@ const GROUPS = new Map([
   ["include", benchInclude],
   ["parallel", benchManySpawns],
   ["list", benchList],
+  ["landing", benchLanding],
   ["history", benchHistory],
   ["metrics", benchMetrics],
 ]);

@@ -19,6 +19,11 @@ export function compare(work: Figures, baseline: Figures, target?: number): void
   ]);
 }
 
+/** For what is counted and not timed. */
+export function count(name: string, found: number, most: number): void {
+  printRow([name, `${found}`, "-", "-", "-", "-", `${most}: ${found <= most ? "met" : "MISSED"}`]);
+}
+
 export function printHeading(): void {
   printRow(["Work", "Median", "p99", "Peak memory", "Baseline, median", "Ratio", "Target"]);
   printRow(Array(7).fill("---"));

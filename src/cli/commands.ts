@@ -29,6 +29,8 @@ export const COMMANDS: Group = {
         conflicts: { summary: "Predict the merge conflicts of all leases", load: () => import("./worktree/conflicts") },
         exec: { summary: "Run a command in a lease", load: () => import("./worktree/exec") },
         renew: { summary: "Give a lease its whole time again", load: () => import("./worktree/renew") },
+        land: { summary: "Check leases' work and bring it to its target", load: () => import("./worktree/land") },
+        discard: { summary: "Abandon an attempt: its tree and its branch", load: () => import("./worktree/discard") },
         release: { summary: "End a lease and remove its tree", load: () => import("./worktree/release") },
         restore: { summary: "Bring an ended lease back, with its work", load: () => import("./worktree/restore") },
         adopt: { summary: "Put an unmanaged worktree under a lease", load: () => import("./worktree/adopt") },
@@ -115,9 +117,10 @@ export const readOwnCommands: OwnCommandReader = async (args) => {
     const rest = words.toSpliced(words.indexOf(UNREADABLE), 1);
     return (await Promise.all(groups.map(([name]) => readOwnCommands([...path, name, ...rest])))).flat();
   }
-  const readArguments = async () => {
-    const { given } = checkWords((await node.load()).default, words);
-    return new Map(Object.entries(given).map(([name, [value]]) => [name, value === UNREADABLE ? undefined : value]));
-  };
-  return [{ name: path.join(" "), readArguments }];
+  const readGiven = async () => checkWords((await node.load()).default, words).given;
+  const readable = (word: string | undefined) => (word === UNREADABLE ? undefined : word);
+  const readArguments = async () =>
+    new Map(Object.entries(await readGiven()).map(([name, [value]]) => [name, readable(value)]));
+  const readAll = async (name: string) => (await readGiven())[name]?.map(readable) ?? [];
+  return [{ name: path.join(" "), readArguments, readAll }];
 };

@@ -56,8 +56,8 @@ export function checkWords(command: Pick<Command, "args" | "trailing">, words: s
 
   if (!command.trailing) positionals.push(...trailing.splice(0));
   for (const [index, word] of positionals.entries()) {
-    const [name] = places[index] ?? [];
-    if (name) given[name] = [word];
+    const [name] = places[index] ?? places.find(([, { repeatable }]) => repeatable) ?? [];
+    if (name) given[name] = [...(given[name] ?? []), word];
     else problems.push(usage(`Unexpected argument "${word}"`));
   }
   return { given, trailing, rawArgs: [...rawArgs, "--", ...positionals], problems };

@@ -27,6 +27,19 @@ export function leaseName(args: { lease?: string; "lease-id"?: string }, { dir }
   return { name: lease ?? flag, dir };
 }
 
+export const LEASES_FLAG = {
+  type: "positional",
+  required: false,
+  repeatable: true,
+  completes: "lease",
+  description: "One or more of: an id or its prefix, a rid, a branch or a path",
+} as const;
+
+export function leaseNames({ given, dir }: Context): LeaseName[] {
+  if (given.lease?.some((name) => name.trim() === "")) throw usage("A lease's name is empty");
+  return (given.lease ?? []).map((name) => ({ name, dir }));
+}
+
 export const TERMS_FLAGS = {
   role: { type: "string", valueHint: "ROLE", description: "Who works in it; sets the TTL (default: agent)" },
   purpose: { type: "string", valueHint: "TEXT", description: "What it is for, for people to read" },

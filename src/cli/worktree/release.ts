@@ -1,8 +1,7 @@
 import { refuseIfAgentRuns } from "../../engine/lifecycle/refusal";
 import { releaseLease } from "../../engine/lifecycle/release";
 import { describeRelease, howToUndo } from "../../engine/lifecycle/release-notes";
-import { isWithin } from "../../engine/platform/paths";
-import { printable, quote } from "../../engine/platform/text";
+import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/inventory";
 import { holdersAsking } from "../../engine/sessions/caller-notes";
 import { refuseIfShared } from "../../engine/sessions/sharing";
@@ -11,6 +10,7 @@ import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";
 import { defineCommand } from "../framework/command";
 import { isInteractive } from "../framework/terminal";
+import { aftermathOf } from "./aftermath";
 import { leaseFlags, leaseName } from "./flags";
 
 export default defineCommand({
@@ -33,7 +33,7 @@ export default defineCommand({
     }
 
     const { force, stop, reason = force ? "released by force" : "released" } = args;
-    const wasInside = isWithin(found.path, process.cwd());
+    const whereabouts = { cwd: process.cwd(), home: project.home };
     const caller = force ? [] : await holdersAsking(project, context, found, isInteractive());
     const confirm = (current: Lease) => {
       if (force) return;
@@ -41,16 +41,13 @@ export default defineCommand({
       refuseIfShared(project, current);
     };
     const released = await releaseLease(project, found, { kind: "release", reason, force, stop, confirm });
-    const { lease, owed } = released;
+    const { lease } = released;
+    const aftermath = aftermathOf([released], whereabouts);
     return {
       data: { ...released, lease: viewOf(project, lease) },
       text: [`Released ${label(lease)}.`, ...describeRelease(released)].map(printable).join("\n"),
-      notes: [howToUndo(released), ...(wasInside ? ["The folder that you stand in is gone."] : [])],
-      warnings: owed.length > 0 ? [`The tree is gone, but this failed and stays owed: ${owed.join("; ")}`] : [],
-      nextActions: [
-        ...(wasInside ? [`cd ${quote(project.home)}`] : []),
-        ...(owed.length > 0 ? ["treeward worktree prune"] : []),
-      ],
+      ...aftermath,
+      notes: [howToUndo(released), ...aftermath.notes],
     };
   },
 });

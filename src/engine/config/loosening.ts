@@ -29,6 +29,7 @@ export function looseningsIn(repository: ConfigFile, user: ConfigFile): Loosenin
   };
   const isBrief = (time: Amount, ownTime: Amount) => isLess(time, LEAST_TIME) && isLess(time, ownTime ?? LEAST_TIME);
   const [keep, runtime] = [repository.events?.keep, repository.container?.runtime];
+  const { check, check_timeout, by_holder } = repository.land ?? {};
 
   const rules: Rule[] = [
     worktree("caches", (caches) => new Set(caches).difference(new Set(own.caches)).size > 0),
@@ -45,6 +46,13 @@ export function looseningsIn(repository: ConfigFile, user: ConfigFile): Loosenin
       ([role, { ttl }]): Rule => [["roles", role, "ttl"], ttl, isBrief(ttl, user.roles?.[role]?.ttl)],
     ),
     ...looserGateKeys(user.gate, repository.gate).map((key): Rule => [["gate", key], repository.gate?.[key], true]),
+    [["land", "check"], check, check?.length === 0 && user.land?.check?.length],
+    [
+      ["land", "check_timeout"],
+      check_timeout,
+      isLess(user.land?.check_timeout ?? DEFAULTS.checkTimeout, check_timeout),
+    ],
+    [["land", "by_holder"], by_holder, by_holder === "allow" && user.land?.by_holder !== "allow"],
     [["events", "keep"], keep, isLess(keep, user.events?.keep ?? DEFAULTS.eventsKeep)],
     [["container", "runtime"], runtime, runtime !== (user.container?.runtime ?? runtime)],
   ];

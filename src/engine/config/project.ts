@@ -5,7 +5,7 @@ import type { Setting } from "./files";
 import { configFiles, type GateRules, gateRulesFrom } from "./files";
 import { looseningsIn } from "./loosening";
 import { dropKey, invalid, salvageConfigFile } from "./read";
-import type { ConfigFile } from "./schema";
+import type { ConfigFile, Strategy } from "./schema";
 import { DEFAULTS } from "./schema";
 import { acceptedSettings, ignoredWarnings } from "./trust";
 
@@ -15,6 +15,7 @@ const ROLE_TTLS = new Map(Object.entries({ qa: "15m", prd: "15m", ui: "60m" }));
 export interface Commands {
   setup?: string[];
   teardown?: string[];
+  check?: string[];
   resources?: Record<string, { create: string; destroy: string }>;
   containerImage?: string;
   containerArgs?: string[];
@@ -36,6 +37,7 @@ interface Config {
   eventsKeepMs: number;
   containerRuntime: string | undefined;
   gate: GateRules;
+  land: { strategy: Strategy; checkTimeoutMs: number; byHolder: "ask" | "allow" };
   /** These two are kept apart, because the repository's may need the person's trust. */
   root: { user: string | undefined; repository: string | undefined };
   commands: { user: Commands; repository: Commands };
@@ -61,6 +63,11 @@ function loadConfig(repository: Repository): Config {
 
 export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
   const worktree = { ...user.worktree, ...repository.worktree };
+  const {
+    strategy = "merge",
+    check_timeout = DEFAULTS.checkTimeout,
+    by_holder = "ask",
+  } = { ...user.land, ...repository.land };
   const ttlOf = (role: string) => repository.roles?.[role]?.ttl ?? user.roles?.[role]?.ttl ?? ROLE_TTLS.get(role);
   const ms = (duration: string) => parseDuration(duration) ?? 0;
 
@@ -81,6 +88,7 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
     eventsKeepMs: ms(repository.events?.keep ?? user.events?.keep ?? DEFAULTS.eventsKeep),
     containerRuntime: repository.container?.runtime ?? user.container?.runtime,
     gate: gateRulesFrom([user.gate, repository.gate]),
+    land: { strategy, checkTimeoutMs: ms(check_timeout), byHolder: by_holder },
     commands: { user: commandsIn(user), repository: commandsIn(repository) },
     loosenings: [],
     problems: [],
@@ -88,9 +96,16 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
   };
 }
 
-function commandsIn({ worktree, container }: ConfigFile): Commands {
+function commandsIn({ worktree, land, container }: ConfigFile): Commands {
   const { setup, teardown, resources } = worktree ?? {};
-  const commands = { setup, teardown, resources, containerImage: container?.image, containerArgs: container?.args };
+  const commands = {
+    setup,
+    teardown,
+    resources,
+    check: land?.check,
+    containerImage: container?.image,
+    containerArgs: container?.args,
+  };
   return Object.fromEntries(Object.entries(commands).filter(([, value]) => value !== undefined));
 }
 

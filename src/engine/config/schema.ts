@@ -55,8 +55,11 @@ const resource = table({
   destroy: text.check(z.describe("Shell command that destroys it. It may run again, and without the worktree.")),
 });
 
+export const STRATEGIES = ["merge", "squash", "rebase"] as const;
+export type Strategy = (typeof STRATEGIES)[number];
+
 /** Those that a repository's setting is measured against. */
-export const DEFAULTS = { rescueKeep: "30d", eventsKeep: "365d" };
+export const DEFAULTS = { rescueKeep: "30d", eventsKeep: "365d", checkTimeout: "1h" };
 
 /** One configuration file. Every key is optional; the defaults are in project.ts. */
 export const configFileSchema = table({
@@ -93,6 +96,14 @@ export const configFileSchema = table({
       denied_skills: key(listOf(text), "Skills to deny, added to the built-in list."),
       native: key(z.enum(["lease", "grant"], '"lease" or "grant"'), '"grant": native worktree tools need one too.'),
       fence: key(z.boolean("true or false, without quotes"), "Keep a lease's holder from writing to other checkouts."),
+    }),
+  ),
+  land: z.optional(
+    table({
+      check: key(listOf(text), "Shell commands that the combined work must pass before it lands, in order."),
+      check_timeout: key(duration, "Deadline for one run of all the checks."),
+      strategy: key(z.enum(STRATEGIES, '"merge", "squash" or "rebase"'), "How a lease's commits join its target."),
+      by_holder: key(z.enum(["ask", "allow"], '"ask" or "allow"'), '"allow": a holder may land into another checkout.'),
     }),
   ),
   events: z.optional(table({ keep: key(duration, "How long events are kept for the metrics and the audit log.") })),

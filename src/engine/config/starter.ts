@@ -61,5 +61,9 @@ ${setup.length > 0 ? "" : "# "}setup = [${setup.map((command) => JSON.stringify(
 # [worktree.resources.db]
 # create = 'createdb "$TREEWARD_SLUG"'
 # destroy = 'dropdb --if-exists "$TREEWARD_SLUG"'
+
+# What the combined work must pass before \`treeward worktree land\` moves a branch.
+# [land]
+# check = ["make test"]
 `;
 }

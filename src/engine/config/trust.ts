@@ -30,7 +30,14 @@ const IGNORED = "Ignored, because nobody has trusted this repository with it";
 /** What the repository's own file would run, as the person must see it. */
 export function repositoryCommands(project: Project): [where: string, command: string][] {
   const { config } = project;
-  const { setup = [], teardown = [], resources = {}, containerImage, containerArgs } = config.commands.repository;
+  const {
+    setup = [],
+    teardown = [],
+    check = [],
+    resources = {},
+    containerImage,
+    containerArgs,
+  } = config.commands.repository;
   const rows: [string, string | undefined][] = [
     ...Object.entries(resources).flatMap(([name, { create, destroy }]): [string, string][] => [
       [`create ${name}`, create],
@@ -38,6 +45,7 @@ export function repositoryCommands(project: Project): [where: string, command: s
     ]),
     ...setup.map((command): [string, string] => ["setup", command]),
     ...teardown.map((command): [string, string] => ["teardown", command]),
+    ...check.map((command): [string, string] => ["check", command]),
     ["worktree root", riskyRoot(project)],
     ["container image", containerImage],
     ["container args", containerArgs?.length ? JSON.stringify(containerArgs) : undefined],
@@ -105,7 +113,7 @@ export function ignoredWarnings(project: Project): string[] {
 export function trustWarnings(project: Project): string[] {
   const skipped = areCommandsTrusted(project) ? [] : repositoryCommands(project);
   return [
-    ...(skipped.some(([where]) => where !== "worktree root") ? [UNTRUSTED_WARNING] : []),
+    ...(skipped.some(([where]) => where !== "worktree root" && where !== "check") ? [UNTRUSTED_WARNING] : []),
     ...ignoredWarnings(project),
   ];
 }

@@ -7,7 +7,12 @@ import type { CallerLease } from "./caller-leases";
 
 /** By the name of the flag or positional. A switch has no value, and nor has what could not be read. */
 export type OwnArguments = Map<string, string | undefined>;
-type OwnCommand = { name: string; readArguments(): Promise<OwnArguments> };
+export interface OwnCommand {
+  name: string;
+  readArguments(): Promise<OwnArguments>;
+  /** Every value of an argument that may be repeated. */
+  readAll(name: string): Promise<(string | undefined)[]>;
+}
 /** Reads treeward's own command line by the CLI's definitions. An undefined word could not be read. */
 export type OwnCommandReader = (words: (string | undefined)[]) => Promise<OwnCommand[]>;
 

@@ -11,6 +11,7 @@ import { mapLimited } from "../platform/parallel";
 import { livenessOf, seesProcessesOf } from "../platform/process";
 import { trace } from "../platform/trace";
 import { formatDuration, isPast } from "../platform/units";
+import { sessionKey } from "../state/holders";
 import { type Lease, label, type Obstacle } from "../state/lease";
 import { isAbandoned } from "../state/store";
 import { hasResources } from "../tree/setup/teardown";
@@ -135,6 +136,11 @@ export function hasWorkingAgent(lease: Lease): boolean {
   const liveness = lease.owner ? livenessOf(lease.owner) : "unknown";
 
   return liveness === "alive" || (liveness === "unknown" && idleMs(lease) < PERSONAL_IDLE_MS);
+}
+
+/** A client that was started in the tree, or has entered it, works there for as long as it runs. */
+export function hasLiveSession({ holders, currentSession, owner }: Lease): boolean {
+  return holders.includes(sessionKey(currentSession)) && owner !== null && livenessOf(owner) === "alive";
 }
 
 function idleMs({ expiresAt, ttlMs }: Lease): number {

@@ -27,6 +27,8 @@ import { plural } from "../platform/text";
 import { timestamp } from "../platform/units";
 import type { EndedLease, Lease } from "../state/lease";
 import { isEnded, lastBranchOf } from "../state/lease";
+import type { LeaseName } from "../state/lookup";
+import { findAny, matchLive } from "../state/lookup";
 import { liveLeases } from "../state/store";
 import { mergeAnswers } from "./merge-answers";
 import { findSideBranches } from "./side-branches";
@@ -49,7 +51,9 @@ export type KeptBranch = z.infer<typeof keptBranchSchema>;
 
 export const keptBranches = recordFolder("keptBranches", keptBranchSchema);
 
-export function keepBranch(state: HasState, branch: string, lease: Lease, isSideBranch?: true): void {
+type Origin = Started & Pick<Lease, "leaseId" | "rid" | "hookName">;
+
+export function keepBranch(state: HasState, branch: string, lease: Origin, isSideBranch?: true): void {
   const { leaseId, rid, baseRef, baseCommit, target, builtOn } = lease;
   // Asking for the same name again continues only the lease's own branch.
   const hookName = isSideBranch ? null : lease.hookName;
@@ -72,6 +76,30 @@ export function forgetBranch(state: HasState, branch: string): void {
   keptBranches(state).delete(fileNameFor(branch));
 }
 
+export function keptBranch(state: HasState, branch: string): KeptBranch | undefined {
+  return keptBranches(state).get(fileNameFor(branch));
+}
+
+/** Also finds a kept branch, which may outlive the record of its lease, or be one of several that the lease left. */
+export function findLeaseOrBranch(state: HasState, wanted: LeaseName): Lease | KeptBranch {
+  const { name } = wanted;
+  const exact = matchLive(state, wanted) ?? (name === undefined ? undefined : keptBranch(state, name));
+  if (exact) return exact;
+  try {
+    return findAny(state, wanted);
+  } catch (error) {
+    const [only, ...others] = keptBranches(state).where(
+      ({ leaseId, rid, isSideBranch }) => !isSideBranch && (name === leaseId || name === rid),
+    );
+    if (only && others.length === 0) return only;
+    throw error;
+  }
+}
+
+export function isKeptBranch(found: Lease | KeptBranch): found is KeptBranch {
+  return "keptAt" in found;
+}
+
 /** Where an ended lease's work stands now. A branch of ours that has gone was merged, and brings nothing. */
 export function tipOfEnded(state: HasState, refs: Ref[], lease: EndedLease): string | undefined {
   const { ending, branch, ownsBranch } = lease;
@@ -85,7 +113,7 @@ export function tipOfEnded(state: HasState, refs: Ref[], lease: EndedLease): str
 export function branchTipOf(state: HasState, refs: Ref[], lease: Lease, name: string | null): string | undefined {
   const tip = tipOf(refs, name);
   if (!tip || !name || !isEnded(lease) || !lease.ownsBranch || name !== lease.branch) return tip;
-  return keptBranches(state).get(fileNameFor(name))?.leaseId === lease.leaseId ? tip : undefined;
+  return keptBranch(state, name)?.leaseId === lease.leaseId ? tip : undefined;
 }
 
 export interface BranchFates {

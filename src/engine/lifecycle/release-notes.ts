@@ -9,6 +9,10 @@ import type { Released } from "./release";
 const MOST_NAMED = 5;
 
 export function describeRelease(released: Released): string[] {
+  return [...describeLeftovers(released), `It can be restored until ${released.restorableUntil}.`];
+}
+
+export function describeLeftovers(released: Released): string[] {
   const { lease, saved, dropped, pinned, stashes, stopped, processes, reports, wasUnseen } = released;
   const { rescued, huskPath } = lease.ending;
   const commits = pinned.map(({ id, subject }) => `${id.slice(0, 10)} (${subject.slice(0, 60)})`);
@@ -32,10 +36,9 @@ export function describeRelease(released: Released): string[] {
     ...reports.map((report) => `Carried a report to ${report}.`),
     stopped.length > 0 && `Stopped ${stopped.map(describeOccupant).join(", ")}.`,
     processes.length > 0 && `Still running, without their folder: ${processes.map(describeOccupant).join(", ")}.`,
-    `It can be restored until ${released.restorableUntil}.`,
   ].filter((note) => typeof note === "string");
 }
 
-export function howToUndo({ lease }: Released): string {
+export function howToUndo({ lease }: Pick<Released, "lease">): string {
   return `To undo: treeward worktree restore ${lease.leaseId}`;
 }

@@ -10,6 +10,8 @@ const LAYOUT = {
   sweep: "sweep.json",
   mergeAnswers: "merge-answers.json",
   reviewAnswers: "review-answers.json",
+  landing: "landing.json",
+  landed: "landed.json",
   failures: "failures.log",
   leases: "worktree-leases",
   leaseFolders: "lease-folders.json",

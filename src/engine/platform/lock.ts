@@ -12,10 +12,10 @@ const CONTENTION_MS = 500;
 
 /**
  * "leases" covers the lease records and git's list of worktrees. The others are apart so that the gate never waits
- * for a spawn. None may be taken twice, and none but "fetch" and the sweep's is held while anything slow runs.
+ * for a spawn. None may be taken twice, and none but "fetch", "landing" and the sweep's is held for long.
  */
 type LockName =
-  "leases" | "grants" | "claims" | "dispatches" | "reports" | "fetch" | "settings" | "sweep" | "sweep-next";
+  "leases" | "grants" | "claims" | "dispatches" | "reports" | "fetch" | "settings" | "sweep" | "sweep-next" | "landing";
 
 /** Runs `task` alone. */
 export async function withLock<Result>(state: HasState, name: LockName, task: () => Result | Promise<Result>) {
@@ -41,6 +41,25 @@ export async function inTurn(state: HasState, name: "sweep", task: () => Promise
   } finally {
     lock?.close();
   }
+}
+
+/** Runs `task` alone, after those ahead of it, however long they take. */
+export async function inQueue<Result>(
+  state: HasState,
+  name: "landing",
+  onWait: () => void,
+  task: () => Promise<Result>,
+) {
+  const free = await acquire(state, name, CONTENTION_MS);
+  if (!free) onWait();
+  const lock = free ?? (await acquire(state, name, Number.POSITIVE_INFINITY));
+  return task().finally(() => lock?.close());
+}
+
+/** Runs `task` alone, or not at all if the lock is held. */
+export async function unlessHeld<Result>(state: HasState, name: "landing", task: () => Promise<Result>) {
+  const lock = await acquire(state, name, CONTENTION_MS);
+  return lock && task().finally(() => lock.close());
 }
 
 /** The lock is an exclusive SQLite transaction, which ends when it is closed or when its holder dies. */

@@ -15,6 +15,8 @@ export const CONTRACT = [
   "- A `cd` may last only one call. Start every command with `cd <path> && `, and give edit tools absolute paths " +
     "under <path>.",
   "- Commit your work in the tree. When one that you spawned is no longer needed, run `treeward worktree release <rid>`.",
+  "- As the orchestrator, bring finished work to its branch with `treeward worktree land <rid>`, not with `git merge`. " +
+    "Abandon an attempt with `treeward worktree discard <rid>`.",
   "- Reports belong in the main checkout, where they outlive the tree. Pipe yours to " +
     "`treeward sub-agent artifact --rid <rid> --role <role>`.",
 ].join("\n");

@@ -9,6 +9,7 @@ import { keptBranchActions } from "../lifecycle/cleanup/kept-branches";
 import { teardownActions } from "../lifecycle/cleanup/prune";
 import { retentionActions } from "../lifecycle/cleanup/retention";
 import { candidatesAmong, collect } from "../lifecycle/collect";
+import { landingRepairs } from "../lifecycle/land/queue";
 import { recoveryActions } from "../lifecycle/recovery";
 import { explain, TreewardError } from "../platform/errors";
 import { logFailure } from "../platform/failures";
@@ -55,6 +56,7 @@ async function sweepNow(repository: Repository, errors: string[]): Promise<void>
     await stage("ending leases", async () => errors.push(...(await collectDue(project))));
     await stage("closing dispatches", () => closeOrphanedDispatches(project));
     await cleanUp("repairing leases", () => [...recoveryActions(project), ...owed]);
+    await cleanUp("repairing a landing", () => landingRepairs(project));
     await cleanUp("checking branches", () => keptBranchActions(project));
     await cleanUp("expiring rescues", () => retentionActions(project));
     await stage("emptying the trash", async () => emptyTrash(project));

@@ -147,7 +147,7 @@ function withCodes<Stored extends Lease>(lease: Stored): Stored {
 }
 
 /** How messages name a lease. */
-export function label({ leaseId, rid }: Lease): string {
+export function label({ leaseId, rid }: Pick<Lease, "leaseId" | "rid">): string {
   return `${leaseId} (${rid})`;
 }
 

@@ -9,7 +9,7 @@ import { trace } from "../platform/trace";
 import { timestamp } from "../platform/units";
 import type { NewLife } from "./draft";
 import { nextLife, originOf } from "./draft";
-import { archive } from "./ended";
+import { archive, endedLeases } from "./ended";
 import { type LeaseEventKind, recordLeaseEvent } from "./events";
 import { isRunningLow } from "./holders";
 import {
@@ -216,6 +216,15 @@ type DispatchTerms = Partial<Pick<Lease, "dispatchId" | "rid" | "role" | "purpos
 export function assignDispatch(state: HasState, { leaseId, status }: Lease, terms: DispatchTerms) {
   const renews = status === "active" && terms.rid !== undefined;
   return renews ? renew(state, leaseId, "dispatch", () => terms) : move(state, "reassign", leaseId, () => terms);
+}
+
+/** Its work is now meant for another branch. That holds for an ended lease too, which may yet be landed or restored. */
+export function retarget(state: HasState, leaseId: string, target: string) {
+  return withLock(state, "leases", () => {
+    const [live, ended] = [liveLeases(state).get(leaseId), endedLeases(state).get(leaseId)];
+    if (live) apply(state, "reassign", live, { ...live, target });
+    if (ended) endedLeases(state).put(leaseId, { ...ended, target });
+  });
 }
 
 /** Its work is over, so it is to end as soon as it can. */

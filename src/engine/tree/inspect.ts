@@ -186,7 +186,7 @@ async function strayAmong(tree: string, submodules: string[]): Promise<string[]>
   return filled.filter((_, at) => !gitDirs[at]);
 }
 
-async function pausedOperations(gitDir: string): Promise<Work[]> {
+export async function pausedOperations(gitDir: string): Promise<Work[]> {
   const marks = [...listFolder(gitDir), ...(await ownRefsInReftable(gitDir)).map(({ name }) => name)];
   const names = new Set(marks.flatMap((mark) => OPERATIONS.get(mark) ?? []));
   return [...names].map((name) => ({ kind: "operation", summary: `a paused ${name}`, paths: [] }));

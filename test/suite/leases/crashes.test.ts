@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { commit, expectAgreement, gitShim, project, snapshot } from "./support";
+import { CRASHES, commit, expectAgreement, gitShim, killAtGit, project, snapshot } from "./support";
 
 const WITH_RESOURCE = `[worktree]
 setup = ['test ! -e "$HOME/kill-in-setup" || { rm "$HOME/kill-in-setup"; echo half > half.txt; kill -9 $PPID; }']
@@ -8,15 +8,6 @@ teardown = ['test ! -e "$HOME/kill-in-teardown" || { rm "$HOME/kill-in-teardown"
 [worktree.resources.db]
 create = 'mkdir -p "$HOME/databases/$TREEWARD_LEASE_ID"'
 destroy = 'rm -rf "$HOME/databases/$TREEWARD_LEASE_ID"'`;
-
-const CRASHES = { before: "", after: 'git "$@"; ' };
-
-/** Runs a command that is killed just before, or just after, its `step`th git. Returns whether it got that far. */
-function killAtGit(box, args, step, when) {
-  const count = 'n=1; until mkdir "${0%/*}/call-$n" 2>/dev/null; do n=$((n + 1)); done';
-  const env = gitShim(box, `${count}\nif [ $n = ${step} ]; then ${CRASHES[when]}kill -9 $PPID; exit 1; fi`);
-  return box.run(["worktree", ...args], { env }).exitCode !== 0;
-}
 
 function leaseWithWork() {
   const box = project({ settings: WITH_RESOURCE });

@@ -82,6 +82,15 @@ export function gitShim(box, script) {
   return { PATH: folder + delimiter + box.env.PATH };
 }
 
+export const CRASHES = { before: "", after: 'git "$@"; ' };
+
+/** Runs a command that is killed just before, or just after, its `step`th git. Returns whether it got that far. */
+export function killAtGit(box, args, step, when) {
+  const count = 'n=1; until mkdir "${0%/*}/call-$n" 2>/dev/null; do n=$((n + 1)); done';
+  const env = gitShim(box, `${count}\nif [ $n = ${step} ]; then ${CRASHES[when]}kill -9 $PPID; exit 1; fi`);
+  return box.run(["worktree", ...args], { env }).exitCode !== 0;
+}
+
 /** Every file, link and folder of a tree, with its index and HEAD. Names and contents are read as bytes. */
 export function snapshot(box, tree) {
   const files = {};

@@ -11,6 +11,9 @@ function commandsIn(text) {
   return [...quoted, ...trailing].sort((a, b) => a.index - b.index).map(([, command]) => command);
 }
 
+const isOrchestrators = (command) => /^treeward worktree (land|discard) /.test(command);
+const commandsForWorker = (text) => commandsIn(text).filter((command) => !isOrchestrators(command));
+
 function filledIn(command, values = {}) {
   const all = { rid: "R-1", role: "dev", text: "'some words'", ...values };
   return command.replace(/<(\w+)>/g, (_, name) => all[name]);
@@ -72,7 +75,7 @@ test("the contract arrives despite a broken configuration and a damaged lease", 
 test("every command in the contract works for a sub-agent", () => {
   const box = wired();
   const claude = session(box);
-  const commands = commandsIn(claude.startAgent("a1")).map((command) => filledIn(command));
+  const commands = commandsForWorker(claude.startAgent("a1")).map((command) => filledIn(command));
 
   expect(commands).toHaveLength(3);
   for (const command of commands) {
@@ -83,11 +86,26 @@ test("every command in the contract works for a sub-agent", () => {
   expect(box.leases()).toEqual([]);
 });
 
+test("the contract's commands for an orchestrator work for a session", () => {
+  const box = wired();
+  const claude = session(box);
+  const commands = commandsIn(claude.start()).filter(isOrchestrators);
+
+  expect(commands).toHaveLength(2);
+  for (const [at, command] of commands.entries()) {
+    const rid = `R-${at}`;
+    box.sh(`git commit -q --allow-empty -m ${rid}`, claude.shell(filledIn(SPAWN, { rid })).stdout.trim());
+    expect(claude.before("Bash", { command: filledIn(command, { rid }) })).toBeUndefined();
+    expectToWork(box, filledIn(command, { rid }), claude.env);
+  }
+  expect([box.git("log", "--branches", "--format=%s"), box.leases()]).toEqual(["R-0\ninit", []]);
+});
+
 test("every command in a dispatch's prompt works, whatever its ids", () => {
   const box = wired();
   const flags = ["--role", "q a", "--rid", "it's #1", "--prompt", "Go", "--isolation", "none"];
   const { prompt, reportPath } = box.data(["sub-agent", "dispatch", ...flags]);
-  const commands = commandsIn(prompt);
+  const commands = commandsForWorker(prompt);
 
   expect(commands).toHaveLength(5);
   for (const command of commands) expectToWork(box, filledIn(command));

@@ -36,8 +36,14 @@ export async function judgeFence({ leases, location }: GateContext, writes: Writ
 
     const corrected = join(own.path, relative(there.checkout, path));
     const problem = `${path} is in ${isMain ? "the main checkout" : `the tree of lease ${leaseId}`}, and you work in ${own.path}.`;
-    const remedy = subcommand ? `Run git there: git -C ${quote(corrected)} ${subcommand}` : `Write to: ${corrected}`;
+    const remedy = subcommand ? gitRemedy(subcommand, corrected, own.leaseId) : `Write to: ${corrected}`;
     return { kind: "deny", code: "OUTSIDE_LEASE", subject: path, why: `${problem} ${remedy}` };
   }
   return undefined;
+}
+
+function gitRemedy(subcommand: string, corrected: string, leaseId: string): string {
+  return subcommand === "merge"
+    ? `To bring your commits to their target, run: treeward worktree land ${leaseId}`
+    : `Run git there: git -C ${quote(corrected)} ${subcommand}`;
 }

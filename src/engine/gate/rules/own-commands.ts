@@ -21,6 +21,7 @@ const PERSONS_DECISIONS = new Map([
   ["worktree hook remove", "removes a worktree with its uncommitted work"],
 ]);
 const MAKE_LEASES = ["worktree spawn", "sub-agent dispatch"];
+const END_ATTEMPTS = ["worktree land", "worktree discard"];
 
 interface Noted {
   dir: string | undefined;
@@ -36,15 +37,18 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
   const noted: Noted[] = [];
   for (const [index, call] of calls.entries()) {
     const line = ["treeward", ...call.args.map((word) => (word === undefined ? "…" : quote(word)))].join(" ");
-    for (const { name, readArguments } of await context.readOwnCommands(call.args)) {
+    for (const command of await context.readOwnCommands(call.args)) {
+      const { name, readArguments } = command;
       const effect = PERSONS_DECISIONS.get(name);
-      if (!effect && name !== "worktree release" && !MAKE_LEASES.includes(name)) continue;
+      if (!effect && !["worktree release", ...MAKE_LEASES, ...END_ATTEMPTS].includes(name)) continue;
       const args = await readArguments();
       const project = args.has("project") ? args.get("project") : ".";
       const dir = call.dir === undefined || project === undefined ? undefined : resolve(call.dir, project);
 
       if (args.has("dry-run")) continue;
       if (effect) decision ??= askThePerson(context, `treeward ${name}`, effect, line);
+      else if (END_ATTEMPTS.includes(name))
+        decision ??= await (await import("./landing")).judgeLanding(context, command, dir, line);
       else if (MAKE_LEASES.includes(name)) noted.push({ dir, index, rid: args.get("rid"), repeats: call.repeats });
       else {
         const { isOwn, leaseId } = await leaseNamed(context, dir, args);

@@ -5,7 +5,18 @@ import { type Lease, label } from "../../state/lease";
 
 export interface CleanupItem {
   /** What it is about. */
-  kind: "lease" | "link" | "branch" | "registration" | "teardown" | "rescue" | "trash" | "husk" | "stray" | "record";
+  kind:
+    | "lease"
+    | "link"
+    | "branch"
+    | "registration"
+    | "teardown"
+    | "rescue"
+    | "trash"
+    | "husk"
+    | "stray"
+    | "record"
+    | "landing";
   name: string;
   reason: string;
   leaseId?: string;

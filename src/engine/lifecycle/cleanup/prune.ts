@@ -19,6 +19,7 @@ import { seesRootOf, whenAdded } from "../../tree/tree-state";
 import { adoptRemains, unmanagedTrees } from "../adopt";
 import { type Assessment, assessAll, unseenRoot } from "../assess";
 import { candidatesAmong, withObstacles } from "../collect";
+import { landingRepairs } from "../land/queue";
 import { recoveryActions } from "../recovery";
 import { releaseLease } from "../release";
 import { describeRelease, howToUndo } from "../release-notes";
@@ -41,6 +42,7 @@ export async function planPrune(project: Project): Promise<CleanupAction[]> {
   const actions = [
     ...leases.flatMap((assessment) => relinkAction(project, assessment) ?? []),
     ...recoveryActions(project),
+    ...(await landingRepairs(project)),
     ...leases.flatMap(({ lease, folder }) =>
       folder.state === "unseen" && lease.status === "active" ? aboutLease(lease, `it ${unseenRoot(folder.path)}`) : [],
     ),

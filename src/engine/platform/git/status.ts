@@ -117,7 +117,7 @@ export function addFoldersOf(path: string, folders: Set<string>): void {
 }
 
 /** Asks again through a scratch index that holds the same entries without their flags. */
-async function editedAmong(tree: string, entries: string[]): Promise<string[]> {
+export async function editedAmong(tree: string, entries: string[]): Promise<string[]> {
   if (entries.length === 0) return [];
   return withScratchIndex(async (env) => {
     await git(tree, [...PLAINLY, "update-index", "-z", "--index-info"], { env, input: `${entries.join("\0")}\0` });

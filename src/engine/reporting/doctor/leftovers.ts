@@ -9,6 +9,7 @@ import { endingAction } from "../../lifecycle/cleanup/gc";
 import { unmergedSideBranches } from "../../lifecycle/cleanup/kept-branches";
 import { registrationActions, relinkAction, teardownActions } from "../../lifecycle/cleanup/prune";
 import { leaksAmong } from "../../lifecycle/collect";
+import { landingRepairs } from "../../lifecycle/land/queue";
 import { recoveryAction } from "../../lifecycle/recovery";
 import { findStrays } from "../../lifecycle/strays";
 import { TreewardError } from "../../platform/errors";
@@ -42,7 +43,8 @@ export async function checkLeases(project: Project): Promise<Check[]> {
       const fix = `Run treeward where that can be seen or, if it is gone for good: treeward worktree release ${lease.leaseId}`;
       return warn("leases", `Lease ${label(lease)} is kept: it ${unseen}.`, fix);
     });
-  const faults = [...moved, ...leaked, ...unseen];
+  const landing = (await landingRepairs(project)).map(() => warn("leases", "A landing was interrupted.", PRUNE));
+  const faults = [...moved, ...leaked, ...unseen, ...landing];
   return faults.length > 0 ? faults : [ok("leases", `${liveLeases(project).ids().length} live, none leaked`)];
 }
 

@@ -14,6 +14,7 @@ import { formatDuration, timestamp } from "../../platform/units";
 const MOST_NARRATED_BYTES = 64 * 1024;
 const MOST_LOGGED_BYTES = 16 * 1024 * 1024;
 const TAIL_BYTES = 600;
+const ANNOUNCED_STEP = /^[\d-]+T[\d:.]+Z \[\d+\/\d+\] /;
 
 export interface Run {
   /** Text is for the shell; a list is a program and its arguments. */
@@ -63,6 +64,19 @@ export async function runLogged(project: Project, leaseId: string, run: Run): Pr
     clearInterval(ticker);
     relay(true);
     keepShort(file, fd, start);
+    closeSync(fd);
+  }
+}
+
+/** What the last command printed, up to `most` lines from its end. */
+export function endOfLog(state: HasState, leaseId: string, most: number): string[] {
+  const fd = openSync(logFile(state, leaseId), "r");
+  try {
+    const { size } = fstatSync(fd);
+    const end = Bun.stripANSI(readRange(fd, Math.max(0, size - most * TAIL_BYTES), size).toString());
+    const lines = end.split(/[\r\n]+/).filter((line) => line.trim());
+    return lines.slice(lines.findLastIndex((line) => ANNOUNCED_STEP.test(line)) + 1).slice(-most);
+  } finally {
     closeSync(fd);
   }
 }

@@ -1,0 +1,61 @@
+import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
+import type { Discarded } from "../../engine/lifecycle/discard";
+import { discard } from "../../engine/lifecycle/discard";
+import { describeLeftovers, howToUndo } from "../../engine/lifecycle/release-notes";
+import type { ErrorCode } from "../../engine/platform/errors";
+import { explain } from "../../engine/platform/errors";
+import { printable } from "../../engine/platform/text";
+import { label } from "../../engine/state/lease";
+import { defineCommand } from "../framework/command";
+import { aftermathOf } from "./aftermath";
+import { LEASES_FLAG, leaseNames } from "./flags";
+
+export default defineCommand({
+  details:
+    "Its uncommitted work and its commits go into a rescue, and restore brings back both the tree and the branch.",
+  examples: ["treeward worktree discard first-try second-try"],
+  args: {
+    lease: { ...LEASES_FLAG, required: true },
+    stop: { type: "boolean", description: "End the processes that work in the tree, except interactive shells" },
+    reason: { type: "string", valueHint: "TEXT", description: "For the record" },
+  },
+
+  async run({ stop, reason = "discarded" }, context) {
+    const project = await context.project();
+    const whereabouts = { cwd: process.cwd(), home: project.home };
+    const named = leaseNames(context).map((name) => findLeaseOrBranch(project, name));
+    const done: Discarded[] = [];
+    const failed: { leaseId: string; rid: string; code: ErrorCode; message: string; nextActions: string[] }[] = [];
+    for (const found of new Map(named.map((one) => [one.leaseId, one])).values()) {
+      try {
+        done.push(await discard(project, found, { reason, stop }));
+      } catch (error) {
+        const { code, message, nextActions } = explain(error);
+        failed.push({ leaseId: found.leaseId, rid: found.rid, code, message, nextActions });
+      }
+    }
+
+    const removals = done.flatMap(({ released }) => released ?? []);
+    const { notes, warnings, nextActions } = aftermathOf(removals, whereabouts);
+    return {
+      data: { discarded: done.map(viewOf), failed },
+      text: done.flatMap(describe).map(printable).join("\n"),
+      notes: [...done.map(howToUndo), ...notes],
+      warnings: [...done.flatMap((one) => one.warnings), ...warnings],
+      nextActions: [...nextActions, ...failed.flatMap((one) => one.nextActions)],
+      failure: failed[0] && { code: failed[0].code, message: failed.map(({ message }) => message).join("\n") },
+    };
+  },
+});
+
+function viewOf({ lease: { leaseId, rid }, branch, restorableUntil }: Discarded) {
+  return { leaseId, rid, branch, restorableUntil };
+}
+
+function describe({ lease, branch, released, restorableUntil }: Discarded): string[] {
+  return [
+    `Discarded ${label(lease)}${branch ? ` and its branch ${branch}` : ""}.`,
+    ...(released ? describeLeftovers({ ...released, branch: null }) : []),
+    `It can be restored until ${restorableUntil}.`,
+  ];
+}

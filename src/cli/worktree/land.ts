@@ -1,0 +1,63 @@
+import { STRATEGIES } from "../../engine/config/schema";
+import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
+import { land } from "../../engine/lifecycle/land/land";
+import { undoLanding } from "../../engine/lifecycle/land/undo";
+import { ownershipOf } from "../../engine/sessions/caller-notes";
+import { defineCommand } from "../framework/command";
+import { usage } from "../framework/parse";
+import { offerTrust } from "../trust";
+import { DRY_RUN_FLAG, LEASES_FLAG, leaseNames } from "./flags";
+import { landingView, undoView } from "./landing-view";
+
+export default defineCommand({
+  details:
+    "It combines the work away from every checkout, runs the [land] checks on the result, moves the target and releases the leases. Without a name, it lands the lease that you stand in. It never pushes.",
+  examples: [
+    "treeward worktree land login-fix",
+    "treeward worktree land --all --strategy squash",
+    "treeward worktree land --undo",
+  ],
+  args: {
+    lease: LEASES_FLAG,
+    all: { type: "boolean", description: "Every lease and kept branch that has commits and no agent at work" },
+    into: { type: "string", valueHint: "BRANCH", description: "Where to land (default: each lease's target)" },
+    strategy: {
+      type: "enum",
+      options: [...STRATEGIES],
+      description: "How to combine (default: land.strategy, or merge)",
+    },
+    message: {
+      type: "string",
+      alias: "m",
+      valueHint: "TEXT",
+      description: "Commit uncommitted work first, with this message; a squash takes it too",
+    },
+    keep: { type: "boolean", description: "Leave the leases and their branches" },
+    "no-check": { type: "boolean", description: "Do not run the checks" },
+    "dry-run": DRY_RUN_FLAG,
+    undo: { type: "boolean", description: "Take back the last landing, or that of the lease named" },
+  },
+
+  async run({ all, into, strategy, message, keep, "dry-run": dryRun, undo }, context) {
+    const names = leaseNames(context);
+    // citty reads a flag that starts with "no-" as the negation of another.
+    const skipChecks = "no-check" in context.given;
+    if (all && names.length > 0) throw usage("Name leases or pass --all, not both");
+    if (message?.trim() === "") throw usage("The message is empty");
+    if (undo && (names.length > 1 || all || strategy || message || keep || skipChecks)) {
+      throw usage("--undo takes at most one lease, --into and --dry-run");
+    }
+    const project = await context.project();
+    const named = names.map((name) => findLeaseOrBranch(project, name));
+    if (undo) {
+      const ownership = await ownershipOf(project, context);
+      return undoView(await undoLanding(project, { leaseId: named[0]?.leaseId, into, dryRun, ownership }), dryRun);
+    }
+
+    if (!all && named.length === 0) named.push(findLeaseOrBranch(project, { name: undefined, dir: context.dir }));
+    if (!skipChecks && !dryRun && project.config.commands.repository.check?.length) await offerTrust(project, context);
+    const options = { into, strategy, message, keep, skipChecks, dryRun };
+    const whereabouts = { cwd: process.cwd(), home: project.home };
+    return landingView(await land(project, all ? "all" : named, options), options, whereabouts);
+  },
+});

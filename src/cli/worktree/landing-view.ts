@@ -1,0 +1,94 @@
+// How `land` reports, to a person and as JSON.
+
+import type { Landing, LandOptions } from "../../engine/lifecycle/land/land";
+import type { Failure } from "../../engine/lifecycle/land/setback";
+import { Setback } from "../../engine/lifecycle/land/setback";
+import type { Settled } from "../../engine/lifecycle/land/settle";
+import type { Undone } from "../../engine/lifecycle/land/undo";
+import { describeLeftovers } from "../../engine/lifecycle/release-notes";
+import { printable, quote, someOf } from "../../engine/platform/text";
+import { label, warningsOf } from "../../engine/state/lease";
+import type { CommandResult } from "../framework/command";
+import { aftermathOf, type Whereabouts } from "./aftermath";
+
+const short = (commit: string) => commit.slice(0, 10);
+
+export function landingView(landing: Landing, options: LandOptions, whereabouts: Whereabouts): CommandResult {
+  const { landed, failures, skipped, strategy, checks, checkRuns } = landing;
+  const { dryRun = false } = options;
+  const failed = failures.map((failure) => failureView(failure, options));
+  const removals = landed.flatMap(({ released }) => released ?? []);
+  const { notes, warnings, nextActions } = aftermathOf(removals, whereabouts);
+  const lines = [
+    ...landed.flatMap((one) => describeArrival(one, dryRun)),
+    ...skipped.map(({ reason, ...lease }) => `Passed over ${label(lease)}: it ${reason}.`),
+    ...(dryRun && landed.length > 0 ? checks.map((command) => `Would check first: ${command}`) : []),
+    ...(landed.length + failed.length === 0 ? ["There is nothing to land."] : []),
+  ];
+  const hasMoved = !dryRun && landed.some(({ before, commit }) => before !== commit);
+  const problems = [...Map.groupBy(failed, ({ message }) => message)].map(
+    ([message, leases]) => `${leases.map(label).join(", ")} ${dryRun ? "would" : "did"} not land. ${message}`,
+  );
+  return {
+    data: { dryRun, strategy, landed: landed.map(arrivalView), failed, skipped, checks, checkRuns },
+    text: lines.map(printable).join("\n"),
+    notes: [...(hasMoved ? ["To undo: treeward worktree land --undo"] : []), ...notes],
+    warnings: [...landing.warnings, ...warnings],
+    nextActions: [...nextActions, ...new Set(failed.flatMap((one) => one.nextActions))],
+    failure: failed[0] && { code: failed[0].code, message: problems.join("\n") },
+  };
+}
+
+function arrivalView({ leaseId, rid, branch, tip, into, before, commit, kept }: Settled) {
+  return { leaseId, rid, branch, tip, target: into, before, commit, kept: kept ?? null };
+}
+
+function describeArrival(arrival: Settled, dryRun: boolean): string[] {
+  const { into, before, commit, kept, released } = arrival;
+  const name = label(arrival);
+  const change = dryRun
+    ? `Would land ${name} on ${into}.`
+    : `Landed ${name} on ${into}: ${short(before)}..${short(commit)}.`;
+  return [
+    before === commit ? `${into} has all of ${name} already.` : change,
+    ...(kept ? [`It stays, since it ${kept}.`] : []),
+    // The commits that a squash or a rebase has replaced are no news.
+    ...(released ? describeLeftovers({ ...released, branch: null, pinned: [] }) : []),
+  ];
+}
+
+function failureView({ lease, error }: Failure, options: LandOptions) {
+  const { leaseId, rid, branch, wasLive = true } = lease;
+  const { paths = [], log = null, retryWith = [], isFinal } = error instanceof Setback ? error.details : {};
+  // A kept branch may get a new lease before the next try, and an ended lease may have left several.
+  const name = wasLive ? leaseId : (branch ?? leaseId);
+  const retry = ["treeward", "worktree", "land", name, ...retryWith, ...flagsOf(options)].map(quote).join(" ");
+  const nextActions = isFinal ? error.nextActions : [...error.nextActions, retry];
+  return { leaseId, rid, branch, code: error.code, message: error.message, paths, log, nextActions };
+}
+
+function flagsOf({ into, strategy, message, keep, skipChecks }: LandOptions): string[] {
+  const flags = [
+    into && ["--into", into],
+    strategy && ["--strategy", strategy],
+    message && ["-m", message],
+    keep && "--keep",
+    skipChecks && "--no-check",
+  ];
+  return flags.flatMap((flag) => flag || []);
+}
+
+export function undoView({ move, restored, warnings }: Undone, dryRun = false): CommandResult {
+  const { target, to, arrivals } = move;
+  const pathOf = (leaseId: string) => restored.find((lease) => lease.leaseId === leaseId)?.path ?? null;
+  const undone = arrivals.map(({ leaseId, rid, branch }) => ({ leaseId, rid, branch, path: pathOf(leaseId) }));
+  const lines = [
+    `${dryRun ? "Would move" : "Moved"} ${target} back to ${short(to)}, before ${someOf(arrivals.map(label), 10)}.`,
+    ...restored.map((lease) => `Restored ${label(lease)} at ${lease.path}.`),
+  ];
+  return {
+    data: { dryRun, target, commit: to, undone },
+    text: lines.map(printable).join("\n"),
+    warnings: [...warnings, ...restored.flatMap(warningsOf)],
+  };
+}

@@ -1,0 +1,143 @@
+// Brings leases' work to their targets. Until step 4 no branch and no checkout has changed:
+//   1. fix each lease's tip (submit.ts), and wait for this landing's turn (queue.ts);
+//   2. combine the tips with the target, away from every checkout (combine.ts);
+//   3. check the result, and leave out the leases that break it (plan.ts, check.ts);
+//   4. move the target and its checkout (move.ts). If someone else has moved it, go back to step 2;
+//   5. release the leases and delete their branches (settle.ts).
+
+import type { Project } from "../../config/project";
+import type { Strategy } from "../../config/schema";
+import { explain } from "../../platform/errors";
+import { entryAt } from "../../platform/files";
+import type { Ref } from "../../platform/git/refs";
+import { listBranches, onRemotes, tipOf } from "../../platform/git/refs";
+import { quote } from "../../platform/text";
+import { Checker, trustedChecks } from "./check";
+import type { Recipe } from "./combine";
+import { wantsSignature } from "./combine";
+import { moveTarget } from "./move";
+import { Planner } from "./plan";
+import { inLandingQueue } from "./queue";
+import type { Move, Submission } from "./records";
+import type { Failure } from "./setback";
+import { Setback } from "./setback";
+import type { Settled } from "./settle";
+import { settle } from "./settle";
+import type { Queued } from "./stacks";
+import { queuesByTarget } from "./stacks";
+import type { Source, SubmitOptions, Submitted } from "./submit";
+import { submit } from "./submit";
+import { checkoutsWith } from "./target-checkout";
+
+/** Only a program that commits without pause could outrun this many attempts. */
+const MOST_ATTEMPTS = 10;
+
+export interface LandOptions extends SubmitOptions {
+  /** Instead of each lease's own target. */
+  into?: string;
+  strategy?: Strategy;
+  keep?: boolean;
+  skipChecks?: boolean;
+}
+
+export interface Landing extends Outcome, Pick<Submitted, "skipped" | "warnings"> {
+  strategy: Strategy;
+  checks: string[];
+  checkRuns: number;
+}
+
+interface Outcome {
+  /** In a dry run, what would land if the checks pass. */
+  landed: Settled[];
+  failures: Failure[];
+}
+
+/** What stays the same throughout one landing. */
+interface Job extends LandOptions, Pick<Recipe, "signs"> {
+  project: Project;
+  strategy: Strategy;
+  checker: Checker;
+}
+
+export async function land(project: Project, wanted: Source[] | "all", options: LandOptions): Promise<Landing> {
+  const { into, dryRun, strategy = project.config.land.strategy } = options;
+  const checks = options.skipChecks ? [] : trustedChecks(project);
+  if (into !== undefined) requireBranch(await listBranches(project), into);
+  const [{ submissions, skipped, ...submitted }, signs] = await Promise.all([
+    submit(project, wanted, options),
+    !dryRun && wantsSignature(project.mainDir),
+  ]);
+  const checker = new Checker(project, dryRun ? [] : checks);
+  const run = () => landOnEachTarget({ ...options, project, strategy, signs, checker }, submissions);
+  const outcomes = await (dryRun || submissions.length === 0 ? run() : inLandingQueue(project, run));
+  return {
+    landed: outcomes.flatMap(({ landed }) => landed),
+    failures: [submitted, ...outcomes].flatMap(({ failures }) => failures),
+    skipped,
+    strategy,
+    checks,
+    checkRuns: checker.runs,
+    warnings: [...submitted.warnings, ...checker.warnings],
+  };
+}
+
+async function landOnEachTarget(job: Job, submissions: Submission[]): Promise<Outcome[]> {
+  const { project, into, dryRun } = job;
+  const refs = await listBranches(project);
+  const outcomes: Outcome[] = [];
+  for (const [target, queue] of queuesByTarget(project, refs, submissions, into)) {
+    const { move, failures } = await advance(job, target, queue, refs).catch((error) => ({
+      move: undefined,
+      failures: failing(
+        queue.map(({ submission }) => submission),
+        error,
+      ),
+    }));
+    const landed = !move ? [] : dryRun ? move.arrivals : await settle(project, move);
+    outcomes.push({ landed, failures });
+  }
+  return outcomes;
+}
+
+/** Steps 2 to 4, for one target. */
+async function advance(job: Job, target: string | null, queue: Queued[], known: Ref[]) {
+  const { project, checker, keep, dryRun } = job;
+  if (target === null)
+    throw new Setback("BASE_NOT_FOUND", "It has no target. Name one with --into.", ["git branch"], { isFinal: true });
+  let refs = known;
+  for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+    const from = requireBranch(refs, target);
+    const { arrivals, failures } = await new Planner(project, refs, recipeFor(job, target, refs), checker).plan(
+      from,
+      queue,
+    );
+    const move: Move = { target, from, to: arrivals.at(-1)?.commit ?? from, arrivals, purpose: keep ? "keep" : "land" };
+    try {
+      if (dryRun || (await moveTarget(project, move))) return { move, failures };
+    } catch (error) {
+      return { failures: [...failures, ...failing(arrivals, error)] };
+    }
+    project.narrate(`${target} has moved meanwhile, so the work is combined with it again.`);
+    refs = await listBranches(project);
+  }
+  throw new Setback("TARGET_MOVED", `${target} moved during each of ${MOST_ATTEMPTS} attempts.`, []);
+}
+
+function recipeFor({ project, strategy, message, signs }: Job, target: string, refs: Ref[]): Recipe {
+  const checkout = checkoutsWith(project, target).find(({ path }) => entryAt(path));
+  const upstreams = onRemotes(refs, target).map(({ commit }) => commit);
+  return { cwd: checkout?.path ?? project.mainDir, target, upstreams, strategy, message, signs };
+}
+
+function failing(leases: Submission[], error: unknown): Failure[] {
+  return leases.map((lease) => ({ lease, error: explain(error) }));
+}
+
+/** Returns its tip. */
+function requireBranch(refs: Ref[], branch: string): string {
+  const tip = tipOf(refs, branch);
+  if (tip) return tip;
+  const [remote] = onRemotes(refs, branch);
+  const next = remote ? `git branch --track ${quote(branch)} ${quote(`${remote.remote}/${branch}`)}` : "git branch";
+  throw new Setback("BASE_NOT_FOUND", `There is no local branch ${branch} to land on.`, [next]);
+}

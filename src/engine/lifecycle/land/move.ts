@@ -1,0 +1,186 @@
+// Moves a branch, and the checkout that has it, as one step:
+//   1. take git's own lock on that checkout's index, so that nobody commits there while the two disagree;
+//   2. look once more at the branch and at what is in the way;
+//   3. write the move down;
+//   4. move the branch by compare-and-swap. This decides it: recovery goes back before this step, and on after it;
+//   5. update the files and a copy of the index, put the copy in place, and unlock.
+
+import { copyFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Project } from "../../config/project";
+import { handlingStopSignals } from "../../platform/children";
+import { errnoOf } from "../../platform/errors";
+import { onDisk } from "../../platform/file-names";
+import { entryAt, listFolder, readText } from "../../platform/files";
+import { isContained } from "../../platform/git/history";
+import { HEADS, resolveCommit } from "../../platform/git/refs";
+import type { Repository } from "../../platform/git/repository";
+import { gitDirsOf } from "../../platform/git/repository";
+import { git, tryGit } from "../../platform/git/run";
+import { quote, someOf } from "../../platform/text";
+import type { Tree } from "../../tree/inspect";
+import type { Move } from "./records";
+import { clearUnderWay, noteUnderWay } from "./records";
+import { Setback } from "./setback";
+import type { Change, Leap } from "./target-checkout";
+import { changesBetween, checkoutsWith, differingFrom, isFile, requireClearWay } from "./target-checkout";
+
+/** Git's locks do not say whose they are. Ours does, so that recovery removes no other. */
+const OUR_LOCK = "A landing holds this lock. If it was killed, run: treeward worktree prune\n";
+const INDEX_COPY = "index.treeward-";
+/** An editor's `git status` holds the lock for a moment. */
+const LOCK_PATIENCE_MS = 5000;
+
+type IndexCopy = { GIT_INDEX_FILE: string };
+
+/** Hold the "landing" lock. Returns false, having changed nothing, if the target is no longer where the move starts. */
+export async function moveTarget(project: Project, move: Move): Promise<boolean> {
+  const { target, from, to } = move;
+  if (from === to) return isAtStart(project, move);
+  const [checkout] = checkoutsWith(project, target);
+  noteUnderWay(project, { move });
+  try {
+    const hasMoved = await handlingStopSignals(
+      () => project.narrate(`Finishing the move of ${target} first.`),
+      () =>
+        checkout
+          ? withIndexLocked(checkout, (index) => moveBoth(project, move, checkout, index))
+          : moveBranch(project, move),
+    );
+    if (hasMoved) noteUnderWay(project, { move, hasMoved });
+    else clearUnderWay(project);
+    return hasMoved;
+  } catch (error) {
+    // Otherwise even the way back has failed, and the record is what lets `prune` finish.
+    if (await isAtStart(project, move)) clearUnderWay(project);
+    throw error;
+  }
+}
+
+async function moveBoth(project: Project, move: Move, checkout: Tree, index: IndexCopy): Promise<boolean> {
+  if (!(await moveBranch(project, move, checkout))) return false;
+  try {
+    await follow(project, checkout, move, index);
+    return true;
+  } catch (error) {
+    const back = { ...move, from: move.to, to: move.from };
+    await catchUp(project, checkout, back, index);
+    await swap(checkout.path, back);
+    throw error;
+  }
+}
+
+async function moveBranch(project: Project, move: Move, checkout?: Tree): Promise<boolean> {
+  // The lock that we waited for may have been that of a `git switch`.
+  if (checkoutsWith(project, move.target)[0]?.gitDir !== checkout?.gitDir) return false;
+  try {
+    await requireClearWay(project, move);
+    await swap(checkout?.path ?? project.mainDir, move);
+    return true;
+  } catch (error) {
+    if (await isAtStart(project, move)) throw error;
+    return false;
+  }
+}
+
+/** From the branch's checkout, so that the reflog of its HEAD tells of the move too. */
+async function swap(cwd: string, { target, from, to, purpose, arrivals }: Move): Promise<void> {
+  const reason = `treeward: ${purpose === "undo" ? "undo" : "land"} ${someOf(arrivals.map(({ rid }) => rid))}`;
+  await git(cwd, ["update-ref", "-m", reason, HEADS + target, to, from], { outlivesUs: true });
+}
+
+async function isAtStart({ mainDir }: Repository, { target, from }: Leap): Promise<boolean> {
+  return (await resolveCommit(mainDir, HEADS + target)) === from;
+}
+
+/** For a move whose process was killed. Returns whether the target had moved, in which case its checkout now has too. */
+export async function completeMove(project: Project, move: Move): Promise<boolean> {
+  const { target, to } = move;
+  const [checkout] = checkoutsWith(project, target);
+  removeOurLocks(project, move, checkout);
+  const tip = await resolveCommit(project.mainDir, HEADS + target);
+  if (tip === to && checkout) await withIndexLocked(checkout, (index) => catchUp(project, checkout, move, index));
+  if (tip === to) return true;
+  // Someone may have lifted the lock and committed since, and their checkout is then theirs.
+  return move.purpose !== "undo" && tip !== undefined && isContained(project.mainDir, to, [tip]);
+}
+
+function removeOurLocks(repository: Repository, { target, to }: Move, checkout: Tree | undefined): void {
+  const { commonDir } = repository;
+  const refLock = join(commonDir, `${HEADS}${target}.lock`);
+  if (readText(refLock)?.trim() === to) {
+    // Git locks HEAD along with the branch that it is on.
+    for (const lock of [refLock, ...(checkout ? [join(checkout.gitDir, "HEAD.lock")] : [])])
+      rmSync(lock, { force: true });
+  }
+  for (const gitDir of [commonDir, ...gitDirsOf(repository)]) {
+    if (readText(join(gitDir, "index.lock")) === OUR_LOCK) unlock(gitDir);
+  }
+}
+
+/** `task` works on a copy of the index, which replaces the real one unless it throws. */
+async function withIndexLocked<Result>({ path, gitDir }: Tree, task: (index: IndexCopy) => Promise<Result>) {
+  const [index, lock] = [join(gitDir, "index"), join(gitDir, "index.lock")];
+  const copy = join(gitDir, INDEX_COPY + process.pid);
+  for (const deadline = Date.now() + LOCK_PATIENCE_MS; !tryToCreate(lock); await Bun.sleep(25)) {
+    if (Date.now() < deadline) continue;
+    const problem = `Another git is at work in ${path}. If none is running, one that crashed has left its lock.`;
+    throw new Setback("TARGET_DIRTY", problem, [`rm ${quote(lock)}`]);
+  }
+  try {
+    // Git compares the index's own time with those of the files, to tell which it cannot vouch for.
+    const { atime, mtime } = statSync(index);
+    copyFileSync(index, copy);
+    utimesSync(copy, atime, mtime);
+    const result = await task({ GIT_INDEX_FILE: copy });
+    renameSync(copy, index);
+    return result;
+  } finally {
+    unlock(gitDir);
+  }
+}
+
+function tryToCreate(lock: string): boolean {
+  try {
+    writeFileSync(lock, OUR_LOCK, { flag: "wx" });
+    return true;
+  } catch (error) {
+    if (errnoOf(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+function unlock(gitDir: string): void {
+  const copies = listFolder(gitDir).filter((name) => name.startsWith(INDEX_COPY));
+  for (const name of [...copies, "index.lock"]) rmSync(join(gitDir, name), { force: true });
+}
+
+/** Git's two-way merge, as in a fast-forward: it touches only what differs, and refuses to overwrite an edit. */
+async function follow({ config }: Project, { path }: Tree, { from, to }: Leap, env: IndexCopy): Promise<void> {
+  const args = ["read-tree", "-m", "-u", "--no-recurse-submodules", from, to];
+  const options = { env, timeoutMs: config.setupTimeoutMs };
+  if ((await tryGit(path, args, options)).ok) return;
+  // It also refuses a file that was merely touched. A refresh looks at every file, so it waits until it is needed.
+  rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
+  await tryGit(path, ["update-index", "-q", "--refresh"], options);
+  await git(path, args, options);
+}
+
+/** Follows from anywhere between the two commits. A file that is like neither is someone's edit, and stays as one. */
+async function catchUp(project: Project, checkout: Tree, leap: Leap, env: IndexCopy): Promise<void> {
+  const changes = await changesBetween(checkout.path, leap.from, leap.to);
+  const fileOf = ({ path }: Change) => join(checkout.path, path);
+  // A git that was stopped may have left a file that it had only begun.
+  for (const file of changes.map(fileOf))
+    if (entryAt(file)?.isFile() && entryAt(file)?.size === 0) rmSync(onDisk(file));
+  const differing = await differingFrom(checkout, changes);
+  const { written = [], pending = [] } = Object.groupBy(changes, (change) => {
+    const isThere = entryAt(fileOf(change))?.isDirectory() === false;
+    return isThere && (differing.has(change.path) || !isFile(change.from)) ? "written" : "pending";
+  });
+  const lines = [...pending.map(({ from }) => from), ...written.map(({ to }) => to)];
+  const input = lines.map((line) => `${line}\0`).join("");
+  rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
+  await git(checkout.path, ["update-index", "-z", "--index-info"], { env, input });
+  await follow(project, checkout, leap, env);
+}

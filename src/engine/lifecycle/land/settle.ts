@@ -1,0 +1,94 @@
+// What follows once a target has moved: its leases end and their branches go or, after an undo, come back. Every
+// step can be repeated, because recovery runs it again from the start.
+
+import type { Project } from "../../config/project";
+import { explain } from "../../platform/errors";
+import { HEADS, headIn, resolveCommit } from "../../platform/git/refs";
+import { tryGit } from "../../platform/git/run";
+import type { HasState } from "../../platform/layout";
+import { withLock } from "../../platform/lock";
+import type { Lease } from "../../state/lease";
+import { ignoreIfEnded, liveLeases } from "../../state/store";
+import { retarget } from "../../state/transitions";
+import { assess, hasLiveSession, inUseBy, unseenRoot } from "../assess";
+import { deleteBranch, forgetBranch, keepBranch, keptBranch, keptBranches } from "../branches";
+import { Refusal, refuseIfAgentRuns } from "../refusal";
+import type { Released } from "../release";
+import { releaseLease } from "../release";
+import type { Arrival, Move } from "./records";
+import { clearUnderWay, forgetArrivals, rememberArrivals } from "./records";
+
+export interface Settled extends Arrival {
+  /** Why its tree or its branch is still there, in words that follow "it". */
+  kept?: string;
+  released?: Released;
+}
+
+/** Hold the "landing" lock. */
+export async function settle(project: Project, { arrivals, purpose }: Move): Promise<Settled[]> {
+  if (purpose === "undo") forgetArrivals(project, arrivals);
+  else rememberArrivals(project, arrivals);
+  const settled: Settled[] = [];
+  for (const arrival of arrivals) {
+    if (purpose === "undo") await bringBackBranch(project, arrival);
+    settled.push({ ...arrival, ...(purpose === "land" && (await retire(project, arrival).catch(keptBy))) });
+  }
+  clearUnderWay(project);
+  return settled;
+}
+
+/** The work has landed, so nothing that goes wrong here makes the landing a failure. */
+function keptBy(error: unknown): Pick<Settled, "kept"> {
+  return { kept: error instanceof Refusal ? error.reason : `could not be released: ${explain(error).message}` };
+}
+
+async function retire(project: Project, arrival: Arrival): Promise<Pick<Settled, "kept" | "released">> {
+  const { leaseId, branch, ownsBranch, tip, into, stacked, wasLive } = arrival;
+  await restack(project, stacked, into);
+  const lease = wasLive ? liveLeases(project).get(leaseId) : undefined;
+  const released = lease && (await releaseUnlessInUse(project, lease, arrival));
+  // A release deletes only a branch that it can prove merged, which a merge driver or a stack may hide.
+  if (!branch || keptBranch(project, branch)?.leaseId !== leaseId) return { released };
+  if (!ownsBranch) forgetBranch(project, branch);
+  const stays = ownsBranch && !(await withLock(project, "leases", () => deleteBranch(project, branch, tip)));
+  return { released, kept: stays ? `has a branch, ${branch}, that has moved or is checked out` : undefined };
+}
+
+async function releaseUnlessInUse(
+  project: Project,
+  lease: Lease,
+  { tip, into }: Arrival,
+): Promise<Released | undefined> {
+  const refuse = (reason: string) => new Refusal("NOT_REMOVABLE", lease, reason);
+  const { busy, folder } = await assess(project, lease);
+  if (busy.length > 0) throw refuse(inUseBy(busy).text);
+  if (hasLiveSession(lease)) throw refuse("is the tree of a running session");
+  if (folder.state === "unseen") throw refuse(unseenRoot(folder.path));
+  if (folder.gitDir && (await headIn(folder.gitDir)).tip !== tip) throw refuse("has gained commits");
+  const confirm = (current: Lease) => refuseIfAgentRuns(current, []);
+  return releaseLease(project, lease, { kind: "release", reason: `it landed on ${into}`, confirm }).catch(
+    ignoreIfEnded,
+  );
+}
+
+/** It awaits merge again. A name that someone has taken since is left to them, and `restore` picks another. */
+async function bringBackBranch(project: Project, arrival: Arrival): Promise<void> {
+  const { leaseId, branch, ownsBranch, tip, stacked } = arrival;
+  if (!branch) return;
+  await withLock(project, "leases", async () => {
+    if (ownsBranch) await tryGit(project.mainDir, ["update-ref", HEADS + branch, tip, ""]);
+    const isBack = (await resolveCommit(project.mainDir, HEADS + branch)) === tip;
+    if (isBack && ownsBranch && !liveLeases(project).get(leaseId)) keepBranch(project, branch, arrival);
+  });
+  await restack(project, stacked, branch);
+}
+
+async function restack(state: HasState, leaseIds: string[], target: string): Promise<void> {
+  if (leaseIds.length === 0) return;
+  for (const leaseId of leaseIds) await retarget(state, leaseId, target);
+  await withLock(state, "leases", () => {
+    for (const kept of keptBranches(state).where(({ leaseId }) => leaseIds.includes(leaseId))) {
+      keepBranch(state, kept.branch, { ...kept, target }, kept.isSideBranch || undefined);
+    }
+  });
+}

@@ -1,0 +1,52 @@
+// A lease whose target is another lease's branch is stacked on it. Landed together, both go where the lower one goes.
+
+import type { Project } from "../../config/project";
+import type { Ref } from "../../platform/git/refs";
+import { liveLeases } from "../../state/store";
+import { branchesOfLeases, keptBranch, keptBranches } from "../branches";
+import { targetOf } from "../target";
+import type { Submission } from "./records";
+
+export interface Queued {
+  submission: Submission;
+  target: string | null;
+  /** The lease in this landing that it is stacked on. */
+  parent?: Submission;
+}
+
+/** Each lease comes after the one that it is stacked on, and otherwise in the order given. */
+export function queuesByTarget(project: Project, refs: Ref[], submissions: Submission[], into: string | undefined) {
+  // Another landing may have given it a new target while this one waited.
+  const ownTarget = (one: Submission) => {
+    const current = liveLeases(project).get(one.leaseId) ?? (one.branch && keptBranch(project, one.branch));
+    return targetOf(project, refs, current || one);
+  };
+  const targets = new Map<Submission, string | null>();
+  const queue: Queued[] = [];
+  const enqueue = (submission: Submission): void => {
+    if (targets.has(submission)) return;
+    const own = ownTarget(submission);
+    targets.set(submission, own);
+    const parent = submissions.find((other) => other !== submission && own !== null && other.branch === own);
+    if (parent) enqueue(parent);
+    const target = into ?? (parent && targets.get(parent)) ?? own;
+    targets.set(submission, target);
+    queue.push({ submission, parent, target });
+  };
+  submissions.forEach(enqueue);
+  return Map.groupBy(queue, ({ target }) => target);
+}
+
+/** The ids of the live leases and kept branches that aim at this lease's branch, unless that is one of the person's own. */
+export function leasesStackedOn(
+  project: Project,
+  refs: Ref[],
+  lower: Pick<Submission, "leaseId" | "branch">,
+): string[] {
+  const { leaseId, branch } = lower;
+  if (branch === null) return [];
+  const stacked = [...liveLeases(project).all(), ...keptBranches(project).all()]
+    .filter((other) => other.leaseId !== leaseId && targetOf(project, refs, other) === branch)
+    .filter(({ builtOn }) => builtOn?.includes(leaseId) || branchesOfLeases(project).has(branch));
+  return [...new Set(stacked.map((other) => other.leaseId))];
+}

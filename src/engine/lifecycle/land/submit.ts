@@ -1,0 +1,159 @@
+// The first step of a landing: which commit each lease offers. Whatever it gains afterwards is not part of the landing.
+
+import { copyFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Project } from "../../config/project";
+import { explain } from "../../platform/errors";
+import { distancesOf } from "../../platform/git/history";
+import type { Ref } from "../../platform/git/refs";
+import { listBranches, tipOf } from "../../platform/git/refs";
+import { git } from "../../platform/git/run";
+import { withScratchIndex } from "../../platform/git/scratch-index";
+import type { HasState } from "../../platform/layout";
+import { mapLimited } from "../../platform/parallel";
+import { endedLeases } from "../../state/ended";
+import type { EndedLease, Lease } from "../../state/lease";
+import { isEnded, label, lastBranchOf } from "../../state/lease";
+import { liveLeases, requireActive } from "../../state/store";
+import type { Work } from "../../tree/holdings";
+import { describeWork } from "../../tree/holdings";
+import type { Tree } from "../../tree/inspect";
+import { survey } from "../../tree/inspect";
+import { hasLiveSession, hasWorkingAgent } from "../assess";
+import type { KeptBranch } from "../branches";
+import { isKeptBranch, keptBranches, tipOfEnded } from "../branches";
+import { spanOf } from "../target";
+import { CHECK_ROLE } from "./check";
+import { scratchCommit } from "./combine";
+import type { Submission } from "./records";
+import type { Failure } from "./setback";
+import { Setback } from "./setback";
+
+export type Source = Lease | KeptBranch;
+
+/** The kinds of work that a commit can take. */
+const COMMITTABLE: Work["kind"][] = ["edited", "staged", "untracked"];
+
+export interface SubmitOptions {
+  /** Commits uncommitted work, which is otherwise refused. */
+  message?: string;
+  dryRun?: boolean;
+}
+
+export interface Submitted {
+  submissions: Submission[];
+  failures: Failure[];
+  /** What `--all` left alone. `reason` continues a sentence that starts with "it". */
+  skipped: { leaseId: string; rid: string; reason: string }[];
+  warnings: string[];
+}
+
+/** "all" means the live leases and kept branches that have something to bring, and no agent at work. */
+export async function submit(project: Project, wanted: Source[] | "all", options: SubmitOptions): Promise<Submitted> {
+  const { sources, skipped } = wanted === "all" ? everythingReady(project) : { sources: wanted, skipped: [] };
+  const failures: Failure[] = [];
+  let listing: Promise<Ref[]> | undefined;
+  const refs = () => (listing ??= listBranches(project));
+  const submitOne = async (source: Source) =>
+    isKeptBranch(source) || isEnded(source) ? ofEnded(project, await refs(), source) : ofLive(project, source, options);
+  // Commits go one at a time, since their hooks may not expect to run in parallel.
+  const results = await mapLimited(
+    sources,
+    (source) => submitOne(source).catch((error) => void failures.push({ lease: source, error: explain(error) })),
+    options.message === undefined ? undefined : 1,
+  );
+  const distinct = new Map(results.flatMap((one) => (one ? [[`${one.leaseId} ${one.branch}`, one] as const] : [])));
+  const all = [...distinct.values()];
+  const submissions = wanted === "all" ? await withCommits(project, await refs(), all) : all;
+  return { submissions, failures, skipped, warnings: submissions.flatMap((one) => aboutRescue(project, one)) };
+}
+
+/** The oldest first. */
+function everythingReady(state: HasState): { sources: Source[] } & Pick<Submitted, "skipped"> {
+  const live = liveLeases(state).where(({ status, role }) => status === "active" && role !== CHECK_ROLE);
+  const kept = keptBranches(state).where(({ branch }) => !live.some((lease) => lease.branch === branch));
+  const whyNot = (source: Source) => {
+    if (!isKeptBranch(source))
+      return hasWorkingAgent(source) || hasLiveSession(source) ? "has an agent at work" : undefined;
+    const ended = source.isSideBranch ? endedLeases(state).get(source.leaseId) : undefined;
+    const isAside = source.isSideBranch && !(ended && lastBranchOf(ended) === source.branch);
+    return isAside ? `made ${source.branch} on the side, which lands only by name` : undefined;
+  };
+  const since = (source: Source) => (isKeptBranch(source) ? source.keptAt : source.createdAt);
+  const all = [...live, ...kept].sort((a, b) => since(a).localeCompare(since(b)));
+  return {
+    sources: all.filter((source) => !whyNot(source)),
+    skipped: all.flatMap((source) => {
+      const reason = whyNot(source);
+      return reason ? { leaseId: source.leaseId, rid: source.rid, reason } : [];
+    }),
+  };
+}
+
+async function withCommits(project: Project, refs: Ref[], submissions: Submission[]): Promise<Submission[]> {
+  const spans = submissions.map((one) => spanOf(project, refs, one, one.tip));
+  const distances = await distancesOf(project.mainDir, spans);
+  return submissions.filter((_, at) => distances[at]?.ahead);
+}
+
+function submissionOf(source: Source, tip: string, branch: string | null): Submission {
+  const { leaseId, rid, hookName, baseRef, baseCommit, target, builtOn } = source;
+  const ownsBranch = isKeptBranch(source) ? !source.isSideBranch : source.ownsBranch && branch === source.branch;
+  const wasLive = !isKeptBranch(source) && !isEnded(source);
+  return { leaseId, rid, hookName, tip, branch, ownsBranch, wasLive, baseRef, baseCommit, target, builtOn };
+}
+
+function ofEnded(state: HasState, refs: Ref[], source: EndedLease | KeptBranch): Submission {
+  const [tip, branch] = isKeptBranch(source)
+    ? [tipOf(refs, source.branch), source.branch]
+    : [tipOfEnded(state, refs, source), lastBranchOf(source)];
+  if (tip) return submissionOf(source, tip, branch);
+  const restore = `treeward worktree restore ${source.leaseId}`;
+  throw new Setback("LEASE_NOT_FOUND", "It has ended, and its branch has been merged or deleted.", [restore]);
+}
+
+async function ofLive(project: Project, lease: Lease, { message, dryRun }: SubmitOptions): Promise<Submission> {
+  const { holdings, folder } = await survey(project, requireActive(project, lease));
+  const { tip, branch } = holdings;
+  const status = `treeward worktree status ${lease.leaseId}`;
+  const work = holdings.work.filter(({ kind }) => kind !== "commits");
+  const paths = [...new Set(work.flatMap((one) => one.paths))];
+  const problem = `It holds uncommitted work: ${describeWork(work)}.`;
+  if (work.some(({ kind }) => !COMMITTABLE.includes(kind)))
+    throw new Setback("HOLDS_WORK", problem, [status], { paths });
+  if (!tip) throw new Setback("LEASE_NOT_FOUND", "Its tree has no commit checked out.", [status]);
+  if (work.length === 0 || folder.state !== "tree") return submissionOf(lease, tip, branch);
+  if (message === undefined)
+    throw new Setback("HOLDS_WORK", problem, [], { paths, retryWith: ["-m", `Finish ${lease.rid}`] });
+
+  const unstaged = work.flatMap((one) => (one.kind === "staged" ? [] : one.paths));
+  const committed = dryRun ? await pretendToCommit(folder, tip, unstaged) : await commitWork(folder, unstaged, message);
+  return submissionOf(lease, committed, branch);
+}
+
+/** Only these paths, since `git add --all` would also take what setup left in the tree. */
+function stage(tree: string, paths: string[], env?: Record<string, string>): Promise<string> {
+  const input = paths.map((path) => `${path}\0`).join("");
+  return git(tree, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input, env });
+}
+
+/** An ordinary commit, with the user's hooks and signature. */
+async function commitWork({ path }: Tree, unstaged: string[], message: string): Promise<string> {
+  await stage(path, unstaged);
+  await git(path, ["commit", "--quiet", "--allow-empty", "--file=-"], { input: message });
+  return (await git(path, ["rev-parse", "HEAD"])).trim();
+}
+
+function pretendToCommit({ path, gitDir }: Tree, tip: string, unstaged: string[]): Promise<string> {
+  return withScratchIndex(async (env) => {
+    copyFileSync(join(gitDir, "index"), env.GIT_INDEX_FILE);
+    await stage(path, unstaged, env);
+    return scratchCommit(path, (await git(path, ["write-tree"], { env })).trim(), [tip]);
+  });
+}
+
+function aboutRescue(state: HasState, submission: Submission): string[] {
+  const rescued = submission.wasLive ? [] : (endedLeases(state).get(submission.leaseId)?.ending.rescued ?? []);
+  if (rescued.length === 0) return [];
+  return [`Only the commits of ${label(submission)} are landed. Its rescue also holds ${rescued.join("; ")}.`];
+}

@@ -1,0 +1,117 @@
+// Takes a landing back. The target moves only if that drops nothing else; otherwise the answer is a `git revert`.
+
+import type { Project } from "../../config/project";
+import { explain, TreewardError } from "../../platform/errors";
+import { isContained } from "../../platform/git/history";
+import { listBranches, onRemotes, resolveCommit, tipOf } from "../../platform/git/refs";
+import { gitLines } from "../../platform/git/run";
+import type { HasState } from "../../platform/layout";
+import { mapLimited } from "../../platform/parallel";
+import { quote, someOf } from "../../platform/text";
+import { loadEnded } from "../../state/ended";
+import type { Lease, Ownership } from "../../state/lease";
+import { label } from "../../state/lease";
+import { restoreLease } from "../restore";
+import { scratchCommit } from "./combine";
+import { moveTarget } from "./move";
+import { inLandingQueue } from "./queue";
+import type { Arrival, Move } from "./records";
+import { pastArrivals } from "./records";
+import { gitIn } from "./setback";
+import { settle } from "./settle";
+import { checkoutsWith, requireClearWay } from "./target-checkout";
+
+export interface UndoOptions {
+  /** Only the landing of this lease. Default: the last landing, with all its leases. */
+  leaseId?: string;
+  into?: string;
+  dryRun?: boolean;
+  /** For the leases that come back. */
+  ownership: Ownership;
+}
+
+export interface Undone {
+  move: Move;
+  restored: Lease[];
+  warnings: string[];
+}
+
+export async function undoLanding(project: Project, options: UndoOptions): Promise<Undone> {
+  if (options.dryRun) return { move: await wayBack(project, options), restored: [], warnings: [] };
+  const move = await inLandingQueue(project, async () => {
+    const move = await wayBack(project, options);
+    if (!(await moveTarget(project, move))) throw await revertInstead(project, move, "has moved on");
+    await settle(project, move);
+    return move;
+  });
+
+  // Outside the queue, since setup may be slow.
+  const undone: Undone = { move, restored: [], warnings: [] };
+  const wereLive = move.arrivals.flatMap(({ leaseId, wasLive }) => (wasLive ? leaseId : []));
+  for (const ended of loadEnded(project, wereLive).reverse()) {
+    // The agent that worked there may still be resumed.
+    const holders = [...new Set([...ended.holders, ...options.ownership.holders])];
+    await restoreLease(project, ended, { ownership: { ...options.ownership, holders } }).then(
+      (lease) => undone.restored.push(lease),
+      (error) =>
+        undone.warnings.push(`The branch of ${label(ended)} is back, but not its tree: ${explain(error).message}`),
+    );
+  }
+  return undone;
+}
+
+/** The arrivals that an undo would take back, the oldest first. */
+export function lastLanding(state: HasState, { leaseId, into }: Pick<UndoOptions, "leaseId" | "into">): Arrival[] {
+  const past = pastArrivals(state);
+  const last = past.findLast((one) => one.leaseId === (leaseId ?? one.leaseId) && one.into === (into ?? one.into));
+  return past.filter((one) => (leaseId ? one === last : one.landingId === last?.landingId));
+}
+
+async function wayBack(project: Project, options: UndoOptions): Promise<Move> {
+  const arrivals = lastLanding(project, options);
+  const [first, last] = [arrivals[0], arrivals.at(-1)];
+  if (!first || !last) throw new TreewardError("NOTHING_TO_UNDO", "No such landing is on record. Nothing was changed.");
+  const move: Move = { target: last.into, from: last.commit, to: first.before, arrivals, purpose: "undo" };
+  const refs = await listBranches(project);
+  const isOn = (...tips: (string | undefined)[]) =>
+    isContained(
+      project.mainDir,
+      move.from,
+      tips.filter((tip) => tip !== undefined),
+    );
+  const tip = tipOf(refs, move.target);
+  if (!(await resolveCommit(project.mainDir, move.from)) || !(await isOn(tip))) {
+    const problem = `${move.target} no longer has the commits of that landing. Nothing was changed.`;
+    throw new TreewardError("NOTHING_TO_UNDO", problem, [`treeward worktree restore ${last.leaseId}`]);
+  }
+  if (tip !== move.from) throw await revertInstead(project, move, "has moved on");
+  if (await isOn(...onRemotes(refs, move.target).map(({ commit }) => commit)))
+    throw await revertInstead(project, move, "has been pushed");
+  await requireClearWay(project, move);
+  return move;
+}
+
+async function revertInstead(project: Project, { target, arrivals }: Move, why: string): Promise<TreewardError> {
+  const [checkout] = checkoutsWith(project, target);
+  const reverts = await mapLimited(arrivals.toReversed(), async (arrival) => [
+    "revert",
+    "--no-edit",
+    ...(await toRevert(project, arrival)),
+  ]);
+  const commands = checkout
+    ? reverts.map((args) => gitIn(checkout.path, ...args))
+    : [
+        `treeward worktree spawn --rid revert --branch ${quote(target)}`,
+        ...reverts.map((args) => `treeward worktree exec ${quote(target)} -- git ${args.join(" ")}`),
+      ];
+  const problem = `${target} ${why} since the landing of ${someOf(arrivals.map(label))}, so only a revert can take that back.`;
+  return new TreewardError("TARGET_MOVED", `${problem} Nothing was changed.`, commands);
+}
+
+async function toRevert({ mainDir }: Project, { base, commit, tip, rid }: Arrival): Promise<string[]> {
+  const merges = await gitLines(mainDir, ["rev-list", "--merges", "--parents", `${base}..${commit}`]);
+  if (merges.length === 0) return [`${base}..${commit}`];
+  if (merges.includes(`${commit} ${base} ${tip}`)) return ["-m", "1", commit];
+  // The lease merged its target in, so no commit of the branch holds just its change. This one does.
+  return [await scratchCommit(mainDir, `${commit}^{tree}`, [base], `Land ${rid}`)];
+}

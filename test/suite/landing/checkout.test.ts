@@ -1,0 +1,118 @@
+import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { snapshot } from "../leases/support";
+import { editLine, expectRefusal, landing, ridsOf } from "./support";
+
+test("unrelated edits in the target's checkout survive, staged or not", () => {
+  const box = landing();
+  box.leaseWith("one", `${editLine(1, "one")}; git rm -q .gitignore; mkdir docs; touch docs/new`);
+  box.sh(`echo staged > README.md; touch added; git add -A; echo edited > README.md; rm src/app.py
+    touch draft intended; git add -N intended; touch -t 200001010000 lines.txt`);
+  const edits = () => box.sh("git --no-optional-locks status --porcelain; git diff; git diff --cached; git stash list");
+  const before = edits();
+  box.sh("touch lines.txt");
+  box.land("one");
+  expect([edits(), box.read("lines.txt").split("\n")[0], box.exists("docs/new")]).toEqual([before, "one", true]);
+});
+
+describe("an overlap is refused before any check, and the advice gets past it", () => {
+  test.each([
+    ["an edit", editLine(1, "one"), editLine(20, "mine"), "lines.txt"],
+    ["a staged edit", editLine(1, "one"), `${editLine(20, "mine")}; git add -u`, "lines.txt"],
+    ["an untracked file", "echo one > 'new *'", "echo mine > 'new *'", "new *"],
+    ["an ignored file", "echo one > a.log; git add -f a.log", "echo mine > a.log", "a.log"],
+    ["a file where a folder must go", "mkdir docs; touch docs/a", "echo mine > docs", "docs"],
+    ["a file in a folder that becomes a file", "rm -r src; touch src", "echo mine > src/a", "src"],
+    ["an ignored folder where a file must go", "touch out", "mkdir out; echo mine > out/a", "out"],
+    [
+      "an edit that the index hides",
+      editLine(1, "one"),
+      `git update-index --assume-unchanged lines.txt; ${editLine(20, "mine")}`,
+      "lines.txt",
+    ],
+  ])("%s", (_, theirs, mine, path) => {
+    const box = landing({ check: "true" });
+    box.leaseWith("one", theirs);
+    box.sh(mine);
+    const before = snapshot(box, box.repo);
+
+    const { data, nextActions } = expectRefusal(box, ["one"], "TARGET_DIRTY");
+    expect([data.failed[0].paths, box.checkRuns(), snapshot(box, box.repo)]).toEqual([[path], 0, before]);
+
+    box.follow(nextActions);
+    expect([box.leases(), box.sh("grep -rh --exclude-dir=.git mine .")]).toEqual([[], "mine"]);
+  });
+});
+
+test("an overlap holds back only the lease that causes it", () => {
+  const box = landing();
+  for (const rid of ["one", "two"]) box.leaseWith(rid);
+  box.write("one.txt", "mine");
+  const { landed, failed } = box.attempt("land", "--all").data;
+  expect([ridsOf(landed), ridsOf(failed)]).toEqual([["two"], ["one"]]);
+});
+
+test("an overlap that arises during the checks is refused too", () => {
+  const box = landing({ check: 'echo mine > "$HOME/../app/one.txt"' });
+  box.leaseWith("one");
+  expectRefusal(box, ["one"], "TARGET_DIRTY");
+  expect([box.read("one.txt"), box.exists(".git/treeward/landing.json")]).toEqual(["mine\n", false]);
+});
+
+test.each([
+  ["merge", "git merge side", "git merge --abort"],
+  ["rebase", "git rebase side", "git rebase --abort"],
+  ["bisect", "git bisect start; git checkout -q --detach", "git bisect reset"],
+])("a paused %s is refused", (name, start, abort) => {
+  const box = landing();
+  box.leaseWith("one");
+  box.commitIn(box.repo, `git switch -qc side; ${editLine(1, "side")}`);
+  box.commitIn(box.repo, `git switch -q main; ${editLine(1, "main")}`);
+  box.sh(`${start} || true`);
+  expect(expectRefusal(box, ["one"], "TARGET_DIRTY").message).toContain(`a paused ${name}`);
+  box.sh(abort);
+  expect(box.land("one").landed).toHaveLength(1);
+});
+
+test("files and folders swap places, and modes and links follow", () => {
+  const box = landing();
+  box.leaseWith(
+    "one",
+    "rm -r src README.md; echo file > src; mkdir README.md; ln -s ../src README.md/link; chmod +x lines.txt",
+  );
+  box.land("one");
+  expect([box.status(), box.read("README.md/link")]).toEqual(["", "file\n"]);
+});
+
+test("a linked worktree that has the target follows, and so does a sparse one", () => {
+  const box = landing();
+  box.sh("git worktree add -q -b release ../release; git -C ../release sparse-checkout set docs");
+  box.leaseWith("one", "echo edited > src/app.py; touch top", "--base", "release");
+  box.land("one");
+  expect(box.sh("git status --porcelain; ls", join(box.root, "release")).split("\n").sort()).toEqual([
+    "README.md",
+    "lines.txt",
+    "top",
+  ]);
+});
+
+test("a checkout that cannot follow takes the target back with it", () => {
+  const box = landing({ files: { ".gitattributes": "*.bin filter=broken\n", "a.txt": "old\n", "b.txt": "old\n" } });
+  box.leaseWith("one", "echo new > a.txt; rm b.txt; touch c.txt; echo data > z.bin");
+  box.sh(
+    "git config filter.broken.clean cat; git config filter.broken.smudge false; git config filter.broken.required true",
+  );
+  const before = snapshot(box, box.repo);
+  expectRefusal(box, ["one"], "GIT_FAILED");
+  expect([snapshot(box, box.repo), ridsOf(box.leases())]).toEqual([before, ["one"]]);
+});
+
+test("another git's lock on the index is never taken away", () => {
+  const box = landing();
+  box.leaseWith("one");
+  box.write(".git/index.lock", "");
+  const { nextActions } = expectRefusal(box, ["one"], "TARGET_DIRTY");
+  box.must("prune");
+  box.follow(nextActions);
+  expect(box.read("one.txt")).toBe("one\n");
+});

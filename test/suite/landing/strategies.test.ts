@@ -1,0 +1,100 @@
+import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { editLine, expectRefusal, landing } from "./support";
+
+const STRATEGIES = ["merge", "squash", "rebase"];
+
+/** Two commits by Ann in a lease, and one on main since it started. */
+function diverged(options) {
+  const box = landing(options);
+  const { path } = box.spawn("one");
+  const byAnn = "export GIT_AUTHOR_NAME=Ann GIT_AUTHOR_DATE='2020-01-02T03:04:05+02:00'";
+  box.commitIn(path, `${byAnn}; ${editLine(1, "first")}`, "First");
+  const tip = box.commitIn(path, `${byAnn}; git mv README.md GUIDE.md`, "Second\n\n# With a body");
+  box.commitIn(box.repo, `${editLine(20, "main")}; echo more >> README.md`, "On main");
+  return { box, path, tip };
+}
+
+test.each(STRATEGIES)("%s gives the files that git merge gives", (strategy) => {
+  const { box, tip } = diverged();
+  const expected = box.git("merge-tree", "--write-tree", "main", tip);
+  box.land("one", "--strategy", strategy);
+  expect([box.tip("main^{tree}"), box.status(), box.branches()]).toEqual([expected, "", ["main"]]);
+});
+
+test("a merge has both parents and the user's identity", () => {
+  const { box, tip } = diverged();
+  const before = box.tip();
+  box.land("one");
+  expect(box.git("log", "-1", "--format=%P|%an|%ce|%s")).toBe(
+    `${before} ${tip}|Dev|dev@example.com|Merge branch 'agent/one' into main`,
+  );
+});
+
+test("a squash lists the commits, unless -m gives the message", () => {
+  const { box } = diverged({ config: '[land]\nstrategy = "squash"' });
+  box.land("one");
+  expect(box.git("log", "-1", "--format=%B")).toBe("Land one\n\n* First\n\n* Second\n\n# With a body");
+  box.land("--undo");
+  box.land("one", "-m", "All of it");
+  expect(box.git("log", "--format=%s")).toBe("All of it\nOn main\ninit");
+});
+
+describe("a rebase", () => {
+  test("keeps each author, date and message", () => {
+    const { box, tip } = diverged();
+    const log = (revision) => box.git("log", "-2", "--format=%an %ae %aI %B", revision);
+    box.land("one", "--strategy", "rebase");
+    expect([log("main"), box.subjects()]).toEqual([log(tip), ["Second", "First", "On main", "init"]]);
+  });
+
+  test("drops a commit whose change the target has, and a merge of the target", () => {
+    const { box, path } = diverged();
+    box.sh("git merge -q --no-edit main", path);
+    box.commitIn(box.repo, `${editLine(1, "first")}; touch other`, "The same");
+    box.land("one", "--strategy", "rebase");
+    expect(box.subjects()).toEqual(["Second", "The same", "On main", "init"]);
+  });
+
+  test("refuses to lose what only a merge commit holds", () => {
+    const { box, path } = diverged();
+    box.commitIn(path, "git merge -q --no-commit main; touch in-the-merge");
+    expect(expectRefusal(box, ["one", "--strategy", "rebase"], "CONFLICT").data.failed[0].paths).toEqual([
+      "in-the-merge",
+    ]);
+  });
+});
+
+test.each(STRATEGIES)("%s uses the repository's merge drivers", (strategy) => {
+  const box = landing({ files: { ".gitattributes": "list merge=sorted\n", list: "m\n" } });
+  box.git("config", "merge.sorted.driver", "sort -u -o %A %A %B");
+  box.leaseWith("one", "echo z >> list");
+  box.leaseWith("two", "echo a >> list");
+  box.land("--all", "--strategy", strategy);
+  expect([box.read("list"), box.branches()]).toEqual(["a\nm\nz\n", ["main"]]);
+});
+
+test.skipIf(!Bun.which("ssh-keygen")).each(STRATEGIES)(
+  "%s signs if the user does, and stops if it cannot",
+  (strategy) => {
+    const { box } = diverged();
+    const key = join(box.home, "key");
+    box.sh(`git config commit.gpgSign true; git config gpg.format ssh; git config user.signingKey ${key}`);
+    expectRefusal(box, ["one", "--strategy", strategy], "GIT_FAILED");
+
+    box.sh(`ssh-keygen -q -t ed25519 -N '' -f ${key}; echo "dev@example.com $(cat ${key}.pub)" > ${key}.allowed`);
+    box.land("one", "--strategy", strategy);
+    expect(box.git("-c", `gpg.ssh.allowedSignersFile=${key}.allowed`, "log", "-1", "--format=%G?")).toBe("G");
+  },
+);
+
+test.each(["squash", "rebase"])("%s leaves alone the remote's commits that the lease started from", (strategy) => {
+  const box = landing();
+  const theirs = box.commitIn(box.repo, "touch theirs", "Theirs");
+  box.sh(
+    "git clone -q --bare . ../origin.git; git remote add origin ../origin.git; git fetch -q; git reset -q --hard HEAD^",
+  );
+  box.leaseWith("one", undefined, "--base", "origin/main");
+  box.land("one", "--strategy", strategy);
+  expect([box.subjects(), box.tip("main^")]).toEqual([["Work of one", "Theirs", "init"], theirs]);
+});

@@ -1,0 +1,81 @@
+import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { expectAgreement, snapshot } from "../leases/support";
+import { expectRefusal, landing, ridsOf } from "./support";
+
+const STRATEGIES = ["merge", "squash", "rebase"];
+
+test.each(STRATEGIES)(
+  "--undo takes back a %s: the target, its checkout, the leases and the kept branches",
+  async (strategy) => {
+    const box = landing();
+    const [live, ended] = [box.leaseWith("live"), box.leaseWith("ended")];
+    box.must("release", "ended");
+    box.write(join(live.path, "notes.log"), "ignored");
+    box.write("README.md", "mine");
+    const state = () => [snapshot(box, box.repo), snapshot(box, live.path), box.git("branch", "-v")];
+    const before = state();
+    box.land("--all", "--strategy", strategy);
+    const landed = box.tip();
+    box.dropUnreachable();
+
+    expect([ridsOf(box.land("--undo", "--dry-run").undone), box.tip()]).toEqual([["live", "ended"], landed]);
+    expect(box.land("--undo").undone).toMatchObject([{ path: live.path }, { branch: ended.branch, path: null }]);
+    expect([state(), ridsOf(await expectAgreement(box))]).toEqual([before, ["live"]]);
+    expectRefusal(box, ["--undo"], "NOTHING_TO_UNDO");
+  },
+);
+
+test("landings are undone one after another, and a stacked lease gets its old target back", () => {
+  const box = landing();
+  const start = box.tip();
+  box.leaseWith("lower");
+  box.leaseWith("upper", undefined, "--from", "lower");
+  box.leaseWith("other");
+  for (const rid of ["lower", "other"]) box.land(rid);
+  expectRefusal(box, ["--undo", "lower"], "TARGET_MOVED");
+  for (const rid of ["other", "lower"]) expect(ridsOf(box.land("--undo").undone)).toEqual([rid]);
+  expect([box.tip(), box.must("status", "upper").lease.target]).toEqual([start, "agent/lower"]);
+});
+
+test("an edit to a landed file stops the undo", () => {
+  const box = landing();
+  box.leaseWith("one");
+  box.land("one");
+  box.write("one.txt", "mine");
+  expectRefusal(box, ["--undo"], "TARGET_DIRTY");
+  expect(box.read("one.txt")).toBe("mine");
+});
+
+describe("it gives the git revert instead", () => {
+  const filesOnMain = (box) => box.git("ls-tree", "--name-only", "main").match(/\w+(?=\.txt)/g);
+
+  test.each(STRATEGIES)("once the target has moved on after a %s", (strategy) => {
+    const box = landing();
+    for (const rid of ["one", "two"]) box.commitIn(box.leaseWith(rid).path, `touch more_${rid}.txt`);
+    box.land("--all", "--strategy", strategy);
+    box.commitIn(box.repo, "touch later.txt");
+    box.follow(expectRefusal(box, ["--undo"], "TARGET_MOVED").nextActions);
+    expect(filesOnMain(box)).toEqual(["later", "lines"]);
+  });
+
+  test("for a lease that had merged its target, onto a branch with no checkout", () => {
+    const box = landing();
+    const { path } = box.leaseWith("one");
+    box.commitIn(box.repo, "touch earlier.txt");
+    box.sh("git merge -q --no-edit main", path);
+    box.land("one");
+    box.commitIn(box.repo, "touch later.txt");
+    box.git("switch", "-qc", "elsewhere");
+    box.follow(expectRefusal(box, ["--undo"], "TARGET_MOVED").nextActions);
+    expect(filesOnMain(box)).toEqual(["earlier", "later", "lines"]);
+  });
+
+  test("once the landing has been pushed", () => {
+    const box = landing();
+    box.leaseWith("one");
+    box.land("one");
+    box.sh("git init -q --bare ../origin.git; git remote add origin ../origin.git; git push -q origin main");
+    expect(expectRefusal(box, ["--undo"], "TARGET_MOVED").message).toContain("has been pushed");
+  });
+});
