@@ -5,6 +5,7 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { formatSize } from "../../src/engine/platform/units";
 import { compile } from "../compile";
+import { benchCheckpoints } from "./checkpoints";
 import { benchGate } from "./gate";
 import { benchHistory, benchMetrics } from "./history";
 import { Lab } from "./lab";
@@ -19,6 +20,7 @@ const GROUPS = new Map([
   ["parallel", benchManySpawns],
   ["list", benchList],
   ["landing", benchLanding],
+  ["checkpoints", benchCheckpoints],
   ["history", benchHistory],
   ["metrics", benchMetrics],
 ]);

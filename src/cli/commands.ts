@@ -33,6 +33,12 @@ export const COMMANDS: Group = {
         discard: { summary: "Abandon an attempt: its tree and its branch", load: () => import("./worktree/discard") },
         release: { summary: "End a lease and remove its tree", load: () => import("./worktree/release") },
         restore: { summary: "Bring an ended lease back, with its work", load: () => import("./worktree/restore") },
+        checkpoint: { summary: "Save a checkout's uncommitted work", load: () => import("./worktree/checkpoint") },
+        checkpoints: {
+          summary: "List what has been saved of a checkout",
+          load: () => import("./worktree/checkpoints"),
+        },
+        rewind: { summary: "Return a checkout to a checkpoint", load: () => import("./worktree/rewind") },
         adopt: { summary: "Put an unmanaged worktree under a lease", load: () => import("./worktree/adopt") },
         gc: { summary: "End expired and orphaned leases", load: () => import("./worktree/gc") },
         prune: { summary: "Repair what crashes and other tools left", load: () => import("./worktree/prune") },

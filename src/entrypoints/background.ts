@@ -3,11 +3,15 @@ import { openRepository } from "../engine/platform/git/repository";
 import { emptyTrash } from "../engine/tree/trash";
 
 /** What treeward starts for itself and does not wait for. Whatever it leaves undone, `prune` finishes. */
-export default async function background([job]: string[]): Promise<number> {
+export default async function background([job, ...args]: string[]): Promise<number> {
   const repository = await openRepository(process.cwd());
   if (job === "empty-trash") await bestEffort(repository, "emptying the trash", () => emptyTrash(repository));
   else if (job === "sweep") await (await import("../engine/sessions/sweep")).sweep(repository);
   else if (job === "await-start") await (await import("../engine/sessions/session")).endUnlessContinued(repository);
+  else if (job === "checkpoint")
+    await (await import("../engine/lifecycle/checkpoints")).checkpointStopped(repository, args);
+  else if (job === "expire-checkpoints")
+    await (await import("../engine/lifecycle/cleanup/old-checkpoints")).expireCheckpoints(repository);
   else throw new Error(`unknown job "${job}"`);
   return 0;
 }

@@ -68,6 +68,34 @@ describe.each([
     expect(box.subjectOf(branch)).toBe("Add notes");
   });
 
+  test("what the agent resets and cleans away is saved in silence, and it rewinds its own tree", async () => {
+    const box = await governed(id);
+
+    await client(box, async (agent) => {
+      expect(agent.context()).toContain("treeward worktree rewind");
+      const tree = await agent.shell(`${SPAWN} 2>/dev/null`);
+      const inTree = (command) => agent.shell(`cd ${tree} && ${command} && cd ${box.repo}`);
+      await inTree("echo edited > README.md && echo idea > notes.txt");
+
+      expect(await inTree("git reset -q --hard && git clean -qfd && ls")).toBe("README.md");
+      expect(await inTree("treeward worktree rewind")).toContain("Rewound to checkpoint 1");
+      expect(box.sh("cat README.md notes.txt", tree)).toBe("edited\nidea");
+    });
+  });
+
+  test("the person's work in the main checkout is saved too, and only they may rewind it", async () => {
+    const box = await governed(id);
+    box.write("README.md", "the person's edit\n");
+
+    await client(box, async (agent) => {
+      expect(await agent.shell("git checkout -q README.md && cat README.md")).toBe("hello");
+      expect(await agent.shell("treeward worktree rewind")).toContain("[treeward:NEEDS_PERSON]");
+    });
+
+    box.data(["worktree", "rewind"]);
+    expect(box.read("README.md")).toBe("the person's edit\n");
+  });
+
   test("with nobody to ask, an agent cannot give itself a grant", async () => {
     const box = await governed(id);
     const grant = "treeward worktree auth grant --operation git-worktree --reason mine";

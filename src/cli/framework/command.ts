@@ -88,7 +88,7 @@ export interface Context extends Pick<CheckedWords, "given" | "trailing"> {
   session: string;
   repository(): Promise<Repository>;
   /** The repository with its configuration; a bad configuration is an error, unless `despiteErrors`. */
-  project(options?: { despiteErrors: boolean }): Promise<Project>;
+  project(options?: { despiteErrors: boolean; dir?: string }): Promise<Project>;
   /** What was not followed in the configuration, if the command read it. Every result carries these. */
   configWarnings(): string[];
 }
@@ -113,7 +113,7 @@ function createContext({ given, trailing }: CheckedWords): Context {
     async project(options) {
       const { configWarnings, projectDespiteErrors, projectOf } = await import("../../engine/config/project");
       const project = (options?.despiteErrors ? projectDespiteErrors : projectOf)(
-        await openRepository(dir),
+        await openRepository(options?.dir ?? dir),
         narrator.log,
       );
       // Asked at the end, since the command may be the one that gives trust.

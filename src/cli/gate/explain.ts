@@ -1,10 +1,12 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
 import { contextOf, decide } from "../../engine/gate/gate";
-import { operationsIn } from "../../engine/gate/shell";
+import { readingOf } from "../../engine/gate/shell";
 import { reasonOf } from "../../engine/grants/decision";
 import { printable } from "../../engine/platform/text";
 import type { Operation } from "../../engine/shell/operations";
+import type { Risk } from "../../engine/shell/risks";
+import { dropsStash } from "../../engine/shell/risks";
 import { readOwnCommands } from "../commands";
 import { defineCommand } from "../framework/command";
 import { agentFlag } from "../framework/parse";
@@ -41,15 +43,19 @@ export default defineCommand({
       mode: "explain",
     });
     const decision = await decide(gateContext);
-    const operations = decision?.code === "TOO_COMPLEX" ? [] : operationsIn(gateContext, action);
+    const { operations, risks } =
+      decision?.code === "TOO_COMPLEX" ? { operations: [], risks: [] } : readingOf(gateContext, action);
 
     const answer = decision?.kind ?? "pass";
     const { tokens } = gateContext;
     const passing = tokens.length > 0 ? `It would use the grant ${tokens.join(", ")}.` : "Nothing in it is governed.";
     const reason = decision ? reasonOf(decision) : passing;
-    const found = operations.map((operation) => `${style.dim("found")} ${printable(describe(operation))}`);
+    const found = [
+      ...operations.map((operation) => `${style.dim("found")} ${printable(describe(operation))}`),
+      ...[...new Set(risks.flatMap(describeRisk))].map((risk) => `${style.dim("saves")} ${printable(risk)}`),
+    ];
     return {
-      data: { operations, decision: answer, code: decision?.code ?? null, reason, grants: tokens },
+      data: { operations, risks, decision: answer, code: decision?.code ?? null, reason, grants: tokens },
       text: [...found, `${PAINTS[answer](answer.padEnd(5))} ${printable(reason)}`].join("\n"),
     };
   },
@@ -70,5 +76,23 @@ function describe(operation: Operation): string {
       return ["treeward", ...operation.args.map((word) => word ?? "…")].join(" ");
     default:
       return `${operation.kind} ${operation.path}`;
+  }
+}
+
+/** What a checkpoint would hold first, if there is any of it. */
+function describeRisk(risk: Risk): string[] {
+  switch (risk.kind) {
+    case "discard":
+      return [
+        `uncommitted work ${risk.isWhole ? "in the checkout around" : "at"} ${join(risk.path, risk.pattern ?? "")}`,
+      ];
+    case "move":
+      return risk.overwrites ? [`what is overwritten at ${risk.to.path}`] : [];
+    case "branch":
+      return risk.isForced ? [`the branch ${risk.name ?? "(a name that cannot be read)"}`] : [];
+    case "stash":
+      return dropsStash(risk) ? ["the stash entries that are dropped"] : [];
+    case "setting":
+      return [];
   }
 }

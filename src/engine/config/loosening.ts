@@ -31,6 +31,8 @@ export function looseningsIn(repository: ConfigFile, user: ConfigFile): Loosenin
   const [keep, runtime] = [repository.events?.keep, repository.container?.runtime];
   const { check, check_timeout, by_holder } = repository.land ?? {};
 
+  const [checkpoints, ownCheckpoints] = [repository.checkpoints ?? {}, user.checkpoints ?? {}];
+
   const rules: Rule[] = [
     worktree("caches", (caches) => new Set(caches).difference(new Set(own.caches)).size > 0),
     worktree("rescue_keep", (time) => isLess(time, own.rescue_keep ?? DEFAULTS.rescueKeep)),
@@ -53,6 +55,18 @@ export function looseningsIn(repository: ConfigFile, user: ConfigFile): Loosenin
       isLess(user.land?.check_timeout ?? DEFAULTS.checkTimeout, check_timeout),
     ],
     [["land", "by_holder"], by_holder, by_holder === "allow" && user.land?.by_holder !== "allow"],
+    [["checkpoints", "enabled"], checkpoints.enabled, !checkpoints.enabled && ownCheckpoints.enabled !== false],
+    [
+      ["checkpoints", "keep"],
+      checkpoints.keep,
+      isLess(checkpoints.keep, ownCheckpoints.keep ?? DEFAULTS.checkpointsKeep),
+    ],
+    [
+      ["checkpoints", "max_size"],
+      checkpoints.max_size,
+      isLess(checkpoints.max_size, ownCheckpoints.max_size ?? DEFAULTS.checkpointsMaxSize) ||
+        isLess(ownCheckpoints.max_size, checkpoints.max_size),
+    ],
     [["events", "keep"], keep, isLess(keep, user.events?.keep ?? DEFAULTS.eventsKeep)],
     [["container", "runtime"], runtime, runtime !== (user.container?.runtime ?? runtime)],
   ];

@@ -34,6 +34,7 @@ interface Config {
   setupTimeoutMs: number;
   rescueMaxBytes: number;
   rescueKeepMs: number;
+  checkpoints: { enabled: boolean; keepMs: number; maxBytes: number };
   eventsKeepMs: number;
   containerRuntime: string | undefined;
   gate: GateRules;
@@ -68,6 +69,7 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
     check_timeout = DEFAULTS.checkTimeout,
     by_holder = "ask",
   } = { ...user.land, ...repository.land };
+  const checkpoints = { ...user.checkpoints, ...repository.checkpoints };
   const ttlOf = (role: string) => repository.roles?.[role]?.ttl ?? user.roles?.[role]?.ttl ?? ROLE_TTLS.get(role);
   const ms = (duration: string) => parseDuration(duration) ?? 0;
 
@@ -83,8 +85,13 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
     envFile: worktree.env_file,
     // Under the ten minutes that agents give a hook, so that we are the ones to roll back.
     setupTimeoutMs: ms(worktree.setup_timeout ?? "8m"),
-    rescueMaxBytes: parseSize(worktree.rescue_max_size ?? "1GB") ?? 0,
+    rescueMaxBytes: parseSize(worktree.rescue_max_size ?? DEFAULTS.rescueMaxSize) ?? 0,
     rescueKeepMs: ms(worktree.rescue_keep ?? DEFAULTS.rescueKeep),
+    checkpoints: {
+      enabled: checkpoints.enabled ?? true,
+      keepMs: ms(checkpoints.keep ?? DEFAULTS.checkpointsKeep),
+      maxBytes: parseSize(checkpoints.max_size ?? DEFAULTS.checkpointsMaxSize) ?? 0,
+    },
     eventsKeepMs: ms(repository.events?.keep ?? user.events?.keep ?? DEFAULTS.eventsKeep),
     containerRuntime: repository.container?.runtime ?? user.container?.runtime,
     gate: gateRulesFrom([user.gate, repository.gate]),

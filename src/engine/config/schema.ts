@@ -59,7 +59,14 @@ export const STRATEGIES = ["merge", "squash", "rebase"] as const;
 export type Strategy = (typeof STRATEGIES)[number];
 
 /** Those that a repository's setting is measured against. */
-export const DEFAULTS = { rescueKeep: "30d", eventsKeep: "365d", checkTimeout: "1h" };
+export const DEFAULTS = {
+  checkTimeout: "1h",
+  rescueKeep: "30d",
+  eventsKeep: "365d",
+  rescueMaxSize: "1GB",
+  checkpointsKeep: "7d",
+  checkpointsMaxSize: "5GB",
+};
 
 /** One configuration file. Every key is optional; the defaults are in project.ts. */
 export const configFileSchema = table({
@@ -79,7 +86,7 @@ export const configFileSchema = table({
       setup_timeout: key(duration, "Deadline for the whole of setup, and for each teardown command."),
       teardown: key(listOf(text), "Shell commands run before a worktree is removed, in order."),
       resources: key(z.record(z.string(), resource, "a table"), "Things outside the tree that each lease gets."),
-      rescue_max_size: key(size, "A tree whose rescue would be larger is not removed."),
+      rescue_max_size: key(size, "A tree whose rescue would be larger is not removed. It limits one checkpoint too."),
       rescue_keep: key(duration, "How long an ended lease can be restored."),
     }),
   ),
@@ -104,6 +111,16 @@ export const configFileSchema = table({
       check_timeout: key(duration, "Deadline for one run of all the checks."),
       strategy: key(z.enum(STRATEGIES, '"merge", "squash" or "rebase"'), "How a lease's commits join its target."),
       by_holder: key(z.enum(["ask", "allow"], '"ask" or "allow"'), '"allow": a holder may land into another checkout.'),
+    }),
+  ),
+  checkpoints: z.optional(
+    table({
+      enabled: key(
+        z.boolean("true or false, without quotes"),
+        "Save what a command would destroy, and what an agent leaves when it stops.",
+      ),
+      keep: key(duration, "How long a checkpoint is kept."),
+      max_size: key(size, "Most that all checkpoints take together. The oldest go first."),
     }),
   ),
   events: z.optional(table({ keep: key(duration, "How long events are kept for the metrics and the audit log.") })),

@@ -12,7 +12,7 @@ import { mayMatter } from "../shell/prefilter";
 import { isRunningLow } from "../state/holders";
 import { type CallerLease, keysOf, leasesOfCaller, visitedLeases } from "./caller-leases";
 import { goneTreesOf, locateFromGone, peekNotices } from "./gone-trees";
-import { type GateContext, type GateRequest, mayBeProtected } from "./request";
+import { type GateContext, type GateRequest, mayBeProtected, mayBeSharedByGit } from "./request";
 
 export async function contextOf(request: GateRequest): Promise<GateContext> {
   const location = await locateOutermost(request.call.cwd);
@@ -68,7 +68,12 @@ export async function decide(context: GateContext): Promise<Decision | undefined
 
 async function judgeEdits(context: GateContext, edits: FileEdit[]): Promise<Decision | undefined> {
   const fenced = await (await import("./rules/fence")).judgeFence(context, edits);
-  return fenced ?? (await import("./rules/protected-files")).judgeProtected(context, edits);
+  const written = edits
+    .map(({ path }) => path)
+    .filter((path) => context.leases.length > 0 && mayBeSharedByGit(context, path));
+  const shared =
+    written.length > 0 ? await (await import("./rules/shared-git")).judgeSharedGit(context, [], written) : undefined;
+  return fenced ?? shared ?? (await import("./rules/protected-files")).judgeProtected(context, edits);
 }
 
 function needsALook(context: GateContext, { path }: FileEdit): boolean {

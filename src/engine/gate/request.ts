@@ -57,3 +57,12 @@ export function askThePerson({ agent }: GateContext, subject: string, effect: st
     : (["deny", command ? `Ask the person to run it themselves: ${command}` : "Ask the person to do it."] as const);
   return { kind, code: "NEEDS_PERSON", subject, why: `This ${effect}, which is the person's decision. ${remedy}` };
 }
+
+/** From the text alone: whether `path` could be the config or a ref that all checkouts share. */
+export function mayBeSharedByGit({ location }: GateContext, path: string): boolean {
+  return (
+    location !== undefined &&
+    path.startsWith(location.commonDir) &&
+    /[/\\](config$|packed-refs$|refs([/\\]|$))/.test(path)
+  );
+}

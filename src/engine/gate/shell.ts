@@ -10,18 +10,21 @@ import { trace } from "../platform/trace";
 import type { FileEdit, ToolAction } from "../sessions/agent";
 import { TooComplex } from "../shell/limits";
 import type { FileRemoval, Operation } from "../shell/operations";
+import type { Reading } from "../shell/read";
 import { readCommand } from "../shell/read";
+import type { Discard, Risk } from "../shell/risks";
+import { dropsStash } from "../shell/risks";
 import { peekEntries } from "./caller-leases";
-import { type GateContext, mayBeProtected } from "./request";
+import { type GateContext, mayBeProtected, mayBeSharedByGit } from "./request";
 import type { RuleResult } from "./rules/result";
 
 type ShellAction = Extract<ToolAction, { kind: "shell" }>;
 
-export function operationsIn(
+export function readingOf(
   { call, env, location }: GateContext,
   { command, dialect }: ShellAction,
   withFolders = false,
-): Operation[] {
+): Reading {
   const checkoutAround = (dir: string) =>
     location?.checkout && isWithin(location.checkout, dir)
       ? { root: location.checkout, commonDir: location.commonDir }
@@ -31,15 +34,16 @@ export function operationsIn(
 
 /** Every rule answers before any has an effect, so that a denied line spends no grant and leaves no note. */
 export async function judgeShell(context: GateContext, action: ShellAction): Promise<Decision | undefined> {
-  let operations: Operation[];
+  let reading: Reading;
   try {
-    operations = operationsIn(context, action);
+    reading = readingOf(context, action);
   } catch (error) {
     if (!(error instanceof TooComplex)) throw error;
     const why = `${error.message} It cannot be checked. Put it in a file and run that: bash FILE`;
     return context.location && { kind: "deny", code: "TOO_COMPLEX", subject: "an unreadable command", why };
   }
-  trace?.(`gate: found ${JSON.stringify(operations)}`);
+  const { operations, risks } = reading;
+  trace?.(`gate: found ${JSON.stringify([...operations, ...risks])}`);
   const only = <Kind extends Operation["kind"]>(kind: Kind) =>
     operations.filter((operation): operation is Extract<Operation, { kind: Kind }> => operation.kind === kind);
 
@@ -51,9 +55,10 @@ export async function judgeShell(context: GateContext, action: ShellAction): Pro
   }
 
   const [raw, removals] = [only("worktree"), await nearLeases(context, only("remove"))];
+  const cleans = risks.filter(cleansRepositories);
   const results: RuleResult[] = [];
-  if (raw.length + removals.length > 0) {
-    results.push(await (await import("./rules/raw-worktrees")).judgeRaw(context, raw, removals));
+  if (raw.length + removals.length + cleans.length > 0) {
+    results.push(await (await import("./rules/raw-worktrees")).judgeRaw(context, raw, removals, cleans));
   }
 
   const edits: FileEdit[] = [
@@ -65,12 +70,59 @@ export async function judgeShell(context: GateContext, action: ShellAction): Pro
     results.push({ decision: await (await import("./rules/protected-files")).judgeProtected(context, edits) });
   }
   if (calls.length > 0) results.push(await (await import("./rules/own-commands")).judgeOwnCommands(context, calls));
-  return decideAmong(results);
+  const written = [...only("write"), ...only("remove")]
+    .map(({ path }) => path)
+    .filter((path) => mayBeSharedByGit(context, path));
+  if (
+    context.leases.length > 0 &&
+    (written.length > 0 || risks.some(({ kind }) => kind !== "discard" && kind !== "move"))
+  ) {
+    results.push({ decision: await (await import("./rules/shared-git")).judgeSharedGit(context, risks, written) });
+  }
+  return decideAmong(results, async () =>
+    context.mode === "enforce" && (await mayDestroy(risks))
+      ? (await import("./rules/checkpoint")).saveBeforeCommand(context, risks, action.command)
+      : undefined,
+  );
 }
 
-async function decideAmong(results: RuleResult[]): Promise<Decision | undefined> {
+/** Spares an `rm` of what does not exist, or lies in no repository, the cost of loading the rule. */
+async function mayDestroy(risks: Risk[]): Promise<boolean> {
+  const isThere = (path: string) =>
+    Bun.file(path)
+      .stat()
+      .then(
+        () => true,
+        () => false,
+      );
+  for (const risk of risks) {
+    if (risk.kind === "discard" && (risk.dir !== undefined || (await isThere(risk.path)))) return true;
+    if (risk.kind === "move" && (await isThere(risks.length > 1 ? risk.from.path : risk.to.path))) return true;
+    if (risk.kind === "branch" ? risk.isForced : dropsStash(risk)) return true;
+  }
+  return false;
+}
+
+/** `git clean -ff` takes the worktrees that lie in what it cleans. */
+function cleansRepositories(risk: Risk): risk is Discard {
+  return (
+    risk.kind === "discard" &&
+    risk.dir !== undefined &&
+    risk.takes.includes("repositories") &&
+    risk.takes.includes("folders")
+  );
+}
+
+async function decideAmong(
+  results: RuleResult[],
+  save: () => Promise<Decision | undefined>,
+): Promise<Decision | undefined> {
   const objections = results.flatMap(({ decision }) => decision ?? []);
-  const denied = objections.find(({ kind }) => kind === "deny");
+  const isDenial = ({ kind }: Decision) => kind === "deny";
+  // A line that the person is asked about may yet run.
+  const unsaved = objections.some(isDenial) ? undefined : await save();
+  if (unsaved) objections.unshift(unsaved);
+  const denied = objections.find(isDenial);
   if (denied) return denied;
   for (const { commit } of results) {
     const overtaken = await commit?.(objections.length > 0);
@@ -79,7 +131,7 @@ async function decideAmong(results: RuleResult[]): Promise<Decision | undefined>
   return objections[0];
 }
 
-/** `rm -rf build` is everyday work, so it must pass on its text alone, without a look at the disk. */
+/** `rm -rf build` is everyday work, so its text alone must show that it takes no tree. */
 async function nearLeases({ location, call }: GateContext, removals: FileRemoval[]): Promise<FileRemoval[]> {
   const index = location && statePath(location, "leaseFolders");
   if (!index || removals.length === 0 || !hasContent(index)) return [];

@@ -16,6 +16,7 @@ import { leaseIdAt } from "../state/marker";
 import { liveLeases } from "../state/store";
 import { adoptLease } from "../state/transitions";
 import type { Head } from "../tree/checkout";
+import { checkoutAt, History } from "../tree/checkpoints/history";
 import { attach, isCutOffFrom, lostGitDirOf } from "../tree/cut-off";
 import { hideReports } from "../tree/reports";
 import { reattach } from "./restore";
@@ -83,6 +84,7 @@ export async function enrol(project: Project, { path, gitDir }: Registration, te
   const base = { baseRef: "HEAD", baseCommit, baseWarning: null, target: null };
   const draft = draftLease(project, { ...terms, rid: terms.rid ?? basename(path) }, { ...place, ...base });
   hideReports(project);
+  new History(project, checkoutAt(project, path, gitDir).key).handOverTo(draft.leaseId);
   return adoptLease(project, draft, gitDir, reason);
 }
 

@@ -11,6 +11,7 @@ import { wasOvertaken } from "../state/store";
 import { markKept } from "../state/transitions";
 import { survey } from "../tree/inspect";
 import { type Assessment, assess, hasWorkingAgent, obstacleIn } from "./assess";
+import { checkpointLater } from "./checkpoints";
 import { Refusal, refusal } from "./refusal";
 import { type Released, releaseLease } from "./release";
 
@@ -70,6 +71,8 @@ export async function endOrKeep(project: Project, candidate: Candidate, kind: En
       markKept(project, lease, obstacle, kind === "autoRelease" ? [event, detail] : undefined),
     );
   const keep = async (obstacle: Obstacle) => {
+    // Its agent has gone, and its work now waits for a person.
+    if (obstacle.code === "HOLDS_WORK" && obstacle.text !== lease.kept) checkpointLater(project, [lease.leaseId]);
     await note(obstacle, "autoRelease-skipped", obstacle.text);
     return { ...candidate, obstacle };
   };

@@ -40,6 +40,7 @@ import { leavingPath, moveAside, moveToTrash, putBack } from "../tree/trash";
 import { unseenRoot } from "./assess";
 import type { BranchFates } from "./branches";
 import { planBranches } from "./branches";
+import { lastSeenOf } from "./checkpoints";
 import { Refusal, refusal } from "./refusal";
 
 export interface Removal {
@@ -216,12 +217,23 @@ class Release {
     const { folder, holdings, refs } = look;
     const branchTip = tipOf(refs, lease.branch) ?? null;
     const earlier = before ? readManifest(project, lease.leaseId) : undefined;
-    const request = { lease: { ...lease, ending: before }, holdings, branchTip, gitDir: folder.gitDir, earlier };
+    const isGone = folder.state === "missing" || folder.state === "unseen";
+    const lastSeen =
+      isGone && !before ? await lastSeenOf(project, lease.leaseId, holdings.tip ?? branchTip) : undefined;
+    const request = {
+      lease: { ...lease, ending: before },
+      holdings,
+      branchTip,
+      gitDir: folder.gitDir,
+      earlier,
+      lastSeen,
+    };
+    const rescued = [...holdings.work.map((work) => describeWork([work])), ...(lastSeen ? [lastSeen.summary] : [])];
     const files = (await saveRescue(project, { ...request, ...how })).files.filter(({ type }) => type !== "folder");
     const ending: Ending = {
       ...{ kind: removal.kind, reason: removal.reason, at: timestamp() },
       ...{ tip: holdings.tip, branch: holdings.branch, branchTip },
-      rescued: [...new Set([...(before?.rescued ?? []), ...holdings.work.map((work) => describeWork([work]))])],
+      rescued: [...new Set([...(before?.rescued ?? []), ...rescued])],
       savedFiles: files.length,
     };
     await noteRescued(project, lease.leaseId, ending, folder.path);

@@ -34,9 +34,11 @@ import { returnLfsObjects } from "../tree/rescue/lfs";
 import { hasIndex } from "../tree/rescue/save";
 import { setUp } from "../tree/setup/setup";
 import { runPendingTeardown } from "../tree/setup/teardown";
-import { isPassingStandIn } from "../tree/tree-state";
+import { isPassingStandIn, treeStateOf } from "../tree/tree-state";
+import { lossOf } from "./assess";
 import { forgetBranch } from "./branches";
 import { branchChecker, firstFree, flatten, pathChecker } from "./placement";
+import { releaseLease } from "./release";
 import { rollingBack } from "./rollback";
 
 interface RestoreOptions {
@@ -76,6 +78,13 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
   });
   await withLock(project, "leases", () => forgetEnding(project, ended, restored));
   return restored;
+}
+
+/** A live lease whose folder someone has deleted ends first, so that it can be restored like any other. */
+export async function endIfDeleted(project: Project, lease: Lease): Promise<Lease> {
+  const folder = lease.status === "active" ? await treeStateOf(project, lease) : undefined;
+  const reason = folder?.state === "missing" && lossOf(folder);
+  return reason ? (await releaseLease(project, lease, { kind: "gc", reason })).lease : lease;
 }
 
 async function reserve(project: Project, ended: EndedLease, { ownership, as }: RestoreOptions, withIndex: boolean) {

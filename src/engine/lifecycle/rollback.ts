@@ -21,7 +21,7 @@ import type { Holdings, Work } from "../tree/holdings";
 import type { Tree } from "../tree/inspect";
 import { inspect } from "../tree/inspect";
 import { changesSince } from "../tree/late-changes";
-import { clockOfFiles, FILE_CLOCK_TICK_MS, mismatches } from "../tree/rescue/entries";
+import { byPath, clockOfFiles, FILE_CLOCK_TICK_MS, mismatches } from "../tree/rescue/entries";
 import { readManifest } from "../tree/rescue/save";
 import { describeStep, runPendingTeardown } from "../tree/setup/teardown";
 import { moveAside, moveToTrash } from "../tree/trash";
@@ -148,5 +148,5 @@ async function holdsNothingNew(
   });
   if (work.some(isBeyondFiles) || present.some((path) => !saved.has(path))) return false;
   const expected = present.flatMap((path) => saved.get(path) ?? []);
-  return (await mismatches(tree.path, expected)).length === 0;
+  return (await mismatches(byPath(tree.path), expected)).length === 0;
 }

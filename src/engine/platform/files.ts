@@ -150,14 +150,17 @@ export function diskUse(root: string): number {
   let bytes = 0;
   try {
     walk(root, "", (path) => {
-      const entry = entryAt(join(root, path));
-      bytes += entry?.blocks ? entry.blocks * 512 : (entry?.size ?? 0);
+      bytes += bytesOnDisk(entryAt(join(root, path)));
       return true;
     });
   } catch {
     // A partial figure is still a useful one.
   }
   return bytes;
+}
+
+export function bytesOnDisk(entry: fs.Stats | undefined): number {
+  return entry?.blocks ? entry.blocks * 512 : (entry?.size ?? 0);
 }
 
 function childrenOf(folder: string): Pick<Dirent, "name" | "isDirectory">[] {
@@ -175,8 +178,17 @@ function childrenOf(folder: string): Pick<Dirent, "name" | "isDirectory">[] {
 }
 
 export function isExecutable(file: string): boolean {
+  return mayAccess(file, fs.constants.X_OK);
+}
+
+/** Whether a folder can be listed and entered. */
+export function isReadable(folder: string): boolean {
+  return mayAccess(folder, fs.constants.R_OK | fs.constants.X_OK);
+}
+
+function mayAccess(path: string, mode: number): boolean {
   try {
-    fs.accessSync(file, fs.constants.X_OK);
+    fs.accessSync(onDisk(path), mode);
     return true;
   } catch {
     return false;

@@ -7,7 +7,7 @@ export function randomId(bytes = 5): string {
   return crypto.getRandomValues(new Uint8Array(bytes)).toHex();
 }
 
-export function digest(text: string, length = 16): string {
+export function digest(text: string | Uint8Array, length = 16): string {
   return new Bun.CryptoHasher("sha256").update(text).digest("hex").slice(0, length);
 }
 

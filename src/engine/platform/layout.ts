@@ -22,6 +22,7 @@ const LAYOUT = {
   endedByDay: "ended-by-day",
   keptBranches: "kept-branches",
   rescues: "rescues",
+  checkpoints: "checkpoints",
   pendingTeardowns: "ledger",
   dispatches: "dispatches",
   endedDispatches: "ended-dispatches",

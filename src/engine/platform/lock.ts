@@ -12,10 +12,22 @@ const CONTENTION_MS = 500;
 
 /**
  * "leases" covers the lease records and git's list of worktrees. The others are apart so that the gate never waits
- * for a spawn. None may be taken twice, and none but "fetch", "landing" and the sweep's is held for long.
+ * for a spawn. None may be taken twice, and only those from "fetch" on are held for long.
  */
 type LockName =
-  "leases" | "grants" | "claims" | "dispatches" | "reports" | "fetch" | "settings" | "sweep" | "sweep-next" | "landing";
+  | "leases"
+  | "grants"
+  | "claims"
+  | "dispatches"
+  | "reports"
+  | "settings"
+  | "fetch"
+  | "sweep"
+  | "sweep-next"
+  | "landing"
+  | "expiry"
+  | "expiry-next"
+  | `checkpoints-${string}`;
 
 /** Runs `task` alone. */
 export async function withLock<Result>(state: HasState, name: LockName, task: () => Result | Promise<Result>) {
@@ -32,7 +44,7 @@ export async function withLock<Result>(state: HasState, name: LockName, task: ()
 }
 
 /** Runs `task` after the run that is under way. If another already waits for that, its run will do for both. */
-export async function inTurn(state: HasState, name: "sweep", task: () => Promise<void>): Promise<void> {
+export async function inTurn(state: HasState, name: "sweep" | "expiry", task: () => Promise<void>): Promise<void> {
   const place = await acquire(state, `${name}-next`, CONTENTION_MS);
   if (!place) return;
   const lock = await acquire(state, name, Number.POSITIVE_INFINITY).finally(() => place.close());

@@ -12,3 +12,15 @@ export async function mapLimited<Item, Result>(
   await Promise.all(Array.from({ length: Math.min(limit, items.length) }, work));
   return results;
 }
+
+/** The result of `task`, or undefined once the time is up. A task that has begun is not stopped. */
+export async function beforeDeadline<Result>(
+  deadline: number,
+  task: () => Promise<Result>,
+): Promise<Result | undefined> {
+  if (deadline === Number.POSITIVE_INFINITY) return task();
+  if (Date.now() >= deadline) return undefined;
+  const { promise, resolve } = Promise.withResolvers<undefined>();
+  const timer = setTimeout(resolve, deadline - Date.now());
+  return Promise.race([task(), promise]).finally(() => clearTimeout(timer));
+}

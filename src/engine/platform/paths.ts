@@ -33,3 +33,9 @@ export function withForwardSlashes(text: string, rules: PathRules = path): strin
 export function foldersAbove(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }
+
+/** Tells whether a relative path is one of `tops`, or lies below one. "" is above all. */
+export function isUnder(tops: string[]): (path: string) => boolean {
+  const set = new Set(tops);
+  return (path) => set.has(path) || set.has("") || foldersAbove(path).some((folder) => set.has(folder));
+}

@@ -17,6 +17,7 @@ export const CONTRACT = [
   "- Commit your work in the tree. When one that you spawned is no longer needed, run `treeward worktree release <rid>`.",
   "- As the orchestrator, bring finished work to its branch with `treeward worktree land <rid>`, not with `git merge`. " +
     "Abandon an attempt with `treeward worktree discard <rid>`.",
+  "- What a shell command of yours discards is saved first. To get it back, run `treeward worktree rewind` in your tree.",
   "- Reports belong in the main checkout, where they outlive the tree. Pipe yours to " +
     "`treeward sub-agent artifact --rid <rid> --role <role>`.",
 ].join("\n");

@@ -1,6 +1,7 @@
 // A session's own life: its start, its end, the trees it enters, and its going on under a new id or in a new process.
 
 import { hasWorkingAgent, whyDue } from "../lifecycle/assess";
+import { checkpointLater } from "../lifecycle/checkpoints";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
 import { livenessOf, sameProcess } from "../platform/process";
@@ -49,7 +50,15 @@ export async function startSession(repository: Repository, client: Client, sourc
 
 /** There is little time, so this records the intent and leaves the rest to a sweep. */
 export async function endSession(repository: Repository, sessionId: string): Promise<void> {
+  const held = liveLeases(repository).where(
+    ({ currentSession, holders }) => currentSession === sessionId || holders.includes(sessionKey(sessionId)),
+  );
   await giveUp(repository, sessionId);
+  // The sweep takes one of each agent's tree that it has to keep.
+  checkpointLater(
+    repository,
+    held.flatMap(({ leaseId, tenure }) => (tenure === "agent" ? [] : leaseId)),
+  );
   sweepLater(repository);
 }
 

@@ -1,5 +1,6 @@
 // A sub-agent's life. Its stop is not final: a message can start it again.
 
+import { checkpointLater } from "../lifecycle/checkpoints";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
 import { sameProcess } from "../platform/process";
@@ -38,11 +39,14 @@ export async function stopAgent(repository: Repository, sessionId: string, agent
     return current.holders.includes(key) ? { working, idleSince: timestamp() } : { working };
   };
   let isAnyDue = false;
+  const held: string[] = [];
   for (const { leaseId, holders, working } of liveLeases(repository).all()) {
     if (!holders.includes(key) && !working.includes(key)) continue;
     const lease = await reassign(repository, leaseId, stopped).catch(ignoreIfEnded);
     isAnyDue ||= Boolean(lease?.due);
+    if (lease) held.push(leaseId);
   }
+  checkpointLater(repository, held);
   if (isAnyDue) sweepLater(repository);
 }
 

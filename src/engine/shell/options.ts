@@ -12,6 +12,8 @@ interface Declared {
 export class Options {
   readonly given: [name: string, value: string | undefined][] = [];
   operands: string[] = [];
+  /** The last of the operands, if a `--` came before them. */
+  afterDashes: string[] | undefined;
 
   has(...names: string[]): boolean {
     return this.given.some(([name]) => names.includes(name));
@@ -58,7 +60,10 @@ function parse(args: readonly string[], spec: OptionSpec, stopAtOperand: boolean
     const isOption = arg.length > 1 && arg.startsWith("-");
     if (!isOption && stopAtOperand) break;
     next++;
-    if (arg === "--") break;
+    if (arg === "--") {
+      options.afterDashes = args.slice(next);
+      break;
+    }
     if (!isOption) {
       options.operands.push(arg);
     } else if (arg.startsWith("--")) {

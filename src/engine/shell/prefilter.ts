@@ -12,19 +12,21 @@ const MAY_ACT = [
   // What the gate protects.
   /worktree|treeward|settings|hooks\.json|\.git\b/i,
   // Ways to remove a folder, in either dialect.
-  /\b(rm|mv|rmdir|rimraf|trash|ri|rd|del|erase|mi|move|ren|rni)\b|-delete|(remove|rename)-item/i,
+  /\b(rm|mv|rmdir|unlink|rimraf|trash|ri|rd|del|erase|mi|move|ren|rni)\b|-delete|(remove|rename)-item/i,
   // Programs that build a command out of pieces.
   /\b(printf|xargs|parallel|base64|for-each-repo|pwsh|powershell)\b|\becho +-|-ok|(\s|-e|=)s[/|#]/i,
   // Inline code that can start a process or remove a folder.
   /exec|system|popen|subprocess|child_process|passthru|spawn|open3|qx|%x|rmtree|rmsync|rm_r|deno\./i,
 ];
 
+/** The git commands that can discard work. */
+const MAY_DISCARD = /\b(reset|checkout|restore|switch|clean|stash|branch|read-tree|update-ref|submodule)\b|--(ab|sk)/;
 const GIT = /\bgit\b/gi;
 const PLAIN_GIT_CALL = /(?<![\w"'])git(?: +(?:--no-pager|-C +[\w./-]+)){0,4} +[a-z][a-z-]*(?=[\s;&|)]|$)/g;
 
 /**
- * False when `command` is sure to hold no worktree operation, no treeward call and no recursive removal, and to name
- * no protected file. It spares everyday commands the cost of loading the parser.
+ * False when `command` is sure to hold no worktree operation, no treeward call and nothing that discards work, and to
+ * name no protected file. It spares everyday commands the cost of loading the parser.
  */
 export function mayMatter(command: string): boolean {
   if (MAY_HIDE.some((pattern) => pattern.test(command))) return true;
@@ -34,5 +36,6 @@ export function mayMatter(command: string): boolean {
   // Any mention of git that is not plainly one of its own subcommands could be an alias.
   const plainCalls = command.match(PLAIN_GIT_CALL) ?? [];
   const explained = plainCalls.filter((call) => isGitSubcommand(call.slice(call.lastIndexOf(" ") + 1)));
-  return explained.length !== (unquoted.match(GIT)?.length ?? 0);
+  if (explained.length !== (unquoted.match(GIT)?.length ?? 0)) return true;
+  return explained.length > 0 && MAY_DISCARD.test(unquoted);
 }

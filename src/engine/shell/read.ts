@@ -5,15 +5,22 @@ import { Budget, TooComplex } from "./limits";
 import type { Operation, ReadContext } from "./operations";
 import { readPowerShell } from "./powershell/statements";
 import { runProgram } from "./programs/run";
+import type { Risk } from "./risks";
 import { Scope } from "./scope";
 import { type Line, Shell } from "./shell";
 
-/** The operations that `command` would perform, in order. Nothing is run. Throws only `TooComplex`. */
-export function readCommand(command: string, context: ReadContext): Operation[] {
+export interface Reading {
+  operations: Operation[];
+  risks: Risk[];
+}
+
+/** What `command` would do, in order. Nothing is run. Throws only `TooComplex`. */
+export function readCommand(command: string, context: ReadContext): Reading {
   const line: Line = {
     context,
     budget: new Budget(command.length),
     operations: [],
+    risks: [],
     files: new Map(),
     gitConfig: new Map(),
     gitLookUps: new Map(),
@@ -22,6 +29,7 @@ export function readCommand(command: string, context: ReadContext): Operation[] 
     readers: { bash: readBash, powershell: readPowerShell },
     runProgram,
     guessed: false,
+    hasAdded: false,
   };
   const scope = new Scope();
   scope.set("PWD", [context.cwd]);
@@ -39,5 +47,5 @@ export function readCommand(command: string, context: ReadContext): Operation[] 
     // The parser recurses on some constructs that it does not count, and can run out of stack before we see them.
     throw error instanceof RangeError ? TooComplex.nesting() : error;
   }
-  return line.operations;
+  return { operations: line.operations, risks: line.risks };
 }

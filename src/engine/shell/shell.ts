@@ -3,6 +3,9 @@ import { derivedFrom, GLOB, hasHole, isKnown, known, UNKNOWN } from "./holes";
 import { Input } from "./input";
 import type { Budget } from "./limits";
 import type { Dialect, Operation, ReadContext, RefChange, WorktreeOperation } from "./operations";
+
+import type { Place, Risk } from "./risks";
+import { CONTENTS, placeOf } from "./risks";
 import { Scope, type Value } from "./scope";
 
 export interface ProgramResult {
@@ -22,6 +25,7 @@ export interface Line {
   readonly context: ReadContext;
   readonly budget: Budget;
   readonly operations: Operation[];
+  readonly risks: Risk[];
   /** The content of each file the line has written. */
   readonly files: Map<string, string>;
   /** What the line has set with `git config`. */
@@ -34,6 +38,8 @@ export interface Line {
   readonly runProgram: Program;
   /** Some variable may not hold what we think: the line has run code we cannot read, or we assumed a default. */
   guessed: boolean;
+  /** The line has run `git add`. */
+  hasAdded: boolean;
 }
 
 const STANDARD_INPUT = new Set(["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"]);
@@ -174,9 +180,22 @@ export class Shell {
   }
 
   remove(file: string, recursive: boolean): void {
-    const target = this.resolve(file);
-    if (file === "" || hasHole(target)) return;
-    this.report({ kind: "remove", path: target.replaceAll(GLOB, ""), glob: !isKnown(target), recursive });
+    if (file === "") return;
+    this.reportRemoval(file, recursive);
+    this.risk({ kind: "discard", ...this.place(file), takes: CONTENTS, onlyFiles: !recursive });
+  }
+
+  move(file: string, destination: string, overwrites = true): void {
+    this.reportRemoval(file, true);
+    this.riskMove(file, destination, overwrites);
+  }
+
+  riskMove(file: string, destination: string, overwrites: boolean): void {
+    this.risk({ kind: "move", from: this.place(file), to: this.place(destination), overwrites });
+  }
+
+  risk(risk: Risk): void {
+    this.line.risks.push(risk);
   }
 
   report(operation: Operation): void {
@@ -192,6 +211,16 @@ export class Shell {
   reportWorktree(action: WorktreeOperation["action"], details: Partial<WorktreeOperation> = {}): void {
     const unread = { target: undefined, path: undefined, branch: undefined };
     this.report({ kind: "worktree", action, dir: known(this.cwd), ...unread, repeats: this.repeats, ...details });
+  }
+
+  private place(file: string): Place {
+    return placeOf(file.length > LONGEST_PATH ? UNKNOWN : file, this.cwd, this.line.context.cwd);
+  }
+
+  private reportRemoval(file: string, recursive: boolean): void {
+    const target = this.resolve(file);
+    if (file === "" || hasHole(target)) return;
+    this.report({ kind: "remove", path: target.replaceAll(GLOB, ""), glob: !isKnown(target), recursive });
   }
 
   private reportWrite(file: string, content: string | undefined): void {

@@ -11,7 +11,7 @@ import { someOf } from "../platform/text";
 import type { EndedLease } from "../state/lease";
 import { openRescue } from "./rescue/apply";
 import type { Entry } from "./rescue/entries";
-import { applyEntries, describeEntries } from "./rescue/entries";
+import { applyEntries, byPath, describeEntries } from "./rescue/entries";
 import { hasIndex } from "./rescue/save";
 
 export interface Changes {
@@ -71,7 +71,7 @@ export async function copyChanges({ folder, entries, staged, skipped }: Changes,
   const folders = new Set(files.flatMap(({ path }) => foldersAbove(path)));
   const wanted = new Set(files);
   applyEntries(
-    folder,
+    byPath(folder),
     entries.filter((entry) => wanted.has(entry) || folders.has(entry.path)),
     tree,
   );

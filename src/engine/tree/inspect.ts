@@ -4,12 +4,11 @@
 import { join, relative } from "node:path";
 import type { Project } from "../config/project";
 import { canonical, entryAt, everythingIn, listFolder } from "../platform/files";
-import { IndexFile } from "../platform/git/index-file";
 import { gitDirOf } from "../platform/git/locate";
 import { headIn, ownRefsInReftable } from "../platform/git/refs";
 import { type Registration, registrations } from "../platform/git/repository";
 import { gitLines } from "../platform/git/run";
-import { addFoldersOf, readStatus, readTracked, type Status } from "../platform/git/status";
+import { addFoldersOf, readContents, type Status } from "../platform/git/status";
 import { isWithin } from "../platform/paths";
 import { plural } from "../platform/text";
 import type { Lease } from "../state/lease";
@@ -63,17 +62,15 @@ function nestedWorktrees(folder: string, known: Registration[]): Work[] {
 }
 
 async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDetector): Promise<Holdings> {
-  const isSparse = entryAt(join(tree.gitDir, "info", "sparse-checkout")) !== undefined;
-  const index = IndexFile.read(tree.gitDir);
-  const [status, tracked] = await Promise.all([readStatus(tree.path, index), readTracked(tree.path, isSparse, index)]);
-  const edited = [...status.edited, ...tracked.hiddenEdits];
+  const status = await readContents(tree.path, tree.gitDir);
+  const { edited } = status;
   // Git passes over a repository made in a tracked folder, and over files in a submodule that has no repository.
   const overlooked = [
-    ...[...tracked.folders].filter((folder) => entryAt(join(tree.path, folder, ".git"))),
-    ...(await strayAmong(tree.path, tracked.submodules)),
+    ...[...status.folders].filter((folder) => entryAt(join(tree.path, folder, ".git"))),
+    ...(await strayAmong(tree.path, status.submodules)),
   ];
   const untracked = findLoose(tree.path, [...status.untracked, ...overlooked]);
-  const sourceFolders = new Set(tracked.folders);
+  const sourceFolders = new Set(status.folders);
   for (const path of status.untracked) addFoldersOf(path, sourceFolders);
   const ignored = findLoose(tree.path, status.ignored, cacheMatcher(tree.path, project.config.caches, sourceFolders));
   const repositories = [...untracked.repositories, ...ignored.repositories].filter(([, all]) =>
@@ -109,11 +106,11 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDe
       ...[...edited, ...status.staged, ...untracked.files, ...ignored.files.filter((path) => isChanged(path))],
       ...repositories.flatMap(([, all]) => all),
     ],
-    settled: [...status.ignored, ...tracked.submodules],
+    settled: [...status.ignored, ...status.submodules],
     caches: [...ignored.caches],
     hasStaged: status.staged.length > 0,
   };
-  await addSubmodules(project, tree, tracked.submodules, isChanged, holdings);
+  await addSubmodules(project, tree, status.submodules, isChanged, holdings);
   return holdings;
 }
 

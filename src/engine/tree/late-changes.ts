@@ -6,6 +6,7 @@ import { entryAt, walk } from "../platform/files";
 import { gitRecords } from "../platform/git/run";
 import type { Holdings } from "./holdings";
 import type { Tree } from "./inspect";
+import { isSince } from "./rescue/entries";
 import { moduleDirsIn } from "./submodules";
 
 export interface Look {
@@ -14,15 +15,11 @@ export interface Look {
   holdings: Holdings;
 }
 
-const COARSEST_CLOCK_MS = 2000;
 const SIGNS_OF_GIT_WORK = ["index", "HEAD", "logs/HEAD", "reftable"];
 
 /** `paths` were written or deleted. `inGit` says that the index or HEAD was written, and `inSubmodule` that a submodule's was. */
 export async function changesSince({ at, holdings }: Look, { path: tree, gitDir }: Tree) {
-  const isNewer = (path: string) => {
-    const time = entryAt(path)?.ctimeMs ?? 0;
-    return time >= (time % 1000 === 0 ? at - COARSEST_CLOCK_MS : at);
-  };
+  const isNewer = (path: string) => isSince(entryAt(path)?.ctimeMs ?? 0, at);
   const skipped = new Set([".git", ...holdings.caches]);
   const paths: string[] = [];
   // The rename has changed the top folder's change time, but not this one.

@@ -1,9 +1,30 @@
-// The stash belongs to the whole repository, so entries that a tree made outlive it. They are named, never touched.
+// The stash belongs to the whole repository, so entries that a tree made outlive it.
 
 import { join } from "node:path";
 import { entryAt } from "../platform/files";
+import { reflogOf } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { tryGit } from "../platform/git/run";
+import type { StashChange } from "../shell/risks";
+
+export const STASH = "refs/stash";
+
+/** The top first. */
+export async function listStash({ commonDir }: Repository): Promise<{ commit: string; message: string }[]> {
+  return (await reflogOf(commonDir, STASH)).map(({ commit, message }) => ({ commit, message }));
+}
+
+/** The entries that a line's commands take off `stash`, if each of its `pushes` makes an entry, or if none does. */
+export function takenBy<Entry>(changes: StashChange[], stash: Entry[], pushes: boolean) {
+  const left: (Entry | undefined)[] = [...stash];
+  return changes.flatMap(({ action, entry: place }) => {
+    if (action === "push" && pushes) left.unshift(undefined);
+    if (action === "push") return [];
+    // An entry that cannot be read may be any of them.
+    const taken = place === undefined ? left : left.splice(place, 1);
+    return taken.flatMap((entry) => (entry === undefined ? [] : { action, entry }));
+  });
+}
 
 /** Those made since `since` on a commit that the tree's HEAD has been at, under a branch that it has been on. */
 export async function stashesMadeIn(
@@ -13,7 +34,7 @@ export async function stashesMadeIn(
   since: string,
 ) {
   if (!["logs/refs/stash", "reftable"].some((name) => entryAt(join(commonDir, name)))) return [];
-  const reflogOf = async (ref: string, format: string) => {
+  const logOf = async (ref: string, format: string) => {
     const { stdout } = await tryGit(gitDir, [
       "--git-dir=.",
       "log",
@@ -25,16 +46,13 @@ export async function stashesMadeIn(
     ]);
     return stdout.split("\n").map((line) => line.split("\t"));
   };
-  const [moves, stashes] = await Promise.all([
-    reflogOf("HEAD", "%H\t%gs"),
-    reflogOf("refs/stash", "%gd\t%P\t%ct\t%s\t%gs"),
-  ]);
+  const [moves, stashes] = await Promise.all([logOf("HEAD", "%H\t%gs"), logOf(STASH, "%gd\t%H\t%P\t%ct\t%s\t%gs")]);
   const commits = new Set(moves.map(([id]) => id));
   const visited = moves.flatMap(([, move = ""]) => /^checkout: moving from (\S+) to (\S+)$/.exec(move)?.slice(1) ?? []);
   const names = new Set([...branches, ...visited, "(no branch)"]);
-  return stashes.flatMap(([name = "", parents = "", time, subject = "", message = subject]) => {
+  return stashes.flatMap(([name = "", commit = "", parents = "", time, subject = "", message = subject]) => {
     const branch = /^(?:WIP on|On) (.+?): /.exec(subject)?.[1] ?? "";
     const isLater = Number(time) >= Math.floor(Date.parse(since) / 1000);
-    return isLater && names.has(branch) && commits.has(parents.split(" ")[0]) ? { name, message } : [];
+    return isLater && names.has(branch) && commits.has(parents.split(" ")[0]) ? { name, commit, message } : [];
   });
 }

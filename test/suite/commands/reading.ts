@@ -16,6 +16,10 @@ export const ALIASES = {
 };
 
 export function read(command, context = {}) {
+  return reading(command, context).operations;
+}
+
+export function reading(command, context = {}) {
   const gitAlias = (name) => (Object.hasOwn(ALIASES, name) ? ALIASES[name] : undefined);
   return readCommand(command, { dialect: "bash", cwd: "/r/app", env: { HOME: "/home/dev" }, gitAlias, ...context });
 }

@@ -40,7 +40,8 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
     for (const command of await context.readOwnCommands(call.args)) {
       const { name, readArguments } = command;
       const effect = PERSONS_DECISIONS.get(name);
-      if (!effect && !["worktree release", ...MAKE_LEASES, ...END_ATTEMPTS].includes(name)) continue;
+      if (!effect && !["worktree release", "worktree rewind", ...MAKE_LEASES, ...END_ATTEMPTS].includes(name)) continue;
+
       const args = await readArguments();
       const project = args.has("project") ? args.get("project") : ".";
       const dir = call.dir === undefined || project === undefined ? undefined : resolve(call.dir, project);
@@ -50,7 +51,11 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
       else if (END_ATTEMPTS.includes(name))
         decision ??= await (await import("./landing")).judgeLanding(context, command, dir, line);
       else if (MAKE_LEASES.includes(name)) noted.push({ dir, index, rid: args.get("rid"), repeats: call.repeats });
-      else {
+      else if (name === "worktree rewind") {
+        const { isOwn, leaseId } = await leaseNamed(context, dir, args);
+        const harm = "rewinds a checkout that is not the agent's own tree";
+        if (!isOwn || !leaseId) decision ??= askThePerson(context, `treeward ${name}`, harm, line);
+      } else {
         const { isOwn, leaseId } = await leaseNamed(context, dir, args);
         const harm = "removes another's worktree with its uncommitted work";
         if (args.has("force") && !isOwn) decision ??= askThePerson(context, `treeward ${name} --force`, harm, line);

@@ -1,16 +1,19 @@
 // Raw `git worktree` commands, and other ways of taking a leased tree away, need a grant.
 
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import type { Demand } from "../../grants/demand";
 import { failure } from "../../grants/demand";
 import type { Bill } from "../../grants/store";
 import { canonical, entryAt } from "../../platform/files";
 import { type Location, locate } from "../../platform/git/locate";
 import { registrations } from "../../platform/git/repository";
+import { tryGit } from "../../platform/git/run";
 import { statePath } from "../../platform/layout";
 import { isWithin, upwardsFrom, withForwardSlashes } from "../../platform/paths";
 import type { FileRemoval, WorktreeOperation } from "../../shell/operations";
+import type { Discard } from "../../shell/risks";
 import { leaseIdAt } from "../../state/marker";
+import { Reaches } from "../../tree/checkpoints/reach";
 import type { Attempt, KnownTree } from "../advice/advice";
 import type { GateContext } from "../request";
 import { settleBills } from "./permission";
@@ -20,6 +23,7 @@ export async function judgeRaw(
   context: GateContext,
   raw: WorktreeOperation[],
   removals: FileRemoval[],
+  cleans: Discard[],
 ): Promise<RuleResult> {
   const attempts: Attempt[] = [];
   try {
@@ -31,7 +35,11 @@ export async function judgeRaw(
   } catch (error) {
     return { decision: failure("git worktree", error) };
   }
-  if (context.location && removals.length > 0) attempts.push(...attemptsOfRemovals(removals, context.location));
+  const { location } = context;
+  if (location && removals.length + cleans.length > 0) {
+    const cleaned = (await Promise.all(cleans.map((clean) => treesCleanedBy(clean, location)))).flat();
+    attempts.push(...attemptsOfRemovals([...removals, ...cleaned], location));
+  }
 
   // The whole line is denied, so the advice is for all of it.
   const instead = async () => (await import("../advice/advice")).adviseOnLine(context, attempts);
@@ -67,18 +75,42 @@ function attemptsOfRemovals(removals: FileRemoval[], location: Location): Attemp
     }));
 }
 
+/** The trees that lie in the cleaned folder, where git ignores them or not, as the command asks. */
+async function treesCleanedBy(
+  { dir = "", path, pattern, takes, spares }: Discard,
+  location: Location,
+): Promise<FileRemoval[]> {
+  const top = (await locate(canonical(dir)))?.checkout;
+  const inside = registrations(location).filter((tree) => tree.path !== top && isWithin(canonical(path), tree.path));
+  if (!top || inside.length === 0) return [];
+  const below = (file: string) => withForwardSlashes(relative(top, file));
+  const reaches = new Reaches([{ path: below(canonical(path)), pattern, takes, spares }]);
+  const input = inside.map((tree) => `./${below(tree.path)}\0`).join("");
+  const ignored = (await tryGit(top, ["check-ignore", "-z", "--stdin"], { input })).stdout.split("\0");
+  return inside
+    .filter(
+      (tree) =>
+        reaches.taking(below(tree.path), [ignored.includes(`./${below(tree.path)}`) ? "ignored" : "untracked"]).length >
+        0,
+    )
+    .map((tree) => ({ kind: "remove", path: tree.path, glob: false, recursive: true }));
+}
+
 function needOf({ action, path, branch, repeats, subject }: Attempt): Omit<Demand, "instead"> {
   return { operation: "git-worktree", path, branch, repeats, adds: action === "add" || action === "unknown", subject };
 }
 
-/** The tree or a folder above it; or the files that tie it to git, and lock it. */
+/** The tree, git's folder for it, or a folder above either; or the files that tie the two together, and lock them. */
 function wouldTake({ path, glob, recursive }: FileRemoval, { path: tree, gitDir }: KnownTree): boolean {
   // The last part is not resolved: removing a link leaves what it points at.
   const target = join(canonical(dirname(path)), basename(path));
-  const ties = [join(tree, ".git"), join(canonical(gitDir), "locked")];
-  if (!glob) return ties.includes(target) || (recursive && (isWithin(target, tree) || target === canonical(gitDir)));
+  const ties = [join(tree, ".git"), ...["locked", "gitdir"].map((name) => join(canonical(gitDir), name))];
+  const folders = recursive ? [...upwardsFrom(tree), ...upwardsFrom(canonical(gitDir))] : [];
+  if (!glob) return [...ties, ...folders].includes(target);
   const pattern = new Bun.Glob(withForwardSlashes(target));
-  return recursive && upwardsFrom(tree).some((folder) => pattern.match(withForwardSlashes(folder)));
+  // A shell's star passes over `.git`.
+  const isHidden = (path: string) => basename(path) === ".git" && !basename(target).startsWith(".");
+  return [...ties, ...folders].some((path) => !isHidden(path) && pattern.match(withForwardSlashes(path)));
 }
 
 /** From git's files, so that a tree stays guarded when its lease's record is damaged. */

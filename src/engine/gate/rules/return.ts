@@ -104,10 +104,10 @@ async function worksIn(context: GateContext, tree: string): Promise<boolean> {
 async function writesIn(context: GateContext, tree: string): Promise<boolean> {
   const { action } = context.call;
   if (action.kind !== "shell") return true;
-  const { operationsIn } = await import("../shell");
+  const { readingOf } = await import("../shell");
   try {
     // With folders, because once one is there again, any program can fill it.
-    for (const operation of operationsIn(context, action, true)) {
+    for (const operation of readingOf(context, action, true).operations) {
       // What follows the way back may well write there.
       if (operation.kind === "treeward" && operation.args.some((word) => word === "restore" || word === "spawn")) break;
       if (operation.kind === "git-write" && isWithin(tree, operation.dir)) return true;

@@ -17,12 +17,13 @@ import { PINS } from "../../tree/rescue/pin";
 import { logFile } from "../../tree/setup/log";
 import { pendingTeardowns } from "../../tree/setup/teardown";
 import type { CleanupAction } from "./action";
+import { oldCheckpointActions } from "./old-checkpoints";
 import { oldEventActions } from "./old-events";
 
 export async function retentionActions(project: Project): Promise<CleanupAction[]> {
   // The key that is wrong may be the one that asks to keep things longer.
   if (project.config.problems.length > 0) return [];
-  return [...(await rescueActions(project)), ...oldEventActions(project)];
+  return [...(await rescueActions(project)), ...oldCheckpointActions(project), ...oldEventActions(project)];
 }
 
 async function rescueActions(project: Project): Promise<CleanupAction[]> {

@@ -68,6 +68,16 @@ export class IndexFile {
     return `${this.number(entry, FIELD.mode).toString(8)} ${id} ${(this.flags(entry) & STAGE) >> 12}\t${entry.path}`;
   }
 
+  /** Its entries without their times and inodes, which every `git status` may refresh. */
+  withoutStatData(): Buffer {
+    const last = this.entries.at(-1);
+    const copy = Buffer.from(
+      this.bytes.subarray(0, last ? this.bytes.indexOf(0, last.at + FIELD.id + this.idBytes + 4) : 0),
+    );
+    for (const { at } of this.entries) copy.fill(0, at, at + FIELD.mode).fill(0, at + FIELD.mode + 4, at + FIELD.id);
+    return copy;
+  }
+
   private flags({ at }: IndexEntry, offset = 0): number {
     return this.bytes.readUInt16BE(at + FIELD.id + this.idBytes + offset);
   }

@@ -53,10 +53,13 @@ export async function openRepository(start: string): Promise<Repository> {
   throw new TreewardError("NOT_A_REPOSITORY", `${resolve(start)} ${problem}. Run this in one, or pass --project DIR.`);
 }
 
+export function fileThatMarksBare(commonDir: string): string | undefined {
+  const files = ["config.worktree", "config"].map((name) => join(commonDir, name));
+  return files.find((file) => /^\s*bare\s*=\s*(true|yes|on|1)\s*$/im.test(readText(file) ?? ""));
+}
+
 async function findMainCheckout(location: Location, commonDir: string): Promise<string | undefined> {
-  const config = readText(join(commonDir, "config")) ?? "";
-  const worktreeConfig = readText(join(commonDir, "config.worktree")) ?? "";
-  if (/^\s*bare\s*=\s*true\s*$/im.test(`${config}\n${worktreeConfig}`)) return undefined;
+  if (fileThatMarksBare(commonDir)) return undefined;
   if (basename(commonDir) === ".git") return dirname(commonDir);
 
   // A submodule or a separate git folder. Git keeps no way back from the latter, so we note it when we see it.
@@ -71,8 +74,10 @@ async function findMainCheckout(location: Location, commonDir: string): Promise<
   return configured ? canonical(resolve(commonDir, configured)) : readText(note);
 }
 
+type Job = "sweep" | "empty-trash" | "await-start" | "checkpoint" | "expire-checkpoints";
+
 /** Starts treeward again for a job that nobody should wait for. If that fails, `prune` does the job later. */
-export function startInBackground(repository: Repository, job: "sweep" | "empty-trash" | "await-start"): void {
+export function startInBackground(repository: Repository, job: Job, ...args: string[]): void {
   const options = {
     cwd: repository.mainDir,
     stdin: "ignore",
@@ -81,7 +86,7 @@ export function startInBackground(repository: Repository, job: "sweep" | "empty-
     detached: true,
   } as const;
   void bestEffort(repository, `starting ${job}`, () =>
-    Bun.spawn([process.execPath, "background", job], options).unref(),
+    Bun.spawn([process.execPath, "background", job, ...args], options).unref(),
   );
 }
 

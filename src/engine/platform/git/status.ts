@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { entryAt } from "../files";
-import { FIELD, GITLINK, type IndexFile, withExactTimes } from "./index-file";
+import { FIELD, GITLINK, IndexFile, withExactTimes } from "./index-file";
 import { git, gitFailure, gitRecords, tryGit } from "./run";
 import { PLAINLY, withScratchIndex } from "./scratch-index";
 
@@ -29,8 +29,11 @@ const BLIND_SPOT = /^warning: could not open directory|^(?!warning).*Permission 
 const WORTH_THREADS = 5000;
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10 };
 
-/** What git sees in a checkout, whatever its configuration hides. Submodules count only by their commit. */
-export async function readStatus(tree: string, index?: IndexFile): Promise<Status> {
+/**
+ * What git sees in a checkout, whatever its configuration hides. Submodules count only by their commit.
+ * A folder that cannot be read is an error, unless it `mayOverlook` one.
+ */
+export async function readStatus(tree: string, index?: IndexFile, mayOverlook = false): Promise<Status> {
   const args = [
     // Without it, status takes the index lock from under whoever works there.
     "--no-optional-locks",
@@ -40,7 +43,7 @@ export async function readStatus(tree: string, index?: IndexFile): Promise<Statu
     ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"],
   ];
   const result = await withExactTimes(tree, index, (env) => tryGit(tree, args, { env: { ...env, LC_ALL: "C" } }));
-  if (!result.ok || BLIND_SPOT.test(result.stderr)) throw gitFailure(tree, args, result);
+  if (!result.ok || (!mayOverlook && BLIND_SPOT.test(result.stderr))) throw gitFailure(tree, args, result);
   const status: Status = {
     tip: null,
     branch: null,
@@ -66,16 +69,31 @@ export async function readStatus(tree: string, index?: IndexFile): Promise<Statu
   return status;
 }
 
-/**
- * The folders that hold tracked files, the submodules, and the edits that `assume-unchanged` or `skip-worktree` hides.
- * In a sparse checkout, a `skip-worktree` file that is absent has not been deleted.
- */
+/** A checkout's status, with what only its index knows. Edits that `assume-unchanged` or `skip-worktree` hides count too. */
+export interface Contents extends Status {
+  tracked: string[];
+  /** Those that hold tracked files. */
+  folders: Set<string>;
+  submodules: string[];
+  index: IndexFile | undefined;
+}
+
+export async function readContents(tree: string, gitDir: string, mayOverlook = false): Promise<Contents> {
+  const index = IndexFile.read(gitDir);
+  const [status, { hiddenEdits, ...tracked }] = await Promise.all([
+    readStatus(tree, index, mayOverlook),
+    readTracked(tree, entryAt(join(gitDir, "info", "sparse-checkout")) !== undefined, index),
+  ]);
+  return { ...status, ...tracked, edited: [...status.edited, ...hiddenEdits], index };
+}
+
+/** In a sparse checkout, a `skip-worktree` file that is absent has not been deleted. */
 export async function readTracked(tree: string, isSparse = true, index?: IndexFile) {
   const { paths, submodules, assumed, skipped } = index ? listFrom(index) : await listByGit(tree);
   const folders = new Set<string>();
   for (const path of paths) addFoldersOf(path, folders);
   const present = skipped.filter((record) => !isSparse || entryAt(join(tree, pathIn(record))));
-  return { folders, submodules, hiddenEdits: await editedAmong(tree, [...assumed, ...present]) };
+  return { tracked: paths, folders, submodules, hiddenEdits: await editedAmong(tree, [...assumed, ...present]) };
 }
 
 /** The last two hold lines of `git ls-files --stage`. */

@@ -11,7 +11,7 @@ import { checkAgent, checkGitHook } from "./hooks";
 import { checkLeases, checkStrays, checkSweep, checkTeardowns, checkUnmanaged } from "./leftovers";
 import { checkIgnoredSettings, checkSetup } from "./setup";
 import { checkState } from "./state";
-import { checkGit, checkRoot, checkShell, type FoundGit } from "./system";
+import { checkGit, checkRepository, checkRoot, checkShell, type FoundGit } from "./system";
 
 interface Examination {
   dir: string;
@@ -28,7 +28,7 @@ export async function examine(examination: Examination): Promise<Check[]> {
   let project: Project;
   try {
     const repository = await openRepository(examination.dir);
-    checks.push(ok("repository", repository.mainCheckout ?? `${repository.commonDir} (bare)`));
+    checks.push(checkRepository(repository));
     project = projectOf(repository);
     const files = Object.values(configFiles(project.home)).filter((file) => entryAt(file));
     checks.push(ok("config", files.join(", ") || "the defaults"));

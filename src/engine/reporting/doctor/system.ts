@@ -1,10 +1,14 @@
 // What treeward needs of the machine: git, a shell, and a folder for the trees.
 
 import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { Project } from "../../config/project";
 import { ensureRoot, worktreeRoot } from "../../config/root";
 import { findShell } from "../../platform/children";
-import { canonical } from "../../platform/files";
+import { canonical, entryAt } from "../../platform/files";
+import { IndexFile } from "../../platform/git/index-file";
+import type { Repository } from "../../platform/git/repository";
+import { fileThatMarksBare } from "../../platform/git/repository";
 import { askGit } from "../../platform/git/run";
 import { upwardsFrom } from "../../platform/paths";
 import { quote } from "../../platform/text";
@@ -63,4 +67,14 @@ export function isWritable(folder: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** A bare repository has no index. A `.git` that has one is a checkout, on which a stray `git init` or `git config` has run. */
+export function checkRepository({ mainCheckout, commonDir }: Repository): Check {
+  const top = dirname(commonDir);
+  const hasFiles = () => IndexFile.read(commonDir)?.entries.some(({ path }) => entryAt(join(top, path))) ?? true;
+  const file = basename(commonDir) === ".git" && entryAt(join(commonDir, "index")) && fileThatMarksBare(commonDir);
+  if (!file || !hasFiles()) return ok("repository", mainCheckout ?? `${commonDir} (bare)`);
+  const problem = `${top} is a checkout, but core.bare marks it as bare, so git refuses to work there`;
+  return fail("repository", problem, `git config --file ${quote(file)} core.bare false`);
 }

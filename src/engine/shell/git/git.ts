@@ -4,8 +4,10 @@ import { quotedWords } from "../quoted-words";
 import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 import { table } from "../table";
 import { aliasFor, configure, setForCall } from "./aliases";
+import { reportDiscards } from "./discards";
 import { checkoutsAimedAt, revParse, topLevel } from "./places";
 import { noteRefChange } from "./ref-changes";
+import { reportSharedChanges } from "./shared";
 import { worktree } from "./worktree";
 import { isGitSubcommand, isWrite } from "./writes";
 
@@ -75,12 +77,11 @@ function runSubcommand(subcommand: string, args: string[], shell: Shell): Progra
   if (isWrite(subcommand, args)) {
     for (const dir of checkoutsAimedAt(shell)) if (isKnown(dir)) shell.report({ kind: "git-write", subcommand, dir });
   }
-  runNestedCommands(subcommand, args, shell);
-  return UNREADABLE;
-}
-
-function runNestedCommands(subcommand: string, args: string[], shell: Shell): void {
+  reportDiscards(subcommand, args, shell);
+  reportSharedChanges(subcommand, args, shell);
+  shell.line.hasAdded ||= subcommand === "add" || subcommand === "stage";
   RUNNERS.get(subcommand)?.(args, shell.repeating());
+  return UNREADABLE;
 }
 
 function runEach(scripts: string[], shell: Shell): void {

@@ -23,7 +23,7 @@ const CMDLETS = table<Cmdlet>({
   "move-item mi mv move": transfer("mv"),
   "copy-item cpi cp copy": transfer("cp"),
   "rename-item rni ren": cmdlet("path newname", (given, shell) => {
-    for (const file of paths(given)) shell.remove(file, true);
+    for (const file of paths(given)) shell.move(file, paths(given, "newname")[0] ?? UNKNOWN, false);
   }),
   "set-content sc out-file tee-object": cmdlet("path value", (given, shell) =>
     write(given, given.has("append"), shell),

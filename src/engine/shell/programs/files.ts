@@ -10,7 +10,10 @@ export const FILE_PROGRAMS: Record<string, Program> = {
   rm: withOptions("-r|-R|--recursive", (options, shell) => removeAll(options.operands, options.has("-r"), shell)),
   "rmdir unlink": withOptions("", ({ operands }, shell) => removeAll(operands, false, shell)),
   "rimraf trash": withOptions("", ({ operands }, shell) => removeAll(operands, true, shell)),
-  mv: withOptions(TRANSFER, (options, shell) => removeAll(transfer(options, shell), true, shell)),
+  mv: withOptions(`${TRANSFER} -n|--no-clobber -b|--backup?`, (options, shell) => {
+    const destination = options.value("-t") ?? options.operands.at(-1) ?? "";
+    for (const source of transfer(options, shell)) shell.move(source, destination, !options.has("-n", "-b"));
+  }),
   "cp ln": withOptions(TRANSFER, transfer),
   install: withOptions(`${TRANSFER} -m|--mode= -o|--owner= -g|--group= -d|--directory`, (options, shell) => {
     if (!options.has("-d")) transfer(options, shell);

@@ -14,6 +14,11 @@ export const PRINTERS: Record<string, Program> = {
   cat,
   base64,
   ls,
+  mktemp(args, shell) {
+    const options = parseOptions(args, "-p= --tmpdir?");
+    const isPlaced = options.value("-p", "--tmpdir") || (options.operands.length > 0 && !options.has("-t", "--tmpdir"));
+    return isPlaced ? UNREADABLE : lines([`${shell.exported("TMPDIR") || "/tmp"}/${UNKNOWN}`]);
+  },
   pwd: (_args, shell) => lines([shell.cwd]),
   // Only a program's name matters, not where it is found.
   "which type": (args) => lines(parseOptions(args).operands.map((name) => `${UNKNOWN}/${name}`)),

@@ -6,7 +6,7 @@ import type { HasState } from "../../platform/layout";
 import { someOf } from "../../platform/text";
 import type { EndedLease } from "../../state/lease";
 import { linkSubmodule } from "../submodules";
-import { applyEntries, type Entry, mismatches } from "./entries";
+import { applyEntries, byPath, type Entry, mismatches } from "./entries";
 import { hasIndex, type Manifest, readManifest, rescuePaths } from "./save";
 
 export interface Rescue extends Manifest {
@@ -22,7 +22,10 @@ interface Checkout {
 export async function openRescue(state: HasState, { leaseId, ending }: EndedLease): Promise<Rescue> {
   const paths = rescuePaths(state, leaseId);
   const manifest = readManifest(state, leaseId);
-  const damaged = [...(await mismatches(paths.files, manifest.files)), ...(await mismatches(paths.git, manifest.git))];
+  const damaged = [
+    ...(await mismatches(byPath(paths.files), manifest.files)),
+    ...(await mismatches(byPath(paths.git), manifest.git)),
+  ];
   if (ending.savedFiles > 0 && manifest.files.length === 0) damaged.push("manifest.json");
   if (damaged.length === 0) return { ...manifest, paths };
   throw new TreewardError(
@@ -33,13 +36,13 @@ export async function openRescue(state: HasState, { leaseId, ending }: EndedLeas
 
 /** Before the checkout, which they steer. */
 export function applySparseSettings(rescue: Rescue, { gitDir }: Checkout): void {
-  applyEntries(rescue.paths.git, within(rescue.git, ["config.worktree", "info"]), gitDir);
+  applyEntries(byPath(rescue.paths.git), within(rescue.git, ["config.worktree", "info"]), gitDir);
 }
 
 /** Before setup, which could not fetch commits that exist only here. */
 export async function applySubmodules(rescue: Rescue, checkout: Checkout): Promise<void> {
-  applyEntries(rescue.paths.git, within(rescue.git, ["modules"]), checkout.gitDir);
-  applyEntries(rescue.paths.files, within(rescue.files, submodulePaths(rescue)), checkout.path);
+  applyEntries(byPath(rescue.paths.git), within(rescue.git, ["modules"]), checkout.gitDir);
+  applyEntries(byPath(rescue.paths.files), within(rescue.files, submodulePaths(rescue)), checkout.path);
   for (const { path, gitDir } of rescue.submodules)
     await linkSubmodule(join(checkout.path, path), join(checkout.gitDir, gitDir));
 }
@@ -49,11 +52,11 @@ export async function applyWork(rescue: Rescue, checkout: Checkout, sameHead: bo
   const inSubmodules = new Set(within(rescue.files, submodulePaths(rescue)));
   const isDone = (entry: Entry) => inSubmodules.has(entry) && entry.type !== "folder";
   const files = rescue.files.filter((entry) => !isDone(entry));
-  applyEntries(rescue.paths.files, files, checkout.path);
+  applyEntries(byPath(rescue.paths.files), files, checkout.path);
 
   const skipped = new Set(within(rescue.git, sameHead ? ["modules"] : ["modules", "HEAD", "reftable"]));
   const gitFiles = rescue.git.filter((entry) => !skipped.has(entry));
-  applyEntries(rescue.paths.git, gitFiles, checkout.gitDir);
+  applyEntries(byPath(rescue.paths.git), gitFiles, checkout.gitDir);
   // An intent to add names the empty blob, which is in no tree and so was not pinned.
   if (hasIndex(rescue)) await git(checkout.path, ["hash-object", "-w", "--stdin"], { input: "" });
 }
@@ -74,7 +77,7 @@ function within(entries: Entry[], tops: string[]): Entry[] {
 export function applyGitFiles(rescue: Rescue, gitDir: string, sameHead: boolean): void {
   const skipped = new Set(within(rescue.git, sameHead ? [] : ["HEAD", "reftable"]));
   applyEntries(
-    rescue.paths.git,
+    byPath(rescue.paths.git),
     rescue.git.filter((entry) => !skipped.has(entry)),
     gitDir,
   );

@@ -20,6 +20,8 @@ export const entrySchema = z.discriminatedUnion("type", [
     size: z.number(),
     mtimeMs: z.number(),
     hash: z.string(),
+    /** While the file has this inode and change time, it need not be read again. */
+    stamp: z.optional(z.string()),
   }),
   z.object({ path, type: z.literal("folder"), mode: z.number() }),
   z.object({ path, type: z.literal("link"), target: z.string() }),
@@ -27,8 +29,19 @@ export const entrySchema = z.discriminatedUnion("type", [
 ]);
 export type Entry = z.infer<typeof entrySchema>;
 
+export type FileEntry = Extract<Entry, { type: "file" }>;
+
+/** Where the bytes of a file are, or are to go. An entry has no hash until it has been copied. */
+export type Store = (entry: FileEntry) => string;
+
+/** A checkout, or a copy that is laid out like one. */
+export function byPath(folder: string): Store {
+  return ({ path }) => join(folder, path);
+}
+
 export const FILE_CLOCK_TICK_MS = 11;
-const PARALLEL_COPIES = 16;
+const COARSEST_CLOCK_MS = 2000;
+export const PARALLEL_COPIES = 16;
 
 /** The paths and the folders above them, parents first. Nothing behind a link is described. */
 export function describeEntries(root: string, paths: string[]): Entry[] {
@@ -38,53 +51,84 @@ export function describeEntries(root: string, paths: string[]): Entry[] {
   const folders = new Set(["."]);
   return [...all].sort().flatMap((path): Entry | [] => {
     if (!folders.has(dirname(path))) return [];
-    const entry = entryAt(join(root, path));
-    if (!entry) return { path, type: "absent" };
-    if (entry.isSymbolicLink())
-      return { path, type: "link", target: decodeLossless(fs.readlinkSync(at(root, path), "buffer")) };
-    const mode = entry.mode & 0o7777;
-    if (entry.isFile()) return { path, type: "file", mode, size: entry.size, mtimeMs: entry.mtimeMs, hash: "" };
-    // A socket or a pipe holds no data.
-    if (!entry.isDirectory()) return [];
-    folders.add(path);
-    return { path, type: "folder", mode };
+    const entry = describeEntry(root, path);
+    if (entry?.type === "folder") folders.add(path);
+    return entry ?? [];
   });
+}
+
+/** Undefined for a socket or a pipe, which holds no data. */
+function describeEntry(root: string, path: string): Entry | undefined {
+  const now = clockOfFiles();
+  const entry = entryAt(join(root, path));
+  if (!entry) return { path, type: "absent" };
+  if (entry.isSymbolicLink())
+    return { path, type: "link", target: decodeLossless(fs.readlinkSync(at(root, path), "buffer")) };
+  const { size, mtimeMs, ctimeMs, ino } = entry;
+  const mode = entry.mode & 0o7777;
+  if (entry.isDirectory()) return { path, type: "folder", mode };
+  // A second change within the same tick of the clock would not show.
+  const stamp = isSince(ctimeMs, now) ? undefined : `${ino} ${ctimeMs}`;
+  return entry.isFile() ? { path, type: "file", mode, size, mtimeMs, hash: "", stamp } : undefined;
+}
+
+/** The entries that no longer describe what is at their paths. */
+export async function changedAmong(root: string, entries: Entry[]): Promise<Entry[]> {
+  const isSame = async (saved: Entry) => {
+    const now = describeEntry(root, saved.path);
+    if (saved.type !== "file" || now?.type !== "file") return Bun.deepEquals(saved, now);
+    if (saved.mode !== now.mode || saved.size !== now.size) return false;
+    return isUntouched(saved, now) || (await mismatches(byPath(root), [saved])).length === 0;
+  };
+  const same = await mapLimited(entries, isSame, PARALLEL_COPIES);
+  return entries.filter((_, index) => !same[index]);
+}
+
+export function isUntouched(saved: FileEntry, now: FileEntry): boolean {
+  return saved.stamp !== undefined && saved.stamp === now.stamp && saved.size === now.size;
 }
 
 export function sizeOf(entries: Entry[]): number {
   return entries.reduce((sum, entry) => sum + (entry.type === "file" ? entry.size : 0), 0);
 }
 
+export function storeEntries(entries: Entry[], from: Store, to: Store, group: number): Promise<Entry[]> {
+  return mapLimited(entries, copier(entries, from, to, group), PARALLEL_COPIES);
+}
+
 /**
- * Copies the files to disk, and proves each copy against its source. One that is being written, such as a log, is taken
- * as it was during the copy. A copy is its owner's alone, unless there are `group` bits and its source was open too.
+ * Copies one of `entries` to disk, and proves the copy against its source. One that is being written, such as a log, is
+ * taken as it was during the copy. A copy is its owner's alone, unless there are `group` bits and its source was open too.
  */
-export async function storeEntries(root: string, entries: Entry[], store: string, group: number): Promise<Entry[]> {
+export function copier(entries: Entry[], from: Store, to: Store, group: number): (entry: Entry) => Promise<Entry> {
   const closed = entries
     .filter((entry) => entry.type === "folder" && !(entry.mode & 0o010))
     .map(({ path }) => `${path}/`);
-  const storeOne = async (entry: Entry): Promise<Entry> => {
+  const makeRoomFor = (file: string) => fs.mkdirSync(onDisk(dirname(file)), { recursive: true, mode: 0o700 | group });
+  return async (entry) => {
     if (entry.type !== "file") return entry;
-    const [source, copy] = [at(root, entry.path), at(store, entry.path)];
-    const changedAt = () => entryAt(join(root, entry.path))?.ctimeMs;
-    const [before, startedAt] = [changedAt(), clockOfFiles()];
-    fs.mkdirSync(at(store, dirname(entry.path)), { recursive: true, mode: 0o700 | group });
+    const [source, draft] = [from(entry), to({ ...entry, hash: "" })];
+    const changedAt = () => entryAt(source)?.ctimeMs;
+    const [before, startedAt, copy] = [changedAt(), clockOfFiles(), onDisk(draft)];
+    makeRoomFor(draft);
     try {
-      await copyFile(source, copy, fs.constants.COPYFILE_FICLONE);
+      await copyFile(onDisk(source), copy, fs.constants.COPYFILE_FICLONE);
     } catch (error) {
       if (changedAt() === undefined) return { path: entry.path, type: "absent" };
       throw error;
     }
     const isOpenToGroup = group && !closed.some((folder) => entry.path.startsWith(folder));
     fs.chmodSync(copy, 0o600 | (isOpenToGroup ? entry.mode & 0o060 : 0));
-    await syncToDisk(copy);
-    const hash = await hashOf(copy);
+    const [hash, original] = await Promise.all([hashOf(draft), hashOf(source).catch(() => ""), syncToDisk(copy)]);
     const isBeingWritten = () => changedAt() !== before || (before ?? 0) >= startedAt;
-    if (hash !== (await hashOf(source).catch(() => "")) && !isBeingWritten())
-      throw new Error(`the copy of ${entry.path} differs from it`);
-    return { ...entry, size: fs.statSync(copy).size, hash };
+    if (hash !== original && !isBeingWritten()) throw new Error(`the copy of ${entry.path} differs from it`);
+    const stored = { ...entry, size: fs.statSync(copy).size, hash };
+    if (to(stored) !== draft) {
+      makeRoomFor(to(stored));
+      fs.renameSync(copy, to(stored));
+    }
+    return stored;
   };
-  return mapLimited(entries, storeOne, PARALLEL_COPIES);
 }
 
 /** For a file or a folder. Windows can sync only a file, and only one that is open for writing. */
@@ -99,14 +143,19 @@ export function clockOfFiles(): number {
   return Date.now() - FILE_CLOCK_TICK_MS;
 }
 
-/** The files below `folder` that are missing or differ from their entries. */
-export async function mismatches(folder: string, entries: Entry[]): Promise<string[]> {
+/** Whether a change time may lie after `time`, which is from `clockOfFiles`. Some file systems count in whole seconds. */
+export function isSince(changedAt: number, time: number): boolean {
+  return changedAt >= (changedAt % 1000 === 0 ? time - COARSEST_CLOCK_MS : time);
+}
+
+/** The files that are missing from `store`, or differ from their entries. */
+export async function mismatches(store: Store, entries: Entry[]): Promise<string[]> {
   const differs = async (entry: Entry) =>
-    entry.type === "file" && entry.hash !== (await hashOf(at(folder, entry.path)).catch(() => "")) ? entry.path : [];
+    entry.type === "file" && entry.hash !== (await hashOf(store(entry)).catch(() => "")) ? entry.path : [];
   return (await mapLimited(entries, differs, PARALLEL_COPIES)).flat();
 }
 
-export function applyEntries(store: string, entries: Entry[], root: string): void {
+export function applyEntries(store: Store, entries: Entry[], root: string): void {
   for (const entry of entries) {
     const target = at(root, entry.path);
     if (entry.type === "folder" && entryAt(join(root, entry.path))?.isDirectory()) {
@@ -118,7 +167,7 @@ export function applyEntries(store: string, entries: Entry[], root: string): voi
     else if (entry.type === "link") fs.symlinkSync(onDisk(entry.target), target);
     else if (entry.type === "file") {
       try {
-        fs.copyFileSync(at(store, entry.path), target, fs.constants.COPYFILE_FICLONE);
+        fs.copyFileSync(onDisk(store(entry)), target, fs.constants.COPYFILE_FICLONE);
       } catch (error) {
         // Half a copy would pass for someone's edit.
         fs.rmSync(target, { force: true });
@@ -136,9 +185,9 @@ function at(folder: string, path: string): string | Buffer {
   return onDisk(join(folder, path));
 }
 
-async function hashOf(file: string | Buffer): Promise<string> {
+async function hashOf(file: string): Promise<string> {
   const hasher = new Bun.CryptoHasher("sha256");
   // Bun takes a path as bytes too, which its types do not say.
-  for await (const chunk of Bun.file(file as string).stream()) hasher.update(chunk);
+  for await (const chunk of Bun.file(onDisk(file) as string).stream()) hasher.update(chunk);
   return hasher.digest("hex");
 }

@@ -6,8 +6,6 @@ import { entryAt } from "../../platform/files";
 import type { Repository } from "../../platform/git/repository";
 import { askGit, git } from "../../platform/git/run";
 import { sharedBits } from "../../platform/sharing";
-import type { Lease } from "../../state/lease";
-import { PINS } from "./pin";
 
 /** LFS takes no larger file for a pointer. */
 const POINTER_BYTES = 1024;
@@ -15,15 +13,16 @@ const POINTER_BYTES = 1024;
 /** By hard link, so that it takes no room while LFS still has the object. The base's and a remote's are not ours. */
 export async function keepLfsObjects(
   repository: Repository,
-  { leaseId, baseCommit }: Lease,
+  pin: string,
+  baseCommit: string | undefined,
   keep: string,
 ): Promise<void> {
   const { mainDir } = repository;
   const store = await storeOf(repository);
   if (!entryAt(store)) return;
   const small = ["--objects", "--no-object-names", "--missing=allow-any", `--filter=blob:limit=${POINTER_BYTES}`];
-  const known = ["--not", "--remotes", baseCommit, `${baseCommit}^{tree}`];
-  const ids = await git(mainDir, ["rev-list", ...small, "--filter=object:type=blob", PINS + leaseId, ...known, "--"]);
+  const known = ["--not", "--remotes", ...(baseCommit ? [baseCommit, `${baseCommit}^{tree}`] : [])];
+  const ids = await git(mainDir, ["rev-list", ...small, "--filter=object:type=blob", pin, ...known, "--"]);
   const blobs = await git(mainDir, ["cat-file", "--batch"], { input: ids });
   for (const [, oid = ""] of blobs.matchAll(/^oid sha256:([0-9a-f]{64})$/gm)) {
     const name = join(oid.slice(0, 2), oid.slice(2, 4), oid);

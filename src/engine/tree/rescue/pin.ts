@@ -47,11 +47,22 @@ export async function pin({ mainDir }: Repository, request: PinRequest): Promise
   const rows = graph.map((line) => line.split(" "));
   const reached = new Set(rows.flatMap(([, ...parents]) => parents));
   const heads = [...new Set([...rows.map(([id = ""]) => id), ...tips])].filter((id) => !reached.has(id));
-  const [only, ...others] = heads;
-  const tree = withIndex && gitDir ? await treeOfIndex(gitDir) : undefined;
-  const target = only && others.length === 0 && !tree ? only : await joinCommits(mainDir, heads, tree, leaseId);
-  await git(mainDir, [...DURABLY, "update-ref", ref, target]);
+
+  await pinUnder(mainDir, ref, heads, withIndex ? gitDir : undefined);
   return true;
+}
+
+/** Keeps `commits` alive, and all that is staged in the index of `gitDir`. */
+export async function pinUnder(cwd: string, ref: string, commits: string[], gitDir: string | undefined): Promise<void> {
+  const [only, ...others] = commits;
+  const tree = gitDir && (await treeOfIndex(gitDir));
+  const target = only && others.length === 0 && !tree ? only : await joinCommits(cwd, commits, tree, ref);
+  await git(cwd, [...DURABLY, "update-ref", ref, target]);
+}
+
+/** Whatever looks like an object's id. */
+export function idsIn(texts: string[]): string[] {
+  return texts.join("\n").match(OBJECT_ID) ?? [];
 }
 
 /** What the pin alone keeps alive, the newest first. */
@@ -79,7 +90,7 @@ async function idsNamedIn(gitDir: string): Promise<string[]> {
     texts.push((await tryGit(gitDir, ["--git-dir=.", "rev-list", "--walk-reflogs", "HEAD", "--"])).stdout);
     texts.push(...(await ownRefsInReftable(gitDir)).map(({ id }) => id));
   }
-  return texts.join("\n").match(OBJECT_ID) ?? [];
+  return idsIn(texts);
 }
 
 /** An index in conflict has no tree, so its blobs, and the folders it has cached, are listed flat. */
@@ -102,12 +113,12 @@ async function treeOfIndex(gitDir: string): Promise<string> {
 }
 
 /** Written by hand, so that it needs no identity and asks for no signature. */
-async function joinCommits(cwd: string, parents: string[], tree: string | undefined, leaseId: string) {
+async function joinCommits(cwd: string, parents: string[], tree: string | undefined, ref: string) {
   const signature = `treeward <${OUR_ADDRESS}> ${Math.floor(Date.now() / 1000)} +0000`;
   const lines = [
     `tree ${tree ?? (await git(cwd, ["mktree"], { input: "" })).trim()}`,
     ...parents.map((parent) => `parent ${parent}`),
-    ...[`author ${signature}`, `committer ${signature}`, "", `Rescue of lease ${leaseId}`, ""],
+    ...[`author ${signature}`, `committer ${signature}`, "", `Kept for ${ref}`, ""],
   ];
   return (
     await git(cwd, [...DURABLY, "hash-object", "-t", "commit", "-w", "--stdin"], { input: lines.join("\n") })

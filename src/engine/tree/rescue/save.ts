@@ -15,9 +15,10 @@ import { formatSize } from "../../platform/units";
 import type { Lease } from "../../state/lease";
 import { untouchedAmong, untouchedSchema } from "../baseline";
 import type { Holdings } from "../holdings";
-import { describeEntries, type Entry, entrySchema, sizeOf, storeEntries, syncToDisk } from "./entries";
+import type { Store } from "./entries";
+import { byPath, describeEntries, type Entry, entrySchema, sizeOf, storeEntries, syncToDisk } from "./entries";
 import { keepLfsObjects } from "./lfs";
-import { pin } from "./pin";
+import { PINS, pin } from "./pin";
 
 /** What ties git's folder to one place, and what a dead process left in it. */
 const NEVER_SAVED = /^(gitdir|commondir|locked|treeward-lease)$|\.lock$/;
@@ -66,6 +67,8 @@ interface RescueRequest {
   exact: boolean;
   /** The rescue from before teardown, to add to. What it holds stays, even if it has been deleted or reverted since. */
   earlier?: Manifest;
+  /** For a folder that is gone: its files as a checkpoint has them. */
+  lastSeen?: { entries: Entry[]; store: Store };
 }
 
 /** Returns only when every copy has been checked against its source. On failure, the tree must stay. */
@@ -79,10 +82,11 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
       tips,
       gitDir,
       withIndex: exact,
-      withFiles: holdings.unique.length > 0,
+      withFiles: holdings.unique.length > 0 || request.lastSeen !== undefined,
     });
     if (!request.earlier) deleteTree(folder);
-    if (pinned) await keepLfsObjects(project, lease, rescuePaths(project, lease.leaseId).lfs);
+    if (pinned)
+      await keepLfsObjects(project, PINS + lease.leaseId, lease.baseCommit, rescuePaths(project, lease.leaseId).lfs);
     return await saveFiles(project, request);
   } catch (error) {
     if (!request.earlier) deleteTree(folder);
@@ -96,10 +100,10 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
 }
 
 async function saveFiles(project: Project, request: RescueRequest): Promise<Manifest> {
-  const { lease, holdings, tree, gitDir, exact, earlier } = request;
+  const { lease, holdings, tree, gitDir, exact, earlier, lastSeen } = request;
   const saved = new Set(earlier?.files.map(({ path }) => path));
   const touched = (tree && exact ? touchedSinceCheckout(tree, lease, holdings) : []).filter((path) => !saved.has(path));
-  const files = tree ? describeEntries(tree, holdings.unique.concat(touched)) : [];
+  const files = tree ? describeEntries(tree, holdings.unique.concat(touched)) : (lastSeen?.entries ?? []);
   // An index belongs with the commit it was made on.
   const withIndex = earlier && hasIndex(earlier) ? holdings.tip !== lease.ending?.tip : exact;
   const git = gitDir ? describeEntries(gitDir, gitFilesToSave(gitDir, withIndex, holdings.uniqueModules)) : [];
@@ -113,8 +117,11 @@ async function saveFiles(project: Project, request: RescueRequest): Promise<Mani
     gitDir && isWithin(gitDir, own) ? { path, gitDir: withForwardSlashes(relative(gitDir, own)) } : [],
   );
   const manifest: Manifest = {
-    files: addTo(earlier?.files, await storeEntries(tree ?? "", files, paths.files, shared)),
-    git: addTo(earlier?.git, await storeEntries(gitDir ?? "", git, paths.git, shared)),
+    files: addTo(
+      earlier?.files,
+      await storeEntries(files, lastSeen?.store ?? byPath(tree ?? ""), byPath(paths.files), shared),
+    ),
+    git: addTo(earlier?.git, await storeEntries(git, byPath(gitDir ?? ""), byPath(paths.git), shared)),
     submodules: [...(earlier?.submodules ?? []), ...submodules],
   };
   const names = manifest.files.map(({ path }) => path);

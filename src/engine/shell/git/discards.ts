@@ -1,0 +1,146 @@
+// The git commands that throw uncommitted work away.
+
+import { hasHole, isKnown, known, markWildcards, UNKNOWN } from "../holes";
+import type { OptionSpec } from "../options";
+import { type Options, parseOptions } from "../options";
+import type { Content, Discard, Place } from "../risks";
+import { placeOf } from "../risks";
+import type { Shell } from "../shell";
+import { table } from "../table";
+import { checkoutsAimedAt } from "./places";
+
+/** What one command takes, and from which paths. Without any, it takes from the whole checkout. */
+type Loss = Pick<Discard, "takes" | "source" | "resets" | "spares"> & { paths?: string[] };
+type Reader = (options: Options) => Loss[];
+
+const CHANGES: Content[] = ["edits", "staged"];
+const FROM_FILE = "--pathspec-from-file=";
+
+const DISCARDERS = table<[OptionSpec, Reader]>({
+  reset: [`--hard --merge --soft --keep --mixed ${FROM_FILE}`, reset],
+  checkout: [`-f|--force -p|--patch -b= -B= --orphan= --conflict= --recurse-submodules? ${FROM_FILE}`, checkout],
+  switch: ["-f|--force|--discard-changes -c|--create= -C|--force-create= --orphan= --conflict=", forcedSwitch],
+  restore: [`-s|--source= -S|--staged -W|--worktree -p|--patch --conflict= ${FROM_FILE}`, restore],
+  clean: ["-n|--dry-run -f|--force -e|--exclude=", clean],
+  rm: [`-f|--force -n|--dry-run --cached ${FROM_FILE}`, remove],
+  "merge rebase cherry-pick revert am": [
+    "--abort --skip -m= -x|--exec=",
+    (options) => (options.has("--abort", "--skip") ? [{ takes: CHANGES }] : []),
+  ],
+  "read-tree": [
+    "--reset -n|--dry-run",
+    (options) =>
+      options.has("--reset") ? [{ takes: options.has("-u") ? CHANGES : ["staged"], ...from(options.operands[0]) }] : [],
+  ],
+  "checkout-index": [
+    "-f|--force -a|--all --stdin --prefix=",
+    (options) => (options.has("-f") && !options.has("--prefix") ? [{ takes: ["edits"], paths: pathsIn(options) }] : []),
+  ],
+  submodule: ["-f|--force", (options) => (options.has("-f") ? [{ takes: ["submodules"] }] : [])],
+});
+
+export function reportDiscards(subcommand: string, args: string[], shell: Shell): void {
+  if (subcommand === "mv") reportMove(parseOptions(args, "-f|--force -n|--dry-run"), shell);
+  const [spec, read] = DISCARDERS.get(subcommand) ?? [];
+  const options = read && parseOptions(args, spec);
+  if (!options || options.has("-h", "--help", "-n")) return;
+  const [aimedAt = UNKNOWN] = checkoutsAimedAt(shell);
+  const dir = known(aimedAt) ?? shell.line.context.cwd;
+  for (const { paths, takes, ...loss } of read(options)) {
+    // Where the folder cannot be read, it may be that of each submodule in turn.
+    const withSubmodules = hasHole(aimedAt) || options.has("--recurse-submodules", "--recurse");
+    const all = [...takes, ...(withSubmodules ? ["submodules" as const] : []), ...addedEarlier(takes, shell)];
+    const places = paths && isKnown(aimedAt) ? paths.map((spec) => placeOfPathspec(spec, dir, shell)) : [undefined];
+    for (const place of places) {
+      const whole = { path: dir, isWhole: true, isGuess: Boolean(paths) || hasHole(aimedAt) };
+      shell.risk({ kind: "discard", dir, ...loss, takes: all, ...(place ?? whole) });
+    }
+  }
+}
+
+/** Once `git add` has run, a command that discards staged files takes those that are untracked now. */
+function addedEarlier(takes: readonly Content[], { line }: Shell): Content[] {
+  return line.hasAdded && takes.includes("staged") && takes.includes("edits") ? ["untracked", "folders"] : [];
+}
+
+/** Undefined if its magic may lead anywhere in the checkout. */
+function placeOfPathspec(pathspec: string, dir: string, shell: Shell): Place | undefined {
+  if (pathspec.startsWith(":")) return undefined;
+  // To git, a star matches slashes too.
+  const deep = markWildcards(pathspec).replace(/(^|\/)(?=\ufdd2\*[^/]*$)/, `$1${markWildcards("**")}/`);
+  const base = hasHole(shell.cwd) || shell.exported("GIT_WORK_TREE") ? dir : shell.cwd;
+  return placeOf(deep, base, dir);
+}
+
+function reset(options: Options): Loss[] {
+  const mode = options.last("--hard", "--merge", "--soft", "--keep", "--mixed");
+  if (mode === "--soft" || mode === "--keep") return [];
+  const [first] = options.operands;
+  if (mode === "--hard" || mode === "--merge") return [{ takes: CHANGES, ...from(first), resets: true }];
+  // Only the disk could tell a commit from a path here, and a staged version is seldom the only one.
+  return [{ takes: ["staged"], paths: options.afterDashes }];
+}
+
+function checkout(options: Options): Loss[] {
+  const { operands, afterDashes } = options;
+  const named = operands.slice(0, operands.length - (afterDashes?.length ?? 0));
+  const [first, ...rest] = named;
+  const fromIndex = (paths: string[] | undefined): Loss => ({ takes: ["edits"], paths });
+  const fromCommit = (paths: string[] | undefined): Loss => ({ takes: CHANGES, ...from(first), paths });
+  if (afterDashes?.length || options.has("--pathspec-from-file")) {
+    const paths = afterDashes?.length ? afterDashes : [UNKNOWN];
+    return [first === undefined ? fromIndex(paths) : fromCommit(paths)];
+  }
+  if (options.has("-b", "-B", "--orphan") || afterDashes) return forcedSwitch(options);
+  if (options.has("-p") && first === undefined) return [fromIndex(undefined)];
+  // The first word is a path if there is such a file, and a commit if there is none.
+  const asCommit = rest.length > 0 ? [fromCommit(rest)] : forcedSwitch(options);
+  return [...(first === undefined ? [] : [fromIndex([first])]), ...asCommit];
+}
+
+function forcedSwitch(options: Options): Loss[] {
+  return options.has("-f") ? [{ takes: CHANGES, ...from(options.operands[0]) }] : [];
+}
+
+function restore(options: Options): Loss[] {
+  const takes: Content[] = options.has("-S") ? (options.has("-W") ? CHANGES : ["staged"]) : ["edits"];
+  return [{ takes, paths: pathsIn(options), ...(takes.includes("edits") && from(options.value("-s"))) }];
+}
+
+function clean(options: Options): Loss[] {
+  const { operands } = options;
+  const takes: (Content | false)[] = [
+    !options.has("-X") && "untracked",
+    options.has("-x", "-X") && "ignored",
+    (options.has("-d") || operands.length > 0) && "folders",
+    options.given.filter(([name]) => name === "-f").length > 1 && "repositories",
+  ];
+  // With -X, a pattern adds to what goes.
+  const spares = options.has("-X") ? [] : options.values("-e").filter(isKnown);
+  return [
+    { takes: takes.filter((content) => content !== false), paths: operands.length > 0 ? operands : ["."], spares },
+  ];
+}
+
+function remove(options: Options): Loss[] {
+  if (!options.has("-f")) return [];
+  return [
+    { takes: options.has("--cached") ? ["staged"] : [...CHANGES, "clean", "submodules"], paths: pathsIn(options) },
+  ];
+}
+
+function reportMove(options: Options, shell: Shell): void {
+  const destination = options.operands.at(-1) ?? "";
+  if (options.has("-n", "-h", "--help")) return;
+  for (const source of options.operands.slice(0, -1)) shell.riskMove(source, destination, options.has("-f"));
+}
+
+function pathsIn(options: Options): string[] | undefined {
+  if (options.has("--pathspec-from-file", "--stdin")) return [UNKNOWN];
+  return options.operands.length > 0 ? options.operands : undefined;
+}
+
+function from(revision: string | undefined): Pick<Loss, "source"> {
+  if (revision === undefined || revision === "HEAD") return {};
+  return { source: revision === "-" ? "@{-1}" : (known(revision) ?? null) };
+}

@@ -1,0 +1,145 @@
+// The git commands that change what all checkouts share: branches, the stash and the config.
+
+import { hasHole, known, UNKNOWN } from "../holes";
+import type { OptionSpec } from "../options";
+import { type Options, parseOptions } from "../options";
+import type { BranchChange, Risk, SettingChange, StashChange } from "../risks";
+import type { Shell } from "../shell";
+import { table } from "../table";
+import { repositoryFolder } from "./places";
+
+type Change<Kind> = Kind extends { dir: string } ? Omit<Kind, "dir"> : never;
+type Reader = (options: Options) => Change<Risk>[];
+
+const STASH_REF = "refs/stash";
+const BRANCH_PREFIX = "refs/heads/";
+const WRITES_CONFIG = [
+  "--add",
+  "--replace-all",
+  "--unset",
+  "--unset-all",
+  "--rename-section",
+  "--remove-section",
+  "-e",
+];
+const CONFIG_VERBS = ["set", "unset", "rename-section", "remove-section", "edit"];
+const REMOTE_VERBS = ["add", "remove", "rm", "rename", "set-url", "set-branches", "set-head"];
+
+const CHANGERS = table<[OptionSpec, Reader]>({
+  branch: ["-d|--delete -m|--move -c|--copy -f|--force -r|--remotes -u|--set-upstream-to= -l|--list", branch],
+  checkout: ["-b= -B= --ignore-other-worktrees", switchTo],
+  switch: ["-b|-c|--create= -B|-C|--force-create= --ignore-other-worktrees", switchTo],
+  rebase: ["--onto= -x|--exec= -s= -X=", ({ operands }) => operands.slice(1, 2).map((name) => moved(name, false))],
+  "update-ref": ["-m= -d --stdin", updateRef],
+  "symbolic-ref": ["-m=", symbolicRef],
+  push: ["-d|--delete -f|--force -n|--dry-run -o=", push],
+  fetch: ["-f|--force -u|--update-head-ok --dry-run --depth=", fetch],
+  stash: ["-m|--message= -u|--include-untracked -a|--all", stash],
+  config: [`-f|--file= -t|--type= --blob= --default= --comment= --value= -e|--edit --unset --unset-all`, config],
+  remote: ["-t= -m=", remote],
+});
+
+export function reportSharedChanges(subcommand: string, args: string[], shell: Shell): void {
+  const [spec, read] = CHANGERS.get(subcommand) ?? [];
+  const options = read && parseOptions(args, spec);
+  if (!options || options.has("-h", "--help")) return;
+  const dir = known(repositoryFolder(shell)) ?? shell.line.context.cwd;
+  for (const change of read(options)) shell.risk({ ...change, dir });
+}
+
+function branch(options: Options): Change<BranchChange>[] {
+  const { operands } = options;
+  const isForced = options.has("-f", "-D", "-M", "-C");
+  if (options.has("-r", "-u", "-l")) return [];
+  if (options.has("-d", "-D")) return operands.map((name) => ({ ...moved(name, isForced), action: "delete" }));
+  if (!options.has("-m", "-M", "-c", "-C")) return operands.slice(0, isForced ? 1 : 0).map((name) => moved(name, true));
+  // Git renames a branch from under the checkout that is on it.
+  const renamed = options.has("-m", "-M") ? operands.slice(0, -1) : [];
+  return [
+    ...renamed.map((name) => ({ ...moved(name, false), isUnchecked: true })),
+    ...(isForced ? operands.slice(-1) : []).map((name) => moved(name, true)),
+  ];
+}
+
+function switchTo(options: Options): Change<BranchChange>[] {
+  const [reset, [name]] = [options.value("-B"), options.operands];
+  // Before git 2.44, -B does not look whether another checkout is on the branch.
+  if (reset !== undefined) return [{ ...moved(reset, true), isUnchecked: true }];
+  return options.has("--ignore-other-worktrees") && !options.has("-b") && name ? [taken(name)] : [];
+}
+
+function updateRef(options: Options): Change<Risk>[] {
+  const [ref = options.has("--stdin") ? UNKNOWN : ""] = options.operands;
+  if (ref === STASH_REF) return [{ kind: "stash", action: "clear", entry: undefined }];
+  if (!ref.startsWith(BRANCH_PREFIX) && !hasHole(ref.slice(0, BRANCH_PREFIX.length))) return [];
+  const change = moved(ref.replace(BRANCH_PREFIX, ""), true);
+  return [{ ...change, action: options.has("-d") ? "delete" : "move", isUnchecked: true }];
+}
+
+function symbolicRef({ operands: [ref = "", target] }: Options): Change<BranchChange>[] {
+  if (target === undefined) return [];
+  if (ref === "HEAD") return [taken(target.replace(BRANCH_PREFIX, ""))];
+  return ref.startsWith(BRANCH_PREFIX) ? [{ ...moved(ref.replace(BRANCH_PREFIX, ""), true), isUnchecked: true }] : [];
+}
+
+/** Only a push into the repository itself. */
+function push(options: Options): Change<BranchChange>[] {
+  const [destination, ...refspecs] = options.operands;
+  if (destination !== "." || options.has("-n")) return [];
+  return destinationsOf(options.has("-d") ? refspecs.map((name) => `:${name}`) : refspecs, options.has("-f"));
+}
+
+/** An ordinary fetch only moves a branch ahead, and leaves one alone that is checked out. */
+function fetch(options: Options): Change<BranchChange>[] {
+  const changes = options.has("--dry-run") ? [] : destinationsOf(options.operands.slice(1), options.has("-f"));
+  return changes.flatMap((change) =>
+    options.has("-u") ? { ...change, isUnchecked: true } : change.isForced ? change : [],
+  );
+}
+
+function destinationsOf(refspecs: string[], force: boolean): Change<BranchChange>[] {
+  return refspecs.flatMap((refspec) => {
+    const [source, name] = refspec.replace(`:${BRANCH_PREFIX}`, ":").split(":");
+    if (!name || name.startsWith("refs/")) return [];
+    const change = moved(name.includes("*") ? UNKNOWN : name, force || !source || source.startsWith("+"));
+    return source ? change : { ...change, action: "delete" as const };
+  });
+}
+
+function stash(options: Options): Change<StashChange>[] {
+  const [verb = "push", ...rest] = options.afterDashes?.length === options.operands.length ? [] : options.operands;
+  const entry = (name = "0") => {
+    const digits = /^(?:(?:refs\/)?stash@\{(\d+)\}|(\d+))$/.exec(name === "stash" ? "0" : name);
+    return digits ? Number(digits[1] ?? digits[2]) : undefined;
+  };
+  if (verb === "push" || verb === "save")
+    return [{ kind: "stash", action: "push", entry: 0, withUntracked: options.has("-u", "-a") }];
+  if (verb === "pop" || verb === "drop") return [{ kind: "stash", action: verb, entry: entry(rest[0]) }];
+  if (verb === "branch") return [{ kind: "stash", action: "pop", entry: entry(rest[1]) }];
+  return verb === "clear" ? [{ kind: "stash", action: verb, entry: undefined }] : [];
+}
+
+function config(options: Options): Change<SettingChange>[] {
+  const hasVerb = CONFIG_VERBS.includes(options.operands[0] ?? "");
+  const [name, value] = options.operands.slice(hasVerb ? 1 : 0);
+  const reads = ["get", "list"].includes(name ?? "") || options.given.some(([flag]) => flag.startsWith("--get"));
+  const writes = hasVerb || options.has(...WRITES_CONFIG) || (value !== undefined && !reads);
+  const isElsewhere = options.has("--global", "--system", "--worktree", "--blob", "-f");
+  return writes && !isElsewhere
+    ? [{ kind: "setting", subcommand: "config", name: known(name), value: known(value) }]
+    : [];
+}
+
+function remote({ operands: [verb = "", name, address] }: Options): Change<SettingChange>[] {
+  const value = verb === "add" || verb === "set-url" ? known(address) : undefined;
+  return REMOTE_VERBS.includes(verb) ? [{ kind: "setting", subcommand: "remote", name: known(name), value }] : [];
+}
+
+function moved(name: string, isForced: boolean): Change<BranchChange> {
+  // Git expands `@{-1}` and its like to a name that we cannot know.
+  return { kind: "branch", action: "move", name: name.includes("@{") ? undefined : known(name), isForced };
+}
+
+function taken(name: string): Change<BranchChange> {
+  return { ...moved(name, false), action: "take", isUnchecked: true };
+}

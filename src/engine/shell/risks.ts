@@ -1,0 +1,124 @@
+// What a command line could destroy, or change for every checkout at once. Only the disk can tell whether it would.
+
+import path from "node:path";
+import { withForwardSlashes } from "../platform/paths";
+import { hasHole, isKnown } from "./holes";
+
+export type Risk = Discard | Move | BranchChange | StashChange | SettingChange;
+
+/** Files as a command names them. Each stands for all that lies below it too. */
+export interface Place {
+  /** Absolute. */
+  path: string;
+  /** A glob for the paths below `path` that are meant. */
+  pattern?: string;
+  /** The rest could not be read, so anything below `path` may be meant. */
+  isGuess?: boolean;
+}
+
+/**
+ * "clean" is a tracked file without changes. "folders" extends "untracked" and "ignored" to the folders that hold
+ * nothing tracked. "repositories" are those that git does not know as submodules.
+ */
+export const CONTENTS = [
+  "edits",
+  "staged",
+  "clean",
+  "untracked",
+  "ignored",
+  "folders",
+  "repositories",
+  "submodules",
+] as const;
+export type Content = (typeof CONTENTS)[number];
+
+/** Files that are deleted, or overwritten with a version that git has. */
+export interface Discard extends Place {
+  kind: "discard";
+  takes: readonly Content[];
+  /** A folder that is named stays, as with `rm` without `-r`. */
+  onlyFiles?: boolean;
+  /** The folder in which git runs, if it is git that does it. Git stays within that checkout. */
+  dir?: string;
+  /** It goes for all of that checkout, and ends a paused merge or rebase. */
+  isWhole?: boolean;
+  /** The commit whose files take their place, unless that is HEAD. Null if it cannot be read. */
+  source?: string | null;
+  /** The branch is moved to `source` too. */
+  resets?: boolean;
+  /** Patterns, as in a `.gitignore`, for what it passes over. */
+  spares?: string[];
+}
+
+export interface Move {
+  kind: "move";
+  from: Place;
+  /** The new name, or the folder that it goes into. */
+  to: Place;
+  /** False with `mv -n`. */
+  overwrites: boolean;
+}
+
+export interface BranchChange {
+  kind: "branch";
+  dir: string;
+  /** To "take" a branch is to check it out although another checkout has it. */
+  action: "delete" | "move" | "take";
+  /** Undefined if it cannot be read. */
+  name: string | undefined;
+  /** Git does not first make sure that the branch's commits are safe. */
+  isForced: boolean;
+  /** Nor that no checkout is on it. */
+  isUnchecked?: boolean;
+}
+
+export interface StashChange {
+  kind: "stash";
+  dir: string;
+  action: "push" | "pop" | "drop" | "clear";
+  /** Counted from the top, which is 0. Undefined for all of them, or if it cannot be read. */
+  entry: number | undefined;
+  /** For a push: it takes untracked files too. */
+  withUntracked?: boolean;
+}
+
+/** A write to the repository's config, which holds its remotes too. */
+export interface SettingChange {
+  kind: "setting";
+  dir: string;
+  subcommand: "config" | "remote";
+  /** A key or a section, or a remote's name. */
+  name: string | undefined;
+  /** The new value, or the remote's address. */
+  value: string | undefined;
+}
+
+export function dropsStash(risk: Risk): boolean {
+  return risk.kind === "stash" && (risk.action === "drop" || risk.action === "clear");
+}
+
+/** `start` is where the line began, which is the best guess for a folder that cannot be read. */
+export function placeOf(file: string, cwd: string, start: string): Place {
+  const isLost = !path.isAbsolute(file) && hasHole(cwd);
+  if (isLost) return { path: start, isGuess: true };
+  const names = withForwardSlashes(file).split("/");
+  const unread = names.findIndex((name) => !isKnown(name));
+  if (unread < 0) return { path: path.resolve(cwd, file) };
+  const folder = path.resolve(
+    cwd,
+    names
+      .slice(0, unread)
+      .map((name) => `${name}/`)
+      .join(""),
+  );
+  if (hasHole(file)) return { path: folder, isGuess: true };
+  const pattern = names.slice(unread).filter(Boolean).join("/");
+  return { path: folder, pattern: asGlob(pattern) };
+}
+
+/** Only marked wildcards keep their meaning. */
+function asGlob(text: string): string {
+  return text.replace(/\ufdd2\[[!^]?|\ufdd2.|[*?[{}!\\]/g, (found) =>
+    found.length > 1 ? found.slice(1) : `\\${found}`,
+  );
+}

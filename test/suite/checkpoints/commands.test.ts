@@ -1,0 +1,296 @@
+import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { addSubmodule, commit, gitShim } from "../leases/support";
+import { everything, expectUndone, guarded, WORK } from "./support";
+
+const CONFLICT = `git checkout -qb other; echo theirs > README.md; git commit -qam theirs; git checkout -q main
+  echo ours > README.md; git commit -qam ours`;
+
+describe("a rewind undoes", () => {
+  test.each([
+    "git reset --hard",
+    "git reset --hard && git clean -fd",
+    "git reset",
+    "git checkout -- src",
+    "git checkout .",
+    "git checkout HEAD README.md",
+    "git checkout -- '*.py'",
+    "git restore README.md",
+    "git restore -SW :/",
+    "git restore --staged README.md",
+    "git checkout -f",
+    "git switch --discard-changes --detach",
+    "git clean -f",
+    "git clean -fdx",
+    "git clean -fdX",
+    "git rm -rf src",
+    "git stash -u && git stash drop",
+    "git add -A && git reset --hard",
+    "git read-tree --reset -u HEAD",
+    "git mv -f src/util.py src/app.py",
+    "rm draft.txt",
+    "rm .env",
+    "rm -r notes out",
+    "rm -rf ./*",
+    "rm -f src/*.py",
+    "unlink link",
+    "find . -name '*.md' -delete",
+    "find notes -delete",
+    "find src -type f -exec rm {} +",
+    "mv draft.txt README.md",
+    "mv .env src/app.py",
+    "mv draft.txt moved.txt && rm moved.txt",
+    "cd src && git -C .. reset --hard",
+    "sh -c 'git re\"set\" --ha'",
+    "echo draft.txt | xargs rm",
+    "for f in draft.txt notes/idea.md; do rm $f; done",
+    "rm $(git ls-files -o --exclude-standard)",
+    "git -c alias.nuke='reset --hard' nuke",
+    `python3 -c "import shutil; shutil.rmtree('notes')"`,
+  ])("%s", (command) => {
+    const box = guarded();
+    box.sh(WORK);
+    expectUndone(box, command);
+    expect(box.checkpoints()[0]).toMatchObject({ number: 1, cause: "command", reason: command });
+  });
+
+  test.each([
+    ["merge", "! git merge other"],
+    ["rebase", "! git rebase other"],
+    ["rebase", "! git rebase --apply other"],
+    ["cherry-pick", "! git cherry-pick other"],
+  ])("the abort of a %s, which can then go on", (operation, start) => {
+    const box = guarded();
+    box.sh(`${CONFLICT}; ${start}; echo resolved > README.md`);
+    expectUndone(box, `git ${operation} --abort`);
+    box.sh(`git add -u; GIT_EDITOR=true git ${operation} --continue`);
+    expect([box.git("show", "main:README.md"), box.git("status", "--short")]).toEqual(["resolved", ""]);
+  });
+
+  test("the abort of a rebase that has only commits so far", () => {
+    const box = guarded();
+    commit(box, box.repo, "one");
+    box.sh("GIT_SEQUENCE_EDITOR='sed -i s/pick/edit/' git rebase -qi HEAD~; git commit -q --amend -m better");
+    expectUndone(box, "git rebase --abort");
+  });
+
+  test("a reset that drops commits from a clean tree", () => {
+    const box = guarded();
+    commit(box, box.repo, "src/feature.py");
+    expectUndone(box, "git reset --hard HEAD~");
+  });
+
+  test("a forced switch that overwrites untracked and ignored files", () => {
+    const box = guarded();
+    box.sh(`git checkout -qb other; echo theirs | tee plan .env; git add -f plan .env; git commit -qm other
+      git checkout -q main; mkdir plan; echo mine | tee plan/one .env`);
+    expectUndone(box, "git checkout -f other");
+  });
+
+  test.each(["git stash drop", "git stash drop stash@{1}", "git stash drop 2", "git stash clear"])("%s", (command) => {
+    const box = guarded();
+    box.sh("for name in one two three; do echo $name > README.md; git stash push -qm $name; done");
+    expectUndone(box, command);
+  });
+
+  test("a stash drop, below what was stashed since", () => {
+    const box = guarded();
+    box.sh("echo one > README.md; git stash push -qm one");
+    box.agentRuns("git stash drop");
+    box.sh("echo two > README.md; git stash push -qm two");
+    box.rewind();
+    expect(box.git("stash", "list", "--format=%gs")).toBe("On main: two\nOn main: one");
+  });
+
+  test.each([
+    "git branch -D topic",
+    "git branch --delete --force topic",
+    "git branch | grep -v main | xargs git branch -D",
+  ])("%s", (command) => {
+    const box = guarded();
+    box.sh("git checkout -qb topic --track main; git commit -q --allow-empty -m only-here; git checkout -q main");
+    expectUndone(box, command);
+  });
+
+  test("a clean of a nested repository", () => {
+    const box = guarded();
+    box.sh("git init -q vendor; cd vendor; echo x > x; git add x; git commit -qm x");
+    expectUndone(box, "git clean -ffd");
+    expectUndone(box, "rm vendor/x");
+  });
+
+  test.each(["cd sub && git reset --hard && git clean -fd", "git submodule foreach git clean -fd", "rm -rf sub"])(
+    "%s, for a submodule's files",
+    (command) => {
+      const box = guarded();
+      addSubmodule(box);
+      box.sh("cd sub; echo a | tee a b; git add .; git commit -qm a; echo edited > a; echo new > c");
+      expectUndone(box, command);
+    },
+  );
+
+  test("a reset of an edit that assume-unchanged hides, and of an intent to add", () => {
+    const box = guarded();
+    box.sh("git update-index --assume-unchanged README.md; echo hidden > README.md; echo x > soon; git add -N soon");
+    expectUndone(box, "rm README.md; git reset --hard");
+  });
+
+  test("a deletion before the first commit", () => {
+    const box = guarded();
+    box.sh("git checkout -q --orphan fresh; echo x > draft");
+    expectUndone(box, "git rm -qrf .; git clean -fd");
+  });
+
+  test.each([
+    ["an index of version 4", "git update-index --index-version 4"],
+    ["a split index", "git update-index --split-index"],
+    [
+      "a sparse checkout",
+      "mkdir far; echo x > far/x; git add far; git commit -qm far; git sparse-checkout set --sparse-index src",
+    ],
+  ])("a reset with %s", (_, prepare) => {
+    const box = guarded();
+    box.sh(`${prepare}; ${WORK}`);
+    expectUndone(box, "git reset --hard; git clean -fd");
+  });
+
+  test("a deletion of names that look like patterns, or are no UTF-8", () => {
+    const box = guarded();
+    box.sh(`mkdir app; echo a > 'app/[id].tsx'; echo b > $'app/caf\\xe9'; echo c > $'app/two\\nlines'`);
+    expectUndone(box, "rm app/[id].tsx");
+    expectUndone(box, "git clean -fd");
+  });
+});
+
+describe("the checkout that a command aims at gets the checkpoint", () => {
+  test("a lease, an unmanaged tree and the main checkout each have their own", () => {
+    const box = guarded();
+    const [lease, plain] = [box.spawn().path, join(box.root, "plain")];
+    box.git("worktree", "add", "-q", plain);
+    for (const tree of [box.repo, lease, plain]) box.sh(WORK, tree);
+
+    expectUndone(box, `git -C ${lease} reset --hard`, { tree: lease, cwd: box.repo });
+    expectUndone(box, `rm -r ${plain}/notes`, { tree: plain, cwd: lease });
+    expect(box.checkpoints()).toEqual([]);
+    expectUndone(box, `git --git-dir=${box.repo}/.git --work-tree=${box.repo} checkout .`, { cwd: plain });
+  });
+
+  test("also through a link", () => {
+    const box = guarded();
+    box.sh(`${WORK}; ln -s app ../shortcut`);
+    expectUndone(box, "rm ../shortcut/notes/idea.md");
+    expectUndone(box, "git clean -fd notes", { cwd: join(box.root, "shortcut") });
+  });
+
+  test("an unmanaged tree that is deleted whole comes back with its edits", () => {
+    const box = guarded();
+    const plain = join(box.root, "plain");
+    box.sh(`git worktree add -q ../plain; cd ../plain; echo edited > README.md; echo new > draft`);
+    const before = everything(box, plain);
+    box.agentRuns("rm -rf ../plain");
+    box.must("prune");
+    box.must("restore", "plain");
+    expect(everything(box, plain)).toEqual(before);
+  });
+
+  test("a repository that treeward was never used in is left alone", () => {
+    const box = guarded();
+    box.sh("git init -q ../other; echo x > ../other/x");
+    box.agentRuns("git -C ../other clean -f");
+    expect(box.exists("../other/.git/treeward")).toBe(false);
+  });
+});
+
+describe("nothing is saved", () => {
+  test.each([
+    "rm src/util.py",
+    "git checkout -- src/util.py",
+    "git checkout -b topic",
+    "git checkout main",
+    "git clean -n",
+    "git reset --soft HEAD",
+    "git restore --staged src/new.py",
+    "git stash",
+    "git rm --cached src/util.py",
+    "mv draft.txt elsewhere.txt",
+    "mv -n draft.txt README.md",
+    "rm notes",
+    "rm -f missing *.tmp",
+    "find . -name '*.orig' -delete",
+    'tmp=$(mktemp); rm "$tmp"',
+    "echo git reset --hard",
+    "git reset --hard; git worktree add ../denied",
+  ])("for %s", (command) => {
+    const box = guarded();
+    box.sh(WORK);
+    box.gate(command);
+    expect(box.checkpoints()).toEqual([]);
+  });
+
+  test("in a clean tree, or by gate explain", () => {
+    const box = guarded();
+    box.agentRuns("git reset --hard && git clean -fdx");
+    box.sh(WORK);
+    expect(box.run(["gate", "explain", "git reset --hard"]).stdout).toContain("saves uncommitted work in the checkout");
+    expect(box.checkpoints()).toEqual([]);
+  });
+
+  test("again while nothing has changed, whatever git status does to the index", () => {
+    const box = guarded();
+    box.sh(WORK);
+    box.gate("git reset --hard");
+    box.sh("touch src/util.py README.md; git status");
+    box.gate("git checkout .");
+    expect(box.checkpoints()).toHaveLength(1);
+
+    for (const change of [
+      "echo again >> draft.txt",
+      "chmod +x draft.txt",
+      "git add draft.txt",
+      "rm link",
+      "git checkout -qb topic",
+    ]) {
+      const { length } = box.checkpoints();
+      box.sh(change);
+      box.gate("git reset --hard");
+      expect(box.checkpoints(), change).toHaveLength(length + 1);
+    }
+  });
+
+  test("when the user has switched checkpoints off, but a repository cannot do that", () => {
+    const box = guarded({ config: "[checkpoints]\nenabled = false\n" });
+    box.sh(WORK);
+    box.gate("rm draft.txt");
+    box.configure("[checkpoints]\nenabled = false\n");
+    box.gate("rm .env");
+    expect(box.checkpoints()).toMatchObject([{ reason: "rm draft.txt" }]);
+  });
+
+  test.each([
+    "rm -rf node_modules",
+    "rm -rf node_modules/pkg packages/*/node_modules",
+    "rm -rf packages/one/dist src/__pycache__",
+    "rm -rf ../outside",
+    "rm -f missing",
+    "mv ../outside/a ../outside/b",
+  ])("and no git starts for %s", (command) => {
+    const box = guarded({
+      files: { ".gitignore": "node_modules\ndist/\n", "packages/one/package.json": "{}", "src/a.py": "" },
+    });
+    box.spawn();
+    box.sh(`mkdir -p node_modules/pkg packages/one/{node_modules,dist} src/__pycache__ ../outside; echo work > draft
+      touch node_modules/pkg/a packages/one/{node_modules,dist}/a src/__pycache__/a ../outside/{a,b}`);
+    const env = gitShim(box, 'echo "$@" >> "$HOME/gits"');
+    expect(box.gate(command, { env }).verdict).toBe("pass");
+    expect(box.exists(join(box.home, "gits"))).toBe(false);
+    box.gate("rm draft", { env });
+    expect(box.exists(join(box.home, "gits"))).toBe(true);
+  });
+
+  test("but a folder with a cache's name is saved if it is source", () => {
+    const box = guarded({ files: { "package.json": "{}", "node_modules/patched/index.js": "1\n" } });
+    box.sh("mkdir dist; echo by-hand > dist/notes; echo 2 > node_modules/patched/index.js");
+    expectUndone(box, "rm -rf dist");
+    expectUndone(box, "rm -rf node_modules");
+  });
+});
