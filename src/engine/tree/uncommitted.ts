@@ -13,7 +13,7 @@ import type { EndedLease } from "../state/lease";
 import { changesSavedFor, stagedIn } from "./changes";
 import type { Holdings, Work } from "./holdings";
 import { DESKTOP_LITTER, type Tree } from "./inspect";
-import { applyEntries, clockOfFiles, describeEntries } from "./rescue/entries";
+import { applyEntries, byPath, clockOfFiles, describeEntries } from "./rescue/entries";
 import { readManifest, rescuePaths } from "./rescue/save";
 
 /** All is thrown away, so no hook is to hear of it, no check of line ends to stop it, and no time to go on storing it well. */
@@ -83,7 +83,7 @@ export async function uncommittedSavedFor(repository: Repository, lease: EndedLe
     await draft.stage(staged.filter((line) => !isGiven(line)));
     const tracked = (await draft.list("--stage")).filter((line) => !line.startsWith(SUBMODULE_MODE)).map(pathIn);
     await draft.checkOut(tracked.filter((path) => basename(path) === ".gitignore"));
-    applyEntries(store, entries, folder);
+    applyEntries(byPath(store), entries, folder);
     const untracked = (await draft.list("--others", "--exclude-standard")).filter((path) => !DESKTOP_LITTER.test(path));
     await draft.take([...tracked, ...untracked].filter(wasChanged));
   };
