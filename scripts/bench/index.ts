@@ -12,6 +12,7 @@ import { Lab } from "./lab";
 import { benchLanding } from "./landing";
 import { benchInclude, benchLargeTree, benchList, benchManySpawns } from "./lifecycle";
 import { printHeading } from "./report";
+import { benchConflicts } from "./review";
 
 const GROUPS = new Map([
   ["gate", benchGate],
@@ -21,6 +22,7 @@ const GROUPS = new Map([
   ["list", benchList],
   ["landing", benchLanding],
   ["checkpoints", benchCheckpoints],
+  ["conflicts", benchConflicts],
   ["history", benchHistory],
   ["metrics", benchMetrics],
 ]);

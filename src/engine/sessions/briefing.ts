@@ -15,9 +15,8 @@ export const CONTRACT = [
   "- A `cd` may last only one call. Start every command with `cd <path> && `, and give edit tools absolute paths " +
     "under <path>.",
   "- Commit your work in the tree. When one that you spawned is no longer needed, run `treeward worktree release <rid>`.",
-  "- As the orchestrator, bring finished work to its branch with `treeward worktree land <rid>`, not with `git merge`. " +
-    "Abandon an attempt with `treeward worktree discard <rid>`.",
-  "- What a shell command of yours discards is saved first. To get it back, run `treeward worktree rewind` in your tree.",
+  "- If a shell command of yours discards work, `treeward worktree rewind` in your tree brings it back.",
+  "- An orchestrator merges with `treeward worktree land <rid>`, or gives up with `treeward worktree discard <rid>`.",
   "- Reports belong in the main checkout, where they outlive the tree. Pipe yours to " +
     "`treeward sub-agent artifact --rid <rid> --role <role>`.",
 ].join("\n");

@@ -11,8 +11,10 @@ function commandsIn(text) {
   return [...quoted, ...trailing].sort((a, b) => a.index - b.index).map(([, command]) => command);
 }
 
+const REWIND = "treeward worktree rewind";
 const isOrchestrators = (command) => /^treeward worktree (land|discard) /.test(command);
-const commandsForWorker = (text) => commandsIn(text).filter((command) => !isOrchestrators(command));
+const commandsForWorker = (text) =>
+  commandsIn(text).filter((command) => !isOrchestrators(command) && command !== REWIND);
 
 function filledIn(command, values = {}) {
   const all = { rid: "R-1", role: "dev", text: "'some words'", ...values };
@@ -84,6 +86,15 @@ test("every command in the contract works for a sub-agent", () => {
   }
   expect(box.read(".treeward/_runtime/s1/dev/requests/R-1.md")).toBe("A report.");
   expect(box.leases()).toEqual([]);
+});
+
+test("the contract's way back works for a sub-agent in its tree", () => {
+  const box = wired();
+  const claude = session(box);
+  const cwd = claude.create("agent-a1");
+  expect(commandsIn(claude.startAgent("a1", cwd))).toContain(REWIND);
+  for (const command of ["echo idea > notes", "git clean -f", REWIND]) claude.shell(command, { agent_id: "a1", cwd });
+  expect(box.sh("cat notes", cwd)).toBe("idea");
 });
 
 test("the contract's commands for an orchestrator work for a session", () => {

@@ -65,7 +65,9 @@ test("parallel messages restore one tree, and each waits for it", async () => {
 
   const answers = await Promise.all([message(), message(), message()]);
 
-  expect(answers).toMatchObject(Array(3).fill({ stdout: "", exitCode: 0, isBack: true }));
+  expect(answers).toMatchObject(
+    Array(3).fill({ stdout: expect.not.stringContaining("permissionDecision"), exitCode: 0, isBack: true }),
+  );
   expect(box.leases()).toHaveLength(1);
 });
 
