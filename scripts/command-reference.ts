@@ -67,7 +67,7 @@ function synopsis(path: string[], { args, trailing }: Command): string {
 }
 
 function spell(name: string, flag: Flag): string {
-  if (flag.type === "positional") return name.toUpperCase();
+  if (flag.type === "positional") return name.toUpperCase() + (flag.repeatable ? "..." : "");
   const short = "alias" in flag ? `-${flag.alias}, ` : "";
   const value = "options" in flag ? flag.options?.join("|") : flag.valueHint;
   return `${short}--${name}${value ? ` ${value}` : ""}`;

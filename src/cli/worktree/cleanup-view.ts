@@ -8,6 +8,7 @@ import { style } from "../framework/terminal";
 const VERBS: Partial<Record<CleanupResult["kind"], [planned: string, done: string]>> = {
   lease: ["would end", "ended"],
   link: ["would repair", "repaired"],
+  landing: ["would repair", "repaired"],
   teardown: ["would retry", "settled"],
 };
 

@@ -80,10 +80,15 @@ function flagsOf({ into, strategy, message, keep, skipChecks }: LandOptions): st
 
 export function undoView({ move, restored, warnings }: Undone, dryRun = false): CommandResult {
   const { target, to, arrivals } = move;
-  const pathOf = (leaseId: string) => restored.find((lease) => lease.leaseId === leaseId)?.path ?? null;
-  const undone = arrivals.map(({ leaseId, rid, branch }) => ({ leaseId, rid, branch, path: pathOf(leaseId) }));
+  const undone = arrivals.map(({ leaseId, rid, branch }) => {
+    const lease = restored.find((one) => one.leaseId === leaseId);
+    return { leaseId, rid, branch: lease?.branch ?? branch, path: lease?.path ?? null };
+  });
   const lines = [
     `${dryRun ? "Would move" : "Moved"} ${target} back to ${short(to)}, before ${someOf(arrivals.map(label), 10)}.`,
+    ...undone.flatMap((one) =>
+      dryRun || one.path || !one.branch ? [] : `The work of ${label(one)} is on ${one.branch}.`,
+    ),
     ...restored.map((lease) => `Restored ${label(lease)} at ${lease.path}.`),
   ];
   return {

@@ -14,11 +14,10 @@ import type { EndedLease, Lease } from "../state/lease";
 import { DEFAULT_ROLE, isEnded, personalOwnership } from "../state/lease";
 import type { KeptBranch } from "./branches";
 import { deleteBranch, isKeptBranch, keptBranch } from "./branches";
-import { createLease } from "./create";
+import { createBriefLease } from "./brief-lease";
 import { leasesStackedOn } from "./land/stacks";
 import type { Released } from "./release";
 import { releaseLease } from "./release";
-import { withoutLimit } from "./room";
 
 export interface Discarded {
   lease: EndedLease;
@@ -84,7 +83,7 @@ async function restorable(project: Project, refs: Ref[], found: Lease | KeptBran
     throw new TreewardError("LEASE_NOT_FOUND", `The branch ${branch} is gone already.`, ["treeward worktree gc"]);
   }
   const terms = { ...personalOwnership(MANUAL_SESSION), rid, role: DEFAULT_ROLE, purpose: `Holds ${branch}` };
-  return createLease(withoutLimit(project), { ...terms, name: rid, branch, keepFailed: true });
+  return createBriefLease(project, { ...terms, name: rid, branch });
 }
 
 /** Whether its rescue has that tip, and at least half of its time left. */

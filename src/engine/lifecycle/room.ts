@@ -48,8 +48,3 @@ function candidatesForRoom(leases: Assessment[]): Candidate[] {
     ({ lease, due, loss }) => due ?? loss ?? (isUnused(lease) ? "its place was needed" : undefined),
   ).sort((a, b) => rankOf(a).localeCompare(rankOf(b)));
 }
-
-/** For a lease that lasts only as long as the command that needs it. Such commands are how places become free. */
-export function withoutLimit(project: Project): Project {
-  return { ...project, config: { ...project.config, maxActive: Number.POSITIVE_INFINITY } };
-}

@@ -33,6 +33,14 @@ export function occupantFinder(): OccupantFinder {
   };
 }
 
+/** The gits that run in a folder with all of these arguments, as one of ours may after we were killed. */
+export function gitsRunning(folder: string, args: string[]): Occupant[] {
+  const pids = new Set(currentUses().flatMap(({ pid, path }) => (path === folder ? pid : [])));
+  const fits = ({ pid, name }: Occupant) =>
+    name === "git" && new Set(attempt(() => argumentsOf(pid))).isSupersetOf(new Set(args));
+  return [...pids].flatMap((pid) => describeProcess(pid) ?? []).filter(fits);
+}
+
 export function describeOccupant({ pid, name }: Pick<Occupant, "pid" | "name">): string {
   return `${name} (pid ${pid})`;
 }

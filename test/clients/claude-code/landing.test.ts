@@ -32,7 +32,7 @@ test("an orchestrator fans out six sub-agents, lands four, discards one and reso
       `treeward worktree land ${rids("parser", "printer", "docs", "title", "subtitle")}`,
     );
     expect(report.match(/Landed /g)).toHaveLength(4);
-    expect(report).toContain("It conflicts with main in README.md");
+    expect(report).toMatch(/It conflicts with main .* in README.md/);
     expect(box.read(join(box.home, "runs"))).toBe("run\n");
 
     expect(await agent.shell(`treeward worktree discard ${rids("experiment")}`)).toContain("Discarded");

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { snapshot } from "../leases/support";
+import { addSubmodule, snapshot } from "../leases/support";
 import { editLine, expectRefusal, landing, ridsOf } from "./support";
 
 test("unrelated edits in the target's checkout survive, staged or not", () => {
@@ -84,6 +84,14 @@ test("files and folders swap places, and modes and links follow", () => {
   expect([box.status(), box.read("README.md/link")]).toEqual(["", "file\n"]);
 });
 
+test("a submodule's new commit lands, and its checkout is left as git merge leaves it", () => {
+  const box = landing();
+  addSubmodule(box);
+  box.leaseWith("one", `git -C ${box.root}/sub commit -q --allow-empty -m second; git submodule -q update --remote`);
+  box.land("one");
+  expect([box.status(), box.git("-C", "sub", "log", "--format=%s")]).toEqual(["M sub", "first"]);
+});
+
 test("a linked worktree that has the target follows, and so does a sparse one", () => {
   const box = landing();
   box.sh("git worktree add -q -b release ../release; git -C ../release sparse-checkout set docs");
@@ -113,6 +121,7 @@ test("another git's lock on the index is never taken away", () => {
   box.write(".git/index.lock", "");
   const { nextActions } = expectRefusal(box, ["one"], "TARGET_DIRTY");
   box.must("prune");
+  box.sh("rm .git/index.lock");
   box.follow(nextActions);
   expect(box.read("one.txt")).toBe("one\n");
 });

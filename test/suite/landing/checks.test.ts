@@ -97,11 +97,13 @@ test("a check's control characters stay off the terminal", () => {
 test("Ctrl-C during a check blames nobody, starts no other, and leaves no tree", async () => {
   const box = landing({ check: 'touch "$HOME/started"; sleep 600' });
   for (const rid of ["one", "two"]) box.leaseWith(rid);
+  box.git("branch", "release");
+  box.leaseWith("fix", undefined, "--base", "release");
   const [before, run] = [box.tip(), box.start(["--json", "worktree", "land", "--all"])];
   await eventually(() => expect(box.exists(join(box.home, "started"))).toBe(true));
   run.process.kill("SIGINT");
   expect((await run).json.message).toContain("interrupted by SIGINT");
-  expect([box.tip(), box.checkRuns(), (await expectAgreement(box)).length]).toEqual([before, 1, 2]);
+  expect([box.tip(), box.checkRuns(), ridsOf(box.leases())]).toEqual([before, 1, ["one", "two", "fix"]]);
 });
 
 test("a target that moves during the checks is combined and checked again", () => {
@@ -139,4 +141,13 @@ test("an untrusted repository cannot switch off the user's checks", () => {
   expectRefusal(box, ["one"], "CHECK_FAILED");
   expect(box.data(["trust", "--yes"]).settings).toEqual([{ key: "land.check", value: [] }]);
   expect(box.land("one").checkRuns).toBe(0);
+});
+
+test("each target is checked by itself, even once the caller's own folder has gone", () => {
+  const box = landing({ check: "true" });
+  box.git("branch", "release");
+  const { path } = box.leaseWith("one");
+  box.leaseWith("fix", undefined, "--base", "release");
+  const { landed, checkRuns } = box.data(["worktree", "land", "--all"], { cwd: path });
+  expect([landed.map(({ target }) => target), checkRuns]).toEqual([["main", "release"], 2]);
 });

@@ -50,7 +50,7 @@ function killAt(box, pattern, damage = ":") {
 
 describe.each(Object.keys(CRASHES))("killed %s each git that it runs, then pruned", (when) => {
   test("a landing is wholly before or wholly after", async () => {
-    const { box, lease, expectWhole } = readyToLand({ check: "true" });
+    const { box, lease, expectWhole } = readyToLand({ check: when === "after" ? "true" : "" });
     const sides = new Set();
     for (let step = 1; killAtGit(box, ["land", "one"], step, when); step++) {
       const side = await expectWhole();
@@ -90,6 +90,20 @@ test("a checkout that was cut off halfway is finished, and an edit made since is
   expect([box.read("lines.txt"), box.read("docs/new")]).toEqual(["mine\n", "new\n"]);
 });
 
+test("prune waits for a git that has survived the landing and is still writing files", async () => {
+  const { box, expectWhole } = readyToLand();
+  const [pid, done] = [join(box.home, "pid"), join(box.home, "done")];
+  box.write(".git/info/attributes", "docs/new filter=slow");
+  box.git(
+    "config",
+    "filter.slow.smudge",
+    `if mkdir ${pid}.used; then kill -9 $(cat ${pid}); sleep 2; touch ${done}; fi 2>&-; cat`,
+  );
+  box.exec(["sh", "-c", `echo $$ > ${pid}; exec treeward worktree land one`]);
+  box.must("prune");
+  expect([box.exists(done), await expectWhole()]).toEqual([true, "after"]);
+});
+
 test("a git that died holding the branch's lock is cleared away", async () => {
   const { box, expectWhole } = readyToLand();
   killAt(box, '"update-ref -m treeward"*', 'echo "$5" > .git/refs/heads/main.lock; touch .git/HEAD.lock');
@@ -126,4 +140,13 @@ test("prune and gc leave a running landing alone", () => {
   const { tip } = box.leaseWith("one");
   box.land("one");
   expect(box.tip()).toBe(tip);
+});
+
+test("a corrupt record of a landing stops the next one until doctor has moved it aside", () => {
+  const box = landing();
+  box.leaseWith("one");
+  box.write(join(box.state, "landing.json"), "{");
+  expect(box.attempt("land", "one")).toMatchObject({ code: "STATE_CORRUPT", nextActions: ["treeward doctor"] });
+  box.run(["doctor", "--fix"]);
+  expect(box.land("one").landed).toHaveLength(1);
 });

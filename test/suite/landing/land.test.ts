@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { bystander, expectAgreement, snapshot } from "../leases/support";
+import { addSubmodule, bystander, expectAgreement, snapshot } from "../leases/support";
 import { editLine, expectRefusal, landing, ridsOf } from "./support";
 
 test("a lease lands by a fast-forward, its checkout follows, and its tree and branch go", async () => {
@@ -97,6 +97,13 @@ describe("uncommitted work", () => {
       "Hooked",
       "work.txt",
     ]);
+  });
+
+  test("what only a submodule holds is not committed, even by -m", () => {
+    const box = landing();
+    addSubmodule(box);
+    box.write(join(box.leaseWith("one").path, "sub/draft"), "");
+    expect(expectRefusal(box, ["one", "-m", "x"], "HOLDS_WORK").data.failed[0].paths).toEqual(["sub/draft"]);
   });
 
   test("a paused merge is not committed, even by -m", () => {

@@ -79,3 +79,24 @@ describe("it gives the git revert instead", () => {
     expect(expectRefusal(box, ["--undo"], "TARGET_MOVED").message).toContain("has been pushed");
   });
 });
+
+test.each(["live", "kept"])("a %s lease whose name has been taken comes back under another", async (state) => {
+  const box = landing();
+  const { tip } = box.leaseWith("one");
+  if (state === "kept") box.must("release", "one");
+  box.land("one");
+  const successor = box.spawn("one");
+  const [{ branch }] = box.land("--undo").undone;
+  expect(branch).not.toBe(successor.branch);
+  expect(box.tip(branch)).toBe(tip);
+  await expectAgreement(box);
+});
+
+test("a squash whose own commits git has dropped is not taken off the target", () => {
+  const box = landing();
+  const { leaseId } = box.leaseWith("one");
+  box.land("one", "--strategy", "squash", "-m", "Squashed");
+  box.git("update-ref", "-d", `refs/treeward/rescues/${leaseId}`);
+  box.dropUnreachable();
+  expect(expectRefusal(box, ["--undo"], "TARGET_MOVED").nextActions[0]).toContain("revert");
+});

@@ -13,9 +13,8 @@ import { ignoreIfEnded, liveLeases } from "../../state/store";
 import { takeBaseline } from "../../tree/baseline";
 import { announce, endOfLog, logFile, runLogged } from "../../tree/setup/log";
 import { variablesOf } from "../../tree/setup/variables";
-import { createLease } from "../create";
+import { createBriefLease } from "../brief-lease";
 import { releaseLease } from "../release";
-import { withoutLimit } from "../room";
 import { clearUnderWay, noteUnderWay } from "./records";
 
 export const CHECK_ROLE = "land-check";
@@ -41,6 +40,7 @@ export function trustedChecks(project: Project): string[] {
 
 export class Checker {
   runs = 0;
+  private interruption: TreewardError | undefined;
   readonly warnings = new Set<string>();
 
   constructor(
@@ -51,19 +51,30 @@ export class Checker {
   /** Hold the "landing" lock. `what` names the commit for people. */
   async faultIn(commit: string, what: string): Promise<Fault | undefined> {
     if (this.commands.length === 0) return undefined;
+    if (this.interruption) throw this.interruption;
     const { project } = this;
     const leaseId = randomId();
     this.runs++;
     project.narrate(`Checking ${what}. The log is ${logFile(project, leaseId)}`);
     noteUnderWay(project, { checkLeaseId: leaseId });
     try {
-      return await unlessInterrupted(async () => this.run(await leaseForCheck(project, leaseId, commit, what)));
+      return await this.unlessInterrupted(async () => this.run(await leaseForCheck(project, leaseId, commit, what)));
     } finally {
-      await endCheckLease(project, leaseId).then(
-        () => clearUnderWay(project),
-        (error) => this.warnings.add(`The tree of the checks stays until gc can remove it: ${explain(error).message}`),
-      );
+      await endCheckLease(project, leaseId).catch((error) => {
+        const remedy = `treeward worktree release ${leaseId} --force`;
+        this.warnings.add(`The tree of the checks stays. ${explain(error).message} To remove it: ${remedy}`);
+      });
+      clearUnderWay(project);
     }
+  }
+
+  /** A check that Ctrl-C cut short says nothing about the commit, and no other may follow it. */
+  private async unlessInterrupted<Result>(task: () => Promise<Result>): Promise<Result> {
+    const result = await handlingStopSignals((signal) => {
+      this.interruption = new TreewardError("CHECK_FAILED", `The checks were interrupted by ${signal}.`);
+    }, task);
+    if (this.interruption) throw this.interruption;
+    return result;
   }
 
   private async run(lease: Lease): Promise<Fault | undefined> {
@@ -91,10 +102,10 @@ export class Checker {
 }
 
 function leaseForCheck(project: Project, leaseId: string, commit: string, what: string): Promise<Lease> {
-  return createLease(withoutLimit(project), {
+  return createBriefLease(project, {
     ...{ leaseId, name: CHECK_ROLE, rid: `${CHECK_ROLE}-${leaseId}`, role: CHECK_ROLE, purpose: `Checks ${what}` },
     ...{ sessionId: MANUAL_SESSION, tenure: "agent", owner: thisProcess(), holders: [], working: ["a landing"] },
-    ...{ checkout: { base: commit, detach: true }, keepFailed: true },
+    checkout: { base: commit, detach: true },
   });
 }
 
@@ -104,15 +115,4 @@ export async function endCheckLease(project: Project, leaseId: string): Promise<
   if (!lease) return;
   const removal = { kind: "release", reason: "its checks are over", force: true, stop: true } as const;
   await releaseLease(project, lease, removal).catch(ignoreIfEnded);
-}
-
-/** A check that Ctrl-C cut short says nothing about the commit, and must not start a search for the culprit. */
-async function unlessInterrupted<Result>(task: () => Promise<Result>): Promise<Result> {
-  let received: NodeJS.Signals | undefined;
-  const result = await handlingStopSignals((signal) => (received = signal), task);
-  if (!received) return result;
-  throw new TreewardError(
-    "CHECK_FAILED",
-    `The checks were interrupted by ${received}, and their target has not moved.`,
-  );
 }

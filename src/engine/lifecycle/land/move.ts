@@ -9,7 +9,7 @@ import { copyFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync }
 import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { handlingStopSignals } from "../../platform/children";
-import { errnoOf } from "../../platform/errors";
+import { errnoOf, TreewardError } from "../../platform/errors";
 import { onDisk } from "../../platform/file-names";
 import { entryAt, listFolder, readText } from "../../platform/files";
 import { isContained } from "../../platform/git/history";
@@ -17,7 +17,8 @@ import { HEADS, resolveCommit } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
 import { gitDirsOf } from "../../platform/git/repository";
 import { git, tryGit } from "../../platform/git/run";
-import { quote, someOf } from "../../platform/text";
+import { describeOccupant, gitsRunning, isStillRunning } from "../../platform/occupants";
+import { someOf } from "../../platform/text";
 import type { Tree } from "../../tree/inspect";
 import type { Move } from "./records";
 import { clearUnderWay, noteUnderWay } from "./records";
@@ -97,12 +98,23 @@ async function isAtStart({ mainDir }: Repository, { target, from }: Leap): Promi
 export async function completeMove(project: Project, move: Move): Promise<boolean> {
   const { target, to } = move;
   const [checkout] = checkoutsWith(project, target);
+  await outwaitOurGits(project, move, checkout?.path ?? project.mainDir);
   removeOurLocks(project, move, checkout);
   const tip = await resolveCommit(project.mainDir, HEADS + target);
   if (tip === to && checkout) await withIndexLocked(checkout, (index) => catchUp(project, checkout, move, index));
   if (tip === to) return true;
   // Someone may have lifted the lock and committed since, and their checkout is then theirs.
   return move.purpose !== "undo" && tip !== undefined && isContained(project.mainDir, to, [tip]);
+}
+
+/** The git that was moving the branch or writing the files may have survived the kill, and be at it still. */
+async function outwaitOurGits({ config }: Project, { from, to }: Leap, cwd: string): Promise<void> {
+  const survivors = ["update-ref", "read-tree"].flatMap((subcommand) => gitsRunning(cwd, [subcommand, from, to]));
+  for (const deadline = Date.now() + config.setupTimeoutMs; survivors.some(isStillRunning); await Bun.sleep(25)) {
+    if (Date.now() < deadline) continue;
+    const problem = `An interrupted landing has left ${survivors.map(describeOccupant).join(", ")} running in ${cwd}. End it first.`;
+    throw new TreewardError("STATE_LOCKED", problem, ["treeward worktree prune"]);
+  }
 }
 
 function removeOurLocks(repository: Repository, { target, to }: Move, checkout: Tree | undefined): void {
@@ -124,8 +136,9 @@ async function withIndexLocked<Result>({ path, gitDir }: Tree, task: (index: Ind
   const copy = join(gitDir, INDEX_COPY + process.pid);
   for (const deadline = Date.now() + LOCK_PATIENCE_MS; !tryToCreate(lock); await Bun.sleep(25)) {
     if (Date.now() < deadline) continue;
-    const problem = `Another git is at work in ${path}. If none is running, one that crashed has left its lock.`;
-    throw new Setback("TARGET_DIRTY", problem, [`rm ${quote(lock)}`]);
+    // Deleting it is no command to follow blindly: it may be that of a commit whose message is being written.
+    const problem = `Another git is at work in ${path}. Let it finish or, if none is running, delete ${lock}.`;
+    throw new Setback("TARGET_DIRTY", problem, []);
   }
   try {
     // Git compares the index's own time with those of the files, to tell which it cannot vouch for.

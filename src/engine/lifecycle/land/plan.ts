@@ -75,7 +75,9 @@ export class Planner {
         arrivals.push(await this.arrivalOf(submission, from, arrivals));
       } catch (cause) {
         const error =
-          cause instanceof Conflict ? conflictWith(project, submission, recipe, cause.paths) : explain(cause);
+          cause instanceof Conflict
+            ? conflictWith(project, submission, recipe, this.describe(arrivals), cause.paths)
+            : explain(cause);
         failures.push({ lease: submission, error });
       }
     }
@@ -110,7 +112,9 @@ export class Planner {
       other.stacked.includes(leaseId) ||
       (branch && other.branch === branch);
     const kin = [...pastArrivals(this.project), ...planned].filter(isKin);
-    const tips = await mapLimited(kin, async ({ tip, commit }) => {
+    // A branch's last landing on a target includes those before it.
+    const latest = new Map(kin.map((one) => [`${one.branch ?? one.leaseId} ${one.into}`, one]));
+    const tips = await mapLimited([...latest.values()], async ({ tip, commit }) => {
       // Git may have collected either since.
       const exist = (await resolveCommit(cwd, tip)) && (await resolveCommit(cwd, commit));
       return exist && (await isContained(cwd, commit, [onto])) ? [tip] : [];
@@ -125,12 +129,19 @@ export class Planner {
     let [low, high] = [0, suspects.length];
     for (let at = high - 1; low < high; at = (low + high - 1) >> 1) {
       const arrival = suspects[at] as Arrival;
-      const included = arrivals.slice(0, arrivals.indexOf(arrival) + 1).map(({ rid }) => rid);
-      const fault = await this.checker.faultIn(arrival.commit, `${this.recipe.target} with ${someOf(included, 8)}`);
+      const fault = await this.checker.faultIn(
+        arrival.commit,
+        this.describe(arrivals.slice(0, arrivals.indexOf(arrival) + 1)),
+      );
       if (fault) [culprit, high] = [{ arrival, fault }, at];
       else low = at + 1;
     }
     return culprit;
+  }
+
+  private describe(arrivals: Arrival[]): string {
+    const rids = arrivals.map(({ rid }) => rid);
+    return rids.length > 0 ? `${this.recipe.target} (with ${someOf(rids)})` : this.recipe.target;
   }
 }
 

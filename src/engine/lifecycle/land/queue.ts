@@ -27,7 +27,7 @@ export async function landingRepairs(project: Project): Promise<CleanupAction[]>
   const wasInterrupted = (await isOnRecord()) && (await unlessHeld(project, "landing", isOnRecord));
   if (!wasInterrupted) return [];
   const perform = () => unlessHeld(project, "landing", async () => ({ notes: await recoverLanding(project) }));
-  return [{ kind: "landing", name: "the last landing", reason: "it was interrupted", perform }];
+  return [{ kind: "landing", name: "queue", reason: "a landing was interrupted", perform }];
 }
 
 /** Hold the "landing" lock. Returns what it did, in sentences. */

@@ -73,10 +73,17 @@ function takingInTarget(state: HasState, submission: Submission, { target, strat
   };
 }
 
-export function conflictWith(state: HasState, submission: Submission, aim: Aim, paths: string[]): Setback {
+/** `other` names the target with the leases that land before this one. */
+export function conflictWith(
+  state: HasState,
+  submission: Submission,
+  aim: Aim,
+  other: string,
+  paths: string[],
+): Setback {
   const { where, commands } = takingInTarget(state, submission, aim);
   const finish = aim.strategy === "rebase" ? "finish the rebase" : "commit";
-  const message = `It conflicts with ${aim.target} in ${someOf(paths, 10)}. Resolve that in ${where}, ${finish}, and land it again.`;
+  const message = `It conflicts with ${other} in ${someOf(paths, 10)}. Resolve that in ${where}, ${finish}, and land it again.`;
   return new Setback("CONFLICT", message, commands, { paths });
 }
 

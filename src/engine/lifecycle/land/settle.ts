@@ -7,11 +7,12 @@ import { HEADS, headIn, resolveCommit } from "../../platform/git/refs";
 import { tryGit } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
+import { endedLeases } from "../../state/ended";
 import type { Lease } from "../../state/lease";
 import { ignoreIfEnded, liveLeases } from "../../state/store";
 import { retarget } from "../../state/transitions";
 import { assess, hasLiveSession, inUseBy, unseenRoot } from "../assess";
-import { deleteBranch, forgetBranch, keepBranch, keptBranch, keptBranches } from "../branches";
+import { branchesOfLeases, deleteBranch, forgetBranch, keepBranch, keptBranch, keptBranches } from "../branches";
 import { Refusal, refuseIfAgentRuns } from "../refusal";
 import type { Released } from "../release";
 import { releaseLease } from "../release";
@@ -30,8 +31,8 @@ export async function settle(project: Project, { arrivals, purpose }: Move): Pro
   else rememberArrivals(project, arrivals);
   const settled: Settled[] = [];
   for (const arrival of arrivals) {
-    if (purpose === "undo") await bringBackBranch(project, arrival);
-    settled.push({ ...arrival, ...(purpose === "land" && (await retire(project, arrival).catch(keptBy))) });
+    if (purpose === "land") settled.push({ ...arrival, ...(await retire(project, arrival).catch(keptBy)) });
+    else settled.push(purpose === "undo" ? await bringBackBranch(project, arrival) : arrival);
   }
   clearUnderWay(project);
   return settled;
@@ -71,16 +72,27 @@ async function releaseUnlessInUse(
   );
 }
 
-/** It awaits merge again. A name that someone has taken since is left to them, and `restore` picks another. */
-async function bringBackBranch(project: Project, arrival: Arrival): Promise<void> {
-  const { leaseId, branch, ownsBranch, tip, stacked } = arrival;
-  if (!branch) return;
-  await withLock(project, "leases", async () => {
-    if (ownsBranch) await tryGit(project.mainDir, ["update-ref", HEADS + branch, tip, ""]);
-    const isBack = (await resolveCommit(project.mainDir, HEADS + branch)) === tip;
-    if (isBack && ownsBranch && !liveLeases(project).get(leaseId)) keepBranch(project, branch, arrival);
+/** It awaits merge again. If its name has been taken since, `restore` picks another, and so must we for a kept branch. */
+async function bringBackBranch(project: Project, arrival: Arrival): Promise<Arrival> {
+  const { leaseId, branch, ownsBranch, wasLive, stacked } = arrival;
+  if (!branch) return arrival;
+  const reclaim = async (name: string) => (await reclaimBranch(project, name, arrival)) && name;
+  const isGone = ownsBranch && !liveLeases(project).get(leaseId);
+  const hasRescue = wasLive && endedLeases(project).get(leaseId);
+  const name = isGone && ((await reclaim(branch)) || (!hasRescue && (await reclaim(`${branch}-${leaseId}`))));
+  await restack(project, stacked, name || branch);
+  return { ...arrival, branch: name || branch };
+}
+
+function reclaimBranch(project: Project, name: string, arrival: Arrival): Promise<boolean> {
+  return withLock(project, "leases", async () => {
+    if (branchesOfLeases(project).has(name)) return keptBranch(project, name)?.leaseId === arrival.leaseId;
+    // The empty old value makes git refuse if the branch exists.
+    await tryGit(project.mainDir, ["update-ref", HEADS + name, arrival.tip, ""]);
+    const isBack = (await resolveCommit(project.mainDir, HEADS + name)) === arrival.tip;
+    if (isBack) keepBranch(project, name, arrival);
+    return isBack;
   });
-  await restack(project, stacked, branch);
 }
 
 async function restack(state: HasState, leaseIds: string[], target: string): Promise<void> {

@@ -1,6 +1,5 @@
 // The first step of a landing: which commit each lease offers. Whatever it gains afterwards is not part of the landing.
 
-import { copyFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { explain } from "../../platform/errors";
@@ -8,7 +7,6 @@ import { distancesOf } from "../../platform/git/history";
 import type { Ref } from "../../platform/git/refs";
 import { listBranches, tipOf } from "../../platform/git/refs";
 import { git } from "../../platform/git/run";
-import { withScratchIndex } from "../../platform/git/scratch-index";
 import type { HasState } from "../../platform/layout";
 import { mapLimited } from "../../platform/parallel";
 import { endedLeases } from "../../state/ended";
@@ -17,8 +15,8 @@ import { isEnded, label, lastBranchOf } from "../../state/lease";
 import { liveLeases, requireActive } from "../../state/store";
 import type { Work } from "../../tree/holdings";
 import { describeWork } from "../../tree/holdings";
-import type { Tree } from "../../tree/inspect";
 import { survey } from "../../tree/inspect";
+import { type Uncommitted, uncommittedIn } from "../../tree/uncommitted";
 import { hasLiveSession, hasWorkingAgent } from "../assess";
 import type { KeptBranch } from "../branches";
 import { isKeptBranch, keptBranches, tipOfEnded } from "../branches";
@@ -56,12 +54,11 @@ export async function submit(project: Project, wanted: Source[] | "all", options
   const refs = () => (listing ??= listBranches(project));
   const submitOne = async (source: Source) =>
     isKeptBranch(source) || isEnded(source) ? ofEnded(project, await refs(), source) : ofLive(project, source, options);
+  const attempt = (lease: Source) =>
+    submitOne(lease).catch((error) => void failures.push({ lease, error: explain(error) }));
   // Commits go one at a time, since their hooks may not expect to run in parallel.
-  const results = await mapLimited(
-    sources,
-    (source) => submitOne(source).catch((error) => void failures.push({ lease: source, error: explain(error) })),
-    options.message === undefined ? undefined : 1,
-  );
+  const limit = options.message === undefined ? undefined : 1;
+  const results = await mapLimited(sources, attempt, limit);
   const distinct = new Map(results.flatMap((one) => (one ? [[`${one.leaseId} ${one.branch}`, one] as const] : [])));
   const all = [...distinct.values()];
   const submissions = wanted === "all" ? await withCommits(project, await refs(), all) : all;
@@ -115,41 +112,39 @@ function ofEnded(state: HasState, refs: Ref[], source: EndedLease | KeptBranch):
 async function ofLive(project: Project, lease: Lease, { message, dryRun }: SubmitOptions): Promise<Submission> {
   const { holdings, folder } = await survey(project, requireActive(project, lease));
   const { tip, branch } = holdings;
-  const status = `treeward worktree status ${lease.leaseId}`;
   const work = holdings.work.filter(({ kind }) => kind !== "commits");
-  const paths = [...new Set(work.flatMap((one) => one.paths))];
-  const problem = `It holds uncommitted work: ${describeWork(work)}.`;
-  if (work.some(({ kind }) => !COMMITTABLE.includes(kind)))
-    throw new Setback("HOLDS_WORK", problem, [status], { paths });
+  const uncommitted = folder.state === "tree" ? uncommittedIn(folder, { ...holdings, work }) : undefined;
+  const refuse = (nextActions: string[], retryWith?: string[]) => {
+    const paths = [...new Set(work.flatMap((one) => one.paths))];
+    return new Setback("HOLDS_WORK", `It holds uncommitted work: ${describeWork(work)}.`, nextActions, {
+      paths,
+      retryWith,
+    });
+  };
+  const status = `treeward worktree status ${lease.leaseId}`;
+  if (work.some(({ kind }) => !COMMITTABLE.includes(kind)) || uncommitted?.leftOut.length) throw refuse([status]);
   if (!tip) throw new Setback("LEASE_NOT_FOUND", "Its tree has no commit checked out.", [status]);
-  if (work.length === 0 || folder.state !== "tree") return submissionOf(lease, tip, branch);
-  if (message === undefined)
-    throw new Setback("HOLDS_WORK", problem, [], { paths, retryWith: ["-m", `Finish ${lease.rid}`] });
-
-  const unstaged = work.flatMap((one) => (one.kind === "staged" ? [] : one.paths));
-  const committed = dryRun ? await pretendToCommit(folder, tip, unstaged) : await commitWork(folder, unstaged, message);
-  return submissionOf(lease, committed, branch);
+  if (!uncommitted) return submissionOf(lease, tip, branch);
+  if (message === undefined) throw refuse([], ["-m", `Finish ${lease.rid}`]);
+  const committed = dryRun ? pretendToCommit(project, uncommitted, tip) : commitWork(folder.path, uncommitted, message);
+  return submissionOf(lease, await committed, branch);
 }
 
-/** Only these paths, since `git add --all` would also take what setup left in the tree. */
-function stage(tree: string, paths: string[], env?: Record<string, string>): Promise<string> {
-  const input = paths.map((path) => `${path}\0`).join("");
-  return git(tree, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input, env });
+/** An ordinary commit, with the user's hooks and signature. `git add --all` would also take what setup left in the tree. */
+async function commitWork(tree: string, { files }: Uncommitted, message: string): Promise<string> {
+  const input = files.map(({ path }) => `${path}\0`).join("");
+  await git(tree, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
+  await git(tree, ["commit", "--quiet", "--allow-empty", "--file=-"], { input: message });
+  return (await git(tree, ["rev-parse", "HEAD"])).trim();
 }
 
-/** An ordinary commit, with the user's hooks and signature. */
-async function commitWork({ path }: Tree, unstaged: string[], message: string): Promise<string> {
-  await stage(path, unstaged);
-  await git(path, ["commit", "--quiet", "--allow-empty", "--file=-"], { input: message });
-  return (await git(path, ["rev-parse", "HEAD"])).trim();
-}
-
-function pretendToCommit({ path, gitDir }: Tree, tip: string, unstaged: string[]): Promise<string> {
-  return withScratchIndex(async (env) => {
-    copyFileSync(join(gitDir, "index"), env.GIT_INDEX_FILE);
-    await stage(path, unstaged, env);
-    return scratchCommit(path, (await git(path, ["write-tree"], { env })).trim(), [tip]);
-  });
+async function pretendToCommit(
+  { mainDir, commonDir }: Project,
+  uncommitted: Uncommitted,
+  tip: string,
+): Promise<string> {
+  const tree = await uncommitted.writeTree(tip, { GIT_OBJECT_DIRECTORY: join(commonDir, "objects") });
+  return scratchCommit(mainDir, tree, [tip]);
 }
 
 function aboutRescue(state: HasState, submission: Submission): string[] {

@@ -98,15 +98,14 @@ async function stagedIn(cwd: string): Promise<Map<string, string>> {
   return new Map(Array.from(diff.matchAll(/(\w)\0([^\0]+)\0/g), ([, status = "", path = ""]) => [path, status]));
 }
 
-/** What lies where a new file or its folder must go. Git would overwrite it without a word if it is ignored. */
+/** What lies where a changed file or its folder belongs. Git would overwrite it without a word if it is ignored. */
 function looseFilesInTheWay(top: string, changes: Change[]): string[] {
   const at = (path: string) => entryAt(join(top, path));
   const isPlainEntry = (path: string) => at(path)?.isDirectory() === false;
   // By inode, because a file system that ignores case shows a file under its new spelling too.
   const tracked = new Set(changes.flatMap(({ path, from }) => (isFile(from) ? (at(path)?.ino ?? []) : [])));
-  const added = changes.filter(({ from, to }) => !isFile(from) && !to.startsWith(ABSENT));
   const isLoose = (path: string) => isPlainEntry(path) && !tracked.has(at(path)?.ino ?? Number.NaN);
-  const found = added.flatMap(({ path, to }) => {
+  const found = changes.flatMap(({ path, to }) => {
     const blocker = [...foldersAbove(path), path].find(isLoose);
     return blocker ?? (isFile(to) && everythingIn(top, path).some(isLoose) ? path : []);
   });

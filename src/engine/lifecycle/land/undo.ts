@@ -2,6 +2,7 @@
 
 import type { Project } from "../../config/project";
 import { explain, TreewardError } from "../../platform/errors";
+import { entryAt } from "../../platform/files";
 import { isContained } from "../../platform/git/history";
 import { listBranches, onRemotes, resolveCommit, tipOf } from "../../platform/git/refs";
 import { gitLines } from "../../platform/git/run";
@@ -41,8 +42,7 @@ export async function undoLanding(project: Project, options: UndoOptions): Promi
   const move = await inLandingQueue(project, async () => {
     const move = await wayBack(project, options);
     if (!(await moveTarget(project, move))) throw await revertInstead(project, move, "has moved on");
-    await settle(project, move);
-    return move;
+    return { ...move, arrivals: await settle(project, move) };
   });
 
   // Outside the queue, since setup may be slow.
@@ -51,11 +51,13 @@ export async function undoLanding(project: Project, options: UndoOptions): Promi
   for (const ended of loadEnded(project, wereLive).reverse()) {
     // The agent that worked there may still be resumed.
     const holders = [...new Set([...ended.holders, ...options.ownership.holders])];
-    await restoreLease(project, ended, { ownership: { ...options.ownership, holders } }).then(
-      (lease) => undone.restored.push(lease),
-      (error) =>
-        undone.warnings.push(`The branch of ${label(ended)} is back, but not its tree: ${explain(error).message}`),
-    );
+    const as = entryAt(ended.path) && `${ended.rid}-${ended.leaseId}`;
+    try {
+      undone.restored.push(await restoreLease(project, ended, { ownership: { ...options.ownership, holders }, as }));
+    } catch (error) {
+      const retry = `treeward worktree restore ${ended.leaseId}`;
+      undone.warnings.push(`The tree of ${label(ended)} is not back. ${explain(error).message} To try again: ${retry}`);
+    }
   }
   return undone;
 }
@@ -73,20 +75,18 @@ async function wayBack(project: Project, options: UndoOptions): Promise<Move> {
   if (!first || !last) throw new TreewardError("NOTHING_TO_UNDO", "No such landing is on record. Nothing was changed.");
   const move: Move = { target: last.into, from: last.commit, to: first.before, arrivals, purpose: "undo" };
   const refs = await listBranches(project);
-  const isOn = (...tips: (string | undefined)[]) =>
-    isContained(
-      project.mainDir,
-      move.from,
-      tips.filter((tip) => tip !== undefined),
-    );
+  const isOn = (tips: string[]) => isContained(project.mainDir, move.from, tips);
   const tip = tipOf(refs, move.target);
-  if (!(await resolveCommit(project.mainDir, move.from)) || !(await isOn(tip))) {
+  if (!tip || !(await resolveCommit(project.mainDir, move.from)) || !(await isOn([tip]))) {
     const problem = `${move.target} no longer has the commits of that landing. Nothing was changed.`;
     throw new TreewardError("NOTHING_TO_UNDO", problem, [`treeward worktree restore ${last.leaseId}`]);
   }
   if (tip !== move.from) throw await revertInstead(project, move, "has moved on");
-  if (await isOn(...onRemotes(refs, move.target).map(({ commit }) => commit)))
+  if (await isOn(onRemotes(refs, move.target).map(({ commit }) => commit)))
     throw await revertInstead(project, move, "has been pushed");
+  // After a squash or a rebase, the target may be all that is left of the work.
+  const tips = await mapLimited(arrivals, ({ tip }) => resolveCommit(project.mainDir, tip));
+  if (tips.includes(undefined)) throw await revertInstead(project, move, "has become the only home of that work");
   await requireClearWay(project, move);
   return move;
 }

@@ -10,6 +10,7 @@ import { trustSchema } from "../../config/trust";
 import { readGrants } from "../../grants/store";
 import { enrol } from "../../lifecycle/adopt";
 import { keptBranches } from "../../lifecycle/branches";
+import { landingUnderWay } from "../../lifecycle/land/records";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt, listFolder, readText } from "../../platform/files";
 import { registrations } from "../../platform/git/repository";
@@ -114,6 +115,7 @@ function findDamage(project: Project): Record<RecordKind, Damage[]> {
       ...[keptBranches, baselines, openDispatches, endedDispatches].flatMap((open) => open(project).scan().damaged),
       ...damageAmong([at("grants")], () => readGrants(project)),
       ...damageAmong([at("trust")], (file) => readRecord(file, trustSchema)),
+      ...damageAmong([at("landing")], () => landingUnderWay(project)),
       ...lists([at("approvals"), at("callerNotes")]),
       ...damageAmong([at("fetch"), ...recordsIn(at("installs"))], (file) => readRecord(file, z.object({}))),
     ],
