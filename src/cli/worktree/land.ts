@@ -7,7 +7,7 @@ import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { offerTrust } from "../trust";
 import { DRY_RUN_FLAG, LEASES_FLAG, leaseNames } from "./flags";
-import { landingView, undoView } from "./landing-view";
+import { landingView, refuseUndo, undoView } from "./landing-view";
 
 export default defineCommand({
   details:
@@ -51,7 +51,8 @@ export default defineCommand({
     const named = names.map((name) => findLeaseOrBranch(project, name));
     if (undo) {
       const ownership = await ownershipOf(project, context);
-      return undoView(await undoLanding(project, { leaseId: named[0]?.leaseId, into, dryRun, ownership }), dryRun);
+      const options = { leaseId: named[0]?.leaseId, into, dryRun, ownership };
+      return undoView(await undoLanding(project, options).catch((error) => refuseUndo(error, options)), dryRun);
     }
 
     if (!all && named.length === 0) named.push(findLeaseOrBranch(project, { name: undefined, dir: context.dir }));

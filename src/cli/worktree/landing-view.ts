@@ -4,7 +4,7 @@ import type { Landing, LandOptions } from "../../engine/lifecycle/land/land";
 import type { Failure } from "../../engine/lifecycle/land/setback";
 import { Setback } from "../../engine/lifecycle/land/setback";
 import type { Settled } from "../../engine/lifecycle/land/settle";
-import type { Undone } from "../../engine/lifecycle/land/undo";
+import type { Undone, UndoOptions } from "../../engine/lifecycle/land/undo";
 import { describeLeftovers } from "../../engine/lifecycle/release-notes";
 import { printable, quote, someOf } from "../../engine/platform/text";
 import { label, warningsOf } from "../../engine/state/lease";
@@ -62,9 +62,13 @@ function failureView({ lease, error }: Failure, options: LandOptions) {
   const { paths = [], log = null, retryWith = [], isFinal } = error instanceof Setback ? error.details : {};
   // A kept branch may get a new lease before the next try, and an ended lease may have left several.
   const name = wasLive ? leaseId : (branch ?? leaseId);
-  const retry = ["treeward", "worktree", "land", name, ...retryWith, ...flagsOf(options)].map(quote).join(" ");
+  const retry = landCommand(name, ...retryWith, ...flagsOf(options));
   const nextActions = isFinal ? error.nextActions : [...error.nextActions, retry];
   return { leaseId, rid, branch, code: error.code, message: error.message, paths, log, nextActions };
+}
+
+function landCommand(...words: string[]): string {
+  return `treeward worktree land ${words.map(quote).join(" ")}`;
 }
 
 function flagsOf({ into, strategy, message, keep, skipChecks }: LandOptions): string[] {
@@ -76,6 +80,13 @@ function flagsOf({ into, strategy, message, keep, skipChecks }: LandOptions): st
     skipChecks && "--no-check",
   ];
   return flags.flatMap((flag) => flag || []);
+}
+
+/** A setback's commands only remove its cause. */
+export function refuseUndo(error: unknown, { leaseId, into }: UndoOptions): never {
+  if (!(error instanceof Setback)) throw error;
+  const retry = landCommand("--undo", ...(leaseId ? [leaseId] : []), ...flagsOf({ into }));
+  throw new Setback(error.code, error.message, [...error.nextActions, retry]);
 }
 
 export function undoView({ move, restored, warnings }: Undone, dryRun = false): CommandResult {

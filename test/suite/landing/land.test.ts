@@ -205,6 +205,16 @@ describe("the target", () => {
     expect([box.tip("agent/one"), ridsOf(box.leases())]).toEqual([tip, ["one"]]);
   });
 
+  test("that only a remote has is made by the advice", () => {
+    const box = landing();
+    box.sh(
+      "git clone -q --bare . ../origin.git; git -C ../origin.git branch next; git remote add origin ../origin.git; git fetch -q",
+    );
+    const { tip } = box.leaseWith("one", undefined, "--base", "origin/next");
+    box.follow(expectRefusal(box, ["one"], "BASE_NOT_FOUND").nextActions);
+    expect(box.tip("next")).toBe(tip);
+  });
+
   test("may be in a bare repository", () => {
     const box = landing();
     box.sh("git clone -q --bare . ../bare.git");

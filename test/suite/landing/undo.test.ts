@@ -47,6 +47,15 @@ test("an edit to a landed file stops the undo", () => {
   expect(box.read("one.txt")).toBe("mine");
 });
 
+test("the advice gets an undo past a file in its way", () => {
+  const box = landing();
+  box.leaseWith("one", "rm README.md");
+  box.land("one");
+  box.write("README.md", "mine");
+  box.follow(expectRefusal(box, ["--undo"], "TARGET_DIRTY").nextActions);
+  expect([box.read("README.md"), box.read("README.md.mine")]).toEqual(["hello\n", "mine"]);
+});
+
 describe("it gives the git revert instead", () => {
   const filesOnMain = (box) => box.git("ls-tree", "--name-only", "main").match(/\w+(?=\.txt)/g);
 

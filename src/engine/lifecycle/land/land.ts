@@ -1,4 +1,4 @@
-// Brings leases' work to their targets. Until step 4 no branch and no checkout has changed:
+// Brings leases' work to their targets. Until step 4 no target and no checkout has changed:
 //   1. fix each lease's tip (submit.ts), and wait for this landing's turn (queue.ts);
 //   2. combine the tips with the target, away from every checkout (combine.ts);
 //   3. check the result, and leave out the leases that break it (plan.ts, check.ts);
@@ -52,6 +52,9 @@ interface Outcome {
   failures: Failure[];
 }
 
+/** Without a move, the target is where it was. */
+type Advance = { move?: Move; failures: Failure[] };
+
 /** What stays the same throughout one landing. */
 interface Job extends LandOptions, Pick<Recipe, "signs"> {
   project: Project;
@@ -86,31 +89,25 @@ async function landOnEachTarget(job: Job, submissions: Submission[]): Promise<Ou
   const refs = await listBranches(project);
   const outcomes: Outcome[] = [];
   for (const [target, queue] of queuesByTarget(project, refs, submissions, into)) {
-    const { move, failures } = await advance(job, target, queue, refs).catch((error) => ({
-      move: undefined,
-      failures: failing(
-        queue.map(({ submission }) => submission),
-        error,
-      ),
-    }));
-    const landed = !move ? [] : dryRun ? move.arrivals : await settle(project, move);
+    const leases = queue.map(({ submission }) => submission);
+    const allFail = (error: unknown): Advance => ({ failures: failing(leases, error) });
+    const { move, failures } = await advance(job, target, queue, refs).catch(allFail);
+    const landed = move && !dryRun ? await settle(project, move) : (move?.arrivals ?? []);
     outcomes.push({ landed, failures });
   }
   return outcomes;
 }
 
 /** Steps 2 to 4, for one target. */
-async function advance(job: Job, target: string | null, queue: Queued[], known: Ref[]) {
+async function advance(job: Job, target: string | null, queue: Queued[], known: Ref[]): Promise<Advance> {
   const { project, checker, keep, dryRun } = job;
   if (target === null)
     throw new Setback("BASE_NOT_FOUND", "It has no target. Name one with --into.", ["git branch"], { isFinal: true });
   let refs = known;
   for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
     const from = requireBranch(refs, target);
-    const { arrivals, failures } = await new Planner(project, refs, recipeFor(job, target, refs), checker).plan(
-      from,
-      queue,
-    );
+    const planner = new Planner(project, refs, recipeFor(job, target, refs), checker);
+    const { arrivals, failures } = await planner.plan(from, queue);
     const move: Move = { target, from, to: arrivals.at(-1)?.commit ?? from, arrivals, purpose: keep ? "keep" : "land" };
     try {
       if (dryRun || (await moveTarget(project, move))) return { move, failures };

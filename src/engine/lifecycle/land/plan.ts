@@ -48,9 +48,9 @@ export class Planner {
       if (!culprit) return all;
       const { arrival, fault } = culprit;
       rest = rest.slice(rest.findIndex(({ submission }) => isSame(submission, arrival)) + 1);
-      // When two in a row fail with nothing before them, the target may be the cause, and each of the rest would cost a search.
-      const ownFault =
-        round === 2 && arrival.before === from && (await checker.faultIn(from, `${recipe.target} alone`));
+      // Two in a row have failed with nothing before them. If the target is the cause, the rest would each cost a search.
+      const isSuspect = round === 2 && arrival.before === from;
+      const ownFault = isSuspect && (await checker.faultIn(from, `${recipe.target} alone`));
       if (ownFault) {
         const error = failingAlready(recipe.target, ownFault);
         return { arrivals: [], failures: queue.map(({ submission }) => ({ lease: submission, error })) };
@@ -90,22 +90,16 @@ export class Planner {
     // It would count as landed, and its branch, the only one with the work, would be deleted.
     if (submission.branch === target) throw onItsOwnTarget(submission);
     const before = earlier.at(-1)?.commit ?? from;
-    const { base, commit } = await this.combiner.add(
-      before,
-      submission,
-      await this.copiesIn(before, submission, earlier),
-    );
+    const copied = await this.copiesIn(before, submission, earlier);
+    const { base, commit } = await this.combiner.add(before, submission, copied);
     if (commit !== before) await requireClearWay(project, { target, from, to: commit });
     const stacked = leasesStackedOn(project, this.refs, submission);
     return { ...submission, landingId, into: target, before, base, commit, stacked };
   }
 
   /** The tips at which this lease, or one that it was built on, has joined the history of `onto` before. */
-  private async copiesIn(
-    onto: string,
-    { leaseId, builtOn = [], branch }: Submission,
-    planned: Arrival[],
-  ): Promise<string[]> {
+  private async copiesIn(onto: string, submission: Submission, planned: Arrival[]): Promise<string[]> {
+    const { leaseId, builtOn = [], branch } = submission;
     const { cwd } = this.recipe;
     const isKin = (other: Arrival) =>
       [leaseId, ...builtOn].includes(other.leaseId) ||
@@ -129,10 +123,8 @@ export class Planner {
     let [low, high] = [0, suspects.length];
     for (let at = high - 1; low < high; at = (low + high - 1) >> 1) {
       const arrival = suspects[at] as Arrival;
-      const fault = await this.checker.faultIn(
-        arrival.commit,
-        this.describe(arrivals.slice(0, arrivals.indexOf(arrival) + 1)),
-      );
+      const included = arrivals.slice(0, arrivals.indexOf(arrival) + 1);
+      const fault = await this.checker.faultIn(arrival.commit, this.describe(included));
       if (fault) [culprit, high] = [{ arrival, fault }, at];
       else low = at + 1;
     }

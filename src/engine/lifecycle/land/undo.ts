@@ -93,11 +93,8 @@ async function wayBack(project: Project, options: UndoOptions): Promise<Move> {
 
 async function revertInstead(project: Project, { target, arrivals }: Move, why: string): Promise<TreewardError> {
   const [checkout] = checkoutsWith(project, target);
-  const reverts = await mapLimited(arrivals.toReversed(), async (arrival) => [
-    "revert",
-    "--no-edit",
-    ...(await toRevert(project, arrival)),
-  ]);
+  const revertOf = async (arrival: Arrival) => ["revert", "--no-edit", ...(await toRevert(project, arrival))];
+  const reverts = await mapLimited(arrivals.toReversed(), revertOf);
   const commands = checkout
     ? reverts.map((args) => gitIn(checkout.path, ...args))
     : [
