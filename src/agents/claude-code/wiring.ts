@@ -34,7 +34,7 @@ export const wiring: JsonHookSettings = {
     { event: "SessionEnd", runs: "session hook" },
     { event: "SubagentStart", runs: "session hook" },
     { event: "SubagentStop", runs: "session hook" },
-    { event: "UserPromptSubmit", runs: "session hook" },
+    { event: "UserPromptSubmit", runs: "session hook", isOptional: true },
     { event: "WorktreeCreate", runs: "worktree hook create" },
     { event: "WorktreeRemove", runs: "worktree hook remove" },
   ],

@@ -64,6 +64,8 @@ describe.each(NAMES)("%s", (name) => {
     const box = opened();
     const add = (id) =>
       callHook(box, LOCAL, "PreToolUse", { tool_name: "Bash", tool_input: { command: RAW_ADD }, tool_use_id: id });
+    const { checks } = box.json(["doctor"]).data;
+    expect(checks.find(({ name }) => name === "claude-code hooks").status).toBe("ok");
     expect(add("first")).toMatchObject({ stdout: "", exitCode: 0 });
     expect(add("second").stdout).toContain("[treeward:CONSUMED]");
     expect(callHook(box, LOCAL, "SubagentStart", { agent_id: "a1" }).stdout).toContain("treeward worktree spawn");

@@ -16,6 +16,8 @@ export interface HookPoint {
   runs: EntryPoint;
   /** Where the client allows this event less time than the others. */
   timeout?: number;
+  /** An install by an earlier release lacks it, and is in sync all the same. */
+  isOptional?: boolean;
 }
 
 /** One hook in a settings file: `hooks[event][group].hooks[index]`. */
