@@ -1,19 +1,20 @@
-// From the risks that a line's text shows to the checkouts that they concern. It starts no process.
+// From the risks that a line's text shows to the checkouts that they concern. It starts no git.
 
 import { basename, dirname, join, relative } from "node:path";
 import type { Project } from "../config/project";
 import { projectDespiteErrors } from "../config/project";
 import { checkoutIn } from "../lifecycle/checkpoints";
-import { canonical, entryAt, isReadable } from "../platform/files";
+import { canonical, visibleEntryAt } from "../platform/files";
 import { locate, locateOutermost } from "../platform/git/locate";
 import { registrations, repositoryAt } from "../platform/git/repository";
-import { foldersAbove, isWithin, upwardsFrom, withForwardSlashes } from "../platform/paths";
-import type { Content, Discard, Move, Place, Risk, StashChange } from "../shell/risks";
-import { CONTENTS, dropsStash } from "../shell/risks";
+import { foldersAbove, isWithin, withForwardSlashes } from "../platform/paths";
+import type { Content, Risk, StashChange } from "../shell/risks";
+import { dropsStash } from "../shell/risks";
 import type { Checkout } from "../tree/checkpoints/history";
-import type { Reach } from "../tree/checkpoints/reach";
 import type { Threat } from "../tree/checkpoints/view";
 import { evidentCaches } from "../tree/loose";
+import type { Aimed } from "./named-files";
+import { discardsOfMove, existing, foundBy, literally } from "./named-files";
 import type { GateContext } from "./request";
 
 export interface Threatened {
@@ -30,7 +31,9 @@ export async function threatenedBy(context: GateContext, risks: Risk[]): Promise
     else if (risk.kind === "move") for (const discard of discardsOfMove(risk, later())) await aim.atFiles(discard);
     else if (risk.kind === "branch" && risk.isForced) (await aim.targetAt(risk.dir))?.threat.branches.push(risk.name);
     else if (risk.kind === "stash") {
-      (await aim.targetAt(risk.dir))?.threat.stash.push(risk);
+      // What is popped and then discarded is as good as dropped.
+      const isLost = risk.action === "pop" && later().some(({ kind }) => kind === "discard");
+      (await aim.targetAt(risk.dir))?.threat.stash.push(isLost ? { ...risk, action: "drop" } : risk);
       if (risk.action === "push" && later().some(dropsStash)) await aim.atFiles(discardOfPush(risk));
     }
   }
@@ -43,10 +46,10 @@ export async function threatenedBy(context: GateContext, risks: Risk[]): Promise
     );
 }
 
-type Aimed = Discard & Pick<Reach, "isMove">;
-
 class Aim {
   private readonly found = new Map<string, Threatened | undefined>();
+  private readonly homes = new Map<string, Threatened | undefined>();
+  private trees: string[] | undefined;
   private readonly cacheTests = new Map<Threatened, (path: string) => boolean>();
 
   constructor(private readonly context: GateContext) {}
@@ -57,7 +60,9 @@ class Aim {
 
   async atFiles(discard: Aimed): Promise<void> {
     if (discard.dir !== undefined) return this.byGit(discard, discard.dir);
-    for (const place of existing(discard)) await this.byHand({ ...discard, ...place });
+    const found = discard.search && (await this.mayConcern(discard.path)) ? await foundBy(discard.search) : undefined;
+    const places = found?.flatMap((path) => existing({ path })) ?? existing(discard);
+    for (const place of places) await this.byHand({ ...discard, pattern: undefined, isGuess: false, ...place });
   }
 
   /** Only the caller's repository counts, and those that treeward has been used in. */
@@ -67,7 +72,7 @@ class Aim {
     if (!this.found.has(location.checkout)) {
       const own = this.context.location;
       const isGoverned =
-        (own && canonical(own.commonDir) === canonical(location.commonDir)) || entryAt(location.stateDir);
+        (own && canonical(own.commonDir) === canonical(location.commonDir)) || visibleEntryAt(location.stateDir);
       const project = isGoverned ? projectDespiteErrors(await repositoryAt(location)) : undefined;
       const checkout = project && checkoutIn(project, location);
       this.found.set(
@@ -76,6 +81,25 @@ class Aim {
       );
     }
     return this.found.get(location.checkout);
+  }
+
+  private async mayConcern(folder: string): Promise<boolean> {
+    return (await this.homeOf(folder)) !== undefined || this.treesWithin(canonical(folder)).length > 0;
+  }
+
+  /** The checkout around a folder. A repository that treeward does not know is only files to the one around it. */
+  private async homeOf(folder: string): Promise<Threatened | undefined> {
+    if (!this.homes.has(folder)) {
+      const own = visibleEntryAt(join(folder, ".git")) && (await this.targetAt(folder));
+      this.homes.set(folder, own || (dirname(folder) === folder ? undefined : await this.homeOf(dirname(folder))));
+    }
+    return this.homes.get(folder);
+  }
+
+  private treesWithin(folder: string): string[] {
+    const { location } = this.context;
+    this.trees ??= location ? [dirname(location.commonDir), ...registrations(location).map(({ path }) => path)] : [];
+    return this.trees.filter((tree) => tree !== folder && isWithin(folder, tree) && visibleEntryAt(join(tree, ".git")));
   }
 
   private async byGit({ kind, dir: _, ...discard }: Aimed, dir: string): Promise<void> {
@@ -103,28 +127,17 @@ class Aim {
       });
   }
 
-  private async byHand({ kind, ...discard }: Aimed): Promise<void> {
-    const { path, pattern, isGuess } = discard;
-    // A repository that treeward does not know is only files to the checkout around it.
-    for (const folder of upwardsFrom(entryAt(path)?.isDirectory() ? path : dirname(path))) {
-      const target = entryAt(join(folder, ".git")) && (await this.targetAt(folder));
-      if (!target) continue;
-      const below = inside(target.checkout.path, path);
-      if (below.split("/")[0] !== ".git" && !this.isCache(target, below))
-        target.threat.reaches.push({ ...discard, path: below });
-      break;
-    }
-    const { location } = this.context;
-    if (!location || isGuess || !entryAt(path)?.isDirectory() || (discard.onlyFiles && !pattern)) return;
-    for (const tree of [dirname(location.commonDir), ...registrations(location).map((one) => one.path)]) {
-      const target =
-        tree !== path && isWithin(path, tree) && entryAt(join(tree, ".git")) && (await this.targetAt(tree));
-      if (target)
-        target.threat.reaches.push({
-          ...discard,
-          path: "",
-          isGuess: pattern !== undefined && !pattern.startsWith("**/"),
-        });
+  private async byHand({ kind, search, ...discard }: Aimed): Promise<void> {
+    const { path, pattern, isGuess, onlyFiles } = discard;
+    const isFolder = visibleEntryAt(path)?.isDirectory();
+    if (isFolder && onlyFiles && !pattern && !isGuess) return;
+    const home = await this.homeOf(isFolder ? path : dirname(path));
+    const below = home ? inside(home.checkout.path, path) : "";
+    if (home && !below.startsWith(".git/") && !this.isCache(home, below))
+      home.threat.reaches.push({ ...discard, path: below });
+    for (const tree of isFolder && !isGuess ? this.treesWithin(path) : []) {
+      const isVague = pattern !== undefined && !pattern.startsWith("**/");
+      (await this.targetAt(tree))?.threat.reaches.push({ ...discard, path: "", isGuess: isVague });
     }
   }
 
@@ -135,39 +148,6 @@ class Aim {
     this.cacheTests.set(target, test);
     return [...foldersAbove(path), path].some(test);
   }
-}
-
-/** The places that exist now, each by its real path. A pattern that needs no deep search is matched here. */
-function existing({ path, pattern, isGuess }: Place): Place[] {
-  if (isGuess || pattern?.includes("**")) return entryAt(path) ? [{ path: canonical(path), pattern, isGuess }] : [];
-  const options = { cwd: path, dot: true, onlyFiles: false, followSymlinks: true, absolute: true };
-  const matches = pattern && isReadable(path) ? [...new Bun.Glob(pattern).scanSync(options)] : [];
-  // A shell hands on a pattern that matches nothing.
-  const files = [join(path, literally(pattern ?? "")), ...matches];
-  return files.flatMap((file) =>
-    entryAt(file) ? { path: join(canonical(dirname(file)), basename(file)), pattern: undefined } : [],
-  );
-}
-
-/** What a move overwrites. What it moves is at risk too, if the line goes on to discard it in its new place. */
-function discardsOfMove({ from, to, overwrites }: Move, later: Risk[]): Aimed[] {
-  const takes = CONTENTS;
-  const isInto = to.pattern === undefined && !to.isGuess && entryAt(canonical(to.path))?.isDirectory();
-  return existing(from).flatMap((source): Aimed[] => {
-    const isVague = source.isGuess || source.pattern !== undefined;
-    const destination =
-      isInto && !isVague
-        ? { path: join(to.path, basename(source.path)) }
-        : { ...to, isGuess: to.isGuess || (isInto && isVague) };
-    const isDoomed = later.some((risk) => {
-      const place = risk.kind === "move" ? risk.to : risk.kind === "discard" ? risk : undefined;
-      return place && (isWithin(place.path, destination.path) || isWithin(destination.path, place.path));
-    });
-    return [
-      { kind: "discard", takes, ...source, isMove: !isDoomed },
-      ...(overwrites ? [{ kind: "discard", takes, onlyFiles: true, ...destination } as const] : []),
-    ];
-  });
 }
 
 /** What is stashed and then dropped is discarded. */
@@ -189,8 +169,4 @@ function withoutLinksAbove(path: string, dir: string): string {
 
 function inside(top: string, path: string): string {
   return withForwardSlashes(relative(top, path));
-}
-
-function literally(pattern: string): string {
-  return pattern.replace(/^\*\*\//, "").replace(/\\(.)/g, "$1");
 }

@@ -79,28 +79,23 @@ export async function judgeShell(context: GateContext, action: ShellAction): Pro
   ) {
     results.push({ decision: await (await import("./rules/shared-git")).judgeSharedGit(context, risks, written) });
   }
-  return decideAmong(results, async () =>
-    context.mode === "enforce" && (await mayDestroy(risks))
-      ? (await import("./rules/checkpoint")).saveBeforeCommand(context, risks, action.command)
-      : undefined,
-  );
+  return decideAmong(results, () => saveWhatIsAtRisk(context, risks, action.command));
 }
 
-/** Spares an `rm` of what does not exist, or lies in no repository, the cost of loading the rule. */
+async function saveWhatIsAtRisk(context: GateContext, risks: Risk[], command: string): Promise<Decision | undefined> {
+  if (context.mode !== "enforce" || !(await mayDestroy(risks))) return undefined;
+  return (await import("./rules/checkpoint")).saveBeforeCommand(context, risks, command);
+}
+
+/** Spares an `rm` of what does not exist, or a plain rename, the cost of loading the rule. */
 async function mayDestroy(risks: Risk[]): Promise<boolean> {
-  const isThere = (path: string) =>
-    Bun.file(path)
-      .stat()
-      .then(
-        () => true,
-        () => false,
-      );
-  for (const risk of risks) {
-    if (risk.kind === "discard" && (risk.dir !== undefined || (await isThere(risk.path)))) return true;
-    if (risk.kind === "move" && (await isThere(risks.length > 1 ? risk.from.path : risk.to.path))) return true;
-    if (risk.kind === "branch" ? risk.isForced : dropsStash(risk)) return true;
-  }
-  return false;
+  if (risks.length === 0) return false;
+  const { visibleEntryAt } = await import("../platform/files");
+  return risks.some((risk) => {
+    if (risk.kind === "discard") return risk.dir !== undefined || visibleEntryAt(risk.path);
+    if (risk.kind === "move") return risks.length > 1 || visibleEntryAt(risk.to.path);
+    return risk.kind === "branch" ? risk.isForced : dropsStash(risk);
+  });
 }
 
 /** `git clean -ff` takes the worktrees that lie in what it cleans. */

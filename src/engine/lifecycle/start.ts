@@ -3,8 +3,10 @@
 import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
 import { Fetcher } from "../platform/git/fetch";
+import { gitDirOf } from "../platform/git/locate";
 import type { Ref, RemoteBranch } from "../platform/git/refs";
 import {
+  branchIn,
   branchOf,
   HEADS,
   headIn,
@@ -220,8 +222,12 @@ class StartChooser {
   }
 
   private async callersHead(): Promise<Found> {
-    const branch = branchOf(await askGit(this.project.callerDir, ["symbolic-ref", "--quiet", "HEAD"]));
-    return this.at("HEAD", "HEAD", branch ?? null);
+    const { callerDir, commonDir } = this.project;
+    const branch = branchIn((await gitDirOf(callerDir)) ?? commonDir);
+    const baseCommit = tipOf(this.refs, branch ?? null);
+    return branch && baseCommit
+      ? { baseRef: "HEAD", baseCommit, target: branch }
+      : this.at("HEAD", "HEAD", branch ?? null);
   }
 
   /** Fetches `origin/topic`, or a plain `topic` that only a remote has. */

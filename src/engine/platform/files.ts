@@ -52,6 +52,15 @@ export function entryAt(path: string): fs.Stats | undefined {
   return unlessMissing(() => fs.lstatSync(onDisk(path), { throwIfNoEntry: false }));
 }
 
+/** The same for a path that an agent has typed, which may be too long, or lie behind a closed folder. */
+export function visibleEntryAt(path: string): fs.Stats | undefined {
+  try {
+    return entryAt(path);
+  } catch {
+    return undefined;
+  }
+}
+
 /** The links that lie between `top` and `path`, or at `path` itself, the topmost first. */
 export function linksOnTheWay(top: string, path: string): string[] {
   const below = [...upwardsFrom(resolve(path))].filter((step) => step !== top && isWithin(top, step));

@@ -20,7 +20,8 @@ const MAY_ACT = [
 ];
 
 /** The git commands that can discard work. */
-const MAY_DISCARD = /\b(reset|checkout|restore|switch|clean|stash|branch|read-tree|update-ref|submodule)\b|--(ab|sk)/;
+const MAY_DISCARD =
+  /\b(reset|checkout|restore|switch|clean|stash|branch|read-tree|update-ref|reflog|submodule)\b|--(ab|sk)/;
 const GIT = /\bgit\b/gi;
 const PLAIN_GIT_CALL = /(?<![\w"'])git(?: +(?:--no-pager|-C +[\w./-]+)){0,4} +[a-z][a-z-]*(?=[\s;&|)]|$)/g;
 

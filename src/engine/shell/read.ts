@@ -29,7 +29,8 @@ export function readCommand(command: string, context: ReadContext): Reading {
     readers: { bash: readBash, powershell: readPowerShell },
     runProgram,
     guessed: false,
-    hasAdded: false,
+    soFar: new Set(),
+    searches: new Map(),
   };
   const scope = new Scope();
   scope.set("PWD", [context.cwd]);

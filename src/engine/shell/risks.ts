@@ -14,7 +14,18 @@ export interface Place {
   pattern?: string;
   /** The rest could not be read, so anything below `path` may be meant. */
   isGuess?: boolean;
+  /** The fields above say only roughly what this would find. */
+  search?: FileSearch;
 }
+
+/** A `find` that only prints what the line's own would act on. */
+export interface FileSearch {
+  cwd: string;
+  args: string[];
+}
+
+/** A "checkout" brings in another commit's files, and an "undo" goes back to those of HEAD. */
+export type GitStep = "add" | "commit" | "reset" | "checkout" | "undo";
 
 /**
  * "clean" is a tracked file without changes. "folders" extends "untracked" and "ignored" to the folders that hold
@@ -48,6 +59,8 @@ export interface Discard extends Place {
   resets?: boolean;
   /** Patterns, as in a `.gitignore`, for what it passes over. */
   spares?: string[];
+  /** An edit of a `.gitignore` may have been undone by then. What only it protects would go too. */
+  followsUndo?: boolean;
 }
 
 export interface Move {
@@ -78,8 +91,11 @@ export interface StashChange {
   action: "push" | "pop" | "drop" | "clear";
   /** Counted from the top, which is 0. Undefined for all of them, or if it cannot be read. */
   entry: number | undefined;
-  /** For a push: it takes untracked files too. */
+  /** For a push: it takes untracked files too, and only these paths. */
   withUntracked?: boolean;
+  paths?: string[];
+  /** For a push: the line may have left it nothing to take. */
+  mayBeEmpty?: boolean;
 }
 
 /** A write to the repository's config, which holds its remotes too. */
@@ -91,6 +107,8 @@ export interface SettingChange {
   name: string | undefined;
   /** The new value, or the remote's address. */
   value: string | undefined;
+  /** The file that is written, if the command names one. */
+  file?: string;
 }
 
 export function dropsStash(risk: Risk): boolean {
@@ -118,7 +136,8 @@ export function placeOf(file: string, cwd: string, start: string): Place {
 
 /** Only marked wildcards keep their meaning. */
 function asGlob(text: string): string {
-  return text.replace(/\ufdd2\[[!^]?|\ufdd2.|[*?[{}!\\]/g, (found) =>
-    found.length > 1 ? found.slice(1) : `\\${found}`,
-  );
+  // Bun knows no classes such as [[:lower:]].
+  return text
+    .replace(/\ufdd2\[[^\]]*\[:\w+:\][^\]]*\]/g, "\ufdd2?")
+    .replace(/\ufdd2\[[!^]?|\ufdd2.|[*?[{}!\\]/g, (found) => (found.length > 1 ? found.slice(1) : `\\${found}`));
 }

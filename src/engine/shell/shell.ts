@@ -3,8 +3,7 @@ import { derivedFrom, GLOB, hasHole, isKnown, known, UNKNOWN } from "./holes";
 import { Input } from "./input";
 import type { Budget } from "./limits";
 import type { Dialect, Operation, ReadContext, RefChange, WorktreeOperation } from "./operations";
-
-import type { Place, Risk } from "./risks";
+import type { FileSearch, GitStep, Place, Risk } from "./risks";
 import { CONTENTS, placeOf } from "./risks";
 import { Scope, type Value } from "./scope";
 
@@ -38,8 +37,10 @@ export interface Line {
   readonly runProgram: Program;
   /** Some variable may not hold what we think: the line has run code we cannot read, or we assumed a default. */
   guessed: boolean;
-  /** The line has run `git add`. */
-  hasAdded: boolean;
+  /** What its git commands have done so far, which changes what a later one would take. */
+  readonly soFar: Set<GitStep>;
+  /** The `find` that each word came from, by the word's path. */
+  readonly searches: Map<string, FileSearch>;
 }
 
 const STANDARD_INPUT = new Set(["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"]);
@@ -214,7 +215,9 @@ export class Shell {
   }
 
   private place(file: string): Place {
-    return placeOf(file.length > LONGEST_PATH ? UNKNOWN : file, this.cwd, this.line.context.cwd);
+    const place = placeOf(file.length > LONGEST_PATH ? UNKNOWN : file, this.cwd, this.line.context.cwd);
+    const search = this.line.searches.get(this.resolve(file));
+    return search ? { ...place, search } : place;
   }
 
   private reportRemoval(file: string, recursive: boolean): void {

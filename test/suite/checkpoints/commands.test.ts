@@ -40,6 +40,16 @@ describe("a rewind undoes", () => {
     "mv draft.txt README.md",
     "mv .env src/app.py",
     "mv draft.txt moved.txt && rm moved.txt",
+    "sed s/e/f/ README.md > tmp && mv tmp README.md",
+    "find out -type f -exec rm {} +",
+    "find out notes -type f -print0 | xargs -0 rm",
+    "find . -iname DRAFT.TXT -delete",
+    "find . -path './ou*' -size -9 ! -type d -delete",
+    "rm [[:lower:]]raft.txt",
+    "rm out/$(ls out)",
+    "git restore 's*.py'",
+    "git clean -f '*/idea.*'",
+    "git switch -qc tmp && git add -A && git commit -qm w && git switch -q main && git branch -D tmp",
     "cd src && git -C .. reset --hard",
     "sh -c 'git re\"set\" --ha'",
     "echo draft.txt | xargs rm",
@@ -78,6 +88,45 @@ describe("a rewind undoes", () => {
     const box = guarded();
     commit(box, box.repo, "src/feature.py");
     expectUndone(box, "git reset --hard HEAD~");
+  });
+
+  test.each([
+    "git reset --soft HEAD~ && git reset --hard",
+    "git reset HEAD~ && git clean -fd",
+    "git reset --keep HEAD~",
+  ])("%s", (command) => {
+    const box = guarded();
+    commit(box, box.repo, "src/feature.py");
+    expectUndone(box, command);
+  });
+
+  test.each([
+    ["git reset --hard && git clean -fd", ""],
+    ["git checkout . && git clean -fd", ""],
+    ["rm .gitignore; git clean -fd", "git commit -qam ignore"],
+    ["git checkout -q old && git clean -fd", "git branch old; git commit -qam ignore"],
+  ])("%s, which takes files that were ignored until then", (command, prepare) => {
+    const box = guarded();
+    box.sh(`echo data >> .gitignore; mkdir data; echo precious > data/x.csv; ${prepare}`);
+    expectUndone(box, command);
+  });
+
+  test.each(["git stash pop && git checkout .", "git reflog expire --expire=now --all"])("%s", (command) => {
+    const box = guarded();
+    box.sh("echo stashed > README.md; git stash -q");
+    expectUndone(box, command);
+  });
+
+  test("the deletion of a link that leads nowhere, beside a name that cannot exist", () => {
+    const box = guarded();
+    box.sh("ln -s nowhere link");
+    expectUndone(box, `rm ${"x".repeat(300)} link`);
+  });
+
+  test("the deletion of a file without edits, with the line ends that git would not give it", () => {
+    const box = guarded({ files: { ".gitattributes": "* text=auto\n", "windows.txt": "x\r\n" } });
+    box.write("draft", "work");
+    expectUndone(box, "rm windows.txt draft");
   });
 
   test("a forced switch that overwrites untracked and ignored files", () => {
@@ -209,6 +258,8 @@ describe("nothing is saved", () => {
     "git checkout main",
     "git clean -n",
     "git reset --soft HEAD",
+    "find . -type d -empty -delete",
+    "find . -type f -size +9M -delete",
     "git restore --staged src/new.py",
     "git stash",
     "git rm --cached src/util.py",
@@ -229,7 +280,10 @@ describe("nothing is saved", () => {
 
   test("in a clean tree, or by gate explain", () => {
     const box = guarded();
-    box.agentRuns("git reset --hard && git clean -fdx");
+    commit(box, box.repo, "feature");
+    box.write(".env", "SECRET=1");
+    box.agentRuns("git reset --hard && git clean -fd");
+    box.gate("git reset --soft HEAD~");
     box.sh(WORK);
     expect(box.run(["gate", "explain", "git reset --hard"]).stdout).toContain("saves uncommitted work in the checkout");
     expect(box.checkpoints()).toEqual([]);

@@ -28,22 +28,26 @@ describe("over the size limit", () => {
     expect([box.exists(".env"), box.exists("trace.log")]).toEqual([true, false]);
   });
 
-  test.each(["git reset --hard", "git clean -fd -e video", "git clean -fd src", "rm draft", 'rm -f "$(cat list)"'])(
-    "a file that %s cannot reach is left out, and a rewind leaves it alone",
-    (command) => {
-      const box = guarded({ settings: SMALL_LIMIT });
-      box.sh(`echo edited > README.md; echo draft | tee draft src/draft list; ${big("video")}`);
-      box.agentRuns(command);
-      box.write("video", "changed since");
-      expect(box.rewind().checkpoint.leftOut).toEqual(["video"]);
-      expect(["README.md", "draft", "src/draft", "video"].map(box.read)).toEqual([
-        "edited\n",
-        "draft\n",
-        "draft\n",
-        "changed since",
-      ]);
-    },
-  );
+  test.each([
+    "git reset --hard",
+    "git clean -fd -e video",
+    "git clean -fd src",
+    "rm draft",
+    "find . -type f -size -2 -name '[dv]*' -delete",
+    'rm -f "$(cat list)"',
+  ])("a file that %s cannot reach is left out, and a rewind leaves it alone", (command) => {
+    const box = guarded({ settings: SMALL_LIMIT });
+    box.sh(`echo edited > README.md; echo draft | tee draft src/draft list; ${big("video")}`);
+    box.agentRuns(command);
+    box.write("video", "changed since");
+    expect(box.attempt("rewind").warnings).toEqual([expect.stringContaining("had to leave out video")]);
+    expect(["README.md", "draft", "src/draft", "video"].map(box.read)).toEqual([
+      "edited\n",
+      "draft\n",
+      "draft\n",
+      "changed since",
+    ]);
+  });
 
   test("a staged file holds nothing up, since git has it", () => {
     const box = guarded({ settings: SMALL_LIMIT });
@@ -99,9 +103,10 @@ describe("the person is asked", () => {
 
   test("when the checkpoint would go with the work", () => {
     const box = guarded();
-    expect(box.gate(`rm -rf ${box.repo}`).verdict).toBe("pass");
-    box.sh(WORK);
-    expect(box.gate(`rm -rf ${box.repo}`).reason).toContain("deletes the repository");
+    const commands = [`rm -rf ${box.repo}`, "rm -rf .git && git init"];
+    for (const command of commands) expect(box.gate(command).verdict).toBe("pass");
+    box.sh("echo stashed > README.md; git stash -q");
+    for (const command of commands) expect(box.gate(command).reason).toContain("deletes the repository");
   });
 });
 

@@ -40,6 +40,11 @@ describe("a holder", () => {
         "git config set user.name x",
         "git config branch.main.remote x",
       ],
+      ...[
+        `git config --file ${box.repo}/.git/config core.bare true`,
+        "git branch -u agent/agent-a2 main",
+        "git reflog expire --expire=now --all",
+      ],
       ...["git remote add fork ../fork", "git remote remove origin", `echo '[core]' >> ${box.repo}/.git/config`],
     ]) {
       expect(verdictOf(command), command).not.toBe("pass");
@@ -67,7 +72,13 @@ describe("a holder", () => {
         "git rebase main",
         "git remote -v",
       ],
-      ...["git config user.name", "git config --get-all a.b", "git config --global a.b c", "git -c a.b=c status"],
+      ...[
+        "git config user.name",
+        "git config --get-all a.b",
+        "git config --global a.b c",
+        "git config -f .gitmodules a.b c",
+        "git -c a.b=c status",
+      ],
       ...["git config branch.agent/agent-a1.description x", "git -C ../../apart config user.name x"],
     ])
       expect(verdictOf(command), command).toBe("pass");
@@ -82,6 +93,10 @@ describe("a holder", () => {
     expect(verdictOf(line)).toBe(ASK);
     box.write(join(own.path, "README.md"), "mine");
     expect(verdictOf(line)).toBe("pass");
+    expect([verdictOf("git stash push -- missing; git stash pop"), verdictOf(`git commit -am x; ${line}`)]).toEqual([
+      ASK,
+      ASK,
+    ]);
   });
 
   test("may not delete a branch that another lease has left for merging", () => {

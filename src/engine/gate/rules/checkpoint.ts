@@ -8,8 +8,10 @@ import { beforeDeadline, mapLimited } from "../../platform/parallel";
 import { isWithin } from "../../platform/paths";
 import { printable, someOf } from "../../platform/text";
 import type { Risk } from "../../shell/risks";
+import { allHistories } from "../../tree/checkpoints/history";
 import { takeCheckpoint } from "../../tree/checkpoints/take";
 import { isAtRisk, lookAt } from "../../tree/checkpoints/view";
+import { listStash } from "../../tree/stashes";
 import type { Threatened } from "../aim";
 import { threatenedBy } from "../aim";
 import type { GateContext } from "../request";
@@ -49,7 +51,7 @@ export async function saveBeforeCommand(
 /** Returns what stood in the way, which is "" if nothing did. */
 async function save({ project, checkout, threat }: Threatened, risks: Risk[], command: string): Promise<string> {
   const view = await lookAt(project, checkout, threat);
-  if (!(await isAtRisk(checkout, view, threat))) return "";
+
   const isDoomed = view.exposure.with("doomed").length + view.branches.length + view.stash.length > 0;
   const takesState = (risk: Risk) =>
     risk.kind === "discard" &&
@@ -58,7 +60,12 @@ async function save({ project, checkout, threat }: Threatened, risks: Risk[], co
     !risk.isGuess &&
     !risk.onlyFiles &&
     isWithin(canonical(risk.path), project.stateDir);
-  if (risks.some(takesState)) return isDoomed ? "the command deletes the repository, and its checkpoints with it" : "";
+  if (risks.some(takesState)) {
+    const holdsWork =
+      isDoomed || view.contents.staged.length + (await listStash(project)).length + allHistories(project).length > 0;
+    return holdsWork ? "the command deletes the repository, with its index, stash and checkpoints" : "";
+  }
+  if (!(await isAtRisk(checkout, view, threat))) return "";
   try {
     const { unsaved } = await takeCheckpoint(project, checkout, view, { cause: "command", reason: command });
     const lost = unsaved.filter(({ standing }) => standing === "doomed");

@@ -84,7 +84,7 @@ async function treesCleanedBy(
   const inside = registrations(location).filter((tree) => tree.path !== top && isWithin(canonical(path), tree.path));
   if (!top || inside.length === 0) return [];
   const below = (file: string) => withForwardSlashes(relative(top, file));
-  const reaches = new Reaches([{ path: below(canonical(path)), pattern, takes, spares }]);
+  const reaches = new Reaches([{ path: below(canonical(path)), pattern, takes, spares, byGit: true }]);
   const input = inside.map((tree) => `./${below(tree.path)}\0`).join("");
   const ignored = (await tryGit(top, ["check-ignore", "-z", "--stdin"], { input })).stdout.split("\0");
   return inside

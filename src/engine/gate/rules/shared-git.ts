@@ -9,9 +9,10 @@ import { locate } from "../../platform/git/locate";
 import { branchIn } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
 import { registrations, repositoryAt } from "../../platform/git/repository";
-import { readStatus } from "../../platform/git/status";
+import { askGit } from "../../platform/git/run";
 import { isWithin } from "../../platform/paths";
 import { quote } from "../../platform/text";
+import { GLOB, hasHole } from "../../shell/holes";
 import type { BranchChange, Risk, SettingChange, StashChange } from "../../shell/risks";
 import type { Lease } from "../../state/lease";
 import { liveLeases } from "../../state/store";
@@ -40,11 +41,10 @@ export async function judgeSharedGit(
     if (there && canonical(there.commonDir) === repository.commonDir) inRepository.push(risk);
   }
   const own = liveLeases(repository).scan(leases.map(({ leaseId }) => leaseId)).records;
+  const isShared = ({ file }: SettingChange) =>
+    file === undefined || canonical(file) === join(repository.commonDir, "config");
   const objection =
-    aboutSettings(
-      own,
-      inRepository.filter((risk) => risk.kind === "setting"),
-    ) ??
+    aboutSettings(own, inRepository.filter((risk) => risk.kind === "setting").filter(isShared)) ??
     aboutGitFiles(repository, written) ??
     aboutBranches(
       repository,
@@ -156,9 +156,17 @@ async function aboutStash(
 /** With nothing to stash, `git stash; git pull; git stash pop` pops someone else's entry. */
 async function pushesAnything(changes: StashChange[]): Promise<boolean> {
   const push = changes.find(({ action }) => action === "push");
-  if (!push) return false;
-  const { edited, staged, untracked } = await readStatus(push.dir, undefined, true);
-  return edited.length + staged.length + (push.withUntracked ? untracked.length : 0) > 0;
+  if (!push || push.mayBeEmpty || push.paths?.some(hasHole)) return false;
+  const status = [
+    "--no-optional-locks",
+    "status",
+    "--porcelain",
+    "--ignore-submodules",
+    push.withUntracked ? "-unormal" : "-uno",
+  ];
+  return Boolean(
+    await askGit(push.dir, [...status, "--", ...(push.paths ?? []).map((path) => path.replaceAll(GLOB, ""))]),
+  );
 }
 
 function branchesOf({ branch, gitDir }: Lease): string[] {

@@ -1,9 +1,10 @@
 // The git commands that throw uncommitted work away.
 
 import { hasHole, isKnown, known, markWildcards, UNKNOWN } from "../holes";
+import type { Operation } from "../operations";
 import type { OptionSpec } from "../options";
 import { type Options, parseOptions } from "../options";
-import type { Content, Discard, Place } from "../risks";
+import type { Content, Discard, GitStep, Place } from "../risks";
 import { placeOf } from "../risks";
 import type { Shell } from "../shell";
 import { table } from "../table";
@@ -39,6 +40,13 @@ const DISCARDERS = table<[OptionSpec, Reader]>({
   submodule: ["-f|--force", (options) => (options.has("-f") ? [{ takes: ["submodules"] }] : [])],
 });
 
+const STEPS = table<GitStep>({
+  "add stage": "add",
+  commit: "commit",
+  "switch merge pull rebase cherry-pick revert am apply": "checkout",
+  "reset checkout restore stash clean rm": "undo",
+});
+
 export function reportDiscards(subcommand: string, args: string[], shell: Shell): void {
   if (subcommand === "mv") reportMove(parseOptions(args, "-f|--force -n|--dry-run"), shell);
   const [spec, read] = DISCARDERS.get(subcommand) ?? [];
@@ -46,36 +54,61 @@ export function reportDiscards(subcommand: string, args: string[], shell: Shell)
   if (!options || options.has("-h", "--help", "-n")) return;
   const [aimedAt = UNKNOWN] = checkoutsAimedAt(shell);
   const dir = known(aimedAt) ?? shell.line.context.cwd;
-  for (const { paths, takes, ...loss } of read(options)) {
+  const { soFar } = shell.line;
+  const losses = read(options);
+  // What an earlier reset has turned into edits is still in the commits that it took off the branch.
+  if (losses.length > 0 && soFar.has("reset")) losses.push({ takes: [], resets: true, source: null });
+  for (const { paths, takes, ...loss } of losses) {
     // Where the folder cannot be read, it may be that of each submodule in turn.
     const withSubmodules = hasHole(aimedAt) || options.has("--recurse-submodules", "--recurse");
-    const all = [...takes, ...(withSubmodules ? ["submodules" as const] : []), ...addedEarlier(takes, shell)];
+    const all = [...takes, ...(withSubmodules ? ["submodules" as const] : []), ...exposedEarlier(takes, shell)];
+    const followsUndo = takes.includes("untracked") && soFar.has("undo");
     const places = paths && isKnown(aimedAt) ? paths.map((spec) => placeOfPathspec(spec, dir, shell)) : [undefined];
     for (const place of places) {
       const whole = { path: dir, isWhole: true, isGuess: Boolean(paths) || hasHole(aimedAt) };
-      shell.risk({ kind: "discard", dir, ...loss, takes: all, ...(place ?? whole) });
+      shell.risk({
+        kind: "discard",
+        dir,
+        ...loss,
+        takes: all,
+        ...(followsUndo && { followsUndo }),
+        ...(place ?? whole),
+      });
     }
   }
 }
 
-/** Once `git add` has run, a command that discards staged files takes those that are untracked now. */
-function addedEarlier(takes: readonly Content[], { line }: Shell): Content[] {
-  return line.hasAdded && takes.includes("staged") && takes.includes("edits") ? ["untracked", "folders"] : [];
+/** After `git add`, what discards staged files takes those that are untracked now. Another commit ignores other files. */
+function exposedEarlier(takes: readonly Content[], { line: { soFar, operations } }: Shell): Content[] {
+  if (soFar.has("add") && CHANGES.every((content) => takes.includes(content))) return ["untracked", "folders"];
+  const changesRules = (operation: Operation) => "path" in operation && operation.path?.endsWith(".gitignore");
+  return takes.includes("untracked") && (soFar.has("checkout") || operations.some(changesRules)) ? ["ignored"] : [];
+}
+
+export function noteStep(subcommand: string, args: string[], { line: { soFar } }: Shell): void {
+  const dashes = args.indexOf("--");
+  const namesCommit = args
+    .slice(0, dashes < 0 ? undefined : dashes)
+    .some((word) => !/^(-(?!$|s|-source).*|HEAD|\.)$/.test(word));
+  const step = STEPS.get(subcommand);
+  if (step) soFar.add(step);
+  if (!["reset", "checkout", "restore"].includes(subcommand) || !namesCommit) return;
+  soFar.add(subcommand === "reset" && !args.includes("--hard") ? "reset" : "checkout");
 }
 
 /** Undefined if its magic may lead anywhere in the checkout. */
 function placeOfPathspec(pathspec: string, dir: string, shell: Shell): Place | undefined {
   if (pathspec.startsWith(":")) return undefined;
-  // To git, a star matches slashes too.
-  const deep = markWildcards(pathspec).replace(/(^|\/)(?=\ufdd2\*[^/]*$)/, `$1${markWildcards("**")}/`);
+
   const base = hasHole(shell.cwd) || shell.exported("GIT_WORK_TREE") ? dir : shell.cwd;
-  return placeOf(deep, base, dir);
+  return placeOf(markWildcards(pathspec), base, dir);
 }
 
 function reset(options: Options): Loss[] {
   const mode = options.last("--hard", "--merge", "--soft", "--keep", "--mixed");
-  if (mode === "--soft" || mode === "--keep") return [];
   const [first] = options.operands;
+  if (mode === "--soft") return [];
+  if (mode === "--keep") return [{ takes: [], ...from(first), resets: true }];
   if (mode === "--hard" || mode === "--merge") return [{ takes: CHANGES, ...from(first), resets: true }];
   // Only the disk could tell a commit from a path here, and a staged version is seldom the only one.
   return [{ takes: ["staged"], paths: options.afterDashes }];

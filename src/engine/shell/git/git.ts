@@ -4,7 +4,7 @@ import { quotedWords } from "../quoted-words";
 import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 import { table } from "../table";
 import { aliasFor, configure, setForCall } from "./aliases";
-import { reportDiscards } from "./discards";
+import { noteStep, reportDiscards } from "./discards";
 import { checkoutsAimedAt, revParse, topLevel } from "./places";
 import { noteRefChange } from "./ref-changes";
 import { reportSharedChanges } from "./shared";
@@ -79,7 +79,7 @@ function runSubcommand(subcommand: string, args: string[], shell: Shell): Progra
   }
   reportDiscards(subcommand, args, shell);
   reportSharedChanges(subcommand, args, shell);
-  shell.line.hasAdded ||= subcommand === "add" || subcommand === "stage";
+  noteStep(subcommand, args, shell);
   RUNNERS.get(subcommand)?.(args, shell.repeating());
   return UNREADABLE;
 }

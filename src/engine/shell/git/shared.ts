@@ -26,7 +26,10 @@ const CONFIG_VERBS = ["set", "unset", "rename-section", "remove-section", "edit"
 const REMOTE_VERBS = ["add", "remove", "rm", "rename", "set-url", "set-branches", "set-head"];
 
 const CHANGERS = table<[OptionSpec, Reader]>({
-  branch: ["-d|--delete -m|--move -c|--copy -f|--force -r|--remotes -u|--set-upstream-to= -l|--list", branch],
+  branch: [
+    "-d|--delete -m|--move -c|--copy -f|--force -r|--remotes -u|--set-upstream-to= --unset-upstream -l|--list",
+    branch,
+  ],
   checkout: ["-b= -B= --ignore-other-worktrees", switchTo],
   switch: ["-b|-c|--create= -B|-C|--force-create= --ignore-other-worktrees", switchTo],
   rebase: ["--onto= -x|--exec= -s= -X=", ({ operands }) => operands.slice(1, 2).map((name) => moved(name, false))],
@@ -35,6 +38,7 @@ const CHANGERS = table<[OptionSpec, Reader]>({
   push: ["-d|--delete -f|--force -n|--dry-run -o=", push],
   fetch: ["-f|--force -u|--update-head-ok --dry-run --depth=", fetch],
   stash: ["-m|--message= -u|--include-untracked -a|--all", stash],
+  reflog: ["--expire= --all -n|--dry-run", reflog],
   config: [`-f|--file= -t|--type= --blob= --default= --comment= --value= -e|--edit --unset --unset-all`, config],
   remote: ["-t= -m=", remote],
 });
@@ -44,13 +48,35 @@ export function reportSharedChanges(subcommand: string, args: string[], shell: S
   const options = read && parseOptions(args, spec);
   if (!options || options.has("-h", "--help")) return;
   const dir = known(repositoryFolder(shell)) ?? shell.line.context.cwd;
-  for (const change of read(options)) shell.risk({ ...change, dir });
+  const { soFar } = shell.line;
+  for (const change of read(options)) {
+    if (change.kind === "setting" && change.file) change.file = known(shell.resolve(change.file));
+    if (change.kind === "stash" && (soFar.has("commit") || soFar.has("undo"))) change.mayBeEmpty = true;
+    shell.risk({ ...change, dir });
+    // The branch may hold what the line has just committed.
+    if (change.kind !== "branch" || !change.isForced || !soFar.has("commit")) continue;
+    shell.risk({
+      kind: "discard",
+      dir,
+      path: dir,
+      isWhole: true,
+      isGuess: true,
+      takes: ["edits", "staged", "untracked", "folders"],
+    });
+  }
 }
 
-function branch(options: Options): Change<BranchChange>[] {
+function branch(options: Options): Change<Risk>[] {
   const { operands } = options;
   const isForced = options.has("-f", "-D", "-M", "-C");
-  if (options.has("-r", "-u", "-l")) return [];
+  if (options.has("-r", "-l")) return [];
+  if (options.has("-u", "--unset-upstream"))
+    return operands.map((name) => ({
+      kind: "setting",
+      subcommand: "config",
+      name: known(`branch.${name}.merge`),
+      value: undefined,
+    }));
   if (options.has("-d", "-D")) return operands.map((name) => ({ ...moved(name, isForced), action: "delete" }));
   if (!options.has("-m", "-M", "-c", "-C")) return operands.slice(0, isForced ? 1 : 0).map((name) => moved(name, true));
   // Git renames a branch from under the checkout that is on it.
@@ -113,10 +139,26 @@ function stash(options: Options): Change<StashChange>[] {
     return digits ? Number(digits[1] ?? digits[2]) : undefined;
   };
   if (verb === "push" || verb === "save")
-    return [{ kind: "stash", action: "push", entry: 0, withUntracked: options.has("-u", "-a") }];
+    return [
+      {
+        kind: "stash",
+        action: "push",
+        entry: 0,
+        withUntracked: options.has("-u", "-a"),
+        paths: verb === "push" ? (options.afterDashes ?? rest) : [],
+      },
+    ];
   if (verb === "pop" || verb === "drop") return [{ kind: "stash", action: verb, entry: entry(rest[0]) }];
   if (verb === "branch") return [{ kind: "stash", action: "pop", entry: entry(rest[1]) }];
   return verb === "clear" ? [{ kind: "stash", action: verb, entry: undefined }] : [];
+}
+
+/** The stash is a reflog. */
+function reflog(options: Options): Change<StashChange>[] {
+  const [verb, ...refs] = options.operands;
+  const empties = verb === "expire" ? options.has("--expire") : verb === "delete" || verb === "drop";
+  const isOfStash = options.has("--all") || refs.some((ref) => /^(refs\/)?stash\b/.test(ref));
+  return empties && isOfStash && !options.has("-n") ? [{ kind: "stash", action: "clear", entry: undefined }] : [];
 }
 
 function config(options: Options): Change<SettingChange>[] {
@@ -124,9 +166,9 @@ function config(options: Options): Change<SettingChange>[] {
   const [name, value] = options.operands.slice(hasVerb ? 1 : 0);
   const reads = ["get", "list"].includes(name ?? "") || options.given.some(([flag]) => flag.startsWith("--get"));
   const writes = hasVerb || options.has(...WRITES_CONFIG) || (value !== undefined && !reads);
-  const isElsewhere = options.has("--global", "--system", "--worktree", "--blob", "-f");
+  const isElsewhere = options.has("--global", "--system", "--worktree", "--blob");
   return writes && !isElsewhere
-    ? [{ kind: "setting", subcommand: "config", name: known(name), value: known(value) }]
+    ? [{ kind: "setting", subcommand: "config", name: known(name), value: known(value), file: options.value("-f") }]
     : [];
 }
 

@@ -30,6 +30,8 @@ const STANDINGS = [
 export type Standing = (typeof STANDINGS)[number];
 
 const CHANGES: Content[] = ["edits", "staged"];
+/** Git has a tracked file without edits, so a copy of one has to be cheap. */
+const CHEAP = { files: 200, bytes: 1e6 };
 
 export class Exposure {
   readonly standings = new Map<string, Standing>();
@@ -54,7 +56,7 @@ export class Exposure {
       project,
       top,
       contents,
-      new Reaches([...reaches, ...(await inGitsWay(top, contents, reaches))]),
+      new Reaches([...withUnignored(contents, reaches), ...(await inGitsWay(top, contents, reaches))]),
     );
     exposure.sortTracked();
     exposure.sortLoose();
@@ -76,14 +78,18 @@ export class Exposure {
       this.standings.set(path, standing);
   }
 
-  /** Adds what git does not record, and what is no reason for a checkpoint by itself: odd modes and empty folders. */
+  /** Adds what git does not record, and what is no reason for a checkpoint by itself: modes, line ends and empty folders. */
   async addUnrecorded(): Promise<void> {
     const { top, contents, reaches } = this;
     const takers = (content: Content) => reaches.all.some(({ takes, isGuess }) => !isGuess && takes.includes(content));
     const usual = [0o666, 0o777].map((mode) => mode & ~process.umask());
-    for (const path of takers("clean") ? [...contents.tracked, ...contents.folders] : []) {
-      const entry = reaches.taking(path, ["clean"]).some(({ isGuess }) => !isGuess) && entryAt(join(top, path));
-      if (entry && !usual.includes(entry.mode & 0o7777)) this.note(path, "along");
+    const clean = (takers("clean") ? [...contents.tracked, ...contents.folders] : []).filter((path) =>
+      reaches.taking(path, ["clean"]).some(({ isGuess, isWhole }) => !isGuess && !isWhole),
+    );
+    for (const path of clean) {
+      const entry = entryAt(join(top, path));
+      const isCheap = entry?.isFile() && entry.size <= CHEAP.bytes && clean.length <= CHEAP.files;
+      if (entry && (isCheap || !usual.includes(entry.mode & 0o7777))) this.note(path, "along");
     }
     const listing = ["ls-files", "-z", "--others", "--directory", "--exclude-standard"];
     const folders = takers("folders") ? (await gitRecords(top, listing)).filter((path) => path.endsWith("/")) : [];
@@ -195,6 +201,12 @@ export class Exposure {
   private isFolder(path: string): boolean {
     return Boolean(entryAt(join(this.top, path))?.isDirectory());
   }
+}
+
+/** A clean takes what is ignored now, if the line first undoes the edit that ignores it. */
+function withUnignored({ edited, staged, untracked }: Contents, reaches: Reach[]): Reach[] {
+  if (![...edited, ...staged, ...untracked].some((path) => posix.basename(path) === ".gitignore")) return reaches;
+  return reaches.map((reach) => (reach.followsUndo ? { ...reach, takes: [...reach.takes, "ignored"] } : reach));
 }
 
 /** Git overwrites whatever lies where it writes a file or needs a folder, untracked and ignored files too. */

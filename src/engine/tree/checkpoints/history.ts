@@ -132,9 +132,9 @@ export class History {
   }
 
   /** It exists from the moment that its manifest is renamed into place, so all that it names is on the disk before. */
-  async publish(draft: Omit<Checkpoint, "number">): Promise<Checkpoint> {
+  async publish(draft: Omit<Checkpoint, "number">, pinning: Promise<void>): Promise<Checkpoint> {
     const checkpoint = { number: (this.numbers().at(-1) ?? 0) + 1, ...draft };
-    await syncToDisk(join(this.folder, "files"));
+    await Promise.all([pinning, syncToDisk(join(this.folder, "files"))]);
     writeRecord(this.fileOf(checkpoint.number), checkpoint, 0o600 | (this.shared & 0o060));
     await Promise.all([this.fileOf(checkpoint.number), this.folder, dirname(this.folder)].map(syncToDisk));
     return checkpoint;

@@ -39,9 +39,9 @@ export class Reaches {
     });
   }
 
-  /** Where to look for what they take of `folder`. A mere guess is not worth a search. */
+  /** Where to look for what they take of `folder`. A guess at the whole checkout is not worth a search. */
   startsIn(folder: string, contents: Content[]): string[] {
-    const isSure = (reach: Reach) => !reach.isGuess && takesAll(reach, contents);
+    const isSure = (reach: Reach) => !(reach.isGuess && reach.path === "") && takesAll(reach, contents);
     if (this.around(folder).some(({ reach }) => isSure(reach))) return [folder];
     return (this.below.get(folder) ?? []).filter(isSure).map(({ path }) => path);
   }
@@ -55,8 +55,10 @@ function takesAll({ takes }: Reach, contents: Content[]): boolean {
   return contents.every((content) => takes.includes(content));
 }
 
-function matcherFor({ pattern, isGuess, onlyFiles, spares = [] }: Reach) {
-  const glob = pattern === undefined ? undefined : new Bun.Glob(pattern);
+function matcherFor({ pattern, isGuess, onlyFiles, byGit, spares = [] }: Reach) {
+  // To git, a wildcard matches a slash too.
+  const spelled = (text: string) => (byGit ? text.replaceAll("/", "\x01") : text);
+  const glob = pattern === undefined ? undefined : new Bun.Glob(spelled(pattern));
   // A negation takes back what another pattern spared, and sparing too little costs only a copy.
   const spared = spares.some((spare) => spare.startsWith("!")) ? [] : spares.map(asIgnoreGlob);
   const withFolders = (path: string) => [path, ...foldersAbove(path)];
@@ -64,7 +66,7 @@ function matcherFor({ pattern, isGuess, onlyFiles, spares = [] }: Reach) {
     if (spared.some((spare) => withFolders(path).some((name) => spare.match(name)))) return false;
     if (isGuess) return true;
     if (!glob) return below === "" || !onlyFiles;
-    return below !== "" && (onlyFiles ? [below] : withFolders(below)).some((name) => glob.match(name));
+    return below !== "" && (onlyFiles ? [below] : withFolders(below)).some((name) => glob.match(spelled(name)));
   };
 }
 

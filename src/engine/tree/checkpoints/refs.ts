@@ -139,6 +139,8 @@ async function putBackInStash(repository: Repository, saved: Checkpoint["stash"]
     else if (entry.isDropped) wanted.splice(place++, 0, entry);
   }
   const run = (...args: string[]) => git(repository.mainDir, args, { outlivesUs: true });
+  // An expired reflog leaves the ref behind, and git logs no update that changes nothing.
+  if (current.length === 0) await run("update-ref", "-d", STASH);
   for (const entry of wanted.slice(wanted.findIndex((one) => !current.includes(one)))) {
     await run("update-ref", "--create-reflog", "-m", entry.message || "Put back by treeward", STASH, entry.commit);
     const commits = (await listStash(repository)).map(({ commit }) => commit);

@@ -92,6 +92,9 @@ class Rewinder {
       });
     }
     if (!request.dryRun && !request.only) history.rewinding = undefined;
+    const missed = checkpoint.leftOut.filter(isUnder(request.only ?? [""]));
+    if (missed.length > 0)
+      refs.warnings.push(`Checkpoint ${checkpoint.number} had to leave out ${someOf(missed)}, so that stays as it is.`);
     const written = files.fromStore.flatMap(({ type, path }) => (type === "file" || type === "link" ? path : []));
     const deleted = files.fromStore.flatMap(({ type, path }) => (type === "absent" ? path : []));
     return {
@@ -179,8 +182,8 @@ class Rewinder {
     };
     const view = await lookAt(project, checkout, threat, now);
     const isReplaced = isUnder(files.replaced);
-    const isInGit = (path: string) =>
-      !view.exposure.work.has(path) && view.exposure.standings.get(path) === "suspected";
+    const tracked = new Set(now.tracked);
+    const isInGit = (path: string) => tracked.has(path) && !view.exposure.work.has(path);
     const { checkpoint: undo } = await saveView(project, checkout, history, view, {
       ...{ cause: "rewind", reason: `before the rewind to ${checkpoint.number}`, isUnhurried: true },
       confirm(unsaved) {

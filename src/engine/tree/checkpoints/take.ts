@@ -77,8 +77,10 @@ export async function saveView(
     history.useAgain(last.number);
     return { checkpoint: last, isNew: false, unsaved };
   }
-  await pinObjects(project, checkout, history, draft, contents.staged.length > 0);
-  const checkpoint = await history.publish(draft);
+  const checkpoint = await history.publish(
+    draft,
+    pinObjects(project, checkout, history, draft, contents.staged.length > 0),
+  );
   startInBackground(project, "expire-checkpoints");
   return { checkpoint, isNew: true, unsaved };
 }
