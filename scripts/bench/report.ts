@@ -24,6 +24,11 @@ export function count(name: string, found: number, most: number): void {
   printRow([name, `${found}`, "-", "-", "-", "-", `${most}: ${found <= most ? "met" : "MISSED"}`]);
 }
 
+/** For what is neither timed nor has a target. */
+export function amount(name: string, found: string, baseline = "-"): void {
+  printRow([name, found, "-", "-", baseline, "-", ""]);
+}
+
 export function printHeading(): void {
   printRow(["Work", "Median", "p99", "Peak memory", "Baseline, median", "Ratio", "Target"]);
   printRow(Array(7).fill("---"));

@@ -23,6 +23,7 @@ export const COMMANDS: Group = {
       summary: "Lease, inspect and clean up worktrees.",
       subCommands: {
         spawn: { summary: "Lease a new worktree and print its path", load: () => import("./worktree/spawn") },
+        warm: { summary: "Make the spare trees that spawns claim", load: () => import("./worktree/warm") },
         list: { summary: "Show every worktree and the work at risk in it", load: () => import("./worktree/list") },
         status: { summary: "Show one lease in full", load: () => import("./worktree/status") },
         diff: { summary: "Show all that a lease would bring to its target", load: () => import("./worktree/diff") },

@@ -4,16 +4,17 @@ import { defineCommand } from "./framework/command";
 import { offerTrust } from "./trust";
 
 export default defineCommand({
-  details: "It is short and commented, with the setup command that fits the lock files it finds.",
+  details: "It is short and commented, with the install command that fits the lock files it finds.",
   examples: ["treeward init"],
   args: {},
   async run(_args, context) {
-    const { file, setup } = writeStarterConfig(await context.repository());
+    const { file, prepare } = writeStarterConfig(await context.repository());
     const trusted = await offerTrust(await context.project(), context);
     return {
-      data: { file, setup, trusted },
+      // `setup` is the released name of the same list.
+      data: { file, prepare, setup: prepare, trusted },
       text: `Wrote ${printable(file)}`,
-      notes: setup.map((command) => `Setup will run: ${command}`),
+      notes: prepare.map((command) => `Each new tree will run: ${command}`),
       nextActions: trusted ? [] : ["treeward trust"],
     };
   },

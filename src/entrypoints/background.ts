@@ -12,6 +12,9 @@ export default async function background([job, ...args]: string[]): Promise<numb
     await (await import("../engine/lifecycle/checkpoints")).checkpointStopped(repository, args);
   else if (job === "expire-checkpoints")
     await (await import("../engine/lifecycle/cleanup/old-checkpoints")).expireCheckpoints(repository);
-  else throw new Error(`unknown job "${job}"`);
+  else if (job === "refill-spares") {
+    const { refillInBackground } = await import("../engine/lifecycle/spares/refill");
+    await bestEffort(repository, "making spares", () => refillInBackground(repository, args[0]));
+  } else throw new Error(`unknown job "${job}"`);
   return 0;
 }

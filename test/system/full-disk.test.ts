@@ -54,3 +54,10 @@ test("a release or a restore that runs out of room says so, and loses nothing", 
   await withEverMoreRoom(box, ["restore", "task"], (leases) => expect(leases).toEqual([]));
   expectWorkBack();
 });
+
+test("no spare is made on a disk that is nearly full, and a spawn goes on without", () => {
+  const box = projectOnSmallDisk();
+  box.configure("[worktree]\nspares = 2");
+  expect(box.attempt("warm")).toMatchObject({ code: "DISK_FULL", message: expect.stringContaining("no spare") });
+  expect([box.must("list").spares, box.spawn().status]).toEqual([[], "active"]);
+});

@@ -7,7 +7,8 @@ import { PROJECT_DIR, sandbox } from "../support/sandbox";
 const POSIX_TOOLS = ["sh", "env", "cat", "chmod", "cp", "dirname", "mkdir", "mv", "rm", "sed", "uname"];
 
 /** What it takes to reach the package registry from here, and nothing else of the real environment. */
-const NETWORK_SETTINGS = /^(npm_config_registry|https?_proxy|no_proxy|node_extra_ca_certs|ssl_cert_(file|dir))$/i;
+export const NETWORK_SETTINGS =
+  /^(npm_config_registry|https?_proxy|no_proxy|node_extra_ca_certs|ssl_cert_(file|dir))$/i;
 
 /** Shared by all machines of a run, so that each package is downloaded once. */
 const downloads = sandbox().root;

@@ -1,13 +1,16 @@
 import { AGENTS } from "../../agents/registry";
-import { mergeConfig, type Project } from "../../engine/config/project";
+import { mergeConfig, type Project, projectDespiteErrors } from "../../engine/config/project";
+import { removeSpares } from "../../engine/lifecycle/spares/retire";
 import { applyGitHook, gitHookStatus, planGitHookUninstall } from "../../engine/wiring/git-hook";
 import { statusesOf } from "../../engine/wiring/installer";
 import { type CommandResult, defineCommand } from "../framework/command";
+import { describeResults } from "../worktree/cleanup-view";
 import { named, namedGitHook, reportChanges } from "./changes";
 import { chosenAgents, plansFor, repositoryIfAny, TARGET_FLAGS } from "./selection";
 
 export default defineCommand({
-  details: "Rules that were there before treeward stay, and so do all leases and their worktrees.",
+  details:
+    "Rules that were there before treeward stay, and so do all leases and their worktrees. Spares go with the last hooks.",
   examples: ["treeward hooks uninstall", "treeward hooks uninstall --agent all --scope user"],
   args: {
     ...TARGET_FLAGS,
@@ -39,8 +42,9 @@ async function whatRemains(project: Project | undefined, gitHookRemoved: boolean
   );
   const gitHook = project && gitHookRemoved ? await gitHookStatus(project) : undefined;
   const isChained = gitHook && gitHook.verdict !== "absent";
+  const retired = project && wired.length === 0 ? await removeSpares(projectDespiteErrors(project)) : [];
   return {
-    notes: wired.map(({ agent, file }) => `${agent.name} is still wired in ${file}`),
+    notes: [...wired.map(({ agent, file }) => `${agent.name} is still wired in ${file}`), ...describeResults(retired)],
     warnings: isChained ? [`${gitHook.file} is not treeward's to edit: delete its treeward_guard line yourself.`] : [],
     nextActions: wired.map(({ flags }) => `treeward hooks uninstall${flags}`),
   };

@@ -14,11 +14,7 @@ const VERBS: Partial<Record<CleanupResult["kind"], [planned: string, done: strin
 
 export function reportCleanup(results: CleanupResult[], dryRun: boolean): CommandResult {
   const { done = [], kept = [], failed = [] } = Object.groupBy(results, ({ outcome }) => outcome);
-  const lines = [...done, ...kept, ...failed].flatMap((result) => {
-    const { kind, name, reason, notes = [] } = result;
-    const about = `${kind} ${name}: ${reason}`;
-    return [`${verbFor(result, dryRun)} ${printable(about)}`, ...notes.map((note) => `  ${printable(note)}`)];
-  });
+  const lines = describeResults([...done, ...kept, ...failed], (result) => colouredVerbFor(result, dryRun));
   const message = `${plural(failed.length, "clean-up")} failed.`;
   return {
     data: { dryRun, done, kept, failed },
@@ -28,8 +24,21 @@ export function reportCleanup(results: CleanupResult[], dryRun: boolean): Comman
   };
 }
 
+export function describeResults(results: CleanupResult[], verbOf = (result: CleanupResult) => verbFor(result, false)) {
+  return results.flatMap((result) => {
+    const { kind, name, reason, notes = [] } = result;
+    const about = `${kind} ${name}: ${reason}`;
+    return [`${verbOf(result)} ${printable(about)}`, ...notes.map((note) => `  ${printable(note)}`)];
+  });
+}
+
+function colouredVerbFor(result: CleanupResult, dryRun: boolean): string {
+  const paint = { done: style.green, kept: style.dim, failed: style.red }[result.outcome];
+  return paint(verbFor(result, dryRun));
+}
+
 function verbFor({ kind, outcome }: CleanupResult, dryRun: boolean): string {
-  if (outcome !== "done") return outcome === "kept" ? style.dim("kept") : style.red("failed");
+  if (outcome !== "done") return outcome;
   const [planned, done] = VERBS[kind] ?? ["would delete", "deleted"];
-  return style.green(dryRun ? planned : done);
+  return dryRun ? planned : done;
 }

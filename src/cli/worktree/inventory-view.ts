@@ -35,7 +35,7 @@ const NAMES: Column<LeaseView>[] = [
 ];
 
 export function renderInventory(
-  { leases, unmanaged, strays, awaitingMerge, owed, ended = [] }: Shown,
+  { leases, spares, unmanaged, strays, awaitingMerge, owed, ended = [] }: Shown,
   withSize: boolean,
 ) {
   const size = withSize ? [SIZE] : [];
@@ -65,6 +65,7 @@ export function renderInventory(
     leases.length > 0
       ? [renderTable(leaseColumns, leases), ...remarks.map(wrap).map(style.dim)].join("\n")
       : "No leases.",
+    spares.length > 0 && describeSpares(spares, withSize),
     section<Shown["unmanaged"][number]>("Unmanaged (treeward worktree adopt <path>)", unmanaged, [
       {
         title: "PATH",
@@ -101,6 +102,13 @@ export function renderInventory(
     ]),
   ];
   return sections.filter(Boolean).join("\n\n");
+}
+
+function describeSpares(spares: Shown["spares"], withSize: boolean): string {
+  const ready = spares.filter(({ status }) => status === "ready").length;
+  const others = spares.length > ready ? `, ${spares.length - ready} not ready` : "";
+  const bytes = spares.reduce((sum, { sizeBytes = 0 }) => sum + sizeBytes, 0);
+  return `Spares: ${ready} ready${others}${withSize ? ` (${formatSize(bytes)})` : ""}.`;
 }
 
 export function timeLeft({ expiresAt }: LeaseView): string {

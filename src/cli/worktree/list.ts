@@ -3,7 +3,8 @@ import { defineCommand } from "../framework/command";
 import { renderInventory } from "./inventory-view";
 
 export default defineCommand({
-  details: "Leases first, then unmanaged worktrees, stray folders, branches that await merge, and owed teardowns.",
+  details:
+    "Leases first, then spares, unmanaged worktrees, stray folders, branches that await merge, and owed teardowns.",
   examples: ["treeward worktree list", "treeward worktree list --all --size"],
   args: {
     all: { type: "boolean", description: "Also show ended leases, which can be restored" },

@@ -41,7 +41,9 @@ export function looseningsIn(repository: ConfigFile, user: ConfigFile): Loosenin
     worktree("fetch_timeout", (time) => isLess(own.fetch_timeout ?? LONGEST_FETCH, time)),
     worktree("max_active", (count) => isLess(own.max_active, count)),
     worktree("rescue_max_size", (size) => isLess(own.rescue_max_size, size)),
+    worktree("spares", (count) => isLess(own.spares ?? 0, count)),
     // An empty list runs nothing, but it takes the place of the user's.
+    worktree("prepare", (commands) => commands.length === 0 && own.prepare?.length),
     worktree("setup", (commands) => commands.length === 0 && own.setup?.length),
     worktree("teardown", (commands) => commands.length === 0 && own.teardown?.length),
     ...Object.entries(repository.roles ?? {}).map(

@@ -13,6 +13,7 @@ const ROLE_TTLS = new Map(Object.entries({ qa: "15m", prd: "15m", ui: "60m" }));
 
 /** The part of a configuration that makes treeward run something. */
 export interface Commands {
+  prepare?: string[];
   setup?: string[];
   teardown?: string[];
   check?: string[];
@@ -26,6 +27,9 @@ interface Config {
   base: string | undefined;
   fetchTimeoutMs: number;
   maxActive: number;
+  spares: number;
+  /** Besides the built-in ones, which are in lifecycle/spares/fit.ts. */
+  prepareInputs: string[];
   ports: string[];
   portRange: [number, number];
   /** Besides the built-in ones, which are in tree/loose.ts. */
@@ -79,6 +83,8 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
     base: worktree.base,
     fetchTimeoutMs: ms(worktree.fetch_timeout ?? "10s"),
     maxActive: worktree.max_active ?? 32,
+    spares: worktree.spares ?? 0,
+    prepareInputs: [...(user.worktree?.prepare_inputs ?? []), ...(repository.worktree?.prepare_inputs ?? [])],
     ports: worktree.ports ?? [],
     portRange: worktree.port_range ?? [20000, 29999],
     caches: [...(user.worktree?.caches ?? []), ...(repository.worktree?.caches ?? [])],
@@ -104,8 +110,9 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
 }
 
 function commandsIn({ worktree, land, container }: ConfigFile): Commands {
-  const { setup, teardown, resources } = worktree ?? {};
+  const { prepare, setup, teardown, resources } = worktree ?? {};
   const commands = {
+    prepare,
     setup,
     teardown,
     resources,

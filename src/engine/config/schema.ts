@@ -25,6 +25,9 @@ const duration = z.string(`${DURATION_HINT}, in quotes`).check(
 );
 const size = z.string('a size in quotes, such as "500MB"').check(z.regex(SIZE_PATTERN, 'a size such as "500MB"'));
 const count = z.int("a whole number, without quotes").check(z.minimum(1, "1 or more"));
+const spareCount = z
+  .int("a whole number, without quotes")
+  .check(z.minimum(0, "from 0 to 16"), z.maximum(16, "from 0 to 16"));
 const port = count.check(z.maximum(65535, "a port number"));
 const portRange = z
   .tuple([port, port], "[lowest, highest]")
@@ -82,6 +85,9 @@ export const configFileSchema = table({
       port_range: key(portRange, "Lowest and highest port to hand out."),
       caches: key(listOf(pathInTree), "Ignored paths never worth saving, at any depth; added to the built-in ones."),
       env_file: key(pathInTree, "Ignored file in each worktree that receives the lease's variables."),
+      prepare: key(listOf(text), "Shell commands that need no lease, such as an install. They run before setup."),
+      prepare_inputs: key(listOf(pathInTree), "Files that prepare reads, besides the usual lock files and manifests."),
+      spares: key(spareCount, "How many trees to keep checked out and prepared, ready for a spawn."),
       setup: key(listOf(text), "Shell commands run in a new worktree, in order."),
       setup_timeout: key(duration, "Deadline for the whole of setup, and for each teardown command."),
       teardown: key(listOf(text), "Shell commands run before a worktree is removed, in order."),

@@ -28,21 +28,27 @@ const INSTALLERS: Record<string, string>[] = [
   { "mix.lock": "mix deps.get" },
 ];
 
-export function writeStarterConfig({ home, callerDir, mainCheckout }: Repository): { file: string; setup: string[] } {
+export function writeStarterConfig({ home, callerDir, mainCheckout }: Repository): { file: string; prepare: string[] } {
   const file = configFiles(home).repository;
   if (entryAt(file)) throw new TreewardError("CONFIG_EXISTS", `${file} already exists. It was left as it is.`);
   const isThere = ([lockFile]: [string, string]) => entryAt(join(mainCheckout ?? callerDir, lockFile));
-  const setup = INSTALLERS.flatMap((installers) => Object.entries(installers).find(isThere)?.[1] ?? []);
-  writeFileSync(file, starterConfig(setup), { flag: "wx" });
-  return { file, setup };
+  const prepare = INSTALLERS.flatMap((installers) => Object.entries(installers).find(isThere)?.[1] ?? []);
+  writeFileSync(file, starterConfig(prepare), { flag: "wx" });
+  return { file, prepare };
 }
 
-function starterConfig(setup: string[]): string {
+function starterConfig(prepare: string[]): string {
   return `# Every key is optional. Commands here run only after \`treeward trust\`.
 
 [worktree]
-# Run in each new worktree, after the ignored files named in .worktreeinclude are copied.
-${setup.length > 0 ? "" : "# "}setup = [${setup.map((command) => JSON.stringify(command)).join(", ")}]
+# Run for each new worktree, ahead of time if there are spares. They get no variables of a lease.
+${prepare.length > 0 ? "" : "# "}prepare = [${prepare.map((command) => JSON.stringify(command)).join(", ")}]
+
+# How many worktrees to keep checked out and prepared, so that a spawn is instant. Each takes a worktree's disk space.
+spares = 2
+
+# Run last in each new worktree, with its lease's variables.
+# setup = ['echo "Ready in $TREEWARD_PATH"']
 
 # Where a new worktree starts: "fresh" is the remote's trunk, and "head" is the commit that you are on.
 # base = "fresh"

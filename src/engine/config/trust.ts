@@ -31,6 +31,7 @@ const IGNORED = "Ignored, because nobody has trusted this repository with it";
 export function repositoryCommands(project: Project): [where: string, command: string][] {
   const { config } = project;
   const {
+    prepare = [],
     setup = [],
     teardown = [],
     check = [],
@@ -43,6 +44,7 @@ export function repositoryCommands(project: Project): [where: string, command: s
       [`create ${name}`, create],
       [`destroy ${name}`, destroy],
     ]),
+    ...prepare.map((command): [string, string] => ["prepare", command]),
     ...setup.map((command): [string, string] => ["setup", command]),
     ...teardown.map((command): [string, string] => ["teardown", command]),
     ...check.map((command): [string, string] => ["check", command]),
@@ -83,6 +85,10 @@ export function acceptedSettings(state: HasState): (setting: Setting) => boolean
 /** The user's own commands need no trust. */
 export function usableCommands(project: Project): Commands {
   return areCommandsTrusted(project) ? allCommands(project) : project.config.commands.user;
+}
+
+export function prepareCommands(project: Project): string[] {
+  return usableCommands(project).prepare ?? [];
 }
 
 export function allCommands({ config }: Project): Commands {

@@ -12,7 +12,8 @@ import { isWithin, upwardsFrom } from "../platform/paths";
 import { draftLease } from "../state/draft";
 import { endedNamed } from "../state/ended";
 import { DEFAULT_ROLE, type Lease, label, personalOwnership, type Terms } from "../state/lease";
-import { leaseIdAt } from "../state/marker";
+import { leaseIdAt, spareIdInLock } from "../state/marker";
+import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
 import { adoptLease } from "../state/transitions";
 import type { Head } from "../tree/checkout";
@@ -21,14 +22,15 @@ import { attach, isCutOffFrom, lostGitDirOf } from "../tree/cut-off";
 import { hideReports } from "../tree/reports";
 import { reattach } from "./restore";
 
-/** Git's worktrees that belong to no live lease. A lease whose record is damaged still has its tree. */
+/** Git's worktrees that belong to no live lease and are no spare. A lease whose record is damaged still has its tree. */
 export function unmanagedTrees(repository: Repository, known = registrations(repository)): Registration[] {
   const leases = liveLeases(repository);
   const ids = new Set(leases.ids());
   const unmarked = known.filter(({ gitDir }) => !ids.has(leaseIdAt(gitDir) ?? ""));
   if (unmarked.length === 0) return [];
   const beingMade = leases.where(({ gitDir }) => gitDir === null);
-  return unmarked.filter(({ path }) => !beingMade.some((lease) => lease.path === path));
+  const owned = new Set([...beingMade, ...spares(repository).all()].map(({ path }) => path));
+  return unmarked.filter(({ path }) => !owned.has(path));
 }
 
 type AdoptionTerms = Omit<Terms, "rid"> & { rid?: string };
@@ -75,7 +77,12 @@ export function adoptRemains(project: Project, tree: Registration): Promise<Leas
 }
 
 /** Hold the "leases" lock. */
-export async function enrol(project: Project, { path, gitDir }: Registration, terms: AdoptionTerms, reason: string) {
+export async function enrol(
+  project: Project,
+  { path, gitDir }: Pick<Registration, "path" | "gitDir">,
+  terms: AdoptionTerms,
+  reason: string,
+) {
   const [{ tip, branch }, trunk] = await Promise.all([headIn(gitDir), resolveCommit(project.mainDir, "HEAD")]);
   const baseCommit =
     (tip && trunk && (await askGit(gitDir, ["--git-dir=.", "merge-base", tip, trunk]))) || tip || trunk;
@@ -93,6 +100,7 @@ async function adoptable(project: Project, dir: string): Promise<Registration> {
   const [tree] = around.sort((a, b) => b.path.length - a.path.length);
   if (!tree) throw notAdoptable(`${dir} is not a linked worktree of this repository`);
   if (unmanagedTrees(project, [tree]).length === 0) {
+    if (spareIdInLock(tree.lock)) throw notAdoptable(`${tree.path} is a spare, which the next spawn may claim`);
     const lease = liveLeases(project).get(leaseIdAt(tree.gitDir) ?? "");
     throw notAdoptable(`${tree.path} is leased already${lease ? `, as ${label(lease)}` : ""}`);
   }

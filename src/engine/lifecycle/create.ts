@@ -16,6 +16,7 @@ import type { Changes } from "../tree/changes";
 import { changesIn, changesSavedFor, checkChangesFit, copyChanges } from "../tree/changes";
 import { checkOut, register } from "../tree/checkout";
 import { runCheckoutHook } from "../tree/checkout-hook";
+import { linkFormerPaths } from "../tree/former-paths";
 import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
 import { setUp } from "../tree/setup/setup";
@@ -25,6 +26,8 @@ import { whatIsLeftOut } from "./left-out";
 import { checkBranchName, type PlacementRequest, placeLease } from "./placement";
 import { rollingBack } from "./rollback";
 import { makeRoom } from "./room";
+import { claimSpare } from "./spares/claim";
+import { refillLater } from "./spares/later";
 import type { CheckoutOptions, Start } from "./start";
 import { chooseStart } from "./start";
 
@@ -68,19 +71,23 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     const leftOut = head.exists
       ? []
       : bestEffort(project, "comparing with the caller's checkout", () => whatIsLeftOut(project, request, start));
-    const checkedOut = await checkOut(project, lease, deadline);
+    const edited = changes?.entries.map(({ path }) => path);
+    const claimed = await claimSpare(project, lease, { commit: head.commit, edited, deadline });
+    const checkedOut = claimed?.lease ?? (await checkOut(project, lease, deadline));
+    linkFormerPaths(checkedOut);
     checkedOut.setup.warnings.push(
       ...(request.notes ?? []),
       ...((await leftOut) ?? []),
       ...(await runCheckoutHook(project, checkedOut, head.commit, deadline)),
       ...(changes ? await copyChanges(changes, lease.path) : []),
     );
-    const { setup } = await setUp(project, checkedOut, { pristine: true, hasChanges: Boolean(changes), deadline });
+    const given = { hasChanges: Boolean(changes), headStart: claimed?.headStart };
+    const { setup } = await setUp(project, checkedOut, { pristine: true, ...given, deadline });
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return activate(project, lease.leaseId);
   });
   if (ready.ownsBranch && ready.branch) forgetBranch(project, ready.branch);
-
+  refillLater(project, "spawn");
   return ready;
 }
 

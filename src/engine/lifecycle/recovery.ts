@@ -22,6 +22,7 @@ import { Refusal } from "./refusal";
 import { releaseLease } from "./release";
 import { describeRelease, howToUndo } from "./release-notes";
 import { rollBack, setAside } from "./rollback";
+import { finishClaim } from "./spares/claim";
 
 type Result = Partial<CleanupResult> | undefined;
 
@@ -78,6 +79,7 @@ async function undoMaking(project: Project, lease: Lease): Promise<Result> {
   await takeOverAbandoned(project, lease.leaseId);
   removeRefLocks(project, lease);
   putBack(lease.path, lease.leaseId);
+  await finishClaim(project, lease);
   // Without `gitDir`, git may not have finished the add, and nothing was checked out.
   if (lease.gitDir === null) await withLock(project, "leases", () => removeUnnamedGitDirs(project, lease));
   const folder = await treeStateOf(project, lease);

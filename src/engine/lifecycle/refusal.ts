@@ -37,7 +37,7 @@ export function refusal(lease: Lease, { folder, holdings }: Survey, force = fals
 export class Refusal extends TreewardError {
   constructor(
     override readonly code: "HOLDS_WORK" | "NOT_REMOVABLE",
-    lease: Lease,
+    lease: Pick<Lease, "leaseId" | "rid">,
     readonly reason: string,
     nextActions: string[] = [],
   ) {

@@ -25,6 +25,7 @@ import { endingToKeep, label } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { beginRelease, cancelRelease, endLease, noteRescued } from "../state/transitions";
 import { baselines } from "../tree/baseline";
+import { unlinkFormerPaths } from "../tree/former-paths";
 import { describeWork, found } from "../tree/holdings";
 import type { Survey, Tree } from "../tree/inspect";
 import { survey } from "../tree/inspect";
@@ -160,6 +161,7 @@ class Release {
       // Under the lock, because git reads every worktree's folder while it adds one.
       if (gitDir) moveToTrash(project, gitDir);
       const branches = await settleBranches();
+      unlinkFormerPaths(lease);
       baselines(project).delete(leaseId);
       return { lease: endLease(project, leaseId, ending), ...branches, ...leftovers, restorableUntil };
     });
@@ -246,7 +248,7 @@ class Release {
 /** Steps 5 and 6 for the folder. If `lastLook` throws, the tree is put back. */
 export async function takeAway<Result>(
   state: HasState,
-  lease: Lease,
+  lease: Pick<Lease, "leaseId" | "rid">,
   tree: Tree,
   lastLook: (moved: Tree) => Promise<Result>,
 ) {
@@ -276,7 +278,7 @@ function tryRenaming(lease: Lease, tree: Tree): void {
   putBack(tree.path, lease.leaseId);
 }
 
-function renameAway(lease: Lease, { path }: Tree): string {
+function renameAway(lease: Pick<Lease, "leaseId" | "rid">, { path }: Tree): string {
   const leaving = leavingPath(path, lease.leaseId);
   try {
     renameSync(path, leaving);

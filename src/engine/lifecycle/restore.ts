@@ -21,6 +21,7 @@ import { extendBaseline } from "../tree/baseline";
 import { checkOut, type Head, register } from "../tree/checkout";
 import { runCheckoutHook } from "../tree/checkout-hook";
 import { attach, isCutOffFrom } from "../tree/cut-off";
+import { linkFormerPaths } from "../tree/former-paths";
 import type { Tree } from "../tree/inspect";
 import {
   applyGitFiles,
@@ -40,6 +41,8 @@ import { forgetBranch } from "./branches";
 import { branchChecker, firstFree, flatten, pathChecker } from "./placement";
 import { releaseLease } from "./release";
 import { rollingBack } from "./rollback";
+import { claimSpare } from "./spares/claim";
+import { refillLater } from "./spares/later";
 
 interface RestoreOptions {
   ownership: Ownership;
@@ -62,8 +65,14 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
     await bringBackOwnBranch(project, lease, ended);
     applySparseSettings(rescue, tree);
     await returnLfsObjects(project, rescue.paths.lfs);
+    // Saved submodules, and a branch without a commit, need a tree in which nothing has run.
+    const isPlain = ended.ending.tip !== null && !rescue.git.some(({ path }) => path.startsWith("modules"));
+    const claimed = isPlain ? await claimSpare(project, tree, { commit: head.commit, deadline }) : undefined;
     // A checkout, a hook or a setup that fails leaves a warning: it must not stand between a person and their work.
-    const checkedOut = await checkOut(project, tree, deadline).catch((error) => checkOutWhatCan(project, tree, error));
+    const checkedOut =
+      claimed?.lease ??
+      (await checkOut(project, tree, deadline).catch((error) => checkOutWhatCan(project, tree, error)));
+    linkFormerPaths(checkedOut);
     await leaveForUnbornBranch(tree, ended);
     await applySubmodules(rescue, tree);
 
@@ -71,12 +80,14 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
       explain(error).message,
     ]);
     checkedOut.setup.warnings.push(...hookWarnings);
-    await setUp(project, checkedOut, { pristine: true, deadline, preferredPorts: ended.ports });
+    const given = { headStart: claimed?.headStart, preferredPorts: ended.ports };
+    await setUp(project, checkedOut, { pristine: true, ...given, deadline });
     await applyWork(rescue, tree, head.branch === ended.ending.branch);
     if (rescue.untouched) extendBaseline(project, lease.leaseId, tree.path, rescue.untouched);
     return activate(project, lease.leaseId, "restore");
   });
   await withLock(project, "leases", () => forgetEnding(project, ended, restored));
+  refillLater(project, "spawn");
   return restored;
 }
 
@@ -157,6 +168,7 @@ export async function reattach(
         `Setup did not run, since it may overwrite files. To run it: treeward worktree setup ${ended.leaseId}`,
       );
     const attached = reattachLease(project, ended, life, gitDir);
+    linkFormerPaths(attached);
     forgetEnding(project, ended, attached);
     return attached;
   });

@@ -17,6 +17,7 @@ import type { Lease } from "../state/lease";
 import { currentLease } from "../state/store";
 import { activate, noteTornDown, rollBackLease } from "../state/transitions";
 import { baselines } from "../tree/baseline";
+import { unlinkFormerPaths } from "../tree/former-paths";
 import type { Holdings, Work } from "../tree/holdings";
 import type { Tree } from "../tree/inspect";
 import { inspect } from "../tree/inspect";
@@ -29,6 +30,7 @@ import { treeStateOf } from "../tree/tree-state";
 import { deleteBranch, keepBranch } from "./branches";
 import { releaseLease, takeAway } from "./release";
 import { describeRelease, howToUndo } from "./release-notes";
+import { finishClaim } from "./spares/claim";
 
 export interface RolledBack {
   notes: string[];
@@ -56,6 +58,7 @@ export async function rollBack(
   why: "failed" | "interrupted",
 ): Promise<RolledBack> {
   const lease = currentLease(project, leaseId);
+  await finishClaim(project, lease);
   const folder = await treeStateOf(project, lease);
   const result: RolledBack = { notes: [], owed: [] };
   const tearDownIn = async (tree?: string) => {
@@ -78,6 +81,7 @@ export async function rollBack(
     if (branch && tip && !(tip === baseCommit && (await deleteBranch(project, branch, tip)))) {
       keepBranch(project, branch, lease);
     }
+    unlinkFormerPaths(lease);
     baselines(project).delete(leaseId);
     rollBackLease(project, leaseId);
   });
@@ -100,18 +104,22 @@ async function releaseHalfMade(project: Project, lease: Lease, why: "failed" | "
   return { notes: [...describeRelease(released), howToUndo(released)], owed: released.owed };
 }
 
-async function discardIfUntouched(
+/** A lease that is being made or restored, or a spare in the same terms. */
+type Unused = Pick<Lease, "leaseId" | "rid" | "status" | "baseCommit">;
+
+/** Returns whether the tree has gone. */
+export async function discardIfUntouched(
   project: Project,
-  lease: Lease,
+  lease: Unused,
   tree: Tree,
-  tearDownIn: (tree: string) => Promise<void>,
+  tearDownIn?: (tree: string) => Promise<void>,
 ) {
   // A checkout that failed has written files but no index, and without one they would all look new.
   if (!entryAt(join(tree.gitDir, "index"))) await git(tree.path, ["read-tree", "HEAD"]).catch(waitForRoom);
   await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
   const look = { at: clockOfFiles(), holdings: await inspect(project, { ...lease, ...tree }) };
   if (mountsWithin(tree.path).length > 0 || !(await holdsNothingNew(project, lease, tree, look.holdings))) return false;
-  await tearDownIn(tree.path);
+  await tearDownIn?.(tree.path);
   const touched = new Error("It was written in meanwhile.");
   const lastLook = async (moved: Tree) => {
     const { paths, inGit, inSubmodule } = await changesSince(look, moved);
@@ -129,7 +137,7 @@ function waitForRoom(error: unknown): void {
 /** Nothing but what the checkout gave it and, in a restore, what the rescue holds already. */
 async function holdsNothingNew(
   state: HasState,
-  lease: Lease,
+  lease: Unused,
   tree: Tree,
   { work, unique, tip }: Holdings,
 ): Promise<boolean> {

@@ -8,6 +8,7 @@ import { gitDirOf } from "../platform/git/locate";
 import { registrations } from "../platform/git/repository";
 import { isWithin } from "../platform/paths";
 import { quote } from "../platform/text";
+import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
 import { lostGitDirOf } from "../tree/cut-off";
 import { husksIn, LEAVING_PREFIX, leavingPath, stuckTrash } from "../tree/trash";
@@ -23,7 +24,12 @@ export interface Stray {
 export async function findStrays(project: Project, known = registrations(project)): Promise<Stray[]> {
   const root = worktreeRoot(project);
   const leases = liveLeases(project).all();
-  const leaving = leases.map(({ path, leaseId }) => leavingPath(path, leaseId));
+  const leaving = [
+    ...leases.map(({ path, leaseId }) => leavingPath(path, leaseId)),
+    ...spares(project)
+      .all()
+      .map(({ path, id }) => leavingPath(path, id)),
+  ];
   const owned = [project.home, ...leaving, ...[...known, ...leases].map(({ path }) => path)];
   const strays: Stray[] = [];
   for (const name of listFolder(root).filter((name) => !name.startsWith(".") || name.startsWith(LEAVING_PREFIX))) {

@@ -25,6 +25,8 @@ type LockName =
   | "sweep"
   | "sweep-next"
   | "landing"
+  | "spares"
+  | "spares-next"
   | "expiry"
   | "expiry-next"
   | `checkpoints-${string}`;
@@ -44,7 +46,11 @@ export async function withLock<Result>(state: HasState, name: LockName, task: ()
 }
 
 /** Runs `task` after the run that is under way. If another already waits for that, its run will do for both. */
-export async function inTurn(state: HasState, name: "sweep" | "expiry", task: () => Promise<void>): Promise<void> {
+export async function inTurn(
+  state: HasState,
+  name: "sweep" | "expiry" | "spares",
+  task: () => Promise<void>,
+): Promise<void> {
   const place = await acquire(state, `${name}-next`, CONTENTION_MS);
   if (!place) return;
   const lock = await acquire(state, name, Number.POSITIVE_INFINITY).finally(() => place.close());
@@ -58,7 +64,7 @@ export async function inTurn(state: HasState, name: "sweep" | "expiry", task: ()
 /** Runs `task` alone, after those ahead of it, however long they take. */
 export async function inQueue<Result>(
   state: HasState,
-  name: "landing",
+  name: "landing" | "spares",
   onWait: () => void,
   task: () => Promise<Result>,
 ) {

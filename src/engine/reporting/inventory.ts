@@ -16,6 +16,7 @@ import { mapLimited } from "../platform/parallel";
 import { timestamp } from "../platform/units";
 import { endedLeases, loadEnded } from "../state/ended";
 import { isEnded, type Lease, warningsOf } from "../state/lease";
+import { type Spare, spares } from "../state/spares";
 import { liveLeases } from "../state/store";
 import { noHoldings } from "../tree/holdings";
 import { inspect, type Survey } from "../tree/inspect";
@@ -39,6 +40,9 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
         ...reportOf(project, { ...live, assessment: assessments.get(live.lease) }, review.outlookFor(live)),
         sizeBytes: size ? diskUse(live.found?.folder.path ?? live.lease.path) : undefined,
       })),
+    spares: spares(project)
+      .all()
+      .map((spare) => ({ ...viewOfSpare(spare), sizeBytes: size ? diskUse(spare.path) : undefined })),
     unmanaged: await reportOnUnmanaged(project, known, size),
     strays: await findStrays(project, known),
     awaitingMerge: candidates
@@ -130,3 +134,7 @@ export function viewOf(repository: Repository, lease: Lease) {
 }
 
 export type LeaseView = ReturnType<typeof viewOf>;
+
+export function viewOfSpare({ id, status, path, commit, createdAt }: Spare) {
+  return { id, status, path, commit, createdAt };
+}

@@ -1,7 +1,9 @@
 // A session's own life: its start, its end, the trees it enters, and its going on under a new id or in a new process.
 
+import { projectDespiteErrors } from "../config/project";
 import { hasWorkingAgent, whyDue } from "../lifecycle/assess";
 import { checkpointLater } from "../lifecycle/checkpoints";
+import { refillLater } from "../lifecycle/spares/later";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
 import { livenessOf, sameProcess } from "../platform/process";
@@ -44,7 +46,10 @@ export async function startSession(repository: Repository, client: Client, sourc
   const orphans = liveLeases(repository)
     .where(apartFrom([...own, ...kept]))
     .filter((lease) => whyDue(repository, lease, "sweep"));
-  if (source !== "compact") sweepLater(repository);
+  if (source !== "compact") {
+    sweepLater(repository);
+    refillLater(projectDespiteErrors(repository), "session");
+  }
   return [...own.map(aboutOwnLease), ...resumed, ...aboutLeftovers(kept.filter(apartFrom(own)), orphans)];
 }
 

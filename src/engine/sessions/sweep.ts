@@ -11,6 +11,7 @@ import { retentionActions } from "../lifecycle/cleanup/retention";
 import { candidatesAmong, collect } from "../lifecycle/collect";
 import { landingRepairs } from "../lifecycle/land/queue";
 import { recoveryActions } from "../lifecycle/recovery";
+import { spareActions } from "../lifecycle/spares/retire";
 import { explain, TreewardError } from "../platform/errors";
 import { logFailure } from "../platform/failures";
 import { entryAt } from "../platform/files";
@@ -57,6 +58,7 @@ async function sweepNow(repository: Repository, errors: string[]): Promise<void>
     await stage("closing dispatches", () => closeOrphanedDispatches(project));
     await cleanUp("repairing leases", () => [...recoveryActions(project), ...owed]);
     await cleanUp("repairing a landing", () => landingRepairs(project));
+    await cleanUp("removing spares", () => spareActions(project));
     await cleanUp("checking branches", () => keptBranchActions(project));
     await cleanUp("expiring rescues", () => retentionActions(project));
     await stage("emptying the trash", async () => emptyTrash(project));

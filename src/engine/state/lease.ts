@@ -94,6 +94,8 @@ const leaseFields = z.looseObject({
   rootId: z.optional(z.string()),
   /** The process that made its tree. Who cannot see where that ran cannot see who works there. */
   madeBy: z.optional(processIdSchema),
+  /** Where its tree was prepared, as a spare. A link at each leads to the tree while the lease lives. */
+  formerPaths: z.optional(z.array(z.string())),
   sparsePaths: z.array(z.string()),
   symlinks: z.array(z.string()),
   image: z.nullable(z.string()),

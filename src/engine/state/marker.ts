@@ -1,4 +1,4 @@
-// The marks that tie git's folder for a tree to its lease.
+// The marks that tie git's folder for a tree to its lease, or to a spare.
 
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -8,6 +8,7 @@ import { LEASE_MARKER } from "./holders";
 import type { Lease } from "./lease";
 
 const LOCK_PREFIX = "treeward lease ";
+const SPARE_LOCK_PREFIX = "treeward spare ";
 
 export function lockReason({ leaseId, rid, owner, sessionId }: Lease): string {
   const who = owner ? `pid ${owner.pid}` : "a person";
@@ -27,5 +28,18 @@ export function leaseIdAt(gitDir: string): string | undefined {
 export function markAsLeased(gitDir: string, lease: Lease): void {
   const lock = readText(join(gitDir, "locked"));
   writeFileSync(join(gitDir, LEASE_MARKER), lease.leaseId);
-  if (lock === undefined || leaseIdInLock(lock)) writeFileSync(join(gitDir, "locked"), `${lockReason(lease)}\n`);
+  if (lock === undefined || leaseIdInLock(lock) || spareIdInLock(lock))
+    writeFileSync(join(gitDir, "locked"), `${lockReason(lease)}\n`);
+}
+
+export function spareLockReason(id: string): string {
+  return SPARE_LOCK_PREFIX + id;
+}
+
+export function spareIdInLock(lock: string | undefined): string | undefined {
+  return lock?.startsWith(SPARE_LOCK_PREFIX) ? lock.slice(SPARE_LOCK_PREFIX.length).trim() : undefined;
+}
+
+export function spareIdAt(gitDir: string): string | undefined {
+  return spareIdInLock(readText(join(gitDir, "locked")));
 }

@@ -102,8 +102,8 @@ export function noteRegistered(state: HasState, leaseId: string, register: () =>
   return move(state, "build", leaseId, async () => ({ gitDir: await register() }));
 }
 
-export function noteCheckedOut(state: HasState, leaseId: string) {
-  return move(state, "build", leaseId, () => ({ checkedOutAt: timestamp() }));
+export function noteCheckedOut(state: HasState, leaseId: string, origin?: Pick<Lease, "formerPaths">) {
+  return move(state, "build", leaseId, () => ({ ...origin, checkedOutAt: timestamp() }));
 }
 
 /** Makes this process the one that repairs what a killed one was making. */

@@ -22,7 +22,8 @@ const baselineSchema = z.object({ files: pairsSchema, staged: z.optional(pairsSc
 export const baselines = recordFolder("baselines", baselineSchema);
 
 /** Call only before anyone has worked in the tree. */
-export async function takeBaseline(project: Project, { leaseId, path: tree, gitDir }: Lease): Promise<void> {
+export async function takeBaseline(project: Project, owner: Pick<Lease, "leaseId" | "path" | "gitDir">): Promise<void> {
+  const { leaseId, path: tree, gitDir } = owner;
   const { edited, untracked, ignored, stagedAs } = await readStatus(tree, gitDir ? IndexFile.read(gitDir) : undefined);
   const loose = findLoose(tree, [...untracked, ...ignored], cacheMatcher(tree, project.config.caches, new Set()));
   const paths = [...edited, ...loose.files, ...[...loose.repositories.values()].flat()];
@@ -81,7 +82,7 @@ function fingerprints(tree: string, paths: string[]): [string, string][] {
   return paths.map((path) => [path, fingerprint(join(tree, path))]);
 }
 
-function fingerprint(file: string): string {
+export function fingerprint(file: string): string {
   const entry = entryAt(file);
   return entry ? `${entry.ino} ${entry.size} ${entry.ctimeMs}` : "absent";
 }

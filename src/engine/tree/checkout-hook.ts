@@ -10,7 +10,7 @@ import { git, gitFailure, gitRecords, tryGit } from "../platform/git/run";
 import { isWithin, withForwardSlashes } from "../platform/paths";
 import { printable, quote, someOf } from "../platform/text";
 import type { Lease } from "../state/lease";
-import { leaseIdAt } from "../state/marker";
+import { leaseIdAt, spareIdAt } from "../state/marker";
 import { copyIgnoredFolder } from "./setup/include";
 import { announce, logFile, runLogged } from "./setup/log";
 
@@ -111,7 +111,8 @@ async function bringHooksFolder(repository: Repository, tree: string): Promise<v
   if (!folder) return;
   const { callerDir, commonDir, mainCheckout } = repository;
   const others =
-    mainCheckout ?? registrations(repository).flatMap(({ path, gitDir }) => (leaseIdAt(gitDir) ? [] : path));
+    mainCheckout ??
+    registrations(repository).flatMap(({ path, gitDir }) => (leaseIdAt(gitDir) || spareIdAt(gitDir) ? [] : path));
   const from = [callerDir, others].flat().find((dir) => dir !== commonDir && entryAt(join(dir, folder)));
   if (from && isWithin(from, join(from, folder))) await copyIgnoredFolder(repository, { from, to: tree }, folder);
 }

@@ -25,7 +25,7 @@ export interface Head {
 }
 
 /** What git copies to a new tree from the checkout that adds it. */
-const INHERITED = ["config.worktree", "info/sparse-checkout"];
+export const INHERITED = ["config.worktree", "info/sparse-checkout"];
 
 type RegisteredLease = Lease & { gitDir: string };
 
@@ -69,13 +69,16 @@ function claimFolder(lease: Lease): void {
 }
 
 export async function checkOut(repository: Repository, lease: Lease, deadline: number): Promise<Lease> {
-  const workers = `checkout.workers=${Math.min(8, navigator.hardwareConcurrency * 2)}`;
-  await git(
-    lease.path,
-    ["-c", workers, "read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"],
-    timeUntil(deadline),
-  );
+  await writeFiles(lease.path, deadline);
   return noteCheckedOut(repository, lease.leaseId);
+}
+
+export async function writeFiles(tree: string, deadline: number): Promise<void> {
+  await git(tree, withWorkers(["read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"]), timeUntil(deadline));
+}
+
+export function withWorkers(args: string[]): string[] {
+  return ["-c", `checkout.workers=${Math.min(8, navigator.hardwareConcurrency * 2)}`, ...args];
 }
 
 /** Fills in what a killed checkout left out, overwriting nothing, so that what remains different is someone's work. */

@@ -10,7 +10,7 @@ test.each([
     ["npm ci", "uv sync --frozen"],
   ],
   [["README.md"], []],
-])("with %j, init sets up by %j", (names, expected) => {
+])("with %j, init prepares by %j", (names, expected) => {
   const box = untrusted("", { files: Object.fromEntries([...names, "sub/file"].map((name) => [name, ""])) });
   expect(box.data(["init"], { cwd: join(box.repo, "sub") }).file).toBe(join(box.repo, "treeward.toml"));
   expect(box.data(["trust", "--yes"]).commands.map(({ command }) => command)).toEqual(expected);

@@ -9,6 +9,7 @@ import { MANUAL_SESSION } from "../../platform/ids";
 import { bareGitCommand, gitCommand, worktreeCommand } from "../../shell/write";
 import { holdersOf, spawnerKey } from "../../state/holders";
 import { type Lease, label } from "../../state/lease";
+import { spareIdInLock } from "../../state/marker";
 import { liveLeases } from "../../state/store";
 import { keysOf } from "../caller-leases";
 import type { GateContext } from "../request";
@@ -24,6 +25,11 @@ export async function insteadOfRemoving(context: GateContext, attempt: Attempt, 
     const ways =
       "`treeward worktree list` shows the trees, and a lease ends with `treeward worktree release <lease>`. An unmanaged tree has to be adopted first.";
     return { notes: [problem, ways], commands: [] };
+  }
+
+  if (spareIdInLock(tree.lock)) {
+    const note = `${tree.path} is a spare, which treeward keeps ready for the next spawn. It goes when worktree.spares is lowered.`;
+    return { notes: [note], commands: [] };
   }
 
   const { leaseId } = tree;

@@ -9,7 +9,7 @@ import { repositoryAt } from "../../platform/git/repository";
 import { REPORTS_FOLDER } from "../../platform/layout";
 import { isWithin } from "../../platform/paths";
 import { quote } from "../../platform/text";
-import { leaseIdAt } from "../../state/marker";
+import { leaseIdAt, spareIdAt } from "../../state/marker";
 import type { GateContext } from "../request";
 
 export interface Write {
@@ -31,11 +31,14 @@ export async function judgeFence({ leases, location }: GateContext, writes: Writ
     const leaseId = isMain ? undefined : leaseIdAt(there.gitDir);
     const isOpen = isMain
       ? isWithin(join(there.checkout, REPORTS_FOLDER), path) && !subcommand
-      : !leaseId || leases.some((lease) => lease.leaseId === leaseId);
+      : leaseId
+        ? leases.some((lease) => lease.leaseId === leaseId)
+        : !spareIdAt(there.gitDir);
     if (isOpen || !(await readGateRules(repository)).fence) continue;
 
     const corrected = join(own.path, relative(there.checkout, path));
-    const problem = `${path} is in ${isMain ? "the main checkout" : `the tree of lease ${leaseId}`}, and you work in ${own.path}.`;
+    const place = isMain ? "the main checkout" : leaseId ? `the tree of lease ${leaseId}` : "a spare";
+    const problem = `${path} is in ${place}, and you work in ${own.path}.`;
     const remedy = subcommand ? gitRemedy(subcommand, corrected, own.leaseId) : `Write to: ${corrected}`;
     return { kind: "deny", code: "OUTSIDE_LEASE", subject: path, why: `${problem} ${remedy}` };
   }

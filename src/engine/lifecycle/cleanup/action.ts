@@ -7,6 +7,7 @@ export interface CleanupItem {
   /** What it is about. */
   kind:
     | "lease"
+    | "spare"
     | "link"
     | "branch"
     | "registration"

@@ -5,6 +5,7 @@ import { liveLeases } from "../../state/store";
 import { type Assessment, assessAll, unseenRoot } from "../assess";
 import { type Candidate, candidatesAmong, endOrKeep, withObstacles } from "../collect";
 import { describeRelease, howToUndo } from "../release-notes";
+import { spareActions } from "../spares/retire";
 import { aboutLease, type CleanupAction, type CleanupItem } from "./action";
 import { keptBranchActions } from "./kept-branches";
 
@@ -19,6 +20,7 @@ export async function planGc(project: Project): Promise<CleanupAction[]> {
   return [
     ...ending.map((candidate) => endingAction(project, candidate)),
     ...staying.map((assessment) => aboutLease(assessment.lease, whyItStays(assessment))),
+    ...spareActions(project),
     ...damaged.map(aboutDamage),
     ...(await keptBranchActions(project)),
   ];

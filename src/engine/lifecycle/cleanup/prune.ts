@@ -10,9 +10,10 @@ import { type HasState, statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
 import { describeProcess } from "../../platform/process";
 import { plural } from "../../platform/text";
-import { leaseIdInLock } from "../../state/marker";
+import { leaseIdInLock, spareIdInLock } from "../../state/marker";
 import { liveLeases } from "../../state/store";
 import { relocate } from "../../state/transitions";
+import { linkFormerPaths } from "../../tree/former-paths";
 import { describeStep, owedTeardowns, runPendingTeardown } from "../../tree/setup/teardown";
 import { emptyTrash, trashedFolders } from "../../tree/trash";
 import { seesRootOf, whenAdded } from "../../tree/tree-state";
@@ -23,6 +24,7 @@ import { landingRepairs } from "../land/queue";
 import { recoveryActions } from "../recovery";
 import { releaseLease } from "../release";
 import { describeRelease, howToUndo } from "../release-notes";
+import { spareActions } from "../spares/retire";
 import type { Stray } from "../strays";
 import { findStrays } from "../strays";
 import { aboutLease, type CleanupAction } from "./action";
@@ -30,7 +32,7 @@ import { aboutDamage, endingAction } from "./gc";
 import { unmergedSideBranches } from "./kept-branches";
 import { retentionActions } from "./retention";
 
-const RECORD_FOLDERS = ["leases", "keptBranches", "baselines", "pendingTeardowns", "holders"] as const;
+const RECORD_FOLDERS = ["leases", "spares", "keptBranches", "baselines", "pendingTeardowns", "holders"] as const;
 
 export async function planPrune(project: Project): Promise<CleanupAction[]> {
   const { records, damaged } = liveLeases(project).scan();
@@ -48,6 +50,7 @@ export async function planPrune(project: Project): Promise<CleanupAction[]> {
     ),
     ...lost.map((candidate) => endingAction(project, candidate)),
     ...registrationActions(project, unmanagedTrees(project)),
+    ...spareActions(project),
     ...teardownActions(project),
     ...(await unmergedSideBranches(project)),
     ...(await retentionActions(project)),
@@ -102,7 +105,7 @@ export function relinkAction(project: Project, { lease, folder }: Assessment): C
   return {
     ...aboutLease(lease, path === lease.path ? "its repository has moved" : `it has moved to ${path}`),
     kind: "link",
-    perform: async () => void (await relocate(project, lease.leaseId, relink)),
+    perform: async () => void linkFormerPaths(await relocate(project, lease.leaseId, relink)),
   };
 }
 
@@ -132,7 +135,7 @@ export function registrationActions(project: Project, unmanaged: Registration[])
       const { path, lock, gitDir } = tree;
       const facts = { kind: "registration", name: path, path } as const;
       if (!seesRootOf(path, whenAdded(gitDir))) return { ...facts, reason: `it ${unseenRoot(path)}` };
-      if (lock !== undefined && !leaseIdInLock(lock))
+      if (lock !== undefined && !leaseIdInLock(lock) && !spareIdInLock(lock))
         return { ...facts, reason: "its folder is gone, but it is locked" };
       if (entryAt(path)) return { ...facts, reason: "its folder has no .git; try git worktree repair" };
       return {

@@ -10,6 +10,7 @@ import { type Adapter, statusesOf } from "../../wiring/installer";
 import { checkAgent, checkGitHook } from "./hooks";
 import { checkLeases, checkStrays, checkSweep, checkTeardowns, checkUnmanaged } from "./leftovers";
 import { checkIgnoredSettings, checkSetup } from "./setup";
+import { checkSpares } from "./spares";
 import { checkState } from "./state";
 import { checkGit, checkRepository, checkRoot, checkShell, type FoundGit } from "./system";
 
@@ -66,6 +67,7 @@ async function checkProject(project: Project, examination: Examination): Promise
     guarded("git hook", () => checkGitHook(project)),
     guarded("state", () => checkState(project)),
     guarded("leases", () => checkLeases(project)),
+    guarded("spares", () => checkSpares(project)),
     guarded("sweep", () => checkSweep(project)),
     guarded("teardown", () => checkTeardowns(project)),
     guarded("unmanaged", () => checkUnmanaged(project)),

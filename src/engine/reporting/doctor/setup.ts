@@ -17,9 +17,22 @@ const CHANGES_LOOK_UP = new Set([".", "source", "eval", "export", "alias", "cd"]
 const LITERAL = /^[\p{L}\p{N}_./+@ -]+$/u;
 
 export async function checkSetup(project: Project): Promise<Check[]> {
-  const { setup = [], teardown = [], check = [], resources: named = {}, containerImage } = allCommands(project);
+  const {
+    prepare = [],
+    setup = [],
+    teardown = [],
+    check = [],
+    resources: named = {},
+    containerImage,
+  } = allCommands(project);
   const resources = Object.values(named);
-  const commands = [...resources.flatMap(({ create, destroy }) => [create, destroy]), ...setup, ...teardown, ...check];
+  const commands = [
+    ...resources.flatMap(({ create, destroy }) => [create, destroy]),
+    ...prepare,
+    ...setup,
+    ...teardown,
+    ...check,
+  ];
   const faults = [
     ...checkTrust(project),
     ...(await checkPrograms(project, commands)),

@@ -25,6 +25,7 @@ import type { StoredEvent } from "../../state/events";
 import { streamsOf } from "../../state/events";
 import { DEFAULT_ROLE, personalOwnership } from "../../state/lease";
 import { leaseIdAt } from "../../state/marker";
+import { spares } from "../../state/spares";
 import { indexLease, liveLeases } from "../../state/store";
 import { baselines } from "../../tree/baseline";
 import { readManifest, rescuePaths } from "../../tree/rescue/save";
@@ -112,7 +113,9 @@ function findDamage(project: Project): Record<RecordKind, Damage[]> {
     teardown: pendingTeardowns(project).scan().damaged,
     index: lists([at("leaseFolders"), ...recordsIn(at("holders"))]),
     other: [
-      ...[keptBranches, baselines, openDispatches, endedDispatches].flatMap((open) => open(project).scan().damaged),
+      ...[keptBranches, spares, baselines, openDispatches, endedDispatches].flatMap(
+        (open) => open(project).scan().damaged,
+      ),
       ...damageAmong([at("grants")], () => readGrants(project)),
       ...damageAmong([at("trust")], (file) => readRecord(file, trustSchema)),
       ...damageAmong([at("landing")], () => landingUnderWay(project)),

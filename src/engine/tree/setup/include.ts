@@ -38,17 +38,25 @@ export function includePatterns(mainCheckout: string): string[] {
     .filter((line) => line !== "" && !line.startsWith("#"));
 }
 
-/** Returns warnings for the lease. */
-export async function copyIncluded(project: Project, route: Route, patterns: string[]): Promise<string[]> {
+/** The paths that would be copied now. */
+export async function includedFiles(project: Project): Promise<string[]> {
+  const from = project.mainCheckout;
+  const patterns = from ? includePatterns(from) : [];
+  if (!from || patterns.length === 0) return [];
   const [named, notIgnored] = await Promise.all([
-    filesMatching(route.from, patterns),
-    otherFiles(route.from, "--exclude-standard").then((paths) => new Set(paths)),
+    filesMatching(from, patterns),
+    otherFiles(from, "--exclude-standard").then((paths) => new Set(paths)),
   ]);
-  const root = `${withForwardSlashes(relative(route.from, worktreeRoot(project)))}/`;
+  const root = `${withForwardSlashes(relative(from, worktreeRoot(project)))}/`;
   // A trailing slash marks a repository of its own, such as another worktree.
   const isForeign = (path: string) => path.endsWith("/") || path.startsWith(root) || path.startsWith(".treeward/");
   const paths = named.filter((path) => !notIgnored.has(path) && !isForeign(path));
-  const wanted = await withoutUnnamedCaches(project, route.from, paths, patterns);
+  return withoutUnnamedCaches(project, from, paths, patterns);
+}
+
+/** Returns warnings for the lease. */
+export async function copyIncluded(project: Project, tree: string, wanted: string[]): Promise<string[]> {
+  const route = { from: project.home, to: tree };
   const { links, taken } = await copyIgnored(project, route, wanted);
 
   const leadsSomewhere = (checkout: string, path: string) => existsSync(onDisk(`${checkout}/${path}`));

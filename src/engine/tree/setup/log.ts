@@ -20,7 +20,8 @@ export interface Run {
   /** Text is for the shell; a list is a program and its arguments. */
   command: string | string[] | { git: string[] };
   cwd: string;
-  variables: Record<string, string>;
+  /** One that is undefined is not inherited either. */
+  variables: Record<string, string | undefined>;
   timeoutMs: number;
 }
 

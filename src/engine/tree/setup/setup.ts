@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import type { Project } from "../../config/project";
-import { trustWarnings, usableCommands } from "../../config/trust";
+import { prepareCommands, trustWarnings, usableCommands } from "../../config/trust";
 import { timeUntil } from "../../platform/children";
-import { explain } from "../../platform/errors";
+import { explain, TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { tryGit } from "../../platform/git/run";
 import { readTracked } from "../../platform/git/status";
@@ -11,20 +11,29 @@ import { printable } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { noteSetup, reservePorts } from "../../state/transitions";
 import { checkoutMayDiffer, takeBaseline } from "../baseline";
-import { warningsOfSkippedHooks } from "../checkout-hook";
+import { mayHaveHooks, warningsOfSkippedHooks } from "../checkout-hook";
 import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
-import { copyIncluded, includePatterns } from "./include";
+import { copyIncluded, includedFiles, includePatterns } from "./include";
 import type { Run } from "./log";
 import { announce, logFile, runLogged } from "./log";
 import { linkFolders, writeEnvFile } from "./placed-files";
 import { hasContainer, recordTeardownCommands, recordTeardownStep } from "./teardown";
-import { choosePorts, variablesOf } from "./variables";
+import { choosePorts, variablesOf, withoutLeaseVariables } from "./variables";
+
+/** What a tree that was a spare brings along. */
+export interface HeadStart {
+  /** The `prepare` commands have run on the inputs that it has now. */
+  isPrepared: boolean;
+  /** Its baseline holds, unless something else runs in it. */
+  hasBaseline: boolean;
+}
 
 interface SetupOptions {
   /** Nobody has worked in the tree yet, so all that is in it afterwards came from setup. */
   pristine: boolean;
   /** Changes were copied into it. */
   hasChanges?: boolean;
+  headStart?: HeadStart;
   deadline: number;
   preferredPorts?: Lease["ports"];
 }
@@ -33,7 +42,10 @@ interface SetupOptions {
 export async function setUp(project: Project, start: Lease, options: SetupOptions): Promise<Lease> {
   const { leaseId, path } = start;
   const done = start.setup.tornDown ? [] : [...start.setup.done];
-  const steps = stepsFor(project, start, options).filter(({ title }) => !done.includes(title));
+  const unfinished = stepsFor(project, start, options).filter(({ title }) => !done.includes(title));
+  const isDoneAhead = ({ isPreparation }: Step) => isPreparation && options.headStart?.isPrepared;
+  const steps = unfinished.filter((step) => !isDoneAhead(step));
+  done.push(...unfinished.filter(isDoneAhead).map(({ title }) => title));
   const aboutTrust = trustWarnings(project);
   const warnings = [
     ...start.setup.warnings.filter((warning) => !start.setup.aboutTrust?.includes(warning)),
@@ -46,11 +58,8 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
     lease: start,
 
     warn: (warning) => warnings.push(warning),
-    async run(command, cwd = path) {
-      const variables = { ...variablesOf(project, context.lease), GIT_TERMINAL_PROMPT: "0" };
-      const failure = await runLogged(project, leaseId, { command, cwd, variables, ...timeUntil(options.deadline) });
-      if (failure) throw new Error(failure);
-    },
+    run: (command, cwd = path, variables = variablesOf(project, context.lease)) =>
+      mustRun(project, leaseId, { command, cwd, variables }, options.deadline),
   };
   let failure: string | undefined;
   for (const [index, { title, perform }] of steps.entries()) {
@@ -58,7 +67,7 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
     try {
       await perform(context);
     } catch (error) {
-      failure = `Setup failed at "${title}": ${explain(error).message}. The log is ${logFile(project, leaseId)}`;
+      failure = describeFailure(project, leaseId, title, error);
       break;
     }
     done.push(title);
@@ -68,27 +77,68 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
   if (options.pristine) warnings.push(...(await warningsOfSkippedHooks(project, path)));
   const { teardown } = usableCommands(project);
   if (teardown) recordTeardownCommands(project, context.lease, teardown);
-  if (
-    options.pristine &&
-    !failure &&
-    (steps.length > 0 || options.hasChanges || (await checkoutMayDiffer(project, start)))
-  )
-    await takeBaseline(project, start);
+  const needsBaseline = async () => {
+    if (steps.length > 0 || options.hasChanges) return true;
+    if (options.headStart?.hasBaseline) return mayHaveHooks(project);
+    return unfinished.length > 0 || checkoutMayDiffer(project, start);
+  };
+  if (options.pristine && !failure && (await needsBaseline())) await takeBaseline(project, start);
   return save(failure);
+}
+
+/** The steps that need no lease, for a spare. They are logged under its `id`. */
+export async function prepareAhead(project: Project, id: string, tree: string, deadline: number): Promise<void> {
+  const run: StepContext["run"] = (command) =>
+    mustRun(project, id, { command, cwd: tree, variables: withoutLeaseVariables(project) }, deadline);
+  const steps = stepsWithoutLease(project, tree);
+  for (const [index, { title, perform }] of steps.entries()) {
+    announce(project, id, `[${index + 1}/${steps.length}] ${title}`);
+    await perform({ run }).catch((error) => {
+      throw new TreewardError("SETUP_FAILED", describeFailure(project, id, title, error));
+    });
+  }
+}
+
+async function mustRun(project: Project, id: string, run: Omit<Run, "timeoutMs">, deadline: number): Promise<void> {
+  const variables = { ...run.variables, GIT_TERMINAL_PROMPT: "0" };
+  const failure = await runLogged(project, id, { ...run, variables, ...timeUntil(deadline) });
+  if (failure) throw new Error(failure);
+}
+
+function describeFailure(project: Project, id: string, title: string, error: unknown): string {
+  return `Setup failed at "${title}": ${explain(error).message}. The log is ${logFile(project, id)}`;
 }
 
 interface StepContext {
   /** As it is on file now. */
   lease: Lease;
-  /** In the tree, by default. Throws if the command fails. */
-  run(command: Run["command"], cwd?: string): Promise<void>;
+  /** By default in the tree, and with the lease's variables. Throws if the command fails. */
+  run(command: Run["command"], cwd?: string, variables?: Run["variables"]): Promise<void>;
   warn(warning: string): void;
 }
 
 interface Step {
   /** Once it has finished, a step of the same title is not run again. */
   title: string;
+  /** It is one of the `prepare` commands. */
+  isPreparation?: boolean;
   perform(context: StepContext): unknown;
+}
+
+type Runner = Pick<StepContext, "run">;
+
+function stepsWithoutLease(project: Project, tree: string) {
+  const submodules = {
+    title: "initialise submodules",
+    isPreparation: false,
+    perform: ({ run }: Runner) => initialiseSubmodules(project, tree, run),
+  };
+  const commands = prepareCommands(project).map((command) => ({
+    title: `prepare with ${command}`,
+    isPreparation: true,
+    perform: ({ run }: Runner) => run(command, tree, withoutLeaseVariables(project)),
+  }));
+  return entryAt(join(tree, ".gitmodules")) ? [submodules, ...commands] : commands;
 }
 
 function stepsFor(project: Project, lease: Lease, { pristine, preferredPorts }: SetupOptions): Step[] {
@@ -98,22 +148,21 @@ function stepsFor(project: Project, lease: Lease, { pristine, preferredPorts }: 
   const { resources = {}, setup = [] } = usableCommands(project);
   const patterns = mainCheckout ? includePatterns(mainCheckout) : [];
   const steps: Step[] = [];
-  const add = (title: string, perform: Step["perform"]) => {
+  const add = (title: string, perform: Step["perform"], isPreparation?: boolean) => {
     const repeats = steps.filter((step) => step.title.replace(/ \(again\)/g, "") === title).length;
-    steps.push({ title: title + " (again)".repeat(repeats), perform });
+    steps.push({ title: title + " (again)".repeat(repeats), perform, isPreparation });
   };
 
   if (symlinks.length > 0)
     add(printable(`link ${symlinks.join(", ")}`), async ({ warn }) => (await linkFolders(project, lease)).map(warn));
   if (mainCheckout && patterns.length > 0) {
     add("copy what .worktreeinclude names", async ({ warn }) => {
-      const warnings = await copyIncluded(project, { from: mainCheckout, to: path }, patterns);
+      const warnings = await copyIncluded(project, path, await includedFiles(project));
       // Later on, a file that differs is someone's edit.
       if (pristine) warnings.map(warn);
     });
   }
-  if (entryAt(join(path, ".gitmodules")))
-    add("initialise submodules", ({ run }) => initialiseSubmodules(project, path, run));
+  for (const { title, perform, isPreparation } of stepsWithoutLease(project, path)) add(title, perform, isPreparation);
   if (ports.length > 0) {
     add(`reserve ${ports.join(", ")}`, () =>
       reservePorts(project, leaseId, (current) => choosePorts(project, current, preferredPorts)),

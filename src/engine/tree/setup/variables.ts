@@ -19,6 +19,14 @@ export function variablesOf({ home }: Repository, lease: Lease): Record<string, 
   };
 }
 
+/** For a command that must not depend on a lease, although we may have been started in one. */
+export function withoutLeaseVariables({ config }: Project): Record<string, undefined> {
+  const inherited = Object.keys(process.env).filter((name) =>
+    /^TREEWARD_(LEASE_ID|RID|PATH|MAIN|BRANCH|SLUG)$/.test(name),
+  );
+  return Object.fromEntries([...inherited, ...config.ports].map((name) => [name, undefined]));
+}
+
 /** An identifier that needs no quoting in SQL, and is short enough for every database's limit. */
 function slugOf({ path, leaseId }: Lease): string {
   const words = basename(path)
