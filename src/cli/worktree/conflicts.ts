@@ -16,7 +16,7 @@ export default defineCommand({
     const project = await context.project();
     const { records, damaged } = liveLeases(project).scan();
     const candidates = await openCandidates(project, await listBranches(project), records);
-    const { conflicts, gaps } = await Review.of(project, candidates, IN_FULL);
+    const { conflicts, gaps, code = "GIT_FAILED" } = await Review.of(project, candidates, IN_FULL);
     const paragraphs = conflicts.map(({ between, paths }) => {
       const [one, other] = between.map((name) => style.cyan(printable(name)));
       return [`${one} conflicts with ${other} in`, ...paths.map((path) => `  ${printable(path)}`)].join("\n");
@@ -26,7 +26,7 @@ export default defineCommand({
       data: { conflicts },
       text: paragraphs.join("\n") || (isComplete ? "No conflicts." : undefined),
       warnings: [...damaged.map(({ error }) => error.message), ...gaps],
-      failure: isComplete ? undefined : { code: "GIT_FAILED", message: "Not everything could be compared." },
+      failure: isComplete ? undefined : { code, message: "Not everything could be compared." },
     };
   },
 });

@@ -1,5 +1,6 @@
 import { isatty } from "node:tty";
-import { candidateNamed } from "../../engine/lifecycle/review/candidates";
+import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
+import { candidateOf } from "../../engine/lifecycle/review/candidates";
 import { diffOf } from "../../engine/lifecycle/review/diff";
 import { listBranches } from "../../engine/platform/git/refs";
 import { defineCommand } from "../framework/command";
@@ -16,7 +17,8 @@ export default defineCommand({
   },
   async run(args, context) {
     const project = await context.project();
-    const candidate = await candidateNamed(project, await listBranches(project), leaseName(args, context));
+    const found = findLeaseOrBranch(project, leaseName(args, context));
+    const candidate = await candidateOf(project, await listBranches(project), found);
     const { lease, branch, standing } = candidate;
     const { stat = false } = args;
     const to = context.json ? "caller" : isatty(1) ? "person" : "pipe";

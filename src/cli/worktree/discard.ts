@@ -9,6 +9,7 @@ import { label } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
 import { aftermathOf } from "./aftermath";
 import { LEASES_FLAG, leaseNames } from "./flags";
+import { listFailures } from "./landing-view";
 
 export default defineCommand({
   details:
@@ -43,7 +44,13 @@ export default defineCommand({
       notes: [...done.map(howToUndo), ...notes],
       warnings: [...done.flatMap((one) => one.warnings), ...warnings],
       nextActions: [...nextActions, ...failed.flatMap((one) => one.nextActions)],
-      failure: failed[0] && { code: failed[0].code, message: failed.map(({ message }) => message).join("\n") },
+      failure: failed[0] && {
+        code: failed[0].code,
+        message: listFailures(
+          failed.map(({ message }) => message),
+          `${failed.length} leases were not discarded.`,
+        ),
+      },
     };
   },
 });

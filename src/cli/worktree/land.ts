@@ -7,7 +7,7 @@ import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { offerTrust } from "../trust";
 import { DRY_RUN_FLAG, LEASES_FLAG, leaseNames } from "./flags";
-import { landingView, refuseUndo, undoView } from "./landing-view";
+import { landingView, refuseLanding, refuseUndo, undoView } from "./landing-view";
 
 export default defineCommand({
   details:
@@ -59,6 +59,8 @@ export default defineCommand({
     if (!skipChecks && !dryRun && project.config.commands.repository.check?.length) await offerTrust(project, context);
     const options = { into, strategy, message, keep, skipChecks, dryRun };
     const whereabouts = { cwd: process.cwd(), home: project.home };
-    return landingView(await land(project, all ? "all" : named, options), options, whereabouts);
+    const wanted = all ? "all" : named;
+    const landing = await land(project, wanted, options).catch((error) => refuseLanding(error, wanted, options));
+    return landingView(landing, options, whereabouts);
   },
 });

@@ -1,9 +1,11 @@
 // How `land` reports, to a person and as JSON.
 
+import { isKeptBranch } from "../../engine/lifecycle/branches";
 import type { Landing, LandOptions } from "../../engine/lifecycle/land/land";
 import type { Failure } from "../../engine/lifecycle/land/setback";
 import { Setback } from "../../engine/lifecycle/land/setback";
 import type { Settled } from "../../engine/lifecycle/land/settle";
+import type { Source } from "../../engine/lifecycle/land/submit";
 import type { Undone, UndoOptions } from "../../engine/lifecycle/land/undo";
 import { describeLeftovers } from "../../engine/lifecycle/release-notes";
 import { printable, quote, someOf } from "../../engine/platform/text";
@@ -16,7 +18,7 @@ const short = (commit: string) => commit.slice(0, 10);
 export function landingView(landing: Landing, options: LandOptions, whereabouts: Whereabouts): CommandResult {
   const { landed, failures, skipped, strategy, checks, checkRuns } = landing;
   const { dryRun = false } = options;
-  const failed = failures.map((failure) => failureView(failure, options));
+  const failed = failures.map((failure) => failureView(failure, failures, options));
   const removals = landed.flatMap(({ released }) => released ?? []);
   const { notes, warnings, nextActions } = aftermathOf(removals, whereabouts);
   const lines = [
@@ -35,8 +37,17 @@ export function landingView(landing: Landing, options: LandOptions, whereabouts:
     notes: [...(hasMoved ? ["To undo: treeward worktree land --undo"] : []), ...notes],
     warnings: [...landing.warnings, ...warnings],
     nextActions: [...nextActions, ...new Set(failed.flatMap((one) => one.nextActions))],
-    failure: failed[0] && { code: failed[0].code, message: problems.join("\n") },
+    failure: failed[0] && {
+      code: failed[0].code,
+      message: listFailures(problems, `${failed.length} leases ${dryRun ? "would" : "did"} not land.`),
+    },
   };
+}
+
+/** A command has one error. Several failures are its items, so that none reads as a line of the one before. */
+export function listFailures(problems: string[], heading: string): string {
+  const items = problems.map((problem) => `- ${problem.replaceAll("\n", "\n  ")}`);
+  return (problems.length > 1 ? [heading, ...items] : problems).join("\n");
 }
 
 function arrivalView({ leaseId, rid, branch, tip, into, before, commit, kept }: Settled) {
@@ -50,21 +61,32 @@ function describeArrival(arrival: Settled, dryRun: boolean): string[] {
     ? `Would land ${name} on ${into}.`
     : `Landed ${name} on ${into}: ${short(before)}..${short(commit)}.`;
   return [
-    before === commit ? `${into} has all of ${name} already.` : change,
+    before === commit ? `${name} has nothing more to bring to ${into}.` : change,
     ...(kept ? [`It stays, since it ${kept}.`] : []),
     // The commits that a squash or a rebase has replaced are no news.
     ...(released ? describeLeftovers({ ...released, branch: null, pinned: [] }) : []),
   ];
 }
 
-function failureView({ lease, error }: Failure, options: LandOptions) {
-  const { leaseId, rid, branch, wasLive = true } = lease;
-  const { paths = [], log = null, retryWith = [], isFinal } = error instanceof Setback ? error.details : {};
-  // A kept branch may get a new lease before the next try, and an ended lease may have left several.
-  const name = wasLive ? leaseId : (branch ?? leaseId);
-  const retry = landCommand(name, ...retryWith, ...flagsOf(options));
-  const nextActions = isFinal ? error.nextActions : [...error.nextActions, retry];
+function failureView(failure: Failure, all: Failure[], options: LandOptions) {
+  const { lease, error, cause = failure } = failure;
+  const { leaseId, rid, branch } = lease;
+  const { paths = [], log = null } = detailsOf(error);
+  // A stack that failed together is tried again together.
+  const stack = all.filter((one) => (one.cause ?? one) === cause).map((one) => nameForRetry(one.lease));
+  const { retryWith = [], retryInto = options.into, isFinal } = detailsOf(cause.error);
+  const retry = landCommand(...stack, ...retryWith, ...flagsOf({ ...options, into: retryInto ?? undefined }));
+  const nextActions = [...cause.error.nextActions, ...(isFinal ? [] : [retry])];
   return { leaseId, rid, branch, code: error.code, message: error.message, paths, log, nextActions };
+}
+
+function detailsOf(error: Error): Setback["details"] {
+  return error instanceof Setback ? error.details : {};
+}
+
+/** A kept branch may get a new lease before the next try, and an ended lease may have left several. */
+function nameForRetry({ leaseId, branch, wasLive = true }: Failure["lease"]): string {
+  return wasLive ? leaseId : (branch ?? leaseId);
 }
 
 function landCommand(...words: string[]): string {
@@ -82,28 +104,41 @@ function flagsOf({ into, strategy, message, keep, skipChecks }: LandOptions): st
   return flags.flatMap((flag) => flag || []);
 }
 
-/** A setback's commands only remove its cause. */
-export function refuseUndo(error: unknown, { leaseId, into }: UndoOptions): never {
-  if (!(error instanceof Setback)) throw error;
-  const retry = landCommand("--undo", ...(leaseId ? [leaseId] : []), ...flagsOf({ into }));
-  throw new Setback(error.code, error.message, [...error.nextActions, retry]);
+export function refuseLanding(error: unknown, wanted: Source[] | "all", options: LandOptions): never {
+  const names = wanted === "all" ? ["--all"] : wanted.map((one) => (isKeptBranch(one) ? one.branch : one.leaseId));
+  throw withRetry(error, ...names, ...flagsOf(options), ...(options.dryRun ? ["--dry-run"] : []));
 }
 
-export function undoView({ move, restored, warnings }: Undone, dryRun = false): CommandResult {
-  const { target, to, arrivals } = move;
-  const undone = arrivals.map(({ leaseId, rid, branch }) => {
-    const lease = restored.find((one) => one.leaseId === leaseId);
-    return { leaseId, rid, branch: lease?.branch ?? branch, path: lease?.path ?? null };
-  });
+export function refuseUndo(error: unknown, { leaseId, into }: UndoOptions): never {
+  throw withRetry(error, "--undo", ...(leaseId ? [leaseId] : []), ...flagsOf({ into }));
+}
+
+/** A setback's commands only remove its cause. */
+function withRetry(error: unknown, ...words: string[]): unknown {
+  if (!(error instanceof Setback)) return error;
+  return new Setback(error.code, error.message, [...error.nextActions, landCommand(...words)]);
+}
+
+export function undoView({ moves, restored, warnings }: Undone, dryRun = false): CommandResult {
+  const targets = moves.map(({ target, to }) => ({ target, commit: to }));
+  const undone = moves
+    .flatMap(({ arrivals }) => arrivals)
+    .map(({ leaseId, rid, branch }) => {
+      const lease = restored.find((one) => one.leaseId === leaseId);
+      return { leaseId, rid, branch: lease?.branch ?? branch, path: lease?.path ?? null };
+    });
   const lines = [
-    `${dryRun ? "Would move" : "Moved"} ${target} back to ${short(to)}, before ${someOf(arrivals.map(label), 10)}.`,
+    ...moves.map(
+      ({ target, to, arrivals }) =>
+        `${dryRun ? "Would move" : "Moved"} ${target} back to ${short(to)}, before ${someOf(arrivals.map(label), 10)}.`,
+    ),
     ...undone.flatMap((one) =>
       dryRun || one.path || !one.branch ? [] : `The work of ${label(one)} is on ${one.branch}.`,
     ),
     ...restored.map((lease) => `Restored ${label(lease)} at ${lease.path}.`),
   ];
   return {
-    data: { dryRun, target, commit: to, undone },
+    data: { dryRun, ...targets[0], targets, undone },
     text: lines.map(printable).join("\n"),
     warnings: [...warnings, ...restored.flatMap(warningsOf)],
   };

@@ -57,7 +57,10 @@ export async function discard(
   const warnings = [
     isKept && !isDeleted && `The branch ${branch} stays, because it has moved or is checked out.`,
     branch && !ownsBranch && `The branch ${branch} stays, because treeward did not make it.`,
-    ...stacked.map((leaseId) => `Lease ${leaseId} was built on it, and still has its commits.`),
+    ...(isDeleted ? stacked : []).map(
+      (leaseId) =>
+        `Lease ${leaseId} was built on it. It still has the commits that it started from, but they will not land.`,
+    ),
   ];
   return {
     lease,

@@ -16,12 +16,22 @@ export function targetOf(repository: Repository, refs: Ref[], lease: Started): s
 
 /** Commits that the target's remote already has are not the lease's to bring, however stale the local branch is. */
 export function spanOf(repository: Repository, refs: Ref[], lease: Started, tip: Span["tip"]): Span {
+  const against = targetCommitsOf(repository, refs, lease);
+  // Nor are those that it was built on, even once their own branch has been rebased, squashed or discarded.
+  const wasGiven = against.length === 0 || lease.builtOn || isOrphaned(repository, refs, lease);
+  return { tip, against: [...new Set(wasGiven ? [...against, lease.baseCommit] : against)] };
+}
+
+/** The tip of its target, and then those of the target's remote branches. */
+export function targetCommitsOf(repository: Repository, refs: Ref[], lease: Started): string[] {
   const target = targetOf(repository, refs, lease);
-  const against = target ? commitsOf(refs, target, lease.baseRef) : [];
-  // A branch that has gone was most likely squashed into the trunk, and its commits are not this lease's either.
-  const isOrphaned = against.length === 0 || (namedTarget(refs, lease) ?? target) !== target;
-  // Nor are those that it was built on, even once their own branch has been rebased.
-  return { tip, against: [...new Set(isOrphaned || lease.builtOn ? [...against, lease.baseCommit] : against)] };
+  return target ? commitsOf(refs, target, lease.baseRef) : [];
+}
+
+/** Whether the branch that it started from has gone. */
+export function isOrphaned(repository: Repository, refs: Ref[], lease: Started): boolean {
+  const named = namedTarget(refs, lease);
+  return named !== null && named !== targetOf(repository, refs, lease);
 }
 
 function namedTarget(refs: Ref[], { target, baseRef, branch }: Started): string | null {

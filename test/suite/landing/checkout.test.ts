@@ -30,6 +30,25 @@ describe("an overlap is refused before any check, and the advice gets past it", 
       `git update-index --assume-unchanged lines.txt; ${editLine(20, "mine")}`,
       "lines.txt",
     ],
+    [
+      "an edit to a skipped file",
+      editLine(1, "one"),
+      `git update-index --skip-worktree lines.txt; ${editLine(1, "mine")}`,
+      "lines.txt",
+    ],
+    [
+      "a file that git was told to forget",
+      editLine(1, "one"),
+      `git rm -q --cached lines.txt; ${editLine(1, "mine")}`,
+      "lines.txt",
+    ],
+    [
+      "an edit that only the index has",
+      editLine(1, "one"),
+      `${editLine(20, "mine")}; git add -u; git show @:lines.txt > lines.txt`,
+      "lines.txt",
+    ],
+    ["an untracked file whose spare name is taken", "echo one > new", "echo mine > new; touch new.mine", "new"],
   ])("%s", (_, theirs, mine, path) => {
     const box = landing({ check: "true" });
     box.leaseWith("one", theirs);
@@ -41,6 +60,14 @@ describe("an overlap is refused before any check, and the advice gets past it", 
 
     box.follow(nextActions);
     expect([box.leases(), box.sh("grep -rh --exclude-dir=.git mine .")]).toEqual([[], "mine"]);
+  });
+
+  test("a staged rename, which is committed whole", () => {
+    const box = landing();
+    box.leaseWith("one", editLine(1, "one"));
+    box.sh("git mv lines.txt moved.txt; echo staged > README.md; git add -u");
+    box.follow(expectRefusal(box, ["one"], "TARGET_DIRTY").nextActions);
+    expect([box.read("moved.txt").split("\n")[0], box.status()]).toEqual(["one", "M  README.md"]);
   });
 });
 

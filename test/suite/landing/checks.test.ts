@@ -151,3 +151,13 @@ test("each target is checked by itself, even once the caller's own folder has go
   const { landed, checkRuns } = box.data(["worktree", "land", "--all"], { cwd: path });
   expect([landed.map(({ target }) => target), checkRuns]).toEqual([["main", "release"], 2]);
 });
+
+test("the tree of a running check is in no conflict", () => {
+  const box = landing({ check: 'echo edited > one.txt; treeward --json worktree conflicts > "$HOME/conflicts"' });
+  box.leaseWith("one");
+  box.leaseWith("two", "echo two > one.txt");
+  box.commitIn(box.repo, "touch other");
+  const before = box.must("conflicts");
+  box.land("one");
+  expect(JSON.parse(box.read(join(box.home, "conflicts"))).data).toEqual(before);
+});

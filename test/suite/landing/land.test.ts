@@ -197,12 +197,49 @@ describe("the target", () => {
     expect([snapshot(box, box.repo), box.branches()]).toEqual([before, ["main", "other", "release"]]);
   });
 
-  test("must exist, and must not be the lease's own branch", () => {
+  test("that does not exist is made by the advice", () => {
+    const box = landing();
+    const [before, { tip }] = [box.tip(), box.leaseWith("one")];
+    box.follow(expectRefusal(box, ["one", "--into", "new"], "BASE_NOT_FOUND").nextActions);
+    expect([box.tip("new"), box.tip()]).toEqual([tip, before]);
+  });
+
+  test("is never the lease's own branch, and the advice lands it on its target", () => {
     const box = landing();
     const { tip } = box.leaseWith("one");
-    expectRefusal(box, ["one", "--into", "nowhere"], "BASE_NOT_FOUND");
-    expectRefusal(box, ["one", "--into", "agent/one"], "BASE_NOT_FOUND");
+    const { nextActions } = expectRefusal(box, ["one", "--into", "agent/one"], "BASE_NOT_FOUND");
     expect([box.tip("agent/one"), ridsOf(box.leases())]).toEqual([tip, ["one"]]);
+    box.follow(nextActions);
+    expect(box.tip()).toBe(tip);
+  });
+
+  test("has the commits of a lease that is on it, so the advice only releases that", () => {
+    const box = landing();
+    box.git("switch", "-qc", "elsewhere");
+    const { tip } = box.leaseWith("one", undefined, "--branch", "main");
+    box.follow(expectRefusal(box, ["one"], "BASE_NOT_FOUND").nextActions);
+    expect([box.tip(), box.leases()]).toEqual([tip, []]);
+  });
+
+  test("is made by the advice for a lease that has none", () => {
+    const box = landing();
+    box.sh("git switch -q --detach; git branch -D main");
+    const { tip } = box.leaseWith("one");
+    const { code, nextActions } = box.attempt("land", "one");
+    box.follow(nextActions);
+    expect([code, box.tip()]).toEqual(["BASE_NOT_FOUND", tip]);
+  });
+
+  test("does not move for a lease with no commits, even if that started from a remote that is ahead", () => {
+    const box = landing();
+    box.commitIn(box.repo, "touch theirs");
+    box.sh(
+      "git clone -q --bare . ../origin.git; git remote add origin ../origin.git; git fetch -q; git reset -q --hard @^",
+    );
+    const before = box.tip();
+    box.spawn("empty", "--base", "origin/main");
+    expect(box.land("empty").landed).toMatchObject([{ before, commit: before }]);
+    expectRefusal(box, ["--undo"], "NOTHING_TO_UNDO");
   });
 
   test("that only a remote has is made by the advice", () => {
@@ -272,6 +309,41 @@ test("a lease does not bring in the one below it, if that could not land", () =>
   box.leaseWith("upper", undefined, "--from", "lower");
   box.commitIn(box.repo, editLine(1, "main"));
   expect(expectRefusal(box, ["--all"], "CONFLICT").data.failed[1].message).toContain("It is stacked on");
+});
+
+test.each([[[]], [["--into", "main"]]])(
+  "a stack waits for a lease with uncommitted work, and lands by the advice: %j",
+  (flags) => {
+    const box = landing();
+    const lower = box.leaseWith("lower");
+    box.leaseWith("upper", undefined, "--from", "lower");
+    box.leaseWith("top", undefined, "--from", "upper");
+    box.write(join(lower.path, "draft.txt"), "");
+    const before = box.git("branch", "-v");
+
+    const { data, nextActions } = expectRefusal(box, ["top", "lower", "upper", ...flags], "HOLDS_WORK");
+    expect([ridsOf(data.failed), box.git("branch", "-v")]).toEqual([["lower", "upper", "top"], before]);
+    box.follow(nextActions);
+    expect([box.branches(), box.exists("draft.txt"), box.exists("top.txt")]).toEqual([["main"], true, true]);
+  },
+);
+
+test("--all passes over what is stacked on a running agent's lease", () => {
+  const box = landing();
+  const agent = box.create("agent-a1");
+  box.hook("session hook", { hook_event_name: "SubagentStart", agent_id: "a1", cwd: agent.path });
+  const tip = box.commitIn(agent.path, "git switch -qc renamed; touch work");
+  box.leaseWith("upper", undefined, "--from", "agent-a1");
+  box.leaseWith("top", undefined, "--from", "upper");
+  const { landed, skipped } = box.land("--all");
+  expect([landed, ridsOf(skipped), box.tip("renamed")]).toEqual([[], ["agent-a1", "upper", "top"], tip]);
+});
+
+test("each lease that fails is an item of its own", () => {
+  const box = landing();
+  for (const rid of ["one", "two"]) box.write(join(box.spawn(rid).path, rid), "");
+  const { stderr } = box.run(["worktree", "land", "one", "two"]);
+  expect(stderr).toMatch(/^error: 2 leases did not land\.\n( +\| - \w+ \((one|two)\) did not land\..*\n){2}next: /);
 });
 
 test("--dry-run gives the real run's plan, and changes nothing", () => {

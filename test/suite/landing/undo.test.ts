@@ -38,13 +38,44 @@ test("landings are undone one after another, and a stacked lease gets its old ta
   expect([box.tip(), box.must("status", "upper").lease.target]).toEqual([start, "agent/lower"]);
 });
 
-test("an edit to a landed file stops the undo", () => {
+test("an edit to a landed file stops the undo, and the advice sets it aside, staged and not", () => {
   const box = landing();
+  const before = box.tip();
   box.leaseWith("one");
   box.land("one");
-  box.write("one.txt", "mine");
-  expectRefusal(box, ["--undo"], "TARGET_DIRTY");
-  expect(box.read("one.txt")).toBe("mine");
+  box.sh("echo staged > one.txt; git add -u; echo mine > one.txt; echo older > one.txt.mine");
+  const { nextActions } = expectRefusal(box, ["--undo"], "TARGET_DIRTY");
+  expect(box.read("one.txt")).toBe("mine\n");
+  box.follow(nextActions);
+  expect([box.tip(), box.sh("cat one.txt* | sort")]).toEqual([before, "mine\nolder\nstaged"]);
+});
+
+describe("a landing on two targets", () => {
+  const landedOnTwo = () => {
+    const box = landing();
+    const start = box.tip();
+    box.git("branch", "dev");
+    box.leaseWith("one");
+    box.leaseWith("two", undefined, "--base", "dev");
+    box.land("one", "two");
+    return { box, start };
+  };
+
+  test("is undone on both", () => {
+    const { box, start } = landedOnTwo();
+    const { targets, undone } = box.land("--undo");
+    expect(targets).toEqual(["main", "dev"].map((target) => ({ target, commit: start })));
+    expect([ridsOf(undone), box.tip(), box.tip("dev")]).toEqual([["one", "two"], start, start]);
+  });
+
+  test("is undone on neither if one has moved on, and the advice covers both", () => {
+    const { box, start } = landedOnTwo();
+    box.commitIn(box.repo, "touch later");
+    const { nextActions } = expectRefusal(box, ["--undo"], "TARGET_MOVED");
+    expect(box.tip("dev")).not.toBe(start);
+    box.follow(nextActions);
+    expect([box.exists("one.txt"), box.tip("dev")]).toEqual([false, start]);
+  });
 });
 
 test("the advice gets an undo past a file in its way", () => {

@@ -221,7 +221,8 @@ test("more than a gigabyte of uncommitted files is refused, with the largest nam
   const { path } = box.worked("task", "touch dump.sql small.txt");
   truncateSync(join(path, "dump.sql"), 2 * 1024 ** 3);
   expect(box.attempt("diff", "task")).toMatchObject({
-    ok: false,
+    code: "RESCUE_TOO_LARGE",
     message: expect.stringContaining("The largest is dump.sql"),
   });
+  expect(box.attempt("conflicts").code).toBe("RESCUE_TOO_LARGE");
 });

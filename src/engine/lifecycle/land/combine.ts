@@ -3,12 +3,9 @@
 import type { Strategy } from "../../config/schema";
 import { isContained } from "../../platform/git/history";
 import { askGit, git, gitFailure, gitRecords, tryGit } from "../../platform/git/run";
+import { type Borrowed, borrowedTips, mergeBasesOf, NOTHING_BORROWED } from "./borrowed";
 import type { Arrival, Submission } from "./records";
-
-const PLUMBER = { NAME: "treeward", EMAIL: "treeward@localhost" };
-const AS_PLUMBER = Object.fromEntries(
-  ["AUTHOR", "COMMITTER"].flatMap((who) => Object.entries(PLUMBER).map(([key, value]) => [`GIT_${who}_${key}`, value])),
-);
+import { throwawayCommit, withBases } from "./throwaway";
 
 export class Conflict extends Error {
   constructor(readonly paths: string[]) {
@@ -34,28 +31,39 @@ interface Original {
   /** The variables that give a new commit the same author. */
   author: Record<string, string>;
   message: string;
+  /** The target has a commit with the same patch. */
+  hasTwin: boolean;
 }
 
 export class Combiner {
   constructor(private readonly recipe: Recipe) {}
 
-  /**
-   * `copied` are tips whose work `onto` has by a squash or a rebase. Git cannot see that, and would find conflicts in
-   * whatever was built on them.
-   */
-  async add(onto: string, submission: Submission, copied: string[]): Promise<Pick<Arrival, "base" | "commit">> {
-    const { cwd, strategy, target } = this.recipe;
-    const { tip, branch, rid } = submission;
+  async add(onto: string, submission: Submission, borrowed: Borrowed): Promise<Pick<Arrival, "base" | "commit">> {
+    const { cwd, upstreams } = this.recipe;
+    const { tip } = submission;
+    const unchanged = { base: onto, commit: onto };
     const [hasLanded, isAhead] = await Promise.all([
-      isContained(cwd, tip, [onto, ...copied]),
+      isContained(cwd, tip, [onto, ...upstreams, ...borrowedTips(borrowed)]),
       isContained(cwd, onto, [tip]),
     ]);
-    if (hasLanded) return { base: onto, commit: onto };
+    if (hasLanded) return unchanged;
     const base = await this.withUpstream(onto, tip);
-    if (strategy === "rebase") return { base, commit: await this.rebase(base, tip, copied) };
-    if (strategy === "squash") return { base, commit: await this.squash(base, submission, copied) };
+    const commit = await this.join(base, submission, borrowed, isAhead);
+    return commit === base ? unchanged : { base, commit };
+  }
+
+  private async join(onto: string, submission: Submission, borrowed: Borrowed, isAhead: boolean): Promise<string> {
+    const { strategy, target } = this.recipe;
+    const { tip, branch, rid } = submission;
+    if (strategy === "rebase") return this.rebase(onto, tip, borrowed);
+    if (strategy === "squash") return this.squash(onto, submission, borrowed);
+    if (borrowed.leftOut.length > 0) {
+      // A merge would put what is left out into the target's history, and git would take it for landed ever after.
+      await this.mergedTree(onto, tip, borrowed);
+      return this.rebase(onto, tip, borrowed).catch(onConflict(() => this.squash(onto, submission, borrowed)));
+    }
     const subject = `Merge ${branch ? `branch '${branch}'` : `lease '${rid}'`} into ${target}`;
-    return { base, commit: isAhead ? tip : await this.merge(base, tip, subject, copied) };
+    return isAhead ? tip : this.merge(onto, tip, subject, borrowed);
   }
 
   /** A lease may start from a remote that is ahead of the target. Those commits are not its own to squash or rewrite. */
@@ -65,19 +73,18 @@ export class Combiner {
     const start = others.length > 0 ? await askGit(cwd, ["merge-base", tip, ...others]) : undefined;
     if (!start || (await isContained(cwd, start, [onto]))) return onto;
     // The lease may have resolved that conflict. If not, it is about to meet it too.
-    const unlessConflict = (error: unknown) => (error instanceof Conflict ? onto : Promise.reject(error));
-    return this.merge(onto, start, `Merge the remote's ${target} into ${target}`).catch(unlessConflict);
+    return this.merge(onto, start, `Merge the remote's ${target} into ${target}`).catch(onConflict(() => onto));
   }
 
-  private async merge(onto: string, tip: string, subject: string, copied: string[] = []): Promise<string> {
+  private async merge(onto: string, tip: string, subject: string, borrowed = NOTHING_BORROWED): Promise<string> {
     if (await isContained(this.recipe.cwd, onto, [tip])) return tip;
-    return this.commit(await this.mergedTree(onto, tip, copied), [onto, tip], `${subject}\n`);
+    return this.commit(await this.mergedTree(onto, tip, borrowed), [onto, tip], `${subject}\n`);
   }
 
-  private async squash(onto: string, { tip, rid }: Submission, copied: string[]): Promise<string> {
-    const tree = await this.mergedTree(onto, tip, copied);
+  private async squash(onto: string, { tip, rid }: Submission, borrowed: Borrowed): Promise<string> {
+    const tree = await this.mergedTree(onto, tip, borrowed);
     if (tree === (await this.treeOf(onto))) return onto;
-    const own = (await this.originals(onto, tip, copied)).filter(({ parents }) => parents.length < 2);
+    const own = (await this.originals(onto, tip, borrowed)).filter(({ parents }) => parents.length < 2);
     const only = own.length === 1 ? own[0] : undefined;
     const list = own.map(({ message }) => `* ${message.trim()}\n`).join("\n");
     const given = this.recipe.message && `${this.recipe.message.trim()}\n`;
@@ -85,14 +92,19 @@ export class Combiner {
   }
 
   /** As `git rebase` does, it leaves out merges, and commits whose change the target has already. */
-  private async rebase(onto: string, tip: string, copied: string[]): Promise<string> {
-    const originals = await this.originals(onto, tip, copied);
+  private async rebase(onto: string, tip: string, borrowed: Borrowed): Promise<string> {
+    const originals = await this.originals(onto, tip, borrowed);
     const picks = originals.filter(({ parents }) => parents.length < 2);
     let head = onto;
-    for (const original of picks) head = original.parents[0] === head ? original.id : await this.pick(head, original);
+    for (const original of picks) {
+      const before = head;
+      const picked = original.parents[0] === head ? Promise.resolve(original.id) : this.pick(head, original);
+      // A twin may have been reverted since, so it excuses a commit only from a conflict.
+      head = await (original.hasTwin ? picked.catch(onConflict(() => before)) : picked);
+    }
     if (picks.length === originals.length) return head;
     // A merge may have changes of its own, which must not be dropped with it.
-    const whole = await this.mergedTree(onto, tip, copied);
+    const whole = await this.mergedTree(onto, tip, borrowed);
     const lost = await gitRecords(this.recipe.cwd, ["diff-tree", "-r", "-z", "--name-only", head, whole]);
     if (lost.length > 0) throw new Conflict(lost);
     return head;
@@ -101,14 +113,14 @@ export class Combiner {
   private async pick(onto: string, { id, parents, author, message }: Original): Promise<string> {
     const before = await this.treeOf(onto);
     // With the same parent on both sides, that parent is the merge base.
-    const tree = await this.mergedTree(await scratchCommit(this.recipe.cwd, before, parents), id);
+    const tree = await this.mergedTree(await throwawayCommit(this.recipe.cwd, before, parents), id);
     const hasBecomeEmpty = tree === before && (await this.treeOf(id)) !== (await this.treeOf(`${id}^`));
     return hasBecomeEmpty ? onto : this.commit(tree, [onto], message, author);
   }
 
-  private async mergedTree(onto: string, tip: string, copied: string[] = []): Promise<string> {
+  private async mergedTree(onto: string, tip: string, borrowed = NOTHING_BORROWED): Promise<string> {
     const { cwd } = this.recipe;
-    const ours = copied.length > 0 ? await scratchCommit(cwd, `${onto}^{tree}`, [onto, ...copied]) : onto;
+    const ours = await withBases(cwd, onto, mergeBasesOf(borrowed));
     const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, tip];
     const result = await tryGit(cwd, args);
     const [tree, ...paths] = result.stdout.split("\0").filter(Boolean);
@@ -118,15 +130,15 @@ export class Combiner {
   }
 
   /** The oldest first. */
-  private async originals(onto: string, tip: string, copied: string[]): Promise<Original[]> {
-    const listing = ["rev-list", "--reverse", "--topo-order", "--right-only", "--cherry-pick", "--no-commit-header"];
-    const format = ["--date=raw", "--format=%x00%H %P%n%an%n%ae%n%ad%n%B"];
-    const range = [`${onto}...${tip}`, ...copied.map((commit) => `^${commit}`), "--"];
+  private async originals(onto: string, tip: string, borrowed: Borrowed): Promise<Original[]> {
+    const listing = ["rev-list", "--reverse", "--topo-order", "--right-only", "--cherry-mark", "--no-commit-header"];
+    const format = ["--date=raw", "--format=%x00%m %H %P%n%an%n%ae%n%ad%n%B"];
+    const range = [`${onto}...${tip}`, ...borrowedTips(borrowed).map((commit) => `^${commit}`), "--"];
     return (await gitRecords(this.recipe.cwd, [...listing, ...format, ...range])).map((record) => {
       const [ids = "", name = "", email = "", date = "", ...lines] = record.split("\n");
-      const [id = "", ...parents] = ids.trim().split(" ");
+      const [mark, id = "", ...parents] = ids.trim().split(" ");
       const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` };
-      return { id, parents, author, message: `${lines.join("\n").trimEnd()}\n` };
+      return { id, parents, author, message: `${lines.join("\n").trimEnd()}\n`, hasTwin: mark === "=" };
     });
   }
 
@@ -134,26 +146,18 @@ export class Combiner {
     return (await git(this.recipe.cwd, ["rev-parse", `${commit}^{tree}`])).trim();
   }
 
-  private commit(tree: string, parents: string[], message: string, author?: Original["author"]): Promise<string> {
-    return commitTree(this.recipe.cwd, [tree, ...(this.recipe.signs ? ["-S"] : [])], parents, message, author);
+  private async commit(tree: string, parents: string[], input: string, env?: Original["author"]): Promise<string> {
+    const { cwd, signs } = this.recipe;
+    const args = ["commit-tree", tree, ...(signs ? ["-S"] : []), ...parents.flatMap((id) => ["-p", id])];
+    return (await git(cwd, args, { input, env })).trim();
   }
+}
+
+function onConflict(instead: () => string | Promise<string>) {
+  return (error: unknown) => (error instanceof Conflict ? instead() : Promise.reject(error));
 }
 
 /** `commit-tree` signs with the user's key, but does not read the setting that asks for it. */
 export async function wantsSignature(cwd: string): Promise<boolean> {
   return (await askGit(cwd, ["config", "--type=bool", "commit.gpgSign"])) === "true";
-}
-
-/** A commit that no branch will have, and so needs neither an identity nor a signature. */
-export function scratchCommit(
-  cwd: string,
-  tree: string,
-  parents: string[],
-  message = "Uncommitted work",
-): Promise<string> {
-  return commitTree(cwd, [tree], parents, message, AS_PLUMBER);
-}
-
-async function commitTree(cwd: string, args: string[], parents: string[], input: string, env?: Record<string, string>) {
-  return (await git(cwd, ["commit-tree", ...args, ...parents.flatMap((id) => ["-p", id])], { input, env })).trim();
 }

@@ -10,8 +10,11 @@ import type { Strategy } from "../../config/schema";
 import { explain } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import type { Ref } from "../../platform/git/refs";
-import { listBranches, onRemotes, tipOf } from "../../platform/git/refs";
+import { listBranches, localTrunk, onRemotes, tipOf } from "../../platform/git/refs";
+import { randomId } from "../../platform/ids";
 import { quote } from "../../platform/text";
+import { label } from "../../state/lease";
+import { targetOf } from "../target";
 import { Checker, trustedChecks } from "./check";
 import type { Recipe } from "./combine";
 import { wantsSignature } from "./combine";
@@ -20,7 +23,7 @@ import { Planner } from "./plan";
 import { inLandingQueue } from "./queue";
 import type { Move, Submission } from "./records";
 import type { Failure } from "./setback";
-import { Setback } from "./setback";
+import { Setback, withoutTarget } from "./setback";
 import type { Settled } from "./settle";
 import { settle } from "./settle";
 import type { Queued } from "./stacks";
@@ -60,27 +63,34 @@ interface Job extends LandOptions, Pick<Recipe, "signs"> {
   project: Project;
   strategy: Strategy;
   checker: Checker;
+  landingId: string;
 }
 
 export async function land(project: Project, wanted: Source[] | "all", options: LandOptions): Promise<Landing> {
   const { into, dryRun, strategy = project.config.land.strategy } = options;
   const checks = options.skipChecks ? [] : trustedChecks(project);
-  if (into !== undefined) requireBranch(await listBranches(project), into);
+  if (into !== undefined) {
+    const [refs, first] = [await listBranches(project), wanted === "all" ? undefined : wanted[0]];
+    const start = first ? targetOf(project, refs, first) : localTrunk(project, refs);
+    requireBranch(refs, into, (tipOf(refs, start) && start) ?? first?.baseCommit);
+  }
   const [{ submissions, skipped, ...submitted }, signs] = await Promise.all([
     submit(project, wanted, options),
     !dryRun && wantsSignature(project.mainDir),
   ]);
   const checker = new Checker(project, dryRun ? [] : checks);
-  const run = () => landOnEachTarget({ ...options, project, strategy, signs, checker }, submissions);
+  const run = () =>
+    landOnEachTarget({ ...options, project, strategy, signs, checker, landingId: randomId() }, submissions);
   const outcomes = await (dryRun || submissions.length === 0 ? run() : inLandingQueue(project, run));
+  const landed = outcomes.flatMap((outcome) => outcome.landed);
   return {
-    landed: outcomes.flatMap(({ landed }) => landed),
+    landed,
     failures: [submitted, ...outcomes].flatMap(({ failures }) => failures),
     skipped,
     strategy,
     checks,
     checkRuns: checker.runs,
-    warnings: [...submitted.warnings, ...checker.warnings],
+    warnings: [...submitted.warnings, ...landed.flatMap(aboutLeftOut), ...checker.warnings],
   };
 }
 
@@ -101,12 +111,11 @@ async function landOnEachTarget(job: Job, submissions: Submission[]): Promise<Ou
 /** Steps 2 to 4, for one target. */
 async function advance(job: Job, target: string | null, queue: Queued[], known: Ref[]): Promise<Advance> {
   const { project, checker, keep, dryRun } = job;
-  if (target === null)
-    throw new Setback("BASE_NOT_FOUND", "It has no target. Name one with --into.", ["git branch"], { isFinal: true });
+  if (target === null) throw withoutTarget(queue[0]?.submission.baseCommit ?? "HEAD");
   let refs = known;
   for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
     const from = requireBranch(refs, target);
-    const planner = new Planner(project, refs, recipeFor(job, target, refs), checker);
+    const planner = new Planner(project, refs, recipeFor(job, target, refs), checker, job.landingId);
     const { arrivals, failures } = await planner.plan(from, queue);
     const move: Move = { target, from, to: arrivals.at(-1)?.commit ?? from, arrivals, purpose: keep ? "keep" : "land" };
     try {
@@ -130,11 +139,19 @@ function failing(leases: Submission[], error: unknown): Failure[] {
   return leases.map((lease) => ({ lease, error: explain(error) }));
 }
 
-/** Returns its tip. */
-function requireBranch(refs: Ref[], branch: string): string {
+function aboutLeftOut({ leftOut = [], ...arrival }: Settled): string[] {
+  return leftOut.map(
+    (commit) =>
+      `Only the own commits of ${label(arrival)} are landed, and not those up to ${commit.slice(0, 10)} that it was built on.`,
+  );
+}
+
+/** Returns its tip. `start` is where the advice makes a branch that no remote has. */
+function requireBranch(refs: Ref[], branch: string, start = "HEAD"): string {
   const tip = tipOf(refs, branch);
   if (tip) return tip;
   const [remote] = onRemotes(refs, branch);
-  const next = remote ? `git branch --track ${quote(branch)} ${quote(`${remote.remote}/${branch}`)}` : "git branch";
+  const words = remote ? ["--track", branch, `${remote.remote}/${branch}`] : ["--no-track", branch, start];
+  const next = `git branch ${words.map(quote).join(" ")}`;
   throw new Setback("BASE_NOT_FOUND", `There is no local branch ${branch} to land on.`, [next]);
 }

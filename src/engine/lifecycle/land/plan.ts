@@ -4,18 +4,17 @@
 
 import type { Project } from "../../config/project";
 import { explain } from "../../platform/errors";
-import { isContained } from "../../platform/git/history";
 import type { Ref } from "../../platform/git/refs";
-import { resolveCommit } from "../../platform/git/refs";
-import { randomId } from "../../platform/ids";
-import { mapLimited } from "../../platform/parallel";
+import { askGit } from "../../platform/git/run";
 import { someOf } from "../../platform/text";
+import { targetOf } from "../target";
+import { type Borrowed, borrowedBy, borrowedTips, mergeBasesOf } from "./borrowed";
 import type { Checker, Fault } from "./check";
 import type { Recipe } from "./combine";
 import { Combiner, Conflict } from "./combine";
 import type { Arrival, Submission } from "./records";
 import { pastArrivals } from "./records";
-import type { Failure } from "./setback";
+import type { Aim, Failure } from "./setback";
 import { conflictWith, failedCheck, failingAlready, heldBackBy, onItsOwnTarget } from "./setback";
 import { leasesStackedOn, type Queued } from "./stacks";
 import { requireClearWay } from "./target-checkout";
@@ -26,7 +25,6 @@ interface Plan {
 }
 
 export class Planner {
-  private readonly landingId = randomId();
   private readonly combiner: Combiner;
 
   constructor(
@@ -34,6 +32,7 @@ export class Planner {
     private readonly refs: Ref[],
     private readonly recipe: Recipe,
     private readonly checker: Checker,
+    private readonly landingId: string,
   ) {
     this.combiner = new Combiner(recipe);
   }
@@ -57,26 +56,33 @@ export class Planner {
       }
       // One that comes later may have conflicted only with the culprit.
       const failures = all.failures.filter(({ lease }) => !rest.some(({ submission }) => submission === lease));
+      const arrivals = all.arrivals.slice(0, all.arrivals.indexOf(arrival));
+      const aim = await this.aimOf(arrival, from, arrivals);
       decided = {
-        arrivals: all.arrivals.slice(0, all.arrivals.indexOf(arrival)),
-        failures: [...failures, { lease: arrival, error: failedCheck(project, arrival, recipe, fault) }],
+        arrivals,
+        failures: [...failures, { lease: arrival, error: failedCheck(project, arrival, aim, fault) }],
       };
     }
   }
 
   /** Adds each that combines without a conflict, and that the target's checkout can follow. */
   private async extend(plan: Plan, from: string, queue: Queued[]): Promise<Plan> {
-    const { project, recipe } = this;
     const [arrivals, failures] = [[...plan.arrivals], [...plan.failures]];
     for (const { submission, parent } of queue) {
+      const failedParent = parent && failures.find(({ lease }) => isSame(lease, parent));
       try {
-        const failedParent = parent && failures.find(({ lease }) => isSame(lease, parent));
-        if (failedParent) throw heldBackBy(failedParent);
-        arrivals.push(await this.arrivalOf(submission, from, arrivals));
+        if (failedParent) failures.push(heldBackBy(failedParent, submission));
+        else arrivals.push(await this.arrivalOf(submission, from, arrivals));
       } catch (cause) {
         const error =
           cause instanceof Conflict
-            ? conflictWith(project, submission, recipe, this.describe(arrivals), cause.paths)
+            ? conflictWith(
+                this.project,
+                submission,
+                await this.aimOf(submission, from, arrivals),
+                this.describe(arrivals),
+                cause.paths,
+              )
             : explain(cause);
         failures.push({ lease: submission, error });
       }
@@ -88,32 +94,28 @@ export class Planner {
     const { project, landingId } = this;
     const { target } = this.recipe;
     // It would count as landed, and its branch, the only one with the work, would be deleted.
-    if (submission.branch === target) throw onItsOwnTarget(submission);
+    if (submission.branch === target) throw onItsOwnTarget(submission, targetOf(project, this.refs, submission));
     const before = earlier.at(-1)?.commit ?? from;
-    const copied = await this.copiesIn(before, submission, earlier);
-    const { base, commit } = await this.combiner.add(before, submission, copied);
+    const borrowed = await this.borrowedBy(submission, from, earlier);
+    const { base, commit } = await this.combiner.add(before, submission, borrowed);
     if (commit !== before) await requireClearWay(project, { target, from, to: commit });
     const stacked = leasesStackedOn(project, this.refs, submission);
-    return { ...submission, landingId, into: target, before, base, commit, stacked };
+    return { ...submission, landingId, into: target, before, base, commit, stacked, leftOut: borrowed.leftOut };
   }
 
-  /** The tips at which this lease, or one that it was built on, has joined the history of `onto` before. */
-  private async copiesIn(onto: string, submission: Submission, planned: Arrival[]): Promise<string[]> {
-    const { leaseId, builtOn = [], branch } = submission;
-    const { cwd } = this.recipe;
-    const isKin = (other: Arrival) =>
-      [leaseId, ...builtOn].includes(other.leaseId) ||
-      other.stacked.includes(leaseId) ||
-      (branch && other.branch === branch);
-    const kin = [...pastArrivals(this.project), ...planned].filter(isKin);
-    // A branch's last landing on a target includes those before it.
-    const latest = new Map(kin.map((one) => [`${one.branch ?? one.leaseId} ${one.into}`, one]));
-    const tips = await mapLimited([...latest.values()], async ({ tip, commit }) => {
-      // Git may have collected either since.
-      const exist = (await resolveCommit(cwd, tip)) && (await resolveCommit(cwd, commit));
-      return exist && (await isContained(cwd, commit, [onto])) ? [tip] : [];
-    });
-    return [...new Set(tips.flat())];
+  private borrowedBy(submission: Submission, from: string, earlier: Arrival[]): Promise<Borrowed> {
+    const { project, refs, recipe } = this;
+    const destination = [earlier.at(-1)?.commit ?? from, ...recipe.upstreams];
+    const planned = earlier.filter(({ before, commit }) => before !== commit);
+    return borrowedBy(project, refs, submission, destination, [...pastArrivals(project), ...planned]);
+  }
+
+  private async aimOf(submission: Submission, from: string, earlier: Arrival[]): Promise<Aim> {
+    const { cwd, target, strategy } = this.recipe;
+    const borrowed = await this.borrowedBy(submission, from, earlier);
+    const tips = strategy === "rebase" ? borrowedTips(borrowed) : mergeBasesOf(borrowed);
+    const ownAfter = tips.length > 0 ? await askGit(cwd, ["merge-base", submission.tip, ...tips]) : undefined;
+    return { target, rebases: strategy === "rebase" || ownAfter !== undefined, ownAfter };
   }
 
   /** The first `passed` of the arrivals are known to be good. */

@@ -36,6 +36,8 @@ const arrivalSchema = z.extend(submissionSchema, {
   commit: z.string(),
   /** The ids of the leases that were stacked on it. */
   stacked: z.array(z.string()),
+  /** The commits in its history whose work did not land with it; see borrowed.ts. */
+  leftOut: z.optional(z.array(z.string())),
 });
 export type Arrival = z.infer<typeof arrivalSchema>;
 
@@ -87,7 +89,10 @@ export function forgetArrivals(state: HasState, arrivals: Arrival[]): void {
 
 function allBut(state: HasState, arrivals: Arrival[]): Arrival[] {
   return pastArrivals(state).filter(
-    (past) => !arrivals.some(({ landingId, commit }) => landingId === past.landingId && commit === past.commit),
+    (past) =>
+      !arrivals.some(
+        ({ landingId, into, commit }) => landingId === past.landingId && into === past.into && commit === past.commit,
+      ),
   );
 }
 

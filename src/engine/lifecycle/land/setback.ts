@@ -1,7 +1,5 @@
 // Why a lease did not land, and the commands that get it there.
 
-import { join } from "node:path";
-import type { Strategy } from "../../config/schema";
 import type { ErrorCode } from "../../platform/errors";
 import { TreewardError } from "../../platform/errors";
 import type { HasState } from "../../platform/layout";
@@ -11,8 +9,6 @@ import { label, lastBranchOf } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import type { Fault } from "./check";
 import type { Submission } from "./records";
-
-const MOST_PATHS_IN_ADVICE = 20;
 
 /** `nextActions` removes the cause. The landing adds the command that tries again. */
 export class Setback extends TreewardError {
@@ -26,6 +22,8 @@ export class Setback extends TreewardError {
       log?: string;
       /** Words that the next `land` needs besides the lease's name. */
       retryWith?: string[];
+      /** The branch that the next `land` must name instead, or null for the lease's own target. */
+      retryInto?: string | null;
       /** The same `land` would fail again. */
       isFinal?: boolean;
     } = {},
@@ -37,6 +35,8 @@ export class Setback extends TreewardError {
 export interface Failure {
   lease: Pick<Submission, "leaseId" | "rid" | "branch"> & { wasLive?: boolean };
   error: TreewardError;
+  /** The failure at the bottom of its stack, which is all that keeps it from landing. */
+  cause?: Failure;
 }
 
 export function gitIn(folder: string, ...args: string[]): string {
@@ -59,18 +59,18 @@ function workplaceOf(state: HasState, { leaseId, rid, branch }: Submission) {
   return { where: lease.path, first, git: (...args: string[]) => gitIn(lease.path, ...args) };
 }
 
-interface Aim {
+export interface Aim {
   target: string;
-  strategy: Strategy;
+  rebases: boolean;
+  /** The last commit that is not the lease's to bring. A plain merge or rebase would bring it all the same. */
+  ownAfter?: string;
 }
 
 /** The commands that give a lease's tree what its target has, so that it shows the fault. */
-function takingInTarget(state: HasState, submission: Submission, { target, strategy }: Aim) {
+function takingInTarget(state: HasState, submission: Submission, { target, rebases, ownAfter }: Aim) {
   const { where, first, git } = workplaceOf(state, submission);
-  return {
-    where,
-    commands: [...first, strategy === "rebase" ? git("rebase", target) : git("merge", "--no-edit", target)],
-  };
+  const rebase = ownAfter ? ["rebase", "--onto", target, ownAfter] : ["rebase", target];
+  return { where, commands: [...first, rebases ? git(...rebase) : git("merge", "--no-edit", target)] };
 }
 
 /** `other` names the target with the leases that land before this one. */
@@ -82,7 +82,7 @@ export function conflictWith(
   paths: string[],
 ): Setback {
   const { where, commands } = takingInTarget(state, submission, aim);
-  const finish = aim.strategy === "rebase" ? "finish the rebase" : "commit";
+  const finish = aim.rebases ? "finish the rebase" : "commit";
   const message = `It conflicts with ${other} in ${someOf(paths, 10)}. Resolve that in ${where}, ${finish}, and land it again.`;
   return new Setback("CONFLICT", message, commands, { paths });
 }
@@ -106,26 +106,22 @@ export function failingAlready(target: string, { summary, lastLines, log }: Faul
   return new Setback("CHECK_FAILED", lines.join("\n"), [], { log });
 }
 
-export function onItsOwnTarget({ branch }: Submission): Setback {
-  return new Setback("BASE_NOT_FOUND", `It is on ${branch} itself. Name another target with --into.`, ["git branch"], {
-    isFinal: true,
-  });
+/** `own` is the lease's own target. If that is its branch too, its commits are where they were meant to go. */
+export function onItsOwnTarget({ leaseId, branch, wasLive }: Submission, own: string | null): Setback {
+  if (own !== branch) return new Setback("BASE_NOT_FOUND", `It is on ${branch} itself.`, [], { retryInto: null });
+  const message = `It is on ${branch} itself, which has its commits already. For another branch, give --into.`;
+  const next = wasLive ? [`treeward worktree release ${leaseId}`] : [];
+  return new Setback("BASE_NOT_FOUND", message, next, { isFinal: true });
 }
 
-/** Landing it would bring along the commits of a lease that could not land. */
-export function heldBackBy({ lease, error }: Failure): Setback {
-  const message = `It is stacked on ${label(lease)}, which did not land.`;
-  return new Setback(error.code, message, [], { retryWith: [lease.leaseId] });
+/** The repository has no trunk, and its main checkout is on no branch. */
+export function withoutTarget(start: string): Setback {
+  const message = "It has no target. Name one with --into, or make one.";
+  return new Setback("BASE_NOT_FOUND", message, [`git branch main ${start}`], { retryInto: "main" });
 }
 
-/** `loose` files are untracked or ignored. The stash is shared by every worktree, so it is never the advice. */
-export function overlapIn(checkout: string, edited: string[], loose: string[]): Setback {
-  const paths = [...edited, ...loose];
-  const which = edited.length > MOST_PATHS_IN_ADVICE ? ["--all"] : ["--", ...edited];
-  const commit = gitIn(checkout, "--literal-pathspecs", "commit", "-m", "Work in progress", ...which);
-  const moves = loose
-    .slice(0, MOST_PATHS_IN_ADVICE)
-    .map((path) => `mv -n ${quote(join(checkout, path))} ${quote(join(checkout, `${path}.mine`))}`);
-  const message = `That would overwrite what is not committed in ${checkout}: ${someOf(paths, 10)}.`;
-  return new Setback("TARGET_DIRTY", message, [...(edited.length > 0 ? [commit] : []), ...moves], { paths });
+/** Landing it would bring along the commits of a lease that could not land, or would change that lease. */
+export function heldBackBy(below: Failure, lease: Failure["lease"]): Failure {
+  const error = new Setback(below.error.code, `It is stacked on ${label(below.lease)}, which did not land.`, []);
+  return { lease, error, cause: below.cause ?? below };
 }

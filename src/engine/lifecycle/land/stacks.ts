@@ -4,8 +4,9 @@ import type { Project } from "../../config/project";
 import type { Ref } from "../../platform/git/refs";
 import { liveLeases } from "../../state/store";
 import { branchesOfLeases, keptBranch, keptBranches } from "../branches";
-import { targetOf } from "../target";
+import { type Started, targetOf } from "../target";
 import type { Submission } from "./records";
+import { checkoutsWith } from "./target-checkout";
 
 export interface Queued {
   submission: Submission;
@@ -35,6 +36,34 @@ export function queuesByTarget(project: Project, refs: Ref[], submissions: Submi
   };
   submissions.forEach(enqueue);
   return Map.groupBy(queue, ({ target }) => target);
+}
+
+/** Those of `leases` that stand on one that `stays`, directly or not, each with the one right below it. The lowest first. */
+export function stackedAbove<Upper extends Started, Lower extends { branch: string | null; path?: unknown }>(
+  project: Project,
+  refs: Ref[],
+  leases: Upper[],
+  stays: Lower[],
+): Map<Upper, Upper | Lower> {
+  // An agent may have left the branch that it was given.
+  const homes = new Map(
+    leases.map((lease) => {
+      const target = targetOf(project, refs, lease);
+      const paths: unknown[] = target ? checkoutsWith(project, target).map(({ path }) => path) : [];
+      return [lease, { target, paths }];
+    }),
+  );
+  const above = new Map<Upper, Upper | Lower>();
+  const lowers: (Upper | Lower)[] = [...stays];
+  for (const lower of lowers) {
+    for (const [lease, { target, paths }] of homes) {
+      if (target === null || (lower.branch !== target && !("path" in lower && paths.includes(lower.path)))) continue;
+      homes.delete(lease);
+      above.set(lease, lower);
+      lowers.push(lease);
+    }
+  }
+  return above;
 }
 
 /** The ids of the live leases and kept branches that aim at this lease's branch, unless that is one of the person's own. */

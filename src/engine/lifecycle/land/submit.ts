@@ -22,10 +22,11 @@ import type { KeptBranch } from "../branches";
 import { isKeptBranch, keptBranches, tipOfEnded } from "../branches";
 import { spanOf } from "../target";
 import { CHECK_ROLE } from "./check";
-import { scratchCommit } from "./combine";
 import type { Submission } from "./records";
 import type { Failure } from "./setback";
-import { Setback } from "./setback";
+import { heldBackBy, Setback } from "./setback";
+import { stackedAbove } from "./stacks";
+import { throwawayCommit } from "./throwaway";
 
 export type Source = Lease | KeptBranch;
 
@@ -48,25 +49,30 @@ export interface Submitted {
 
 /** "all" means the live leases and kept branches that have something to bring, and no agent at work. */
 export async function submit(project: Project, wanted: Source[] | "all", options: SubmitOptions): Promise<Submitted> {
-  const { sources, skipped } = wanted === "all" ? everythingReady(project) : { sources: wanted, skipped: [] };
-  const failures: Failure[] = [];
   let listing: Promise<Ref[]> | undefined;
   const refs = () => (listing ??= listBranches(project));
+  const { sources, skipped } =
+    wanted === "all" ? everythingReady(project, await refs()) : { sources: wanted, skipped: [] };
+  const refused = new Map<Failure["lease"], Failure>();
   const submitOne = async (source: Source) =>
     isKeptBranch(source) || isEnded(source) ? ofEnded(project, await refs(), source) : ofLive(project, source, options);
   const attempt = (lease: Source) =>
-    submitOne(lease).catch((error) => void failures.push({ lease, error: explain(error) }));
+    submitOne(lease).catch((error) => void refused.set(lease, { lease, error: explain(error) }));
   // Commits go one at a time, since their hooks may not expect to run in parallel.
   const limit = options.message === undefined ? undefined : 1;
   const results = await mapLimited(sources, attempt, limit);
   const distinct = new Map(results.flatMap((one) => (one ? [[`${one.leaseId} ${one.branch}`, one] as const] : [])));
   const all = [...distinct.values()];
-  const submissions = wanted === "all" ? await withCommits(project, await refs(), all) : all;
-  return { submissions, failures, skipped, warnings: submissions.flatMap((one) => aboutRescue(project, one)) };
+  const offered = wanted === "all" ? await withCommits(project, await refs(), all) : all;
+  const heldBack = refused.size > 0 ? stackedAbove(project, await refs(), offered, [...refused.keys()]) : [];
+  for (const [upper, lower] of heldBack) refused.set(upper, heldBackBy(refused.get(lower) as Failure, upper));
+  const submissions = offered.filter((one) => !refused.has(one));
+  const warnings = submissions.flatMap((one) => aboutRescue(project, one));
+  return { submissions, failures: [...refused.values()], skipped, warnings };
 }
 
 /** The oldest first. */
-function everythingReady(state: HasState): { sources: Source[] } & Pick<Submitted, "skipped"> {
+function everythingReady(state: Project, refs: Ref[]): { sources: Source[] } & Pick<Submitted, "skipped"> {
   const live = liveLeases(state).where(({ status, role }) => status === "active" && role !== CHECK_ROLE);
   const kept = keptBranches(state).where(({ branch }) => !live.some((lease) => lease.branch === branch));
   const whyNot = (source: Source) => {
@@ -78,12 +84,13 @@ function everythingReady(state: HasState): { sources: Source[] } & Pick<Submitte
   };
   const since = (source: Source) => (isKeptBranch(source) ? source.keptAt : source.createdAt);
   const all = [...live, ...kept].sort((a, b) => since(a).localeCompare(since(b)));
+  const reasons = new Map(all.map((source) => [source, whyNot(source)]));
+  const { ready = [], passed = [] } = Object.groupBy(all, (source) => (reasons.get(source) ? "passed" : "ready"));
+  for (const [upper, lower] of stackedAbove(state, refs, ready, passed))
+    reasons.set(upper, `is stacked on ${label(lower)}, which was passed over`);
   return {
-    sources: all.filter((source) => !whyNot(source)),
-    skipped: all.flatMap((source) => {
-      const reason = whyNot(source);
-      return reason ? { leaseId: source.leaseId, rid: source.rid, reason } : [];
-    }),
+    sources: all.filter((source) => !reasons.get(source)),
+    skipped: [...reasons].flatMap(([{ leaseId, rid }, reason]) => (reason ? { leaseId, rid, reason } : [])),
   };
 }
 
@@ -144,7 +151,7 @@ async function pretendToCommit(
   tip: string,
 ): Promise<string> {
   const tree = await uncommitted.writeTree(tip, { GIT_OBJECT_DIRECTORY: join(commonDir, "objects") });
-  return scratchCommit(mainDir, tree, [tip]);
+  return throwawayCommit(mainDir, tree, [tip]);
 }
 
 function aboutRescue(state: HasState, submission: Submission): string[] {

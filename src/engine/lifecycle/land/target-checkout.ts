@@ -14,15 +14,16 @@ import { someOf } from "../../platform/text";
 import { describeWork } from "../../tree/holdings";
 import type { Tree } from "../../tree/inspect";
 import { pausedOperations } from "../../tree/inspect";
+import { overlapIn } from "./overlap";
 import type { Move } from "./records";
-import { gitIn, overlapIn, Setback } from "./setback";
+import { gitIn, Setback } from "./setback";
 
 /** Where git notes the branch that a rebase or a bisect will return to. */
 const RETURNS_TO = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
 const EVERY_PATH = ["-z", "--no-renames", "--ignore-submodules=none"];
 const [ABSENT, SUBMODULE] = ["000000", "160000"];
 
-export type Leap = Pick<Move, "target" | "from" | "to">;
+export type Leap = Pick<Move, "target" | "from" | "to"> & Partial<Pick<Move, "purpose">>;
 
 /** A path that differs between two commits. Each side is a line for `git update-index --index-info`. */
 export interface Change {
@@ -43,7 +44,7 @@ export function checkoutsWith(repository: Repository, branch: string): Tree[] {
 }
 
 /** Throws a setback unless the checkout, if there is one, can follow. */
-export async function requireClearWay(repository: Repository, { target, from, to }: Leap): Promise<void> {
+export async function requireClearWay(repository: Repository, { target, from, to, purpose }: Leap): Promise<void> {
   const [checkout, second] = checkoutsWith(repository, target);
   if (!checkout) return;
   const { path, gitDir } = checkout;
@@ -63,7 +64,7 @@ export async function requireClearWay(repository: Repository, { target, from, to
   const differing = await differingFrom(checkout, changes);
   const edited = changes.flatMap(({ path }) => (staged.has(path) || differing.has(path) ? path : []));
   const loose = looseFilesInTheWay(path, changes).filter((file) => !edited.includes(file));
-  if (edited.length + loose.length > 0) throw overlapIn(path, edited, loose);
+  if (edited.length + loose.length > 0) throw await overlapIn(path, { edited, loose, staged }, purpose !== "undo");
 }
 
 export async function changesBetween(cwd: string, from: string, to: string): Promise<Change[]> {

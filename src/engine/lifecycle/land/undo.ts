@@ -13,14 +13,14 @@ import { loadEnded } from "../../state/ended";
 import type { Lease, Ownership } from "../../state/lease";
 import { label } from "../../state/lease";
 import { restoreLease } from "../restore";
-import { scratchCommit } from "./combine";
 import { moveTarget } from "./move";
 import { inLandingQueue } from "./queue";
 import type { Arrival, Move } from "./records";
 import { pastArrivals } from "./records";
-import { gitIn } from "./setback";
+import { gitIn, Setback } from "./setback";
 import { settle } from "./settle";
 import { checkoutsWith, requireClearWay } from "./target-checkout";
+import { throwawayCommit } from "./throwaway";
 
 export interface UndoOptions {
   /** Only the landing of this lease. Default: the last landing, with all its leases. */
@@ -32,22 +32,33 @@ export interface UndoOptions {
 }
 
 export interface Undone {
-  move: Move;
+  /** One for each target. */
+  moves: Move[];
   restored: Lease[];
   warnings: string[];
 }
 
 export async function undoLanding(project: Project, options: UndoOptions): Promise<Undone> {
-  if (options.dryRun) return { move: await wayBack(project, options), restored: [], warnings: [] };
-  const move = await inLandingQueue(project, async () => {
-    const move = await wayBack(project, options);
-    if (!(await moveTarget(project, move))) throw await revertInstead(project, move, "has moved on");
-    return { ...move, arrivals: await settle(project, move) };
+  if (options.dryRun) return { moves: await waysBack(project, options), restored: [], warnings: [] };
+  const moves: Move[] = [];
+  const warnings: string[] = [];
+  await inLandingQueue(project, async () => {
+    for (const move of await waysBack(project, options)) {
+      try {
+        if (!(await moveTarget(project, move))) throw await revertInstead(project, move, "has moved on");
+        moves.push({ ...move, arrivals: await settle(project, move) });
+      } catch (error) {
+        if (moves.length === 0) throw error;
+        warnings.push(`${move.target} is not back. ${explain(error).message} To try again: ${undoOn(move.target)}`);
+      }
+    }
   });
 
   // Outside the queue, since setup may be slow.
-  const undone: Undone = { move, restored: [], warnings: [] };
-  const wereLive = move.arrivals.flatMap(({ leaseId, wasLive }) => (wasLive ? leaseId : []));
+  const undone: Undone = { moves, restored: [], warnings };
+  const wereLive = moves
+    .flatMap(({ arrivals }) => arrivals)
+    .flatMap(({ leaseId, wasLive }) => (wasLive ? leaseId : []));
   for (const ended of loadEnded(project, wereLive).reverse()) {
     // The agent that worked there may still be resumed.
     const holders = [...new Set([...ended.holders, ...options.ownership.holders])];
@@ -66,13 +77,40 @@ export async function undoLanding(project: Project, options: UndoOptions): Promi
 export function lastLanding(state: HasState, { leaseId, into }: Pick<UndoOptions, "leaseId" | "into">): Arrival[] {
   const past = pastArrivals(state);
   const last = past.findLast((one) => one.leaseId === (leaseId ?? one.leaseId) && one.into === (into ?? one.into));
-  return past.filter((one) => (leaseId ? one === last : one.landingId === last?.landingId));
+  return past.filter((one) =>
+    leaseId ? one === last : one.landingId === last?.landingId && one.into === (into ?? one.into),
+  );
 }
 
-async function wayBack(project: Project, options: UndoOptions): Promise<Move> {
-  const arrivals = lastLanding(project, options);
-  const [first, last] = [arrivals[0], arrivals.at(-1)];
-  if (!first || !last) throw new TreewardError("NOTHING_TO_UNDO", "No such landing is on record. Nothing was changed.");
+/** All of a landing's targets go back, or none does. */
+async function waysBack(project: Project, options: UndoOptions): Promise<Move[]> {
+  const byTarget = Map.groupBy(lastLanding(project, options), ({ into }) => into);
+  if (byTarget.size === 0)
+    throw new TreewardError("NOTHING_TO_UNDO", "No such landing is on record. Nothing was changed.");
+  const [moves, refusals]: [Move[], TreewardError[]] = [[], []];
+  for (const arrivals of byTarget.values()) {
+    try {
+      moves.push(await wayBack(project, arrivals));
+    } catch (error) {
+      // Once its cause has gone, the same undo works.
+      if (error instanceof Setback) throw error;
+      refusals.push(explain(error));
+    }
+  }
+  if (!refusals[0]) return moves;
+  const commands = [
+    ...refusals.flatMap(({ nextActions }) => nextActions),
+    ...moves.map(({ target }) => undoOn(target)),
+  ];
+  throw new TreewardError(refusals[0].code, refusals.map(({ message }) => message).join("\n"), commands);
+}
+
+function undoOn(target: string): string {
+  return `treeward worktree land --undo --into ${quote(target)}`;
+}
+
+async function wayBack(project: Project, arrivals: Arrival[]): Promise<Move> {
+  const [first, last] = [arrivals[0], arrivals.at(-1)] as [Arrival, Arrival];
   const move: Move = { target: last.into, from: last.commit, to: first.before, arrivals, purpose: "undo" };
   const refs = await listBranches(project);
   const isOn = (tips: string[]) => isContained(project.mainDir, move.from, tips);
@@ -110,5 +148,5 @@ async function toRevert({ mainDir }: Project, { base, commit, tip, rid }: Arriva
   if (merges.length === 0) return [`${base}..${commit}`];
   if (merges.includes(`${commit} ${base} ${tip}`)) return ["-m", "1", commit];
   // The lease merged its target in, so no commit of the branch holds just its change. This one does.
-  return [await scratchCommit(mainDir, `${commit}^{tree}`, [base], `Land ${rid}`)];
+  return [await throwawayCommit(mainDir, `${commit}^{tree}`, [base], { message: `Land ${rid}` })];
 }

@@ -1,17 +1,14 @@
 // Predicts conflicts by making the merges, as git would with the user's own drivers: each contribution with a target
 // that has moved on, and each with the others that touch one of its paths.
 
-import { cpSync } from "node:fs";
-import { join } from "node:path";
-import { timeUntil } from "../../platform/children";
 import { explain } from "../../platform/errors";
-import { entryAt } from "../../platform/files";
+import { isContained } from "../../platform/git/history";
 import type { Repository } from "../../platform/git/repository";
-import { git } from "../../platform/git/run";
-import { mergeEach, type ScratchObjects, type TrialMerge } from "../../platform/git/trial-merge";
+import type { ScratchObjects, TrialMerge } from "../../platform/git/trial-merge";
 import { mapLimited } from "../../platform/parallel";
 import { foldersAbove } from "../../platform/paths";
-import { withScratchFolder } from "../../platform/scratch-folder";
+import { type Borrowed, borrowedTips, mergeBasesOf } from "../land/borrowed";
+import { mergeAside, withBases } from "../land/throwaway";
 import type { Memory } from "./answers";
 import type { Candidate } from "./candidates";
 import type { Contribution, Measure } from "./contribution";
@@ -72,6 +69,8 @@ class Side {
   readonly folders: Set<string>;
   private readonly paths: Set<string>;
   private readonly destination: string | null;
+  /** What it, and each lease that it is stacked on, will not bring there. */
+  readonly borrowed: Borrowed;
 
   constructor(
     readonly measured: Measured,
@@ -80,13 +79,18 @@ class Side {
     this.candidate = measured.contribution.candidate;
     this.paths = new Set(measured.paths);
     this.folders = new Set(measured.paths.flatMap(foldersAbove));
-    this.destination = destinationOf(this.candidate, everyone);
+    const stack = stackUnder(this.candidate, everyone);
+    this.destination = stack.at(-1)?.standing.target ?? null;
+    this.borrowed = {
+      copies: stack.flatMap(({ borrowed }) => borrowed.copies),
+      leftOut: stack.flatMap(({ borrowed }) => borrowed.leftOut),
+    };
   }
 
-  /** The commit of its target, if that has anything that this side lacks. */
+  /** The commit of its target, if that has anything that this side lacks, or lacks what this side was built on. */
   get movedTarget(): string | undefined {
-    const { against, standing } = this.candidate;
-    return standing.behind > 0 ? against[0] : undefined;
+    const { against, standing, borrowed } = this.candidate;
+    return standing.behind > 0 || mergeBasesOf(borrowed).length > 0 ? against[0] : undefined;
   }
 
   /** A file also collides with a folder of its name, and a folder that has moved with what is added to it. */
@@ -110,20 +114,19 @@ class Side {
   }
 }
 
-/** The branch where its work ends up, by way of any leases that it is stacked on. */
-function destinationOf({ standing }: Candidate, everyone: Candidate[]): string | null {
-  const route = new Set([standing.target]);
-  for (const step of route) {
-    const below = everyone.find(({ branch }) => branch !== null && branch === step);
-    if (below) route.add(below.standing.target);
+/** The candidate, and then the leases through which its work goes on its way to a branch that is no lease's. */
+function stackUnder(candidate: Candidate, everyone: Candidate[]): Candidate[] {
+  const stack = new Set([candidate]);
+  for (const { standing } of stack) {
+    const below = everyone.find(({ branch }) => branch !== null && branch === standing.target);
+    if (below) stack.add(below);
   }
-  return [...route].at(-1) ?? null;
+  return [...stack];
 }
 
 /** Gives each trial its `paths`, from memory or by merging. Returns the first failure. */
 async function settle(means: Means, trials: Trial[]): Promise<string | undefined> {
-  const knownCommit = (side: Side | string) => (typeof side === "string" ? side : side.measured.commit);
-  for (const trial of trials) trial.paths = means.memory.get(keyOf([trial.ours, trial.theirs].map(knownCommit)));
+  for (const trial of trials) trial.paths = means.memory.get(keyOf(trial));
   const open = trials.filter(({ paths }) => !paths);
   const batches = [...Map.groupBy(open, (_, at) => Math.floor(at / MERGES_PER_PROCESS)).values()];
   const failures: string[] = [];
@@ -135,35 +138,42 @@ async function settle(means: Means, trials: Trial[]): Promise<string | undefined
   return failures[0];
 }
 
-/** Git starts a merge driver in the checkout, where it may write, so the merges get a folder with only the attributes. */
-async function merge({ repository, objects, memory, deadline }: Means, trials: Trial[]): Promise<void> {
+async function merge(means: Means, trials: Trial[]): Promise<void> {
+  const { repository, objects, memory, deadline } = means;
   if (Date.now() >= deadline) throw new Error("the time for it ran out");
-  // A measure may come from memory, and then its commit has yet to be written again.
-  const commitOf = (side: Side | string) => (typeof side === "string" ? side : side.measured.contribution.commit());
-  const pairs = await mapLimited(trials, ({ ours, theirs }) => Promise.all([commitOf(ours), commitOf(theirs)]));
-  const merges = await withScratchFolder("merge", (folder) => {
-    copyAttributes(repository.mainDir, folder, new Set(trials.flatMap(({ ours }) => [".", ...ours.folders])));
-    const env = { ...objects, GIT_DIR: repository.commonDir, GIT_WORK_TREE: folder };
-    return mergeEach(pairs, (args, input) => git(folder, args, { input, env, ...timeUntil(deadline) }));
-  });
+  const pairs = await mapLimited(trials, (trial) => commitsToMerge(means, trial));
+  const folders = trials.flatMap(({ ours }) => [...ours.folders]);
+  const merges = await mergeAside(repository, objects, pairs, { folders, deadline });
   for (const [at, trial] of trials.entries()) {
-    const [pair, result] = [pairs[at], merges[at]];
-    if (!pair || !result) continue;
+    const result = merges[at];
+    if (!result) continue;
     trial.paths = pathsIn(result);
-    memory.put(keyOf(pair), trial.paths);
+    memory.put(keyOf(trial), trial.paths);
   }
+}
+
+/** A measure may come from memory, and then its commit has yet to be written again. */
+function commitsToMerge({ repository, objects }: Means, { ours, theirs }: Trial): Promise<[string, string]> {
+  const cwd = repository.mainDir;
+  if (typeof theirs === "string") {
+    const target = withBases(cwd, theirs, mergeBasesOf(ours.candidate.borrowed), objects);
+    return Promise.all([ours.measured.contribution.commit(), target]);
+  }
+  // Of the other's copies, a side has only those that were made before it left the target.
+  const facing = async ({ measured, candidate }: Side, { borrowed }: Side) => {
+    const tip = candidate.tip ?? candidate.lease.baseCommit;
+    const has = await mapLimited(borrowed.copies, ({ commit }) => isContained(cwd, commit, [tip]));
+    const bases = mergeBasesOf({ ...borrowed, copies: borrowed.copies.filter((_, at) => has[at]) });
+    return withBases(cwd, await measured.contribution.commit(), bases, objects);
+  };
+  return Promise.all([facing(ours, theirs), facing(theirs, ours)]);
 }
 
 /** The same whichever comes first. */
-function keyOf(commits: string[]): string {
-  return commits.toSorted().join(" ");
-}
-
-function copyAttributes(from: string, to: string, folders: Set<string>): void {
-  for (const folder of folders) {
-    const file = join(folder, ".gitattributes");
-    if (entryAt(join(from, file))?.isFile()) cpSync(join(from, file), join(to, file));
-  }
+function keyOf({ ours, theirs }: Trial): string {
+  const nameOf = (side: Side | string) =>
+    typeof side === "string" ? side : [side.measured.commit, ...borrowedTips(side.borrowed)].join("-");
+  return [ours, theirs].map(nameOf).sort().join(" ");
 }
 
 function pathsIn({ isClean, conflicted }: TrialMerge): string[] {

@@ -2,19 +2,16 @@
 
 import { TreewardError } from "../../platform/errors";
 import type { Repository } from "../../platform/git/repository";
-import { git, tryGit } from "../../platform/git/run";
+import { tryGit } from "../../platform/git/run";
 import { type Difference, differenceBetween } from "../../platform/git/tree-diff";
 import type { ScratchObjects } from "../../platform/git/trial-merge";
 import { digest } from "../../platform/ids";
 import { formatSize } from "../../platform/units";
 import { type Uncommitted, uncommittedIn, uncommittedSavedFor } from "../../tree/uncommitted";
+import { mergeBasesOf } from "../land/borrowed";
+import { CHECK_ROLE } from "../land/check";
+import { mergeAside, throwawayCommit, withBases } from "../land/throwaway";
 import type { Candidate } from "./candidates";
-
-/** The same files on the same parents always make the same commit. Git looks for a merge base from the newest down. */
-const NOBODY = { NAME: "treeward", EMAIL: "treeward@localhost", DATE: "@4000000000 +0000" };
-const BY_NOBODY = Object.fromEntries(
-  Object.entries(NOBODY).flatMap(([key, value]) => ["AUTHOR", "COMMITTER"].map((who) => [`GIT_${who}_${key}`, value])),
-);
 
 /** The most uncommitted work that is read in one tree, and the time for all trial merges. */
 export type Effort = { files: number; bytes: number; mergingMs: number };
@@ -33,7 +30,7 @@ export class Contribution {
   private written: Promise<string> | undefined;
 
   private constructor(
-    private readonly cwd: string,
+    private readonly repository: Repository,
     private readonly objects: ScratchObjects,
     readonly candidate: Candidate,
     readonly uncommitted: Uncommitted | undefined,
@@ -43,14 +40,20 @@ export class Contribution {
   static async of(repository: Repository, objects: ScratchObjects, candidate: Candidate, effort: Effort) {
     const uncommitted = await uncommittedOf(repository, candidate);
     if (uncommitted) checkSize(uncommitted, effort);
-    return new Contribution(repository.mainDir, objects, candidate, uncommitted);
+    return new Contribution(repository, objects, candidate, uncommitted);
   }
 
   /** Names all that its measure depends on, without reading a file. Undefined where only reading can tell. */
   get fingerprint(): string | undefined {
     const { uncommitted, candidate } = this;
     if (uncommitted && !uncommitted.fingerprint) return undefined;
-    return digest(JSON.stringify([this.parents, this.knownBase ?? candidate.against, uncommitted?.fingerprint]));
+    return digest(
+      JSON.stringify([
+        this.parents,
+        this.knownBase ?? [candidate.against, mergeBasesOf(candidate.borrowed)],
+        uncommitted?.fingerprint,
+      ]),
+    );
   }
 
   commit(): Promise<string> {
@@ -58,10 +61,11 @@ export class Contribution {
     return this.written;
   }
 
-  async measure(): Promise<Measure> {
+  /** `result` is what the diff from `base` leads to. */
+  async measure(): Promise<Measure & { result: string }> {
     const commit = await this.commit();
-    const base = this.knownBase ?? (await this.mergeBaseOf(commit));
-    return { base, commit, ...(await differenceBetween(this.cwd, base, commit, this.objects)) };
+    const [base, result] = this.knownBase ? [this.knownBase, commit] : await this.endsOf(commit);
+    return { base, commit, result, ...(await differenceBetween(this.repository.mainDir, base, result, this.objects)) };
   }
 
   private get parents(): [string, ...string[]] {
@@ -70,27 +74,38 @@ export class Contribution {
   }
 
   private get knownBase(): string | undefined {
-    return this.parents.length === 1 ? this.candidate.fork : undefined;
+    const { lease, fork } = this.candidate;
+    // The commits of a pull request do not count as the lease's, but they land with it.
+    const isOnPullRequest = lease.builtOn?.length === 0;
+    return this.parents.length === 1 && !isOnPullRequest ? fork : undefined;
   }
 
   private async writeCommit(): Promise<string> {
-    const { cwd, objects, uncommitted, parents } = this;
+    const { repository, objects, uncommitted, parents } = this;
     if (!uncommitted) return parents[0];
     const tree = await uncommitted.writeTree(parents[0], objects);
-    const commit = ["commit-tree", "--no-gpg-sign", "-m", "Uncommitted work", ...parents.flatMap((id) => ["-p", id])];
-    return (await git(cwd, [...commit, tree], { env: { ...objects, ...BY_NOBODY } })).trim();
+    return throwawayCommit(repository.mainDir, tree, parents, { objects });
   }
 
-  /** Where a shallow clone or an unrelated history has none, it is measured from its start. */
-  private async mergeBaseOf(commit: string): Promise<string> {
-    const { against, lease } = this.candidate;
-    const { stdout } = await tryGit(this.cwd, ["merge-base", commit, ...against], { env: this.objects });
-    return stdout.trim() || lease.baseCommit;
+  /** Where a shallow clone or an unrelated history has no merge base, it is measured from its start. */
+  private async endsOf(commit: string): Promise<[string, string]> {
+    const { repository, objects, candidate } = this;
+    const [onto, ...remotes] = candidate.against;
+    const others = [...remotes, ...mergeBasesOf(candidate.borrowed)];
+    if (!onto) return [candidate.lease.baseCommit, commit];
+    const found = await tryGit(repository.mainDir, ["merge-base", "--all", commit, onto, ...others], { env: objects });
+    const [base = candidate.lease.baseCommit, ...more] = found.stdout.split("\n").filter(Boolean);
+    if (more.length === 0) return [base, commit];
+    // No one commit holds all that is not its own, so only the merge can show what is.
+    const ours = await withBases(repository.mainDir, onto, others, objects);
+    const [merge] = await mergeAside(repository, objects, [[ours, commit]]);
+    return merge?.isClean ? [onto, merge.tree] : [base, commit];
   }
 }
 
 /** False if it has neither commits nor uncommitted work. Most leases have none, and telling costs nothing. */
 export function mayBringAnything(candidate: Candidate): boolean {
+  if (candidate.kind === "live" && candidate.lease.role === CHECK_ROLE) return false;
   if (candidate.standing.ahead > 0) return true;
   if (candidate.kind === "ended") return candidate.lease.ending.rescued.length > 0;
   return candidate.kind === "live" && (candidate.found?.holdings.work.length ?? 0) > 0;
@@ -117,5 +132,5 @@ function checkSize({ files }: Uncommitted, limit: Effort): void {
     bytes > limit.bytes
       ? `take ${formatSize(bytes)}, over the limit of ${formatSize(limit.bytes)}. The largest is ${largest?.path}`
       : `number ${files.length}, over the limit of ${limit.files}`;
-  throw new TreewardError("GIT_FAILED", `The uncommitted files ${excess}. Commit, ignore or delete some.`);
+  throw new TreewardError("RESCUE_TOO_LARGE", `The uncommitted files ${excess}. Commit, ignore or delete some.`);
 }

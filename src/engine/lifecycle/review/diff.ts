@@ -22,10 +22,10 @@ export async function diffOf(project: Project, candidate: Candidate, { stat, to,
   return withScratchObjects(project, async (objects) => {
     const contribution = await Contribution.of(project, objects, candidate, IN_FULL);
     // Never from memory: in a partial clone, measuring also fetches what the patch needs.
-    const { base, commit, size } = await contribution.measure();
+    const { base, result: end, size } = await contribution.measure();
     const plain = [...PLAIN_DIFF, ...(stat ? ["--stat"] : ["--patch", "--binary"])];
     const dressed = ["diff", ...(colour ? [] : ["--no-color"]), ...(stat ? ["--stat"] : [])];
-    const args = [...(to === "person" ? dressed : ["--no-pager", ...plain]), base, commit, "--"];
+    const args = [...(to === "person" ? dressed : ["--no-pager", ...plain]), base, end, "--"];
     // That variable can take away the context that `git apply` needs.
     const env = { ...objects, ...(to !== "person" && { GIT_DIFF_OPTS: "" }) };
     const result = { base, size, warnings: warningsAbout(contribution), text: undefined as string | undefined };

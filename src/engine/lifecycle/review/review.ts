@@ -2,7 +2,7 @@
 // parent agent is told all come from here. What cannot be found out is a gap in the answer, and never an error.
 
 import type { Project } from "../../config/project";
-import { explain } from "../../platform/errors";
+import { type ErrorCode, explain } from "../../platform/errors";
 import type { Ref } from "../../platform/git/refs";
 import { NOTHING, type Size } from "../../platform/git/tree-diff";
 import { type ScratchObjects, withScratchObjects } from "../../platform/git/trial-merge";
@@ -24,6 +24,8 @@ export interface Outlook {
 export class Review {
   /** What could not be found out, in sentences. */
   readonly gaps: string[] = [];
+  /** Why the first candidate that could not be measured was not. */
+  code: ErrorCode | undefined;
   private readonly sizes = new Map<Candidate, Size>();
   private clashes: Clash[] = [];
 
@@ -80,6 +82,7 @@ export class Review {
           this.sizes.set(candidate, measure.size);
           return measure.size.files > 0 ? [{ ...measure, contribution }] : [];
         } catch (error) {
+          this.code ??= explain(error).code;
           this.gaps.push(`The changes of ${this.nameOf(candidate)} were not measured: ${explain(error).message}`);
           return [];
         }
