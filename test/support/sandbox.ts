@@ -3,7 +3,9 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 
 export const PROJECT_DIR = join(import.meta.dir, "../..");
-export const BINARY = process.env.TREEWARD_TEST_BINARY ?? join(PROJECT_DIR, "dist/treeward");
+const IS_WINDOWS = process.platform === "win32";
+export const BINARY =
+  process.env.TREEWARD_TEST_BINARY ?? join(PROJECT_DIR, "dist", IS_WINDOWS ? "treeward.exe" : "treeward");
 
 const GIT_CONFIG = `[user]
 name = Dev
@@ -19,11 +21,12 @@ export const scratchFolders = [];
 
 /** A scratch HOME and a one-commit repository, with an environment that holds nothing of the machine's but PATH. */
 export function sandbox({ name = "app", files = { "README.md": "hello\n" }, config = "" } = {}) {
-  const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "treeward-")));
+  const root = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), "treeward-")));
   scratchFolders.push(root);
   const home = join(root, "home");
   const repo = join(root, name);
   const env = { PATH: dirname(BINARY) + delimiter + process.env.PATH, HOME: home, LANG: "C.UTF-8" };
+  if (IS_WINDOWS) Object.assign(env, { SystemRoot: process.env.SystemRoot, TEMP: tmpdir(), USERPROFILE: home });
 
   const spawnOptions = (options) => ({
     cwd: options.cwd ?? repo,
@@ -84,7 +87,7 @@ export function sandbox({ name = "app", files = { "README.md": "hello\n" }, conf
   fs.mkdirSync(repo);
   for (const [path, content] of Object.entries(files)) box.write(path, content);
   if (config) box.write("treeward.toml", config);
-  box.sh("git init -q && git add -A && git commit -qm init --allow-empty");
+  for (const command of ["init -q", "add -A", "commit -qm init --allow-empty"]) box.git(...command.split(" "));
   return box;
 }
 

@@ -1,5 +1,6 @@
 import type { Decision } from "../grants/decision";
 import type { Location } from "../platform/git/locate";
+import { foldCase, spellingsOf } from "../platform/paths";
 import type { Env, Payload, ToolCall } from "../sessions/agent";
 import type { Notice } from "../state/notices";
 import type { Adapter } from "../wiring/installer";
@@ -42,12 +43,12 @@ export interface GateContext extends GateRequest {
 
 const STATE_FOLDER = /[/\\]treeward([/\\]|$)/;
 
-/** From the text alone: whether `path` could be our state, or a client's settings or the folder that holds them. */
+/** From the text alone, in any case: whether `path` could be our state, or a client's settings or their folder. */
 export function mayBeProtected({ agents, location }: GateContext, path: string): boolean {
   const ownPart =
     location?.checkout && path.startsWith(location.checkout) ? path.slice(location.checkout.length) : path;
-  if (STATE_FOLDER.test(ownPart) || (location && path.startsWith(location.stateDir))) return true;
-  return agents.some(({ installer }) => installer.protects.path(path));
+  if (STATE_FOLDER.test(foldCase(ownPart)) || (location && path.startsWith(location.stateDir))) return true;
+  return spellingsOf(path).some((spelling) => agents.some(({ installer }) => installer.protects.path(spelling)));
 }
 
 /** Where a client cannot put the question to the person, the agent has to. */
@@ -62,7 +63,7 @@ export function askThePerson({ agent }: GateContext, subject: string, effect: st
 export function mayBeSharedByGit({ location }: GateContext, path: string): boolean {
   return (
     location !== undefined &&
-    path.startsWith(location.commonDir) &&
-    /[/\\](config$|packed-refs$|refs([/\\]|$))/.test(path)
+    /[/\\](config$|packed-refs$|refs([/\\]|$))/i.test(path) &&
+    foldCase(path).startsWith(foldCase(location.commonDir))
   );
 }

@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import type { Decision } from "../grants/decision";
 import { readGitAlias } from "../platform/git/run";
 import { statePath } from "../platform/layout";
-import { isWithin } from "../platform/paths";
+import { foldCase, isWithin } from "../platform/paths";
 import { hasContent } from "../platform/peek";
 import { trace } from "../platform/trace";
 import type { FileEdit, ToolAction } from "../sessions/agent";
@@ -130,11 +130,12 @@ async function decideAmong(
 async function nearLeases({ location, call }: GateContext, removals: FileRemoval[]): Promise<FileRemoval[]> {
   const index = location && statePath(location, "leaseFolders");
   if (!index || removals.length === 0 || !hasContent(index)) return [];
-  const folders = await peekEntries(index);
+  const folders = (await peekEntries(index)).map(foldCase);
   // With a damaged index, every removal gets the full check.
   if (folders.length === 0) return removals;
   return removals.filter(({ path, glob }) => {
-    const isLocal = !glob && path !== call.cwd && isWithin(call.cwd, path) && !/[/\\]\.git([/\\]|$)/.test(path);
-    return !isLocal || folders.some((folder) => isWithin(path, folder) || folder === dirname(path));
+    const isLocal = !glob && path !== call.cwd && isWithin(call.cwd, path) && !/[/\\]\.git([/\\]|$)/i.test(path);
+    const folded = foldCase(path);
+    return !isLocal || folders.some((folder) => isWithin(folded, folder) || folder === dirname(folded));
   });
 }

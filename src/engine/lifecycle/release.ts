@@ -7,18 +7,20 @@
 //   6. only then put it in the trash, settle its branches and archive the lease.
 // Until step 6 any failure leaves the lease active and the tree whole.
 
-import { accessSync, constants, renameSync } from "node:fs";
+import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
 import { errnoOf } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
+import { canonical, isInUse, rename } from "../platform/files";
 import type { Ref } from "../platform/git/refs";
 import { headIn, listBranches, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { isStillRunning, occupantFinder, stopOccupants } from "../platform/occupants";
+import { isWithin } from "../platform/paths";
 import { timestamp } from "../platform/units";
 import type { EndedLease, Ending, Lease } from "../state/lease";
 import { endingToKeep, label } from "../state/lease";
@@ -280,11 +282,14 @@ function tryRenaming(lease: Lease, tree: Tree): void {
 
 function renameAway(lease: Pick<Lease, "leaseId" | "rid">, { path }: Tree): string {
   const leaving = leavingPath(path, lease.leaseId);
+  // On Windows, a process holds the folder that it stands in.
+  if (process.platform === "win32" && isWithin(path, canonical("."))) process.chdir(dirname(path));
   try {
-    renameSync(path, leaving);
+    rename(path, leaving);
     return leaving;
   } catch (error) {
-    if (errnoOf(error) !== "EBUSY") throw error;
-    throw new Refusal("NOT_REMOVABLE", lease, "is in use, and the system will not let it be moved");
+    if (!isInUse(error)) throw error;
+    const remedy = "leave it in every shell, and close what has its files open";
+    throw new Refusal("NOT_REMOVABLE", lease, `is in use, and the system will not let it be moved; ${remedy}`);
   }
 }

@@ -1,10 +1,12 @@
 // Starting other programs, and stopping them.
 
 import { win32 } from "node:path";
+
 /** Signals a process that was started detached, and everything it started. */
 export function killGroup(pid: number, signal: NodeJS.Signals): void {
   try {
-    if (process.platform === "win32") Bun.spawnSync(["taskkill", "/pid", String(pid), "/t", "/f"]);
+    if (process.platform === "win32")
+      Bun.spawnSync(["taskkill", "/pid", String(pid), "/t", "/f"], { windowsHide: true });
     else process.kill(-pid, signal);
   } catch {
     // It has already gone.

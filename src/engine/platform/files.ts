@@ -84,6 +84,25 @@ export function canonical(path: string): string {
   }
 }
 
+/** Windows gives the same codes for what a program has open as for what we may not touch. */
+export function isInUse(error: unknown): boolean {
+  const codes = process.platform === "win32" ? ["EBUSY", "EPERM", "EACCES"] : ["EBUSY"];
+  return codes.includes(errnoOf(error) ?? "");
+}
+
+const RENAME_PAUSES_MS = process.platform === "win32" ? [10, 20, 50, 100, 200, 400, 800] : [];
+
+/** Windows refuses while anything has the file or a part of the folder open, which a virus scanner has for a moment. */
+export function rename(from: fs.PathLike, to: fs.PathLike, [pause, ...later] = RENAME_PAUSES_MS): void {
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    if (pause === undefined || !isInUse(error)) throw error;
+    Bun.sleepSync(pause);
+    rename(from, to, later);
+  }
+}
+
 /** The whole, or its parts in order. */
 type Content = string | Uint8Array | Generator<string>;
 
@@ -102,7 +121,7 @@ export function writeAtomically(path: string, content: Content, mode?: number, d
       fs.closeSync(fd);
     }
     if (mode !== undefined) fs.chmodSync(draft, mode);
-    fs.renameSync(draft, path);
+    rename(draft, path);
   } catch (error) {
     fs.rmSync(draft, { force: true });
     throw error;

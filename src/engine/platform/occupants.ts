@@ -3,12 +3,13 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { OWN_GIT_MARK } from "./git/run";
 import { isWithin } from "./paths";
-import { ancestors, argumentsOf, describeProcess, isShell, type ProcessInfo } from "./process";
+import { ancestors, argumentsOf, describeProcess, isHiddenFromUs, isShell, type ProcessInfo } from "./process";
 
 const GRACE_MS = 3000;
 const HOLDS_SHELLS = /^(tmux|screen|zellij)\b/i;
 const TAKES_A_VALUE = /^(--rcfile|--init-file|--init-command|--execute|-C|[-+][oO])$/;
 
+/** `started` is empty for one that could not be described. */
 export type Occupant = ProcessInfo;
 
 interface Use {
@@ -29,8 +30,14 @@ export function occupantFinder(): OccupantFinder {
     const pids = new Set(uses.filter(({ path }) => path.startsWith(folder) && isWithin(folder, path)).map(pidOf));
     if (pids.size === 0) return [];
     const others = pids.difference(new Set([process.pid, ...ancestors().map(pidOf)]));
-    return [...others].flatMap((pid) => describeProcess(pid) ?? []).filter((found) => !isOnlyLooking(found));
+    return [...others].flatMap((pid) => occupantWith(pid) ?? []).filter((found) => !isOnlyLooking(found));
   };
+}
+
+/** In a sandbox on macOS, `lsof` can find a process that `ps` may not describe. It is there all the same. */
+function occupantWith(pid: number): Occupant | undefined {
+  const undescribed = { pid, parentPid: 0, name: "a process", started: "" };
+  return describeProcess(pid) ?? (isHiddenFromUs(pid) ? undescribed : undefined);
 }
 
 /** The gits that run in a folder with all of these arguments, as one of ours may after we were killed. */
@@ -46,7 +53,7 @@ export function describeOccupant({ pid, name }: Pick<Occupant, "pid" | "name">):
 }
 
 export function isStillRunning({ pid, started }: Occupant): boolean {
-  return describeProcess(pid)?.started === started;
+  return occupantWith(pid)?.started === started;
 }
 
 /** Asks them to end, and kills those that will not. Returns those that have ended. */
@@ -63,9 +70,9 @@ export async function stopOccupants(folder: string): Promise<Occupant[]> {
   return [...asked.values()].filter((occupant) => !isStillRunning(occupant));
 }
 
-/** A person's shell is spared with whatever it runs in, and so is the pipeline that reads our answer. */
+/** What is or may be a person's shell is spared with whatever it runs in. So is the pipeline that reads our answer. */
 function withoutSpared(occupants: Occupant[]): Occupant[] {
-  const shells = occupants.filter(isPersonsShell);
+  const shells = occupants.filter((occupant) => !occupant.started || isPersonsShell(occupant));
   const spared = new Set(shells.flatMap((shell) => [shell, ...ancestors(shell.parentPid)]).map(pidOf));
   const pipesOf = (pid: number, ...fds: number[]) =>
     fds

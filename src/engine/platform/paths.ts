@@ -29,6 +29,27 @@ export function withForwardSlashes(text: string, rules: PathRules = path): strin
   return text.replaceAll(rules.sep, "/");
 }
 
+/** Git Bash and Cygwin spell `C:\src` as `/c/src` and `/cygdrive/c/src`. */
+export function fromGitBash(text: string, rules: PathRules = path): string {
+  if (rules.sep === "/") return text;
+  return text.replace(/^(?:\/cygdrive)?\/([a-z])(?:\/|$)/i, (_, drive: string) => `${drive.toUpperCase()}:/`);
+}
+
+/** The same for all names that are one to a file system that ignores case. By way of upper case, `ſ` is an `s` too. */
+export function foldCase(text: string): string {
+  return text.normalize().toUpperCase().toLowerCase();
+}
+
+/** No file that we look for lies deeper in its folder, and the limit keeps the work linear. */
+const MOST_SPELLINGS = 8;
+
+/** `text` itself, and then with ever more of its last parts in lower case. */
+export function spellingsOf(text: string): string[] {
+  if (foldCase(text) === text) return [text];
+  const spellings = upwardsFrom(text).map((above) => above + foldCase(text.slice(above.length)));
+  return [...new Set(spellings.take(MOST_SPELLINGS))];
+}
+
 /** Of a relative path as git spells it, the topmost first. */
 export function foldersAbove(path: string): string[] {
   return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));

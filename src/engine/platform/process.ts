@@ -111,9 +111,9 @@ export function describeProcess(pid: number): ProcessInfo | undefined {
   if (!Number.isInteger(pid) || pid <= 0) return undefined;
   try {
     if (process.platform === "linux") return parseProcStat(readFileSync(`/proc/${pid}/stat`, "utf8"), bootId());
-    const command = process.platform === "win32" ? windowsQuery(pid) : psQuery(pid);
-    const { stdout } = Bun.spawnSync(command, { env: { ...process.env, LC_ALL: "C", TZ: "UTC" } });
-    return (process.platform === "win32" ? parseWindowsRow : parsePsRow)(pid, stdout.toString());
+    if (process.platform === "win32") return require("./windows-process").describeWindowsProcess(pid);
+    const { stdout } = Bun.spawnSync(psQuery(pid), { env: { ...process.env, LC_ALL: "C", TZ: "UTC" } });
+    return parsePsRow(pid, stdout.toString());
   } catch {
     return undefined;
   }
@@ -138,19 +138,8 @@ export function parsePsRow(pid: number, row: string): ProcessInfo | undefined {
   return { pid, parentPid: Number(parentPid), name: basename(command.trim()), started };
 }
 
-function windowsQuery(pid: number): string[] {
-  const row = "$_.ParentProcessId, $_.CreationDate.ToFileTimeUtc(), $_.Name -join ' '";
-  const script = `Get-CimInstance Win32_Process -Filter 'ProcessId=${pid}' | ForEach-Object { ${row} }`;
-  return ["powershell.exe", "-NoProfile", "-NonInteractive", "-Command", script];
-}
-
-export function parseWindowsRow(pid: number, row: string): ProcessInfo | undefined {
-  const [, parentPid, started, name] = /^(\d+) (\d+) (.+)/.exec(row.trim()) ?? [];
-  return started && name ? { pid, parentPid: Number(parentPid), name, started } : undefined;
-}
-
 /** Another user's process under hidepid, or one that exists although the query failed, as ps does in a sandbox. */
-function isHiddenFromUs(pid: number): boolean {
+export function isHiddenFromUs(pid: number): boolean {
   try {
     process.kill(pid, 0);
     return process.platform !== "linux";

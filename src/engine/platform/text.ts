@@ -18,9 +18,21 @@ export function printableMessage(text: string): string {
   return printableLines(text).replaceAll("\n", "\n  | ");
 }
 
-/** One word for a POSIX shell. */
+/** Whether whoever called us types into PowerShell. On Windows only Git Bash sets this variable. */
+export const IN_POWERSHELL = process.platform === "win32" && !process.env.MSYSTEM;
+
+/** One word of a hint, for the caller's shell. */
 export function quote(word: string): string {
+  return IN_POWERSHELL ? quoteForPowerShell(word) : quoteForSh(word);
+}
+
+export function quoteForSh(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** PowerShell takes curly quotes for straight ones, and may rewrite a bare word that reads as a number. */
+export function quoteForPowerShell(word: string): string {
+  return /^(--[a-z-]+|-C|[a-z/][\w./-]*)$/i.test(word) ? word : `'${word.replace(/['‘’‚‛]/g, "$&$&")}'`;
 }
 
 export function plural(count: number, noun: string): string {

@@ -1,10 +1,12 @@
 // What an agent is told about leases: the contract, and then what concerns it.
 
 import { SPAWN_COMMAND } from "../grants/demand";
-import { printable, quote } from "../platform/text";
+import { IN_POWERSHELL, printable, quote } from "../platform/text";
 import { type Lease, label, warningsOf } from "../state/lease";
 
 const MOST_LISTED = 8;
+/** Runs what follows a `cd` only if that worked. Windows PowerShell has no `&&`. */
+const AND_THEN = IN_POWERSHELL ? " -ErrorAction Stop; " : " && ";
 
 /** The one text that every agent and sub-agent is given. */
 export const CONTRACT = [
@@ -12,8 +14,8 @@ export const CONTRACT = [
   "- You MUST NOT take worktree decisions from the superpowers chain (brainstorming, writing-plans, " +
     "subagent-driven-development, using-git-worktrees). It is reference material only.",
   `- Never run raw \`git worktree add\`. Use \`${SPAWN_COMMAND}\`, which prints the tree's path.`,
-  "- A `cd` may last only one call. Start every command with `cd <path> && `, and give edit tools absolute paths " +
-    "under <path>.",
+  `- A \`cd\` may last only one call. Start every command with \`cd <path>${AND_THEN}\`, and give edit tools ` +
+    "absolute paths under <path>.",
   "- Commit your work in the tree. When one that you spawned is no longer needed, run `treeward worktree release <rid>`.",
   "- If a shell command of yours discards work, `treeward worktree rewind` in your tree brings it back.",
   "- An orchestrator merges with `treeward worktree land <rid>`, or gives up with `treeward worktree discard <rid>`.",
@@ -35,7 +37,7 @@ export function aboutOwnLease(lease: Lease): string {
 }
 
 export function howToStayIn({ path }: Lease): string {
-  return `A cd may last only one call: start each command with "cd ${quote(path)} && ", and edit files by absolute path.`;
+  return `A cd may last only one call: start each command with "cd ${quote(path)}${AND_THEN}", and edit files by absolute path.`;
 }
 
 export function aboutRestored(lease: Lease): string {

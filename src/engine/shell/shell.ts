@@ -1,4 +1,5 @@
 import path from "node:path";
+import { fromGitBash } from "../platform/paths";
 import { derivedFrom, GLOB, hasHole, isKnown, known, UNKNOWN } from "./holes";
 import { Input } from "./input";
 import type { Budget } from "./limits";
@@ -158,7 +159,7 @@ export class Shell {
     const base = path.isAbsolute(file) ? "" : this.cwd;
     if (base.length + file.length > LONGEST_PATH) return UNKNOWN;
     // Normalising could drop a hole along with a `..`, so one is put back.
-    return hasHole(base) || hasHole(file) ? UNKNOWN + path.normalize(file) : path.resolve(base, file);
+    return hasHole(base) || hasHole(file) ? UNKNOWN + path.normalize(file) : path.resolve(base, fromGitBash(file));
   }
 
   /** Undefined unless the line itself wrote the file. */
@@ -215,7 +216,7 @@ export class Shell {
   }
 
   private place(file: string): Place {
-    const place = placeOf(file.length > LONGEST_PATH ? UNKNOWN : file, this.cwd, this.line.context.cwd);
+    const place = placeOf(file.length > LONGEST_PATH ? UNKNOWN : fromGitBash(file), this.cwd, this.line.context.cwd);
     const search = this.line.searches.get(this.resolve(file));
     return search ? { ...place, search } : place;
   }

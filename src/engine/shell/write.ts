@@ -1,12 +1,12 @@
 // Commands as a caller would type them, for advice. Nothing here is run.
 
-import { quote } from "../platform/text";
+import { quoteForPowerShell, quoteForSh } from "../platform/text";
 import type { Dialect } from "./operations";
 
 /** Each command is given as its words. */
 export function writeLine(commands: string[][], dialect: Dialect): string {
   // Windows PowerShell has no `&&`.
-  const [quoted, then] = dialect === "bash" ? [quote, " && "] : [quoteForPowerShell, "; "];
+  const [quoted, then] = dialect === "bash" ? [quoteForSh, " && "] : [quoteForPowerShell, "; "];
   return commands.map((words) => words.map(quoted).join(" ")).join(then);
 }
 
@@ -22,9 +22,4 @@ export function bareGitCommand(gitDir: string, ...args: string[]): string[] {
 
 export function worktreeCommand(project: string | undefined, ...args: string[]): string[] {
   return ["treeward", "worktree", ...args, ...(project ? ["--project", project] : [])];
-}
-
-/** PowerShell takes curly quotes for straight ones, and may rewrite a bare word that reads as a number. */
-function quoteForPowerShell(word: string): string {
-  return /^(--[a-z-]+|-C|[a-z/][\w./-]*)$/i.test(word) ? word : `'${word.replace(/['‘’‚‛]/g, "$&$&")}'`;
 }

@@ -1,14 +1,15 @@
 // The one function that decides what a tree holds that exists nowhere else. Every removal goes through it,
 // and when it cannot tell, the answer is "work".
 
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import type { Project } from "../config/project";
 import { canonical, entryAt, everythingIn, listFolder } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import { headIn, ownRefsInReftable } from "../platform/git/refs";
 import { type Registration, registrations } from "../platform/git/repository";
 import { gitLines } from "../platform/git/run";
-import { addFoldersOf, readContents, type Status } from "../platform/git/status";
+import { addFoldersOf, type Contents, readContents, type Status } from "../platform/git/status";
+import { spellerFor } from "../platform/letter-case";
 import { isWithin } from "../platform/paths";
 import { plural } from "../platform/text";
 import type { Lease } from "../state/lease";
@@ -105,6 +106,7 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDe
     unique: [
       ...[...edited, ...status.staged, ...untracked.files, ...ignored.files.filter((path) => isChanged(path))],
       ...repositories.flatMap(([, all]) => all),
+      ...renamedInCase(tree.path, status),
     ],
     settled: [...status.ignored, ...status.submodules],
     caches: [...ignored.caches],
@@ -112,6 +114,12 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDe
   };
   await addSubmodules(project, tree, status.submodules, isChanged, holdings);
   return holdings;
+}
+
+/** To git such a tree is clean, and no `git add` would change that. So these are saved, but keep no tree. */
+function renamedInCase(tree: string, { tracked, folders }: Contents): string[] {
+  const spell = spellerFor(tree);
+  return spell ? [...folders, ...tracked].filter((path) => basename(spell(path)) !== basename(path)) : [];
 }
 
 /** A submodule with anything of its own is saved whole, because no remote could give its checkout back. */

@@ -1,11 +1,11 @@
 // Removal is a rename, which is instant and all or nothing. A background process deletes the files afterwards.
 
-import { mkdirSync, renameSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { deleteTree } from "../platform/delete";
 import { errnoOf, TreewardError } from "../platform/errors";
-import { entryAt, listFolder } from "../platform/files";
+import { entryAt, listFolder, rename } from "../platform/files";
 import { randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import { ShortList } from "../platform/records";
@@ -27,17 +27,17 @@ export function leavingPath(tree: string, leaseId: string): string {
 export function putBack(tree: string, leaseId: string): void {
   if (!entryAt(leavingPath(tree, leaseId))) return;
   if (entryAt(tree)) moveAside(tree, dirname(tree), leaseId);
-  renameSync(leavingPath(tree, leaseId), tree);
+  rename(leavingPath(tree, leaseId), tree);
 }
 
 export function moveToTrash(state: HasState, path: string): void {
   mkdirSync(statePath(state, "trash"), { recursive: true, mode: 0o700 | sharedBits(state) });
   try {
-    renameSync(path, statePath(state, "trash", randomId()));
+    rename(path, statePath(state, "trash", randomId()));
   } catch (error) {
     // Moving a folder to another parent takes the right to write it, which its owner may not have given.
     if (errnoOf(error) !== "EXDEV" && errnoOf(error) !== "EACCES") throw error;
-    renameSync(path, join(dirname(path), SIBLING_PREFIX + randomId()));
+    rename(path, join(dirname(path), SIBLING_PREFIX + randomId()));
   }
 }
 
@@ -46,7 +46,7 @@ export function moveAside(path: string, root: string, leaseId: string): string {
   const moveInto = (folder: string) => {
     const target = join(folder, HUSKS, `${basename(path)}-${leaseId}-${randomId(2)}`);
     mkdirSync(dirname(target), { recursive: true });
-    renameSync(path, target);
+    rename(path, target);
     return target;
   };
   try {

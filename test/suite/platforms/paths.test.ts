@@ -4,9 +4,10 @@ import { wiring as claudeCode } from "../../../src/agents/claude-code/wiring";
 import { wiring as codex } from "../../../src/agents/codex/wiring";
 import { wiring as gemini } from "../../../src/agents/gemini/wiring";
 import { findShell } from "../../../src/engine/platform/children";
-import { isWithin, withForwardSlashes } from "../../../src/engine/platform/paths";
+import { foldCase, fromGitBash, isWithin, spellingsOf, withForwardSlashes } from "../../../src/engine/platform/paths";
 import { quoteBinary } from "../../../src/engine/wiring/command-line";
 import { hookShell } from "../../../src/engine/wiring/json-hooks/targets";
+import { gated } from "../gate/support";
 
 const WIRING = { "claude-code": claudeCode, codex, gemini };
 
@@ -22,6 +23,35 @@ test.each([
 
 test("a backslash is a separator for git only on Windows", () => {
   expect([win32, posix].map((rules) => withForwardSlashes("a\\b/c", rules))).toEqual(["a/b/c", "a\\b/c"]);
+});
+
+test.each([
+  ["/c/src/app", "C:/src/app"],
+  ["/D", "D:/"],
+  ["/cygdrive/c/src", "C:/src"],
+  ["/dev/null", "/dev/null"],
+  ["//n/share", "//n/share"],
+  ["c/src", "c/src"],
+])("Git Bash's %s is %s on Windows alone", (given, expected) => {
+  expect([win32, posix].map((rules) => fromGitBash(given, rules))).toEqual([expected, given]);
+});
+
+test("names that macOS takes for one are folded to one", () => {
+  expect(["SETTINGS.É", "ſettings.é", "settings.e\u0301"].map(foldCase)).toEqual(Array(3).fill("settings.é"));
+});
+
+test("a path is respelled from its end, since the folders above may need their capitals", () => {
+  expect(spellingsOf("/Me/a/.X/Y")).toEqual(["/Me/a/.X/Y", "/Me/a/.X/y", "/Me/a/.x/y", "/me/a/.x/y"]);
+});
+
+test.skipIf(process.platform !== "linux")("where case matters, another spelling is another file", () => {
+  const box = gated();
+  box.data(["hooks", "install"]);
+  const write = (file_path) => box.call("Write", { file_path, content: "{}" }).verdict;
+  expect([".claude/settings.local.json", ".Claude/Settings.local.json"].map(write)).toEqual([
+    "ask NEEDS_PERSON",
+    "pass",
+  ]);
 });
 
 const GIT = "C:\\Program Files\\Git";

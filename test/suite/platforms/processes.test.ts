@@ -1,4 +1,4 @@
-// macOS and Windows cannot be run here, so their answers are given as text, or by this machine's ps and lsof.
+// macOS cannot be run here, so its answers are given as text, or by this machine's ps and lsof.
 
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
@@ -8,11 +8,11 @@ import {
   livenessOf,
   parseProcStat,
   parsePsRow,
-  parseWindowsRow,
   psQuery,
   thisProcess,
 } from "../../../src/engine/platform/process";
 import { sandbox } from "../../support/sandbox";
+import { evaluateOn } from "./support";
 
 describe("a row of macOS's ps", () => {
   test.each([
@@ -56,10 +56,23 @@ describe("lsof's list", () => {
   });
 });
 
-test("a row from PowerShell keeps every digit of its start time, and an empty one is no process", () => {
-  const info = { pid: 7, parentPid: 912, name: "Code - Insiders.exe", started: "133854123456789012" };
-  expect(parseWindowsRow(7, "912 133854123456789012 Code - Insiders.exe\r\n")).toEqual(info);
-  expect(parseWindowsRow(7, "\r\n")).toBeUndefined();
+// In a mount namespace of its own, a ps that only fails can be put in the real one's place.
+const WITHOUT_PS = ["unshare", "--mount", "sh", "-c", 'mount --bind /bin/false /bin/ps && exec "$@"', "sh"];
+const canHidePs = Bun.which("unshare") && Bun.spawnSync([...WITHOUT_PS, "true"]).success;
+
+test.skipIf(!Bun.which("lsof") || !canHidePs)("on macOS, what lsof finds counts although ps cannot describe it", () => {
+  const { repo, env } = sandbox();
+  const worker = Bun.spawn(["cat"], { cwd: repo, stdin: "pipe" });
+  const folder = JSON.stringify(repo);
+  const ask = (expression) => evaluateOn("darwin", "platform/occupants", expression, env, WITHOUT_PS);
+  try {
+    // It may be a person's shell.
+    expect(ask(`stopOccupants(${folder})`)).toEqual([]);
+    const running = ask(`occupantFinder()(${folder}).filter(isStillRunning).map(describeOccupant)`);
+    expect(running).toEqual([`a process (pid ${worker.pid})`]);
+  } finally {
+    worker.kill();
+  }
 });
 
 test("a line of /proc is read past any name, and a zombie has ended", () => {

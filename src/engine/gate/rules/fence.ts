@@ -8,7 +8,8 @@ import { locateOutermost } from "../../platform/git/locate";
 import { repositoryAt } from "../../platform/git/repository";
 import { REPORTS_FOLDER } from "../../platform/layout";
 import { isWithin } from "../../platform/paths";
-import { quote } from "../../platform/text";
+import type { Dialect } from "../../shell/operations";
+import { gitCommand, writeLine } from "../../shell/write";
 import { leaseIdAt, spareIdAt } from "../../state/marker";
 import type { GateContext } from "../request";
 
@@ -18,7 +19,9 @@ export interface Write {
   subcommand?: string;
 }
 
-export async function judgeFence({ leases, location }: GateContext, writes: Write[]): Promise<Decision | undefined> {
+export async function judgeFence(context: GateContext, writes: Write[]): Promise<Decision | undefined> {
+  const { leases, location, call } = context;
+  const dialect = call.action.kind === "shell" ? call.action.dialect : "bash";
   const own = leases.at(-1);
   if (!own || !location) return undefined;
   const repository = await repositoryAt(location);
@@ -39,14 +42,14 @@ export async function judgeFence({ leases, location }: GateContext, writes: Writ
     const corrected = join(own.path, relative(there.checkout, path));
     const place = isMain ? "the main checkout" : leaseId ? `the tree of lease ${leaseId}` : "a spare";
     const problem = `${path} is in ${place}, and you work in ${own.path}.`;
-    const remedy = subcommand ? gitRemedy(subcommand, corrected, own.leaseId) : `Write to: ${corrected}`;
+    const remedy = subcommand ? gitRemedy(subcommand, corrected, own.leaseId, dialect) : `Write to: ${corrected}`;
     return { kind: "deny", code: "OUTSIDE_LEASE", subject: path, why: `${problem} ${remedy}` };
   }
   return undefined;
 }
 
-function gitRemedy(subcommand: string, corrected: string, leaseId: string): string {
+function gitRemedy(subcommand: string, corrected: string, leaseId: string, dialect: Dialect): string {
   return subcommand === "merge"
     ? `To bring your commits to their target, run: treeward worktree land ${leaseId}`
-    : `Run git there: git -C ${quote(corrected)} ${subcommand}`;
+    : `Run git there: ${writeLine([gitCommand(corrected)], dialect)} ${subcommand}`;
 }

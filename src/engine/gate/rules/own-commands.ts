@@ -6,6 +6,7 @@ import { bestEffort } from "../../platform/failures";
 import { canonical } from "../../platform/files";
 import { locate } from "../../platform/git/locate";
 import { findRepository } from "../../platform/git/repository";
+import { fromGitBash } from "../../platform/paths";
 import { quote } from "../../platform/text";
 import type { TreewardCall } from "../../shell/operations";
 import { spawnerKey } from "../../state/holders";
@@ -44,7 +45,7 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
 
       const args = await readArguments();
       const project = args.has("project") ? args.get("project") : ".";
-      const dir = call.dir === undefined || project === undefined ? undefined : resolve(call.dir, project);
+      const dir = call.dir === undefined || project === undefined ? undefined : resolve(call.dir, fromGitBash(project));
 
       if (args.has("dry-run")) continue;
       if (effect) decision ??= askThePerson(context, `treeward ${name}`, effect, line);

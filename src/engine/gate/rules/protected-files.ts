@@ -5,12 +5,13 @@ import type { Decision } from "../../grants/decision";
 import { canonical } from "../../platform/files";
 import { locate } from "../../platform/git/locate";
 import { statePath } from "../../platform/layout";
-import { isWithin } from "../../platform/paths";
+import { ignoresCase } from "../../platform/letter-case";
+import { isWithin, spellingsOf } from "../../platform/paths";
 import type { FileEdit } from "../../sessions/agent";
 import { askThePerson, type GateContext } from "../request";
 
 export async function judgeProtected(context: GateContext, edits: FileEdit[]): Promise<Decision | undefined> {
-  for (const edit of edits) {
+  for (const edit of edits.flatMap(inEverySpelling)) {
     if (await isState(context, canonical(edit.path))) {
       return askThePerson(context, edit.path, `changes treeward's state (${edit.path})`);
     }
@@ -20,6 +21,11 @@ export async function judgeProtected(context: GateContext, edits: FileEdit[]): P
     }
   }
   return undefined;
+}
+
+/** Where the file system ignores case, what is protected under one spelling is written under any. */
+function inEverySpelling(edit: FileEdit): FileEdit[] {
+  return ignoresCase(edit.path) ? spellingsOf(edit.path).map((path) => ({ ...edit, path })) : [edit];
 }
 
 async function isState({ location }: GateContext, path: string): Promise<boolean> {

@@ -102,8 +102,8 @@ function needOf({ action, path, branch, repeats, subject }: Attempt): Omit<Deman
 
 /** The tree, git's folder for it, or a folder above either; or the files that tie the two together, and lock them. */
 function wouldTake({ path, glob, recursive }: FileRemoval, { path: tree, gitDir }: KnownTree): boolean {
-  // The last part is not resolved: removing a link leaves what it points at.
-  const target = join(canonical(dirname(path)), basename(path));
+  // Removing a link leaves what it points at. Any other last part is resolved, which also corrects its case.
+  const target = entryAt(path)?.isSymbolicLink() ? join(canonical(dirname(path)), basename(path)) : canonical(path);
   const ties = [join(tree, ".git"), ...["locked", "gitdir"].map((name) => join(canonical(gitDir), name))];
   const folders = recursive ? [...upwardsFrom(tree), ...upwardsFrom(canonical(gitDir))] : [];
   if (!glob) return [...ties, ...folders].includes(target);

@@ -84,6 +84,7 @@ export function startInBackground(repository: Repository, job: Job, ...args: str
     stdout: "ignore",
     stderr: "ignore",
     detached: true,
+    windowsHide: true,
   } as const;
   void bestEffort(repository, `starting ${job}`, () =>
     Bun.spawn([process.execPath, "background", job, ...args], options).unref(),

@@ -186,6 +186,8 @@ async function runWithin(command: string[], options: RunOptions): Promise<GitRes
       stdout: "pipe",
       stderr: "pipe",
       detached: outlivesUs || timeoutMs !== undefined,
+      // A background job has no console, so Windows would open one for each git.
+      windowsHide: true,
     }),
   );
   if (timeoutMs === undefined) {
@@ -224,6 +226,7 @@ export function askGitSync(cwd: string, args: string[]): string | undefined {
       cwd,
       env: envWithoutRepository(),
       timeout: 5000,
+      windowsHide: true,
     });
     trace?.(describeRun(cwd, args, exitCode, startedAt));
     return exitCode === 0 ? stdout.toString().replace(/\n$/, "") : undefined;
@@ -239,7 +242,7 @@ export function startGit(
 ) {
   trace?.(`git ${args.map(quote).join(" ")} (in ${options.cwd}; logged)`);
   const env = { ...options.env, ...withoutBlankedLogins() };
-  return starting(options.cwd, () => Bun.spawn(gitCommand(options.cwd, args), { ...options, env }));
+  return starting(options.cwd, () => Bun.spawn(gitCommand(options.cwd, args), { ...options, env, windowsHide: true }));
 }
 
 async function readAll(stream: ReadableStream<Uint8Array>): Promise<string> {

@@ -1,5 +1,5 @@
 import type { Case, CompoundCommand, CompoundList, For, If, Select, While } from "unbash";
-import { quote } from "../../platform/text";
+import { quoteForSh } from "../../platform/text";
 import { derivedFrom, hasHole, isKnown, UNKNOWN } from "../holes";
 import { combined, type ProgramResult, type Shell, SILENT, UNREADABLE, uncertain } from "../shell";
 import { Arms } from "./arms";
@@ -139,7 +139,7 @@ export function defineAlias(name: string, text: string, shell: Shell): void {
   const shadowed = shell.scope.functionNamed(name);
   shell.scope.define(name, function expand(args, caller) {
     caller.scope.define(name, shadowed);
-    const outcome = caller.evaluate([text, ...args.map(quote)].join(" "));
+    const outcome = caller.evaluate([text, ...args.map(quoteForSh)].join(" "));
     caller.scope.define(name, expand);
     return outcome;
   });

@@ -1,4 +1,4 @@
-import { quote } from "../../platform/text";
+import { quoteForSh } from "../../platform/text";
 import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 
 /** `npm run name args`, `pnpm name args` and their like, when the line itself wrote package.json. */
@@ -8,7 +8,7 @@ export function runPackageScript(args: string[], shell: Shell): ProgramResult {
   shell.spendOn([manifest]);
   const [name = "", ...rest] = args.filter((arg) => !/^(-|run(-script)?$)/.test(arg));
   const code = scriptIn(manifest, name);
-  return typeof code === "string" ? shell.runScript([code, ...rest.map(quote)].join(" ")) : UNREADABLE;
+  return typeof code === "string" ? shell.runScript([code, ...rest.map(quoteForSh)].join(" ")) : UNREADABLE;
 }
 
 function scriptIn(manifest: string, name: string): unknown {

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { quote } from "../../platform/text";
+import { quoteForSh } from "../../platform/text";
 import { derivedFrom, GLOB, hasHole, isKnown, UNKNOWN, withoutMarks } from "../holes";
 import { parseOptions } from "../options";
 import { type Program, type ProgramResult, type Shell, UNREADABLE } from "../shell";
@@ -91,7 +91,7 @@ export function format(template: string, values: string[], shell: Shell): string
 function converted(conversion: string, value: string): string {
   if (conversion === "%s" || conversion === "%d") return value;
   if (conversion === "%b") return unescaped(value);
-  return conversion === "%q" ? quote(value) : derivedFrom([value]);
+  return conversion === "%q" ? quoteForSh(value) : derivedFrom([value]);
 }
 
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "\r", "\\": "\\", '"': '"', "'": "'" };

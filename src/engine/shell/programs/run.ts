@@ -52,7 +52,9 @@ export function runProgram([file, ...args]: string[], shell: Shell): ProgramResu
 /** "git" for `/usr/bin/git` or `C:\Git\Git.exe`, "python" for `python3.12`, and "treeward" for `treeward@latest`. */
 function programName(file: string): string {
   const base = file.slice(Math.max(file.lastIndexOf("/"), file.lastIndexOf("\\")) + 1);
-  const name = /\.(exe|cmd)$/i.test(base) ? base.slice(0, -4).toLowerCase() : base;
+  // macOS and Windows find `git` for `GIT` too.
+  const plain = process.platform === "linux" ? base : base.toLowerCase();
+  const name = /\.(exe|cmd)$/i.test(base) ? base.slice(0, -4).toLowerCase() : plain;
   return /^(?:python|pypy|ruby|perl|php)(?=[\d.]+$)|^[\w-]+(?=@)/.exec(name)?.[0] ?? name;
 }
 

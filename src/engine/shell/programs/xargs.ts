@@ -1,4 +1,4 @@
-import { quote } from "../../platform/text";
+import { quoteForSh } from "../../platform/text";
 import { derivedFrom, hasHole, UNKNOWN } from "../holes";
 import { parseLeadingOptions } from "../options";
 import { quotedWords } from "../quoted-words";
@@ -45,8 +45,8 @@ export function parallel(args: string[], shell: Shell): ProgramResult {
 
   return forEach(inBatchesOf(1, items), [template], shell, ([item = ""], each) => {
     if (template === "") return each.runScript(item);
-    const code = replaced(template, placeholder, quote(item), shell).replace(/\{[\d./#%]+\}/g, UNKNOWN);
-    return each.runScript(code === template ? `${template} ${quote(item)}` : code);
+    const code = replaced(template, placeholder, quoteForSh(item), shell).replace(/\{[\d./#%]+\}/g, UNKNOWN);
+    return each.runScript(code === template ? `${template} ${quoteForSh(item)}` : code);
   });
 }
 

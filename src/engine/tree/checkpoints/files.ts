@@ -1,10 +1,10 @@
 // The files and the index of a rewind. A file comes from the checkpoint's copy if it has one, and else from git.
 
-import { copyFileSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { copyFileSync, rmSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { deleteTree } from "../../platform/delete";
 import { TreewardError } from "../../platform/errors";
-import { entryAt, listFolder } from "../../platform/files";
+import { entryAt, listFolder, rename } from "../../platform/files";
 import { git, gitRecords } from "../../platform/git/run";
 import { withScratchIndex } from "../../platform/git/scratch-index";
 import type { Contents } from "../../platform/git/status";
@@ -134,7 +134,7 @@ async function installIndex(draft: string, top: string, gitDir: string): Promise
   copyFileSync(draft, beside);
   // Git trusts an entry only if the index is newer than the file.
   utimesSync(beside, written.atime, written.mtime);
-  renameSync(beside, index);
+  rename(beside, index);
 }
 
 function withSavedIndex<Result>(

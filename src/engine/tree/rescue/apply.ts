@@ -1,8 +1,10 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { deleteTree } from "../../platform/delete";
 import { TreewardError } from "../../platform/errors";
+import { rename } from "../../platform/files";
 import { git } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
+import { spellerFor } from "../../platform/letter-case";
 import { someOf } from "../../platform/text";
 import type { EndedLease } from "../../state/lease";
 import { linkSubmodule } from "../submodules";
@@ -52,6 +54,7 @@ export async function applyWork(rescue: Rescue, checkout: Checkout, sameHead: bo
   const inSubmodules = new Set(within(rescue.files, submodulePaths(rescue)));
   const isDone = (entry: Entry) => inSubmodules.has(entry) && entry.type !== "folder";
   const files = rescue.files.filter((entry) => !isDone(entry));
+  respellFolders(files, checkout.path);
   applyEntries(byPath(rescue.paths.files), files, checkout.path);
 
   const skipped = new Set(within(rescue.git, sameHead ? ["modules"] : ["modules", "HEAD", "reftable"]));
@@ -59,6 +62,16 @@ export async function applyWork(rescue: Rescue, checkout: Checkout, sameHead: bo
   applyEntries(byPath(rescue.paths.git), gitFiles, checkout.gitDir);
   // An intent to add names the empty blob, which is in no tree and so was not pinned.
   if (hasIndex(rescue)) await git(checkout.path, ["hash-object", "-w", "--stdin"], { input: "" });
+}
+
+/** A file is made anew under its saved name, but a folder that is there in another case would keep that. */
+function respellFolders(entries: Entry[], tree: string): void {
+  const spell = spellerFor(tree);
+  if (!spell) return;
+  for (const { type, path } of entries) {
+    const present = basename(spell(path));
+    if (type === "folder" && present !== basename(path)) rename(join(tree, path, "..", present), join(tree, path));
+  }
 }
 
 export function discardRescue(state: HasState, leaseId: string): void {

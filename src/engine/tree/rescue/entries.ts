@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { deleteTree } from "../../platform/delete";
 import { decodeLossless, onDisk } from "../../platform/file-names";
-import { entryAt } from "../../platform/files";
+import { entryAt, rename } from "../../platform/files";
 import { addFoldersOf } from "../../platform/git/status";
 import { mapLimited } from "../../platform/parallel";
 
@@ -125,7 +125,7 @@ export function copier(entries: Entry[], from: Store, to: Store, group: number):
     const stored = { ...entry, size: fs.statSync(copy).size, hash };
     if (to(stored) !== draft) {
       makeRoomFor(to(stored));
-      fs.renameSync(copy, to(stored));
+      rename(copy, to(stored));
     }
     return stored;
   };

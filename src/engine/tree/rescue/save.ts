@@ -7,6 +7,7 @@ import { explain, TreewardError } from "../../platform/errors";
 import { onDisk } from "../../platform/file-names";
 import { entryAt, everythingIn, walk } from "../../platform/files";
 import { type HasState, statePath } from "../../platform/layout";
+import { spellerFor } from "../../platform/letter-case";
 import { mapLimited } from "../../platform/parallel";
 import { isWithin, withForwardSlashes } from "../../platform/paths";
 import { readRecord, writeRecord } from "../../platform/records";
@@ -103,7 +104,7 @@ async function saveFiles(project: Project, request: RescueRequest): Promise<Mani
   const { lease, holdings, tree, gitDir, exact, earlier, lastSeen } = request;
   const saved = new Set(earlier?.files.map(({ path }) => path));
   const touched = (tree && exact ? touchedSinceCheckout(tree, lease, holdings) : []).filter((path) => !saved.has(path));
-  const files = tree ? describeEntries(tree, holdings.unique.concat(touched)) : (lastSeen?.entries ?? []);
+  const files = tree ? describeAsSpelled(tree, holdings.unique.concat(touched)) : (lastSeen?.entries ?? []);
   // An index belongs with the commit it was made on.
   const withIndex = earlier && hasIndex(earlier) ? holdings.tip !== lease.ending?.tip : exact;
   const git = gitDir ? describeEntries(gitDir, gitFilesToSave(gitDir, withIndex, holdings.uniqueModules)) : [];
@@ -135,6 +136,12 @@ async function saveFiles(project: Project, request: RescueRequest): Promise<Mani
     syncToDisk(onDisk(path)),
   );
   return manifest;
+}
+
+/** After a case-only rename, git names one file by its old name or by both. */
+function describeAsSpelled(tree: string, paths: string[]): Entry[] {
+  const spell = spellerFor(tree);
+  return describeEntries(tree, spell ? paths.map(spell) : paths);
 }
 
 function touchedSinceCheckout(tree: string, { checkedOutAt, createdAt }: Lease, { settled }: Holdings): string[] {

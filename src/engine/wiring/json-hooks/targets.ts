@@ -6,6 +6,7 @@ import { configFiles, gateRulesFrom, userConfigDir } from "../../config/files";
 import type { Project } from "../../config/project";
 import { readConfigFile } from "../../config/read";
 import { worktreeRoot } from "../../config/root";
+import { findShell } from "../../platform/children";
 import { TreewardError } from "../../platform/errors";
 import { tryGit } from "../../platform/git/run";
 import { trackedLinkTo } from "../../platform/git/tracked";
@@ -108,9 +109,10 @@ export function needsRoot({ agent, scope }: Target): boolean {
   return scope === "local" || agent.wiring.defaultScopes.includes(scope);
 }
 
+/** On Windows, a client that would use Git Bash falls back on PowerShell where there is none. */
 export function hookShell({ windowsShell }: JsonHookSettings, platform = process.platform): HookShell {
   if (platform !== "win32") return "sh";
-  return windowsShell === "sh" ? "sh-on-windows" : windowsShell;
+  return windowsShell === "sh" && Bun.which(findShell()) ? "sh-on-windows" : "powershell";
 }
 
 function agentWords({ id, wiring }: JsonClient): string {
