@@ -6,10 +6,13 @@ export const PROJECT_DIR = join(import.meta.dir, "..");
 
 /** A hook runs in the user's repository, whose .env and bunfig.toml preloads are not ours to obey. */
 const ALWAYS = ["--compile", "--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"];
-/** Machine code, a third of the size. Without `eval`, which only zod would try, far more can be trimmed. */
-const NATIVE = ["--aot", "--trim", "--disallow-code-generation-from-strings"];
+/** Leaves out the parts of Bun that we never call. Without `eval`, which only zod would try, that is far more. */
+const TRIMMED = ["--trim", "--disallow-code-generation-from-strings"];
+const NATIVE = ["--aot"];
 /** One chunk for each lazy import, so that the gate loads only its own code. */
 const PORTABLE = ["--bytecode", "--format=esm", "--splitting", "--minify"];
+/** Bun's runtime for Windows is the largest, and with bytecode for every function the build would pass 100 MB. */
+const FOR_WINDOWS = ["--bytecode-depth=0"];
 
 interface CompileOptions {
   /** Absolute, or relative to the project. */
@@ -20,8 +23,12 @@ interface CompileOptions {
 
 export async function compile({ outfile, target }: CompileOptions): Promise<void> {
   const isNative = !process.env.TREEWARD_BUILD_PORTABLE && hasNativeBuild(target);
-  const flags = isNative ? NATIVE : [...PORTABLE, ...(target ? [`--target=${target}`] : [])];
-  await compileFile(join(PROJECT_DIR, "src/main.ts"), resolve(PROJECT_DIR, outfile), flags);
+  const isForWindows = target ? target.includes("windows") : process.platform === "win32";
+  const portable = [...PORTABLE, ...(target ? [`--target=${target}`] : []), ...(isForWindows ? FOR_WINDOWS : [])];
+  await compileFile(join(PROJECT_DIR, "src/main.ts"), resolve(PROJECT_DIR, outfile), [
+    ...TRIMMED,
+    ...(isNative ? NATIVE : portable),
+  ]);
 }
 
 /** The executable takes its place by rename, so that a running one carries on. */

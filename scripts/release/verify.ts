@@ -1,12 +1,14 @@
 // Checks what came out of an archive, since that is what people will get.
 
-import { existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { version } from "../../package.json";
 import { unpack } from "./archive";
 import { executableName, type Platform } from "./platforms";
 import { run } from "./run";
+import { signatureFault } from "./signature";
 
+const MOST_BYTES = 100_000_000;
 /** Where Debian's libc6-arm64-cross puts the libraries that qemu needs. */
 const ARM_LIBRARIES = "/usr/aarch64-linux-gnu";
 
@@ -16,11 +18,17 @@ export function verify(platform: Platform, archive: string, scratch: string): st
   const executable = join(scratch, executableName(platform));
   const format = run(["file", "--brief", executable]);
   if (!platform.format.test(format)) throw new Error(`${archive} holds the wrong kind of executable: ${format}`);
+  const { size } = Bun.file(executable);
+  if (size > MOST_BYTES) throw new Error(`${archive} holds an executable of ${size} bytes, over the limit of 100 MB.`);
+  const isSigned = platform.name.startsWith("macos");
+  const fault = isSigned && signatureFault(readFileSync(executable));
+  if (fault) throw new Error(`macOS would not run the executable in ${archive}: ${fault}.`);
 
+  const checked = `${Math.round(size / 1e6)} MB unpacked, format ${isSigned ? "and signature " : ""}checked`;
   const emulator = emulatorFor(platform);
-  if (!emulator) return "format checked, not run";
+  if (!emulator) return `${checked}, not run`;
   tryOut([...emulator, executable], scratch);
-  return `format checked, run ${emulator.length > 0 ? "under qemu " : ""}with only git on PATH`;
+  return `${checked}, run ${emulator.length > 0 ? "under qemu " : ""}with only git on PATH`;
 }
 
 /** The words to put before the executable: none on its own platform, and undefined if it cannot run here. */
