@@ -13,12 +13,13 @@ import { benchLanding } from "./landing";
 import { benchInclude, benchLargeTree, benchList, benchManySpawns } from "./lifecycle";
 import { printHeading } from "./report";
 import { benchConflicts } from "./review";
-import { benchSpares, benchSparesWithInstall } from "./spares";
+import { benchSpares, benchSparesBehind, benchSparesWithInstall } from "./spares";
 
 const GROUPS = new Map([
   ["gate", benchGate],
   ["tree", benchLargeTree],
   ["spares", benchSpares],
+  ["spares-behind", benchSparesBehind],
   ["spares-install", benchSparesWithInstall],
   ["include", benchInclude],
   ["parallel", benchManySpawns],

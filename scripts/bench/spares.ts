@@ -4,7 +4,7 @@ import type { Lab } from "./lab";
 import { type Contender, race } from "./measure";
 import { amount, compare } from "./report";
 
-const ROUNDS = 9;
+const ROUNDS = 5;
 const INSTALL = ["pnpm", "install", "--frozen-lockfile", "--offline"];
 /** Together they have over 20,000 files, and they run no scripts. */
 const PACKAGES = {
@@ -29,7 +29,11 @@ export async function benchSpares(lab: Lab): Promise<void> {
   for (const figures of claims) compare(figures, byGit, 0.1);
   compare(making, byGit);
   await pool.reportDiskUse("Disk use of a spare, 20,000 files");
+}
 
+export async function benchSparesBehind(lab: Lab): Promise<void> {
+  const repo = await lab.repository("spares-behind", 20_000);
+  const pool = await Pool.of(lab, repo, []);
   await lab.git(repo, "tag", "old");
   for (let commit = 0; commit < 50; commit++) {
     for (let file = commit * 400; file < commit * 400 + 5; file++)
@@ -43,9 +47,7 @@ export async function benchSpares(lab: Lab): Promise<void> {
       await lab.git(repo, "reset", "-q", "--hard", "old");
       await pool.warm();
       await lab.git(repo, "reset", "-q", "--hard", "new");
-      // Or the caller's checkout would seem to have been written to a moment ago.
-      await Bun.sleep(1000);
-      await lab.git(repo, "status");
+      await ageIndex(lab, repo);
       await lab.settle(repo);
     },
   });
@@ -74,7 +76,7 @@ export async function benchSparesWithInstall(lab: Lab): Promise<void> {
 
   const pool = await Pool.of(lab, repo, [INSTALL.join(" ")]);
   const what = `1,000 files and an install of ${files.toLocaleString("en")}`;
-  const [byGit, making, ...claims] = await race(lab, 5, [
+  const [byGit, making, ...claims] = await race(lab, ROUNDS, [
     pool.byGit("`git worktree add` and `pnpm install`", INSTALL),
     pool.making(`Making a spare, ${what}`),
     pool.claiming(`\`spawn\` from a spare, ${what}`, "spawn"),
@@ -83,6 +85,12 @@ export async function benchSparesWithInstall(lab: Lab): Promise<void> {
   for (const figures of claims) compare(figures, byGit, 0.05);
   compare(making, byGit);
   await pool.reportDiskUse("Disk use of that spare, beside pnpm's store", [join(repo, "node_modules")]);
+}
+
+/** Git hashes every file that is from the same second as the index, which is not the state of a checkout in use. */
+async function ageIndex(lab: Lab, repo: string): Promise<void> {
+  await Bun.sleep(1000);
+  await lab.git(repo, "status");
 }
 
 /** A repository with one spare. */
@@ -95,6 +103,7 @@ class Pool {
   static async of(lab: Lab, repo: string, prepare: string[]): Promise<Pool> {
     lab.write(join(repo, "treeward.toml"), `[worktree]\nspares = 1\nprepare = ${JSON.stringify(prepare)}\n`);
     await lab.treeward(repo, ["trust", "--yes"]);
+    await ageIndex(lab, repo);
     return new Pool(lab, repo);
   }
 

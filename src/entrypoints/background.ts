@@ -14,7 +14,7 @@ export default async function background([job, ...args]: string[]): Promise<numb
     await (await import("../engine/lifecycle/cleanup/old-checkpoints")).expireCheckpoints(repository);
   else if (job === "refill-spares") {
     const { refillInBackground } = await import("../engine/lifecycle/spares/refill");
-    await bestEffort(repository, "making spares", () => refillInBackground(repository, args[0]));
+    await bestEffort(repository, "making spares", () => refillInBackground(repository));
   } else throw new Error(`unknown job "${job}"`);
   return 0;
 }

@@ -63,21 +63,21 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     insistsOnStart,
   };
 
+  // Beside all that follows, since looking through the caller's checkout takes longer than a whole claim of a spare.
+  const leftOut = bestEffort(project, "comparing with the caller's checkout", () =>
+    whatIsLeftOut(project, request, start),
+  );
   const { lease, head } = await reserveAndRegister(project, request, placement, image);
   if (!head) return lease;
   const ready = await rollingBack(project, lease, async () => {
     if (!head.exists && start.upstream?.branch === head.branch) await track(project, start.upstream);
-    // Beside the checkout, since it has to look through the caller's.
-    const leftOut = head.exists
-      ? []
-      : bestEffort(project, "comparing with the caller's checkout", () => whatIsLeftOut(project, request, start));
     const edited = changes?.entries.map(({ path }) => path);
     const claimed = await claimSpare(project, lease, { commit: head.commit, edited, deadline });
     const checkedOut = claimed?.lease ?? (await checkOut(project, lease, deadline));
     linkFormerPaths(checkedOut);
     checkedOut.setup.warnings.push(
       ...(request.notes ?? []),
-      ...((await leftOut) ?? []),
+      ...(head.exists ? [] : ((await leftOut) ?? [])),
       ...(await runCheckoutHook(project, checkedOut, head.commit, deadline)),
       ...(changes ? await copyChanges(changes, lease.path) : []),
     );

@@ -16,7 +16,7 @@ import { printable } from "../platform/text";
 import type { Lease } from "../state/lease";
 import { currentLease } from "../state/store";
 import { activate, noteTornDown, rollBackLease } from "../state/transitions";
-import { baselines } from "../tree/baseline";
+import { baselines, changeDetector } from "../tree/baseline";
 import { unlinkFormerPaths } from "../tree/former-paths";
 import type { Holdings, Work } from "../tree/holdings";
 import type { Tree } from "../tree/inspect";
@@ -134,7 +134,7 @@ function waitForRoom(error: unknown): void {
   if (explain(error).code === "DISK_FULL") throw error;
 }
 
-/** Nothing but what the checkout gave it and, in a restore, what the rescue holds already. */
+/** Nothing but what the checkout gave it, what its baseline has and, in a restore, what the rescue holds already. */
 async function holdsNothingNew(
   state: HasState,
   lease: Unused,
@@ -149,8 +149,9 @@ async function holdsNothingNew(
   const saved = new Map(
     (isRestore ? readManifest(state, lease.leaseId).files : []).map((entry) => [entry.path, entry]),
   );
+  const isChanged = changeDetector(state, lease.leaseId, tree.path);
   const present = unique.filter((path) => {
-    const entry = entryAt(join(tree.path, path));
+    const entry = isChanged(path) && entryAt(join(tree.path, path));
     // A restore that ran out of room leaves empty files, which hold nothing to lose.
     return entry && !(isRestore && entry.isFile() && entry.size === 0);
   });

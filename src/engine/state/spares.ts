@@ -4,8 +4,9 @@ import * as z from "zod/mini";
 import { type HasState, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { thisProcess } from "../platform/process";
-import { readDisposable, recordFolder } from "../platform/records";
+import { readDisposable, recordFolder, writeRecord } from "../platform/records";
 import { trace } from "../platform/trace";
+import { timestamp } from "../platform/units";
 import { processIdSchema, time } from "./lease";
 import { isUnderWay } from "./store";
 
@@ -16,6 +17,8 @@ const spareSchema = z.looseObject({
   /** The process that is at work on it. */
   operator: z.nullable(processIdSchema),
   path: z.string().check(z.minLength(2)),
+  /** The user who made it. */
+  uid: z.optional(z.number()),
   rootId: z.optional(z.string()),
   commit: z.string(),
   createdAt: time,
@@ -30,6 +33,11 @@ const spareSchema = z.looseObject({
 export type Spare = z.infer<typeof spareSchema>;
 
 export const spares = recordFolder("spares", spareSchema);
+
+/** In a repository that several users share, each has their own: `prepare` ran with its maker's rights and secrets. */
+export function ownSpares(state: HasState): Spare[] {
+  return spares(state).where(({ uid }) => uid === process.getuid?.());
+}
 
 export function isBusy(state: HasState, { id, operator }: Spare): boolean {
   return isUnderWay(operator, spares(state).fileOf(id));
@@ -62,6 +70,10 @@ const demandSchema = z.object({ at: time });
 /** When a tree was last asked for. */
 export function lastDemand(state: HasState): string | undefined {
   return readDisposable(statePath(state, "spareDemand"), demandSchema)?.at;
+}
+
+export function noteDemand(state: HasState): void {
+  writeRecord(statePath(state, "spareDemand"), { at: timestamp() });
 }
 
 const failureSchema = z.object({ message: z.string(), prepare: z.array(z.string()), count: z.number(), retryAt: time });

@@ -77,15 +77,32 @@ test("a failing prepare leaves nothing, backs off and shows in doctor", async ()
   });
   expect(box.attempt("warm")).toMatchObject({ code: "SETUP_FAILED", message: expect.stringContaining("broken") });
   await expectAgreement(box);
-  box.run(["background", "refill-spares", "spawn"]);
+  box.run(["background", "refill-spares"]);
   expect(box.lines("tries")).toHaveLength(1);
   const [{ detail }] = doctorOn(box);
   expect(box.read(/The log is (.*)/.exec(detail)[1])).toContain("broken");
 
   box.rewrite({}, { retryAt: daysAgo(1) }, join(box.state, "spare-failure.json"));
   box.write(join(box.home, "mended"), "");
-  box.run(["background", "refill-spares", "spawn"]);
+  box.run(["background", "refill-spares"]);
   expect(doctorOn(box)).toMatchObject([{ detail: "1 of 1 ready" }]);
+});
+
+test("what prepare left in view of git is nobody's work", async () => {
+  const box = withSpares({ prepare: ["echo made >generated; echo more >>README.md; git init -q vendor"] });
+  box.warm();
+  box.drain();
+  await expectAgreement(box);
+  expect(box.must("list", "--all")).toMatchObject({ leases: [], ended: [] });
+});
+
+test("another user's spare is neither claimed nor removed", () => {
+  const box = withSpares();
+  const [spare] = box.warm();
+  box.rewrite({}, { uid: process.getuid() + 1 }, join(box.state, "spares", `${spare.id}.json`));
+  expect(box.runsIn(box.spawn())).toBe(1);
+  box.drain();
+  expect(box.spares()).toEqual([spare]);
 });
 
 test("a prepare that changes an included file cannot run ahead", () => {
@@ -115,7 +132,9 @@ test("they go when the setting drops, and after seven days until the next spawn"
   box.must("gc");
   expect(box.spares()).toHaveLength(1);
   box.rewrite({}, { at: daysAgo(8) }, join(box.state, "spare-demand.json"));
-  box.run(["background", "refill-spares", "session"]);
+  start(box);
+  await eventually(() => expect(box.spares()).toEqual([]));
+  box.run(["background", "refill-spares"]);
   await expectAgreement(box);
   box.spawn();
   await box.refilled(1);

@@ -16,7 +16,7 @@ import { withLock } from "../../platform/lock";
 import { trace } from "../../platform/trace";
 import type { Lease } from "../../state/lease";
 import { spareIdAt } from "../../state/marker";
-import { letGo, type Spare, saveSpare, spares, takeSpare } from "../../state/spares";
+import { letGo, ownSpares, type Spare, saveSpare, spares, takeSpare } from "../../state/spares";
 import { noteCheckedOut } from "../../state/transitions";
 import { baselines } from "../../tree/baseline";
 import type { Tree } from "../../tree/inspect";
@@ -48,7 +48,7 @@ export async function claimSpare(project: Project, lease: Lease & Tree, need: Ne
   const hasCommands = prepareCommands(project).length > 0;
   // A container would not see the link to the spare's old name, and a linked folder must be there before `prepare`.
   if (project.config.spares === 0 || (hasCommands && (lease.image || lease.symlinks.length > 0))) return undefined;
-  const ready = spares(project).where(
+  const ready = ownSpares(project).filter(
     ({ status, path }) => status === "ready" && dirname(path) === dirname(lease.path),
   );
   const isAtCommit = ({ commit }: Spare) => Number(commit === need.commit);

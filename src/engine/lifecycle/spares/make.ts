@@ -40,7 +40,7 @@ export interface Taken {
 export async function registerSpare(project: Project, root: string, commit: string): Promise<Taken> {
   await checkSharedConfig(project);
   const id = randomId();
-  const place = { path: join(root, FOLDER_PREFIX + id), rootId: folderId(root), commit };
+  const place = { path: join(root, FOLDER_PREFIX + id), rootId: folderId(root), uid: process.getuid?.(), commit };
   const spare = saveSpare(project, { id, status: "making", operator: thisProcess(), ...place, createdAt: timestamp() });
   const add = ["worktree", "add", "--quiet", "--no-checkout", "--detach", "--lock", "--reason", spareLockReason(id)];
   await withLock(project, "leases", () => git(project.mainDir, withoutReflog([...add, "--", spare.path, commit])));

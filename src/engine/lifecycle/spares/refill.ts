@@ -15,7 +15,16 @@ import { inTurn } from "../../platform/lock";
 import { sameProcess, thisProcess } from "../../platform/process";
 import { writeRecord } from "../../platform/records";
 import { formatSize, timestamp } from "../../platform/units";
-import { lastDemand, lastFailure, letGo, type Spare, type SpareFailure, spares, takeSpare } from "../../state/spares";
+import {
+  lastFailure,
+  letGo,
+  noteDemand,
+  ownSpares,
+  type Spare,
+  type SpareFailure,
+  spares,
+  takeSpare,
+} from "../../state/spares";
 import { emptyTrash } from "../../tree/trash";
 import { type CleanupResult, performCleanup } from "../cleanup/action";
 import { changesUpTo, digestOfInputs, filesToLend, inputsAmong, recipeOf } from "./fit";
@@ -29,9 +38,7 @@ const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [5 * 60_000, 6 * 3_600_000];
 /** A twentieth of the disk stays free, within these bounds. */
 const [LEAST_FREE_BYTES, MOST_FREE_BYTES] = [1e9, 10e9];
 
-/** A session's start does not count as demand, or spares that nobody claims would never go. */
-export async function refillInBackground(repository: Repository, cause: string | undefined): Promise<void> {
-  if (projectOf(repository).config.spares > 0 && (cause === "spawn" || !lastDemand(repository))) noteDemand(repository);
+export async function refillInBackground(repository: Repository): Promise<void> {
   await Bun.sleep(HEAD_START_MS);
   const lowerPriority = () =>
     bestEffort(repository, "lowering the priority", () => setPriority(constants.priority.PRIORITY_LOW));
@@ -58,7 +65,7 @@ export function currentFailure(project: Project): SpareFailure | undefined {
 }
 
 export function readySpares(project: Project): Spare[] {
-  return spares(project).where(({ status }) => status === "ready");
+  return ownSpares(project).filter(({ status }) => status === "ready");
 }
 
 async function refill(project: Project, beforeSlowPart?: () => unknown): Promise<CleanupResult[]> {
@@ -146,10 +153,6 @@ function checkRoom(root: string): void {
   if (blocks === 0 || bsize * bavail >= reserve) return;
   const problem = `The disk of ${root} has only ${formatSize(bsize * bavail)} free`;
   throw new TreewardError("DISK_FULL", `${problem}, and no spare is made below ${formatSize(reserve)}.`);
-}
-
-function noteDemand(repository: Repository): void {
-  writeRecord(statePath(repository, "spareDemand"), { at: timestamp() });
 }
 
 function noteFailure(project: Project, error: unknown): void {

@@ -17,7 +17,7 @@ import { inQueue, withLock } from "../../platform/lock";
 import { describeOccupant, occupantFinder } from "../../platform/occupants";
 import { DEFAULT_ROLE, label, personalOwnership } from "../../state/lease";
 import { spareIdAt } from "../../state/marker";
-import { isBusy, lastDemand, lastFailure, letGo, type Spare, spares, takeSpare } from "../../state/spares";
+import { isBusy, lastDemand, lastFailure, letGo, ownSpares, type Spare, spares, takeSpare } from "../../state/spares";
 import { liveLeases } from "../../state/store";
 import { baselines } from "../../tree/baseline";
 import { completeCheckout } from "../../tree/checkout";
@@ -97,7 +97,7 @@ export function retirement(project: Project, spare: Spare, reason: string): Clea
 function idleSpares(project: Project): Spare[] {
   const isBeingHandedOver = ({ handover, path }: Spare) =>
     handover && !entryAt(path) && liveLeases(project).ids().includes(handover.leaseId);
-  return spares(project).where((spare) => !isBusy(project, spare) && !isBeingHandedOver(spare));
+  return ownSpares(project).filter((spare) => !isBusy(project, spare) && !isBeingHandedOver(spare));
 }
 
 /** It may have moved along with its repository. */
