@@ -1,4 +1,4 @@
-import { AGENTS } from "../agents/registry";
+import { AGENTS, isAnsweredElsewhere } from "../agents/registry";
 import { enforce } from "../engine/gate/gate";
 import type { OwnCommandReader } from "../engine/gate/request";
 import { reasonOf } from "../engine/grants/decision";
@@ -10,6 +10,7 @@ export default async function gate(args: string[], readOwnCommands: OwnCommandRe
   const { env } = process;
   try {
     const payload = await readPayload();
+    if (await isAnsweredElsewhere(agent, payload, env)) return 0;
     const mode = env.TREEWARD_PROBE ? "probe" : "enforce";
     const { decision, news } = await enforce({
       call: agent.readToolCall(payload),

@@ -1,4 +1,6 @@
+import { isAnsweredElsewhere } from "../agents/registry";
 import { projectDespiteErrors } from "../engine/config/project";
+import { worktreeRoot } from "../engine/config/root";
 import { explain } from "../engine/platform/errors";
 import { entryAt } from "../engine/platform/files";
 import { locateOutermost } from "../engine/platform/git/locate";
@@ -19,9 +21,14 @@ import { answer, readHookFlags, readPayload } from "./io";
 export default async function sessionHook(args: string[]): Promise<number> {
   const { agent, project } = readHookFlags(args);
   const payload = await readPayload();
+  if (await isAnsweredElsewhere(agent, payload, process.env)) return 0;
   const event = agent.readSessionEvent(payload);
   const repository = await repositoryFor(project ?? event.cwd);
   if (!repository) return 0;
+  if (agent.rootRequest?.isIn(payload)) {
+    await answer(agent.rootRequest.formatAnswer(worktreeRoot(projectDespiteErrors(repository))));
+    return 0;
+  }
 
   const client = clientOf(event.sessionId, agent, process.env);
   const news = handle(repository, client, event);

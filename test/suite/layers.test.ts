@@ -57,13 +57,13 @@ describe("the engine", () => {
     async (id) => {
       const { wiring } = await import(`../../src/agents/${id}/wiring`);
       const paths = [
-        ...wiring.switches.map(({ path }) => path),
+        ...(wiring.switches ?? []).map(({ path }) => path),
         wiring.extraFoldersPath,
         Object.keys(wiring.strictFields ?? {}),
       ];
       // A key that is a plain word, such as "enabled", could be anyone's.
       const keys = paths.flat().filter((key) => /[a-z][A-Z]/.test(key ?? ""));
-      const names = [id, wiring.program, wiring.folder, ...keys].map(RegExp.escape);
+      const names = [id, wiring.program, wiring.folder ?? [], keys].flat().map(RegExp.escape);
       expect(matching(new RegExp(names.join("|"), "i"))).toEqual([]);
     },
   );

@@ -1,6 +1,5 @@
 import { withJsonHooks } from "../../engine/wiring/json-hooks";
-import { formatContext, formatObjection, inClaudeTerms } from "./guests";
-import { readSessionEvent, readToolCall } from "./payloads";
+import { senderOf } from "./guests";
 import { wiring } from "./wiring";
 import { nativeWorktrees } from "./worktrees";
 
@@ -8,10 +7,10 @@ export const claudeCode = withJsonHooks(wiring, {
   id: "claude-code",
   name: "Claude Code",
   canAsk: true,
-  readToolCall: (payload) => readToolCall(inClaudeTerms(payload)),
-  readSessionEvent: (payload) => readSessionEvent(inClaudeTerms(payload)),
-  formatObjection,
-  formatContext,
+  readToolCall: (payload) => senderOf(payload).readToolCall(payload),
+  readSessionEvent: (payload) => senderOf(payload).readSessionEvent(payload),
+  formatObjection: (objection, payload) => senderOf(payload).formatObjection(objection, payload),
+  formatContext: (text, payload) => senderOf(payload).formatContext(text, payload),
   nativeWorktrees,
 
   clientPid: (env) => Number(env.CLAUDE_PID) || undefined,

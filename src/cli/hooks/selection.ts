@@ -25,9 +25,13 @@ export const TARGET_FLAGS = {
 
 /** "all" stands for the agents on this machine, unless `all` says otherwise. */
 export async function chosenAgents({ given }: Context, all?: readonly Adapter[]): Promise<Adapter[]> {
+  const scope = given.scope?.[0];
+  const hasScope = ({ installer }: Adapter) => !scope || installer.scopes.some((known) => known === scope);
   const agents: Adapter[] = [];
   for (const id of given.agent ?? [DEFAULT_AGENT.id])
-    agents.push(...(id === "all" ? (all ?? (await agentsOnThisMachine())) : [agentFlag(id)]));
+    agents.push(...(id === "all" ? (all ?? (await agentsOnThisMachine())).filter(hasScope) : [agentFlag(id)]));
+  const misfit = agents.find((agent) => !hasScope(agent));
+  if (misfit) throw usage(`${misfit.name} has no ${scope} scope; leave out --scope`);
   if (agents.length === 0) throw usage("No supported agent was found on this machine; name one with --agent ID");
   return [...new Set(agents)];
 }

@@ -1,18 +1,22 @@
-// How treeward gets into a client. json-hooks/ is the implementation for clients whose hooks are JSON settings.
+// How treeward gets into a client. json-hooks/ adds entries to its JSON settings; own-file/ gives it a whole file.
 
 import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
-import type { Agent, FileEdit } from "../sessions/agent";
+import type { Agent, FileEdit, Payload } from "../sessions/agent";
 import type { FileChange } from "./change";
 import type { Check } from "./check";
 
 /** All that treeward knows of one client. */
 export interface Adapter extends Agent {
   installer: Installer;
+  /** For a client that asks the session hook for the worktree root as it starts, to let its agents work there. */
+  rootRequest?: { isIn(payload: Payload): boolean; formatAnswer(root: string): string };
 }
 
 /** `project` is undefined outside a repository, where only the user scope exists. */
 export interface Installer {
+  /** Those at which it can install. */
+  scopes: readonly Scope[];
   /** Touches nothing. */
   plan(request: PlanRequest): Promise<Plan>;
   status(project: Project | undefined): Promise<InstallStatus>;

@@ -2,7 +2,9 @@ import { describe, expect, test } from "bun:test";
 import { claudeCode } from "../../../src/agents/claude-code";
 import { codex } from "../../../src/agents/codex";
 import { trustHash } from "../../../src/agents/codex/trust";
+import { copilot } from "../../../src/agents/copilot";
 import { gemini } from "../../../src/agents/gemini";
+import { opencode } from "../../../src/agents/opencode";
 
 const call = (tool_name, tool_input) => ({ session_id: "s1", cwd: "/app", tool_name, tool_input });
 const pathsOf = ({ action }) => action.edits.map(({ path }) => path);
@@ -74,4 +76,56 @@ test("Cursor's calls are read in their own working directory, under either name 
   for (const tool_input of [{ path: "a" }, { file_path: "a" }]) {
     expect(pathsOf(claudeCode.readToolCall({ ...cursor, tool_name: "Write", tool_input }))).toEqual(["/app/a"]);
   }
+});
+
+const PATCH = "*** Begin Patch\n*** Add File: p.txt\n+x\n*** End Patch\n";
+
+describe("Copilot", () => {
+  const main = { sessionId: "s1", timestamp: 1798213216541, cwd: "/app" };
+  const child = { ...main, agentId: "a1", parentAgentId: "s1" };
+
+  test.each([
+    { toolName: "apply_patch", toolArgs: PATCH },
+    { tool_name: "Edit", tool_input: PATCH },
+    { toolName: "create", toolArgs: { path: "p.txt", file_text: "x" } },
+    { tool_name: "Edit", tool_input: { path: "/app/p.txt", old_str: "a", new_str: "b" } },
+  ])("%j is an edit, in its own hooks and in borrowed ones", (tool) => {
+    for (const agent of [copilot, claudeCode])
+      expect(pathsOf(agent.readToolCall({ ...main, ...tool }))).toEqual(["/app/p.txt"]);
+  });
+
+  test("a sub-agent's call belongs to its parent's session", () => {
+    const payload = { ...child, sessionId: "a1", toolName: "bash", toolArgs: { command: "ls" } };
+    expect(copilot.readToolCall(payload)).toMatchObject({ sessionId: "s1", agentId: "a1" });
+  });
+
+  test.each([
+    [{ ...main, source: "new", initialPrompt: "go" }, "session-start"],
+    [{ ...main, reason: "user_exit" }, "session-end"],
+    [child, "agent-start"],
+    [{ ...child, stopReason: "end_turn" }, "agent-stop"],
+    [{ ...child, toolName: "task" }, "other"],
+  ])("%j is a %s", (payload, kind) => expect(copilot.readSessionEvent(payload).kind).toBe(kind));
+});
+
+describe("OpenCode", () => {
+  const relayed = (tool, args) => opencode.readToolCall({ directory: "/app", sessions: ["s", "a", "b"], tool, args });
+
+  test("a command runs in its workdir, and a nested sub-agent belongs to the main session", () => {
+    const call = relayed("bash", { command: "pwd", workdir: "sub" });
+    expect(call).toMatchObject({ cwd: "/app/sub", sessionId: "s", agentId: "b" });
+  });
+
+  test("a patch names its files", () => {
+    expect(pathsOf(relayed("apply_patch", { patchText: PATCH }))).toEqual(["/app/p.txt"]);
+  });
+
+  test.each([
+    [{ content: "new" }, "new"],
+    [{ oldString: "", newString: "new" }, "new"],
+    [{ oldString: "a", newString: "b", replaceAll: true }, "b b"],
+    [{ oldString: "a  a", newString: "b" }, ""],
+  ])("the edit %j of 'a a' is taken to leave %j", (args, after) => {
+    expect(relayed("edit", { filePath: "f", ...args }).action.edits[0].apply("a a")).toBe(after);
+  });
 });

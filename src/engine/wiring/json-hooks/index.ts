@@ -100,6 +100,7 @@ export type JsonClient = Agent & { wiring: JsonHookSettings };
 export function withJsonHooks(wiring: JsonHookSettings, agent: Agent): Adapter {
   const client = () => ({ ...agent, wiring });
   const installer: Installer = {
+    scopes: ["local", "user"],
     plan: async (request) => (await import("./install")).plan(client(), request),
     status: async (project) => (await import("./status")).status(client(), project),
     protects: {

@@ -1,16 +1,13 @@
 // Reads the settings as the client would, and proves the gate by calling it as the client would.
 
 import type { Project } from "../../config/project";
-import { findShell } from "../../platform/children";
-import { type Check, fail, ok, problemIn, warn } from "../check";
+import { type Check, problemIn, warn } from "../check";
 import { isThisBinary, quoteBinary } from "../command-line";
+import { inShell, proveGate } from "../gate-proof";
 import { listAt, type OurEntry, ourEntries, peekSettings, settingsInForce } from "./entries";
 import type { JsonClient } from "./index";
 import { checkShape, readSettings } from "./settings-file";
 import { hookShell, targetsOf } from "./targets";
-
-const GOVERNED = "git worktree add ../treeward-probe";
-const HARMLESS = "git worktree list";
 
 export async function probe(agent: JsonClient, project: Project): Promise<Check[]> {
   const dropped = droppedFiles(agent, project);
@@ -21,7 +18,7 @@ export async function probe(agent: JsonClient, project: Project): Promise<Check[
     ),
     ...doubledHooks(agent, project),
     ...inertRules(agent, project),
-    ...(await proveGate(
+    ...(await proveEntries(
       agent,
       project,
       ours.flatMap(({ file }) => ourEntries(peekSettings(file))),
@@ -70,7 +67,7 @@ function inertRules({ name, wiring }: JsonClient, project: Project): Check[] {
   );
 }
 
-async function proveGate(agent: JsonClient, project: Project, entries: OurEntry[]): Promise<Check[]> {
+async function proveEntries(agent: JsonClient, project: Project, entries: OurEntry[]): Promise<Check[]> {
   // Settings can arrive with a clone, so only a plain call of this very binary is run. Any other is reported as drift.
   const quoted = ({ binary }: OurEntry) => `${quoteBinary(binary, hookShell(agent.wiring))} gate enforce`;
   const gate = entries.find(
@@ -79,35 +76,7 @@ async function proveGate(agent: JsonClient, project: Project, entries: OurEntry[
   if (!gate) return [];
 
   const command = String(gate.fields.command);
-  const [governed, harmless] = await Promise.all([
-    callGate(agent, project, command, GOVERNED),
-    callGate(agent, project, command, HARMLESS),
-  ]);
-  const broken = (what: string, { exitCode, stdout, stderr }: typeof governed) => {
-    const said = `${stdout}${stderr}`.trim() || "nothing";
-    return [fail("gate", `${command} ${what}: it exited with ${exitCode} and said ${said}`, "treeward hooks install")];
-  };
-  const reason = /"(\[treeward:(?:[^"\\]|\\.)*)"/.exec(governed.stdout)?.[0];
-  const denial = reason && agent.formatObjection({ decision: "deny", reason: JSON.parse(reason) }, {});
-  if (governed.stdout.trim() !== denial) return broken(`did not deny "${GOVERNED}"`, governed);
-  if (harmless.exitCode !== 0 || harmless.stdout !== "") return broken(`objected to "${HARMLESS}"`, harmless);
-  return [ok("gate", "denies a raw git worktree add and passes git worktree list")];
-}
-
-async function callGate({ wiring }: JsonClient, { home }: Project, hookCommand: string, toolCommand: string) {
-  const shell = hookShell(wiring) === "powershell" ? ["powershell.exe", "-NoProfile", "-Command"] : [findShell(), "-c"];
-  const child = Bun.spawn([...shell, hookCommand], {
-    cwd: home,
-    // Under this variable the gate looks at no grant and records no event.
-    env: { ...process.env, TREEWARD_PROBE: "1" },
-    stdin: Buffer.from(JSON.stringify(wiring.sampleCall(toolCommand, home))),
-    stderr: "pipe",
-    timeout: 30_000,
-  });
-  const [stdout, stderr, exitCode] = await Promise.all([
-    new Response(child.stdout).text(),
-    new Response(child.stderr).text(),
-    child.exited,
-  ]);
-  return { stdout, stderr, exitCode };
+  const argv = inShell(hookShell(agent.wiring), command);
+  const { sampleCall } = agent.wiring;
+  return [await proveGate(agent, project, { argv, command, sampleCall, fix: "treeward hooks install" })];
 }

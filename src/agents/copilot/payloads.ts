@@ -1,0 +1,87 @@
+// Copilot spells a payload in its own way for our file, and half in Claude Code's way for hooks that it borrows from
+// there. These readers take both.
+
+import { resolve } from "node:path";
+import type { Caller, Payload, SessionChange, SessionEvent, ToolAction, ToolCall } from "../../engine/sessions/agent";
+import { readPatch } from "../patch";
+import { objectAt, optionalText, readCaller, readTextChange } from "../payload";
+
+export function readToolCall(payload: Payload): ToolCall {
+  const caller = readCopilotCaller(payload);
+  const args = payload.toolArgs ?? payload.tool_input;
+  const action = readAction(payload.toolName ?? payload.tool_name, args, caller.cwd);
+  return { ...caller, callId: action.kind === "shell" ? callIdOf(payload, action.command) : undefined, action };
+}
+
+/**
+ * Copilot gives a call no id, but tells every hook the same time. That matters in its sandbox, where a borrowed hook
+ * cannot see that we have a file of our own, and so a command reaches the gate twice.
+ */
+function callIdOf({ timestamp }: Payload, command: string): string | undefined {
+  const time = new Date(timestamp as string | number).getTime();
+  return time ? `${time}-${Bun.hash(command)}` : undefined;
+}
+
+export function readSessionEvent(payload: Payload): SessionEvent {
+  const caller = readCopilotCaller(payload);
+  return { ...caller, ...readChange(payload, caller) };
+}
+
+/** A sub-agent's tool calls give its own id as the session's. */
+function readCopilotCaller(payload: Payload): Caller {
+  return readCaller({
+    cwd: payload.cwd,
+    session_id: payload.parentAgentId ?? payload.parent_agent_id ?? payload.sessionId ?? payload.session_id,
+    agent_id: payload.agentId ?? payload.agent_id,
+  });
+}
+
+/** Nothing here is an error, which Copilot would take for a denial. */
+function readAction(tool: unknown, args: unknown, cwd: string): ToolAction {
+  const input = decoded(args);
+  const text = (field: string) => optionalText(input, field) ?? "";
+  switch (tool) {
+    case "bash":
+    case "Bash":
+      return { kind: "shell", command: text("command"), dialect: "bash" };
+    case "powershell":
+    case "PowerShell":
+      return { kind: "shell", command: text("command"), dialect: "powershell" };
+    case "create":
+    case "edit":
+    case "str_replace_editor":
+    case "apply_patch":
+    case "Write":
+    case "Edit":
+      return input.command === "view" ? { kind: "other" } : { kind: "edit", edits: readEdits(input, cwd) };
+    case "skill":
+    case "Skill":
+      return { kind: "skill", skill: text("skill") };
+    default:
+      return { kind: "other" };
+  }
+}
+
+function readEdits(input: Payload, cwd: string) {
+  const path = optionalText(input, "path") ?? optionalText(input, "file_path");
+  if (!path) return readPatch(optionalText(input, "input") ?? "", cwd);
+  const change = { content: input.file_text, old_string: input.old_str, new_string: input.new_str, ...input };
+  return [{ path: resolve(cwd, path), apply: readTextChange(change, false) }];
+}
+
+/** A patch comes as bare text, and earlier releases send all arguments as JSON text. */
+function decoded(args: unknown): Payload {
+  try {
+    return objectAt({ args: typeof args === "string" ? JSON.parse(args) : args }, "args");
+  } catch {
+    return { input: args };
+  }
+}
+
+/** Most payloads name no event, but each has a field that tells. */
+function readChange(payload: Payload, { agentId }: Caller): SessionChange {
+  if ("toolName" in payload || "tool_name" in payload || "prompt" in payload) return { kind: "other" };
+  if (agentId) return { kind: "stopReason" in payload || "stop_reason" in payload ? "agent-stop" : "agent-start" };
+  if ("source" in payload) return { kind: "session-start", source: payload.source === "resume" ? "resume" : "startup" };
+  return "reason" in payload ? { kind: "session-end", continues: false } : { kind: "other" };
+}

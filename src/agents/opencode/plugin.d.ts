@@ -1,0 +1,3 @@
+/** plugin.js runs inside OpenCode. Here it is only text. */
+declare const source: string;
+export default source;

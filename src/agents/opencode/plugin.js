@@ -1,0 +1,92 @@
+// Written by `treeward hooks install --agent opencode`, which replaces any change made here.
+// It hands OpenCode's hooks to treeward and carries out the answers. All that is decided is decided there.
+
+import { execFile } from "node:child_process";
+
+const INSTALL = { binary: "treeward", strict: false };
+
+/** Resolves to treeward's answer: `{ deny }`, `{ context }`, `{ root }`, `{ failure }` or `{}`. */
+function call(command, payload) {
+  return new Promise((resolve, reject) => {
+    const ended = (error, stdout) => (error ? reject(error) : resolve(stdout));
+    const options = { timeout: 600_000, windowsHide: true };
+    const { stdin } = execFile(INSTALL.binary, [...command, "--agent", "opencode"], options, ended);
+    // A treeward that does not read its input has failed, and `ended` hears of that.
+    stdin?.on("error", () => {}).end(JSON.stringify(payload));
+  })
+    .then((stdout) => JSON.parse(stdout || "{}"))
+    .catch((error) => ({ failure: `treeward failed: ${error.message}` }));
+}
+
+/** A rule such as "ask" is short for `{ "*": "ask" }`. */
+const inFull = (rules) => (typeof rules === "string" ? { "*": rules } : rules);
+
+export const Treeward = async ({ client, directory }) => {
+  /** By session id: that id after those of its parents, what it was told at its start, and what it has yet to hear. */
+  const [lineages, briefings, news] = [new Map(), new Map(), new Map()];
+  let lastEvent = Promise.resolve();
+
+  async function lineageOf(id) {
+    if (!lineages.has(id)) {
+      const parent = (await client.session.get({ path: { id } })).data?.parentID;
+      lineages.set(id, [...(parent ? await lineageOf(parent) : []), id]);
+    }
+    return lineages.get(id);
+  }
+
+  async function relay(command, hook, id, fields) {
+    return call(command, { hook, directory, sessions: id ? await lineageOf(id) : [], ...fields });
+  }
+
+  /** OpenCode does not wait for its events to be handled, and treeward must get them in order. */
+  function report(hook, id, fields) {
+    const send = () => relay(["session", "hook"], hook, id, fields);
+    lastEvent = lastEvent.then(send, send);
+    return lastEvent;
+  }
+
+  return {
+    async config(config) {
+      const { root } = await report("config");
+      if (!root) return;
+      const permission = inFull(config.permission) ?? {};
+      const folders = inFull(permission.external_directory) ?? {};
+      folders[root] ??= "allow";
+      config.permission = { ...permission, external_directory: folders };
+    },
+
+    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+      if (!sessionID) return;
+      if (!briefings.has(sessionID)) briefings.set(sessionID, report("start", sessionID));
+      const { context } = await briefings.get(sessionID);
+      if (context) system.push(context);
+    },
+
+    async "shell.env"({ sessionID }, { env }) {
+      if (sessionID) env.TREEWARD_OPENCODE_SESSIONS = (await lineageOf(sessionID)).join(" ");
+    },
+
+    async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      const { deny, failure, context } = await relay(["gate", "enforce"], "tool", sessionID, { tool, callID, args });
+      if (deny || (failure && INSTALL.strict)) throw new Error(deny ?? failure);
+      if (context) news.set(sessionID, [...(news.get(sessionID) ?? []), context]);
+    },
+
+    async "tool.execute.after"({ tool, sessionID, args }, result) {
+      const { context } = tool === "task" ? await report("task", sessionID, { args, task: result?.metadata }) : {};
+      if (typeof result?.output !== "string") return;
+      result.output = [result.output, ...(news.get(sessionID) ?? []), ...(context ? [context] : [])].join("\n\n");
+      news.delete(sessionID);
+    },
+
+    async event({ event: { type, properties } }) {
+      // Idleness ends a sub-agent, which a later task may start again. For a main session it only ends a turn.
+      const isSubAgent = type === "session.idle" && lineages.get(properties.sessionID)?.length > 1;
+      if (isSubAgent && briefings.delete(properties.sessionID)) await report("stop", properties.sessionID);
+    },
+
+    async dispose() {
+      await Promise.all([...briefings.keys()].map((id) => report("stop", id)));
+    },
+  };
+};
