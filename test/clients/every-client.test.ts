@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { eventually } from "../support/sandbox";
 import { claude } from "./drivers/claude-code";
 import { codex } from "./drivers/codex";
+import { copilot } from "./drivers/copilot";
 import { gemini } from "./drivers/gemini";
+import { opencode } from "./drivers/opencode";
 import { CONTRACT, dispatchedBy, governed } from "./governed";
 
 const SPAWN = "treeward worktree spawn --rid R-1 --role builder --purpose 'Write the notes'";
@@ -12,6 +14,8 @@ describe.each([
   ["claude-code", claude],
   ["codex", codex],
   ["gemini", gemini],
+  ["copilot", copilot],
+  ["opencode", opencode],
 ])("%s", (id, client) => {
   test("a raw add is denied with our reason, and a harmless command is untouched", async () => {
     const box = await governed(id);
@@ -32,11 +36,11 @@ describe.each([
     box.data(["worktree", "auth", "grant", "--operation", "git-worktree", "--reason", "a one-off"]);
 
     await client(box, async (agent) => {
-      expect(await agent.shell("git worktree add ../first")).toContain("Preparing worktree");
+      expect(await agent.shell(`git worktree add ${box.trees}/first`)).toContain("Preparing worktree");
       expect(await agent.shell("git worktree add ../second")).toMatch(/\[treeward:\w*CONSUMED\]/);
     });
 
-    expect(box.linkedTrees()).toEqual([join(box.root, "first")]);
+    expect(box.linkedTrees()).toEqual([join(box.trees, "first")]);
   });
 
   test("the contract reaches the model, which spawns a lease and edits a file in it", async () => {
@@ -110,6 +114,8 @@ describe.each([
 describe.each([
   ["codex", codex],
   ["gemini", gemini],
+  ["copilot", copilot],
+  ["opencode", opencode],
 ])("a sub-agent of %s", (id, client) => {
   test("is told the contract, is gated, and loses the tree it spawned at session end", async () => {
     const box = await governed(id);

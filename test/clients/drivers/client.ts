@@ -22,12 +22,12 @@ export function clientEnv(box, extra = {}) {
  * Runs a client while `story(crash)` plays its model, and resolves to the story's outcome once the client has exited
  * cleanly. `crash` kills the client and leaves the rest of the story untold.
  */
-export async function runClient(box, { argv, env }, story) {
+export async function runClient(box, { argv, env, cwd = box.repo }, story) {
   // A file, because a pipe would stay open for as long as anything the client detached.
   const logFile = join(box.root, `client-${crypto.randomUUID()}.log`);
   const log = openSync(logFile, "a");
   const client = Bun.spawn(argv, {
-    cwd: box.repo,
+    cwd,
     env: clientEnv(box, env),
     stdio: ["ignore", log, log],
     detached: true,
