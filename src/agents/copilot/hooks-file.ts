@@ -39,6 +39,14 @@ export const format: OwnFileFormat = {
     return isObject(hooksFile) ? installIn(hooksFile) : undefined;
   },
 
+  essence(text) {
+    try {
+      return JSON.parse(text);
+    } catch {
+      return undefined;
+    }
+  },
+
   hooks: (install) =>
     HOOKS.map(({ event, matcher, runs }) => ({ event, matcher, command: commandLines(install, runs)[OWN_SHELL] })),
 

@@ -32,8 +32,11 @@ export function installIn(hooksFile: Payload): Install | undefined {
 
 /** Whether Copilot reaches treeward through the file that we wrote for it. */
 export async function hasOwnHooks(): Promise<boolean> {
-  const install = installIn((await peekRecord(ownFileOf(wiring), MOST_SETTINGS_BYTES)) ?? {});
-  return install !== undefined && hasContent(install.binary);
+  const file = ownFileOf(wiring);
+  const install = installIn((await peekRecord(file, MOST_SETTINGS_BYTES)) ?? {});
+  if (!install || !hasContent(install.binary)) return false;
+  // Copilot skips a file that starts with a byte order mark.
+  return (await Bun.file(file).slice(0, 1).text()) === "{";
 }
 
 export function startCommand(root: string): string {

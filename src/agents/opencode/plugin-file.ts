@@ -29,6 +29,8 @@ export const format: OwnFileFormat = {
     }
   },
 
+  essence: (text) => text.replaceAll("\r\n", "\n").trim(),
+
   hooks: ({ binary }) =>
     Object.entries(HOOKS).map(([event, runs]) => ({ event, matcher: undefined, command: commandLine(binary, runs) })),
 

@@ -93,6 +93,14 @@ describe.each([
 });
 
 describe("Copilot", () => {
+  test("a file that a formatter has been over is in sync", () => {
+    const box = sandbox();
+    const file = userFile(box, COPILOT_FILE);
+    box.data(["hooks", "install", "--agent", "copilot"]);
+    box.write(file, JSON.stringify(JSON.parse(box.read(file)), null, "\t"));
+    expect(box.data(["hooks", "status"]).verdict).toBe("in sync");
+  });
+
   test.each([".github/copilot/settings.local.json", "../home/.copilot/settings.json"])(
     "%s may be changed, but not so as to switch hooks off",
     (file_path) => {
@@ -116,6 +124,17 @@ describe("Copilot", () => {
     expect(borrowed(call)).toContain("[treeward:");
     rmSync(binary);
     expect(borrowed(fromCopilot)).toContain("[treeward:");
+  });
+
+  test("a file with a byte order mark, which Copilot skips, is drift, and Claude Code's hook judges instead", () => {
+    const box = sandbox();
+    const file = userFile(box, COPILOT_FILE);
+    box.data(["hooks", "install", "--agent", "copilot"]);
+    box.write(file, `\ufeff${box.read(file)}`);
+    const stdin = { timestamp: 1, cwd: box.repo, tool_name: "Bash", tool_input: { command: RAW_ADD } };
+
+    expect(box.data(["hooks", "status"]).drift).toEqual(["it starts with a byte order mark"]);
+    expect(box.run(["gate", "enforce"], { stdin, env: { COPILOT_CLI: "1" } }).stdout).toContain("[treeward:");
   });
 
   test("a call that reaches the gate in both spellings spends one grant", () => {

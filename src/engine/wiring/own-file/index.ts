@@ -32,6 +32,8 @@ export interface OwnFileFormat {
   write(install: Install): string;
   /** Undefined if `text` is not of our writing. */
   read(text: string): Install | undefined;
+  /** Equal for two texts that differ only in a way that the client ignores. */
+  essence(text: string): unknown;
   hooks(install: Install): ScopeStatus["hooks"];
 
   gate(install: Install): Pick<InstalledGate, "argv" | "command">;

@@ -66,10 +66,13 @@ function statusOf(agent: OwnFileClient): ScopeStatus {
   }
 }
 
-function driftIn({ format }: OwnFileClient, { content, install }: Found): string[] {
+function driftIn({ format }: OwnFileClient, { content = "", install }: Found): string[] {
   if (install && !isThisBinary(install.binary)) return [`hooks call ${describeOtherBinary(install.binary)}`];
-  const isAsWritten = install && content?.replaceAll("\r\n", "\n") === format.write(install);
-  return isAsWritten ? [] : ["the file was edited, or written by another release"];
+  const isAsWritten = install && Bun.deepEquals(format.essence(content), format.essence(format.write(install)));
+  if (isAsWritten) return [];
+  return [
+    content.startsWith("\ufeff") ? "it starts with a byte order mark" : "it was edited, or written by another release",
+  ];
 }
 
 function flagsOf({ id }: OwnFileClient): string {
