@@ -13,6 +13,9 @@ export async function commandReference(): Promise<string> {
     "<!-- Written by `bun run docs` from the definitions in src/cli. Edit those, not this file. -->",
     "# Commands",
     table(["Command", "What it does"], index),
+    `These need no \`worktree\` before them: ${Object.keys(COMMANDS.shortcuts ?? {})
+      .map((word) => `\`${word}\``)
+      .join(", ")}.`,
     "Every command takes these flags, and `--help`:",
     flagTable(COMMON_FLAGS),
     "The exit status is 0 on success, 1 on failure and 2 on wrong usage.",

@@ -15,6 +15,7 @@ use_pinned_bun() {
   has git || fail "git is not on PATH. Install git, then run this again."
   locked=$(git hash-object package.json package-lock.json bun.lock)
   if [ "$(cat node_modules/.installed-from 2>/dev/null)" != "$locked" ]; then
+    printf 'Installing the build tools and libraries...\n' >&2
     install_dependencies
     printf '%s\n' "$locked" >node_modules/.installed-from
   fi

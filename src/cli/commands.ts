@@ -4,15 +4,26 @@ import { defineCommand } from "./framework/command";
 import { checkWords } from "./framework/parse";
 import { type Group, isGroup, type Leaf, route } from "./framework/tree";
 
+const DAILY = {
+  "Start and watch": ["spawn", "list", "status", "path", "exec"],
+  "Review and land": ["diff", "conflicts", "land", "discard", "release"],
+  Undo: ["restore", "checkpoint", "checkpoints", "rewind"],
+};
+
 /** The command tree. The folders beside this file have the same shape. */
 export const COMMANDS: Group = {
   summary: "treeward governs the git worktrees that coding agents make.",
+  shortcuts: {
+    ...Object.fromEntries(Object.values(DAILY).flatMap((names) => names.map((name) => [name, ["worktree", name]]))),
+    ls: ["worktree", "list"],
+  },
+  topics: { ...DAILY, "Set up": ["hooks install", "init", "trust", "shell-init", "cd", "doctor", "uninstall"] },
   subCommands: {
     hooks: {
       summary: "Wire treeward into an agent's settings.",
       subCommands: {
         install: { summary: "Add treeward's hooks and deny rules", load: () => import("./hooks/install") },
-        uninstall: { summary: "Take them out again", load: () => import("./hooks/uninstall") },
+        uninstall: { summary: "Take them out again", deletes: true, load: () => import("./hooks/uninstall") },
         status: { summary: "Compare what is installed with what should be", load: () => import("./hooks/status") },
       },
     },
@@ -21,35 +32,60 @@ export const COMMANDS: Group = {
     doctor: { summary: "Check the whole set-up and say how to fix each fault", load: () => import("./doctor") },
     worktree: {
       summary: "Lease, inspect and clean up worktrees.",
+      shortcuts: { ls: ["list"] },
       subCommands: {
         spawn: { summary: "Lease a new worktree and print its path", load: () => import("./worktree/spawn") },
-        warm: { summary: "Make the spare trees that spawns claim", load: () => import("./worktree/warm") },
-        list: { summary: "Show every worktree and the work at risk in it", load: () => import("./worktree/list") },
+        list: {
+          summary: "Show who is doing what, and the work at risk (also: ls)",
+          load: () => import("./worktree/list"),
+        },
         status: { summary: "Show one lease in full", load: () => import("./worktree/status") },
         diff: { summary: "Show all that a lease would bring to its target", load: () => import("./worktree/diff") },
         conflicts: { summary: "Predict the merge conflicts of all leases", load: () => import("./worktree/conflicts") },
+        path: { summary: "Print the folder of a lease", load: () => import("./worktree/path") },
         exec: { summary: "Run a command in a lease", load: () => import("./worktree/exec") },
         renew: { summary: "Give a lease its whole time again", load: () => import("./worktree/renew") },
-        land: { summary: "Check leases' work and bring it to its target", load: () => import("./worktree/land") },
-        discard: { summary: "Abandon an attempt: its tree and its branch", load: () => import("./worktree/discard") },
-        release: { summary: "End a lease and remove its tree", load: () => import("./worktree/release") },
+        land: {
+          summary: "Check leases' work and bring it to its target",
+          deletes: true,
+          load: () => import("./worktree/land"),
+        },
+        discard: {
+          summary: "Abandon an attempt: its tree and its branch",
+          deletes: true,
+          load: () => import("./worktree/discard"),
+        },
+        release: {
+          summary: "End leases and remove their trees",
+          deletes: true,
+          load: () => import("./worktree/release"),
+        },
         restore: { summary: "Bring an ended lease back, with its work", load: () => import("./worktree/restore") },
         checkpoint: { summary: "Save a checkout's uncommitted work", load: () => import("./worktree/checkpoint") },
         checkpoints: {
           summary: "List what has been saved of a checkout",
           load: () => import("./worktree/checkpoints"),
         },
-        rewind: { summary: "Return a checkout to a checkpoint", load: () => import("./worktree/rewind") },
+        rewind: {
+          summary: "Return a checkout to a checkpoint",
+          deletes: true,
+          load: () => import("./worktree/rewind"),
+        },
+        warm: { summary: "Make the spare trees that spawns claim", load: () => import("./worktree/warm") },
         adopt: { summary: "Put an unmanaged worktree under a lease", load: () => import("./worktree/adopt") },
-        gc: { summary: "End expired and orphaned leases", load: () => import("./worktree/gc") },
-        prune: { summary: "Repair what crashes and other tools left", load: () => import("./worktree/prune") },
+        gc: { summary: "End expired and orphaned leases", deletes: true, load: () => import("./worktree/gc") },
+        prune: {
+          summary: "Repair what crashes and other tools left",
+          deletes: true,
+          load: () => import("./worktree/prune"),
+        },
         setup: { summary: "Run the setup steps that have not finished", load: () => import("./worktree/setup") },
-        teardown: { summary: "Destroy a lease's resources", load: () => import("./worktree/teardown") },
+        teardown: { summary: "Destroy a lease's resources", deletes: true, load: () => import("./worktree/teardown") },
         auth: {
           summary: "Let a raw git worktree command through, once.",
           subCommands: {
             grant: { summary: "Give a one-off permission", load: () => import("./worktree/auth/grant") },
-            revoke: { summary: "Take a permission back", load: () => import("./worktree/auth/revoke") },
+            revoke: { summary: "Take a permission back", deletes: true, load: () => import("./worktree/auth/revoke") },
             status: { summary: "List the permissions", load: () => import("./worktree/auth/status") },
           },
         },
@@ -67,7 +103,11 @@ export const COMMANDS: Group = {
       subCommands: {
         dispatch: { summary: "Arrange a lease and write the prompt", load: () => import("./sub-agent/dispatch") },
         heartbeat: { summary: "Record progress and renew the lease", load: () => import("./sub-agent/heartbeat") },
-        finalize: { summary: "Record the outcome and release the lease", load: () => import("./sub-agent/finalize") },
+        finalize: {
+          summary: "Record the outcome and release the lease",
+          deletes: true,
+          load: () => import("./sub-agent/finalize"),
+        },
         artifact: { summary: "Store a report in the main checkout", load: () => import("./sub-agent/artifact") },
       },
     },
@@ -91,6 +131,9 @@ export const COMMANDS: Group = {
         log: { summary: "List events", load: () => import("./audit/log") },
       },
     },
+    "shell-init": { summary: "Print what a shell needs for completions and cd", load: () => import("./shell-init") },
+    cd: { summary: "Go to a lease, or to the main checkout (needs shell-init)", load: () => import("./cd") },
+    uninstall: { summary: "Take treeward out of this repository", deletes: true, load: () => import("./uninstall") },
     completions: { summary: "Print the completion script for a shell", load: () => import("./completions") },
   },
 };
@@ -106,7 +149,7 @@ function hookLeaf(name: string, summary: string): Leaf {
       return { data: {}, exitCode: await runEntryPoint([...name.split(" "), ...flags], readOwnCommands) };
     },
   });
-  return { summary, load: async () => ({ default: command }) };
+  return { summary, isForClients: true, load: async () => ({ default: command }) };
 }
 
 /** Stands for a word that the gate could not read. No real argument can hold it. */

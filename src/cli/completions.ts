@@ -18,6 +18,19 @@ const SHELLS = new Map<string, Shell>([
   ["fish", { script: fish, spell: described("\t") }],
 ]);
 
+export const SHELL_FLAG = {
+  type: "positional",
+  required: true,
+  options: [...SHELLS.keys()],
+  description: "bash, zsh or fish",
+} as const;
+
+export function shellNamed(name: string): Shell {
+  const shell = SHELLS.get(name);
+  if (!shell) throw usage(`Unknown shell "${name}"; choose from ${[...SHELLS.keys()].join(", ")}`);
+  return shell;
+}
+
 function described(separator: string): Shell["spell"] {
   return ({ word, description }) => (description ? word + separator + printable(description) : word);
 }
@@ -32,12 +45,11 @@ export default defineCommand({
     "treeward completions fish > ~/.config/fish/completions/treeward.fish",
   ],
   args: {
-    shell: { type: "positional", required: true, options: [...SHELLS.keys()], description: "bash, zsh or fish" },
+    shell: SHELL_FLAG,
   },
   trailing: "[-- WORD...]",
   async run({ shell: name }, { trailing }) {
-    const shell = SHELLS.get(name);
-    if (!shell) throw usage(`Unknown shell "${name}"; choose from ${[...SHELLS.keys()].join(", ")}`);
+    const shell = shellNamed(name);
     if (trailing.length === 0) return { data: { shell: name, script: shell.script }, text: shell.script.trimEnd() };
     const offer = await offerFor(trailing);
     return { data: { offer }, text: offer === "paths" ? ":paths" : offer.map(shell.spell).join("\n") };

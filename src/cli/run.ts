@@ -7,7 +7,7 @@ import type { CommandResult } from "./framework/command";
 import { commandHelp, groupHelp } from "./framework/help";
 import { runWith, usage } from "./framework/parse";
 import { narrator, writeStream } from "./framework/terminal";
-import { type Group, isGroup, leavesOf, route } from "./framework/tree";
+import { choicesIn, type Group, isGroup, leavesOf, route } from "./framework/tree";
 
 /** Runs one command line and returns the exit status. */
 export async function runCli(argv: string[]): Promise<number> {
@@ -17,7 +17,7 @@ export async function runCli(argv: string[]): Promise<number> {
     const isVersionFirst = argv[0] === "--version" || argv[0] === "-v";
     if (isVersionFirst || (path.length === 0 && has("--version", "-v"))) return print(`treeward ${version}`);
     if (isGroup(node)) {
-      if (has("--help", "-h") || argv.length === 0) return print(await groupHelp(path, node));
+      if (has("--help", "-h") || argv.length === 0) return print(groupHelp(path, node));
       throw unknownCommand(path, node, unknown);
     }
     const { default: command } = await node.load();
@@ -29,10 +29,19 @@ export async function runCli(argv: string[]): Promise<number> {
 }
 
 function unknownCommand(path: string[], group: Group, word: string | undefined): Error {
-  const names = Object.keys(group.subCommands);
-  if (word === undefined) return usage(`Choose a command: ${names.join(", ")}`);
-  const deeper = [...leavesOf(group)].find(([words]) => words.at(-1) === word)?.[0].join(" ");
-  const guess = deeper ?? nearest(word, names, 3);
+  const choices = choicesIn(group).filter(({ node }) => isGroup(node) || !node.isForClients);
+  if (word === undefined) return usage(`Choose a command: ${Object.keys(group.subCommands).join(", ")}`);
+  const deeper = [...leavesOf(group)]
+    .find(([words, leaf]) => words.at(-1) === word && !leaf.isForClients)?.[0]
+    .join(" ");
+  const near = nearest(
+    word,
+    choices.map((choice) => choice.word),
+    3,
+  );
+  // Nor is the next nearest offered in its place: the word was not meant for that.
+  const isHarmless = choices.some(({ word, node }) => word === near && (isGroup(node) || !node.deletes));
+  const guess = deeper ?? (isHarmless ? near : undefined);
   return usage(`Unknown command "${word}"`, guess && `"${["treeward", ...path, guess].join(" ")}"`);
 }
 

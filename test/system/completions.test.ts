@@ -1,12 +1,20 @@
 import { describe } from "bun:test";
 import { join } from "node:path";
 import { completionCases } from "../suite/completions/cases";
+import { shellInitCases } from "../suite/completions/shell-init";
 
 const scriptFor = (box, shell) => box.run(["completions", shell]).stdout;
 
 function zshWith(box, ...startUp) {
   box.write(join(box.home, ".zshrc"), ["bindkey -e", "autoload -U compinit", ...startUp, "PS1=READY"].join("\n"));
   return ["zsh", "--no-globalrcs", "-i"];
+}
+
+function fishWith(box, startUp) {
+  box.write(join(box.home, ".config/fish/config.fish"), `function fish_prompt; echo READY; end\n${startUp}\n`);
+  // Without this folder, a first run reads every manual page in the background.
+  box.write(join(box.home, ".local/share/fish/generated_completions/none"), "");
+  return ["fish", "-i"];
 }
 
 describe("zsh, from a folder in fpath", () => {
@@ -20,12 +28,21 @@ describe("zsh, sourced", () => {
   completionCases((box) => zshWith(box, "compinit -u", "source <(treeward completions zsh)"));
 });
 
+describe("zsh, by shell-init", () => {
+  const startUp = 'eval "$(treeward shell-init zsh)"';
+  completionCases((box) => zshWith(box, startUp));
+  shellInitCases("zsh", startUp, "$?");
+});
+
+describe("fish, by shell-init", () => {
+  const startUp = "treeward shell-init fish | source";
+  completionCases((box) => fishWith(box, startUp));
+  shellInitCases("fish", startUp, "$status");
+});
+
 describe("fish", () => {
   completionCases((box) => {
     box.write(join(box.home, ".config/fish/completions/treeward.fish"), scriptFor(box, "fish"));
-    box.write(join(box.home, ".config/fish/config.fish"), "function fish_prompt; echo READY; end\n");
-    // Without this folder, a first run reads every manual page in the background.
-    box.write(join(box.home, ".local/share/fish/generated_completions/none"), "");
-    return ["fish", "-i"];
+    return fishWith(box, "");
   });
 });

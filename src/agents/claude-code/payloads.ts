@@ -13,6 +13,11 @@ export function taskText(input: Payload): string {
   return ["prompt", "description"].flatMap((field) => optionalText(input, field) ?? []).join("\n");
 }
 
+/** From an Agent call, or from the client's record of one. */
+export function taskIn(input: Payload) {
+  return { description: optionalText(input, "description"), name: optionalText(input, "name") };
+}
+
 function readAction(tool: string, input: Payload, cwd: string): ToolAction {
   const text = (field: string) => optionalText(input, field) ?? "";
   switch (tool) {
@@ -75,7 +80,8 @@ function readToolResult(payload: Payload): SessionChange {
   const path = optionalText(response, "worktreePath");
   if (launchedId) {
     const input = objectAt(payload, "tool_input");
-    return { kind: "agent-launched", launchedId, prompt: taskText(input), alias: optionalText(input, "name") };
+    const { description, name } = taskIn(input);
+    return { kind: "agent-launched", launchedId, prompt: taskText(input), alias: name, description };
   }
   if (payload.tool_name === "EnterWorktree" && path) return { kind: "entered", path };
   return { kind: payload.tool_name === "ExitWorktree" ? "left" : "other" };

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import type { CheckoutOptions } from "../../engine/lifecycle/start";
 import { MOST_SETTINGS_BYTES, peekRecord } from "../../engine/platform/peek";
-import type { NativeWorktrees } from "../../engine/sessions/agent";
+import type { NativeWorktrees, Payload } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
-import { taskText } from "./payloads";
+import { taskIn, taskText } from "./payloads";
 
 export const nativeWorktrees: NativeWorktrees = {
   readCreateRequest(payload) {
@@ -38,15 +38,21 @@ export const nativeWorktrees: NativeWorktrees = {
 
   async launchText(payload) {
     const input = objectAt(payload, "tool_input");
-    if (input.isolation === "worktree") return taskText(input);
-    const [transcript, session, agent] = ["transcript_path", "session_id", "agent_id"].map((field) =>
-      optionalText(payload, field),
-    );
-    if (!transcript || !session || !agent) return undefined;
-    const meta = await readJson(join(dirname(transcript), session, "subagents", `agent-${agent}.meta.json`));
-    return optionalText(meta, "description");
+    return input.isolation === "worktree" ? taskText(input) : (await taskOf(payload)).description;
   },
+
+  taskOf,
 };
+
+/** The client files this under the sub-agent's own id, so parallel calls cannot be mixed up. */
+async function taskOf(payload: Payload) {
+  const [transcript, session, agent] = ["transcript_path", "session_id", "agent_id"].map((field) =>
+    optionalText(payload, field),
+  );
+  const file =
+    transcript && session && agent && join(dirname(transcript), session, "subagents", `agent-${agent}.meta.json`);
+  return taskIn(file ? await readJson(file) : {});
+}
 
 /** The client drops a file it cannot parse, and so do we. */
 async function readJson(file: string): Promise<Record<string, unknown>> {

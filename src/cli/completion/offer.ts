@@ -8,7 +8,8 @@ import { liveLeases } from "../../engine/state/store";
 import { COMMANDS } from "../commands";
 import { COMMON_FLAGS, type Flag, type Flags } from "../framework/command";
 import { checkWords } from "../framework/parse";
-import { isGroup, route } from "../framework/tree";
+import type { Group, Leaf } from "../framework/tree";
+import { choicesIn, isGroup, route } from "../framework/tree";
 
 /** A word that no shell would split, expand or need quoted. A lease with any other name is offered by its id. */
 const PLAIN_WORD = /^[\p{L}\p{N}_][\p{L}\p{N}_./+-]*$/u;
@@ -54,10 +55,11 @@ async function offerAfter(typed: string[], current: string): Promise<Offer> {
     (!awaiting && !current.startsWith("-") && flags.find(([, { type }]) => type === "positional")) || [];
   if (expected) return valuesOf(expected, expandHome(given.project?.[0] || "."), current);
   if (isGroup(node) && !current.startsWith("-")) {
-    return Object.entries(unknown ? {} : node.subCommands).map(([word, { summary }]) => ({
-      word,
-      description: summary,
-    }));
+    const isForPeople = (choice: Leaf | Group): boolean =>
+      isGroup(choice) ? Object.values(choice.subCommands).some(isForPeople) : !choice.isForClients;
+    return (unknown ? [] : choicesIn(node)).flatMap(({ word, node }) =>
+      isForPeople(node) ? { word, description: node.summary } : [],
+    );
   }
   return flags
     .filter(([name, flag]) => flag.type !== "positional" && (flag.repeatable || !given[name]))
@@ -78,14 +80,14 @@ async function valuesOf(flag: Flag, dir: string, current: string): Promise<Offer
   }
 }
 
-/** One name for each lease: the first of its rid, id and branch that starts with `typed` and names it alone. */
+/** One name for each lease: the first of its name, rid, id and branch that starts with `typed` and names it alone. */
 async function leaseNames(dir: string, which: "lease" | "ended-lease", typed: string): Promise<Candidate[]> {
   const repository = await findRepository(dir);
   if (!repository) return [];
   const leases = which === "lease" ? liveLeases(repository).all() : endedLately(repository, MOST_ENDED);
   const byRid = Map.groupBy(leases, ({ rid }) => rid);
-  return leases.flatMap(({ leaseId, rid, branch, role, purpose }) => {
-    const names = [byRid.get(rid)?.length === 1 ? rid : null, leaseId, branch];
+  return leases.flatMap(({ leaseId, rid, name, branch, role, purpose }) => {
+    const names = [name, byRid.get(rid)?.length === 1 ? rid : null, leaseId, branch];
     const word = names.find((name) => name?.startsWith(typed) && PLAIN_WORD.test(name));
     return word ? { word, description: [word !== rid && rid, role, purpose].filter(Boolean).join(", ") } : [];
   });

@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import type { ArgDef, CommandDef, ParsedArgs } from "citty";
 import { AGENTS } from "../../agents/registry";
 import type { Project } from "../../engine/config/project";
@@ -7,6 +8,7 @@ import { checkName, MANUAL_SESSION } from "../../engine/platform/ids";
 import { statePath } from "../../engine/platform/layout";
 import { hasContent } from "../../engine/platform/peek";
 import type { Env } from "../../engine/sessions/agent";
+import { noteRepository } from "../../engine/state/repositories";
 import type { Adapter } from "../../engine/wiring/installer";
 import type { CheckedWords } from "./parse";
 import { narrator } from "./terminal";
@@ -55,6 +57,7 @@ export function defineCommand<const Defined extends Flags>({ run, ...described }
     async run({ args, data }) {
       const context = createContext(data);
       const result = await run(args as ParsedArgs<Defined>, context);
+      context.noteUse();
       return { ...result, warnings: [...new Set([...(result.warnings ?? []), ...context.configWarnings()])] };
     },
   };
@@ -82,6 +85,8 @@ export interface Context extends Pick<CheckedWords, "given" | "trailing"> {
   dir: string;
   /** The agent whose shell we run in, if any. */
   agent: Adapter | undefined;
+  /** Its notes go to a terminal that no agent drives. */
+  isPersonReading: boolean;
   env: Env;
   /** The session named by `--session` or the environment. */
   namedSession: string | undefined;
@@ -91,6 +96,8 @@ export interface Context extends Pick<CheckedWords, "given" | "trailing"> {
   project(options?: { despiteErrors: boolean; dir?: string }): Promise<Project>;
   /** What was not followed in the configuration, if the command read it. Every result carries these. */
   configWarnings(): string[];
+  /** Puts the project on the list for `list --everywhere`, if the command opened it. */
+  noteUse(): void;
 }
 
 function createContext({ given, trailing }: CheckedWords): Context {
@@ -99,17 +106,20 @@ function createContext({ given, trailing }: CheckedWords): Context {
   const namedSession = given.session?.[0] || env.TREEWARD_SESSION_ID || agent?.recognise(env)?.sessionId;
   const dir = given.project?.[0] ?? process.cwd();
   let warnings = (): string[] => [];
+  let used: Project | undefined;
   return {
     given,
     trailing,
     json: "json" in given,
     dir,
     agent,
+    isPersonReading: !agent && isatty(2),
     env,
     namedSession,
     session: checkName("The session id", namedSession ?? MANUAL_SESSION),
     repository: () => openRepository(dir),
     configWarnings: () => warnings(),
+    noteUse: () => used && !given["dry-run"] && noteRepository(used),
     async project(options) {
       const { configWarnings, projectDespiteErrors, projectOf } = await import("../../engine/config/project");
       const project = (options?.despiteErrors ? projectDespiteErrors : projectOf)(
@@ -118,6 +128,7 @@ function createContext({ given, trailing }: CheckedWords): Context {
       );
       // Asked at the end, since the command may be the one that gives trust.
       warnings = () => configWarnings(project);
+      used = project;
       if (!given["dry-run"] && hasContent(statePath(project, "approvals"))) {
         await (await import("../../engine/grants/granted-trees")).leaseGrantedTrees(project);
       }

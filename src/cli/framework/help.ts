@@ -3,16 +3,37 @@
 import { type CommandDef, renderUsage } from "citty";
 import { COMMON_FLAGS, type Command } from "./command";
 import { isColoured, style, terminalWidth } from "./terminal";
-import { type Group, leavesOf } from "./tree";
+import { choicesIn, type Group, leavesOf } from "./tree";
 
-/** Lists every command below the group, however deep. */
-export async function groupHelp(path: string[], group: Group): Promise<string> {
-  const leaves = [...leavesOf(group)].map(([words, { summary }]) => [
-    words.join(" "),
-    { meta: { description: summary } },
-  ]);
-  const usage = await helpOf(path, group.summary, { subCommands: Object.fromEntries(leaves) });
-  return fitted(usage.replace(leaves.map(([name]) => name).join("|"), "<command>"));
+/** Lists every command below the group, however deep, each once and by its shortest name. */
+export function groupHelp(path: string[], group: Group): string {
+  const shortcutTo = (words: string[]) =>
+    choicesIn(group).find((choice) => Bun.deepEquals(choice.path, words) && choice.word === words.at(-1));
+  const leaves = new Map(
+    [...leavesOf(group)].map(([words, leaf]) => [shortcutTo(words)?.word ?? words.join(" "), leaf]),
+  );
+  const listed = new Set(Object.values(group.topics ?? {}).flat());
+  const { forClients = [], others = [] } = Object.groupBy(
+    leaves.keys().filter((name) => !listed.has(name)),
+    (name) => (group.topics && leaves.get(name)?.isForClients ? "forClients" : "others"),
+  );
+  const section = ([heading, names]: [string, string[]]) => {
+    const width = Math.max(...names.map(({ length }) => length), 13);
+    return [
+      style.bold(heading),
+      ...names.map((name) => `  ${style.cyan(name.padEnd(width))}  ${leaves.get(name)?.summary}`),
+    ].join("\n");
+  };
+  const command = ["treeward", ...path].join(" ");
+  return fitted(
+    [
+      group.summary,
+      `${style.bold("USAGE")} ${command} <command> [flags]`,
+      ...Object.entries({ ...group.topics, [group.topics ? "More" : "Commands"]: others }).map(section),
+      ...(forClients.length > 0 ? [style.dim(`Only agents' hooks call these: ${forClients.join(", ")}.`)] : []),
+      `Run ${command} <command> --help for its flags and examples.`,
+    ].join("\n\n"),
+  );
 }
 
 export async function commandHelp(path: string[], summary: string, command: Command): Promise<string> {

@@ -12,23 +12,55 @@ export interface Column<Row> {
   minWidth?: number;
   /** Cut from the start, for text such as a path whose end tells rows apart. */
   keepEnd?: boolean;
+  /** Fewer words for the same, for when the terminal is narrow. */
+  brief?(row: Row): string;
+  /** Lets the column go when the others have no room, the lowest number first. Up to `EXTRA`, it goes before any is cut. */
+  worth?: number;
+  /** Leave it out if it has nothing to say. */
+  unlessEmpty?: boolean;
 }
 
-/** A table that fits the terminal by shortening its widest columns. Cells are made safe to print. */
-export function renderTable<Row>(columns: Column<Row>[], rows: Row[], width = terminalWidth()): string {
-  const laidOut = columns.map((column) => {
-    const cells = rows.map((row) => printable(column.cell(row)));
-    const natural = cells.reduce((widest, cell) => Math.max(widest, Bun.stringWidth(cell)), column.title.length);
-    return { ...column, cells, width: natural };
-  });
-  let excess = laidOut.reduce((sum, column) => sum + column.width + GAP.length, -GAP.length) - width;
-  for (; excess > 0; excess--) {
-    const shrinkable = laidOut.filter((column) => column.width > (column.minWidth ?? Infinity));
-    const [widest] = shrinkable.sort((a, b) => b.width - a.width);
-    if (!widest) break;
-    widest.width--;
+export const EXTRA = 9;
+
+type LaidOut<Row> = Column<Row> & { cells: string[]; width: number };
+
+/** Leaves out extras, then words, then the columns of least worth, and last shortens the widest. */
+function fit<Row>(columns: Column<Row>[], rows: Row[], width: number): LaidOut<Row>[] {
+  const layOut = (column: Column<Row>, cell = column.cell): LaidOut<Row> => {
+    const cells = rows.map((row) => printable(cell(row)));
+    return {
+      ...column,
+      cells,
+      width: cells.reduce((widest, text) => Math.max(widest, Bun.stringWidth(text)), Bun.stringWidth(column.title)),
+    };
+  };
+  let laidOut = columns
+    .map((column) => layOut(column))
+    .filter(({ unlessEmpty, cells }) => !unlessEmpty || cells.some(Boolean));
+  const excess = (widthOf = (column: LaidOut<Row>) => column.width) =>
+    laidOut.reduce((sum, column) => sum + widthOf(column) + GAP.length, -GAP.length) - width;
+  const dropWhile = (isCrowded: () => boolean, mostWorth: number) => {
+    const worths = laidOut.flatMap(({ worth }) => (worth !== undefined && worth <= mostWorth ? worth : []));
+    for (const least of worths.sort((a, b) => a - b))
+      if (isCrowded()) laidOut = laidOut.filter(({ worth }) => worth !== least);
+  };
+
+  dropWhile(() => excess() > 0, EXTRA);
+  if (excess() > 0) laidOut = laidOut.map((column) => layOut(column, column.brief));
+  dropWhile(() => excess((column) => Math.min(column.width, column.minWidth ?? column.width)) > 0, Infinity);
+  for (let left = excess(); left > 0; left--) {
+    const slack = (column: LaidOut<Row>) => column.width - (column.minWidth ?? Infinity);
+    const [loosest] = laidOut.filter((column) => slack(column) > 0).sort((a, b) => slack(b) - slack(a));
+    if (!loosest) break;
+    loosest.width--;
   }
-  const line = (cellOf: (column: (typeof laidOut)[number]) => [string, Paint | undefined]) =>
+  return laidOut;
+}
+
+/** A table that fits the terminal. Cells are made safe to print. */
+export function renderTable<Row>(columns: Column<Row>[], rows: Row[], width = terminalWidth()): string {
+  const laidOut = fit(columns, rows, width);
+  const line = (cellOf: (column: LaidOut<Row>) => [string, Paint | undefined]) =>
     laidOut
       .map((column) => {
         const [text, paint] = cellOf(column);

@@ -7,11 +7,19 @@ import { COMMON_FLAGS, type Command } from "./command";
 export interface Leaf {
   summary: string;
   load(): Promise<{ default: Command }>;
+  /** It removes or overwrites something, so a mistyped word is never taken for it. */
+  deletes?: boolean;
+  /** Only clients call it. */
+  isForClients?: boolean;
 }
 
 export interface Group {
   summary: string;
   subCommands: Record<string, Leaf | Group>;
+  /** Further words, each with the path below this group that it stands for. */
+  shortcuts?: Record<string, string[]>;
+  /** Headings for its help, each with the commands that lead there. The others follow. */
+  topics?: Record<string, string[]>;
 }
 
 export interface Route {
@@ -33,22 +41,22 @@ export async function route(root: Group, argv: string[]): Promise<Route> {
   const reached: Route = { path: [], node: root, words, has };
   // Starting citty's parser would add a tenth to the time of `--version`.
   if (words.every((word) => word.startsWith("-"))) return reached;
-  const step = (node: Leaf | Group): CommandDef => ({
+  const step = (node: Leaf | Group, path: string[]): CommandDef => ({
     args: COMMON_FLAGS,
     setup({ rawArgs, args }) {
-      if (node !== root) reached.path.push(...words.splice(-rawArgs.length - 1, 1));
-      Object.assign(reached, { node, unknown: rawArgs[0] === "--" ? undefined : args._[0] });
+      if (node !== root) words.splice(-rawArgs.length - 1, 1);
+      Object.assign(reached, { node, path, unknown: rawArgs[0] === "--" ? undefined : args._[0] });
     },
     subCommands() {
-      const children = Object.entries(isGroup(node) ? node.subCommands : {}).map(([name, child]) => [
-        name,
-        step(child),
+      const children = (isGroup(node) ? choicesIn(node) : []).map((choice) => [
+        choice.word,
+        step(choice.node, [...path, ...choice.path]),
       ]);
       // citty would find "constructor" in a plain object.
       return Object.setPrototypeOf(Object.fromEntries(children), null);
     },
   });
-  await runCommand(step(root), { rawArgs: [...words] }).catch((error) => {
+  await runCommand(step(root, []), { rawArgs: [...words] }).catch((error) => {
     if (!isGroup(reached.node)) throw error;
   });
   return reached;
@@ -56,6 +64,15 @@ export async function route(root: Group, argv: string[]): Promise<Route> {
 
 export function isGroup(node: Leaf | Group): node is Group {
   return "subCommands" in node;
+}
+
+/** The words that may come next, the shortcuts first, each with where it leads. */
+export function choicesIn(group: Group): { word: string; path: string[]; node: Leaf | Group }[] {
+  const direct = Object.keys(group.subCommands).map((word): [string, string[]] => [word, [word]]);
+  return [...Object.entries(group.shortcuts ?? {}), ...direct].map(([word, path]) => ({
+    ...{ word, path },
+    node: path.reduce<Leaf | Group>((node, name) => (isGroup(node) && node.subCommands[name]) || node, group),
+  }));
 }
 
 /** Every command below `group`, with the words that reach it. */

@@ -1,6 +1,9 @@
 import type { Released } from "../../engine/lifecycle/release";
+import { explain } from "../../engine/platform/errors";
 import { isWithin } from "../../engine/platform/paths";
 import { quote } from "../../engine/platform/text";
+import type { Lease } from "../../engine/state/lease";
+import type { CommandResult } from "../framework/command";
 
 export interface Whereabouts {
   /** Where the caller stood before any tree was removed. */
@@ -10,7 +13,8 @@ export interface Whereabouts {
 
 /** What removals leave for their caller to do. */
 export function aftermathOf(removals: Released[], { cwd, home }: Whereabouts) {
-  const wasInside = removals.some(({ lease }) => isWithin(lease.path, cwd));
+  // The function from `shell-init` takes its shell out of the tree by itself.
+  const wasInside = !process.env.TREEWARD_SHELL && removals.some(({ lease }) => isWithin(lease.path, cwd));
   const owing = removals.filter(({ owed }) => owed.length > 0);
   return {
     notes: wasInside ? ["The folder that you stand in is gone."] : [],
@@ -20,4 +24,17 @@ export function aftermathOf(removals: Released[], { cwd, home }: Whereabouts) {
       ...(owing.length > 0 ? ["treeward worktree prune"] : []),
     ],
   };
+}
+
+/** One of several leases that a command could not deal with. */
+export type Failure = ReturnType<typeof failureOf>;
+
+export function failureOf({ leaseId, rid }: Pick<Lease, "leaseId" | "rid">, error: unknown) {
+  const { code, message, nextActions } = explain(error);
+  return { leaseId, rid, code, message, nextActions };
+}
+
+/** The code of the first, and the words of all. */
+export function firstOf(failed: Failure[]): CommandResult["failure"] {
+  return failed[0] && { code: failed[0].code, message: failed.map(({ message }) => message).join("\n") };
 }

@@ -2,8 +2,10 @@
 
 import type { Project } from "../../engine/config/project";
 import type { CheckoutOptions } from "../../engine/lifecycle/start";
+import type { Lease } from "../../engine/state/lease";
 import type { LeaseName } from "../../engine/state/lookup";
 import { findAny } from "../../engine/state/lookup";
+import { liveLeases } from "../../engine/state/store";
 import type { Context, Flags } from "../framework/command";
 import { countFlag, usage } from "../framework/parse";
 
@@ -83,4 +85,30 @@ export const DRY_RUN_FLAG = { type: "boolean", description: "Show what would be 
 
 export function checkImageFlag(image: string | undefined, isolation: string | undefined): void {
   if (image && isolation !== "container") throw usage("--image needs --isolation container");
+}
+
+/** For commands that take several leases or all of them, and by default the one that the caller stands in. */
+export function leasesFlags(all: string) {
+  return {
+    ...leaseFlags(),
+    lease: { ...LEASES_FLAG, description: `${LEASES_FLAG.description} (default: the lease you stand in)` },
+    all: { type: "boolean", description: all },
+  } as const satisfies Flags;
+}
+
+/** Every name is looked up before anything is done. */
+export function leasesNamed(
+  project: Project,
+  args: Parameters<typeof leaseName>[0] & { all?: boolean },
+  context: Context,
+  find: typeof findAny,
+): Lease[] {
+  const first = leaseName(args, context);
+  if (args.all && first.name !== undefined) throw usage("Name leases or give --all, not both");
+  if (args.all)
+    return liveLeases(project)
+      .where(({ status }) => status === "active")
+      .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  const leases = [first, ...leaseNames(context).slice(1)].map((name) => find(project, name));
+  return [...new Map(leases.map((lease) => [lease.leaseId, lease])).values()];
 }

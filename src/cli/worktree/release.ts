@@ -1,4 +1,6 @@
+import type { Project } from "../../engine/config/project";
 import { refuseIfAgentRuns } from "../../engine/lifecycle/refusal";
+import type { Released, Removal } from "../../engine/lifecycle/release";
 import { releaseLease } from "../../engine/lifecycle/release";
 import { describeRelease, howToUndo } from "../../engine/lifecycle/release-notes";
 import { printable } from "../../engine/platform/text";
@@ -8,17 +10,20 @@ import { refuseIfShared } from "../../engine/sessions/sharing";
 import type { Lease } from "../../engine/state/lease";
 import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";
+import type { Context } from "../framework/command";
 import { defineCommand } from "../framework/command";
 import { isInteractive } from "../framework/terminal";
-import { aftermathOf } from "./aftermath";
-import { leaseFlags, leaseName } from "./flags";
+import type { Failure } from "./aftermath";
+import { aftermathOf, failureOf, firstOf } from "./aftermath";
+import { leasesFlags, leasesNamed } from "./flags";
 
 export default defineCommand({
   details:
-    "It refuses a tree with uncommitted work or a running sub-agent. Unmerged commits keep their branch, and restore undoes it all.",
-  examples: ["treeward worktree release login-fix", "treeward worktree release login-fix --force --stop"],
+    "It refuses a tree with uncommitted work or a running sub-agent, and goes on with the others. " +
+    "Unmerged commits keep their branch, and restore undoes it all.",
+  examples: ["treeward worktree release login-fix --force --stop", "treeward worktree release --all"],
   args: {
-    ...leaseFlags(),
+    ...leasesFlags("Every live lease"),
     force: { type: "boolean", alias: "f", description: "Save uncommitted work in a rescue, then remove the tree" },
     stop: { type: "boolean", description: "End the processes that work in the tree, except interactive shells" },
     reason: { type: "string", valueHint: "TEXT", description: "For the record" },
@@ -26,28 +31,58 @@ export default defineCommand({
 
   async run(args, context) {
     const project = await context.project();
-    const found = findAny(project, leaseName(args, context));
-    if (found.status === "released") {
-      const data = { lease: viewOf(project, found), branch: null, sideBranches: [], reports: [], owed: [] };
-      return { data, text: printable(`Lease ${label(found)} had ended already.`) };
-    }
-
+    const leases = leasesNamed(project, args, context, findAny);
+    const isSingle = !args.all && (context.given.lease?.length ?? 0) <= 1;
     const { force, stop, reason = force ? "released by force" : "released" } = args;
     const whereabouts = { cwd: process.cwd(), home: project.home };
-    const caller = force ? [] : await holdersAsking(project, context, found, isInteractive());
-    const confirm = (current: Lease) => {
-      if (force) return;
-      refuseIfAgentRuns(current, caller);
-      refuseIfShared(project, current);
-    };
-    const released = await releaseLease(project, found, { kind: "release", reason, force, stop, confirm });
-    const { lease } = released;
-    const aftermath = aftermathOf([released], whereabouts);
+
+    const done: Outcome[] = [];
+    const failed: Failure[] = [];
+    for (const lease of leases) {
+      try {
+        done.push(await release(project, lease, { kind: "release", reason, force, stop }, context));
+      } catch (error) {
+        if (isSingle) throw error;
+        failed.push(failureOf(lease, error));
+      }
+    }
+
+    const removals = done.flatMap(({ released }) => released ?? []);
+    const { notes, warnings, nextActions } = aftermathOf(removals, whereabouts);
+    const views = done.map(({ data }) => data);
     return {
-      data: { ...released, lease: viewOf(project, lease) },
-      text: [`Released ${label(lease)}.`, ...describeRelease(released)].map(printable).join("\n"),
-      ...aftermath,
-      notes: [howToUndo(released), ...aftermath.notes],
+      data: (isSingle && views[0]) || { released: views, failed },
+      text:
+        done.flatMap(({ lines }) => lines.map(printable)).join("\n") || (failed.length > 0 ? undefined : "No leases."),
+      notes: [...removals.map(howToUndo), ...notes],
+      warnings,
+      nextActions: [...nextActions, ...failed.flatMap((one) => one.nextActions)],
+      failure: firstOf(failed),
     };
   },
 });
+
+type Outcome = { data: object; lines: string[]; released?: Released };
+
+async function release(project: Project, found: Lease, removal: Removal, context: Context): Promise<Outcome> {
+  if (found.status === "released") {
+    const data = { lease: viewOf(project, found), branch: null, sideBranches: [], reports: [], owed: [] };
+    return { data, lines: [`Lease ${label(found)} had ended already.`] };
+  }
+  // With --all, a sub-agent that spawned its own tree is not the one who asks.
+  const caller = removal.force
+    ? []
+    : await holdersAsking(project, context, found, isInteractive() || "all" in context.given);
+  const confirm = (current: Lease) => {
+    if (removal.force) return;
+    refuseIfAgentRuns(current, caller);
+    refuseIfShared(project, current);
+  };
+  const released = await releaseLease(project, found, { ...removal, confirm });
+  const { lease } = released;
+  return {
+    released,
+    data: { ...released, lease: viewOf(project, lease) },
+    lines: [`Released ${label(lease)}.`, ...describeRelease(released)],
+  };
+}

@@ -9,17 +9,19 @@ import { ownershipOf } from "../../engine/sessions/caller-notes";
 import { DEFAULT_ROLE, ISOLATIONS, warningsOf } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
 import { durationFlag, usage } from "../framework/parse";
+import { aboutMissingHooks } from "../hooks/missing";
 import { checkImageFlag, checkoutFrom, IMAGE_FLAG, RID_FLAG, START_FLAGS, TERMS_FLAGS } from "./flags";
 import { withSandboxAdvice } from "./sandbox";
 
 export default defineCommand({
   details: "Each call makes a new lease, on a branch of its own, and runs setup there.",
   examples: [
-    'cd "$(treeward worktree spawn --rid login-fix --role dev --purpose "Fix the login form")"',
-    "treeward worktree spawn --rid review --pr 42 --detach",
+    'cd "$(treeward worktree spawn login-fix --role dev --purpose "Fix the login form")"',
+    "treeward worktree spawn review --pr 42 --detach",
   ],
   args: {
-    rid: { ...RID_FLAG, required: true },
+    name: { type: "positional", required: false, description: "Its rid: your name for the request that it serves" },
+    rid: { ...RID_FLAG, description: "The same, as a flag" },
     ...TERMS_FLAGS,
     ...START_FLAGS,
     branch: {
@@ -38,7 +40,10 @@ export default defineCommand({
   },
   async run(args, context) {
     const { purpose = "", isolation, image } = args;
-    const [rid, role] = [checkName("--rid", args.rid), checkName("--role", args.role ?? DEFAULT_ROLE)];
+    const given = args.name ?? args.rid;
+    if (given === undefined) throw usage("Give the lease a rid, as in: treeward spawn login-fix, or --rid login-fix");
+    if (args.name !== undefined && args.rid !== undefined) throw usage("Give the rid once: by --rid or without it");
+    const [rid, role] = [checkName("--rid", given), checkName("--role", args.role ?? DEFAULT_ROLE)];
     const ttlMs = durationFlag("ttl", args.ttl);
     checkImageFlag(image, isolation);
     if (args.branch && args.detach) throw usage("Choose one of --branch and --detach");
@@ -57,16 +62,18 @@ export default defineCommand({
 
     const { leaseId, setup } = lease;
     const hint = howToStayIn(lease);
+    const unwired = await aboutMissingHooks(project);
     return {
       data: { lease: viewOf(project, lease), hint },
       text: printable(lease.path),
       notes: [
         `Lease ${leaseId} is on ${lease.branch ?? "a detached HEAD"}, from ${lease.baseRef}, for ${formatDuration(lease.ttlMs)}.`,
-        hint,
+        ...(context.isPersonReading ? [] : [hint]),
+        ...unwired.notes,
       ],
       warnings: warningsOf(lease).filter((warning) => warning !== setup.failure),
       failure: setup.failure ? { code: "SETUP_FAILED", message: `${setup.failure}\nThe tree was kept.` } : undefined,
-      nextActions: setup.failure ? [`treeward worktree setup ${leaseId}`] : [],
+      nextActions: [...(setup.failure ? [`treeward worktree setup ${leaseId}`] : []), ...unwired.nextActions],
     };
   },
 });

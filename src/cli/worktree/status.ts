@@ -8,8 +8,9 @@ import { describeWork } from "../../engine/tree/holdings";
 import { logFile } from "../../engine/tree/setup/log";
 import { defineCommand } from "../framework/command";
 import { renderFields } from "../framework/table";
+import { timeLeft } from "./board";
 import { leaseFlags, leaseName } from "./flags";
-import { remarksOn, timeLeft, whatWasSaved } from "./inventory-view";
+import { remarksOn, whatWasSaved } from "./inventory-view";
 
 export default defineCommand({
   details: "Its terms, the work in it, its conflicts, who is using it, and the variables that its commands get.",
@@ -22,9 +23,12 @@ export default defineCommand({
     const log = entryAt(logFile(project, leaseId)) ? logFile(project, leaseId) : null;
     const text = renderFields([
       ["lease", `${leaseId} (${lease.status})`],
+      ["name", lease.name],
       ["rid", lease.rid],
       ["role", lease.role],
       ["purpose", lease.purpose],
+      ["state", ending ? null : lease.state],
+      ["heartbeat", lease.note],
       ["path", lease.path],
       ["branch", `${lease.head ?? lease.branch ?? "detached"}, ${plural(lease.ahead, "commit")} ahead`],
       ["target", lease.target && `${lease.target}, which it is ${plural(lease.behind, "commit")} behind`],

@@ -10,8 +10,13 @@ import type { Lease } from "../state/lease";
 
 export type CallerLease = Pick<
   Lease,
-  "leaseId" | "rid" | "path" | "expiresAt" | "ttlMs" | "holders" | "awaitsDispatch"
+  "leaseId" | "rid" | "path" | "expiresAt" | "ttlMs" | "holders" | "awaitsDispatch" | "hookName" | "name"
 >;
+
+/** A client's create hook is told nothing of the task. The sub-agent's first call is the earliest chance to ask. */
+export function awaitsTask({ hookName, name }: CallerLease, { agentId }: ToolCall): boolean {
+  return agentId !== undefined && hookName !== null && name === undefined;
+}
 
 export function keysOf(call: Pick<ToolCall, "sessionId" | "agentId">, env: Env): string[] {
   const dispatchId = env.TREEWARD_DISPATCH_ID;

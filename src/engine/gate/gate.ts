@@ -10,7 +10,7 @@ import { trace } from "../platform/trace";
 import type { FileEdit } from "../sessions/agent";
 import { mayMatter } from "../shell/prefilter";
 import { isRunningLow } from "../state/holders";
-import { type CallerLease, keysOf, leasesOfCaller, visitedLeases } from "./caller-leases";
+import { awaitsTask, type CallerLease, keysOf, leasesOfCaller, visitedLeases } from "./caller-leases";
 import { goneTreesOf, locateFromGone, peekNotices } from "./gone-trees";
 import { type GateContext, type GateRequest, mayBeProtected, mayBeSharedByGit } from "./request";
 
@@ -106,6 +106,11 @@ async function noteActivity(context: GateContext, location: Location, visited: C
   const { leases } = context;
   const low = [...leases, ...visited].filter(isRunningLow);
   const hasApprovals = hasContent(statePath(location, "approvals"));
-  if (low.length === 0 && !hasApprovals && !leases.some(({ awaitsDispatch }) => awaitsDispatch)) return;
+  if (
+    low.length === 0 &&
+    !hasApprovals &&
+    !leases.some((lease) => lease.awaitsDispatch || awaitsTask(lease, context.call))
+  )
+    return;
   await (await import("./upkeep")).keepUp(context, location, low, hasApprovals);
 }

@@ -9,7 +9,7 @@ import { hasContent } from "../platform/peek";
 import { trace } from "../platform/trace";
 import type { FileEdit, ToolAction } from "../sessions/agent";
 import { TooComplex } from "../shell/limits";
-import type { FileRemoval, Operation } from "../shell/operations";
+import type { FileRemoval, Operation, ReadContext } from "../shell/operations";
 import type { Reading } from "../shell/read";
 import { readCommand } from "../shell/read";
 import type { Discard, Risk } from "../shell/risks";
@@ -29,7 +29,18 @@ export function readingOf(
     location?.checkout && isWithin(location.checkout, dir)
       ? { root: location.checkout, commonDir: location.commonDir }
       : undefined;
-  return readCommand(command, { dialect, cwd: call.cwd, env, gitAlias: readGitAlias, checkoutAround, withFolders });
+  const treesOfLeases: ReadContext["treesOfLeases"] = (wanted) =>
+    // The reader is synchronous, and only this rare line should load the lease store.
+    location ? (require("../state/lookup") as typeof import("../state/lookup")).treesOfLeases(location, wanted) : [];
+  return readCommand(command, {
+    dialect,
+    cwd: call.cwd,
+    env,
+    gitAlias: readGitAlias,
+    checkoutAround,
+    treesOfLeases,
+    withFolders,
+  });
 }
 
 /** Every rule answers before any has an effect, so that a denied line spends no grant and leaves no note. */

@@ -3,8 +3,8 @@ import { leaseGrantedTrees } from "../grants/granted-trees";
 import type { Location } from "../platform/git/locate";
 import { repositoryAt } from "../platform/git/repository";
 import { settleGuess } from "../sessions/dispatch/binding";
-import { renewForActivity } from "../state/transitions";
-import { type CallerLease, keysOf, leasesOfCaller } from "./caller-leases";
+import { describeTask, renewForActivity } from "../state/transitions";
+import { awaitsTask, type CallerLease, keysOf, leasesOfCaller } from "./caller-leases";
 import type { GateContext } from "./request";
 
 export async function keepUp(context: GateContext, location: Location, low: CallerLease[], hasApprovals: boolean) {
@@ -15,6 +15,9 @@ export async function keepUp(context: GateContext, location: Location, low: Call
   if (unsure && call.action.kind !== "isolate") {
     await settleGuess(location, unsure.leaseId, { title: await agent.nativeWorktrees?.launchText(payload) });
     context.leases = await leasesOfCaller(location, keysOf(call, env));
+  }
+  for (const { leaseId } of context.leases.filter((lease) => awaitsTask(lease, call))) {
+    await describeTask(location, leaseId, (await agent.nativeWorktrees?.taskOf(payload)) ?? {});
   }
   if (hasApprovals) await leaseGrantedTrees(projectOf(await repositoryAt(location)));
 }

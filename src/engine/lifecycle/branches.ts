@@ -39,6 +39,9 @@ const keptBranchSchema = z.looseObject({
   leaseId: z.string(),
   rid: z.string(),
   hookName: z.nullable(z.string()),
+  /** These two are for the board. Version 0.1.0 wrote neither. */
+  purpose: z.optional(z.string()),
+  name: z.optional(z.nullable(z.string())),
   baseRef: z.string(),
   baseCommit: z.string(),
   target: z.optional(z.nullable(z.string())),
@@ -51,16 +54,17 @@ export type KeptBranch = z.infer<typeof keptBranchSchema>;
 
 export const keptBranches = recordFolder("keptBranches", keptBranchSchema);
 
-type Origin = Started & Pick<Lease, "leaseId" | "rid" | "hookName">;
+type Origin = Started & Pick<Lease, "leaseId" | "rid" | "hookName" | "name"> & { purpose?: string };
 
 export function keepBranch(state: HasState, branch: string, lease: Origin, isSideBranch?: true): void {
-  const { leaseId, rid, baseRef, baseCommit, target, builtOn } = lease;
+  const { leaseId, rid, purpose, baseRef, baseCommit, target, builtOn } = lease;
   // Asking for the same name again continues only the lease's own branch.
-  const hookName = isSideBranch ? null : lease.hookName;
+  const [hookName, name] = isSideBranch ? [null, null] : [lease.hookName, lease.name];
   const record = {
     branch,
     leaseId,
     rid,
+    ...{ name, purpose },
     hookName,
     baseRef,
     baseCommit,

@@ -6,6 +6,7 @@ import type { Project } from "../config/project";
 import { handlingStopSignals } from "../platform/children";
 import { isMissing, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
+import type { Repository } from "../platform/git/repository";
 import { envWithoutRepository } from "../platform/git/run";
 import { withUsersUmask } from "../platform/sharing";
 import { isEnded, type Lease, label } from "../state/lease";
@@ -75,8 +76,8 @@ async function start(project: Project, lease: Lease | undefined, execution: Exec
 }
 
 /** In a husk, git would answer for whatever repository lies around it. */
-export async function folderOf(project: Project, lease: Lease): Promise<string> {
-  const folder = await treeStateOf(project, lease);
+export async function folderOf(repository: Repository, lease: Lease): Promise<string> {
+  const folder = await treeStateOf(repository, lease);
   if (folder.state === "tree") return folder.path;
   throw new TreewardError(
     "LEASE_NOT_FOUND",

@@ -173,12 +173,15 @@ export function everythingIn(root: string, start = ""): string[] {
   return paths;
 }
 
-/** Bytes on disk. What cannot be read counts as nothing. */
-export function diskUse(root: string): number {
+/** Bytes on disk. What cannot be read counts as nothing, and so does a hard link to what has been `counted`. */
+export function diskUse(root: string, counted = new Set<string>()): number {
   let bytes = 0;
   try {
     walk(root, "", (path) => {
-      bytes += bytesOnDisk(entryAt(join(root, path)));
+      const entry = entryAt(join(root, path));
+      const inode = entry?.isFile() && entry.nlink > 1 ? `${entry.dev} ${entry.ino}` : undefined;
+      if (!inode || !counted.has(inode)) bytes += bytesOnDisk(entry);
+      if (inode) counted.add(inode);
       return true;
     });
   } catch {

@@ -37,6 +37,7 @@ const LAYOUT = {
   stuckTrash: "stuck-trash.json",
   locks: "locks",
   installs: "installs",
+  excluded: "excluded.txt",
 };
 
 export type StatePart = keyof typeof LAYOUT;

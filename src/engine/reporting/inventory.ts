@@ -2,7 +2,7 @@
 
 import type { Project } from "../config/project";
 import { unmanagedTrees } from "../lifecycle/adopt";
-import { type Assessment, assess, assessAll } from "../lifecycle/assess";
+import { type Assessment, assess, assessAll, hasLiveSession, hasWorkingAgent } from "../lifecycle/assess";
 import { tipOfEnded } from "../lifecycle/branches";
 import { candidateOf, openCandidates, placed, type Standing } from "../lifecycle/review/candidates";
 import { type Outlook, Review } from "../lifecycle/review/review";
@@ -14,10 +14,13 @@ import { listBranches, type Ref, resolveCommit } from "../platform/git/refs";
 import { type Registration, type Repository, registrations } from "../platform/git/repository";
 import { mapLimited } from "../platform/parallel";
 import { timestamp } from "../platform/units";
+import { openDispatches } from "../sessions/dispatch/records";
 import { endedLeases, loadEnded } from "../state/ended";
-import { isEnded, type Lease, warningsOf } from "../state/lease";
-import { type Spare, spares } from "../state/spares";
+import { isEnded, type Lease, shortNameOf, warningsOf } from "../state/lease";
+import type { Spare } from "../state/spares";
+import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
+import type { Work } from "../tree/holdings";
 import { noHoldings } from "../tree/holdings";
 import { inspect, type Survey } from "../tree/inspect";
 import { describeStep, owedTeardowns } from "../tree/setup/teardown";
@@ -33,23 +36,29 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
   const assessments = new Map((await assessAll(project, records)).map((one) => [one.lease, one]));
   const candidates = await openCandidates(project, refs, records, known);
   const review = await Review.of(project, candidates);
+  // As `du` does: a package manager links the same files into every tree.
+  const counted = new Set<string>();
+  const sizeOf = (folder: string) => (size ? diskUse(folder, counted) : undefined);
   return {
     leases: candidates
       .filter((candidate) => candidate.kind === "live")
       .map((live) => ({
         ...reportOf(project, { ...live, assessment: assessments.get(live.lease) }, review.outlookFor(live)),
-        sizeBytes: size ? diskUse(live.found?.folder.path ?? live.lease.path) : undefined,
+        sizeBytes: sizeOf(live.found?.folder.path ?? live.lease.path),
       })),
     spares: spares(project)
       .all()
-      .map((spare) => ({ ...viewOfSpare(spare), sizeBytes: size ? diskUse(spare.path) : undefined })),
-    unmanaged: await reportOnUnmanaged(project, known, size),
+      .map((spare) => ({ ...viewOfSpare(spare), sizeBytes: sizeOf(spare.path) })),
+    unmanaged: await reportOnUnmanaged(project, known, sizeOf),
     strays: await findStrays(project, known),
     awaitingMerge: candidates
       .filter((candidate) => candidate.kind === "kept")
       .map((kept) => {
         const { branch, baseCommit: base, leaseId, rid, keptAt } = kept.lease;
-        return { branch, base, tip: kept.tip, leaseId, rid, keptAt, ...kept.standing, ...review.outlookFor(kept) };
+        const { purpose = "", name = null, hookName } = kept.lease;
+        const shortName = name ?? (rid === hookName && purpose ? leaseId : branch);
+        const facts = { branch, base, tip: kept.tip, leaseId, rid, name, shortName, purpose, keptAt };
+        return { ...facts, ...kept.standing, ...review.outlookFor(kept) };
       }),
     owed: owedTeardowns(project).map(({ leaseId, rid, debts }) => ({ leaseId, rid, steps: debts.map(describeStep) })),
     ended: all ? await reportOnEnded(project, refs) : undefined,
@@ -76,6 +85,8 @@ function reportOf(
   const { tip, branch, work } = found?.holdings ?? noHoldings();
   return {
     ...viewOf(project, lease),
+    state: stateOf(lease, work, standing, outlook),
+    note: lease.dispatchId ? (openDispatches(project).scan([lease.dispatchId]).records[0]?.note ?? null) : null,
     folder: found?.folder.state ?? null,
     interrupted: assessment?.interruption !== undefined,
     due: assessment?.due ?? null,
@@ -91,7 +102,20 @@ function reportOf(
   };
 }
 
-async function reportOnUnmanaged(project: Project, known: Registration[], size: boolean) {
+/** "ready" means that `land` would take it as it is. */
+function stateOf(lease: Lease, work: Work[], { ahead, target }: Standing, { conflicts }: Outlook) {
+  if (lease.status !== "active") return lease.status;
+  if (hasWorkingAgent(lease) || hasLiveSession(lease)) return "running";
+  const isBlocked =
+    work.some(({ kind }) => kind !== "commits") || conflicts.some((conflict) => conflict.with === target);
+  return ahead > 0 && !isBlocked ? "ready" : "idle";
+}
+
+async function reportOnUnmanaged(
+  project: Project,
+  known: Registration[],
+  sizeOf: (folder: string) => number | undefined,
+) {
   const trees = unmanagedTrees(project, known);
   const base = trees.length > 0 ? await resolveCommit(project.mainDir, "HEAD") : undefined;
   const reports = await mapLimited(trees, async ({ path, gitDir, lock }) => {
@@ -102,7 +126,7 @@ async function reportOnUnmanaged(project: Project, known: Registration[], size: 
       ...{ path, branch, base, tip, work, lock: lock ?? null },
       folder: isThere ? "tree" : !seesRootOf(path, addedAt) ? "unseen" : entryAt(path) ? "husk" : "missing",
       createdAt: timestamp(addedAt),
-      sizeBytes: size ? diskUse(path) : undefined,
+      sizeBytes: sizeOf(path),
     };
   });
   const distances = await distancesOf(
@@ -125,6 +149,8 @@ export function viewOf(repository: Repository, lease: Lease) {
   return {
     ...{ leaseId, rid, role, purpose, sessionId, path, branch, baseRef, baseCommit, isolation, status },
     target: lease.target ?? null,
+    name: lease.name ?? null,
+    shortName: shortNameOf(lease),
     ...{ createdAt, expiresAt, ttlMs, tenure, ownerPid: owner?.pid ?? null, holders, dispatchId, image, ports, kept },
     keptCode: (kept && lease.keptCode) ?? null,
     env: variablesOf(repository, lease),

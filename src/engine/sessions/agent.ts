@@ -42,7 +42,14 @@ export interface Objection {
   reason: string;
 }
 
-export type Launch = { kind: "agent-launched"; launchedId: string; prompt: string; alias: string | undefined };
+export interface Launch {
+  kind: "agent-launched";
+  launchedId: string;
+  prompt: string;
+  alias: string | undefined;
+  /** Its task in a few words. */
+  description?: string;
+}
 
 export type StartSource = "startup" | "resume" | "clear" | "compact" | "fork";
 
@@ -75,6 +82,8 @@ export interface NativeWorktrees {
   checkoutOptions(request: CreateRequest, mainCheckout: string | undefined): Promise<CheckoutOptions>;
   /** Text from the call that starts a sub-agent: the call in `payload`, or the one that started its sender. */
   launchText(payload: Payload): Promise<string | undefined>;
+  /** What the parent said of the sub-agent that sends `payload`. */
+  taskOf(payload: Payload): Promise<{ description?: string; name?: string }>;
 }
 
 export interface Agent {

@@ -72,7 +72,7 @@ export async function holdersAsking(
   state: HasState,
   invoker: Invoker,
   lease: Lease,
-  isAtTerminal: boolean,
+  isSurelyAnother: boolean,
 ): Promise<string[]> {
   const { agent, namedSession, env } = invoker;
   const isMeant = ({ releases, sessionId }: CallerNote) =>
@@ -85,7 +85,7 @@ export async function holdersAsking(
   const agentId = note?.agentId ?? agent?.recognise(env)?.agentId;
   if (env.TREEWARD_DISPATCH_ID && !agentId) return [dispatchKey(env.TREEWARD_DISPATCH_ID)];
   if (note || agentId) return [holderKey({ sessionId: note?.sessionId ?? "", agentId })];
-  const isSomeoneElse = isAtTerminal || (namedSession ?? lease.currentSession) !== lease.currentSession;
+  const isSomeoneElse = isSurelyAnother || (namedSession ?? lease.currentSession) !== lease.currentSession;
   return isSomeoneElse || lease.hookName !== null || lease.dispatchId !== null ? [] : lease.working;
 }
 

@@ -17,6 +17,7 @@ import { holderKey, holdersOf, sessionKey } from "../state/holders";
 import { type Client, DEFAULT_ROLE, type Lease, warningsOf } from "../state/lease";
 import type { Notice } from "../state/notices";
 import { addNotices } from "../state/notices";
+import { noteRepository } from "../state/repositories";
 import { liveLeases } from "../state/store";
 import { markDue, markKept, reassign } from "../state/transitions";
 import type { CreateRequest } from "./agent";
@@ -31,6 +32,7 @@ export async function provideTree(project: Project, request: CreateRequest, clie
   checkName("The worktree's name", request.name);
   if (request.for !== "person") await requireGrant(project, request);
   const lease = await retryIfOvertaken(() => findOrCreate(project, request, client, checkout));
+  noteRepository(project);
   if (request.for === "sub-agent") await addNotices(project, request.sessionId, warningsOf(lease).map(forParent));
   else await leave(project, request.sessionId, lease.leaseId);
   return lease;

@@ -9,7 +9,7 @@ import { aliasKey, holderKey } from "../state/holders";
 import type { Client, Lease } from "../state/lease";
 import { leaseAround } from "../state/lookup";
 import { ignoreIfEnded, leasesHeldBy, liveLeases } from "../state/store";
-import { type Reassignment, reassign } from "../state/transitions";
+import { describeTask, type Reassignment, reassign } from "../state/transitions";
 import type { Launch } from "./agent";
 import { aboutOwnLease } from "./briefing";
 import { leaseMadeFor, settleGuess } from "./dispatch/binding";
@@ -51,13 +51,19 @@ export async function stopAgent(repository: Repository, sessionId: string, agent
 }
 
 /** The parent's call has returned, and tells for certain which prompt and which alias this sub-agent got. */
-export async function identifyAgent(state: HasState, sessionId: string, { launchedId, prompt, alias }: Launch) {
+export async function identifyAgent(
+  state: HasState,
+  sessionId: string,
+  { launchedId, prompt, alias, description }: Launch,
+) {
   const key = holderKey({ sessionId, agentId: launchedId });
   const keys = alias ? [key, aliasKey(sessionId, alias)] : [key];
   const isolated = leasesHeldBy(state, key).find(({ hookName }) => hookName !== null);
   if (isolated) await settleGuess(state, isolated.leaseId, { prompt }).catch(ignoreIfEnded);
   const leaseId = isolated?.leaseId ?? leaseMadeFor(state, prompt);
   if (leaseId) await reassign(state, leaseId, withHolders(...keys)).catch(ignoreIfEnded);
+  const own = leaseId ?? leasesHeldBy(state, key)[0]?.leaseId;
+  if (own) await describeTask(state, own, { description, name: alias }).catch(ignoreIfEnded);
 }
 
 function isUnclaimed({ tenure, hookName, holders }: Lease): boolean {

@@ -107,6 +107,8 @@ export interface ReadContext {
   withFolders?: boolean;
   /** The value of `alias.<name>` in the repository around `dir`. It starts a process, so it is a last resort. */
   gitAlias(name: string, dir: string): string | undefined;
+  /** The trees that `treeward exec` would run in: that of one name, that around `dir` without one, or all of them. */
+  treesOfLeases?(wanted: { name: string | undefined; dir: string } | "all"): string[];
   /** The checkout around `dir`. Without it, paths that start from `$(git rev-parse --show-toplevel)` are unknown. */
   checkoutAround?(dir: string): { root: string; commonDir: string } | undefined;
 }

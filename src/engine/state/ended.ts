@@ -65,7 +65,7 @@ function namesOf(lease: EndedLease): string[] {
   const { rid, branch, ending, path, dispatchId } = lease;
   // A resumed session looks for the trees that it spawned for itself, not for those of its dispatches.
   const holders = holdersOf(lease).filter(({ kind }) => !(dispatchId && kind === "spawner"));
-  return [rid, branch ?? path, ending.branch ?? path, path, ...holders.map(({ key }) => key)];
+  return [rid, lease.name ?? rid, branch ?? path, ending.branch ?? path, path, ...holders.map(({ key }) => key)];
 }
 
 function indexFiles(state: HasState, lease: EndedLease): Set<string> {

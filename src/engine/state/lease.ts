@@ -42,6 +42,8 @@ const leaseFields = z.looseObject({
   rid: z.string(),
   role: z.string(),
   purpose: z.string(),
+  /** What its parent called the sub-agent that it was made for. Absent until the client has been asked. */
+  name: z.optional(z.nullable(z.string())),
   /** The session that spawned it, whose stream gets its events. */
   sessionId: z.string(),
   path: z.string().check(z.minLength(2)),
@@ -149,8 +151,13 @@ function withCodes<Stored extends Lease>(lease: Stored): Stored {
 }
 
 /** How messages name a lease. */
-export function label({ leaseId, rid }: Pick<Lease, "leaseId" | "rid">): string {
-  return `${leaseId} (${rid})`;
+export function label({ leaseId, rid, name }: Pick<Lease, "leaseId" | "rid" | "name">): string {
+  return `${leaseId} (${name ?? rid})`;
+}
+
+/** The shortest thing to call it by. The rid that a client makes up for a sub-agent's tree is longer than our id. */
+export function shortNameOf({ leaseId, rid, name, hookName, tenure }: Lease): string {
+  return name ?? (rid === hookName && tenure === "agent" ? leaseId : rid);
 }
 
 export function warningsOf({ baseWarning, setup }: Lease): string[] {

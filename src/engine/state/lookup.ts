@@ -41,6 +41,15 @@ export function findRestorable(state: HasState, wanted: LeaseName): Lease {
   return exact ?? theOne(wanted, matchEnded(state, wanted)) ?? findAny(state, wanted);
 }
 
+/** None for a name that fits no lease, or several. */
+export function treesOfLeases(state: HasState, wanted: LeaseName | "all"): string[] {
+  try {
+    return (wanted === "all" ? liveLeases(state).all() : [findLive(state, wanted)]).map(({ path }) => path);
+  } catch {
+    return [];
+  }
+}
+
 export function leaseAround(leases: Lease[], dir: string): Lease | undefined {
   const real = canonical(dir);
   const around = leases.filter(({ path }) => real.startsWith(path) && isWithin(path, real));
@@ -74,6 +83,7 @@ function liveExactly(state: HasState, wanted: LeaseName): Lease | undefined {
   const path = pathOf(name, dir);
   const tiers = [
     records.filter((lease) => lease.rid === name || lease.path === path || currentBranch(lease) === name),
+    records.filter((lease) => lease.name === name),
     records.filter((lease) => lease.branch === name),
     records.filter((lease) => basename(lease.path) === name),
   ];

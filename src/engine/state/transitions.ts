@@ -25,6 +25,8 @@ import {
 import { leaseIdAt, markAsLeased } from "./marker";
 import { currentLease, deleteLease, isAbandoned, liveLeases, requireIdle, saveLease, wrongStatus } from "./store";
 
+const MOST_PURPOSE_LENGTH = 200;
+
 type Status = Lease["status"];
 
 const BEING_MADE: Status[] = ["creating", "restoring"];
@@ -216,6 +218,14 @@ type DispatchTerms = Partial<Pick<Lease, "dispatchId" | "rid" | "role" | "purpos
 export function assignDispatch(state: HasState, { leaseId, status }: Lease, terms: DispatchTerms) {
   const renews = status === "active" && terms.rid !== undefined;
   return renews ? renew(state, leaseId, "dispatch", () => terms) : move(state, "reassign", leaseId, () => terms);
+}
+
+/** What the call that started its sub-agent says. A dispatch's purpose, or one that was given to `spawn`, stands. */
+export function describeTask(state: HasState, leaseId: string, task: { description?: string; name?: string }) {
+  return move(state, "reassign", leaseId, ({ purpose, name }) => ({
+    purpose: purpose || (task.description ?? "").slice(0, MOST_PURPOSE_LENGTH),
+    name: name ?? (task.name?.slice(0, MOST_PURPOSE_LENGTH) || null),
+  }));
 }
 
 /** Its work is now meant for another branch. That holds for an ended lease too, which may yet be landed or restored. */

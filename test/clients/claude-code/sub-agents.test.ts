@@ -135,3 +135,23 @@ test("a workflow's agent holds a leased tree, which ends with the session", asyn
 
   await eventually(() => expect(box.linkedTrees()).toEqual([]));
 });
+
+test("parallel sub-agents each give their lease their own task and name, by their first call", async () => {
+  const box = await governed("claude-code");
+  const tasks = ["login", "search", "docs"].map((name) => ({
+    name,
+    description: `Work on ${name}`,
+    isolation: "worktree",
+  }));
+
+  await claude(box, (agent) =>
+    Promise.all(
+      tasks.map((task) =>
+        agent.delegate(task, async (worker) => {
+          const { name, purpose } = JSON.parse(await worker.shell("treeward status --json")).data.lease;
+          expect({ name, purpose }).toEqual({ name: task.name, purpose: task.description });
+        }),
+      ),
+    ),
+  );
+});

@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { sandbox } from "../../support/sandbox";
 import { completionCases } from "./cases";
+import { shellInitCases } from "./shell-init";
 
 describe("bash", () => {
   completionCases((box) => {
@@ -36,4 +37,8 @@ test("restore offers the leases that ended last, however long the history", () =
   box.write(join(box.state, "ended-by-day/2020-01-01"), ids.join("\n"));
   const { offer } = box.data(["completions", "bash", "--", "worktree", "restore", ""]);
   expect(offer.map(({ word }) => word)).toEqual(["today", ...ids.slice(-199).reverse()]);
+});
+
+describe("shell-init", () => {
+  shellInitCases("bash", 'eval "$(treeward shell-init bash)"', "$?");
 });

@@ -39,6 +39,7 @@ export function completionCases(prepare) {
   test.each([
     ["a command", "lease-s", "lease-stats"],
     ["a command in a group", "--json worktree sp", "spawn"],
+    ["a lease after a short command", "cd fi", "fix-login"],
     ["a flag", "audit log --cat", "--category"],
     ["a flag's choices", "audit log --category di", "dispatch"],
     ["a choice after =", "audit log --category=di", "--category=dispatch"],

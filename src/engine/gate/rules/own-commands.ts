@@ -10,8 +10,10 @@ import { fromGitBash } from "../../platform/paths";
 import { quote } from "../../platform/text";
 import type { TreewardCall } from "../../shell/operations";
 import { spawnerKey } from "../../state/holders";
+import type { Lease } from "../../state/lease";
 import { keysOf } from "../caller-leases";
-import { askThePerson, type GateContext, type OwnArguments } from "../request";
+import type { OwnCommand } from "../request";
+import { askThePerson, type GateContext } from "../request";
 import type { RuleResult } from "./result";
 
 const PERSONS_DECISIONS = new Map([
@@ -19,6 +21,7 @@ const PERSONS_DECISIONS = new Map([
   ["trust", "lets the repository's own commands run"],
   ["worktree adopt", "puts a worktree under treeward, which may then remove it"],
   ["hooks uninstall", "switches treeward off"],
+  ["uninstall", "switches treeward off"],
   ["worktree hook remove", "removes a worktree with its uncommitted work"],
 ]);
 const MAKE_LEASES = ["worktree spawn", "sub-agent dispatch"];
@@ -31,6 +34,12 @@ interface Noted {
   rid?: string;
   releases?: string;
   repeats: boolean;
+}
+
+interface Named {
+  isOwn: boolean;
+  leaseId?: string;
+  word?: string;
 }
 
 export async function judgeOwnCommands(context: GateContext, calls: TreewardCall[]): Promise<RuleResult> {
@@ -51,18 +60,23 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
       if (effect) decision ??= askThePerson(context, `treeward ${name}`, effect, line);
       else if (END_ATTEMPTS.includes(name))
         decision ??= await (await import("./landing")).judgeLanding(context, command, dir, line);
-      else if (MAKE_LEASES.includes(name)) noted.push({ dir, index, rid: args.get("rid"), repeats: call.repeats });
+      else if (MAKE_LEASES.includes(name))
+        noted.push({ dir, index, rid: args.get("rid") ?? args.get("name"), repeats: call.repeats });
       else if (name === "worktree rewind") {
-        const { isOwn, leaseId } = await leaseNamed(context, dir, args);
+        const named = await leasesNamed(context, dir, command);
         const harm = "rewinds a checkout that is not the agent's own tree";
-        if (!isOwn || !leaseId) decision ??= askThePerson(context, `treeward ${name}`, harm, line);
+        if (!named.every(({ isOwn, leaseId }) => isOwn && leaseId))
+          decision ??= askThePerson(context, `treeward ${name}`, harm, line);
       } else {
-        const { isOwn, leaseId } = await leaseNamed(context, dir, args);
+        const named = await leasesNamed(context, dir, command);
         const harm = "removes another's worktree with its uncommitted work";
-        if (args.has("force") && !isOwn) decision ??= askThePerson(context, `treeward ${name} --force`, harm, line);
-        // The same line may be about to spawn it, and then only its name is known.
-        const releases = leaseId ?? args.get("lease") ?? args.get("lease-id");
-        if (releases && !args.has("force")) noted.push({ dir, index, releases, repeats: false });
+        if (args.has("force") && !named.every(({ isOwn }) => isOwn))
+          decision ??= askThePerson(context, `treeward ${name} --force`, harm, line);
+        for (const { leaseId, word } of args.has("force") ? [] : named) {
+          // The same line may be about to spawn it, and then only its name is known.
+          const releases = leaseId ?? word;
+          if (releases) noted.push({ dir, index, releases, repeats: false });
+        }
       }
     }
   }
@@ -74,17 +88,31 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
 }
 
 /** A name that fits no lease removes nothing, and counts as one's own. */
-async function leaseNamed({ call, env }: GateContext, dir: string | undefined, args: OwnArguments) {
-  const flag = args.has("lease-id") ? "lease-id" : "lease";
-  const name = args.get(flag);
-  if (dir === undefined || (args.has(flag) && name === undefined)) return { isOwn: false };
+async function leasesNamed({ call, env }: GateContext, dir: string | undefined, command: OwnCommand): Promise<Named[]> {
+  const words = [...(await command.readAll("lease-id")), ...(await command.readAll("lease"))];
+  const unknown = words.length > 0 ? words.map((word) => ({ isOwn: false, word })) : [{ isOwn: false }];
+  if (dir === undefined || words.includes(undefined)) return unknown;
   try {
-    const [repository, { matchLive }] = await Promise.all([findRepository(dir), import("../../state/lookup")]);
-    const lease = repository && matchLive(repository, { name, dir });
+    const [repository, { matchLive }, { liveLeases }] = await Promise.all([
+      findRepository(dir),
+      import("../../state/lookup"),
+      import("../../state/store"),
+    ]);
     const keys = [...keysOf(call, env), ...(call.agentId ? [] : [spawnerKey(call.sessionId)])];
-    return { isOwn: !lease || lease.holders.some((key) => keys.includes(key)), leaseId: lease?.leaseId };
+    const about = (lease: Lease | undefined, word?: string) => ({
+      word,
+      leaseId: lease?.leaseId,
+      isOwn: !lease || lease.holders.some((key) => keys.includes(key)),
+    });
+    if (repository && (await command.readArguments()).has("all"))
+      return liveLeases(repository)
+        .all()
+        .map((lease) => about(lease));
+    return (words.length > 0 ? words : [undefined]).map((name) =>
+      about(repository && matchLive(repository, { name, dir }), name),
+    );
   } catch {
-    return { isOwn: false };
+    return unknown;
   }
 }
 
@@ -99,7 +127,7 @@ async function noteCaller(
   const note = {
     ...command,
     asked,
-    id: call.callId && `${call.callId}/${index}`,
+    id: call.callId && [call.callId, index, command.releases].filter((part) => part !== undefined).join("/"),
     sessionId: call.sessionId,
     agentId: call.agentId,
   };

@@ -1,7 +1,8 @@
 import path from "node:path";
 import { git } from "../git/git";
-import { hasHole, known, SUSPECT, UNKNOWN } from "../holes";
+import { hasHole, isKnown, known, SUSPECT, UNKNOWN } from "../holes";
 import { INTERPRETERS } from "../inline/interpreters";
+import { parseOptions } from "../options";
 import { quotedWords } from "../quoted-words";
 import { type Program, type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
 import { table } from "../table";
@@ -75,8 +76,19 @@ export function treeward(args: string[], shell: Shell): ProgramResult {
   shell.report({ kind: "treeward", args: args.map(known), dir: known(shell.cwd), repeats: shell.repeats });
   const dashes = args.indexOf("--");
   // Some commands run what follows the dashes. To the others it is names, which do nothing when read as a command.
-  if (dashes >= 0) shell.inside(UNKNOWN).launch(args.slice(dashes + 1));
+  const folders = dashes < 0 ? [] : foldersOfExec(args.slice(0, dashes), shell);
+  for (const folder of folders) shell.inside(folder).launch(args.slice(dashes + 1));
   return UNREADABLE;
+}
+
+function foldersOfExec(words: string[], { cwd, line }: Shell): string[] {
+  const options = parseOptions(words, "--all --lease-id= --project= --session=");
+  const [command, name = options.value("--lease-id")] = options.operands.slice(
+    options.operands[0] === "worktree" ? 1 : 0,
+  );
+  const isPlain = command === "exec" && !options.has("--project") && [cwd, ...words].every(isKnown);
+  const folders = isPlain ? line.context.treesOfLeases?.(options.has("--all") ? "all" : { name, dir: cwd }) : undefined;
+  return folders?.length ? folders : [UNKNOWN];
 }
 
 /** A program we know only by name. The separate words `git ... worktree` among its arguments mark it as a wrapper. */

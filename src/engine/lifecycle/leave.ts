@@ -1,0 +1,142 @@
+// Takes treeward out of a repository: its marks on git, and with a purge, all that it holds.
+
+import { rmdirSync, rmSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import type { Project } from "../config/project";
+import { worktreeRoot } from "../config/root";
+import { deleteTree } from "../platform/delete";
+import { explain, TreewardError } from "../platform/errors";
+import { entryAt, isDirectFolder, listFolder } from "../platform/files";
+import { dropExcludeLines, ownExcludeLines } from "../platform/git/exclude";
+import { listBranches, tipOf } from "../platform/git/refs";
+import { registrations } from "../platform/git/repository";
+import { git } from "../platform/git/run";
+import { REPORTS_FOLDER, statePath } from "../platform/layout";
+import { isWithin } from "../platform/paths";
+import { plural, someOf } from "../platform/text";
+import { endedLeases } from "../state/ended";
+import type { Lease } from "../state/lease";
+import { label } from "../state/lease";
+import { leaseIdInLock } from "../state/marker";
+import { liveLeases } from "../state/store";
+import { allHistories } from "../tree/checkpoints/history";
+import { describeWork } from "../tree/holdings";
+import { describeStep, owedTeardowns } from "../tree/setup/teardown";
+import { emptyTrash } from "../tree/trash";
+import { deleteBranch, keptBranches } from "./branches";
+import { performCleanup } from "./cleanup/action";
+import { teardownActions } from "./cleanup/prune";
+import { refuseIfAgentRuns } from "./refusal";
+import { releaseLease } from "./release";
+import { openCandidates } from "./review/candidates";
+
+/** What a purge would destroy, in sentences. */
+export async function whatAPurgeLoses(project: Project): Promise<string[]> {
+  const refs = await listBranches(project);
+  const open = (await openCandidates(project, refs)).flatMap((candidate) => {
+    const { branch, standing } = candidate;
+    const commits =
+      standing.ahead > 0 && `${plural(standing.ahead, "commit")} that ${standing.target ?? "the trunk"} lacks`;
+    if (candidate.kind === "kept") return candidate.lease.isSideBranch ? [] : `The branch ${branch}, with ${commits}.`;
+    const { lease } = candidate;
+    const holdings = candidate.kind === "live" ? candidate.found?.holdings : undefined;
+    const work = holdings?.work ?? [];
+    const ignored = new Set(holdings?.unique).difference(new Set(work.flatMap(({ paths }) => paths)));
+    const held = [
+      lease.ownsBranch && commits,
+      describeWork(work),
+      ignored.size > 0 && `ignored files (${someOf([...ignored])})`,
+    ].filter(Boolean);
+    return `The tree of ${label(lease)}${held.length > 0 ? `, with ${held.join("; ")}` : ""}.`;
+  });
+  const ended = endedLeases(project).all();
+  const rescues = ended.flatMap((lease) =>
+    lease.ending.savedFiles > 0
+      ? `The rescue of ${label(lease)}, with ${lease.ending.rescued.join("; ") || plural(lease.ending.savedFiles, "file")}.`
+      : [],
+  );
+  const checkpoints = allHistories(project).flatMap((history) => history.numbers());
+  const rest = [
+    ended.length > 0 &&
+      `The way back to ${plural(ended.length, "ended lease")}, with the commits that only that keeps.`,
+    checkpoints.length > 0 && `${plural(checkpoints.length, "checkpoint")}.`,
+    reportFolders(project).some((folder) => listFolder(folder).length > 0) && "The sub-agents' reports.",
+    entryAt(project.stateDir) && "The record of events, and your trust in treeward.toml.",
+  ];
+  return [...open, ...rescues, ...rest.filter((line) => typeof line === "string")];
+}
+
+/** The first half of a purge. Every tree goes through a release, so that its teardown runs. It throws if any stays. */
+export async function releaseEverything(project: Project): Promise<void> {
+  for (const lease of liveLeases(project).all()) refuseIfAgentRuns(lease, []);
+  const stuck: TreewardError[] = [];
+  for (const lease of liveLeases(project).all()) {
+    const confirm = (current: Lease) => refuseIfAgentRuns(current, []);
+    await releaseLease(project, lease, {
+      kind: "release",
+      reason: "treeward was uninstalled",
+      force: true,
+      confirm,
+    }).catch((error) => stuck.push(explain(error)));
+  }
+  await performCleanup(teardownActions(project), { dryRun: false });
+  for (const { rid, debts } of owedTeardowns(project))
+    stuck.push(
+      new TreewardError("TEARDOWN_FAILED", `The teardown of ${rid} is owed: ${debts.map(describeStep).join("; ")}.`, [
+        "treeward worktree prune",
+      ]),
+    );
+  for (const { error } of liveLeases(project).scan().damaged) stuck.push(error);
+  if (stuck[0]) {
+    const message = [
+      ...stuck.map((error) => error.message),
+      "The purge stopped there. What it has released can be restored.",
+    ].join("\n");
+    throw new TreewardError(
+      stuck[0].code,
+      message,
+      stuck.flatMap(({ nextActions }) => nextActions),
+    );
+  }
+}
+
+/** The second half, which cannot be undone. */
+export async function deleteEverything(project: Project): Promise<void> {
+  const refs = await listBranches(project, ["refs/treeward/"]);
+  for (const { branch } of keptBranches(project).where(({ isSideBranch }) => !isSideBranch)) {
+    const tip = tipOf(refs, branch);
+    if (tip) await deleteBranch(project, branch, tip);
+  }
+  const input = refs.flatMap(({ name }) => (name.startsWith("refs/treeward/") ? `delete ${name}\n` : [])).join("");
+  await git(project.mainDir, ["update-ref", "--stdin"], { input, outlivesUs: true });
+  emptyTrash(project);
+  const [, inCheckout] = reportFolders(project);
+  for (const folder of [project.stateDir, ...(inCheckout ? [inCheckout] : [])]) deleteTree(folder);
+  for (const folder of [worktreeRoot(project), ...(inCheckout ? [dirname(inCheckout)] : [])]) {
+    if (entryAt(folder)?.isDirectory() && listFolder(folder).length === 0) rmdirSync(folder);
+  }
+}
+
+/** Our locks on the leased trees, and our lines in `info/exclude`. */
+export function marksOnGit(project: Project) {
+  const { mainCheckout } = project;
+  const root = worktreeRoot(project);
+  const hidden = [
+    REPORTS_FOLDER,
+    ...(mainCheckout && isWithin(mainCheckout, root) ? [relative(mainCheckout, root)] : []),
+  ];
+  const locked = registrations(project).filter(({ lock }) => leaseIdInLock(lock));
+  const lines = ownExcludeLines(project, hidden);
+  return {
+    ...{ unlocked: locked.map(({ path }) => path), excludeLines: lines },
+    remove() {
+      for (const { gitDir } of locked) rmSync(join(gitDir, "locked"), { force: true });
+      dropExcludeLines(project, lines);
+    },
+  };
+}
+
+function reportFolders({ mainCheckout, ...state }: Project): string[] {
+  const inCheckout = mainCheckout && join(mainCheckout, REPORTS_FOLDER);
+  return [statePath(state, "reports"), ...(inCheckout && isDirectFolder(mainCheckout, inCheckout) ? [inCheckout] : [])];
+}

@@ -1,0 +1,43 @@
+// What the function from `shell-init` must do in every shell.
+
+import { expect, test } from "bun:test";
+import { join } from "node:path";
+import { commit, project } from "../leases/support";
+
+/** `startUp` is the line for the shell's profile, and `status` its name for the last exit status. */
+export function shellInitCases(shell, startUp, status) {
+  const inShell = (box, ...lines) => box.exec([shell, "-c", [startUp, ...lines].join("\n")]);
+
+  test("cd goes to a lease and back, and stays put for a wrong name", () => {
+    const box = project({ name: "my 'app'" });
+    const { path } = box.spawn();
+    const { stdout } = inShell(
+      box,
+      "treeward cd task; pwd",
+      `treeward cd typo; echo ${status}; pwd`,
+      "cd src; treeward cd; pwd",
+    );
+    expect(stdout.trim().split("\n")).toEqual([path, "1", path, box.repo]);
+  });
+
+  test.each(["release", "worktree release", "land", "discard task"])("%s takes one out of the tree", (words) => {
+    const box = project();
+    const { path } = box.spawn();
+    commit(box, path, "feature");
+    const { stdout, stderr } = inShell(box, "treeward cd task; cd src", `treeward ${words}`, `echo ${status}; pwd`);
+    expect([stdout.trim().split("\n").slice(-2), box.exists(path)]).toEqual([["0", box.repo], false]);
+    expect(stdout + stderr).not.toMatch(/next: cd|Still running/);
+  });
+
+  test("a refused release leaves one where one is, with its status", () => {
+    const box = project();
+    const { path } = box.spawn();
+    box.write(join(path, "draft"), "work");
+    expect(inShell(box, "treeward cd task; treeward release", `echo ${status}; pwd`).stdout).toBe(`1\n${path}\n`);
+  });
+
+  test("without it, cd gives the line to add", () => {
+    const box = project();
+    expect(box.json(["cd"], { env: { SHELL: `/bin/${shell}` } }).nextActions).toEqual([startUp]);
+  });
+}

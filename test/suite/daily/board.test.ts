@@ -1,0 +1,150 @@
+import { describe, expect, test } from "bun:test";
+import { join } from "node:path";
+import { BINARY, eventually, sandbox } from "../../support/sandbox";
+import { commit, project } from "../leases/support";
+import { session, wired } from "../sessions/client";
+
+const listAt = (box, columns) => box.run(["list"], { env: { COLUMNS: `${columns}` } }).stdout.trimEnd();
+const headingsOf = (text) => text.split("\n")[0].split(/ {2,}/);
+
+/** Starts an isolated sub-agent, with the record of its call that Claude Code keeps beside the transcript. */
+function launch(box, claude, id, task) {
+  const transcript_path = join(box.home, "s1.jsonl");
+  const cwd = claude.busyAgent(id);
+  box.write(join(box.home, `s1/subagents/agent-${id}.meta.json`), task);
+  return { cwd, runs: (command) => claude.shell(command, { agent_id: id, cwd, transcript_path }) };
+}
+
+function busyDay() {
+  const box = wired({ config: '[worktree]\nports = ["PORT"]\n' });
+  const claude = session(box);
+  const ids = ["a2c2c8efa8689e3a1", "a90ac71ea0dc1a14a", "a5f00d1e2b3c4d5e6"];
+  const [login, docs, nameless] = [
+    launch(box, claude, ids[0], { description: "Fix the login form", name: "login" }),
+    launch(box, claude, ids[1], { description: "Rewrite the \x1b[31mintro", name: "docs" }),
+    launch(box, claude, ids[2], { description: "Add a search box" }),
+  ];
+  // Not in the order in which they were started.
+  nameless.runs("echo box > search.js; git add .; git commit -qm search");
+  docs.runs("echo docs > README.md; git commit -qam docs");
+  login.runs("echo login > README.md; echo draft > notes");
+  for (const id of ids.slice(1)) claude.stopAgent(id);
+  return { box, claude, ids, nameless };
+}
+
+describe("the board", () => {
+  test("gives each sub-agent its own task and name, and shows no id twice", () => {
+    const { box, ids } = busyDay();
+    expect(box.leases()).toMatchObject([
+      { name: "login", purpose: "Fix the login form", state: "running" },
+      { name: "docs", state: "ready" },
+      { name: null, purpose: "Add a search box", state: "ready" },
+    ]);
+    const text = listAt(box, 200);
+    expect(text).toMatch(/^login +Fix the login form +running +\+2 -1 +docs +1 edited file, 1 untracked file +\d{5} /m);
+    expect(text).toMatch(/^docs +Rewrite the \\u001b\[31mintro +ready +\+1 -1 +↑1 +login /m);
+    for (const id of [...ids, ...box.leases().map(({ leaseId }) => leaseId)])
+      expect(text.split(id).length).toBeLessThan(3);
+  });
+
+  test("drops the least useful columns first, and always fits", () => {
+    const { box } = busyDay();
+    const useful = ["NAME", "TASK", "STATE", "LINES", "↑↓", "CONFLICTS", "AT RISK"];
+    expect(headingsOf(listAt(box, 160))).toEqual([...useful, "PORTS", "AGE", "LEFT", "LEASE"]);
+    expect(headingsOf(listAt(box, 80))).toEqual(useful);
+    expect(headingsOf(listAt(box, 42))).toEqual(["NAME", "TASK", "STATE"]);
+    for (const columns of [30, 42, 60, 80, 100]) {
+      expect(
+        Math.max(
+          ...listAt(box, columns)
+            .split("\n")
+            .map((line) => Bun.stringWidth(line)),
+        ),
+      ).toBeLessThanOrEqual(columns);
+    }
+  });
+
+  test("names work for live leases, ended ones and their kept branches, which show their task", () => {
+    const { box, nameless } = busyDay();
+    const { leaseId } = box.leaseAt(nameless.cwd);
+    box.data(["release", "docs", leaseId]);
+    const [, kept] = listAt(box, 80).split("Branches awaiting merge\n");
+    expect(kept).toMatch(/^docs +Rewrite the/m);
+    expect(kept).toMatch(new RegExp(`^${leaseId} +Add a search box +main`, "m"));
+    expect(box.data(["land", "docs"]).landed).toHaveLength(1);
+    expect(box.data(["status", "login"]).lease.purpose).toBe("Fix the login form");
+  });
+
+  test("learns the task when the parent's call returns, if the sub-agent has made no call", () => {
+    const box = wired();
+    const claude = session(box);
+    const tree = claude.busyAgent("a1");
+    claude.after("Agent", { description: "Fix it", prompt: "A long prompt", name: "fixer" }, { agentId: "a1" });
+    expect(box.leaseAt(tree)).toMatchObject({ purpose: "Fix it", name: "fixer" });
+  });
+
+  test("shows a dispatch's last note, and calls no lease ready that conflicts with its target", () => {
+    const box = project();
+    const { path } = box.data(["sub-agent", "dispatch", "--role", "dev", "--rid", "task", "--prompt", "Go"]).lease;
+    box.data(["sub-agent", "heartbeat", "--rid", "task", "--note", "half\nway"]);
+    commit(box, path, "README.md", "theirs\n");
+    commit(box, box.repo, "README.md", "ours\n");
+    expect(box.leases()).toMatchObject([{ note: "half\nway", state: expect.not.stringMatching("ready") }]);
+    expect(listAt(box, 160)).toMatch(/↑1 ↓1 +main +half way/);
+  });
+
+  test("--size counts a hard link once", () => {
+    const box = project();
+    const [one, two] = [box.spawn("one").path, box.spawn("two").path];
+    box.sh(`mkdir out ${two}/out; head -c 3000000 /dev/urandom > out/a; ln out/a out/b; ln out/a ${two}/out/a`, one);
+    expect(box.must("list", "--size").leases.map(({ sizeBytes }) => Math.round(sizeBytes / 1e6))).toEqual([3, 0]);
+  });
+
+  test("--everywhere covers every repository, from any folder", () => {
+    const box = project();
+    box.spawn("here");
+    box.sh("for name in other deleted broken unused; do git clone -q app $name; done", box.root);
+    for (const name of ["deleted", "broken"]) box.data(["spawn", name], { cwd: join(box.root, name) });
+    box.hook("worktree hook create", { name: "native", cwd: join(box.root, "other") });
+    box.data(["list"], { cwd: join(box.root, "unused") });
+    box.sh("rm -rf deleted; echo '[' > broken/treeward.toml", box.root);
+
+    const { repositories } = box.data(["list", "--everywhere"], { cwd: box.home });
+    expect(repositories.map(({ path, leases }) => [path, leases[0].rid])).toEqual([
+      [box.repo, "here"],
+      [join(box.root, "broken"), "broken"],
+      [join(box.root, "other"), "native"],
+    ]);
+  });
+});
+
+describe("list --watch", () => {
+  test.each([
+    ["q", (child) => child.terminal.write("q")],
+    ["Ctrl-C", (child) => child.terminal.write("\x03")],
+    ["SIGTERM", (child) => child.kill("SIGTERM")],
+  ])("redraws in place, and restores the terminal after %s", async (_, stop) => {
+    const box = project();
+    let screen = "";
+    const terminal = new Bun.Terminal({
+      cols: 80,
+      rows: 24,
+      data: (_terminal, bytes) => (screen += Buffer.from(bytes)),
+    });
+    const modes = terminal.localFlags;
+    const child = Bun.spawn([BINARY, "list", "--watch"], { cwd: box.repo, env: box.env, terminal });
+    await eventually(() => expect(screen).toContain("No leases."));
+    box.spawn("newcomer");
+    await eventually(() => expect(screen.split("\x1b[H").at(-1)).toContain("newcomer"));
+    stop(child);
+
+    expect(await child.exited).toBe(0);
+    await eventually(() => expect(screen).toEndWith("\x1b[?25h\x1b[?1049l"));
+    expect([screen.startsWith("\x1b[?1049h"), terminal.localFlags]).toEqual([true, modes]);
+    terminal.close();
+  });
+
+  test("needs a terminal", () => {
+    expect(sandbox().run(["list", "--watch"])).toMatchObject({ exitCode: 2, stdout: "" });
+  });
+});
