@@ -12,9 +12,11 @@ import type { Paint } from "../framework/terminal";
 import { style } from "../framework/terminal";
 
 type Kept = Inventory["awaitingMerge"][number];
-type Row = Outlook & Pick<Kept, "leaseId" | "rid" | "purpose" | "ahead" | "behind">;
+type Row = Outlook & Pick<Kept, "leaseId" | "shortName" | "purpose" | "ahead" | "behind">;
 type Tree = { work: Work[]; sizeBytes?: number };
 
+/** A name that was cut could not be typed, so the id stands for a longer one. */
+const LONGEST_NAME = 24;
 const STATE_PAINTS: Partial<Record<LeaseReport["state"], Paint>> = {
   running: style.cyan,
   ready: style.green,
@@ -45,7 +47,7 @@ export class Board {
     for (const row of all) {
       const wanted = row.shortName;
       const isShared = all.some((other) => other.leaseId !== row.leaseId && [other.rid, other.name].includes(wanted));
-      this.names.set(row, isShared ? row.leaseId : wanted);
+      this.names.set(row, isShared || Bun.stringWidth(wanted) > LONGEST_NAME ? row.leaseId : wanted);
     }
   }
 
@@ -112,8 +114,14 @@ export class Board {
 
   private naming(): Column<Row>[] {
     return [
-      { title: "NAME", cell: (row) => this.nameOf(row), paint: () => style.bold, minWidth: 20 },
-      { title: "TASK", cell: ({ purpose }) => oneLine(purpose), minWidth: 18, worth: 21, unlessEmpty: true },
+      { title: "NAME", cell: (row) => this.nameOf(row), paint: () => style.bold },
+      {
+        title: "TASK",
+        cell: (row) => oneLine(row.purpose) || (row.shortName === this.nameOf(row) ? "" : row.shortName),
+        minWidth: 18,
+        worth: 21,
+        unlessEmpty: true,
+      },
     ];
   }
 

@@ -16,9 +16,10 @@ export default defineCommand({
     const project = await context.project();
     const { records, damaged } = liveLeases(project).scan();
     const candidates = await openCandidates(project, await listBranches(project), records);
-    const { conflicts, gaps, code = "GIT_FAILED" } = await Review.of(project, candidates, IN_FULL);
+    const review = await Review.of(project, candidates, IN_FULL);
+    const { conflicts, gaps, code = "GIT_FAILED" } = review;
     const paragraphs = conflicts.map(({ between, paths }) => {
-      const [one, other] = between.map((name) => style.cyan(printable(name)));
+      const [one, other] = between.map((name) => style.cyan(printable(review.shorter(name))));
       return [`${one} conflicts with ${other} in`, ...paths.map((path) => `  ${printable(path)}`)].join("\n");
     });
     const isComplete = gaps.length === 0;

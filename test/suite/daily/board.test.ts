@@ -41,6 +41,7 @@ describe("the board", () => {
       { name: null, purpose: "Add a search box", state: "ready" },
     ]);
     const text = listAt(box, 200);
+    expect(box.run(["conflicts"]).stdout).toBe("login conflicts with docs in\n  README.md\n");
     expect(text).toMatch(/^login +Fix the login form +running +\+2 -1 +docs +1 edited file, 1 untracked file +\d{5} /m);
     expect(text).toMatch(/^docs +Rewrite the \\u001b\[31mintro +ready +\+1 -1 +↑1 +login /m);
     for (const id of [...ids, ...box.leases().map(({ leaseId }) => leaseId)])

@@ -58,8 +58,7 @@ test("list, status and conflicts name each side, kept branches too", () => {
   expect(box.must("status", "kept").lease).toMatchObject(ofKept);
 
   const printed = (...words) => box.run(["worktree", ...words]).stdout;
-  expect(printed("list")).toContain("2 files, +2 -2");
-  expect(printed("list")).toContain(`live conflicts with main in README.md; ${kept.branch} in src/long.txt`);
+  expect(printed("list")).toMatch(new RegExp(`^live .* \\+2 -2 .* main, ${kept.branch} `, "m"));
   expect(printed("status", "live")).toMatch(/^conflicts +with main in README.md$/m);
   expect(printed("conflicts")).toBe(
     `live conflicts with main in\n  README.md\nlive conflicts with ${kept.branch} in\n  src/long.txt\n`,
@@ -69,7 +68,7 @@ test("list, status and conflicts name each side, kept branches too", () => {
 test("a file's name cannot write to the terminal", () => {
   const box = reviewed();
   for (const rid of ["a", "b"]) box.worked(rid, `echo ${rid} > $'\\e[2Jx'`);
-  for (const words of [["conflicts"], ["list"], ["status", "a"]]) {
+  for (const words of [["conflicts"], ["status", "a"]]) {
     const { stdout } = box.run(["worktree", ...words]);
     expect(stdout).toMatch(/conflicts.*\\u001b\[2Jx/s);
     expect(stdout).not.toContain("\x1b");

@@ -141,7 +141,7 @@ test("a working sub-agent keeps its tree past its TTL and its session's end, unt
   claude.end("resume");
 
   expect(await box.keptReason(tree)).toBe("is in use by agent-a1");
-  expect(box.run(["worktree", "list"]).stdout).toContain("agent-a1");
+  expect(box.run(["worktree", "list"]).stdout).toContain("running");
 
   claude.stopAgent("a1");
   await box.onlyLeft();

@@ -8,6 +8,7 @@ import { NOTHING, type Size } from "../../platform/git/tree-diff";
 import { type ScratchObjects, withScratchObjects } from "../../platform/git/trial-merge";
 import { mapLimited } from "../../platform/parallel";
 import { someOf } from "../../platform/text";
+import { shortNameOf } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { reviewAnswers } from "./answers";
 import { type Candidate, openCandidates } from "./candidates";
@@ -97,6 +98,16 @@ export class Review {
 
   private namesIn({ one, other }: Clash): [string, string] {
     return [this.nameOf(one), other ? this.nameOf(other) : (one.standing.target ?? "its target")];
+  }
+
+  /** For a name in a conflict, the one on the board, if that is as sure. */
+  shorter(name: string): string {
+    const live = this.candidates.filter((candidate) => candidate.kind === "live");
+    const lease = live.find(({ lease }) => lease.rid === name)?.lease;
+    const isShared = live.some(
+      (other) => other.lease !== lease && other.lease.name && other.lease.name === lease?.name,
+    );
+    return lease && !isShared ? shortNameOf(lease) : name;
   }
 
   /** A lease goes by its rid, unless another has that too. */
