@@ -45,7 +45,14 @@ describe.each(STRATEGIES)("by %s", (strategy) => {
     expect(land(box, "lower")).toBe("bad.txt");
   });
 
-  test("nor does it land under a third", () => {
+  test("nor does that of one whose squash was reverted", () => {
+    const { box } = stack("echo bad > bad.txt", "echo upper > upper.txt");
+    box.land("lower", "--strategy", "squash");
+    box.git("revert", "--no-edit", "HEAD");
+    expect(land(box, "upper")).toBe("upper.txt");
+  });
+
+  test("a discarded lease's work does not land from two levels down", () => {
     const { box } = stack("echo bad > bad.txt", "echo upper > upper.txt");
     box.leaseWith("top", undefined, "--from", "upper");
     box.must("discard", "lower");
