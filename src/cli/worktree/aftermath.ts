@@ -34,7 +34,13 @@ export function failureOf({ leaseId, rid }: Pick<Lease, "leaseId" | "rid">, erro
   return { leaseId, rid, code, message, nextActions };
 }
 
-/** The code of the first, and the words of all. */
-export function firstOf(failed: Failure[]): CommandResult["failure"] {
-  return failed[0] && { code: failed[0].code, message: failed.map(({ message }) => message).join("\n") };
+/** A command has one error, with the first one's code. Several are its items, so that none reads as part of another. */
+export function asOneFailure(
+  failed: Pick<Failure, "code" | "message">[],
+  outcome: string,
+  problems = failed.map(({ message }) => message),
+): CommandResult["failure"] {
+  const items = problems.map((problem) => `- ${problem.replaceAll("\n", "\n  ")}`);
+  const lines = problems.length > 1 ? [`${failed.length} leases ${outcome}.`, ...items] : problems;
+  return failed[0] && { code: failed[0].code, message: lines.join("\n") };
 }

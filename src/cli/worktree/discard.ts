@@ -2,14 +2,12 @@ import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
 import type { Discarded } from "../../engine/lifecycle/discard";
 import { discard } from "../../engine/lifecycle/discard";
 import { describeLeftovers, howToUndo } from "../../engine/lifecycle/release-notes";
-import type { ErrorCode } from "../../engine/platform/errors";
-import { explain } from "../../engine/platform/errors";
+
 import { printable } from "../../engine/platform/text";
 import { label } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
-import { aftermathOf } from "./aftermath";
+import { aftermathOf, asOneFailure, type Failure, failureOf } from "./aftermath";
 import { LEASES_FLAG, leaseNames } from "./flags";
-import { listFailures } from "./landing-view";
 
 export default defineCommand({
   details:
@@ -26,13 +24,12 @@ export default defineCommand({
     const whereabouts = { cwd: process.cwd(), home: project.home };
     const named = leaseNames(context).map((name) => findLeaseOrBranch(project, name));
     const done: Discarded[] = [];
-    const failed: { leaseId: string; rid: string; code: ErrorCode; message: string; nextActions: string[] }[] = [];
+    const failed: Failure[] = [];
     for (const found of new Map(named.map((one) => [one.leaseId, one])).values()) {
       try {
         done.push(await discard(project, found, { reason, stop }));
       } catch (error) {
-        const { code, message, nextActions } = explain(error);
-        failed.push({ leaseId: found.leaseId, rid: found.rid, code, message, nextActions });
+        failed.push(failureOf(found, error));
       }
     }
 
@@ -44,13 +41,7 @@ export default defineCommand({
       notes: [...done.map(howToUndo), ...notes],
       warnings: [...done.flatMap((one) => one.warnings), ...warnings],
       nextActions: [...nextActions, ...failed.flatMap((one) => one.nextActions)],
-      failure: failed[0] && {
-        code: failed[0].code,
-        message: listFailures(
-          failed.map(({ message }) => message),
-          `${failed.length} leases were not discarded.`,
-        ),
-      },
+      failure: asOneFailure(failed, "were not discarded"),
     };
   },
 });

@@ -11,7 +11,7 @@ import { describeLeftovers } from "../../engine/lifecycle/release-notes";
 import { printable, quote, someOf } from "../../engine/platform/text";
 import { label, warningsOf } from "../../engine/state/lease";
 import type { CommandResult } from "../framework/command";
-import { aftermathOf, type Whereabouts } from "./aftermath";
+import { aftermathOf, asOneFailure, type Whereabouts } from "./aftermath";
 
 const short = (commit: string) => commit.slice(0, 10);
 
@@ -28,8 +28,9 @@ export function landingView(landing: Landing, options: LandOptions, whereabouts:
     ...(landed.length + failed.length === 0 ? ["There is nothing to land."] : []),
   ];
   const hasMoved = !dryRun && landed.some(({ before, commit }) => before !== commit);
+  const outcome = `${dryRun ? "would" : "did"} not land`;
   const problems = [...Map.groupBy(failed, ({ message }) => message)].map(
-    ([message, leases]) => `${leases.map(label).join(", ")} ${dryRun ? "would" : "did"} not land. ${message}`,
+    ([message, leases]) => `${leases.map(label).join(", ")} ${outcome}. ${message}`,
   );
   return {
     data: { dryRun, strategy, landed: landed.map(arrivalView), failed, skipped, checks, checkRuns },
@@ -37,17 +38,8 @@ export function landingView(landing: Landing, options: LandOptions, whereabouts:
     notes: [...(hasMoved ? ["To undo: treeward worktree land --undo"] : []), ...notes],
     warnings: [...landing.warnings, ...warnings],
     nextActions: [...nextActions, ...new Set(failed.flatMap((one) => one.nextActions))],
-    failure: failed[0] && {
-      code: failed[0].code,
-      message: listFailures(problems, `${failed.length} leases ${dryRun ? "would" : "did"} not land.`),
-    },
+    failure: asOneFailure(failed, outcome, problems),
   };
-}
-
-/** A command has one error. Several failures are its items, so that none reads as a line of the one before. */
-export function listFailures(problems: string[], heading: string): string {
-  const items = problems.map((problem) => `- ${problem.replaceAll("\n", "\n  ")}`);
-  return (problems.length > 1 ? [heading, ...items] : problems).join("\n");
 }
 
 function arrivalView({ leaseId, rid, branch, tip, into, before, commit, kept }: Settled) {

@@ -14,7 +14,7 @@ import type { Context } from "../framework/command";
 import { defineCommand } from "../framework/command";
 import { isInteractive } from "../framework/terminal";
 import type { Failure } from "./aftermath";
-import { aftermathOf, failureOf, firstOf } from "./aftermath";
+import { aftermathOf, asOneFailure, failureOf } from "./aftermath";
 import { leasesFlags, leasesNamed } from "./flags";
 
 export default defineCommand({
@@ -57,7 +57,7 @@ export default defineCommand({
       notes: [...removals.map(howToUndo), ...notes],
       warnings,
       nextActions: [...nextActions, ...failed.flatMap((one) => one.nextActions)],
-      failure: firstOf(failed),
+      failure: asOneFailure(failed, "were not released"),
     };
   },
 });
