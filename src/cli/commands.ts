@@ -120,7 +120,12 @@ export const COMMANDS: Group = {
     },
     session: {
       summary: "Called by agents.",
-      subCommands: { hook: hookLeaf("session hook", "Brief an agent at its start, and clean up at its end") },
+      subCommands: {
+        hook: hookLeaf("session hook", "Brief an agent at its start, and clean up at its end"),
+        env: hookLeaf("session env", "Print the ports of the lease in this folder, for an agent's shell", {
+          hasPayload: false,
+        }),
+      },
     },
     "lease-metrics": { summary: "Count one session's lease events", load: () => import("./lease-metrics") },
     "lease-stats": { summary: "Show the status board of all sessions", load: () => import("./lease-stats") },
@@ -139,10 +144,10 @@ export const COMMANDS: Group = {
 };
 
 /** Gives a hook's entry point its place in the help. A client's own call never comes this way. */
-function hookLeaf(name: string, summary: string): Leaf {
+function hookLeaf(name: string, summary: string, { hasPayload = true } = {}): Leaf {
   const command = defineCommand({
-    details: "`treeward hooks install` has the agent call this, with a JSON payload on stdin.",
-    examples: [`treeward ${name} < payload.json`],
+    details: `\`treeward hooks install\` has the agent call this${hasPayload ? ", with a JSON payload on stdin" : ""}.`,
+    examples: [`treeward ${name}${hasPayload ? " < payload.json" : ""}`],
     args: { agent: { type: "string", valueHint: "ID", completes: "agent", description: "The client that is calling" } },
     async run({ agent }, { dir }) {
       const flags = [...(agent ? ["--agent", agent] : []), ...(dir === process.cwd() ? [] : ["--project", dir])];

@@ -9,6 +9,7 @@ const ENTRY_POINTS: Record<string, EntryPoint> = {
   "gate enforce": async () => ({ default: gate }),
   "gate git-hook": () => import("./git"),
   "session hook": () => import("./session"),
+  "session env": () => import("./shell-ports"),
   "worktree hook create": async () => ({ default: (await import("./worktree-hooks")).createHook }),
   "worktree hook remove": async () => ({ default: (await import("./worktree-hooks")).removeHook }),
 

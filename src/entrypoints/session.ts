@@ -2,6 +2,7 @@ import { isAnsweredElsewhere } from "../agents/registry";
 import { projectDespiteErrors } from "../engine/config/project";
 import { worktreeRoot } from "../engine/config/root";
 import { explain } from "../engine/platform/errors";
+import { bestEffort } from "../engine/platform/failures";
 import { entryAt } from "../engine/platform/files";
 import { locateOutermost } from "../engine/platform/git/locate";
 import { findRepository, type Repository, repositoryAt } from "../engine/platform/git/repository";
@@ -16,6 +17,7 @@ import { endSession, enter, leave, startSession } from "../engine/sessions/sessi
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
 import type { Client } from "../engine/state/lease";
 import { takeTexts } from "../engine/state/notices";
+import type { Adapter } from "../engine/wiring/installer";
 import { answer, readHookFlags, readPayload } from "./io";
 
 export default async function sessionHook(args: string[]): Promise<number> {
@@ -26,7 +28,8 @@ export default async function sessionHook(args: string[]): Promise<number> {
   const repository = await repositoryFor(project ?? event.cwd);
   if (!repository) return 0;
   if (agent.rootRequest?.isIn(payload)) {
-    await answer(agent.rootRequest.formatAnswer(worktreeRoot(projectDespiteErrors(repository))));
+    const settings = projectDespiteErrors(repository);
+    await answer(agent.rootRequest.formatAnswer(worktreeRoot(settings), settings.config.ports.length > 0));
     return 0;
   }
 
@@ -35,7 +38,7 @@ export default async function sessionHook(args: string[]): Promise<number> {
   const isStart = event.kind === "session-start" || event.kind === "agent-start";
   // The contract must arrive whatever else fails, and a hook's stderr reaches nobody.
   const told = isStart ? [CONTRACT, ...(await news.catch((error) => [warningAbout(error)]))] : await news;
-  if (event.kind === "session-start") told.push(...aboutConfig(repository));
+  if (event.kind === "session-start") told.push(...(await applyConfig(repository, agent)));
   if (told.length > 0) await answer(agent.formatContext(told.join("\n\n"), payload));
   return 0;
 }
@@ -76,9 +79,13 @@ async function handle(repository: Repository, client: Client, event: SessionEven
   return [];
 }
 
-function aboutConfig(repository: Repository): string[] {
+/** Returns what is wrong with it. */
+async function applyConfig(repository: Repository, agent: Adapter): Promise<string[]> {
   try {
-    return aboutConfigProblems(projectDespiteErrors(repository).config.problems);
+    const { ports, problems } = projectDespiteErrors(repository).config;
+    if (ports.length > 0)
+      await bestEffort(repository, "passing ports to the shell", () => agent.shellVariables?.arrange?.(process.env));
+    return aboutConfigProblems(problems);
   } catch (error) {
     return aboutConfigProblems([explain(error).message]);
   }

@@ -57,3 +57,19 @@ test.each([
 
   expect(await opencode(box, (agent) => agent.shell("echo fine"))).toMatch(result);
 });
+
+test("a shell has the ports of the tree that it runs in, or that its sub-agent holds", async () => {
+  const box = await governed("opencode", { files: { "treeward.toml": '[worktree]\nports = ["PORT"]\n' } });
+  const showPort = 'echo "port $PORT"';
+
+  await opencode(box, async (agent) => {
+    const tree = await agent.delegate(async (worker) => {
+      const tree = await worker.shell(SPAWN);
+      expect(await worker.shell(showPort)).toBe(`port ${box.leaseAt(tree).ports.PORT}`);
+      await worker.shell("touch draft", tree);
+      return tree;
+    });
+    expect(await agent.shell(showPort, tree)).toBe(`port ${box.leaseAt(tree).ports.PORT}`);
+    expect((await agent.shell(showPort)).trim()).toBe("port");
+  });
+});

@@ -13,6 +13,17 @@ export const claudeCode = withJsonHooks(wiring, {
   formatContext: (text, payload) => senderOf(payload).formatContext(text, payload),
   nativeWorktrees,
 
+  shellVariables: {
+    async arrange({ CLAUDE_ENV_FILE: script }) {
+      if (script) (await import("./shell-variables")).askBeforeEachCommand(script);
+    },
+    // Names are checked when the configuration is read, and values are numbers.
+    format: (variables) =>
+      Object.entries(variables)
+        .map(([name, value]) => `export ${name}=${value}`)
+        .join("\n"),
+  },
+
   clientPid: (env) => Number(env.CLAUDE_PID) || undefined,
 
   launchFolder: (env) => env.CLAUDE_PROJECT_DIR,

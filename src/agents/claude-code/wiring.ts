@@ -48,6 +48,7 @@ export const wiring: JsonHookSettings = {
     forSkill: (skill) => `Skill(${skill})`,
     respell: (rule) => /^Use(Skill\(.*\))$/.exec(rule)?.[1],
   },
+  allowRules: { path: ["permissions", "allow"], forCommand: (line) => `Bash(${line} *)` },
   extraFoldersPath: ["permissions", "additionalDirectories"],
 
   sampleCall: (command, cwd) => ({ hook_event_name: "PreToolUse", cwd, tool_name: "Bash", tool_input: { command } }),

@@ -30,6 +30,7 @@ export const wiring: JsonHookSettings = {
   namesItself: true,
   timeout: 600_000,
   windowsShell: "powershell",
+  allowRules: { path: ["tools", "allowed"], forCommand: (line) => `run_shell_command(${line})` },
   extraFoldersPath: ["context", "includeDirectories"],
 
   sampleCall: (command, cwd) => ({

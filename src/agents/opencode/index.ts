@@ -25,8 +25,9 @@ export const opencode = withOwnFile(wiring, {
 
   rootRequest: {
     isIn: (payload) => payload.hook === "config",
-    formatAnswer: (root) => JSON.stringify({ root: join(root, "*") }),
+    formatAnswer: (root, hasPorts) => JSON.stringify({ root: join(root, "*"), hasVariables: hasPorts }),
   },
+  shellVariables: { format: (variables) => JSON.stringify({ variables }) },
 
   clientPid: (env) => Number(env.OPENCODE_PID) || undefined,
 

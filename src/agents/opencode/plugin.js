@@ -5,11 +5,11 @@ import { execFile } from "node:child_process";
 
 const INSTALL = { binary: "treeward", strict: false };
 
-/** Resolves to treeward's answer: `{ deny }`, `{ context }`, `{ root }`, `{ failure }` or `{}`. */
-function call(command, payload) {
+/** Resolves to treeward's answer: `{ deny }`, `{ context }`, `{ root }`, `{ variables }`, `{ failure }` or `{}`. */
+function call(command, payload, env) {
   return new Promise((resolve, reject) => {
     const ended = (error, stdout) => (error ? reject(error) : resolve(stdout));
-    const options = { timeout: 600_000, windowsHide: true };
+    const options = { timeout: 600_000, windowsHide: true, env: { ...process.env, ...env } };
     const { stdin } = execFile(INSTALL.binary, [...command, "--agent", "opencode"], options, ended);
     // A treeward that does not read its input has failed, and `ended` hears of that.
     stdin?.on("error", () => {}).end(JSON.stringify(payload));
@@ -25,6 +25,7 @@ export const Treeward = async ({ client, directory }) => {
   /** By session id: that id after those of its parents, what it was told at its start, and what it has yet to hear. */
   const [lineages, briefings, news] = [new Map(), new Map(), new Map()];
   let lastEvent = Promise.resolve();
+  let asksForVariables = false;
 
   async function lineageOf(id) {
     if (!lineages.has(id)) {
@@ -47,7 +48,8 @@ export const Treeward = async ({ client, directory }) => {
 
   return {
     async config(config) {
-      const { root } = await report("config");
+      const { root, hasVariables } = await report("config");
+      asksForVariables = hasVariables;
       if (!root) return;
       const permission = inFull(config.permission) ?? {};
       const folders = inFull(permission.external_directory) ?? {};
@@ -62,8 +64,9 @@ export const Treeward = async ({ client, directory }) => {
       if (context) system.push(context);
     },
 
-    async "shell.env"({ sessionID }, { env }) {
+    async "shell.env"({ sessionID, cwd = directory }, { env }) {
       if (sessionID) env.TREEWARD_OPENCODE_SESSIONS = (await lineageOf(sessionID)).join(" ");
+      if (asksForVariables) Object.assign(env, (await call(["session", "env", "--project", cwd], {}, env)).variables);
     },
 
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {

@@ -5,19 +5,37 @@ import { offerTrust } from "../trust";
 import { named, namedGitHook, reportChanges } from "./changes";
 import { chosenAgents, plansFor, projectIfAny, TARGET_FLAGS } from "./selection";
 
+const LOSE_NOTHING = [
+  "list",
+  "ls",
+  "status",
+  "path",
+  "diff",
+  "conflicts",
+  "checkpoints",
+  "checkpoint",
+  "spawn",
+  "restore",
+];
+const HARMLESS = [
+  ...LOSE_NOTHING.flatMap((name) => [`treeward ${name}`, `treeward worktree ${name}`]),
+  ...["heartbeat", "artifact"].map((name) => `treeward sub-agent ${name}`),
+];
+
 export default defineCommand({
   details: "Only treeward's own entries change. Run it again to repair them, or after moving the binary.",
   examples: ["treeward hooks install", "treeward hooks install --agent all --git --dry-run"],
   args: {
     ...TARGET_FLAGS,
     strict: { type: "boolean", description: "Block a tool call when the gate itself fails" },
+    allow: { type: "boolean", description: "Have the client run the commands that lose nothing without a prompt" },
     git: { type: "boolean", description: "Also have git abort an agent's ungoverned add, whatever script runs it" },
     "dry-run": { type: "boolean", description: "Show the diff and change nothing" },
   },
-  async run({ scope, git, strict = false, "dry-run": dryRun = false }, context) {
+  async run({ scope, git, allow, strict = false, "dry-run": dryRun = false }, context) {
     const project = await projectIfAny(context);
     const agents = await chosenAgents(context);
-    const plans = await plansFor(agents, { action: "install", project, scope, strict });
+    const plans = await plansFor(agents, { action: "install", project, scope, strict, allow: allow ? HARMLESS : [] });
     const gitPlan = git ? await planGitHookInstall(await context.repository()) : undefined;
     const changes = [...plans.flatMap(named), ...(gitPlan ? namedGitHook(gitPlan) : [])];
     const result = reportChanges(changes, dryRun, { changed: "installed in", unchanged: "up to date in" });

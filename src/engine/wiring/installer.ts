@@ -2,7 +2,7 @@
 
 import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
-import type { Agent, FileEdit, Payload } from "../sessions/agent";
+import type { Agent, Env, FileEdit, Payload } from "../sessions/agent";
 import type { FileChange } from "./change";
 import type { Check } from "./check";
 
@@ -10,7 +10,13 @@ import type { Check } from "./check";
 export interface Adapter extends Agent {
   installer: Installer;
   /** For a client that asks the session hook for the worktree root as it starts, to let its agents work there. */
-  rootRequest?: { isIn(payload: Payload): boolean; formatAnswer(root: string): string };
+  rootRequest?: { isIn(payload: Payload): boolean; formatAnswer(root: string, hasPorts: boolean): string };
+  /** For a client that can call `session env` before each shell command. */
+  shellVariables?: {
+    /** Where a session's start has to arrange that call. */
+    arrange?(env: Env): Promise<void>;
+    format(variables: Record<string, string>): string;
+  };
 }
 
 /** `project` is undefined outside a repository, where only the user scope exists. */
@@ -41,6 +47,8 @@ export interface PlanRequest {
   scope?: Scope;
   /** Have the client block a call when the gate itself fails. */
   strict?: boolean;
+  /** Command lines that the client should run without a prompt, whatever arguments follow. */
+  allow?: readonly string[];
 }
 
 export interface Plan {
@@ -99,6 +107,10 @@ export function pickScope<Found extends Pick<ScopeStatus, "scope" | "flags">>(
     message,
     scopes.map((other) => installCommand(other)),
   );
+}
+
+export function aboutNoAllowRules(client: string): string {
+  return `${client} has no setting for --allow.`;
 }
 
 export function installCommand({ flags, strict }: { flags: string; strict?: boolean }): string {

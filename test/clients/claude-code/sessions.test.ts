@@ -69,3 +69,34 @@ test("after the client is killed, the next start collects its clean trees and na
 
   expect(box.exists(join(edited, "draft.txt"))).toBe(true);
 });
+
+test("each agent's shell has the ports of the tree that it works in, and no others", async () => {
+  const box = await governed("claude-code", { files: { "treeward.toml": '[worktree]\nports = ["PORT"]\n' } });
+  const showPort = 'echo "port $PORT"';
+  const hasOwnPort = async (agent) =>
+    expect(await agent.shell(showPort)).toBe(`port ${box.leaseAt(await agent.shell("pwd")).ports.PORT}`);
+
+  await claude(box, async (agent) => {
+    expect(await agent.shell(showPort)).toBe("port");
+    await Promise.all([agent.delegate(WORKTREE, hasOwnPort), agent.delegate(WORKTREE, hasOwnPort)]);
+    await agent.call("EnterWorktree", { name: "entered" });
+    await hasOwnPort(agent);
+  });
+  await claude(box, { args: ["-w", "x"] }, hasOwnPort);
+});
+
+test("with --allow, the commands that lose nothing run unprompted under acceptEdits, and no others", async () => {
+  const box = await governed("claude-code");
+  const unapproved = { permissions: ["--permission-mode", "acceptEdits"] };
+  await claude(box, unapproved, async (agent) => expect(await agent.shell("treeward list")).toContain("approval"));
+
+  box.data(["hooks", "install", "--allow"]);
+
+  await claude(box, unapproved, async (agent) => {
+    expect(await agent.shell("treeward worktree spawn one --purpose 'The task'")).toContain(join(box.trees, "one"));
+    expect(await agent.shell("treeward list")).toContain("The task");
+    expect(await agent.shell("treeward discard one")).toContain("approval");
+    expect(await agent.shell("treeward list && treeward discard one")).toContain("approval");
+    expect(box.leases()).toHaveLength(1);
+  });
+});

@@ -23,15 +23,17 @@ const envFor = (model) => ({
 const withPrompt = (client, prompt) => [...client, prompt];
 
 /** Runs `claude -p` with `story` as its model. `launch` makes the command line from the client's and the prompt. */
-export const claude = optionsOptional(async (box, { args = [], launch = withPrompt }, story) => {
-  using model = serveModel(messagesApi);
-  const main = model.converse();
-  const client = {
-    argv: launch([EXECUTABLE, ...args, ...PERMISSIONS, "-p"], main.tag),
-    env: envFor(model),
-  };
-  return await runClient(box, client, (crash) => play({ model, crash }, main, story));
-});
+export const claude = optionsOptional(
+  async (box, { args = [], launch = withPrompt, permissions = PERMISSIONS }, story) => {
+    using model = serveModel(messagesApi);
+    const main = model.converse();
+    const client = {
+      argv: launch([EXECUTABLE, ...args, ...permissions, "-p"], main.tag),
+      env: envFor(model),
+    };
+    return await runClient(box, client, (crash) => play({ model, crash }, main, story));
+  },
+);
 
 /**
  * Runs the interactive client, for the commands that `-p` lacks. `visit` plays the person: `prompt(story)` has the

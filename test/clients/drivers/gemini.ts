@@ -20,11 +20,11 @@ export function setUpGemini(box) {
 }
 
 /** Runs `gemini -p` with `story` as its model. */
-export const gemini = optionsOptional(async (box, { args = [] }, story) => {
+export const gemini = optionsOptional(async (box, { args = [], approval = "yolo" }, story) => {
   using model = serveModel(generateContentApi);
   const main = model.converse();
   const client = {
-    argv: [...GEMINI, "--model", "gemini-2.5-pro", "--approval-mode", "yolo", ...args, "-p", main.tag],
+    argv: [...GEMINI, "--model", "gemini-2.5-pro", "--approval-mode", approval, ...args, "-p", main.tag],
     env: { GEMINI_API_KEY: DUMMY_KEY, GOOGLE_GEMINI_BASE_URL: model.url },
   };
   return await runClient(box, client, () => play(model, main, story));

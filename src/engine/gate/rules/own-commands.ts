@@ -26,6 +26,7 @@ const PERSONS_DECISIONS = new Map([
 ]);
 const MAKE_LEASES = ["worktree spawn", "sub-agent dispatch"];
 const END_ATTEMPTS = ["worktree land", "worktree discard"];
+const JUDGED_BY_ARGUMENTS = ["hooks install", "worktree release", "worktree rewind", ...MAKE_LEASES, ...END_ATTEMPTS];
 
 interface Noted {
   dir: string | undefined;
@@ -50,7 +51,7 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
     for (const command of await context.readOwnCommands(call.args)) {
       const { name, readArguments } = command;
       const effect = PERSONS_DECISIONS.get(name);
-      if (!effect && !["worktree release", "worktree rewind", ...MAKE_LEASES, ...END_ATTEMPTS].includes(name)) continue;
+      if (!effect && !JUDGED_BY_ARGUMENTS.includes(name)) continue;
 
       const args = await readArguments();
       const project = args.has("project") ? args.get("project") : ".";
@@ -58,7 +59,10 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
 
       if (args.has("dry-run")) continue;
       if (effect) decision ??= askThePerson(context, `treeward ${name}`, effect, line);
-      else if (END_ATTEMPTS.includes(name))
+      else if (name === "hooks install") {
+        if (args.has("allow"))
+          decision ??= askThePerson(context, `treeward ${name} --allow`, "lets commands run without a prompt", line);
+      } else if (END_ATTEMPTS.includes(name))
         decision ??= await (await import("./landing")).judgeLanding(context, command, dir, line);
       else if (MAKE_LEASES.includes(name))
         noted.push({ dir, index, rid: args.get("rid") ?? args.get("name"), repeats: call.repeats });

@@ -85,6 +85,7 @@ export interface JsonHookSettings {
     /** The spelling that works, for a rule that the client ignores. */
     respell(rule: string): string | undefined;
   };
+  allowRules?: { path: string[]; forCommand(line: string): string };
   /** The list of folders outside the checkout that the agent may work in. */
   extraFoldersPath?: string[];
 
@@ -97,7 +98,7 @@ export interface JsonHookSettings {
 
 export type JsonClient = Agent & { wiring: JsonHookSettings };
 
-export function withJsonHooks(wiring: JsonHookSettings, agent: Agent): Adapter {
+export function withJsonHooks(wiring: JsonHookSettings, agent: Omit<Adapter, "installer">): Adapter {
   const client = () => ({ ...agent, wiring });
   const installer: Installer = {
     scopes: ["local", "user"],

@@ -11,10 +11,10 @@ import { registrations } from "../../platform/git/repository";
 import { isTracked as isTrackedPath } from "../../platform/git/tracked";
 import { applyChange, checkWritable, type FileChange } from "../change";
 import type { Plan, PlanRequest } from "../installer";
-import { installCommand } from "../installer";
+import { aboutNoAllowRules, installCommand } from "../installer";
 import { ourEntries, peekSettings } from "./entries";
 import type { JsonClient } from "./index";
-import { isListed, reconcile } from "./reconcile";
+import { allowRulesIn, isListed, reconcile } from "./reconcile";
 import { checkShape, readSettings, type SettingsFile } from "./settings-file";
 import { foldersOf } from "./status";
 import {
@@ -40,7 +40,8 @@ interface SettingsPlan extends FileChange {
   isCopy?: boolean;
 }
 
-export async function plan(agent: JsonClient, { action, project, scope, strict = false }: PlanRequest): Promise<Plan> {
+export async function plan(agent: JsonClient, request: PlanRequest): Promise<Plan> {
+  const { action, project, scope, strict = false, allow = [] } = request;
   const { name, wiring } = agent;
   if (action === "uninstall") {
     const targets = targetsOf(agent, project).filter((target) =>
@@ -57,10 +58,11 @@ export async function plan(agent: JsonClient, { action, project, scope, strict =
     throw new TreewardError("UNSAFE_PATH", `${describeLink(link)} Nothing was changed.`, advice);
   }
   const install = planOf(
-    targets.map((target) => planInstall(target, strict)),
+    targets.map((target) => planInstall(target, strict, allow)),
     applyInstall,
   );
   if (strict && !wiring.strictFields) install.warnings.push(`${name} has no setting for --strict.`);
+  if (allow.length > 0 && !wiring.allowRules) install.warnings.push(aboutNoAllowRules(name));
   for (const target of targets) {
     const caution = "is tracked by git, and treeward's entries name paths on this machine: do not commit them.";
     if (await isTracked(target)) install.warnings.push(`${target.file} ${caution}`);
@@ -109,11 +111,14 @@ function planOf(plans: SettingsPlan[], apply: (plan: SettingsPlan) => void): Pla
   return { changes, warnings: [], tips: [], apply: () => plans.forEach(apply) };
 }
 
-function planInstall(target: Target, strict: boolean): SettingsPlan {
+function planInstall(target: Target, strict: boolean, allow: readonly string[]): SettingsPlan {
   const file = readSettings(target.file, target.agent.wiring);
   checkShape(file, target.agent.wiring);
   const start = file.text.trim() === "" ? EMPTY_SETTINGS : file.text;
-  const { text, record } = reconcile(start, wantedIn(target, strict), openingRecord(target, file));
+  const opening = openingRecord(target, file);
+  const { hooks, listings } = wantedIn(target, strict);
+  listings.push(...allowRulesIn(target, file.settings, opening, allow));
+  const { text, record } = reconcile(start, { hooks, listings }, opening);
   return { target, record, file: target.file, before: file.content, after: file.bom + text };
 }
 

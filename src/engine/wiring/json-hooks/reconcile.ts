@@ -3,7 +3,7 @@
 import { listAt, type OurEntry, ourEntries, parseLeniently } from "./entries";
 import type { HookPoint, JsonPath } from "./index";
 import { append, nodeAt, remove, replaceText, replaceValue, sourceOf } from "./json-text";
-import type { InstallRecord, Listing, Wanted, WantedHook } from "./targets";
+import type { InstallRecord, Listing, Target, Wanted, WantedHook } from "./targets";
 
 export function reconcile(text: string, wanted: Wanted, record: InstallRecord) {
   const draft = new Draft(text, { ...record.empties });
@@ -26,6 +26,22 @@ export function reconcile(text: string, wanted: Wanted, record: InstallRecord) {
 
 export function isListed(settings: unknown, { path, value }: Listing): boolean {
   return listAt(settings, path).includes(value);
+}
+
+/** Those for `lines`, and those that we added earlier. One that the person has taken out does not come back unasked. */
+export function allowRulesIn(
+  { agent }: Target,
+  settings: unknown,
+  record: InstallRecord,
+  lines: readonly string[] = [],
+): Listing[] {
+  if (!agent.wiring.allowRules) return [];
+  const { path, forCommand } = agent.wiring.allowRules;
+  const earlier = record.listings.filter(
+    (listing) => Bun.deepEquals(listing.path, path) && isListed(settings, listing),
+  );
+  const values = new Set([...earlier.map(({ value }) => value), ...lines.map(forCommand)]);
+  return [...values].map((value) => ({ path, value }));
 }
 
 /** What we once added and no longer want. */

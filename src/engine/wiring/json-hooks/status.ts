@@ -19,7 +19,7 @@ import {
   userFolderOf,
 } from "./entries";
 import type { Folders, JsonClient } from "./index";
-import { entryFor, isExactly, isListed, staleListings, surplusEntries } from "./reconcile";
+import { allowRulesIn, entryFor, isExactly, isListed, staleListings, surplusEntries } from "./reconcile";
 import { BOM, checkShape, readSettings } from "./settings-file";
 import {
   type Listing,
@@ -70,6 +70,7 @@ function compare(
   // Another link to this very binary is no drift.
   const wanted = wantedIn(target, strict, entries.map(({ binary }) => binary).find(isThisBinary));
   const record = readInstallRecord(target) ?? newInstallRecord();
+  wanted.listings.push(...allowRulesIn(target, settings, record));
   const present = wanted.listings.filter((listing) => isListed(settings, listing));
   const stale = staleListings(settings, wanted, record);
 

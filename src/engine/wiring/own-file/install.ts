@@ -9,7 +9,7 @@ import { upwardsFrom } from "../../platform/paths";
 import { writeRecord } from "../../platform/records";
 import { applyChange, checkWritable } from "../change";
 import { stablePath } from "../command-line";
-import type { Plan, PlanRequest } from "../installer";
+import { aboutNoAllowRules, type Plan, type PlanRequest } from "../installer";
 import { type Found, findOwnFile } from "./found";
 import type { OwnFileClient } from "./index";
 
@@ -18,7 +18,8 @@ export function plan(agent: OwnFileClient, request: PlanRequest): Plan {
   return request.action === "install" ? planInstall(agent, found, request) : planUninstall(found);
 }
 
-function planInstall({ format }: OwnFileClient, found: Found, { project, strict = false }: PlanRequest): Plan {
+function planInstall({ name, format }: OwnFileClient, found: Found, request: PlanRequest): Plan {
+  const { project, strict = false, allow = [] } = request;
   const { file, content, record } = found;
   if (found.isForeign) {
     throw new TreewardError("HOOK_CONFLICT", `${file} is not treeward's: give it another name. Nothing was changed.`);
@@ -26,7 +27,7 @@ function planInstall({ format }: OwnFileClient, found: Found, { project, strict 
   const change = { file, before: content, after: format.write({ binary: stablePath(), strict }) };
   return {
     changes: [{ ...change, scope: "user" }],
-    warnings: [],
+    warnings: allow.length > 0 ? [aboutNoAllowRules(name)] : [],
     tips: project && format.tip ? [format.tip(project)] : [],
     apply() {
       checkWritable(change);
