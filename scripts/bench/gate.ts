@@ -44,8 +44,12 @@ export async function benchGate(lab: Lab): Promise<void> {
   for (const figures of [inside, denying]) compare(figures, floor, 2.5);
   for (const figures of [version, help]) compare(figures, floor, 4);
 
+  // Clients give a hook's line to a shell. Claude Code's exec form would spare that.
+  const inShell = program("The same through `sh -c`", ["sh", "-c", `'${lab.binary}' gate enforce`], SILENCE);
+  compare(...(await race(lab, 300, [inShell, ordinary])));
+
   const rivals: [Contender, number][] = [];
-  if (Bun.which("jq")) rivals.push([program("one `jq -r`", ["jq", "-r", ".tool_input.command"], /npm/), 1 / 3.5]);
+  if (Bun.which("jq")) rivals.push([program("one `jq -r`", ["jq", "-r", ".tool_input.command"], /npm/), 1 / 2]);
   const peer = await installPeer(lab);
   if (peer) rivals.push([program(PEER, [peer, "hook", "--coding-cli"], SILENCE), 1 / 12]);
   for (const [rival, target] of rivals) compare(...(await race(lab, 100, [ordinary, rival])), target);

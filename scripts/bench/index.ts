@@ -10,7 +10,7 @@ import { benchGate } from "./gate";
 import { benchHistory, benchMetrics } from "./history";
 import { Lab } from "./lab";
 import { benchLanding } from "./landing";
-import { benchInclude, benchLargeTree, benchList, benchManySpawns } from "./lifecycle";
+import { benchInclude, benchLargeTree, benchList, benchManySpawns, benchSmallTree } from "./lifecycle";
 import { printHeading } from "./report";
 import { benchConflicts } from "./review";
 import { benchSpares, benchSparesBehind, benchSparesWithInstall } from "./spares";
@@ -18,6 +18,7 @@ import { benchSpares, benchSparesBehind, benchSparesWithInstall } from "./spares
 const GROUPS = new Map([
   ["gate", benchGate],
   ["tree", benchLargeTree],
+  ["small-tree", benchSmallTree],
   ["spares", benchSpares],
   ["spares-behind", benchSparesBehind],
   ["spares-install", benchSparesWithInstall],

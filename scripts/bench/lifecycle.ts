@@ -1,10 +1,12 @@
-import { rmSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { PROJECT_DIR } from "../compile";
 import type { Lab } from "./lab";
 import { type Contender, inARow, race } from "./measure";
 import { compare } from "./report";
 
 const ROUNDS = 9;
+const RELEASE = { version: "0.1.0", commit: "6268d29" };
 
 export async function benchLargeTree(lab: Lab): Promise<void> {
   const repo = await lab.repository("large", 20_000);
@@ -22,7 +24,7 @@ export async function benchLargeTree(lab: Lab): Promise<void> {
     { name: "`spawn`, 20,000 files", run: spawn, finish: () => release().then(settle) },
     { name: "`worktree hook create`, 20,000 files", run: create, finish: () => release().then(settle) },
   ]);
-  for (const figures of ours) compare(figures, byGit, 1);
+  for (const figures of ours) compare(figures, byGit, 0.9);
 
   // Straight after the checkout, while the files are only in memory: the case that is kindest to git.
   const removals = await race(lab, ROUNDS, [
@@ -30,6 +32,39 @@ export async function benchLargeTree(lab: Lab): Promise<void> {
     { name: "`git worktree remove`", prepare: add, run: remove, finish: settle },
   ]);
   compare(...removals, 1 / 3);
+}
+
+/** With one file, all that is left is our own cost, which new features must not raise. */
+export async function benchSmallTree(lab: Lab): Promise<void> {
+  const earlier = await buildRelease(lab);
+  if (!earlier) return;
+  const spawning = async (name: string, binary: string, folder: string): Promise<Contender> => {
+    const cwd = await lab.repository(folder, 0);
+    return {
+      name,
+      run: () => lab.run([binary, "worktree", "spawn", "--rid", "one"], { cwd }),
+      finish: () => lab.run([binary, "worktree", "release", "one"], { cwd }).then(() => lab.settle(cwd)),
+    };
+  };
+  const spawns = await race(lab, 101, [
+    await spawning("`spawn`, one file", lab.binary, "small"),
+    await spawning(`version ${RELEASE.version}`, earlier, "small-earlier"),
+  ]);
+  compare(...spawns, 1);
+}
+
+async function buildRelease(lab: Lab): Promise<string | undefined> {
+  const cwd = join(lab.root, "release");
+  const steps = [
+    ["git", "clone", "-q", "--no-checkout", PROJECT_DIR, "."],
+    ["git", "checkout", "-q", RELEASE.commit],
+    [process.execPath, "install", "--frozen-lockfile", "--ignore-scripts"],
+    [process.execPath, "scripts/build.ts"],
+  ];
+  mkdirSync(cwd);
+  if (steps.every((step) => Bun.spawnSync(step, { cwd }).success)) return join(cwd, "dist/treeward");
+  console.error(`Left out: version ${RELEASE.version} could not be built from this clone's history.`);
+  return undefined;
 }
 
 /** The whole of `spawn` is timed, in a repository so small that the copy is nearly all of it. */
@@ -85,7 +120,9 @@ export async function benchList(lab: Lab): Promise<void> {
     const trees = await lab.spawnMany(repo, count);
     // Every fourth tree is being worked in.
     for (const tree of trees.filter((_, index) => index % 4 === 0)) {
-      await lab.git(tree, "commit", "-q", "--allow-empty", "-m", "work");
+      lab.write(join(tree, "src", `${basename(tree)}.ts`), "export {};\n");
+      await lab.git(tree, "add", "src");
+      await lab.git(tree, "commit", "-qm", "work");
       lab.write(join(tree, "notes.md"), "draft\n");
     }
     const list: Contender = {
@@ -94,13 +131,13 @@ export async function benchList(lab: Lab): Promise<void> {
     };
     return { trees, list };
   };
-  const [many, few] = [await listing(100), await listing(10)];
-  const statuses = () => inARow(many.trees, (tree) => lab.git(tree, "status"));
-  const [ours, byGit, ofTen] = await race(lab, ROUNDS, [
-    many.list,
-    { name: "`git status` in each", run: statuses },
-    few.list,
-  ]);
+  const [many, some, few] = [await listing(100), await listing(30), await listing(10)];
+  const statuses = ({ trees }: typeof many): Contender => ({
+    name: "`git status` in each",
+    run: () => inARow(trees, (tree) => lab.git(tree, "status")),
+  });
+  compare(...(await race(lab, ROUNDS, [some.list, statuses(some)])), 1.5);
+  const [ours, byGit, ofTen] = await race(lab, ROUNDS, [many.list, statuses(many), few.list]);
   compare(ours, byGit, 0.7);
   compare(ours, ofTen, 10);
 }

@@ -15,7 +15,7 @@ import { activate, reserveLease, rollBackLease } from "../state/transitions";
 import type { Changes } from "../tree/changes";
 import { changesIn, changesSavedFor, checkChangesFit, copyChanges } from "../tree/changes";
 import { checkOut, register } from "../tree/checkout";
-import { runCheckoutHook } from "../tree/checkout-hook";
+import { checkoutSettings, runCheckoutHook } from "../tree/checkout-hook";
 import { linkFormerPaths } from "../tree/former-paths";
 import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
@@ -49,9 +49,11 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   const deadline = Date.now() + project.config.setupTimeoutMs;
   const image = container ? chooseImage(project, container.image) : null;
   if (branch !== undefined) await checkBranchName(project, branch, request.rid);
-  const start = await chooseStart(project, checkout, branch).catch((error) =>
-    startWithoutPullRequest(project, request, error),
-  );
+  const [start] = await Promise.all([
+    chooseStart(project, checkout, branch).catch((error) => startWithoutPullRequest(project, request, error)),
+    // Read now, so that no later step waits for it.
+    checkoutSettings(project),
+  ]);
   const changes = checkout.withChanges ? await changesToCopy(project, checkout.from, start) : undefined;
   const insistsOnStart = Boolean(checkout.base ?? checkout.from ?? checkout.pullRequest);
   const placement = {

@@ -6,15 +6,13 @@ import type { Project } from "../config/project";
 import { entryAt } from "../platform/files";
 import { IndexFile } from "../platform/git/index-file";
 import type { Repository } from "../platform/git/repository";
-import { askGit } from "../platform/git/run";
+
 import { readStatus } from "../platform/git/status";
 import type { HasState } from "../platform/layout";
 import { recordFolder } from "../platform/records";
 import type { Lease } from "../state/lease";
-import { mayHaveHooks } from "./checkout-hook";
+import { checkoutSettings, mayHaveHooks } from "./checkout-hook";
 import { cacheMatcher, findLoose } from "./loose";
-
-const SHAPES_A_CHECKOUT = "^core\\.(attributesfile|autocrlf|ignorecase)$";
 
 const pairsSchema = z.array(z.tuple([z.string(), z.string()]));
 const baselineSchema = z.object({ files: pairsSchema, staged: z.optional(pairsSchema) });
@@ -53,11 +51,11 @@ export function extendBaseline(state: HasState, leaseId: string, tree: string, u
 }
 
 /** Whether a hook, a filter or the file system can have made a fresh checkout differ. Most cannot, and skip a baseline. */
-export async function checkoutMayDiffer(repository: Repository, { path, gitDir }: Lease): Promise<boolean> {
+export async function checkoutMayDiffer(repository: Repository, { gitDir }: Lease): Promise<boolean> {
+  if ((await checkoutSettings(repository)).shapesFiles) return true;
   if ((await mayHaveHooks(repository)) || entryAt(join(repository.commonDir, "info", "attributes"))) return true;
   const index = gitDir ? IndexFile.read(gitDir) : undefined;
-  if (!index || index.entries.some((entry) => entry.path.endsWith(".gitattributes"))) return true;
-  return (await askGit(path, ["config", "--get-regexp", SHAPES_A_CHECKOUT])) !== undefined;
+  return !index || index.entries.some((entry) => entry.path.endsWith(".gitattributes"));
 }
 
 /** Tells whether a path differs from what setup left: its file, or its staged version if that is given. */

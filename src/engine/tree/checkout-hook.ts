@@ -17,25 +17,29 @@ import { announce, logFile, runLogged } from "./setup/log";
 const EVENT = "post-checkout";
 const RUN_FILE = '"$0" "$@"';
 
-interface HookSettings {
+interface CheckoutSettings {
   /** `core.hooksPath`, as it is written. */
   folder: string | undefined;
   /** A blank `core.hooksPath` comes after that, which is how an agent's shell switches hook files off. */
   isBlanked: boolean;
   /** The hooks in git's config, by name. */
   commands: Map<string, string>;
+  /** A setting other than a hook may make a fresh checkout differ from its commit. One call of git finds both. */
+  shapesFiles: boolean;
 }
 
-const settingsRead = new WeakMap<Repository, Promise<HookSettings>>();
+const settingsRead = new WeakMap<Repository, Promise<CheckoutSettings>>();
 
-function hookSettings(repository: Repository): Promise<HookSettings> {
+export function checkoutSettings(repository: Repository): Promise<CheckoutSettings> {
   return settingsRead.getOrInsertComputed(repository, async () => {
-    const keys = "^(core\\.hookspath|hook\\..*\\.command)$";
+    const keys = "^(core\\.(hookspath|attributesfile|autocrlf|ignorecase)|hook\\..*\\.command)$";
     const { stdout } = await tryGit(callingFolder(repository), ["config", "-z", "--get-regexp", keys]);
-    const settings: HookSettings = { folder: undefined, isBlanked: false, commands: new Map() };
-    for (const [, name, value = ""] of stdout.matchAll(/(?:core\.hookspath|hook\.(.*)\.command)\n([^\0]*)\0/g)) {
-      if (name !== undefined) settings.commands.set(name, value);
-      else Object.assign(settings, { folder: value || settings.folder, isBlanked: value === "" });
+    const settings: CheckoutSettings = { folder: undefined, isBlanked: false, commands: new Map(), shapesFiles: false };
+    for (const [, key = "", value = ""] of stdout.matchAll(/([^\n\0]+)\n?([^\0]*)\0/g)) {
+      if (key.startsWith("hook.")) settings.commands.set(key.slice("hook.".length, -".command".length), value);
+      else if (key === "core.hookspath")
+        Object.assign(settings, { folder: value || settings.folder, isBlanked: value === "" });
+      else settings.shapesFiles = true;
     }
     return settings;
   });
@@ -47,7 +51,7 @@ export function callingFolder({ callerDir, mainDir }: Repository): string {
 }
 
 export async function mayHaveHooks(repository: Repository): Promise<boolean> {
-  const { folder, commands } = await hookSettings(repository);
+  const { folder, commands } = await checkoutSettings(repository);
   return Boolean(folder || commands.size > 0 || entryAt(join(repository.commonDir, "hooks", EVENT)));
 }
 
@@ -60,7 +64,7 @@ export async function runCheckoutHook(
 ): Promise<string[]> {
   if (!(await mayHaveHooks(project))) return [];
   const caller = callingFolder(project);
-  const { folder, isBlanked, commands } = await hookSettings(project);
+  const { folder, isBlanked, commands } = await checkoutSettings(project);
   const answer = async (...args: string[]) => (await git(caller, args)).replace(/\n$/, "");
   const unblanked = isBlanked ? ["-c", `core.hooksPath=${folder ?? join(project.commonDir, "hooks")}`] : [];
   const [hooks, programs, listed] = await Promise.all([
@@ -100,7 +104,7 @@ export async function runCheckoutHook(
 
 /** Git looks for a relative hooks folder in each tree, and commits without a word where there is none. */
 async function relativeHooksFolder(repository: Repository): Promise<string | undefined> {
-  const { folder } = await hookSettings(repository);
+  const { folder } = await checkoutSettings(repository);
   if (!folder || isAbsolute(folder) || /^(~|%\(prefix\))/.test(folder)) return undefined;
   return posix.join(withForwardSlashes(folder), ".");
 }

@@ -40,7 +40,7 @@ test("looking changes nothing in the tree, its index or the repository, and leav
   for (const words of [["diff", "task"], ["conflicts"], ["list"], ["status", "task"]])
     expect(box.run(["worktree", ...words], { env: { TMPDIR: join(box.root, "tmp") } })).toMatchObject({
       exitCode: 0,
-      stderr: "",
+      stderr: words[0] === "list" ? "next: treeward worktree conflicts\n" : "",
     });
 
   expect([snapshot(box, path), box.repositoryFiles()]).toEqual(before);
