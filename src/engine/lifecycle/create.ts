@@ -73,7 +73,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   if (!head) return lease;
   const ready = await rollingBack(project, lease, async () => {
     if (!head.exists && start.upstream?.branch === head.branch) await track(project, start.upstream);
-    const edited = changes?.entries.map(({ path }) => path);
+    const edited = changes?.entries.flatMap(({ type, path }) => (type === "folder" ? [] : path));
     const claimed = await claimSpare(project, lease, { commit: head.commit, edited, deadline });
     const checkedOut = claimed?.lease ?? (await checkOut(project, lease, deadline));
     linkFormerPaths(checkedOut);
@@ -89,7 +89,8 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     return activate(project, lease.leaseId);
   });
   if (ready.ownsBranch && ready.branch) forgetBranch(project, ready.branch);
-  refillLater(project, "spawn");
+  const isAtTrunk = !insistsOnStart && !changes && branch === undefined && (project.config.base ?? "fresh") === "fresh";
+  refillLater(project, "spawn", isAtTrunk && start.baseRef !== "HEAD" ? start.baseRef : undefined);
   return ready;
 }
 

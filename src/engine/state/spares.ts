@@ -22,8 +22,9 @@ const spareSchema = z.looseObject({
   rootId: z.optional(z.string()),
   commit: z.string(),
   createdAt: time,
-  /** Digests of how it was made, and of the included files that `prepare` reads. */
+  /** Digests of its own settings, of the main checkout's, and of the included files that `prepare` reads. */
   recipe: z.optional(z.string()),
+  recipeOfMain: z.optional(z.string()),
   includedInputs: z.optional(z.string()),
   /** What tells that nobody has been in it since it became ready. */
   seal: z.optional(z.object({ at: z.number(), watched: z.array(z.string()), processes: z.array(z.number()) })),
@@ -65,15 +66,15 @@ export function letGo(state: HasState, spare: Spare, status = spare.status): Spa
   return saveSpare(state, { ...spare, status, operator: null });
 }
 
-const demandSchema = z.object({ at: time });
+const demandSchema = z.object({ at: time, trunk: z.optional(z.string()) });
 
-/** When a tree was last asked for. */
-export function lastDemand(state: HasState): string | undefined {
-  return readDisposable(statePath(state, "spareDemand"), demandSchema)?.at;
+/** When a tree was last asked for, and what the base "fresh" last turned out to be. */
+export function lastDemand(state: HasState): z.infer<typeof demandSchema> | undefined {
+  return readDisposable(statePath(state, "spareDemand"), demandSchema);
 }
 
-export function noteDemand(state: HasState): void {
-  writeRecord(statePath(state, "spareDemand"), { at: timestamp() });
+export function noteDemand(state: HasState, trunk = lastDemand(state)?.trunk): void {
+  writeRecord(statePath(state, "spareDemand"), { at: timestamp(), trunk });
 }
 
 const failureSchema = z.object({ message: z.string(), prepare: z.array(z.string()), count: z.number(), retryAt: time });

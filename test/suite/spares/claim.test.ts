@@ -5,7 +5,7 @@ import { INSTALL, settings, withSpares } from "./support";
 
 const GITS = [Bun.which("git"), process.env.TREEWARD_TEST_NEW_GIT].filter(Boolean);
 const PLAIN_INSTALL =
-  "mkdir -p node_modules; cp package.json node_modules/; echo built >build.log; echo made >unignored";
+  "set -e; mkdir node_modules; cp package.json node_modules/; echo built >build.log; echo made >unignored";
 const HOOK = `printf '#!/bin/sh\\necho "$* $PWD" >>~/hook-runs; echo made >by-hook\\n' >.git/hooks/post-checkout
   chmod +x .git/hooks/post-checkout`;
 const REMOTE = `git branch stable; git clone -q --bare . ~/origin.git; git branch -qD stable
@@ -20,7 +20,11 @@ const SUBMODULE = `git init -q ../sub; echo in >../sub/file; git -C ../sub add -
 const CASES = {
   plain: {},
   behind: { after: NEWER },
-  "behind by a manifest": { after: "echo '{ }' >package.json; git commit -qam manifest" },
+  "behind by a manifest": { after: "echo '{ }' >package.json; git commit -qam manifest", fits: false },
+  "behind by a file that prepare writes": {
+    after: "echo ours >build.log; git add -f .; git commit -qm log",
+    fits: false,
+  },
   detached: { flags: ["--detach"] },
   "an existing branch": { after: `git branch old; ${NEWER}`, flags: ["--branch", "old"] },
   "a remote's branch": { before: REMOTE, flags: ["--branch", "stable"] },
@@ -29,7 +33,10 @@ const CASES = {
     before: "printf '.env\\n*.log\\n' >.worktreeinclude; echo old | tee .env gone.log",
     after: "echo new >.env; rm gone.log; echo new >came.log",
   },
-  "changes to a manifest": { after: "echo '{ }' >package.json", flags: ["--with-changes"] },
+  changes: { after: "echo mine | tee src/main.js src/new.js", flags: ["--with-changes"] },
+  "changes to a manifest": { after: "echo '{ }' >package.json", flags: ["--with-changes"], fits: false },
+  "changes to what prepare writes": { after: "echo mine >unignored", flags: ["--with-changes"], fits: false },
+
   "a submodule": { before: SUBMODULE, after: NEWER },
   "a sparse checkout": { before: "git sparse-checkout set docs" },
   ...(Bun.which("git-lfs") && { LFS: { before: LFS, after: "echo two >a.bin; git commit -qam two" } }),
@@ -145,7 +152,7 @@ test.each([
   box.write(file, "changed\n");
   box.sh("git add -A; git commit -qm change");
   const lease = box.spawn();
-  expect([box.cameFrom(lease, spare), box.runsIn(lease)]).toEqual([true, runs]);
+  expect([box.cameFrom(lease, spare), box.runsIn(lease)]).toEqual([runs === 0, runs]);
 });
 
 test("prepare sees included files, the spare keeps none, and a changed one that it reads has it run again", () => {

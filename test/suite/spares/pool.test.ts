@@ -184,3 +184,43 @@ test("a repository without spares starts nothing and writes nothing for them", (
   box.spawn();
   expect(box.sh("find .git/treeward -name '*spare*'")).toBe("");
 });
+
+test("spares follow the main checkout when it becomes sparse", () => {
+  const box = withSpares();
+  box.warm();
+  box.git("sparse-checkout", "set", "docs");
+  const [spare] = box.warm();
+  expect(box.cameFrom(box.spawn(), spare)).toBe(true);
+});
+
+test("a per-worktree setting that prepare makes keeps the spare, and reaches the lease", () => {
+  const box = withSpares({ prepare: ["git config --worktree made.by prepare"] });
+  box.sh("git config extensions.worktreeConfig true; git config --worktree from.main yes");
+  const [spare] = box.warm();
+  expect(box.warm()).toEqual([spare]);
+  const lease = box.spawn();
+  expect(box.cameFrom(lease, spare)).toBe(true);
+  expect(box.sh("git config made.by; git config from.main", lease.path)).toBe("prepare\nyes");
+});
+
+test("in a fork, spares follow the upstream from which spawns start", () => {
+  const box = withSpares();
+  box.sh(`git clone -q --bare . ~/origin.git; echo '{ }' >package.json; git commit -qam newer
+    git clone -q --bare . ~/upstream.git
+    for name in origin upstream; do git remote add -f $name ~/$name.git; git remote set-head $name main; done
+    git branch -u upstream/main`);
+  box.spawn("first");
+  const [spare] = box.warm();
+  expect(spare.commit).toBe(box.git("rev-parse", "upstream/main"));
+  expect(box.cameFrom(box.spawn(), spare)).toBe(true);
+});
+
+test("a refill that is under way stops when the setting drops", async () => {
+  const box = withSpares({ count: 3, prepare: ["echo run >>~/runs; until test -e ~/go; do sleep 0.1; done"] });
+  const warming = box.start(["worktree", "warm"]);
+  await eventually(() => expect(box.lines("runs")).toHaveLength(1));
+  box.configure(settings({ count: 0 }));
+  box.write(join(box.home, "go"), "");
+  await warming;
+  expect(box.lines("runs")).toHaveLength(1);
+});

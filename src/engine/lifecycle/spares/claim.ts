@@ -24,16 +24,18 @@ import { logFile } from "../../tree/setup/log";
 import type { HeadStart } from "../../tree/setup/setup";
 import { relinkSubmodules } from "../../tree/submodules";
 import { moveToTrash } from "../../tree/trash";
-import { changesUpTo, digestOfInputs, filesToLend, inputsAmong, moveTo, recipeOf } from "./fit";
+import { changesUpTo, filesToLend, isStillPrepared, moveTo, recipeOf } from "./fit";
 import { treeOf } from "./make";
 import { isSealed } from "./seal";
 
 /** In git's folder for a spare, these tell of its own past. */
 const STAYS_BEHIND = new Set(["logs", "ORIG_HEAD", "FETCH_HEAD"]);
+/** These began as the lease's own did, and have what the checkout and `prepare` added. */
+const REPLACES_OWN = new Set(["index", "config.worktree"]);
 
 interface Need {
   commit: string;
-  /** The paths that will be changed before setup. */
+  /** The files that will be changed before setup. */
   edited?: string[];
   deadline: number;
 }
@@ -114,10 +116,9 @@ async function makeFit(project: Project, spare: Spare, lease: Tree, need: Need):
   if (recipe !== spare.recipe) return pass("it was made with other commands or settings", "ready");
   if (!changed) return pass("attributes or submodules have changed", "ready");
   if (included.some((path) => entryAt(join(tree.path, path)))) return pass("it has an included file", "leaving");
-  const isPrepared =
-    inputsAmong(project, [...changed, ...(need.edited ?? [])]).length === 0 &&
-    digestOfInputs(project, included) === spare.includedInputs;
-  const headStart = { isPrepared, hasBaseline: changed.length === 0 };
+  if (!isStillPrepared(project, spare, [...changed, ...(need.edited ?? [])], included))
+    return pass("what it was prepared from has changed", "ready");
+  const headStart = { hasBaseline: changed.length === 0 };
   return { spare: await moveTo(spare, need.commit, need.deadline), headStart };
 }
 
@@ -132,7 +133,7 @@ async function finishHandover(repository: Repository, { id, handover }: Spare, l
   const oldGitDir = gitDirsOf(repository).find((dir) => spareIdAt(dir) === id);
   if (handover) linkToGit(path, handover.link);
   if (oldGitDir) {
-    const isNew = (name: string) => name === "index" || !entryAt(join(gitDir, name));
+    const isNew = (name: string) => REPLACES_OWN.has(name) || !entryAt(join(gitDir, name));
     const brought = listFolder(oldGitDir).filter((name) => !STAYS_BEHIND.has(name) && isNew(name));
     for (const name of brought) renameSync(join(oldGitDir, name), join(gitDir, name));
     if (entryAt(join(gitDir, "modules"))) await relinkSubmodules(path, gitDir);

@@ -41,8 +41,25 @@ export async function recipeOf(project: Project, { path, gitDir }: Tree): Promis
   return digest(JSON.stringify([ours, settings, files.map(readText), surroundings]));
 }
 
-/** Those of `paths` after whose change `prepare` has to run again. */
-export function inputsAmong(project: Project, paths: string[]): string[] {
+/** The same of the main checkout, from which a new tree has its sparse patterns and per-worktree settings. */
+export function recipeOfMain(project: Project): Promise<string> {
+  return recipeOf(project, { path: project.mainDir, gitDir: project.commonDir });
+}
+
+/**
+ * Whether `prepare` would leave what it left in the spare, if `changed` had changed before it ran. It is never run
+ * over its own output: pip would keep a package that is no longer required, and a plain `mkdir` would fail.
+ */
+export function isStillPrepared(project: Project, spare: Spare, changed: string[], included: string[]): boolean {
+  const written = new Set(spare.seal?.watched);
+  return (
+    !changed.some((path) => written.has(path)) &&
+    inputsAmong(project, changed).length === 0 &&
+    digestOfInputs(project, included) === spare.includedInputs
+  );
+}
+
+function inputsAmong(project: Project, paths: string[]): string[] {
   if (paths.length === 0 || prepareCommands(project).length === 0) return [];
   const own = project.config.prepareInputs.map((input) => input.replace(/^\.\/|\/+$/g, ""));
   const globs = [`{${INPUTS.join(",")}}`, ...own].map((input) => new Bun.Glob(`**/${input}{,/**}`));

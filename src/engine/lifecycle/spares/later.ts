@@ -6,9 +6,9 @@ import { startInBackground } from "../../platform/git/repository";
 import { lastDemand, noteDemand, spares } from "../../state/spares";
 
 /** Only the first session's start counts as demand, or spares that nobody claims would never go. */
-export function refillLater(project: Project, cause: "spawn" | "session"): void {
+export function refillLater(project: Project, cause: "spawn" | "session", trunk?: string): void {
   const isOn = project.config.spares > 0;
   if (isOn && (cause === "spawn" || !lastDemand(project)))
-    void bestEffort(project, "noting the demand for spares", () => noteDemand(project));
+    void bestEffort(project, "noting the demand for spares", () => noteDemand(project, trunk));
   if (isOn || spares(project).ids().length > 0) startInBackground(project, "refill-spares");
 }

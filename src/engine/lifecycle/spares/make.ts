@@ -24,7 +24,7 @@ import { checkSharedConfig, linkKeys } from "../../tree/git-settings";
 import type { Tree } from "../../tree/inspect";
 import { copyIncluded } from "../../tree/setup/include";
 import { prepareAhead } from "../../tree/setup/setup";
-import { digestOfInputs, filesToLend, moveTo, recipeOf, withoutReflog } from "./fit";
+import { digestOfInputs, filesToLend, moveTo, recipeOf, recipeOfMain, withoutReflog } from "./fit";
 import { seal } from "./seal";
 
 /** It lies beside the leased trees, so that a relative path out of it stays right when it becomes one. */
@@ -41,7 +41,8 @@ export async function registerSpare(project: Project, root: string, commit: stri
   await checkSharedConfig(project);
   const id = randomId();
   const place = { path: join(root, FOLDER_PREFIX + id), rootId: folderId(root), uid: process.getuid?.(), commit };
-  const spare = saveSpare(project, { id, status: "making", operator: thisProcess(), ...place, createdAt: timestamp() });
+  const origin = { createdAt: timestamp(), recipeOfMain: await recipeOfMain(project) };
+  const spare = saveSpare(project, { id, status: "making", operator: thisProcess(), ...place, ...origin });
   const add = ["worktree", "add", "--quiet", "--no-checkout", "--detach", "--lock", "--reason", spareLockReason(id)];
   await withLock(project, "leases", () => git(project.mainDir, withoutReflog([...add, "--", spare.path, commit])));
   const tree = await treeOf(project, spare);

@@ -16,6 +16,7 @@ import { sameProcess, thisProcess } from "../../platform/process";
 import { writeRecord } from "../../platform/records";
 import { formatSize, timestamp } from "../../platform/units";
 import {
+  lastDemand,
   lastFailure,
   letGo,
   noteDemand,
@@ -27,7 +28,7 @@ import {
 } from "../../state/spares";
 import { emptyTrash } from "../../tree/trash";
 import { type CleanupResult, performCleanup } from "../cleanup/action";
-import { changesUpTo, digestOfInputs, filesToLend, inputsAmong, recipeOf } from "./fit";
+import { changesUpTo, filesToLend, isStillPrepared, recipeOfMain } from "./fit";
 import { advanceSpare, fillSpare, registerSpare, type Taken, treeOf } from "./make";
 import { aloneWithSpares, isInDemand, retirement, spareActions } from "./retire";
 import { isSealed } from "./seal";
@@ -82,7 +83,8 @@ async function refill(project: Project, beforeSlowPart?: () => unknown): Promise
       empty.push(await registerSpare(project, root, base));
     await beforeSlowPart?.();
     for (const [index, taken] of empty.entries()) {
-      if (!isInDemand(project)) break;
+      // The last one may have taken minutes, in which the setting can have dropped or lost its trust.
+      if (!isInDemand(project) || projectOf(project).config.spares < wanted) break;
       checkRoom(root);
       project.narrate(`Making spare ${index + 1} of ${empty.length}.`);
       await fillSpare(project, taken);
@@ -118,13 +120,9 @@ async function refresh(project: Project, spare: Spare, base: string): Promise<Cl
   const look = async () => {
     const tree = await treeOf(project, spare);
     if (!tree || !(await isSealed(project, spare, tree))) return "it is no longer as it was made";
-    if ((await recipeOf(project, tree)) !== spare.recipe) return "its commands or git's settings have changed";
+    if ((await recipeOfMain(project)) !== spare.recipeOfMain) return "its commands or git's settings have changed";
     const changed = await changesUpTo(spare, base);
-    const included = await filesToLend(project);
-    const isCurrent =
-      changed &&
-      inputsAmong(project, changed).length === 0 &&
-      digestOfInputs(project, included) === spare.includedInputs;
+    const isCurrent = changed && isStillPrepared(project, spare, changed, await filesToLend(project));
     return isCurrent ? tree : "what it was prepared from has changed";
   };
   // A spawn may claim it during the look, and then it can be neither retired nor taken.
@@ -143,7 +141,11 @@ async function refresh(project: Project, spare: Spare, base: string): Promise<Cl
 async function likelyBase(project: Project): Promise<string | undefined> {
   const { base = "fresh" } = project.config;
   const [refs, resolve] = [await listBranches(project), (name: string) => resolveCommit(project.mainDir, name)];
-  if (base === "fresh") return remoteTrunks(refs)[0]?.commit ?? resolve("HEAD");
+  if (base === "fresh") {
+    // A spawn knows better, since it asks the remote and follows a fork's upstream.
+    const trunk = lastDemand(project)?.trunk;
+    return (trunk && (await resolve(trunk))) || (remoteTrunks(refs)[0]?.commit ?? resolve("HEAD"));
+  }
   return base === "head" ? resolve("HEAD") : ((await resolve(base)) ?? onRemotes(refs, base)[0]?.commit);
 }
 

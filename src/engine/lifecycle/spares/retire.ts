@@ -39,7 +39,7 @@ type Result = Partial<CleanupResult> | undefined;
 
 /** Whether a tree has been asked for lately. */
 export function isInDemand(project: Project): boolean {
-  return Date.now() - Date.parse(lastDemand(project) ?? "") < UNCLAIMED_MS;
+  return Date.now() - Date.parse(lastDemand(project)?.at ?? "") < UNCLAIMED_MS;
 }
 
 /** For the spares that are left over, or no longer wanted. */

@@ -15,7 +15,7 @@ import { clockOfFiles, FILE_CLOCK_TICK_MS, isSince } from "../../tree/rescue/ent
 
 /** In a smaller tree, hashing every file costs a claim next to nothing. */
 const MANY_FILES = 500;
-const SIGNS_OF_GIT_WORK = ["HEAD", "logs/HEAD", "reftable"];
+const SIGNS_OF_GIT_WORK = ["HEAD", "logs/HEAD", "reftable", "config.worktree"];
 
 export async function seal(project: Project, { path: tree, gitDir }: Tree): Promise<Spare["seal"]> {
   const { tracked, edited, folders } = await readContents(tree, gitDir);

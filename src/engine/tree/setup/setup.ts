@@ -20,10 +20,8 @@ import { linkFolders, writeEnvFile } from "./placed-files";
 import { hasContainer, recordTeardownCommands, recordTeardownStep } from "./teardown";
 import { choosePorts, variablesOf, withoutLeaseVariables } from "./variables";
 
-/** What a tree that was a spare brings along. */
+/** For a tree that was a spare, in which the `prepare` commands have run. */
 export interface HeadStart {
-  /** The `prepare` commands have run on the inputs that it has now. */
-  isPrepared: boolean;
   /** Its baseline holds, unless something else runs in it. */
   hasBaseline: boolean;
 }
@@ -43,7 +41,7 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
   const { leaseId, path } = start;
   const done = start.setup.tornDown ? [] : [...start.setup.done];
   const unfinished = stepsFor(project, start, options).filter(({ title }) => !done.includes(title));
-  const isDoneAhead = ({ isPreparation }: Step) => isPreparation && options.headStart?.isPrepared;
+  const isDoneAhead = ({ isPreparation }: Step) => isPreparation && options.headStart;
   const steps = unfinished.filter((step) => !isDoneAhead(step));
   done.push(...unfinished.filter(isDoneAhead).map(({ title }) => title));
   const aboutTrust = trustWarnings(project);
