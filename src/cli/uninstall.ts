@@ -14,7 +14,7 @@ import { defineCommand } from "./framework/command";
 import { isInteractive, narrator } from "./framework/terminal";
 import { named, namedGitHook } from "./hooks/changes";
 import { plansFor } from "./hooks/selection";
-import { describeResults } from "./worktree/cleanup-view";
+import { describeResults, verbFor } from "./worktree/cleanup-view";
 import { DRY_RUN_FLAG } from "./worktree/flags";
 
 export default defineCommand({
@@ -45,10 +45,12 @@ export default defineCommand({
     const gitPlan = await planGitHookUninstall(project);
     const changes = [...plans.flatMap(named), ...namedGitHook(gitPlan)].filter(alters);
     const lost = purge ? await whatAPurgeLoses(project) : [];
-    const marks = marksOnGit(project);
+
     if (!dryRun && !yes && lost.length > 0) await askBeforePurge(lost, context);
 
-    const retired = dryRun ? [] : await removeSpares(project);
+    const retired = await removeSpares(project, dryRun);
+    // Afterwards, since a spare may have become a lease.
+    const marks = marksOnGit(project);
     if (!dryRun) {
       if (purge) await releaseEverything(project);
       for (const plan of plans) plan.apply();
@@ -61,7 +63,7 @@ export default defineCommand({
     const [did, { unlocked, excludeLines }] = [(done: string, planned: string) => (dryRun ? planned : done), marks];
     const lines = [
       ...changes.map(({ name, file }) => `${did("Removed", "Would remove")} ${name}'s hooks from ${file}.`),
-      ...describeResults(retired),
+      ...describeResults(retired, (result) => verbFor(result, dryRun)),
       ...(purge ? [] : unlocked).map(
         (path) => `${did("Unlocked", "Would unlock")} ${path}, which stays as a plain worktree.`,
       ),

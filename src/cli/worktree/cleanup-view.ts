@@ -37,7 +37,7 @@ function colouredVerbFor(result: CleanupResult, dryRun: boolean): string {
   return paint(verbFor(result, dryRun));
 }
 
-function verbFor({ kind, outcome }: CleanupResult, dryRun: boolean): string {
+export function verbFor({ kind, outcome }: CleanupResult, dryRun: boolean): string {
   if (outcome !== "done") return outcome;
   const [planned, done] = VERBS[kind] ?? ["would delete", "deleted"];
   return dryRun ? planned : done;

@@ -18,6 +18,7 @@ import { endedLeases } from "../state/ended";
 import type { Lease } from "../state/lease";
 import { label } from "../state/lease";
 import { leaseIdInLock } from "../state/marker";
+import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
 import { allHistories } from "../tree/checkpoints/history";
 import { describeWork } from "../tree/holdings";
@@ -29,6 +30,7 @@ import { teardownActions } from "./cleanup/prune";
 import { refuseIfAgentRuns } from "./refusal";
 import { releaseLease } from "./release";
 import { openCandidates } from "./review/candidates";
+import { visitedSpares } from "./spares/retire";
 
 /** What a purge would destroy, in sentences. */
 export async function whatAPurgeLoses(project: Project): Promise<string[]> {
@@ -63,7 +65,8 @@ export async function whatAPurgeLoses(project: Project): Promise<string[]> {
     reportFolders(project).some((folder) => listFolder(folder).length > 0) && "The sub-agents' reports.",
     entryAt(project.stateDir) && "The record of events, and your trust in treeward.toml.",
   ];
-  return [...open, ...rescues, ...rest.filter((line) => typeof line === "string")];
+  const visited = (await visitedSpares(project)).map(({ path }) => `Whatever someone has left in the spare ${path}.`);
+  return [...open, ...visited, ...rescues, ...rest.filter((line) => typeof line === "string")];
 }
 
 /** The first half of a purge. Every tree goes through a release, so that its teardown runs. It throws if any stays. */
@@ -87,6 +90,13 @@ export async function releaseEverything(project: Project): Promise<void> {
       ]),
     );
   for (const { error } of liveLeases(project).scan().damaged) stuck.push(error);
+  // Another user's, or one that could not be removed. Without its record it would stay for ever.
+  for (const { path } of spares(project).where(({ path }) => Boolean(entryAt(path))))
+    stuck.push(
+      new TreewardError("CLEANUP_FAILED", `The spare ${path} is still there. Its maker can remove it.`, [
+        "treeward hooks uninstall",
+      ]),
+    );
   if (stuck[0]) {
     const message = [
       ...stuck.map((error) => error.message),

@@ -28,7 +28,7 @@ import { digestOfInputs, filesToLend, moveTo, recipeOf, recipeOfMain, withoutRef
 import { seal } from "./seal";
 
 /** It lies beside the leased trees, so that a relative path out of it stays right when it becomes one. */
-const FOLDER_PREFIX = ".treeward-spare-";
+export const FOLDER_PREFIX = ".treeward-spare-";
 
 /** A spare that this process is at work on. If it fails or is killed, retire.ts clears up. */
 export interface Taken {

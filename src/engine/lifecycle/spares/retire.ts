@@ -15,7 +15,7 @@ import { MANUAL_SESSION } from "../../platform/ids";
 import { statePath } from "../../platform/layout";
 import { inQueue, withLock } from "../../platform/lock";
 import { describeOccupant, occupantFinder } from "../../platform/occupants";
-import { DEFAULT_ROLE, label, personalOwnership } from "../../state/lease";
+import { DEFAULT_ROLE, type Lease, label, personalOwnership } from "../../state/lease";
 import { spareIdAt } from "../../state/marker";
 import { isBusy, lastDemand, lastFailure, letGo, ownSpares, type Spare, spares, takeSpare } from "../../state/spares";
 import { liveLeases } from "../../state/store";
@@ -31,7 +31,9 @@ import { type CleanupAction, type CleanupResult, performCleanup } from "../clean
 import { releaseLease } from "../release";
 import { describeRelease, howToUndo } from "../release-notes";
 import { discardIfUntouched } from "../rollback";
+import { linkActions } from "./links";
 import { treeOf } from "./make";
+import { isSealed } from "./seal";
 
 const UNCLAIMED_MS = 7 * 24 * 3_600_000;
 
@@ -42,7 +44,7 @@ export function isInDemand(project: Project): boolean {
   return Date.now() - Date.parse(lastDemand(project)?.at ?? "") < UNCLAIMED_MS;
 }
 
-/** For the spares that are left over, or no longer wanted. */
+/** For the spares that are left over or no longer wanted, and for the links under the names of claimed ones. */
 export function spareActions(project: Project): CleanupAction[] {
   const idle = idleSpares(project).sort((a, b) => b.createdAt.localeCompare(a.createdAt));
   let places = project.config.spares;
@@ -53,27 +55,41 @@ export function spareActions(project: Project): CleanupAction[] {
     if (!isInDemand(project)) return "none has been claimed for seven days";
     return places-- > 0 ? undefined : `worktree.spares is ${project.config.spares}`;
   };
-  return idle.flatMap((spare) => {
+  const retirements = idle.flatMap((spare) => {
     const reason = whyItGoes(spare);
     return reason ? retirement(project, spare, reason) : [];
   });
+  return [...retirements, ...linkActions(project)];
 }
 
 /** For an uninstall. It waits for one that is being made, and no more are made until a session starts or spawns. */
-export async function removeSpares(project: Project): Promise<CleanupResult[]> {
-  if (!lastDemand(project) && spares(project).ids().length === 0) return [];
+export async function removeSpares(project: Project, dryRun = false): Promise<CleanupResult[]> {
+  const remove = () => {
+    const actions = idleSpares(project).map((spare) => retirement(project, spare, "treeward is uninstalled", "lease"));
+    return performCleanup([...actions, ...linkActions(project)], { dryRun });
+  };
+  if (dryRun || (!lastDemand(project) && spares(project).ids().length === 0)) return remove();
   rmSync(statePath(project, "spareDemand"), { force: true });
-  return aloneWithSpares(project, () => {
-    const actions = idleSpares(project).map((spare) => retirement(project, spare, "treeward is uninstalled"));
-    return performCleanup(actions, { dryRun: false });
+  return aloneWithSpares(project, remove);
+}
+
+/** Those whose removal may turn up someone's work. */
+export async function visitedSpares(project: Project): Promise<Spare[]> {
+  const visited = idleSpares(project).map(async (spare) => {
+    const tree = await treeOf(project, { ...spare, path: placeOf(project, spare) });
+    return tree && (await isSealed(project, spare, tree).catch(() => false)) ? [] : spare;
   });
+  return (await Promise.all(visited)).flat();
 }
 
 export function aloneWithSpares<Outcome>(project: Project, task: () => Promise<Outcome>): Promise<Outcome> {
   return inQueue(project, "spares", () => project.narrate("Waiting for the spare that is being made."), task);
 }
 
-export function retirement(project: Project, spare: Spare, reason: string): CleanupAction {
+/** One that a process stands in waits for the next time. If there will be none, it needs an owner. */
+type IfInUse = "wait" | "lease";
+
+export function retirement(project: Project, spare: Spare, reason: string, ifInUse: IfInUse = "wait"): CleanupAction {
   const facts = { kind: "spare", name: spare.id, path: spare.path, reason } as const;
   const createdAt = Date.parse(spare.createdAt);
   const isUnseen = !entryAt(placeOf(project, spare)) && !seesRootOf(spare.path, createdAt, spare.rootId);
@@ -85,7 +101,7 @@ export function retirement(project: Project, spare: Spare, reason: string): Clea
       const taken = await takeSpare(project, spare, spare.status === "ready" ? "leaving" : spare.status);
       if (!taken) return { outcome: "kept", reason: "another process has dealt with it" };
       try {
-        return await retire(project, { ...taken, path: placeOf(project, taken) });
+        return await retire(project, { ...taken, path: placeOf(project, taken) }, ifInUse);
       } finally {
         if (spares(project).get(taken.id)) letGo(project, taken);
       }
@@ -106,7 +122,7 @@ function placeOf(project: Project, { path }: Spare): string {
   return entryAt(alongside) ? alongside : path;
 }
 
-async function retire(project: Project, spare: Spare): Promise<Result> {
+async function retire(project: Project, spare: Spare, ifInUse: IfInUse): Promise<Result> {
   const { id, path } = spare;
   if (liveLeases(project).ids().includes(id)) return forget(project, spare);
   putBack(path, id);
@@ -116,21 +132,31 @@ async function retire(project: Project, spare: Spare): Promise<Result> {
   if (!tree || (!spare.seal && isEmpty(path))) return clearRemains(project, spare);
 
   const visitors = occupantFinder()(path)?.filter(({ pid }) => !spare.seal?.processes.includes(pid)) ?? [];
-  if (visitors.length > 0)
-    return { outcome: "kept", reason: `it is in use by ${visitors.map(describeOccupant).join(", ")}` };
+  if (visitors.length > 0) {
+    const reason = `it is in use by ${visitors.map(describeOccupant).join(", ")}`;
+    return ifInUse === "wait" ? { outcome: "kept", reason } : keep(project, spare, tree, reason);
+  }
   const isHalfMade = spare.status !== "leaving";
   if (isHalfMade) await completeCheckout(tree);
   const asLease = { leaseId: id, rid: nameOf(spare), status: "creating", baseCommit: spare.commit } as const;
   if (await discardIfUntouched(project, asLease, tree)) return forget(project, spare, tree.gitDir);
-  return becomeLease(project, spare, tree, isHalfMade);
+  return isHalfMade ? rescue(project, spare, tree) : keep(project, spare, tree, "someone has worked in it");
 }
 
-async function becomeLease(project: Project, spare: Spare, tree: Tree, shouldEnd: boolean): Promise<Result> {
+async function becomeLease(project: Project, spare: Spare, tree: Tree): Promise<Lease> {
   const names = { leaseId: spare.id, rid: nameOf(spare), role: DEFAULT_ROLE, purpose: "found in a spare" };
   const terms = { ...personalOwnership(MANUAL_SESSION), ...names };
   const lease = await withLock(project, "leases", () => enrol(project, tree, terms, "spare"));
   spares(project).delete(spare.id);
-  if (!shouldEnd) return { outcome: "kept", reason: `someone has worked in it, so it is now lease ${label(lease)}` };
+  return lease;
+}
+
+async function keep(project: Project, spare: Spare, tree: Tree, why: string): Promise<Result> {
+  return { outcome: "kept", reason: `${why}, so it is now lease ${label(await becomeLease(project, spare, tree))}` };
+}
+
+async function rescue(project: Project, spare: Spare, tree: Tree): Promise<Result> {
+  const lease = await becomeLease(project, spare, tree);
   const released = await releaseLease(project, lease, { kind: "gc", reason: "it was a spare", force: true });
   return { notes: [...describeRelease(released), howToUndo(released)] };
 }
@@ -146,7 +172,7 @@ async function clearRemains(project: Project, spare: Spare): Promise<Result> {
     else notes.push(`Moved its files to ${moveAside(path, dirname(path), id)}.`);
   }
   const tip = gitDir && spare.seal && !isOriginals && (await headIn(gitDir)).tip;
-  if (tip && tip !== spare.commit) return becomeLease(project, spare, { path, gitDir }, true);
+  if (tip && tip !== spare.commit) return rescue(project, spare, { path, gitDir });
   await forget(project, spare, gitDir);
   return { notes };
 }

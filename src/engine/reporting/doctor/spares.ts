@@ -5,9 +5,9 @@ import { printable } from "../../platform/text";
 import { type Check, ok, warn } from "../../wiring/check";
 
 export function checkSpares(project: Project): Check[] {
-  const faults = spareActions(project).map(({ name, reason, perform }) => {
+  const faults = spareActions(project).map(({ kind, name, reason, perform }) => {
     const fix = perform ? "treeward worktree prune" : "Run treeward where that can be seen, or wait seven days";
-    return warn("spares", `Spare ${name} is left over: ${reason}.`, fix);
+    return warn("spares", `${kind === "link" ? `Lease ${name}` : `Spare ${name} is left over`}: ${reason}.`, fix);
   });
   const failure = currentFailure(project);
   if (failure) {
