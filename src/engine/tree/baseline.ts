@@ -1,5 +1,6 @@
 // What the checkout, its hook, `--with-changes` and setup left in a tree. While it stays untouched it is nobody's work.
 
+import type { Stats } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod/mini";
 import type { Project } from "../config/project";
@@ -82,5 +83,10 @@ function fingerprints(tree: string, paths: string[]): [string, string][] {
 
 export function fingerprint(file: string): string {
   const entry = entryAt(file);
-  return entry ? `${entry.ino} ${entry.size} ${entry.ctimeMs}` : "absent";
+  return entry ? `${entry.ino} ${entry.size} ${lastChangeOf(entry)}` : "absent";
+}
+
+/** Package managers link files from a store, and each new link moves the change time of all the others. */
+export function lastChangeOf(entry: Stats): number {
+  return entry.isFile() && entry.nlink > 1 ? entry.mtimeMs : entry.ctimeMs;
 }

@@ -224,3 +224,17 @@ test("a refill that is under way stops when the setting drops", async () => {
   await warming;
   expect(box.lines("runs")).toHaveLength(1);
 });
+
+test("hard links into a package store spoil no spare, but an edit through one does", () => {
+  const box = withSpares({ count: 2, prepare: ["mkdir env; ln ~/stored env/package"] });
+  box.sh("echo env >>.git/info/exclude; echo code >~/stored");
+  const warmed = box.warm();
+  expect(box.must("warm")).toEqual({ spares: warmed, retired: [] });
+  box.drain();
+  expect(box.must("list", "--all")).toMatchObject({ leases: [], ended: [] });
+
+  box.configure(settings({ prepare: ["mkdir env; ln ~/stored env/package"] }));
+  const [spare] = box.warm();
+  box.sh("echo mine >env/package", spare.path);
+  expect(box.must("warm").retired).toMatchObject([{ name: spare.id, outcome: "kept" }]);
+});

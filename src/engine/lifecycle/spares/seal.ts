@@ -9,6 +9,7 @@ import { git, gitRecords } from "../../platform/git/run";
 import { readContents } from "../../platform/git/status";
 import { occupantFinder } from "../../platform/occupants";
 import type { Spare } from "../../state/spares";
+import { lastChangeOf } from "../../tree/baseline";
 import { inspect, type Tree } from "../../tree/inspect";
 import { cacheMatcher } from "../../tree/loose";
 import { clockOfFiles, FILE_CLOCK_TICK_MS, isSince } from "../../tree/rescue/entries";
@@ -38,7 +39,10 @@ export async function seal(project: Project, { path: tree, gitDir }: Tree): Prom
 
 export async function isSealed(project: Project, { id, seal }: Spare, tree: Tree): Promise<boolean> {
   if (!seal) return false;
-  const isNewer = (folder: string, name: string) => isSince(entryAt(join(folder, name))?.ctimeMs ?? 0, seal.at);
+  const isNewer = (folder: string, name: string) => {
+    const entry = entryAt(join(folder, name));
+    return Boolean(entry && isSince(lastChangeOf(entry), seal.at));
+  };
   const isCleanByIndex = async () => {
     const diff = ["-c", "core.fsmonitor=false", "diff-files", "-z", "--name-only", "--ignore-submodules=dirty"];
     return new Set(await gitRecords(tree.path, diff)).isSubsetOf(new Set(seal.watched));
