@@ -22,9 +22,16 @@ export const COMMANDS: Group = {
     hooks: {
       summary: "Wire treeward into an agent's settings.",
       subCommands: {
-        install: { summary: "Add treeward's hooks and deny rules", load: () => import("./hooks/install") },
-        uninstall: { summary: "Take them out again", deletes: true, load: () => import("./hooks/uninstall") },
-        status: { summary: "Compare what is installed with what should be", load: () => import("./hooks/status") },
+        install: {
+          summary: "Add treeward's hooks and rules to an agent's settings",
+          load: () => import("./hooks/install"),
+        },
+        uninstall: {
+          summary: "Remove treeward's hooks and rules",
+          deletes: true,
+          load: () => import("./hooks/uninstall"),
+        },
+        status: { summary: "Compare the installed hooks with what should be", load: () => import("./hooks/status") },
       },
     },
     init: { summary: "Write a starter treeward.toml", load: () => import("./init") },
@@ -86,7 +93,7 @@ export const COMMANDS: Group = {
           subCommands: {
             grant: { summary: "Give a one-off permission", load: () => import("./worktree/auth/grant") },
             revoke: { summary: "Take a permission back", deletes: true, load: () => import("./worktree/auth/revoke") },
-            status: { summary: "List the permissions", load: () => import("./worktree/auth/status") },
+            status: { summary: "List the one-off permissions", load: () => import("./worktree/auth/status") },
           },
         },
         hook: {
@@ -128,7 +135,10 @@ export const COMMANDS: Group = {
       },
     },
     "lease-metrics": { summary: "Count one session's lease events", load: () => import("./lease-metrics") },
-    "lease-stats": { summary: "Show the status board of all sessions", load: () => import("./lease-stats") },
+    "lease-stats": {
+      summary: "Sum up the leases of all sessions, and name the leaked ones",
+      load: () => import("./lease-stats"),
+    },
     audit: {
       summary: "Read the event stream.",
       subCommands: {

@@ -100,8 +100,9 @@ function readChange(payload: Payload, { agentId }: Caller): SessionChange {
       return agentId ? { kind: "agent-stop" } : { kind: "session-end", continues: false };
     case "task": {
       const launchedId = optionalText(objectAt(payload, "task"), "sessionId");
-      const prompt = taskText(objectAt(payload, "args"));
-      return launchedId ? { kind: "agent-launched", launchedId, prompt, alias: undefined } : { kind: "other" };
+      const args = objectAt(payload, "args");
+      const task = { prompt: taskText(args), description: optionalText(args, "description"), alias: undefined };
+      return launchedId ? { kind: "agent-launched", launchedId, ...task } : { kind: "other" };
     }
     default:
       return { kind: "other" };

@@ -21,7 +21,7 @@ export function groupHelp(path: string[], group: Group): string {
     const width = Math.max(...names.map(({ length }) => length), 13);
     return [
       style.bold(heading),
-      ...names.map((name) => `  ${style.cyan(name.padEnd(width))}  ${leaves.get(name)?.summary}`),
+      ...names.map((name) => `  ${style.cyan(name)}${" ".repeat(width - name.length)}  ${leaves.get(name)?.summary}`),
     ].join("\n");
   };
   const command = ["treeward", ...path].join(" ");
@@ -56,7 +56,7 @@ function helpOf(path: string[], description: string, command: CommandDef): Promi
 function fitted(usage: string): string {
   const lines = (isColoured(1) ? usage : Bun.stripANSI(usage)).trimEnd().split("\n");
   const wrap = (line: string) => {
-    const [, name = "", text = ""] = /^( +\S.*? {2})?(.*)$/.exec(line.trimEnd()) ?? [];
+    const [, name = "", text = ""] = /^( +\S.*? {2,})?(.*)$/.exec(line.trimEnd()) ?? [];
     const indent = Bun.stringWidth(name);
     const room = Math.max(30, Math.min(terminalWidth(), 110) - indent);
     return name + Bun.wrapAnsi(text, room).replaceAll("\n", `\n${" ".repeat(indent)}`);

@@ -28,6 +28,7 @@ export default defineCommand({
       return { data: { leaseId: leases[0].leaseId, exitCode }, exitCode };
     }
 
+    const warnings: string[] = [];
     const results: { leaseId: string; rid: string; exitCode: number }[] = [];
     for (const lease of leases) {
       narrator.log(`In ${label(lease)}:`);
@@ -36,14 +37,14 @@ export default defineCommand({
         return { exitCode: 1, cancelled: false };
       });
       results.push({ leaseId: lease.leaseId, rid: lease.rid, exitCode });
+      if (exitCode !== 0) warnings.push(`It ended with status ${exitCode} in ${label(lease)}.`);
       if (cancelled) break;
     }
-    const failed = results.filter(({ exitCode }) => exitCode !== 0);
-    const exitCode = failed[0]?.exitCode ?? 0;
+    const exitCode = results.find((result) => result.exitCode !== 0)?.exitCode ?? 0;
     return {
       ...{ data: { results, exitCode }, exitCode },
       notes: leases.length === 0 ? ["No leases."] : [],
-      warnings: failed.map((one) => `It ended with status ${one.exitCode} in ${label(one)}.`),
+      warnings,
     };
   },
 });

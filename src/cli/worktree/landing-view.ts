@@ -23,17 +23,18 @@ export function landingView(landing: Landing, options: LandOptions, whereabouts:
   const { notes, warnings, nextActions } = aftermathOf(removals, whereabouts);
   const lines = [
     ...landed.flatMap((one) => describeArrival(one, dryRun)),
-    ...skipped.map(({ reason, ...lease }) => `Passed over ${label(lease)}: it ${reason}.`),
+    ...skipped.map(({ lease, reason }) => `Passed over ${label(lease)}: it ${reason}.`),
     ...(dryRun && landed.length > 0 ? checks.map((command) => `Would check first: ${command}`) : []),
     ...(landed.length + failed.length === 0 ? ["There is nothing to land."] : []),
   ];
   const hasMoved = !dryRun && landed.some(({ before, commit }) => before !== commit);
   const outcome = `${dryRun ? "would" : "did"} not land`;
-  const problems = [...Map.groupBy(failed, ({ message }) => message)].map(
-    ([message, leases]) => `${leases.map(label).join(", ")} ${outcome}. ${message}`,
+  const problems = [...Map.groupBy(failures, ({ error }) => error.message)].map(
+    ([message, alike]) => `${alike.map(({ lease }) => label(lease)).join(", ")} ${outcome}. ${message}`,
   );
+  const passedOver = skipped.map(({ lease: { leaseId, rid }, reason }) => ({ leaseId, rid, reason }));
   return {
-    data: { dryRun, strategy, landed: landed.map(arrivalView), failed, skipped, checks, checkRuns },
+    data: { dryRun, strategy, landed: landed.map(arrivalView), failed, skipped: passedOver, checks, checkRuns },
     text: lines.map(printable).join("\n"),
     notes: [...(hasMoved ? ["To undo: treeward worktree land --undo"] : []), ...notes],
     warnings: [...landing.warnings, ...warnings],

@@ -150,9 +150,16 @@ function withCodes<Stored extends Lease>(lease: Stored): Stored {
   return lease;
 }
 
+export type Named = Pick<Lease, "leaseId" | "rid"> & Partial<Pick<Lease, "name" | "purpose" | "hookName">>;
+
 /** How messages name a lease. */
-export function label({ leaseId, rid, name }: Pick<Lease, "leaseId" | "rid" | "name">): string {
-  return `${leaseId} (${name ?? rid})`;
+export function label(lease: Named): string {
+  return `${lease.leaseId} (${titleOf(lease)})`;
+}
+
+/** What a person knows it by. The rid that a client makes up for a sub-agent's tree says nothing, but its task does. */
+export function titleOf({ rid, name, purpose, hookName }: Named): string {
+  return name ?? ((rid === hookName && purpose?.split("\n")[0]) || rid);
 }
 
 /** The shortest thing to call it by. The rid that a client makes up for a sub-agent's tree is longer than our id. */

@@ -32,6 +32,15 @@ function busyDay() {
   return { box, claude, ids, nameless };
 }
 
+test("a landing calls sub-agents by their names or tasks, and its merge commit records the task", () => {
+  const { box } = busyDay();
+
+  const { stdout } = box.run(["land", "--all"]);
+
+  expect(stdout.match(/\(.*\)/g)).toEqual(["(docs)", "(Add a search box)", "(login)"]);
+  expect(box.git("log", "-1", "--format=%b")).toBe("Add a search box");
+});
+
 describe("the board", () => {
   test("gives each sub-agent its own task and name, and shows no id twice", () => {
     const { box, ids } = busyDay();

@@ -15,6 +15,7 @@ describe("short commands", () => {
       expect(box.run([name, "--help"]).stdout).toBe(box.run(["worktree", name, "--help"]).stdout);
     expect(box.json(["ls"])).toMatchObject({ ok: true, command: "worktree list" });
     const [first] = box.run(["--help"]).stdout.split("\nSet up\n");
+    expect(new Set(first.match(/^ {2}\S+ +/gm).map(({ length }) => length)).size).toBe(1);
     expect(SHORT.filter((name) => !first.includes(`\n  ${name} `))).toEqual([]);
     expect(box.run(["--help"]).stdout).not.toMatch(/^ {2}(gate enforce|session hook|worktree hook)/m);
   });

@@ -54,7 +54,7 @@ export class Combiner {
 
   private async join(onto: string, submission: Submission, borrowed: Borrowed, isAhead: boolean): Promise<string> {
     const { strategy, target } = this.recipe;
-    const { tip, branch, rid } = submission;
+    const { tip, branch, rid, purpose } = submission;
     if (strategy === "rebase") return this.rebase(onto, tip, borrowed);
     if (strategy === "squash") return this.squash(onto, submission, borrowed);
     if (borrowed.leftOut.length > 0) {
@@ -63,7 +63,7 @@ export class Combiner {
       return this.rebase(onto, tip, borrowed).catch(onConflict(() => this.squash(onto, submission, borrowed)));
     }
     const subject = `Merge ${branch ? `branch '${branch}'` : `lease '${rid}'`} into ${target}`;
-    return isAhead ? tip : this.merge(onto, tip, subject, borrowed);
+    return isAhead ? tip : this.merge(onto, tip, purpose ? `${subject}\n\n${purpose}` : subject, borrowed);
   }
 
   /** A lease may start from a remote that is ahead of the target. Those commits are not its own to squash or rewrite. */
@@ -76,19 +76,19 @@ export class Combiner {
     return this.merge(onto, start, `Merge the remote's ${target} into ${target}`).catch(onConflict(() => onto));
   }
 
-  private async merge(onto: string, tip: string, subject: string, borrowed = NOTHING_BORROWED): Promise<string> {
+  private async merge(onto: string, tip: string, message: string, borrowed = NOTHING_BORROWED): Promise<string> {
     if (await isContained(this.recipe.cwd, onto, [tip])) return tip;
-    return this.commit(await this.mergedTree(onto, tip, borrowed), [onto, tip], `${subject}\n`);
+    return this.commit(await this.mergedTree(onto, tip, borrowed), [onto, tip], `${message}\n`);
   }
 
-  private async squash(onto: string, { tip, rid }: Submission, borrowed: Borrowed): Promise<string> {
+  private async squash(onto: string, { tip, rid, purpose }: Submission, borrowed: Borrowed): Promise<string> {
     const tree = await this.mergedTree(onto, tip, borrowed);
     if (tree === (await this.treeOf(onto))) return onto;
     const own = (await this.originals(onto, tip, borrowed)).filter(({ parents }) => parents.length < 2);
     const only = own.length === 1 ? own[0] : undefined;
     const list = own.map(({ message }) => `* ${message.trim()}\n`).join("\n");
     const given = this.recipe.message && `${this.recipe.message.trim()}\n`;
-    return this.commit(tree, [onto], given ?? only?.message ?? `Land ${rid}\n\n${list}`, only?.author);
+    return this.commit(tree, [onto], given ?? only?.message ?? `${purpose || `Land ${rid}`}\n\n${list}`, only?.author);
   }
 
   /** As `git rebase` does, it leaves out merges, and commits whose change the target has already. */

@@ -7,6 +7,7 @@ import { explain } from "../../platform/errors";
 import type { Ref } from "../../platform/git/refs";
 import { askGit } from "../../platform/git/run";
 import { someOf } from "../../platform/text";
+import { titleOf } from "../../state/lease";
 import { targetOf } from "../target";
 import { type Borrowed, borrowedBy, borrowedTips, mergeBasesOf } from "./borrowed";
 import type { Checker, Fault } from "./check";
@@ -134,8 +135,8 @@ export class Planner {
   }
 
   private describe(arrivals: Arrival[]): string {
-    const rids = arrivals.map(({ rid }) => rid);
-    return rids.length > 0 ? `${this.recipe.target} (with ${someOf(rids)})` : this.recipe.target;
+    const { target } = this.recipe;
+    return arrivals.length > 0 ? `${target} (with ${someOf(arrivals.map(titleOf))})` : target;
   }
 }
 

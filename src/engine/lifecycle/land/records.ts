@@ -12,6 +12,8 @@ const MOST_REMEMBERED = 200;
 const submissionSchema = z.object({
   leaseId: z.string(),
   rid: z.string(),
+  name: z.optional(z.nullable(z.string())),
+  purpose: z.optional(z.string()),
   hookName: z.nullable(z.string()),
   tip: z.string(),
   /** The branch that has the tip, which an agent may have switched to. */

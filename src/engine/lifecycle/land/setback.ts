@@ -5,6 +5,7 @@ import { TreewardError } from "../../platform/errors";
 import type { HasState } from "../../platform/layout";
 import { quote, someOf } from "../../platform/text";
 import { endedLeases } from "../../state/ended";
+import type { Named } from "../../state/lease";
 import { label, lastBranchOf } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import type { Fault } from "./check";
@@ -33,7 +34,7 @@ export class Setback extends TreewardError {
 }
 
 export interface Failure {
-  lease: Pick<Submission, "leaseId" | "rid" | "branch"> & { wasLive?: boolean };
+  lease: Named & Pick<Submission, "branch"> & { wasLive?: boolean };
   error: TreewardError;
   /** The failure at the bottom of its stack, which is all that keeps it from landing. */
   cause?: Failure;

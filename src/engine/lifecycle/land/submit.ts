@@ -10,7 +10,7 @@ import { git } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
 import { mapLimited } from "../../platform/parallel";
 import { endedLeases } from "../../state/ended";
-import type { EndedLease, Lease } from "../../state/lease";
+import type { EndedLease, Lease, Named } from "../../state/lease";
 import { isEnded, label, lastBranchOf } from "../../state/lease";
 import { liveLeases, requireActive } from "../../state/store";
 import type { Work } from "../../tree/holdings";
@@ -43,7 +43,7 @@ export interface Submitted {
   submissions: Submission[];
   failures: Failure[];
   /** What `--all` left alone. `reason` continues a sentence that starts with "it". */
-  skipped: { leaseId: string; rid: string; reason: string }[];
+  skipped: { lease: Named; reason: string }[];
   warnings: string[];
 }
 
@@ -90,7 +90,7 @@ function everythingReady(state: Project, refs: Ref[]): { sources: Source[] } & P
     reasons.set(upper, `is stacked on ${label(lower)}, which was passed over`);
   return {
     sources: all.filter((source) => !reasons.get(source)),
-    skipped: [...reasons].flatMap(([{ leaseId, rid }, reason]) => (reason ? { leaseId, rid, reason } : [])),
+    skipped: [...reasons].flatMap(([lease, reason]) => (reason ? { lease, reason } : [])),
   };
 }
 
@@ -101,10 +101,11 @@ async function withCommits(project: Project, refs: Ref[], submissions: Submissio
 }
 
 function submissionOf(source: Source, tip: string, branch: string | null): Submission {
-  const { leaseId, rid, hookName, baseRef, baseCommit, target, builtOn } = source;
+  const { leaseId, rid, name, purpose, hookName, baseRef, baseCommit, target, builtOn } = source;
   const ownsBranch = isKeptBranch(source) ? !source.isSideBranch : source.ownsBranch && branch === source.branch;
   const wasLive = !isKeptBranch(source) && !isEnded(source);
-  return { leaseId, rid, hookName, tip, branch, ownsBranch, wasLive, baseRef, baseCommit, target, builtOn };
+  const start = { baseRef, baseCommit, target, builtOn };
+  return { leaseId, rid, name, purpose, hookName, tip, branch, ownsBranch, wasLive, ...start };
 }
 
 function ofEnded(state: HasState, refs: Ref[], source: EndedLease | KeptBranch): Submission {
@@ -132,7 +133,7 @@ async function ofLive(project: Project, lease: Lease, { message, dryRun }: Submi
   if (work.some(({ kind }) => !COMMITTABLE.includes(kind)) || uncommitted?.leftOut.length) throw refuse([status]);
   if (!tip) throw new Setback("LEASE_NOT_FOUND", "Its tree has no commit checked out.", [status]);
   if (!uncommitted) return submissionOf(lease, tip, branch);
-  if (message === undefined) throw refuse([], ["-m", `Finish ${lease.rid}`]);
+  if (message === undefined) throw refuse([], ["-m", lease.purpose || `Finish ${lease.rid}`]);
   const committed = dryRun ? pretendToCommit(project, uncommitted, tip) : commitWork(folder.path, uncommitted, message);
   return submissionOf(lease, await committed, branch);
 }
