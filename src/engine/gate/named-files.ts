@@ -13,16 +13,15 @@ const SEARCH_MS = 5000;
 export type Aimed = Discard & Pick<Reach, "isMove">;
 
 /** The places that exist now, each by its real path. A pattern that needs no deep search is matched here. */
-export function existing({ path, pattern, isGuess }: Place): Place[] {
+export function existing({ path, pattern, isGuess, followsLink }: Place): Place[] {
   if (isGuess || pattern?.includes("**"))
     return visibleEntryAt(path) ? [{ path: canonical(path), pattern, isGuess }] : [];
   const options = { cwd: path, dot: true, onlyFiles: false, followSymlinks: true, absolute: true };
   const matches = pattern && isReadable(path) ? [...new Bun.Glob(pattern).scanSync(options)] : [];
   // A shell hands on a pattern that matches nothing.
   const files = [join(path, literally(pattern ?? "")), ...matches];
-  return files.flatMap((file) =>
-    visibleEntryAt(file) ? { path: join(canonical(dirname(file)), basename(file)), pattern: undefined } : [],
-  );
+  const real = (file: string) => (followsLink ? canonical(file) : join(canonical(dirname(file)), basename(file)));
+  return files.flatMap((file) => (visibleEntryAt(file) ? { path: real(file), pattern: undefined } : []));
 }
 
 /** Only `find` can tell what its tests select. Undefined if it fails to. */

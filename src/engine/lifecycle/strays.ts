@@ -1,6 +1,6 @@
 // Folders that treeward answers for and that belong to no lease. It shows them, and deletes none that it cannot vouch for.
 
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
 import { entryAt, listFolder } from "../platform/files";
@@ -43,8 +43,13 @@ export async function findStrays(project: Project, known = registrations(project
         reason: "it was cut off from its lease",
         fix: `treeward worktree adopt ${quote(path)}`,
       });
-    } else if (!(await holdsACheckout(path)))
-      strays.push(unvouched("folder", path, "it is no worktree, and no lease has it"));
+    } else if (!(await holdsACheckout(path))) {
+      const unlinked =
+        known.some((tree) => basename(tree.path) === name && !entryAt(tree.path)) && entryAt(join(path, ".git"));
+      strays.push(
+        unlinked ? moved(project, path) : unvouched("folder", path, "it is no worktree, and no lease has it"),
+      );
+    }
   }
   return [
     ...strays,
@@ -58,6 +63,12 @@ export async function findStrays(project: Project, known = registrations(project
       };
     }),
   ];
+}
+
+/** When the repository and its root have both been renamed, neither end of git's link can find the other. */
+function moved({ mainDir }: Project, path: string): Stray {
+  const fix = `git -C ${quote(mainDir)} worktree repair ${quote(path)}`;
+  return { kind: "cut-off", path, reason: "it looks like a worktree that was moved with its repository", fix };
 }
 
 function unvouched(kind: Stray["kind"], path: string, reason: string): Stray {

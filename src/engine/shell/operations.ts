@@ -79,6 +79,8 @@ export interface FileRemoval {
   glob: boolean;
   /** A folder would go with all it holds: `rm -r`, or the source of `mv`. */
   recursive: boolean;
+  /** It ends in a slash, so it stands for the folder that a link leads to. */
+  followsLink?: boolean;
 }
 
 /** A file that is created, overwritten or edited in place. */

@@ -14,6 +14,8 @@ export interface Place {
   pattern?: string;
   /** The rest could not be read, so anything below `path` may be meant. */
   isGuess?: boolean;
+  /** It ends in a slash, so it stands for the folder that a link leads to. */
+  followsLink?: boolean;
   /** The fields above say only roughly what this would find. */
   search?: FileSearch;
 }

@@ -183,8 +183,9 @@ export class Shell {
 
   remove(file: string, recursive: boolean): void {
     if (file === "") return;
-    this.reportRemoval(file, recursive);
-    this.risk({ kind: "discard", ...this.place(file), takes: CONTENTS, onlyFiles: !recursive });
+    const link = recursive && /\/\.?$/.test(file) ? { followsLink: true } : {};
+    this.reportRemoval(file, recursive, link);
+    this.risk({ kind: "discard", ...this.place(file), ...link, takes: CONTENTS, onlyFiles: !recursive });
   }
 
   move(file: string, destination: string, overwrites = true): void {
@@ -221,10 +222,10 @@ export class Shell {
     return search ? { ...place, search } : place;
   }
 
-  private reportRemoval(file: string, recursive: boolean): void {
+  private reportRemoval(file: string, recursive: boolean, link: Pick<Place, "followsLink"> = {}): void {
     const target = this.resolve(file);
     if (file === "" || hasHole(target)) return;
-    this.report({ kind: "remove", path: target.replaceAll(GLOB, ""), glob: !isKnown(target), recursive });
+    this.report({ kind: "remove", path: target.replaceAll(GLOB, ""), glob: !isKnown(target), recursive, ...link });
   }
 
   private reportWrite(file: string, content: string | undefined): void {

@@ -117,6 +117,15 @@ describe("a rewind undoes", () => {
     expectUndone(box, command);
   });
 
+  test.each(["rm -rf shortcut/ || true", "rm -rf short*/ || true"])(
+    "the emptying of a folder through a link: %s",
+    (command) => {
+      const box = guarded();
+      box.sh("mkdir -p plans; echo plan > plans/today; ln -s plans shortcut; git add shortcut; git commit -qm link");
+      expectUndone(box, command);
+    },
+  );
+
   test("the deletion of a link that leads nowhere, beside a name that cannot exist", () => {
     const box = guarded();
     box.sh("ln -s nowhere link");

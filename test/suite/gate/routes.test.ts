@@ -16,6 +16,8 @@ describe("taking a leased tree away", () => {
     "rm -rf ../app.worktrees",
     "rm -rf ../app.worktrees/*",
     "rm -rf ../trees-link/one",
+    "rm -rf ../link/",
+    "rm -rf ../trees-link/",
     `mv ${path} ../moved`,
     `rm ${path}/.git`,
     "rm -rf .git/worktrees/one",

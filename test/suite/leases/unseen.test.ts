@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { BINARY } from "../../support/sandbox";
+import { BINARY, sandbox } from "../../support/sandbox";
 import {
   AS_AGENT,
   addSubmodule,
@@ -189,4 +189,17 @@ describe.if(canUnshare)("with mounts that only one process sees", () => {
     cleanUpAll(box);
     expect(box.leases()).toMatchObject([{ folder: "unseen" }]);
   });
+});
+
+test("a tree that was renamed along with its repository is no stray to delete, and the advice relinks it", () => {
+  const box = sandbox();
+  box.write(join(box.data(["spawn", "one"]).lease.path, "draft"), "work\n");
+  box.sh("cd ..; mv app shop; mv app.worktrees shop.worktrees");
+  const cwd = join(box.root, "shop");
+
+  const [{ fix }] = box.data(["list"], { cwd }).strays;
+  box.sh(`${fix}; treeward worktree prune`, cwd);
+
+  expect(box.data(["list"], { cwd })).toMatchObject({ leases: [{ path: `${cwd}.worktrees/one` }], strays: [] });
+  expect(box.read(`${cwd}.worktrees/one/draft`)).toBe("work\n");
 });

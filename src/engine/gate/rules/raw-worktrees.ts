@@ -101,9 +101,10 @@ function needOf({ action, path, branch, repeats, subject }: Attempt): Omit<Deman
 }
 
 /** The tree, git's folder for it, or a folder above either; or the files that tie the two together, and lock them. */
-function wouldTake({ path, glob, recursive }: FileRemoval, { path: tree, gitDir }: KnownTree): boolean {
+function wouldTake({ path, glob, recursive, followsLink }: FileRemoval, { path: tree, gitDir }: KnownTree): boolean {
   // Removing a link leaves what it points at. Any other last part is resolved, which also corrects its case.
-  const target = entryAt(path)?.isSymbolicLink() ? join(canonical(dirname(path)), basename(path)) : canonical(path);
+  const target =
+    !followsLink && entryAt(path)?.isSymbolicLink() ? join(canonical(dirname(path)), basename(path)) : canonical(path);
   const ties = [join(tree, ".git"), ...["locked", "gitdir"].map((name) => join(canonical(gitDir), name))];
   const folders = recursive ? [...upwardsFrom(tree), ...upwardsFrom(canonical(gitDir))] : [];
   if (!glob) return [...ties, ...folders].includes(target);
