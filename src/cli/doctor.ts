@@ -20,6 +20,7 @@ export default defineCommand({
     const examination = {
       dir: context.dir,
       git,
+      caller: context.agent,
       agents: named ?? AGENTS,
       required: named ?? { fallback: DEFAULT_AGENT },
     };

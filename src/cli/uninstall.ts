@@ -1,13 +1,15 @@
 import { AGENTS } from "../agents/registry";
 import { userConfigDir } from "../engine/config/files";
 import { projectDespiteErrors } from "../engine/config/project";
+import { allRoots } from "../engine/config/root";
 import { deleteEverything, marksOnGit, releaseEverything, whatAPurgeLoses } from "../engine/lifecycle/leave";
 import { removeSpares } from "../engine/lifecycle/spares/retire";
+import { bookkeepingOf, requireWritable } from "../engine/platform/access";
 import { TreewardError } from "../engine/platform/errors";
 import { entryAt } from "../engine/platform/files";
 import { printable, someOf } from "../engine/platform/text";
 import { forgetRepository, knownRepositories } from "../engine/state/repositories";
-import { alters } from "../engine/wiring/change";
+import { alters, checkWritable } from "../engine/wiring/change";
 import { applyGitHook, planGitHookUninstall } from "../engine/wiring/git-hook";
 import type { Context } from "./framework/command";
 import { defineCommand } from "./framework/command";
@@ -45,7 +47,10 @@ export default defineCommand({
     const gitPlan = await planGitHookUninstall(project);
     const changes = [...plans.flatMap(named), ...namedGitHook(gitPlan)].filter(alters);
     const lost = purge ? await whatAPurgeLoses(project) : [];
-
+    if (!dryRun) {
+      requireWritable(...bookkeepingOf(project), ...(purge ? allRoots(project).filter((root) => entryAt(root)) : []));
+      for (const change of changes) checkWritable(change);
+    }
     if (!dryRun && !yes && lost.length > 0) await askBeforePurge(lost, context);
 
     const retired = await removeSpares(project, dryRun);

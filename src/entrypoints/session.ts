@@ -8,10 +8,11 @@ import { locateOutermost } from "../engine/platform/git/locate";
 import { findRepository, type Repository, repositoryAt } from "../engine/platform/git/repository";
 import { statePath } from "../engine/platform/layout";
 import { printable, printableMessage } from "../engine/platform/text";
-import type { SessionEvent } from "../engine/sessions/agent";
+import type { Agent, SessionEvent } from "../engine/sessions/agent";
 import { aboutConfigProblems, CONTRACT } from "../engine/sessions/briefing";
 import { tellParent } from "../engine/sessions/hand-back";
 import { offerHandover } from "../engine/sessions/handover";
+import { rootFor } from "../engine/sessions/native-trees";
 import { clientOf } from "../engine/sessions/revive";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
@@ -34,6 +35,7 @@ export default async function sessionHook(args: string[]): Promise<number> {
   }
 
   const client = clientOf(event.sessionId, agent, process.env);
+  if (event.kind === "session-start") await placeSpares(repository, agent);
   const news = handle(repository, client, event);
   const isStart = event.kind === "session-start" || event.kind === "agent-start";
   // The contract must arrive whatever else fails, and a hook's stderr reaches nobody.
@@ -77,6 +79,14 @@ async function handle(repository: Repository, client: Client, event: SessionEven
       if (!agentId) await leave(repository, sessionId);
   }
   return [];
+}
+
+/** Before the start asks for spares, so that they are made where this client's trees will go. */
+function placeSpares(repository: Repository, agent: Agent) {
+  return bestEffort(repository, "choosing the root for spares", async () => {
+    const project = projectDespiteErrors(repository);
+    if (project.config.spares > 0) await rootFor(project, agent);
+  });
 }
 
 /** Returns what is wrong with it. */

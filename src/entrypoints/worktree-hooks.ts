@@ -5,7 +5,7 @@ import { describeRelease } from "../engine/lifecycle/release-notes";
 import { canonical, entryAt } from "../engine/platform/files";
 import { locate } from "../engine/platform/git/locate";
 import { findRepository, openRepository } from "../engine/platform/git/repository";
-import { provideTree, takeBackTree } from "../engine/sessions/native-trees";
+import { provideTree, rootFor, takeBackTree } from "../engine/sessions/native-trees";
 import { clientOf } from "../engine/sessions/revive";
 import { aboutSharing, otherSessionsIn } from "../engine/sessions/sharing";
 import { warningsOf } from "../engine/state/lease";
@@ -23,12 +23,10 @@ export async function createHook(args: string[]): Promise<number> {
   const project = projectOf(await openRepository(dir ?? request.cwd), tell);
   const client = clientOf(request.sessionId, agent, process.env);
 
-  const lease = await provideTree(
-    project,
-    request,
-    client,
-    await native.checkoutOptions(request, project.mainCheckout),
-  );
+  const lease = await provideTree(project, request, client, {
+    checkout: await native.checkoutOptions(request, project.mainCheckout),
+    root: await rootFor(project, agent),
+  });
   for (const warning of warningsOf(lease)) tell(`warning: ${warning}`);
   // For whoever runs the hook by hand. A client shows this to nobody, so the agents hear it from their next hook.
   const others = request.for === "sub-agent" ? [] : otherSessionsIn(project, lease, request.sessionId);

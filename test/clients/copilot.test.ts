@@ -113,3 +113,19 @@ test.skipIf(!hasSandbox)("in its sandbox, gc keeps what it cannot see, and a cal
 
   expect(box.linkedTrees()).toContain(path);
 });
+
+test.skipIf(!hasSandbox)("in its sandbox, spawn makes no tree that would vanish, and names the flag", async () => {
+  const box = await governed("copilot");
+
+  const refusal = await copilot(box, { args: ["--sandbox"] }, (agent) => agent.shell("treeward worktree spawn R-1"));
+  expect([refusal, box.leases(), box.linkedTrees()]).toEqual([expect.stringContaining("would vanish"), [], []]);
+
+  const args = /&& copilot (\S+) (\S+)/.exec(refusal).slice(1);
+  await copilot(box, { args: ["--sandbox", ...args] }, async (agent) => {
+    const tree = await agent.shell(SPAWN);
+    expect(box.read(join(tree, "README.md"))).toBe("hello\n");
+    // Each command has a pid namespace of its own, and Linux soon gives one the number of an earlier one.
+    for (let run = 0; run < 8; run++) expect(await agent.shell("treeward worktree gc")).not.toContain("ended");
+    expect(box.leaseAt(tree)).toMatchObject({ status: "active" });
+  });
+});

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { JsonHookSettings, JsonPath, Settings } from "../../engine/wiring/json-hooks";
 import { objectAt } from "../payload";
+import { managedFiles } from "./settings";
 
 const GATED_TOOLS = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage";
 
@@ -21,6 +22,7 @@ export const wiring: JsonHookSettings = {
   program: "claude",
   userFolder: (env, home) => env.CLAUDE_CONFIG_DIR || join(home, ".claude"),
   files: { local: "settings.local.json", shared: "settings.json", user: "settings.json" },
+  managed: { files: managedFiles, onlyOwnHooks: "allowManagedHooksOnly" },
   defaultScopes: ["local"],
   tolerates: ["bom"],
   mergesIdenticalHooks: true,

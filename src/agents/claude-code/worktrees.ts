@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import type { CheckoutOptions } from "../../engine/lifecycle/start";
-import { MOST_SETTINGS_BYTES, peekRecord } from "../../engine/platform/peek";
 import type { NativeWorktrees, Payload } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
 import { taskIn, taskText } from "./payloads";
+import { readJson, settingsFor } from "./settings";
 
 export const nativeWorktrees: NativeWorktrees = {
   readCreateRequest(payload) {
@@ -16,17 +16,10 @@ export const nativeWorktrees: NativeWorktrees = {
   },
 
   async checkoutOptions(request, mainCheckout) {
-    const userFolder =
-      process.env.CLAUDE_CONFIG_DIR || join(process.env.HOME || process.env.USERPROFILE || "", ".claude");
-    const projectFolder = join(mainCheckout ?? request.cwd, ".claude");
-    const files = [
-      join(userFolder, "settings.json"),
-      join(projectFolder, "settings.json"),
-      join(projectFolder, "settings.local.json"),
-    ];
+    const files = await settingsFor([mainCheckout ?? request.cwd]);
     const options: CheckoutOptions = {};
-    for (const file of files) {
-      const { baseRef, sparsePaths, symlinkDirectories } = objectAt(await readJson(file), "worktree");
+    for (const { settings } of files.reverse()) {
+      const { baseRef, sparsePaths, symlinkDirectories } = objectAt(settings, "worktree");
       if (baseRef === "fresh" || baseRef === "head") options.base = baseRef;
       options.sparsePaths = withTexts(options.sparsePaths, sparsePaths);
       options.symlinks = withTexts(options.symlinks, symlinkDirectories);
@@ -52,11 +45,6 @@ async function taskOf(payload: Payload) {
   const file =
     transcript && session && agent && join(dirname(transcript), session, "subagents", `agent-${agent}.meta.json`);
   return taskIn(file ? await readJson(file) : {});
-}
-
-/** The client drops a file it cannot parse, and so do we. */
-async function readJson(file: string): Promise<Record<string, unknown>> {
-  return (await peekRecord(file, MOST_SETTINGS_BYTES)) ?? {};
 }
 
 /** Lists from several settings files add up. */

@@ -11,7 +11,8 @@ import {
   readCaller,
   requiredText,
 } from "../payload";
-import { sandboxFlags, wiring } from "./wiring";
+import { sandbox } from "./sandbox";
+import { wiring } from "./wiring";
 
 export const codex = withJsonHooks(wiring, {
   id: "codex",
@@ -32,9 +33,7 @@ export const codex = withJsonHooks(wiring, {
     return sessionId ? { sessionId, agentId: thread && thread !== sessionId ? thread : undefined } : undefined;
   },
 
-  sandboxAdvice: (_env, folders) =>
-    "Codex's sandbox keeps the git folder and the worktree root read-only. Have the person restart it with: " +
-    `mkdir -p ${Bun.$.escape(folders.root)} && codex ${sandboxFlags(folders)}`,
+  sandbox,
 
   subAgentCall: ({ title, prompt }) => ({
     tool: "spawn_agent",

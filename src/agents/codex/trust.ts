@@ -53,7 +53,7 @@ function snakeCase(event: string): string {
   return event.replace(/\B[A-Z]/g, "_$&").toLowerCase();
 }
 
-function readToml(path: string): Payload | undefined {
+export function readToml(path: string): Payload | undefined {
   try {
     return Bun.TOML.parse(readText(path) ?? "") as Payload;
   } catch {

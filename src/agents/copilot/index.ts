@@ -2,7 +2,8 @@ import { join } from "node:path";
 import { hasContent } from "../../engine/platform/peek";
 import { userFolderOf, withOwnFile } from "../../engine/wiring/own-file";
 import { readSessionEvent, readToolCall } from "./payloads";
-import { startCommand, wiring } from "./wiring";
+import { sandbox } from "./sandbox";
+import { wiring } from "./wiring";
 
 export const copilot = withOwnFile(wiring, {
   id: "copilot",
@@ -23,8 +24,7 @@ export const copilot = withOwnFile(wiring, {
   recognise: ({ COPILOT_CLI, COPILOT_AGENT_SESSION_ID: id }) =>
     COPILOT_CLI ? { sessionId: id && isSession(id) ? id : undefined, agentId: undefined } : undefined,
 
-  sandboxAdvice: (_env, { root }) =>
-    `Copilot's sandbox hides the worktree root. Have the person restart it with: ${startCommand(root)}`,
+  sandbox,
 
   subAgentCall: ({ title, prompt }) => ({
     tool: "task",

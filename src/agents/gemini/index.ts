@@ -11,6 +11,7 @@ import {
   readTextChange,
   requiredText,
 } from "../payload";
+import { sandbox } from "./sandbox";
 import { SUB_AGENT_TOOL, wiring } from "./wiring";
 
 export const gemini = withJsonHooks(wiring, {
@@ -36,6 +37,8 @@ export const gemini = withJsonHooks(wiring, {
 
   recognise: (env) =>
     env.GEMINI_CLI ? { sessionId: env.GEMINI_SESSION_ID || undefined, agentId: undefined } : undefined,
+
+  sandbox,
 
   subAgentCall: ({ prompt }) => ({ tool: SUB_AGENT_TOOL, input: { agent_name: "generalist", prompt } }),
 });

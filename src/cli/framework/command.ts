@@ -56,7 +56,11 @@ export function defineCommand<const Defined extends Flags>({ run, ...described }
     ...described,
     async run({ args, data }) {
       const context = createContext(data);
-      const result = await run(args as ParsedArgs<Defined>, context);
+      const result = await Promise.try(() => run(args as ParsedArgs<Defined>, context)).catch(async (error) => {
+        throw context.agent ? await (await import("./sandbox")).advisedError(error, context) : error;
+      });
+      if (context.agent && result.failure)
+        result.failure = await (await import("./sandbox")).advisedFailure(result, context);
       context.noteUse();
       return { ...result, warnings: [...new Set([...(result.warnings ?? []), ...context.configWarnings()])] };
     },

@@ -14,7 +14,6 @@ import { defineCommand } from "../framework/command";
 import { agentFlag, durationFlag, usage } from "../framework/parse";
 import { isInteractive, narrator } from "../framework/terminal";
 import { checkImageFlag, checkoutFrom, IMAGE_FLAG, RID_FLAG, START_FLAGS, TERMS_FLAGS } from "../worktree/flags";
-import { withSandboxAdvice } from "../worktree/sandbox";
 import { reportFinalized, viewOfDispatch } from "./views";
 
 export default defineCommand({
@@ -67,21 +66,19 @@ export default defineCommand({
       isolation === "worktree" && argv.length === 0 && !hasOwnStart() && agent.nativeWorktrees !== undefined;
     const native = couldBeNative && (isHooked || chosen !== undefined);
 
-    const dispatched = await withSandboxAdvice(project, context, async () => {
-      const ownership = await ownershipOf(project, context, rid);
-      return dispatchTask(project, {
-        rid,
-        role,
-        isolation,
-        task,
-        ttlMs,
-        image,
-        checkout,
-        notes: earlier ? [earlier.note] : [],
-        ownership,
-        agent,
-        native,
-      });
+    const ownership = await ownershipOf(project, context, rid);
+    const dispatched = await dispatchTask(project, {
+      rid,
+      role,
+      isolation,
+      task,
+      ttlMs,
+      image,
+      checkout,
+      notes: earlier ? [earlier.note] : [],
+      ownership,
+      agent,
+      native,
     });
     if (argv.length > 0) {
       // Now, since the command may run for hours on the wrong footing.

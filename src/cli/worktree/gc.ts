@@ -1,4 +1,4 @@
-import { performCleanup } from "../../engine/lifecycle/cleanup/action";
+import { cleanUp } from "../../engine/lifecycle/cleanup/action";
 import { planGc } from "../../engine/lifecycle/cleanup/gc";
 import { defineCommand } from "../framework/command";
 import { reportCleanup } from "./cleanup-view";
@@ -9,6 +9,7 @@ export default defineCommand({
   examples: ["treeward worktree gc --dry-run"],
   args: { "dry-run": DRY_RUN_FLAG },
   async run({ "dry-run": dryRun = false }, context) {
-    return reportCleanup(await performCleanup(await planGc(await context.project()), { dryRun }), dryRun);
+    const project = await context.project();
+    return reportCleanup(await cleanUp(project, await planGc(project), { dryRun }), dryRun);
   },
 });

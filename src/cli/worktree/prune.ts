@@ -1,4 +1,4 @@
-import { performCleanup } from "../../engine/lifecycle/cleanup/action";
+import { cleanUp } from "../../engine/lifecycle/cleanup/action";
 import { planPrune } from "../../engine/lifecycle/cleanup/prune";
 import { defineCommand } from "../framework/command";
 import { reportCleanup } from "./cleanup-view";
@@ -9,6 +9,7 @@ export default defineCommand({
   examples: ["treeward worktree prune --dry-run"],
   args: { "dry-run": DRY_RUN_FLAG },
   async run({ "dry-run": dryRun = false }, context) {
-    return reportCleanup(await performCleanup(await planPrune(await context.project()), { dryRun }), dryRun);
+    const project = await context.project();
+    return reportCleanup(await cleanUp(project, await planPrune(project), { dryRun }), dryRun);
   },
 });

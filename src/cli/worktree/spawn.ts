@@ -11,7 +11,6 @@ import { defineCommand } from "../framework/command";
 import { durationFlag, usage } from "../framework/parse";
 import { aboutMissingHooks } from "../hooks/missing";
 import { checkImageFlag, checkoutFrom, IMAGE_FLAG, RID_FLAG, START_FLAGS, TERMS_FLAGS } from "./flags";
-import { withSandboxAdvice } from "./sandbox";
 
 export default defineCommand({
   details: "Each call makes a new lease, on a branch of its own, and runs setup there.",
@@ -52,13 +51,11 @@ export default defineCommand({
     const project = await context.project();
     const { branch = args.branch, ...named } = args.checkout ? await readCheckoutName(project, args.checkout) : {};
     const checkout = { ...checkoutFrom(project, args, context), ...named };
-    const lease = await withSandboxAdvice(project, context, async () =>
-      createLease(project, {
-        ...(await ownershipOf(project, context, rid)),
-        ...{ name: rid, rid, role, purpose, ttlMs, branch, checkout, keepFailed: args["keep-failed"] },
-        container: isolation === "container" ? { image } : undefined,
-      }),
-    );
+    const lease = await createLease(project, {
+      ...(await ownershipOf(project, context, rid)),
+      ...{ name: rid, rid, role, purpose, ttlMs, branch, checkout, keepFailed: args["keep-failed"] },
+      container: isolation === "container" ? { image } : undefined,
+    });
 
     const { leaseId, setup } = lease;
     const hint = howToStayIn(lease);

@@ -2,7 +2,7 @@
 
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import * as z from "zod/mini";
-import { canonical, entryAt, linksOnTheWay, listFolder } from "../platform/files";
+import { canonical, entryAt, linksOnTheWay, listFolder, visibleEntryAt } from "../platform/files";
 import { IndexFile } from "../platform/git/index-file";
 import type { Repository } from "../platform/git/repository";
 import { statePath } from "../platform/layout";
@@ -60,6 +60,13 @@ export function passesTrackedLink(repository: Repository, configured: string): b
   const isInSubmodule = (link: string) =>
     upwardsFrom(dirname(link)).find((folder) => entryAt(join(folder, ".git"))) !== mainCheckout;
   return links.some((link) => isInSubmodule(link) || tracks(repository, link) !== false);
+}
+
+/** Whether the repository has a say in what is at `folder`, in its main checkout: by a link, or by files of its own. */
+export function isShapedByRepository(repository: Repository, folder: string): boolean {
+  const path = join(repository.home, folder);
+  const isFileOnTheWay = upwardsFrom(path).some((above) => visibleEntryAt(above)?.isFile());
+  return isFileOnTheWay || passesTrackedLink(repository, folder) || tracks(repository, path) === true;
 }
 
 /** What turns up in a root after its first use does not move the root. */

@@ -1,5 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import type { Project } from "../config/project";
+import { bookkeepingOf, requireWritable } from "../platform/access";
 import { TreewardError } from "../platform/errors";
 import { canonical, entryAt } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
@@ -44,6 +45,7 @@ export function adoptTree(project: Project, dir: string, terms: AdoptionTerms, r
 
 /** The same for a person, who may also mean a folder that was cut off. That gets its old lease back, if it has one. */
 export async function adoptFolder(project: Project, dir: string, terms: AdoptionTerms): Promise<Lease> {
+  requireWritable(...bookkeepingOf(project));
   const path = upwardsFrom(canonical(dir)).find((folder) => entryAt(join(folder, ".git")));
   const lost = path && (await lostGitDirOf(project, path));
   if (!lost || liveLeases(project).find((lease) => lease.path === path)) return adoptTree(project, dir, terms);

@@ -1,7 +1,7 @@
 // Makes a lease. The record comes first and the slow steps run without the lock, so a crash leaves something to undo.
 
 import type { Project } from "../config/project";
-import { ensureRoot } from "../config/root";
+import { ensureRoot, requireRoomForTree } from "../config/root";
 import { explain, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { HEADS } from "../platform/git/refs";
@@ -34,6 +34,8 @@ import { chooseStart } from "./start";
 export interface LeaseRequest extends Terms {
   /** For the folder and the branch. */
   name: string;
+  /** Instead of the worktree root. */
+  root?: string;
   branch?: string;
   checkout?: CheckoutOptions;
   container?: { image: string | undefined };
@@ -45,7 +47,8 @@ export interface LeaseRequest extends Terms {
 
 /** A live lease with the request's `hookName` is returned as it is, even one that is still being made. */
 export async function createLease(project: Project, request: LeaseRequest): Promise<Lease> {
-  const { name, branch, hookName, checkout = {}, container } = request;
+  const { name, branch, hookName, checkout = {}, container, root } = request;
+  requireRoomForTree(project, root);
   const deadline = Date.now() + project.config.setupTimeoutMs;
   const image = container ? chooseImage(project, container.image) : null;
   if (branch !== undefined) await checkBranchName(project, branch, request.rid);
@@ -57,7 +60,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   const changes = checkout.withChanges ? await changesToCopy(project, checkout.from, start) : undefined;
   const insistsOnStart = Boolean(checkout.base ?? checkout.from ?? checkout.pullRequest);
   const placement = {
-    root: ensureRoot(project),
+    root: ensureRoot(project, root),
     name,
     start,
     branch: checkout.detach ? null : branch,

@@ -3,7 +3,7 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import type { Project } from "../config/project";
-import { worktreeRoot } from "../config/root";
+import { allRoots, worktreeRoot } from "../config/root";
 import { deleteTree } from "../platform/delete";
 import { explain, TreewardError } from "../platform/errors";
 import { entryAt, isDirectFolder, listFolder } from "../platform/files";
@@ -120,9 +120,9 @@ export async function deleteEverything(project: Project): Promise<void> {
   const input = refs.flatMap(({ name }) => (name.startsWith("refs/treeward/") ? `delete ${name}\n` : [])).join("");
   await git(project.mainDir, ["update-ref", "--stdin"], { input, outlivesUs: true });
   emptyTrash(project);
-  const [, inCheckout] = reportFolders(project);
+  const [roots, [, inCheckout]] = [allRoots(project), reportFolders(project)];
   for (const folder of [project.stateDir, ...(inCheckout ? [inCheckout] : [])]) deleteTree(folder);
-  for (const folder of [worktreeRoot(project), ...(inCheckout ? [dirname(inCheckout)] : [])]) {
+  for (const folder of [...roots, ...(inCheckout ? [dirname(inCheckout)] : [])]) {
     if (entryAt(folder)?.isDirectory() && listFolder(folder).length === 0) rmdirSync(folder);
   }
 }

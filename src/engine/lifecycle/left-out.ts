@@ -2,8 +2,9 @@
 
 import { join } from "node:path";
 import type { Project } from "../config/project";
-import { entryAt } from "../platform/files";
+import { entryAt, listFolder } from "../platform/files";
 import { askGit, gitRecords } from "../platform/git/run";
+import { isPlaceholder } from "../platform/mounts";
 import { plural } from "../platform/text";
 import { isEnded } from "../state/lease";
 import type { LeaseRequest } from "./create";
@@ -30,7 +31,10 @@ export async function whatIsLeftOut(project: Project, request: LeaseRequest, sta
     gitRecords(source, status),
   ]);
   const commits = Number(counted ?? 0);
-  const { length: files } = changes.filter((line) => !OWN_FILES.has(line.slice(3)));
+  const paths = changes.map((line) => line.slice(3)).filter((path) => !OWN_FILES.has(path));
+  const { length: files } = (await Promise.all(paths.map((path) => isOnlyPlaceholders(source, path)))).filter(
+    (is) => !is,
+  );
   const lacking = [commits > 0 && plural(commits, "commit"), files > 0 && plural(files, "uncommitted change")].filter(
     Boolean,
   );
@@ -51,4 +55,20 @@ export async function whatIsLeftOut(project: Project, request: LeaseRequest, sta
       .filter(Boolean)
       .join(" "),
   ];
+}
+
+/** Git names an untracked folder, with a slash, in place of its files. */
+async function isOnlyPlaceholders(checkout: string, path: string): Promise<boolean> {
+  if (!path.endsWith("/")) return isPlaceholder(checkout, path);
+  if (!path.startsWith(".") || !listFolder(join(checkout, path)).some((name) => isPlaceholder(checkout, path + name)))
+    return false;
+  const files = await gitRecords(checkout, [
+    "ls-files",
+    "-z",
+    "--others",
+    "--exclude-standard",
+    "--",
+    `:(literal)${path}`,
+  ]);
+  return files.every((file) => isPlaceholder(checkout, file));
 }

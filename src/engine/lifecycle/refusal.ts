@@ -1,5 +1,5 @@
-import { mountsWithin } from "../platform/delete";
 import { TreewardError } from "../platform/errors";
+import { mountsWithin } from "../platform/mounts";
 import { quote } from "../platform/text";
 import type { Lease, Obstacle } from "../state/lease";
 import { label } from "../state/lease";

@@ -1,5 +1,5 @@
 // The one way a tree is removed. The order is what keeps work safe:
-//   1. mark the lease, so that no other process acts on it;
+//   1. make sure that all of it may be written, and mark the lease, so that no other process acts on it;
 //   2. look at what the tree holds, and refuse if that is not ours to take;
 //   3. save and verify the rescue, before any command of the user's can change the tree;
 //   4. prove that the tree can be renamed, then stop its processes and run teardown, and look again if any of that ran;
@@ -7,13 +7,12 @@
 //   6. only then put it in the trash, settle its branches and archive the lease.
 // Until step 6 any failure leaves the lease active and the tree whole.
 
-import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
-import { errnoOf } from "../platform/errors";
+import { bookkeepingOf, firstClosed, isWritable, requireWritable } from "../platform/access";
 import { bestEffort } from "../platform/failures";
-import { canonical, isInUse, rename } from "../platform/files";
+import { canonical, isInUse, rename, visibleEntryAt } from "../platform/files";
 import type { Ref } from "../platform/git/refs";
 import { headIn, listBranches, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
@@ -81,7 +80,9 @@ interface Leftovers {
   wasUnseen: boolean;
 }
 
-export async function releaseLease(project: Project, { leaseId }: Lease, removal: Removal): Promise<Released> {
+export async function releaseLease(project: Project, wanted: Lease, removal: Removal): Promise<Released> {
+  const { leaseId } = wanted;
+  checkAccess(project, wanted);
   const { lease, wasInterrupted } = await beginRelease(project, leaseId, removal.confirm);
   const release = new Release(project, lease, removal);
   const removed = await release.removeTree(wasInterrupted).catch(async (error) => {
@@ -178,7 +179,6 @@ class Release {
   /** Returns whether there was anything to do. */
   private async stopAndTearDown(tree: Tree): Promise<boolean> {
     const { project, lease, removal, leftovers } = this;
-    checkAccess(lease, tree);
     // Neither can be undone, and only trying tells whether the system will let the tree go.
     if (removal.stop || mayTearDown(project, lease)) tryRenaming(lease, tree);
     if (removal.stop) leftovers.stopped = (await stopOccupants(tree.path)).map(({ pid, name }) => ({ pid, name }));
@@ -266,13 +266,13 @@ export async function takeAway<Result>(
 }
 
 /** Git's folder for the tree goes to the trash last, which takes the right to write to it and to its parent. */
-function checkAccess(lease: Lease, { gitDir }: Tree): void {
-  try {
-    for (const folder of [gitDir, dirname(gitDir)]) accessSync(folder, constants.W_OK);
-  } catch (error) {
-    if (errnoOf(error) !== "EACCES") throw error;
+function checkAccess(project: Project, lease: Lease): void {
+  const { gitDir, path } = lease;
+  const own = gitDir && isWithin(project.commonDir, gitDir) && visibleEntryAt(gitDir) ? [gitDir] : [];
+  const isOthers = own.some((folder) => visibleEntryAt(folder)?.uid !== process.getuid?.());
+  if (isOthers && isWritable(project.stateDir) && firstClosed([...own, ...own.map(dirname)]))
     throw new Refusal("NOT_REMOVABLE", lease, "is closed to you; the user who made it can release it");
-  }
+  requireWritable(...bookkeepingOf(project), ...own, ...(visibleEntryAt(path) ? [dirname(path)] : []));
 }
 
 function tryRenaming(lease: Lease, tree: Tree): void {

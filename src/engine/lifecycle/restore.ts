@@ -3,7 +3,8 @@
 import { rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Project } from "../config/project";
-import { ensureRoot } from "../config/root";
+import { allRoots, ensureRoot, requireRoomForTree, worktreeRoot } from "../config/root";
+import { bookkeepingOf, requireWritable } from "../platform/access";
 import { explain, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { entryAt } from "../platform/files";
@@ -52,6 +53,7 @@ interface RestoreOptions {
 
 export async function restoreLease(project: Project, ended: EndedLease, options: RestoreOptions): Promise<Lease> {
   const deadline = Date.now() + project.config.setupTimeoutMs;
+  requireWritable(...bookkeepingOf(project));
   const rescue = await openRescue(project, ended);
   if (options.as === undefined && (await isCutOffFrom(project, ended, ended.path)))
     return reattach(project, ended, ended.path, options.ownership);
@@ -103,15 +105,18 @@ async function reserve(project: Project, ended: EndedLease, { ownership, as }: R
   const already = live.find(({ leaseId }) => leaseId === ended.leaseId);
   if (already) return { lease: already };
 
-  const root = ensureRoot(project);
+  const oldRoot = dirname(ended.path);
+  const root = allRoots(project).includes(oldRoot) ? oldRoot : worktreeRoot(project);
   // The folder that held it is gone when the whole project has moved.
-  const oldPath = entryAt(dirname(ended.path)) ? ended.path : join(root, basename(ended.path));
+  const oldPath = entryAt(oldRoot) ? ended.path : join(root, basename(ended.path));
   const path = as === undefined ? oldPath : join(root, flatten(as));
   if (!pathChecker(project, live)(path)) {
     throw new TreewardError("PATH_TAKEN", `${path} is in use, so lease ${label(ended)} was not restored.`, [
       `treeward worktree restore ${ended.leaseId} --as ${flatten(ended.rid)}-restored`,
     ]);
   }
+  requireRoomForTree(project, dirname(path));
+  ensureRoot(project, root);
   if (as === undefined && ended.ending.savedFiles > 0 && isPassingStandIn(project, dirname(path), ended.rootId)) {
     throw new TreewardError(
       "PATH_TAKEN",

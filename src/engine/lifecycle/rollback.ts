@@ -4,7 +4,6 @@
 import { join } from "node:path";
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
-import { mountsWithin } from "../platform/delete";
 import { explain, TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import { listBranches, tipOf } from "../platform/git/refs";
@@ -12,6 +11,7 @@ import { startInBackground } from "../platform/git/repository";
 import { askGit, git } from "../platform/git/run";
 import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
+import { mountsWithin } from "../platform/mounts";
 import { printable } from "../platform/text";
 import type { Lease } from "../state/lease";
 import { currentLease } from "../state/store";

@@ -2,7 +2,7 @@
 
 import { basename, join } from "node:path";
 import type { Project } from "../config/project";
-import { worktreeRoot } from "../config/root";
+import { allRoots } from "../config/root";
 import { entryAt, listFolder } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import { registrations } from "../platform/git/repository";
@@ -22,7 +22,7 @@ export interface Stray {
 }
 
 export async function findStrays(project: Project, known = registrations(project)): Promise<Stray[]> {
-  const root = worktreeRoot(project);
+  const roots = allRoots(project);
   const leases = liveLeases(project).all();
   const leaving = [
     ...leases.map(({ path, leaseId }) => leavingPath(path, leaseId)),
@@ -32,8 +32,9 @@ export async function findStrays(project: Project, known = registrations(project
   ];
   const owned = [project.home, ...leaving, ...[...known, ...leases].map(({ path }) => path)];
   const strays: Stray[] = [];
-  for (const name of listFolder(root).filter((name) => !name.startsWith(".") || name.startsWith(LEAVING_PREFIX))) {
-    const path = join(root, name);
+  const isShown = (name: string) => !name.startsWith(".") || name.startsWith(LEAVING_PREFIX);
+  const pathsIn = (root: string) => listFolder(root).flatMap((name) => (isShown(name) ? join(root, name) : []));
+  for (const path of roots.flatMap(pathsIn)) {
     if (owned.some((other) => other.startsWith(path) && isWithin(path, other)) || !entryAt(path)?.isDirectory())
       continue;
     if (await lostGitDirOf(project, path)) {
@@ -53,7 +54,7 @@ export async function findStrays(project: Project, known = registrations(project
   }
   return [
     ...strays,
-    ...husksIn(root).map((path) => unvouched("husk", path, "nothing vouches for these files")),
+    ...roots.flatMap(husksIn).map((path) => unvouched("husk", path, "nothing vouches for these files")),
     ...stuckTrash(project).map(({ path, reason }): Stray => {
       return {
         kind: "trash",

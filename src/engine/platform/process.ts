@@ -68,7 +68,12 @@ export function seesProcessesOf(witness: ProcessId | undefined, since: number): 
   return Date.now() - uptime() * 1000 + firstTicks * TICK_MS <= since;
 }
 
-function isConfined(): boolean {
+/** Whether our pid namespace is bubblewrap's, with which clients confine one command at a time. */
+export function isInPassingSandbox(): boolean {
+  return isConfined() && describeProcess(1)?.name === "bwrap";
+}
+
+export function isConfined(): boolean {
   return process.platform === "linux" && !ownScope().endsWith(`/${HOST_NAMESPACE}`);
 }
 

@@ -1,5 +1,6 @@
 // What the engine needs of an agent client. src/agents holds one adapter for each; the engine knows none by name.
 
+import type { Folders } from "../config/root";
 import type { CheckoutOptions } from "../lifecycle/start";
 import type { Dialect } from "../shell/operations";
 
@@ -86,6 +87,21 @@ export interface NativeWorktrees {
   taskOf(payload: Payload): Promise<{ description?: string; name?: string }>;
 }
 
+/** One with a `fix` is a warning. */
+export interface SandboxFinding {
+  detail: string;
+  fix?: string;
+}
+
+export interface Sandbox {
+  /** What the person must change when it keeps the command that has `env` from writing. */
+  advice(env: Env, folders: Folders): string | undefined;
+  /** The folder, in the main checkout, where the client's own trees must lie while its settings turn the sandbox on. */
+  neededRoot?(mainCheckout: string): Promise<string | undefined>;
+  /** What its settings mean for leases. `mayUse` says whether the client's trees would go in such a folder. */
+  findings(folders: Folders, mayUse: (folder: string) => boolean): Promise<SandboxFinding[]>;
+}
+
 export interface Agent {
   id: string;
   name: string;
@@ -105,10 +121,9 @@ export interface Agent {
   launchFolder?(env: Env): string | undefined;
   /** Set if `env` is that of a command this client runs. */
   recognise(env: Env): { sessionId: string | undefined; agentId: string | undefined } | undefined;
-  /** What the person must change when the client's sandbox keeps a command from writing these folders. */
-  sandboxAdvice?(env: Env, folders: { commonDir: string; root: string }): string | undefined;
   /** The tool call that starts a sub-agent. `isolated` asks for the client's own worktree feature. */
   subAgentCall(task: { title: string; prompt: string; isolated: boolean }): { tool: string; input: Payload };
 
   nativeWorktrees?: NativeWorktrees;
+  sandbox?: Sandbox;
 }

@@ -1,13 +1,13 @@
 // Trees that a client asks for, and gives back, through its own worktree feature.
 
 import type { Project } from "../config/project";
+import { chooseClientRoot } from "../config/root";
 import { NATIVE_DEMAND } from "../grants/demand";
 import { judgeAddUnderWay } from "../grants/granted-trees";
 import { inUseBy, whoWorksIn } from "../lifecycle/assess";
-import { createLease } from "../lifecycle/create";
+import { createLease, type LeaseRequest } from "../lifecycle/create";
 import { Refusal } from "../lifecycle/refusal";
 import { type Released, releaseLease } from "../lifecycle/release";
-import type { CheckoutOptions } from "../lifecycle/start";
 import { TreewardError } from "../platform/errors";
 import { canonical } from "../platform/files";
 import { checkName } from "../platform/ids";
@@ -20,18 +20,26 @@ import { addNotices } from "../state/notices";
 import { noteRepository } from "../state/repositories";
 import { liveLeases } from "../state/store";
 import { markDue, markKept, reassign } from "../state/transitions";
-import type { CreateRequest } from "./agent";
+import type { Agent, CreateRequest } from "./agent";
 import { giveUpGuess, guessDispatch, linkGuess } from "./dispatch/binding";
 import { retryIfOvertaken, soundLeases, withHolders } from "./revive";
 import { leave } from "./session";
 import { join, otherSessionsIn } from "./sharing";
 import { sweepLater } from "./sweep";
 
+type Shape = Pick<LeaseRequest, "checkout" | "root">;
+
+/** Where a client's own trees go, given how its sandbox is set now. Spares follow that choice. */
+export async function rootFor(project: Project, { nativeWorktrees, sandbox }: Agent): Promise<string | undefined> {
+  if (!nativeWorktrees || !project.mainCheckout) return undefined;
+  return chooseClientRoot(project, await sandbox?.neededRoot?.(project.mainCheckout));
+}
+
 /** The same name gets the same tree. */
-export async function provideTree(project: Project, request: CreateRequest, client: Client, checkout: CheckoutOptions) {
+export async function provideTree(project: Project, request: CreateRequest, client: Client, how: Shape) {
   checkName("The worktree's name", request.name);
   if (request.for !== "person") await requireGrant(project, request);
-  const lease = await retryIfOvertaken(() => findOrCreate(project, request, client, checkout));
+  const lease = await retryIfOvertaken(() => findOrCreate(project, request, client, how));
   noteRepository(project);
   if (request.for === "sub-agent") await addNotices(project, request.sessionId, warningsOf(lease).map(forParent));
   else await leave(project, request.sessionId, lease.leaseId);
@@ -43,7 +51,7 @@ function forParent(warning: string): Notice {
   return { text: `Warning about a sub-agent's worktree: ${printable(warning)}` };
 }
 
-async function findOrCreate(project: Project, request: CreateRequest, client: Client, checkout: CheckoutOptions) {
+async function findOrCreate(project: Project, request: CreateRequest, client: Client, how: Shape) {
   const { name, agentId } = request;
   const isForAgent = request.for === "sub-agent";
   const holders = isForAgent && !agentId ? [] : [holderKey(request)];
@@ -53,7 +61,7 @@ async function findOrCreate(project: Project, request: CreateRequest, client: Cl
 
     const guess = agentId ? await guessDispatch(project, client) : undefined;
     const lease = await createLease(project, {
-      ...{ name, hookName: name, checkout, ...client, holders, working: [] },
+      ...{ name, hookName: name, ...how, ...client, holders, working: [] },
       ...{ rid: name, role: DEFAULT_ROLE, purpose: "", tenure: isForAgent ? "agent" : "person" },
       ...guess,
     }).catch(async (error) => {

@@ -2,9 +2,9 @@
 
 import { dirname } from "node:path";
 import type { Project } from "../config/project";
-import { mountsWithin } from "../platform/delete";
 import { canonical, entryAt } from "../platform/files";
 import { randomId } from "../platform/ids";
+import { mountsWithin } from "../platform/mounts";
 import { thisProcess } from "../platform/process";
 import { timestamp } from "../platform/units";
 import type { Base, EndedLease, Lease, Ownership, Terms } from "./lease";

@@ -1,18 +1,16 @@
 // What is really on disk for a lease, which crashes, people and other tools may have changed.
 
-import { statfsSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { mountsWithin } from "../platform/delete";
 import { canonical, entryAt, readText } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import { gitDirsOf, type Repository, registrationAt } from "../platform/git/repository";
+import { isInMemoryApartFrom, mountsWithin } from "../platform/mounts";
 import { folderId } from "../state/draft";
 import type { Lease } from "../state/lease";
 import { leaseIdAt, leaseIdInLock } from "../state/marker";
 
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 20;
-const TMPFS = 0x01021994;
 
 export type TreeState = { path: string; foreignLock: string | undefined } & (
   | { state: "tree"; gitDir: string }
@@ -74,8 +72,7 @@ export function seesRootOf(path: string, madeAt: number, rootId?: string): boole
 
 /** Whether `root` is a file system in memory that has taken the place of the one in which a lease was made. */
 export function isPassingStandIn({ commonDir }: Repository, root: string, rootId: string | undefined): boolean {
-  const isApart = entryAt(canonical(root))?.dev !== entryAt(commonDir)?.dev;
-  return isApart && folderId(root) !== rootId && statfsSync(root).type === TMPFS;
+  return folderId(root) !== rootId && isInMemoryApartFrom(commonDir, root);
 }
 
 /** Whether the `.git` file in `path` names a git folder like this one, wherever that was. */

@@ -1,6 +1,8 @@
 // `gc` and `prune` each plan a list of actions. A dry run prints it; a real run performs it.
 
+import { gitFoldersOf, requireWritable } from "../../platform/access";
 import { explain } from "../../platform/errors";
+import type { Repository } from "../../platform/git/repository";
 import { type Lease, label } from "../../state/lease";
 
 export interface CleanupItem {
@@ -37,8 +39,17 @@ export interface CleanupResult extends CleanupItem {
   notes?: string[];
 }
 
+const OF_TREES: CleanupItem["kind"][] = ["lease", "spare", "registration"];
+
 export function aboutLease(lease: Lease, reason: string): CleanupItem {
   return { kind: "lease", name: label(lease), reason, leaseId: lease.leaseId, path: lease.path };
+}
+
+/** For a clean-up that was asked for, which does none of its work if it may not remove the trees among it. */
+export function cleanUp(repository: Repository, actions: CleanupAction[], { dryRun }: { dryRun: boolean }) {
+  const removals = actions.filter(({ kind, perform }) => perform && OF_TREES.includes(kind));
+  if (!dryRun && removals.length > 0) requireWritable(...gitFoldersOf(repository));
+  return performCleanup(actions, { dryRun });
 }
 
 export async function performCleanup(actions: CleanupAction[], { dryRun }: { dryRun: boolean }) {

@@ -5,8 +5,11 @@
 //   4. move the target and its checkout (move.ts). If someone else has moved it, go back to step 2;
 //   5. release the leases and delete their branches (settle.ts).
 
+import { dirname } from "node:path";
 import type { Project } from "../../config/project";
+import { requireRoomForTree } from "../../config/root";
 import type { Strategy } from "../../config/schema";
+import { bookkeepingOf, requireWritable } from "../../platform/access";
 import { explain } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import type { Ref } from "../../platform/git/refs";
@@ -14,6 +17,7 @@ import { listBranches, localTrunk, onRemotes, tipOf } from "../../platform/git/r
 import { randomId } from "../../platform/ids";
 import { quote } from "../../platform/text";
 import { label } from "../../state/lease";
+import { liveLeases } from "../../state/store";
 import { targetOf } from "../target";
 import { Checker, trustedChecks } from "./check";
 import type { Recipe } from "./combine";
@@ -69,6 +73,7 @@ interface Job extends LandOptions, Pick<Recipe, "signs"> {
 export async function land(project: Project, wanted: Source[] | "all", options: LandOptions): Promise<Landing> {
   const { into, dryRun, strategy = project.config.land.strategy } = options;
   const checks = options.skipChecks ? [] : trustedChecks(project);
+  if (!dryRun) requireAccess(project, wanted, options, checks.length > 0);
   if (into !== undefined) {
     const [refs, first] = [await listBranches(project), wanted === "all" ? undefined : wanted[0]];
     const start = first ? targetOf(project, refs, first) : localTrunk(project, refs);
@@ -92,6 +97,17 @@ export async function land(project: Project, wanted: Source[] | "all", options: 
     checkRuns: checker.runs,
     warnings: [...submitted.warnings, ...landed.flatMap(aboutLeftOut), ...checker.warnings],
   };
+}
+
+/** Checks run in a tree of their own, and a live lease is released afterwards. */
+function requireAccess(project: Project, wanted: Source[] | "all", { keep }: LandOptions, hasChecks: boolean): void {
+  requireWritable(project.commonDir, project.stateDir);
+  if (hasChecks) requireRoomForTree(project);
+  const isWanted = ({ leaseId }: Source) => wanted === "all" || wanted.some((one) => one.leaseId === leaseId);
+  const leaving = keep
+    ? []
+    : liveLeases(project).where((lease) => isWanted(lease) && entryAt(lease.path) !== undefined);
+  if (leaving.length > 0) requireWritable(...bookkeepingOf(project), ...leaving.map(({ path }) => dirname(path)));
 }
 
 async function landOnEachTarget(job: Job, submissions: Submission[]): Promise<Outcome[]> {

@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import type { Project } from "../../config/project";
+import { requireWritable } from "../../platform/access";
 import { explain } from "../../platform/errors";
 import { distancesOf } from "../../platform/git/history";
 import type { Ref } from "../../platform/git/refs";
@@ -15,7 +16,7 @@ import { isEnded, label, lastBranchOf } from "../../state/lease";
 import { liveLeases, requireActive } from "../../state/store";
 import type { Work } from "../../tree/holdings";
 import { describeWork } from "../../tree/holdings";
-import { survey } from "../../tree/inspect";
+import { survey, type Tree } from "../../tree/inspect";
 import { type Uncommitted, uncommittedIn } from "../../tree/uncommitted";
 import { hasLiveSession, hasWorkingAgent } from "../assess";
 import type { KeptBranch } from "../branches";
@@ -132,14 +133,15 @@ async function ofLive(project: Project, lease: Lease, { message, dryRun }: Submi
   const status = `treeward worktree status ${lease.leaseId}`;
   if (work.some(({ kind }) => !COMMITTABLE.includes(kind)) || uncommitted?.leftOut.length) throw refuse([status]);
   if (!tip) throw new Setback("LEASE_NOT_FOUND", "Its tree has no commit checked out.", [status]);
-  if (!uncommitted) return submissionOf(lease, tip, branch);
+  if (!uncommitted || folder.state !== "tree") return submissionOf(lease, tip, branch);
   if (message === undefined) throw refuse([], ["-m", lease.purpose || `Finish ${lease.rid}`]);
-  const committed = dryRun ? pretendToCommit(project, uncommitted, tip) : commitWork(folder.path, uncommitted, message);
+  const committed = dryRun ? pretendToCommit(project, uncommitted, tip) : commitWork(folder, uncommitted, message);
   return submissionOf(lease, await committed, branch);
 }
 
 /** An ordinary commit, with the user's hooks and signature. `git add --all` would also take what setup left in the tree. */
-async function commitWork(tree: string, { files }: Uncommitted, message: string): Promise<string> {
+async function commitWork({ path: tree, gitDir }: Tree, { files }: Uncommitted, message: string): Promise<string> {
+  requireWritable(gitDir);
   const input = files.map(({ path }) => `${path}\0`).join("");
   await git(tree, ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], { input });
   await git(tree, ["commit", "--quiet", "--allow-empty", "--file=-"], { input: message });

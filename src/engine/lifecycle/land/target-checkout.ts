@@ -1,8 +1,8 @@
 // The checkout that has a landing's target, and whether it can follow a move without losing anything. Only the files
 // that the move changes are looked at, so the cost does not grow with the checkout.
 
-import { accessSync, constants } from "node:fs";
 import { join } from "node:path";
+import { requireReplaceable, requireWritable } from "../../platform/access";
 import { entryAt, everythingIn, readText } from "../../platform/files";
 import { branchIn, branchOf } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
@@ -52,12 +52,16 @@ export async function requireClearWay(repository: Repository, { target, from, to
     new Setback("TARGET_DIRTY", `${target} is checked out in ${path}, ${problem}.`, [next], { paths });
   if (second) throw refuse(`and also in ${second.path}`, gitIn(second.path, "switch", "--detach"));
   if (!entryAt(join(path, ".git"))) throw refuse("which cannot be seen from here", "treeward worktree prune");
-  accessSync(path, constants.W_OK);
+  requireWritable(path, gitDir);
   const paused = await pausedOperations(gitDir);
   if (paused.length > 0)
     throw refuse(`which has ${describeWork(paused)}. Finish or abort that first`, gitIn(path, "status"));
 
   const [changes, staged] = await Promise.all([changesBetween(path, from, to), stagedIn(path)]);
+  requireReplaceable(
+    path,
+    changes.map((change) => change.path),
+  );
   const unmerged = [...staged].flatMap(([file, status]) => (status === "U" ? file : []));
   if (unmerged.length > 0)
     throw refuse(`which has unresolved conflicts in ${someOf(unmerged)}`, gitIn(path, "status"), unmerged);

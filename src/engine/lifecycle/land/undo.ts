@@ -1,6 +1,7 @@
 // Takes a landing back. The target moves only if that drops nothing else; otherwise the answer is a `git revert`.
 
 import type { Project } from "../../config/project";
+import { requireRoomForTree } from "../../config/root";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { isContained } from "../../platform/git/history";
@@ -9,7 +10,7 @@ import { gitLines } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
 import { mapLimited } from "../../platform/parallel";
 import { quote, someOf } from "../../platform/text";
-import { loadEnded } from "../../state/ended";
+import { endedLeases, loadEnded } from "../../state/ended";
 import type { Lease, Ownership } from "../../state/lease";
 import { label } from "../../state/lease";
 import { restoreLease } from "../restore";
@@ -40,6 +41,10 @@ export interface Undone {
 
 export async function undoLanding(project: Project, options: UndoOptions): Promise<Undone> {
   if (options.dryRun) return { moves: await waysBack(project, options), restored: [], warnings: [] };
+  const bringsBackTrees = lastLanding(project, options).some(
+    ({ leaseId, wasLive }) => wasLive && endedLeases(project).get(leaseId),
+  );
+  if (bringsBackTrees) requireRoomForTree(project);
   const moves: Move[] = [];
   const warnings: string[] = [];
   await inLandingQueue(project, async () => {

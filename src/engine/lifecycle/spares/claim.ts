@@ -8,6 +8,7 @@
 import { appendFileSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Project } from "../../config/project";
+import { allRoots } from "../../config/root";
 import { prepareCommands } from "../../config/trust";
 import { bestEffort } from "../../platform/failures";
 import { entryAt, listFolder } from "../../platform/files";
@@ -50,9 +51,9 @@ export async function claimSpare(project: Project, lease: Lease & Tree, need: Ne
   const hasCommands = prepareCommands(project).length > 0;
   // A container would not see the link to the spare's old name, and a linked folder must be there before `prepare`.
   if (project.config.spares === 0 || (hasCommands && (lease.image || lease.symlinks.length > 0))) return undefined;
-  const ready = ownSpares(project).filter(
-    ({ status, path }) => status === "ready" && dirname(path) === dirname(lease.path),
-  );
+  // What `prepare` wrote may hold paths that lead out of the tree, and so ties it to its root.
+  const roots = [dirname(lease.path), ...(hasCommands ? [] : allRoots(project))];
+  const ready = ownSpares(project).filter(({ status, path }) => status === "ready" && roots.includes(dirname(path)));
   const isAtCommit = ({ commit }: Spare) => Number(commit === need.commit);
   for (const seen of ready.sort((a, b) => isAtCommit(b) - isAtCommit(a))) {
     const taken = await takeSpare(project, seen, "claimed");

@@ -4,7 +4,7 @@
 import { rmSync, statfsSync } from "node:fs";
 import { constants, setPriority } from "node:os";
 import { type Project, projectOf } from "../../config/project";
-import { ensureRoot } from "../../config/root";
+import { ensureRoot, requireRoomForTree, spareRoot } from "../../config/root";
 import { prepareCommands } from "../../config/trust";
 import { explain, TreewardError } from "../../platform/errors";
 import { bestEffort, logFailure } from "../../platform/failures";
@@ -55,7 +55,10 @@ export async function refillInBackground(repository: Repository): Promise<void> 
 
 /** In the foreground, and however lately it has failed. Returns what became of the spares that had to go. */
 export function warm(project: Project): Promise<CleanupResult[]> {
-  if (project.config.spares > 0) noteDemand(project);
+  if (project.config.spares > 0) {
+    requireRoomForTree(project, spareRoot(project));
+    noteDemand(project);
+  }
   return aloneWithSpares(project, () => refill(project));
 }
 
@@ -74,8 +77,10 @@ async function refill(project: Project, beforeSlowPart?: () => unknown): Promise
   const wanted = project.config.spares;
   const base = wanted > 0 && isInDemand(project) && (await likelyBase(project));
   if (!base) return results;
+  // Not noted as a failure, which would also pause those who run outside a sandbox.
+  requireRoomForTree(project, spareRoot(project));
   try {
-    const root = ensureRoot(project);
+    const root = ensureRoot(project, spareRoot(project));
     for (const spare of presentSpares(project)) results.push(...(await refresh(project, spare, base)));
     // Whoever claims one meanwhile asks for another run.
     const empty: Taken[] = [];

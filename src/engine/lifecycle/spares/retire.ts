@@ -4,7 +4,8 @@
 import { rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Project } from "../../config/project";
-import { worktreeRoot } from "../../config/root";
+import { allRoots, spareRoot } from "../../config/root";
+import { bookkeepingOf, requireWritable } from "../../platform/access";
 import { deleteTree } from "../../platform/delete";
 import { entryAt, listFolder } from "../../platform/files";
 import { gitDirOf } from "../../platform/git/locate";
@@ -51,7 +52,7 @@ export function spareActions(project: Project): CleanupAction[] {
   const whyItGoes = ({ status, path }: Spare) => {
     if (status !== "ready") return status === "leaving" ? "it is no longer as it was made" : "it was left unfinished";
     if (!entryAt(path)) return "its folder is gone";
-    if (dirname(path) !== worktreeRoot(project)) return "the worktree root has changed";
+    if (dirname(path) !== spareRoot(project)) return "the worktree root has changed";
     if (!isInDemand(project)) return "none has been claimed for seven days";
     return places-- > 0 ? undefined : `worktree.spares is ${project.config.spares}`;
   };
@@ -98,6 +99,7 @@ export function retirement(project: Project, spare: Spare, reason: string, ifInU
   return {
     ...facts,
     async perform() {
+      requireWritable(...bookkeepingOf(project));
       const taken = await takeSpare(project, spare, spare.status === "ready" ? "leaving" : spare.status);
       if (!taken) return { outcome: "kept", reason: "another process has dealt with it" };
       try {
@@ -118,8 +120,8 @@ function idleSpares(project: Project): Spare[] {
 
 /** It may have moved along with its repository. */
 function placeOf(project: Project, { path }: Spare): string {
-  const alongside = join(worktreeRoot(project), basename(path));
-  return entryAt(alongside) ? alongside : path;
+  const alongside = allRoots(project).map((root) => join(root, basename(path)));
+  return alongside.find((place) => entryAt(place)) ?? path;
 }
 
 async function retire(project: Project, spare: Spare, ifInUse: IfInUse): Promise<Result> {

@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { entryAt } from "../files";
+import { isMasked, isPlaceholder } from "../mounts";
 import { FIELD, GITLINK, IndexFile, withExactTimes } from "./index-file";
 import { git, gitFailure, gitRecords, tryGit } from "./run";
 import { PLAINLY, withScratchIndex } from "./scratch-index";
@@ -30,7 +31,8 @@ const WORTH_THREADS = 5000;
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10 };
 
 /**
- * What git sees in a checkout, whatever its configuration hides. Submodules count only by their commit.
+ * What git sees in a checkout, whatever its configuration hides. Submodules count only by their commit,
+ * and what a sandbox has mounted does not count.
  * A folder that cannot be read is an error, unless it `mayOverlook` one.
  */
 export async function readStatus(tree: string, index?: IndexFile, mayOverlook = false): Promise<Status> {
@@ -57,12 +59,13 @@ export async function readStatus(tree: string, index?: IndexFile, mayOverlook = 
     const fields = record.split(" ");
     const [type = "", second = "", third = ""] = fields;
     const path = fields.slice(FIELDS_BEFORE_PATH[type] ?? 1).join(" ");
+    if (/[?!]/.test(type) && isPlaceholder(tree, path)) continue;
     if (type === "?") status.untracked.push(path.replace(/\/$/, ""));
     else if (type === "!") status.ignored.push(path.replace(/\/$/, ""));
     else if (type !== "#") {
       if (second[0] !== ".") status.staged.push(path);
       if (second[0] !== "." && type === "1") status.stagedAs.set(path, `${fields[4]} ${fields[7]}`);
-      if (second[1] !== ".") status.edited.push(path);
+      if (second[1] !== "." && !isMasked(tree, path)) status.edited.push(path);
     } else if (second === "branch.oid" && third !== "(initial)") status.tip = third;
     else if (second === "branch.head" && third !== "(detached)") status.branch = third;
   }

@@ -5,10 +5,12 @@ import { type Project, projectOf } from "../../config/project";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { openRepository } from "../../platform/git/repository";
+import type { Agent } from "../../sessions/agent";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { type Adapter, statusesOf } from "../../wiring/installer";
 import { checkAgent, checkGitHook } from "./hooks";
 import { checkLeases, checkStrays, checkSweep, checkTeardowns, checkUnmanaged } from "./leftovers";
+import { checkAccess } from "./sandbox";
 import { checkIgnoredSettings, checkSetup } from "./setup";
 import { checkSpares } from "./spares";
 import { checkState } from "./state";
@@ -19,6 +21,8 @@ interface Examination {
   git: FoundGit | undefined;
   /** Each is checked if it has been wired. */
   agents: readonly Adapter[];
+  /** The one whose shell we run in. */
+  caller: Agent | undefined;
   /** Those that must be wired; by default, this one if no other is. */
   required: Adapter[] | { fallback: Adapter };
 }
@@ -76,7 +80,7 @@ async function checkProject(project: Project, examination: Examination): Promise
   return (await Promise.all(groups)).flat();
 }
 
-async function checkWiring(project: Project, { agents, required }: Examination): Promise<Check[]> {
+async function checkWiring(project: Project, { agents, required, caller }: Examination): Promise<Check[]> {
   const statuses = await statusesOf(agents, project);
   const isAnyWired = statuses.some(({ scopes }) => scopes.some(({ wasInstalled }) => wasInstalled));
   const wanted = Array.isArray(required) ? required : isAnyWired ? [] : [required.fallback];
@@ -89,7 +93,12 @@ async function checkWiring(project: Project, { agents, required }: Examination):
     needsRoot ||= checked.some((scope) => scope.needsRoot);
     return checked.length > 0 ? guarded(`${agent.id} hooks`, () => checkAgent(agent, project, checked, obstacles)) : [];
   });
-  return (await Promise.all([guarded("root", () => checkRoot(project, needsRoot)), ...perAgent])).flat();
+  return (
+    await Promise.all([
+      guarded("root", () => checkAccess(project, caller) ?? checkRoot(project, needsRoot)),
+      ...perAgent,
+    ])
+  ).flat();
 }
 
 /** A check that breaks is itself a finding, and hides no other. */

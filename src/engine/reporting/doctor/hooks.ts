@@ -5,6 +5,7 @@ import { plural } from "../../platform/text";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { applyGitHook, gitHookStatus, planGitHookInstall } from "../../wiring/git-hook";
 import { type Adapter, installCommand, type ScopeStatus } from "../../wiring/installer";
+import { checkSandbox } from "./sandbox";
 
 /** `scopes` are those that have to be in sync. */
 export async function checkAgent(agent: Adapter, project: Project, scopes: ScopeStatus[], obstacles: Check[]) {
@@ -13,7 +14,10 @@ export async function checkAgent(agent: Adapter, project: Project, scopes: Scope
   const probed = (await agent.installer.probe(project)).filter(
     ({ name, fix }) => !found.some((check) => check.name === name && check.fix === fix),
   );
-  return [...found, ...obstacles, ...probed].map((check) => ({ ...check, name: `${agent.id} ${check.name}` }));
+  return [...found, ...obstacles, ...probed, ...(await checkSandbox(agent, project))].map((check) => ({
+    ...check,
+    name: `${agent.id} ${check.name}`,
+  }));
 }
 
 export async function checkGitHook(project: Project): Promise<Check[]> {

@@ -11,6 +11,7 @@ import { readGrants } from "../../grants/store";
 import { enrol } from "../../lifecycle/adopt";
 import { keptBranches } from "../../lifecycle/branches";
 import { landingUnderWay } from "../../lifecycle/land/records";
+import { isWritable } from "../../platform/access";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt, listFolder, readText } from "../../platform/files";
 import { registrations } from "../../platform/git/repository";
@@ -32,7 +33,6 @@ import { readManifest, rescuePaths } from "../../tree/rescue/save";
 import { pendingTeardowns } from "../../tree/setup/teardown";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { fieldText, StreamReader } from "../metrics/streams";
-import { isWritable } from "./system";
 
 const SET_ASIDE = /\.corrupt(-\d+)?$/;
 const listSchema = z.object({ entries: z.array(z.unknown()) });

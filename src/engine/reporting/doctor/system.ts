@@ -1,16 +1,16 @@
 // What treeward needs of the machine: git, a shell, and a folder for the trees.
 
-import { accessSync, constants, existsSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Project } from "../../config/project";
 import { ensureRoot, worktreeRoot } from "../../config/root";
+import { isWritable, nearestExisting } from "../../platform/access";
 import { findShell } from "../../platform/children";
 import { canonical, entryAt } from "../../platform/files";
 import { IndexFile } from "../../platform/git/index-file";
 import type { Repository } from "../../platform/git/repository";
 import { fileThatMarksBare } from "../../platform/git/repository";
 import { askGit } from "../../platform/git/run";
-import { upwardsFrom } from "../../platform/paths";
 import { quote } from "../../platform/text";
 import { type Check, fail, ok, warn } from "../../wiring/check";
 
@@ -47,7 +47,7 @@ export function checkShell(): Check {
 /** `mustExist`: a client was told of the root, and needs it to be there when it starts. */
 export function checkRoot(project: Project, mustExist: boolean): Check {
   const root = worktreeRoot(project);
-  const nearest = upwardsFrom(root).find(existsSync) ?? root;
+  const nearest = nearestExisting(root);
   if (!statSync(nearest).isDirectory()) {
     const fix = `Move ${nearest} away, or set another [worktree] root in treeward.toml`;
     return fail("root", `Worktrees cannot go in ${root}: ${nearest} is not a folder.`, fix);
@@ -58,15 +58,6 @@ export function checkRoot(project: Project, mustExist: boolean): Check {
   if (nearest === root) return ok("root", root);
   if (!mustExist) return ok("root", `${root} (made by the first lease)`);
   return fail("root", `${root} is missing.`, `mkdir -p ${quote(root)}`, () => ensureRoot(project));
-}
-
-export function isWritable(folder: string): boolean {
-  try {
-    accessSync(folder, constants.W_OK | constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 /** A bare repository has no index. A `.git` that has one is a checkout, on which a stray `git init` or `git config` has run. */

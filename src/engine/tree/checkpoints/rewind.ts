@@ -6,6 +6,7 @@
 
 import { join } from "node:path";
 import type { Project } from "../../config/project";
+import { requireReplaceable, requireWritable } from "../../platform/access";
 import { deleteTree } from "../../platform/delete";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
@@ -158,6 +159,11 @@ class Rewinder {
   private async check({ checkpoint, files }: Plan): Promise<void> {
     const { project, checkout, request } = this;
     await this.requireWhole(checkpoint, files.fromStore);
+    if (!request.dryRun) {
+      requireWritable(checkout.path, ...(request.only ? [] : [checkout.gitDir]));
+      const saved = files.fromStore.flatMap(({ type, path }) => (type === "folder" ? [] : path));
+      requireReplaceable(checkout.path, [...saved, ...files.fromGit, ...files.newer]);
+    }
     const lock = join(checkout.gitDir, "index.lock");
     if (!request.only && entryAt(lock)) throw refusal(`Git is at work in this checkout, or has left ${lock} behind`);
     const replaced = new Set(files.replaced.map((path) => join(checkout.path, path)));

@@ -14,7 +14,7 @@ import { copyFile } from "node:fs/promises";
 import { dirname, join, posix, relative, resolve } from "node:path";
 import type { Project } from "../../config/project";
 import { readPlainFile } from "../../config/read";
-import { worktreeRoot } from "../../config/root";
+import { allRoots } from "../../config/root";
 import { errnoOf, isMissing } from "../../platform/errors";
 import { onDisk } from "../../platform/file-names";
 import { entryAt } from "../../platform/files";
@@ -47,9 +47,9 @@ export async function includedFiles(project: Project): Promise<string[]> {
     filesMatching(from, patterns),
     otherFiles(from, "--exclude-standard").then((paths) => new Set(paths)),
   ]);
-  const root = `${withForwardSlashes(relative(from, worktreeRoot(project)))}/`;
+  const ours = [...allRoots(project).map((root) => withForwardSlashes(relative(from, root))), ".treeward"];
   // A trailing slash marks a repository of its own, such as another worktree.
-  const isForeign = (path: string) => path.endsWith("/") || path.startsWith(root) || path.startsWith(".treeward/");
+  const isForeign = (path: string) => path.endsWith("/") || ours.some((folder) => path.startsWith(`${folder}/`));
   const paths = named.filter((path) => !notIgnored.has(path) && !isForeign(path));
   return withoutUnnamedCaches(project, from, paths, patterns);
 }

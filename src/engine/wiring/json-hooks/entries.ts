@@ -92,7 +92,7 @@ export function settingsFiles(wiring: JsonHookSettings, mainCheckout: string | u
 
 /** Every file that the client takes hooks from, the one that overrides the others first. */
 export function settingsInForce(wiring: JsonHookSettings, mainCheckout: string | undefined) {
-  const files = new Set(Object.values(settingsFiles(wiring, mainCheckout)));
+  const files = new Set([...(wiring.managed?.files() ?? []), ...Object.values(settingsFiles(wiring, mainCheckout))]);
   return [...files].flatMap((file) => (file ? { file, settings: peekSettings(file) } : []));
 }
 
@@ -102,11 +102,23 @@ export function peekSettings(file: string): unknown {
 
 /** The setting that keeps the client from running our hooks. */
 export function disablingSetting(wiring: JsonHookSettings, mainCheckout: string | undefined) {
+  const policy = managedHooksOnly(wiring);
+  if (policy) return policy;
   const [decisive] = settingsInForce(wiring, mainCheckout).flatMap(({ file, settings }) => {
     const found = hookSwitch(wiring, settings);
     return found ? { file, ...found } : [];
   });
   return decisive?.off ? decisive : undefined;
+}
+
+/** It is no obstacle where the administrator has put our hooks among their own. */
+function managedHooksOnly({ managed }: JsonHookSettings) {
+  if (!managed) return undefined;
+  const key = managed.onlyOwnHooks;
+  const files = managed.files().map((file) => ({ file, settings: peekSettings(file) }));
+  const decisive = files.find(({ settings }) => typeof valueAt(settings, [key]) === "boolean");
+  const hasOurs = files.some(({ settings }) => ourEntries(settings).length > 0);
+  return decisive && valueAt(decisive.settings, [key]) && !hasOurs ? { file: decisive.file, key } : undefined;
 }
 
 /** Whether the agent's own worktree feature reaches us in this repository, through any scope. */

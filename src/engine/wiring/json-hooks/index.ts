@@ -2,6 +2,7 @@
 // loads this file with every adapter, so it loads the rest only when asked.
 
 import { basename } from "node:path";
+import type { Folders } from "../../config/root";
 import type { Agent, Env, Payload } from "../../sessions/agent";
 import type { Check } from "../check";
 import type { EntryPoint } from "../command-line";
@@ -29,12 +30,6 @@ export interface HookEntry {
   fields: Settings;
 }
 
-export interface Folders {
-  home: string;
-  commonDir: string;
-  root: string;
-}
-
 export interface Installed {
   scope: Scope;
   file: string;
@@ -59,6 +54,8 @@ export interface JsonHookSettings {
   userFolder(env: Env, home: string): string;
   /** Files in the repository's folder and the user's. The client also reads `shared`, which we never write. */
   files: Record<Scope, string> & { shared?: string };
+  /** An administrator's files, which override the others, and the key by which they allow only their own hooks. */
+  managed?: { files(): string[]; onlyOwnHooks: string };
   /** First the scope that reaches subfolders and linked worktrees, then any that adds to it where it can. */
   defaultScopes: [Scope, ...Scope[]];
   /** What the client accepts beyond plain JSON. */

@@ -2,7 +2,7 @@
 
 import { existsSync, rmdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { ensureRoot } from "../../config/root";
+import { ensureRoot, foldersOf } from "../../config/root";
 import { explain, TreewardError } from "../../platform/errors";
 import { canonical, entryAt, linksOnTheWay, listFolder, readLines, readText } from "../../platform/files";
 import { excludeFile, excludeFromGit, excludePattern } from "../../platform/git/exclude";
@@ -16,7 +16,6 @@ import { ourEntries, peekSettings } from "./entries";
 import type { JsonClient } from "./index";
 import { allowRulesIn, isListed, reconcile } from "./reconcile";
 import { checkShape, readSettings, type SettingsFile } from "./settings-file";
-import { foldersOf } from "./status";
 import {
   chooseTargets,
   deleteInstallRecord,

@@ -2,7 +2,7 @@
 
 import { existsSync, readFileSync } from "node:fs";
 import type { Project } from "../../config/project";
-import { worktreeRoot } from "../../config/root";
+import { foldersOf } from "../../config/root";
 import { explain } from "../../platform/errors";
 import type { Check } from "../check";
 import { describeOtherBinary, isThisBinary, readHookCommand } from "../command-line";
@@ -18,7 +18,7 @@ import {
   settingsInForce,
   userFolderOf,
 } from "./entries";
-import type { Folders, JsonClient } from "./index";
+import type { JsonClient } from "./index";
 import { allowRulesIn, entryFor, isExactly, isListed, staleListings, surplusEntries } from "./reconcile";
 import { BOM, checkShape, readSettings } from "./settings-file";
 import {
@@ -112,10 +112,6 @@ async function obstaclesFor(agent: JsonClient, project: Project | undefined): Pr
   return [...new Map(all.map((obstacle) => [obstacle.detail, obstacle])).values()];
 }
 
-export function foldersOf(project: Project): Folders {
-  return { home: project.home, commonDir: project.commonDir, root: worktreeRoot(project) };
-}
-
 function unwelcomeBom({ agent: { name, wiring }, file }: Target): Check[] {
   if (wiring.tolerates.includes("bom") || !readFileSync(file, "utf8").startsWith(BOM)) return [];
   const detail = `${file} starts with a byte order mark, which ${name} cannot read.`;
@@ -127,7 +123,10 @@ function switchedOff({ wiring }: JsonClient, project: Project | undefined): Chec
   if (!setting) return [];
   const { key, file } = setting;
   const detail = `treeward's hooks are disabled by ${key} in ${file}.`;
-  return [{ name: "enabled", status: "fail", detail, fix: `Remove ${key} from ${file}` }];
+  const fix = wiring.managed?.files().includes(file)
+    ? `Ask whoever manages ${file} to remove ${key}`
+    : `Remove ${key} from ${file}`;
+  return [{ name: "enabled", status: "fail", detail, fix }];
 }
 
 function rivalCreateHooks({ wiring }: JsonClient, project: Project | undefined): Check[] {

@@ -1,0 +1,26 @@
+// Gemini's sandbox holds the whole client, so its hooks run in it too.
+
+import type { Sandbox } from "../../engine/sessions/agent";
+import { wiring } from "./wiring";
+
+const VARIABLE = "GEMINI_SANDBOX";
+const OFF = new Set<unknown>([false, "false", "0"]);
+
+export const sandbox: Sandbox = {
+  advice: (env) =>
+    env.SANDBOX &&
+    `Gemini's sandbox keeps this command from writing there. Have the person restart it with: ${VARIABLE}=false gemini`,
+
+  async findings({ home }) {
+    const { settingsInForce, valueAt } = await import("../../engine/wiring/json-hooks/entries");
+    const inFiles = settingsInForce(wiring, home).map(({ file, settings }) => ({
+      source: `tools.sandbox in ${file}`,
+      value: valueAt(settings, ["tools", "sandbox", "enabled"]) ?? valueAt(settings, ["tools", "sandbox"]),
+    }));
+    const sources = [{ source: VARIABLE, value: process.env[VARIABLE] || undefined }, ...inFiles];
+    const decisive = sources.find(({ value }) => value !== undefined);
+    if (!decisive || OFF.has(decisive.value)) return [];
+    const detail = `${decisive.source} turns the sandbox on. In a container, the binary that the hooks name is absent.`;
+    return [{ detail, fix: `${VARIABLE}=false gemini` }];
+  },
+};
