@@ -46,7 +46,8 @@ export async function findStrays(project: Project, known = registrations(project
       });
     } else if (!(await holdsACheckout(path))) {
       const unlinked =
-        known.some((tree) => basename(tree.path) === name && !entryAt(tree.path)) && entryAt(join(path, ".git"));
+        known.some((tree) => basename(tree.path) === basename(path) && !entryAt(tree.path)) &&
+        entryAt(join(path, ".git"));
       strays.push(
         unlinked ? moved(project, path) : unvouched("folder", path, "it is no worktree, and no lease has it"),
       );
