@@ -10,7 +10,7 @@ const OWN_ROOT = ".claude/worktrees";
 const EXCLUSIONS = ["treeward *", "git *"];
 
 export const sandbox: Sandbox = {
-  neededRoot: async (mainCheckout) => ((await readSandbox(mainCheckout)).enabledIn ? OWN_ROOT : undefined),
+  neededRoot: async (home) => ((await readSandbox(home)).enabledIn ? OWN_ROOT : undefined),
 
   advice: (env, { home }) =>
     env.SANDBOX_RUNTIME &&
@@ -27,7 +27,7 @@ export const sandbox: Sandbox = {
       !mayUse(OWN_ROOT) &&
         !excludes("git") && {
           detail: `${isOn}, and an isolated sub-agent cannot commit in ${root}.`,
-          fix: `Set [worktree] root = "${OWN_ROOT}" in treeward.toml`,
+          fix: `${exclusionIn(home)}; or set [worktree] root = "${OWN_ROOT}" in treeward.toml`,
         },
       !excludes("treeward") && {
         detail: `${isOn}, so an agent's own spawn, release and land are refused. The client's own worktrees are leased.`,
@@ -43,8 +43,8 @@ function exclusionIn(home: string): string {
   return `Add ${JSON.stringify(EXCLUSIONS)} to sandbox.excludedCommands in ${file}, which runs both outside the sandbox`;
 }
 
-async function readSandbox(mainCheckout: string) {
-  const files = await settingsFor([process.env.CLAUDE_PROJECT_DIR, mainCheckout]);
+async function readSandbox(home: string) {
+  const files = await settingsFor([process.env.CLAUDE_PROJECT_DIR, home]);
   const sections = files.map(({ file, settings }) => ({ file, section: objectAt(settings, "sandbox") }));
   const decisive = sections.find(({ section }) => typeof section.enabled === "boolean");
   return {

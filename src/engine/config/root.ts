@@ -38,16 +38,17 @@ export function worktreeRoot(project: Project): string {
   return root;
 }
 
-/** A client's own folder for trees, if they may go there: a root that the person chose comes first. */
+/** A client's own folder for trees in the repository, if they may go there: a root that the person chose comes first. */
 export function allowedClientRoot(project: Project, folder: string): string | undefined {
-  const { mainCheckout } = project;
-  if (!mainCheckout) return undefined;
-  const root = resolveRoot(mainCheckout, folder);
+  const { home, mainCheckout, commonDir } = project;
+  // The folder around a `.bare` is no part of the repository to a client.
+  if (!mainCheckout && home !== commonDir) return undefined;
+  const root = resolveRoot(home, folder);
   if (usableRoot(project) !== undefined) return root === worktreeRoot(project) ? root : undefined;
   return isShapedByRepository(project, folder) ? undefined : root;
 }
 
-/** Where a client's own trees go. `folder`, in the main checkout, is the one that its sandbox needs just now. */
+/** Where a client's own trees go. `folder` is the one that its sandbox needs just now. */
 export function chooseClientRoot(project: Project, folder: string | undefined): string {
   const root = folder && allowedClientRoot(project, folder);
   const before = readDisposable(clientRootFile(project), clientRootSchema);

@@ -96,8 +96,8 @@ export interface SandboxFinding {
 export interface Sandbox {
   /** What the person must change when it keeps the command that has `env` from writing. */
   advice(env: Env, folders: Folders): string | undefined;
-  /** The folder, in the main checkout, where the client's own trees must lie while its settings turn the sandbox on. */
-  neededRoot?(mainCheckout: string): Promise<string | undefined>;
+  /** The folder below `home` where the client's own trees must lie while its settings turn the sandbox on. */
+  neededRoot?(home: string): Promise<string | undefined>;
   /** What its settings mean for leases. `mayUse` says whether the client's trees would go in such a folder. */
   findings(folders: Folders, mayUse: (folder: string) => boolean): Promise<SandboxFinding[]>;
 }

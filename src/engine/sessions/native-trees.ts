@@ -31,8 +31,8 @@ type Shape = Pick<LeaseRequest, "checkout" | "root">;
 
 /** Where a client's own trees go, given how its sandbox is set now. Spares follow that choice. */
 export async function rootFor(project: Project, { nativeWorktrees, sandbox }: Agent): Promise<string | undefined> {
-  if (!nativeWorktrees || !project.mainCheckout) return undefined;
-  return chooseClientRoot(project, await sandbox?.neededRoot?.(project.mainCheckout));
+  if (!nativeWorktrees) return undefined;
+  return chooseClientRoot(project, await sandbox?.neededRoot?.(project.home));
 }
 
 /** The same name gets the same tree. */

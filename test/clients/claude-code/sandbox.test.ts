@@ -53,6 +53,23 @@ describe.skipIf(!hasSandbox)("under the Bash sandbox", () => {
     ]);
   });
 
+  test.each(["a file", "JSON"])("turned on by --settings with %s, a sub-agent commits", async (form) => {
+    const box = await sandboxed("../flag.json");
+    const given = form === "JSON" ? JSON.stringify({ sandbox: ON }, null, 2) : "../flag.json";
+    await claude(box, { args: ["--settings", given] }, delegateCommit);
+  });
+
+  test("in a checkout of a bare repository, a sub-agent commits", async () => {
+    const box = await sandboxed();
+    box.data(["hooks", "install", "--scope", "user"]);
+    box.sh("git clone -q --bare . ../bare.git && git -C ../bare.git worktree add -q ../main main");
+    const launch = (client, prompt) => ["env", "-C", join(box.root, "main"), ...client, prompt];
+
+    const tree = await claude(box, { launch }, delegateCommit);
+
+    await eventually(() => expect(box.exists(tree)).toBe(false));
+  });
+
   test("turned off again by the local settings, the usual root serves", async () => {
     const box = await sandboxed();
     setSandbox(box, LOCAL, { enabled: false });
