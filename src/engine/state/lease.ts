@@ -163,8 +163,9 @@ export function titleOf({ rid, name, purpose, hookName }: Named): string {
 }
 
 /** The shortest thing to call it by. The rid that a client makes up for a sub-agent's tree is longer than our id. */
-export function shortNameOf({ leaseId, rid, name, hookName, tenure }: Lease): string {
-  return name ?? (rid === hookName && tenure === "agent" ? leaseId : rid);
+export function shortNameOf({ leaseId, rid, name, purpose, hookName, tenure }: Lease): string {
+  // A person who restores such a tree takes it over, and then only its task tells what it was.
+  return name ?? (rid === hookName && (tenure === "agent" || purpose) ? leaseId : rid);
 }
 
 export function warningsOf({ baseWarning, setup }: Lease): string[] {

@@ -39,6 +39,8 @@ test("a landing calls sub-agents by their names or tasks, and its merge commit r
 
   expect(stdout.match(/\(.*\)/g)).toEqual(["(docs)", "(Add a search box)", "(login)"]);
   expect(box.git("log", "-1", "--format=%b")).toBe("Add a search box");
+  box.data(["land", "--undo"]);
+  expect(listAt(box, 200)).toMatch(/^\w{10} +Add a search box/m);
 });
 
 describe("the board", () => {
