@@ -10,14 +10,14 @@ import { DEMO_FILES, playSubAgents } from "./demo";
 const COLUMNS = 100;
 const [CELL_WIDTH, LINE_HEIGHT, MARGIN] = [8.4, 22, 18];
 /** By the code that turns each on. Any other code turns them all off. */
-const CLASSES: Record<string, string> = { 1: "bold", 2: "dim", 31: "red", 32: "green", 33: "yellow", 36: "cyan" };
+const CLASSES: Record<string, string> = { 1: "bold", 2: "dim", 31: "red", 32: "green", 35: "magenta", 36: "cyan" };
 const STYLE = `
   text { font: 14px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace; fill: #1f2328 }
   rect { fill: #f6f8fa } .bold { font-weight: bold } .dim { fill: #656d76 }
-  .red { fill: #cf222e } .green { fill: #1a7f37 } .yellow { fill: #9a6700 } .cyan { fill: #0969da }
+  .red { fill: #cf222e } .green { fill: #1a7f37 } .magenta { fill: #8250df } .cyan { fill: #0969da }
   @media (prefers-color-scheme: dark) {
     text { fill: #e6edf3 } rect { fill: #161b22 } .dim { fill: #8d96a0 }
-    .red { fill: #ff7b72 } .green { fill: #3fb950 } .yellow { fill: #d29922 } .cyan { fill: #58a6ff }
+    .red { fill: #ff7b72 } .green { fill: #3fb950 } .magenta { fill: #d2a8ff } .cyan { fill: #58a6ff }
   }`;
 
 const lab = new Lab(realpathSync(mkdtempSync(join(tmpdir(), "treeward-picture-"))));

@@ -7,7 +7,15 @@ import { errnoOf } from "../../engine/platform/errors";
 import { printable, printableMessage } from "../../engine/platform/text";
 import { traceTo } from "../../engine/platform/trace";
 
-const CODES = { bold: [1, 22], dim: [2, 22], red: [31, 39], green: [32, 39], yellow: [33, 39], cyan: [36, 39] };
+const CODES = {
+  bold: [1, 22],
+  dim: [2, 22],
+  red: [31, 39],
+  green: [32, 39],
+  yellow: [33, 39],
+  magenta: [35, 39],
+  cyan: [36, 39],
+};
 
 export type Paint = (text: string) => string;
 type Style = Record<keyof typeof CODES, Paint>;

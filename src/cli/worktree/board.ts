@@ -27,7 +27,8 @@ export const AT_RISK: Column<Tree> = {
   title: "AT RISK",
   cell: ({ work }) => work.map(({ summary }) => summary).join(", "),
   brief: ({ work }) => work.map(({ summary }) => summary.replace(/ (file|change)s?$/, "")).join(", "),
-  paint: () => style.yellow,
+  // Yellow is hard to read on a light background.
+  paint: () => style.magenta,
   ...{ minWidth: 11, worth: 19, unlessEmpty: true },
 };
 export const SIZE: Column<Tree> = {
