@@ -14,7 +14,13 @@ import { isConfined, isInPassingSandbox } from "../platform/process";
 import { readDisposable, writeRecord } from "../platform/records";
 import { share } from "../platform/sharing";
 import type { Project } from "./project";
-import { isCheckoutOrGitFolder, isShapedByRepository, noteRootInUse, resolveRoot } from "./root-risks";
+import {
+  isCheckoutOrGitFolder,
+  isShapedByRepository,
+  noteRootInUse,
+  passesTrackedLink,
+  resolveRoot,
+} from "./root-risks";
 import { usableRoot } from "./trust";
 
 const clientRootSchema = z.object({ folder: z.string(), isInUse: z.boolean() });
@@ -60,7 +66,8 @@ export function chooseClientRoot(project: Project, folder: string | undefined): 
 /** Every folder in which we have put trees. */
 export function allRoots(project: Project): string[] {
   const { folder } = readDisposable(clientRootFile(project), clientRootSchema) ?? {};
-  return [...new Set([worktreeRoot(project), ...(folder ? [resolveRoot(project.home, folder)] : [])])];
+  const noted = folder && !passesTrackedLink(project, folder) ? [resolveRoot(project.home, folder)] : [];
+  return [...new Set([worktreeRoot(project), ...noted])];
 }
 
 /** While a client needs a root of its own, most trees are asked for there. */

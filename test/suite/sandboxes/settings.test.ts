@@ -59,6 +59,16 @@ describe("Claude Code's own trees", () => {
     expect([box.exists(innerRoot(box)), box.read(".git/info/exclude").includes("worktrees")]).toEqual([false, false]);
   });
 
+  test("lead a purge nowhere once the repository has put a link in their place", () => {
+    const box = project();
+    box.write(USER, ON);
+    box.must("release", box.create("one").leaseId);
+    box.sh(`mkdir ../elsewhere; rm -r .claude/worktrees; ln -s ../../elsewhere .claude/worktrees
+      git add -f .claude/worktrees; git commit -qm link`);
+    box.data(["uninstall", "--purge", "--yes"]);
+    expect(box.exists("../elsewhere")).toBe(true);
+  });
+
   test("come from spares, which follow them from the session's start", async () => {
     const box = withSpares();
     box.write(USER, ON);
