@@ -29,9 +29,7 @@ async function installClients(): Promise<void> {
 
   if (!Bun.which("npm")) fail("npm is needed to install the clients from their lock file.");
   // Each client's executable ships inside a package, so no install script has to run.
-  // Not `npm ci`, which refuses a lock file that lacks a client's optional builds for other systems.
-  const install = ["npm", "install", "--no-save", "--ignore-scripts", "--no-audit", "--no-fund"];
-  if (run(install) !== 0) fail("The clients did not install.");
+  if (run(["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"]) !== 0) fail("The clients did not install.");
   await Bun.write(installed, lock);
 }
 
