@@ -6,12 +6,13 @@ import type { Project } from "../config/project";
 import { allRoots, worktreeRoot } from "../config/root";
 import { deleteTree } from "../platform/delete";
 import { explain, TreewardError } from "../platform/errors";
-import { entryAt, isDirectFolder, listFolder } from "../platform/files";
+import { canonical, entryAt, isDirectFolder, listFolder } from "../platform/files";
 import { dropExcludeLines, ownExcludeLines } from "../platform/git/exclude";
-import { listBranches, tipOf } from "../platform/git/refs";
+import { checkoutOf, listBranches, type Ref, tipOf } from "../platform/git/refs";
 import { registrations } from "../platform/git/repository";
 import { git } from "../platform/git/run";
 import { REPORTS_FOLDER, statePath } from "../platform/layout";
+import { mapLimited } from "../platform/parallel";
 import { isWithin } from "../platform/paths";
 import { plural, someOf } from "../platform/text";
 import { endedLeases } from "../state/ended";
@@ -29,27 +30,19 @@ import { performCleanup } from "./cleanup/action";
 import { teardownActions } from "./cleanup/prune";
 import { refuseIfAgentRuns } from "./refusal";
 import { releaseLease } from "./release";
-import { openCandidates } from "./review/candidates";
+import { openCandidates, placed } from "./review/candidates";
 import { visitedSpares } from "./spares/retire";
 
 /** What a purge would destroy, in sentences. */
 export async function whatAPurgeLoses(project: Project): Promise<string[]> {
   const refs = await listBranches(project);
-  const open = (await openCandidates(project, refs)).flatMap((candidate) => {
-    const { branch, standing } = candidate;
-    const commits =
-      standing.ahead > 0 && `${plural(standing.ahead, "commit")} that ${standing.target ?? "the trunk"} lacks`;
-    if (candidate.kind === "kept") return candidate.lease.isSideBranch ? [] : `The branch ${branch}, with ${commits}.`;
-    const { lease } = candidate;
-    const holdings = candidate.kind === "live" ? candidate.found?.holdings : undefined;
+  const trees = (await openCandidates(project, refs)).flatMap((candidate) => {
+    if (candidate.kind !== "live") return [];
+    const holdings = candidate.found?.holdings;
     const work = holdings?.work ?? [];
     const ignored = new Set(holdings?.unique).difference(new Set(work.flatMap(({ paths }) => paths)));
-    const held = [
-      lease.ownsBranch && commits,
-      describeWork(work),
-      ignored.size > 0 && `ignored files (${someOf([...ignored])})`,
-    ].filter(Boolean);
-    return `The tree of ${label(lease)}${held.length > 0 ? `, with ${held.join("; ")}` : ""}.`;
+    const held = [describeWork(work), ignored.size > 0 && `ignored files (${someOf([...ignored])})`].filter(Boolean);
+    return `The tree of ${label(candidate.lease)}${held.length > 0 ? `, with ${held.join("; ")}` : ""}.`;
   });
   const ended = endedLeases(project).all();
   const rescues = ended.flatMap((lease) =>
@@ -66,7 +59,25 @@ export async function whatAPurgeLoses(project: Project): Promise<string[]> {
     entryAt(project.stateDir) && "The record of events, and your trust in treeward.toml.",
   ];
   const visited = (await visitedSpares(project)).map(({ path }) => `Whatever someone has left in the spare ${path}.`);
-  return [...open, ...visited, ...rescues, ...rest.filter((line) => typeof line === "string")];
+  const branches = await unmergedBranches(project, refs);
+  return [...trees, ...branches, ...visited, ...rescues, ...rest.filter((line) => typeof line === "string")];
+}
+
+/** Measured at the branch, which its tree may have left. One that is checked out in a tree that stays is not deleted. */
+async function unmergedBranches(project: Project, refs: Ref[]): Promise<string[]> {
+  const live = liveLeases(project).all();
+  const owners = [
+    ...live.filter(({ ownsBranch }) => ownsBranch),
+    ...keptBranches(project).where(({ isSideBranch }) => !isSideBranch),
+  ];
+  const tips = owners.map((lease) => ({ lease, tip: tipOf(refs, lease.branch) }));
+  const lines = await mapLimited(await placed(project, refs, tips), async ({ lease: { branch }, standing }) => {
+    if (!branch || standing.ahead === 0) return [];
+    const checkout = await checkoutOf(project, branch);
+    if (checkout && !live.some(({ path }) => path === canonical(checkout))) return [];
+    return `The branch ${branch}, with ${plural(standing.ahead, "commit")} that ${standing.target ?? "the trunk"} lacks.`;
+  });
+  return lines.flat();
 }
 
 /** The first half of a purge. Every tree goes through a release, so that its teardown runs. It throws if any stays. */

@@ -189,7 +189,8 @@ describe("uninstall", () => {
     const { code, message, nextActions } = box.json(["uninstall", "--purge"]);
     expect([code, box.exists(live.path)]).toEqual(["USAGE", true]);
     for (const loss of [
-      "(live), with 1 commit that main lacks; 1 untracked file (draft)",
+      "(live), with 1 untracked file (draft)",
+      "branch agent/live, with 1 commit that main lacks",
       "branch agent/ended",
       "(ended), with 1 untracked file",
       "1 checkpoint",
@@ -215,6 +216,23 @@ describe("uninstall", () => {
       true,
       true,
     ]);
+  });
+
+  test("--purge lists exactly the unmerged branches that it deletes, wherever their trees stand", () => {
+    const box = project();
+    const [left, detached, adopted] = ["left", "detached", "adopted"].map((rid) => box.spawn(rid).path);
+    for (const path of [left, detached, adopted]) commit(box, path, "feature", path);
+    box.sh("git switch -qc theirs main; git commit -qm theirs --allow-empty", left);
+    box.sh("git switch -q --detach main", detached);
+    box.sh("treeward release adopted; git switch -q agent/adopted");
+
+    const { lost } = box.data(["uninstall", "--purge", "--yes"]);
+
+    expect(lost.filter((line) => line.includes("commit that main lacks")).sort()).toEqual([
+      "The branch agent/detached, with 1 commit that main lacks.",
+      "The branch agent/left, with 1 commit that main lacks.",
+    ]);
+    expect(box.git("for-each-ref", "--format=%(refname:short)")).toBe("agent/adopted\nmain\ntheirs");
   });
 
   test("--purge deletes nothing for good while a tree has to stay", () => {
