@@ -1,6 +1,6 @@
 import { version } from "../../package.json";
 import { explain, type TreewardError } from "../engine/platform/errors";
-import { nearest } from "../engine/platform/spelling";
+import { slipFor } from "../engine/platform/spelling";
 import { printable } from "../engine/platform/text";
 import { COMMANDS } from "./commands";
 import type { CommandResult } from "./framework/command";
@@ -31,18 +31,18 @@ export async function runCli(argv: string[]): Promise<number> {
 function unknownCommand(path: string[], group: Group, word: string | undefined): Error {
   const choices = choicesIn(group).filter(({ node }) => isGroup(node) || !node.isForClients);
   if (word === undefined) return usage(`Choose a command: ${Object.keys(group.subCommands).join(", ")}`);
-  const deeper = [...leavesOf(group)]
-    .find(([words, leaf]) => words.at(-1) === word && !leaf.isForClients)?.[0]
-    .join(" ");
-  const near = nearest(
+  const [deeper] = leavesOf(group, path).find(([words, leaf]) => words.at(-1) === word && !leaf.isForClients) ?? [];
+  const ifHarmless = (among: typeof choices, wanted: string | undefined, above: string[]) => {
+    const { node } = among.find((choice) => choice.word === wanted) ?? {};
+    return node && (isGroup(node) || !node.deletes) ? [...above, wanted] : undefined;
+  };
+  const near = slipFor(
     word,
     choices.map((choice) => choice.word),
-    3,
   );
-  // Nor is the next nearest offered in its place: the word was not meant for that.
-  const isHarmless = choices.some(({ word, node }) => word === near && (isGroup(node) || !node.deletes));
-  const guess = deeper ?? (isHarmless ? near : undefined);
-  return usage(`Unknown command "${word}"`, guess && `"${["treeward", ...path, guess].join(" ")}"`);
+  // If the nearest deletes, the next nearest is not offered in its place: the word was not meant for that.
+  const guess = deeper ?? ifHarmless(choicesIn(COMMANDS), word, []) ?? ifHarmless(choices, near, path);
+  return usage(`Unknown command "${word}"`, guess && `"treeward ${guess.join(" ")}"`);
 }
 
 function print(text: string): number {

@@ -2,7 +2,7 @@
 treeward() {
   local folder result
   case " $* " in
-    *" --help "* | *" -h "* | *" -- "*) command treeward "$@" ;;
+    *" --help "* | *" -h "*) command treeward "$@" ;;
     " cd "*)
       shift
       folder=$(command treeward path "$@") || return

@@ -1,6 +1,6 @@
 # For fish: `treeward cd`, and the way out of a tree that has just been removed.
 function treeward
-    if string match -qr -- '^(--help|-h|--)$' '' $argv
+    if string match -qr -- '^(--help|-h)$' '' $argv
         command treeward $argv
     else if test "$argv[1]" = cd
         set -l folder (command treeward path $argv[2..]); and cd $folder

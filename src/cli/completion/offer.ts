@@ -4,6 +4,7 @@ import { AGENTS } from "../../agents/registry";
 import { findRepository } from "../../engine/platform/git/repository";
 import { expandHome } from "../../engine/platform/paths";
 import { endedLately } from "../../engine/state/ended";
+import { fitsAnother, PLAIN_WORD } from "../../engine/state/lease";
 import { liveLeases } from "../../engine/state/store";
 import { COMMANDS } from "../commands";
 import { COMMON_FLAGS, type Flag, type Flags } from "../framework/command";
@@ -11,8 +12,6 @@ import { checkWords } from "../framework/parse";
 import type { Group, Leaf } from "../framework/tree";
 import { choicesIn, isGroup, route } from "../framework/tree";
 
-/** A word that no shell would split, expand or need quoted. A lease with any other name is offered by its id. */
-const PLAIN_WORD = /^[\p{L}\p{N}_][\p{L}\p{N}_./+-]*$/u;
 /** Tab must stay instant however long the history is. */
 const MOST_ENDED = 200;
 
@@ -85,10 +84,12 @@ async function leaseNames(dir: string, which: "lease" | "ended-lease", typed: st
   const repository = await findRepository(dir);
   if (!repository) return [];
   const leases = which === "lease" ? liveLeases(repository).all() : endedLately(repository, MOST_ENDED);
-  const byRid = Map.groupBy(leases, ({ rid }) => rid);
-  return leases.flatMap(({ leaseId, rid, name, branch, role, purpose }) => {
-    const names = [name, byRid.get(rid)?.length === 1 ? rid : null, leaseId, branch];
-    const word = names.find((name) => name?.startsWith(typed) && PLAIN_WORD.test(name));
+  return leases.flatMap((lease) => {
+    const { leaseId, rid, name, branch, role, purpose } = lease;
+    const word = [name, rid, leaseId, branch].find(
+      (word) =>
+        word?.startsWith(typed) && PLAIN_WORD.test(word) && (word === leaseId || !fitsAnother(word, lease, leases)),
+    );
     return word ? { word, description: [word !== rid && rid, role, purpose].filter(Boolean).join(", ") } : [];
   });
 }

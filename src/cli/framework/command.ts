@@ -2,13 +2,15 @@ import { isatty } from "node:tty";
 import type { ArgDef, CommandDef, ParsedArgs } from "citty";
 import { AGENTS } from "../../agents/registry";
 import type { Project } from "../../engine/config/project";
-import type { ErrorCode } from "../../engine/platform/errors";
+import { type ErrorCode, TreewardError } from "../../engine/platform/errors";
 import { openRepository, type Repository } from "../../engine/platform/git/repository";
 import { checkName, MANUAL_SESSION } from "../../engine/platform/ids";
 import { statePath } from "../../engine/platform/layout";
+import { workingFolder } from "../../engine/platform/paths";
 import { hasContent } from "../../engine/platform/peek";
+import { quote } from "../../engine/platform/text";
 import type { Env } from "../../engine/sessions/agent";
-import { noteRepository } from "../../engine/state/repositories";
+import { noteRepository, repositoryThatHad } from "../../engine/state/repositories";
 import type { Adapter } from "../../engine/wiring/installer";
 import type { CheckedWords } from "./parse";
 import { narrator } from "./terminal";
@@ -108,7 +110,7 @@ function createContext({ given, trailing }: CheckedWords): Context {
   const { env } = process;
   const agent = AGENTS.findLast((candidate) => candidate.recognise(env));
   const namedSession = given.session?.[0] || env.TREEWARD_SESSION_ID || agent?.recognise(env)?.sessionId;
-  const dir = given.project?.[0] ?? process.cwd();
+  const dir = given.project?.[0] ?? workingFolder();
   let warnings = (): string[] => [];
   let used: Project | undefined;
   return {
@@ -121,13 +123,13 @@ function createContext({ given, trailing }: CheckedWords): Context {
     env,
     namedSession,
     session: checkName("The session id", namedSession ?? MANUAL_SESSION),
-    repository: () => openRepository(dir),
+    repository: () => repositoryAround(dir),
     configWarnings: () => warnings(),
     noteUse: () => used && !given["dry-run"] && noteRepository(used),
     async project(options) {
       const { configWarnings, projectDespiteErrors, projectOf } = await import("../../engine/config/project");
       const project = (options?.despiteErrors ? projectDespiteErrors : projectOf)(
-        await openRepository(options?.dir ?? dir),
+        await repositoryAround(options?.dir ?? dir),
         narrator.log,
       );
       // Asked at the end, since the command may be the one that gives trust.
@@ -139,4 +141,10 @@ function createContext({ given, trailing }: CheckedWords): Context {
       return project;
     },
   };
+}
+
+async function repositoryAround(dir: string): Promise<Repository> {
+  const former = await repositoryThatHad(dir);
+  if (!former) return openRepository(dir);
+  throw new TreewardError("NOT_A_REPOSITORY", `${dir} went when its lease ended.`, [`cd ${quote(former.home)}`]);
 }

@@ -3,7 +3,7 @@
 import { type CommandDef, runCommand } from "citty";
 import { AGENTS, agentById } from "../../agents/registry";
 import { errnoOf, TreewardError } from "../../engine/platform/errors";
-import { nearest } from "../../engine/platform/spelling";
+import { slipFor } from "../../engine/platform/spelling";
 import { DURATION_HINT, parseDuration } from "../../engine/platform/units";
 import type { Adapter } from "../../engine/wiring/installer";
 import { COMMON_FLAGS, type Command, type CommandResult, type Flag } from "./command";
@@ -35,10 +35,9 @@ export function checkWords(command: Pick<Command, "args" | "trailing">, words: s
       flags.find(([name, flag]) => spelling === `--${name}` || ("alias" in flag && spelling === `-${flag.alias}`)) ??
       [];
     if (!name || !flag) {
-      const guess = nearest(
+      const guess = slipFor(
         spelling.replace(/^-+/, ""),
         flags.map(([name]) => name),
-        3,
       );
       problems.push(usage(`Unknown flag ${spelling}`, guess && `--${guess}`));
     } else if (flag.type === "boolean") {

@@ -14,20 +14,44 @@ const [ENTER, LEAVE] = ["\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?
 const [HOME, CLEAR_LINE, CLEAR_REST] = ["\x1b[H", "\x1b[2K", "\x1b[J"];
 /** q, Ctrl-C and Ctrl-D. */
 const QUIT_KEYS = ["q", "\x03", "\x04"];
+const SUSPEND_KEY = "\x1a";
 
 export async function keepShowing(look: () => Promise<CommandResult>): Promise<void> {
   if (!isatty(1)) throw usage("--watch needs a terminal");
   // A first look that fails is an ordinary error.
   let lines = linesOf(await look());
   const { promise: quitting, resolve: quit } = Promise.withResolvers<"quit">();
+  let endPause = () => {};
+  const pause = () =>
+    new Promise<void>((resolve) => {
+      endPause = resolve;
+      setTimeout(resolve, PAUSE_MS);
+    });
   const draw = () => writeStream(1, frameOf(lines));
-  const keys = isatty(0) ? process.stdin.setRawMode(true) : undefined;
-  keys?.on("data", (typed) => QUIT_KEYS.some((key) => typed.includes(key)) && quit("quit"));
-  process.stdout.on("resize", draw);
-  writeStream(1, ENTER);
+  // The tables were laid out for the old width.
+  const refit = () => endPause();
+  const keys = isatty(0) ? process.stdin : undefined;
+  const holdTerminal = (isHeld: boolean) => {
+    keys?.setRawMode(isHeld);
+    writeStream(1, isHeld ? ENTER : LEAVE);
+  };
+  const suspend = () => {
+    holdTerminal(false);
+    // To the whole job, as the terminal would send it. The call returns after `fg`.
+    process.kill(0, "SIGTSTP");
+    holdTerminal(true);
+    draw();
+    refit();
+  };
+  holdTerminal(true);
+  keys?.on("data", (typed) => {
+    if (QUIT_KEYS.some((key) => typed.includes(key))) quit("quit");
+    else if (typed.includes(SUSPEND_KEY) && process.platform !== "win32") suspend();
+  });
+  process.stdout.on("resize", refit);
   const loop = async () => {
     for (draw(); ; draw()) {
-      const next = Bun.sleep(PAUSE_MS)
+      const next = pause()
         .then(look)
         .then(linesOf, (error) => [style.red(printable(explain(error).message))]);
       const outcome = await Promise.race([quitting, next]);
@@ -38,9 +62,9 @@ export async function keepShowing(look: () => Promise<CommandResult>): Promise<v
   try {
     await handlingStopSignals(() => quit("quit"), loop);
   } finally {
-    process.stdout.off("resize", draw);
-    writeStream(1, LEAVE);
-    keys?.setRawMode(false).pause();
+    process.stdout.off("resize", refit);
+    holdTerminal(false);
+    keys?.pause();
   }
 }
 

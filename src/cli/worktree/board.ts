@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import type { Outlook } from "../../engine/lifecycle/review/review";
 import { formatDuration, formatSize } from "../../engine/platform/units";
 import type { Inventory, LeaseReport, LeaseView } from "../../engine/reporting/inventory";
-import { DEFAULT_ROLE } from "../../engine/state/lease";
+import { DEFAULT_ROLE, fitsAnother } from "../../engine/state/lease";
 import type { Work } from "../../engine/tree/holdings";
 import type { Column } from "../framework/table";
 import { renderTable } from "../framework/table";
@@ -47,8 +47,8 @@ export class Board {
     const all = [...leases, ...kept];
     for (const row of all) {
       const wanted = row.shortName;
-      const isShared = all.some((other) => other.leaseId !== row.leaseId && [other.rid, other.name].includes(wanted));
-      this.names.set(row, isShared || Bun.stringWidth(wanted) > LONGEST_NAME ? row.leaseId : wanted);
+      const isUnfit = fitsAnother(wanted, row, all) || Bun.stringWidth(wanted) > LONGEST_NAME;
+      this.names.set(row, isUnfit ? row.leaseId : wanted);
     }
   }
 
@@ -68,6 +68,8 @@ export class Board {
           paint: ({ state }) => STATE_PAINTS[state] ?? style.yellow,
           worth: 20,
         },
+        // A stacked lease is ready to land on another lease, and not where the others go.
+        ...(new Set(this.leases.flatMap(({ target }) => target ?? [])).size > 1 ? [this.into()] : []),
         ...this.progress(),
         AT_RISK,
         SIZE,
@@ -99,7 +101,7 @@ export class Board {
     return renderTable<Kept>(
       [
         ...this.naming(),
-        { title: "INTO", cell: ({ target }) => target ?? "", minWidth: 6, worth: 13 },
+        this.into(),
         ...this.progress(),
         { title: "KEPT", cell: ({ keptAt }) => `${ageOf(keptAt)} ago`, alignRight: true, worth: 2 },
         {
@@ -124,6 +126,14 @@ export class Board {
         unlessEmpty: true,
       },
     ];
+  }
+
+  private into(): Column<Pick<Kept, "target">> {
+    const cell = ({ target }: Pick<Kept, "target">) => {
+      const lower = target && this.leases.find(({ branch }) => branch === target);
+      return lower ? this.nameOf(lower) : (target ?? "");
+    };
+    return { title: "INTO", cell, minWidth: 6, worth: 13 };
   }
 
   private progress(): Column<Row>[] {

@@ -2,6 +2,7 @@ import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
 import type { Discarded } from "../../engine/lifecycle/discard";
 import { discard } from "../../engine/lifecycle/discard";
 import { describeLeftovers, howToUndo } from "../../engine/lifecycle/release-notes";
+import { workingFolder } from "../../engine/platform/paths";
 
 import { printable } from "../../engine/platform/text";
 import { label } from "../../engine/state/lease";
@@ -21,7 +22,7 @@ export default defineCommand({
 
   async run({ stop, reason = "discarded" }, context) {
     const project = await context.project();
-    const whereabouts = { cwd: process.cwd(), home: project.home };
+    const whereabouts = { cwd: workingFolder(), home: project.home };
     const named = leaseNames(context).map((name) => findLeaseOrBranch(project, name));
     const done: Discarded[] = [];
     const failed: Failure[] = [];

@@ -2,6 +2,7 @@ import { STRATEGIES } from "../../engine/config/schema";
 import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
 import { land } from "../../engine/lifecycle/land/land";
 import { undoLanding } from "../../engine/lifecycle/land/undo";
+import { workingFolder } from "../../engine/platform/paths";
 import { ownershipOf } from "../../engine/sessions/caller-notes";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
@@ -58,7 +59,7 @@ export default defineCommand({
     if (!all && named.length === 0) named.push(findLeaseOrBranch(project, { name: undefined, dir: context.dir }));
     if (!skipChecks && !dryRun && project.config.commands.repository.check?.length) await offerTrust(project, context);
     const options = { into, strategy, message, keep, skipChecks, dryRun };
-    const whereabouts = { cwd: process.cwd(), home: project.home };
+    const whereabouts = { cwd: workingFolder(), home: project.home };
     const wanted = all ? "all" : named;
     const landing = await land(project, wanted, options).catch((error) => refuseLanding(error, wanted, options));
     return landingView(landing, options, whereabouts);

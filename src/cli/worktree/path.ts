@@ -1,6 +1,7 @@
 import { folderOf } from "../../engine/lifecycle/exec";
 import { printable } from "../../engine/platform/text";
 import { findLive } from "../../engine/state/lookup";
+import { repositoryThatHad } from "../../engine/state/repositories";
 import { defineCommand } from "../framework/command";
 import { leaseFlags, leaseName } from "./flags";
 
@@ -16,7 +17,8 @@ export default defineCommand({
   },
   async run(args, context) {
     const wanted = leaseName(args, context);
-    const repository = await context.repository();
+    // `treeward cd` is the way out of a tree that someone else has released.
+    const repository = (await repositoryThatHad(context.dir)) ?? (await context.repository());
     const lease = wanted.name === undefined ? undefined : findLive(repository, wanted);
     const path = lease ? await folderOf(repository, lease) : repository.home;
     return { data: { path, leaseId: lease?.leaseId ?? null }, text: printable(path) };

@@ -3,6 +3,7 @@ import { refuseIfAgentRuns } from "../../engine/lifecycle/refusal";
 import type { Released, Removal } from "../../engine/lifecycle/release";
 import { releaseLease } from "../../engine/lifecycle/release";
 import { describeRelease, howToUndo } from "../../engine/lifecycle/release-notes";
+import { workingFolder } from "../../engine/platform/paths";
 import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/inventory";
 import { holdersAsking } from "../../engine/sessions/caller-notes";
@@ -34,7 +35,7 @@ export default defineCommand({
     const leases = leasesNamed(project, args, context, findAny);
     const isSingle = !args.all && (context.given.lease?.length ?? 0) <= 1;
     const { force, stop, reason = force ? "released by force" : "released" } = args;
-    const whereabouts = { cwd: process.cwd(), home: project.home };
+    const whereabouts = { cwd: workingFolder(), home: project.home };
 
     const done: Outcome[] = [];
     const failed: Failure[] = [];

@@ -60,3 +60,13 @@ export function isUnder(tops: string[]): (path: string) => boolean {
   const set = new Set(tops);
   return (path) => set.has(path) || set.has("") || foldersAbove(path).some((folder) => set.has(folder));
 }
+
+/** The working directory. Once that has been deleted, only the shell remembers where it was. */
+export function workingFolder(): string {
+  try {
+    return process.cwd();
+  } catch (error) {
+    if (!process.env.PWD) throw error;
+    return process.env.PWD;
+  }
+}

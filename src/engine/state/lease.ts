@@ -168,6 +168,19 @@ export function shortNameOf({ leaseId, rid, name, purpose, hookName, tenure }: L
   return name ?? (rid === hookName && (tenure === "agent" || purpose) ? leaseId : rid);
 }
 
+/** A word that no shell would split, expand or need quoted, and that no command would take for a flag or a folder. */
+export const PLAIN_WORD = /^[\p{L}\p{N}_][\p{L}\p{N}_./+-]*$/u;
+
+type Nameable = Pick<Lease, "leaseId" | "rid" | "branch"> & { name?: string | null; head?: string | null };
+
+/** Whether `word` may lead to another of `leases` than this one. */
+export function fitsAnother(word: string, { leaseId }: Pick<Lease, "leaseId">, leases: Nameable[]): boolean {
+  return leases.some(
+    (other) =>
+      other.leaseId !== leaseId && [other.leaseId, other.rid, other.name, other.branch, other.head].includes(word),
+  );
+}
+
 export function warningsOf({ baseWarning, setup }: Lease): string[] {
   const warnings = [baseWarning, ...setup.warnings, setup.failure];
   return warnings.filter((warning) => typeof warning === "string");

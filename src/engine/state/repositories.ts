@@ -3,13 +3,22 @@
 import { rmSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { explain } from "../platform/errors";
-import { entryAt, listFolder, readText, visibleEntryAt, writeAtomically, writerOfDraft } from "../platform/files";
+import {
+  canonical,
+  entryAt,
+  listFolder,
+  readText,
+  visibleEntryAt,
+  writeAtomically,
+  writerOfDraft,
+} from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { findRepository } from "../platform/git/repository";
 import { digest } from "../platform/ids";
 import { statePath } from "../platform/layout";
 import { homeDir } from "../platform/paths";
 import { trace } from "../platform/trace";
+import { endedNamed } from "./ended";
 
 function folder(): string {
   const { XDG_STATE_HOME = "" } = process.env;
@@ -50,4 +59,15 @@ export async function knownRepositories(): Promise<{ repositories: Repository[];
   );
   const repositories = (await Promise.all(there.map(findRepository))).filter((repository) => repository !== undefined);
   return { repositories, unseen: gone.filter((dir) => !visibleEntryAt(dirname(dirname(dir)))) };
+}
+
+/** For a folder that has gone with a lease's tree, and so no longer leads git anywhere. */
+export async function repositoryThatHad(gone: string): Promise<Repository | undefined> {
+  if (entryAt(gone)) return undefined;
+  const { repositories } = await knownRepositories();
+  for (let path = canonical(gone); !entryAt(path) && path !== dirname(path); path = dirname(path)) {
+    const found = repositories.find((repository) => endedNamed(repository, path).length > 0);
+    if (found) return found;
+  }
+  return undefined;
 }

@@ -21,6 +21,7 @@ import {
   type Lease,
   label,
   type Obstacle,
+  PLAIN_WORD,
 } from "./lease";
 import { leaseIdAt, markAsLeased } from "./marker";
 import { currentLease, deleteLease, isAbandoned, liveLeases, requireIdle, saveLease, wrongStatus } from "./store";
@@ -224,7 +225,8 @@ export function assignDispatch(state: HasState, { leaseId, status }: Lease, term
 export function describeTask(state: HasState, leaseId: string, task: { description?: string; name?: string }) {
   return move(state, "reassign", leaseId, ({ purpose, name }) => ({
     purpose: purpose || (task.description ?? "").slice(0, MOST_PURPOSE_LENGTH),
-    name: name ?? (task.name?.slice(0, MOST_PURPOSE_LENGTH) || null),
+    // A sub-agent called "." must not become what `discard .` means.
+    name: name ?? (task.name && PLAIN_WORD.test(task.name) ? task.name.slice(0, MOST_PURPOSE_LENGTH) : null),
   }));
 }
 

@@ -20,13 +20,30 @@ export function shellInitCases(shell, startUp, status) {
     expect(stdout.trim().split("\n")).toEqual([path, "1", path, box.repo]);
   });
 
-  test.each(["release", "worktree release", "land", "discard task"])("%s takes one out of the tree", (words) => {
+  test.each(["release", "worktree release", "land", "discard task", "release -- task"])(
+    "%s takes one out of the tree",
+    (words) => {
+      const box = project();
+      const { path } = box.spawn();
+      commit(box, path, "feature");
+      const { stdout, stderr } = inShell(box, "treeward cd task; cd src", `treeward ${words}`, `echo ${status}; pwd`);
+      expect([stdout.trim().split("\n").slice(-2), box.exists(path)]).toEqual([["0", box.repo], false]);
+      expect(stdout + stderr).not.toMatch(/next: cd|Still running/);
+    },
+  );
+
+  test("cd leads out of a tree that someone else has released, and other commands say how", () => {
     const box = project();
-    const { path } = box.spawn();
-    commit(box, path, "feature");
-    const { stdout, stderr } = inShell(box, "treeward cd task; cd src", `treeward ${words}`, `echo ${status}; pwd`);
-    expect([stdout.trim().split("\n").slice(-2), box.exists(path)]).toEqual([["0", box.repo], false]);
-    expect(stdout + stderr).not.toMatch(/next: cd|Still running/);
+    box.spawn();
+    const other = box.spawn("other");
+    const emptied = `while test -n "$(ls ${box.state}/trash)"; do sleep 0.1; done`;
+    box.write(join(box.home, "release"), `cd ${box.repo}; treeward release task >&2; ${emptied}`);
+    const { stdout, stderr } = inShell(
+      box,
+      "treeward cd task; cd src; sh ~/release",
+      "treeward ls; treeward cd -- other; pwd",
+    );
+    expect([stdout, stderr]).toEqual([`${other.path}\n`, expect.stringContaining(`next: cd ${box.repo}\n`)]);
   });
 
   test("a refused release leaves one where one is, with its status", () => {

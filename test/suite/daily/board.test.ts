@@ -87,6 +87,30 @@ describe("the board", () => {
     expect(box.data(["status", "login"]).lease.purpose).toBe("Fix the login form");
   });
 
+  test("shows and completes only names that lead to their own lease", () => {
+    const box = wired();
+    const claude = session(box);
+    const mine = box.data(["spawn", "mine"]).lease;
+    for (const [at, name] of ["twin", "twin", "mine", mine.leaseId, mine.branch, ".", "-f", " "].entries()) {
+      claude.busyAgent(`a${at}`);
+      claude.after("Agent", { description: "Work", prompt: `Prompt ${at}`, name }, { agentId: `a${at}` });
+    }
+    const ids = box.leases().map(({ leaseId }) => leaseId);
+    const idsOf = (lines) => lines.map((line) => box.data(["path", line.split(" ")[0]]).leaseId);
+
+    expect(idsOf(listAt(box, 200).split("\n").slice(1))).toEqual(ids);
+    expect(idsOf(box.sh("treeward completions bash -- cd ''").split("\n")).sort()).toEqual(ids.toSorted());
+    expect(box.data(["path", "."], { cwd: mine.path }).leaseId).toBe(mine.leaseId);
+  });
+
+  test("says where each lease would land, once they differ", () => {
+    const box = project();
+    commit(box, box.spawn("lower").path, "feature");
+    expect(headingsOf(listAt(box, 80))).not.toContain("INTO");
+    box.spawn("upper", "--from", "lower");
+    expect(listAt(box, 80)).toMatch(/^upper +idle +lower /m);
+  });
+
   test("learns the task when the parent's call returns, if the sub-agent has made no call", () => {
     const box = wired();
     const claude = session(box);
@@ -154,6 +178,26 @@ describe("list --watch", () => {
     await eventually(() => expect(screen).toEndWith("\x1b[?25h\x1b[?1049l"));
     expect([screen.startsWith("\x1b[?1049h"), terminal.localFlags]).toEqual([true, modes]);
     terminal.close();
+  });
+
+  test("Ctrl-Z gives the shell its terminal back, until fg", async () => {
+    const box = project();
+    let screen = "";
+    const terminal = { data: (_terminal, bytes) => (screen += Buffer.from(bytes)) };
+    const shell = Bun.spawn(["bash", "--norc", "-i"], { cwd: box.repo, env: box.env, terminal });
+    const type = async (keys, expected) => {
+      screen = "";
+      shell.terminal.write(keys);
+      await eventually(() => expect(screen).toMatch(expected));
+    };
+    try {
+      await type("treeward list --watch\n", "No leases.");
+      await type("\x1a", /\?1049l.*Stopped/s);
+      await type("fg\n", /\?1049h.*No leases/s);
+      await type("q", "?1049l");
+    } finally {
+      shell.kill("SIGHUP");
+    }
   });
 
   test("needs a terminal", () => {

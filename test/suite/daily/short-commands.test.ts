@@ -39,6 +39,12 @@ describe("short commands", () => {
     expect(verdictOf("exec --all -- git worktree add ../raw")).toBe("deny REQUIRED");
   });
 
+  test("a git worktree command with an unreadable verb is not advised on as an add", () => {
+    const { reason } = gated().bash('git worktree "$v"');
+    expect(reason).toContain("cannot read the word after `git worktree`");
+    expect(reason).not.toMatch(/start point|read the branch/);
+  });
+
   test("a sub-agent holds the lease that it spawns by a positional rid", () => {
     const box = wired();
     const claude = session(box);
@@ -110,6 +116,19 @@ describe("short commands", () => {
         /Did you mean.*(gc|prune|release|discard|uninstall|remove|land|rewind)/,
       );
     expect(box.json(["spwan"]).message).toContain('Did you mean "treeward spawn"?');
+  });
+
+  test("a suggestion is for a slip, and not for any word of that length", () => {
+    const box = project();
+    const guessFor = (line) => /Did you mean (.*)\?/.exec(box.json(line.split(" ")).message)?.[1];
+    for (const line of ["rm", "remove", "new", "create", "list --rm", "release --yes"])
+      expect(guessFor(line), line).toBeUndefined();
+    expect(["lst", "stauts", "worktree cd", "list --wacth"].map(guessFor)).toEqual([
+      '"treeward list"',
+      '"treeward status"',
+      '"treeward cd"',
+      "--watch",
+    ]);
   });
 
   test("advice for agents is not shown at a person's terminal", async () => {

@@ -36,6 +36,7 @@ export interface Advice {
 const MOST_ATTEMPTS = 12;
 const LEASE_INSTEAD = "Lease a worktree instead, which prints its path:";
 const UNREAD_ADD = { folder: undefined, newBranch: undefined, start: undefined };
+const UNREAD_VERB = "The gate cannot read the word after `git worktree`, so spell it out, unless you mean to add.";
 
 export async function adviseOnLine(context: GateContext, attempts: Attempt[]): Promise<string> {
   const { action, cwd } = context.call;
@@ -83,7 +84,7 @@ export async function adviseOnLine(context: GateContext, attempts: Attempt[]): P
 }
 
 async function adviseOnAdd(
-  { location, dir, repeats, add = UNREAD_ADD }: Attempt,
+  { action, location, dir, repeats, add = UNREAD_ADD }: Attempt,
   here: Location | undefined,
   line: { leaving: string[]; isPruned: boolean; dialect: Dialect },
 ): Promise<Advice> {
@@ -94,6 +95,7 @@ async function adviseOnAdd(
   const bare = isBare ? (project ?? location.commonDir) : undefined;
   const surroundings = { ...line, project, bare, isAimUnread: dir === undefined };
   const advice = await insteadOfAdding(add, exists ? location : undefined, surroundings);
+  if (action === "unknown") advice.notes = [UNREAD_VERB];
   if (dir === undefined)
     advice.notes.push("The gate cannot read where git would run; --project names another repository.");
   if (repeats) advice.notes.push("Run it once for each tree.");

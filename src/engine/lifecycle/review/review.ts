@@ -8,7 +8,7 @@ import { NOTHING, type Size } from "../../platform/git/tree-diff";
 import { type ScratchObjects, withScratchObjects } from "../../platform/git/trial-merge";
 import { mapLimited } from "../../platform/parallel";
 import { someOf } from "../../platform/text";
-import { shortNameOf } from "../../state/lease";
+import { fitsAnother, shortNameOf } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { reviewAnswers } from "./answers";
 import { type Candidate, openCandidates } from "./candidates";
@@ -102,12 +102,10 @@ export class Review {
 
   /** For a name in a conflict, the one on the board, if that is as sure. */
   shorter(name: string): string {
-    const live = this.candidates.filter((candidate) => candidate.kind === "live");
-    const lease = live.find(({ lease }) => lease.rid === name)?.lease;
-    const isShared = live.some(
-      (other) => other.lease !== lease && other.lease.name && other.lease.name === lease?.name,
-    );
-    return lease && !isShared ? shortNameOf(lease) : name;
+    const live = this.candidates.flatMap((candidate) => (candidate.kind === "live" ? candidate.lease : []));
+    const lease = live.find(({ rid }) => rid === name);
+    if (!lease) return name;
+    return fitsAnother(shortNameOf(lease), lease, live) ? lease.leaseId : shortNameOf(lease);
   }
 
   /** A lease goes by its rid, unless another has that too. */

@@ -50,7 +50,10 @@ export async function openRepository(start: string): Promise<Repository> {
   const repository = exists ? await findRepository(start) : undefined;
   if (repository) return repository;
   const problem = exists ? "is not in a git repository" : "does not exist";
-  throw new TreewardError("NOT_A_REPOSITORY", `${resolve(start)} ${problem}. Run this in one, or pass --project DIR.`);
+  throw new TreewardError(
+    "NOT_A_REPOSITORY",
+    `${resolve(start)} ${problem}. Run this in a repository, or pass --project DIR.`,
+  );
 }
 
 export function fileThatMarksBare(commonDir: string): string | undefined {
