@@ -30,7 +30,7 @@ export function occupantFinder(): OccupantFinder {
     const pids = new Set(uses.filter(({ path }) => path.startsWith(folder) && isWithin(folder, path)).map(pidOf));
     if (pids.size === 0) return [];
     const others = pids.difference(new Set([process.pid, ...ancestors().map(pidOf)]));
-    return [...others].flatMap((pid) => occupantWith(pid) ?? []).filter((found) => !isOnlyLooking(found));
+    return [...others].flatMap((pid) => occupantWith(pid) ?? []).filter((found) => !servesALook(found));
   };
 }
 
@@ -94,6 +94,12 @@ function isPersonsShell(occupant: Occupant): boolean {
   const args = attempt(() => argumentsOf(occupant.pid));
   const isOption = (arg: string, at: number) => /^[-+]/.test(arg) || TAKES_A_VALUE.test(args[at - 1] ?? "");
   return args.every(isOption);
+}
+
+/** Git may start a filter, such as Git LFS, to compare a file. */
+function servesALook(found: ProcessInfo): boolean {
+  const gitsAbove = () => ancestors(found.parentPid).filter(({ name }) => name === "git");
+  return isOnlyLooking(found) || gitsAbove().some(isOnlyLooking);
 }
 
 /** The git with which we, or on Linux another treeward such as a `list` or a second sweep, inspect the tree. */

@@ -88,6 +88,24 @@ test("a file manager's litter keeps no tree", () => {
   expect(box.must("gc").done).toHaveLength(1);
 });
 
+test("the filter that git runs for someone's `list` does not hold a tree", async () => {
+  const box = project({ files: { ...FILES, ".gitattributes": "README.md filter=slow" } });
+  const { path } = box.spawn();
+  const filter = 'if [ -n "$HOLD" ]; then touch "$HOLD"; while [ -e "$HOLD" ]; do sleep 0.05; done; fi; cat';
+  box.git("config", "filter.slow.clean", filter);
+  box.sh("touch -d tomorrow README.md", path);
+  const hold = join(box.root, "hold");
+  const listing = box.start(["list"], { env: { HOLD: hold } });
+  await eventually(() => expect(box.exists(hold)).toBe(true));
+
+  const { stdout, stderr } = box.run(["release", "task"]);
+  listing.process.kill();
+  box.sh("rm ../hold");
+
+  expect(stdout).toStartWith("Released");
+  expect(stdout + stderr).not.toContain("(pid ");
+});
+
 describe("a tree that is in use", () => {
   test("by a running sub-agent is released only by force", () => {
     const box = project();

@@ -145,7 +145,8 @@ function describeAsSpelled(tree: string, paths: string[]): Entry[] {
 }
 
 function touchedSinceCheckout(tree: string, { checkedOutAt, createdAt }: Lease, { settled }: Holdings): string[] {
-  const since = Date.parse(checkedOutAt ?? createdAt);
+  // Change times are finer than our record's milliseconds.
+  const since = Date.parse(checkedOutAt ?? createdAt) + 1;
   const skipped = new Set([".git", ...settled]);
   const touched: string[] = [];
   walk(tree, "", (path, isFolder) => {
