@@ -3,45 +3,102 @@ import type { Command, Flag } from "../src/cli/framework/command";
 import { COMMON_FLAGS, type Flags } from "../src/cli/framework/command";
 import { type Leaf, leavesOf } from "../src/cli/framework/tree";
 
+/** An argument that this many commands describe in the same words is described once, at the top. */
+const SHARED_BY = 4;
+
+type Row = [string, string];
+
+interface Entry extends Leaf {
+  fullName: string;
+  /** Its short name, if it has one. */
+  name: string;
+  command: Command;
+}
+
 /** docs/commands.md, from the same definitions as `--help`. */
 export async function commandReference(): Promise<string> {
-  const leaves = [...leavesOf(COMMANDS)];
-  const index = leaves.map(
-    ([path, { summary }]): Row => [`[\`${path.join(" ")}\`](#${path.join("-")})`, prose(summary)],
-  );
+  const all = await Promise.all([...leavesOf(COMMANDS)].map(([path, leaf]) => entryOf(path, leaf)));
+  const entries = all.filter(({ isForClients }) => !isForClients);
+  const shared = sharedRows(entries);
+  const topics = byTopic(entries);
+  const link = ({ name }: Entry) => `[\`${name}\`](#${name.replaceAll(" ", "-")})`;
   const blocks = [
     "<!-- Written by `bun run docs` from the definitions in src/cli. Edit those, not this file. -->",
     "# Commands",
-    table(["Command", "What it does"], index),
-    `These need no \`worktree\` before them: ${Object.keys(COMMANDS.shortcuts ?? {})
-      .map((word) => `\`${word}\``)
-      .join(", ")}.`,
+    topics.map(([topic, members]) => wrapped(`- **${topic}:** ${members.map(link).join(", ")}`, "  ")).join("\n"),
+    wrapped(
+      "The commands of the first three groups also have a full name, such as `treeward worktree spawn`. " +
+        "[Formats](formats.md) describes the JSON output and the exit status.",
+    ),
     "Every command takes these flags, and `--help`:",
-    flagTable(COMMON_FLAGS),
-    "The exit status is 0 on success, 1 on failure and 2 on wrong usage.",
-    ...(await Promise.all(leaves.map(([path, leaf]) => section(path, leaf)))),
+    argumentTable(rowsOf(COMMON_FLAGS)),
+    "These arguments have the following meaning, unless a command's own table gives another:",
+    argumentTable([...shared.values()]),
+    ...topics.flatMap(([, members]) => members.map((entry) => section(entry, shared))),
+    "## Commands that only clients call",
+    "`hooks install` has a client call these. Each takes `--agent ID`, which names that client.",
+    all
+      .filter(({ isForClients }) => isForClients)
+      .map(({ name, summary }) => `- \`${name}\`: ${prose(summary)}.`)
+      .join("\n"),
   ];
   return `${blocks.join("\n\n")}\n`;
 }
 
-async function section(path: string[], { summary, load }: Leaf): Promise<string> {
-  const { default: command } = await load();
+async function entryOf(path: string[], leaf: Leaf): Promise<Entry> {
+  const fullName = path.join(" ");
+  const shortcut = Object.entries(COMMANDS.shortcuts ?? {}).find(([, target]) => target.join(" ") === fullName);
+  return { ...leaf, fullName, name: shortcut?.[0] ?? fullName, command: (await leaf.load()).default };
+}
+
+/** In the groups and the order of the top help. */
+function byTopic(entries: Entry[]): [topic: string, members: Entry[]][] {
+  const topics = Object.entries(COMMANDS.topics ?? {}).map(([topic, names]): [string, Entry[]] => [
+    topic,
+    names.flatMap((name) => entries.filter((entry) => entry.name === name)),
+  ]);
+  const placed = topics.flatMap(([, members]) => members);
+  return [...topics, ["More", entries.filter((entry) => !placed.includes(entry))]];
+}
+
+/** Keyed by the row's text. */
+function sharedRows(entries: Entry[]): Map<string, Row> {
+  const rows = entries.flatMap(({ command }) => rowsOf(command.args));
+  const uses = Map.groupBy(rows, String);
+  const shared = rows.filter((row) => (uses.get(String(row))?.length ?? 0) >= SHARED_BY);
+  return new Map(shared.map((row) => [String(row), row]));
+}
+
+function section({ name, fullName, summary, command }: Entry, shared: Map<string, Row>): string {
+  const isShared = (row: Row) => shared.has(String(row));
+  const ownRows = rowsOf(command.args).filter((row) => !isShared(row));
+  const usage = synopsis(name, command, isShared);
+  const examples = command.examples
+    .map((example) => example.replaceAll(`treeward ${fullName}`, `treeward ${name}`))
+    .filter((example) => example !== `treeward ${name}`);
   return [
-    `## ${path.join(" ")}`,
-    prose(`${summary}. ${command.details ?? ""}`.trim()),
-    fenced("text", [synopsis(path, command)]),
-    ...(Object.keys(command.args).length > 0 ? [flagTable(command.args)] : []),
-    fenced("sh", command.examples),
+    `## ${name}`,
+    wrapped(prose(`${summary}. ${command.details ?? ""}`.trim())),
+    fenced("text", [usage]),
+    ...(ownRows.length > 0 ? [argumentTable(ownRows)] : []),
+    ...(examples.length > 0 ? [fenced("sh", examples)] : []),
   ].join("\n\n");
 }
 
-type Row = [string, string];
+function rowsOf(flags: Flags): Row[] {
+  return Object.entries(flags).map(([name, flag]) => rowOf(name, flag));
+}
 
-function flagTable(flags: Flags): string {
-  const rows = Object.entries(flags).map(
-    ([name, flag]): Row => [`\`${spell(name, flag)}\``, prose(describeFlag(flag))],
-  );
+function rowOf(name: string, flag: Flag): Row {
+  return [`\`${spell(name, flag)}\``, prose(describeFlag(flag))];
+}
+
+function argumentTable(rows: Row[]): string {
   return table(["Argument", "Meaning"], rows);
+}
+
+function wrapped(text: string, indent = ""): string {
+  return Bun.wrapAnsi(text, 120 - indent.length).replaceAll("\n", `\n${indent}`);
 }
 
 /** Padded as Biome pads it, so that the page is both fresh and formatted. */
@@ -61,12 +118,15 @@ function prose(text: string): string {
   return text.replace(/(`[^`]*`)|[<*]/g, (match, code) => code ?? `\\${match}`);
 }
 
-function synopsis(path: string[], { args, trailing }: Command): string {
-  const essentials = Object.entries(args).flatMap(([name, flag]) => {
-    if (flag.type === "positional") return flag.required === false ? `[${spell(name, flag)}]` : spell(name, flag);
-    return flag.required ? spell(name, flag) : [];
+/** It names the shared flags, since the command's own table leaves them out. */
+function synopsis(name: string, { args, trailing }: Command, isShared: (row: Row) => boolean): string {
+  const words = Object.entries(args).map(([argument, flag]) => {
+    const spelling = spell(argument, flag);
+    if (flag.type === "positional") return flag.required === false ? `[${spelling}]` : spelling;
+    if (flag.required) return spelling;
+    return isShared(rowOf(argument, flag)) ? `[${spelling}]` : undefined;
   });
-  return ["treeward", ...path, ...essentials, "[flags]", ...(trailing ? [trailing] : [])].join(" ");
+  return ["treeward", name, ...words, words.includes(undefined) && "[flags]", trailing].filter(Boolean).join(" ");
 }
 
 function spell(name: string, flag: Flag): string {
