@@ -1,7 +1,8 @@
-import { describe } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { completionCases } from "../suite/completions/cases";
 import { shellInitCases } from "../suite/completions/shell-init";
+import { sandbox } from "../support/sandbox";
 
 const scriptFor = (box, shell) => box.run(["completions", shell]).stdout;
 
@@ -32,6 +33,14 @@ describe("zsh, by shell-init", () => {
   const startUp = 'eval "$(treeward shell-init zsh)"';
   completionCases((box) => zshWith(box, startUp));
   shellInitCases("zsh", startUp, "$?");
+});
+
+test("shell-init works in a zsh that has an alias of our name", () => {
+  const box = sandbox();
+  const { path } = box.data(["spawn", "one"]).lease;
+  const script = `alias treeward='nocorrect treeward'
+    eval "$(command treeward shell-init zsh)"; eval 'treeward cd one'; pwd`;
+  expect(box.exec(["zsh", "-fc", script]).stdout.trim()).toBe(path);
 });
 
 describe("fish, by shell-init", () => {

@@ -1,5 +1,6 @@
 # For bash and zsh: `treeward cd`, and the way out of a tree that has just been removed.
-treeward() {
+# By the keyword, because an alias of this name would be expanded in the usual form.
+function treeward {
   local folder result
   case " $* " in
     *" --help "* | *" -h "*) command treeward "$@" ;;

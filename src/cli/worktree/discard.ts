@@ -1,7 +1,7 @@
 import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
 import type { Discarded } from "../../engine/lifecycle/discard";
 import { discard } from "../../engine/lifecycle/discard";
-import { describeLeftovers, howToUndo } from "../../engine/lifecycle/release-notes";
+import { describeLeftovers, howLongKept, howToUndo } from "../../engine/lifecycle/release-notes";
 import { workingFolder } from "../../engine/platform/paths";
 
 import { printable } from "../../engine/platform/text";
@@ -55,6 +55,6 @@ function describe({ lease, branch, released, restorableUntil }: Discarded): stri
   return [
     `Discarded ${label(lease)}${branch ? ` and its branch ${branch}` : ""}.`,
     ...(released ? describeLeftovers({ ...released, branch: null }) : []),
-    `It can be restored until ${restorableUntil}.`,
+    howLongKept({ restorableUntil }),
   ];
 }

@@ -9,7 +9,11 @@ import type { Released } from "./release";
 const MOST_NAMED = 5;
 
 export function describeRelease(released: Released): string[] {
-  return [...describeLeftovers(released), `It can be restored until ${released.restorableUntil}.`];
+  return [...describeLeftovers(released), howLongKept(released)];
+}
+
+export function howLongKept({ restorableUntil }: Pick<Released, "restorableUntil">): string {
+  return `It can be restored until ${restorableUntil.slice(0, "YYYY-MM-DD".length)}.`;
 }
 
 export function describeLeftovers(released: Released): string[] {
