@@ -7,10 +7,11 @@
 //   6. only then put it in the trash, settle its branches and archive the lease.
 // Until step 6 any failure leaves the lease active and the tree whole.
 
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
 import { bookkeepingOf, firstClosed, isWritable, requireWritable } from "../platform/access";
+import { TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { canonical, isInUse, rename, visibleEntryAt } from "../platform/files";
 import type { Ref } from "../platform/git/refs";
@@ -20,6 +21,7 @@ import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { isStillRunning, occupantFinder, stopOccupants } from "../platform/occupants";
 import { isWithin } from "../platform/paths";
+import { isInPassingSandbox } from "../platform/process";
 import { timestamp } from "../platform/units";
 import type { EndedLease, Ending, Lease } from "../state/lease";
 import { endingToKeep, label } from "../state/lease";
@@ -39,6 +41,7 @@ import { readManifest, saveRescue } from "../tree/rescue/save";
 import { describeStep, mayTearDown, runPendingTeardown, tearDown } from "../tree/setup/teardown";
 import { stashesMadeIn } from "../tree/stashes";
 import { leavingPath, moveAside, moveToTrash, putBack } from "../tree/trash";
+import { seesRootOf } from "../tree/tree-state";
 import { unseenRoot } from "./assess";
 import type { BranchFates } from "./branches";
 import { planBranches } from "./branches";
@@ -83,6 +86,7 @@ interface Leftovers {
 export async function releaseLease(project: Project, wanted: Lease, removal: Removal): Promise<Released> {
   const { leaseId } = wanted;
   checkAccess(project, wanted);
+  if (removal.kind === "release") checkSight(wanted);
   const { lease, wasInterrupted } = await beginRelease(project, leaseId, removal.confirm);
   const release = new Release(project, lease, removal);
   const removed = await release.removeTree(wasInterrupted).catch(async (error) => {
@@ -273,6 +277,15 @@ function checkAccess(project: Project, lease: Lease): void {
   if (isOthers && isWritable(project.stateDir) && firstClosed([...own, ...own.map(dirname)]))
     throw new Refusal("NOT_REMOVABLE", lease, "is closed to you; the user who made it can release it");
   requireWritable(...bookkeepingOf(project), ...own, ...(visibleEntryAt(path) ? [dirname(path)] : []));
+}
+
+/** A person may give up a tree on a drive that is gone. One that a sandbox hides is there, and would be cut off. */
+function checkSight(lease: Lease): void {
+  const { path, checkedOutAt, createdAt, rootId } = lease;
+  const isSeen = () =>
+    visibleEntryAt(join(path, ".git")) || seesRootOf(path, Date.parse(checkedOutAt ?? createdAt), rootId);
+  if (!isInPassingSandbox() || isSeen()) return;
+  throw new TreewardError("NOT_WRITABLE", `Lease ${label(lease)} ${unseenRoot(path)}. Nothing was changed.`);
 }
 
 function tryRenaming(lease: Lease, tree: Tree): void {

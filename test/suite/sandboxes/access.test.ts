@@ -46,7 +46,7 @@ describe.if(canUnshare)("a command that may not write what it needs", () => {
   test.each([
     [".git/worktrees", [...OF_ROOT, ...OF_GIT, "uninstall"]],
     [".git", [...OF_ROOT, ...OF_GIT, "uninstall", "worktree checkpoint task"]],
-    ["../app.worktrees", [...OF_ROOT, "worktree rewind task"]],
+    ["../app.worktrees", [...OF_ROOT, "worktree rewind task", "worktree gc"]],
   ])("changes nothing and names the setting, with %s read-only", async (folder, lines) => {
     const box = await busyProject();
     const before = everything(box);
@@ -66,12 +66,6 @@ describe.if(canUnshare)("a command that may not write what it needs", () => {
     for (const line of lines)
       expect({ line, ...withReadOnly(box, [".git/worktrees"], `worktree ${line}`) }).toMatchObject({ line, ok: true });
     expect(box.read("task")).toBe("task\n");
-  });
-
-  test("has gc keep a lease whose root alone is read-only, and name the setting", async () => {
-    const box = await busyProject();
-    expect(withReadOnly(box, [box.trees], "worktree gc").message).toContain("sandbox.excludedCommands");
-    expect(box.must("gc").done).toMatchObject([{ path: join(box.trees, "leaked") }]);
   });
 
   test("gives a person no advice on a sandbox, and doctor gives an agent the same", async () => {
@@ -119,15 +113,33 @@ describe.if(canUnshare)("a root in memory", () => {
     expect(spawnAfter(box, COVER).ok).toBe(true);
   });
 
-  test.if(Boolean(Bun.which("bwrap")))("that bubblewrap put in the place of a chosen one gets no tree", () => {
+  /** Runs treeward as Copilot's sandbox does, which shows only the repository and `folders`. */
+  function inBubblewrap(box, line, ...folders) {
+    const shown = [box.repo, box.home, ...folders].flatMap((folder) => ["--bind", folder, folder]);
+    const confinement = ["--unshare-pid", "--dev-bind", "/", "/", "--proc", "/proc", "--tmpfs", box.root, ...shown];
+    const argv = ["bwrap", ...confinement, BINARY, "--json", ...line.split(" ")];
+    return box.exec(argv, { env: { COPILOT_CLI: "1" } }).json;
+  }
+  const hasBubblewrap = Boolean(Bun.which("bwrap"));
+
+  test.if(hasBubblewrap)("that hides a tree does not let it be cut off", () => {
+    const box = project();
+    box.write(join(box.spawn().path, "draft"), "work");
+    const before = everything(box);
+    const lines = ["release task", "release task --force", "discard task"].map((line) => `worktree ${line}`);
+    for (const line of [...lines, "uninstall --purge --yes"]) {
+      expect({ line, ...inBubblewrap(box, line), after: everything(box) }).toMatchObject({
+        ...{ line, code: "NOT_WRITABLE", after: before },
+        message: expect.stringContaining("copilot --add-dir"),
+      });
+    }
+    expect(inBubblewrap(box, "worktree release task --force", box.trees).ok).toBe(true);
+  });
+
+  test.if(hasBubblewrap)("that bubblewrap put in the place of a chosen one gets no tree", () => {
     const box = project({ settings: '[worktree]\nroot = "../trees"' });
     box.sh("mkdir ../trees");
-    const spawnWith = (...folders) => {
-      const shown = [box.repo, box.home, ...folders].flatMap((folder) => ["--bind", folder, folder]);
-      const confinement = ["--unshare-pid", "--dev-bind", "/", "/", "--proc", "/proc", "--tmpfs", box.root, ...shown];
-      const argv = ["bwrap", ...confinement, BINARY, "--json", "worktree", "spawn", "task"];
-      return box.exec(argv, { env: { COPILOT_CLI: "1" } }).json;
-    };
+    const spawnWith = (...folders) => inBubblewrap(box, "worktree spawn task", ...folders);
     expect(spawnWith().message).toMatch(/would vanish.*copilot --add-dir/s);
     expect(box.exists(spawnWith(join(box.root, "trees")).data.lease.path)).toBe(true);
   });

@@ -2,6 +2,7 @@
 
 import { describe, expect, test } from "bun:test";
 import { dirname, join } from "node:path";
+import { FOLDER_PREFIX } from "../../../src/engine/lifecycle/spares/make";
 import { BINARY } from "../../support/sandbox";
 import { fault, faults, wired } from "../doctor/support";
 import { canUnshare, project } from "../leases/support";
@@ -79,6 +80,15 @@ describe("Claude Code's own trees", () => {
     const lease = box.create("agent-a1");
     expect([box.cameFrom(lease, spare), box.sh("sh node_modules/tool", lease.path)]).toEqual([true, "hello"]);
     box.drain();
+  });
+
+  test("leave no dead link under a spare's name", () => {
+    const box = project();
+    box.write(USER, ON);
+    box.must("release", box.create("one").leaseId);
+    box.sh(`ln -s one ${FOLDER_PREFIX}0123`, innerRoot(box));
+    box.must("gc");
+    expect(box.sh("ls -A", innerRoot(box))).toBe("");
   });
 
   test("share a spare with spawn, if nothing was prepared in it", () => {

@@ -1,8 +1,11 @@
 // `gc` and `prune` each plan a list of actions. A dry run prints it; a real run performs it.
 
+import { dirname } from "node:path";
+import type { Project } from "../../config/project";
+import { allRoots } from "../../config/root";
 import { gitFoldersOf, requireWritable } from "../../platform/access";
 import { explain } from "../../platform/errors";
-import type { Repository } from "../../platform/git/repository";
+import { visibleEntryAt } from "../../platform/files";
 import { type Lease, label } from "../../state/lease";
 
 export interface CleanupItem {
@@ -46,9 +49,10 @@ export function aboutLease(lease: Lease, reason: string): CleanupItem {
 }
 
 /** For a clean-up that was asked for, which does none of its work if it may not remove the trees among it. */
-export function cleanUp(repository: Repository, actions: CleanupAction[], { dryRun }: { dryRun: boolean }) {
+export function cleanUp(project: Project, actions: CleanupAction[], { dryRun }: { dryRun: boolean }) {
   const removals = actions.filter(({ kind, perform }) => perform && OF_TREES.includes(kind));
-  if (!dryRun && removals.length > 0) requireWritable(...gitFoldersOf(repository));
+  const isLeft = (root: string) => removals.some(({ path }) => path && dirname(path) === root && visibleEntryAt(path));
+  if (!dryRun && removals.length > 0) requireWritable(...gitFoldersOf(project), ...allRoots(project).filter(isLeft));
   return performCleanup(actions, { dryRun });
 }
 

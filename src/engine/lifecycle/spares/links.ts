@@ -3,7 +3,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Project } from "../../config/project";
-import { worktreeRoot } from "../../config/root";
+import { allRoots } from "../../config/root";
 import { entryAt, listFolder } from "../../platform/files";
 import { withLock } from "../../platform/lock";
 import type { Lease } from "../../state/lease";
@@ -15,10 +15,9 @@ import { FOLDER_PREFIX } from "./make";
 export function linkActions(project: Project): CleanupAction[] {
   const leases = liveLeases(project).all();
   const wanted = new Set(leases.flatMap(({ formerPaths = [] }) => formerPaths));
-  const root = worktreeRoot(project);
   // A lease takes its links along, unless an older treeward ended it or the root had moved.
-  const dead = listFolder(root)
-    .flatMap((name) => (name.startsWith(FOLDER_PREFIX) ? join(root, name) : []))
+  const dead = allRoots(project)
+    .flatMap((root) => listFolder(root).flatMap((name) => (name.startsWith(FOLDER_PREFIX) ? join(root, name) : [])))
     .filter((path) => !wanted.has(path) && entryAt(path)?.isSymbolicLink() && !existsSync(path));
   return [...dead.map(removal), ...leases.filter(lacksLink).map((lease) => repair(project, lease))];
 }
