@@ -103,3 +103,8 @@ test.each(["main.ts", "entrypoints/gate.ts", "engine/gate/shell.ts"])("the gate'
   expect(packages.filter((name) => !["node:path", "unbash"].includes(name))).toEqual([]);
   expect(packages.includes("unbash")).toBe(entry === "engine/gate/shell.ts");
 });
+
+test("the gate loads nothing about the clients' sandboxes", () => {
+  const loaded = [...loadedWith("entrypoints/gate.ts")];
+  expect(loaded.filter((file) => /^agents\/.*\/(sandbox|settings)\.ts$/.test(file))).toEqual([]);
+});

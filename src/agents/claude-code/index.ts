@@ -1,6 +1,5 @@
 import { withJsonHooks } from "../../engine/wiring/json-hooks";
 import { senderOf } from "./guests";
-import { sandbox } from "./sandbox";
 import { wiring } from "./wiring";
 import { nativeWorktrees } from "./worktrees";
 
@@ -13,7 +12,7 @@ export const claudeCode = withJsonHooks(wiring, {
   formatObjection: (objection, payload) => senderOf(payload).formatObjection(objection, payload),
   formatContext: (text, payload) => senderOf(payload).formatContext(text, payload),
   nativeWorktrees,
-  sandbox,
+  sandbox: async () => (await import("./sandbox")).sandbox,
 
   shellVariables: {
     async arrange({ CLAUDE_ENV_FILE: script }) {

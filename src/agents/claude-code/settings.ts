@@ -1,20 +1,12 @@
-// Claude Code's settings, as its hooks and doctor read them. The gate loads this file, so it imports no node:fs.
+// Claude Code's settings, as its hooks and doctor read them.
 
 import { join, resolve } from "node:path";
 import { MOST_SETTINGS_BYTES, peekRecord } from "../../engine/platform/peek";
+import { argumentsOf } from "../../engine/platform/process";
 import { isObject } from "../../engine/platform/text";
+import { managedFiles } from "./wiring";
 
 const FLAG = "--settings";
-const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
-  darwin: "/Library/Application Support/ClaudeCode",
-  win32: "C:\\Program Files\\ClaudeCode",
-};
-
-/** An administrator's files, the one that overrides the others first. */
-export function managedFiles(): string[] {
-  const folder = MANAGED_FOLDERS[process.platform] ?? "/etc/claude-code";
-  return [...jsonFilesIn(join(folder, "managed-settings.d")).sort().reverse(), join(folder, "managed-settings.json")];
-}
 
 /** The settings of a client started in any of `projects`, the one that overrides the others first. */
 export async function settingsFor(projects: (string | undefined)[]) {
@@ -33,7 +25,6 @@ export async function settingsFor(projects: (string | undefined)[]) {
 async function givenByFlag() {
   const { CLAUDE_PID, CLAUDE_PROJECT_DIR } = process.env;
   if (!CLAUDE_PID || !CLAUDE_PROJECT_DIR) return [];
-  const { argumentsOf } = await import("../../engine/platform/process");
   const args = await Promise.try(argumentsOf, Number(CLAUDE_PID)).catch(() => []);
   const at = args.findLastIndex((word) => word.split("=")[0] === FLAG);
   if (at < 0) return [];
@@ -49,15 +40,6 @@ async function givenByFlag() {
 }
 
 /** The client drops a file it cannot parse, and so do we. */
-export async function readJson(file: string): Promise<Record<string, unknown>> {
+async function readJson(file: string): Promise<Record<string, unknown>> {
   return (await peekRecord(file, MOST_SETTINGS_BYTES)) ?? {};
-}
-
-function jsonFilesIn(cwd: string): string[] {
-  try {
-    return [...new Bun.Glob("*.json").scanSync({ cwd, absolute: true, onlyFiles: false })];
-  } catch {
-    // Most machines have no such folder.
-    return [];
-  }
 }

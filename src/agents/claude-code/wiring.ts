@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import type { JsonHookSettings, JsonPath, Settings } from "../../engine/wiring/json-hooks";
 import { objectAt } from "../payload";
-import { managedFiles } from "./settings";
 
 const GATED_TOOLS = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage";
 
@@ -11,6 +10,11 @@ const KEY_TYPES = {
   number: ["cleanupPeriodDays"],
   boolean: ["disableAllHooks", "includeCoAuthoredBy", "enableAllProjectMcpServers"],
   object: ["env", "statusLine", "enabledPlugins", "worktree"],
+};
+
+const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "/Library/Application Support/ClaudeCode",
+  win32: "C:\\Program Files\\ClaudeCode",
 };
 
 export const wiring: JsonHookSettings = {
@@ -69,4 +73,19 @@ function mistypedKeys(settings: Settings): [JsonPath, string][] {
     if (!Array.isArray(objectAt(settings, "permissions")[key] ?? [])) found.push([["permissions", key], "a list"]);
   }
   return found;
+}
+
+/** An administrator's files, the one that overrides the others first. */
+export function managedFiles(): string[] {
+  const folder = MANAGED_FOLDERS[process.platform] ?? "/etc/claude-code";
+  return [...jsonFilesIn(join(folder, "managed-settings.d")).sort().reverse(), join(folder, "managed-settings.json")];
+}
+
+function jsonFilesIn(cwd: string): string[] {
+  try {
+    return [...new Bun.Glob("*.json").scanSync({ cwd, absolute: true, onlyFiles: false })];
+  } catch {
+    // Most machines have no such folder.
+    return [];
+  }
 }

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
 import type { CheckoutOptions } from "../../engine/lifecycle/start";
+import { MOST_SETTINGS_BYTES, peekRecord } from "../../engine/platform/peek";
 import type { NativeWorktrees, Payload } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
 import { taskIn, taskText } from "./payloads";
-import { readJson, settingsFor } from "./settings";
 
 export const nativeWorktrees: NativeWorktrees = {
   readCreateRequest(payload) {
@@ -16,6 +16,7 @@ export const nativeWorktrees: NativeWorktrees = {
   },
 
   async checkoutOptions(request, mainCheckout) {
+    const { settingsFor } = await import("./settings");
     const files = await settingsFor([mainCheckout ?? request.cwd]);
     const options: CheckoutOptions = {};
     for (const { settings } of files.reverse()) {
@@ -44,7 +45,7 @@ async function taskOf(payload: Payload) {
   );
   const file =
     transcript && session && agent && join(dirname(transcript), session, "subagents", `agent-${agent}.meta.json`);
-  return taskIn(file ? await readJson(file) : {});
+  return taskIn((file && (await peekRecord(file, MOST_SETTINGS_BYTES))) || {});
 }
 
 /** Lists from several settings files add up. */

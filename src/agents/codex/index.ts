@@ -11,7 +11,6 @@ import {
   readCaller,
   requiredText,
 } from "../payload";
-import { sandbox } from "./sandbox";
 import { wiring } from "./wiring";
 
 export const codex = withJsonHooks(wiring, {
@@ -33,7 +32,7 @@ export const codex = withJsonHooks(wiring, {
     return sessionId ? { sessionId, agentId: thread && thread !== sessionId ? thread : undefined } : undefined;
   },
 
-  sandbox,
+  sandbox: async () => (await import("./sandbox")).sandbox,
 
   subAgentCall: ({ title, prompt }) => ({
     tool: "spawn_agent",

@@ -3,7 +3,9 @@
 import { join } from "node:path";
 import { isWithin } from "../../engine/platform/paths";
 import type { Sandbox } from "../../engine/sessions/agent";
+import { userFolderOf } from "../../engine/wiring/json-hooks/entries";
 import { objectAt } from "../payload";
+import { readToml } from "./trust";
 import { sandboxFlags, wiring } from "./wiring";
 
 export const sandbox: Sandbox = {
@@ -11,10 +13,6 @@ export const sandbox: Sandbox = {
     `Codex's sandbox keeps the git folder and the worktree root read-only. Have the person restart it with: ${startCommand(folders)}`,
 
   async findings(folders) {
-    const [{ readToml }, { userFolderOf }] = await Promise.all([
-      import("./trust"),
-      import("../../engine/wiring/json-hooks/entries"),
-    ]);
     const file = join(userFolderOf(wiring), "config.toml");
     const config = readToml(file) ?? {};
     const mode = config.sandbox_mode;

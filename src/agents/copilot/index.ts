@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { hasContent } from "../../engine/platform/peek";
 import { userFolderOf, withOwnFile } from "../../engine/wiring/own-file";
 import { readSessionEvent, readToolCall } from "./payloads";
-import { sandbox } from "./sandbox";
 import { wiring } from "./wiring";
 
 export const copilot = withOwnFile(wiring, {
@@ -24,7 +23,7 @@ export const copilot = withOwnFile(wiring, {
   recognise: ({ COPILOT_CLI, COPILOT_AGENT_SESSION_ID: id }) =>
     COPILOT_CLI ? { sessionId: id && isSession(id) ? id : undefined, agentId: undefined } : undefined,
 
-  sandbox,
+  sandbox: async () => (await import("./sandbox")).sandbox,
 
   subAgentCall: ({ title, prompt }) => ({
     tool: "task",

@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { isWithin } from "../../engine/platform/paths";
 import type { Sandbox } from "../../engine/sessions/agent";
+import { peekSettings, valueAt } from "../../engine/wiring/json-hooks/entries";
 import { userFolderOf } from "../../engine/wiring/own-file";
 import { startCommand, wiring } from "./wiring";
 
@@ -11,7 +12,6 @@ export const sandbox: Sandbox = {
     `Copilot's sandbox hides the worktree root. Have the person restart it with: ${startCommand(root)}`,
 
   async findings({ home, root }) {
-    const { peekSettings, valueAt } = await import("../../engine/wiring/json-hooks/entries");
     const file = join(userFolderOf(wiring), "settings.json");
     if (valueAt(peekSettings(file), ["sandbox", "enabled"]) !== true) return [];
     if (isWithin(home, root)) return [{ detail: `on in ${file}` }];

@@ -11,7 +11,6 @@ import {
   readTextChange,
   requiredText,
 } from "../payload";
-import { sandbox } from "./sandbox";
 import { SUB_AGENT_TOOL, wiring } from "./wiring";
 
 export const gemini = withJsonHooks(wiring, {
@@ -38,7 +37,7 @@ export const gemini = withJsonHooks(wiring, {
   recognise: (env) =>
     env.GEMINI_CLI ? { sessionId: env.GEMINI_SESSION_ID || undefined, agentId: undefined } : undefined,
 
-  sandbox,
+  sandbox: async () => (await import("./sandbox")).sandbox,
 
   subAgentCall: ({ prompt }) => ({ tool: SUB_AGENT_TOOL, input: { agent_name: "generalist", prompt } }),
 });

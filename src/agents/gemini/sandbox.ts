@@ -1,6 +1,7 @@
 // Gemini's sandbox holds the whole client, so its hooks run in it too.
 
 import type { Sandbox } from "../../engine/sessions/agent";
+import { settingsInForce, valueAt } from "../../engine/wiring/json-hooks/entries";
 import { wiring } from "./wiring";
 
 const VARIABLE = "GEMINI_SANDBOX";
@@ -12,7 +13,6 @@ export const sandbox: Sandbox = {
     `Gemini's sandbox keeps this command from writing there. Have the person restart it with: ${VARIABLE}=false gemini`,
 
   async findings({ home }) {
-    const { settingsInForce, valueAt } = await import("../../engine/wiring/json-hooks/entries");
     const inFiles = settingsInForce(wiring, home).map(({ file, settings }) => ({
       source: `tools.sandbox in ${file}`,
       value: valueAt(settings, ["tools", "sandbox", "enabled"]) ?? valueAt(settings, ["tools", "sandbox"]),

@@ -24,5 +24,5 @@ export async function advisedFailure({ failure, text }: CommandResult, context: 
 async function adviceOn(code: ErrorCode, text: string, { agent, env, dir }: Context): Promise<string | undefined> {
   const wasRefused = code === "NOT_WRITABLE" || (VAGUE.has(code) && REFUSED.test(text));
   const repository = wasRefused ? await findRepository(dir) : undefined;
-  return repository && agent?.sandbox?.advice(env, foldersOf(projectDespiteErrors(repository)));
+  return repository && (await agent?.sandbox?.())?.advice(env, foldersOf(projectDespiteErrors(repository)));
 }

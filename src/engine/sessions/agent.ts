@@ -125,5 +125,6 @@ export interface Agent {
   subAgentCall(task: { title: string; prompt: string; isolated: boolean }): { tool: string; input: Payload };
 
   nativeWorktrees?: NativeWorktrees;
-  sandbox?: Sandbox;
+  /** Loaded on demand, since the gate has no use for it. */
+  sandbox?(): Promise<Sandbox>;
 }

@@ -32,7 +32,7 @@ type Shape = Pick<LeaseRequest, "checkout" | "root">;
 /** Where a client's own trees go, given how its sandbox is set now. Spares follow that choice. */
 export async function rootFor(project: Project, { nativeWorktrees, sandbox }: Agent): Promise<string | undefined> {
   if (!nativeWorktrees) return undefined;
-  return chooseClientRoot(project, await sandbox?.neededRoot?.(project.home));
+  return chooseClientRoot(project, await (await sandbox?.())?.neededRoot?.(project.home));
 }
 
 /** The same name gets the same tree. */

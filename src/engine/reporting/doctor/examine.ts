@@ -95,7 +95,7 @@ async function checkWiring(project: Project, { agents, required, caller }: Exami
   });
   return (
     await Promise.all([
-      guarded("root", () => checkAccess(project, caller) ?? checkRoot(project, needsRoot)),
+      guarded("root", async () => (await checkAccess(project, caller)) ?? checkRoot(project, needsRoot)),
       ...perAgent,
     ])
   ).flat();

@@ -7,13 +7,13 @@ import { type Check, fail, ok, problemIn, warn } from "../../wiring/check";
 
 export async function checkSandbox({ sandbox }: Agent, project: Project): Promise<Check[]> {
   const mayUse = (folder: string) => allowedClientRoot(project, folder) !== undefined;
-  const findings = (await sandbox?.findings(foldersOf(project), mayUse)) ?? [];
+  const findings = (await (await sandbox?.())?.findings(foldersOf(project), mayUse)) ?? [];
   return findings.map(({ detail, fix }) => (fix ? warn("sandbox", detail, fix) : ok("sandbox", detail)));
 }
 
 /** Undefined unless the sandbox of the client that runs us keeps trees from being made. */
-export function checkAccess(project: Project, caller: Agent | undefined): Check | undefined {
-  const advice = caller?.sandbox?.advice(process.env, foldersOf(project));
+export async function checkAccess(project: Project, caller: Agent | undefined): Promise<Check | undefined> {
+  const advice = (await caller?.sandbox?.())?.advice(process.env, foldersOf(project));
   if (!advice) return undefined;
   try {
     requireRoomForTree(project);
