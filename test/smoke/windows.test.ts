@@ -51,6 +51,19 @@ describe.skipIf(process.platform !== "win32")("on Windows", () => {
     expect(hint).toContain(expected);
   });
 
+  test("what starts a client suits PowerShell", () => {
+    const box = project();
+    const { stdout, stderr } = box.run(["hooks", "install", "--agent", "copilot", "--agent", "codex"]);
+    expect(stdout + stderr).toContain(`; copilot --add-dir '${box.trees}'`);
+    expect(stdout + stderr).toContain(`codex --add-dir '${join(box.repo, ".git")}' --add-dir '${box.trees}'`);
+  });
+
+  test("the env file is the same from either shell", () => {
+    const box = project({ files: { "treeward.toml": '[worktree]\nports = ["PORT"]\nenv_file = ".env"\n' } });
+    box.data(["trust"]);
+    expect(box.read(join(box.spawn("task"), ".env"))).toMatch(/^PORT=\d+$/m);
+  });
+
   function installedLine(box, ...folders) {
     box.data(["hooks", "install"], { env: { PATH: [dirname(Bun.which("git")), ...folders].join(";") } });
     return JSON.parse(box.read(box.settings)).hooks.PreToolUse[0].hooks[0].command;

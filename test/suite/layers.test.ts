@@ -88,6 +88,17 @@ describe("the engine", () => {
     expect(writers.sort()).toEqual(["engine/state/store.ts", "engine/state/transitions.ts"]);
   });
 
+  test("renames in the one way that waits for Windows to let go", () => {
+    expect(matching(/renameSync/)).toEqual(["engine/platform/files.ts"]);
+  });
+
+  test("opens no window on Windows for a program that it may start in the background", () => {
+    const inForeground = ["lifecycle/exec", "reporting/doctor/setup", "wiring/gate-proof"];
+    const notOnWindows = ["mounts", "occupants", "process"].map((name) => `platform/${name}`);
+    const shown = matching(/Bun\.spawn/).filter((file) => !textOf(file).includes("windowsHide: true"));
+    expect(shown.sort()).toEqual([...inForeground, ...notOnWindows].map((name) => `engine/${name}.ts`).sort());
+  });
+
   test("drops no rejection in silence", () => {
     expect(matching(/\.catch\(\(\) => \{\s*\}\)/)).toEqual([]);
   });

@@ -1,10 +1,13 @@
 // Needs exfat-fuse, exfatprogs and the right to mount.
 
 import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT_DIR, sandbox } from "../support/sandbox";
 
-test.skipIf(!Bun.which("mount.exfat-fuse"))("the tests of letter case pass on a file system that ignores it", () => {
+const canMount = Bun.which("mount.exfat-fuse") && ["/dev/fuse", "/dev/loop-control"].every(existsSync);
+
+test.skipIf(!canMount)("the tests of letter case pass on a file system that ignores it", () => {
   const box = sandbox();
   box.sh(
     "truncate -s 200M image && mkfs.exfat image && mkdir disk && mount -o loop -t exfat-fuse image disk",

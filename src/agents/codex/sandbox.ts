@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import { isWithin } from "../../engine/platform/paths";
+import { quote, THEN } from "../../engine/platform/text";
 import type { Sandbox } from "../../engine/sessions/agent";
 import { userFolderOf } from "../../engine/wiring/json-hooks/entries";
 import { objectAt } from "../payload";
@@ -30,5 +31,5 @@ export const sandbox: Sandbox = {
 };
 
 function startCommand(folders: { commonDir: string; root: string }): string {
-  return `mkdir -p ${Bun.$.escape(folders.root)} && codex ${sandboxFlags(folders)}`;
+  return `mkdir -p ${quote(folders.root)}${THEN}codex ${sandboxFlags(folders)}`;
 }

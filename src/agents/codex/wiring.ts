@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { quote } from "../../engine/platform/text";
 import type { JsonHookSettings } from "../../engine/wiring/json-hooks";
 
 export const wiring: JsonHookSettings = {
@@ -33,5 +34,5 @@ export const wiring: JsonHookSettings = {
 };
 
 export function sandboxFlags({ commonDir, root }: { commonDir: string; root: string }): string {
-  return `--add-dir ${Bun.$.escape(commonDir)} --add-dir ${Bun.$.escape(root)}`;
+  return `--add-dir ${quote(commonDir)} --add-dir ${quote(root)}`;
 }

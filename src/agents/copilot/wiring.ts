@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { hasContent, MOST_SETTINGS_BYTES, peekRecord } from "../../engine/platform/peek";
-import { quote } from "../../engine/platform/text";
+import { quote, THEN } from "../../engine/platform/text";
 import type { Payload } from "../../engine/sessions/agent";
 import { type Install, type OwnFileSettings, ownFileOf, userFolderOf } from "../../engine/wiring/own-file";
 import { objectAt } from "../payload";
@@ -40,5 +40,5 @@ export async function hasOwnHooks(): Promise<boolean> {
 }
 
 export function startCommand(root: string): string {
-  return `mkdir -p ${quote(root)} && copilot --add-dir ${quote(root)}`;
+  return `mkdir -p ${quote(root)}${THEN}copilot --add-dir ${quote(root)}`;
 }

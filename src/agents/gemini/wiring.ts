@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { quote } from "../../engine/platform/text";
 import type { Check } from "../../engine/wiring/check";
 import type { Installed, JsonHookSettings } from "../../engine/wiring/json-hooks";
 
@@ -45,7 +46,5 @@ export const wiring: JsonHookSettings = {
 function rootOutOfReach({ folders, extraFolders }: Installed): Check[] {
   if (!folders || extraFolders.includes(folders.root)) return [];
   const detail = `Gemini refuses to work in ${folders.root}, which is outside its workspace.`;
-  return [
-    { name: "workspace", status: "warn", detail, fix: `gemini --include-directories ${Bun.$.escape(folders.root)}` },
-  ];
+  return [{ name: "workspace", status: "warn", detail, fix: `gemini --include-directories ${quote(folders.root)}` }];
 }

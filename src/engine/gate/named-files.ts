@@ -27,7 +27,13 @@ export function existing({ path, pattern, isGuess, followsLink }: Place): Place[
 /** Only `find` can tell what its tests select. Undefined if it fails to. */
 export async function foundBy({ cwd, args }: FileSearch): Promise<string[] | undefined> {
   if (!Bun.which("find") || !visibleEntryAt(cwd)) return undefined;
-  const child = Bun.spawn(["find", ...args], { cwd, stdin: "ignore", stderr: "ignore", timeout: SEARCH_MS });
+  const child = Bun.spawn(["find", ...args], {
+    cwd,
+    stdin: "ignore",
+    stderr: "ignore",
+    timeout: SEARCH_MS,
+    windowsHide: true,
+  });
   const paths = decodeLossless(Buffer.from(await child.stdout.bytes()))
     .split("\0")
     .slice(0, -1);

@@ -1,6 +1,6 @@
-import { renameSync } from "node:fs";
 import * as z from "zod/mini";
 import { explain, TreewardError } from "../platform/errors";
+import { rename } from "../platform/files";
 import { MANUAL_SESSION, randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
@@ -67,7 +67,7 @@ export function setAsideIfCorrupt(state: HasState): Promise<string | undefined> 
     } catch (error) {
       if (explain(error).code !== "STATE_CORRUPT") throw error;
       const file = statePath(state, "grants");
-      renameSync(file, `${file}.corrupt`);
+      rename(file, `${file}.corrupt`);
       writeGrants(state, []);
       return `${file}.corrupt`;
     }

@@ -21,6 +21,9 @@ export function printableMessage(text: string): string {
 /** Whether whoever called us types into PowerShell. On Windows only Git Bash sets this variable. */
 export const IN_POWERSHELL = process.platform === "win32" && !process.env.MSYSTEM;
 
+/** Between two commands of a hint. Windows PowerShell has no `&&`. */
+export const THEN = IN_POWERSHELL ? "; " : " && ";
+
 /** One word of a hint, for the caller's shell. */
 export function quote(word: string): string {
   return IN_POWERSHELL ? quoteForPowerShell(word) : quoteForSh(word);

@@ -127,7 +127,7 @@ describe("doctor", () => {
     box.write("../home/.copilot/settings.json", ON);
     box.write(".gemini/settings.json", { ...JSON.parse(box.read(".gemini/settings.json")), tools: { sandbox: true } });
     expect(sandboxFaults(box)).toMatchObject([
-      fault("codex sandbox", "warn", "read-only", `--add-dir ${Bun.$.escape(join(box.repo, ".git"))}`),
+      fault("codex sandbox", "warn", "read-only", `--add-dir ${join(box.repo, ".git")}`),
       fault("gemini sandbox", "warn", "tools.sandbox"),
       fault("copilot sandbox", "warn", "hides", `--add-dir ${box.trees}`),
     ]);

@@ -5,13 +5,13 @@
 //   4. move the branch by compare-and-swap. This decides it: recovery goes back before this step, and on after it;
 //   5. update the files and a copy of the index, put the copy in place, and unlock.
 
-import { copyFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { copyFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { handlingStopSignals } from "../../platform/children";
 import { errnoOf, TreewardError } from "../../platform/errors";
 import { onDisk } from "../../platform/file-names";
-import { entryAt, listFolder, readText } from "../../platform/files";
+import { entryAt, listFolder, readText, rename } from "../../platform/files";
 import { isContained } from "../../platform/git/history";
 import { HEADS, resolveCommit } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
@@ -146,7 +146,7 @@ async function withIndexLocked<Result>({ path, gitDir }: Tree, task: (index: Ind
     copyFileSync(index, copy);
     utimesSync(copy, atime, mtime);
     const result = await task({ GIT_INDEX_FILE: copy });
-    renameSync(copy, index);
+    rename(copy, index);
     return result;
   } finally {
     unlock(gitDir);

@@ -4,11 +4,13 @@
 import { join } from "node:path";
 import { entryAt } from "../../platform/files";
 import { git, gitRecords } from "../../platform/git/run";
-import { quote, someOf } from "../../platform/text";
+import { IN_POWERSHELL, quote, someOf } from "../../platform/text";
 import { firstFree } from "../placement";
 import { gitIn, Setback } from "./setback";
 
 const MOST_PATHS_IN_ADVICE = 20;
+/** Neither overwrites a file. */
+const MOVE = IN_POWERSHELL ? "Move-Item -LiteralPath" : "mv -n";
 /** How `git ls-files -v` marks a file that is neither skipped nor assumed unchanged. */
 const ORDINARY = "H";
 
@@ -45,7 +47,7 @@ export async function overlapIn(checkout: string, { edited, loose, staged }: Ove
       .filter(hasTwoVersions)
       .map((path) => `${gitIn(checkout, "cat-file", "--filters", `:0:${path}`)} > ${beside(path, "staged")}`),
     ...[...toRestore.filter(exists), ...loose.slice(0, MOST_PATHS_IN_ADVICE)].map(
-      (path) => `mv -n ${quote(join(checkout, path))} ${beside(path, "mine")}`,
+      (path) => `${MOVE} ${quote(join(checkout, path))} ${beside(path, "mine")}`,
     ),
   ];
   const restore = ["restore", "--source=HEAD", "--staged", "--worktree", "--ignore-skip-worktree-bits"];

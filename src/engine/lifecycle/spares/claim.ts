@@ -5,13 +5,13 @@
 //   3. write the handover down, and rename the spare's folder onto the lease's empty one.
 // Before step 3 a kill costs only the spare. From then on, recovery finishes the handover and undoes the lease as usual.
 
-import { appendFileSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Project } from "../../config/project";
 import { allRoots } from "../../config/root";
 import { prepareCommands } from "../../config/trust";
 import { bestEffort } from "../../platform/failures";
-import { entryAt, listFolder } from "../../platform/files";
+import { entryAt, listFolder, rename } from "../../platform/files";
 import { gitDirsOf, type Repository } from "../../platform/git/repository";
 import { withLock } from "../../platform/lock";
 import { trace } from "../../platform/trace";
@@ -91,7 +91,7 @@ async function takeFolder(project: Project, taken: Spare, lease: Lease & Tree, n
     rmSync(join(lease.path, ".git"));
     // Elsewhere a rename replaces an empty folder, and so the name is never free for another clone to take.
     if (process.platform === "win32") rmdirSync(lease.path);
-    renameSync(spare.path, lease.path);
+    rename(spare.path, lease.path);
   } catch (error) {
     linkToGit(lease.path, link);
     throw error;
@@ -136,12 +136,12 @@ async function finishHandover(repository: Repository, { id, handover }: Spare, l
   if (oldGitDir) {
     const isNew = (name: string) => REPLACES_OWN.has(name) || !entryAt(join(gitDir, name));
     const brought = listFolder(oldGitDir).filter((name) => !STAYS_BEHIND.has(name) && isNew(name));
-    for (const name of brought) renameSync(join(oldGitDir, name), join(gitDir, name));
+    for (const name of brought) rename(join(oldGitDir, name), join(gitDir, name));
     if (entryAt(join(gitDir, "modules"))) await relinkSubmodules(path, gitDir);
     await withLock(repository, "leases", () => moveToTrash(repository, oldGitDir));
   }
   const [baseline, log] = [baselines(repository).fileOf(id), logFile(repository, id)];
-  if (entryAt(baseline)) renameSync(baseline, baselines(repository).fileOf(leaseId));
+  if (entryAt(baseline)) rename(baseline, baselines(repository).fileOf(leaseId));
   if (entryAt(log)) appendFileSync(logFile(repository, leaseId), readFileSync(log));
   rmSync(log, { force: true });
   spares(repository).delete(id);

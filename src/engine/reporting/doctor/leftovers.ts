@@ -16,7 +16,7 @@ import { TreewardError } from "../../platform/errors";
 import { entryAt, readLines } from "../../platform/files";
 import { statePath } from "../../platform/layout";
 import { readDisposable } from "../../platform/records";
-import { plural, printable, quote } from "../../platform/text";
+import { plural, printable, quote, THEN } from "../../platform/text";
 import { lastSweepSchema } from "../../sessions/sweep";
 import { label } from "../../state/lease";
 import { liveLeases } from "../../state/store";
@@ -93,7 +93,7 @@ export function checkUnmanaged(project: Project): Check[] {
         ? entryAt(path)
           ? "git worktree repair"
           : "If it is gone for good: git worktree prune"
-        : `git worktree unlock ${quote(path)} && ${PRUNE}`;
+        : `git worktree unlock ${quote(path)}${THEN}${PRUNE}`;
     return warn("unmanaged", `Git still lists ${path}, but ${action.reason}.`, action.perform ? PRUNE : blocked);
   });
 }

@@ -2,7 +2,7 @@
 
 // What to do about each record that cannot be used. A corrupt one is moved aside, never deleted; a newer one stays.
 
-import { copyFileSync, existsSync, renameSync } from "node:fs";
+import { copyFileSync, existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod/mini";
 import type { Project } from "../../config/project";
@@ -13,7 +13,7 @@ import { keptBranches } from "../../lifecycle/branches";
 import { landingUnderWay } from "../../lifecycle/land/records";
 import { isWritable } from "../../platform/access";
 import { explain, TreewardError } from "../../platform/errors";
-import { entryAt, listFolder, readText } from "../../platform/files";
+import { entryAt, listFolder, readText, rename } from "../../platform/files";
 import { registrations } from "../../platform/git/repository";
 import { MANUAL_SESSION } from "../../platform/ids";
 import { statePath } from "../../platform/layout";
@@ -57,7 +57,7 @@ function faultFor(project: Project, kind: RecordKind, { file, error }: Damage): 
 
   const setAside = () => {
     const aside = asideName(file);
-    renameSync(file, aside);
+    rename(file, aside);
     return [`It is kept, until you delete it, as ${aside}.`];
   };
   switch (kind) {
@@ -160,7 +160,7 @@ function rebuildLease(project: Project, file: string): Promise<void> {
     if (liveLeases(project).scan([leaseId]).damaged.length === 0) return;
     const tree = registrations(project).find(({ gitDir }) => leaseIdAt(gitDir) === leaseId);
     // With a rescue it was being released or restored, and ending it again would write over that rescue.
-    if (!tree || entryAt(rescuePaths(project, leaseId).folder)) return renameSync(file, asideName(file));
+    if (!tree || entryAt(rescuePaths(project, leaseId).folder)) return rename(file, asideName(file));
     copyFileSync(file, asideName(file));
     const names = {
       rid: fieldText(known?.detail.rid, basename(tree.path)),

@@ -1,11 +1,11 @@
 // One checkout's checkpoints on disk. Each is a manifest like a rescue's. They share a folder of files that are named
 // by their content, so a file that stays the same is stored once.
 
-import { mkdirSync, renameSync, rmSync, utimesSync } from "node:fs";
+import { mkdirSync, rmSync, utimesSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { deleteTree } from "../../platform/delete";
-import { entryAt, listFolder } from "../../platform/files";
+import { entryAt, listFolder, rename } from "../../platform/files";
 import type { Repository } from "../../platform/git/repository";
 import { digest, fileNameFor, randomId } from "../../platform/ids";
 import { statePath } from "../../platform/layout";
@@ -182,7 +182,7 @@ export class History {
 
   /** For a tree that gets a lease. */
   handOverTo(leaseId: string): void {
-    if (entryAt(this.folder)) renameSync(this.folder, statePath(this.repository, "checkpoints", leaseId));
+    if (entryAt(this.folder)) rename(this.folder, statePath(this.repository, "checkpoints", leaseId));
   }
 
   fileOf(number: number): string {

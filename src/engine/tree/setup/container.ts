@@ -52,6 +52,7 @@ function tellRuntime(command: string[]): string | undefined {
     cwd: RUNTIME_FOLDER,
     stdout: "ignore",
     timeout: RUNTIME_PATIENCE_MS,
+    windowsHide: true,
   });
   return success ? undefined : stderr.toString().trim().split("\n").at(-1) || "no answer";
 }

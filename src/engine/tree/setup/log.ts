@@ -84,7 +84,7 @@ export function endOfLog(state: HasState, leaseId: string, most: number): string
 
 function startLogged(command: Run["command"], cwd: string, variables: Run["variables"], fd: number): Bun.Subprocess {
   const env = { ...envWithoutRepository(), ...variables };
-  const options = { cwd, env, stdin: "ignore", stdout: fd, stderr: fd, detached: true } as const;
+  const options = { cwd, env, stdin: "ignore", stdout: fd, stderr: fd, detached: true, windowsHide: true } as const;
   if (typeof command !== "string" && "git" in command) return startGit(command.git, options);
   return withUsersUmask(() => Bun.spawn(typeof command === "string" ? [findShell(), "-c", command] : command, options));
 }

@@ -8,7 +8,7 @@ import { entryAt, isDirectFolder } from "../../platform/files";
 import { excludeFromGit } from "../../platform/git/exclude";
 import { isTracked } from "../../platform/git/tracked";
 import { isWithin } from "../../platform/paths";
-import { decodeText, printable, quote } from "../../platform/text";
+import { decodeText, printable, quoteForSh } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { variablesOf } from "./variables";
 
@@ -78,7 +78,7 @@ function readEnvFile(file: string): string | undefined {
 
 /** In a form that both a shell and a dotenv reader take literally. */
 function quoteValue(value: string): string {
-  return value.includes("'") && !/["$`\\]/.test(value) ? `"${value}"` : quote(value);
+  return value.includes("'") && !/["$`\\]/.test(value) ? `"${value}"` : quoteForSh(value);
 }
 
 /** What is hidden from git in one tree is hidden in every checkout, whatever branch it is on. */
