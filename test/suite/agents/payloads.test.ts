@@ -50,9 +50,9 @@ describe("Codex", () => {
     );
   });
 
-  test("the sandbox advice names both folders", () => {
-    expect(codex.sandboxAdvice({}, { commonDir: "/my app/.git", root: "/trees" })).toEndWith(
-      'codex --add-dir "/my app/.git" --add-dir /trees',
+  test("the sandbox advice names both folders", async () => {
+    expect((await codex.sandbox()).advice({}, { commonDir: "/my app/.git", root: "/trees" })).toEndWith(
+      "codex --add-dir '/my app/.git' --add-dir /trees",
     );
   });
 });
