@@ -47,12 +47,19 @@ inSession("worktree", "release", "rescued", "--force");
 box.sh("echo feature > feature.txt; git add feature.txt; git commit -qm feature", spawn("kept"));
 inSession("worktree", "release", "kept");
 
+box.sh("git branch next; echo done > done.txt; git add done.txt; git commit -qm done", spawn("landed"));
+inSession("land", "landed", "--into", "next", "--strategy", "squash");
+
+box.sh("echo thought > README.md; echo idea > idea.txt; echo private > idea.local");
+inSession("checkpoint", "--note", "before lunch");
+box.sh("git checkout -q README.md; rm idea.txt idea.local");
+
 spawn("owing");
 box.write("../busy", "");
 box.run(["worktree", "release", "owing"]);
 
 // Only now, or the first dispatch would have left its tree to the create hook.
-inSession("hooks", "install");
+inSession("hooks", "install", "--allow");
 callHook(box, LOCAL, "PreToolUse", { tool_name: "Bash", tool_input: { command: RAW_ADD } });
 inSession("worktree", "auth", "grant", "--reason", "bisect", "--ttl", "2h");
 

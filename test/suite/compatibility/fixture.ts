@@ -46,11 +46,14 @@ export function open(folder) {
   return box;
 }
 
-/** What a rescue saved is checked against its hashes, so it is copied as it is. */
+/** What a rescue or a checkpoint saved is checked against its hashes, so it is copied as it is. */
 function copy(box, from, to, edit) {
   if (fs.statSync(from).isDirectory()) {
     for (const name of fs.readdirSync(from)) copy(box, join(from, name), join(to, name), edit);
   } else {
-    box.write(to, /\/rescues\/\w+\/(files|git)\//.test(from) ? fs.readFileSync(from) : edit(box.read(from)));
+    box.write(
+      to,
+      /\/(rescues|checkpoints)\/\w+\/(files|git)\//.test(from) ? fs.readFileSync(from) : edit(box.read(from)),
+    );
   }
 }

@@ -13,6 +13,8 @@ test("this version has a fixture; capture.ts writes it", () => expect(NAMES).toC
 
 describe.each(NAMES)("%s", (name) => {
   const opened = () => open(join(FIXTURES, name));
+  /** Landings and checkpoints came with the second version. */
+  const landed = name === "state-0.1.0" ? [] : [{ rid: "landed" }];
 
   test("every record, the config and the events can be read", () => {
     const box = opened();
@@ -21,14 +23,14 @@ describe.each(NAMES)("%s", (name) => {
     expect(["config", "setup", "state", "leases", "unmanaged"].flatMap(statusOf)).toEqual(Array(5).fill("ok"));
     expect(box.data(["worktree", "list", "--all"])).toMatchObject({
       leases: [{ rid: "live", status: "active", folder: "tree", ports: { PORT: expect.any(Number) } }],
-      ended: [{ rid: "owing" }, { rid: "kept" }, { rid: "rescued" }],
+      ended: [{ rid: "owing" }, ...landed, { rid: "kept" }, { rid: "rescued" }],
       owed: [{ rid: "owing" }],
     });
     expect(box.data(["audit", "metrics"])).toMatchObject({
       gate: { byCode: { REQUIRED: 1 } },
       grants: { issued: 1 },
       dispatches: { started: 2, byOutcome: { done: 1 } },
-      leases: { rate: { totalSpawn: 4, totalTerminal: 3, estimatedActive: 1 } },
+      leases: { rate: { totalSpawn: 4 + landed.length, totalTerminal: 3 + landed.length, estimatedActive: 1 } },
       skippedLines: 0,
     });
   });
@@ -39,6 +41,17 @@ describe.each(NAMES)("%s", (name) => {
     const shown = "git log -1 --format=%s; git show :README.md; cat README.md draft.txt notes.local generated.txt";
     expect(box.sh(shown, path).split("\n")).toEqual(["committed", "staged", "edited", "untracked", "ignored", "ready"]);
     expect(box.data(["worktree", "spawn", "--rid", "new", "--role", "reviewer"]).lease.ttlMs).toBe(3 * 3_600_000);
+  });
+
+  test.if(landed.length > 0)("the checkpoint is rewound to, and the landing is undone", () => {
+    const box = opened();
+    box.data(["rewind"]);
+    expect(box.sh("cat README.md idea.txt idea.local").split("\n")).toEqual(["thought", "idea", "private"]);
+    const [{ path }] = box.data(["land", "--undo"]).undone;
+    expect([box.git("rev-parse", "next"), box.read(join(path, "done.txt"))]).toEqual([
+      box.git("rev-parse", "main"),
+      "done\n",
+    ]);
   });
 
   test("the owed teardown is settled, and the kept branch goes once merged", () => {
