@@ -117,7 +117,7 @@ describe.if(canUnshare)("a root in memory", () => {
   function inBubblewrap(box, line, ...folders) {
     const shown = [box.repo, box.home, ...folders].flatMap((folder) => ["--bind", folder, folder]);
     const confinement = ["--unshare-pid", "--dev-bind", "/", "/", "--proc", "/proc", "--tmpfs", box.root, ...shown];
-    const argv = ["bwrap", ...confinement, BINARY, "--json", ...line.split(" ")];
+    const argv = ["bwrap", "--die-with-parent", ...confinement, BINARY, "--json", ...line.split(" ")];
     return box.exec(argv, { env: { COPILOT_CLI: "1" } }).json;
   }
   const hasBubblewrap = Boolean(Bun.which("bwrap"));
@@ -134,6 +134,13 @@ describe.if(canUnshare)("a root in memory", () => {
       });
     }
     expect(inBubblewrap(box, "worktree release task --force", box.trees).ok).toBe(true);
+  });
+
+  test.if(hasBubblewrap)("with the real one lent, a release empties the trash before the sandbox ends", () => {
+    const box = project();
+    box.write(join(box.spawn().path, "node_modules/tool"), "x");
+    expect(inBubblewrap(box, "worktree release task --force", box.trees).ok).toBe(true);
+    expect(box.sh("ls -A trash", box.state)).toBe("");
   });
 
   test.if(hasBubblewrap)("that bubblewrap put in the place of a chosen one gets no tree", () => {

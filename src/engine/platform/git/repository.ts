@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { TreewardError } from "../errors";
 import { bestEffort } from "../failures";
 import { canonical, entryAt, listFolder, readText, writeAtomically } from "../files";
+import { isInPassingSandbox } from "../process";
 import { sharedBits } from "../sharing";
 import { type Location, locate } from "./locate";
 import { allowGitIn, askGit } from "./run";
@@ -89,8 +90,11 @@ export function startInBackground(repository: Repository, job: Job, ...args: str
     detached: true,
     windowsHide: true,
   } as const;
+  const command = [process.execPath, "background", job, ...args];
+  // Such a sandbox ends the job along with us, and the disk would never get its space back.
+  const mustWait = job === "empty-trash" && isInPassingSandbox();
   void bestEffort(repository, `starting ${job}`, () =>
-    Bun.spawn([process.execPath, "background", job, ...args], options).unref(),
+    mustWait ? Bun.spawnSync(command, options) : Bun.spawn(command, options).unref(),
   );
 }
 
