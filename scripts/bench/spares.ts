@@ -4,7 +4,7 @@ import type { Lab } from "./lab";
 import { type Contender, race } from "./measure";
 import { amount, compare } from "./report";
 
-const ROUNDS = 5;
+const ROUNDS = 9;
 const INSTALL = ["pnpm", "install", "--frozen-lockfile", "--offline"];
 /** Together they have over 20,000 files, and they run no scripts. */
 const PACKAGES = {

@@ -28,7 +28,7 @@ export async function whatIsLeftOut(project: Project, request: LeaseRequest, sta
   const status = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
   const [counted, changes] = await Promise.all([
     from || start.baseRef === "HEAD" ? 0 : askGit(source, ["rev-list", "--count", `${start.baseCommit}..HEAD`, "--"]),
-    gitRecords(source, status),
+    gitRecords(source, status, { yields: true }),
   ]);
   const commits = Number(counted ?? 0);
   const paths = changes.map((line) => line.slice(3)).filter((path) => !OWN_FILES.has(path));

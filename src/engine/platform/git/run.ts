@@ -29,6 +29,8 @@ interface GitOptions {
   neverFetches?: boolean;
   /** For deleting a ref: a git killed with our process group would leave `packed-refs.lock` stuck for everyone. */
   outlivesUs?: boolean;
+  /** For a git that runs beside steps which wait for one another: it takes the processor time that they leave. */
+  yields?: boolean;
 }
 
 export interface GitResult {
@@ -177,7 +179,7 @@ export async function showGit(cwd: string, args: string[], env: Record<string, s
 type RunOptions = Omit<GitOptions, "env"> & { cwd: string; env: Record<string, string | undefined> };
 
 async function runWithin(command: string[], options: RunOptions): Promise<GitResult> {
-  const { cwd, input, env, timeoutMs, outlivesUs } = options;
+  const { cwd, input, env, timeoutMs, outlivesUs, yields } = options;
   const child = starting(cwd, () =>
     Bun.spawn(command, {
       cwd,
@@ -190,6 +192,7 @@ async function runWithin(command: string[], options: RunOptions): Promise<GitRes
       windowsHide: true,
     }),
   );
+  if (yields) lowerPriority(child.pid);
   if (timeoutMs === undefined) {
     const [stdout, stderr, exitCode] = await Promise.all([readAll(child.stdout), readAll(child.stderr), child.exited]);
     return { ok: exitCode === 0, exitCode, stdout, stderr };
@@ -243,6 +246,15 @@ export function startGit(
   trace?.(`git ${args.map(quote).join(" ")} (in ${options.cwd}; logged)`);
   const env = { ...options.env, ...withoutBlankedLogins() };
   return starting(options.cwd, () => Bun.spawn(gitCommand(options.cwd, args), { ...options, env, windowsHide: true }));
+}
+
+function lowerPriority(pid: number): void {
+  const { getPriority, setPriority } = require("node:os");
+  try {
+    setPriority(pid, Math.min(19, getPriority() + 10));
+  } catch {
+    // It has ended already, or a sandbox forbids this.
+  }
 }
 
 async function readAll(stream: ReadableStream<Uint8Array>): Promise<string> {
