@@ -45,14 +45,18 @@ export async function benchGate(lab: Lab): Promise<void> {
   for (const figures of [version, help]) compare(figures, floor, 4);
 
   // Clients give a hook's line to a shell. Claude Code's exec form would spare that.
-  const inShell = program("The same through `sh -c`", ["sh", "-c", `'${lab.binary}' gate enforce`], SILENCE);
+  const inShell = program(
+    "Gate, ordinary command, through `sh -c`",
+    ["sh", "-c", `'${lab.binary}' gate enforce`],
+    SILENCE,
+  );
   compare(...(await race(lab, 300, [inShell, ordinary])));
 
-  const rivals: [Contender, number][] = [];
-  if (Bun.which("jq")) rivals.push([program("one `jq -r`", ["jq", "-r", ".tool_input.command"], /npm/), 1 / 2]);
+  const rivals: Contender[] = [];
+  if (Bun.which("jq")) rivals.push(program("one `jq -r`", ["jq", "-r", ".tool_input.command"], /npm/));
   const peer = await installPeer(lab);
-  if (peer) rivals.push([program(PEER, [peer, "hook", "--coding-cli"], SILENCE), 1 / 12]);
-  for (const [rival, target] of rivals) compare(...(await race(lab, 100, [ordinary, rival])), target);
+  if (peer) rivals.push(program(PEER, [peer, "hook", "--coding-cli"], SILENCE));
+  for (const rival of rivals) compare(...(await race(lab, 100, [ordinary, rival])));
 
   const heredoc = (megabytes: number) => {
     const body = "Run git worktree add ../x for a new tree.\n".repeat(megabytes * 24_000);
