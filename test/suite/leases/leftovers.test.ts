@@ -226,3 +226,15 @@ describe("a person's own tree", () => {
     expect(box.exists(box.sh(/To undo: (.*)/.exec(stderr)[1]))).toBe(true);
   });
 });
+
+test("a finalized tree goes once a process that lingered in it has left", async () => {
+  const box = project();
+  const { path } = box.data(["sub-agent", "dispatch", "--rid", "R-1", "--role", "dev", "--prompt", "Work"]).lease;
+  const lingering = bystander(path);
+
+  const { stderr } = box.run(["sub-agent", "finalize", "--rid", "R-1", "--outcome", "done"]);
+  await lingering.stop();
+
+  expect(stderr).toContain("in use by sleep");
+  await eventually(() => expect(box.exists(path)).toBe(false));
+});

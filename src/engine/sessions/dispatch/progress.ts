@@ -3,7 +3,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Project } from "../../config/project";
-import { assess } from "../../lifecycle/assess";
+import { assess, hasWorkingAgent } from "../../lifecycle/assess";
 import { type Collected, collect } from "../../lifecycle/collect";
 import { type Execution, execute } from "../../lifecycle/exec";
 import { TreewardError } from "../../platform/errors";
@@ -18,6 +18,7 @@ import { type Lease, label } from "../../state/lease";
 import { ignoreIfEnded, liveLeases } from "../../state/store";
 import { markDue, type Reassignment, reassign, renewLease } from "../../state/transitions";
 import { type HandBack, handBackOf } from "../hand-back";
+import { sweepLater } from "../sweep";
 import type { Dispatched } from "./dispatch";
 import {
   type Dispatch,
@@ -72,7 +73,10 @@ async function endLeaseOf(project: Project, dispatch: Dispatch, repeated: boolea
   if (!live || (repeated && !live.due)) return undefined;
   const reason = `its dispatch is ${dispatch.outcome}`;
   const due = await markDue(project, live.leaseId, reason).catch(ignoreIfEnded);
-  return due && (await collect(project, [{ ...(await assess(project, due, "sweep")), reason }]))[0];
+  const [collected] = due ? await collect(project, [{ ...(await assess(project, due, "sweep")), reason }]) : [];
+  // Just after a sub-agent stops, its client's last commands may still run in the tree. The sweep waits for those.
+  if (collected?.obstacle?.code === "IN_USE" && !hasWorkingAgent(collected.lease)) sweepLater(project);
+  return collected;
 }
 
 /** Runs the dispatch's agent as a command, with the prompt on stdin, and finalizes by how it ends. */
