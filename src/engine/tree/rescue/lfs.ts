@@ -26,20 +26,27 @@ export async function keepLfsObjects(
   const blobs = await git(mainDir, ["cat-file", "--batch"], { input: ids });
   for (const [, oid = ""] of blobs.matchAll(/^oid sha256:([0-9a-f]{64})$/gm)) {
     const name = join(oid.slice(0, 2), oid.slice(2, 4), oid);
-    if (!entryAt(join(store, name)) || entryAt(join(keep, name))) continue;
-    mkdirSync(dirname(join(keep, name)), { recursive: true, mode: 0o700 | sharedBits(repository) });
-    try {
-      linkSync(join(store, name), join(keep, name));
-    } catch {
-      // Another file system, or another user's file.
-      cpSync(join(store, name), join(keep, name));
-    }
+    if (entryAt(join(store, name))) addObject(join(store, name), join(keep, name), 0o700 | sharedBits(repository));
   }
 }
 
 /** Before the checkout, which reads them. */
 export async function returnLfsObjects(repository: Repository, kept: string): Promise<void> {
-  if (entryAt(kept)) cpSync(kept, await storeOf(repository), { recursive: true, force: false });
+  if (!entryAt(kept)) return;
+  const store = await storeOf(repository);
+  for (const name of new Bun.Glob("*/*/*").scanSync(kept)) addObject(join(kept, name), join(store, name));
+}
+
+/** An object is named after its content, so one that is there already is the same, and often the very same file. */
+function addObject(source: string, target: string, folderMode?: number): void {
+  if (entryAt(target)) return;
+  mkdirSync(dirname(target), { recursive: true, mode: folderMode });
+  try {
+    linkSync(source, target);
+  } catch {
+    // Another file system, or another user's file.
+    cpSync(source, target);
+  }
 }
 
 async function storeOf({ commonDir, mainDir }: Repository): Promise<string> {
