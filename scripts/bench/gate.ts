@@ -19,8 +19,13 @@ export async function benchGate(lab: Lab): Promise<void> {
 
   const call = (command: string, fields = {}) =>
     JSON.stringify({
-      ...{ session_id: "s1", cwd: repo, hook_event_name: "PreToolUse", tool_use_id: "t1" },
-      ...{ tool_name: "Bash", tool_input: { command }, ...fields },
+      session_id: "s1",
+      cwd: repo,
+      hook_event_name: "PreToolUse",
+      tool_use_id: "t1",
+      tool_name: "Bash",
+      tool_input: { command },
+      ...fields,
     });
   const program = (name: string, argv: string[], prints: RegExp, stdin = call(ORDINARY)): Contender => ({
     name,

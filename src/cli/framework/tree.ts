@@ -70,7 +70,8 @@ export function isGroup(node: Leaf | Group): node is Group {
 export function choicesIn(group: Group): { word: string; path: string[]; node: Leaf | Group }[] {
   const direct = Object.keys(group.subCommands).map((word): [string, string[]] => [word, [word]]);
   return [...Object.entries(group.shortcuts ?? {}), ...direct].map(([word, path]) => ({
-    ...{ word, path },
+    word,
+    path,
     node: path.reduce<Leaf | Group>((node, name) => (isGroup(node) && node.subCommands[name]) || node, group),
   }));
 }

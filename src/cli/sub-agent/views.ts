@@ -9,8 +9,19 @@ export function viewOfDispatch(dispatch: Dispatch) {
   const { dispatchId, sessionId, rid, role, isolation, leaseId, reportPath } = dispatch;
   const { createdAt, heartbeatAt, note, outcome, finalizedAt } = dispatch;
   return {
-    ...{ dispatchId, sessionId, rid, role, isolation, leaseId, reportPath, status: outcome ?? "open" },
-    ...{ createdAt, heartbeatAt, note, outcome, finalizedAt },
+    dispatchId,
+    sessionId,
+    rid,
+    role,
+    isolation,
+    leaseId,
+    reportPath,
+    status: outcome ?? "open",
+    createdAt,
+    heartbeatAt,
+    note,
+    outcome,
+    finalizedAt,
   };
 }
 

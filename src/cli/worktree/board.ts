@@ -29,12 +29,15 @@ export const AT_RISK: Column<Tree> = {
   brief: ({ work }) => work.map(({ summary }) => summary.replace(/ (file|change)s?$/, "")).join(", "),
   // Yellow is hard to read on a light background.
   paint: () => style.magenta,
-  ...{ minWidth: 11, worth: 19, unlessEmpty: true },
+  minWidth: 11,
+  worth: 19,
+  unlessEmpty: true,
 };
 export const SIZE: Column<Tree> = {
   title: "SIZE",
   cell: ({ sizeBytes }) => (sizeBytes === undefined ? "" : formatSize(sizeBytes)),
-  ...{ alignRight: true, unlessEmpty: true },
+  alignRight: true,
+  unlessEmpty: true,
 };
 
 export class Board {

@@ -27,7 +27,15 @@ export async function openCheckout(args: Parameters<typeof leaseName>[0], contex
 export function viewOfCheckpoint(checkpoint: Checkpoint) {
   const { number, at, cause, reason, tip, branch, holds, files, leftOut, branches, stash } = checkpoint;
   return {
-    ...{ number, at, cause, reason, tip, branch, holds, leftOut, bytes: sizeOf(files) },
+    number,
+    at,
+    cause,
+    reason,
+    tip,
+    branch,
+    holds,
+    leftOut,
+    bytes: sizeOf(files),
     files: files.flatMap(({ type, path }) => (type === "file" || type === "link" ? path : [])),
     branches: branches.map(({ name }) => name),
     stashEntries: stash.flatMap(({ isDropped, message }) => (isDropped ? message : [])),

@@ -42,7 +42,8 @@ export default defineCommand({
     }
     const exitCode = results.find((result) => result.exitCode !== 0)?.exitCode ?? 0;
     return {
-      ...{ data: { results, exitCode }, exitCode },
+      data: { results, exitCode },
+      exitCode,
       notes: leases.length === 0 ? ["No leases."] : [],
       warnings,
     };

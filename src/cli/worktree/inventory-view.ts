@@ -28,7 +28,8 @@ export function renderInventory({ leases, spares, unmanaged, strays, awaitingMer
       { title: "BRANCH", cell: ({ branch }) => branch ?? "-", minWidth: 8 },
       { title: "AGE", cell: ({ createdAt }) => ageOf(createdAt), alignRight: true, worth: 1 },
       { title: "AHEAD", cell: ({ ahead }) => `${ahead}`, alignRight: true, worth: 10 },
-      ...[SIZE, AT_RISK],
+      SIZE,
+      AT_RISK,
     ]),
     section("Stray folders (treeward doctor says what to do)", strays, [
       { title: "PATH", cell: ({ path }) => path, minWidth: 24, keepEnd: true },

@@ -20,7 +20,10 @@ export default defineCommand({
     ...CHECKOUT_FLAGS,
     to: { type: "string", valueHint: "N", description: "The checkpoint's number (default: the latest)" },
     path: {
-      ...{ type: "string", valueHint: "PATH", completes: "path", repeatable: true },
+      type: "string",
+      valueHint: "PATH",
+      completes: "path",
+      repeatable: true,
       description: "Bring back only this file or folder, and change nothing else",
     },
     "dry-run": DRY_RUN_FLAG,
@@ -33,14 +36,15 @@ export default defineCommand({
     const { checkpoint, undo, isNeeded, restored, removed, refs } = rewound;
     return {
       data: {
-        ...{
-          path: found.path,
-          checkpoint: viewOfCheckpoint(checkpoint),
-          changed: isNeeded,
-          dryRun,
-          undo: undo ?? null,
-        },
-        ...{ restored, removed, head: refs.head ?? null, branches: refs.branches.map(({ name }) => name) },
+        path: found.path,
+        checkpoint: viewOfCheckpoint(checkpoint),
+        changed: isNeeded,
+        dryRun,
+        undo: undo ?? null,
+        restored,
+        removed,
+        head: refs.head ?? null,
+        branches: refs.branches.map(({ name }) => name),
         stashEntries: refs.stash.map(({ message }) => message),
       },
       text: describe(rewound, dryRun).map(printable).join("\n"),

@@ -53,7 +53,14 @@ export default defineCommand({
     const checkout = { ...checkoutFrom(project, args, context), ...named };
     const lease = await createLease(project, {
       ...(await ownershipOf(project, context, rid)),
-      ...{ name: rid, rid, role, purpose, ttlMs, branch, checkout, keepFailed: args["keep-failed"] },
+      name: rid,
+      rid,
+      role,
+      purpose,
+      ttlMs,
+      branch,
+      checkout,
+      keepFailed: args["keep-failed"],
       container: isolation === "container" ? { image } : undefined,
     });
 

@@ -10,9 +10,16 @@ type GrantOperation = (typeof GRANT_OPERATIONS)[number];
 const limit = z.nullable(z.string());
 
 export const grantSchema = z.looseObject({
-  ...{ token: z.string(), operation: z.enum(GRANT_OPERATIONS), reason: z.string() },
-  ...{ requestId: limit, path: limit, branch: limit, sessionId: limit },
-  ...{ createdAt: time, expiresAt: time, uses: z.int() },
+  token: z.string(),
+  operation: z.enum(GRANT_OPERATIONS),
+  reason: z.string(),
+  requestId: limit,
+  path: limit,
+  branch: limit,
+  sessionId: limit,
+  createdAt: time,
+  expiresAt: time,
+  uses: z.int(),
   /** The session that issued it, whose stream gets its events. */
   issuedIn: z.string(),
   /** The call behind each use so far. */

@@ -149,7 +149,8 @@ export function marksOnGit(project: Project) {
   const locked = registrations(project).filter(({ lock }) => leaseIdInLock(lock));
   const lines = ownExcludeLines(project, hidden);
   return {
-    ...{ unlocked: locked.map(({ path }) => path), excludeLines: lines },
+    unlocked: locked.map(({ path }) => path),
+    excludeLines: lines,
     remove() {
       for (const { gitDir } of locked) rmSync(join(gitDir, "locked"), { force: true });
       dropExcludeLines(project, lines);

@@ -106,8 +106,15 @@ interface Saved extends Survey, Look {
 
 class Release {
   private readonly leftovers: Leftovers = {
-    ...{ reports: [], owed: [], saved: [], dropped: [], pinned: [], stashes: [] },
-    ...{ stopped: [], processes: [], wasUnseen: false },
+    reports: [],
+    owed: [],
+    saved: [],
+    dropped: [],
+    pinned: [],
+    stashes: [],
+    stopped: [],
+    processes: [],
+    wasUnseen: false,
   };
 
   constructor(
@@ -239,8 +246,12 @@ class Release {
     const rescued = [...holdings.work.map((work) => describeWork([work])), ...(lastSeen ? [lastSeen.summary] : [])];
     const files = (await saveRescue(project, { ...request, ...how })).files.filter(({ type }) => type !== "folder");
     const ending: Ending = {
-      ...{ kind: removal.kind, reason: removal.reason, at: timestamp() },
-      ...{ tip: holdings.tip, branch: holdings.branch, branchTip },
+      kind: removal.kind,
+      reason: removal.reason,
+      at: timestamp(),
+      tip: holdings.tip,
+      branch: holdings.branch,
+      branchTip,
       rescued: [...new Set([...(before?.rescued ?? []), ...rescued])],
       savedFiles: files.length,
     };

@@ -137,7 +137,9 @@ function lifeOn(
   const wanted = lastBranchOf(ended);
   const isRenamed = branch !== wanted;
   return {
-    ...{ ...rest, branch: isRenamed ? branch : ended.branch, ownsBranch: isRenamed || ended.ownsBranch },
+    ...rest,
+    branch: isRenamed ? branch : ended.branch,
+    ownsBranch: isRenamed || ended.ownsBranch,
     hookName: live.some(({ hookName }) => hookName === ended.hookName) ? null : ended.hookName,
     warnings: isRenamed ? [`${wanted} has moved or is in use, so this is on ${branch}.`] : [],
   };

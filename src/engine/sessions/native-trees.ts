@@ -61,8 +61,16 @@ async function findOrCreate(project: Project, request: CreateRequest, client: Cl
 
     const guess = agentId ? await guessDispatch(project, client) : undefined;
     const lease = await createLease(project, {
-      ...{ name, hookName: name, ...how, ...client, holders, working: [] },
-      ...{ rid: name, role: DEFAULT_ROLE, purpose: "", tenure: isForAgent ? "agent" : "person" },
+      name,
+      hookName: name,
+      ...how,
+      ...client,
+      holders,
+      working: [],
+      rid: name,
+      role: DEFAULT_ROLE,
+      purpose: "",
+      tenure: isForAgent ? "agent" : "person",
       ...guess,
     }).catch(async (error) => {
       await giveUpGuess(project, guess?.dispatchId);

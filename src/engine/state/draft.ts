@@ -19,14 +19,36 @@ export function draftLease(
   const ttlMs = terms.ttlMs ?? config.ttlMsFor(role);
   const now = Date.now();
   return {
-    ...{ leaseId: terms.leaseId ?? randomId(), rid, role, purpose, sessionId, ...place, ...originOf(place) },
-    ...{ isolation: "worktree", status: "creating", createdAt: timestamp(now), expiresAt: timestamp(now + ttlMs) },
-    ...{ ttlMs, tenure, owner, currentSession: sessionId, holders, working },
-    ...{ idleSince: null, operator: null, due: null, kept: null },
+    leaseId: terms.leaseId ?? randomId(),
+    rid,
+    role,
+    purpose,
+    sessionId,
+    ...place,
+    ...originOf(place),
+    isolation: "worktree",
+    status: "creating",
+    createdAt: timestamp(now),
+    expiresAt: timestamp(now + ttlMs),
+    ttlMs,
+    tenure,
+    owner,
+    currentSession: sessionId,
+    holders,
+    working,
+    idleSince: null,
+    operator: null,
+    due: null,
+    kept: null,
     hookName: terms.hookName ?? null,
     dispatchId: terms.dispatchId ?? null,
     awaitsDispatch: terms.awaitsDispatch ?? false,
-    ...{ gitDir: null, checkedOutAt: null, sparsePaths: [], symlinks: [], image: null, ports: {} },
+    gitDir: null,
+    checkedOutAt: null,
+    sparsePaths: [],
+    symlinks: [],
+    image: null,
+    ports: {},
     setup: { done: [], warnings: [] },
     ending: null,
   };
@@ -40,8 +62,18 @@ export type NewLife = Pick<Lease, "path" | "branch" | "ownsBranch" | "hookName">
 export function nextLife(ended: EndedLease, { ownership, warnings, ...place }: NewLife): Lease {
   const { sessionId: currentSession, ...keepers } = ownership;
   return {
-    ...{ ...ended, ...keepers, ...place, ...originOf(place), currentSession, setup: { done: [], warnings } },
-    ...{ gitDir: null, checkedOutAt: null, idleSince: null, due: null, kept: null, ports: {} },
+    ...ended,
+    ...keepers,
+    ...place,
+    ...originOf(place),
+    currentSession,
+    setup: { done: [], warnings },
+    gitDir: null,
+    checkedOutAt: null,
+    idleSince: null,
+    due: null,
+    kept: null,
+    ports: {},
   };
 }
 

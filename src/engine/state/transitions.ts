@@ -129,7 +129,9 @@ export function reservePorts(state: HasState, leaseId: string, choose: (current:
 /** The tree is ready. Its time starts now, however long setup took. */
 export function activate(state: HasState, leaseId: string, reason?: "restore" | "interrupted" | "failed") {
   const ready = ({ ttlMs, checkedOutAt }: Lease) => ({
-    ...{ operator: null, ending: null, checkedOutAt: checkedOutAt ?? timestamp() },
+    operator: null,
+    ending: null,
+    checkedOutAt: checkedOutAt ?? timestamp(),
     expiresAt: timestamp(Date.now() + ttlMs),
   });
   return move(state, "activate", leaseId, ready, ["spawn", reason]);
@@ -206,7 +208,11 @@ export function reassign(state: HasState, leaseId: string, change: Reassignment)
 /** The lease is in use again, by this client. Renewing it also calls off a removal that was decided meanwhile. */
 export function takeUp(state: HasState, lease: Lease, { sessionId, owner }: Client, change?: Reassignment) {
   const inUse = (current: Lease) => ({
-    ...{ owner, currentSession: sessionId, idleSince: null, due: null, kept: null },
+    owner,
+    currentSession: sessionId,
+    idleSince: null,
+    due: null,
+    kept: null,
     ...change?.(current),
   });
   const mayBeCollected = isRunningLow(lease) || lease.due || lease.idleSince || !sameProcess(lease.owner, owner);

@@ -6,8 +6,12 @@ import { project, snapshot } from "../leases/support";
 export function guarded(options = {}) {
   const box = project(options);
   const payload = (command, fields) => ({
-    ...{ session_id: "s1", cwd: box.repo, hook_event_name: "PreToolUse" },
-    ...{ tool_name: "Bash", tool_input: { command }, ...fields },
+    session_id: "s1",
+    cwd: box.repo,
+    hook_event_name: "PreToolUse",
+    tool_name: "Bash",
+    tool_input: { command },
+    ...fields,
   });
   const gate = (command, { env, ...fields } = {}) =>
     readAnswer(box.run(["gate", "enforce"], { stdin: payload(command, fields), env }));

@@ -7,8 +7,13 @@ export function gated(options = {}) {
   const box = sandbox(options);
   let calls = 0;
   const payload = (tool_name, tool_input, fields = {}) => ({
-    ...{ session_id: "s1", cwd: box.repo, hook_event_name: "PreToolUse" },
-    ...{ tool_name, tool_input, tool_use_id: `call-${++calls}`, ...fields },
+    session_id: "s1",
+    cwd: box.repo,
+    hook_event_name: "PreToolUse",
+    tool_name,
+    tool_input,
+    tool_use_id: `call-${++calls}`,
+    ...fields,
   });
   const call = (tool, input, { env, ...fields } = {}) =>
     readAnswer(box.run(["gate", "enforce"], { stdin: payload(tool, input, fields), env }));

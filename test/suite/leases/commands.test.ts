@@ -22,8 +22,15 @@ test("a lease goes from spawn to release, and every session sees it", async () =
   expect([spawned.stdout, spawned.exitCode]).toEqual([`${path}\n`, 0]);
   const [lease] = await expectAgreement(box);
   expect(lease).toMatchObject({
-    ...{ rid: "login", role: "dev", purpose: "Fix it", sessionId: "s1", path, branch: "agent/login" },
-    ...{ baseCommit: box.git("rev-parse", "HEAD"), isolation: "worktree", status: "active" },
+    rid: "login",
+    role: "dev",
+    purpose: "Fix it",
+    sessionId: "s1",
+    path,
+    branch: "agent/login",
+    baseCommit: box.git("rev-parse", "HEAD"),
+    isolation: "worktree",
+    status: "active",
   });
   commit(box, path, "feature.txt");
   expect(box.run(["worktree", "status"], { cwd: path }).stdout).toContain("agent/login, 1 commit ahead");

@@ -24,7 +24,10 @@ test("the patch holds commits, edits and untracked files of every kind, and none
   box.sh(committed("echo later > later.txt"));
 
   expect(box.must("diff", "task")).toMatchObject({
-    ...{ leaseId: lease.leaseId, branch: lease.branch, target: "main", base: start },
+    leaseId: lease.leaseId,
+    branch: lease.branch,
+    target: "main",
+    base: start,
     changes: { files: 9, insertions: 7, deletions: 3 },
   });
   expect(box.treeFromDiff("task", start)).toBe(treeOfEverything(box, lease));

@@ -88,7 +88,10 @@ test("finalize returns the same, for a tree that it has released, and the comman
   const { release, work } = box.data(finalize);
   expect(release.result).toBe("released");
   expect(work).toMatchObject({
-    ...{ leaseId, branch, target: "main", ahead: 1 },
+    leaseId,
+    branch,
+    target: "main",
+    ahead: 1,
     changes: { files: 1, insertions: 1, deletions: 1 },
     conflicts: [{ with: "main", paths: ["README.md"] }],
     commands: [`treeward worktree diff ${leaseId}`, `treeward worktree land ${leaseId}`],

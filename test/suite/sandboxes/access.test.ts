@@ -53,7 +53,9 @@ describe.if(canUnshare)("a command that may not write what it needs", () => {
     for (const line of lines) {
       const { code, message } = withReadOnly(box, [join(box.repo, folder)], line);
       expect({ line, code, message, after: everything(box) }).toEqual({
-        ...{ line, code: "NOT_WRITABLE", after: before },
+        line,
+        code: "NOT_WRITABLE",
+        after: before,
         message: expect.stringContaining("sandbox.excludedCommands"),
       });
     }
@@ -129,7 +131,9 @@ describe.if(canUnshare)("a root in memory", () => {
     const lines = ["release task", "release task --force", "discard task"].map((line) => `worktree ${line}`);
     for (const line of [...lines, "uninstall --purge --yes"]) {
       expect({ line, ...inBubblewrap(box, line), after: everything(box) }).toMatchObject({
-        ...{ line, code: "NOT_WRITABLE", after: before },
+        line,
+        code: "NOT_WRITABLE",
+        after: before,
         message: expect.stringContaining("copilot --add-dir"),
       });
     }

@@ -29,7 +29,12 @@ export default defineCommand({
     if (operation !== "git-worktree" && (path || branch)) throw usage("--path and --branch narrow only git-worktree");
     const [ttlMs = DEFAULT_TTL_MS, uses = 1] = [durationFlag("ttl", args.ttl), countFlag("uses", args.uses)];
     const grant = await issueGrant(await context.repository(), {
-      ...{ operation, reason, requestId: args["request-id"] ?? null, branch: branch ?? null, ttlMs, uses },
+      operation,
+      reason,
+      requestId: args["request-id"] ?? null,
+      branch: branch ?? null,
+      ttlMs,
+      uses,
       path: path ? canonical(expandHome(path)) : null,
       // Only the flag narrows: a session in the environment may just be the shell that the person typed in.
       sessionId: context.given.session?.[0] ?? null,

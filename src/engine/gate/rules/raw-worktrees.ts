@@ -70,7 +70,11 @@ function attemptsOfRemovals(removals: FileRemoval[], location: Location): Attemp
   return treesOf(location)
     .filter((tree) => tree.leaseId && removals.some((removal) => wouldTake(removal, tree)))
     .map((tree) => ({
-      ...{ action: "remove", path: tree.path, force: true, location, tree },
+      action: "remove",
+      path: tree.path,
+      force: true,
+      location,
+      tree,
       subject: `Removing the leased worktree ${tree.path}`,
     }));
 }

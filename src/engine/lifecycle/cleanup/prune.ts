@@ -70,7 +70,10 @@ export function teardownActions(project: Project): CleanupAction[] {
   return owedTeardowns(project)
     .filter(({ leaseId }) => (live.get(leaseId)?.status ?? "active") === "active")
     .map(({ leaseId, rid, path, debts }) => ({
-      ...{ kind: "teardown", name: `${leaseId} (${rid})`, leaseId, path },
+      kind: "teardown",
+      name: `${leaseId} (${rid})`,
+      leaseId,
+      path,
       reason: `it owed ${debts.map(describeStep).join("; ")}`,
       async perform() {
         const tree = live.has(leaseId) && entryAt(path) ? path : undefined;

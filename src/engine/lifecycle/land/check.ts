@@ -103,8 +103,16 @@ export class Checker {
 
 function leaseForCheck(project: Project, leaseId: string, commit: string, what: string): Promise<Lease> {
   return createBriefLease(project, {
-    ...{ leaseId, name: CHECK_ROLE, rid: `${CHECK_ROLE}-${leaseId}`, role: CHECK_ROLE, purpose: `Checks ${what}` },
-    ...{ sessionId: MANUAL_SESSION, tenure: "agent", owner: thisProcess(), holders: [], working: ["a landing"] },
+    leaseId,
+    name: CHECK_ROLE,
+    rid: `${CHECK_ROLE}-${leaseId}`,
+    role: CHECK_ROLE,
+    purpose: `Checks ${what}`,
+    sessionId: MANUAL_SESSION,
+    tenure: "agent",
+    owner: thisProcess(),
+    holders: [],
+    working: ["a landing"],
     checkout: { base: commit, detach: true },
   });
 }

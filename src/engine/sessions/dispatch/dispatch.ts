@@ -41,14 +41,29 @@ export async function dispatchTask(project: Project, request: DispatchRequest): 
     isolation === "none" || native
       ? undefined
       : await createLease(project, {
-          ...{ ...terms, ttlMs, name: `${rid}-${role}`, checkout, notes, tenure: "agent", working: [] },
+          ...terms,
+          ttlMs,
+          name: `${rid}-${role}`,
+          checkout,
+          notes,
+          tenure: "agent",
+          working: [],
           holders: [dispatchKey(dispatchId), spawnerKey(sessionId)],
           container: isolation === "container" ? { image: request.image } : undefined,
         });
 
   const dispatch: Dispatch = {
-    ...{ ...terms, isolation, ttlMs, leaseId: lease?.leaseId ?? null, launch: native ? "awaited" : null },
-    ...{ reportPath: report, createdAt: timestamp(), heartbeatAt: null, note: null, outcome: null, finalizedAt: null },
+    ...terms,
+    isolation,
+    ttlMs,
+    leaseId: lease?.leaseId ?? null,
+    launch: native ? "awaited" : null,
+    reportPath: report,
+    createdAt: timestamp(),
+    heartbeatAt: null,
+    note: null,
+    outcome: null,
+    finalizedAt: null,
   };
   await withLock(project, "dispatches", () => saveDispatch(project, dispatch));
   hideReports(project);

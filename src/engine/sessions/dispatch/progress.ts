@@ -93,8 +93,11 @@ export async function runDispatch(
       );
   };
   const variables = {
-    ...{ TREEWARD_DISPATCH_ID: dispatchId, TREEWARD_RID: rid, TREEWARD_ROLE: role },
-    ...{ TREEWARD_SESSION_ID: sessionId, TREEWARD_REPORT: reportPath },
+    TREEWARD_DISPATCH_ID: dispatchId,
+    TREEWARD_RID: rid,
+    TREEWARD_ROLE: role,
+    TREEWARD_SESSION_ID: sessionId,
+    TREEWARD_REPORT: reportPath,
   };
   mkdirSync(dirname(reportPath), { recursive: true });
   // The command is the agent's client, so the lease is its own for as long as it lives, even if we are killed.

@@ -191,7 +191,9 @@ class Rewinder {
     const tracked = new Set(now.tracked);
     const isInGit = (path: string) => tracked.has(path) && !view.exposure.work.has(path);
     const { checkpoint: undo } = await saveView(project, checkout, history, view, {
-      ...{ cause: "rewind", reason: `before the rewind to ${checkpoint.number}`, isUnhurried: true },
+      cause: "rewind",
+      reason: `before the rewind to ${checkpoint.number}`,
+      isUnhurried: true,
       confirm(unsaved) {
         const lost = unsaved.find(({ path }) => isReplaced(path) && !isInGit(path));
         if (lost)

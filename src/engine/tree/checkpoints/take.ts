@@ -68,9 +68,20 @@ export async function saveView(
   if (!entryAt(checkout.path)) throw new TreewardError("RESCUE_FAILED", `${checkout.path} went during its checkpoint.`);
 
   const draft = {
-    ...{ at: timestamp(), cause: occasion.cause, reason: occasion.reason.slice(0, MOST_REASON_LENGTH) },
-    ...{ id: randomId(8), tip, branch, digests, holds: await describe(checkout, view, files) },
-    ...{ files, git, ownRefs, branches, stash, passedOver: [...exposure.passedOver] },
+    at: timestamp(),
+    cause: occasion.cause,
+    reason: occasion.reason.slice(0, MOST_REASON_LENGTH),
+    id: randomId(8),
+    tip,
+    branch,
+    digests,
+    holds: await describe(checkout, view, files),
+    files,
+    git,
+    ownRefs,
+    branches,
+    stash,
+    passedOver: [...exposure.passedOver],
     leftOut: unsaved.flatMap(({ path }) => (exposure.work.has(path) ? path : [])),
   };
   if (last && (await standsInFor(last, draft, checkout))) {
