@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { keepBranch } from "../../src/engine/lifecycle/branches";
 import { randomId } from "../../src/engine/platform/ids";
 import { statePath } from "../../src/engine/platform/layout";
+import { withLock } from "../../src/engine/platform/lock";
 import { timestamp } from "../../src/engine/platform/units";
 import { archive, endedLeases } from "../../src/engine/state/ended";
 import { recordLeaseEvent, streamFile } from "../../src/engine/state/events";
@@ -28,12 +29,14 @@ export async function benchHistory(lab: Lab): Promise<void> {
   // Copies of a lease that really ended, filed by the engine's own code.
   const state = { stateDir: join(old, ".git/treeward") };
   for (const model of endedLeases(state).all()) {
-    for (let index = 0; index < 10_000; index++) {
-      const rid = `old-${index}`;
-      const lease = { ...model, leaseId: randomId(), rid, branch: `agent/${rid}`, path: `${model.path}-${index}` };
-      archive(state, lease);
-      for (const kind of ["spawn", "release"] as const) recordLeaseEvent(state, lease, kind);
-    }
+    await withLock(state, "leases", (locked) => {
+      for (let index = 0; index < 10_000; index++) {
+        const rid = `old-${index}`;
+        const lease = { ...model, leaseId: randomId(), rid, branch: `agent/${rid}`, path: `${model.path}-${index}` };
+        archive(locked, lease);
+        for (const kind of ["spawn", "release"] as const) recordLeaseEvent(state, lease, kind);
+      }
+    });
   }
 
   for (const [name, { args, undo }] of Object.entries(COMMANDS)) {

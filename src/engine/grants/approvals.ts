@@ -1,9 +1,10 @@
 // A spent use leaves an approval. The layer that sees the same add next redeems it instead of spending again,
-// and the tree that appears is leased by it. Whoever writes one holds the "grants" lock.
+// and the tree that appears is leased by it.
 
 import * as z from "zod/mini";
 import { randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { ShortList } from "../platform/records";
 import { GRANT_OPERATIONS, type Grant, type Need } from "./grant";
 
@@ -28,7 +29,15 @@ const approvalSchema = z.object({
 });
 export type Approval = z.infer<typeof approvalSchema>;
 
-export function approvals(state: HasState): ShortList<typeof approvalSchema> {
+export function readApprovals(state: HasState): Approval[] {
+  return approvals(state).read();
+}
+
+export function writeApprovals(state: Locked<"grants">, all: Approval[]): void {
+  approvals(state).write(all);
+}
+
+function approvals(state: HasState): ShortList<typeof approvalSchema> {
   return new ShortList(statePath(state, "approvals"), approvalSchema);
 }
 
@@ -43,7 +52,7 @@ export function hasLapsed({ issuedAt }: Approval): boolean {
 }
 
 /** Returns whether there was one. An approval that names the path comes before one whose path could not be read. */
-export function redeemApproval(state: HasState, need: Need, sessionId: string | undefined): boolean {
+export function redeemApproval(state: Locked<"grants">, need: Need, sessionId: string | undefined): boolean {
   const all = approvals(state).read();
   const open = all.filter(
     (approval) =>
@@ -59,7 +68,7 @@ export function redeemApproval(state: HasState, need: Need, sessionId: string | 
 }
 
 /** A revoked grant lets nothing more through. A tree that it has made already is still leased. */
-export function withdrawApprovals(state: HasState, revoked: Grant[]): void {
+export function withdrawApprovals(state: Locked<"grants">, revoked: Grant[]): void {
   const tokens = new Set(revoked.map(({ token }) => token));
   const all = approvals(state).read();
   for (const approval of all.filter(({ token, redeemed }) => tokens.has(token) && !redeemed)) {

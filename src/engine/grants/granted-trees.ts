@@ -15,7 +15,7 @@ import { withLock } from "../platform/lock";
 import { recordDecision } from "../state/events";
 import { spawnerKey } from "../state/holders";
 import { DEFAULT_ROLE, personalOwnership } from "../state/lease";
-import { APPROVAL_MS, type Approval, approvals, hasLapsed } from "./approvals";
+import { APPROVAL_MS, type Approval, hasLapsed, readApprovals, writeApprovals } from "./approvals";
 import { type Decision, reasonOf } from "./decision";
 import type { Demand } from "./demand";
 import { denial, failure } from "./demand";
@@ -30,7 +30,7 @@ export function leaseGrantedTrees(project: Project): Promise<void> {
 }
 
 async function adoptApproved(project: Project): Promise<void> {
-  const open = approvals(project).read();
+  const open = readApprovals(project);
   const settled = new Set(open.filter(hasLapsed).map(({ id }) => id));
   const adds = open.filter(({ operation }) => operation === "git-worktree");
   // A tree that one approval has paid for must not be charged to another.
@@ -49,9 +49,12 @@ async function adoptApproved(project: Project): Promise<void> {
     settled.add(approval.id);
   }
   if (settled.size === 0) return;
-  await withLock(project, "grants", () => {
-    const current = approvals(project).read();
-    approvals(project).write(current.filter(({ id }) => !settled.has(id)));
+  await withLock(project, "grants", (locked) => {
+    const current = readApprovals(project);
+    writeApprovals(
+      locked,
+      current.filter(({ id }) => !settled.has(id)),
+    );
   });
 }
 

@@ -3,11 +3,19 @@ import { explain, TreewardError } from "../platform/errors";
 import { rename } from "../platform/files";
 import { MANUAL_SESSION, randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
 import { readRecord, writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
 import { recordEvent } from "../state/events";
-import { type Approval, approvalFor, approvals, redeemApproval, withdrawApprovals } from "./approvals";
+import {
+  type Approval,
+  approvalFor,
+  readApprovals,
+  redeemApproval,
+  withdrawApprovals,
+  writeApprovals,
+} from "./approvals";
 import { type Asker, allocate, type Grant, grantSchema, type Need, type Shortfall } from "./grant";
 
 /** For this long, a dead grant is kept to explain a denial. */
@@ -25,8 +33,7 @@ export function readGrants(state: HasState): Grant[] {
   }
 }
 
-/** Hold the "grants" lock. */
-function writeGrants(state: HasState, grants: Grant[]): void {
+function writeGrants(state: Locked<"grants">, grants: Grant[]): void {
   writeRecord(statePath(state, "grants"), { grants });
 }
 
@@ -42,16 +49,16 @@ export async function issueGrant(state: HasState, { ttlMs, ...terms }: GrantRequ
     expiresAt: timestamp(now + ttlMs),
     usedBy: [],
   };
-  await withLock(state, "grants", () => writeGrants(state, [...readGrants(state), grant]));
+  await withLock(state, "grants", (locked) => writeGrants(locked, [...readGrants(state), grant]));
   recordGrantEvent(state, grant, "grant");
   return grant;
 }
 
 export async function revokeGrants(state: HasState, isMeant: (grant: Grant) => boolean): Promise<Grant[]> {
-  const revoked = await withLock(state, "grants", () => {
+  const revoked = await withLock(state, "grants", (locked) => {
     const { true: meant = [], false: others = [] } = Object.groupBy(readGrants(state), (grant) => `${isMeant(grant)}`);
-    if (meant.length > 0) writeGrants(state, others);
-    withdrawApprovals(state, meant);
+    if (meant.length > 0) writeGrants(locked, others);
+    withdrawApprovals(locked, meant);
     return meant;
   });
   for (const grant of revoked) recordGrantEvent(state, grant, "revoke");
@@ -60,7 +67,7 @@ export async function revokeGrants(state: HasState, isMeant: (grant: Grant) => b
 
 /** Moves a corrupt file of grants out of the way, and returns where to. One from a newer treeward stays. */
 export function setAsideIfCorrupt(state: HasState): Promise<string | undefined> {
-  return withLock(state, "grants", () => {
+  return withLock(state, "grants", (locked) => {
     try {
       readGrants(state);
       return undefined;
@@ -68,7 +75,7 @@ export function setAsideIfCorrupt(state: HasState): Promise<string | undefined> 
       if (explain(error).code !== "STATE_CORRUPT") throw error;
       const file = statePath(state, "grants");
       rename(file, `${file}.corrupt`);
-      writeGrants(state, []);
+      writeGrants(locked, []);
       return `${file}.corrupt`;
     }
   });
@@ -92,6 +99,8 @@ export interface Bill<Item extends Need = Need> {
   needs: [Item, ...Item[]];
 }
 
+type LockedBill = Bill & { state: Locked<"grants"> };
+
 /**
  * "first" is the gate, and "asking" is the gate when it leaves the line to the person. A "last" layer sees the add
  * itself, which the gate may have let through already.
@@ -108,18 +117,20 @@ export function previewSpending(bills: Bill[], asker: Asker): Spending {
 
 /** Pays every bill, or none. */
 export function spendGrants(bills: Bill[], asker: Asker, layer: Layer): Promise<Spending> {
-  const spendAll = () => {
-    const preview = bills.length > 1 ? previewSpending(bills, asker) : undefined;
-    return preview && "shortfall" in preview ? preview : together(bills, (bill) => spend(bill, asker, layer));
+  const spendAll = (held: LockedBill[]) => {
+    const preview = held.length > 1 ? previewSpending(held, asker) : undefined;
+    return preview && "shortfall" in preview ? preview : together(held, (bill) => spend(bill, asker, layer));
   };
+  const lockEach = async ([bill, ...rest]: Bill[], held: LockedBill[]): Promise<Spending> =>
+    bill ? withLock(bill.state, "grants", (state) => lockEach(rest, [...held, { ...bill, state }])) : spendAll(held);
   // Always in one order, so that two lines cannot wait for each other.
-  const folders = bills.map(({ state }) => state.stateDir).sort();
-  const underLocks = async ([stateDir, ...rest]: string[]): Promise<Spending> =>
-    stateDir === undefined ? spendAll() : withLock({ stateDir }, "grants", () => underLocks(rest));
-  return underLocks(folders);
+  return lockEach(
+    bills.toSorted((a, b) => (a.state.stateDir < b.state.stateDir ? -1 : 1)),
+    [],
+  );
 }
 
-function spend({ state, needs }: Bill, asker: Asker, layer: Layer): Spending {
+function spend({ state, needs }: LockedBill, asker: Asker, layer: Layer): Spending {
   const { sessionId, callKey } = asker;
   if (layer === "last" && redeemApproval(state, needs[0], sessionId === MANUAL_SESSION ? undefined : sessionId)) {
     return { tokens: [] };
@@ -142,21 +153,26 @@ function spend({ state, needs }: Bill, asker: Asker, layer: Layer): Spending {
   const issued = covered
     .filter(([{ adds, operation }]) => adds && (layer === "first" || operation === "git-worktree"))
     .map(([need, grant]) => ({ ...approvalFor(need, grant, sessionId, layer === "last"), unpaid }));
-  approvals(state).write([...approvals(state).read(), ...issued]);
+  writeApprovals(state, [...readApprovals(state), ...issued]);
   return tokensOf(allocation);
 }
 
 /** Spends the use that an unpaid approval put off, if the grant still has one. */
 export function payFor(state: HasState, { id, token, sessionId }: Approval): Promise<void> {
-  return withLock(state, "grants", () => {
+  return withLock(state, "grants", (locked) => {
     const grants = readGrants(state);
     const grant = grants.find((grant) => grant.token === token && grant.usedBy.length < grant.uses);
-    if (grant) use(state, grants, [grant], { sessionId, callKey: id });
+    if (grant) use(locked, grants, [grant], { sessionId, callKey: id });
   });
 }
 
-/** `used` are among `grants`, once for each use. Hold the "grants" lock. */
-function use(state: HasState, grants: Grant[], used: Grant[], { sessionId, callKey }: Omit<Asker, "rids">): void {
+/** `used` are among `grants`, once for each use. */
+function use(
+  state: Locked<"grants">,
+  grants: Grant[],
+  used: Grant[],
+  { sessionId, callKey }: Omit<Asker, "rids">,
+): void {
   for (const grant of used) grant.usedBy.push(callKey);
   writeGrants(state, grants);
   for (const grant of used) recordGrantEvent(state, grant, "use", sessionId);
@@ -172,7 +188,7 @@ function tokensOf(allocation: ReturnType<typeof allocate>): Spending {
 }
 
 /** The tokens of all bills, or the first shortfall. */
-function together(bills: Bill[], settle: (bill: Bill) => Spending): Spending {
+function together<Owed extends Bill>(bills: Owed[], settle: (bill: Owed) => Spending): Spending {
   const tokens: string[] = [];
   for (const bill of bills) {
     const result = orInvalid(bill.needs, () => settle(bill));

@@ -8,6 +8,7 @@ import { checkoutOf, headIn, listBranches, resolveCommit, tipOf } from "../platf
 import { type Registration, type Repository, registrationAt, registrations } from "../platform/git/repository";
 import { askGit } from "../platform/git/run";
 import { MANUAL_SESSION } from "../platform/ids";
+import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
 import { isWithin, upwardsFrom } from "../platform/paths";
 import { draftLease } from "../state/draft";
@@ -38,8 +39,8 @@ type AdoptionTerms = Omit<Terms, "rid"> & { rid?: string };
 
 /** Puts the worktree around `dir` under a lease. Its branch is not ours, and is never deleted. */
 export function adoptTree(project: Project, dir: string, terms: AdoptionTerms, reason = "adopt"): Promise<Lease> {
-  return withLock(project, "leases", async () =>
-    enrol(project, await adoptable(project, canonical(dir)), terms, reason),
+  return withLock(project, "leases", async (locked) =>
+    enrol(locked, await adoptable(project, canonical(dir)), terms, reason),
   );
 }
 
@@ -54,7 +55,7 @@ export async function adoptFolder(project: Project, dir: string, terms: Adoption
     if (await isCutOffFrom(project, ended, path))
       return reattach(project, ended, path, personalOwnership(terms.sessionId));
   }
-  await withLock(project, "leases", async () => attach(project, path, await likelyHead(project, basename(lost))));
+  await withLock(project, "leases", async (locked) => attach(locked, path, await likelyHead(project, basename(lost))));
   return adoptTree(project, path, terms);
 }
 
@@ -62,25 +63,24 @@ export async function adoptFolder(project: Project, dir: string, terms: Adoption
 async function likelyHead(project: Project, name: string): Promise<Head> {
   const branch = project.config.branchPrefix + name;
   const tip = tipOf(await listBranches(project), branch);
-  if (tip && !(await checkoutOf(project, branch))) return { branch, commit: tip, exists: true };
+  if (tip && !checkoutOf(project, branch)) return { branch, commit: tip, exists: true };
   return { branch: null, commit: tip ?? "HEAD", exists: false };
 }
 
 /** Leases what git still has of a deleted tree, if it still does, so that it ends as every lease does: restorable. */
 export function adoptRemains(project: Project, tree: Registration): Promise<Lease | undefined> {
   const terms = { ...personalOwnership(MANUAL_SESSION), role: DEFAULT_ROLE, purpose: "left by a deleted worktree" };
-  return withLock(project, "leases", () => {
+  return withLock(project, "leases", (locked) => {
     // It may only have been a lease in mid-removal, whose place in git a new tree has taken since.
     const current = registrationAt(tree.gitDir);
     const isStillStale =
       current?.path === tree.path && !entryAt(tree.path) && unmanagedTrees(project, [current]).length > 0;
-    return isStillStale ? enrol(project, current, terms, "prune") : undefined;
+    return isStillStale ? enrol(locked, current, terms, "prune") : undefined;
   });
 }
 
-/** Hold the "leases" lock. */
 export async function enrol(
-  project: Project,
+  project: Locked<"leases", Project>,
   { path, gitDir }: Pick<Registration, "path" | "gitDir">,
   terms: AdoptionTerms,
   reason: string,

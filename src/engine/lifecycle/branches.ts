@@ -21,6 +21,7 @@ import type { Repository } from "../platform/git/repository";
 import { tryGit } from "../platform/git/run";
 import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { mapLimited } from "../platform/parallel";
 import { recordFolder } from "../platform/records";
 import { plural } from "../platform/text";
@@ -130,7 +131,7 @@ export interface BranchFates {
 
 /**
  * Decides what becomes of the branches of a lease whose tree has just gone. `gitDir` is git's folder for that tree,
- * which is still there. The function that it returns carries the decision out, under the "leases" lock.
+ * which is still there. The function that it returns carries the decision out.
  */
 export async function planBranches(project: Project, lease: Lease, { refs, gitDir }: { refs: Ref[]; gitDir?: string }) {
   const accounted = branchesOfLeases(project);
@@ -153,11 +154,11 @@ export async function planBranches(project: Project, lease: Lease, { refs, gitDi
   const [ownBranch, ...others] = await mapLimited([own, ...sides], examine);
   const unmerged = others.flatMap((side) => (side && !side.isMerged ? { name: side.name, commits: side.commits } : []));
 
-  return async (): Promise<BranchFates> => {
+  return async (locked: Locked<"leases", Project>): Promise<BranchFates> => {
     for (const { name } of unmerged) keepBranch(project, name, lease, true);
     if (!ownBranch) return { branch: null, sideBranches: unmerged };
     const { name, tip, isMerged, commits } = ownBranch;
-    const kept = !(isMerged && (await deleteBranch(project, name, tip)));
+    const kept = !(isMerged && (await deleteBranch(locked, name, tip)));
     if (kept) keepBranch(project, name, lease);
 
     return { branch: { name, kept, commits }, sideBranches: unmerged };
@@ -216,10 +217,14 @@ function switchedTo(repository: Repository, refs: Ref[]): string[] {
     });
 }
 
-/** Only if it still stands at the tip that was checked, and no worktree is on it. Hold the "leases" lock. */
-export async function deleteBranch(repository: Repository, branch: string, tip: string): Promise<boolean> {
+/** Only if it still stands at the tip that was checked, and no worktree is on it. */
+export async function deleteBranch(
+  repository: Locked<"leases", Repository>,
+  branch: string,
+  tip: string,
+): Promise<boolean> {
   const { mainDir, commonDir } = repository;
-  if (await checkoutOf(repository, branch)) return false;
+  if (checkoutOf(repository, branch)) return false;
   const deletion = ["update-ref", "--no-deref", "-d", HEADS + branch, tip];
   if (!(await tryGit(mainDir, deletion, { outlivesUs: true })).ok) return false;
   // Left behind, its upstream would pass to the next branch of that name.

@@ -151,21 +151,21 @@ async function reserveAndRegister(
     );
     if (registered) return { lease: registered, head };
     // The record is all that was made.
-    await withLock(project, "leases", () => rollBackLease(project, lease.leaseId));
+    await withLock(project, "leases", (locked) => rollBackLease(locked, lease.leaseId));
   }
 }
 
 /** Takes a name and one of the `max_active` places. Without `head`, the lease is someone else's to finish. */
 async function reserve(project: Project, request: LeaseRequest, placement: PlacementRequest, image: string | null) {
   for (;;) {
-    const reserved = await withLock(project, "leases", async () => {
+    const reserved = await withLock(project, "leases", async (locked) => {
       const live = liveLeases(project).all();
       const twin = live.find(({ hookName }) => hookName !== null && hookName === request.hookName);
       if (twin) return { lease: twin };
       if (live.length >= project.config.maxActive) return undefined;
 
-      const { place, head } = await placeLease(project, placement, live);
-      const lease = reserveLease(project, {
+      const { place, head } = await placeLease(locked, placement, live);
+      const lease = reserveLease(locked, {
         ...draftLease(project, request, place),
         isolation: image ? "container" : "worktree",
         image,

@@ -52,7 +52,7 @@ export async function discard(
   // The release has deleted a branch with nothing to merge, and has kept any other.
   const isKept = ownsBranch && branch !== null && keptBranch(project, branch)?.leaseId === lease.leaseId;
   const isDeleted = isKept
-    ? await withLock(project, "leases", () => deleteBranch(project, branch, ending.branchTip ?? lease.baseCommit))
+    ? await withLock(project, "leases", (locked) => deleteBranch(locked, branch, ending.branchTip ?? lease.baseCommit))
     : released?.branch?.kept === false;
   const warnings = [
     isKept && !isDeleted && `The branch ${branch} stays, because it has moved or is checked out.`,

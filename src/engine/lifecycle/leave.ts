@@ -12,6 +12,7 @@ import { checkoutOf, listBranches, type Ref, tipOf } from "../platform/git/refs"
 import { registrations } from "../platform/git/repository";
 import { git } from "../platform/git/run";
 import { REPORTS_FOLDER, statePath } from "../platform/layout";
+import { withLock } from "../platform/lock";
 import { mapLimited } from "../platform/parallel";
 import { isWithin } from "../platform/paths";
 import { plural, someOf } from "../platform/text";
@@ -73,7 +74,7 @@ async function unmergedBranches(project: Project, refs: Ref[]): Promise<string[]
   const tips = owners.map((lease) => ({ lease, tip: tipOf(refs, lease.branch) }));
   const lines = await mapLimited(await placed(project, refs, tips), async ({ lease: { branch }, standing }) => {
     if (!branch || standing.ahead === 0) return [];
-    const checkout = await checkoutOf(project, branch);
+    const checkout = checkoutOf(project, branch);
     if (checkout && !live.some(({ path }) => path === canonical(checkout))) return [];
     return `The branch ${branch}, with ${plural(standing.ahead, "commit")} that ${standing.target ?? "the trunk"} lacks.`;
   });
@@ -126,7 +127,7 @@ export async function deleteEverything(project: Project): Promise<void> {
   const refs = await listBranches(project, ["refs/treeward/"]);
   for (const { branch } of keptBranches(project).where(({ isSideBranch }) => !isSideBranch)) {
     const tip = tipOf(refs, branch);
-    if (tip) await deleteBranch(project, branch, tip);
+    if (tip) await withLock(project, "leases", (locked) => deleteBranch(locked, branch, tip));
   }
   const input = refs.flatMap(({ name }) => (name.startsWith("refs/treeward/") ? `delete ${name}\n` : [])).join("");
   await git(project.mainDir, ["update-ref", "--stdin"], { input, outlivesUs: true });

@@ -1,4 +1,4 @@
-// Where a new lease's folder and branch go. Hold the "leases" lock.
+// Where a new lease's folder and branch go.
 
 import { join } from "node:path";
 import type { Project } from "../config/project";
@@ -7,6 +7,7 @@ import { entryAt } from "../platform/files";
 import { checkoutOf, HEADS, listBranches, onRemotes, REMOTES, type Ref, TAGS, tipOf } from "../platform/git/refs";
 import { registrations } from "../platform/git/repository";
 import { gitLines, tryGit } from "../platform/git/run";
+import type { Locked } from "../platform/lock";
 import { quote } from "../platform/text";
 import type { Base, Lease } from "../state/lease";
 import { type KeptBranch, keptBranches } from "./branches";
@@ -23,7 +24,7 @@ export interface PlacementRequest {
   hookName: string | null | undefined;
 }
 
-export async function placeLease(project: Project, placement: PlacementRequest, live: Lease[]) {
+export async function placeLease(project: Locked<"leases", Project>, placement: PlacementRequest, live: Lease[]) {
   const { root, name, start, branch, hookName } = placement;
   const { upstream, ...base } = start;
   const refs = await listBranches(project, [`${TAGS}${project.config.branchPrefix}*`]);
@@ -50,7 +51,7 @@ export async function placeLease(project: Project, placement: PlacementRequest, 
   if (branch === undefined) {
     // Asking a client for the same name again continues its work.
     const kept = hookName ? keptBranches(project).find((record) => record.hookName === hookName) : undefined;
-    const isFree = kept && tipOf(refs, kept.branch) && !(await checkoutOf(project, kept.branch));
+    const isFree = kept && tipOf(refs, kept.branch) && !checkoutOf(project, kept.branch);
     return isFree ? onOldBranch(kept.branch, kept, true) : atStart(choosePlace(project, placement, refs, live), true);
   }
   if (!tipOf(refs, branch)) {
@@ -59,7 +60,7 @@ export async function placeLease(project: Project, placement: PlacementRequest, 
     return atStart({ path: choosePath(project, root, name, live), branch }, upstream?.branch !== branch);
   }
   if (placement.insistsOnStart) throw inUse(branch, "exists already, and starting it anew would reset it");
-  const checkout = await checkoutOf(project, branch);
+  const checkout = checkoutOf(project, branch);
   if (checkout) throw inUse(branch, `is checked out in ${checkout}`);
   const kept = keptBranches(project).find((record) => record.branch === branch);
   return onOldBranch(branch, kept ?? base, kept !== undefined && !kept.isSideBranch);

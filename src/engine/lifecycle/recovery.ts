@@ -8,6 +8,7 @@ import { TreewardError } from "../platform/errors";
 import { entryAt, listFolder } from "../platform/files";
 import { HEADS } from "../platform/git/refs";
 import { gitDirsOf } from "../platform/git/repository";
+import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
 import { type Lease, label } from "../state/lease";
 import { isAbandoned, liveLeases } from "../state/store";
@@ -81,7 +82,7 @@ async function undoMaking(project: Project, lease: Lease): Promise<Result> {
   putBack(lease.path, lease.leaseId);
   await finishClaim(project, lease);
   // Without `gitDir`, git may not have finished the add, and nothing was checked out.
-  if (lease.gitDir === null) await withLock(project, "leases", () => removeUnnamedGitDirs(project, lease));
+  if (lease.gitDir === null) await withLock(project, "leases", (locked) => removeUnnamedGitDirs(locked, lease));
   const folder = await treeStateOf(project, lease);
   const isHusk = folder.state === "husk" || (lease.gitDir === null && folder.state === "tree");
   const cleared = isHusk ? clearHusk(project, lease) : [];
@@ -99,7 +100,7 @@ function removeRefLocks({ commonDir }: Project, { leaseId, branch, ownsBranch }:
 }
 
 /** Git makes its folder for a tree before it writes the lock that says whose it is. */
-function removeUnnamedGitDirs(project: Project, { path }: Lease): void {
+function removeUnnamedGitDirs(project: Locked<"leases", Project>, { path }: Lease): void {
   for (const gitDir of gitDirsOf(project).filter((dir) => basename(dir).startsWith(basename(path)))) {
     if (listFolder(gitDir).every((name) => entryAt(join(gitDir, name))?.size === 0)) deleteTree(gitDir);
   }

@@ -171,13 +171,13 @@ class Release {
     });
     const settleBranches = await planBranches(project, lease, { refs, gitDir });
     const restorableUntil = timestamp(Date.parse(ending.at) + project.config.rescueKeepMs);
-    return withLock(project, "leases", async () => {
+    return withLock(project, "leases", async (locked) => {
       // Under the lock, because git reads every worktree's folder while it adds one.
       if (gitDir) moveToTrash(project, gitDir);
-      const branches = await settleBranches();
+      const branches = await settleBranches(locked);
       unlinkFormerPaths(lease);
       baselines(project).delete(leaseId);
-      return { lease: endLease(project, leaseId, ending), ...branches, ...leftovers, restorableUntil };
+      return { lease: endLease(locked, leaseId, ending), ...branches, ...leftovers, restorableUntil };
     });
   }
 

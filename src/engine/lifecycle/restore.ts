@@ -11,7 +11,7 @@ import { entryAt } from "../platform/files";
 import { isContained } from "../platform/git/history";
 import { checkoutOf, HEADS, listBranches, tipOf } from "../platform/git/refs";
 import { askGit, git, tryGit } from "../platform/git/run";
-import type { HasState } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
 import type { NewLife } from "../state/draft";
 import { unarchive } from "../state/ended";
@@ -57,7 +57,9 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
   const rescue = await openRescue(project, ended);
   if (options.as === undefined && (await isCutOffFrom(project, ended, ended.path)))
     return reattach(project, ended, ended.path, options.ownership);
-  const { lease, head } = await withLock(project, "leases", () => reserve(project, ended, options, hasIndex(rescue)));
+  const { lease, head } = await withLock(project, "leases", (locked) =>
+    reserve(locked, ended, options, hasIndex(rescue)),
+  );
   if (!head) return requireActive(project, lease);
 
   // Setup is about to make the same resources again.
@@ -88,7 +90,7 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
     if (rescue.untouched) extendBaseline(project, lease.leaseId, tree.path, rescue.untouched);
     return activate(project, lease.leaseId, "restore");
   });
-  await withLock(project, "leases", () => forgetEnding(project, ended, restored));
+  await withLock(project, "leases", (locked) => forgetEnding(locked, ended, restored));
   refillLater(project, "spawn");
   return restored;
 }
@@ -100,7 +102,12 @@ export async function endIfDeleted(project: Project, lease: Lease): Promise<Leas
   return reason ? (await releaseLease(project, lease, { kind: "gc", reason })).lease : lease;
 }
 
-async function reserve(project: Project, ended: EndedLease, { ownership, as }: RestoreOptions, withIndex: boolean) {
+async function reserve(
+  project: Locked<"leases", Project>,
+  ended: EndedLease,
+  { ownership, as }: RestoreOptions,
+  withIndex: boolean,
+) {
   const live = liveLeases(project).all();
   const already = live.find(({ leaseId }) => leaseId === ended.leaseId);
   if (already) return { lease: already };
@@ -145,8 +152,7 @@ function lifeOn(
   };
 }
 
-/** Hold the "leases" lock. */
-function forgetEnding(state: HasState, ended: EndedLease, { leaseId, ownsBranch, branch }: Lease): void {
+function forgetEnding(state: Locked<"leases">, ended: EndedLease, { leaseId, ownsBranch, branch }: Lease): void {
   unarchive(state, ended);
   if (ownsBranch && branch) forgetBranch(state, branch);
   discardRescue(state, leaseId);
@@ -161,12 +167,12 @@ export async function reattach(
 ): Promise<Lease> {
   const rescue = await openRescue(project, ended);
   await returnLfsObjects(project, rescue.paths.lfs);
-  return withLock(project, "leases", async () => {
+  return withLock(project, "leases", async (locked) => {
     const live = liveLeases(project).all();
     const already = live.find(({ leaseId }) => leaseId === ended.leaseId);
     if (already) return already;
     const head = await headFor(project, ended, live, true);
-    const gitDir = await attach(project, path, head, (fresh) =>
+    const gitDir = await attach(locked, path, head, (fresh) =>
       applyGitFiles(rescue, fresh, head.branch === ended.ending.branch),
     );
     const life = lifeOn(head, ended, live, { ownership, path });
@@ -174,9 +180,9 @@ export async function reattach(
       life.warnings.push(
         `Setup did not run, since it may overwrite files. To run it: treeward worktree setup ${ended.leaseId}`,
       );
-    const attached = reattachLease(project, ended, life, gitDir);
+    const attached = reattachLease(locked, ended, life, gitDir);
     linkFormerPaths(attached);
-    forgetEnding(project, ended, attached);
+    forgetEnding(locked, ended, attached);
     return attached;
   });
 }
@@ -206,7 +212,7 @@ async function headFor(project: Project, ended: EndedLease, live: Lease[], withI
   const isFree = branchChecker(refs, live);
   if (!tip && isFree(branch)) return { branch, commit, exists: false };
   const fits = tip && (tip === commit || (!withIndex && (await isContained(project.mainDir, commit, [tip]))));
-  if (fits && !(await checkoutOf(project, branch))) return { branch, commit: tip, exists: true };
+  if (fits && !checkoutOf(project, branch)) return { branch, commit: tip, exists: true };
   const stem = isFree(`${branch}-restored`) || tip ? branch : flatten(branch);
   return { branch: firstFree(`${stem}-restored`, isFree), commit, exists: false };
 }

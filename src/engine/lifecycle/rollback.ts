@@ -74,16 +74,16 @@ export async function rollBack(
     await tearDownIn(folder.path);
     result.notes.push(setAside(project, lease));
   }
-  await withLock(project, "leases", async () => {
+  await withLock(project, "leases", async (locked) => {
     if (folder.gitDir) moveToTrash(project, folder.gitDir);
     const { branch, ownsBranch, baseCommit } = lease;
     const tip = ownsBranch ? tipOf(await listBranches(project), branch) : undefined;
-    if (branch && tip && !(tip === baseCommit && (await deleteBranch(project, branch, tip)))) {
+    if (branch && tip && !(tip === baseCommit && (await deleteBranch(locked, branch, tip)))) {
       keepBranch(project, branch, lease);
     }
     unlinkFormerPaths(lease);
     baselines(project).delete(leaseId);
-    rollBackLease(project, leaseId);
+    rollBackLease(locked, leaseId);
   });
   startInBackground(project, "empty-trash");
   return result;

@@ -31,15 +31,26 @@ type LockName =
   | "expiry-next"
   | `checkpoints-${string}`;
 
+declare const HELD: unique symbol;
+
+/** A state whose lock `Name` this process holds. Only `withLock` makes one, so a function that takes it is safe. */
+export type Locked<Name extends LockName, State extends HasState = HasState> = State & {
+  readonly [HELD]: Record<Name, true>;
+};
+
 /** Runs `task` alone. */
-export async function withLock<Result>(state: HasState, name: LockName, task: () => Result | Promise<Result>) {
+export async function withLock<State extends HasState, Name extends LockName, Result>(
+  state: State,
+  name: Name,
+  task: (locked: Locked<Name, State>) => Result | Promise<Result>,
+) {
   const lock = await acquire(state, name, PATIENCE_MS);
   if (!lock) {
     const file = statePath(state, "locks", name);
     throw new TreewardError("STATE_LOCKED", `Another treeward has held ${file} for minutes. Nothing was changed.`);
   }
   try {
-    return await task();
+    return await task(state as Locked<Name, State>);
   } finally {
     lock.close();
   }

@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import { appendLine, listFolder, readLines, writeAtomically } from "../platform/files";
 import { digest } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { recordFolder, writeRecord } from "../platform/records";
 import { holdersOf } from "./holders";
 import { type EndedLease, endedLeaseSchema } from "./lease";
@@ -12,8 +13,7 @@ import { liveLeases } from "./store";
 
 export const endedLeases = recordFolder("ended", endedLeaseSchema);
 
-/** Hold the "leases" lock. */
-export function archive(state: HasState, lease: EndedLease): void {
+export function archive(state: Locked<"leases">, lease: EndedLease): void {
   for (const file of indexFiles(state, lease)) {
     if (!readLines(file).includes(lease.leaseId)) appendLine(file, lease.leaseId);
   }
@@ -22,8 +22,7 @@ export function archive(state: HasState, lease: EndedLease): void {
   writeRecord(endedLeases(state).fileOf(lease.leaseId), lease, undefined, state.stateDir);
 }
 
-/** Hold the "leases" lock. */
-export function unarchive(state: HasState, lease: EndedLease): void {
+export function unarchive(state: Locked<"leases">, lease: EndedLease): void {
   endedLeases(state).delete(lease.leaseId);
   for (const file of indexFiles(state, lease)) {
     const rest = readLines(file).filter((id) => id !== lease.leaseId);

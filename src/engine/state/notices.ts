@@ -3,6 +3,7 @@
 import * as z from "zod/mini";
 import { MANUAL_SESSION } from "../platform/ids";
 import type { HasState } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
 import { ShortList } from "../platform/records";
 import { dispatchKey, holdersOf, noticeFile, sessionKey } from "./holders";
@@ -15,16 +16,14 @@ const MOST_KEPT = 100;
 const noticeSchema = z.partial(z.object({ gone: z.string(), text: z.string(), about: z.string() }));
 export type Notice = z.infer<typeof noticeSchema>;
 
-/** Hold the "leases" lock. */
-export function noteGone(state: HasState, lease: Lease): void {
+export function noteGone(state: Locked<"leases">, lease: Lease): void {
   const gone = lease.path;
   for (const key of concernedWith(lease)) {
     change(state, key, (notices) => [...notices.filter((notice) => notice.gone !== gone), { gone }]);
   }
 }
 
-/** Hold the "leases" lock. */
-export function forgetGone(state: HasState, lease: Lease): void {
+export function forgetGone(state: Locked<"leases">, lease: Lease): void {
   for (const key of concernedWith(lease)) {
     change(state, key, (notices) => notices.filter(({ gone }) => gone !== lease.path));
   }
@@ -32,13 +31,15 @@ export function forgetGone(state: HasState, lease: Lease): void {
 
 export async function addNotices(state: HasState, sessionId: string, added: Notice[]): Promise<void> {
   if (added.length === 0) return;
-  await withLock(state, "leases", () => change(state, sessionKey(sessionId), (notices) => [...notices, ...added]));
+  await withLock(state, "leases", (locked) =>
+    change(locked, sessionKey(sessionId), (notices) => [...notices, ...added]),
+  );
 }
 
 /** A sub-agent can stop more than once, and only the last word on it holds. */
 export async function replaceNoticeAbout(state: HasState, sessionId: string, about: string, text: string) {
   const replaced = (notices: Notice[]) => [...notices.filter((notice) => notice.about !== about), { about, text }];
-  await withLock(state, "leases", () => change(state, sessionKey(sessionId), replaced));
+  await withLock(state, "leases", (locked) => change(locked, sessionKey(sessionId), replaced));
 }
 
 /** Removes and returns those of the session or dispatch `key` that are `wanted`. */
@@ -65,7 +66,7 @@ function concernedWith(lease: Lease): Set<string> {
   return new Set(lease.dispatchId ? [...keys, dispatchKey(lease.dispatchId)] : keys);
 }
 
-function change(state: HasState, key: string, changed: (notices: Notice[]) => Notice[]): void {
+function change(state: Locked<"leases">, key: string, changed: (notices: Notice[]) => Notice[]): void {
   const list = listOf(state, key);
   list.write(changed(list.read()).slice(-MOST_KEPT));
 }

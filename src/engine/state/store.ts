@@ -5,6 +5,7 @@ import * as z from "zod/mini";
 import { explain, TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import { type HasState, statePath } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { livenessOf, type ProcessId } from "../platform/process";
 import { recordFolder, ShortList } from "../platform/records";
 import { holderFile } from "./holders";
@@ -15,7 +16,7 @@ const UNSEEN_OPERATOR_MS = 3_600_000;
 export const liveLeases = recordFolder("leases", leaseSchema);
 
 /** The gate's indexes are written first and cleared last: they may name too much, never too little. */
-export function saveLease(state: HasState, lease: Lease, previous?: Lease): void {
+export function saveLease(state: Locked<"leases">, lease: Lease, previous?: Lease): void {
   indexLease(state, lease);
   liveLeases(state).put(lease.leaseId, lease);
   for (const key of previous?.holders ?? []) {
@@ -23,13 +24,12 @@ export function saveLease(state: HasState, lease: Lease, previous?: Lease): void
   }
 }
 
-/** Hold the "leases" lock. */
-export function indexLease(state: HasState, { leaseId, holders, path }: Lease): void {
+export function indexLease(state: Locked<"leases">, { leaseId, holders, path }: Lease): void {
   for (const key of holders) addToIndex(holderFile(state, key), leaseId);
   addToIndex(statePath(state, "leaseFolders"), dirname(path));
 }
 
-export function deleteLease(state: HasState, lease: Lease): void {
+export function deleteLease(state: Locked<"leases">, lease: Lease): void {
   liveLeases(state).delete(lease.leaseId);
   for (const key of lease.holders) removeFromIndex(holderFile(state, key), lease.leaseId);
 }

@@ -3,6 +3,7 @@
 
 import { TreewardError } from "../platform/errors";
 import type { HasState } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
 import { livenessOf, sameProcess, thisProcess } from "../platform/process";
 import { trace } from "../platform/trace";
@@ -63,23 +64,22 @@ type MoveName = keyof typeof MOVES;
 type Changes = Partial<Omit<Lease, "leaseId" | "status">>;
 type LeaseEvent = [kind: LeaseEventKind, reason?: string];
 
-/** For these first six, the caller holds the "leases" lock, since each is one part of a larger step. */
-export function reserveLease(state: HasState, draft: Lease): Lease {
+export function reserveLease(state: Locked<"leases">, draft: Lease): Lease {
   return apply(state, "reserve", "none", { ...draft, operator: thisProcess() });
 }
 
-export function adoptLease(state: HasState, draft: Lease, gitDir: string, reason: string): Lease {
+export function adoptLease(state: Locked<"leases">, draft: Lease, gitDir: string, reason: string): Lease {
   // The mark goes first: alone it means nothing, while a lease without it would take the tree for lost.
   markAsLeased(gitDir, draft);
   return apply(state, "adopt", "none", { ...draft, gitDir, checkedOutAt: timestamp() }, ["spawn", reason]);
 }
 
-export function beginRestore(state: HasState, ended: EndedLease, life: NewLife): Lease {
+export function beginRestore(state: Locked<"leases">, ended: EndedLease, life: NewLife): Lease {
   return apply(state, "beginRestore", ended, { ...nextLife(ended, life), operator: thisProcess() });
 }
 
 /** In one step, because its tree holds work from the start, and recovery must never take it for half made. */
-export function reattachLease(state: HasState, ended: EndedLease, life: NewLife, gitDir: string): Lease {
+export function reattachLease(state: Locked<"leases">, ended: EndedLease, life: NewLife, gitDir: string): Lease {
   const lease = { ...nextLife(ended, life), gitDir, checkedOutAt: ended.checkedOutAt, ending: null };
   markAsLeased(gitDir, lease);
   return apply(state, "reattach", ended, { ...lease, expiresAt: timestamp(Date.now() + lease.ttlMs) }, [
@@ -89,20 +89,24 @@ export function reattachLease(state: HasState, ended: EndedLease, life: NewLife,
 }
 
 /** A lease that was being restored still has its ended record, and so is simply released again. */
-export function rollBackLease(state: HasState, leaseId: string): void {
+export function rollBackLease(state: Locked<"leases">, leaseId: string): void {
   const current = currentLease(state, leaseId);
   apply(state, "rollBack", current, current);
 }
 
-export function endLease(state: HasState, leaseId: string, ending: Ending): EndedLease {
+export function endLease(state: Locked<"leases">, leaseId: string, ending: Ending): EndedLease {
   const current = currentLease(state, leaseId);
   const last = { ...current, operator: null, working: [], kept: null, ending };
   return { ...apply(state, "end", current, last, [ending.kind, ending.reason]), ending };
 }
 
-/** `register` runs under the lock, and returns git's folder for the new tree. */
-export function noteRegistered(state: HasState, leaseId: string, register: () => Promise<string>) {
-  return move(state, "build", leaseId, async () => ({ gitDir: await register() }));
+/** `register` returns git's folder for the new tree. */
+export function noteRegistered<State extends HasState>(
+  state: State,
+  leaseId: string,
+  register: (locked: Locked<"leases", State>) => Promise<string>,
+) {
+  return move(state, "build", leaseId, async (_, locked) => ({ gitDir: await register(locked) }));
 }
 
 export function noteCheckedOut(state: HasState, leaseId: string, origin?: Pick<Lease, "formerPaths">) {
@@ -121,9 +125,13 @@ export function noteSetup(state: HasState, leaseId: string, setup: Lease["setup"
   return move(state, "setUp", leaseId, () => ({ setup }));
 }
 
-/** `choose` runs under the lock, so that no two leases get one port. */
-export function reservePorts(state: HasState, leaseId: string, choose: (current: Lease) => Lease["ports"]) {
-  return move(state, "setUp", leaseId, (current) => ({ ports: choose(current) }));
+/** Choosing and saving are one step, so that no two leases get one port. */
+export function reservePorts<State extends HasState>(
+  state: State,
+  leaseId: string,
+  choose: (locked: Locked<"leases", State>, current: Lease) => Lease["ports"],
+) {
+  return move(state, "setUp", leaseId, (current, locked) => ({ ports: choose(locked, current) }));
 }
 
 /** The tree is ready. Its time starts now, however long setup took. */
@@ -153,10 +161,9 @@ export function noteRescued(state: HasState, leaseId: string, ending: Ending, pa
   return move(state, "rescue", leaseId, () => ({ ending, path }));
 }
 
-/** The title is for version 0.1.0, which may share the repository and knows no other sign. */
 export function noteTornDown(state: HasState, leaseId: string) {
   return move(state, "tearDown", leaseId, ({ setup }) => ({
-    setup: { ...setup, done: ["torn down"], tornDown: true },
+    setup: { ...setup, tornDown: true },
   }));
 }
 
@@ -238,9 +245,9 @@ export function describeTask(state: HasState, leaseId: string, task: { descripti
 
 /** Its work is now meant for another branch. That holds for an ended lease too, which may yet be landed or restored. */
 export function retarget(state: HasState, leaseId: string, target: string) {
-  return withLock(state, "leases", () => {
+  return withLock(state, "leases", (locked) => {
     const [live, ended] = [liveLeases(state).get(leaseId), endedLeases(state).get(leaseId)];
-    if (live) apply(state, "reassign", live, { ...live, target });
+    if (live) apply(locked, "reassign", live, { ...live, target });
     if (ended) endedLeases(state).put(leaseId, { ...ended, target });
   });
 }
@@ -260,10 +267,10 @@ export function markSessionEnded(state: HasState, leaseId: string) {
 
 /** Every sweep meets a kept tree again, so only a new reason is written, and none for a lease renewed since. */
 export function markKept(state: HasState, assessed: Lease, { code, text }: Obstacle, event?: LeaseEvent) {
-  return withLock(state, "leases", () => {
+  return withLock(state, "leases", (locked) => {
     const current = currentLease(state, assessed.leaseId);
     const isNews = current.kept !== text && current.expiresAt === assessed.expiresAt;
-    if (isNews) apply(state, "keep", current, { ...current, kept: text, keptCode: code }, event);
+    if (isNews) apply(locked, "keep", current, { ...current, kept: text, keptCode: code }, event);
     else if (event && code === "FAILED") recordLeaseEvent(state, current, ...event);
   });
 }
@@ -279,18 +286,18 @@ function renew(state: HasState, leaseId: string, reason: string, change: (curren
 }
 
 /** Changes what is on file now, which may be newer than the caller's copy. */
-function move(
-  state: HasState,
+function move<State extends HasState>(
+  state: State,
   name: MoveName,
   leaseId: string,
-  change: (current: Lease) => Changes | Promise<Changes>,
+  change: (current: Lease, locked: Locked<"leases", State>) => Changes | Promise<Changes>,
   event?: LeaseEvent,
 ): Promise<Lease> {
-  return withLock(state, "leases", async () => {
+  return withLock(state, "leases", async (locked) => {
     const current = currentLease(state, leaseId);
     // Before `change`, which may have effects of its own.
     checkMove(state, name, current);
-    return apply(state, name, current, { ...current, ...(await change(current)) }, event);
+    return apply(locked, name, current, { ...current, ...(await change(current, locked)) }, event);
   });
 }
 
@@ -300,7 +307,13 @@ function checkMove(state: HasState, name: MoveName, before: Lease | "none"): voi
   throw before === "none" ? new Error(`"${name}" needs a lease on file.`) : wrongStatus(state, before);
 }
 
-function apply(state: HasState, name: MoveName, before: Lease | "none", after: Lease, event?: LeaseEvent): Lease {
+function apply(
+  state: Locked<"leases">,
+  name: MoveName,
+  before: Lease | "none",
+  after: Lease,
+  event?: LeaseEvent,
+): Lease {
   checkMove(state, name, before);
   const previous = before === "none" ? undefined : before;
   const { to = after.status }: Move = MOVES[name];

@@ -36,7 +36,7 @@ export async function register(repository: Repository, lease: Lease, head: Head)
   const add = ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason(lease), ...how];
   await checkSharedConfig(repository);
   let gitDir = "";
-  const registered = await noteRegistered(repository, lease.leaseId, async () => {
+  const registered = await noteRegistered(repository, lease.leaseId, async (locked) => {
     claimFolder(lease);
     const from = callingFolder(repository);
     await git(from, [...add, "--", lease.path, exists && branch ? branch : commit]).catch((error) => {
@@ -50,7 +50,7 @@ export async function register(repository: Repository, lease: Lease, head: Head)
     // A restored tree gets back those that it had.
     if (lease.status === "restoring") for (const name of INHERITED) rmSync(join(gitDir, name), { force: true });
     linkKeys(repository, gitDir);
-    if (lease.sparsePaths.length > 0) await makeSparse(repository, lease.path, gitDir, lease.sparsePaths);
+    if (lease.sparsePaths.length > 0) await makeSparse(locked, lease.path, gitDir, lease.sparsePaths);
     return gitDir;
   });
   return { ...registered, gitDir };

@@ -8,6 +8,7 @@ import type { Repository } from "../platform/git/repository";
 import { registrationAt, registrations } from "../platform/git/repository";
 import { git } from "../platform/git/run";
 import { statePath } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { isWithin, withForwardSlashes } from "../platform/paths";
 import type { EndedLease } from "../state/lease";
 import type { Head } from "./checkout";
@@ -36,9 +37,14 @@ export async function isCutOffFrom(
 
 /**
  * Makes `path` a worktree on `head` without touching its files, and returns git's new folder for it. `prepare` may put
- * back what the old one held. Hold the "leases" lock.
+ * back what the old one held.
  */
-export async function attach(repository: Repository, path: string, head: Head, prepare?: (gitDir: string) => void) {
+export async function attach(
+  repository: Locked<"leases", Repository>,
+  path: string,
+  head: Head,
+  prepare?: (gitDir: string) => void,
+) {
   const { branch, commit, exists } = head;
   const how = branch === null ? ["--detach"] : exists ? [] : ["--no-track", "-b", branch];
   // Git adds only into an empty folder, and names its own folder after that one.

@@ -6,6 +6,7 @@ import { TreewardError } from "../platform/errors";
 import { canonical, entryAt, listFolder, readText } from "../platform/files";
 import { gitDirsOf, type Repository } from "../platform/git/repository";
 import { askGit, git } from "../platform/git/run";
+import type { Locked } from "../platform/lock";
 import { quote } from "../platform/text";
 
 const OWN_SETTINGS = "includeif.gitdir:./worktrees/";
@@ -44,8 +45,13 @@ export async function checkSharedConfig(repository: Repository): Promise<void> {
   );
 }
 
-/** Hold the "leases" lock, since this writes to the config that all trees share. */
-export async function makeSparse(repository: Repository, tree: string, gitDir: string, folders: string[]) {
+/** It writes to the config that all trees share. */
+export async function makeSparse(
+  repository: Locked<"leases", Repository>,
+  tree: string,
+  gitDir: string,
+  folders: string[],
+) {
   const { hasExtension, mainOnly } = await readSharedConfig(repository);
   // Git would switch the extension on and move that setting. Then an older git takes a bare repository for a checkout
   // of its trunk, which no sibling may switch to, and the next `git submodule update` breaks a submodule's trees.

@@ -15,7 +15,7 @@ import {
   TAGS,
   tipOf,
 } from "../../platform/git/refs";
-import { type Repository, registrations, repositoryAt } from "../../platform/git/repository";
+import { allCheckouts, type Repository, repositoryAt } from "../../platform/git/repository";
 import { askGit } from "../../platform/git/run";
 import type { AddRequest, Dialect } from "../../shell/operations";
 import { bareGitCommand, gitCommand, worktreeCommand, writeLine } from "../../shell/write";
@@ -210,12 +210,9 @@ class AddAdvice {
   /** Whether another tree has the branch, which is then noted. */
   private isTaken(branch: string): boolean {
     if (!this.repository) return false;
-    const { mainCheckout, commonDir } = this.repository;
+    const { mainCheckout } = this.repository;
     const { isPruned, leaving } = this.around;
-    const trees = [
-      ...(mainCheckout ? [{ path: mainCheckout, gitDir: commonDir }] : []),
-      ...registrations(this.repository),
-    ];
+    const trees = allCheckouts(this.repository);
     const tree = trees.find(({ path, gitDir }) => !leaving.includes(path) && branchIn(gitDir) === branch);
     if (!tree) return false;
     if (this.comesAfter("switch", "checkout") || (isPruned && tree.path !== mainCheckout)) {

@@ -8,7 +8,7 @@ import { canonical } from "../../platform/files";
 import { locate } from "../../platform/git/locate";
 import { branchIn } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
-import { registrations, repositoryAt } from "../../platform/git/repository";
+import { allCheckouts, repositoryAt } from "../../platform/git/repository";
 import { askGit } from "../../platform/git/run";
 import { isWithin } from "../../platform/paths";
 import { quote } from "../../platform/text";
@@ -118,8 +118,7 @@ function othersBranches(repository: Repository, own: Lease[]): Map<string, { tex
   ]) {
     if (branch) others.set(branch, { text: `the branch of lease ${leaseId}` });
   }
-  const main = repository.mainCheckout ? [{ path: repository.mainCheckout, gitDir: repository.commonDir }] : [];
-  for (const { path, gitDir } of [...main, ...registrations(repository)]) {
+  for (const { path, gitDir } of allCheckouts(repository)) {
     const branch = own.some((lease) => lease.path === path) ? undefined : branchIn(gitDir);
     if (branch) others.set(branch, { text: `the branch that ${path} is on`, isCheckedOut: true });
   }

@@ -33,7 +33,7 @@ export async function keptBranchActions(project: Project, onlySideBranches = fal
       ...facts,
       reason: `it was merged, at ${tip.slice(0, 10)}`,
       async perform() {
-        const deleted = await withLock(project, "leases", () => deleteBranch(project, branch, tip));
+        const deleted = await withLock(project, "leases", (locked) => deleteBranch(locked, branch, tip));
         return deleted ? undefined : { outcome: "kept", reason: "it is checked out, or has just moved" };
       },
     };

@@ -43,14 +43,14 @@ async function rescueActions(project: Project): Promise<CleanupAction[]> {
 /** The record goes last, so that an interrupted run finds it again. */
 function forget(project: Project, lease: EndedLease, pins: Set<string>): Promise<void> {
   const { leaseId } = lease;
-  return withLock(project, "leases", async () => {
+  return withLock(project, "leases", async (locked) => {
     const isUnchanged = endedLeases(project).get(leaseId)?.ending.at === lease.ending.at;
     if (!isUnchanged || liveLeases(project).get(leaseId)) return;
     discardRescue(project, leaseId);
     if (pins.has(PINS + leaseId))
       await git(project.mainDir, ["update-ref", "-d", PINS + leaseId], { outlivesUs: true });
     if (!pendingTeardowns(project).get(leaseId)) rmSync(logFile(project, leaseId), { force: true });
-    unarchive(project, lease);
+    unarchive(locked, lease);
   });
 }
 

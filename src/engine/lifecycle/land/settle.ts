@@ -51,7 +51,7 @@ async function retire(project: Project, arrival: Arrival): Promise<Pick<Settled,
   // A release deletes only a branch that it can prove merged, which a merge driver or a stack may hide.
   if (!branch || keptBranch(project, branch)?.leaseId !== leaseId) return { released };
   if (!ownsBranch) forgetBranch(project, branch);
-  const stays = ownsBranch && !(await withLock(project, "leases", () => deleteBranch(project, branch, tip)));
+  const stays = ownsBranch && !(await withLock(project, "leases", (locked) => deleteBranch(locked, branch, tip)));
   return { released, kept: stays ? `has a branch, ${branch}, that has moved or is checked out` : undefined };
 }
 

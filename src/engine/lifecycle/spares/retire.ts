@@ -148,7 +148,7 @@ async function retire(project: Project, spare: Spare, ifInUse: IfInUse): Promise
 async function becomeLease(project: Project, spare: Spare, tree: Tree): Promise<Lease> {
   const names = { leaseId: spare.id, rid: nameOf(spare), role: DEFAULT_ROLE, purpose: "found in a spare" };
   const terms = { ...personalOwnership(MANUAL_SESSION), ...names };
-  const lease = await withLock(project, "leases", () => enrol(project, tree, terms, "spare"));
+  const lease = await withLock(project, "leases", (locked) => enrol(locked, tree, terms, "spare"));
   spares(project).delete(spare.id);
   return lease;
 }

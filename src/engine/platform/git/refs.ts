@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { entryAt, readText } from "../files";
 import type { Repository } from "./repository";
-import { askGit, askGitSync, gitLines, gitRecords, tryGit } from "./run";
+import { allCheckouts } from "./repository";
+import { askGit, askGitSync, gitLines, tryGit } from "./run";
 
 export const HEADS = "refs/heads/";
 export const REMOTES = "refs/remotes/";
@@ -92,12 +93,9 @@ export function resolveCommit(cwd: string, revision: string): Promise<string | u
   return askGit(cwd, ["rev-parse", "--quiet", "--verify", "--end-of-options", commit]);
 }
 
-/** The worktree that has `branch` checked out. Git can fail at this during an add, so hold the "leases" lock. */
-export async function checkoutOf({ mainDir }: Repository, branch: string): Promise<string | undefined> {
-  // Not `%(worktreepath)`, which takes a bare repository for a checkout of the branch that its HEAD names.
-  const fields = await gitRecords(mainDir, ["worktree", "list", "--porcelain", "-z"]);
-  const upToBranch = fields.slice(0, fields.indexOf(`branch ${HEADS}${branch}`) + 1);
-  return upToBranch.findLast((field) => field.startsWith("worktree "))?.slice("worktree ".length);
+/** The checkout that is on `branch`. From git's files, because `git worktree list` can fail during an add. */
+export function checkoutOf(repository: Repository, branch: string): string | undefined {
+  return allCheckouts(repository).find(({ gitDir }) => branchIn(gitDir) === branch)?.path;
 }
 
 export function branchOf(ref: string | undefined): string | undefined {

@@ -116,6 +116,13 @@ export function registrations(repository: Pick<Repository, "commonDir">): Regist
   return gitDirsOf(repository).flatMap((gitDir) => registrationAt(gitDir) ?? []);
 }
 
+/** The main checkout and the linked ones. Where nothing tells the main one's folder, git's folder stands for it. */
+export function allCheckouts(repository: Repository): Pick<Registration, "path" | "gitDir">[] {
+  const { mainCheckout, mainDir, commonDir } = repository;
+  const isBare = !mainCheckout && fileThatMarksBare(commonDir);
+  return [...(isBare ? [] : [{ path: mainDir, gitDir: commonDir }]), ...registrations(repository)];
+}
+
 export function registrationAt(gitDir: string): Registration | undefined {
   const dotGit = readText(join(gitDir, "gitdir"))?.replace(/\r?\n$/, "");
   if (!dotGit) return undefined;

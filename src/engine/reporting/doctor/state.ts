@@ -88,9 +88,9 @@ function moveCommand(path: string): string {
 }
 
 function reindex(project: Project, setAside: () => void): Promise<void> {
-  return withLock(project, "leases", () => {
+  return withLock(project, "leases", (locked) => {
     setAside();
-    for (const lease of liveLeases(project).all()) indexLease(project, lease);
+    for (const lease of liveLeases(project).all()) indexLease(locked, lease);
   });
 }
 
@@ -156,7 +156,7 @@ function damageAmong(files: string[], read: (file: string) => unknown): Damage[]
 function rebuildLease(project: Project, file: string): Promise<void> {
   const leaseId = basename(file, ".json");
   const known = lastEventOf(project, leaseId);
-  return withLock(project, "leases", async () => {
+  return withLock(project, "leases", async (locked) => {
     if (liveLeases(project).scan([leaseId]).damaged.length === 0) return;
     const tree = registrations(project).find(({ gitDir }) => leaseIdAt(gitDir) === leaseId);
     // With a rescue it was being released or restored, and ending it again would write over that rescue.
@@ -172,7 +172,7 @@ function rebuildLease(project: Project, file: string): Promise<void> {
       leaseId,
       purpose: "rebuilt by doctor",
     };
-    await enrol(project, tree, terms, "repair");
+    await enrol(locked, tree, terms, "repair");
   });
 }
 

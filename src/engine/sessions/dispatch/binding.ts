@@ -3,6 +3,7 @@
 
 import { MANUAL_SESSION } from "../../platform/ids";
 import type { HasState } from "../../platform/layout";
+import type { Locked } from "../../platform/lock";
 import { withLock } from "../../platform/lock";
 import { sameProcess } from "../../platform/process";
 import { isPast, timestamp } from "../../platform/units";
@@ -14,13 +15,13 @@ import { type Dispatch, dispatchIdIn, openDispatches, saveDispatch } from "./rec
 /** The gate saw a call that asks for a tree, with this prompt. */
 export function noteLaunch(state: HasState, sessionId: string, prompt: string): Promise<void> {
   const launched = dispatchIdIn(prompt);
-  return withLock(state, "dispatches", () => {
+  return withLock(state, "dispatches", (locked) => {
     for (const dispatch of openDispatches(state).all()) {
       const { dispatchId, launch } = dispatch;
       if (dispatchId === launched && launch !== null) {
-        saveDispatch(state, { ...dispatch, launch: "seen", seenAt: timestamp() });
+        saveDispatch(locked, { ...dispatch, launch: "seen", seenAt: timestamp() });
       } else if (launch === "awaited" && isOf(dispatch, { sessionId, owner: null })) {
-        saveDispatch(state, { ...dispatch, launch: "passed-over" });
+        saveDispatch(locked, { ...dispatch, launch: "passed-over" });
       }
     }
   });
@@ -29,13 +30,13 @@ export function noteLaunch(state: HasState, sessionId: string, prompt: string): 
 /** The terms for a sub-agent's new lease, if the client has dispatches that wait for one. */
 export async function guessDispatch(state: HasState, client: Client): Promise<Partial<Terms> | undefined> {
   if (openDispatches(state).ids().length === 0) return undefined;
-  return withLock(state, "dispatches", () => {
+  return withLock(state, "dispatches", (locked) => {
     const own = openDispatches(state)
       .where((dispatch) => dispatch.launch !== null && isOf(dispatch, client))
       .sort((a, b) => (a.seenAt ?? a.createdAt).localeCompare(b.seenAt ?? b.createdAt));
     const guess = own.find(({ launch }) => launch === "seen") ?? own.find(({ launch }) => launch === "awaited");
     if (!guess) return own.length > 0 ? { awaitsDispatch: true } : undefined;
-    saveDispatch(state, { ...guess, launch: "matched" });
+    saveDispatch(locked, { ...guess, launch: "matched" });
     return { ...termsOf(guess), awaitsDispatch: true };
   });
 }
@@ -54,7 +55,7 @@ export function giveUpGuess(state: HasState, dispatchId: Lease["dispatchId"] | u
 export function settleGuess(state: HasState, leaseId: string, told: { prompt: string } | { title?: string }) {
   const isCertain = "prompt" in told;
   const wantedId = dispatchIdIn(isCertain ? told.prompt : (told.title ?? ""));
-  return withLock(state, "dispatches", async () => {
+  return withLock(state, "dispatches", async (locked) => {
     const lease = liveLeases(state).get(leaseId);
     if (!lease) return;
     const isRight = lease.dispatchId === (wantedId ?? null) || (wantedId === undefined && !isCertain);
@@ -63,15 +64,15 @@ export function settleGuess(state: HasState, leaseId: string, told: { prompt: st
     const [named, guessed] = [openDispatch(state, wantedId), openDispatch(state, lease.dispatchId)];
     const wanted = named?.launch ? named : undefined;
     const mistaken = !isRight && guessed?.leaseId === leaseId ? guessed : undefined;
-    if (!isRight) await tie(state, lease, wanted, false);
-    else if (wanted) saveDispatch(state, { ...wanted, leaseId, launch: "matched" });
+    if (!isRight) await tie(locked, lease, wanted, false);
+    else if (wanted) saveDispatch(locked, { ...wanted, leaseId, launch: "matched" });
 
     // The lease that was wrongly given our dispatch most likely belongs to the one that we were given.
     const rival = liveLeases(state).find(
       (other) => other.leaseId !== leaseId && other.dispatchId === wanted?.dispatchId,
     );
-    if (rival) await tie(state, rival, mistaken, true);
-    else if (mistaken) saveDispatch(state, { ...mistaken, leaseId: null, launch: "seen" });
+    if (rival) await tie(locked, rival, mistaken, true);
+    else if (mistaken) saveDispatch(locked, { ...mistaken, leaseId: null, launch: "seen" });
   });
 }
 
@@ -85,7 +86,7 @@ function openDispatch(state: HasState, dispatchId: string | null | undefined): D
   return dispatchId ? openDispatches(state).get(dispatchId) : undefined;
 }
 
-async function tie(state: HasState, lease: Lease, dispatch: Dispatch | undefined, awaitsDispatch: boolean) {
+async function tie(state: Locked<"dispatches">, lease: Lease, dispatch: Dispatch | undefined, awaitsDispatch: boolean) {
   const { leaseId, hookName, rid } = lease;
   const plain = { rid: hookName ?? rid, role: DEFAULT_ROLE, purpose: "", dispatchId: null };
   await assignDispatch(state, lease, { ...(dispatch ? termsOf(dispatch) : plain), awaitsDispatch });
@@ -108,8 +109,8 @@ async function changeOpen(
   change: (current: Dispatch) => Partial<Dispatch>,
 ): Promise<void> {
   if (!dispatchId) return;
-  await withLock(state, "dispatches", () => {
+  await withLock(state, "dispatches", (locked) => {
     const current = openDispatches(state).get(dispatchId);
-    if (current) saveDispatch(state, { ...current, ...change(current) });
+    if (current) saveDispatch(locked, { ...current, ...change(current) });
   });
 }

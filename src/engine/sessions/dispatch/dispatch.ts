@@ -65,7 +65,7 @@ export async function dispatchTask(project: Project, request: DispatchRequest): 
     outcome: null,
     finalizedAt: null,
   };
-  await withLock(project, "dispatches", () => saveDispatch(project, dispatch));
+  await withLock(project, "dispatches", (locked) => saveDispatch(locked, dispatch));
   hideReports(project);
   recordDispatchEvent(project, dispatch, "dispatch");
   const prompt = promptOf(dispatch, lease, task);

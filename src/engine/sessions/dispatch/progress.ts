@@ -40,10 +40,10 @@ export interface Finalized {
 }
 
 export async function heartbeat(state: HasState, { dispatchId }: Dispatch, note: string | undefined) {
-  const dispatch = await withLock(state, "dispatches", () => {
+  const dispatch = await withLock(state, "dispatches", (locked) => {
     const current = currentDispatch(state, dispatchId);
     if (!current.outcome)
-      return saveDispatch(state, { ...current, heartbeatAt: timestamp(), note: note ?? current.note });
+      return saveDispatch(locked, { ...current, heartbeatAt: timestamp(), note: note ?? current.note });
     throw new TreewardError("DISPATCH_FINALIZED", `Dispatch ${dispatchId} is ${current.outcome}. Nothing was changed.`);
   });
   recordDispatchEvent(state, dispatch, "heartbeat");
@@ -53,11 +53,11 @@ export async function heartbeat(state: HasState, { dispatchId }: Dispatch, note:
 
 /** Terminal and idempotent. Running it again gives a lease that had to be kept another chance to go. */
 export async function finalize(project: Project, { dispatchId }: Dispatch, outcome: Outcome, note?: string) {
-  const { dispatch, repeated } = await withLock(project, "dispatches", () => {
+  const { dispatch, repeated } = await withLock(project, "dispatches", (locked) => {
     const current = currentDispatch(project, dispatchId);
     if (current.outcome) return { dispatch: current, repeated: true };
     const ended = { ...current, outcome, note: note ?? current.note, finalizedAt: timestamp() };
-    return { dispatch: saveDispatch(project, ended), repeated: false };
+    return { dispatch: saveDispatch(locked, ended), repeated: false };
   });
   if (!repeated) recordDispatchEvent(project, dispatch, "finalize");
 

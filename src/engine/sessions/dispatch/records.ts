@@ -1,9 +1,9 @@
-// One record for each task given to a sub-agent. Whoever writes one holds the "dispatches" lock,
-// which is always taken before the "leases" lock.
+// One record for each task given to a sub-agent. Their lock is always taken before the "leases" lock.
 
 import * as z from "zod/mini";
 import { TreewardError } from "../../platform/errors";
 import type { HasState } from "../../platform/layout";
+import type { Locked } from "../../platform/lock";
 import { withLock } from "../../platform/lock";
 import { livenessOf } from "../../platform/process";
 import { recordFolder } from "../../platform/records";
@@ -50,7 +50,7 @@ export const openDispatches = recordFolder("dispatches", dispatchSchema);
 
 export const endedDispatches = recordFolder("endedDispatches", dispatchSchema);
 
-export function saveDispatch(state: HasState, dispatch: Dispatch): Dispatch {
+export function saveDispatch(state: Locked<"dispatches">, dispatch: Dispatch): Dispatch {
   const { dispatchId, outcome } = dispatch;
   (outcome ? endedDispatches : openDispatches)(state).put(dispatchId, dispatch);
   if (outcome) openDispatches(state).delete(dispatchId);
@@ -77,10 +77,10 @@ export async function closeOrphanedDispatches(state: HasState): Promise<void> {
     !liveLeases(state)
       .ids()
       .includes(leaseId ?? "");
-  await withLock(state, "dispatches", () => {
+  await withLock(state, "dispatches", (locked) => {
     for (const orphan of openDispatches(state).where(isOrphan)) {
       const closed = { ...orphan, outcome: "cancelled", note: "its owner is gone", finalizedAt: timestamp() } as const;
-      recordDispatchEvent(state, saveDispatch(state, closed), "finalize");
+      recordDispatchEvent(state, saveDispatch(locked, closed), "finalize");
     }
   });
 }

@@ -62,15 +62,14 @@ export async function planRefs(
     saved.stash.length > 0 ? listStash(repository) : [],
   ]);
   const ownBranch = checkout.leaseId && liveLeases(repository).get(checkout.leaseId)?.branch;
-  const isFree = async (name: string) => name === now.branch || !(await checkoutOf(repository, name));
-  const mayMove = async (name: string) =>
-    !tipOf(refs, name) || ((name === now.branch || name === ownBranch) && (await isFree(name)));
+  const isFree = (name: string) => name === now.branch || !checkoutOf(repository, name);
+  const mayMove = (name: string) => !tipOf(refs, name) || ((name === now.branch || name === ownBranch) && isFree(name));
 
   const changes = noRefChanges();
   const { tip } = saved;
   let { branch } = saved;
   const isInPlace = (name: string) => (tipOf(refs, name) ?? null) === tip;
-  if (branch && !((await isFree(branch)) && (isInPlace(branch) || (await mayMove(branch))))) {
+  if (branch && !(isFree(branch) && (isInPlace(branch) || mayMove(branch)))) {
     if (!tip)
       throw new TreewardError(
         "REWIND_FAILED",
@@ -88,7 +87,7 @@ export async function planRefs(
   for (const one of wanted) {
     const from = tipOf(refs, one.name);
     if (from === one.tip) continue;
-    if (await mayMove(one.name)) changes.branches.push({ ...one, from });
+    if (mayMove(one.name)) changes.branches.push({ ...one, from });
     else
       changes.warnings.push(
         `${one.name} stays where it is. To have it as it was: git branch ${quote(`${one.name}-rewound`)} ${one.tip}`,

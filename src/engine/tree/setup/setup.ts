@@ -163,7 +163,7 @@ function stepsFor(project: Project, lease: Lease, { pristine, preferredPorts }: 
   for (const { title, perform, isPreparation } of stepsWithoutLease(project, path)) add(title, perform, isPreparation);
   if (ports.length > 0) {
     add(`reserve ${ports.join(", ")}`, () =>
-      reservePorts(project, leaseId, (current) => choosePorts(project, current, preferredPorts)),
+      reservePorts(project, leaseId, (locked, current) => choosePorts(locked, current, preferredPorts)),
     );
   }
   if (envFile) {

@@ -3,6 +3,7 @@ import type { Project } from "../../config/project";
 import { errnoOf, TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import type { Repository } from "../../platform/git/repository";
+import type { Locked } from "../../platform/lock";
 import type { Lease } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 
@@ -36,8 +37,12 @@ function slugOf({ path, leaseId }: Lease): string {
   return ["tw", ...(words ?? []), leaseId].join("_");
 }
 
-/** A port for each configured name. Call it under the "leases" lock, and save the result before letting go. */
-export function choosePorts(project: Project, lease: Lease, preferred: Lease["ports"] = {}): Lease["ports"] {
+/** A port for each configured name. Nothing reserves them until the lease is saved. */
+export function choosePorts(
+  project: Locked<"leases", Project>,
+  lease: Lease,
+  preferred: Lease["ports"] = {},
+): Lease["ports"] {
   const [lowest, highest] = project.config.portRange;
   const taken = new Set([...liveLeases(project).all(), lease].flatMap(({ ports }) => Object.values(ports)));
   // A program that takes the variable for a path would load the repository's file of that name.
