@@ -11,8 +11,7 @@ export default defineCommand({
     const { file, prepare } = writeStarterConfig(await context.repository());
     const trusted = await offerTrust(await context.project(), context);
     return {
-      // `setup` is the released name of the same list.
-      data: { file, prepare, setup: prepare, trusted },
+      data: { file, prepare, trusted },
       text: `Wrote ${printable(file)}`,
       notes: prepare.map((command) => `Each new tree will run: ${command}`),
       nextActions: trusted ? [] : ["treeward trust"],

@@ -139,10 +139,9 @@ export const DEFAULT_ROLE = "agent";
 /** Version 0.1.0 wrote only the words. This is the one place that reads meaning from them. */
 function withCodes<Stored extends Lease>(lease: Stored): Stored {
   const { kept, setup } = lease;
-  // Even over a code, since 0.1.0 rewrites the words and leaves the code.
-  if (kept?.startsWith("is in use")) lease.keptCode = "IN_USE";
-  if (kept?.startsWith("holds work")) lease.keptCode = "HOLDS_WORK";
-  if (kept?.startsWith("could not be released")) lease.keptCode = "FAILED";
+  if (kept?.startsWith("is in use")) lease.keptCode ??= "IN_USE";
+  if (kept?.startsWith("holds work")) lease.keptCode ??= "HOLDS_WORK";
+  if (kept?.startsWith("could not be released")) lease.keptCode ??= "FAILED";
   if (setup.done.includes("torn down")) setup.tornDown ??= true;
   setup.aboutTrust ??= setup.warnings.filter((warning) =>
     warning.startsWith("The commands in treeward.toml were skipped"),

@@ -15,7 +15,7 @@ import { FOLDER_PREFIX } from "./make";
 export function linkActions(project: Project): CleanupAction[] {
   const leases = liveLeases(project).all();
   const wanted = new Set(leases.flatMap(({ formerPaths = [] }) => formerPaths));
-  // A lease takes its links along, unless an older treeward ended it or the root had moved.
+  // A lease takes its links along, unless the root had moved.
   const dead = allRoots(project)
     .flatMap((root) => listFolder(root).flatMap((name) => (name.startsWith(FOLDER_PREFIX) ? join(root, name) : [])))
     .filter((path) => !wanted.has(path) && entryAt(path)?.isSymbolicLink() && !existsSync(path));
