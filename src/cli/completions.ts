@@ -1,5 +1,5 @@
 import { printable } from "../engine/platform/text";
-import { type Candidate, offerFor } from "./completion/offer";
+import { type Completion, offerFor } from "./completion/offer";
 import bash from "./completion/treeward.bash" with { type: "text" };
 import fish from "./completion/treeward.fish" with { type: "text" };
 import zsh from "./completion/treeward.zsh" with { type: "text" };
@@ -9,7 +9,7 @@ import { usage } from "./framework/parse";
 interface Shell {
   script: string;
   /** A candidate as the line that this shell's script expects. */
-  spell(candidate: Candidate): string;
+  spell(candidate: Completion): string;
 }
 
 const SHELLS = new Map<string, Shell>([

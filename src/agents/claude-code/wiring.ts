@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { JsonHookSettings, JsonPath, Settings } from "../../engine/wiring/json-hooks";
+import type { JsonHookSettings, JsonPath, Settings } from "../../engine/wiring/json-hooks/client";
 import { objectAt } from "../payload";
 
 const GATED_TOOLS = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage";

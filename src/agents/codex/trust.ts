@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { readText } from "../../engine/platform/files";
 import type { Payload } from "../../engine/sessions/agent";
 import type { Check } from "../../engine/wiring/check";
-import type { HookEntry, Installed } from "../../engine/wiring/json-hooks";
+import type { HookEntry, Installed } from "../../engine/wiring/json-hooks/client";
 import { objectAt } from "../payload";
 
 export async function missingTrust({ scope, file, userFolder, hooks, folders }: Installed): Promise<Check[]> {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { quote } from "../../engine/platform/text";
-import type { JsonHookSettings } from "../../engine/wiring/json-hooks";
+import type { JsonHookSettings } from "../../engine/wiring/json-hooks/client";
 
 export const wiring: JsonHookSettings = {
   folder: ".codex",

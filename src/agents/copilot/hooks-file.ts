@@ -9,8 +9,8 @@ import { type Check, fail } from "../../engine/wiring/check";
 import { type EntryPoint, quoteBinary } from "../../engine/wiring/command-line";
 import { inShell } from "../../engine/wiring/gate-proof";
 import { parseLeniently, peekSettings, valueAt } from "../../engine/wiring/json-hooks/entries";
-import { type Install, type OwnFileFormat, userFolderOf } from "../../engine/wiring/own-file";
-import { installIn, REPOSITORY_SETTINGS, startCommand, USER_SETTINGS, wiring } from "./wiring";
+import type { Install, OwnFileFormat } from "../../engine/wiring/own-file/client";
+import { installIn, REPOSITORY_SETTINGS, startCommand, USER_SETTINGS } from "./files";
 
 const SWITCH = "disableAllHooks";
 const GATED_TOOLS = "bash|powershell|create|edit|str_replace_editor|apply_patch|skill";
@@ -63,7 +63,7 @@ export const format: OwnFileFormat = {
     return !isOff(parseLeniently(before)) && (!apply || isOff(parseLeniently(apply(before))));
   },
 
-  obstacles: async (project) => switchedOff(project),
+  obstacles: async (project, userFolder) => switchedOff(project, userFolder),
 
   tip: (project) =>
     `Copilot asks before it works in a lease, unless it starts as: ${startCommand(worktreeRoot(project))}`,
@@ -77,11 +77,11 @@ function commandLines({ binary, strict }: Install, runs: EntryPoint) {
   return { bash: `${bash} || true`, powershell: `try { ${powershell} } catch {}; exit 0` };
 }
 
-function switchedOff(project: Project | undefined): Check[] {
+function switchedOff(project: Project | undefined, userFolder: string): Check[] {
   const checkout = project?.mainCheckout;
   const files = [
     ...(checkout ? REPOSITORY_SETTINGS.map((file) => join(checkout, file)) : []),
-    ...USER_SETTINGS.map((name) => join(userFolderOf(wiring), name)),
+    ...USER_SETTINGS.map((name) => join(userFolder, name)),
   ];
   return files
     .filter((file) => isOff(peekSettings(file)))

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { hasContent } from "../../engine/platform/peek";
-import { userFolderOf, withOwnFile } from "../../engine/wiring/own-file";
+import { withOwnFile } from "../../engine/wiring/own-file";
+import { userFolderOf } from "../../engine/wiring/own-file/client";
 import { readSessionEvent, readToolCall } from "./payloads";
 import { wiring } from "./wiring";
 

@@ -4,8 +4,9 @@ import { join } from "node:path";
 import { isWithin } from "../../engine/platform/paths";
 import type { Sandbox } from "../../engine/sessions/agent";
 import { peekSettings, valueAt } from "../../engine/wiring/json-hooks/entries";
-import { userFolderOf } from "../../engine/wiring/own-file";
-import { startCommand, wiring } from "./wiring";
+import { userFolderOf } from "../../engine/wiring/own-file/client";
+import { startCommand } from "./files";
+import { wiring } from "./wiring";
 
 export const sandbox: Sandbox = {
   advice: (_env, { root }) =>

@@ -1,15 +1,8 @@
 import { dirname, join } from "node:path";
 import { hasContent, MOST_SETTINGS_BYTES, peekRecord } from "../../engine/platform/peek";
-import { quote, THEN } from "../../engine/platform/text";
-import type { Payload } from "../../engine/sessions/agent";
-import { type Install, type OwnFileSettings, ownFileOf, userFolderOf } from "../../engine/wiring/own-file";
-import { objectAt } from "../payload";
-
-/** The files in which `disableAllHooks` stops the user's hooks too. */
-export const REPOSITORY_SETTINGS = [".github/copilot", ".claude"].flatMap((folder) =>
-  ["settings.local.json", "settings.json"].map((name) => join(folder, name)),
-);
-export const USER_SETTINGS = ["settings.json", "config.json"];
+import type { OwnFileSettings } from "../../engine/wiring/own-file/client";
+import { ownFileOf, userFolderOf } from "../../engine/wiring/own-file/client";
+import { installIn, REPOSITORY_SETTINGS, USER_SETTINGS } from "./files";
 
 // A repository's hooks need trust, and miss its linked worktrees unless they are committed.
 export const wiring: OwnFileSettings = {
@@ -22,14 +15,6 @@ export const wiring: OwnFileSettings = {
   format: async () => (await import("./hooks-file")).format,
 };
 
-const GATE_LINE = /^'(.+)' gate enforce --agent copilot( \|\| true)?$/s;
-
-export function installIn(hooksFile: Payload): Install | undefined {
-  const [gate] = [objectAt(hooksFile, "hooks").preToolUse].flat() as (Payload | undefined)[];
-  const [, quoted, forgives] = GATE_LINE.exec(String(gate?.bash)) ?? [];
-  return quoted ? { binary: quoted.replaceAll(`'\\''`, "'"), strict: !forgives } : undefined;
-}
-
 /** Whether Copilot reaches treeward through the file that we wrote for it. */
 export async function hasOwnHooks(): Promise<boolean> {
   const file = ownFileOf(wiring);
@@ -37,8 +22,4 @@ export async function hasOwnHooks(): Promise<boolean> {
   if (!install || !hasContent(install.binary)) return false;
   // Copilot skips a file that starts with a byte order mark.
   return (await Bun.file(file).slice(0, 1).text()) === "{";
-}
-
-export function startCommand(root: string): string {
-  return `mkdir -p ${quote(root)}${THEN}copilot --add-dir ${quote(root)}`;
 }

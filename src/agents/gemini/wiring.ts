@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { quote } from "../../engine/platform/text";
 import type { Check } from "../../engine/wiring/check";
-import type { Installed, JsonHookSettings } from "../../engine/wiring/json-hooks";
+import type { Installed, JsonHookSettings } from "../../engine/wiring/json-hooks/client";
 
 export const SUB_AGENT_TOOL = "invoke_agent";
 

@@ -2,7 +2,7 @@
 
 import { quote } from "../../engine/platform/text";
 import { fail } from "../../engine/wiring/check";
-import type { OwnFileFormat } from "../../engine/wiring/own-file";
+import type { OwnFileFormat } from "../../engine/wiring/own-file/client";
 import source from "./plugin.js" with { type: "text" };
 
 const INSTALL_LINE = /^const INSTALL = \{ binary: ("(?:[^"\\]|\\.)+"), strict: (true|false) \};/m;

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { OwnFileSettings } from "../../engine/wiring/own-file";
+import type { OwnFileSettings } from "../../engine/wiring/own-file/client";
 
 // A repository's plugins miss its linked worktrees unless they are committed.
 export const wiring: OwnFileSettings = {

@@ -15,13 +15,13 @@ import { choicesIn, isGroup, route } from "../framework/tree";
 /** Tab must stay instant however long the history is. */
 const MOST_ENDED = 200;
 
-export interface Candidate {
+export interface Completion {
   word: string;
   description?: string;
 }
 
 /** "paths" leaves the job to the shell, which knows best how to list and quote them. */
-type Offer = Candidate[] | "paths";
+type Offer = Completion[] | "paths";
 
 const HELP: Flags = { help: { type: "boolean", description: "Show what it does, with an example" } };
 
@@ -80,7 +80,7 @@ async function valuesOf(flag: Flag, dir: string, current: string): Promise<Offer
 }
 
 /** One name for each lease: the first of its name, rid, id and branch that starts with `typed` and names it alone. */
-async function leaseNames(dir: string, which: "lease" | "ended-lease", typed: string): Promise<Candidate[]> {
+async function leaseNames(dir: string, which: "lease" | "ended-lease", typed: string): Promise<Completion[]> {
   const repository = await findRepository(dir);
   if (!repository) return [];
   const leases = which === "lease" ? liveLeases(repository).all() : endedLately(repository, MOST_ENDED);

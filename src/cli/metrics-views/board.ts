@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import { plural, printable } from "../../engine/platform/text";
 import { formatDuration, isPast } from "../../engine/platform/units";
-import type { Difference, Leak, LeaseStats, Share } from "../../engine/reporting/metrics/lease-stats";
+import type { Discrepancy, Leak, LeaseStats, Share } from "../../engine/reporting/metrics/lease-stats";
 import { type Column, renderFields, renderTable, shorten } from "../framework/table";
 import { style, terminalWidth } from "../framework/terminal";
 import { describeLifetimes, figure, listCounts } from "./figures";
@@ -114,7 +114,7 @@ function whyLeaked({ expiresAt, reason }: Leak): string {
 function differences({ differences: { count, examples } }: LeaseStats, width: number): string {
   if (count === 0) return "";
   const shown = examples.slice(0, MOST_DIFFERENCES);
-  const columns: Column<Difference>[] = [
+  const columns: Column<Discrepancy>[] = [
     { title: "DIFFERS", cell: ({ leaseId }) => leaseId, paint: () => style.yellow, minWidth: 10 },
     { title: "RID", cell: ({ rid }) => rid, minWidth: 8 },
     { title: "IN EVENTS", cell: ({ inEvents }) => inEvents },

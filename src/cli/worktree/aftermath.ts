@@ -27,7 +27,7 @@ export function aftermathOf(removals: Released[], { cwd, home }: Whereabouts) {
 }
 
 /** One of several leases that a command could not deal with. */
-export type Failure = ReturnType<typeof failureOf>;
+export type FailedLease = ReturnType<typeof failureOf>;
 
 export function failureOf({ leaseId, rid }: Pick<Lease, "leaseId" | "rid">, error: unknown) {
   const { code, message, nextActions } = explain(error);
@@ -36,7 +36,7 @@ export function failureOf({ leaseId, rid }: Pick<Lease, "leaseId" | "rid">, erro
 
 /** A command has one error, with the first one's code. Several are its items, so that none reads as part of another. */
 export function asOneFailure(
-  failed: Pick<Failure, "code" | "message">[],
+  failed: Pick<FailedLease, "code" | "message">[],
   outcome: string,
   problems = failed.map(({ message }) => message),
 ): CommandResult["failure"] {

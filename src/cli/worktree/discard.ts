@@ -7,7 +7,7 @@ import { workingFolder } from "../../engine/platform/paths";
 import { printable } from "../../engine/platform/text";
 import { label } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
-import { aftermathOf, asOneFailure, type Failure, failureOf } from "./aftermath";
+import { aftermathOf, asOneFailure, type FailedLease, failureOf } from "./aftermath";
 import { LEASES_FLAG, leaseNames } from "./flags";
 
 export default defineCommand({
@@ -25,7 +25,7 @@ export default defineCommand({
     const whereabouts = { cwd: workingFolder(), home: project.home };
     const named = leaseNames(context).map((name) => findLeaseOrBranch(project, name));
     const done: Discarded[] = [];
-    const failed: Failure[] = [];
+    const failed: FailedLease[] = [];
     for (const found of new Map(named.map((one) => [one.leaseId, one])).values()) {
       try {
         done.push(await discard(project, found, { reason, stop }));

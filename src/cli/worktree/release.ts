@@ -14,7 +14,7 @@ import { findAny } from "../../engine/state/lookup";
 import type { Context } from "../framework/command";
 import { defineCommand } from "../framework/command";
 import { isInteractive } from "../framework/terminal";
-import type { Failure } from "./aftermath";
+import type { FailedLease } from "./aftermath";
 import { aftermathOf, asOneFailure, failureOf } from "./aftermath";
 import { leasesFlags, leasesNamed } from "./flags";
 
@@ -38,7 +38,7 @@ export default defineCommand({
     const whereabouts = { cwd: workingFolder(), home: project.home };
 
     const done: Outcome[] = [];
-    const failed: Failure[] = [];
+    const failed: FailedLease[] = [];
     for (const lease of leases) {
       try {
         done.push(await release(project, lease, { kind: "release", reason, force, stop }, context));

@@ -15,17 +15,17 @@ import { checkpointLater } from "./checkpoints";
 import { Refusal, refusal } from "./refusal";
 import { type Released, releaseLease } from "./release";
 
-export interface Candidate extends Assessment {
+export interface Collectable extends Assessment {
   /** Why it should end. */
   reason: string;
   /** Why it stays all the same. */
   obstacle?: Obstacle;
 }
 
-export type Collected = Candidate & { released?: Released; failure?: string };
+export type Collected = Collectable & { released?: Released; failure?: string };
 
 /** Those for which `why` gives a reason. */
-export function candidatesAmong(leases: Assessment[], why: (lease: Assessment) => string | undefined): Candidate[] {
+export function candidatesAmong(leases: Assessment[], why: (lease: Assessment) => string | undefined): Collectable[] {
   return leases.flatMap((assessment) => {
     const reason = why(assessment);
     return reason ? { ...assessment, reason } : [];
@@ -33,7 +33,7 @@ export function candidatesAmong(leases: Assessment[], why: (lease: Assessment) =
 }
 
 /** Looks into each tree for what would keep it. */
-export function withObstacles(project: Project, candidates: Candidate[]): Promise<Candidate[]> {
+export function withObstacles(project: Project, candidates: Collectable[]): Promise<Collectable[]> {
   const known = candidates.length > 0 ? registrations(project) : [];
   return mapLimited(candidates, async (candidate) => {
     const [{ lease }, obstacle] = [candidate, obstacleIn(candidate)];
@@ -45,7 +45,7 @@ export function withObstacles(project: Project, candidates: Candidate[]): Promis
 }
 
 /** Each with its reason and, given a project to inspect it by, with what would keep gc from ending it. */
-export async function leaksAmong(project: Project | undefined, leases: Assessment[]): Promise<Candidate[]> {
+export async function leaksAmong(project: Project | undefined, leases: Assessment[]): Promise<Collectable[]> {
   const leaks = candidatesAmong(
     leases.filter(({ leaked }) => leaked),
     ({ interruption, loss, due }) => interruption ?? loss ?? due,
@@ -57,14 +57,14 @@ export async function leaksAmong(project: Project | undefined, leases: Assessmen
 }
 
 /** Ends them unasked, and one at a time: teardown commands may not expect to run in parallel. */
-export async function collect(project: Project, candidates: Candidate[]): Promise<Collected[]> {
+export async function collect(project: Project, candidates: Collectable[]): Promise<Collected[]> {
   const results: Collected[] = [];
   for (const candidate of await withObstacles(project, candidates))
     results.push(await endOrKeep(project, candidate, "autoRelease"));
   return results;
 }
 
-export async function endOrKeep(project: Project, candidate: Candidate, kind: Ending["kind"]): Promise<Collected> {
+export async function endOrKeep(project: Project, candidate: Collectable, kind: Ending["kind"]): Promise<Collected> {
   const { lease, reason } = candidate;
   const note = (obstacle: Obstacle, event: LeaseEventKind, detail: string) =>
     bestEffort(project, `noting why ${label(lease)} stays`, () =>

@@ -22,7 +22,7 @@ import { chooseImage } from "../tree/setup/container";
 import { setUp } from "../tree/setup/setup";
 import { forgetBranch } from "./branches";
 import { folderOf } from "./exec";
-import { whatIsLeftOut } from "./left-out";
+import { whatIsNotBrought } from "./not-brought";
 import { checkBranchName, type PlacementRequest, placeLease } from "./placement";
 import { rollingBack } from "./rollback";
 import { makeRoom } from "./room";
@@ -69,8 +69,8 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   };
 
   // Beside all that follows, since looking through the caller's checkout takes longer than a whole claim of a spare.
-  const leftOut = bestEffort(project, "comparing with the caller's checkout", () =>
-    whatIsLeftOut(project, request, start),
+  const notBrought = bestEffort(project, "comparing with the caller's checkout", () =>
+    whatIsNotBrought(project, request, start),
   );
   const { lease, head } = await reserveAndRegister(project, request, placement, image);
   if (!head) return lease;
@@ -82,7 +82,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     linkFormerPaths(checkedOut);
     checkedOut.setup.warnings.push(
       ...(request.notes ?? []),
-      ...(head.exists ? [] : ((await leftOut) ?? [])),
+      ...(head.exists ? [] : ((await notBrought) ?? [])),
       ...(await runCheckoutHook(project, checkedOut, head.commit, deadline)),
       ...(changes ? await copyChanges(changes, lease.path) : []),
     );

@@ -7,7 +7,7 @@ import { isInFlight, liveLeases } from "../state/store";
 import type { Assessment } from "./assess";
 import { assessAll, unusedSince } from "./assess";
 import { performCleanup } from "./cleanup/action";
-import type { Candidate } from "./collect";
+import type { Collectable } from "./collect";
 import { candidatesAmong, collect } from "./collect";
 import { recoveryActions } from "./recovery";
 
@@ -40,9 +40,9 @@ export async function makeRoom(project: Project): Promise<void> {
 }
 
 /** Those that are due anyway, then those idle the longest. */
-function candidatesForRoom(leases: Assessment[]): Candidate[] {
+function candidatesForRoom(leases: Assessment[]): Collectable[] {
   const isUnused = (lease: Lease) => lease.status === "active" && unusedSince(lease) !== undefined;
-  const rankOf = ({ lease, due, loss }: Candidate) => (due || loss ? "" : (unusedSince(lease) ?? ""));
+  const rankOf = ({ lease, due, loss }: Collectable) => (due || loss ? "" : (unusedSince(lease) ?? ""));
   return candidatesAmong(
     leases,
     ({ lease, due, loss }) => due ?? loss ?? (isUnused(lease) ? "its place was needed" : undefined),

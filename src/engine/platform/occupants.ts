@@ -3,7 +3,8 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { OWN_GIT_MARK } from "./git/run";
 import { isWithin } from "./paths";
-import { ancestors, argumentsOf, describeProcess, isHiddenFromUs, isShell, type ProcessInfo } from "./process";
+import { ancestors, argumentsOf, describeProcess, isHiddenFromUs, isShell } from "./process";
+import type { ProcessInfo } from "./process-info";
 
 const GRACE_MS = 3000;
 const HOLDS_SHELLS = /^(tmux|screen|zellij)\b/i;

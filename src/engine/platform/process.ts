@@ -4,6 +4,7 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { hostname, uptime } from "node:os";
 import { basename } from "node:path";
 import { errnoOf } from "./errors";
+import type { ProcessInfo } from "./process-info";
 
 export interface ProcessId {
   pid: number;
@@ -11,13 +12,6 @@ export interface ProcessId {
   started: string;
   /** The machine and pid namespace in which `pid` means this process. */
   scope: string;
-}
-
-export interface ProcessInfo {
-  pid: number;
-  parentPid: number;
-  name: string;
-  started: string;
 }
 
 /** Linux gives the machine's own pid namespace this number. */

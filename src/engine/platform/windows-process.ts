@@ -2,7 +2,7 @@
 
 import { dlopen } from "bun:ffi";
 import { win32 } from "node:path";
-import type { ProcessInfo } from "./process";
+import type { ProcessInfo } from "./process-info";
 
 const QUERY_LIMITED_INFORMATION = 0x1000;
 const STILL_ACTIVE = 259n;

@@ -1,5 +1,5 @@
-// Every way in which a lease can change. Each function checks that its move is legal, writes the record, and records
-// the move's event if it has one. docs/architecture.md draws the table.
+// Every way in which a lease can change. Each function checks that its transition is legal, writes the record, and records
+// its event if it has one. docs/architecture.md draws the table.
 
 import { TreewardError } from "../platform/errors";
 import type { HasState } from "../platform/layout";
@@ -34,8 +34,8 @@ type Status = Lease["status"];
 const BEING_MADE: Status[] = ["creating", "restoring"];
 const LIVE: Status[] = [...BEING_MADE, "active", "releasing"];
 
-/** "none" stands for no live record. A move without `to` leaves the status as it is. */
-const MOVES = {
+/** "none" stands for no live record. One without `to` leaves the status as it is. */
+const TRANSITIONS = {
   reserve: { from: ["none"], to: "creating" },
   adopt: { from: ["none"], to: "active" },
   reattach: { from: ["released"], to: "active" },
@@ -54,13 +54,13 @@ const MOVES = {
   renew: { from: ["active"] },
   reassign: { from: LIVE },
   keep: { from: LIVE },
-} satisfies Record<string, Move>;
+} satisfies Record<string, Transition>;
 
-interface Move {
+interface Transition {
   from: (Status | "none")[];
   to?: Status | "none";
 }
-type MoveName = keyof typeof MOVES;
+type TransitionName = keyof typeof TRANSITIONS;
 type Changes = Partial<Omit<Lease, "leaseId" | "status">>;
 type LeaseEvent = [kind: LeaseEventKind, reason?: string];
 
@@ -106,23 +106,23 @@ export function noteRegistered<State extends HasState>(
   leaseId: string,
   register: (locked: Locked<"leases", State>) => Promise<string>,
 ) {
-  return move(state, "build", leaseId, async (_, locked) => ({ gitDir: await register(locked) }));
+  return transition(state, "build", leaseId, async (_, locked) => ({ gitDir: await register(locked) }));
 }
 
 export function noteCheckedOut(state: HasState, leaseId: string, origin?: Pick<Lease, "formerPaths">) {
-  return move(state, "build", leaseId, () => ({ ...origin, checkedOutAt: timestamp() }));
+  return transition(state, "build", leaseId, () => ({ ...origin, checkedOutAt: timestamp() }));
 }
 
 /** Makes this process the one that repairs what a killed one was making. */
 export function takeOverAbandoned(state: HasState, leaseId: string) {
-  return move(state, "build", leaseId, (current) => {
+  return transition(state, "build", leaseId, (current) => {
     if (isAbandoned(state, current)) return { operator: thisProcess() };
     throw new TreewardError("LEASE_IN_FLIGHT", "Another process is repairing it.");
   });
 }
 
 export function noteSetup(state: HasState, leaseId: string, setup: Lease["setup"]) {
-  return move(state, "setUp", leaseId, () => ({ setup }));
+  return transition(state, "setUp", leaseId, () => ({ setup }));
 }
 
 /** Choosing and saving are one step, so that no two leases get one port. */
@@ -131,7 +131,7 @@ export function reservePorts<State extends HasState>(
   leaseId: string,
   choose: (locked: Locked<"leases", State>, current: Lease) => Lease["ports"],
 ) {
-  return move(state, "setUp", leaseId, (current, locked) => ({ ports: choose(locked, current) }));
+  return transition(state, "setUp", leaseId, (current, locked) => ({ ports: choose(locked, current) }));
 }
 
 /** The tree is ready. Its time starts now, however long setup took. */
@@ -142,13 +142,13 @@ export function activate(state: HasState, leaseId: string, reason?: "restore" | 
     checkedOutAt: checkedOutAt ?? timestamp(),
     expiresAt: timestamp(Date.now() + ttlMs),
   });
-  return move(state, "activate", leaseId, ready, ["spawn", reason]);
+  return transition(state, "activate", leaseId, ready, ["spawn", reason]);
 }
 
 /** Also takes up a release whose process was killed. `confirm` sees the lease under the lock, and may throw. */
 export async function beginRelease(state: HasState, leaseId: string, confirm?: (current: Lease) => void) {
   let wasInterrupted = false;
-  const lease = await move(state, "beginRelease", leaseId, (current) => {
+  const lease = await transition(state, "beginRelease", leaseId, (current) => {
     wasInterrupted = isAbandoned(state, current);
     if (!wasInterrupted) requireIdle(state, current);
     confirm?.(current);
@@ -158,35 +158,35 @@ export async function beginRelease(state: HasState, leaseId: string, confirm?: (
 }
 
 export function noteRescued(state: HasState, leaseId: string, ending: Ending, path: string) {
-  return move(state, "rescue", leaseId, () => ({ ending, path }));
+  return transition(state, "rescue", leaseId, () => ({ ending, path }));
 }
 
 export function noteTornDown(state: HasState, leaseId: string) {
-  return move(state, "tearDown", leaseId, ({ setup }) => ({
+  return transition(state, "tearDown", leaseId, ({ setup }) => ({
     setup: { ...setup, tornDown: true },
   }));
 }
 
 export function cancelRelease(state: HasState, leaseId: string) {
-  return move(state, "cancelRelease", leaseId, (current) => ({ operator: null, ending: endingToKeep(current) }));
+  return transition(state, "cancelRelease", leaseId, (current) => ({ operator: null, ending: endingToKeep(current) }));
 }
 
 /** Names this process while `task` sets up or tears down a lease in use, so that nothing else acts on it. */
 export async function maintain<Result>(state: HasState, leaseId: string, task: (lease: Lease) => Promise<Result>) {
-  const lease = await move(state, "maintain", leaseId, (current) => {
+  const lease = await transition(state, "maintain", leaseId, (current) => {
     requireIdle(state, current);
     return { operator: thisProcess() };
   });
   try {
     return await task(lease);
   } finally {
-    await move(state, "maintain", leaseId, () => ({ operator: null }));
+    await transition(state, "maintain", leaseId, () => ({ operator: null }));
   }
 }
 
 /** `relink` runs under the lock, and returns where the tree and git's folder for it now are. */
 export function relocate(state: HasState, leaseId: string, relink: () => Promise<Pick<Lease, "path" | "gitDir">>) {
-  return move(state, "maintain", leaseId, async () => {
+  return transition(state, "maintain", leaseId, async () => {
     const place = await relink();
     return { ...place, rootId: originOf(place).rootId };
   });
@@ -209,7 +209,7 @@ export type Reassignment = (
 ) => Partial<Pick<Lease, "tenure" | "owner" | "currentSession" | "holders" | "working" | "idleSince">>;
 
 export function reassign(state: HasState, leaseId: string, change: Reassignment) {
-  return move(state, "reassign", leaseId, change);
+  return transition(state, "reassign", leaseId, change);
 }
 
 /** The lease is in use again, by this client. Renewing it also calls off a removal that was decided meanwhile. */
@@ -223,7 +223,9 @@ export function takeUp(state: HasState, lease: Lease, { sessionId, owner }: Clie
     ...change?.(current),
   });
   const mayBeCollected = isRunningLow(lease) || lease.due || lease.idleSince || !sameProcess(lease.owner, owner);
-  return mayBeCollected ? renew(state, lease.leaseId, "resumed", inUse) : move(state, "renew", lease.leaseId, inUse);
+  return mayBeCollected
+    ? renew(state, lease.leaseId, "resumed", inUse)
+    : transition(state, "renew", lease.leaseId, inUse);
 }
 
 type DispatchTerms = Partial<Pick<Lease, "dispatchId" | "rid" | "role" | "purpose" | "ttlMs" | "awaitsDispatch">>;
@@ -231,12 +233,12 @@ type DispatchTerms = Partial<Pick<Lease, "dispatchId" | "rid" | "role" | "purpos
 /** A new task renews an active lease, because the role sets the TTL and the events should learn the true rid. */
 export function assignDispatch(state: HasState, { leaseId, status }: Lease, terms: DispatchTerms) {
   const renews = status === "active" && terms.rid !== undefined;
-  return renews ? renew(state, leaseId, "dispatch", () => terms) : move(state, "reassign", leaseId, () => terms);
+  return renews ? renew(state, leaseId, "dispatch", () => terms) : transition(state, "reassign", leaseId, () => terms);
 }
 
 /** What the call that started its sub-agent says. A dispatch's purpose, or one that was given to `spawn`, stands. */
 export function describeTask(state: HasState, leaseId: string, task: { description?: string; name?: string }) {
-  return move(state, "reassign", leaseId, ({ purpose, name }) => ({
+  return transition(state, "reassign", leaseId, ({ purpose, name }) => ({
     purpose: purpose || (task.description ?? "").slice(0, MOST_PURPOSE_LENGTH),
     // A sub-agent called "." must not become what `discard .` means.
     name: name ?? (task.name && PLAIN_WORD.test(task.name) ? task.name.slice(0, MOST_PURPOSE_LENGTH) : null),
@@ -254,11 +256,11 @@ export function retarget(state: HasState, leaseId: string, target: string) {
 
 /** Its work is over, so it is to end as soon as it can. */
 export function markDue(state: HasState, leaseId: string, reason: string) {
-  return move(state, "reassign", leaseId, () => ({ due: reason }));
+  return transition(state, "reassign", leaseId, () => ({ due: reason }));
 }
 
 export function markSessionEnded(state: HasState, leaseId: string) {
-  return move(state, "reassign", leaseId, ({ owner, working, due }) => ({
+  return transition(state, "reassign", leaseId, ({ owner, working, due }) => ({
     due: due ?? "its session ended",
     // A sub-agent that has not stopped may work on for as long as its process is seen to live.
     working: owner && livenessOf(owner) === "alive" ? working : [],
@@ -282,13 +284,13 @@ function renew(state: HasState, leaseId: string, reason: string, change: (curren
     const owner = changed.owner && livenessOf(changed.owner) === "dead" ? null : changed.owner;
     return { ...changed, owner, expiresAt: timestamp(Date.now() + changed.ttlMs) };
   };
-  return move(state, "renew", leaseId, renewed, ["renew", reason]);
+  return transition(state, "renew", leaseId, renewed, ["renew", reason]);
 }
 
 /** Changes what is on file now, which may be newer than the caller's copy. */
-function move<State extends HasState>(
+function transition<State extends HasState>(
   state: State,
-  name: MoveName,
+  name: TransitionName,
   leaseId: string,
   change: (current: Lease, locked: Locked<"leases", State>) => Changes | Promise<Changes>,
   event?: LeaseEvent,
@@ -296,27 +298,27 @@ function move<State extends HasState>(
   return withLock(state, "leases", async (locked) => {
     const current = currentLease(state, leaseId);
     // Before `change`, which may have effects of its own.
-    checkMove(state, name, current);
+    checkTransition(state, name, current);
     return apply(locked, name, current, { ...current, ...(await change(current, locked)) }, event);
   });
 }
 
-function checkMove(state: HasState, name: MoveName, before: Lease | "none"): void {
-  const { from }: Move = MOVES[name];
+function checkTransition(state: HasState, name: TransitionName, before: Lease | "none"): void {
+  const { from }: Transition = TRANSITIONS[name];
   if (from.includes(before === "none" ? before : before.status)) return;
   throw before === "none" ? new Error(`"${name}" needs a lease on file.`) : wrongStatus(state, before);
 }
 
 function apply(
   state: Locked<"leases">,
-  name: MoveName,
+  name: TransitionName,
   before: Lease | "none",
   after: Lease,
   event?: LeaseEvent,
 ): Lease {
-  checkMove(state, name, before);
+  checkTransition(state, name, before);
   const previous = before === "none" ? undefined : before;
-  const { to = after.status }: Move = MOVES[name];
+  const { to = after.status }: Transition = TRANSITIONS[name];
   const lease = to === "none" ? after : { ...after, status: to };
   if (isEnded(lease)) archive(state, lease);
   if (to === "none" || to === "released") deleteLease(state, lease);

@@ -129,8 +129,8 @@ export async function warningsOfSkippedHooks(repository: Repository, tree: strin
   const home = posix.basename(folder) === "_" ? posix.dirname(folder) : folder;
   // Git refuses a path outside the tree.
   const tracked = await gitRecords(tree, ["ls-files", "-z", "-t", "--", `:(literal)${home}`]).catch(() => []);
-  const leftOut = tracked.flatMap((entry) => (entry.startsWith("S ") ? entry.slice(2) : []));
-  const missing = leftOut.filter((path) => !entryAt(join(tree, path)));
+  const outsideSparse = tracked.flatMap((entry) => (entry.startsWith("S ") ? entry.slice(2) : []));
+  const missing = outsideSparse.filter((path) => !entryAt(join(tree, path)));
   if (missing.length > 0) {
     const advice = `To get them, run this in the tree: git sparse-checkout add ${quote(home)}`;
     return [printable(`Git's hooks will not all run in this sparse tree, which lacks ${someOf(missing)}. ${advice}`)];

@@ -33,7 +33,7 @@ export interface Uncommitted {
   /** The other side of a paused merge. */
   merging: string[];
   /** Submodules and nested repositories with work of their own, which no tree object can hold. */
-  leftOut: string[];
+  nestedRepositories: string[];
   writeTree(tip: string, objects: ScratchObjects): Promise<string>;
 }
 
@@ -57,12 +57,12 @@ export function uncommittedIn({ path: folder, gitDir }: Tree, { work, settled }:
     fingerprint: isTelling ? JSON.stringify(stamps) : undefined,
     files: changed.map((path, at) => ({ path, size: entries[at]?.size ?? 0 })),
     merging: readLines(join(gitDir, "MERGE_HEAD")),
-    leftOut: [...new Set([...inSubmodules, ...pathsOf("repository", "worktree")])],
+    nestedRepositories: [...new Set([...inSubmodules, ...pathsOf("repository", "worktree")])],
     writeTree: (tip, objects) =>
-      withDraft(folder, tip, objects, async (draft) => {
+      withScratchTree(folder, tip, objects, async (scratch) => {
         const lines = staged.size > 0 ? await stagedIn(folder, tip, {}) : [];
-        await draft.stage(lines.filter((line) => staged.has(pathIn(line))));
-        await draft.take(changed);
+        await scratch.stage(lines.filter((line) => staged.has(pathIn(line))));
+        await scratch.take(changed);
       }),
   };
 }
@@ -79,23 +79,25 @@ export async function uncommittedSavedFor(repository: Repository, lease: EndedLe
   const wasChanged = (path: string) =>
     saved.has(path) || foldersAbove(path).some((above) => (saved.get(above) ?? "folder") !== "folder");
 
-  const fill = async (folder: string, draft: Draft) => {
-    await draft.stage(staged.filter((line) => !isGiven(line)));
-    const tracked = (await draft.list("--stage")).filter((line) => !line.startsWith(SUBMODULE_MODE)).map(pathIn);
-    await draft.checkOut(tracked.filter((path) => basename(path) === ".gitignore"));
+  const fill = async (folder: string, scratch: ScratchTree) => {
+    await scratch.stage(staged.filter((line) => !isGiven(line)));
+    const tracked = (await scratch.list("--stage")).filter((line) => !line.startsWith(SUBMODULE_MODE)).map(pathIn);
+    await scratch.checkOut(tracked.filter((path) => basename(path) === ".gitignore"));
     applyEntries(byPath(store), entries, folder);
-    const untracked = (await draft.list("--others", "--exclude-standard")).filter((path) => !DESKTOP_LITTER.test(path));
-    await draft.take([...tracked, ...untracked].filter(wasChanged));
+    const untracked = (await scratch.list("--others", "--exclude-standard")).filter(
+      (path) => !DESKTOP_LITTER.test(path),
+    );
+    await scratch.take([...tracked, ...untracked].filter(wasChanged));
   };
   return {
     fingerprint: `${lease.leaseId} ${lease.ending.at}`,
     files: changed.filter((entry) => entry.type === "file"),
     merging: readLines(join(rescuePaths(repository, lease.leaseId).git, "MERGE_HEAD")),
-    leftOut: skipped,
+    nestedRepositories: skipped,
     writeTree: (tip, objects) =>
       withScratchFolder("files", (folder) => {
         const env = { ...objects, GIT_DIR: repository.commonDir, GIT_WORK_TREE: folder };
-        return withDraft(folder, tip, env, (draft) => fill(folder, draft));
+        return withScratchTree(folder, tip, env, (scratch) => fill(folder, scratch));
       }),
   };
 }
@@ -104,18 +106,23 @@ export async function uncommittedSavedFor(repository: Repository, lease: EndedLe
  * Returns the tree that `fill` makes of `tip`. The index starts from the commit and not as a copy of the real one, whose
  * file times would save nothing when the paths are named, and whose flags and conflicts would be in the way.
  */
-function withDraft(folder: string, tip: string, env: Record<string, string>, fill: (draft: Draft) => Promise<void>) {
+function withScratchTree(
+  folder: string,
+  tip: string,
+  env: Record<string, string>,
+  fill: (scratch: ScratchTree) => Promise<void>,
+) {
   return withScratchIndex(async (index) => {
-    const draft = new Draft(folder, tip, { ...env, ...index });
-    await draft.git(["read-tree", tip]);
-    await fill(draft);
+    const scratch = new ScratchTree(folder, tip, { ...env, ...index });
+    await scratch.git(["read-tree", tip]);
+    await fill(scratch);
     // A partial clone lacks the files that were never checked out.
-    return (await draft.git(["write-tree", "--missing-ok"])).trim();
+    return (await scratch.git(["write-tree", "--missing-ok"])).trim();
   });
 }
 
 /** A scratch index over the files in a folder. */
-class Draft {
+class ScratchTree {
   constructor(
     private readonly folder: string,
     private readonly tip: string,

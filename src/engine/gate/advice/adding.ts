@@ -19,7 +19,7 @@ import { allCheckouts, type Repository, repositoryAt } from "../../platform/git/
 import { askGit } from "../../platform/git/run";
 import type { AddRequest, Dialect } from "../../shell/operations";
 import { bareGitCommand, gitCommand, worktreeCommand, writeLine } from "../../shell/write";
-import type { Advice } from "./advice";
+import type { Advice } from "./attempt";
 
 interface Surroundings {
   /** The folder that the add was aimed at, unless the caller stands there. */

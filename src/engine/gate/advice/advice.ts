@@ -4,33 +4,15 @@ import { bestEffort } from "../../platform/failures";
 import { entryAt } from "../../platform/files";
 import { type Location, locate } from "../../platform/git/locate";
 import { resolveCommit } from "../../platform/git/refs";
-import { type Registration, repositoryAt } from "../../platform/git/repository";
+import { repositoryAt } from "../../platform/git/repository";
 import { printable } from "../../platform/text";
-import type { Dialect, WorktreeOperation } from "../../shell/operations";
+import type { Dialect } from "../../shell/operations";
 import { worktreeCommand, writeLine } from "../../shell/write";
 import type { GateContext } from "../request";
 import { insteadOfAdding } from "./adding";
 import { chooseWay, type Step } from "./alternatives";
+import type { Advice, Attempt } from "./attempt";
 import { insteadOfRemoving } from "./removing";
-
-/** A tree without a lease's id is unmanaged. */
-export type KnownTree = Registration & { leaseId?: string };
-
-/** One governed step of a line. */
-export interface Attempt extends Partial<WorktreeOperation> {
-  action: WorktreeOperation["action"];
-  location: Location;
-  tree?: KnownTree;
-  subject: string;
-}
-
-export interface Advice {
-  notes: string[];
-  /** The words of each command. */
-  commands: string[][];
-  /** Git would have refused the raw command too. */
-  wouldFail?: boolean;
-}
 
 /** Each costs a git process or two, and a longer line would not be read. */
 const MOST_ATTEMPTS = 12;

@@ -2,7 +2,7 @@
 
 import type { Dialect } from "../../shell/operations";
 import { writeLine } from "../../shell/write";
-import type { Advice, Attempt } from "./advice";
+import type { Advice, Attempt } from "./attempt";
 
 export interface Step {
   attempt: Attempt;

@@ -13,7 +13,7 @@ import { spareIdInLock } from "../../state/marker";
 import { liveLeases } from "../../state/store";
 import { keysOf } from "../caller-leases";
 import type { GateContext } from "../request";
-import type { Advice, Attempt, KnownTree } from "./advice";
+import type { Advice, Attempt, KnownTree } from "./attempt";
 
 export async function insteadOfRemoving(context: GateContext, attempt: Attempt, project?: string): Promise<Advice> {
   const { action, tree, path, location, newName } = attempt;

@@ -14,7 +14,7 @@ import type { FileRemoval, WorktreeOperation } from "../../shell/operations";
 import type { Discard } from "../../shell/risks";
 import { leaseIdAt } from "../../state/marker";
 import { Reaches } from "../../tree/checkpoints/reach";
-import type { Attempt, KnownTree } from "../advice/advice";
+import type { Attempt, KnownTree } from "../advice/attempt";
 import type { GateContext } from "../request";
 import { settleBills } from "./permission";
 import type { RuleResult } from "./result";

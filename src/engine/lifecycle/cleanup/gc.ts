@@ -3,7 +3,7 @@ import type { Damage } from "../../platform/records";
 import { formatDuration } from "../../platform/units";
 import { liveLeases } from "../../state/store";
 import { type Assessment, assessAll, unseenRoot } from "../assess";
-import { type Candidate, candidatesAmong, endOrKeep, withObstacles } from "../collect";
+import { type Collectable, candidatesAmong, endOrKeep, withObstacles } from "../collect";
 import { describeRelease, howToUndo } from "../release-notes";
 import { spareActions } from "../spares/retire";
 import { aboutLease, type CleanupAction, type CleanupItem } from "./action";
@@ -26,7 +26,7 @@ export async function planGc(project: Project): Promise<CleanupAction[]> {
   ];
 }
 
-export function endingAction(project: Project, candidate: Candidate): CleanupAction {
+export function endingAction(project: Project, candidate: Collectable): CleanupAction {
   const { lease, reason, obstacle } = candidate;
   if (obstacle) return aboutLease(lease, `${reason}, but it ${obstacle.text}`);
   return {

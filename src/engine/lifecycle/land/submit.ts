@@ -131,7 +131,8 @@ async function ofLive(project: Project, lease: Lease, { message, dryRun }: Submi
     });
   };
   const status = `treeward worktree status ${lease.leaseId}`;
-  if (work.some(({ kind }) => !COMMITTABLE.includes(kind)) || uncommitted?.leftOut.length) throw refuse([status]);
+  if (work.some(({ kind }) => !COMMITTABLE.includes(kind)) || uncommitted?.nestedRepositories.length)
+    throw refuse([status]);
   if (!tip) throw new Setback("LEASE_NOT_FOUND", "Its tree has no commit checked out.", [status]);
   if (!uncommitted || folder.state !== "tree") return submissionOf(lease, tip, branch);
   if (message === undefined) throw refuse([], ["-m", lease.purpose || `Finish ${lease.rid}`]);

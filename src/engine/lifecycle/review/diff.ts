@@ -38,10 +38,11 @@ export async function diffOf(project: Project, candidate: Candidate, { stat, to,
 function warningsAbout({ candidate, uncommitted }: Contribution): string[] {
   const { folder, holdings } = (candidate.kind === "live" && candidate.found) || {};
   const paused = holdings?.work.find(({ kind }) => kind === "operation");
-  const leftOut = uncommitted?.leftOut ?? [];
+  const nestedRepositories = uncommitted?.nestedRepositories ?? [];
   return [
     folder && folder.state !== "tree" && `There is no checkout to read at ${folder.path}, so only commits are shown.`,
     paused && `It has ${paused.summary}, so its files are shown as they stand midway.`,
-    leftOut.length > 0 && `The work in ${someOf(leftOut)} is not shown: each is a repository of its own.`,
+    nestedRepositories.length > 0 &&
+      `The work in ${someOf(nestedRepositories)} is not shown: each is a repository of its own.`,
   ].filter((warning) => typeof warning === "string");
 }

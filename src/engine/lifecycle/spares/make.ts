@@ -31,13 +31,13 @@ import { seal } from "./seal";
 export const FOLDER_PREFIX = ".treeward-spare-";
 
 /** A spare that this process is at work on. If it fails or is killed, retire.ts clears up. */
-export interface Taken {
+export interface SpareInHand {
   spare: Spare;
   tree: Tree;
 }
 
 /** The quick half, which needs the "leases" lock: a locked tree that is still empty. */
-export async function registerSpare(project: Project, root: string, commit: string): Promise<Taken> {
+export async function registerSpare(project: Project, root: string, commit: string): Promise<SpareInHand> {
   await checkSharedConfig(project);
   const id = randomId();
   const place = { path: join(root, FOLDER_PREFIX + id), rootId: folderId(root), uid: process.getuid?.(), commit };
@@ -51,7 +51,7 @@ export async function registerSpare(project: Project, root: string, commit: stri
   return { spare, tree };
 }
 
-export async function fillSpare(project: Project, { spare, tree }: Taken): Promise<void> {
+export async function fillSpare(project: Project, { spare, tree }: SpareInHand): Promise<void> {
   const deadline = Date.now() + project.config.setupTimeoutMs;
   const recipe = await recipeOf(project, tree);
   await writeFiles(tree.path, deadline);
@@ -68,7 +68,7 @@ export async function fillSpare(project: Project, { spare, tree }: Taken): Promi
 }
 
 /** For a spare whose `prepare` need not run again. */
-export async function advanceSpare(project: Project, { spare, tree }: Taken, commit: string): Promise<void> {
+export async function advanceSpare(project: Project, { spare, tree }: SpareInHand, commit: string): Promise<void> {
   const moved = await moveTo(spare, commit, Date.now() + project.config.setupTimeoutMs);
   await takeBaseline(project, { ...tree, leaseId: spare.id });
   letGo(project, { ...moved, seal: await seal(project, tree) }, "ready");

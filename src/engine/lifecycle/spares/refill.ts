@@ -29,7 +29,7 @@ import {
 import { emptyTrash } from "../../tree/trash";
 import { type CleanupResult, performCleanup } from "../cleanup/action";
 import { changesUpTo, filesToLend, isStillPrepared, recipeOfMain } from "./fit";
-import { advanceSpare, fillSpare, registerSpare, type Taken, treeOf } from "./make";
+import { advanceSpare, fillSpare, registerSpare, type SpareInHand, treeOf } from "./make";
 import { aloneWithSpares, isInDemand, retirement, spareActions } from "./retire";
 import { isSealed } from "./seal";
 
@@ -83,7 +83,7 @@ async function refill(project: Project, beforeSlowPart?: () => unknown): Promise
     const root = ensureRoot(project, spareRoot(project));
     for (const spare of presentSpares(project)) results.push(...(await refresh(project, spare, base)));
     // Whoever claims one meanwhile asks for another run.
-    const empty: Taken[] = [];
+    const empty: SpareInHand[] = [];
     for (let count = presentSpares(project).length; count < wanted; count++)
       empty.push(await registerSpare(project, root, base));
     await beforeSlowPart?.();

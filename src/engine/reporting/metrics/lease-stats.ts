@@ -1,7 +1,7 @@
 import { Database } from "bun:sqlite";
 import type { Project } from "../../config/project";
 import { assessAll, remedyFor } from "../../lifecycle/assess";
-import { type Candidate, leaksAmong } from "../../lifecycle/collect";
+import { type Collectable, leaksAmong } from "../../lifecycle/collect";
 import type { Repository } from "../../platform/git/repository";
 import { isPast, timestamp } from "../../platform/units";
 import { streamsOf } from "../../state/events";
@@ -53,7 +53,7 @@ export async function leaseStats(repository: Repository, project: Project | unde
   };
 }
 
-function viewOfLeak(leak: Candidate) {
+function viewOfLeak(leak: Collectable) {
   const { leaseId, rid, role, path, expiresAt, kept } = leak.lease;
   // `expiresAt` already tells of one that has merely expired.
   const reason =
@@ -124,7 +124,7 @@ class Breakdown implements Disposable {
 
 type Standing = "live" | "expired" | "ended" | "absent";
 
-export interface Difference {
+export interface Discrepancy {
   leaseId: string;
   rid: string;
   inEvents: Standing;
@@ -134,7 +134,7 @@ export interface Difference {
 /** The events give estimates, and the lease files are the truth. This holds the one against the other. */
 function crossCheck(onFile: Set<string>, now: number) {
   const histories = new Map<string, LeaseHistory>();
-  const differences = { count: 0, examples: [] as Difference[] };
+  const differences = { count: 0, examples: [] as Discrepancy[] };
   const compare = ({ leaseId, rid }: Lease | LeaseHistory, history: LeaseHistory | undefined, onFile: Standing) => {
     const inEvents = !history ? "absent" : history.ended ? "ended" : hasExpired(history, now) ? "expired" : "live";
     if (inEvents === onFile || differences.count++ >= MOST_EXAMPLES) return;

@@ -75,7 +75,7 @@ export async function copyIncluded(project: Project, tree: string, wanted: strin
 }
 
 /** Large files of one size are taken to be the same. */
-function readsTheSame({ from, to }: Route, path: string): boolean {
+function readsTheSame({ from, to }: CopyRoute, path: string): boolean {
   const [source, target] = [onDisk(`${from}/${path}`), onDisk(`${to}/${path}`)];
   if (!existsSync(source) || !existsSync(target)) return !existsSync(source);
   const [ours, theirs] = [statSync(source), statSync(target)];
@@ -84,7 +84,7 @@ function readsTheSame({ from, to }: Route, path: string): boolean {
   return ours.size > MOST_COMPARED_BYTES || readFileSync(source).equals(readFileSync(target));
 }
 
-export async function copyIgnoredFolder(repository: Repository, route: Route, folder: string): Promise<void> {
+export async function copyIgnoredFolder(repository: Repository, route: CopyRoute, folder: string): Promise<void> {
   const paths = await otherFiles(route.from, "--ignored", "--exclude-standard", "--", `:(literal)${folder}`).catch(
     // Git lists nothing behind a link, or in a bare layout's top folder.
     () => [],
@@ -96,7 +96,7 @@ export async function copyIgnoredFolder(repository: Repository, route: Route, fo
   );
 }
 
-async function copyIgnored(repository: Repository, route: Route, paths: string[]): Promise<Copied> {
+async function copyIgnored(repository: Repository, route: CopyRoute, paths: string[]): Promise<Copied> {
   const copied = await copyFiles(route, paths);
   if (paths.length > 0) await keepIgnored(repository, route, paths);
   return copied;
@@ -132,7 +132,7 @@ function filesMatching(checkout: string, patterns: string[]): Promise<string[]> 
 }
 
 /** A `.env` that only the main checkout's rules ignore must not end up in a commit. */
-async function keepIgnored(repository: Repository, { from, to }: Route, copied: string[]): Promise<void> {
+async function keepIgnored(repository: Repository, { from, to }: CopyRoute, copied: string[]): Promise<void> {
   const visible = new Set(await otherFiles(to, "--exclude-standard"));
   const exposed = visible.size > 0 ? copied.filter((path) => visible.has(path)) : [];
   if (exposed.length === 0) return;
@@ -148,7 +148,7 @@ function otherFiles(checkout: string, ...options: string[]): Promise<string[]> {
   return gitRecords(checkout, ["ls-files", "-z", "--others", ...options]);
 }
 
-export interface Route {
+export interface CopyRoute {
   from: string;
   to: string;
 }
@@ -160,7 +160,7 @@ interface Copied {
 }
 
 /** `paths` are relative, as git lists them. Overwrites nothing, and never writes through a link. */
-async function copyFiles(route: Route, paths: string[]): Promise<Copied> {
+async function copyFiles(route: CopyRoute, paths: string[]): Promise<Copied> {
   const real = makeFolders(route, paths);
   const copied: Copied = { links: [], taken: [] };
   const failures: unknown[] = [];
@@ -184,7 +184,7 @@ async function copyFiles(route: Route, paths: string[]): Promise<Copied> {
 }
 
 /** Returns those that are real folders in the target. */
-function makeFolders({ from, to }: Route, paths: string[]): Set<string> {
+function makeFolders({ from, to }: CopyRoute, paths: string[]): Set<string> {
   const wanted = new Set<string>();
   for (const path of paths) addFoldersOf(path, wanted);
   const real = new Set(["."]);

@@ -6,7 +6,7 @@ import { homeDir } from "../../platform/paths";
 import { decodeText, isObject } from "../../platform/text";
 import type { FileEdit } from "../../sessions/agent";
 import { type HookCommand, readHookCommand } from "../command-line";
-import type { HookEntry, JsonHookSettings, JsonPath } from "./index";
+import type { HookEntry, JsonHookSettings, JsonPath } from "./client";
 
 export type OurEntry = HookEntry & HookCommand;
 

@@ -12,8 +12,8 @@ import { isTracked as isTrackedPath } from "../../platform/git/tracked";
 import { applyChange, checkWritable, type FileChange } from "../change";
 import type { Plan, PlanRequest } from "../installer";
 import { aboutNoAllowRules, installCommand } from "../installer";
+import type { JsonClient } from "./client";
 import { ourEntries, peekSettings } from "./entries";
-import type { JsonClient } from "./index";
 import { allowRulesIn, isListed, reconcile } from "./reconcile";
 import { checkShape, readSettings, type SettingsFile } from "./settings-file";
 import {

@@ -2,7 +2,7 @@
 // jsonc-parser's own `modify` reformats the neighbouring lines.
 
 import { createScanner, type Node, parseTree } from "jsonc-parser";
-import type { JsonPath } from "./index";
+import type { JsonPath } from "./client";
 
 /** Of two keys with one name, this finds the last, as clients do. */
 export function nodeAt(text: string, path: JsonPath): Node | undefined {

@@ -4,8 +4,8 @@ import type { Project } from "../../config/project";
 import { type Check, problemIn, warn } from "../check";
 import { isThisBinary, quoteBinary } from "../command-line";
 import { inShell, proveGate } from "../gate-proof";
+import type { JsonClient } from "./client";
 import { listAt, type OurEntry, ourEntries, peekSettings, settingsInForce } from "./entries";
-import type { JsonClient } from "./index";
 import { checkShape, readSettings } from "./settings-file";
 import { hookShell, targetsOf } from "./targets";
 

@@ -1,27 +1,27 @@
 // Turns a settings file's text into text that holds exactly what is wanted of ours. Uninstalling wants nothing.
 
+import type { HookPoint, JsonPath } from "./client";
 import { listAt, type OurEntry, ourEntries, parseLeniently } from "./entries";
-import type { HookPoint, JsonPath } from "./index";
 import { append, nodeAt, remove, replaceText, replaceValue, sourceOf } from "./json-text";
 import type { InstallRecord, Listing, Target, Wanted, WantedHook } from "./targets";
 
 export function reconcile(text: string, wanted: Wanted, record: InstallRecord) {
-  const draft = new Draft(text, { ...record.empties });
+  const editor = new SettingsEditor(text, { ...record.empties });
   // Additions come first, so that a list we empty is never mistaken for one that the person left empty.
-  for (const hook of wanted.hooks) placeHook(draft, hook);
-  const missing = wanted.listings.filter((listing) => !isListed(draft.settings, listing));
-  for (const { path, value } of missing) draft.add(path, value);
+  for (const hook of wanted.hooks) placeHook(editor, hook);
+  const missing = wanted.listings.filter((listing) => !isListed(editor.settings, listing));
+  for (const { path, value } of missing) editor.add(path, value);
 
-  for (const { event, group, index } of surplusEntries(draft.settings, wanted.hooks).reverse()) {
+  for (const { event, group, index } of surplusEntries(editor.settings, wanted.hooks).reverse()) {
     const path = ["hooks", event, group, "hooks"];
-    draft.remove(listAt(draft.settings, path).length > 1 ? [...path, index] : path.slice(0, -1));
+    editor.remove(listAt(editor.settings, path).length > 1 ? [...path, index] : path.slice(0, -1));
   }
   const added = [...record.listings, ...missing];
-  for (const { path, value } of staleListings(draft.settings, wanted, record)) {
-    draft.remove([...path, listAt(draft.settings, path).lastIndexOf(value)]);
+  for (const { path, value } of staleListings(editor.settings, wanted, record)) {
+    editor.remove([...path, listAt(editor.settings, path).lastIndexOf(value)]);
   }
   const listings = wanted.listings.filter((listing) => includes(added, listing));
-  return { text: draft.text, record: { ...record, listings, empties: draft.empties } };
+  return { text: editor.text, record: { ...record, listings, empties: editor.empties } };
 }
 
 export function isListed(settings: unknown, { path, value }: Listing): boolean {
@@ -69,22 +69,22 @@ export function surplusEntries(settings: unknown, hooks: WantedHook[]): OurEntry
 }
 
 /** Repairs an entry where it stands, since a client may know the hooks around it by their position. */
-function placeHook(draft: Draft, hook: WantedHook): void {
+function placeHook(editor: SettingsEditor, hook: WantedHook): void {
   const { event, matcher, fields } = hook;
   const group = { matcher, hooks: [fields] };
-  const entry = entryFor(ourEntries(draft.settings), hook);
+  const entry = entryFor(ourEntries(editor.settings), hook);
   if (entry && isExactly(entry, hook)) return;
   const path = ["hooks", event, entry?.group ?? -1];
-  if (entry && entry.matcher === matcher) draft.replace([...path, "hooks", entry.index], fields);
-  else if (listAt(draft.settings, [...path, "hooks"]).length === 1) draft.replace(path, group);
-  else draft.add(["hooks", event], group);
+  if (entry && entry.matcher === matcher) editor.replace([...path, "hooks", entry.index], fields);
+  else if (listAt(editor.settings, [...path, "hooks"]).length === 1) editor.replace(path, group);
+  else editor.add(["hooks", event], group);
 }
 
 function includes(listings: Listing[], listing: Listing): boolean {
   return listings.some((other) => Bun.deepEquals(other, listing));
 }
 
-class Draft {
+class SettingsEditor {
   constructor(
     public text: string,
     readonly empties: InstallRecord["empties"],

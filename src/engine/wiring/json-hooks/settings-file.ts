@@ -7,8 +7,8 @@ import { TreewardError } from "../../platform/errors";
 import { readSmallFile } from "../../platform/files";
 import { MOST_SETTINGS_BYTES } from "../../platform/peek";
 import { isObject } from "../../platform/text";
+import type { JsonHookSettings, JsonPath, Settings } from "./client";
 import { listAt, valueAt } from "./entries";
-import type { JsonHookSettings, JsonPath, Settings } from "./index";
 import { nodeAt } from "./json-text";
 
 export const BOM = "\ufeff";

@@ -7,6 +7,7 @@ import { explain } from "../../platform/errors";
 import type { Check } from "../check";
 import { describeOtherBinary, isThisBinary, readHookCommand } from "../command-line";
 import type { InstallStatus, ScopeStatus } from "../installer";
+import type { JsonClient } from "./client";
 import {
   disablingSetting,
   hasCreateHook,
@@ -18,7 +19,6 @@ import {
   settingsInForce,
   userFolderOf,
 } from "./entries";
-import type { JsonClient } from "./index";
 import { allowRulesIn, entryFor, isExactly, isListed, staleListings, surplusEntries } from "./reconcile";
 import { BOM, checkShape, readSettings } from "./settings-file";
 import {

@@ -15,8 +15,8 @@ import { statePath } from "../../platform/layout";
 import { readRecord, writeRecord } from "../../platform/records";
 import { type HookShell, quoteBinary, stablePath } from "../command-line";
 import { pickScope, type Scope } from "../installer";
+import type { HookPoint, JsonClient, JsonHookSettings, Settings } from "./client";
 import { settingsFiles } from "./entries";
-import type { HookPoint, JsonClient, JsonHookSettings, Settings } from "./index";
 
 /** What an install added to someone else's file. Our hooks name themselves, but a deny rule may be the person's own. */
 const installRecordSchema = z.object({

@@ -7,7 +7,8 @@ import { digest } from "../../platform/ids";
 import { statePath } from "../../platform/layout";
 import { readDisposable } from "../../platform/records";
 import { decodeText } from "../../platform/text";
-import { type Install, type OwnFileClient, ownFileOf } from "./index";
+import type { Install, OwnFileClient } from "./client";
+import { ownFileOf } from "./client";
 
 /** It tells a deleted or damaged file from one that was never ours. */
 const recordSchema = z.object({

@@ -10,8 +10,8 @@ import { writeRecord } from "../../platform/records";
 import { applyChange, checkWritable } from "../change";
 import { stablePath } from "../command-line";
 import { aboutNoAllowRules, type Plan, type PlanRequest } from "../installer";
+import type { OwnFileClient } from "./client";
 import { type Found, findOwnFile } from "./found";
-import type { OwnFileClient } from "./index";
 
 export function plan(agent: OwnFileClient, request: PlanRequest): Plan {
   const found = findOwnFile(agent);

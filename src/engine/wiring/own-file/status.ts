@@ -8,8 +8,9 @@ import type { Check } from "../check";
 import { describeOtherBinary, isThisBinary } from "../command-line";
 import { proveGate } from "../gate-proof";
 import { type InstallStatus, installCommand, type ScopeStatus } from "../installer";
+import type { OwnFileClient } from "./client";
+import { leadsToOwnFile, ownFileOf, userFolderOf } from "./client";
 import { type Found, findOwnFile } from "./found";
-import { leadsToOwnFile, type OwnFileClient, ownFileOf, userFolderOf } from "./index";
 
 export async function status(agent: OwnFileClient, project: Project | undefined): Promise<InstallStatus> {
   const { wiring, format } = agent;
@@ -19,7 +20,7 @@ export async function status(agent: OwnFileClient, project: Project | undefined)
     hasCreateHook: false,
     defaultScope: "user",
     scopes: [own],
-    obstacles: own.hooks.length > 0 ? await format.obstacles(project) : [],
+    obstacles: own.hooks.length > 0 ? await format.obstacles(project, userFolderOf(wiring)) : [],
   };
 }
 

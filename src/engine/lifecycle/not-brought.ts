@@ -6,15 +6,19 @@ import { entryAt, listFolder } from "../platform/files";
 import { askGit, gitRecords } from "../platform/git/run";
 import { isPlaceholder } from "../platform/mounts";
 import { plural } from "../platform/text";
+import type { Terms } from "../state/lease";
 import { isEnded } from "../state/lease";
-import type { LeaseRequest } from "./create";
-import type { Start } from "./start";
+import type { CheckoutOptions, Start } from "./start";
 
 /** Ours, and read from the main checkout whatever a tree holds. */
 const OWN_FILES = new Set(["treeward.toml", ".worktreeinclude"]);
 
 /** One line, or none. Who named a start of their own is not surprised that it lacks their commits. */
-export async function whatIsLeftOut(project: Project, request: LeaseRequest, start: Start): Promise<string[]> {
+export async function whatIsNotBrought(
+  project: Project,
+  request: Pick<Terms, "hookName"> & { checkout?: CheckoutOptions; branch?: string },
+  start: Start,
+): Promise<string[]> {
   const { checkout = {}, hookName } = request;
   const { from, base, pullRequest, withChanges } = checkout;
   const source = from ? !isEnded(from) && from.path : project.callerDir !== project.commonDir && project.callerDir;
