@@ -1,35 +1,34 @@
 import { COMMANDS } from "../src/cli/commands";
-import type { Command, Flag } from "../src/cli/framework/command";
-import { COMMON_FLAGS, type Flags } from "../src/cli/framework/command";
-import { type Leaf, leavesOf } from "../src/cli/framework/tree";
+import type { Flag, Flags } from "../src/cli/framework/flags";
+import { COMMON_FLAGS } from "../src/cli/framework/flags";
+import { byTopic, describeConduct, summaryOf } from "../src/cli/framework/help";
+import type { Command } from "../src/cli/framework/tree";
+import { isGroup, type Leaf, leavesOf } from "../src/cli/framework/tree";
 
 /** An argument that this many commands describe in the same words is described once, at the top. */
 const SHARED_BY = 4;
 
 type Row = [string, string];
 
-interface Entry extends Leaf {
-  fullName: string;
-  /** Its short name, if it has one. */
-  name: string;
-  command: Command;
-}
+type Entry = Leaf & { name: string; command: Command };
 
 /** docs/commands.md, from the same definitions as `--help`. */
 export async function commandReference(): Promise<string> {
-  const all = await Promise.all([...leavesOf(COMMANDS)].map(([path, leaf]) => entryOf(path, leaf)));
-  const entries = all.filter(({ isForClients }) => !isForClients);
-  const shared = sharedRows(entries);
-  const topics = byTopic(entries);
+  const topics = await Promise.all(
+    byTopic(COMMANDS).map(async ([topic, commands]) => [topic, await Promise.all(commands.map(entryOf))] as const),
+  );
+  const shared = sharedRows(topics.flatMap(([, members]) => members));
+  const optional = Object.entries(COMMANDS.subCommands).flatMap(([name, node]) =>
+    isGroup(node) && node.isOptional
+      ? [`\`treeward ${name} --help\` lists the commands that also work after the word \`${name}\`.`]
+      : [],
+  );
   const link = ({ name }: Entry) => `[\`${name}\`](#${name.replaceAll(" ", "-")})`;
   const blocks = [
     "<!-- Written by `bun run docs` from the definitions in src/cli. Edit those, not this file. -->",
     "# Commands",
     topics.map(([topic, members]) => wrapped(`- **${topic}:** ${members.map(link).join(", ")}`, "  ")).join("\n"),
-    wrapped(
-      "The commands of the first three groups also have a full name, such as `treeward worktree spawn`. " +
-        "[Formats](formats.md) describes the JSON output and the exit status.",
-    ),
+    wrapped([...optional, "[Formats](formats.md) describes the JSON output and the exit status."].join(" ")),
     "Every command takes these flags, and `--help`:",
     argumentTable(rowsOf(COMMON_FLAGS)),
     "These arguments have the following meaning, unless a command's own table gives another:",
@@ -37,28 +36,16 @@ export async function commandReference(): Promise<string> {
     ...topics.flatMap(([, members]) => members.map((entry) => section(entry, shared))),
     "## Commands that only clients call",
     "`hooks install` has a client call these. Each takes `--agent ID`, which names that client.",
-    all
-      .filter(({ isForClients }) => isForClients)
-      .map(({ name, summary }) => `- \`${name}\`: ${prose(summary)}.`)
+    [...leavesOf(COMMANDS)]
+      .filter(([, { isForClients }]) => isForClients)
+      .map(([path, { summary }]) => `- \`${path.join(" ")}\`: ${prose(summary)}.`)
       .join("\n"),
   ];
   return `${blocks.join("\n\n")}\n`;
 }
 
-async function entryOf(path: string[], leaf: Leaf): Promise<Entry> {
-  const fullName = path.join(" ");
-  const shortcut = Object.entries(COMMANDS.shortcuts ?? {}).find(([, target]) => target.join(" ") === fullName);
-  return { ...leaf, fullName, name: shortcut?.[0] ?? fullName, command: (await leaf.load()).default };
-}
-
-/** In the groups and the order of the top help. */
-function byTopic(entries: Entry[]): [topic: string, members: Entry[]][] {
-  const topics = Object.entries(COMMANDS.topics ?? {}).map(([topic, names]): [string, Entry[]] => [
-    topic,
-    names.flatMap((name) => entries.filter((entry) => entry.name === name)),
-  ]);
-  const placed = topics.flatMap(([, members]) => members);
-  return [...topics, ["More", entries.filter((entry) => !placed.includes(entry))]];
+async function entryOf([name, leaf]: [string, Leaf]): Promise<Entry> {
+  return { ...leaf, name, command: (await leaf.load()).default };
 }
 
 /** Keyed by the row's text. */
@@ -69,16 +56,16 @@ function sharedRows(entries: Entry[]): Map<string, Row> {
   return new Map(shared.map((row) => [String(row), row]));
 }
 
-function section({ name, fullName, summary, command }: Entry, shared: Map<string, Row>): string {
+function section(entry: Entry, shared: Map<string, Row>): string {
+  const { name, command } = entry;
   const isShared = (row: Row) => shared.has(String(row));
   const ownRows = rowsOf(command.args).filter((row) => !isShared(row));
   const usage = synopsis(name, command, isShared);
-  const examples = command.examples
-    .map((example) => example.replaceAll(`treeward ${fullName}`, `treeward ${name}`))
-    .filter((example) => example !== `treeward ${name}`);
+  const examples = command.examples.filter((example) => example !== `treeward ${name}`);
   return [
     `## ${name}`,
-    wrapped(prose(`${summary}. ${command.details ?? ""}`.trim())),
+    wrapped(prose(`${summaryOf(entry)}. ${command.details ?? ""}`.trim())),
+    wrapped(prose(describeConduct(entry))),
     fenced("text", [usage]),
     ...(ownRows.length > 0 ? [argumentTable(ownRows)] : []),
     ...(examples.length > 0 ? [fenced("sh", examples)] : []),

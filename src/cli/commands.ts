@@ -1,191 +1,367 @@
-import type { OwnCommandReader } from "../engine/gate/request";
-import { runEntryPoint } from "../entrypoints/entry-points";
-import { defineCommand } from "./framework/command";
-import { checkWords } from "./framework/parse";
-import { type Group, isGroup, type Leaf, route } from "./framework/tree";
+// The one table of commands. The gate, `hooks install --allow`, the help, the completions, the shell's function and the
+// reference all read it, so a new command is one row here and one file. The folders beside this file have its shape.
 
-const DAILY = {
-  "Start and watch": ["spawn", "list", "status", "path", "exec"],
-  "Review and land": ["diff", "conflicts", "land", "discard", "release"],
-  Undo: ["restore", "checkpoint", "checkpoints", "rewind"],
-};
+import type { Question } from "../engine/gate/conduct";
+import { forClients } from "./for-clients";
+import type { Group } from "./framework/tree";
 
-/** The command tree. The folders beside this file have the same shape. */
+const SWITCHES_OFF: Question = { when: "always", harm: "switches treeward off" };
+const ENDS_RESOURCES: Question = { when: "anothers-resources", harm: "destroys the resources of another's lease" };
+
 export const COMMANDS: Group = {
   summary: "treeward governs the git worktrees that coding agents make.",
-  shortcuts: {
-    ...Object.fromEntries(Object.values(DAILY).flatMap((names) => names.map((name) => [name, ["worktree", name]]))),
-    ls: ["worktree", "list"],
-  },
-  topics: { ...DAILY, "Set up": ["hooks install", "init", "trust", "shell-init", "cd", "doctor", "uninstall"] },
   subCommands: {
-    hooks: {
-      summary: "Wire treeward into an agent's settings.",
-      subCommands: {
-        install: {
-          summary: "Add treeward's hooks and rules to an agent's settings",
-          load: () => import("./hooks/install"),
-        },
-        uninstall: {
-          summary: "Remove treeward's hooks and rules",
-          deletes: true,
-          load: () => import("./hooks/uninstall"),
-        },
-        status: { summary: "Compare the installed hooks with what should be", load: () => import("./hooks/status") },
-      },
-    },
-    init: { summary: "Write a starter treeward.toml", load: () => import("./init") },
-    trust: { summary: "Accept the commands in treeward.toml", load: () => import("./trust") },
-    doctor: { summary: "Check the whole set-up and say how to fix each fault", load: () => import("./doctor") },
     worktree: {
-      summary: "Lease, inspect and clean up worktrees.",
-      shortcuts: { ls: ["list"] },
+      summary: "Lease, inspect and clean up worktrees. Each of these also works without the word worktree.",
+      isOptional: true,
       subCommands: {
-        spawn: { summary: "Lease a new worktree and print its path", load: () => import("./worktree/spawn") },
+        spawn: {
+          summary: "Lease a new worktree and print its path",
+          topic: "Start and watch",
+          effect: "changes",
+          approval: "nobody",
+          lease: "makes",
+          load: () => import("./worktree/spawn"),
+        },
         list: {
-          summary: "Show who is doing what, and the work at risk (also: ls)",
+          summary: "Show who is doing what, and the work at risk",
+          topic: "Start and watch",
+          alias: "ls",
+          effect: "reads",
           load: () => import("./worktree/list"),
         },
-        status: { summary: "Show one lease in full", load: () => import("./worktree/status") },
-        diff: { summary: "Show all that a lease would bring to its target", load: () => import("./worktree/diff") },
-        conflicts: { summary: "Predict the merge conflicts of all leases", load: () => import("./worktree/conflicts") },
-        path: { summary: "Print the folder of a lease", load: () => import("./worktree/path") },
-        exec: { summary: "Run a command in a lease", load: () => import("./worktree/exec") },
-        renew: { summary: "Give a lease its whole time again", load: () => import("./worktree/renew") },
+        status: {
+          summary: "Show one lease in full",
+          topic: "Start and watch",
+          effect: "reads",
+          load: () => import("./worktree/status"),
+        },
+        path: {
+          summary: "Print the folder of a lease",
+          topic: "Start and watch",
+          effect: "reads",
+          load: () => import("./worktree/path"),
+        },
+        // The gate judges the command that it runs, as if the line had run that in the tree.
+        exec: {
+          summary: "Run a command in a lease",
+          topic: "Start and watch",
+          effect: "destroys",
+          approval: "nobody",
+          load: () => import("./worktree/exec"),
+        },
+        diff: {
+          summary: "Show all that a lease would bring to its target",
+          topic: "Review and land",
+          effect: "reads",
+          load: () => import("./worktree/diff"),
+        },
+        conflicts: {
+          summary: "Predict the merge conflicts of all leases",
+          topic: "Review and land",
+          effect: "reads",
+          load: () => import("./worktree/conflicts"),
+        },
         land: {
           summary: "Check leases' work and bring it to its target",
-          deletes: true,
+          topic: "Review and land",
+          effect: "destroys",
+          approval: [
+            { flag: "no-check", when: "always", harm: "lands work without its checks" },
+            { when: "landing-elsewhere", harm: "changes a checkout other than the agent's own" },
+          ],
           load: () => import("./worktree/land"),
         },
         discard: {
           summary: "Abandon an attempt: its tree and its branch",
-          deletes: true,
+          topic: "Review and land",
+          effect: "destroys",
+          approval: [
+            { when: "anothers-lease", harm: "removes another's worktree and branch, with its uncommitted work" },
+          ],
+          aim: "live-or-ended",
           load: () => import("./worktree/discard"),
         },
         release: {
           summary: "End leases and remove their trees",
-          deletes: true,
+          topic: "Review and land",
+          effect: "destroys",
+          approval: [
+            { flag: "force", when: "lease-not-held", harm: "removes another's worktree with its uncommitted work" },
+            { flag: "stop", when: "anothers-lease", harm: "ends the processes in another's worktree" },
+            ENDS_RESOURCES,
+          ],
+          lease: "releases",
           load: () => import("./worktree/release"),
         },
-        restore: { summary: "Bring an ended lease back, with its work", load: () => import("./worktree/restore") },
-        checkpoint: { summary: "Save a checkout's uncommitted work", load: () => import("./worktree/checkpoint") },
+        restore: {
+          summary: "Bring an ended lease back, with its work",
+          topic: "Undo",
+          effect: "changes",
+          approval: "nobody",
+          lease: "restores",
+          load: () => import("./worktree/restore"),
+        },
+        checkpoint: {
+          summary: "Save a checkout's uncommitted work",
+          topic: "Undo",
+          effect: "changes",
+          approval: "nobody",
+          load: () => import("./worktree/checkpoint"),
+        },
         checkpoints: {
           summary: "List what has been saved of a checkout",
+          topic: "Undo",
+          effect: "reads",
           load: () => import("./worktree/checkpoints"),
         },
         rewind: {
           summary: "Return a checkout to a checkpoint",
-          deletes: true,
+          topic: "Undo",
+          effect: "destroys",
+          approval: [{ when: "checkout-not-held", harm: "rewinds a checkout that is not the agent's own tree" }],
           load: () => import("./worktree/rewind"),
         },
-        warm: { summary: "Make the spare trees that spawns claim", load: () => import("./worktree/warm") },
-        adopt: { summary: "Put an unmanaged worktree under a lease", load: () => import("./worktree/adopt") },
-        gc: { summary: "End expired and orphaned leases", deletes: true, load: () => import("./worktree/gc") },
+        renew: {
+          summary: "Give a lease its whole time again",
+          effect: "changes",
+          approval: "nobody",
+          load: () => import("./worktree/renew"),
+        },
+        warm: {
+          summary: "Make the spare trees that spawns claim",
+          effect: "changes",
+          approval: "nobody",
+          load: () => import("./worktree/warm"),
+        },
+        adopt: {
+          summary: "Put an unmanaged worktree under a lease",
+          effect: "changes",
+          approval: [{ when: "always", harm: "puts a worktree under treeward, which may then remove it" }],
+          load: () => import("./worktree/adopt"),
+        },
+        gc: {
+          summary: "End expired and orphaned leases",
+          effect: "destroys",
+          approval: [ENDS_RESOURCES],
+          aim: "expired",
+          load: () => import("./worktree/gc"),
+        },
         prune: {
           summary: "Repair what crashes and other tools left",
-          deletes: true,
+          effect: "destroys",
+          approval: "nobody",
           load: () => import("./worktree/prune"),
         },
-        setup: { summary: "Run the setup steps that have not finished", load: () => import("./worktree/setup") },
-        teardown: { summary: "Destroy a lease's resources", deletes: true, load: () => import("./worktree/teardown") },
+        setup: {
+          summary: "Run the setup steps that have not finished",
+          effect: "destroys",
+          approval: [{ when: "anothers-lease", harm: "may overwrite files in another's worktree" }],
+          load: () => import("./worktree/setup"),
+        },
+        teardown: {
+          summary: "Destroy a lease's resources",
+          effect: "destroys",
+          approval: [{ when: "anothers-lease", harm: "destroys the resources of another's lease" }],
+          load: () => import("./worktree/teardown"),
+        },
         auth: {
           summary: "Let a raw git worktree command through, once.",
           subCommands: {
-            grant: { summary: "Give a one-off permission", load: () => import("./worktree/auth/grant") },
-            revoke: { summary: "Take a permission back", deletes: true, load: () => import("./worktree/auth/revoke") },
-            status: { summary: "List the one-off permissions", load: () => import("./worktree/auth/status") },
+            grant: {
+              summary: "Give a one-off permission",
+              effect: "changes",
+              approval: [{ when: "always", harm: "lets raw worktree commands through" }],
+              load: () => import("./worktree/auth/grant"),
+            },
+            revoke: {
+              summary: "Take a permission back",
+              effect: "destroys",
+              approval: "nobody",
+              load: () => import("./worktree/auth/revoke"),
+            },
+            status: {
+              summary: "List the one-off permissions",
+              effect: "reads",
+              load: () => import("./worktree/auth/status"),
+            },
           },
         },
         hook: {
           summary: "Called by agents.",
           subCommands: {
-            create: hookLeaf("worktree hook create", "Lease a tree for a client, and print its path"),
-            remove: hookLeaf("worktree hook remove", "Rescue and remove a tree that a client is done with"),
+            create: {
+              summary: "Lease a tree for a client, and print its path",
+              effect: "changes",
+              approval: "nobody",
+              ...forClients("worktree hook create"),
+            },
+            remove: {
+              summary: "Rescue and remove a tree that a client is done with",
+              effect: "destroys",
+              approval: [{ when: "always", harm: "removes a worktree with its uncommitted work" }],
+              ...forClients("worktree hook remove"),
+            },
           },
         },
       },
     },
+    hooks: {
+      summary: "Wire treeward into an agent's settings.",
+      subCommands: {
+        install: {
+          summary: "Add treeward's hooks and rules to an agent's settings",
+          topic: "Set up",
+          effect: "changes",
+          approval: [{ flag: "allow", when: "always", harm: "lets commands run without a prompt" }],
+          load: () => import("./hooks/install"),
+        },
+        uninstall: {
+          summary: "Remove treeward's hooks and rules",
+          effect: "destroys",
+          approval: [SWITCHES_OFF],
+          load: () => import("./hooks/uninstall"),
+        },
+        status: {
+          summary: "Compare the installed hooks with what should be",
+          effect: "reads",
+          load: () => import("./hooks/status"),
+        },
+      },
+    },
+    init: {
+      summary: "Write a starter treeward.toml",
+      topic: "Set up",
+      effect: "changes",
+      approval: "nobody",
+      load: () => import("./init"),
+    },
+    trust: {
+      summary: "Accept the commands in treeward.toml",
+      topic: "Set up",
+      effect: "changes",
+      approval: [{ when: "always", harm: "lets the repository's own commands run" }],
+      load: () => import("./trust"),
+    },
+    "shell-init": {
+      summary: "Print what a shell needs for completions and cd",
+      topic: "Set up",
+      effect: "reads",
+      load: () => import("./shell-init"),
+    },
+    cd: {
+      summary: "Go to a lease, or to the main checkout (needs shell-init)",
+      topic: "Set up",
+      effect: "reads",
+      load: () => import("./cd"),
+    },
+    doctor: {
+      summary: "Check the whole set-up and say how to fix each fault",
+      topic: "Set up",
+      effect: "changes",
+      approval: "nobody",
+      load: () => import("./doctor"),
+    },
+    uninstall: {
+      summary: "Take treeward out of this repository",
+      topic: "Set up",
+      effect: "destroys",
+      approval: [SWITCHES_OFF],
+      load: () => import("./uninstall"),
+    },
     "sub-agent": {
       summary: "Hand a task to a sub-agent, and follow it.",
       subCommands: {
-        dispatch: { summary: "Arrange a lease and write the prompt", load: () => import("./sub-agent/dispatch") },
-        heartbeat: { summary: "Record progress and renew the lease", load: () => import("./sub-agent/heartbeat") },
+        // Like exec, it runs any command that it is given.
+        dispatch: {
+          summary: "Arrange a lease and write the prompt",
+          effect: "destroys",
+          approval: "nobody",
+          lease: "makes",
+          load: () => import("./sub-agent/dispatch"),
+        },
+        heartbeat: {
+          summary: "Record progress and renew the lease",
+          effect: "changes",
+          approval: "nobody",
+          load: () => import("./sub-agent/heartbeat"),
+        },
         finalize: {
           summary: "Record the outcome and release the lease",
-          deletes: true,
+          effect: "destroys",
+          approval: [ENDS_RESOURCES],
+          aim: "dispatch",
           load: () => import("./sub-agent/finalize"),
         },
-        artifact: { summary: "Store a report in the main checkout", load: () => import("./sub-agent/artifact") },
+        artifact: {
+          summary: "Store a report in the main checkout",
+          effect: "changes",
+          approval: "nobody",
+          load: () => import("./sub-agent/artifact"),
+        },
       },
     },
     gate: {
       summary: "The check before each tool call.",
       subCommands: {
-        explain: { summary: "Show what the gate makes of a command", load: () => import("./gate/explain") },
-        enforce: hookLeaf("gate enforce", "Judge one tool call (called by agents)"),
+        explain: {
+          summary: "Show what the gate makes of a command",
+          effect: "reads",
+          load: () => import("./gate/explain"),
+        },
+        enforce: {
+          summary: "Judge one tool call (called by agents)",
+          effect: "changes",
+          approval: "nobody",
+          ...forClients("gate enforce"),
+        },
       },
     },
     session: {
       summary: "Called by agents.",
       subCommands: {
-        hook: hookLeaf("session hook", "Brief an agent at its start, and clean up at its end"),
-        env: hookLeaf("session env", "Print the ports of the lease in this folder, for an agent's shell", {
-          hasPayload: false,
-        }),
+        hook: {
+          summary: "Brief an agent at its start, and clean up at its end",
+          effect: "destroys",
+          approval: "nobody",
+          ...forClients("session hook"),
+        },
+        env: {
+          summary: "Print the ports of the lease in this folder, for an agent's shell",
+          effect: "reads",
+          ...forClients("session env", { hasPayload: false }),
+        },
       },
     },
-    "lease-metrics": { summary: "Count one session's lease events", load: () => import("./lease-metrics") },
+    "lease-metrics": {
+      summary: "Count one session's lease events",
+      effect: "reads",
+      load: () => import("./lease-metrics"),
+    },
     "lease-stats": {
       summary: "Sum up the leases of all sessions, and name the leaked ones",
+      effect: "reads",
       load: () => import("./lease-stats"),
     },
     audit: {
       summary: "Read the event stream.",
       subCommands: {
-        metrics: { summary: "Sum up decisions, grants, dispatches and leases", load: () => import("./audit/metrics") },
-        log: { summary: "List events", load: () => import("./audit/log") },
+        metrics: {
+          summary: "Sum up decisions, grants, dispatches and leases",
+          effect: "reads",
+          load: () => import("./audit/metrics"),
+        },
+        log: {
+          summary: "List events",
+          effect: "reads",
+          load: () => import("./audit/log"),
+        },
       },
     },
-    "shell-init": { summary: "Print what a shell needs for completions and cd", load: () => import("./shell-init") },
-    cd: { summary: "Go to a lease, or to the main checkout (needs shell-init)", load: () => import("./cd") },
-    uninstall: { summary: "Take treeward out of this repository", deletes: true, load: () => import("./uninstall") },
-    completions: { summary: "Print the completion script for a shell", load: () => import("./completions") },
-  },
-};
-
-/** Gives a hook's entry point its place in the help. A client's own call never comes this way. */
-function hookLeaf(name: string, summary: string, { hasPayload = true } = {}): Leaf {
-  const command = defineCommand({
-    details: `\`treeward hooks install\` has the agent call this${hasPayload ? ", with a JSON payload on stdin" : ""}.`,
-    examples: [`treeward ${name}${hasPayload ? " < payload.json" : ""}`],
-    args: { agent: { type: "string", valueHint: "ID", completes: "agent", description: "The client that is calling" } },
-    async run({ agent }, { dir }) {
-      const flags = [...(agent ? ["--agent", agent] : []), ...(dir === process.cwd() ? [] : ["--project", dir])];
-      return { data: {}, exitCode: await runEntryPoint([...name.split(" "), ...flags], readOwnCommands) };
+    completions: {
+      summary: "Print the completion script for a shell",
+      effect: "reads",
+      load: () => import("./completions"),
     },
-  });
-  return { summary, isForClients: true, load: async () => ({ default: command }) };
-}
-
-/** Stands for a word that the gate could not read. No real argument can hold it. */
-const UNREADABLE = "\0";
-
-/** For the gate: every command that these words may run. One that it could not read may name any group. */
-export const readOwnCommands: OwnCommandReader = async (args) => {
-  const { path, node, words, unknown, has } = await route(
-    COMMANDS,
-    args.map((word) => word ?? UNREADABLE),
-  );
-  if (has("--help", "-h")) return [];
-  if (isGroup(node)) {
-    const groups = Object.entries(unknown === UNREADABLE ? node.subCommands : {}).filter(([, child]) => isGroup(child));
-    const rest = words.toSpliced(words.indexOf(UNREADABLE), 1);
-    return (await Promise.all(groups.map(([name]) => readOwnCommands([...path, name, ...rest])))).flat();
-  }
-  const readGiven = async () => checkWords((await node.load()).default, words).given;
-  const readable = (word: string | undefined) => (word === UNREADABLE ? undefined : word);
-  const readArguments = async () =>
-    new Map(Object.entries(await readGiven()).map(([name, [value]]) => [name, readable(value)]));
-  const readAll = async (name: string) => (await readGiven())[name]?.map(readable) ?? [];
-  return [{ name: path.join(" "), readArguments, readAll }];
+  },
 };

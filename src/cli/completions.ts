@@ -48,10 +48,10 @@ export default defineCommand({
     shell: SHELL_FLAG,
   },
   trailing: "[-- WORD...]",
-  async run({ shell: name }, { trailing }) {
+  async run({ shell: name }, { commands, trailing }) {
     const shell = shellNamed(name);
     if (trailing.length === 0) return { data: { shell: name, script: shell.script }, text: shell.script.trimEnd() };
-    const offer = await offerFor(trailing);
+    const offer = await offerFor(commands, trailing);
     return { data: { offer }, text: offer === "paths" ? ":paths" : offer.map(shell.spell).join("\n") };
   },
 });

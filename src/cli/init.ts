@@ -1,4 +1,5 @@
 import { writeStarterConfig } from "../engine/config/starter";
+import { treeward } from "../engine/platform/next-action";
 import { printable } from "../engine/platform/text";
 import { defineCommand } from "./framework/command";
 import { offerTrust } from "./trust";
@@ -14,7 +15,7 @@ export default defineCommand({
       data: { file, prepare, trusted },
       text: `Wrote ${printable(file)}`,
       notes: prepare.map((command) => `Each new tree will run: ${command}`),
-      nextActions: trusted ? [] : ["treeward trust"],
+      nextActions: trusted ? [] : [treeward("trust")],
     };
   },
 });

@@ -1,30 +1,41 @@
 import { version } from "../../package.json";
-import { explain, type TreewardError } from "../engine/platform/errors";
+import { explain } from "../engine/platform/errors";
+import { program, spell } from "../engine/platform/next-action";
 import { slipFor } from "../engine/platform/spelling";
-import { printable } from "../engine/platform/text";
 import { COMMANDS } from "./commands";
-import type { CommandResult } from "./framework/command";
+import { runWith } from "./framework/command";
+import type { Context } from "./framework/context";
+import { createContext } from "./framework/context";
 import { commandHelp, groupHelp } from "./framework/help";
-import { runWith, usage } from "./framework/parse";
-import { narrator, writeStream } from "./framework/terminal";
-import { choicesIn, type Group, isGroup, leavesOf, route } from "./framework/tree";
+import { checkWords, usage } from "./framework/parse";
+import { report, reportError } from "./framework/result";
+import { writeStream } from "./framework/terminal";
+import { choicesIn, type Group, isGroup, leavesOf, route, shortNameIn } from "./framework/tree";
 
 /** Runs one command line and returns the exit status. */
 export async function runCli(argv: string[]): Promise<number> {
   const { path, node, words, unknown, has } = await route(COMMANDS, argv);
   const name = path.join(" ");
+  const shortName = shortNameIn(COMMANDS, path);
+  let context: Context | undefined;
   try {
     const isVersionFirst = argv[0] === "--version" || argv[0] === "-v";
     if (isVersionFirst || (path.length === 0 && has("--version", "-v"))) return print(`treeward ${version}`);
     if (isGroup(node)) {
-      if (has("--help", "-h") || argv.length === 0) return print(groupHelp(path, node));
+      if (has("--help", "-h") || argv.length === 0) return print(groupHelp(shortName, node));
       throw unknownCommand(path, node, unknown);
     }
     const { default: command } = await node.load();
-    if (has("--help", "-h")) return print(await commandHelp(path, node.summary, command));
-    return report(name, await runWith(command, words), has("--json"));
-  } catch (error) {
-    return reportError(name, explain(error), has("--json"));
+    if (has("--help", "-h")) return print(await commandHelp(shortName, node, command));
+    const checked = checkWords(command, words);
+    if (checked.problems[0]) throw checked.problems[0];
+    context = createContext(checked, COMMANDS);
+    return report(name, await runWith(command, checked, context), has("--json"), context.spell);
+  } catch (thrown) {
+    const error = explain(thrown);
+    const next = error.nextActions.map((line) => context?.spell(line) ?? spell(line));
+    if (error.code === "USAGE" && next.length === 0) next.push(spell(program("treeward", ...shortName, "--help")));
+    return reportError(name, error, has("--json"), next);
   }
 }
 
@@ -34,53 +45,18 @@ function unknownCommand(path: string[], group: Group, word: string | undefined):
   const [deeper] = leavesOf(group, path).find(([words, leaf]) => words.at(-1) === word && !leaf.isForClients) ?? [];
   const ifHarmless = (among: typeof choices, wanted: string | undefined, above: string[]) => {
     const { node } = among.find((choice) => choice.word === wanted) ?? {};
-    return node && (isGroup(node) || !node.deletes) ? [...above, wanted] : undefined;
+    return wanted && node && (isGroup(node) || node.effect !== "destroys") ? [...above, wanted] : undefined;
   };
   const near = slipFor(
     word,
     choices.map((choice) => choice.word),
   );
-  // If the nearest deletes, the next nearest is not offered in its place: the word was not meant for that.
+  // If the nearest destroys, the next nearest is not offered in its place: the word was not meant for that.
   const guess = deeper ?? ifHarmless(choicesIn(COMMANDS), word, []) ?? ifHarmless(choices, near, path);
-  return usage(`Unknown command "${word}"`, guess && `"treeward ${guess.join(" ")}"`);
+  return usage(`Unknown command "${word}"`, guess && `"treeward ${shortNameIn(COMMANDS, guess).join(" ")}"`);
 }
 
 function print(text: string): number {
   writeStream(1, `${text}\n`);
   return 0;
-}
-
-/** Prints a command's result and returns its exit status. */
-export function report(command: string, result: CommandResult, json: boolean): number {
-  const { data, text, notes = [], warnings = [], nextActions = [], failure } = result;
-  if (json) {
-    printJson({ ok: !failure, command, ...failure, data, warnings, nextActions });
-  } else {
-    if (text) writeStream(1, `${text}\n`);
-    for (const note of notes) narrator.log(note);
-    for (const warning of warnings) narrator.warn(warning);
-    if (failure) narrator.error(failure.message);
-    for (const action of nextActions) narrator.info(action);
-  }
-  return result.exitCode ?? (failure ? 1 : 0);
-}
-
-function reportError(command: string, error: TreewardError, json: boolean): number {
-  const { code, message, lineToCopy } = error;
-  const help = `treeward ${command} --help`.replace("  ", " ");
-  const nextActions = code === "USAGE" && error.nextActions.length === 0 ? [help] : error.nextActions;
-  if (json) {
-    printJson({ ok: false, command, code, message, nextActions });
-  } else {
-    narrator.error(lineToCopy ? message.slice(0, -lineToCopy.length - 1) : message);
-    if (lineToCopy) narrator.log(printable(lineToCopy));
-    for (const action of nextActions) narrator.info(action);
-  }
-  return code === "USAGE" ? 2 : 1;
-}
-
-function printJson(result: object): void {
-  // JSON.stringify leaves DEL and the C1 controls raw, and terminals obey those too.
-  const escaped = JSON.stringify(result).replace(/[\x7f-\x9f\u2028\u2029]/g, printable);
-  writeStream(1, `${escaped}\n`);
 }

@@ -1,8 +1,10 @@
 import type { Project } from "../engine/config/project";
 import { acceptRepository, isTrusted, repositoryCommands, repositorySettings } from "../engine/config/trust";
 import { TreewardError } from "../engine/platform/errors";
+import { treeward } from "../engine/platform/next-action";
 import { printable } from "../engine/platform/text";
-import { type Context, defineCommand } from "./framework/command";
+import { defineCommand } from "./framework/command";
+import type { Context } from "./framework/context";
 import { confirm, isInteractive, narrator } from "./framework/terminal";
 
 export default defineCommand({
@@ -19,7 +21,7 @@ export default defineCommand({
     if (yes) acceptRepository(project);
     if (!(await offerTrust(project, context))) {
       const message = ["These were not accepted, and will be skipped:", ...listed].join("\n");
-      throw new TreewardError("TRUST_REQUIRED", message, ["treeward trust --yes"]);
+      throw new TreewardError("TRUST_REQUIRED", message, [treeward("trust", "--yes")]);
     }
     return { data, text: ["Trusted:", ...listed].join("\n") };
   },

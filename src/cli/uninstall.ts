@@ -7,12 +7,13 @@ import { removeSpares } from "../engine/lifecycle/spares/retire";
 import { bookkeepingOf, requireWritable } from "../engine/platform/access";
 import { TreewardError } from "../engine/platform/errors";
 import { entryAt } from "../engine/platform/files";
+import { treeward } from "../engine/platform/next-action";
 import { printable, someOf } from "../engine/platform/text";
 import { forgetRepository, knownRepositories } from "../engine/state/repositories";
 import { alters, checkWritable } from "../engine/wiring/change";
 import { applyGitHook, planGitHookUninstall } from "../engine/wiring/git-hook";
-import type { Context } from "./framework/command";
 import { defineCommand } from "./framework/command";
+import type { Context } from "./framework/context";
 import { isInteractive, narrator } from "./framework/terminal";
 import { named, namedGitHook } from "./hooks/changes";
 import { plansFor } from "./hooks/selection";
@@ -105,7 +106,7 @@ async function askBeforePurge(lost: string[], { json }: Context): Promise<void> 
   ];
   if (json || !isInteractive())
     throw new TreewardError("USAGE", [...list, "There is no terminal to ask at. Nothing was changed."].join("\n"), [
-      "treeward uninstall --purge --yes",
+      treeward("uninstall", "--purge", "--yes"),
     ]);
   for (const line of list) narrator.log(line);
   if (!(await confirm("Delete it?"))) throw new TreewardError("HOLDS_WORK", "You did not agree. Nothing was changed.");

@@ -1,6 +1,8 @@
 // A hook's stdin and stdout, without node:fs.
 
 import { agentById, DEFAULT_AGENT } from "../agents/registry";
+import { TreewardError } from "../engine/platform/errors";
+import { spell } from "../engine/platform/next-action";
 import { isObject, printable, printableMessage } from "../engine/platform/text";
 import type { Payload } from "../engine/sessions/agent";
 import type { Adapter } from "../engine/wiring/installer";
@@ -52,8 +54,8 @@ export function tell(line: string): void {
 }
 
 export function complain(error: unknown): void {
-  const next = isObject(error) && Array.isArray(error.nextActions) ? error.nextActions : [];
+  const next = error instanceof TreewardError ? error.nextActions : [];
   const message = error instanceof Error ? error.message : String(error);
   tell(`treeward: ${message}`);
-  for (const action of next) tell(printable(`next: ${action}`));
+  for (const action of next) tell(printable(`next: ${spell(action)}`));
 }

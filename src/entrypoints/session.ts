@@ -17,6 +17,7 @@ import { clientOf } from "../engine/sessions/revive";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
 import type { Client } from "../engine/state/lease";
+import { spellIn } from "../engine/state/names";
 import { takeTexts } from "../engine/state/notices";
 import type { Adapter } from "../engine/wiring/installer";
 import { answer, readHookFlags, readPayload } from "./io";
@@ -39,7 +40,7 @@ export default async function sessionHook(args: string[]): Promise<number> {
   const news = handle(repository, client, event);
   const isStart = event.kind === "session-start" || event.kind === "agent-start";
   // The contract must arrive whatever else fails, and a hook's stderr reaches nobody.
-  const told = isStart ? [CONTRACT, ...(await news.catch((error) => [warningAbout(error)]))] : await news;
+  const told = isStart ? [CONTRACT, ...(await news.catch((error) => [warningAbout(repository, error)]))] : await news;
   if (event.kind === "session-start") told.push(...(await applyConfig(repository, agent)));
   if (told.length > 0) await answer(agent.formatContext(told.join("\n\n"), payload));
   return 0;
@@ -101,9 +102,9 @@ async function applyConfig(repository: Repository, agent: Adapter): Promise<stri
   }
 }
 
-function warningAbout(error: unknown): string {
+function warningAbout(repository: Repository, error: unknown): string {
   const { message, nextActions } = explain(error);
-  const advice = nextActions.map((action) => ` Try \`${printable(action)}\`.`).join("");
+  const advice = nextActions.map((action) => ` Try \`${printable(spellIn(repository, action))}\`.`).join("");
   return `Warning from treeward: ${printableMessage(message)}\nIf you had a worktree, you may not be in it now. Tell the person before you edit.${advice}`;
 }
 

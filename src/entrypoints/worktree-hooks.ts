@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { optionalText, requiredText } from "../agents/payload";
 import { projectOf } from "../engine/config/project";
-import { describeRelease } from "../engine/lifecycle/release-notes";
+import { describeRelease, howToUndo } from "../engine/lifecycle/release-notes";
 import { canonical, entryAt } from "../engine/platform/files";
 import { locate } from "../engine/platform/git/locate";
 import { findRepository, openRepository } from "../engine/platform/git/repository";
@@ -52,7 +52,7 @@ export async function removeHook(args: string[]): Promise<number> {
     const released = await takeBackTree(projectOf(repository, tell), path, optionalText(payload, "session_id"));
     for (const note of [...describeRelease(released), ...released.owed.map((step) => `Still owed: ${step}`)])
       tell(note);
-    tell(`To undo: treeward worktree restore ${released.lease.leaseId}`);
+    tell(howToUndo(repository, released));
   } catch (error) {
     complain(error);
   }

@@ -2,14 +2,12 @@
 # By the keyword, because an alias of this name would be expanded in the usual form.
 function treeward {
   local folder result
-  case " $* " in
-    *" --help "* | *" -h "*) command treeward "$@" ;;
-    " cd "*)
-      shift
-      folder=$(command treeward path "$@") || return
+  case $(command treeward shell-init bash -- treeward "$@" 2>/dev/null) in
+    cd)
+      folder=$(TREEWARD_SHELL=1 command treeward "$@") || return
       builtin cd -- "$folder" || return
       ;;
-    *" release "* | *" land "* | *" discard "* | *" finalize "* | *" uninstall "*)
+    destroys)
       # Afterwards there may be no repository here to ask.
       folder=$(command treeward path 2>/dev/null) || folder=
       TREEWARD_SHELL=1 command treeward "$@" && result=0 || result=$?

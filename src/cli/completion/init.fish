@@ -1,10 +1,9 @@
 # For fish: `treeward cd`, and the way out of a tree that has just been removed.
 function treeward
-    if string match -qr -- '^(--help|-h)$' '' $argv
-        command treeward $argv
-    else if test "$argv[1]" = cd
-        set -l folder (command treeward path $argv[2..]); and cd $folder
-    else if string match -qr -- '^(release|land|discard|finalize|uninstall)$' '' $argv
+    set -l kind (command treeward shell-init fish -- treeward $argv 2>/dev/null)
+    if test "$kind" = cd
+        set -l folder (TREEWARD_SHELL=1 command treeward $argv); and cd $folder
+    else if test "$kind" = destroys
         # Afterwards there may be no repository here to ask.
         set -l folder (command treeward path 2>/dev/null)
         TREEWARD_SHELL=1 command treeward $argv

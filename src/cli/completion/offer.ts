@@ -6,8 +6,8 @@ import { expandHome } from "../../engine/platform/paths";
 import { endedLately } from "../../engine/state/ended";
 import { fitsAnother, PLAIN_WORD } from "../../engine/state/lease";
 import { liveLeases } from "../../engine/state/store";
-import { COMMANDS } from "../commands";
-import { COMMON_FLAGS, type Flag, type Flags } from "../framework/command";
+import type { Flag, Flags } from "../framework/flags";
+import { COMMON_FLAGS } from "../framework/flags";
 import { checkWords } from "../framework/parse";
 import type { Group, Leaf } from "../framework/tree";
 import { choicesIn, isGroup, route } from "../framework/tree";
@@ -26,11 +26,11 @@ type Offer = Completion[] | "paths";
 const HELP: Flags = { help: { type: "boolean", description: "Show what it does, with an example" } };
 
 /** `typed` is every word after the program's name. The last is the one being completed, and may be empty. */
-export async function offerFor(typed: string[]): Promise<Offer> {
+export async function offerFor(commands: Group, typed: string[]): Promise<Offer> {
   const words = splitAttachedValues(typed);
   const current = words.pop() ?? "";
   if (words.includes("--")) return "paths";
-  const offer = await offerAfter(words, current);
+  const offer = await offerAfter(commands, words, current);
   return offer === "paths" ? offer : offer.filter(({ word }) => word.startsWith(current));
 }
 
@@ -42,8 +42,8 @@ function splitAttachedValues(typed: string[]): string[] {
   });
 }
 
-async function offerAfter(typed: string[], current: string): Promise<Offer> {
-  const { node, words, unknown } = await route(COMMANDS, typed);
+async function offerAfter(commands: Group, typed: string[], current: string): Promise<Offer> {
+  const { node, words, unknown } = await route(commands, typed);
   const args = { ...(isGroup(node) ? {} : (await node.load()).default.args), ...HELP };
   const { given } = checkWords({ args }, words);
   const flags = Object.entries<Flag>({ ...args, ...COMMON_FLAGS }).filter(
@@ -57,12 +57,16 @@ async function offerAfter(typed: string[], current: string): Promise<Offer> {
     const isForPeople = (choice: Leaf | Group): boolean =>
       isGroup(choice) ? Object.values(choice.subCommands).some(isForPeople) : !choice.isForClients;
     return (unknown ? [] : choicesIn(node)).flatMap(({ word, node }) =>
-      isForPeople(node) ? { word, description: node.summary } : [],
+      isForPeople(node) ? { word, description: describe(node) } : [],
     );
   }
   return flags
     .filter(([name, flag]) => flag.type !== "positional" && (flag.repeatable || !given[name]))
     .map(([name, { description }]) => ({ word: `--${name}`, description }));
+}
+
+function describe(node: Leaf | Group): string {
+  return !isGroup(node) && node.effect === "destroys" ? `${node.summary} (may destroy)` : node.summary;
 }
 
 async function valuesOf(flag: Flag, dir: string, current: string): Promise<Offer> {

@@ -1,45 +1,79 @@
 // citty writes the help. We add the examples, and fit it to the terminal.
 
 import { type CommandDef, renderUsage } from "citty";
-import { COMMON_FLAGS, type Command } from "./command";
+import type { Conduct } from "../../engine/gate/conduct";
+import { questionsOf } from "../../engine/gate/conduct";
+import { COMMON_FLAGS } from "./flags";
 import { isColoured, style, terminalWidth } from "./terminal";
-import { choicesIn, type Group, leavesOf } from "./tree";
+import type { Command, Leaf } from "./tree";
+import { type Group, leavesOf, shortNameIn, TOPICS } from "./tree";
 
-/** Lists every command below the group, however deep, each once and by its shortest name. */
+const EFFECTS: Record<Conduct["effect"], string> = {
+  reads: "It only reads.",
+  changes: "It makes changes, and loses nothing.",
+  destroys: "It may remove or overwrite things.",
+};
+
+/** The commands below a group that people type, by their short names and under their headings. */
+export function byTopic(group: Group): [topic: string, commands: [name: string, leaf: Leaf][]][] {
+  const named = [...leavesOf(group)].map(([path, leaf]): [string, Leaf] => [shortNameIn(group, path).join(" "), leaf]);
+  const topics = Map.groupBy(
+    named.filter(([, leaf]) => !leaf.isForClients),
+    ([, { topic = "More" }]) => topic,
+  );
+  return TOPICS.flatMap((topic) => {
+    const commands = topics.get(topic);
+    return commands ? [[topic, commands]] : [];
+  });
+}
+
+/** Lists every command below the group, however deep. */
 export function groupHelp(path: string[], group: Group): string {
-  const shortcutTo = (words: string[]) =>
-    choicesIn(group).find((choice) => Bun.deepEquals(choice.path, words) && choice.word === words.at(-1));
-  const leaves = new Map(
-    [...leavesOf(group)].map(([words, leaf]) => [shortcutTo(words)?.word ?? words.join(" "), leaf]),
-  );
-  const listed = new Set(Object.values(group.topics ?? {}).flat());
-  const { forClients = [], others = [] } = Object.groupBy(
-    leaves.keys().filter((name) => !listed.has(name)),
-    (name) => (group.topics && leaves.get(name)?.isForClients ? "forClients" : "others"),
-  );
-  const section = ([heading, names]: [string, string[]]) => {
-    const width = Math.max(...names.map(({ length }) => length), 13);
+  const forClients = [...leavesOf(group)].filter(([, leaf]) => leaf.isForClients);
+  const everyName = () => [...leavesOf(group)].map(([words, leaf]): [string, Leaf] => [words.join(" "), leaf]);
+  const sections: ReturnType<typeof byTopic> = path.length === 0 ? byTopic(group) : [["Commands", everyName()]];
+  const section = ([heading, commands]: (typeof sections)[number]) => {
+    const width = Math.max(...commands.map(([name]) => name.length), 13);
     return [
       style.bold(heading),
-      ...names.map((name) => `  ${style.cyan(name)}${" ".repeat(width - name.length)}  ${leaves.get(name)?.summary}`),
+      ...commands.map(([name, leaf]) => `  ${style.cyan(name)}${" ".repeat(width - name.length)}  ${summaryOf(leaf)}`),
     ].join("\n");
   };
+  const hooks = path.length === 0 ? forClients.map(([words]) => words.join(" ")) : [];
   const command = ["treeward", ...path].join(" ");
   return fitted(
     [
       group.summary,
       `${style.bold("USAGE")} ${command} <command> [flags]`,
-      ...Object.entries({ ...group.topics, [group.topics ? "More" : "Commands"]: others }).map(section),
-      ...(forClients.length > 0 ? [style.dim(`Only agents' hooks call these: ${forClients.join(", ")}.`)] : []),
+      ...sections.map(section),
+      ...(hooks.length > 0 ? [style.dim(`Only agents' hooks call these: ${hooks.join(", ")}.`)] : []),
       `Run ${command} <command> --help for its flags and examples.`,
     ].join("\n\n"),
   );
 }
 
-export async function commandHelp(path: string[], summary: string, command: Command): Promise<string> {
-  const usage = await helpOf(path, summary, { args: { ...command.args, ...COMMON_FLAGS } });
+export function summaryOf({ summary, alias }: Leaf): string {
+  return alias ? `${summary} (also: ${alias})` : summary;
+}
+
+/** What it may do, and when the gate asks the person about an agent's call. */
+export function describeConduct(conduct: Conduct): string {
+  const questions = questionsOf(conduct).map(({ when, flag, harm }) => {
+    const subject = flag ? `An agent's --${flag}` : "An agent's call";
+    return `${subject} needs the person's approval${when === "always" ? ", since" : " where"} it ${harm}.`;
+  });
+  return [EFFECTS[conduct.effect], ...questions].join(" ");
+}
+
+export async function commandHelp(path: string[], leaf: Leaf, command: Command): Promise<string> {
+  const usage = await helpOf(path, summaryOf(leaf), { args: { ...command.args, ...COMMON_FLAGS } });
   const completed = usage.replace(/^.*USAGE.*$/m, (line) =>
-    [command.details && `${command.details}\n\n`, line, command.trailing && ` ${command.trailing}`]
+    [
+      command.details && `${command.details}\n\n`,
+      `${describeConduct(leaf)}\n\n`,
+      line,
+      command.trailing && ` ${command.trailing}`,
+    ]
       .filter(Boolean)
       .join(""),
   );

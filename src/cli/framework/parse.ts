@@ -1,12 +1,13 @@
 // citty ignores what it does not know, and `gc --dry-rn` must not delete. So every word is checked before it parses.
 
-import { type CommandDef, runCommand } from "citty";
 import { AGENTS, agentById } from "../../agents/registry";
-import { errnoOf, TreewardError } from "../../engine/platform/errors";
+import { TreewardError } from "../../engine/platform/errors";
 import { slipFor } from "../../engine/platform/spelling";
 import { DURATION_HINT, parseDuration } from "../../engine/platform/units";
 import type { Adapter } from "../../engine/wiring/installer";
-import { COMMON_FLAGS, type Command, type CommandResult, type Flag } from "./command";
+import type { Flag } from "./flags";
+import { COMMON_FLAGS } from "./flags";
+import type { Command } from "./tree";
 
 export interface CheckedWords {
   /** The values of each flag and positional, by its name. A switch has none. */
@@ -60,16 +61,6 @@ export function checkWords(command: Pick<Command, "args" | "trailing">, words: s
     else problems.push(usage(`Unexpected argument "${word}"`));
   }
   return { given, trailing, rawArgs: [...rawArgs, "--", ...positionals], problems };
-}
-
-/** Has citty parse the words and run the command. */
-export async function runWith(command: Command, words: string[]): Promise<CommandResult> {
-  const data = checkWords(command, words);
-  if (data.problems[0]) throw data.problems[0];
-  const { result } = await runCommand(command as CommandDef, { rawArgs: data.rawArgs, data }).catch((error) => {
-    throw errnoOf(error) === "EARG" ? usage(Bun.stripANSI(error.message).replace(/\.$/, "")) : error;
-  });
-  return result as CommandResult;
 }
 
 export function usage(problem: string, suggestion?: string): TreewardError {

@@ -4,7 +4,8 @@ import { projectDespiteErrors } from "../../engine/config/project";
 import { foldersOf } from "../../engine/config/root";
 import { type ErrorCode, explain, TreewardError } from "../../engine/platform/errors";
 import { findRepository } from "../../engine/platform/git/repository";
-import type { CommandResult, Context } from "./command";
+import type { Context } from "./context";
+import type { CommandResult } from "./result";
 
 /** Under these codes, only the text tells of a refused write. */
 const VAGUE = new Set<ErrorCode>(["GIT_FAILED", "CLEANUP_FAILED", "UNEXPECTED"]);

@@ -1,25 +1,39 @@
 // The shape of the command tree, and the way down it. citty finds the way.
 
 import { type CommandDef, runCommand } from "citty";
-import { COMMON_FLAGS, type Command } from "./command";
+import type { Conduct } from "../../engine/gate/conduct";
+import type { Flags } from "./flags";
+import { COMMON_FLAGS } from "./flags";
 
-/** A command's module is loaded only when it runs or its help is shown. */
-export interface Leaf {
+/** A citty command, with what our help adds to it. Its `data` is its context. */
+export interface Command extends CommandDef {
+  details?: string;
+  examples: [string, ...string[]];
+  args: Flags;
+  /** Describes the program it takes after `--`, if it takes one. */
+  trailing?: string;
+}
+
+/** The headings of the top help, in their order. */
+export const TOPICS = ["Start and watch", "Review and land", "Undo", "Set up", "More"] as const;
+
+/** A row of the table. Its module is loaded only when it runs or its help is shown. */
+export type Leaf = Conduct & {
   summary: string;
-  load(): Promise<{ default: Command }>;
-  /** It removes or overwrites something, so a mistyped word is never taken for it. */
-  deletes?: boolean;
+  /** Default: "More". */
+  topic?: (typeof TOPICS)[number];
+  /** A second name in the same group. */
+  alias?: string;
   /** Only clients call it. */
   isForClients?: boolean;
-}
+  load(): Promise<{ default: Command }>;
+};
 
 export interface Group {
   summary: string;
   subCommands: Record<string, Leaf | Group>;
-  /** Further words, each with the path below this group that it stands for. */
-  shortcuts?: Record<string, string[]>;
-  /** Headings for its help, each with the commands that lead there. The others follow. */
-  topics?: Record<string, string[]>;
+  /** Its commands also work without its name. */
+  isOptional?: boolean;
 }
 
 export interface Route {
@@ -66,14 +80,32 @@ export function isGroup(node: Leaf | Group): node is Group {
   return "subCommands" in node;
 }
 
-/** The words that may come next, the shortcuts first, each with where it leads. */
+/** The words that may come next, each with where it leads. */
 export function choicesIn(group: Group): { word: string; path: string[]; node: Leaf | Group }[] {
-  const direct = Object.keys(group.subCommands).map((word): [string, string[]] => [word, [word]]);
-  return [...Object.entries(group.shortcuts ?? {}), ...direct].map(([word, path]) => ({
-    word,
-    path,
-    node: path.reduce<Leaf | Group>((node, name) => (isGroup(node) && node.subCommands[name]) || node, group),
-  }));
+  return Object.entries(group.subCommands).flatMap(([name, node]) => {
+    const words = !isGroup(node) && node.alias ? [name, node.alias] : [name];
+    const bare = isGroup(node) && node.isOptional ? choicesIn(node) : [];
+    return [
+      ...bare.map((choice) => ({ ...choice, path: [name, ...choice.path] })),
+      ...words.map((word) => ({ word, path: [name], node })),
+    ];
+  });
+}
+
+/** `path` without the groups that need not be said. */
+export function shortNameIn(group: Group, [name, ...below]: string[]): string[] {
+  const node = name === undefined ? undefined : group.subCommands[name];
+  if (!name || !node) return [];
+  if (!isGroup(node)) return [name];
+  return [...(node.isOptional && below.length > 0 ? [] : [name]), ...shortNameIn(node, below)];
+}
+
+/** Every way to type each command below `group`. */
+export function* spellingsIn(group: Group, said: string[] = []): Generator<[words: string[], leaf: Leaf]> {
+  for (const { word, node } of choicesIn(group)) {
+    if (isGroup(node)) yield* spellingsIn(node, [...said, word]);
+    else yield [[...said, word], node];
+  }
 }
 
 /** Every command below `group`, with the words that reach it. */

@@ -4,8 +4,8 @@ import { isatty } from "node:tty";
 import { handlingStopSignals } from "../../engine/platform/children";
 import { explain } from "../../engine/platform/errors";
 import { plural, printable } from "../../engine/platform/text";
-import type { CommandResult } from "./command";
 import { usage } from "./parse";
+import type { CommandResult } from "./result";
 import { style, writeStream } from "./terminal";
 
 const PAUSE_MS = 2000;

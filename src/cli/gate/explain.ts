@@ -7,8 +7,8 @@ import { printable } from "../../engine/platform/text";
 import type { Operation } from "../../engine/shell/operations";
 import type { Risk } from "../../engine/shell/risks";
 import { dropsStash } from "../../engine/shell/risks";
-import { readOwnCommands } from "../commands";
 import { defineCommand } from "../framework/command";
+import { readOwnCommands } from "../framework/for-gate";
 import { agentFlag } from "../framework/parse";
 import { style } from "../framework/terminal";
 
@@ -38,7 +38,7 @@ export default defineCommand({
       payload: {},
       agent,
       agents: AGENTS,
-      readOwnCommands,
+      readOwnCommands: (words) => readOwnCommands(context.commands, words),
       env: context.env,
       mode: "explain",
     });

@@ -6,7 +6,7 @@ import type { Agent } from "../../engine/sessions/agent";
 import { alters, type FileChange } from "../../engine/wiring/change";
 import type { GitHookPlan } from "../../engine/wiring/git-hook";
 import type { Plan } from "../../engine/wiring/installer";
-import type { CommandResult } from "../framework/command";
+import type { CommandResult } from "../framework/result";
 import { style } from "../framework/terminal";
 
 interface NamedChange extends FileChange {

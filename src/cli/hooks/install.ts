@@ -1,26 +1,13 @@
+import { isHarmless } from "../../engine/gate/conduct";
+import { treeward } from "../../engine/platform/next-action";
 import { applyGitHook, planGitHookInstall } from "../../engine/wiring/git-hook";
 import { statusesOf } from "../../engine/wiring/installer";
 import { defineCommand } from "../framework/command";
+import type { Group } from "../framework/tree";
+import { spellingsIn } from "../framework/tree";
 import { offerTrust } from "../trust";
 import { named, namedGitHook, reportChanges } from "./changes";
 import { chosenAgents, plansFor, projectIfAny, TARGET_FLAGS } from "./selection";
-
-const LOSE_NOTHING = [
-  "list",
-  "ls",
-  "status",
-  "path",
-  "diff",
-  "conflicts",
-  "checkpoints",
-  "checkpoint",
-  "spawn",
-  "restore",
-];
-const HARMLESS = [
-  ...LOSE_NOTHING.flatMap((name) => [`treeward ${name}`, `treeward worktree ${name}`]),
-  ...["heartbeat", "artifact"].map((name) => `treeward sub-agent ${name}`),
-];
 
 export default defineCommand({
   details: "Only treeward's own entries change. Run it again to repair them, or after moving the binary.",
@@ -35,7 +22,13 @@ export default defineCommand({
   async run({ scope, git, allow, strict = false, "dry-run": dryRun = false }, context) {
     const project = await projectIfAny(context);
     const agents = await chosenAgents(context);
-    const plans = await plansFor(agents, { action: "install", project, scope, strict, allow: allow ? HARMLESS : [] });
+    const plans = await plansFor(agents, {
+      action: "install",
+      project,
+      scope,
+      strict,
+      allow: allow ? harmlessLines(context.commands) : [],
+    });
     const gitPlan = git ? await planGitHookInstall(await context.repository()) : undefined;
     const changes = [...plans.flatMap(named), ...(gitPlan ? namedGitHook(gitPlan) : [])];
     const result = reportChanges(changes, dryRun, { changed: "installed in", unchanged: "up to date in" });
@@ -54,9 +47,15 @@ export default defineCommand({
       warnings: [...cautions, ...obstacles.map(({ detail }) => detail)],
       nextActions: [
         ...obstacles.flatMap(({ fix }) => fix ?? []),
-        ...(untrusted ? ["treeward trust"] : []),
-        ...(project ? ["treeward doctor"] : []),
+        ...(untrusted ? [treeward("trust")] : []),
+        ...(project ? [treeward("doctor")] : []),
       ],
     };
   },
 });
+
+function harmlessLines(commands: Group): string[] {
+  return [...spellingsIn(commands)]
+    .filter(([, leaf]) => !leaf.isForClients && isHarmless(leaf))
+    .map(([words]) => ["treeward", ...words].join(" "));
+}

@@ -5,7 +5,8 @@ import { AGENTS, DEFAULT_AGENT } from "../../agents/registry";
 import type { Project } from "../../engine/config/project";
 import { findRepository, type Repository } from "../../engine/platform/git/repository";
 import { type Adapter, type PlanRequest, type Scope, statusesOf } from "../../engine/wiring/installer";
-import type { Context, Flags } from "../framework/command";
+import type { Context } from "../framework/context";
+import type { Flags } from "../framework/flags";
 import { agentFlag, usage } from "../framework/parse";
 
 export const TARGET_FLAGS = {
@@ -46,7 +47,7 @@ export function plansFor(agents: Adapter[], request: PlanRequest) {
 
 /** The user scope works outside a repository too. */
 export async function repositoryIfAny(context: Context): Promise<Repository | undefined> {
-  return existsSync(context.dir) ? findRepository(context.dir) : context.repository();
+  return existsSync(context.dir) && !(await findRepository(context.dir)) ? undefined : context.repository();
 }
 
 export async function projectIfAny(context: Context): Promise<Project | undefined> {

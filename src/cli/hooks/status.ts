@@ -1,4 +1,5 @@
 import { AGENTS } from "../../agents/registry";
+import { treeward } from "../../engine/platform/next-action";
 import { printable } from "../../engine/platform/text";
 import type { Agent } from "../../engine/sessions/agent";
 import { type GitHookStatus, gitHookStatus } from "../../engine/wiring/git-hook";
@@ -40,7 +41,7 @@ export default defineCommand({
       ].join("\n"),
       nextActions: [
         ...stale.map(installCommand),
-        ...(gitHook?.wasInstalled && gitHook.verdict !== "in sync" ? ["treeward doctor --fix"] : []),
+        ...(gitHook?.wasInstalled && gitHook.verdict !== "in sync" ? [treeward("doctor", "--fix")] : []),
       ],
     };
   },

@@ -1,9 +1,11 @@
 import { AGENTS } from "../../agents/registry";
 import { mergeConfig, type Project, projectDespiteErrors } from "../../engine/config/project";
 import { removeSpares } from "../../engine/lifecycle/spares/retire";
+import { treeward } from "../../engine/platform/next-action";
 import { applyGitHook, gitHookStatus, planGitHookUninstall } from "../../engine/wiring/git-hook";
 import { statusesOf } from "../../engine/wiring/installer";
-import { type CommandResult, defineCommand } from "../framework/command";
+import { defineCommand } from "../framework/command";
+import type { CommandResult } from "../framework/result";
 import { describeResults } from "../worktree/cleanup-view";
 import { named, namedGitHook, reportChanges } from "./changes";
 import { chosenAgents, plansFor, repositoryIfAny, TARGET_FLAGS } from "./selection";
@@ -46,6 +48,6 @@ async function whatRemains(project: Project | undefined, gitHookRemoved: boolean
   return {
     notes: [...wired.map(({ agent, file }) => `${agent.name} is still wired in ${file}`), ...describeResults(retired)],
     warnings: isChained ? [`${gitHook.file} is not treeward's to edit: delete its treeward_guard line yourself.`] : [],
-    nextActions: wired.map(({ flags }) => `treeward hooks uninstall${flags}`),
+    nextActions: wired.map(({ flags }) => treeward("hooks uninstall", ...flags)),
   };
 }

@@ -1,6 +1,7 @@
 import { DEFAULT_AGENT } from "../../agents/registry";
 import { explain } from "../../engine/platform/errors";
 import { checkName } from "../../engine/platform/ids";
+import { treeward } from "../../engine/platform/next-action";
 import { decodeText, printableLines } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/inventory";
 import { ownershipOf } from "../../engine/sessions/caller-notes";
@@ -89,7 +90,7 @@ export default defineCommand({
         terminal: isInteractive(),
         keepStdout: json,
       });
-      const { text, data, ...outcome } = reportFinalized(finalized);
+      const { text, data, ...outcome } = reportFinalized(project, finalized);
       return { ...outcome, data: { ...data, exitCode }, notes: text.split("\n"), exitCode };
     }
     const { dispatch, lease, prompt, toolCall } = dispatched;
@@ -109,8 +110,8 @@ export default defineCommand({
       notes: [`Give this prompt to the ${toolCall.tool} tool${native ? ', with isolation "worktree"' : ""}.`],
       warnings: [...(lease ? warningsOf(lease) : []), ...reportWarnings(project, reportPath), ...unhooked],
       nextActions: [
-        ...unhooked.map(() => "treeward hooks install"),
-        `treeward sub-agent finalize ${dispatchId} --outcome done`,
+        ...unhooked.map(() => treeward("hooks install")),
+        treeward("sub-agent finalize", dispatchId, "--outcome", "done"),
       ],
     };
   },

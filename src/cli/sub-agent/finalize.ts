@@ -17,6 +17,9 @@ export default defineCommand({
   async run(args, context) {
     if (!args.outcome) throw usage(`--outcome is required: ${OUTCOMES.join(", ")}`);
     const project = await context.project();
-    return reportFinalized(await finalize(project, dispatchNamed(project, args, context), args.outcome, args.note));
+    return reportFinalized(
+      project,
+      await finalize(project, dispatchNamed(project, args, context), args.outcome, args.note),
+    );
   },
 });

@@ -1,6 +1,7 @@
 import type { HasState } from "../../engine/platform/layout";
 import { type Dispatch, findDispatch } from "../../engine/sessions/dispatch/records";
-import type { Context, Flags } from "../framework/command";
+import type { Context } from "../framework/context";
+import type { Flags } from "../framework/flags";
 
 export const DISPATCH_FLAGS = {
   dispatch: { type: "positional", required: false, description: "Its id or rid (default: your own)" },

@@ -1,9 +1,11 @@
+import type { Project } from "../../engine/config/project";
 import { describeRelease, howToUndo } from "../../engine/lifecycle/release-notes";
+import { treeward } from "../../engine/platform/next-action";
 import { printable } from "../../engine/platform/text";
 import type { Finalized } from "../../engine/sessions/dispatch/progress";
 import type { Dispatch } from "../../engine/sessions/dispatch/records";
 import { label } from "../../engine/state/lease";
-import type { CommandResult } from "../framework/command";
+import type { CommandResult } from "../framework/result";
 
 export function viewOfDispatch(dispatch: Dispatch) {
   const { dispatchId, sessionId, rid, role, isolation, leaseId, reportPath } = dispatch;
@@ -25,12 +27,16 @@ export function viewOfDispatch(dispatch: Dispatch) {
   };
 }
 
-export function reportFinalized({ dispatch, repeated, lease, work }: Finalized): CommandResult & { text: string } {
+export function reportFinalized(
+  project: Project,
+  { dispatch, repeated, lease, work }: Finalized,
+): CommandResult & { text: string } {
   const { released, obstacle, failure } = lease ?? {};
   const lines = [
     `Dispatch ${dispatch.dispatchId} (${dispatch.rid}) ${repeated ? "was already" : "is"} ${dispatch.outcome}.`,
   ];
-  if (released) lines.push(`Released ${label(released.lease)}.`, ...describeRelease(released), howToUndo(released));
+  if (released)
+    lines.push(`Released ${label(released.lease)}.`, ...describeRelease(released), howToUndo(project, released));
   lines.push(...(work?.lines ?? []));
   const release = lease && {
     result: released ? "released" : failure ? "failed" : "kept",
@@ -44,6 +50,6 @@ export function reportFinalized({ dispatch, repeated, lease, work }: Finalized):
       ...(failure ? [`The lease could not be released: ${failure}`] : []),
       ...(released?.owed ?? []).map((step) => `Still owed: ${step}`),
     ],
-    nextActions: lease && !released ? [`treeward worktree status ${lease.lease.leaseId}`] : [],
+    nextActions: lease && !released ? [treeward("status", lease.lease)] : [],
   };
 }

@@ -12,7 +12,7 @@ import { RID_FLAG, TERMS_FLAGS } from "./flags";
 export default defineCommand({
   details:
     "The tree stays where it is. Its branch is never deleted, and no setup is run. A folder that was cut off from its lease gets that lease back.",
-  examples: ["treeward worktree adopt ../app-experiment --rid experiment"],
+  examples: ["treeward adopt ../app-experiment --rid experiment"],
   args: {
     path: { type: "positional", required: false, completes: "path", description: "The worktree (default: this one)" },
     rid: { ...RID_FLAG, description: "The request it is for (default: the folder's name)" },

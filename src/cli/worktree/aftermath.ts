@@ -1,28 +1,30 @@
 import type { Released } from "../../engine/lifecycle/release";
 import { explain } from "../../engine/platform/errors";
-import { isWithin } from "../../engine/platform/paths";
-import { quote } from "../../engine/platform/text";
+import type { Repository } from "../../engine/platform/git/repository";
+import { program, treeward } from "../../engine/platform/next-action";
+import { isWithin, workingFolder } from "../../engine/platform/paths";
 import type { Lease } from "../../engine/state/lease";
-import type { CommandResult } from "../framework/command";
+import type { Context } from "../framework/context";
+import type { CommandResult } from "../framework/result";
 
 export interface Whereabouts {
-  /** Where the caller stood before any tree was removed. */
-  cwd: string;
+  /** Where the caller stood before any tree was removed, unless their shell will leave a removed tree by itself. */
+  cwd: string | undefined;
   home: string;
+}
+
+export function whereaboutsIn({ home }: Repository, { isInShellFunction }: Context): Whereabouts {
+  return { cwd: isInShellFunction ? undefined : workingFolder(), home };
 }
 
 /** What removals leave for their caller to do. */
 export function aftermathOf(removals: Released[], { cwd, home }: Whereabouts) {
-  // The function from `shell-init` takes its shell out of the tree by itself.
-  const wasInside = !process.env.TREEWARD_SHELL && removals.some(({ lease }) => isWithin(lease.path, cwd));
+  const wasInside = cwd !== undefined && removals.some(({ lease }) => isWithin(lease.path, cwd));
   const owing = removals.filter(({ owed }) => owed.length > 0);
   return {
     notes: wasInside ? ["The folder that you stand in is gone."] : [],
     warnings: owing.map(({ owed }) => `The tree is gone, but this failed and stays owed: ${owed.join("; ")}`),
-    nextActions: [
-      ...(wasInside ? [`cd ${quote(home)}`] : []),
-      ...(owing.length > 0 ? ["treeward worktree prune"] : []),
-    ],
+    nextActions: [...(wasInside ? [program("cd", home)] : []), ...(owing.length > 0 ? [treeward("prune")] : [])],
   };
 }
 

@@ -4,7 +4,8 @@ import { basename } from "node:path";
 import type { Outlook } from "../../engine/lifecycle/review/review";
 import { formatDuration, formatSize } from "../../engine/platform/units";
 import type { Inventory, LeaseReport, LeaseView } from "../../engine/reporting/inventory";
-import { DEFAULT_ROLE, fitsAnother } from "../../engine/state/lease";
+import { DEFAULT_ROLE } from "../../engine/state/lease";
+import { nameOnBoard } from "../../engine/state/names";
 import type { Work } from "../../engine/tree/holdings";
 import type { Column } from "../framework/table";
 import { renderTable } from "../framework/table";
@@ -15,8 +16,6 @@ type Kept = Inventory["awaitingMerge"][number];
 type Row = Outlook & Pick<Kept, "leaseId" | "shortName" | "purpose" | "ahead" | "behind">;
 type Tree = { work: Work[]; sizeBytes?: number };
 
-/** A name that was cut could not be typed, so the id stands for a longer one. */
-const LONGEST_NAME = 24;
 const STATE_PAINTS: Partial<Record<LeaseReport["state"], Paint>> = {
   running: style.cyan,
   ready: style.green,
@@ -48,11 +47,7 @@ export class Board {
     private readonly kept: Kept[],
   ) {
     const all = [...leases, ...kept];
-    for (const row of all) {
-      const wanted = row.shortName;
-      const isUnfit = fitsAnother(wanted, row, all) || Bun.stringWidth(wanted) > LONGEST_NAME;
-      this.names.set(row, isUnfit ? row.leaseId : wanted);
-    }
+    for (const row of all) this.names.set(row, nameOnBoard(row.shortName, row, all));
   }
 
   /** What to type for it. */

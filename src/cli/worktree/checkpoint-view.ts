@@ -5,7 +5,8 @@ import { canonical, entryAt } from "../../engine/platform/files";
 import { locateOutermost } from "../../engine/platform/git/locate";
 import type { Checkpoint } from "../../engine/tree/checkpoints/history";
 import { sizeOf } from "../../engine/tree/rescue/entries";
-import type { Context, Flags } from "../framework/command";
+import type { Context } from "../framework/context";
+import type { Flags } from "../framework/flags";
 import { leaseFlags, leaseName } from "./flags";
 
 export const CHECKOUT_FLAGS = {

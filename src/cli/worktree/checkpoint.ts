@@ -6,7 +6,7 @@ import { CHECKOUT_FLAGS, describeHoldings, openCheckout, viewOfCheckpoint } from
 
 export default defineCommand({
   details: "The gate takes one by itself before a command that discards work. Nothing in the checkout changes.",
-  examples: ['treeward worktree checkpoint --note "before the rename"'],
+  examples: ['treeward checkpoint --note "before the rename"'],
   args: {
     ...CHECKOUT_FLAGS,
     note: { type: "string", valueHint: "TEXT", description: "What to remember it by" },

@@ -16,7 +16,7 @@ const COLUMNS: Column<Checkpoint>[] = [
 
 export default defineCommand({
   details: "The oldest comes first. Those of an ended lease are listed too.",
-  examples: ["treeward worktree checkpoints login-fix"],
+  examples: ["treeward checkpoints login-fix"],
   args: CHECKOUT_FLAGS,
   async run(args, context) {
     const { project, found } = await openCheckout(args, context);

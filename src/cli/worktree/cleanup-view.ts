@@ -2,7 +2,7 @@
 
 import type { CleanupResult } from "../../engine/lifecycle/cleanup/action";
 import { plural, printable } from "../../engine/platform/text";
-import type { CommandResult } from "../framework/command";
+import type { CommandResult } from "../framework/result";
 import { style } from "../framework/terminal";
 
 const VERBS: Partial<Record<CleanupResult["kind"], [planned: string, done: string]>> = {

@@ -10,7 +10,7 @@ import { style } from "../framework/terminal";
 export default defineCommand({
   details:
     "It tries the merges, between leases and with their targets, away from every checkout. Uncommitted work and kept branches count.",
-  examples: ["treeward worktree conflicts"],
+  examples: ["treeward conflicts"],
   args: {},
   async run(_, context) {
     const project = await context.project();

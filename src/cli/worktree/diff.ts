@@ -10,7 +10,7 @@ import { leaseFlags, leaseName } from "./flags";
 export default defineCommand({
   details:
     "Commits, edits and untracked files, of a live lease, an ended one or a kept branch. Piped, it is a patch that git apply takes.",
-  examples: ["treeward worktree diff login-fix --stat", "treeward worktree diff login-fix | git apply"],
+  examples: ["treeward diff login-fix --stat", "treeward diff login-fix | git apply"],
   args: {
     ...leaseFlags(),
     stat: { type: "boolean", description: "Show how much each file changes, in place of the patch" },

@@ -2,18 +2,16 @@ import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
 import type { Discarded } from "../../engine/lifecycle/discard";
 import { discard } from "../../engine/lifecycle/discard";
 import { describeLeftovers, howLongKept, howToUndo } from "../../engine/lifecycle/release-notes";
-import { workingFolder } from "../../engine/platform/paths";
-
 import { printable } from "../../engine/platform/text";
 import { label } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
-import { aftermathOf, asOneFailure, type FailedLease, failureOf } from "./aftermath";
+import { aftermathOf, asOneFailure, type FailedLease, failureOf, whereaboutsIn } from "./aftermath";
 import { LEASES_FLAG, leaseNames } from "./flags";
 
 export default defineCommand({
   details:
     "Its uncommitted work and its commits go into a rescue, and restore brings back both the tree and the branch.",
-  examples: ["treeward worktree discard first-try second-try"],
+  examples: ["treeward discard first-try second-try"],
   args: {
     lease: { ...LEASES_FLAG, required: true },
     stop: { type: "boolean", description: "End the processes that work in the tree, except interactive shells" },
@@ -22,7 +20,7 @@ export default defineCommand({
 
   async run({ stop, reason = "discarded" }, context) {
     const project = await context.project();
-    const whereabouts = { cwd: workingFolder(), home: project.home };
+    const whereabouts = whereaboutsIn(project, context);
     const named = leaseNames(context).map((name) => findLeaseOrBranch(project, name));
     const done: Discarded[] = [];
     const failed: FailedLease[] = [];
@@ -39,7 +37,7 @@ export default defineCommand({
     return {
       data: { discarded: done.map(viewOf), failed },
       text: done.flatMap(describe).map(printable).join("\n"),
-      notes: [...done.map(howToUndo), ...notes],
+      notes: [...done.map((one) => howToUndo(project, one)), ...notes],
       warnings: [...done.flatMap((one) => one.warnings), ...warnings],
       nextActions: [...nextActions, ...failed.flatMap((one) => one.nextActions)],
       failure: asOneFailure(failed, "were not discarded"),

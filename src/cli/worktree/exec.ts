@@ -13,7 +13,7 @@ export default defineCommand({
   details:
     "The command gets the lease's variables and ports, and runs in its container if it has one. treeward exits with its status. " +
     "With --all it runs in each lease in turn, and the status is that of the first one to fail.",
-  examples: ["treeward worktree exec login-fix -- npm test", "treeward worktree exec --all -- git status --short"],
+  examples: ["treeward exec login-fix -- npm test", "treeward exec --all -- git status --short"],
   args: { ...leaseFlags(), all: { type: "boolean", description: "In every live lease" } },
   trailing: "-- COMMAND...",
   async run(args, context) {

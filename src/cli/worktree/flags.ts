@@ -6,7 +6,8 @@ import type { Lease } from "../../engine/state/lease";
 import type { LeaseName } from "../../engine/state/lookup";
 import { findAny } from "../../engine/state/lookup";
 import { liveLeases } from "../../engine/state/store";
-import type { Context, Flags } from "../framework/command";
+import type { Context } from "../framework/context";
+import type { Flags } from "../framework/flags";
 import { countFlag, usage } from "../framework/parse";
 
 export function leaseFlags(completes: "lease" | "ended-lease" = "lease") {

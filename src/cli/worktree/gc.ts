@@ -6,7 +6,7 @@ import { DRY_RUN_FLAG } from "./flags";
 
 export default defineCommand({
   details: "It also deletes kept branches that have since been merged. A tree that is busy or holds work stays.",
-  examples: ["treeward worktree gc --dry-run"],
+  examples: ["treeward gc --dry-run"],
   args: { "dry-run": DRY_RUN_FLAG },
   async run({ "dry-run": dryRun = false }, context) {
     const project = await context.project();

@@ -18,7 +18,7 @@ export function renderInventory({ leases, spares, unmanaged, strays, awaitingMer
     leases.length > 0 ? [board.renderLeases(), ...remarks.map(wrap).map(style.dim)].join("\n") : "No leases.",
     awaitingMerge.length > 0 && `${style.bold("Branches awaiting merge")}\n${board.renderKept()}`,
     spares.length > 0 && describeSpares(spares),
-    section<Shown["unmanaged"][number]>("Unmanaged (treeward worktree adopt <path>)", unmanaged, [
+    section<Shown["unmanaged"][number]>("Unmanaged (treeward adopt <path>)", unmanaged, [
       {
         title: "PATH",
         cell: ({ path, folder }) => (folder === "tree" ? path : `${path} (${folder})`),
@@ -40,7 +40,7 @@ export function renderInventory({ leases, spares, unmanaged, strays, awaitingMer
       { title: "RID", cell: ({ rid }) => rid, minWidth: 6 },
       { title: "STEPS", cell: ({ steps }) => steps.join("; "), minWidth: 20 },
     ]),
-    section("Ended (treeward worktree restore <lease>)", ended, [
+    section("Ended (treeward restore <lease>)", ended, [
       { title: "LEASE", cell: ({ leaseId }) => leaseId, paint: () => style.cyan },
       {
         title: "NAME",

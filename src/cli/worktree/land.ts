@@ -2,22 +2,18 @@ import { STRATEGIES } from "../../engine/config/schema";
 import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
 import { land } from "../../engine/lifecycle/land/land";
 import { undoLanding } from "../../engine/lifecycle/land/undo";
-import { workingFolder } from "../../engine/platform/paths";
 import { ownershipOf } from "../../engine/sessions/caller-notes";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { offerTrust } from "../trust";
+import { whereaboutsIn } from "./aftermath";
 import { DRY_RUN_FLAG, LEASES_FLAG, leaseNames } from "./flags";
 import { landingView, refuseLanding, refuseUndo, undoView } from "./landing-view";
 
 export default defineCommand({
   details:
     "It combines the work away from every checkout, runs the [land] checks on the result, moves the target and releases the leases. Without a name, it lands the lease that you stand in. It never pushes.",
-  examples: [
-    "treeward worktree land login-fix",
-    "treeward worktree land --all --strategy squash",
-    "treeward worktree land --undo",
-  ],
+  examples: ["treeward land login-fix", "treeward land --all --strategy squash", "treeward land --undo"],
   args: {
     lease: LEASES_FLAG,
     all: { type: "boolean", description: "Every lease and kept branch that has commits and no agent at work" },
@@ -59,9 +55,9 @@ export default defineCommand({
     if (!all && named.length === 0) named.push(findLeaseOrBranch(project, { name: undefined, dir: context.dir }));
     if (!skipChecks && !dryRun && project.config.commands.repository.check?.length) await offerTrust(project, context);
     const options = { into, strategy, message, keep, skipChecks, dryRun };
-    const whereabouts = { cwd: workingFolder(), home: project.home };
+    const whereabouts = whereaboutsIn(project, context);
     const wanted = all ? "all" : named;
     const landing = await land(project, wanted, options).catch((error) => refuseLanding(error, wanted, options));
-    return landingView(landing, options, whereabouts);
+    return landingView(project, landing, options, whereabouts);
   },
 });

@@ -1,6 +1,6 @@
 // How `land` reports, to a person and as JSON.
 
-import { isKeptBranch } from "../../engine/lifecycle/branches";
+import type { Project } from "../../engine/config/project";
 import type { Landing, LandOptions } from "../../engine/lifecycle/land/land";
 import type { Failure } from "../../engine/lifecycle/land/setback";
 import { Setback } from "../../engine/lifecycle/land/setback";
@@ -8,14 +8,23 @@ import type { Settled } from "../../engine/lifecycle/land/settle";
 import type { Source } from "../../engine/lifecycle/land/submit";
 import type { Undone, UndoOptions } from "../../engine/lifecycle/land/undo";
 import { describeLeftovers } from "../../engine/lifecycle/release-notes";
-import { printable, quote, someOf } from "../../engine/platform/text";
+import type { Word } from "../../engine/platform/next-action";
+import { treeward } from "../../engine/platform/next-action";
+import { printable, someOf } from "../../engine/platform/text";
+import { isKeptBranch } from "../../engine/state/kept-branches";
 import { label, warningsOf } from "../../engine/state/lease";
-import type { CommandResult } from "../framework/command";
+import { spellIn } from "../../engine/state/names";
+import type { CommandResult } from "../framework/result";
 import { aftermathOf, asOneFailure, type Whereabouts } from "./aftermath";
 
 const short = (commit: string) => commit.slice(0, 10);
 
-export function landingView(landing: Landing, options: LandOptions, whereabouts: Whereabouts): CommandResult {
+export function landingView(
+  project: Project,
+  landing: Landing,
+  options: LandOptions,
+  whereabouts: Whereabouts,
+): CommandResult {
   const { landed, failures, skipped, strategy, checks, checkRuns } = landing;
   const { dryRun = false } = options;
   const failed = failures.map((failure) => failureView(failure, failures, options));
@@ -36,9 +45,9 @@ export function landingView(landing: Landing, options: LandOptions, whereabouts:
   return {
     data: { dryRun, strategy, landed: landed.map(arrivalView), failed, skipped: passedOver, checks, checkRuns },
     text: lines.map(printable).join("\n"),
-    notes: [...(hasMoved ? ["To undo: treeward worktree land --undo"] : []), ...notes],
+    notes: [...(hasMoved ? [`To undo: ${spellIn(project, treeward("land", "--undo"))}`] : []), ...notes],
     warnings: [...landing.warnings, ...warnings],
-    nextActions: [...nextActions, ...new Set(failed.flatMap((one) => one.nextActions))],
+    nextActions: [...nextActions, ...failed.flatMap((one) => one.nextActions)],
     failure: asOneFailure(failed, outcome, problems),
   };
 }
@@ -68,7 +77,7 @@ function failureView(failure: Failure, all: Failure[], options: LandOptions) {
   // A stack that failed together is tried again together.
   const stack = all.filter((one) => (one.cause ?? one) === cause).map((one) => nameForRetry(one.lease));
   const { retryWith = [], retryInto = options.into, isFinal } = detailsOf(cause.error);
-  const retry = landCommand(...stack, ...retryWith, ...flagsOf({ ...options, into: retryInto ?? undefined }));
+  const retry = treeward("land", ...stack, ...retryWith, ...flagsOf({ ...options, into: retryInto ?? undefined }));
   const nextActions = [...cause.error.nextActions, ...(isFinal ? [] : [retry])];
   return { leaseId, rid, branch, code: error.code, message: error.message, paths, log, nextActions };
 }
@@ -78,12 +87,8 @@ function detailsOf(error: Error): Setback["details"] {
 }
 
 /** A kept branch may get a new lease before the next try, and an ended lease may have left several. */
-function nameForRetry({ leaseId, branch, wasLive = true }: Failure["lease"]): string {
-  return wasLive ? leaseId : (branch ?? leaseId);
-}
-
-function landCommand(...words: string[]): string {
-  return `treeward worktree land ${words.map(quote).join(" ")}`;
+function nameForRetry({ leaseId, branch, wasLive = true }: Failure["lease"]): Word {
+  return (!wasLive && branch) || { leaseId };
 }
 
 function flagsOf({ into, strategy, message, keep, skipChecks }: LandOptions): string[] {
@@ -98,18 +103,18 @@ function flagsOf({ into, strategy, message, keep, skipChecks }: LandOptions): st
 }
 
 export function refuseLanding(error: unknown, wanted: Source[] | "all", options: LandOptions): never {
-  const names = wanted === "all" ? ["--all"] : wanted.map((one) => (isKeptBranch(one) ? one.branch : one.leaseId));
+  const names = wanted === "all" ? ["--all"] : wanted.map((one) => (isKeptBranch(one) ? one.branch : one));
   throw withRetry(error, ...names, ...flagsOf(options), ...(options.dryRun ? ["--dry-run"] : []));
 }
 
 export function refuseUndo(error: unknown, { leaseId, into }: UndoOptions): never {
-  throw withRetry(error, "--undo", ...(leaseId ? [leaseId] : []), ...flagsOf({ into }));
+  throw withRetry(error, "--undo", ...(leaseId ? [{ leaseId }] : []), ...flagsOf({ into }));
 }
 
 /** A setback's commands only remove its cause. */
-function withRetry(error: unknown, ...words: string[]): unknown {
+function withRetry(error: unknown, ...words: Word[]): unknown {
   if (!(error instanceof Setback)) return error;
-  return new Setback(error.code, error.message, [...error.nextActions, landCommand(...words)]);
+  return new Setback(error.code, error.message, [...error.nextActions, treeward("land", ...words)]);
 }
 
 export function undoView({ moves, restored, warnings }: Undone, dryRun = false): CommandResult {

@@ -3,12 +3,14 @@ import { projectDespiteErrors } from "../../engine/config/project";
 import { explain } from "../../engine/platform/errors";
 import { entryAt } from "../../engine/platform/files";
 import { findRepository } from "../../engine/platform/git/repository";
+import { treeward } from "../../engine/platform/next-action";
 import { printable } from "../../engine/platform/text";
 import { takeInventory } from "../../engine/reporting/inventory";
 import { knownRepositories, noteRepository } from "../../engine/state/repositories";
-import type { CommandResult, Context } from "../framework/command";
 import { defineCommand } from "../framework/command";
+import type { Context } from "../framework/context";
 import { usage } from "../framework/parse";
+import type { CommandResult } from "../framework/result";
 import { style } from "../framework/terminal";
 import { keepShowing } from "../framework/watch";
 import { aboutMissingHooks } from "../hooks/missing";
@@ -18,7 +20,7 @@ export default defineCommand({
   details:
     "It shows each lease's task, state, changes, conflicts and work at risk. Then come the branches that await merge, " +
     "the spares, and whatever needs a look: unmanaged worktrees, stray folders and owed teardowns.",
-  examples: ["treeward worktree list --watch", "treeward worktree list --all --size"],
+  examples: ["treeward list --watch", "treeward list --all --size"],
   args: {
     all: { type: "boolean", description: "Also show ended leases, which can be restored" },
     size: { type: "boolean", description: "Measure each tree's disk use. A hard link counts once" },
@@ -54,9 +56,9 @@ async function listOf(project: Project, extent: Extent) {
     text: renderInventory(inventory),
     warnings: [...warnings, ...gaps],
     nextActions: [
-      ...(needsRepair ? ["treeward worktree prune"] : []),
-      ...(warnings.length + inventory.strays.length > 0 ? ["treeward doctor"] : []),
-      ...(mayConflict ? ["treeward worktree conflicts"] : []),
+      ...(needsRepair ? [treeward("prune")] : []),
+      ...(warnings.length + inventory.strays.length > 0 ? [treeward("doctor")] : []),
+      ...(mayConflict ? [treeward("conflicts")] : []),
     ],
   };
 }

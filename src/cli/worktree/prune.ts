@@ -6,7 +6,7 @@ import { DRY_RUN_FLAG } from "./flags";
 
 export default defineCommand({
   details: "Half-made leases, folders deleted by hand, stale registrations, owed teardowns and old rescues.",
-  examples: ["treeward worktree prune --dry-run"],
+  examples: ["treeward prune --dry-run"],
   args: { "dry-run": DRY_RUN_FLAG },
   async run({ "dry-run": dryRun = false }, context) {
     const project = await context.project();

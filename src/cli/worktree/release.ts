@@ -3,7 +3,6 @@ import { refuseIfAgentRuns } from "../../engine/lifecycle/refusal";
 import type { Released, Removal } from "../../engine/lifecycle/release";
 import { releaseLease } from "../../engine/lifecycle/release";
 import { describeRelease, howToUndo } from "../../engine/lifecycle/release-notes";
-import { workingFolder } from "../../engine/platform/paths";
 import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/inventory";
 import { holdersAsking } from "../../engine/sessions/caller-notes";
@@ -11,18 +10,18 @@ import { refuseIfShared } from "../../engine/sessions/sharing";
 import type { Lease } from "../../engine/state/lease";
 import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";
-import type { Context } from "../framework/command";
 import { defineCommand } from "../framework/command";
+import type { Context } from "../framework/context";
 import { isInteractive } from "../framework/terminal";
 import type { FailedLease } from "./aftermath";
-import { aftermathOf, asOneFailure, failureOf } from "./aftermath";
+import { aftermathOf, asOneFailure, failureOf, whereaboutsIn } from "./aftermath";
 import { leasesFlags, leasesNamed } from "./flags";
 
 export default defineCommand({
   details:
     "It refuses a tree with uncommitted work or a running sub-agent, and goes on with the others. " +
     "Unmerged commits keep their branch, and restore undoes it all.",
-  examples: ["treeward worktree release login-fix --force --stop", "treeward worktree release --all"],
+  examples: ["treeward release login-fix --force --stop", "treeward release --all"],
   args: {
     ...leasesFlags("Every live lease"),
     force: { type: "boolean", alias: "f", description: "Save uncommitted work in a rescue, then remove the tree" },
@@ -35,7 +34,7 @@ export default defineCommand({
     const leases = leasesNamed(project, args, context, findAny);
     const isSingle = !args.all && (context.given.lease?.length ?? 0) <= 1;
     const { force, stop, reason = force ? "released by force" : "released" } = args;
-    const whereabouts = { cwd: workingFolder(), home: project.home };
+    const whereabouts = whereaboutsIn(project, context);
 
     const done: Outcome[] = [];
     const failed: FailedLease[] = [];
@@ -55,7 +54,7 @@ export default defineCommand({
       data: (isSingle && views[0]) || { released: views, failed },
       text:
         done.flatMap(({ lines }) => lines.map(printable)).join("\n") || (failed.length > 0 ? undefined : "No leases."),
-      notes: [...removals.map(howToUndo), ...notes],
+      notes: [...removals.map((one) => howToUndo(project, one)), ...notes],
       warnings,
       nextActions: [...nextActions, ...failed.flatMap((one) => one.nextActions)],
       failure: asOneFailure(failed, "were not released"),

@@ -9,7 +9,7 @@ import { leaseFlags, leaseName, TERMS_FLAGS } from "./flags";
 
 export default defineCommand({
   details: "An agent's tool calls do this by themselves.",
-  examples: ["treeward worktree renew login-fix --ttl 2h"],
+  examples: ["treeward renew login-fix --ttl 2h"],
   args: { ...leaseFlags(), ttl: TERMS_FLAGS.ttl },
   async run(args, context) {
     const ttlMs = durationFlag("ttl", args.ttl);

@@ -11,7 +11,7 @@ import { leaseFlags, leaseName } from "./flags";
 
 export default defineCommand({
   details: "It comes back at the same path, with its HEAD, index, edits and saved files. It prints the path.",
-  examples: ["treeward worktree restore login-fix"],
+  examples: ["treeward restore login-fix"],
   args: {
     ...leaseFlags("ended-lease"),
     as: { type: "string", valueHint: "NAME", description: "Another folder name, if the old one is in use" },

@@ -3,6 +3,7 @@ import { rewindCheckout } from "../../engine/lifecycle/checkpoints";
 import { canonical } from "../../engine/platform/files";
 import { isWithin, withForwardSlashes } from "../../engine/platform/paths";
 import { printable, someOf } from "../../engine/platform/text";
+import { spellIn } from "../../engine/state/names";
 import type { Rewound } from "../../engine/tree/checkpoints/rewind";
 import { commandFor } from "../../engine/tree/checkpoints/rewind";
 import { defineCommand } from "../framework/command";
@@ -15,7 +16,7 @@ export default defineCommand({
   details:
     "HEAD, the index and the files return to what they were, and so does a branch or a stash entry that was dropped. " +
     "It takes a checkpoint first, so it can be undone.",
-  examples: ["treeward worktree rewind", "treeward worktree rewind login-fix --to 3 --path src/login.ts"],
+  examples: ["treeward rewind", "treeward rewind login-fix --to 3 --path src/login.ts"],
   args: {
     ...CHECKOUT_FLAGS,
     to: { type: "string", valueHint: "N", description: "The checkpoint's number (default: the latest)" },
@@ -48,7 +49,7 @@ export default defineCommand({
         stashEntries: refs.stash.map(({ message }) => message),
       },
       text: describe(rewound, dryRun).map(printable).join("\n"),
-      notes: undo === undefined ? [] : [`To undo: ${commandFor(found, "rewind")} --to ${undo}`],
+      notes: undo === undefined ? [] : [`To undo: ${spellIn(project, commandFor(found, "rewind", "--to", `${undo}`))}`],
       warnings: refs.warnings,
     };
   },

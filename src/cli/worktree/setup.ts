@@ -8,7 +8,7 @@ import { leaseFlags, leaseName } from "./flags";
 
 export default defineCommand({
   details: "It is safe to run again: it resumes after a failure, and repeats nothing that finished.",
-  examples: ["treeward worktree setup login-fix"],
+  examples: ["treeward setup login-fix"],
   args: leaseFlags(),
   async run(args, context) {
     const project = await context.project();

@@ -1,6 +1,7 @@
 import { createLease } from "../../engine/lifecycle/create";
 import { readCheckoutName } from "../../engine/lifecycle/start";
 import { checkName } from "../../engine/platform/ids";
+import { treeward } from "../../engine/platform/next-action";
 import { printable } from "../../engine/platform/text";
 import { formatDuration } from "../../engine/platform/units";
 import { viewOf } from "../../engine/reporting/inventory";
@@ -15,8 +16,8 @@ import { checkImageFlag, checkoutFrom, IMAGE_FLAG, RID_FLAG, START_FLAGS, TERMS_
 export default defineCommand({
   details: "Each call makes a new lease, on a branch of its own, and runs setup there.",
   examples: [
-    'cd "$(treeward worktree spawn login-fix --role dev --purpose "Fix the login form")"',
-    "treeward worktree spawn review --pr 42 --detach",
+    'cd "$(treeward spawn login-fix --role dev --purpose "Fix the login form")"',
+    "treeward spawn review --pr 42 --detach",
   ],
   args: {
     name: { type: "positional", required: false, description: "Its rid: your name for the request that it serves" },
@@ -77,7 +78,7 @@ export default defineCommand({
       ],
       warnings: warningsOf(lease).filter((warning) => warning !== setup.failure),
       failure: setup.failure ? { code: "SETUP_FAILED", message: `${setup.failure}\nThe tree was kept.` } : undefined,
-      nextActions: [...(setup.failure ? [`treeward worktree setup ${leaseId}`] : []), ...unwired.nextActions],
+      nextActions: [...(setup.failure ? [treeward("setup", { leaseId })] : []), ...unwired.nextActions],
     };
   },
 });

@@ -14,7 +14,7 @@ import { remarksOn, whatWasSaved } from "./inventory-view";
 
 export default defineCommand({
   details: "Its terms, the work in it, its conflicts, who is using it, and the variables that its commands get.",
-  examples: ["treeward worktree status login-fix"],
+  examples: ["treeward status login-fix"],
   args: leaseFlags(),
   async run(args, context) {
     const project = await context.project();

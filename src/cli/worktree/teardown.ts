@@ -1,4 +1,5 @@
 import { tearDownNow } from "../../engine/lifecycle/exec";
+import { treeward } from "../../engine/platform/next-action";
 import { plural, printable } from "../../engine/platform/text";
 import { label } from "../../engine/state/lease";
 import { findAny } from "../../engine/state/lookup";
@@ -8,7 +9,7 @@ import { leaseFlags, leaseName } from "./flags";
 
 export default defineCommand({
   details: "It runs the teardown commands, then destroys the resources in reverse order. The tree stays.",
-  examples: ["treeward worktree teardown login-fix"],
+  examples: ["treeward teardown login-fix"],
   args: leaseFlags(),
   async run(args, context) {
     const project = await context.project();
@@ -19,6 +20,6 @@ export default defineCommand({
     if (owed.length === 0)
       return { data, text: printable(`Tore down ${label(lease)}: ${plural(done.length, "step")}.`) };
     const message = `This failed and stays owed: ${owed.join("; ")}`;
-    return { data, failure: { code: "TEARDOWN_FAILED", message }, nextActions: ["treeward worktree prune"] };
+    return { data, failure: { code: "TEARDOWN_FAILED", message }, nextActions: [treeward("prune")] };
   },
 });

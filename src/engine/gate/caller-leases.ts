@@ -76,3 +76,12 @@ async function peekLease(state: HasState, leaseId: string): Promise<CallerLease 
   const isSound = record?.status === "active" && typeof record.path === "string" && Array.isArray(record.holders);
   return isSound ? (record as CallerLease) : undefined;
 }
+
+/** A main session also holds what it has spawned. */
+export function holds({ holders }: Pick<Lease, "holders">, call: ToolCall, env: Env): boolean {
+  return ownKeysOf(call, env).some((key) => holders.includes(key));
+}
+
+export function ownKeysOf(call: ToolCall, env: Env): string[] {
+  return [...keysOf(call, env), ...(call.agentId ? [] : [spawnerKey(call.sessionId)])];
+}

@@ -5,15 +5,26 @@ import type { Env, Payload, ToolCall } from "../sessions/agent";
 import type { Notice } from "../state/notices";
 import type { Adapter } from "../wiring/installer";
 import type { CallerLease } from "./caller-leases";
+import type { Conduct } from "./conduct";
 
 /** By the name of the flag or positional. A switch has no value, and nor has what could not be read. */
 export type OwnArguments = Map<string, string | undefined>;
+/** One that may write. */
 export interface OwnCommand {
+  /** Its short name. */
   name: string;
-  readArguments(): Promise<OwnArguments>;
-  /** Every value of an argument that may be repeated. */
-  readAll(name: string): Promise<(string | undefined)[]>;
+  conduct: Exclude<Conduct, { effect: "reads" }>;
+  /** The values of each flag and positional, by its name. */
+  given: Map<string, (string | undefined)[]>;
 }
+/** An own command as one line calls it. Undefined stands for what could not be read. */
+export interface Invocation extends Pick<OwnCommand, "name" | "conduct"> {
+  args: OwnArguments;
+  /** The folder in which it looks for its repository. */
+  dir: string | undefined;
+  leaseNames: (string | undefined)[];
+}
+
 /** Reads treeward's own command line by the CLI's definitions. An undefined word could not be read. */
 export type OwnCommandReader = (words: (string | undefined)[]) => Promise<OwnCommand[]>;
 

@@ -1,10 +1,13 @@
 // What a governed call asks of the grants, and how it is refused when none covers it.
 
 import { explain } from "../platform/errors";
+import { mention, spell, treeward, unquoted } from "../platform/next-action";
 import type { Decision } from "./decision";
 import type { Need, Shortfall } from "./grant";
 
-export const SPAWN_COMMAND = "treeward worktree spawn --rid <rid> --role <role> --purpose <text>";
+export const SPAWN_COMMAND = spell(
+  treeward("spawn", "--rid", unquoted("<rid>"), "--role", unquoted("<role>"), "--purpose", unquoted("<text>")),
+);
 
 export interface Demand extends Need {
   /** In a few words. */
@@ -27,13 +30,13 @@ export async function denial(
   const { subject, operation, instead } = demand;
   const remedy =
     code === "FILE_INVALID"
-      ? "The person can reset it with `treeward worktree auth revoke --all`."
-      : `The person can give one with \`treeward worktree auth grant --operation ${operation} --reason <text>\`.`;
+      ? `The person can reset it with ${mention("auth revoke", "--all")}.`
+      : `The person can give one with ${mention("auth grant", "--operation", operation, "--reason", unquoted("<text>"))}.`;
   const why = [`${subject} needs a grant.`, detail, remedy, await instead()].filter(Boolean).join(" ");
   return { kind: "deny", code, subject, why };
 }
 
 export function failure(subject: string, error: unknown): Decision {
-  const why = `${subject} could not be checked: ${explain(error).message} Run: treeward doctor`;
+  const why = `${subject} could not be checked: ${explain(error).message} Run: ${spell(treeward("doctor"))}`;
   return { kind: "deny", code: "ERROR", subject, why };
 }

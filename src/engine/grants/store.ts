@@ -5,6 +5,7 @@ import { MANUAL_SESSION, randomId } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
+import { treeward } from "../platform/next-action";
 import { readRecord, writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
 import { recordEvent } from "../state/events";
@@ -29,7 +30,7 @@ export function readGrants(state: HasState): Grant[] {
     return grants.filter(({ expiresAt }) => Date.parse(expiresAt) + REMEMBERED_MS > Date.now());
   } catch (error) {
     const { code, message } = explain(error);
-    throw code === "STATE_CORRUPT" ? new TreewardError(code, message, ["treeward worktree auth revoke --all"]) : error;
+    throw code === "STATE_CORRUPT" ? new TreewardError(code, message, [treeward("auth revoke", "--all")]) : error;
   }
 }
 

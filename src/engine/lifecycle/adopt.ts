@@ -10,6 +10,7 @@ import { askGit } from "../platform/git/run";
 import { MANUAL_SESSION } from "../platform/ids";
 import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
+import { treeward } from "../platform/next-action";
 import { isWithin, upwardsFrom } from "../platform/paths";
 import { draftLease } from "../state/draft";
 import { endedNamed } from "../state/ended";
@@ -112,5 +113,5 @@ async function adoptable(project: Project, dir: string): Promise<Registration> {
 }
 
 function notAdoptable(problem: string): TreewardError {
-  return new TreewardError("NOT_ADOPTABLE", `${problem}. Nothing was changed.`, ["treeward worktree list"]);
+  return new TreewardError("NOT_ADOPTABLE", `${problem}. Nothing was changed.`, [treeward("list")]);
 }

@@ -5,6 +5,7 @@ import { dirname } from "node:path";
 import { entryAt } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
+import { type CommandLine, treeward } from "../platform/next-action";
 import type { OccupantFinder } from "../platform/occupants";
 import { describeOccupant, occupantFinder } from "../platform/occupants";
 import { mapLimited } from "../platform/parallel";
@@ -84,13 +85,11 @@ export function assessAll(repository: Repository, leases: Lease[], trigger?: Tri
 }
 
 /** The command that clears a leak. */
-export function remedyFor({ lease, interruption, loss }: Assessment, obstacle: Obstacle | undefined): string {
-  if (interruption || loss) return "treeward worktree prune";
-  if (obstacle) return `treeward worktree release ${lease.leaseId} --force`;
+export function remedyFor({ lease, interruption, loss }: Assessment, obstacle: Obstacle | undefined): CommandLine {
+  if (interruption || loss) return treeward("prune");
+  if (obstacle) return treeward("release", lease, "--force");
   // What an automatic release has failed on, gc would fail on too.
-  return lease.kept && lease.keptCode === "FAILED"
-    ? `treeward worktree release ${lease.leaseId}`
-    : "treeward worktree gc";
+  return lease.kept && lease.keptCode === "FAILED" ? treeward("release", lease) : treeward("gc");
 }
 
 /** What keeps a lease, as far as can be told without a look into its tree. */

@@ -1,7 +1,6 @@
 // What becomes of a lease's branches. Only one that we made is deleted, and only when its work is somewhere else.
 
 import { join } from "node:path";
-import * as z from "zod/mini";
 import type { Project } from "../config/project";
 import { bestEffort } from "../platform/failures";
 import { readText } from "../platform/files";
@@ -23,9 +22,10 @@ import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import type { Locked } from "../platform/lock";
 import { mapLimited } from "../platform/parallel";
-import { recordFolder } from "../platform/records";
 import { plural } from "../platform/text";
 import { timestamp } from "../platform/units";
+import type { KeptBranch } from "../state/kept-branches";
+import { keptBranch, keptBranches } from "../state/kept-branches";
 import type { EndedLease, Lease } from "../state/lease";
 import { isEnded, lastBranchOf } from "../state/lease";
 import type { LeaseName } from "../state/lookup";
@@ -34,26 +34,6 @@ import { liveLeases } from "../state/store";
 import { mergeAnswers } from "./merge-answers";
 import { findSideBranches } from "./side-branches";
 import { type Started, spanOf, targetOf } from "./target";
-
-const keptBranchSchema = z.looseObject({
-  branch: z.string(),
-  leaseId: z.string(),
-  rid: z.string(),
-  hookName: z.nullable(z.string()),
-  /** These two are for the board. Version 0.1.0 wrote neither. */
-  purpose: z.optional(z.string()),
-  name: z.optional(z.nullable(z.string())),
-  baseRef: z.string(),
-  baseCommit: z.string(),
-  target: z.optional(z.nullable(z.string())),
-  builtOn: z.optional(z.array(z.string())),
-  keptAt: z.string(),
-  /** It was made or renamed in the tree, and not by us. It is listed until it is merged, and never deleted. */
-  isSideBranch: z.optional(z.boolean()),
-});
-export type KeptBranch = z.infer<typeof keptBranchSchema>;
-
-export const keptBranches = recordFolder("keptBranches", keptBranchSchema);
 
 type Origin = Started & Pick<Lease, "leaseId" | "rid" | "hookName" | "name"> & { purpose?: string };
 
@@ -82,10 +62,6 @@ export function forgetBranch(state: HasState, branch: string): void {
   keptBranches(state).delete(fileNameFor(branch));
 }
 
-export function keptBranch(state: HasState, branch: string): KeptBranch | undefined {
-  return keptBranches(state).get(fileNameFor(branch));
-}
-
 /** Also finds a kept branch, which may outlive the record of its lease, or be one of several that the lease left. */
 export function findLeaseOrBranch(state: HasState, wanted: LeaseName): Lease | KeptBranch {
   const { name } = wanted;
@@ -100,10 +76,6 @@ export function findLeaseOrBranch(state: HasState, wanted: LeaseName): Lease | K
     if (only && others.length === 0) return only;
     throw error;
   }
-}
-
-export function isKeptBranch(found: Lease | KeptBranch): found is KeptBranch {
-  return "keptAt" in found;
 }
 
 /** Where an ended lease's work stands now. A branch of ours that has gone was merged, and brings nothing. */

@@ -10,6 +10,7 @@ import type { Location } from "../platform/git/locate";
 import { gitDirOf, locateOutermost } from "../platform/git/locate";
 import type { Repository } from "../platform/git/repository";
 import { startInBackground } from "../platform/git/repository";
+import { treeward } from "../platform/next-action";
 import type { EndedLease } from "../state/lease";
 import { isEnded, label } from "../state/lease";
 import type { LeaseName } from "../state/lookup";
@@ -81,7 +82,7 @@ async function withFolder(found: Checkout | EndedLease): Promise<Checkout> {
   if (!("ending" in found) && (await gitDirOf(found.path))) return found;
   const problem = "ending" in found ? `Lease ${label(found)} has ended` : `The tree at ${found.path} is gone`;
   throw new TreewardError("LEASE_NOT_FOUND", `${problem}. Nothing was changed. Restore it first.`, [
-    `treeward worktree restore ${found.leaseId}`,
+    treeward("restore", found.leaseId ? { leaseId: found.leaseId } : found.path),
   ]);
 }
 

@@ -7,13 +7,14 @@ import type { Ref } from "../platform/git/refs";
 import { listBranches, tipOf } from "../platform/git/refs";
 import { MANUAL_SESSION } from "../platform/ids";
 import { withLock } from "../platform/lock";
-import { quote } from "../platform/text";
+import { program, treeward } from "../platform/next-action";
 import { timestamp } from "../platform/units";
 import { endedLeases } from "../state/ended";
+import type { KeptBranch } from "../state/kept-branches";
+import { isKeptBranch, keptBranch } from "../state/kept-branches";
 import type { EndedLease, Lease } from "../state/lease";
 import { DEFAULT_ROLE, isEnded, personalOwnership } from "../state/lease";
-import type { KeptBranch } from "./branches";
-import { deleteBranch, isKeptBranch, keptBranch } from "./branches";
+import { deleteBranch } from "./branches";
 import { createBriefLease } from "./brief-lease";
 import { leasesStackedOn } from "./land/stacks";
 import type { Released } from "./release";
@@ -77,13 +78,13 @@ async function restorable(project: Project, refs: Ref[], found: Lease | KeptBran
   const { leaseId, rid, branch } = found;
   if (isKeptBranch(found) && found.isSideBranch) {
     const problem = `treeward did not make the branch ${branch}, and so will not delete it. Nothing was changed.`;
-    throw new TreewardError("NOT_REMOVABLE", problem, [`git branch -D ${quote(found.branch)}`]);
+    throw new TreewardError("NOT_REMOVABLE", problem, [program("git", "branch", "-D", found.branch)]);
   }
   const ended = endedLeases(project).get(leaseId);
   const tip = branch && keptBranch(project, branch)?.leaseId === leaseId ? tipOf(refs, branch) : undefined;
   if (ended && (!tip || keepsForLong(project, ended, tip))) return ended;
   if (!branch || !tip) {
-    throw new TreewardError("LEASE_NOT_FOUND", `The branch ${branch} is gone already.`, ["treeward worktree gc"]);
+    throw new TreewardError("LEASE_NOT_FOUND", `The branch ${branch} is gone already.`, [treeward("gc")]);
   }
   const terms = { ...personalOwnership(MANUAL_SESSION), rid, role: DEFAULT_ROLE, purpose: `Holds ${branch}` };
   return createBriefLease(project, { ...terms, name: rid, branch });

@@ -8,6 +8,7 @@ import { isMissing, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import type { Repository } from "../platform/git/repository";
 import { envWithoutRepository } from "../platform/git/run";
+import { treeward } from "../platform/next-action";
 import { withUsersUmask } from "../platform/sharing";
 import { isEnded, type Lease, label } from "../state/lease";
 import { maintain, renewForActivity } from "../state/transitions";
@@ -82,7 +83,7 @@ export async function folderOf(repository: Repository, lease: Lease): Promise<st
   throw new TreewardError(
     "LEASE_NOT_FOUND",
     `The tree of lease ${label(lease)} is no longer a checkout at ${lease.path}.`,
-    ["treeward worktree prune", `treeward worktree restore ${lease.leaseId}`],
+    [treeward("prune"), treeward("restore", lease)],
   );
 }
 

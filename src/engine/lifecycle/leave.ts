@@ -13,10 +13,12 @@ import { registrations } from "../platform/git/repository";
 import { git } from "../platform/git/run";
 import { REPORTS_FOLDER, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
+import { treeward } from "../platform/next-action";
 import { mapLimited } from "../platform/parallel";
 import { isWithin } from "../platform/paths";
 import { plural, someOf } from "../platform/text";
 import { endedLeases } from "../state/ended";
+import { keptBranches } from "../state/kept-branches";
 import type { Lease } from "../state/lease";
 import { label } from "../state/lease";
 import { leaseIdInLock } from "../state/marker";
@@ -26,7 +28,7 @@ import { allHistories } from "../tree/checkpoints/history";
 import { describeWork } from "../tree/holdings";
 import { describeStep, owedTeardowns } from "../tree/setup/teardown";
 import { emptyTrash } from "../tree/trash";
-import { deleteBranch, keptBranches } from "./branches";
+import { deleteBranch } from "./branches";
 import { performCleanup } from "./cleanup/action";
 import { teardownActions } from "./cleanup/prune";
 import { refuseIfAgentRuns } from "./refusal";
@@ -98,7 +100,7 @@ export async function releaseEverything(project: Project): Promise<void> {
   for (const { rid, debts } of owedTeardowns(project))
     stuck.push(
       new TreewardError("TEARDOWN_FAILED", `The teardown of ${rid} is owed: ${debts.map(describeStep).join("; ")}.`, [
-        "treeward worktree prune",
+        treeward("prune"),
       ]),
     );
   for (const { error } of liveLeases(project).scan().damaged) stuck.push(error);
@@ -106,7 +108,7 @@ export async function releaseEverything(project: Project): Promise<void> {
   for (const { path } of spares(project).where(({ path }) => Boolean(entryAt(path))))
     stuck.push(
       new TreewardError("CLEANUP_FAILED", `The spare ${path} is still there. Its maker can remove it.`, [
-        "treeward hooks uninstall",
+        treeward("hooks uninstall"),
       ]),
     );
   if (stuck[0]) {

@@ -5,6 +5,7 @@ import type { Project } from "../config/project";
 import { entryAt, listFolder } from "../platform/files";
 import { askGit, gitRecords } from "../platform/git/run";
 import { isPlaceholder } from "../platform/mounts";
+import { spell, treeward } from "../platform/next-action";
 import { plural } from "../platform/text";
 import type { Terms } from "../state/lease";
 import { isEnded } from "../state/lease";
@@ -51,7 +52,7 @@ export async function whatIsNotBrought(
     commits > 0 && `For the commits, ${hookName ? "" : "pass --base head or "}set ${setting}.`,
     files > 0 &&
       (hookName
-        ? "For the changes, commit them first, or use treeward worktree spawn --with-changes."
+        ? `For the changes, commit them first, or use ${spell(treeward("spawn", "--with-changes"))}.`
         : `For ${commits > 0 ? "both" : "them"}, pass --with-changes.`),
   ];
   return [

@@ -8,9 +8,11 @@ import { checkoutOf, HEADS, listBranches, onRemotes, REMOTES, type Ref, TAGS, ti
 import { registrations } from "../platform/git/repository";
 import { gitLines, tryGit } from "../platform/git/run";
 import type { Locked } from "../platform/lock";
+import { treeward } from "../platform/next-action";
 import { quote } from "../platform/text";
+import type { KeptBranch } from "../state/kept-branches";
+import { keptBranches } from "../state/kept-branches";
 import type { Base, Lease } from "../state/lease";
-import { type KeptBranch, keptBranches } from "./branches";
 import type { Start } from "./start";
 
 export interface PlacementRequest {
@@ -80,17 +82,15 @@ export async function checkBranchName({ mainDir }: Project, branch: string, rid:
   const isRef = named.includes(TAGS + branch) || /^(refs|heads|tags|remotes)\//.test(branch);
   if (!remote && !isRef) return;
   const short = remote && branch.slice(remote.length + 1);
-  const flags = short ? `--branch ${quote(short)}` : `--detach --base ${quote(branch)}`;
+  const flags = short ? ["--branch", short] : ["--detach", "--base", branch];
   const problem = `${branch} is ${remote ? `a name of the remote ${remote}` : "the name of a tag or another ref"}, which a new branch would hide`;
   throw new TreewardError("BRANCH_IN_USE", `${problem}. Nothing was made.`, [
-    `treeward worktree spawn --rid ${quote(rid)} ${flags}`,
+    treeward("spawn", "--rid", rid, ...flags),
   ]);
 }
 
 function inUse(branch: string, problem: string): TreewardError {
-  return new TreewardError("BRANCH_IN_USE", `The branch ${branch} ${problem}. Nothing was made.`, [
-    "treeward worktree list",
-  ]);
+  return new TreewardError("BRANCH_IN_USE", `The branch ${branch} ${problem}. Nothing was made.`, [treeward("list")]);
 }
 
 /** One path segment that is also a valid end of a branch name, on every platform. */

@@ -73,7 +73,7 @@ async function finishRelease(project: Project, lease: Lease): Promise<Result> {
     kind: lease.ending?.kind ?? "gc",
     reason: "its release was interrupted",
   });
-  return { notes: [...describeRelease(released), howToUndo(released)] };
+  return { notes: [...describeRelease(released), howToUndo(project, released)] };
 }
 
 async function undoMaking(project: Project, lease: Lease): Promise<Result> {

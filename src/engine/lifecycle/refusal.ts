@@ -1,6 +1,6 @@
 import { TreewardError } from "../platform/errors";
 import { mountsWithin } from "../platform/mounts";
-import { quote } from "../platform/text";
+import { type CommandLine, program, treeward } from "../platform/next-action";
 import type { Lease, Obstacle } from "../state/lease";
 import { label } from "../state/lease";
 import { describeWork, isBeyondRescue } from "../tree/holdings";
@@ -11,25 +11,23 @@ import { hasWorkingAgent, inUseBy } from "./assess";
 export function refusal(lease: Lease, { folder, holdings }: Survey, force = false): Refusal | undefined {
   const beyondRescue = holdings.work.filter(isBeyondRescue);
   if (folder.foreignLock) {
-    const next = [`git worktree unlock ${quote(folder.path)}`];
+    const next = [program("git", "worktree", "unlock", folder.path)];
     return new Refusal("NOT_REMOVABLE", lease, `is locked by someone else (${folder.foreignLock})`, next);
   }
   if (folder.state === "unlinked") {
-    return new Refusal("NOT_REMOVABLE", lease, "has lost its link to a repository that moved", [
-      "treeward worktree prune",
-    ]);
+    return new Refusal("NOT_REMOVABLE", lease, "has lost its link to a repository that moved", [treeward("prune")]);
   }
   if (folder.state === "foreign")
     return new Refusal("NOT_REMOVABLE", lease, "belongs to the repository this was copied from");
   const [mount] = folder.state === "tree" || folder.state === "husk" ? mountsWithin(folder.path) : [];
   if (mount)
-    return new Refusal("NOT_REMOVABLE", lease, `has something mounted at ${mount}`, [`umount ${quote(mount)}`]);
-  const status = `treeward worktree status ${lease.leaseId}`;
+    return new Refusal("NOT_REMOVABLE", lease, `has something mounted at ${mount}`, [program("umount", mount)]);
+  const status = treeward("status", lease);
   if (beyondRescue.length > 0) {
     return new Refusal("NOT_REMOVABLE", lease, `cannot be saved: ${describeWork(beyondRescue)}`, [status]);
   }
   if (force || holdings.work.length === 0) return undefined;
-  const next = [status, `treeward worktree release ${lease.leaseId} --force`];
+  const next = [status, treeward("release", lease, "--force")];
   return new Refusal("HOLDS_WORK", lease, `holds work: ${describeWork(holdings.work)}`, next);
 }
 
@@ -39,7 +37,7 @@ export class Refusal extends TreewardError {
     override readonly code: "HOLDS_WORK" | "NOT_REMOVABLE",
     lease: Pick<Lease, "leaseId" | "rid">,
     readonly reason: string,
-    nextActions: string[] = [],
+    nextActions: CommandLine[] = [],
   ) {
     super(code, `Lease ${label(lease)} ${reason}. The tree was left as it is.`, nextActions);
   }
@@ -54,6 +52,6 @@ export function refuseIfAgentRuns(lease: Lease, caller: string[]): void {
   const others = hasWorkingAgent(lease) ? lease.working.filter((key) => !caller.includes(key)) : [];
   if (others.length === 0) return;
   throw new Refusal("NOT_REMOVABLE", lease, `${inUseBy(others).text}, which is still running`, [
-    `treeward worktree release ${lease.leaseId} --force`,
+    treeward("release", lease, "--force"),
   ]);
 }

@@ -1,7 +1,10 @@
 // What a person is told about a removal: everything that it saved, dropped or left behind.
 
+import type { Repository } from "../platform/git/repository";
+import { treeward } from "../platform/next-action";
 import { describeOccupant } from "../platform/occupants";
 import { plural, someOf } from "../platform/text";
+import { spellIn } from "../state/names";
 import { PINS } from "../tree/rescue/pin";
 import { describeBranches } from "./branches";
 import type { Released } from "./release";
@@ -43,6 +46,6 @@ export function describeLeftovers(released: Released): string[] {
   ].filter((note) => typeof note === "string");
 }
 
-export function howToUndo({ lease }: Pick<Released, "lease">): string {
-  return `To undo: treeward worktree restore ${lease.leaseId}`;
+export function howToUndo(repository: Repository, { lease }: Pick<Released, "lease">): string {
+  return `To undo: ${spellIn(repository, treeward("restore", lease))}`;
 }

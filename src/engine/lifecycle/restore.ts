@@ -13,6 +13,7 @@ import { checkoutOf, HEADS, listBranches, tipOf } from "../platform/git/refs";
 import { askGit, git, tryGit } from "../platform/git/run";
 import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
+import { spell, treeward } from "../platform/next-action";
 import type { NewLife } from "../state/draft";
 import { unarchive } from "../state/ended";
 import { type EndedLease, type Lease, label, lastBranchOf, type Ownership } from "../state/lease";
@@ -119,7 +120,7 @@ async function reserve(
   const path = as === undefined ? oldPath : join(root, flatten(as));
   if (!pathChecker(project, live)(path)) {
     throw new TreewardError("PATH_TAKEN", `${path} is in use, so lease ${label(ended)} was not restored.`, [
-      `treeward worktree restore ${ended.leaseId} --as ${flatten(ended.rid)}-restored`,
+      treeward("restore", ended, "--as", `${flatten(ended.rid)}-restored`),
     ]);
   }
   requireRoomForTree(project, dirname(path));
@@ -178,7 +179,7 @@ export async function reattach(
     const life = lifeOn(head, ended, live, { ownership, path });
     if (ended.setup.done.length > 0)
       life.warnings.push(
-        `Setup did not run, since it may overwrite files. To run it: treeward worktree setup ${ended.leaseId}`,
+        `Setup did not run, since it may overwrite files. To run it: ${spell(treeward("setup", ended))}`,
       );
     const attached = reattachLease(locked, ended, life, gitDir);
     linkFormerPaths(attached);

@@ -12,6 +12,7 @@ import { askGit, git } from "../platform/git/run";
 import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { mountsWithin } from "../platform/mounts";
+import { treeward } from "../platform/next-action";
 import { printable } from "../platform/text";
 import type { Lease } from "../state/lease";
 import { currentLease } from "../state/store";
@@ -48,7 +49,7 @@ export async function rollingBack<Result>(project: Project, lease: Lease, task: 
     const { notes, owed } = await rollBack(project, lease, "failed").catch(failed);
     const outcome = owed.length > 0 ? `The rollback is not complete: ${owed.join("; ")}` : "The lease was rolled back.";
     const summary = [message, outcome, ...notes.map(printable)].join("\n");
-    throw new TreewardError(code, summary, owed.length > 0 ? ["treeward worktree prune"] : nextActions);
+    throw new TreewardError(code, summary, owed.length > 0 ? [treeward("prune")] : nextActions);
   }
 }
 
@@ -101,7 +102,7 @@ async function releaseHalfMade(project: Project, lease: Lease, why: "failed" | "
     reason,
     force: true,
   });
-  return { notes: [...describeRelease(released), howToUndo(released)], owed: released.owed };
+  return { notes: [...describeRelease(released), howToUndo(project, released)], owed: released.owed };
 }
 
 /** A lease that is being made or restored, or a spare in the same terms. */

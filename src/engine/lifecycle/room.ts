@@ -2,6 +2,7 @@
 
 import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
+import { treeward } from "../platform/next-action";
 import type { Lease } from "../state/lease";
 import { isInFlight, liveLeases } from "../state/store";
 import type { Assessment } from "./assess";
@@ -33,10 +34,7 @@ export async function makeRoom(project: Project): Promise<void> {
     return `  ${leaseId}  ${rid}  ${path}  ${why}`;
   });
   const heading = `All ${project.config.maxActive} leases (worktree.max_active) are taken. Nothing was made.`;
-  throw new TreewardError("MAX_ACTIVE", [heading, ...rows].join("\n"), [
-    "treeward worktree list",
-    "treeward worktree gc",
-  ]);
+  throw new TreewardError("MAX_ACTIVE", [heading, ...rows].join("\n"), [treeward("list"), treeward("gc")]);
 }
 
 /** Those that are due anyway, then those idle the longest. */

@@ -20,6 +20,7 @@ import {
   tipOf,
 } from "../platform/git/refs";
 import { askGit, git, gitLines } from "../platform/git/run";
+import { program } from "../platform/next-action";
 import { quote, someOf } from "../platform/text";
 import type { Base, Lease } from "../state/lease";
 import { isEnded } from "../state/lease";
@@ -277,9 +278,9 @@ class StartChooser {
       baseRef === "HEAD"
         ? [
             "HEAD has no commit yet, so there is nothing to start from; commit, or pass --base",
-            "git commit --allow-empty -m init",
+            program("git", "commit", "--allow-empty", "-m", "init"),
           ]
-        : [`The base "${baseRef}" is not a commit in this repository`, "git branch --all"];
+        : [`The base "${baseRef}" is not a commit in this repository`, program("git", "branch", "--all")];
     throw new TreewardError("BASE_NOT_FOUND", [`${problem}.`, ...this.warnings, "Nothing was made."].join(" "), [next]);
   }
 }

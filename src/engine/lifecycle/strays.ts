@@ -6,8 +6,9 @@ import { allRoots } from "../config/root";
 import { entryAt, listFolder } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import { registrations } from "../platform/git/repository";
+import type { NextAction } from "../platform/next-action";
+import { gitIn, spell, treeward } from "../platform/next-action";
 import { isWithin } from "../platform/paths";
-import { quote } from "../platform/text";
 import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
 import { lostGitDirOf } from "../tree/cut-off";
@@ -18,7 +19,7 @@ export interface Stray {
   kind: "folder" | "cut-off" | "husk" | "trash";
   path: string;
   reason: string;
-  fix: string;
+  fix: NextAction;
 }
 
 export async function findStrays(project: Project, known = registrations(project)): Promise<Stray[]> {
@@ -42,7 +43,7 @@ export async function findStrays(project: Project, known = registrations(project
         kind: "cut-off",
         path,
         reason: "it was cut off from its lease",
-        fix: `treeward worktree adopt ${quote(path)}`,
+        fix: treeward("adopt", path),
       });
     } else if (!(await holdsACheckout(path))) {
       const unlinked =
@@ -61,7 +62,7 @@ export async function findStrays(project: Project, known = registrations(project
         kind: "trash",
         path,
         reason: `it could not be deleted (${reason})`,
-        fix: "Remove the cause, then run: treeward worktree prune",
+        fix: `Remove the cause, then run: ${spell(treeward("prune"))}`,
       };
     }),
   ];
@@ -69,7 +70,7 @@ export async function findStrays(project: Project, known = registrations(project
 
 /** When the repository and its root have both been renamed, neither end of git's link can find the other. */
 function moved({ mainDir }: Project, path: string): Stray {
-  const fix = `git -C ${quote(mainDir)} worktree repair ${quote(path)}`;
+  const fix = gitIn(mainDir, "worktree", "repair", path);
   return { kind: "cut-off", path, reason: "it looks like a worktree that was moved with its repository", fix };
 }
 

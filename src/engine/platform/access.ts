@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { TreewardError } from "./errors";
 import type { Repository } from "./git/repository";
 import { mountsWithin } from "./mounts";
+import { treeward } from "./next-action";
 import { isWithin, upwardsFrom } from "./paths";
 
 export function isWritable(folder: string): boolean {
@@ -55,5 +56,5 @@ function isOpenFolder(path: string): boolean {
 }
 
 function notWritable(path: string): TreewardError {
-  return new TreewardError("NOT_WRITABLE", `${path} is read-only here. Nothing was changed.`, ["treeward doctor"]);
+  return new TreewardError("NOT_WRITABLE", `${path} is read-only here. Nothing was changed.`, [treeward("doctor")]);
 }

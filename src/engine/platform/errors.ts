@@ -1,3 +1,5 @@
+import { type CommandLine, treeward } from "./next-action";
+
 /** Every `code` a failed command can print. Released codes keep their meaning. */
 export type ErrorCode =
   | "USAGE"
@@ -53,7 +55,7 @@ export class TreewardError extends Error {
   constructor(
     readonly code: ErrorCode,
     message: string,
-    readonly nextActions: string[] = [],
+    readonly nextActions: CommandLine[] = [],
     /** The message's last line, if that is for copying and so must be printed with no mark before it. */
     readonly lineToCopy?: string,
   ) {
@@ -79,15 +81,15 @@ export function explain(error: unknown): TreewardError {
     case "EDQUOT":
     case "SQLITE_FULL":
       return new TreewardError("DISK_FULL", `The disk is full (${detail}). No work was removed. Free some space.`, [
-        "treeward worktree prune",
+        treeward("prune"),
       ]);
     case "EACCES":
     case "EPERM":
     case "EROFS":
       return new TreewardError("NOT_WRITABLE", `Access was refused (${detail}). No work was removed.`, [
-        "treeward doctor",
+        treeward("doctor"),
       ]);
     default:
-      return new TreewardError("UNEXPECTED", detail, ["treeward doctor"]);
+      return new TreewardError("UNEXPECTED", detail, [treeward("doctor")]);
   }
 }

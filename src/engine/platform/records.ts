@@ -4,6 +4,7 @@ import * as z from "zod/mini";
 import { explain, TreewardError } from "./errors";
 import { listFolder, readText, writeAtomically } from "./files";
 import { type HasState, type StatePart, statePath } from "./layout";
+import { treeward } from "./next-action";
 import { isObject } from "./text";
 
 export const SCHEMA_VERSION = 1;
@@ -18,7 +19,7 @@ export function readRecord<Schema extends z.ZodMiniType>(file: string, schema: S
   const text = readText(file);
   if (text === undefined) return undefined;
   const corrupt = (why: string) =>
-    new TreewardError("STATE_CORRUPT", `${file} is corrupt (${why}). It was left as it is.`, ["treeward doctor"]);
+    new TreewardError("STATE_CORRUPT", `${file} is corrupt (${why}). It was left as it is.`, [treeward("doctor")]);
   let record: unknown;
   try {
     record = JSON.parse(text);

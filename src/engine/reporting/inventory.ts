@@ -16,6 +16,7 @@ import { mapLimited } from "../platform/parallel";
 import { timestamp } from "../platform/units";
 import { openDispatches } from "../sessions/dispatch/records";
 import { endedLeases, loadEnded } from "../state/ended";
+import { shortNameOfKept } from "../state/kept-branches";
 import { isEnded, type Lease, shortNameOf, warningsOf } from "../state/lease";
 import type { Spare } from "../state/spares";
 import { spares } from "../state/spares";
@@ -55,8 +56,8 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
       .filter((candidate) => candidate.kind === "kept")
       .map((kept) => {
         const { branch, baseCommit: base, leaseId, rid, keptAt } = kept.lease;
-        const { purpose = "", name = null, hookName } = kept.lease;
-        const shortName = name ?? (rid === hookName && purpose ? leaseId : branch);
+        const { purpose = "", name = null } = kept.lease;
+        const shortName = shortNameOfKept(kept.lease);
         const facts = { branch, base, tip: kept.tip, leaseId, rid, name, shortName, purpose, keptAt };
         return { ...facts, ...kept.standing, ...review.outlookFor(kept) };
       }),

@@ -1,12 +1,17 @@
 // What an agent is told about leases: the contract, and then what concerns it.
 
 import { SPAWN_COMMAND } from "../grants/demand";
+import type { HasState } from "../platform/layout";
+import { mention, spell, treeward, unquoted } from "../platform/next-action";
 import { IN_POWERSHELL, printable, quote } from "../platform/text";
 import { type Lease, label, warningsOf } from "../state/lease";
+import { addresserFor } from "../state/names";
 
 const MOST_LISTED = 8;
 /** Runs what follows a `cd` only if that worked. Windows PowerShell has no `&&`. */
 const AND_THEN = IN_POWERSHELL ? " -ErrorAction Stop; " : " && ";
+
+const RID = unquoted("<rid>");
 
 /** The one text that every agent and sub-agent is given. */
 export const CONTRACT = [
@@ -16,11 +21,11 @@ export const CONTRACT = [
   `- Never run raw \`git worktree add\`. Use \`${SPAWN_COMMAND}\`, which prints the tree's path.`,
   `- A \`cd\` may last only one call. Start every command with \`cd <path>${AND_THEN}\`, and give edit tools ` +
     "absolute paths under <path>.",
-  "- Commit your work in the tree. When one that you spawned is no longer needed, run `treeward worktree release <rid>`.",
-  "- If a shell command of yours discards work, `treeward worktree rewind` in your tree brings it back.",
-  "- An orchestrator merges with `treeward worktree land <rid>`, or gives up with `treeward worktree discard <rid>`.",
+  `- Commit your work in the tree. When one that you spawned is no longer needed, run ${mention("release", RID)}.`,
+  `- If a shell command of yours discards work, ${mention("rewind")} in your tree brings it back.`,
+  `- An orchestrator merges with ${mention("land", RID)}, or gives up with ${mention("discard", RID)}.`,
   "- Reports belong in the main checkout, where they outlive the tree. Pipe yours to " +
-    "`treeward sub-agent artifact --rid <rid> --role <role>`.",
+    `${mention("sub-agent artifact", "--rid", RID, "--role", unquoted("<role>"))}.`,
 ].join("\n");
 
 export function aboutOwnLease(lease: Lease): string {
@@ -28,7 +33,8 @@ export function aboutOwnLease(lease: Lease): string {
   const assigned = Object.entries(ports).map(([name, port]) => `${name}=${port}`);
   return [
     `Your worktree is ${path}${branch ? `, on the branch ${branch}` : ""} (lease ${leaseId}). Work only there.`,
-    image && `Run commands in its container: treeward worktree exec ${leaseId} -- <command>`,
+    // By its id, since the agent keeps to this line while other leases of the same name come and go.
+    image && `Run commands in its container: ${spell(treeward("exec", lease, "--", unquoted("<command>")))}`,
     assigned.length > 0 && `Your ports: ${assigned.join(", ")}.`,
     ...warningsOf(lease).map((warning) => `Warning: ${warning}`),
   ]
@@ -44,17 +50,18 @@ export function aboutRestored(lease: Lease): string {
   return `The worktree that you spawned was released when the session ended, and is back.\n${aboutOwnLease(lease)}`;
 }
 
-export function aboutCollected(leases: Lease[]): string[] {
+export function aboutCollected(state: HasState, leases: Lease[]): string[] {
+  const addressed = addresserFor(state);
   return listed(
     "The worktrees that you spawned were released when the session ended. Restore those that you still need.",
-    leases.map(({ leaseId, path }) => `${path}: treeward worktree restore ${leaseId}`),
+    leases.map((lease) => `${lease.path}: ${spell(addressed(treeward("restore", lease)))}`),
   );
 }
 
 /** `orphans` have not been inspected yet: that would delay the session's start. */
 export function aboutLeftovers(kept: Lease[], orphans: Lease[]): string[] {
   return listed(
-    "Earlier sessions left these worktrees. Mention any kept work to the person; `treeward worktree list` shows it.",
+    `Earlier sessions left these worktrees. Mention any kept work to the person; ${mention("list")} shows it.`,
     [
       ...kept.map((lease) => `${label(lease)} at ${lease.path} was kept: it ${lease.kept}`),
       ...orphans.map((lease) => `${label(lease)} at ${lease.path} has lost its agent; it is kept if it holds work`),

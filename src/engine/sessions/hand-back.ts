@@ -8,10 +8,13 @@ import { bestEffort } from "../platform/failures";
 import { listBranches } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { describeSize } from "../platform/git/tree-diff";
+import type { CommandLine } from "../platform/next-action";
+import { treeward } from "../platform/next-action";
 import { plural, printable } from "../platform/text";
 import { endedNamed } from "../state/ended";
 import { holderKey } from "../state/holders";
 import { type Lease, label } from "../state/lease";
+import { spellIn } from "../state/names";
 import { replaceNoticeAbout } from "../state/notices";
 import { leasesHeldBy } from "../state/store";
 
@@ -24,7 +27,7 @@ export interface HandBack extends Outlook {
   target: string | null;
   ahead: number;
   /** To see the work and to land it, if there is any. */
-  commands: string[];
+  commands: CommandLine[];
   lines: string[];
 }
 
@@ -70,15 +73,16 @@ async function describeWorkOf(project: Project, lease: Lease): Promise<HandBack>
     .filter(Boolean)
     .join(" and ");
   const isComplete = !paused && review.gaps.length === 0;
-  const see = `treeward worktree diff ${leaseId}`;
-  const land = `treeward worktree land ${leaseId}${hasUncommitted && !paused ? " -m '<message>'" : ""}`;
+  const see = treeward("diff", { leaseId });
+  const land = treeward("land", lease, ...(hasUncommitted && !paused ? ["-m", "<message>"] : []));
   const lines = asLines(
     `${subject} brings to ${destination}: ${size}${form && `, as ${form}`}.`,
     conflicts.length > 0 ? `It conflicts with ${describeConflicts(conflicts)}.` : isComplete && "It has no conflicts.",
-    review.gaps.length > 0 && "Not all could be compared. For its conflicts: treeward worktree conflicts",
+    review.gaps.length > 0 &&
+      `Not all could be compared. For its conflicts: ${spellIn(project, treeward("conflicts"))}`,
     paused && `It has ${paused.summary}, which must be finished or aborted first, in ${lease.path}.`,
-    `To see it: ${see}`,
-    `To land it: ${land}`,
+    `To see it: ${spellIn(project, see)}`,
+    `To land it: ${spellIn(project, land)}`,
   );
   return { ...facts, commands: [see, land], lines };
 }

@@ -9,6 +9,7 @@ import { restoreLease } from "../lifecycle/restore";
 import { explain, TreewardError } from "../platform/errors";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
+import { treeward } from "../platform/next-action";
 import { callingClient } from "../platform/process";
 import { endedNamed } from "../state/ended";
 import type { Client, EndedLease, Lease } from "../state/lease";
@@ -25,7 +26,7 @@ export class NotRestored extends TreewardError {
     readonly leaseId: string,
     { code, message }: TreewardError,
   ) {
-    super(code, message, [`treeward worktree restore ${leaseId}`]);
+    super(code, message, [treeward("restore", { leaseId })]);
   }
 }
 

@@ -151,5 +151,5 @@ export async function resume(repository: Repository, client: Client): Promise<st
   // An orchestrator may have left dozens, and must not wait for them all to be set up again.
   return only && more.length === 0
     ? [aboutRestored(await revive(repository, only, client))]
-    : aboutCollected(collected);
+    : aboutCollected(repository, collected);
 }

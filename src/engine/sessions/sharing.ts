@@ -7,6 +7,7 @@ import { Refusal } from "../lifecycle/refusal";
 import { MANUAL_SESSION } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
+import { treeward } from "../platform/next-action";
 import { livenessOf } from "../platform/process";
 import { ShortList } from "../platform/records";
 import { printable } from "../platform/text";
@@ -88,6 +89,6 @@ export function refuseIfShared(state: HasState, lease: Lease): void {
   const sessions = otherSessionsIn(state, lease, MANUAL_SESSION);
   if (sessions.length < 2) return;
   throw new Refusal("NOT_REMOVABLE", lease, `is shared by the running sessions ${sessions.join(" and ")}`, [
-    `treeward worktree release ${lease.leaseId} --force`,
+    treeward("release", lease, "--force"),
   ]);
 }

@@ -170,7 +170,7 @@ export function shortNameOf({ leaseId, rid, name, purpose, hookName, tenure }: L
 /** A word that no shell would split, expand or need quoted, and that no command would take for a flag or a folder. */
 export const PLAIN_WORD = /^[\p{L}\p{N}_][\p{L}\p{N}_./+-]*$/u;
 
-type Nameable = Pick<Lease, "leaseId" | "rid" | "branch"> & { name?: string | null; head?: string | null };
+export type Nameable = Pick<Lease, "leaseId" | "rid" | "branch"> & { name?: string | null; head?: string | null };
 
 /** Whether `word` may lead to another of `leases` than this one. */
 export function fitsAnother(word: string, { leaseId }: Pick<Lease, "leaseId">, leases: Nameable[]): boolean {

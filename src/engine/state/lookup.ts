@@ -5,6 +5,8 @@ import { TreewardError } from "../platform/errors";
 import { canonical } from "../platform/files";
 import { branchIn } from "../platform/git/refs";
 import type { HasState } from "../platform/layout";
+import type { CommandLine } from "../platform/next-action";
+import { treeward } from "../platform/next-action";
 import { expandHome, isWithin } from "../platform/paths";
 import { endedLeases, endedNamed, loadEnded } from "./ended";
 import type { EndedLease, Lease } from "./lease";
@@ -24,9 +26,9 @@ export function findLive(state: HasState, wanted: LeaseName): Lease {
   const lease = matchLive(state, wanted);
   if (lease) return lease;
   const [ended] = matchEnded(state, wanted);
-  if (!ended) throw notFound(state, wanted, "treeward worktree list");
+  if (!ended) throw notFound(state, wanted, treeward("list"));
   throw new TreewardError("LEASE_NOT_FOUND", `Lease ${ended.leaseId} (${ended.rid}) has ended.`, [
-    `treeward worktree restore ${ended.leaseId}`,
+    treeward("restore", ended),
   ]);
 }
 
@@ -91,13 +93,13 @@ function liveExactly(state: HasState, wanted: LeaseName): Lease | undefined {
 }
 
 /** An agent may have switched or renamed the one that it was given. */
-function currentBranch({ gitDir, leaseId, branch }: Lease): string | null {
+export function currentBranch({ gitDir, leaseId, branch }: Lease): string | null {
   return (gitDir && leaseIdAt(gitDir) === leaseId && branchIn(gitDir)) || branch;
 }
 
 function findEnded(state: HasState, wanted: LeaseName): EndedLease {
   const lease = theOne(wanted, matchEnded(state, wanted));
-  if (!lease) throw notFound(state, wanted, "treeward worktree list --all");
+  if (!lease) throw notFound(state, wanted, treeward("list", "--all"));
   return lease;
 }
 
@@ -107,7 +109,7 @@ function matchEnded(state: HasState, wanted: LeaseName): EndedLease[] {
   return loadEnded(state, startingWith(wanted.name, endedLeases(state).ids()));
 }
 
-function endedExactly(state: HasState, { name, dir }: LeaseName): EndedLease[] {
+export function endedExactly(state: HasState, { name, dir }: LeaseName): EndedLease[] {
   if (name === undefined) return endedNamed(state, canonical(dir));
   const tiers = [
     () => (/^[\w-]+$/.test(name) ? loadEnded(state, [name]) : []),
@@ -139,7 +141,7 @@ function pathOf(name: string, dir: string): string {
   return canonical(resolve(dir, expandHome(name)));
 }
 
-function notFound(state: HasState, { name, dir }: LeaseName, next: string): TreewardError {
+function notFound(state: HasState, { name, dir }: LeaseName, next: CommandLine): TreewardError {
   const problem =
     name === undefined ? `${resolve(dir)} is not in a lease, so name one` : `No lease is called "${name}"`;
   const unread = liveLeases(state).scan().damaged[0]?.error;

@@ -6,6 +6,7 @@ import { explain, TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import { type HasState, statePath } from "../platform/layout";
 import type { Locked } from "../platform/lock";
+import { treeward } from "../platform/next-action";
 import { livenessOf, type ProcessId } from "../platform/process";
 import { recordFolder, ShortList } from "../platform/records";
 import { holderFile } from "./holders";
@@ -37,7 +38,7 @@ export function deleteLease(state: Locked<"leases">, lease: Lease): void {
 export function currentLease(state: HasState, leaseId: string): Lease {
   const lease = liveLeases(state).get(leaseId);
   if (lease) return lease;
-  throw new TreewardError("LEASE_NOT_FOUND", `Lease ${leaseId} has ended.`, [`treeward worktree restore ${leaseId}`]);
+  throw new TreewardError("LEASE_NOT_FOUND", `Lease ${leaseId} has ended.`, [treeward("restore", { leaseId })]);
 }
 
 export function leasesHeldBy(state: HasState, key: string): Lease[] {
@@ -86,8 +87,8 @@ export function requireActive(state: HasState, lease: Lease): Lease {
 
 export function wrongStatus(state: HasState, lease: Lease): TreewardError {
   const [why, next] = isAbandoned(state, lease)
-    ? [`was interrupted while ${lease.status}`, "treeward worktree prune"]
-    : [`is ${lease.status} (pid ${lease.operator?.pid})`, `treeward worktree status ${lease.leaseId}`];
+    ? [`was interrupted while ${lease.status}`, treeward("prune")]
+    : [`is ${lease.status} (pid ${lease.operator?.pid})`, treeward("status", lease)];
   return new TreewardError("LEASE_IN_FLIGHT", `Lease ${label(lease)} ${why}. Nothing was changed.`, [next]);
 }
 

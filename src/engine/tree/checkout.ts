@@ -8,6 +8,7 @@ import { canonical, entryAt, listFolder } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import type { Repository } from "../platform/git/repository";
 import { git, tryGit } from "../platform/git/run";
+import { treeward } from "../platform/next-action";
 import type { Lease } from "../state/lease";
 import { lockReason, markAsLeased } from "../state/marker";
 import { noteCheckedOut, noteRegistered } from "../state/transitions";
@@ -63,7 +64,7 @@ function claimFolder(lease: Lease): void {
     mkdirSync(path);
   } catch (error) {
     if (errnoOf(error) !== "EEXIST") throw error;
-    const next = status === "restoring" ? [`treeward worktree restore ${leaseId} --as ${leaseId}`] : [];
+    const next = status === "restoring" ? [treeward("restore", lease, "--as", leaseId)] : [];
     throw new TreewardError("PATH_TAKEN", `${path} has just been taken by someone else.`, next);
   }
 }

@@ -7,7 +7,7 @@ import { canonical, entryAt, listFolder, readText } from "../platform/files";
 import { gitDirsOf, type Repository } from "../platform/git/repository";
 import { askGit, git } from "../platform/git/run";
 import type { Locked } from "../platform/lock";
-import { quote } from "../platform/text";
+import { program } from "../platform/next-action";
 
 const OWN_SETTINGS = "includeif.gitdir:./worktrees/";
 const KEYS = join("git-crypt", "keys");
@@ -39,8 +39,8 @@ export async function checkSharedConfig(repository: Repository): Promise<void> {
     `Git cannot work in a linked worktree while ${file} has both extensions.worktreeConfig and ${key}. ` +
       "No tree was made. Move that setting as follows, and try again.",
     [
-      `git config --file ${quote(`${file}.worktree`)} ${key} ${quote(value)}`,
-      `git config --file ${quote(file)} --unset ${key}`,
+      program("git", "config", "--file", `${file}.worktree`, key, value),
+      program("git", "config", "--file", file, "--unset", key),
     ],
   );
 }

@@ -1,11 +1,12 @@
 import { explain } from "../platform/errors";
+import type { NextAction } from "../platform/next-action";
 
 export interface Check {
   name: string;
   status: "ok" | "warn" | "fail";
   detail: string;
   /** A command to paste or, where none can do it, the edit to make. */
-  fix: string | null;
+  fix: NextAction | null;
   /** Present only if it can lose nothing. One that removes something returns a list of notes on how to undo that. */
   repair?(): unknown;
 }
@@ -14,11 +15,11 @@ export function ok(name: string, detail: string): Check {
   return { name, status: "ok", detail, fix: null };
 }
 
-export function warn(name: string, detail: string, fix: string, repair?: Check["repair"]): Check {
+export function warn(name: string, detail: string, fix: NextAction, repair?: Check["repair"]): Check {
   return { name, status: "warn", detail, fix, repair };
 }
 
-export function fail(name: string, detail: string, fix: string, repair?: Check["repair"]): Check {
+export function fail(name: string, detail: string, fix: NextAction, repair?: Check["repair"]): Check {
   return { name, status: "fail", detail, fix, repair };
 }
 

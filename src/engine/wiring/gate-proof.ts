@@ -2,6 +2,7 @@
 
 import type { Project } from "../config/project";
 import { findShell } from "../platform/children";
+import type { CommandLine } from "../platform/next-action";
 import type { Agent, Payload } from "../sessions/agent";
 import { type Check, fail, ok } from "./check";
 import type { HookShell } from "./command-line";
@@ -15,7 +16,7 @@ export interface InstalledGate {
   command: string;
   sampleCall(command: string, cwd: string): Payload;
   /** The command that installs it again. */
-  fix: string;
+  fix: CommandLine;
 }
 
 export function inShell(shell: HookShell, command: string): string[] {

@@ -2,6 +2,7 @@
 
 import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
+import { type CommandLine, treeward } from "../platform/next-action";
 import type { Agent, Env, FileEdit, Payload } from "../sessions/agent";
 import type { FileChange } from "./change";
 import type { Check } from "./check";
@@ -73,8 +74,8 @@ export interface InstallStatus {
 export interface ScopeStatus {
   scope: Scope;
   file: string;
-  /** What names it to `hooks install` and `uninstall`, each flag after a space. */
-  flags: string;
+  /** What names it to `hooks install` and `uninstall`. */
+  flags: string[];
   /** It was installed, though it may have lost every hook since. */
   wasInstalled: boolean;
   /** The client is given the worktree root, which must then exist when it starts. */
@@ -113,6 +114,6 @@ export function aboutNoAllowRules(client: string): string {
   return `${client} has no setting for --allow.`;
 }
 
-export function installCommand({ flags, strict }: { flags: string; strict?: boolean }): string {
-  return `treeward hooks install${flags}${strict ? " --strict" : ""}`;
+export function installCommand({ flags, strict }: { flags: string[]; strict?: boolean }): CommandLine {
+  return treeward("hooks install", ...flags, ...(strict ? ["--strict"] : []));
 }

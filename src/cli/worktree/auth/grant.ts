@@ -10,7 +10,7 @@ const DEFAULT_TTL_MS = 300_000;
 
 export default defineCommand({
   details: "One use lets exactly one matching command through. With --session, only that session can use it.",
-  examples: ['treeward worktree auth grant --operation git-worktree --reason "Bisect in a scratch tree"'],
+  examples: ['treeward auth grant --operation git-worktree --reason "Bisect in a scratch tree"'],
   args: {
     operation: {
       type: "enum",

@@ -25,7 +25,7 @@ const COLUMNS: Column<ReturnType<typeof viewOfGrant>>[] = [
 
 export default defineCommand({
   details: "A grant that is used up or has expired stays on the list for an hour after its time.",
-  examples: ["treeward worktree auth status"],
+  examples: ["treeward auth status"],
   args: {},
   async run(_args, context) {
     const repository = await context.repository();

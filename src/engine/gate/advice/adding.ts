@@ -17,8 +17,8 @@ import {
 } from "../../platform/git/refs";
 import { allCheckouts, type Repository, repositoryAt } from "../../platform/git/repository";
 import { askGit } from "../../platform/git/run";
+import { type CommandLine, gitIn, gitInBare, program, spell, treeward } from "../../platform/next-action";
 import type { AddRequest, Dialect } from "../../shell/operations";
-import { bareGitCommand, gitCommand, worktreeCommand, writeLine } from "../../shell/write";
 import type { Advice } from "./attempt";
 
 interface Surroundings {
@@ -72,7 +72,7 @@ class AddAdvice {
     return { commands, notes: this.notes, wouldFail: this.wouldFail };
   }
 
-  private async commands(): Promise<string[][]> {
+  private async commands(): Promise<CommandLine[]> {
     const { newBranch, folder, detach, orphan, resets } = this.request;
     const start = this.request.start === "-" ? "@{-1}" : this.request.start;
     if (orphan) return this.orphaned(newBranch ?? folder);
@@ -91,7 +91,7 @@ class AddAdvice {
   }
 
   /** `git worktree add PATH START` */
-  private async at(start: string): Promise<string[][]> {
+  private async at(start: string): Promise<CommandLine[]> {
     if (this.hasBranch(start)) return this.onOldBranch(start);
     const isRevision = LOOKS_LIKE_A_REVISION.test(start) || this.isOfRemote(start) || this.has(TAGS + start);
     if (isRevision && !MAY_NAME_A_BRANCH.test(start)) return this.detached(start);
@@ -107,7 +107,7 @@ class AddAdvice {
   }
 
   /** `-B` of a branch that exists. It is moved only if the gate has had to guess nothing. */
-  private onResetBranch(branch: string, start: string | undefined): string[][] {
+  private onResetBranch(branch: string, start: string | undefined): CommandLine[] {
     const { track, guessed } = this.request;
     if (start === branch) return this.onOldBranch(branch);
     if (this.isTaken(branch)) return [this.spawn("--detach", "--base", start ?? this.unambiguous(branch))];
@@ -117,7 +117,7 @@ class AddAdvice {
     if (start === undefined || guessed || this.around.isAimUnread) {
       this.notes.push(
         `The gate cannot be sure whether or where -B would move ${branch}, so this takes it as it stands. ` +
-          `To move it, first run \`${writeLine([reset], this.around.dialect)}\` with the start point that you mean.`,
+          `To move it, first run \`${spell(reset, this.around.dialect)}\` with the start point that you mean.`,
       );
       return [spawn];
     }
@@ -127,7 +127,7 @@ class AddAdvice {
     return [reset, spawn];
   }
 
-  private async onNewBranch(branch: string | undefined, start: string): Promise<string[][]> {
+  private async onNewBranch(branch: string | undefined, start: string): Promise<CommandLine[]> {
     const { track } = this.request;
     if (branch !== undefined && this.hasBranch(branch)) {
       if (!this.mayHaveDeletedUnread()) {
@@ -150,7 +150,7 @@ class AddAdvice {
     return [spawn, this.gitBranch(...(track ? ["--set-upstream-to", start] : ["--unset-upstream"]), branch)];
   }
 
-  private onOldBranch(branch: string): string[][] {
+  private onOldBranch(branch: string): CommandLine[] {
     return [
       this.isTaken(branch)
         ? this.spawn("--detach", "--base", this.unambiguous(branch))
@@ -158,15 +158,12 @@ class AddAdvice {
     ];
   }
 
-  private async detached(start: string): Promise<string[][]> {
+  private async detached(start: string): Promise<CommandLine[]> {
     return [this.spawn("--detach", "--base", await this.baseFor(start))];
   }
 
-  private orphaned(branch: string | undefined): Promise<string[][]> {
-    const next = writeLine(
-      [gitCommand(undefined, "switch", "--orphan", ...(branch ? [branch] : []))],
-      this.around.dialect,
-    );
+  private orphaned(branch: string | undefined): Promise<CommandLine[]> {
+    const next = spell(program("git", "switch", "--orphan", ...(branch ? [branch] : [])), this.around.dialect);
     this.notes.push(
       `A lease has no equal of --orphan, so afterwards run \`${next}\` in its tree${branch ? "" : ", with the branch's name"}.`,
     );
@@ -285,15 +282,16 @@ class AddAdvice {
     return this.repository && askGit(this.repository.callerDir, args);
   }
 
-  private spawn(...flags: string[]): string[] {
+  private spawn(...flags: string[]): CommandLine {
     const { folder, newBranch, start } = this.request;
     const rid = flatten(folder ?? newBranch ?? start ?? "");
-    return worktreeCommand(this.around.project, "spawn", "--rid", rid, ...flags);
+    const { project } = this.around;
+    return treeward("spawn", "--rid", rid, ...flags, ...(project ? ["--project", project] : []));
   }
 
-  private gitBranch(...args: string[]): string[] {
+  private gitBranch(...args: string[]): CommandLine {
     const { bare, project } = this.around;
     const words = ["branch", "--quiet", ...args];
-    return bare ? bareGitCommand(bare, ...words) : gitCommand(project, ...words);
+    return bare ? gitInBare(bare, ...words) : gitIn(project, ...words);
   }
 }

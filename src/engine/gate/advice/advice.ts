@@ -5,9 +5,9 @@ import { entryAt } from "../../platform/files";
 import { type Location, locate } from "../../platform/git/locate";
 import { resolveCommit } from "../../platform/git/refs";
 import { repositoryAt } from "../../platform/git/repository";
+import { type CommandLine, mention, spell, treeward } from "../../platform/next-action";
 import { printable } from "../../platform/text";
 import type { Dialect } from "../../shell/operations";
-import { worktreeCommand, writeLine } from "../../shell/write";
 import type { GateContext } from "../request";
 import { insteadOfAdding } from "./adding";
 import { chooseWay, type Step } from "./alternatives";
@@ -47,7 +47,7 @@ export async function adviseOnLine(context: GateContext, attempts: Attempt[]): P
     } else if (!tree && action === "remove" && makers.length > 0) {
       // The folder is free again, so a later add of it is no rival of these.
       for (const maker of makers) maker.adds = `${folder} ${steps.length}`;
-      notes.push("When you are done with the new tree, `treeward worktree release` ends it.");
+      notes.push(`When you are done with the new tree, ${mention("release")} ends it.`);
     } else {
       const project = projectFlag(location, location.commonDir !== here?.commonDir);
       const advice = await insteadOfRemoving(context, attempt, project);
@@ -60,8 +60,7 @@ export async function adviseOnLine(context: GateContext, attempts: Attempt[]): P
   }
   const { commands, notes: aboutSteps } = chooseWay(steps, dialect);
   notes.push(...aboutSteps);
-  if (commands.length === 0)
-    return inWords(notes, "See which trees there are:", [worktreeCommand(undefined, "list")], dialect);
+  if (commands.length === 0) return inWords(notes, "See which trees there are:", [treeward("list")], dialect);
   return inWords(notes, adds ? LEASE_INSTEAD : "Run this instead, which loses nothing:", commands, dialect);
 }
 
@@ -98,6 +97,6 @@ function projectFlag({ checkout, commonDir }: Location, isElsewhere: boolean): s
   return isElsewhere ? (checkout ?? commonDir) : undefined;
 }
 
-function inWords(notes: string[], lead: string, commands: string[][], dialect: Dialect): string {
-  return printable([...new Set(notes), lead, writeLine(commands, dialect)].join(" "));
+function inWords(notes: string[], lead: string, commands: CommandLine[], dialect: Dialect): string {
+  return printable([...new Set(notes), lead, spell(commands, dialect)].join(" "));
 }

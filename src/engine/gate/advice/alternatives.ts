@@ -1,7 +1,7 @@
 // A line may hold worktree commands of which only some would run: the arms of an `if` or an `||`, or adds of one folder.
 
+import { spell } from "../../platform/next-action";
 import type { Dialect } from "../../shell/operations";
-import { writeLine } from "../../shell/write";
 import type { Advice, Attempt } from "./attempt";
 
 export interface Step {
@@ -13,7 +13,7 @@ export interface Step {
 
 /** The advice for one way through the line, with notes on the ways not taken. */
 export function chooseWay(steps: Step[], dialect: Dialect): Advice {
-  const lineOf = ({ advice }: Step) => writeLine(advice.commands, dialect);
+  const lineOf = ({ advice }: Step) => spell(advice.commands, dialect);
   const isViable = ({ advice }: Step) => !advice.wouldFail && advice.commands.length > 0;
   // Of each set of rivals, the first that would work.
   const taken: Step[] = [];

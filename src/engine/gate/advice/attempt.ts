@@ -2,6 +2,7 @@
 
 import type { Location } from "../../platform/git/locate";
 import type { Registration } from "../../platform/git/repository";
+import type { CommandLine } from "../../platform/next-action";
 import type { WorktreeOperation } from "../../shell/operations";
 
 /** A tree without a lease's id is unmanaged. */
@@ -17,8 +18,7 @@ export interface Attempt extends Partial<WorktreeOperation> {
 
 export interface Advice {
   notes: string[];
-  /** The words of each command. */
-  commands: string[][];
+  commands: CommandLine[];
   /** Git would have refused the raw command too. */
   wouldFail?: boolean;
 }

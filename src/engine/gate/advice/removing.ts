@@ -6,24 +6,24 @@ import { entryAt } from "../../platform/files";
 import type { Location } from "../../platform/git/locate";
 import { askGit } from "../../platform/git/run";
 import { MANUAL_SESSION } from "../../platform/ids";
-import { bareGitCommand, gitCommand, worktreeCommand } from "../../shell/write";
-import { holdersOf, spawnerKey } from "../../state/holders";
+import { gitIn, gitInBare, mention, treeward, unquoted } from "../../platform/next-action";
+import { holdersOf } from "../../state/holders";
 import { type Lease, label } from "../../state/lease";
 import { spareIdInLock } from "../../state/marker";
+import { addresserFor } from "../../state/names";
 import { liveLeases } from "../../state/store";
-import { keysOf } from "../caller-leases";
+import { holds, ownKeysOf } from "../caller-leases";
 import type { GateContext } from "../request";
 import type { Advice, Attempt, KnownTree } from "./attempt";
 
 export async function insteadOfRemoving(context: GateContext, attempt: Attempt, project?: string): Promise<Advice> {
   const { action, tree, path, location, newName } = attempt;
-  const treeward = (...words: string[]) => worktreeCommand(project, ...words);
+  const addressed = addresserFor({ ...location, projectFlag: project });
   if (action === "prune" || (tree && !tree.leaseId && !entryAt(tree.path)))
-    return { notes: [], commands: [treeward("prune")] };
+    return { notes: [], commands: [addressed(treeward("prune"))] };
   if (!tree) {
     const problem = path ? `Git has no linked worktree at ${path}.` : "The gate cannot read which tree is meant.";
-    const ways =
-      "`treeward worktree list` shows the trees, and a lease ends with `treeward worktree release <lease>`. An unmanaged tree has to be adopted first.";
+    const ways = `${mention("list")} shows the trees, and a lease ends with ${mention("release", unquoted("<lease>"))}. An unmanaged tree has to be adopted first.`;
     return { notes: [problem, ways], commands: [] };
   }
 
@@ -37,8 +37,8 @@ export async function insteadOfRemoving(context: GateContext, attempt: Attempt, 
   const lease =
     leaseId && (await bestEffort(location, `reading lease ${leaseId}`, () => liveLeases(location).get(leaseId)));
   const { call, env } = context;
-  const own = [...keysOf(call, env), ...(call.agentId ? [] : [spawnerKey(call.sessionId)])];
-  const isAnothers = lease && !lease.holders.some((key) => own.includes(key));
+  const own = ownKeysOf(call, env);
+  const isAnothers = lease && !holds(lease, call, env);
   const isBusy = lease && hasWorkingAgent(lease) && lease.working.some((key) => !own.includes(key));
   const force = isBusy || action === "move" || (attempt.force && (await hasChanges(tree)));
   if (lease && (isAnothers || isBusy)) {
@@ -47,7 +47,7 @@ export async function insteadOfRemoving(context: GateContext, attempt: Attempt, 
     if (force && isAnothers) notes.push("Forcing its end is the person's decision.");
   }
   if (action === "unlock") notes.push("A leased tree stays locked until its lease ends.");
-  const name = leaseId ?? tree.path;
+  const name = leaseId ? { leaseId } : tree.path;
   commands.push(treeward("release", name, ...(force ? ["--force"] : [])));
   if (action === "move") {
     notes.push(
@@ -55,15 +55,15 @@ export async function insteadOfRemoving(context: GateContext, attempt: Attempt, 
     );
     commands.push(treeward("restore", name, ...(newName ? ["--as", newName] : [])));
   }
-  return { notes, commands };
+  return { notes, commands: commands.map(addressed) };
 }
 
 function adoption({ path, lock }: KnownTree, { checkout, commonDir }: Location, project?: string): Advice {
   const notes = [`${path} is unmanaged, so it must be adopted first, which is the person's decision.`];
-  const commands = [worktreeCommand(project, "adopt", path)];
+  const commands = [treeward("adopt", path)];
   if (lock === undefined) return { notes, commands };
   const words = ["worktree", "unlock", path];
-  const unlock = checkout ? gitCommand(project, ...words) : bareGitCommand(commonDir, ...words);
+  const unlock = checkout ? gitIn(project, ...words) : gitInBare(commonDir, ...words);
   return { notes: [...notes, `Someone has locked it${lock && ` (${lock})`}.`], commands: [unlock, ...commands] };
 }
 

@@ -6,11 +6,13 @@ import type { Decision } from "../../grants/decision";
 import { canonical } from "../../platform/files";
 import { locateOutermost } from "../../platform/git/locate";
 import { repositoryAt } from "../../platform/git/repository";
+import type { HasState } from "../../platform/layout";
 import { REPORTS_FOLDER } from "../../platform/layout";
+import { gitIn, spell, treeward } from "../../platform/next-action";
 import { isWithin } from "../../platform/paths";
 import type { Dialect } from "../../shell/operations";
-import { gitCommand, writeLine } from "../../shell/write";
 import { leaseIdAt, spareIdAt } from "../../state/marker";
+import type { CallerLease } from "../caller-leases";
 import type { GateContext } from "../request";
 
 export interface Write {
@@ -42,14 +44,16 @@ export async function judgeFence(context: GateContext, writes: Write[]): Promise
     const corrected = join(own.path, relative(there.checkout, path));
     const place = isMain ? "the main checkout" : leaseId ? `the tree of lease ${leaseId}` : "a spare";
     const problem = `${path} is in ${place}, and you work in ${own.path}.`;
-    const remedy = subcommand ? gitRemedy(subcommand, corrected, own.leaseId, dialect) : `Write to: ${corrected}`;
+    const remedy = subcommand
+      ? await gitRemedy(repository, subcommand, corrected, own, dialect)
+      : `Write to: ${corrected}`;
     return { kind: "deny", code: "OUTSIDE_LEASE", subject: path, why: `${problem} ${remedy}` };
   }
   return undefined;
 }
 
-function gitRemedy(subcommand: string, corrected: string, leaseId: string, dialect: Dialect): string {
-  return subcommand === "merge"
-    ? `To bring your commits to their target, run: treeward worktree land ${leaseId}`
-    : `Run git there: ${writeLine([gitCommand(corrected)], dialect)} ${subcommand}`;
+async function gitRemedy(state: HasState, subcommand: string, corrected: string, own: CallerLease, dialect: Dialect) {
+  if (subcommand !== "merge") return `Run git there: ${spell(gitIn(corrected, subcommand), dialect)}`;
+  const { spellIn } = await import("../../state/names");
+  return `To bring your commits to their target, run: ${spellIn(state, treeward("land", own))}`;
 }

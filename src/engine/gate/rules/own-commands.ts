@@ -1,32 +1,17 @@
-// treeward's own commands pass, except those by which an agent would widen its own rights.
+// treeward's own commands pass, except on the occasions that their table puts to the person.
 
 import { resolve } from "node:path";
 import type { Decision } from "../../grants/decision";
 import { bestEffort } from "../../platform/failures";
 import { canonical } from "../../platform/files";
 import { locate } from "../../platform/git/locate";
-import { findRepository } from "../../platform/git/repository";
+import { program, spell, treeward, unquoted } from "../../platform/next-action";
 import { fromGitBash } from "../../platform/paths";
-import { quote } from "../../platform/text";
 import type { TreewardCall } from "../../shell/operations";
-import { spawnerKey } from "../../state/holders";
-import type { Lease } from "../../state/lease";
-import { keysOf } from "../caller-leases";
-import type { OwnCommand } from "../request";
-import { askThePerson, type GateContext } from "../request";
+import { questionsOf } from "../conduct";
+import type { GateContext, Invocation, OwnCommand } from "../request";
+import { askThePerson } from "../request";
 import type { RuleResult } from "./result";
-
-const PERSONS_DECISIONS = new Map([
-  ["worktree auth grant", "lets raw worktree commands through"],
-  ["trust", "lets the repository's own commands run"],
-  ["worktree adopt", "puts a worktree under treeward, which may then remove it"],
-  ["hooks uninstall", "switches treeward off"],
-  ["uninstall", "switches treeward off"],
-  ["worktree hook remove", "removes a worktree with its uncommitted work"],
-]);
-const MAKE_LEASES = ["worktree spawn", "sub-agent dispatch"];
-const END_ATTEMPTS = ["worktree land", "worktree discard"];
-const JUDGED_BY_ARGUMENTS = ["hooks install", "worktree release", "worktree rewind", ...MAKE_LEASES, ...END_ATTEMPTS];
 
 interface Noted {
   dir: string | undefined;
@@ -37,50 +22,21 @@ interface Noted {
   repeats: boolean;
 }
 
-interface Named {
-  isOwn: boolean;
-  leaseId?: string;
-  word?: string;
-}
-
 export async function judgeOwnCommands(context: GateContext, calls: TreewardCall[]): Promise<RuleResult> {
   let decision: Decision | undefined;
   const noted: Noted[] = [];
   for (const [index, call] of calls.entries()) {
-    const line = ["treeward", ...call.args.map((word) => (word === undefined ? "…" : quote(word)))].join(" ");
     for (const command of await context.readOwnCommands(call.args)) {
-      const { name, readArguments } = command;
-      const effect = PERSONS_DECISIONS.get(name);
-      if (!effect && !JUDGED_BY_ARGUMENTS.includes(name)) continue;
-
-      const args = await readArguments();
-      const project = args.has("project") ? args.get("project") : ".";
-      const dir = call.dir === undefined || project === undefined ? undefined : resolve(call.dir, fromGitBash(project));
-
+      const invocation = invocationOf(command, call);
+      const { args, dir } = invocation;
       if (args.has("dry-run")) continue;
-      if (effect) decision ??= askThePerson(context, `treeward ${name}`, effect, line);
-      else if (name === "hooks install") {
-        if (args.has("allow"))
-          decision ??= askThePerson(context, `treeward ${name} --allow`, "lets commands run without a prompt", line);
-      } else if (END_ATTEMPTS.includes(name))
-        decision ??= await (await import("./landing")).judgeLanding(context, command, dir, line);
-      else if (MAKE_LEASES.includes(name))
+      decision ??= await questionAbout(context, invocation, call);
+
+      if (command.conduct.lease === "makes") {
         noted.push({ dir, index, rid: args.get("rid") ?? args.get("name"), repeats: call.repeats });
-      else if (name === "worktree rewind") {
-        const named = await leasesNamed(context, dir, command);
-        const harm = "rewinds a checkout that is not the agent's own tree";
-        if (!named.every(({ isOwn, leaseId }) => isOwn && leaseId))
-          decision ??= askThePerson(context, `treeward ${name}`, harm, line);
-      } else {
-        const named = await leasesNamed(context, dir, command);
-        const harm = "removes another's worktree with its uncommitted work";
-        if (args.has("force") && !named.every(({ isOwn }) => isOwn))
-          decision ??= askThePerson(context, `treeward ${name} --force`, harm, line);
-        for (const { leaseId, word } of args.has("force") ? [] : named) {
-          // The same line may be about to spawn it, and then only its name is known.
-          const releases = leaseId ?? word;
-          if (releases) noted.push({ dir, index, releases, repeats: false });
-        }
+      } else if (command.conduct.lease === "releases" && !args.has("force")) {
+        const released = await (await import("./aimed-leases")).idsOrNames(invocation);
+        noted.push(...released.map((releases) => ({ dir, index, releases, repeats: false })));
       }
     }
   }
@@ -91,33 +47,22 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
   return { decision, commit };
 }
 
-/** A name that fits no lease removes nothing, and counts as one's own. */
-async function leasesNamed({ call, env }: GateContext, dir: string | undefined, command: OwnCommand): Promise<Named[]> {
-  const words = [...(await command.readAll("lease-id")), ...(await command.readAll("lease"))];
-  const unknown = words.length > 0 ? words.map((word) => ({ isOwn: false, word })) : [{ isOwn: false }];
-  if (dir === undefined || words.includes(undefined)) return unknown;
-  try {
-    const [repository, { matchLive }, { liveLeases }] = await Promise.all([
-      findRepository(dir),
-      import("../../state/lookup"),
-      import("../../state/store"),
-    ]);
-    const keys = [...keysOf(call, env), ...(call.agentId ? [] : [spawnerKey(call.sessionId)])];
-    const about = (lease: Lease | undefined, word?: string) => ({
-      word,
-      leaseId: lease?.leaseId,
-      isOwn: !lease || lease.holders.some((key) => keys.includes(key)),
-    });
-    if (repository && (await command.readArguments()).has("all"))
-      return liveLeases(repository)
-        .all()
-        .map((lease) => about(lease));
-    return (words.length > 0 ? words : [undefined]).map((name) =>
-      about(repository && matchLive(repository, { name, dir }), name),
-    );
-  } catch {
-    return unknown;
+function invocationOf({ name, conduct, given }: OwnCommand, call: TreewardCall): Invocation {
+  const args = new Map([...given].map(([flag, [value]]) => [flag, value]));
+  const project = args.has("project") ? args.get("project") : ".";
+  const dir = call.dir === undefined || project === undefined ? undefined : resolve(call.dir, fromGitBash(project));
+  return { name, conduct, args, dir, leaseNames: [...(given.get("lease-id") ?? []), ...(given.get("lease") ?? [])] };
+}
+
+async function questionAbout(context: GateContext, invocation: Invocation, call: TreewardCall) {
+  for (const { when, flag, harm } of questionsOf(invocation.conduct)) {
+    if (flag && !invocation.args.has(flag)) continue;
+    if (when !== "always" && !(await (await import("./occasions")).meets(when, context, invocation))) continue;
+    const subject = spell(treeward(invocation.name, ...(flag ? [`--${flag}`] : [])));
+    const line = spell(program("treeward", ...call.args.map((word) => word ?? unquoted("…"))));
+    return askThePerson(context, subject, harm, line);
   }
+  return undefined;
 }
 
 /** The command itself cannot tell which sub-agent runs it, or in a sandbox even which client. */

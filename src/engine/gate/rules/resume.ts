@@ -2,8 +2,10 @@
 
 import type { Decision } from "../../grants/decision";
 import { openRepository } from "../../platform/git/repository";
+import { treeward } from "../../platform/next-action";
 import { clientOf, NotRestored, reclaim } from "../../sessions/revive";
 import { aliasKey, holderKey } from "../../state/holders";
+import { spellIn } from "../../state/names";
 import type { GateContext } from "../request";
 
 export async function prepareResume({ call, agent, env }: GateContext, name: string): Promise<Decision | undefined> {
@@ -18,7 +20,7 @@ export async function prepareResume({ call, agent, env }: GateContext, name: str
     // The client refuses a resume by itself if the tree is not there.
     if (!(error instanceof NotRestored)) return undefined;
     const problem = `That agent's worktree was collected, and could not be brought back: ${error.message}`;
-    const why = `${problem} Run: treeward worktree restore ${error.leaseId}`;
+    const why = `${problem} Run: ${spellIn(repository, treeward("restore", error))}`;
     return { kind: "deny", code: "RESTORE_FAILED", subject: `resuming ${name}`, why };
   }
 }

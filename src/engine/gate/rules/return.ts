@@ -9,14 +9,16 @@ import { logFailure } from "../../platform/failures";
 import { entryAt } from "../../platform/files";
 import type { Location } from "../../platform/git/locate";
 import { type Repository, repositoryAt } from "../../platform/git/repository";
+import { type CommandLine, treeward } from "../../platform/next-action";
 import { isWithin } from "../../platform/paths";
 import { sameProcess } from "../../platform/process";
-import { printable, quote } from "../../platform/text";
+import { printable } from "../../platform/text";
 import { clientOf, retryIfOvertaken, revive, soundLeases } from "../../sessions/revive";
 import { TooComplex } from "../../shell/limits";
 import { endedNamed } from "../../state/ended";
 import { holdersInSession, holdersOf, spawnerKey } from "../../state/holders";
 import { type Client, type EndedLease, isEnded, type Lease, label } from "../../state/lease";
+import { spellIn } from "../../state/names";
 import { takeNotices } from "../../state/notices";
 import { liveLeases, wasOvertaken } from "../../state/store";
 import { keysOf, noticeKeysOf } from "../caller-leases";
@@ -40,7 +42,7 @@ async function returnTo(context: GateContext, repository: Repository, tree: stri
   const own = history.find((lease) => isCallers(context, client, lease));
   const ended = own ?? history[0];
   const deny = (code: Decision["code"], lease: EndedLease, problem: string): Decision => {
-    const why = `${problem} To go on with that work, run: ${restoreCommand(lease)}`;
+    const why = `${problem} To go on with that work, run: ${spellIn(repository, restoreCommand(lease))}`;
     return { kind: "deny", code, subject: tree, why: printable(why) };
   };
 
@@ -109,7 +111,8 @@ async function writesIn(context: GateContext, tree: string): Promise<boolean> {
     // With folders, because once one is there again, any program can fill it.
     for (const operation of readingOf(context, action, true).operations) {
       // What follows the way back may well write there.
-      if (operation.kind === "treeward" && operation.args.some((word) => word === "restore" || word === "spawn")) break;
+      const own = operation.kind === "treeward" ? await context.readOwnCommands(operation.args) : [];
+      if (own.some(({ conduct }) => conduct.lease === "restores" || conduct.lease === "makes")) break;
       if (operation.kind === "git-write" && isWithin(tree, operation.dir)) return true;
       if (operation.kind === "write" && isWithin(tree, operation.path)) return true;
     }
@@ -121,9 +124,9 @@ async function writesIn(context: GateContext, tree: string): Promise<boolean> {
   }
 }
 
-function restoreCommand({ leaseId, path }: EndedLease): string {
-  const command = `treeward worktree restore ${leaseId}`;
-  if (!entryAt(path)) return command;
+function restoreCommand(lease: EndedLease): CommandLine {
+  const { path } = lease;
+  if (!entryAt(path)) return treeward("restore", lease);
   const name = firstFree(`${basename(path)}-restored`, (free) => !entryAt(join(dirname(path), free)));
-  return `${command} --as ${quote(name)}`;
+  return treeward("restore", lease, "--as", name);
 }

@@ -3,17 +3,18 @@
 import { join } from "node:path";
 import { readGateRules } from "../../config/files";
 import type { Decision } from "../../grants/decision";
-import { keptBranches } from "../../lifecycle/branches";
 import { canonical } from "../../platform/files";
 import { locate } from "../../platform/git/locate";
 import { branchIn } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
 import { allCheckouts, repositoryAt } from "../../platform/git/repository";
 import { askGit } from "../../platform/git/run";
+import { spell, treeward } from "../../platform/next-action";
 import { isWithin } from "../../platform/paths";
 import { quote } from "../../platform/text";
 import { GLOB, hasHole } from "../../shell/holes";
 import type { BranchChange, Risk, SettingChange, StashChange } from "../../shell/risks";
+import { keptBranches } from "../../state/kept-branches";
 import type { Lease } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { listStash, stashesMadeIn, takenBy } from "../../tree/stashes";
@@ -101,7 +102,7 @@ function aboutBranches(repository: Repository, own: Lease[], changes: BranchChan
       action === "take"
         ? `To work from its tip: git switch --detach ${quote(name ?? "BRANCH")}`
         : action === "move"
-          ? "To get your work there: treeward worktree land"
+          ? `To get your work there: ${spell(treeward("land"))}`
           : undefined;
     return { subject: `The branch ${name ?? branch}`, effect, localWay };
   }
@@ -148,7 +149,7 @@ async function aboutStash(
     effect: `takes stash@{${stash.indexOf(taken.entry)}} (${taken.entry.message}), an entry that another checkout made`,
     localWay: first
       ? `Your own is: git stash ${taken.action === "pop" ? "pop" : "drop"} ${quote(first.name)}`
-      : "You have no entry in the stash. To put work aside, commit it, or run: treeward worktree checkpoint",
+      : `You have no entry in the stash. To put work aside, commit it, or run: ${spell(treeward("checkpoint"))}`,
   };
 }
 

@@ -34,7 +34,7 @@ export function endingAction(project: Project, candidate: Collectable): CleanupA
     async perform() {
       const { released, obstacle, failure } = await endOrKeep(project, candidate, "gc");
       if (!released) return { outcome: failure ? "failed" : "kept", reason: failure ?? `it ${obstacle?.text}` };
-      const notes = describeRelease(released).concat(howToUndo(released));
+      const notes = describeRelease(released).concat(howToUndo(project, released));
       if (released.owed.length === 0) return { notes };
       return { notes, outcome: "failed", reason: `the tree is gone, but this is owed: ${released.owed.join("; ")}` };
     },

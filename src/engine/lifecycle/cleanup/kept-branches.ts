@@ -5,7 +5,8 @@ import { explain } from "../../platform/errors";
 import { listBranches, tipOf } from "../../platform/git/refs";
 import { withLock } from "../../platform/lock";
 import { mapLimited } from "../../platform/parallel";
-import { branchesOfLeases, deleteBranch, forgetBranch, keptBranches, mergeJudge } from "../branches";
+import { keptBranches } from "../../state/kept-branches";
+import { branchesOfLeases, deleteBranch, forgetBranch, mergeJudge } from "../branches";
 import type { CleanupAction } from "./action";
 
 /** A merged branch goes if we made it. One that we did not make, or that someone deleted, only loses its record. */

@@ -148,7 +148,7 @@ export function registrationActions(project: Project, unmanaged: Registration[])
           const lease = await adoptRemains(project, tree);
           if (!lease) return { outcome: "kept", reason: "another process has dealt with it" };
           const released = await releaseLease(project, lease, { kind: "gc", reason: "its folder is gone" });
-          return { notes: [...describeRelease(released), howToUndo(released)] };
+          return { notes: [...describeRelease(released), howToUndo(project, released)] };
         },
       };
     });

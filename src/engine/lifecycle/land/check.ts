@@ -7,8 +7,10 @@ import { handlingStopSignals, timeUntil } from "../../platform/children";
 import { explain, TreewardError } from "../../platform/errors";
 import { bestEffort } from "../../platform/failures";
 import { MANUAL_SESSION, randomId } from "../../platform/ids";
+import { treeward } from "../../platform/next-action";
 import { thisProcess } from "../../platform/process";
 import type { Lease } from "../../state/lease";
+import { spellIn } from "../../state/names";
 import { ignoreIfEnded, liveLeases } from "../../state/store";
 import { takeBaseline } from "../../tree/baseline";
 import { announce, endOfLog, logFile, runLogged } from "../../tree/setup/log";
@@ -33,7 +35,7 @@ export function trustedChecks(project: Project): string[] {
   if (project.config.commands.repository.check?.length && !areCommandsTrusted(project)) {
     const message =
       "Nobody has accepted the checks in treeward.toml, and nothing lands unchecked. Nothing was changed.";
-    throw new TreewardError("TRUST_REQUIRED", message, ["treeward trust"]);
+    throw new TreewardError("TRUST_REQUIRED", message, [treeward("trust")]);
   }
   return usableCommands(project).check ?? [];
 }
@@ -61,8 +63,10 @@ export class Checker {
       return await this.unlessInterrupted(async () => this.run(await leaseForCheck(project, leaseId, commit, what)));
     } finally {
       await endCheckLease(project, leaseId).catch((error) => {
-        const remedy = `treeward worktree release ${leaseId} --force`;
-        this.warnings.add(`The tree of the checks stays. ${explain(error).message} To remove it: ${remedy}`);
+        const remedy = treeward("release", { leaseId }, "--force");
+        this.warnings.add(
+          `The tree of the checks stays. ${explain(error).message} To remove it: ${spellIn(project, remedy)}`,
+        );
       });
       clearUnderWay(project);
     }

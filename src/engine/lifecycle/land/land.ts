@@ -15,7 +15,7 @@ import { entryAt } from "../../platform/files";
 import type { Ref } from "../../platform/git/refs";
 import { listBranches, localTrunk, onRemotes, tipOf } from "../../platform/git/refs";
 import { randomId } from "../../platform/ids";
-import { quote } from "../../platform/text";
+import { program } from "../../platform/next-action";
 import { label } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { targetOf } from "../target";
@@ -168,6 +168,6 @@ function requireBranch(refs: Ref[], branch: string, start = "HEAD"): string {
   if (tip) return tip;
   const [remote] = onRemotes(refs, branch);
   const words = remote ? ["--track", branch, `${remote.remote}/${branch}`] : ["--no-track", branch, start];
-  const next = `git branch ${words.map(quote).join(" ")}`;
+  const next = program("git", "branch", ...words);
   throw new Setback("BASE_NOT_FOUND", `There is no local branch ${branch} to land on.`, [next]);
 }

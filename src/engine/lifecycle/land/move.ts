@@ -17,6 +17,7 @@ import { HEADS, resolveCommit } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
 import { gitDirsOf } from "../../platform/git/repository";
 import { git, tryGit } from "../../platform/git/run";
+import { treeward } from "../../platform/next-action";
 import { describeOccupant, gitsRunning, isStillRunning } from "../../platform/occupants";
 import { someOf } from "../../platform/text";
 import type { Tree } from "../../tree/inspect";
@@ -27,6 +28,7 @@ import type { Change, Leap } from "./target-checkout";
 import { changesBetween, checkoutsWith, differingFrom, isFile, requireClearWay } from "./target-checkout";
 
 /** Git's locks do not say whose they are. Ours does, so that recovery removes no other. */
+/** A lock that a killed landing has left is known by this very text, whichever release wrote it. */
 const OUR_LOCK = "A landing holds this lock. If it was killed, run: treeward worktree prune\n";
 const INDEX_COPY = "index.treeward-";
 /** An editor's `git status` holds the lock for a moment. */
@@ -113,7 +115,7 @@ async function outwaitOurGits({ config }: Project, { from, to }: Leap, cwd: stri
   for (const deadline = Date.now() + config.setupTimeoutMs; survivors.some(isStillRunning); await Bun.sleep(25)) {
     if (Date.now() < deadline) continue;
     const problem = `An interrupted landing has left ${survivors.map(describeOccupant).join(", ")} running in ${cwd}. End it first.`;
-    throw new TreewardError("STATE_LOCKED", problem, ["treeward worktree prune"]);
+    throw new TreewardError("STATE_LOCKED", problem, [treeward("prune")]);
   }
 }
 

@@ -4,13 +4,14 @@
 import { join } from "node:path";
 import { entryAt } from "../../platform/files";
 import { git, gitRecords } from "../../platform/git/run";
-import { IN_POWERSHELL, quote, someOf } from "../../platform/text";
+import { gitIn, program, unquoted } from "../../platform/next-action";
+import { IN_POWERSHELL, someOf } from "../../platform/text";
 import { firstFree } from "../placement";
-import { gitIn, Setback } from "./setback";
+import { Setback } from "./setback";
 
 const MOST_PATHS_IN_ADVICE = 20;
 /** Neither overwrites a file. */
-const MOVE = IN_POWERSHELL ? "Move-Item -LiteralPath" : "mv -n";
+const [MOVE, MOVE_FLAG] = IN_POWERSHELL ? ["Move-Item", "-LiteralPath"] : ["mv", "-n"];
 /** How `git ls-files -v` marks a file that is neither skipped nor assumed unchanged. */
 const ORDINARY = "H";
 
@@ -40,14 +41,14 @@ export async function overlapIn(checkout: string, { edited, loose, staged }: Ove
 
   const inCheckout = (...args: string[]) => gitIn(checkout, "--literal-pathspecs", ...args);
   const beside = (path: string, ending: string) =>
-    quote(firstFree(join(checkout, `${path}.${ending}`), (name) => !entryAt(name)));
+    firstFree(join(checkout, `${path}.${ending}`), (name) => !entryAt(name));
   const toRestore = aside.slice(0, MOST_PATHS_IN_ADVICE);
   const commands = [
     ...toRestore
       .filter(hasTwoVersions)
-      .map((path) => `${gitIn(checkout, "cat-file", "--filters", `:0:${path}`)} > ${beside(path, "staged")}`),
-    ...[...toRestore.filter(exists), ...loose.slice(0, MOST_PATHS_IN_ADVICE)].map(
-      (path) => `${MOVE} ${quote(join(checkout, path))} ${beside(path, "mine")}`,
+      .map((path) => gitIn(checkout, "cat-file", "--filters", `:0:${path}`, unquoted(">"), beside(path, "staged"))),
+    ...[...toRestore.filter(exists), ...loose.slice(0, MOST_PATHS_IN_ADVICE)].map((path) =>
+      program(MOVE, unquoted(MOVE_FLAG), join(checkout, path), beside(path, "mine")),
     ),
   ];
   const restore = ["restore", "--source=HEAD", "--staged", "--worktree", "--ignore-skip-worktree-bits"];

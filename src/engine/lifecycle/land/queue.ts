@@ -5,7 +5,9 @@ import { bestEffort } from "../../platform/failures";
 import { entryAt } from "../../platform/files";
 import { statePath } from "../../platform/layout";
 import { inQueue, unlessHeld } from "../../platform/lock";
+import { treeward } from "../../platform/next-action";
 import { label } from "../../state/lease";
+import { spellIn } from "../../state/names";
 import { isAbandoned, liveLeases } from "../../state/store";
 import type { CleanupAction } from "../cleanup/action";
 import { recover } from "../recovery";
@@ -50,9 +52,9 @@ async function recoverLanding(project: Project): Promise<string[]> {
   }
   noteUnderWay(project, { move, hasMoved: true });
   return (await settle(project, move)).map((arrival) => {
-    const { leaseId, into, kept } = arrival;
+    const { into, kept } = arrival;
     return move.purpose === "undo"
-      ? `Finished undoing the landing of ${label(arrival)}. For its tree: treeward worktree restore ${leaseId}`
+      ? `Finished undoing the landing of ${label(arrival)}. For its tree: ${spellIn(project, treeward("restore", arrival))}`
       : `Finished landing ${label(arrival)} on ${into}.${kept ? ` It stays, since it ${kept}.` : ""}`;
   });
 }

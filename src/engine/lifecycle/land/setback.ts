@@ -3,7 +3,8 @@
 import type { ErrorCode } from "../../platform/errors";
 import { TreewardError } from "../../platform/errors";
 import type { HasState } from "../../platform/layout";
-import { quote, someOf } from "../../platform/text";
+import { type CommandLine, gitIn, program, treeward } from "../../platform/next-action";
+import { someOf } from "../../platform/text";
 import { endedLeases } from "../../state/ended";
 import type { Named } from "../../state/lease";
 import { label, lastBranchOf } from "../../state/lease";
@@ -16,7 +17,7 @@ export class Setback extends TreewardError {
   constructor(
     code: ErrorCode,
     message: string,
-    nextActions: string[],
+    nextActions: CommandLine[],
     readonly details: {
       paths?: string[];
       /** The file that has the output of a failed check. */
@@ -40,23 +41,19 @@ export interface Failure {
   cause?: Failure;
 }
 
-export function gitIn(folder: string, ...args: string[]): string {
-  return `git -C ${[folder, ...args].map(quote).join(" ")}`;
-}
-
 /** Where a lease's work can be changed, and the commands that must first bring a tree back. */
 function workplaceOf(state: HasState, { leaseId, rid, branch }: Submission) {
   const [live, ended] = [liveLeases(state).get(leaseId), endedLeases(state).get(leaseId)];
   const lease = live ?? (ended && lastBranchOf(ended) === branch ? ended : undefined);
   if (!lease) {
-    const name = quote(branch ?? rid);
+    const name = branch ?? rid;
     return {
       where: `a tree for ${branch}`,
-      first: [`treeward worktree spawn --rid ${quote(rid)} --branch ${name}`],
-      git: (...args: string[]) => `treeward worktree exec ${name} -- git ${args.map(quote).join(" ")}`,
+      first: [treeward("spawn", "--rid", rid, "--branch", name)],
+      git: (...args: string[]) => treeward("exec", name, "--", "git", ...args),
     };
   }
-  const first = live ? [] : [`treeward worktree restore ${leaseId}`];
+  const first = live ? [] : [treeward("restore", { leaseId })];
   return { where: lease.path, first, git: (...args: string[]) => gitIn(lease.path, ...args) };
 }
 
@@ -111,14 +108,14 @@ export function failingAlready(target: string, { summary, lastLines, log }: Faul
 export function onItsOwnTarget({ leaseId, branch, wasLive }: Submission, own: string | null): Setback {
   if (own !== branch) return new Setback("BASE_NOT_FOUND", `It is on ${branch} itself.`, [], { retryInto: null });
   const message = `It is on ${branch} itself, which has its commits already. For another branch, give --into.`;
-  const next = wasLive ? [`treeward worktree release ${leaseId}`] : [];
+  const next = wasLive ? [treeward("release", { leaseId })] : [];
   return new Setback("BASE_NOT_FOUND", message, next, { isFinal: true });
 }
 
 /** The repository has no trunk, and its main checkout is on no branch. */
 export function withoutTarget(start: string): Setback {
   const message = "It has no target. Name one with --into, or make one.";
-  return new Setback("BASE_NOT_FOUND", message, [`git branch main ${start}`], { retryInto: "main" });
+  return new Setback("BASE_NOT_FOUND", message, [program("git", "branch", "main", start)], { retryInto: "main" });
 }
 
 /** Landing it would bring along the commits of a lease that could not land, or would change that lease. */

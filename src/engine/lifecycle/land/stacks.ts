@@ -2,8 +2,9 @@
 
 import type { Project } from "../../config/project";
 import type { Ref } from "../../platform/git/refs";
+import { keptBranch, keptBranches } from "../../state/kept-branches";
 import { liveLeases } from "../../state/store";
-import { branchesOfLeases, keptBranch, keptBranches } from "../branches";
+import { branchesOfLeases } from "../branches";
 import { type Started, targetOf } from "../target";
 import type { Submission } from "./records";
 import { checkoutsWith } from "./target-checkout";

@@ -9,8 +9,11 @@ import type { Ref } from "../../platform/git/refs";
 import { listBranches, tipOf } from "../../platform/git/refs";
 import { git } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
+import { type CommandLine, treeward } from "../../platform/next-action";
 import { mapLimited } from "../../platform/parallel";
 import { endedLeases } from "../../state/ended";
+import type { KeptBranch } from "../../state/kept-branches";
+import { isKeptBranch, keptBranches } from "../../state/kept-branches";
 import type { EndedLease, Lease, Named } from "../../state/lease";
 import { isEnded, label, lastBranchOf } from "../../state/lease";
 import { liveLeases, requireActive } from "../../state/store";
@@ -19,8 +22,7 @@ import { describeWork } from "../../tree/holdings";
 import { survey, type Tree } from "../../tree/inspect";
 import { type Uncommitted, uncommittedIn } from "../../tree/uncommitted";
 import { hasLiveSession, hasWorkingAgent } from "../assess";
-import type { KeptBranch } from "../branches";
-import { isKeptBranch, keptBranches, tipOfEnded } from "../branches";
+import { tipOfEnded } from "../branches";
 import { spanOf } from "../target";
 import { CHECK_ROLE } from "./check";
 import type { Submission } from "./records";
@@ -114,7 +116,7 @@ function ofEnded(state: HasState, refs: Ref[], source: EndedLease | KeptBranch):
     ? [tipOf(refs, source.branch), source.branch]
     : [tipOfEnded(state, refs, source), lastBranchOf(source)];
   if (tip) return submissionOf(source, tip, branch);
-  const restore = `treeward worktree restore ${source.leaseId}`;
+  const restore = treeward("restore", source);
   throw new Setback("LEASE_NOT_FOUND", "It has ended, and its branch has been merged or deleted.", [restore]);
 }
 
@@ -123,14 +125,14 @@ async function ofLive(project: Project, lease: Lease, { message, dryRun }: Submi
   const { tip, branch } = holdings;
   const work = holdings.work.filter(({ kind }) => kind !== "commits");
   const uncommitted = folder.state === "tree" ? uncommittedIn(folder, { ...holdings, work }) : undefined;
-  const refuse = (nextActions: string[], retryWith?: string[]) => {
+  const refuse = (nextActions: CommandLine[], retryWith?: string[]) => {
     const paths = [...new Set(work.flatMap((one) => one.paths))];
     return new Setback("HOLDS_WORK", `It holds uncommitted work: ${describeWork(work)}.`, nextActions, {
       paths,
       retryWith,
     });
   };
-  const status = `treeward worktree status ${lease.leaseId}`;
+  const status = treeward("status", lease);
   if (work.some(({ kind }) => !COMMITTABLE.includes(kind)) || uncommitted?.nestedRepositories.length)
     throw refuse([status]);
   if (!tip) throw new Setback("LEASE_NOT_FOUND", "Its tree has no commit checked out.", [status]);

@@ -9,6 +9,7 @@ import type { Repository } from "../../platform/git/repository";
 import { registrations } from "../../platform/git/repository";
 import { git } from "../../platform/git/run";
 import { editedAmong } from "../../platform/git/status";
+import { type CommandLine, gitIn, treeward } from "../../platform/next-action";
 import { foldersAbove } from "../../platform/paths";
 import { someOf } from "../../platform/text";
 import { describeWork } from "../../tree/holdings";
@@ -16,7 +17,7 @@ import type { Tree } from "../../tree/inspect";
 import { pausedOperations } from "../../tree/inspect";
 import { overlapIn } from "./overlap";
 import type { Move } from "./records";
-import { gitIn, Setback } from "./setback";
+import { Setback } from "./setback";
 
 /** Where git notes the branch that a rebase or a bisect will return to. */
 const RETURNS_TO = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
@@ -48,10 +49,10 @@ export async function requireClearWay(repository: Repository, { target, from, to
   const [checkout, second] = checkoutsWith(repository, target);
   if (!checkout) return;
   const { path, gitDir } = checkout;
-  const refuse = (problem: string, next: string, paths: string[] = []) =>
+  const refuse = (problem: string, next: CommandLine, paths: string[] = []) =>
     new Setback("TARGET_DIRTY", `${target} is checked out in ${path}, ${problem}.`, [next], { paths });
   if (second) throw refuse(`and also in ${second.path}`, gitIn(second.path, "switch", "--detach"));
-  if (!entryAt(join(path, ".git"))) throw refuse("which cannot be seen from here", "treeward worktree prune");
+  if (!entryAt(join(path, ".git"))) throw refuse("which cannot be seen from here", treeward("prune"));
   requireWritable(path, gitDir);
   const paused = await pausedOperations(gitDir);
   if (paused.length > 0)

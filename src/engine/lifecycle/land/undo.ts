@@ -8,17 +8,19 @@ import { isContained } from "../../platform/git/history";
 import { listBranches, onRemotes, resolveCommit, tipOf } from "../../platform/git/refs";
 import { gitLines } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
+import { type CommandLine, gitIn, treeward } from "../../platform/next-action";
 import { mapLimited } from "../../platform/parallel";
-import { quote, someOf } from "../../platform/text";
+import { someOf } from "../../platform/text";
 import { endedLeases, loadEnded } from "../../state/ended";
 import type { Lease, Ownership } from "../../state/lease";
 import { label } from "../../state/lease";
+import { spellIn } from "../../state/names";
 import { restoreLease } from "../restore";
 import { moveTarget } from "./move";
 import { inLandingQueue } from "./queue";
 import type { Arrival, Move } from "./records";
 import { pastArrivals } from "./records";
-import { gitIn, Setback } from "./setback";
+import { Setback } from "./setback";
 import { settle } from "./settle";
 import { checkoutsWith, requireClearWay } from "./target-checkout";
 import { throwawayCommit } from "./throwaway";
@@ -54,7 +56,9 @@ export async function undoLanding(project: Project, options: UndoOptions): Promi
         moves.push({ ...move, arrivals: await settle(project, move) });
       } catch (error) {
         if (moves.length === 0) throw error;
-        warnings.push(`${move.target} is not back. ${explain(error).message} To try again: ${undoOn(move.target)}`);
+        warnings.push(
+          `${move.target} is not back. ${explain(error).message} To try again: ${spellIn(project, undoOn(move.target))}`,
+        );
       }
     }
   });
@@ -71,8 +75,10 @@ export async function undoLanding(project: Project, options: UndoOptions): Promi
     try {
       undone.restored.push(await restoreLease(project, ended, { ownership: { ...options.ownership, holders }, as }));
     } catch (error) {
-      const retry = `treeward worktree restore ${ended.leaseId}`;
-      undone.warnings.push(`The tree of ${label(ended)} is not back. ${explain(error).message} To try again: ${retry}`);
+      const retry = treeward("restore", ended);
+      undone.warnings.push(
+        `The tree of ${label(ended)} is not back. ${explain(error).message} To try again: ${spellIn(project, retry)}`,
+      );
     }
   }
   return undone;
@@ -110,8 +116,8 @@ async function waysBack(project: Project, options: UndoOptions): Promise<Move[]>
   throw new TreewardError(refusals[0].code, refusals.map(({ message }) => message).join("\n"), commands);
 }
 
-function undoOn(target: string): string {
-  return `treeward worktree land --undo --into ${quote(target)}`;
+function undoOn(target: string): CommandLine {
+  return treeward("land", "--undo", "--into", target);
 }
 
 async function wayBack(project: Project, arrivals: Arrival[]): Promise<Move> {
@@ -122,7 +128,7 @@ async function wayBack(project: Project, arrivals: Arrival[]): Promise<Move> {
   const tip = tipOf(refs, move.target);
   if (!tip || !(await resolveCommit(project.mainDir, move.from)) || !(await isOn([tip]))) {
     const problem = `${move.target} no longer has the commits of that landing. Nothing was changed.`;
-    throw new TreewardError("NOTHING_TO_UNDO", problem, [`treeward worktree restore ${last.leaseId}`]);
+    throw new TreewardError("NOTHING_TO_UNDO", problem, [treeward("restore", last)]);
   }
   if (tip !== move.from) throw await revertInstead(project, move, "has moved on");
   if (await isOn(onRemotes(refs, move.target).map(({ commit }) => commit)))
@@ -141,8 +147,8 @@ async function revertInstead(project: Project, { target, arrivals }: Move, why: 
   const commands = checkout
     ? reverts.map((args) => gitIn(checkout.path, ...args))
     : [
-        `treeward worktree spawn --rid revert --branch ${quote(target)}`,
-        ...reverts.map((args) => `treeward worktree exec ${quote(target)} -- git ${args.join(" ")}`),
+        treeward("spawn", "--rid", "revert", "--branch", target),
+        ...reverts.map((args) => treeward("exec", target, "--", "git", ...args)),
       ];
   const problem = `${target} ${why} since the landing of ${someOf(arrivals.map(label))}, so only a revert can take that back.`;
   return new TreewardError("TARGET_MOVED", `${problem} Nothing was changed.`, commands);

@@ -6,6 +6,7 @@ import { tryGit } from "../../platform/git/run";
 import { type Difference, differenceBetween } from "../../platform/git/tree-diff";
 import type { ScratchObjects } from "../../platform/git/trial-merge";
 import { digest } from "../../platform/ids";
+import { treeward } from "../../platform/next-action";
 import { formatSize } from "../../platform/units";
 import { type Uncommitted, uncommittedIn, uncommittedSavedFor } from "../../tree/uncommitted";
 import { mergeBasesOf } from "../land/borrowed";
@@ -118,7 +119,7 @@ async function uncommittedOf(repository: Repository, candidate: Candidate): Prom
   const { folder, holdings } = candidate.found;
   const unknown = holdings.work.find(({ kind }) => kind === "unknown");
   if (unknown) {
-    const next = [`treeward worktree status ${candidate.lease.leaseId}`];
+    const next = [treeward("status", candidate.lease)];
     throw new TreewardError("GIT_FAILED", `What ${folder.path} holds is unknown: ${unknown.summary}`, next);
   }
   return folder.state === "tree" ? uncommittedIn(folder, holdings) : undefined;

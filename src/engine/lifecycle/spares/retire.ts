@@ -160,7 +160,7 @@ async function keep(project: Project, spare: Spare, tree: Tree, why: string): Pr
 async function rescue(project: Project, spare: Spare, tree: Tree): Promise<Result> {
   const lease = await becomeLease(project, spare, tree);
   const released = await releaseLease(project, lease, { kind: "gc", reason: "it was a spare", force: true });
-  return { notes: [...describeRelease(released), howToUndo(released)] };
+  return { notes: [...describeRelease(released), howToUndo(project, released)] };
 }
 
 /** It was never filled, someone has deleted it, or it belongs to the repository that this was copied from. */

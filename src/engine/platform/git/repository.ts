@@ -20,6 +20,8 @@ export interface Repository {
   mainDir: string;
   /** The checkout the caller stands in, or else the git folder: what "HEAD" refers to. */
   callerDir: string;
+  /** What advice must give as `--project`, where its reader stands outside this repository. */
+  projectFlag?: string;
 }
 
 export async function findRepository(start: string): Promise<Repository | undefined> {

@@ -5,6 +5,7 @@ import { type Project, projectOf } from "../../config/project";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { openRepository } from "../../platform/git/repository";
+import { spell, treeward, unquoted } from "../../platform/next-action";
 import type { Agent } from "../../sessions/agent";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { type Adapter, statusesOf } from "../../wiring/installer";
@@ -39,8 +40,9 @@ export async function examine(examination: Examination): Promise<Check[]> {
     checks.push(ok("config", files.join(", ") || "the defaults"));
   } catch (error) {
     const isOutside = error instanceof TreewardError && error.code === "NOT_A_REPOSITORY";
-    if (isOutside) return [...checks, fail("repository", error.message, "treeward doctor --project DIR")];
-    return [...checks, fail("config", problemIn(error), "Correct that file, then run: treeward doctor")];
+    if (isOutside)
+      return [...checks, fail("repository", error.message, treeward("doctor", "--project", unquoted("DIR")))];
+    return [...checks, fail("config", problemIn(error), `Correct that file, then run: ${spell(treeward("doctor"))}`)];
   }
   return [...checks, ...(await checkProject(project, examination))];
 }
@@ -106,7 +108,7 @@ async function guarded(name: string, check: () => Check | Check[] | Promise<Chec
   try {
     return [await check()].flat();
   } catch (error) {
-    const fix = explain(error).nextActions.find((action) => action !== "treeward doctor");
-    return [fail(name, problemIn(error), fix ?? "Remove that cause, then run: treeward doctor")];
+    const fix = explain(error).nextActions.find((action) => !Bun.deepEquals(action, treeward("doctor")));
+    return [fail(name, problemIn(error), fix ?? `Remove that cause, then run: ${spell(treeward("doctor"))}`)];
   }
 }

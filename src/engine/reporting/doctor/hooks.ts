@@ -1,6 +1,7 @@
 // Whether each client, and git, will call us as an install meant them to.
 
 import type { Project } from "../../config/project";
+import { treeward } from "../../platform/next-action";
 import { plural } from "../../platform/text";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { applyGitHook, gitHookStatus, planGitHookInstall } from "../../wiring/git-hook";
@@ -12,7 +13,7 @@ export async function checkAgent(agent: Adapter, project: Project, scopes: Scope
   const found = scopes.map((scope) => checkScope(agent, project, scope));
   // A file that we cannot read is one that the client drops, and need not be reported twice.
   const probed = (await agent.installer.probe(project)).filter(
-    ({ name, fix }) => !found.some((check) => check.name === name && check.fix === fix),
+    ({ name, fix }) => !found.some((check) => check.name === name && Bun.deepEquals(check.fix, fix)),
   );
   return [...found, ...obstacles, ...probed, ...(await checkSandbox(agent, project))].map((check) => ({
     ...check,
@@ -29,7 +30,7 @@ export async function checkGitHook(project: Project): Promise<Check[]> {
     verdict === "absent"
       ? `The hook was installed, and is gone from ${file}.`
       : `The hook in ${file} has drifted: ${drift.join("; ")}.`;
-  return [fail("git hook", detail, "treeward hooks install --git", repair)];
+  return [fail("git hook", detail, treeward("hooks install", "--git"), repair)];
 }
 
 function checkScope({ name, installer }: Adapter, project: Project, status: ScopeStatus): Check {

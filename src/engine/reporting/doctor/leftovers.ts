@@ -15,15 +15,17 @@ import { findStrays } from "../../lifecycle/strays";
 import { TreewardError } from "../../platform/errors";
 import { entryAt, readLines } from "../../platform/files";
 import { statePath } from "../../platform/layout";
+import { program, spell, treeward } from "../../platform/next-action";
 import { readDisposable } from "../../platform/records";
-import { plural, printable, quote, THEN } from "../../platform/text";
+import { plural, printable } from "../../platform/text";
 import { lastSweepSchema } from "../../sessions/sweep";
 import { label } from "../../state/lease";
+import { spellIn } from "../../state/names";
 import { liveLeases } from "../../state/store";
 import { pendingTeardowns } from "../../tree/setup/teardown";
 import { type Check, ok, warn } from "../../wiring/check";
 
-const PRUNE = "treeward worktree prune";
+const PRUNE = treeward("prune");
 
 export async function checkLeases(project: Project): Promise<Check[]> {
   const leases = await assessAll(project, liveLeases(project).all());
@@ -40,7 +42,7 @@ export async function checkLeases(project: Project): Promise<Check[]> {
   const unseen = leases
     .filter(({ folder, unseen, due }) => folder.state === "unseen" || (unseen && due))
     .map(({ lease, unseen }) => {
-      const fix = `Run treeward where that can be seen or, if it is gone for good: treeward worktree release ${lease.leaseId}`;
+      const fix = `Run treeward where that can be seen or, if it is gone for good: ${spellIn(project, treeward("release", lease))}`;
       return warn("leases", `Lease ${label(lease)} is kept: it ${unseen}.`, fix);
     });
   const landing = (await landingRepairs(project)).map(() => warn("leases", "A landing was interrupted.", PRUNE));
@@ -71,7 +73,7 @@ export function checkSweep(project: Project): Check[] {
     `${when}, with ${plural(last.errors.length, "error")}:`,
     ...last.errors.slice(0, 5).map((error) => printable(error.replaceAll("\n", " "))),
   ].join("\n");
-  return [warn("sweep", detail, "Remove the cause, then run: treeward background sweep"), ...failures];
+  return [warn("sweep", detail, `Remove the cause, then run: ${spell(treeward("background sweep"))}`), ...failures];
 }
 
 export function checkTeardowns(project: Project): Check[] {
@@ -87,13 +89,13 @@ export function checkUnmanaged(project: Project): Check[] {
   const stale = new Map(registrationActions(project, trees).map((action) => [action.path, action]));
   return trees.map(({ path, lock }) => {
     const action = stale.get(path);
-    if (!action) return warn("unmanaged", `${path} has no lease.`, `treeward worktree adopt ${quote(path)}`);
+    if (!action) return warn("unmanaged", `${path} has no lease.`, treeward("adopt", path));
     const blocked =
       lock === undefined
         ? entryAt(path)
           ? "git worktree repair"
           : "If it is gone for good: git worktree prune"
-        : `git worktree unlock ${quote(path)}${THEN}${PRUNE}`;
+        : spell([program("git", "worktree", "unlock", path), PRUNE]);
     return warn("unmanaged", `Git still lists ${path}, but ${action.reason}.`, action.perform ? PRUNE : blocked);
   });
 }

@@ -7,6 +7,7 @@ import type { Project } from "../../config/project";
 import { allCommands, areCommandsTrusted, ignoredWarnings } from "../../config/trust";
 import { findShell } from "../../platform/children";
 import { tryGit } from "../../platform/git/run";
+import { treeward } from "../../platform/next-action";
 import { mapLimited } from "../../platform/parallel";
 import { plural } from "../../platform/text";
 import { containerRuntime } from "../../tree/setup/container";
@@ -43,7 +44,7 @@ export async function checkSetup(project: Project): Promise<Check[]> {
 }
 
 export function checkIgnoredSettings(project: Project): Check[] {
-  return ignoredWarnings(project).map((warning) => warn("trust", warning, "treeward trust"));
+  return ignoredWarnings(project).map((warning) => warn("trust", warning, treeward("trust")));
 }
 
 function checkTrust(project: Project): Check[] {
@@ -52,7 +53,7 @@ function checkTrust(project: Project): Check[] {
   } catch {
     // The check of the state says why the record cannot be read.
   }
-  return [warn("setup", "treeward.toml is not trusted, so new leases skip what needs trust.", "treeward trust")];
+  return [warn("setup", "treeward.toml is not trusted, so new leases skip what needs trust.", treeward("trust"))];
 }
 
 async function checkPrograms(project: Project, commands: string[]): Promise<Check[]> {

@@ -9,7 +9,6 @@ import type { Project } from "../../config/project";
 import { trustSchema } from "../../config/trust";
 import { readGrants } from "../../grants/store";
 import { enrol } from "../../lifecycle/adopt";
-import { keptBranches } from "../../lifecycle/branches";
 import { landingUnderWay } from "../../lifecycle/land/records";
 import { isWritable } from "../../platform/access";
 import { explain, TreewardError } from "../../platform/errors";
@@ -18,12 +17,14 @@ import { registrations } from "../../platform/git/repository";
 import { MANUAL_SESSION } from "../../platform/ids";
 import { statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
+import { treeward } from "../../platform/next-action";
 import { type Damage, readRecord } from "../../platform/records";
 import { quote } from "../../platform/text";
 import { endedDispatches, openDispatches } from "../../sessions/dispatch/records";
 import { endedLeases } from "../../state/ended";
 import type { StoredEvent } from "../../state/events";
 import { streamsOf } from "../../state/events";
+import { keptBranches } from "../../state/kept-branches";
 import { DEFAULT_ROLE, personalOwnership } from "../../state/lease";
 import { leaseIdAt } from "../../state/marker";
 import { spares } from "../../state/spares";
@@ -36,7 +37,7 @@ import { fieldText, StreamReader } from "../metrics/streams";
 
 const SET_ASIDE = /\.corrupt(-\d+)?$/;
 const listSchema = z.object({ entries: z.array(z.unknown()) });
-const REPAIR = "treeward doctor --fix";
+const REPAIR = treeward("doctor", "--fix");
 
 export function checkState(project: Project): Check[] {
   const { stateDir, commonDir } = project;

@@ -3,9 +3,11 @@ import type { Project } from "../../config/project";
 import { assessAll, remedyFor } from "../../lifecycle/assess";
 import { type Collectable, leaksAmong } from "../../lifecycle/collect";
 import type { Repository } from "../../platform/git/repository";
+import { type CommandLine, spell } from "../../platform/next-action";
 import { isPast, timestamp } from "../../platform/units";
 import { streamsOf } from "../../state/events";
 import type { Lease } from "../../state/lease";
+import { addresserFor } from "../../state/names";
 import { liveLeases } from "../../state/store";
 import { type Fate, hasExpired, type LeaseHistory, readLeaseFigures } from "./lease-figures";
 
@@ -21,6 +23,7 @@ export async function leaseStats(repository: Repository, project: Project | unde
   const ids = liveLeases(repository).ids();
   const { records, damaged } = liveLeases(repository).scan(ids);
   const leaks = await leaksAmong(project, await assessAll(repository, records));
+  const addressed = addresserFor(repository);
   const check = crossCheck(new Set(ids), now);
   using breakdown = new Breakdown();
   const lives = { began: [] as number[], ended: [] as number[] };
@@ -47,18 +50,20 @@ export async function leaseStats(repository: Repository, project: Project | unde
       leaked: leaks.length,
       damaged: damaged.length,
     },
-    leaked: leaks.map(viewOfLeak).sort((a, b) => Date.parse(a.expiresAt) - Date.parse(b.expiresAt)),
+    leaked: leaks
+      .map((leak) => viewOfLeak(leak, addressed))
+      .sort((a, b) => Date.parse(a.expiresAt) - Date.parse(b.expiresAt)),
     differences: check.conclude(records),
     warnings: [...figures.warnings, ...damaged.map(({ error }) => error.message)],
   };
 }
 
-function viewOfLeak(leak: Collectable) {
+function viewOfLeak(leak: Collectable, addressed: (line: CommandLine) => CommandLine) {
   const { leaseId, rid, role, path, expiresAt, kept } = leak.lease;
   // `expiresAt` already tells of one that has merely expired.
   const reason =
     leak.interruption ?? leak.loss ?? leak.obstacle?.text ?? kept ?? (isPast(expiresAt) ? null : leak.reason);
-  return { leaseId, rid, role, path, expiresAt, reason, clearWith: remedyFor(leak, leak.obstacle) };
+  return { leaseId, rid, role, path, expiresAt, reason, clearWith: spell(addressed(remedyFor(leak, leak.obstacle))) };
 }
 
 /** The most leases alive at once in each equal step from the first spawn until now; null if there was none. */

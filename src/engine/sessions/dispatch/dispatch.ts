@@ -2,7 +2,7 @@ import type { Project } from "../../config/project";
 import { createLease, type LeaseRequest } from "../../lifecycle/create";
 import { randomId } from "../../platform/ids";
 import { withLock } from "../../platform/lock";
-import { quote } from "../../platform/text";
+import { spell, treeward, unquoted } from "../../platform/next-action";
 import { timestamp } from "../../platform/units";
 import { dispatchKey, spawnerKey } from "../../state/holders";
 import type { Lease, Ownership } from "../../state/lease";
@@ -84,13 +84,14 @@ function titleOf(dispatch: Dispatch): string {
 
 export function promptOf(dispatch: Dispatch, lease: Lease | undefined, task: string): string {
   const { dispatchId, rid, role, reportPath } = dispatch;
-  const ids = `--dispatch-id ${dispatchId}`;
+  const report = treeward("sub-agent artifact", "--rid", rid, "--role", role, "--dispatch-id", dispatchId);
+  const progress = treeward("sub-agent heartbeat", "--dispatch-id", dispatchId, "--note", unquoted("<text>"));
   return [
     `${markOf(dispatch)} You are the ${role} for request ${rid}.`,
     CONTRACT,
     whereToWork(dispatch, lease),
-    `Your report goes to ${reportPath}. Pipe it to: treeward sub-agent artifact --rid ${quote(rid)} --role ${quote(role)} ${ids}\n` +
-      `On a long task, say how far you are with: treeward sub-agent heartbeat ${ids} --note <text>`,
+    `Your report goes to ${reportPath}. Pipe it to: ${spell(report)}\n` +
+      `On a long task, say how far you are with: ${spell(progress)}`,
     `Your task:\n\n${task}`,
   ].join("\n\n");
 }

@@ -5,6 +5,7 @@ import { TreewardError } from "../../platform/errors";
 import type { HasState } from "../../platform/layout";
 import type { Locked } from "../../platform/lock";
 import { withLock } from "../../platform/lock";
+import { treeward } from "../../platform/next-action";
 import { livenessOf } from "../../platform/process";
 import { recordFolder } from "../../platform/records";
 import { isPast, timestamp } from "../../platform/units";
@@ -154,6 +155,6 @@ function ambiguous(candidates: Dispatch[]): TreewardError {
 
 function notFound(problem: string): TreewardError {
   return new TreewardError("DISPATCH_NOT_FOUND", `${problem}. Nothing was changed.`, [
-    "treeward audit log --category dispatch",
+    treeward("audit log", "--category", "dispatch"),
   ]);
 }

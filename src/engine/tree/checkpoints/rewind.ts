@@ -13,8 +13,9 @@ import { entryAt } from "../../platform/files";
 import { registrations } from "../../platform/git/repository";
 import type { Contents } from "../../platform/git/status";
 import { readContents } from "../../platform/git/status";
+import { type CommandLine, treeward } from "../../platform/next-action";
 import { isUnder, upwardsFrom } from "../../platform/paths";
-import { quote, someOf } from "../../platform/text";
+import { someOf } from "../../platform/text";
 import { CONTENTS } from "../../shell/risks";
 import type { Entry } from "../rescue/entries";
 import { applyEntries, changedAmong, mismatches } from "../rescue/entries";
@@ -84,7 +85,7 @@ class Rewinder {
       undo ??= saved;
       if (!request.only) history.rewinding = { to: checkpoint.number, undo };
       await this.apply(plan).catch((error) => {
-        const next = [checkpoint.number, undo].map((number) => `${commandFor(checkout, "rewind")} --to ${number}`);
+        const next = [checkpoint.number, undo].map((number) => commandFor(checkout, "rewind", "--to", `${number}`));
         throw new TreewardError(
           "REWIND_FAILED",
           `The rewind stopped halfway: ${explain(error).message}\nNothing is lost. Run it again, or go back.`,
@@ -228,6 +229,7 @@ function refusal(problem: string): TreewardError {
 export function commandFor(
   { leaseId, path }: Pick<Checkout, "leaseId" | "path">,
   name: "rewind" | "checkpoints",
-): string {
-  return `treeward worktree ${name} ${leaseId ?? `--project ${quote(path)}`}`;
+  ...args: string[]
+): CommandLine {
+  return treeward(name, ...(leaseId ? [{ leaseId }] : ["--project", path]), ...args);
 }

@@ -8,6 +8,7 @@ import { onDisk } from "../../platform/file-names";
 import { entryAt, everythingIn, walk } from "../../platform/files";
 import { type HasState, statePath } from "../../platform/layout";
 import { spellerFor } from "../../platform/letter-case";
+import { treeward } from "../../platform/next-action";
 import { mapLimited } from "../../platform/parallel";
 import { isWithin, withForwardSlashes } from "../../platform/paths";
 import { readRecord, writeRecord } from "../../platform/records";
@@ -94,9 +95,7 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
     const { code, message } = explain(error);
     if (code === "RESCUE_TOO_LARGE") throw error;
     const reason = `The rescue of ${lease.path} failed, so the tree was left as it is: ${message}`;
-    throw new TreewardError(code === "DISK_FULL" ? code : "RESCUE_FAILED", reason, [
-      `treeward worktree status ${lease.leaseId}`,
-    ]);
+    throw new TreewardError(code === "DISK_FULL" ? code : "RESCUE_FAILED", reason, [treeward("status", lease)]);
   }
 }
 
@@ -175,7 +174,7 @@ function checkSize({ config }: Project, lease: Lease, entries: Entry[]): void {
     `Saving ${lease.path} would take ${formatSize(size)}, over the limit of ${formatSize(config.rescueMaxBytes)}, ` +
       `so the tree was left as it is. The largest file is ${largest?.path}. Delete what you do not need, ` +
       "or change worktree.caches or worktree.rescue_max_size in treeward.toml.",
-    [`treeward worktree status ${lease.leaseId}`],
+    [treeward("status", lease)],
   );
 }
 

@@ -7,6 +7,7 @@ import { areCommandsTrusted, usableCommands } from "../../config/trust";
 import { TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { askGit } from "../../platform/git/run";
+import { treeward } from "../../platform/next-action";
 import { LEASE_MARKER } from "../../state/holders";
 import { type Lease, label } from "../../state/lease";
 import { moduleDirsIn } from "../submodules";
@@ -36,7 +37,7 @@ export function chooseImage(project: Project, asked: string | undefined): string
   const image = asked ?? usableCommands(project).containerImage;
   if (!image && project.config.commands.repository.containerImage && !areCommandsTrusted(project)) {
     const message = "The image in treeward.toml has not been accepted by a person. Nothing was made.";
-    throw new TreewardError("TRUST_REQUIRED", message, ["treeward trust"]);
+    throw new TreewardError("TRUST_REQUIRED", message, [treeward("trust")]);
   }
   if (!image) throw unavailable("No image: pass --image, or set image under [container] in treeward.toml.");
   if (image.startsWith("-")) throw unavailable(`"${image}" is not the name of an image.`);
@@ -144,7 +145,7 @@ export function prepareContainerRun(
   // A reboot leaves it stopped.
   const failure = tellRuntime([runtime, "start", name]);
   if (failure) {
-    const next = ["teardown", "setup"].map((step) => `treeward worktree ${step} ${lease.leaseId}`);
+    const next = ["teardown", "setup"].map((step) => treeward(step, lease));
     throw new TreewardError("CONTAINER_UNAVAILABLE", `${name} could not be started (${failure}). Nothing ran.`, next);
   }
   const pidFile = join(lease.gitDir ?? lease.path, `treeward-exec-${process.pid}`);
@@ -166,6 +167,6 @@ function runtimeOf(project: Project, lease: Lease): string {
   const runtime = debts?.find(({ kind }) => kind === "container")?.command[0];
   if (runtime) return runtime;
   throw new TreewardError("CONTAINER_UNAVAILABLE", `Lease ${label(lease)} has no container now. Nothing ran.`, [
-    `treeward worktree setup ${lease.leaseId}`,
+    treeward("setup", lease),
   ]);
 }

@@ -1,6 +1,7 @@
 // Reads the settings as the client would, and proves the gate by calling it as the client would.
 
 import type { Project } from "../../config/project";
+import { treeward } from "../../platform/next-action";
 import { type Check, problemIn, warn } from "../check";
 import { isThisBinary, quoteBinary } from "../command-line";
 import { inShell, proveGate } from "../gate-proof";
@@ -50,7 +51,7 @@ function doubledHooks(agent: JsonClient, project: Project): Check[] {
   const unmanaged = gates.find(({ file }) => !targets.some((target) => target.file === file));
   const fix = unmanaged
     ? `Remove treeward's entries from ${unmanaged.file}`
-    : `treeward hooks uninstall --agent ${agent.id} --scope local`;
+    : treeward("hooks uninstall", "--agent", agent.id, "--scope", "local");
   const files = gates.map(({ file }) => file).join(" and ");
   return [warn("doubled", `The hooks are doubled: those in ${files} all run.`, fix)];
 }
@@ -78,5 +79,5 @@ async function proveEntries(agent: JsonClient, project: Project, entries: OurEnt
   const command = String(gate.fields.command);
   const argv = inShell(hookShell(agent.wiring), command);
   const { sampleCall } = agent.wiring;
-  return [await proveGate(agent, project, { argv, command, sampleCall, fix: "treeward hooks install" })];
+  return [await proveGate(agent, project, { argv, command, sampleCall, fix: treeward("hooks install") })];
 }

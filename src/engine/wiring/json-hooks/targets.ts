@@ -35,7 +35,7 @@ export interface Target {
   scope: Scope;
   file: string;
   project: Project | undefined;
-  flags: string;
+  flags: string[];
 }
 
 export interface WantedHook extends HookPoint {
@@ -57,7 +57,10 @@ export function targetsOf(agent: JsonClient, project: Project | undefined): Targ
   const files = settingsFiles(agent.wiring, project?.mainCheckout);
   return (["local", "user"] as const).flatMap((scope) => {
     const file = files[scope];
-    const flags = `${agentWords(agent)}${scope === agent.wiring.defaultScopes[0] ? "" : ` --scope ${scope}`}`;
+    const flags = [
+      ...(agent.wiring.namesItself ? ["--agent", agent.id] : []),
+      ...(scope === agent.wiring.defaultScopes[0] ? [] : ["--scope", scope]),
+    ];
     return file ? { agent, scope, file, project, flags } : [];
   });
 }

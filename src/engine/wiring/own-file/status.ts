@@ -76,6 +76,6 @@ function driftIn({ format }: OwnFileClient, { content = "", install }: Found): s
   ];
 }
 
-function flagsOf({ id }: OwnFileClient): string {
-  return ` --agent ${id}`;
+function flagsOf({ id }: OwnFileClient): string[] {
+  return ["--agent", id];
 }

@@ -1,0 +1,45 @@
+// What each of treeward's own commands declares about itself. The table is in cli/commands.ts.
+
+/** When the person is asked. gate/rules/occasions.ts tells whether a command line meets one. */
+export type Occasion =
+  | "always"
+  /** A lease that the agent does not hold. */
+  | "lease-not-held"
+  /** The same, but an orchestrator also answers for its sub-agents once they have stopped. */
+  | "anothers-lease"
+  /** A person's lease or another session's, whose end would run a teardown, which no restore takes back. */
+  | "anothers-resources"
+  /** Any checkout but a leased tree that the agent holds. */
+  | "checkout-not-held"
+  /** A holder's landing that writes outside its own trees. */
+  | "landing-elsewhere";
+
+export interface Question {
+  when: Occasion;
+  /** It is asked only with this flag. */
+  flag?: string;
+  /** Continues a sentence that starts with "it". */
+  harm: string;
+}
+
+interface Writing {
+  /** What "changes" loses nothing. What "destroys" may remove or overwrite something, or run a program that does. */
+  effect: "changes" | "destroys";
+  /** Who must approve an agent's call: nobody, or the person on these occasions. A dry run needs no approval. */
+  approval: "nobody" | [Question, ...Question[]];
+  /** The leases that it acts on, where those are not the live ones that it names. */
+  aim?: "live-or-ended" | "expired" | "dispatch";
+  /** What it does to a lease on its caller's behalf. */
+  lease?: "makes" | "restores" | "releases";
+}
+
+export type Conduct = { effect: "reads" } | Writing;
+
+export function questionsOf(conduct: Conduct): Question[] {
+  return conduct.effect === "reads" || conduct.approval === "nobody" ? [] : conduct.approval;
+}
+
+/** Whether it may run without anyone's word, whatever its arguments are. */
+export function isHarmless(conduct: Conduct): boolean {
+  return conduct.effect !== "destroys" && questionsOf(conduct).length === 0;
+}

@@ -1,0 +1,113 @@
+// Whether one of treeward's own commands, as a line calls it, meets an occasion on which the person is asked.
+
+import type { Project } from "../../config/project";
+import { projectDespiteErrors } from "../../config/project";
+import { hasWorkingAgent, whyDue } from "../../lifecycle/assess";
+import { findLeaseOrBranch } from "../../lifecycle/branches";
+import { checkoutsWith } from "../../lifecycle/land/target-checkout";
+import { lastLanding } from "../../lifecycle/land/undo";
+import { targetOf } from "../../lifecycle/target";
+import { explain } from "../../platform/errors";
+import { listBranches } from "../../platform/git/refs";
+import { openRepository, repositoryAt } from "../../platform/git/repository";
+import { MANUAL_SESSION } from "../../platform/ids";
+import { trace } from "../../platform/trace";
+import type { KeptBranch } from "../../state/kept-branches";
+import { isKeptBranch, keptBranches } from "../../state/kept-branches";
+import type { Lease } from "../../state/lease";
+import { isEnded } from "../../state/lease";
+import { matchLive } from "../../state/lookup";
+import { liveLeases } from "../../state/store";
+import { mayTearDown } from "../../tree/setup/teardown";
+import { holds } from "../caller-leases";
+import type { Occasion } from "../conduct";
+import type { GateContext, Invocation } from "../request";
+import type { FullyRead } from "./aimed-leases";
+import { isFullyRead, leasesAimedAt, namesIn } from "./aimed-leases";
+
+type Test = (context: GateContext, project: Project, invocation: FullyRead) => boolean | Promise<boolean>;
+
+const TESTS: Record<Exclude<Occasion, "always">, Test> = {
+  "lease-not-held": (context, project, invocation) =>
+    leasesAimedAt(context, project, invocation).some((lease) => !isHeld(context, lease)),
+  "anothers-lease": (context, project, invocation) =>
+    leasesAimedAt(context, project, invocation).some((lease) => !answersFor(context, lease)),
+  "anothers-resources": (context, project, invocation) =>
+    leasesAimedAt(context, project, invocation).some((lease) => hasAnothersResources(context, project, lease)),
+  "checkout-not-held": (context, project, invocation) =>
+    namesIn(invocation).some((name) => !isHeld(context, matchLive(project, name))),
+  "landing-elsewhere": async (context, project, invocation) => !(await staysWithin(context, project, invocation)),
+};
+
+export async function meets(occasion: keyof typeof TESTS, context: GateContext, invocation: Invocation) {
+  if (occasion === "landing-elsewhere" && (await mayLandAnywhere(context))) return false;
+  try {
+    if (isFullyRead(invocation)) return await TESTS[occasion](context, await projectAt(invocation.dir), invocation);
+  } catch (error) {
+    trace?.(`gate: cannot tell what ${invocation.name} is aimed at: ${explain(error).message}`);
+  }
+  // What cannot be told counts against the command, unless no lease that it could mean is at stake.
+  if (occasion !== "anothers-resources") return true;
+  const project = await projectAt(invocation.dir ?? context.call.cwd).catch(() => undefined);
+  return (
+    project !== undefined &&
+    liveLeases(project)
+      .all()
+      .some((lease) => hasAnothersResources(context, project, lease))
+  );
+}
+
+async function projectAt(dir: string): Promise<Project> {
+  return projectDespiteErrors(await openRepository(dir));
+}
+
+function isHeld({ call, env }: GateContext, lease: Lease | KeptBranch | undefined): boolean {
+  return lease !== undefined && !isKeptBranch(lease) && holds(lease, call, env);
+}
+
+function answersFor(context: GateContext, lease: Lease | KeptBranch): boolean {
+  if (isHeld(context, lease)) return true;
+  const { call, env } = context;
+  const isOrchestrator = !call.agentId && !env.TREEWARD_DISPATCH_ID && lease.currentSession === call.sessionId;
+  return isOrchestrator && !isKeptBranch(lease) && lease.tenure === "agent" && !hasWorkingAgent(lease);
+}
+
+/**
+ * A tree that a script has spawned may name no holder, so the agents' leases of one session count as one party's. One
+ * that the next sweep would take is nobody's.
+ */
+function hasAnothersResources(context: GateContext, project: Project, lease: Lease | KeptBranch): boolean {
+  if (isKeptBranch(lease) || isHeld(context, lease) || whyDue(project, lease, "sweep")) return false;
+  const isOfThisSession =
+    lease.tenure === "agent" && [context.call.sessionId, MANUAL_SESSION].includes(lease.currentSession);
+  return !isOfThisSession && !lease.setup.tornDown && mayTearDown(project, lease);
+}
+
+/** An orchestrator holds no tree, and may land. */
+async function mayLandAnywhere({ leases, location }: GateContext): Promise<boolean> {
+  if (leases.length === 0) return true;
+  return location !== undefined && projectDespiteErrors(await repositoryAt(location)).config.land.byHolder === "allow";
+}
+
+/** Whether each checkout that the landing writes in is one of the caller's own trees. */
+async function staysWithin(
+  { leases }: GateContext,
+  project: Project,
+  { args, dir, leaseNames }: FullyRead,
+): Promise<boolean> {
+  const into = args.get("into");
+  if (args.has("into") && !into) return false;
+  const isOwnTree = ({ path }: { path: string }) => leases.some((lease) => lease.path === path);
+  const isOpen = (target: string | null) => target === null || checkoutsWith(project, target).every(isOwnTree);
+  const sources = leaseNames.map((name) => findLeaseOrBranch(project, { name, dir }));
+  if (args.has("undo")) {
+    return lastLanding(project, { leaseId: sources[0]?.leaseId, into }).every((arrival) => isOpen(arrival.into));
+  }
+
+  if (args.has("all")) sources.push(...liveLeases(project).all(), ...keptBranches(project).all());
+  else if (leaseNames.length === 0) sources.push(findLeaseOrBranch(project, { name: undefined, dir }));
+  if (args.has("message") && sources.some((one) => !isKeptBranch(one) && !isEnded(one) && !isOwnTree(one)))
+    return false;
+  const refs = await listBranches(project);
+  return sources.every((one) => isOpen(into ?? targetOf(project, refs, one)));
+}

@@ -1,0 +1,41 @@
+// The records of the unmerged branches that ended leases have left. lifecycle/branches.ts decides which are kept.
+
+import * as z from "zod/mini";
+import { fileNameFor } from "../platform/ids";
+import type { HasState } from "../platform/layout";
+import { recordFolder } from "../platform/records";
+import type { Lease } from "./lease";
+
+const keptBranchSchema = z.looseObject({
+  branch: z.string(),
+  leaseId: z.string(),
+  rid: z.string(),
+  hookName: z.nullable(z.string()),
+  /** These two are for the board. Version 0.1.0 wrote neither. */
+  purpose: z.optional(z.string()),
+  name: z.optional(z.nullable(z.string())),
+  baseRef: z.string(),
+  baseCommit: z.string(),
+  target: z.optional(z.nullable(z.string())),
+  builtOn: z.optional(z.array(z.string())),
+  keptAt: z.string(),
+  /** It was made or renamed in the tree, and not by us. It is listed until it is merged, and never deleted. */
+  isSideBranch: z.optional(z.boolean()),
+});
+
+export type KeptBranch = z.infer<typeof keptBranchSchema>;
+
+export const keptBranches = recordFolder("keptBranches", keptBranchSchema);
+
+export function keptBranch(state: HasState, branch: string): KeptBranch | undefined {
+  return keptBranches(state).get(fileNameFor(branch));
+}
+
+export function isKeptBranch(found: Lease | KeptBranch): found is KeptBranch {
+  return "keptAt" in found;
+}
+
+/** As for a lease, a rid that a client made up is no name. */
+export function shortNameOfKept({ leaseId, rid, name, purpose, hookName, branch }: KeptBranch): string {
+  return name ?? (rid === hookName && purpose ? leaseId : branch);
+}
