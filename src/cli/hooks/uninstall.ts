@@ -1,5 +1,6 @@
 import { AGENTS } from "../../agents/registry";
-import { mergeConfig, type Project, projectDespiteErrors } from "../../engine/config/project";
+import { mergeConfig } from "../../engine/config/merge";
+import { type Project, projectDespiteErrors } from "../../engine/config/project";
 import { removeSpares } from "../../engine/lifecycle/spares/retire";
 import { treeward } from "../../engine/platform/next-action";
 import { applyGitHook, gitHookStatus, planGitHookUninstall } from "../../engine/wiring/git-hook";

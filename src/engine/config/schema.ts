@@ -71,7 +71,7 @@ export const DEFAULTS = {
   checkpointsMaxSize: "5GB",
 };
 
-/** One configuration file. Every key is optional; the defaults are in project.ts. */
+/** One configuration file. Every key is optional; the defaults are in merge.ts. */
 export const configFileSchema = table({
   worktree: z.optional(
     table({

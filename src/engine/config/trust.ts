@@ -3,6 +3,7 @@
 
 import * as z from "zod/mini";
 import { explain } from "../platform/errors";
+import type { Repository } from "../platform/git/repository";
 import { digest } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { statePath } from "../platform/layout";
@@ -10,8 +11,11 @@ import { readDisposable, readRecord, writeRecord } from "../platform/records";
 import { printable, someOf } from "../platform/text";
 import { timestamp } from "../platform/units";
 import type { Setting } from "./files";
-import type { Commands, Project } from "./project";
+import type { Commands, Config } from "./merge";
 import { isAmongOtherFiles, isRiskyRoot, passesTrackedLink, resolveRoot } from "./root-risks";
+
+/** As much of a project as trust looks at. Loading a project asks this file, so it cannot name that type. */
+type Configured = Repository & { config: Config };
 
 export const trustSchema = z.object({
   /** Of the commands and a risky root, as one set. */
@@ -28,7 +32,7 @@ const UNTRUSTED_ROOT_WARNING =
 const IGNORED = "Ignored, because nobody has trusted this repository with it";
 
 /** What the repository's own file would run, as the person must see it. */
-export function repositoryCommands(project: Project): [where: string, command: string][] {
+export function repositoryCommands(project: Configured): [where: string, command: string][] {
   const { config } = project;
   const {
     prepare = [],
@@ -56,21 +60,21 @@ export function repositoryCommands(project: Project): [where: string, command: s
 }
 
 /** The other things that need trust. Each is accepted by itself, so a new one takes nothing from the rest. */
-export function repositorySettings(project: Project): Setting[] {
+export function repositorySettings(project: Configured): Setting[] {
   const { user, repository } = project.config.root;
   const roots = [doubtfulRoot(project, repository), redirectedRoot(project, user)];
   return [...roots.filter((root) => root !== undefined), ...project.config.loosenings];
 }
 
-export function isTrusted(project: Project): boolean {
+export function isTrusted(project: Configured): boolean {
   return areCommandsTrusted(project) && ignoredSettings(project).length === 0;
 }
 
-export function areCommandsTrusted(project: Project): boolean {
+export function areCommandsTrusted(project: Configured): boolean {
   return repositoryCommands(project).length === 0 || acceptedDigest(project) === digestOf(project);
 }
 
-export function acceptRepository(project: Project): void {
+export function acceptRepository(project: Configured): void {
   acceptedDigest(project);
   const [commands, settings] = [repositoryCommands(project), repositorySettings(project)];
   writeRecord(statePath(project, "trust"), { digest: digestOf(project), acceptedAt: timestamp(), commands, settings });
@@ -83,15 +87,15 @@ export function acceptedSettings(state: HasState): (setting: Setting) => boolean
 }
 
 /** The user's own commands need no trust. */
-export function usableCommands(project: Project): Commands {
+export function usableCommands(project: Configured): Commands {
   return areCommandsTrusted(project) ? allCommands(project) : project.config.commands.user;
 }
 
-export function prepareCommands(project: Project): string[] {
+export function prepareCommands(project: Configured): string[] {
   return usableCommands(project).prepare ?? [];
 }
 
-export function allCommands({ config }: Project): Commands {
+export function allCommands({ config }: Configured): Commands {
   const { user, repository } = config.commands;
   const resources = { ...user.resources, ...repository.resources };
   // The user's come last and win: they hold what this machine needs, and the limits the person chose.
@@ -99,7 +103,7 @@ export function allCommands({ config }: Project): Commands {
   return { ...user, ...repository, resources, containerArgs };
 }
 
-export function usableRoot(project: Project): string | undefined {
+export function usableRoot(project: Configured): string | undefined {
   const { user, repository } = project.config.root;
   const isAllowed = (setting: Setting | undefined) => !setting || acceptedSettings(project)(setting);
   const isUsable = riskyRoot(project) ? areCommandsTrusted(project) : isAllowed(doubtfulRoot(project, repository));
@@ -108,7 +112,7 @@ export function usableRoot(project: Project): string | undefined {
 }
 
 /** One warning that names every setting that lacks trust, or none. */
-export function ignoredWarnings(project: Project): string[] {
+export function ignoredWarnings(project: Configured): string[] {
   const keys = ignoredSettings(project).map(([key]) => key);
   const warning = `${IGNORED}: ${someOf(keys, 15)}. Have the person run \`treeward trust\`.`;
   const isRootSkipped = riskyRoot(project) && !areCommandsTrusted(project);
@@ -116,7 +120,7 @@ export function ignoredWarnings(project: Project): string[] {
 }
 
 /** What a setup goes without, for lack of trust. */
-export function trustWarnings(project: Project): string[] {
+export function trustWarnings(project: Configured): string[] {
   const skipped = areCommandsTrusted(project) ? [] : repositoryCommands(project);
   return [
     ...(skipped.some(([where]) => where !== "worktree root" && where !== "check") ? [UNTRUSTED_WARNING] : []),
@@ -124,14 +128,14 @@ export function trustWarnings(project: Project): string[] {
   ];
 }
 
-function ignoredSettings(project: Project): Setting[] {
+function ignoredSettings(project: Configured): Setting[] {
   const settings = repositorySettings(project);
   const isAccepted = settings.length > 0 ? acceptedSettings(project) : undefined;
   return settings.filter((setting) => !isAccepted?.(setting));
 }
 
 /** The repository's root, if it needs trust and is not part of the set of commands. */
-function doubtfulRoot(project: Project, configured: string | undefined): Setting | undefined {
+function doubtfulRoot(project: Configured, configured: string | undefined): Setting | undefined {
   if (configured === undefined || riskyRoot(project)) return undefined;
   const root = resolveRoot(project.home, configured);
   // A client takes the last line that the create hook prints for the path.
@@ -140,18 +144,18 @@ function doubtfulRoot(project: Project, configured: string | undefined): Setting
   return isDoubtful ? ["worktree.root", JSON.stringify(root)] : redirectedRoot(project, configured);
 }
 
-function redirectedRoot(project: Project, configured: string | undefined): Setting | undefined {
+function redirectedRoot(project: Configured, configured: string | undefined): Setting | undefined {
   if (configured === undefined || !passesTrackedLink(project, configured)) return undefined;
   return ["worktree.root", JSON.stringify(resolveRoot(project.home, configured))];
 }
 
-function riskyRoot({ config, home }: Project): string | undefined {
+function riskyRoot({ config, home }: Configured): string | undefined {
   const root = config.root.repository && resolveRoot(home, config.root.repository);
   return root && isRiskyRoot(home, root) ? root : undefined;
 }
 
 /** A corrupt record accepts nothing, and can be replaced. One from a newer treeward throws. */
-function acceptedDigest(project: Project): string | undefined {
+function acceptedDigest(project: Configured): string | undefined {
   try {
     return readRecord(statePath(project, "trust"), trustSchema)?.digest;
   } catch (error) {
@@ -160,6 +164,6 @@ function acceptedDigest(project: Project): string | undefined {
   }
 }
 
-function digestOf(project: Project): string {
+function digestOf(project: Configured): string {
   return digest(JSON.stringify(repositoryCommands(project)), 64);
 }
