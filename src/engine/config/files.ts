@@ -6,6 +6,7 @@ import { statePath } from "../platform/layout";
 import { homeDir } from "../platform/paths";
 import { MOST_SETTINGS_BYTES, peekRecord, peekText } from "../platform/peek";
 import { isObject } from "../platform/text";
+import { ifSwitchedTo, never } from "./needs-trust";
 
 const BUILT_IN_DENIED_SKILLS = ["superpowers:using-git-worktrees"];
 
@@ -19,6 +20,13 @@ export function userConfigDir(): string {
 export function configFiles(home: string): { user: string; repository: string } {
   return { user: join(userConfigDir(), "config.toml"), repository: join(home, "treeward.toml") };
 }
+
+/** When each key of `[gate]` needs trust. schema.ts takes it from here, since the gate cannot load that file. */
+export const GATE_TRUST = {
+  denied_skills: never,
+  native: ifSwitchedTo("lease", "lease"),
+  fence: ifSwitchedTo(false, true),
+};
 
 export interface GateRules {
   deniedSkills: string[];
@@ -42,23 +50,21 @@ export function gateRulesFrom(tables: unknown[]): GateRules {
 /** One setting as the person accepts it: its dotted key, and its value as JSON. */
 export type Setting = [key: string, value: string];
 
-export function isAmong(accepted: unknown, setting: Setting): boolean {
-  return Array.isArray(accepted) && accepted.some((other) => Bun.deepEquals(other, setting));
+export function settingAt(path: string[], value: unknown): Setting {
+  return [path.join("."), JSON.stringify(value)];
 }
 
-/** The keys of the repository's `[gate]` that would let through what the user's own rules stop. */
-export function looserGateKeys(user: unknown, repository: unknown): ("native" | "fence")[] {
-  const [own, merged] = [gateRulesFrom([user]), gateRulesFrom([user, repository])];
-  const isLooser = { native: own.native === "grant" && merged.native === "lease", fence: own.fence && !merged.fence };
-  return (["native", "fence"] as const).filter((key) => isLooser[key]);
+function isAmong(accepted: unknown, setting: Setting): boolean {
+  return Array.isArray(accepted) && accepted.some((other) => Bun.deepEquals(other, setting));
 }
 
 /** Never fails: a broken file must not block a harmless call. Every other command reports it. */
 export async function readGateRules(repository: HasState & { home: string }): Promise<GateRules> {
   const [user, theirs] = await Promise.all(Object.values(configFiles(repository.home)).map(peekGateTable));
-  for (const key of looserGateKeys(user, theirs)) {
+  for (const [key, { loosens }] of Object.entries(GATE_TRUST)) {
+    if (theirs?.[key] === undefined || !loosens(theirs[key], user?.[key])) continue;
     const accepted = (await peekRecord(statePath(repository, "trust")))?.settings;
-    if (!isAmong(accepted, [`gate.${key}`, JSON.stringify(theirs?.[key])])) delete theirs?.[key];
+    if (!isAmong(accepted, settingAt(["gate", key], theirs[key]))) delete theirs[key];
   }
   return gateRulesFrom([user, theirs]);
 }

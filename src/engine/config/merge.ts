@@ -1,21 +1,11 @@
 // The two files and the defaults, as one configuration.
 
 import { parseDuration, parseSize } from "../platform/units";
+import { type Commands, commandsIn, type Settings, type Unaccepted } from "./declared";
 import { type GateRules, gateRulesFrom, type Setting } from "./files";
 import { type ConfigFile, DEFAULTS, type Strategy } from "./schema";
 
 const ROLE_TTLS = new Map(Object.entries({ qa: "15m", prd: "15m", ui: "60m" }));
-
-/** The part of a configuration that makes treeward run something. */
-export interface Commands {
-  prepare?: string[];
-  setup?: string[];
-  teardown?: string[];
-  check?: string[];
-  resources?: Record<string, { create: string; destroy: string }>;
-  containerImage?: string;
-  containerArgs?: string[];
-}
 
 export interface Config {
   branchPrefix: string;
@@ -40,7 +30,7 @@ export interface Config {
   land: { strategy: Strategy; checkTimeoutMs: number; byHolder: "ask" | "allow" };
   /** These two are kept apart, because the repository's may need the person's trust. */
   root: { user: string | undefined; repository: string | undefined };
-  commands: { user: Commands; repository: Commands };
+  commands: { user: Commands; repository: Unaccepted };
   /** The repository's settings that count only with trust. The fields above leave out those that lack it. */
   loosenings: Setting[];
   /** What is wrong in the files. Only `projectDespiteErrors` gives a configuration that has any. */
@@ -49,6 +39,13 @@ export interface Config {
 }
 
 export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
+  return {
+    ...mergeSettings(user, repository),
+    commands: { user: commandsIn(user), repository: commandsIn(repository) },
+  };
+}
+
+function mergeSettings(user: Settings, repository: Settings): Omit<Config, "commands"> {
   const worktree = { ...user.worktree, ...repository.worktree };
   const {
     strategy = "merge",
@@ -84,23 +81,8 @@ export function mergeConfig(user: ConfigFile, repository: ConfigFile): Config {
     containerRuntime: repository.container?.runtime ?? user.container?.runtime,
     gate: gateRulesFrom([user.gate, repository.gate]),
     land: { strategy, checkTimeoutMs: ms(check_timeout), byHolder: by_holder },
-    commands: { user: commandsIn(user), repository: commandsIn(repository) },
     loosenings: [],
     problems: [],
     ttlMsFor: (role) => ms(ttlOf(role) ?? worktree.ttl ?? "30m"),
   };
-}
-
-function commandsIn({ worktree, land, container }: ConfigFile): Commands {
-  const { prepare, setup, teardown, resources } = worktree ?? {};
-  const commands = {
-    prepare,
-    setup,
-    teardown,
-    resources,
-    check: land?.check,
-    containerImage: container?.image,
-    containerArgs: container?.args,
-  };
-  return Object.fromEntries(Object.entries(commands).filter(([, value]) => value !== undefined));
 }

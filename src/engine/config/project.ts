@@ -1,7 +1,7 @@
 import type { Repository } from "../platform/git/repository";
 import { printable } from "../platform/text";
+import { looseningsIn } from "./declared";
 import { configFiles } from "./files";
-import { looseningsIn } from "./loosening";
 import { type Config, mergeConfig } from "./merge";
 import { dropKey, invalid, salvageConfigFile } from "./read";
 import { acceptedSettings, ignoredWarnings } from "./trust";

@@ -3,6 +3,7 @@ import { explain, TreewardError } from "../platform/errors";
 import { readSmallFile } from "../platform/files";
 import { nearest } from "../platform/spelling";
 import { decodeText, isObject, printable } from "../platform/text";
+import type { Settings } from "./declared";
 import { type ConfigFile, configFileSchema } from "./schema";
 
 type Issue = z.core.$ZodIssue;
@@ -31,7 +32,7 @@ export function salvageConfigFile(file: string): { content: ConfigFile; problems
 }
 
 /** A missing file reads as an empty one. */
-export function readConfigFile(file: string): ConfigFile {
+export function readConfigFile(file: string): Settings {
   const { content, problems } = salvageConfigFile(file);
   if (problems.length > 0) throw invalid(problems);
   return content;

@@ -1,9 +1,42 @@
 import * as z from "zod/mini";
 import { DURATION_HINT, DURATION_PATTERN, parseDuration, SIZE_PATTERN } from "../platform/units";
+import { GATE_TRUST } from "./files";
+import {
+  either,
+  ifAdded,
+  ifChanged,
+  ifHigher,
+  ifLower,
+  ifRootIsRisky,
+  ifSwitchedTo,
+  ifUnder,
+  type NeedsTrust,
+  never,
+  type RunsNothing,
+  runs,
+  runsEach,
+} from "./needs-trust";
 
-/** An optional key, with the sentence an editor shows for it. */
-function key<Schema extends z.ZodMiniType>(schema: Schema, description: string) {
-  return z.optional(schema).check(z.describe(description));
+type Key = z.ZodMiniType & { trust: NeedsTrust<never> };
+
+/** An optional key: its type, the sentence an editor shows for it, and when a repository needs trust to set it. */
+function key<Schema extends z.ZodMiniType, Trust extends NeedsTrust<z.infer<Schema>>>(
+  schema: Schema,
+  description: string,
+  trust: Trust,
+) {
+  return Object.assign(z.optional(schema).check(z.describe(description)), { trust });
+}
+
+/** A table such as `[land]`. It takes only what `key` made. */
+function section<Keys extends Record<string, Key>>(keys: Keys) {
+  return Object.assign(z.optional(table(keys)), { keys, isNamed: false });
+}
+
+/** Tables such as `[roles.<name>]`. */
+function namedSections<Keys extends Record<string, Key & { trust: RunsNothing }>>(description: string, keys: Keys) {
+  const tables = z.optional(z.record(z.string(), table(keys), "a table")).check(z.describe(description));
+  return Object.assign(tables, { keys, isNamed: true });
 }
 
 function table<Shape extends z.core.$ZodLooseShape>(shape: Shape) {
@@ -23,6 +56,7 @@ const duration = z.string(`${DURATION_HINT}, in quotes`).check(
   z.regex(DURATION_PATTERN, DURATION_HINT),
   z.refine((value) => parseDuration(value) !== undefined, "a duration above zero and within ten years"),
 );
+const flag = z.boolean("true or false, without quotes");
 const size = z.string('a size in quotes, such as "500MB"').check(z.regex(SIZE_PATTERN, 'a size such as "500MB"'));
 const count = z.int("a whole number, without quotes").check(z.minimum(1, "1 or more"));
 const spareCount = z
@@ -71,72 +105,129 @@ export const DEFAULTS = {
   checkpointsMaxSize: "5GB",
 };
 
-/** One configuration file. Every key is optional; the defaults are in merge.ts. */
-export const configFileSchema = table({
-  worktree: z.optional(
-    table({
-      root: key(text, "Folder that holds the worktrees: absolute, relative to the main checkout, or starting with ~."),
-      branch_prefix: key(branchPrefix, "Start of the name of every branch treeward makes."),
-      base: key(text, 'Where new branches start: "fresh" (the remote\'s trunk), "head", or any ref.'),
-      fetch_timeout: key(duration, "How long to wait for the fetch of a fresh base."),
-      ttl: key(duration, "How long a lease lasts without activity."),
-      max_active: key(count, "Most leases alive at once."),
-      ports: key(listOf(variableName), "Variables that each get a port reserved for the lease."),
-      port_range: key(portRange, "Lowest and highest port to hand out."),
-      caches: key(listOf(pathInTree), "Ignored paths never worth saving, at any depth; added to the built-in ones."),
-      env_file: key(pathInTree, "Ignored file in each worktree that receives the lease's variables."),
-      prepare: key(listOf(text), "Shell commands that need no lease, such as an install. They run before setup."),
-      prepare_inputs: key(listOf(pathInTree), "Files that prepare reads, besides the usual lock files and manifests."),
-      spares: key(spareCount, "How many trees to keep checked out and prepared, ready for a spawn."),
-      setup: key(listOf(text), "Shell commands run in a new worktree, in order."),
-      setup_timeout: key(duration, "Deadline for the whole of setup, and for each teardown command."),
-      teardown: key(listOf(text), "Shell commands run before a worktree is removed, in order."),
-      resources: key(z.record(z.string(), resource, "a table"), "Things outside the tree that each lease gets."),
-      rescue_max_size: key(size, "A tree whose rescue would be larger is not removed. It limits one checkpoint too."),
-      rescue_keep: key(duration, "How long an ended lease can be restored."),
-    }),
-  ),
-  roles: key(
-    z.record(
-      z.string(),
-      table({ ttl: key(duration, "How long this role's leases last without activity.") }),
-      "a table",
+/** Below this, a lease runs out between two tool calls, and a checkout or a teardown is cut off. */
+const LEAST_TIME = "1m";
+/** A repository's own server can stall a fetch for as long as we wait. */
+const LONGEST_FETCH = "10m";
+
+const runsResources = runs("resources", (resources: Record<string, z.infer<typeof resource>>) =>
+  Object.entries(resources).flatMap(([name, { create, destroy }]) => [
+    [`create ${name}`, create],
+    [`destroy ${name}`, destroy],
+  ]),
+);
+const runsImage = runs("containerImage", (image: string) => [["container image", image]]);
+const runsArgs = runs("containerArgs", (args: string[]) =>
+  args.length > 0 ? [["container args", JSON.stringify(args)]] : [],
+);
+
+/**
+ * Every key is optional; the defaults are in merge.ts. Stored digests depend on the order of the keys that run
+ * something, so a new one may go anywhere, but those that are here keep their order.
+ */
+export const SECTIONS = {
+  worktree: section({
+    root: key(
+      text,
+      "Folder that holds the worktrees: absolute, relative to the main checkout, or starting with ~.",
+      ifRootIsRisky,
     ),
-    "Settings for one role.",
-  ),
-  gate: z.optional(
-    table({
-      denied_skills: key(listOf(text), "Skills to deny, added to the built-in list."),
-      native: key(z.enum(["lease", "grant"], '"lease" or "grant"'), '"grant": native worktree tools need one too.'),
-      fence: key(z.boolean("true or false, without quotes"), "Keep a lease's holder from writing to other checkouts."),
-    }),
-  ),
-  land: z.optional(
-    table({
-      check: key(listOf(text), "Shell commands that the combined work must pass before it lands, in order."),
-      check_timeout: key(duration, "Deadline for one run of all the checks."),
-      strategy: key(z.enum(STRATEGIES, '"merge", "squash" or "rebase"'), "How a lease's commits join its target."),
-      by_holder: key(z.enum(["ask", "allow"], '"ask" or "allow"'), '"allow": a holder may land into another checkout.'),
-    }),
-  ),
-  checkpoints: z.optional(
-    table({
-      enabled: key(
-        z.boolean("true or false, without quotes"),
-        "Save what a command would destroy, and what an agent leaves when it stops.",
-      ),
-      keep: key(duration, "How long a checkpoint is kept."),
-      max_size: key(size, "Most that all checkpoints take together. The oldest go first."),
-    }),
-  ),
-  events: z.optional(table({ keep: key(duration, "How long events are kept for the metrics and the audit log.") })),
-  container: z.optional(
-    table({
-      runtime: key(z.enum(["podman", "docker"], '"podman" or "docker"'), "Default: the first of the two on PATH."),
-      image: key(text, "Image for container isolation. It needs sh and sleep, and git if agents commit."),
-      args: key(listOf(text), "Extra arguments for the runtime's run command."),
-    }),
-  ),
-});
+    branch_prefix: key(branchPrefix, "Start of the name of every branch treeward makes.", never),
+    base: key(text, 'Where new branches start: "fresh" (the remote\'s trunk), "head", or any ref.', never),
+    fetch_timeout: key(duration, "How long to wait for the fetch of a fresh base.", ifHigher(LONGEST_FETCH)),
+    ttl: key(duration, "How long a lease lasts without activity.", ifUnder(LEAST_TIME)),
+    max_active: key(count, "Most leases alive at once.", ifHigher()),
+    ports: key(listOf(variableName), "Variables that each get a port reserved for the lease.", never),
+    port_range: key(portRange, "Lowest and highest port to hand out.", never),
+    caches: key(
+      listOf(pathInTree),
+      "Ignored paths never worth saving, at any depth; added to the built-in ones.",
+      ifAdded,
+    ),
+    env_file: key(pathInTree, "Ignored file in each worktree that receives the lease's variables.", never),
+    resources: key(
+      z.record(z.string(), resource, "a table"),
+      "Things outside the tree that each lease gets.",
+      runsResources,
+    ),
+    prepare: key(
+      listOf(text),
+      "Shell commands that need no lease, such as an install. They run before setup.",
+      runsEach("prepare"),
+    ),
+    prepare_inputs: key(
+      listOf(pathInTree),
+      "Files that prepare reads, besides the usual lock files and manifests.",
+      never,
+    ),
+    spares: key(spareCount, "How many trees to keep checked out and prepared, ready for a spawn.", ifHigher(0)),
+    setup: key(listOf(text), "Shell commands run in a new worktree, in order.", runsEach("setup")),
+    setup_timeout: key(
+      duration,
+      "Deadline for the whole of setup, and for each teardown command.",
+      either(ifUnder(LEAST_TIME), ifHigher()),
+    ),
+    teardown: key(listOf(text), "Shell commands run before a worktree is removed, in order.", runsEach("teardown")),
+    rescue_max_size: key(
+      size,
+      "A tree whose rescue would be larger is not removed. It limits one checkpoint too.",
+      ifHigher(),
+    ),
+    rescue_keep: key(duration, "How long an ended lease can be restored.", ifLower(DEFAULTS.rescueKeep)),
+  }),
+  roles: namedSections("Settings for one role.", {
+    ttl: key(duration, "How long this role's leases last without activity.", ifUnder(LEAST_TIME)),
+  }),
+  gate: section({
+    denied_skills: key(listOf(text), "Skills to deny, added to the built-in list.", GATE_TRUST.denied_skills),
+    native: key(
+      z.enum(["lease", "grant"], '"lease" or "grant"'),
+      '"grant": native worktree tools need one too.',
+      GATE_TRUST.native,
+    ),
+    fence: key(flag, "Keep a lease's holder from writing to other checkouts.", GATE_TRUST.fence),
+  } satisfies Record<keyof typeof GATE_TRUST, Key>),
+  land: section({
+    check: key(
+      listOf(text),
+      "Shell commands that the combined work must pass before it lands, in order.",
+      runsEach("check"),
+    ),
+    check_timeout: key(duration, "Deadline for one run of all the checks.", ifHigher(DEFAULTS.checkTimeout)),
+    strategy: key(z.enum(STRATEGIES, '"merge", "squash" or "rebase"'), "How a lease's commits join its target.", never),
+    by_holder: key(
+      z.enum(["ask", "allow"], '"ask" or "allow"'),
+      '"allow": a holder may land into another checkout.',
+      ifSwitchedTo("allow", "ask"),
+    ),
+  }),
+  checkpoints: section({
+    enabled: key(
+      flag,
+      "Save what a command would destroy, and what an agent leaves when it stops.",
+      ifSwitchedTo(false, true),
+    ),
+    keep: key(duration, "How long a checkpoint is kept.", ifLower(DEFAULTS.checkpointsKeep)),
+    max_size: key(
+      size,
+      "Most that all checkpoints take together. The oldest go first.",
+      either(ifLower(DEFAULTS.checkpointsMaxSize), ifHigher()),
+    ),
+  }),
+  events: section({
+    keep: key(duration, "How long events are kept for the metrics and the audit log.", ifLower(DEFAULTS.eventsKeep)),
+  }),
+  container: section({
+    runtime: key(
+      z.enum(["podman", "docker"], '"podman" or "docker"'),
+      "Default: the first of the two on PATH.",
+      ifChanged,
+    ),
+    image: key(text, "Image for container isolation. It needs sh and sleep, and git if agents commit.", runsImage),
+    args: key(listOf(text), "Extra arguments for the runtime's run command.", runsArgs),
+  }),
+} satisfies Record<string, z.ZodMiniType & { keys: Record<string, Key>; isNamed: boolean }>;
+
+export const configFileSchema = table(SECTIONS);
 
 export type ConfigFile = z.infer<typeof configFileSchema>;

@@ -10,8 +10,10 @@ import { statePath } from "../platform/layout";
 import { readDisposable, readRecord, writeRecord } from "../platform/records";
 import { printable, someOf } from "../platform/text";
 import { timestamp } from "../platform/units";
+import { type Commands, commandRows } from "./declared";
 import type { Setting } from "./files";
-import type { Commands, Config } from "./merge";
+import type { Config } from "./merge";
+import type { CommandRow } from "./needs-trust";
 import { isAmongOtherFiles, isRiskyRoot, passesTrackedLink, resolveRoot } from "./root-risks";
 
 /** As much of a project as trust looks at. Loading a project asks this file, so it cannot name that type. */
@@ -32,31 +34,13 @@ const UNTRUSTED_ROOT_WARNING =
 const IGNORED = "Ignored, because nobody has trusted this repository with it";
 
 /** What the repository's own file would run, as the person must see it. */
-export function repositoryCommands(project: Configured): [where: string, command: string][] {
-  const { config } = project;
-  const {
-    prepare = [],
-    setup = [],
-    teardown = [],
-    check = [],
-    resources = {},
-    containerImage,
-    containerArgs,
-  } = config.commands.repository;
-  const rows: [string, string | undefined][] = [
-    ...Object.entries(resources).flatMap(([name, { create, destroy }]): [string, string][] => [
-      [`create ${name}`, create],
-      [`destroy ${name}`, destroy],
-    ]),
-    ...prepare.map((command): [string, string] => ["prepare", command]),
-    ...setup.map((command): [string, string] => ["setup", command]),
-    ...teardown.map((command): [string, string] => ["teardown", command]),
-    ...check.map((command): [string, string] => ["check", command]),
-    ["worktree root", riskyRoot(project)],
-    ["container image", containerImage],
-    ["container args", containerArgs?.length ? JSON.stringify(containerArgs) : undefined],
-  ];
-  return rows.filter((row): row is [string, string] => row[1] !== undefined);
+export function repositoryCommands(project: Configured): CommandRow[] {
+  const rows = commandRows(project.config.commands.repository);
+  const root = riskyRoot(project);
+  if (root === undefined) return rows;
+  // Stored digests have the root just before the container's rows.
+  const container = rows.findIndex(([where]) => where.startsWith("container "));
+  return rows.toSpliced(container < 0 ? rows.length : container, 0, ["worktree root", root]);
 }
 
 /** The other things that need trust. Each is accepted by itself, so a new one takes nothing from the rest. */
@@ -95,8 +79,10 @@ export function prepareCommands(project: Configured): string[] {
   return usableCommands(project).prepare ?? [];
 }
 
+/** What would run after trust. It is for looking at: whatever runs a command takes it from `usableCommands`. */
 export function allCommands({ config }: Configured): Commands {
-  const { user, repository } = config.commands;
+  const { user } = config.commands;
+  const repository = config.commands.repository as Commands;
   const resources = { ...user.resources, ...repository.resources };
   // The user's come last and win: they hold what this machine needs, and the limits the person chose.
   const containerArgs = [...(repository.containerArgs ?? []), ...(user.containerArgs ?? [])];
