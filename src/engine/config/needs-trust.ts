@@ -4,7 +4,7 @@
 import { parseDuration, parseSize } from "../platform/units";
 
 export interface NeedsTrust<Value> {
-  /** Completes "It needs trust", for editors and the manual. */
+  /** Answers "When does it need trust?", for editors and the manual. */
   when: string;
   /** If so, the value is left out until the person has accepted it. */
   loosens: (theirs: Value, own: Value | undefined) => boolean;

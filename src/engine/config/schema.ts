@@ -25,7 +25,8 @@ function key<Schema extends z.ZodMiniType, Trust extends NeedsTrust<z.infer<Sche
   description: string,
   trust: Trust,
 ) {
-  return Object.assign(z.optional(schema).check(z.describe(description)), { trust });
+  const described = z.describe(`${description} Needs trust in treeward.toml: ${trust.when}.`);
+  return Object.assign(z.optional(schema).check(described), { trust });
 }
 
 /** A table such as `[land]`. It takes only what `key` made. */
