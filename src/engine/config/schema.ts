@@ -172,7 +172,7 @@ export const SECTIONS = {
     rescue_max_size: key(
       size,
       "A tree whose rescue would be larger is not removed. It limits one checkpoint too.",
-      ifHigher(),
+      either(ifLower(DEFAULTS.rescueMaxSize), ifHigher()),
     ),
     rescue_keep: key(duration, "How long an ended lease can be restored.", ifLower(DEFAULTS.rescueKeep)),
   }),

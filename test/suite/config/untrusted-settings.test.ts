@@ -25,6 +25,7 @@ describe("a setting that loosens", () => {
     ["worktree.fetch_timeout", '"9d"'],
     ["worktree.max_active", "9", "2"],
     ["worktree.rescue_max_size", '"1TB"', '"2GB"'],
+    ["worktree.rescue_max_size", '"1MB"'],
     ["worktree.teardown", "[]", '["true"]'],
     ["gate.fence", "false"],
     ["gate.native", '"lease"', '"grant"'],
@@ -56,6 +57,12 @@ test("an untrusted cache is saved, and the lease and doctor say why", () => {
   expect(box.read(join(path, "data/labels.csv"))).toBe("mine");
   box.data(["trust", "--yes"]);
   expect(box.data(["worktree", "setup", "task"]).lease.warnings).toEqual([]);
+});
+
+test("a tiny rescue_max_size does not empty the checkpoints", () => {
+  const box = untrusted('worktree.rescue_max_size = "1B"');
+  box.write("draft", "mine");
+  expect(box.data(["worktree", "checkpoint"]).checkpoint).toMatchObject({ files: ["draft"], leftOut: [] });
 });
 
 test("a shorter rescue_keep counts only at the value that was trusted", () => {
