@@ -70,6 +70,14 @@ export const ifAdded: NeedsTrust<string[]> = {
   loosens: (theirs, own) => new Set(theirs).difference(new Set(own)).size > 0,
 };
 
+export function ifAddedWithout(word: string): NeedsTrust<string[]> {
+  const lacksWord = (name: string) => !name.toUpperCase().includes(word);
+  return {
+    when: `if it adds to your list a name without ${word} in it`,
+    loosens: (theirs, own) => ifAdded.loosens(theirs.filter(lacksWord), own),
+  };
+}
+
 export function either<Value>(
   one: NeedsTrust<Value> & RunsNothing,
   other: NeedsTrust<Value> & RunsNothing,

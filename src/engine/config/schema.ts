@@ -4,6 +4,7 @@ import { GATE_TRUST } from "./files";
 import {
   either,
   ifAdded,
+  ifAddedWithout,
   ifChanged,
   ifHigher,
   ifLower,
@@ -48,7 +49,7 @@ function listOf<Item extends z.ZodMiniType>(item: Item) {
   return z.array(item, 'a list, such as ["a", "b"]');
 }
 
-/** Ports need no trust, so they must not be able to choose which programs run. */
+/** Even with trust, a port must not choose which programs run. */
 const STEERS_PROGRAMS =
   /^(\w*(PATH|HOME|DIR|CONF|CONFIG)|(BASH_)?ENV|SHELL|__\w*|TREEWARD_\w*|(LD|DYLD|GIT|XDG|CONTAINERS?|DOCKER)_(?!\w*PORT$)\w+)$/i;
 
@@ -138,7 +139,8 @@ export const SECTIONS = {
     fetch_timeout: key(duration, "How long to wait for the fetch of a fresh base.", ifHigher(LONGEST_FETCH)),
     ttl: key(duration, "How long a lease lasts without activity.", ifUnder(LEAST_TIME)),
     max_active: key(count, "Most leases alive at once.", ifHigher()),
-    ports: key(listOf(variableName), "Variables that each get a port reserved for the lease.", never),
+    // Any other name could take one of the user's own variables, such as a proxy, away from the user's own commands.
+    ports: key(listOf(variableName), "Variables that each get a port reserved for the lease.", ifAddedWithout("PORT")),
     port_range: key(portRange, "Lowest and highest port to hand out.", never),
     caches: key(
       listOf(pathInTree),

@@ -26,6 +26,7 @@ describe("a setting that loosens", () => {
     ["worktree.max_active", "9", "2"],
     ["worktree.rescue_max_size", '"1TB"', '"2GB"'],
     ["worktree.rescue_max_size", '"1MB"'],
+    ["worktree.ports", '["PORT","HTTPS_PROXY"]'],
     ["worktree.teardown", "[]", '["true"]'],
     ["gate.fence", "false"],
     ["gate.native", '"lease"', '"grant"'],
@@ -81,6 +82,15 @@ test("an empty list does not switch the user's commands off", () => {
   box.userConfig(`worktree.setup = ['echo mine >> "$JOURNAL"']`);
   box.spawn();
   expect(box.journal()).toEqual(["mine"]);
+});
+
+test("a port does not take a variable away from the user's commands", () => {
+  const box = untrusted('worktree.ports = ["NPM_CONFIG_IGNORE_SCRIPTS"]');
+  const commands = `['echo "is $NPM_CONFIG_IGNORE_SCRIPTS" >> "$JOURNAL"']`;
+  box.userConfig(`[worktree]\nprepare = ${commands}\nsetup = ${commands}`);
+  box.env.NPM_CONFIG_IGNORE_SCRIPTS = "true";
+  box.spawn();
+  expect(box.journal()).toEqual(["is true", "is true"]);
 });
 
 test("the gate follows a looser rule only after trust", () => {

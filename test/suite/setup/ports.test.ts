@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { NO_TRACES, traces, untrusted } from "./support";
+import { NO_TRACES, project, traces, untrusted } from "./support";
 
 const listen = (hostname, port = 0) => Bun.listen({ hostname, port, socket: { data() {} } });
 
@@ -18,7 +18,7 @@ function quietPort() {
 const onlyPort = (port) => `[worktree]\nports = ["PORT"]\nport_range = [${port}, ${port}]\n`;
 
 test("twenty trees made at once get distinct ports", async () => {
-  const box = untrusted('[worktree]\nports = ["PORT", "constructor"]\nport_range = [19000, 19059]');
+  const box = project('[worktree]\nports = ["PORT", "constructor"]\nport_range = [19000, 19059]');
   await Promise.all(Array.from({ length: 20 }, (_, index) => box.hookTree(`tree-${index}`)));
   const ports = box.leases().flatMap((lease) => Object.values(lease.ports));
   expect(new Set(ports).size).toBe(40);
