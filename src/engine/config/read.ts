@@ -106,6 +106,7 @@ function hintFor(line: string, problem: string): string {
   if (/[‘’“”]/.test(line)) return " Replace the curly quotes with straight ones.";
   if (/[\u00a0\u200b]/.test(line)) return " Replace the non-breaking or invisible space with a plain one.";
   if (/\r(?!\n)/.test(line)) return " Save the file with LF or CRLF line ends.";
+  if (/^\s*```/.test(line)) return " Remove the Markdown fence that was pasted with the text.";
   if (line.includes("\0")) return " Save the file as UTF-8.";
   if (problem.includes("escape")) return " Put text with backslashes in 'single quotes'.";
   return /=\s*[^\s"'[{]/.test(line) ? ' Text and durations need quotes: key = "30m".' : "";

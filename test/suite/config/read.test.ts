@@ -28,6 +28,7 @@ test.each([
   ['[worktree]\nttl = "0s"', "worktree.ttl must be a duration above zero"],
   ["[worktree]\n\nttl = 30m", "treeward.toml:3: "],
   ["[worktree]\nttl = “30m”", "Replace the curly quotes"],
+  ["```toml\n[worktree]\n```", "Remove the Markdown fence"],
   ['[worktree]\nroot = "C:\\work\\trees"', "in 'single quotes'"],
   ['[worktree]\nttl = "1h"\nttl = "2h"', "treeward.toml:3: "],
   ['[worktree]\nsetup = "npm ci"', "worktree.setup must be a list"],
