@@ -23,7 +23,7 @@ describe.each([
     await client(box, async (agent) => {
       const refusal = await agent.shell("git worktree add ../raw");
       expect(refusal).toMatch(/\[treeward:\w*REQUIRED\]/);
-      expect(refusal).toContain("treeward worktree spawn");
+      expect(refusal).toContain("treeward spawn");
 
       expect(await agent.shell("echo git worktree add ../raw")).toBe("git worktree add ../raw");
     });
@@ -76,7 +76,7 @@ describe.each([
     const box = await governed(id);
 
     await client(box, async (agent) => {
-      expect(agent.context()).toContain("treeward worktree rewind");
+      expect(agent.context()).toContain("treeward rewind");
       const tree = await agent.shell(`${SPAWN} 2>/dev/null`);
       const inTree = (command) => agent.shell(`cd ${tree} && ${command} && cd ${box.repo}`);
       await inTree("echo edited > README.md && echo idea > notes.txt");

@@ -3,7 +3,7 @@ import { trustHooks } from "./drivers/codex";
 import { setUpGemini } from "./drivers/gemini";
 
 /** The line by which the contract is recognised in what a model is sent. */
-export const CONTRACT = "treeward worktree spawn --rid <rid> --role <role> --purpose <text>";
+export const CONTRACT = "treeward spawn --rid <rid> --role <role> --purpose <text>";
 
 /** A sandbox wired for one client, with the steps that its user takes before and after `hooks install`. */
 export async function governed(agent, options = {}) {

@@ -119,3 +119,14 @@ test("the gate loads nothing about the clients' sandboxes", () => {
   const loaded = [...loadedWith("entrypoints/gate.ts")];
   expect(loaded.filter((file) => /^agents\/.*\/(sandbox|settings)\.ts$/.test(file))).toEqual([]);
 });
+
+test("no file reaches itself through its imports", () => {
+  const imports = new Map(FILES.map((file) => [file, importsOf(file)]));
+  const reaches = (goal, file, seen = new Set()) =>
+    (imports.get(file) ?? []).some((next) => next === goal || (!seen.has(next) && reaches(goal, next, seen.add(next))));
+  expect(FILES.filter((file) => reaches(file, file))).toEqual([]);
+});
+
+test("no object is spread only to pack its fields onto a line", () => {
+  expect(FILES.filter((file) => textOf(file).includes("...{"))).toEqual([]);
+});

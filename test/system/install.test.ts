@@ -83,7 +83,7 @@ function expectMainJob(box, release) {
   expect(box.exec(["sh", "-c", hooks.PreToolUse[0].hooks[0].command], { stdin }).json.hookSpecificOutput).toMatchObject(
     {
       permissionDecision: "deny",
-      permissionDecisionReason: expect.stringContaining("treeward worktree spawn"),
+      permissionDecisionReason: expect.stringContaining("treeward spawn"),
     },
   );
 

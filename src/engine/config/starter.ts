@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
+import { mention } from "../platform/next-action";
 import { configFiles } from "./files";
 
 /** For each ecosystem, the first lock file found decides. None of these commands rewrites its lock file. */
@@ -38,7 +39,7 @@ export function writeStarterConfig({ home, callerDir, mainCheckout }: Repository
 }
 
 function starterConfig(prepare: string[]): string {
-  return `# Every key is optional. Commands here run only after \`treeward trust\`.
+  return `# Every key is optional. Commands here run only after ${mention("trust")}.
 
 [worktree]
 # Run for each new worktree, ahead of time if there are spares. They get no variables of a lease.
@@ -68,7 +69,7 @@ spares = 2
 # create = 'createdb "$TREEWARD_SLUG"'
 # destroy = 'dropdb --if-exists "$TREEWARD_SLUG"'
 
-# What the combined work must pass before \`treeward worktree land\` moves a branch.
+# What the combined work must pass before ${mention("land")} moves a branch.
 # [land]
 # check = ["make test"]
 `;

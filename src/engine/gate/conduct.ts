@@ -1,7 +1,7 @@
 // What each of treeward's own commands declares about itself. The table is in cli/commands.ts.
 
-/** When the person is asked. gate/rules/occasions.ts tells whether a command line meets one. */
-export type Occasion =
+/** When the person is asked. gate/rules/circumstances.ts tells whether a command line meets one. */
+export type Circumstance =
   | "always"
   /** A lease that the agent does not hold. */
   | "lease-not-held"
@@ -15,7 +15,7 @@ export type Occasion =
   | "landing-elsewhere";
 
 export interface Question {
-  when: Occasion;
+  when: Circumstance;
   /** It is asked only with this flag. */
   flag?: string;
   /** Continues a sentence that starts with "it". */
@@ -25,7 +25,7 @@ export interface Question {
 interface Writing {
   /** What "changes" loses nothing. What "destroys" may remove or overwrite something, or run a program that does. */
   effect: "changes" | "destroys";
-  /** Who must approve an agent's call: nobody, or the person on these occasions. A dry run needs no approval. */
+  /** Who must approve an agent's call: nobody, or the person in these circumstances. A dry run needs no approval. */
   approval: "nobody" | [Question, ...Question[]];
   /** The leases that it acts on, where those are not the live ones that it names. */
   aim?: "live-or-ended" | "expired" | "dispatch";

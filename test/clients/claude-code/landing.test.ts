@@ -20,7 +20,7 @@ test("an orchestrator fans out six sub-agents, lands four, discards one and reso
   box.data(["trust", "--yes"]);
 
   await claude(box, async (agent) => {
-    expect(agent.context()).toContain("treeward worktree land <rid>");
+    expect(agent.context()).toContain("treeward land <rid>");
     const working = Object.entries(TASKS).map(async ([name, script]) => {
       const task = (worker) => worker.shell(`${script} && git add -A && git commit -qm ${name}`);
       return [name, await agent.delegate(WORKTREE, task)];
@@ -38,7 +38,7 @@ test("an orchestrator fans out six sub-agents, lands four, discards one and reso
     expect(await agent.shell(`treeward worktree discard ${rids("experiment")}`)).toContain("Discarded");
 
     // The report ends with the commands that show the conflict in the lease, and the one that lands it afterwards.
-    const commands = report.match(/(git -C|treeward worktree (restore|land \w)).*/g);
+    const commands = report.match(/(git -C|treeward (restore|land \w)).*/g);
     expect(await agent.shell(commands.slice(0, -1).join(" && "))).toContain("CONFLICT (content)");
     await agent.resume(workers.subtitle, (worker) => worker.shell("echo Both > README.md && git commit -qam Resolve"));
     // The client reports a resumed sub-agent's stop only after its last turn.

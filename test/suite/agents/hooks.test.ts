@@ -53,7 +53,7 @@ describe.each(CLIENTS)("$id", (client) => {
     const { box, send } = wired(client);
     expect(send("SessionStart", { source: "startup" }).json.hookSpecificOutput).toEqual({
       hookEventName: "SessionStart",
-      additionalContext: expect.stringContaining("worktree spawn"),
+      additionalContext: expect.stringContaining("treeward spawn"),
     });
     expect(send("SessionStart", { cwd: box.home }, { cwd: box.home })).toMatchObject({ stdout: "", exitCode: 0 });
   });
@@ -72,7 +72,7 @@ test("a Gemini sub-agent gets the contract after its task", () => {
   };
   expect(box.exec(["sh", "-c", command], { stdin }).json.hookSpecificOutput.tool_input).toEqual({
     agent_name: "generalist",
-    prompt: expect.stringMatching(/^Do the task\.\n\n.*worktree spawn/s),
+    prompt: expect.stringMatching(/^Do the task\.\n\n.*treeward spawn/s),
   });
 });
 

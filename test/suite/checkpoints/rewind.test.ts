@@ -113,7 +113,7 @@ describe("rewind", () => {
     box.must("release", "task");
     box.dropUnreachable();
     expect(box.must("checkpoints", "task").checkpoints).toMatchObject([{ reason: RUIN }]);
-    expect(box.attempt("rewind", "task").nextActions).toEqual([`treeward worktree restore ${leaseId}`]);
+    expect(box.attempt("rewind", "task").nextActions).toEqual([`treeward restore ${leaseId}`]);
     box.must("restore", "task");
     box.must("rewind", "task");
     expect(everything(box, path)).toEqual(before);

@@ -81,7 +81,7 @@ describe.each(NAMES)("%s", (name) => {
     expect(checks.find(({ name }) => name === "claude-code hooks").status).toBe("ok");
     expect(add("first")).toMatchObject({ stdout: "", exitCode: 0 });
     expect(add("second").stdout).toContain("[treeward:CONSUMED]");
-    expect(callHook(box, LOCAL, "SubagentStart", { agent_id: "a1" }).stdout).toContain("treeward worktree spawn");
+    expect(callHook(box, LOCAL, "SubagentStart", { agent_id: "a1" }).stdout).toContain("treeward spawn");
     const tree = callHook(box, LOCAL, "WorktreeCreate", { name: "native" }).stdout.trim();
     expect(box.exists(join(tree, "README.md"))).toBe(true);
     callHook(box, LOCAL, "WorktreeRemove", { worktree_path: tree });

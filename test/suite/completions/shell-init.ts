@@ -20,6 +20,27 @@ export function shellInitCases(shell, startUp, status) {
     expect(stdout.trim().split("\n")).toEqual([path, "1", path, box.repo]);
   });
 
+  test.each(["--project app cd task", "--project=app --session cd cd task", "cd --project app task"])(
+    "%s goes there from outside",
+    (words) => {
+      const box = project();
+      const { path } = box.spawn();
+      expect(inShell(box, "cd ..", `treeward ${words}; pwd`).stdout).toBe(`${path}\n`);
+    },
+  );
+
+  test("cd as another command's argument is only that", () => {
+    const box = project();
+    const { stdout } = inShell(box, "treeward spawn cd; treeward exec cd -- echo cd; pwd");
+    expect(stdout.trim().split("\n")).toEqual([join(box.trees, "cd"), "cd", box.repo]);
+  });
+
+  test("a program that treeward starts is not taken for the function", () => {
+    const box = project();
+    box.spawn();
+    expect(inShell(box, "treeward exec task -- treeward cd").stderr).toContain("needs a function in your shell");
+  });
+
   test.each(["release", "worktree release", "land", "discard task", "release -- task"])(
     "%s takes one out of the tree",
     (words) => {

@@ -13,6 +13,10 @@ test("allow rules outlast a repair, stay out once taken out, and go at uninstall
   box.data(["hooks", "install", "--allow"]);
   expect(allowed(box)).toContain("Bash(treeward worktree spawn *)");
   expect(allowed(box).filter((rule) => /land|discard|release|rewind|exec|gc/.test(rule))).toEqual([]);
+  expect(allowed(box)).toEqual(expect.arrayContaining(["Bash(treeward ls *)", "Bash(treeward auth status *)"]));
+  expect(allowed(box).filter((rule) => /teardown|setup|grant|trust|adopt|install|dispatch|hook /.test(rule))).toEqual(
+    [],
+  );
   editSettings(box, ({ permissions }) => {
     permissions.allow = permissions.allow.filter((rule) => !rule.includes("spawn"));
   });

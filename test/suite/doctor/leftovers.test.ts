@@ -23,7 +23,7 @@ describe("a leaked lease", () => {
   test("is ended by --fix if it is clean, while one in its time stays", () => {
     const box = wired();
     const [old, fresh] = [expired(box), spawn(box, "fresh")];
-    expect(faults(box)).toEqual([fault("leases", "warn", "(old) has leaked: it expired", "worktree gc")]);
+    expect(faults(box)).toEqual([fault("leases", "warn", "(old) has leaked: it expired", "treeward gc")]);
     expect(faultsAfterFix(box)).toEqual([]);
     expect([old, fresh].map(({ path }) => box.exists(path))).toEqual([false, true]);
   });

@@ -124,7 +124,7 @@ describe("the advice on an add gives the same commit and branch", () => {
   test("in PowerShell's quotes", () => {
     const box = repository();
     expect(adviceIn(box.call("PowerShell", { command: IN_POWERSHELL }).reason)).toBe(
-      `treeward worktree spawn --rid '1.10' --branch 'it$(x)''s' --project '${box.root}/it''s side'`,
+      `treeward spawn --rid '1.10' --branch 'it$(x)''s' --project '${box.root}/it''s side'`,
     );
   });
 
@@ -260,7 +260,7 @@ describe("a guess never resets a branch", () => {
   test("in PowerShell", () => {
     const command = `if (Test-Path old) { ${RESET} v1 } else { ${RESET} main }`;
     const { reason } = repository().call("PowerShell", { command });
-    expect(adviceIn(reason)).toBe("treeward worktree spawn --rid x --branch topic");
+    expect(adviceIn(reason)).toBe("treeward spawn --rid x --branch topic");
   });
 
   test("the caller is told how to", () => {
@@ -290,7 +290,7 @@ describe("where the gate cannot tell which add would run, it says so and offers 
   test("and never mixes the arms", () => {
     const [first, second] = ["git worktree add ../a topic", "git worktree add -b b ../b; git worktree add -b c ../c"];
     const { reason } = repository().bash(`if [ -e old ]; then ${first}; else ${second}; fi`);
-    expect(adviceIn(reason)).toBe("treeward worktree spawn --rid a --branch topic");
+    expect(adviceIn(reason)).toBe("treeward spawn --rid a --branch topic");
     expect(reason).toMatch(/number 2, run .* --branch b .*number 3, run .* --branch c /);
   });
 
@@ -334,7 +334,7 @@ describe("an unmanaged tree is adopted, and then", () => {
     [`git worktree unlock ${SIDE} && git worktree remove ${SIDE}`, `git worktree lock ${SIDE}`],
   ])("removed: %s", (line, before) => {
     const { box, reason } = twins(line, { before });
-    expect(reason).toContain("treeward worktree adopt");
+    expect(reason).toContain("treeward adopt");
     expect(box.exists("../it's side")).toBe(false);
   });
 

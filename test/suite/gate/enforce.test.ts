@@ -18,7 +18,7 @@ test("every labelled command gets its verdict from the binary", () => {
 test("a denial starts with its code and ends with the command that works", () => {
   const { reason } = gated().bash(RAW_ADD);
   expect(reason).toStartWith("[treeward:REQUIRED] git worktree add needs a grant.");
-  expect(reason).toEndWith("treeward worktree spawn --rid raw --branch raw --base head");
+  expect(reason).toEndWith("treeward spawn --rid raw --branch raw --base head");
 });
 
 test.each(["Monitor", "PowerShell"])("the %s tool is read too", (tool) => {

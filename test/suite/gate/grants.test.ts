@@ -124,7 +124,7 @@ test.each(["", "{oops", '{"schemaVersion":1,"grants":7}'])("revoke --all recover
   const box = gated();
   box.write(join(box.state, "worktree-auth.json"), content);
   expect(box.bash(RAW_ADD).verdict).toBe("deny FILE_INVALID");
-  expect(box.json(["worktree", "auth", "status"]).nextActions).toEqual(["treeward worktree auth revoke --all"]);
+  expect(box.json(["worktree", "auth", "status"]).nextActions).toEqual(["treeward auth revoke --all"]);
   box.data(["worktree", "auth", "revoke", "--all"]);
   box.grant();
   expect(box.bash(RAW_ADD).verdict).toBe("pass");

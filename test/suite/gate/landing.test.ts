@@ -61,7 +61,7 @@ test("a holder's git merge in the main checkout is pointed to a land that does i
   const { box, own, verdict } = withAgents();
   const denial = box.bash(`cd ${box.repo} && git merge agent/agent-a1`, own.fields);
   expect(denial.verdict).toBe("deny OUTSIDE_LEASE");
-  box.sh(/treeward worktree land \w+$/.exec(denial.reason)[0]);
+  box.sh(/treeward land \w+$/.exec(denial.reason)[0]);
   expect(box.git("log", "-1", "--format=%s")).toBe("Work");
   expect(verdict("land --undo", { agent_id: "a2" })).toBe(ASK);
 });

@@ -28,7 +28,7 @@ describe("taking a leased tree away", () => {
   ])("is governed: %s", (command) => {
     const { verdict, reason } = box.bash(command);
     expect(verdict).toBe("deny REQUIRED");
-    expect(reason).toEndWith(`treeward worktree release ${leaseId}`);
+    expect(reason).toEndWith(`treeward release ${leaseId}`);
   });
 
   test.each([
@@ -64,7 +64,7 @@ describe("skills", () => {
     (skill) => {
       const { verdict, reason } = box.call("Skill", { skill });
       expect(verdict).toBe("deny SKILL_DENIED");
-      expect(reason).toContain("treeward worktree spawn");
+      expect(reason).toContain("treeward spawn");
     },
   );
   test.each(["superpowers:brainstorming", "other:trees"])("%s passes", (skill) => {

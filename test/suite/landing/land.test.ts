@@ -23,7 +23,7 @@ test("without a name it lands the lease that one stands in, and says where to go
   const { path, leaseId } = box.leaseWith("one");
   const { stdout, stderr } = box.run(["worktree", "land"], { cwd: join(path, "src") });
   expect(stdout).toStartWith(`Landed ${leaseId} (one) on main`);
-  expect(stderr).toContain("treeward worktree land --undo");
+  expect(stderr).toContain("treeward land --undo");
   expect(stderr).toContain(`cd ${box.repo}`);
   expect(box.attempt("land").code).toBe("LEASE_NOT_FOUND");
 });

@@ -193,7 +193,7 @@ describe("prune", () => {
     const box = project({ settings: COUNTED_TEARDOWN });
     const { path } = box.spawn();
     box.sh(script);
-    expect(box.attempt("list").nextActions).toEqual(["treeward worktree prune"]);
+    expect(box.attempt("list").nextActions).toEqual(["treeward prune"]);
     expect(box.must("prune", "--dry-run").done).toMatchObject([{ reason: "its folder is gone" }]);
     expect(ridsOf(box)).toEqual(["task"]);
     box.must("prune");

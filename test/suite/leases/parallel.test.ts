@@ -74,7 +74,7 @@ describe("two clones that share a root", () => {
     const { path, leaseId } = box.spawn();
     commit(box, path, "work");
     box.must("release", "task");
-    const env = gitShim(box, `case "$*" in *"worktree list"*) mkdir -p ${path};; esac`);
+    const env = gitShim(box, `case "$*" in *for-each-ref*) mkdir -p ${path};; esac`);
     const { code, nextActions } = box.json(["worktree", "restore", "task"], { env });
     expect([code, box.sh(`ls -A ${path}`)]).toEqual(["PATH_TAKEN", ""]);
     box.sh(nextActions[0]);

@@ -97,7 +97,7 @@ describe("a folder that was cut off from its lease", () => {
     const back = box.must(...line.split(" ")).lease;
     expect(back).toMatchObject({ leaseId: lease.leaseId, status: "active" });
     expect([snapshot(box, lease.path), hasDatabase(box)]).toEqual([before, false]);
-    expect(back.warnings.join()).toContain(`treeward worktree setup ${lease.leaseId}`);
+    expect(back.warnings.join()).toContain(`treeward setup ${lease.leaseId}`);
     box.must("setup", "task");
     expect(hasDatabase(box)).toBe(true);
     await expectAgreement(box);

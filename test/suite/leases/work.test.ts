@@ -83,7 +83,7 @@ test("a refusal names the work and the way on", () => {
   const { stdout, stderr, exitCode } = box.run(["worktree", "release"], { cwd: join(path, "src") });
   expect({ stdout, exitCode }).toEqual({ stdout: "", exitCode: 1 });
   expect(stderr).toContain("1 edited file (README.md); 1 untracked file (notes.txt)");
-  expect(stderr).toContain(`treeward worktree release ${leaseId} --force`);
+  expect(stderr).toContain(`treeward release ${leaseId} --force`);
 });
 
 test.each([

@@ -189,7 +189,7 @@ describe("what cannot be found out fails only `conflicts`", () => {
       ok: true,
       data: { leases: [{ changes: null }, { conflicts: [{ with: "b" }] }, { conflicts: [{ with: "a" }] }] },
       warnings: [expect.stringContaining("dump.sql")],
-      nextActions: ["treeward worktree conflicts"],
+      nextActions: ["treeward conflicts"],
     });
     expect(box.conflicts()).toEqual(["huge a: src/long.txt", "huge b: src/long.txt", "a b: src/long.txt"]);
   });

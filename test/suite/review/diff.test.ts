@@ -43,7 +43,7 @@ test("looking changes nothing in the tree, its index or the repository, and leav
   for (const words of [["diff", "task"], ["conflicts"], ["list"], ["status", "task"]])
     expect(box.run(["worktree", ...words], { env: { TMPDIR: join(box.root, "tmp") } })).toMatchObject({
       exitCode: 0,
-      stderr: words[0] === "list" ? "next: treeward worktree conflicts\n" : "",
+      stderr: words[0] === "list" ? "next: treeward conflicts\n" : "",
     });
 
   expect([snapshot(box, path), box.repositoryFiles()]).toEqual(before);

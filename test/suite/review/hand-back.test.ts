@@ -16,8 +16,8 @@ test("the parent is told once, as its call returns, the branch, the size, the co
     "treeward: sub-agent a2 has finished.",
     `Lease ${leaseId} (agent-a2), on the branch agent/agent-a2, brings to main: 2 files, +1 -1, as 1 commit and uncommitted work.`,
     "It conflicts with agent-a1 in README.md.",
-    `To see it: treeward worktree diff ${leaseId}`,
-    `To land it: treeward worktree land ${leaseId} -m '<message>'`,
+    `To see it: treeward diff ${leaseId}`,
+    `To land it: treeward land ${leaseId} -m '<message>'`,
   ]);
   expect(returned(client, "a2")).toBe("");
 });
@@ -94,7 +94,7 @@ test("finalize returns the same, for a tree that it has released, and the comman
     ahead: 1,
     changes: { files: 1, insertions: 1, deletions: 1 },
     conflicts: [{ with: "main", paths: ["README.md"] }],
-    commands: [`treeward worktree diff ${leaseId}`, `treeward worktree land ${leaseId}`],
+    commands: [`treeward diff ${leaseId}`, `treeward land ${leaseId}`],
   });
   expect(box.sh(work.commands[0])).toEndWith("-hello\n+fix");
   expect(box.run(finalize).stdout).toContain(work.lines.join("\n"));

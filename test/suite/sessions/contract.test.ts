@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { session, wired } from "./client";
 
-const SPAWN = "treeward worktree spawn --rid <rid> --role <role> --purpose <text>";
+const SPAWN = "treeward spawn --rid <rid> --role <role> --purpose <text>";
 
 /** The commands in a text: those between backticks, and those that end a line. */
 function commandsIn(text) {
@@ -11,8 +11,8 @@ function commandsIn(text) {
   return [...quoted, ...trailing].sort((a, b) => a.index - b.index).map(([, command]) => command);
 }
 
-const REWIND = "treeward worktree rewind";
-const isOrchestrators = (command) => /^treeward worktree (land|discard) /.test(command);
+const REWIND = "treeward rewind";
+const isOrchestrators = (command) => /^treeward (land|discard) /.test(command);
 const commandsForWorker = (text) =>
   commandsIn(text).filter((command) => !isOrchestrators(command) && command !== REWIND);
 

@@ -1,4 +1,4 @@
-// treeward's own commands pass, except on the occasions that their table puts to the person.
+// treeward's own commands pass, except in the circumstances that their table puts to the person.
 
 import { resolve } from "node:path";
 import type { Decision } from "../../grants/decision";
@@ -57,7 +57,7 @@ function invocationOf({ name, conduct, given }: OwnCommand, call: TreewardCall):
 async function questionAbout(context: GateContext, invocation: Invocation, call: TreewardCall) {
   for (const { when, flag, harm } of questionsOf(invocation.conduct)) {
     if (flag && !invocation.args.has(flag)) continue;
-    if (when !== "always" && !(await (await import("./occasions")).meets(when, context, invocation))) continue;
+    if (when !== "always" && !(await (await import("./circumstances")).meets(when, context, invocation))) continue;
     const subject = spell(treeward(invocation.name, ...(flag ? [`--${flag}`] : [])));
     const line = spell(program("treeward", ...call.args.map((word) => word ?? unquoted("…"))));
     return askThePerson(context, subject, harm, line);

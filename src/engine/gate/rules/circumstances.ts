@@ -1,4 +1,4 @@
-// Whether one of treeward's own commands, as a line calls it, meets an occasion on which the person is asked.
+// Whether one of treeward's own commands, as a line calls it, meets a circumstance in which the person is asked.
 
 import type { Project } from "../../config/project";
 import { projectDespiteErrors } from "../../config/project";
@@ -20,14 +20,14 @@ import { matchLive } from "../../state/lookup";
 import { liveLeases } from "../../state/store";
 import { mayTearDown } from "../../tree/setup/teardown";
 import { holds } from "../caller-leases";
-import type { Occasion } from "../conduct";
+import type { Circumstance } from "../conduct";
 import type { GateContext, Invocation } from "../request";
 import type { FullyRead } from "./aimed-leases";
 import { isFullyRead, leasesAimedAt, namesIn } from "./aimed-leases";
 
 type Test = (context: GateContext, project: Project, invocation: FullyRead) => boolean | Promise<boolean>;
 
-const TESTS: Record<Exclude<Occasion, "always">, Test> = {
+const TESTS: Record<Exclude<Circumstance, "always">, Test> = {
   "lease-not-held": (context, project, invocation) =>
     leasesAimedAt(context, project, invocation).some((lease) => !isHeld(context, lease)),
   "anothers-lease": (context, project, invocation) =>
@@ -39,15 +39,15 @@ const TESTS: Record<Exclude<Occasion, "always">, Test> = {
   "landing-elsewhere": async (context, project, invocation) => !(await staysWithin(context, project, invocation)),
 };
 
-export async function meets(occasion: keyof typeof TESTS, context: GateContext, invocation: Invocation) {
-  if (occasion === "landing-elsewhere" && (await mayLandAnywhere(context))) return false;
+export async function meets(circumstance: keyof typeof TESTS, context: GateContext, invocation: Invocation) {
+  if (circumstance === "landing-elsewhere" && (await mayLandAnywhere(context))) return false;
   try {
-    if (isFullyRead(invocation)) return await TESTS[occasion](context, await projectAt(invocation.dir), invocation);
+    if (isFullyRead(invocation)) return await TESTS[circumstance](context, await projectAt(invocation.dir), invocation);
   } catch (error) {
     trace?.(`gate: cannot tell what ${invocation.name} is aimed at: ${explain(error).message}`);
   }
   // What cannot be told counts against the command, unless no lease that it could mean is at stake.
-  if (occasion !== "anothers-resources") return true;
+  if (circumstance !== "anothers-resources") return true;
   const project = await projectAt(invocation.dir ?? context.call.cwd).catch(() => undefined);
   return (
     project !== undefined &&
