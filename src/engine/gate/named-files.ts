@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { decodeLossless } from "../platform/file-names";
 import { canonical, isReadable, visibleEntryAt } from "../platform/files";
 import { isWithin } from "../platform/paths";
-import type { Discard, FileSearch, Move, Place, Risk } from "../shell/risks";
+import type { Discard, FileMove, FileSearch, Place, Risk } from "../shell/risks";
 import { CONTENTS } from "../shell/risks";
 import type { Reach } from "../tree/checkpoints/reach";
 
@@ -43,7 +43,7 @@ export async function foundBy({ cwd, args }: FileSearch): Promise<string[] | und
 }
 
 /** What a move overwrites. What it moves is at risk too, if the line goes on to discard it in its new place. */
-export function discardsOfMove({ from, to, overwrites }: Move, later: Risk[]): Aimed[] {
+export function discardsOfMove({ from, to, overwrites }: FileMove, later: Risk[]): Aimed[] {
   const takes = CONTENTS;
   const isInto = to.pattern === undefined && !to.isGuess && visibleEntryAt(canonical(to.path))?.isDirectory();
   // The line may have yet to make its source.

@@ -4,7 +4,7 @@ import path from "node:path";
 import { withForwardSlashes } from "../platform/paths";
 import { hasHole, isKnown } from "./holes";
 
-export type Risk = Discard | Move | BranchChange | StashChange | SettingChange;
+export type Risk = Discard | FileMove | BranchChange | StashChange | SettingChange;
 
 /** Files as a command names them. Each stands for all that lies below it too. */
 export interface Place {
@@ -65,7 +65,7 @@ export interface Discard extends Place {
   followsUndo?: boolean;
 }
 
-export interface Move {
+export interface FileMove {
   kind: "move";
   from: Place;
   /** The new name, or the folder that it goes into. */
