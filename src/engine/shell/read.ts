@@ -1,4 +1,4 @@
-import { readBash } from "./bash/statements";
+import { readBash, runList } from "./bash/statements";
 import { UNKNOWN, withoutMarks } from "./holes";
 import { Input } from "./input";
 import { Budget, TooComplex } from "./limits";
@@ -7,7 +7,7 @@ import { readPowerShell } from "./powershell/statements";
 import { runProgram } from "./programs/run";
 import type { Risk } from "./risks";
 import { Scope } from "./scope";
-import { type Line, Shell } from "./shell";
+import { type Line, type Program, Shell } from "./shell";
 
 export interface Reading {
   operations: Operation[];
@@ -28,11 +28,12 @@ export function readCommand(command: string, context: ReadContext): Reading {
     atExit: [],
     readers: { bash: readBash, powershell: readPowerShell },
     runProgram,
+    runList,
     guessed: false,
     soFar: new Set(),
     searches: new Map(),
   };
-  const scope = new Scope();
+  const scope = new Scope<Program>();
   scope.set("PWD", [context.cwd]);
   // The environment's values for these are the agent's own, not those of the shell it starts.
   for (const name of ["OLDPWD", "_"]) scope.set(name, [UNKNOWN]);

@@ -1,5 +1,4 @@
 import { derivedFrom } from "./holes";
-import type { Program } from "./shell";
 
 /** A variable's elements: one for a scalar, none once it is unset. */
 export type Value = readonly string[];
@@ -8,7 +7,7 @@ export type Jump = "exit" | "return" | "break" | "continue";
 const FOLDER_VARIABLES = ["PWD", "OLDPWD", "DIRSTACK"];
 
 /** What a shell remembers. A child holds only its own changes, so a subshell or a branch costs nothing to start. */
-export class Scope {
+export class Scope<Program> {
   private readonly variables = new Map<string, Value>();
   private readonly functions = new Map<string, Program | undefined>();
   private readonly locals = new Set<string>();
@@ -16,7 +15,7 @@ export class Scope {
   /** Set once the commands that follow are certain to be skipped. */
   jump: Jump | undefined;
 
-  constructor(private readonly parent?: Scope) {}
+  constructor(private readonly parent?: Scope<Program>) {}
 
   get(name: string): Value | undefined {
     return this.variables.get(name) ?? this.parent?.get(name);
@@ -49,7 +48,7 @@ export class Scope {
   }
 
   /** Takes over what a finished call changed, but for its locals. */
-  absorb(call: Scope): void {
+  absorb(call: Scope<Program>): void {
     for (const [name, value] of call.variables) if (!call.locals.has(name)) this.set(name, value);
     for (const name of call.exports) if (!call.locals.has(name)) this.export(name);
     for (const [name, body] of call.functions) this.define(name, body);
@@ -57,7 +56,7 @@ export class Scope {
   }
 
   /** Takes over what is true whichever of `branches` ran. A variable they disagree on becomes unknown. */
-  join(branches: readonly Scope[]): void {
+  join(branches: readonly Scope<Program>[]): void {
     const arriving = branches.filter(({ jump }) => jump !== "exit");
     const candidates = new Map<string, Value[]>();
     for (const branch of arriving) {
@@ -75,7 +74,7 @@ export class Scope {
   }
 
   /** Joins the commands after an `&&`. They may not have run, but a line that says `cd` there means to arrive. */
-  joinLikely(branch: Scope): void {
+  joinLikely(branch: Scope<Program>): void {
     for (const name of branch.jump ? [] : FOLDER_VARIABLES) {
       const value = branch.variables.get(name);
       if (value) this.set(name, value);

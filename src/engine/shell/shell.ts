@@ -1,4 +1,5 @@
 import path from "node:path";
+import type { CompoundList, ParsedScript } from "unbash";
 import { fromGitBash } from "../platform/paths";
 import { derivedFrom, GLOB, hasHole, isKnown, known, UNKNOWN } from "./holes";
 import { Input } from "./input";
@@ -36,6 +37,7 @@ export interface Line {
   readonly atExit: (() => void)[];
   readonly readers: Record<Dialect, (code: string, shell: Shell) => ProgramResult>;
   readonly runProgram: Program;
+  readonly runList: (list: CompoundList | ParsedScript, shell: Shell) => ProgramResult;
   /** Some variable may not hold what we think: the line has run code we cannot read, or we assumed a default. */
   guessed: boolean;
   /** What its git commands have done so far, which changes what a later one would take. */
@@ -54,7 +56,7 @@ const LONGEST_PATH = 4096;
 export class Shell {
   constructor(
     readonly line: Line,
-    readonly scope: Scope,
+    readonly scope: Scope<Program>,
     readonly stdin: Input,
     /** The commands it is given may run any number of times. */
     readonly repeats: boolean,
@@ -98,6 +100,11 @@ export class Shell {
   /** Starts a program on behalf of another. */
   launch(argv: string[]): ProgramResult {
     return this.line.budget.nested(() => this.run(argv));
+  }
+
+  /** Follows bash that is already parsed, such as the body of a loop or of a substitution. */
+  runList(list: CompoundList | ParsedScript): ProgramResult {
+    return this.line.runList(list, this);
   }
 
   evaluate(code: string, dialect: Dialect = "bash"): ProgramResult {

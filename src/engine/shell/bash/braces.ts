@@ -1,7 +1,6 @@
 import type { WordPart } from "unbash";
 import { markWildcards, UNKNOWN } from "../holes";
 import type { Budget } from "../limits";
-import { literal } from "./words";
 
 type Token = WordPart | "{" | "," | "}";
 type Alternatives = (readonly WordPart[])[];
@@ -34,6 +33,10 @@ export function expandBraces(parts: readonly WordPart[], budget: Budget): Altern
   };
 
   return sequence(false);
+}
+
+export function literal(value: string, text = value): WordPart {
+  return { type: "Literal", value, text, pos: 0, end: 0 };
 }
 
 function extended(word: WordPart[], ending: readonly WordPart[]): WordPart[] {

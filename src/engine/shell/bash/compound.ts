@@ -5,16 +5,15 @@ import { combined, type ProgramResult, type Shell, SILENT, UNREADABLE, uncertain
 import { Arms } from "./arms";
 import { testExpression } from "./conditions";
 import { matches } from "./patterns";
-import { runList } from "./statements";
 import { runEmbedded } from "./substitutions";
 import { expandPattern, expandText, expandWords } from "./words";
 
 export function runCompound(node: CompoundCommand, shell: Shell): ProgramResult {
   switch (node.type) {
     case "BraceGroup":
-      return runList(node.body, shell);
+      return shell.runList(node.body);
     case "Subshell":
-      return { output: runList(node.body, shell.fork()).output };
+      return { output: shell.fork().runList(node.body).output };
     case "If":
       return runIf(node, shell);
     case "Case":
@@ -38,7 +37,7 @@ export function runCompound(node: CompoundCommand, shell: Shell): ProgramResult 
 function runIf(node: If, shell: Shell): ProgramResult {
   const possible: CompoundList[][] = [];
   for (const { clause, then } of [node, ...node.elif]) {
-    const { ok } = runList(clause, shell);
+    const { ok } = shell.runList(clause);
     if (ok !== false) possible.push([then]);
     if (ok) return runOneOf(possible, shell);
   }
@@ -64,7 +63,7 @@ function runCase({ word, items }: Case, shell: Shell): ProgramResult {
 }
 
 function runOneOf(branches: CompoundList[][], shell: Shell): ProgramResult {
-  const runBranch = (lists: CompoundList[], where: Shell) => combined(lists.map((list) => runList(list, where)));
+  const runBranch = (lists: CompoundList[], where: Shell) => combined(lists.map((list) => where.runList(list)));
   if (branches.length === 1) return runBranch(branches.flat(), shell);
   const forks = branches.map((lists) => ({ lists, fork: shell.fork() }));
   const arms = new Arms(shell);
@@ -94,7 +93,7 @@ function runFor({ type, name, wordlist, body }: For | Select, shell: Shell): Pro
 
 function runWhile({ kind, clause, body, pos, end }: While, shell: Shell): ProgramResult {
   const { stdin, line } = shell;
-  const round = (loop: Shell) => (runList(clause, loop).ok === (kind === "until") ? SILENT : runRound(body, loop));
+  const round = (loop: Shell) => (loop.runList(clause).ok === (kind === "until") ? SILENT : runRound(body, loop));
   return repeatedly(shell, (loop) => {
     const outcomes: ProgramResult[] = [];
     // A loop that reads lines the command spells out is followed through each of them.
@@ -117,7 +116,7 @@ function repeatedly(shell: Shell, rounds: (loop: Shell) => ProgramResult): Progr
 }
 
 function runRound(body: CompoundList, shell: Shell): ProgramResult {
-  const outcome = runList(body, shell);
+  const outcome = shell.runList(body);
   if (shell.scope.jump === "break" || shell.scope.jump === "continue") shell.scope.jump = undefined;
   return outcome;
 }

@@ -4,33 +4,48 @@ import type {
   ParameterOperation,
   ParameterSliceOperation,
   SimpleExpansionPart,
+  Word,
 } from "unbash";
 import { derivedFrom, isKnown, UNKNOWN } from "../holes";
 import type { Value } from "../scope";
 import type { Shell } from "../shell";
 import { removeMatch, replaceMatch } from "./patterns";
 import { runEmbedded } from "./substitutions";
-import { expandPattern, expandText, fieldSeparators } from "./words";
+
+/** Expands the words inside `${...}`, which may hold parameters in turn. */
+interface Expander {
+  text(word: Word, shell: Shell): string;
+  pattern(word: Word, shell: Shell): string;
+}
 
 /** The words of `$name` or `${...}` before they are split: one, unless the expansion is of a whole array. */
-export function expandParameter(part: SimpleExpansionPart | ParameterExpansionPart, shell: Shell): Value {
+export function expandParameter(
+  part: SimpleExpansionPart | ParameterExpansionPart,
+  shell: Shell,
+  expand: Expander,
+): Value {
   if (part.type === "SimpleExpansion") {
     const name = part.text.slice(1);
     return asWords(lookUp(name, undefined, shell), name, shell);
   }
   return shell.line.budget.nested(() => {
     const { parameter, prefix, operation } = part;
-    const index = part.index && expandText(part.index, shell);
+    const index = part.index && expand.text(part.index, shell);
     const selector = index ?? parameter;
     let value = lookUp(parameter, index, shell);
     if (prefix === "#") return [lengthOf(value, isWhole(selector))];
     if (prefix === "!") value = (!isWhole(selector) && value?.[0] && lookUp(value[0], undefined, shell)) || [UNKNOWN];
 
-    if (operation?.type === "Default") value = withDefault(value, operation, parameter, shell);
-    else if (operation?.type === "Slice") value = sliced(value ?? [UNKNOWN], operation, selector, parameter, shell);
-    else if (operation) value = (value ?? [UNKNOWN]).map(editor(operation, shell));
+    if (operation?.type === "Default") value = withDefault(value, operation, parameter, shell, expand);
+    else if (operation?.type === "Slice")
+      value = sliced(value ?? [UNKNOWN], operation, selector, parameter, shell, expand);
+    else if (operation) value = (value ?? [UNKNOWN]).map(editor(operation, shell, expand));
     return asWords(value, selector, shell);
   });
+}
+
+export function fieldSeparators(shell: Shell): string {
+  return shell.variable("IFS") ?? " \t\n";
 }
 
 function isWhole(selector: string): boolean {
@@ -71,6 +86,7 @@ function withDefault(
   { operator, operand }: ParameterDefaultOperation,
   name: string,
   shell: Shell,
+  expand: Expander,
 ) {
   shell.line.guessed ||= value === undefined;
   const text = value?.join("");
@@ -82,38 +98,49 @@ function withDefault(
   }
   if (operator.endsWith("+")) {
     shell.line.guessed ||= !isCertain;
-    return isSet ? [expandText(operand, shell)] : [];
+    return isSet ? [expand.text(operand, shell)] : [];
   }
   if (isSet && isCertain) return value;
-  const fallback = expandText(operand, shell);
+  const fallback = expand.text(operand, shell);
   const result = [isCertain ? fallback : derivedFrom([text ?? "", fallback])];
   if (operator.endsWith("=")) shell.scope.set(name, result);
   return result;
 }
 
-function sliced(value: Value, slice: ParameterSliceOperation, selector: string, name: string, shell: Shell): Value {
-  const offset = Number(expandText(slice.offset, shell));
-  const length = slice.length ? Number(expandText(slice.length, shell)) : Number.POSITIVE_INFINITY;
+function sliced(
+  value: Value,
+  slice: ParameterSliceOperation,
+  selector: string,
+  name: string,
+  shell: Shell,
+  expand: Expander,
+): Value {
+  const offset = Number(expand.text(slice.offset, shell));
+  const length = slice.length ? Number(expand.text(slice.length, shell)) : Number.POSITIVE_INFINITY;
   if (Number.isNaN(offset) || Number.isNaN(length)) return [derivedFrom(value)];
   const end = length < 0 ? length : Math.min(length, Number.MAX_SAFE_INTEGER);
   if (isWhole(selector)) return (isWhole(name) ? [UNKNOWN, ...value] : value).slice(offset).slice(0, end);
   return value.map((text) => (isKnown(text) ? text.slice(offset).slice(0, end) : derivedFrom([text])));
 }
 
-function editor(operation: ParameterOperation, shell: Shell): (text: string) => string {
-  const edit = exactEditor(operation, shell);
+function editor(operation: ParameterOperation, shell: Shell, expand: Expander): (text: string) => string {
+  const edit = exactEditor(operation, shell, expand);
   return (text) => (isKnown(text) ? edit(text) : undefined) ?? derivedFrom([text]);
 }
 
-function exactEditor(operation: ParameterOperation, shell: Shell): (text: string) => string | undefined {
+function exactEditor(
+  operation: ParameterOperation,
+  shell: Shell,
+  expand: Expander,
+): (text: string) => string | undefined {
   switch (operation.type) {
     case "Remove": {
-      const pattern = expandPattern(operation.operand, shell);
+      const pattern = expand.pattern(operation.operand, shell);
       return (text) => removeMatch(text, pattern, operation.operator);
     }
     case "Replace": {
-      const pattern = expandPattern(operation.pattern, shell);
-      const replacement = expandText(operation.replacement, shell);
+      const pattern = expand.pattern(operation.pattern, shell);
+      const replacement = expand.text(operation.replacement, shell);
       return (text) => {
         shell.line.budget.spend(text.length * replacement.length);
         return replaceMatch(text, pattern, replacement, operation.operator);

@@ -10,7 +10,7 @@ const WORK_PER_COMMAND = 16;
 
 export function readBash(code: string, shell: Shell): ProgramResult {
   if (opensTooDeep(code)) throw TooComplex.nesting();
-  return runParsed(parse(code), shell);
+  return runList(parse(code), shell);
 }
 
 /** The parser goes over a long run of substitutions once for each level, so the plain case is refused before it. */
@@ -20,15 +20,12 @@ function opensTooDeep(code: string): boolean {
 }
 
 /** Syntax errors do not stop the reading: bash runs the lines before one, and other shells accept more than bash. */
-export function runParsed(script: ParsedScript, shell: Shell): ProgramResult {
-  if (script.errors?.some(({ message }) => message.includes("nesting depth"))) throw TooComplex.nesting();
-  return runList(script, shell);
-}
-
-export function runList({ commands }: CompoundList | ParsedScript, shell: Shell): ProgramResult {
+export function runList(list: CompoundList | ParsedScript, shell: Shell): ProgramResult {
+  const errors = "errors" in list ? list.errors : undefined;
+  if (errors?.some(({ message }) => message.includes("nesting depth"))) throw TooComplex.nesting();
   let ok: boolean | undefined;
   let output = "";
-  for (const { command, background } of commands) {
+  for (const { command, background } of list.commands) {
     if (shell.scope.jump) break;
     const outcome = run(command, background ? shell.fork() : shell);
     ok = background ? undefined : outcome.ok;

@@ -2,7 +2,6 @@ import { type ArithmeticExpression, forEachChild, type ParsedScript, type Syntax
 import { UNKNOWN } from "../holes";
 import { TooComplex } from "../limits";
 import type { Shell } from "../shell";
-import { runParsed } from "./statements";
 
 /** The value of `$(script)`. */
 export function commandOutput(script: ParsedScript | undefined, shell: Shell): string {
@@ -23,7 +22,7 @@ export function processFile(script: ParsedScript | undefined, shell: Shell): str
 function outputOf(script: ParsedScript | undefined, shell: Shell): string {
   // The parser leaves a substitution unread only when it lies too deep.
   if (!script) throw TooComplex.nesting();
-  return shell.line.budget.nested(() => runParsed(script, shell.fork())).output;
+  return shell.line.budget.nested(() => shell.fork().runList(script)).output;
 }
 
 /**

@@ -1,8 +1,8 @@
 import type { Word, WordPart } from "unbash";
 import { GLOB, markWildcards, UNKNOWN } from "../holes";
 import type { Shell } from "../shell";
-import { expandBraces } from "./braces";
-import { expandParameter } from "./parameters";
+import { expandBraces, literal } from "./braces";
+import { expandParameter, fieldSeparators } from "./parameters";
 import { commandOutput, processFile, runEmbedded } from "./substitutions";
 
 /** Collects the words that one word of the source becomes. */
@@ -41,10 +41,6 @@ class Fields {
   }
 }
 
-export function fieldSeparators(shell: Shell): string {
-  return shell.variable("IFS") ?? " \t\n";
-}
-
 /** Every expansion that bash applies to a command's words. Globs are marked, not matched. */
 export function expandWords(words: readonly Word[], shell: Shell): string[] {
   const expanded = words.flatMap((word) => {
@@ -79,10 +75,6 @@ export function expandQuoted(parts: readonly WordPart[], shell: Shell): string {
   return fields.finish().join(" ");
 }
 
-export function literal(value: string, text = value): WordPart {
-  return { type: "Literal", value, text, pos: 0, end: 0 };
-}
-
 function partsOf(word: Word): readonly WordPart[] {
   return word.parts ?? [literal(word.value, word.text)];
 }
@@ -113,7 +105,9 @@ function addPart(part: WordPart, quoted: boolean, fields: Fields, shell: Shell):
     case "ParameterExpansion":
     case "CommandExpansion": {
       const words =
-        part.type === "CommandExpansion" ? [commandOutput(part.script, shell)] : expandParameter(part, shell);
+        part.type === "CommandExpansion"
+          ? [commandOutput(part.script, shell)]
+          : expandParameter(part, shell, { text: expandText, pattern: expandPattern });
       shell.spendOn(words);
       for (const [index, word] of words.entries()) {
         if (index > 0) fields.endField();
