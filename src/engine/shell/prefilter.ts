@@ -1,4 +1,4 @@
-import { isGitSubcommand } from "./git/writes";
+import { isInEveryGit } from "./git/commands";
 
 // Literals, because only those are compiled at build time.
 const MAY_HIDE = [
@@ -36,7 +36,7 @@ export function mayMatter(command: string): boolean {
 
   // Any mention of git that is not plainly one of its own subcommands could be an alias.
   const plainCalls = command.match(PLAIN_GIT_CALL) ?? [];
-  const explained = plainCalls.filter((call) => isGitSubcommand(call.slice(call.lastIndexOf(" ") + 1)));
+  const explained = plainCalls.filter((call) => isInEveryGit(call.slice(call.lastIndexOf(" ") + 1)));
   if (explained.length !== (unquoted.match(GIT)?.length ?? 0)) return true;
   return explained.length > 0 && MAY_DISCARD.test(unquoted);
 }

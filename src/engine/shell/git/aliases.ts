@@ -2,9 +2,9 @@ import { known, withoutMarks } from "../holes";
 import { TooComplex } from "../limits";
 import { parseLeadingOptions } from "../options";
 import type { Shell } from "../shell";
+import { CONFIG_OPTIONS } from "./commands";
 import { repositoryFolder } from "./places";
 
-const CONFIG_OPTIONS = "-f|--file= -t|--type= --blob= --default= --comment= --value=";
 /** Each look-up starts a process. */
 const MOST_LOOK_UPS = 100;
 
@@ -25,7 +25,6 @@ export function configure(args: string[], shell: Shell): void {
 }
 
 export function aliasFor(name: string, shell: Shell): string | undefined {
-  if (!/^\w[\w.-]*$/.test(name)) return undefined;
   const key = `alias.${name.toLowerCase()}`;
   return (
     shell.scope.get(key)?.[0] ??

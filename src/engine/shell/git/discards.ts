@@ -22,8 +22,8 @@ const DISCARDERS = table<[OptionSpec, Reader]>({
   checkout: [`-f|--force -p|--patch -b= -B= --orphan= --conflict= --recurse-submodules? ${FROM_FILE}`, checkout],
   switch: ["-f|--force|--discard-changes -c|--create= -C|--force-create= --orphan= --conflict=", forcedSwitch],
   restore: [`-s|--source= -S|--staged -W|--worktree -p|--patch --conflict= ${FROM_FILE}`, restore],
-  clean: ["-n|--dry-run -f|--force -e|--exclude=", clean],
-  rm: [`-f|--force -n|--dry-run --cached ${FROM_FILE}`, remove],
+  clean: ["-f|--force -e|--exclude=", clean],
+  rm: [`-f|--force --cached ${FROM_FILE}`, remove],
   "merge rebase cherry-pick revert am": [
     "--abort --skip -m= -x|--exec=",
     (options) => (options.has("--abort", "--skip") ? [{ takes: CHANGES }] : []),
@@ -31,7 +31,9 @@ const DISCARDERS = table<[OptionSpec, Reader]>({
   "read-tree": [
     "--reset -n|--dry-run",
     (options) =>
-      options.has("--reset") ? [{ takes: options.has("-u") ? CHANGES : ["staged"], ...from(options.operands[0]) }] : [],
+      options.has("--reset") && !options.has("-n")
+        ? [{ takes: options.has("-u") ? CHANGES : ["staged"], ...from(options.operands[0]) }]
+        : [],
   ],
   "checkout-index": [
     "-f|--force -a|--all --stdin --prefix=",
@@ -48,10 +50,10 @@ const STEPS = table<GitStep>({
 });
 
 export function reportDiscards(subcommand: string, args: string[], shell: Shell): void {
-  if (subcommand === "mv") reportMove(parseOptions(args, "-f|--force -n|--dry-run"), shell);
+  if (subcommand === "mv") reportMove(parseOptions(args, "-f|--force"), shell);
   const [spec, read] = DISCARDERS.get(subcommand) ?? [];
   const options = read && parseOptions(args, spec);
-  if (!options || options.has("-h", "--help", "-n")) return;
+  if (!options) return;
   const [aimedAt = UNKNOWN] = checkoutsAimedAt(shell);
   const dir = known(aimedAt) ?? shell.line.context.cwd;
   const { soFar } = shell.line;
@@ -164,7 +166,6 @@ function remove(options: Options): Loss[] {
 
 function reportMove(options: Options, shell: Shell): void {
   const destination = options.operands.at(-1) ?? "";
-  if (options.has("-n", "-h", "--help")) return;
   for (const source of options.operands.slice(0, -1)) shell.riskMove(source, destination, options.has("-f"));
 }
 

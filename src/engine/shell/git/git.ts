@@ -4,12 +4,12 @@ import { quotedWords } from "../quoted-words";
 import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
 import { table } from "../table";
 import { aliasFor, configure, setForCall } from "./aliases";
+import { effectOf, isInEveryGit } from "./commands";
 import { noteStep, reportDiscards } from "./discards";
 import { checkoutsAimedAt, revParse, topLevel } from "./places";
 import { noteRefChange } from "./ref-changes";
 import { reportSharedChanges } from "./shared";
 import { worktree } from "./worktree";
-import { isGitSubcommand, isWrite } from "./writes";
 
 const FILTERS = ["--setup", "--env-filter", "--tree-filter", "--index-filter", "--msg-filter", "--commit-filter"];
 
@@ -36,6 +36,7 @@ const RUNNERS = table<(args: string[], shell: Shell) => void>({
 });
 
 const GLOBAL_OPTIONS = "-C= -c= --git-dir= --work-tree= --namespace= --super-prefix= --config-env= --attr-source=";
+const COMMAND_NAME = /^\w[\w.-]*$/;
 const PRINTS_AND_EXITS = ["-h", "-v", "--help", "--version", "--html-path", "--man-path", "--info-path", "--list-cmds"];
 
 export function git(args: string[], caller: Shell, expanded: readonly string[] = []): ProgramResult {
@@ -60,10 +61,13 @@ export function git(args: string[], caller: Shell, expanded: readonly string[] =
   if (subcommand.includes(SUSPECT)) return shell.reportSuspicion();
   // An unknown word may be options, or nothing at all.
   if (!isKnown(subcommand)) return rest.includes("worktree") ? again(rest.slice(rest.indexOf("worktree"))) : UNREADABLE;
-  if (isGitSubcommand(subcommand)) return runSubcommand(subcommand, rest, shell);
+  if (isInEveryGit(subcommand)) return runSubcommand(subcommand, rest, shell);
+  if (!COMMAND_NAME.test(subcommand) || rest[0] === "--help") return UNREADABLE;
 
-  const alias = expanded.includes(subcommand) || rest[0] === "--help" ? undefined : aliasFor(subcommand, shell);
-  if (alias === undefined) return UNREADABLE;
+  const alias = expanded.includes(subcommand) ? undefined : aliasFor(subcommand, shell);
+  if (alias === undefined) return runSubcommand(subcommand, rest, shell);
+  // A git that has a command of this name ignores the alias, and we do not know which git will run.
+  if (effectOf(subcommand, rest)) runSubcommand(subcommand, rest, shell);
   if (!alias.startsWith("!")) return again([...quotedWords(alias), ...rest], [...expanded, subcommand]);
   const code = alias.slice(1) + (rest.length > 0 ? ' "$@"' : "");
   return shell.inside(topLevel(shell) ?? ".").runScript(code, [subcommand, ...rest]);
@@ -73,13 +77,16 @@ function runSubcommand(subcommand: string, args: string[], shell: Shell): Progra
   if (subcommand === "worktree") return worktree(args, shell);
   if (subcommand === "rev-parse") return revParse(args, shell);
   if (subcommand === "config") configure(args, shell);
-  noteRefChange(subcommand, args, shell);
-  if (isWrite(subcommand, args)) {
+  const effect = effectOf(subcommand, args) ?? "changes-checkout";
+  if (effect === "changes-checkout") {
     for (const dir of checkoutsAimedAt(shell)) if (isKnown(dir)) shell.report({ kind: "git-write", subcommand, dir });
   }
-  reportDiscards(subcommand, args, shell);
-  reportSharedChanges(subcommand, args, shell);
-  noteStep(subcommand, args, shell);
+  if (effect !== "reads") {
+    noteRefChange(subcommand, args, shell);
+    reportDiscards(subcommand, args, shell);
+    reportSharedChanges(subcommand, args, shell);
+    noteStep(subcommand, args, shell);
+  }
   RUNNERS.get(subcommand)?.(args, shell.repeating());
   return UNREADABLE;
 }

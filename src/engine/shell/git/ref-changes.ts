@@ -5,7 +5,6 @@ import type { RefChange } from "../operations";
 import { type Options, parseOptions } from "../options";
 import type { Shell } from "../shell";
 import { table } from "../table";
-import { isWrite } from "./writes";
 
 /** Each add keeps the list as it was, so it must stay short. */
 const MOST_KEPT = 32;
@@ -44,7 +43,7 @@ const CHANGERS = table<Changer>({
 
 export function noteRefChange(subcommand: string, args: string[], shell: Shell): void {
   const changer = CHANGERS.get(subcommand);
-  if (!changer || ((subcommand === "branch" || subcommand === "tag") && !isWrite(subcommand, args))) return;
+  if (!changer) return;
   const { made = [], deleted = [] } = changer.branches?.(parseOptions(args, changer.options)) ?? {};
   const names = (words: (string | undefined)[]) =>
     words.flatMap((word) => (word && isKnown(word) ? word.replace(/^refs\/heads\//, "") : []));

@@ -6,6 +6,7 @@ import { type Options, parseOptions } from "../options";
 import type { BranchChange, Risk, SettingChange, StashChange } from "../risks";
 import type { Shell } from "../shell";
 import { table } from "../table";
+import { CONFIG_OPTIONS, CONFIG_VERBS } from "./commands";
 import { repositoryFolder } from "./places";
 
 type Change<Kind> = Kind extends { dir: string } ? Omit<Kind, "dir"> : never;
@@ -13,40 +14,27 @@ type Reader = (options: Options) => Change<Risk>[];
 
 const STASH_REF = "refs/stash";
 const BRANCH_PREFIX = "refs/heads/";
-const WRITES_CONFIG = [
-  "--add",
-  "--replace-all",
-  "--unset",
-  "--unset-all",
-  "--rename-section",
-  "--remove-section",
-  "-e",
-];
-const CONFIG_VERBS = ["set", "unset", "rename-section", "remove-section", "edit"];
 const REMOTE_VERBS = ["add", "remove", "rm", "rename", "set-url", "set-branches", "set-head"];
 
 const CHANGERS = table<[OptionSpec, Reader]>({
-  branch: [
-    "-d|--delete -m|--move -c|--copy -f|--force -r|--remotes -u|--set-upstream-to= --unset-upstream -l|--list",
-    branch,
-  ],
+  branch: ["-d|--delete -m|--move -c|--copy -f|--force -r|--remotes -u|--set-upstream-to= --unset-upstream", branch],
   checkout: ["-b= -B= --ignore-other-worktrees", switchTo],
   switch: ["-b|-c|--create= -B|-C|--force-create= --ignore-other-worktrees", switchTo],
   rebase: ["--onto= -x|--exec= -s= -X=", ({ operands }) => operands.slice(1, 2).map((name) => moved(name, false))],
   "update-ref": ["-m= -d --stdin", updateRef],
   "symbolic-ref": ["-m=", symbolicRef],
-  push: ["-d|--delete -f|--force -n|--dry-run -o=", push],
-  fetch: ["-f|--force -u|--update-head-ok --dry-run --depth=", fetch],
+  push: ["-d|--delete -f|--force -o=", push],
+  fetch: ["-f|--force -u|--update-head-ok --depth=", fetch],
   stash: ["-m|--message= -u|--include-untracked -a|--all", stash],
-  reflog: ["--expire= --all -n|--dry-run", reflog],
-  config: [`-f|--file= -t|--type= --blob= --default= --comment= --value= -e|--edit --unset --unset-all`, config],
+  reflog: ["--expire= --all", reflog],
+  config: [CONFIG_OPTIONS, config],
   remote: ["-t= -m=", remote],
 });
 
 export function reportSharedChanges(subcommand: string, args: string[], shell: Shell): void {
   const [spec, read] = CHANGERS.get(subcommand) ?? [];
   const options = read && parseOptions(args, spec);
-  if (!options || options.has("-h", "--help")) return;
+  if (!options) return;
   const dir = known(repositoryFolder(shell)) ?? shell.line.context.cwd;
   const { soFar } = shell.line;
   for (const change of read(options)) {
@@ -69,7 +57,7 @@ export function reportSharedChanges(subcommand: string, args: string[], shell: S
 function branch(options: Options): Change<Risk>[] {
   const { operands } = options;
   const isForced = options.has("-f", "-D", "-M", "-C");
-  if (options.has("-r", "-l")) return [];
+  if (options.has("-r")) return [];
   if (options.has("-u", "--unset-upstream"))
     return operands.map((name) => ({
       kind: "setting",
@@ -111,13 +99,13 @@ function symbolicRef({ operands: [ref = "", target] }: Options): Change<BranchCh
 /** Only a push into the repository itself. */
 function push(options: Options): Change<BranchChange>[] {
   const [destination, ...refspecs] = options.operands;
-  if (destination !== "." || options.has("-n")) return [];
+  if (destination !== ".") return [];
   return destinationsOf(options.has("-d") ? refspecs.map((name) => `:${name}`) : refspecs, options.has("-f"));
 }
 
 /** An ordinary fetch only moves a branch ahead, and leaves one alone that is checked out. */
 function fetch(options: Options): Change<BranchChange>[] {
-  const changes = options.has("--dry-run") ? [] : destinationsOf(options.operands.slice(1), options.has("-f"));
+  const changes = destinationsOf(options.operands.slice(1), options.has("-f"));
   return changes.flatMap((change) =>
     options.has("-u") ? { ...change, isUnchecked: true } : change.isForced ? change : [],
   );
@@ -158,16 +146,14 @@ function reflog(options: Options): Change<StashChange>[] {
   const [verb, ...refs] = options.operands;
   const empties = verb === "expire" ? options.has("--expire") : verb === "delete" || verb === "drop";
   const isOfStash = options.has("--all") || refs.some((ref) => /^(refs\/)?stash\b/.test(ref));
-  return empties && isOfStash && !options.has("-n") ? [{ kind: "stash", action: "clear", entry: undefined }] : [];
+  return empties && isOfStash ? [{ kind: "stash", action: "clear", entry: undefined }] : [];
 }
 
 function config(options: Options): Change<SettingChange>[] {
   const hasVerb = CONFIG_VERBS.includes(options.operands[0] ?? "");
   const [name, value] = options.operands.slice(hasVerb ? 1 : 0);
-  const reads = ["get", "list"].includes(name ?? "") || options.given.some(([flag]) => flag.startsWith("--get"));
-  const writes = hasVerb || options.has(...WRITES_CONFIG) || (value !== undefined && !reads);
   const isElsewhere = options.has("--global", "--system", "--worktree", "--blob");
-  return writes && !isElsewhere
+  return !isElsewhere
     ? [{ kind: "setting", subcommand: "config", name: known(name), value: known(value), file: options.value("-f") }]
     : [];
 }
