@@ -63,6 +63,8 @@ export interface Discard extends Place {
   spares?: string[];
   /** An edit of a `.gitignore` may have been undone by then. What only it protects would go too. */
   followsUndo?: boolean;
+  /** It takes only the tracked folders that a sparse checkout leaves out, with all that lies in them. */
+  isSparse?: boolean;
 }
 
 export interface FileMove {
@@ -85,6 +87,8 @@ export interface BranchChange {
   isForced: boolean;
   /** Nor that no checkout is on it. */
   isUnchecked?: boolean;
+  /** Without a name: the options with which `git for-each-ref` lists the branches that are meant. */
+  among?: string[];
 }
 
 export interface StashChange {

@@ -81,14 +81,17 @@ function attemptsOfRemovals(removals: FileRemoval[], location: Location): Attemp
 
 /** The trees that lie in the cleaned folder, where git ignores them or not, as the command asks. */
 async function treesCleanedBy(
-  { dir = "", path, pattern, takes, spares }: Discard,
+  { dir = "", path, pattern, takes, spares, isSparse }: Discard,
   location: Location,
 ): Promise<FileRemoval[]> {
   const top = (await locate(canonical(dir)))?.checkout;
-  const inside = registrations(location).filter((tree) => tree.path !== top && isWithin(canonical(path), tree.path));
+  const folders = isSparse && top ? await trackedFolders(top) : [canonical(path)];
+  const inside = registrations(location).filter(
+    (tree) => tree.path !== top && folders.some((folder) => isWithin(folder, tree.path)),
+  );
   if (!top || inside.length === 0) return [];
   const below = (file: string) => withForwardSlashes(relative(top, file));
-  const reaches = new Reaches([{ path: below(canonical(path)), pattern, takes, spares, byGit: true }]);
+  const reaches = new Reaches([{ path: isSparse ? "" : below(canonical(path)), pattern, takes, spares, byGit: true }]);
   const input = inside.map((tree) => `./${below(tree.path)}\0`).join("");
   const ignored = (await tryGit(top, ["check-ignore", "-z", "--stdin"], { input })).stdout.split("\0");
   return inside
@@ -98,6 +101,11 @@ async function treesCleanedBy(
         0,
     )
     .map((tree) => ({ kind: "remove", path: tree.path, glob: false, recursive: true }));
+}
+
+async function trackedFolders(top: string): Promise<string[]> {
+  const { stdout } = await tryGit(top, ["ls-tree", "-d", "-z", "--name-only", "HEAD"]);
+  return stdout.split("\0").flatMap((name) => (name ? join(top, name) : []));
 }
 
 function needOf({ action, path, branch, repeats, subject }: Attempt): Omit<Demand, "instead"> {

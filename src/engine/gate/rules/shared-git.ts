@@ -5,7 +5,7 @@ import { readGateRules } from "../../config/files";
 import type { Decision } from "../../grants/decision";
 import { canonical } from "../../platform/files";
 import { locate } from "../../platform/git/locate";
-import { branchIn } from "../../platform/git/refs";
+import { branchIn, HEADS } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
 import { allCheckouts, repositoryAt } from "../../platform/git/repository";
 import { askGit } from "../../platform/git/run";
@@ -50,7 +50,7 @@ export async function judgeSharedGit(
     aboutBranches(
       repository,
       own,
-      inRepository.filter((risk) => risk.kind === "branch"),
+      (await Promise.all(inRepository.filter((risk) => risk.kind === "branch").map(byName))).flat(),
     ) ??
     (await aboutStash(
       repository,
@@ -81,6 +81,13 @@ function aboutGitFiles({ commonDir }: Repository, written: string[]): Objection 
   const shared = ["config", "packed-refs", "refs"].map((name) => join(commonDir, name));
   const file = written.map(canonical).find((path) => shared.some((top) => isWithin(top, path)));
   return file ? { subject: file, effect: `changes ${file}, which every checkout shares` } : undefined;
+}
+
+/** Only git can tell which branches a rewrite of history reaches. If it cannot, any may be meant. */
+async function byName(change: BranchChange): Promise<BranchChange[]> {
+  const { dir, among } = change;
+  const names = among && (await askGit(dir, ["for-each-ref", "--format=%(refname:lstrip=2)", ...among, HEADS]));
+  return names?.split("\n").map((name) => ({ ...change, name })) ?? [change];
 }
 
 function aboutBranches(repository: Repository, own: Lease[], changes: BranchChange[]): Objection | undefined {

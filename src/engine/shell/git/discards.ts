@@ -11,7 +11,7 @@ import { table } from "../table";
 import { checkoutsAimedAt } from "./places";
 
 /** What one command takes, and from which paths. Without any, it takes from the whole checkout. */
-type Loss = Pick<Discard, "takes" | "source" | "resets" | "spares"> & { paths?: string[] };
+type Loss = Pick<Discard, "takes" | "source" | "resets" | "spares" | "isSparse"> & { paths?: string[] };
 type Reader = (options: Options) => Loss[];
 
 const CHANGES: Content[] = ["edits", "staged"];
@@ -39,13 +39,14 @@ const DISCARDERS = table<[OptionSpec, Reader]>({
     "-f|--force -a|--all --stdin --prefix=",
     (options) => (options.has("-f") && !options.has("--prefix") ? [{ takes: ["edits"], paths: pathsIn(options) }] : []),
   ],
+  "sparse-checkout": ["", sparseCheckout],
   submodule: ["-f|--force", (options) => (options.has("-f") ? [{ takes: ["submodules"] }] : [])],
 });
 
 const STEPS = table<GitStep>({
   "add stage": "add",
   commit: "commit",
-  "switch merge pull rebase cherry-pick revert am apply": "checkout",
+  "switch merge pull rebase cherry-pick revert am apply history": "checkout",
   "reset checkout restore stash clean rm": "undo",
 });
 
@@ -155,6 +156,14 @@ function clean(options: Options): Loss[] {
   return [
     { takes: takes.filter((content) => content !== false), paths: operands.length > 0 ? operands : ["."], spares },
   ];
+}
+
+/** Only git knows which folders lie outside the cone, so all of the checkout is named. */
+function sparseCheckout({ operands: [verb] }: Options): Loss[] {
+  if (verb === "disable") return [];
+  // The other verbs drop a folder only if it holds nothing but ignored files.
+  const work: Content[] = verb === "clean" ? ["edits", "untracked"] : [];
+  return [{ takes: [...work, "ignored", "folders", "repositories"], isSparse: true }];
 }
 
 function remove(options: Options): Loss[] {

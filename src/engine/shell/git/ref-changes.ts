@@ -16,7 +16,8 @@ interface Changer {
 }
 
 const CHANGERS = table<Changer>({
-  "tag commit merge rebase reset cherry-pick revert am remote push clone init symbolic-ref": {},
+  "tag commit merge rebase reset cherry-pick revert am remote push clone init symbolic-ref history replay fast-import":
+    {},
   "fetch pull": {
     branches: ({ operands }) => ({ made: operands.slice(1).map((refspec) => refspec.split(":")[1]) }),
   },
@@ -27,6 +28,13 @@ const CHANGERS = table<Changer>({
   "update-ref": {
     options: "-m=",
     branches: (options) => ({ [options.has("-d") ? "deleted" : "made"]: options.operands.slice(0, 1) }),
+  },
+  refs: {
+    options: "--message=",
+    branches({ operands: [verb, ref = "", renamed] }) {
+      if (verb === "rename") return { made: [renamed], deleted: [ref] };
+      return verb === "delete" ? { deleted: [ref] } : { made: [ref] };
+    },
   },
   branch: {
     options: "-d|--delete -m|--move -c|--copy -r|--remotes -u|--set-upstream-to=",

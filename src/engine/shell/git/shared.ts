@@ -8,12 +8,14 @@ import type { Shell } from "../shell";
 import { table } from "../table";
 import { CONFIG_OPTIONS, CONFIG_VERBS } from "./commands";
 import { repositoryFolder } from "./places";
+import { FILTER_OPTIONS, history, moved, replay, rewritten, rewrittenTips } from "./rewrites";
 
 type Change<Kind> = Kind extends { dir: string } ? Omit<Kind, "dir"> : never;
 type Reader = (options: Options) => Change<Risk>[];
 
 const STASH_REF = "refs/stash";
 const BRANCH_PREFIX = "refs/heads/";
+const OTHER_HEAD = /^(main-worktree|worktrees\/.+)\/HEAD$/;
 const REMOTE_VERBS = ["add", "remove", "rm", "rename", "set-url", "set-branches", "set-head"];
 
 const CHANGERS = table<[OptionSpec, Reader]>({
@@ -22,11 +24,17 @@ const CHANGERS = table<[OptionSpec, Reader]>({
   switch: ["-b|-c|--create= -B|-C|--force-create= --ignore-other-worktrees", switchTo],
   rebase: ["--onto= -x|--exec= -s= -X=", ({ operands }) => operands.slice(1, 2).map((name) => moved(name, false))],
   "update-ref": ["-m= -d --stdin", updateRef],
+  refs: ["--message= --ref-format= --no-reflog", refs],
+  // Its input names the refs.
+  "fast-import": ["", () => [rewritten(UNKNOWN)]],
+  history: ["--update-refs= --empty=", history],
+  replay: ["--onto= --advance= --revert= --ref= --ref-action= --contained", replay],
+  "filter-branch": [FILTER_OPTIONS, ({ operands }) => rewrittenTips(operands)],
   "symbolic-ref": ["-m=", symbolicRef],
-  push: ["-d|--delete -f|--force -o=", push],
+  "push send-pack": ["-d|--delete -f|--force -o=", push],
   fetch: ["-f|--force -u|--update-head-ok --depth=", fetch],
   stash: ["-m|--message= -u|--include-untracked -a|--all", stash],
-  reflog: ["--expire= --all", reflog],
+  reflog: ["--expire= --all --updateref", reflog],
   config: [CONFIG_OPTIONS, config],
   remote: ["-t= -m=", remote],
 });
@@ -40,6 +48,8 @@ export function reportSharedChanges(subcommand: string, args: string[], shell: S
   for (const change of read(options)) {
     if (change.kind === "setting" && change.file) change.file = known(shell.resolve(change.file));
     if (change.kind === "stash" && (soFar.has("commit") || soFar.has("undo"))) change.mayBeEmpty = true;
+    // By then, a revision may mean another commit than it does now.
+    if (change.kind === "branch" && (soFar.has("checkout") || soFar.has("reset"))) delete change.among;
     shell.risk({ ...change, dir });
     // The branch may hold what the line has just committed.
     if (change.kind !== "branch" || !change.isForced || !soFar.has("commit")) continue;
@@ -84,16 +94,28 @@ function switchTo(options: Options): Change<BranchChange>[] {
 
 function updateRef(options: Options): Change<Risk>[] {
   const [ref = options.has("--stdin") ? UNKNOWN : ""] = options.operands;
+  return refChanged(ref, options.has("-d") ? "delete" : "move");
+}
+
+/** `create` refuses a ref that exists, and so does `rename` for the new name. */
+function refs(options: Options): Change<Risk>[] {
+  const [verb = "", ref = ""] = options.operands;
+  if (verb === "migrate") return options.has("--no-reflog") ? refChanged(STASH_REF, "delete") : [];
+  if (verb === "create" || verb === "optimize") return [];
+  return refChanged(ref, verb === "delete" || verb === "rename" ? "delete" : "move");
+}
+
+function refChanged(ref: string, action: "move" | "delete"): Change<Risk>[] {
   if (ref === STASH_REF) return [{ kind: "stash", action: "clear", entry: undefined }];
-  if (!ref.startsWith(BRANCH_PREFIX) && !hasHole(ref.slice(0, BRANCH_PREFIX.length))) return [];
-  const change = moved(ref.replace(BRANCH_PREFIX, ""), true);
-  return [{ ...change, action: options.has("-d") ? "delete" : "move", isUnchecked: true }];
+  const isUnread = hasHole(ref.slice(0, BRANCH_PREFIX.length)) || OTHER_HEAD.test(ref);
+  if (!isUnread && !ref.startsWith(BRANCH_PREFIX)) return [];
+  return [{ ...rewritten(isUnread ? UNKNOWN : ref), action }];
 }
 
 function symbolicRef({ operands: [ref = "", target] }: Options): Change<BranchChange>[] {
   if (target === undefined) return [];
   if (ref === "HEAD") return [taken(target.replace(BRANCH_PREFIX, ""))];
-  return ref.startsWith(BRANCH_PREFIX) ? [{ ...moved(ref.replace(BRANCH_PREFIX, ""), true), isUnchecked: true }] : [];
+  return ref.startsWith(BRANCH_PREFIX) ? [rewritten(ref)] : [];
 }
 
 /** Only a push into the repository itself. */
@@ -141,12 +163,15 @@ function stash(options: Options): Change<StashChange>[] {
   return verb === "clear" ? [{ kind: "stash", action: verb, entry: undefined }] : [];
 }
 
-/** The stash is a reflog. */
-function reflog(options: Options): Change<StashChange>[] {
-  const [verb, ...refs] = options.operands;
+/** The stash is a reflog, and --updateref moves a branch to the newest entry that is left. */
+function reflog(options: Options): Change<Risk>[] {
+  const [verb, ...entries] = options.operands;
   const empties = verb === "expire" ? options.has("--expire") : verb === "delete" || verb === "drop";
-  const isOfStash = options.has("--all") || refs.some((ref) => /^(refs\/)?stash\b/.test(ref));
-  return empties && isOfStash ? [{ kind: "stash", action: "clear", entry: undefined }] : [];
+  if (!empties) return [];
+  const names = entries.map((entry) => entry.replace(/@\{.*/s, ""));
+  const isOfStash = options.has("--all") || names.includes("stash") || names.includes(STASH_REF);
+  const moves = options.has("--updateref") ? (options.has("--all") ? [UNKNOWN] : names).map(rewritten) : [];
+  return [...(isOfStash ? refChanged(STASH_REF, "delete") : []), ...moves];
 }
 
 function config(options: Options): Change<SettingChange>[] {
@@ -161,11 +186,6 @@ function config(options: Options): Change<SettingChange>[] {
 function remote({ operands: [verb = "", name, address] }: Options): Change<SettingChange>[] {
   const value = verb === "add" || verb === "set-url" ? known(address) : undefined;
   return REMOTE_VERBS.includes(verb) ? [{ kind: "setting", subcommand: "remote", name: known(name), value }] : [];
-}
-
-function moved(name: string, isForced: boolean): Change<BranchChange> {
-  // Git expands `@{-1}` and its like to a name that we cannot know.
-  return { kind: "branch", action: "move", name: name.includes("@{") ? undefined : known(name), isForced };
 }
 
 function taken(name: string): Change<BranchChange> {

@@ -1,0 +1,60 @@
+// The branches that a rewrite of history moves. Git does not look whether another checkout is on them.
+
+import { isKnown, known, UNKNOWN } from "../holes";
+import type { Options } from "../options";
+import type { BranchChange } from "../risks";
+
+type BranchMove = Omit<BranchChange, "dir">;
+
+export const FILTER_OPTIONS = `--setup= --env-filter= --tree-filter= --index-filter= --parent-filter= --msg-filter=
+  --commit-filter= --tag-name-filter= --subdirectory-filter= --original= --state-branch= -d=`;
+const MANY_TIPS = /^--(all|branches|glob|stdin)\b|\.\.\./;
+
+/** It moves every branch that holds the commit, wherever that branch is checked out. */
+export function history(options: Options): BranchMove[] {
+  const [, commit] = options.operands;
+  return commit === undefined || options.value("--update-refs") === "head"
+    ? []
+    : rewrittenAmong([`--contains=${commit}`]);
+}
+
+export function replay(options: Options): BranchMove[] {
+  const target = options.value("--ref") ?? options.value("--advance", "--revert");
+  if (target !== undefined) return [rewritten(target)];
+  const range = [...options.given.map(([name]) => name), ...options.operands];
+  if (!options.has("--contained") || range.some((word) => MANY_TIPS.test(word))) return rewrittenTips(range);
+  const { tips, bases } = endsOf(range);
+  return rewrittenAmong([...tips.map((tip) => `--merged=${tip}`), ...bases.map((base) => `--no-merged=${base}`)]);
+}
+
+export function rewrittenTips(range: string[]): BranchMove[] {
+  return range.some((word) => MANY_TIPS.test(word)) ? [rewritten(UNKNOWN)] : endsOf(range).tips.map(rewritten);
+}
+
+/** `a..b` and `^a b` both lead from the base a to the tip b. */
+function endsOf(range: string[]): { tips: string[]; bases: string[] } {
+  const ends = range
+    .filter((word) => !word.startsWith("-"))
+    .flatMap((word) => {
+      const [base, tip] = word.split("..");
+      return tip === undefined ? word : [`^${base || "HEAD"}`, tip || "HEAD"];
+    });
+  return {
+    tips: ends.filter((end) => !end.startsWith("^")),
+    bases: ends.filter((end) => end.startsWith("^")).map((end) => end.slice(1)),
+  };
+}
+
+export function moved(name: string, isForced: boolean): BranchMove {
+  // Git expands `@{-1}` and its like to a name that we cannot know.
+  return { kind: "branch", action: "move", name: name.includes("@{") ? undefined : known(name), isForced };
+}
+
+/** A move for which git makes no check at all. */
+export function rewritten(ref: string): BranchMove {
+  return { ...moved(ref.replace(/^(refs\/)?heads\//, ""), true), isUnchecked: true };
+}
+
+function rewrittenAmong(among: string[]): BranchMove[] {
+  return [{ ...rewritten(UNKNOWN), ...(among.every(isKnown) && { among }) }];
+}
