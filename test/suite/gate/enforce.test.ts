@@ -2,7 +2,7 @@ import { describe, expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { BINARY } from "../../support/sandbox";
-import { ALIASES, labelled } from "../commands/reading";
+import { ALIASES, labelled } from "../unit/commands/reading";
 import { gated, RAW_ADD, readAnswer } from "./support";
 
 test("every labelled command gets its verdict from the binary", () => {

@@ -12,7 +12,7 @@ import {
   thisProcess,
 } from "../../../src/engine/platform/process";
 import { sandbox } from "../../support/sandbox";
-import { evaluateOn } from "./support";
+import { evaluateOn } from "../platforms/support";
 
 describe("a row of macOS's ps", () => {
   test.each([

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { quote } from "../../../src/engine/platform/text";
+import { quote } from "../../../../src/engine/platform/text";
 
 const doubleQuote = (code) => `"${code.replace(/["$`\\]/g, "\\$&")}"`;
 const script = (depth) => `"$TMPDIR/script${depth}"`;

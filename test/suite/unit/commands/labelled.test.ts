@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { mayMatter } from "../../../src/engine/shell/prefilter";
+import { mayMatter } from "../../../../src/engine/shell/prefilter";
 import { dialectOf, FILES, labelled, verdict } from "./reading";
 
 describe.each(FILES)("%s", (file) => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { TooComplex } from "../../../src/engine/shell/limits";
+import { TooComplex } from "../../../../src/engine/shell/limits";
 import { read, verdict } from "./reading";
 
 const PRUNE = "git worktree prune";

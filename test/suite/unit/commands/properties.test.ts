@@ -1,12 +1,12 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { TooComplex } from "../../../src/engine/shell/limits";
-import { mayMatter } from "../../../src/engine/shell/prefilter";
+import { TooComplex } from "../../../../src/engine/shell/limits";
+import { mayMatter } from "../../../../src/engine/shell/prefilter";
 import { gitCommands, nestings } from "./forms";
 import { allLabelled, read, verdict } from "./reading";
 import { fixtureRepository } from "./real-run";
 
-// For a longer search: PROPERTY_SEED=7 PROPERTY_SCALE=20 bun test test/suite/commands/properties.test.ts
+// For a longer search: PROPERTY_SEED=7 PROPERTY_SCALE=20 bun test test/suite/unit/commands/properties.test.ts
 const runs = (count) => ({
   seed: Number(process.env.PROPERTY_SEED ?? 1),
   numRuns: count * Number(process.env.PROPERTY_SCALE ?? 1),

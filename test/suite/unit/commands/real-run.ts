@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { sandbox } from "../../support/sandbox";
+import { sandbox } from "../../../support/sandbox";
 import { ALIASES } from "./reading";
 
 const SHELLS = { bash: ["bash", "-c"], powershell: ["pwsh", "-NoProfile", "-NonInteractive", "-Command"] };

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { readCommand } from "../../../src/engine/shell/read";
+import { readCommand } from "../../../../src/engine/shell/read";
 
-export const FIXTURES = join(import.meta.dir, "../../fixtures/commands");
+export const FIXTURES = join(import.meta.dir, "../../../fixtures/commands");
 export const FILES = readdirSync(FIXTURES)
   .filter((file) => file.endsWith(".jsonl"))
   .sort();

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { AGENTS } from "../../src/agents/registry";
-import { PROJECT_DIR } from "../support/sandbox";
+import { AGENTS } from "../../../src/agents/registry";
+import { PROJECT_DIR } from "../../support/sandbox";
 
 const SRC = join(PROJECT_DIR, "src");
 const FILES = [...new Bun.Glob("**/*.ts").scanSync(SRC)].map((file) => file.replaceAll("\\", "/"));
@@ -55,7 +55,7 @@ describe("the engine", () => {
   test.each(AGENTS.map(({ id }) => id))(
     "knows neither the name, the folder nor the settings keys of %s",
     async (id) => {
-      const { wiring } = await import(`../../src/agents/${id}/wiring`);
+      const { wiring } = await import(`../../../src/agents/${id}/wiring`);
       const paths = [
         ...(wiring.switches ?? []).map(({ path }) => path),
         wiring.extraFoldersPath,

@@ -1,9 +1,9 @@
-// Usage: bun test/suite/commands/label.ts FILE
+// Usage: bun test/suite/unit/commands/label.ts FILE
 // Runs every command in a file of test/fixtures/commands, and writes what really happened into its `expect`.
 
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { scratchFolders } from "../../support/sandbox";
+import { scratchFolders } from "../../../support/sandbox";
 import { dialectOf, FIXTURES, labelled } from "./reading";
 import { fixtureRepository } from "./real-run";
 
