@@ -1,7 +1,7 @@
 // Builds treeward, installs the pinned agent clients and runs test/clients. Arguments go to `bun test`.
 
 import { join } from "node:path";
-import { compile, PROJECT_DIR } from "./compile";
+import { compileUnlessCurrent, PROJECT_DIR } from "./compile";
 
 const SUITE = join(PROJECT_DIR, "test/clients");
 /** Gemini CLI and Codex's launcher run on Node.js. */
@@ -9,7 +9,7 @@ const OLDEST_NODE = 20;
 
 requireNode();
 await installClients();
-await compile({ outfile: "dist/treeward" });
+await compileUnlessCurrent({ outfile: "dist/treeward" });
 
 // The suite's own bunfig.toml applies there; the project's would point `bun test` at the ordinary suite.
 process.exit(run([...loopbackOnly(), process.execPath, "test", "--timeout", "300000", ...process.argv.slice(2)]));
