@@ -16,7 +16,7 @@ defaultBranch = main
 allow = always
 `;
 
-/** Every folder made so far; preload.ts deletes them when the run ends. */
+/** Every folder made so far; preload.ts deletes them when their tests have ended. */
 export const scratchFolders = [];
 
 /** A scratch HOME and a one-commit repository, with an environment that holds nothing of the machine's but PATH. */
