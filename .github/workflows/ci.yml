@@ -14,14 +14,15 @@ defaults:
     shell: bash
 
 jobs:
+  # On Linux, `everything` runs this suite.
   test:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-latest, macos-latest, windows-latest]
+        os: [macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
     # The suite has only ever passed on Linux.
-    continue-on-error: ${{ matrix.os != 'ubuntu-latest' }}
+    continue-on-error: true
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v5
@@ -64,6 +65,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      # Root can write anywhere, so .ci/run skips these tests.
+      - run: scripts/test doctor/ --test-name-pattern 'a state folder that cannot be written|unwritable$'
       # Codex's sandbox makes user namespaces.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: sudo env "PATH=$PATH" .ci/run
