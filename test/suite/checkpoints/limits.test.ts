@@ -33,7 +33,7 @@ describe("over the size limit", () => {
     "git clean -fd -e video",
     "git clean -fd src",
     "rm draft",
-    "find . -type f -size -2 -name '[dv]*' -delete",
+    "find . -type f -size -2 -name '[dv][ri]*' -delete",
     'rm -f "$(cat list)"',
   ])("a file that %s cannot reach is left out, and a rewind leaves it alone", (command) => {
     const box = guarded({ settings: SMALL_LIMIT });

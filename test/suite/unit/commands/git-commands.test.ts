@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { delimiter, dirname } from "node:path";
-import { effectOf, isClassified, isInEveryGit } from "../../../src/engine/shell/git/commands";
-import { sandbox } from "../../support/sandbox";
+import { effectOf, isClassified, isInEveryGit } from "../../../../src/engine/shell/git/commands";
+import { sandbox } from "../../../support/sandbox";
 import { read } from "./reading";
 
 const GITS = [Bun.which("git"), process.env.TREEWARD_TEST_NEW_GIT].filter(Boolean);

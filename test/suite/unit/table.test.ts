@@ -1,14 +1,14 @@
-// The table of commands, and the advice that names them. None of this needs the binary.
+// The table of commands, and the advice that names them.
 
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { COMMANDS } from "../../src/cli/commands";
-import { choicesIn, isGroup, leavesOf, route, shortNameIn } from "../../src/cli/framework/tree";
-import { questionsOf } from "../../src/engine/gate/conduct";
-import { program, spell, treeward, unquoted } from "../../src/engine/platform/next-action";
+import { COMMANDS } from "../../../src/cli/commands";
+import { choicesIn, isGroup, leavesOf, route, shortNameIn } from "../../../src/cli/framework/tree";
+import { questionsOf } from "../../../src/engine/gate/conduct";
+import { program, spell, treeward, unquoted } from "../../../src/engine/platform/next-action";
 
-const SRC = join(import.meta.dir, "../../src");
+const SRC = join(import.meta.dir, "../../../src");
 const sourcesIn = (pattern) =>
   [...new Bun.Glob(pattern).scanSync(SRC)].map((file) => [
     file.replaceAll("\\", "/"),
