@@ -28,20 +28,27 @@ export async function handlingStopSignals<Result>(
   }
 }
 
-/** Waits for a detached child. At the deadline, or when we are told to stop, its whole group is killed. */
-export async function exitWithin(child: Pick<Bun.Subprocess, "pid" | "exited">, timeoutMs: number) {
+/**
+ * Starts a detached child and waits for it. At the deadline, or when we are told to stop, its whole group is killed.
+ * We listen before it starts, since a signal in between would end us and leave it running.
+ */
+export async function exitWithin(start: () => Pick<Bun.Subprocess, "pid" | "exited">, timeoutMs: number) {
+  let pid = 0;
   let stopped: string | undefined;
   const stop = (why: string) => {
     stopped = why;
-    killGroup(child.pid, "SIGKILL");
+    killGroup(pid, "SIGKILL");
   };
-  const deadline = setTimeout(() => stop("timed out"), Math.min(timeoutMs, 2 ** 31 - 1));
   const exitCode = await handlingStopSignals(
     (signal) => stop(`was interrupted by ${signal}`),
-    () => child.exited,
+    () => {
+      const child = start();
+      pid = child.pid;
+      const deadline = setTimeout(() => stop("timed out"), Math.min(timeoutMs, 2 ** 31 - 1));
+      return child.exited.finally(() => clearTimeout(deadline));
+    },
   );
-  clearTimeout(deadline);
-  return { exitCode, stopped };
+  return { pid, exitCode, stopped };
 }
 
 /** The POSIX shell that runs configured commands. On Windows that is the one git brings, which is seldom on PATH. */

@@ -180,30 +180,38 @@ type RunOptions = Omit<GitOptions, "env"> & { cwd: string; env: Record<string, s
 
 async function runWithin(command: string[], options: RunOptions): Promise<GitResult> {
   const { cwd, input, env, timeoutMs, outlivesUs, yields } = options;
-  const child = starting(cwd, () =>
-    Bun.spawn(command, {
-      cwd,
-      env,
-      stdin: input === undefined ? "ignore" : encodeLossless(input),
-      stdout: "pipe",
-      stderr: "pipe",
-      detached: outlivesUs || timeoutMs !== undefined,
-      // A background job has no console, so Windows would open one for each git.
-      windowsHide: true,
-    }),
-  );
-  if (yields) lowerPriority(child.pid);
+  const start = () => {
+    const child = starting(cwd, () =>
+      Bun.spawn(command, {
+        cwd,
+        env,
+        stdin: input === undefined ? "ignore" : encodeLossless(input),
+        stdout: "pipe",
+        stderr: "pipe",
+        detached: outlivesUs || timeoutMs !== undefined,
+        // A background job has no console, so Windows would open one for each git.
+        windowsHide: true,
+      }),
+    );
+    if (yields) lowerPriority(child.pid);
+    return child;
+  };
   if (timeoutMs === undefined) {
+    const child = start();
     const [stdout, stderr, exitCode] = await Promise.all([readAll(child.stdout), readAll(child.stderr), child.exited]);
     return { ok: exitCode === 0, exitCode, stdout, stderr };
   }
   const output = { stdout: [] as Uint8Array[], stderr: [] as Uint8Array[] };
-  const drained = Promise.all(
-    (["stdout", "stderr"] as const).map(async (stream) => {
-      for await (const chunk of child[stream]) output[stream].push(chunk);
-    }),
-  );
-  const { exitCode, stopped } = await exitWithin(child, timeoutMs);
+  let drained: Promise<unknown> = Promise.resolve();
+  const { exitCode, stopped } = await exitWithin(() => {
+    const child = start();
+    drained = Promise.all(
+      (["stdout", "stderr"] as const).map(async (stream) => {
+        for await (const chunk of child[stream]) output[stream].push(chunk);
+      }),
+    );
+    return child;
+  }, timeoutMs);
   await new Promise((resolve) => {
     const patience = setTimeout(resolve, 250);
     drained.finally(() => resolve(clearTimeout(patience)));

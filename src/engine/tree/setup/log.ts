@@ -47,10 +47,10 @@ export async function runLogged(project: Project, leaseId: string, run: Run): Pr
   }, 100);
   const startedAt = Date.now();
   try {
-    const child = startLogged(command, cwd, { ...variables, PWD: cwd }, fd);
-    const { exitCode, stopped } = await exitWithin(child, timeoutMs);
+    const startCommand = () => startLogged(command, cwd, { ...variables, PWD: cwd }, fd);
+    const { pid, exitCode, stopped } = await exitWithin(startCommand, timeoutMs);
     if (exitCode === 0) return undefined;
-    killGroup(child.pid, "SIGKILL");
+    killGroup(pid, "SIGKILL");
     const end = fstatSync(fd).size;
     const lastLine = readRange(fd, Math.max(start, end - TAIL_BYTES), end)
       .toString()
