@@ -77,7 +77,7 @@ function rowsOf(flags: Flags): Row[] {
 }
 
 function rowOf(name: string, flag: Flag): Row {
-  return [`\`${spell(name, flag)}\``, prose(describeFlag(flag))];
+  return [`\`${usageOf(name, flag)}\``, prose(describeFlag(flag))];
 }
 
 function argumentTable(rows: Row[]): string {
@@ -108,7 +108,7 @@ function prose(text: string): string {
 /** It names the shared flags, since the command's own table leaves them out. */
 function synopsis(name: string, { args, trailing }: Command, isShared: (row: Row) => boolean): string {
   const words = Object.entries(args).map(([argument, flag]) => {
-    const spelling = spell(argument, flag);
+    const spelling = usageOf(argument, flag);
     if (flag.type === "positional") return flag.required === false ? `[${spelling}]` : spelling;
     if (flag.required) return spelling;
     return isShared(rowOf(argument, flag)) ? `[${spelling}]` : undefined;
@@ -116,7 +116,7 @@ function synopsis(name: string, { args, trailing }: Command, isShared: (row: Row
   return ["treeward", name, ...words, words.includes(undefined) && "[flags]", trailing].filter(Boolean).join(" ");
 }
 
-function spell(name: string, flag: Flag): string {
+function usageOf(name: string, flag: Flag): string {
   if (flag.type === "positional") return name.toUpperCase() + (flag.repeatable ? "..." : "");
   const short = "alias" in flag ? `-${flag.alias}, ` : "";
   const value = "options" in flag ? flag.options?.join("|") : flag.valueHint;

@@ -69,6 +69,7 @@ export const COMMANDS: Group = {
           approval: [
             { flag: "no-check", when: "always", harm: "lands work without its checks" },
             { when: "landing-elsewhere", harm: "changes a checkout other than the agent's own" },
+            { ...ENDS_RESOURCES, unless: ["keep", "undo"] },
           ],
           load: () => import("./worktree/land"),
         },
@@ -125,7 +126,9 @@ export const COMMANDS: Group = {
         renew: {
           summary: "Give a lease its whole time again",
           effect: "changes",
-          approval: "nobody",
+          approval: [
+            { flag: "ttl", when: "anothers-resources", harm: "may have another's lease end early, with its resources" },
+          ],
           load: () => import("./worktree/renew"),
         },
         warm: {
@@ -150,7 +153,8 @@ export const COMMANDS: Group = {
         prune: {
           summary: "Repair what crashes and other tools left",
           effect: "destroys",
-          approval: "nobody",
+          approval: [ENDS_RESOURCES],
+          aim: "lost",
           load: () => import("./worktree/prune"),
         },
         setup: {
@@ -323,7 +327,7 @@ export const COMMANDS: Group = {
         hook: {
           summary: "Brief an agent at its start, and clean up at its end",
           effect: "destroys",
-          approval: "nobody",
+          approval: [{ when: "always", harm: "may end the leases of any session" }],
           ...forClients("session hook"),
         },
         env: {

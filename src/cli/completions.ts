@@ -9,13 +9,13 @@ import { usage } from "./framework/parse";
 interface Shell {
   script: string;
   /** A candidate as the line that this shell's script expects. */
-  spell(candidate: Completion): string;
+  lineFor(candidate: Completion): string;
 }
 
 const SHELLS = new Map<string, Shell>([
-  ["bash", { script: bash, spell: ({ word }) => word }],
-  ["zsh", { script: zsh, spell: described(":") }],
-  ["fish", { script: fish, spell: described("\t") }],
+  ["bash", { script: bash, lineFor: ({ word }) => word }],
+  ["zsh", { script: zsh, lineFor: described(":") }],
+  ["fish", { script: fish, lineFor: described("\t") }],
 ]);
 
 export const SHELL_FLAG = {
@@ -31,7 +31,7 @@ export function shellNamed(name: string): Shell {
   return shell;
 }
 
-function described(separator: string): Shell["spell"] {
+function described(separator: string): Shell["lineFor"] {
   return ({ word, description }) => (description ? word + separator + printable(description) : word);
 }
 
@@ -52,6 +52,6 @@ export default defineCommand({
     const shell = shellNamed(name);
     if (trailing.length === 0) return { data: { shell: name, script: shell.script }, text: shell.script.trimEnd() };
     const offer = await offerFor(commands, trailing);
-    return { data: { offer }, text: offer === "paths" ? ":paths" : offer.map(shell.spell).join("\n") };
+    return { data: { offer }, text: offer === "paths" ? ":paths" : offer.map(shell.lineFor).join("\n") };
   },
 });

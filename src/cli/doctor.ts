@@ -20,7 +20,7 @@ export default defineCommand({
     const git = await findGit();
     const named = agent ? await chosenAgents(context) : undefined;
     const examination = {
-      dir: context.dir,
+      open: context.repository,
       git,
       caller: context.agent,
       agents: named ?? AGENTS,
@@ -30,8 +30,6 @@ export default defineCommand({
       ? await examineAndRepair(examination)
       : { checks: await examine(examination), fixed: [], unfixed: [] };
 
-    // So that the fixes name its leases. Outside a repository, a check has said so.
-    await context.repository().catch(() => undefined);
     const platform = `${process.platform}/${process.arch}`;
     const failures = checks.filter(({ status }) => status === "fail").length;
     const width = Math.max(...checks.map(({ name }) => name.length));

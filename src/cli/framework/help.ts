@@ -58,8 +58,9 @@ export function summaryOf({ summary, alias }: Leaf): string {
 
 /** What it may do, and when the gate asks the person about an agent's call. */
 export function describeConduct(conduct: Conduct): string {
-  const questions = questionsOf(conduct).map(({ when, flag, harm }) => {
-    const subject = flag ? `An agent's --${flag}` : "An agent's call";
+  const questions = questionsOf(conduct).map(({ when, flag, unless, harm }) => {
+    const without = unless ? ` without ${unless.map((other) => `--${other}`).join(" or ")}` : "";
+    const subject = `An agent's ${flag ? `--${flag}` : "call"}${without}`;
     return `${subject} needs the person's approval${when === "always" ? ", since" : " where"} it ${harm}.`;
   });
   return [EFFECTS[conduct.effect], ...questions].join(" ");

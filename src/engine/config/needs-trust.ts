@@ -71,11 +71,19 @@ export const ifAdded: NeedsTrust<string[]> = {
 };
 
 export function ifAddedWithout(word: string): NeedsTrust<string[]> {
-  const lacksWord = (name: string) => !name.toUpperCase().includes(word);
+  const lacksWord = (name: string) =>
+    !name
+      .toUpperCase()
+      .split(/[_\d]+/)
+      .includes(word);
   return {
-    when: `if it adds to your list a name without ${word} in it`,
+    when: `if it adds to your list a name without the word ${word}`,
     loosens: (theirs, own) => ifAdded.loosens(theirs.filter(lacksWord), own),
   };
+}
+
+export function ifMatching(pattern: RegExp, kind: string): NeedsTrust<string> {
+  return { when: `if it names ${kind}`, loosens: (theirs, own) => theirs !== own && pattern.test(theirs) };
 }
 
 export function either<Value>(

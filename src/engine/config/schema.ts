@@ -8,6 +8,7 @@ import {
   ifChanged,
   ifHigher,
   ifLower,
+  ifMatching,
   ifRootIsRisky,
   ifSwitchedTo,
   ifUnder,
@@ -147,7 +148,11 @@ export const SECTIONS = {
       "Ignored paths never worth saving, at any depth; added to the built-in ones.",
       ifAdded,
     ),
-    env_file: key(pathInTree, "Ignored file in each worktree that receives the lease's variables.", never),
+    env_file: key(
+      pathInTree,
+      "Ignored file in each worktree that receives the lease's variables.",
+      ifMatching(/\.(jsonc?|toml|ya?ml)$/i, "a JSON, TOML or YAML file, which may hold a program's settings"),
+    ),
     resources: key(
       z.record(z.string(), resource, "a table"),
       "Things outside the tree that each lease gets.",

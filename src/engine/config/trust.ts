@@ -7,7 +7,7 @@ import type { Repository } from "../platform/git/repository";
 import { digest } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { statePath } from "../platform/layout";
-import { mention } from "../platform/next-action";
+import { mention, mentionTo } from "../platform/next-action";
 import { readDisposable, readRecord, writeRecord } from "../platform/records";
 import { printable, someOf } from "../platform/text";
 import { timestamp } from "../platform/units";
@@ -26,12 +26,6 @@ export const trustSchema = z.object({
   settings: z.optional(z.array(z.tuple([z.string(), z.string()]))),
 });
 
-export const UNTRUSTED_WARNING =
-  "The commands in treeward.toml were skipped, because nobody has accepted them. " +
-  `Have the person run ${mention("trust")}, then run ${mention("setup")}.`;
-const UNTRUSTED_ROOT_WARNING =
-  "The root in treeward.toml was not used, because other programs may load files from there. " +
-  `Have the person run ${mention("trust")} to accept it for later worktrees.`;
 const IGNORED = "Ignored, because nobody has trusted this repository with it";
 
 /** What the repository's own file would run, as the person must see it. */
@@ -101,16 +95,22 @@ export function usableRoot(project: Configured): string | undefined {
 /** One warning that names every setting that lacks trust, or none. */
 export function ignoredWarnings(project: Configured): string[] {
   const keys = ignoredSettings(project).map(([key]) => key);
-  const warning = `${IGNORED}: ${someOf(keys, 15)}. Have the person run ${mention("trust")}.`;
+  const warning = `${IGNORED}: ${someOf(keys, 15)}. Have the person run ${mentionTo(project, "trust")}.`;
   const isRootSkipped = riskyRoot(project) && !areCommandsTrusted(project);
-  return [...(keys.length > 0 ? [warning] : []), ...(isRootSkipped ? [UNTRUSTED_ROOT_WARNING] : [])];
+  const aboutRoot =
+    "The root in treeward.toml was not used, because other programs may load files from there. " +
+    `Have the person run ${mentionTo(project, "trust")} to accept it for later worktrees.`;
+  return [...(keys.length > 0 ? [warning] : []), ...(isRootSkipped ? [aboutRoot] : [])];
 }
 
 /** What a setup goes without, for lack of trust. */
 export function trustWarnings(project: Configured): string[] {
+  const aboutCommands =
+    "The commands in treeward.toml were skipped, because nobody has accepted them. " +
+    `Have the person run ${mentionTo(project, "trust")}, then run ${mention("setup")} in the tree.`;
   const skipped = areCommandsTrusted(project) ? [] : repositoryCommands(project);
   return [
-    ...(skipped.some(([where]) => where !== "worktree root" && where !== "check") ? [UNTRUSTED_WARNING] : []),
+    ...(skipped.some(([where]) => where !== "worktree root" && where !== "check") ? [aboutCommands] : []),
     ...ignoredWarnings(project),
   ];
 }

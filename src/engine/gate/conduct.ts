@@ -18,17 +18,19 @@ export interface Question {
   when: Circumstance;
   /** It is asked only with this flag. */
   flag?: string;
+  /** It is not asked with any of these. */
+  unless?: string[];
   /** Continues a sentence that starts with "it". */
   harm: string;
 }
 
 interface Writing {
-  /** What "changes" loses nothing. What "destroys" may remove or overwrite something, or run a program that does. */
+  /** "changes" means that it loses nothing. "destroys" means that it, or a program that it runs, may. */
   effect: "changes" | "destroys";
   /** Who must approve an agent's call: nobody, or the person in these circumstances. A dry run needs no approval. */
   approval: "nobody" | [Question, ...Question[]];
   /** The leases that it acts on, where those are not the live ones that it names. */
-  aim?: "live-or-ended" | "expired" | "dispatch";
+  aim?: "live-or-ended" | "expired" | "lost" | "dispatch";
   /** What it does to a lease on its caller's behalf. */
   lease?: "makes" | "restores" | "releases";
 }

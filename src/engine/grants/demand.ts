@@ -1,7 +1,8 @@
 // What a governed call asks of the grants, and how it is refused when none covers it.
 
 import { explain } from "../platform/errors";
-import { mention, spell, treeward, unquoted } from "../platform/next-action";
+import type { Reader } from "../platform/next-action";
+import { mentionTo, spell, treeward, unquoted } from "../platform/next-action";
 import type { Decision } from "./decision";
 import type { Need, Shortfall } from "./grant";
 
@@ -9,7 +10,7 @@ export const SPAWN_COMMAND = spell(
   treeward("spawn", "--rid", unquoted("<rid>"), "--role", unquoted("<role>"), "--purpose", unquoted("<text>")),
 );
 
-export interface Demand extends Need {
+export interface Demand extends Need, Reader {
   /** In a few words. */
   subject: string;
   /** The governed way to the same end, ending in its command. Only a denial pays for working it out. */
@@ -30,8 +31,8 @@ export async function denial(
   const { subject, operation, instead } = demand;
   const remedy =
     code === "FILE_INVALID"
-      ? `The person can reset it with ${mention("auth revoke", "--all")}.`
-      : `The person can give one with ${mention("auth grant", "--operation", operation, "--reason", unquoted("<text>"))}.`;
+      ? `The person can reset it with ${mentionTo(demand, "auth revoke", "--all")}.`
+      : `The person can give one with ${mentionTo(demand, "auth grant", "--operation", operation, "--reason", unquoted("<text>"))}.`;
   const why = [`${subject} needs a grant.`, detail, remedy, await instead()].filter(Boolean).join(" ");
   return { kind: "deny", code, subject, why };
 }

@@ -13,7 +13,7 @@ import { checkoutOf, HEADS, listBranches, tipOf } from "../platform/git/refs";
 import { askGit, git, tryGit } from "../platform/git/run";
 import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
-import { spell, treeward } from "../platform/next-action";
+import { forReader, spell, treeward } from "../platform/next-action";
 import type { NewLife } from "../state/draft";
 import { unarchive } from "../state/ended";
 import { type EndedLease, type Lease, label, lastBranchOf, type Ownership } from "../state/lease";
@@ -177,10 +177,10 @@ export async function reattach(
       applyGitFiles(rescue, fresh, head.branch === ended.ending.branch),
     );
     const life = lifeOn(head, ended, live, { ownership, path });
+    // By its id, since the lease keeps this warning while other leases of the same name come and go.
+    const setUpAgain = spell(forReader(project, treeward("setup", ended)));
     if (ended.setup.done.length > 0)
-      life.warnings.push(
-        `Setup did not run, since it may overwrite files. To run it: ${spell(treeward("setup", ended))}`,
-      );
+      life.warnings.push(`Setup did not run, since it may overwrite files. To run it: ${setUpAgain}`);
     const attached = reattachLease(locked, ended, life, gitDir);
     linkFormerPaths(attached);
     forgetEnding(locked, ended, attached);

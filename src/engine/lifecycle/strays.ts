@@ -7,8 +7,9 @@ import { entryAt, listFolder } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import { registrations } from "../platform/git/repository";
 import type { NextAction } from "../platform/next-action";
-import { gitIn, spell, treeward } from "../platform/next-action";
+import { gitIn, treeward } from "../platform/next-action";
 import { isWithin } from "../platform/paths";
+import { spellIn } from "../state/names";
 import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
 import { lostGitDirOf } from "../tree/cut-off";
@@ -62,7 +63,7 @@ export async function findStrays(project: Project, known = registrations(project
         kind: "trash",
         path,
         reason: `it could not be deleted (${reason})`,
-        fix: `Remove the cause, then run: ${spell(treeward("prune"))}`,
+        fix: `Remove the cause, then run: ${spellIn(project, treeward("prune"))}`,
       };
     }),
   ];

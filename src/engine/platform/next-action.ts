@@ -39,6 +39,18 @@ export function unquoted(text: string): Word {
   return { unquoted: text };
 }
 
+/** Where advice is read: `projectFlag` is set if that is outside the repository that the advice is about. */
+export interface Reader {
+  projectFlag?: string;
+}
+
+/** Without `--project`, one of our commands would act on the repository that its reader stands in. */
+export function forReader({ projectFlag }: Reader, line: CommandLine): CommandLine {
+  const end = line.args.includes("--") ? line.args.indexOf("--") : line.args.length;
+  if (!projectFlag || line.program !== "treeward" || line.args.slice(0, end).includes("--project")) return line;
+  return new CommandLine(line.program, line.args.toSpliced(end, 0, "--project", projectFlag));
+}
+
 /** Several commands make one line, on which each waits for the one before. */
 export function spell(
   lines: CommandLine | CommandLine[],
@@ -59,4 +71,9 @@ export function spell(
 /** One of our own commands as a sentence holds it. */
 export function mention(command: string, ...args: Word[]): string {
   return `\`${spell(treeward(command, ...args))}\``;
+}
+
+/** The same for a command that the reader is to run, as opposed to one that a text merely speaks of. */
+export function mentionTo(reader: Reader, command: string, ...args: Word[]): string {
+  return `\`${spell(forReader(reader, treeward(command, ...args)))}\``;
 }

@@ -64,7 +64,7 @@ export interface Discard extends Place {
   /** An edit of a `.gitignore` may have been undone by then. What only it protects would go too. */
   followsUndo?: boolean;
   /** It takes only the tracked folders that a sparse checkout leaves out, with all that lies in them. */
-  isSparse?: boolean;
+  sparse?: { folders: string[]; replacesCone: boolean };
 }
 
 export interface FileMove {

@@ -118,8 +118,8 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDe
 
 /** To git such a tree is clean, and no `git add` would change that. So these are saved, but keep no tree. */
 function renamedInCase(tree: string, { tracked, folders }: Contents): string[] {
-  const spell = spellerFor(tree);
-  return spell ? [...folders, ...tracked].filter((path) => basename(spell(path)) !== basename(path)) : [];
+  const onDiskName = spellerFor(tree);
+  return onDiskName ? [...folders, ...tracked].filter((path) => basename(onDiskName(path)) !== basename(path)) : [];
 }
 
 /** A submodule with anything of its own is saved whole, because no remote could give its checkout back. */

@@ -70,6 +70,15 @@ test("advice that was asked for from another repository does not reach that one'
   expect(box.read(join(lease.path, "draft"))).toBe("work");
 });
 
+test("advice in a sentence also says which repository it means", () => {
+  const [box, other] = [project({ config: '[worktree]\nsetup = ["true"]\n' }), project()];
+  const { warnings } = box.json(["spawn", "login", "--project", box.repo], { cwd: other.repo });
+  expect(warnings.join()).toContain(`\`treeward trust --project ${box.repo}\``);
+
+  const { reason } = other.data(["gate", "explain", `git -C ${box.repo} worktree add ../raw`]);
+  expect(reason).toContain(`--reason <text> --project ${box.repo}\``);
+});
+
 test("a bare verb is the same command as its long form", () => {
   const box = project();
   const { token } = box.data(["auth", "grant", "--reason", "test"]);

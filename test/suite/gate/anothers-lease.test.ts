@@ -36,6 +36,15 @@ describe("without resources", () => {
     expect([box.subAgent("release --all --stop"), box.subAgent("release --all")]).toEqual([ASK, "pass"]);
   });
 
+  test("treeward cd is followed like any other", () => {
+    const after = (words) => box.subAgent(`cd ${words} && treeward release --force`);
+    expect([after("mine"), after("agent-a1")]).toEqual([ASK, "pass"]);
+  });
+
+  test("a name that cannot be read passes while no lease is another's", () => {
+    expect(gated().bash('p=$(treeward spawn new) && treeward setup "$p"').verdict).toBe("pass");
+  });
+
   test.each(["release mine", 'release "$(cat id)"', "teardown typo", "gc", "prune", "renew mine", "status mine"])(
     "%s passes",
     (words) => {
@@ -43,8 +52,8 @@ describe("without resources", () => {
     },
   );
 
-  test.each(["auth grant --reason x", "adopt ../x", "hook remove", '"$(cat group)" grant --reason x'])(
-    "the bare %s asks as its long form does",
+  test.each(["auth grant --reason x", "adopt ../x", "hook remove", "session hook", '"$(cat group)" grant --reason x'])(
+    "%s always asks",
     (words) => {
       expect(box.orchestrator(words)).toBe(ASK);
     },
@@ -65,6 +74,20 @@ describe("with resources, which no restore brings back", () => {
     expect(box.subAgent("gc")).toBe("pass");
     box.data(["renew", "mine", "--ttl", "1ms"]);
     expect([box.subAgent("gc"), box.subAgent("gc --dry-run")]).toEqual([ASK, "pass"]);
+  });
+
+  test("so do the other ways to end it", () => {
+    const box = shared(RESOURCE);
+    const verdicts = (...lines) => lines.map(box.orchestrator);
+    expect(verdicts("land mine", "land --all", "renew mine --ttl 1s")).toEqual([ASK, ASK, ASK]);
+    expect(verdicts("land mine --keep", "land agent-a1", "renew mine", "prune")).toEqual([
+      "pass",
+      "pass",
+      "pass",
+      "pass",
+    ]);
+    box.sh(`mv ${box.mine.path} ../moved`);
+    expect(verdicts("prune")).toEqual([ASK]);
   });
 
   test("finalize asks for another session's dispatch", () => {

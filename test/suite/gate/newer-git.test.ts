@@ -114,6 +114,33 @@ describe.skipIf(Bun.semver.order(version, "2.56.0") < 0)("with a current git", (
   });
 });
 
+test("a sparse checkout needs a grant only where it would drop a folder that holds a worktree, leased or not", () => {
+  const box = gated({ files: { ".gitignore": "out/\n", "src/a": "", "lib/b": "", "docs/c": "" } });
+  box.sh("git sparse-checkout set src lib; git worktree add -q --detach lib/out/tree");
+  const verdicts = ["add docs", "reapply", "set lib", "set src"].map(
+    (words) => box.bash(`git sparse-checkout ${words}`).verdict,
+  );
+  expect(verdicts).toEqual(["pass", "pass", "pass", "deny REQUIRED"]);
+});
+
+test("add-ons that move another checkout's branch are stopped, and an alias in the newer form is read", () => {
+  const box = gated();
+  const { fields } = box.subAgent("a1");
+  box.git("config", "alias.s.command", "status");
+  const lines = [
+    "lfs migrate import --everything",
+    "lfs migrate import",
+    `-C ${box.repo} subtree split -P src --rejoin`,
+    `-C ${box.repo} s`,
+  ];
+  expect(lines.map((words) => box.bash(`git ${words}`, fields).verdict)).toEqual([
+    "ask NEEDS_PERSON",
+    "pass",
+    "deny OUTSIDE_LEASE",
+    "pass",
+  ]);
+});
+
 test.each([
   "git refs delete refs/heads/topic",
   "git history drop HEAD",

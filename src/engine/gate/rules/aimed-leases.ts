@@ -1,8 +1,10 @@
 // The leases that one of treeward's own commands would act on, found as the command itself will find them.
 
+import { join } from "node:path";
 import { whyDue } from "../../lifecycle/assess";
 import { findLeaseOrBranch } from "../../lifecycle/branches";
 import { explain } from "../../platform/errors";
+import { entryAt } from "../../platform/files";
 import { openRepository } from "../../platform/git/repository";
 import type { HasState } from "../../platform/layout";
 import { findDispatch } from "../../sessions/dispatch/records";
@@ -32,6 +34,8 @@ export function leasesAimedAt(context: GateContext, state: HasState, invocation:
   switch (invocation.conduct.aim) {
     case "expired":
       return liveLeases(state).where((lease) => whyDue(state, lease, "gc"));
+    case "lost":
+      return liveLeases(state).where(({ path, status }) => status === "active" && !entryAt(join(path, ".git")));
     case "dispatch":
       return unlessNotFound(() => leaseOfDispatch(context, state, invocation));
     case "live-or-ended":
@@ -63,7 +67,7 @@ export function namesIn({ leaseNames, dir }: FullyRead): LeaseName[] {
   return (leaseNames.length > 0 ? leaseNames : [undefined]).map((name) => ({ name, dir }));
 }
 
-function withRecord(state: HasState, found: Lease | KeptBranch): Lease | KeptBranch {
+export function withRecord(state: HasState, found: Lease | KeptBranch): Lease | KeptBranch {
   return liveLeases(state).get(found.leaseId) ?? endedLeases(state).get(found.leaseId) ?? found;
 }
 

@@ -23,38 +23,61 @@ import { holds } from "../caller-leases";
 import type { Circumstance } from "../conduct";
 import type { GateContext, Invocation } from "../request";
 import type { FullyRead } from "./aimed-leases";
-import { isFullyRead, leasesAimedAt, namesIn } from "./aimed-leases";
+import { isFullyRead, leasesAimedAt, namesIn, withRecord } from "./aimed-leases";
 
-type Test = (context: GateContext, project: Project, invocation: FullyRead) => boolean | Promise<boolean>;
+type LeaseTest = (context: GateContext, project: Project, lease: Lease | KeptBranch) => boolean;
 
-const TESTS: Record<Exclude<Circumstance, "always">, Test> = {
-  "lease-not-held": (context, project, invocation) =>
-    leasesAimedAt(context, project, invocation).some((lease) => !isHeld(context, lease)),
-  "anothers-lease": (context, project, invocation) =>
-    leasesAimedAt(context, project, invocation).some((lease) => !answersFor(context, lease)),
-  "anothers-resources": (context, project, invocation) =>
-    leasesAimedAt(context, project, invocation).some((lease) => hasAnothersResources(context, project, lease)),
-  "checkout-not-held": (context, project, invocation) =>
-    namesIn(invocation).some((name) => !isHeld(context, matchLive(project, name))),
-  "landing-elsewhere": async (context, project, invocation) => !(await staysWithin(context, project, invocation)),
-};
+const IS_AT_STAKE = {
+  "lease-not-held": (context, _, lease) => !isHeld(context, lease),
+  "anothers-lease": (context, _, lease) => !answersFor(context, lease),
+  "anothers-resources": hasAnothersResources,
+} satisfies Partial<Record<Circumstance, LeaseTest>>;
 
-export async function meets(circumstance: keyof typeof TESTS, context: GateContext, invocation: Invocation) {
-  if (circumstance === "landing-elsewhere" && (await mayLandAnywhere(context))) return false;
-  try {
-    if (isFullyRead(invocation)) return await TESTS[circumstance](context, await projectAt(invocation.dir), invocation);
-  } catch (error) {
-    trace?.(`gate: cannot tell what ${invocation.name} is aimed at: ${explain(error).message}`);
+/** What cannot be told counts against the command. */
+export async function meets(
+  circumstance: Exclude<Circumstance, "always">,
+  context: GateContext,
+  invocation: Invocation,
+) {
+  const isSurely = (test: (project: Project, invocation: FullyRead) => boolean | Promise<boolean>) =>
+    unlessUnclear(invocation, async () => isFullyRead(invocation) && test(await projectAt(invocation.dir), invocation));
+  switch (circumstance) {
+    case "checkout-not-held":
+      return !(await isSurely((project, read) =>
+        namesIn(read).every((name) => isHeld(context, matchLive(project, name))),
+      ));
+    case "landing-elsewhere":
+      return (
+        !(await mayLandAnywhere(context)) && !(await isSurely((project, read) => staysWithin(context, project, read)))
+      );
+    default:
+      return mayReach(context, invocation, IS_AT_STAKE[circumstance]);
   }
-  // What cannot be told counts against the command, unless no lease that it could mean is at stake.
-  if (circumstance !== "anothers-resources") return true;
-  const project = await projectAt(invocation.dir ?? context.call.cwd).catch(() => undefined);
-  return (
-    project !== undefined &&
-    liveLeases(project)
-      .all()
-      .some((lease) => hasAnothersResources(context, project, lease))
-  );
+}
+
+/** Where its aim cannot be read, it may be any lease of the repository. */
+async function mayReach(context: GateContext, invocation: Invocation, isAtStake: LeaseTest): Promise<boolean> {
+  const project = await unlessUnclear(invocation, () => projectAt(invocation.dir ?? context.call.cwd));
+  // The line may have yet to make the folder, or to move a repository there.
+  if (!project) return isAtStake !== hasAnothersResources;
+  const aimedAt =
+    isFullyRead(invocation) && (await unlessUnclear(invocation, () => leasesAimedAt(context, project, invocation)));
+  const ended = () =>
+    invocation.conduct.aim === "live-or-ended"
+      ? keptBranches(project)
+          .all()
+          .map((kept) => withRecord(project, kept))
+      : [];
+  return (aimedAt || [...liveLeases(project).all(), ...ended()]).some((lease) => isAtStake(context, project, lease));
+}
+
+async function unlessUnclear<Answer>({ name }: Invocation, tell: () => Answer | Promise<Answer>) {
+  try {
+    return await tell();
+  } catch (error) {
+    trace?.(`gate: cannot tell what ${name} is aimed at: ${explain(error).message}`);
+    return undefined;
+  }
 }
 
 async function projectAt(dir: string): Promise<Project> {

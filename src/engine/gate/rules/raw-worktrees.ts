@@ -38,14 +38,23 @@ export async function judgeRaw(
   const { location } = context;
   if (location && removals.length + cleans.length > 0) {
     const cleaned = (await Promise.all(cleans.map((clean) => treesCleanedBy(clean, location)))).flat();
-    attempts.push(...attemptsOfRemovals([...removals, ...cleaned], location));
+    // A checkpoint saves an unmanaged tree from an `rm`, but not from git.
+    const isTaken = (tree: KnownTree) =>
+      [...(tree.leaseId ? removals : []), ...cleaned].some((one) => wouldTake(one, tree));
+    attempts.push(...attemptsOfRemovals(treesOf(location).filter(isTaken), location));
   }
 
   // The whole line is denied, so the advice is for all of it.
   const instead = async () => (await import("../advice/advice")).adviseOnLine(context, attempts);
+  const flagFor = ({ location: { checkout, commonDir } }: Attempt) =>
+    commonDir === location?.commonDir ? undefined : (checkout ?? commonDir);
   const demands = Map.groupBy(attempts, ({ location }) => canonical(location.stateDir));
   const bills = [...demands].flatMap(([stateDir, inRepository]): Bill<Demand>[] => {
-    const [first, ...rest] = inRepository.map((attempt) => ({ ...needOf(attempt), instead }));
+    const [first, ...rest] = inRepository.map((attempt) => ({
+      ...needOf(attempt),
+      instead,
+      projectFlag: flagFor(attempt),
+    }));
     return first ? [{ state: { stateDir }, needs: [first, ...rest] }] : [];
   });
   return {
@@ -66,32 +75,30 @@ function attemptsOfGit(operation: WorktreeOperation, location: Location): Attemp
   return [{ ...operation, path: tree?.path ?? path, location, tree, subject }];
 }
 
-function attemptsOfRemovals(removals: FileRemoval[], location: Location): Attempt[] {
-  return treesOf(location)
-    .filter((tree) => tree.leaseId && removals.some((removal) => wouldTake(removal, tree)))
-    .map((tree) => ({
-      action: "remove",
-      path: tree.path,
-      force: true,
-      location,
-      tree,
-      subject: `Removing the leased worktree ${tree.path}`,
-    }));
+function attemptsOfRemovals(trees: KnownTree[], location: Location): Attempt[] {
+  return trees.map((tree) => ({
+    action: "remove",
+    path: tree.path,
+    force: true,
+    location,
+    tree,
+    subject: `Removing the ${tree.leaseId ? "leased " : ""}worktree ${tree.path}`,
+  }));
 }
 
 /** The trees that lie in the cleaned folder, where git ignores them or not, as the command asks. */
 async function treesCleanedBy(
-  { dir = "", path, pattern, takes, spares, isSparse }: Discard,
+  { dir = "", path, pattern, takes, spares, sparse }: Discard,
   location: Location,
 ): Promise<FileRemoval[]> {
   const top = (await locate(canonical(dir)))?.checkout;
-  const folders = isSparse && top ? await trackedFolders(top) : [canonical(path)];
+  const folders = sparse && top ? await foldersOutside(top, sparse) : [canonical(path)];
   const inside = registrations(location).filter(
     (tree) => tree.path !== top && folders.some((folder) => isWithin(folder, tree.path)),
   );
   if (!top || inside.length === 0) return [];
   const below = (file: string) => withForwardSlashes(relative(top, file));
-  const reaches = new Reaches([{ path: isSparse ? "" : below(canonical(path)), pattern, takes, spares, byGit: true }]);
+  const reaches = new Reaches([{ path: sparse ? "" : below(canonical(path)), pattern, takes, spares, byGit: true }]);
   const input = inside.map((tree) => `./${below(tree.path)}\0`).join("");
   const ignored = (await tryGit(top, ["check-ignore", "-z", "--stdin"], { input })).stdout.split("\0");
   return inside
@@ -103,9 +110,18 @@ async function treesCleanedBy(
     .map((tree) => ({ kind: "remove", path: tree.path, glob: false, recursive: true }));
 }
 
-async function trackedFolders(top: string): Promise<string[]> {
-  const { stdout } = await tryGit(top, ["ls-tree", "-d", "-z", "--name-only", "HEAD"]);
-  return stdout.split("\0").flatMap((name) => (name ? join(top, name) : []));
+/** The tracked folders that lie neither in the cone nor on the way to it. */
+async function foldersOutside(
+  top: string,
+  { folders, replacesCone }: NonNullable<Discard["sparse"]>,
+): Promise<string[]> {
+  const linesOf = async (...args: string[]) =>
+    (await tryGit(top, ["-c", "core.quotePath=false", ...args])).stdout.split("\n").filter(Boolean);
+  const cone = [...folders, ...(replacesCone ? [] : await linesOf("sparse-checkout", "list"))].map((name) =>
+    join(top, name),
+  );
+  const tracked = (await linesOf("ls-tree", "-d", "-r", "--name-only", "HEAD")).map((name) => join(top, name));
+  return tracked.filter((folder) => !cone.some((kept) => isWithin(kept, folder) || isWithin(folder, kept)));
 }
 
 function needOf({ action, path, branch, repeats, subject }: Attempt): Omit<Demand, "instead"> {

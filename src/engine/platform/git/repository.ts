@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { TreewardError } from "../errors";
 import { bestEffort } from "../failures";
 import { canonical, entryAt, listFolder, readText, writeAtomically } from "../files";
+import type { Reader } from "../next-action";
 import { isInPassingSandbox } from "../process";
 import { sharedBits } from "../sharing";
 import { type Location, locate } from "./locate";
@@ -9,7 +10,7 @@ import { allowGitIn, askGit } from "./run";
 import { isTracked } from "./tracked";
 
 /** One repository, the same from each of its worktrees. All paths are real paths. */
-export interface Repository {
+export interface Repository extends Reader {
   commonDir: string;
   stateDir: string;
   /** Undefined in a bare layout. */
@@ -20,8 +21,6 @@ export interface Repository {
   mainDir: string;
   /** The checkout the caller stands in, or else the git folder: what "HEAD" refers to. */
   callerDir: string;
-  /** What advice must give as `--project`, where its reader stands outside this repository. */
-  projectFlag?: string;
 }
 
 export async function findRepository(start: string): Promise<Repository | undefined> {

@@ -227,7 +227,10 @@ async function runWithin(command: string[], options: RunOptions): Promise<GitRes
 
 /** For the gate's command reader, which is synchronous. */
 export function readGitAlias(name: string, cwd: string): string | undefined {
-  return askGitSync(cwd, ["config", "--get", "--end-of-options", `alias.${name}`]);
+  // A newer git also takes `alias.NAME.command`.
+  const key = `^alias\\.${name.replaceAll(".", "\\.")}(\\.command)?$`;
+  const last = askGitSync(cwd, ["config", "--null", "--get-regexp", key])?.split("\0").findLast(Boolean);
+  return last?.includes("\n") ? last.slice(last.indexOf("\n") + 1) : undefined;
 }
 
 export function askGitSync(cwd: string, args: string[]): string | undefined {

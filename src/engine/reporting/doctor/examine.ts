@@ -4,7 +4,7 @@ import { configFiles } from "../../config/files";
 import { type Project, projectOf } from "../../config/project";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
-import { openRepository } from "../../platform/git/repository";
+import type { Repository } from "../../platform/git/repository";
 import { spell, treeward, unquoted } from "../../platform/next-action";
 import type { Agent } from "../../sessions/agent";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
@@ -18,7 +18,7 @@ import { checkState } from "./state";
 import { checkGit, checkRepository, checkRoot, checkShell, type FoundGit } from "./system";
 
 interface Examination {
-  dir: string;
+  open(): Promise<Repository>;
   git: FoundGit | undefined;
   /** Each is checked if it has been wired. */
   agents: readonly Adapter[];
@@ -33,7 +33,7 @@ export async function examine(examination: Examination): Promise<Check[]> {
   if (!examination.git?.version) return checks;
   let project: Project;
   try {
-    const repository = await openRepository(examination.dir);
+    const repository = await examination.open();
     checks.push(checkRepository(repository));
     project = projectOf(repository);
     const files = Object.values(configFiles(project.home)).filter((file) => entryAt(file));

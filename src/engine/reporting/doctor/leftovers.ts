@@ -15,7 +15,7 @@ import { findStrays } from "../../lifecycle/strays";
 import { TreewardError } from "../../platform/errors";
 import { entryAt, readLines } from "../../platform/files";
 import { statePath } from "../../platform/layout";
-import { program, spell, treeward } from "../../platform/next-action";
+import { forReader, program, spell, treeward } from "../../platform/next-action";
 import { readDisposable } from "../../platform/records";
 import { plural, printable } from "../../platform/text";
 import { lastSweepSchema } from "../../sessions/sweep";
@@ -95,7 +95,7 @@ export function checkUnmanaged(project: Project): Check[] {
         ? entryAt(path)
           ? "git worktree repair"
           : "If it is gone for good: git worktree prune"
-        : spell([program("git", "worktree", "unlock", path), PRUNE]);
+        : spell([program("git", "worktree", "unlock", path), forReader(project, PRUNE)]);
     return warn("unmanaged", `Git still lists ${path}, but ${action.reason}.`, action.perform ? PRUNE : blocked);
   });
 }

@@ -1,8 +1,9 @@
 import type { Project } from "../../config/project";
 import { currentFailure, readySpares } from "../../lifecycle/spares/refill";
 import { spareActions } from "../../lifecycle/spares/retire";
-import { spell, treeward } from "../../platform/next-action";
+import { treeward } from "../../platform/next-action";
 import { printable } from "../../platform/text";
+import { spellIn } from "../../state/names";
 import { type Check, ok, warn } from "../../wiring/check";
 
 export function checkSpares(project: Project): Check[] {
@@ -13,7 +14,7 @@ export function checkSpares(project: Project): Check[] {
   const failure = currentFailure(project);
   if (failure) {
     const detail = `No spare could be made, and none is tried before ${failure.retryAt}. ${printable(failure.message)}`;
-    faults.push(warn("spares", detail, `Remove the cause, then run: ${spell(treeward("warm"))}`));
+    faults.push(warn("spares", detail, `Remove the cause, then run: ${spellIn(project, treeward("warm"))}`));
   }
   const wanted = project.config.spares;
   return faults.length > 0 || wanted === 0

@@ -4,7 +4,7 @@ import { type OptionSpec, type Options, parseOptions } from "../options";
 
 /**
  * - "reads" leaves files, refs and settings as they are. It may refresh a cache, or add objects that no ref leads to.
- * - "writes" may change something, such as the config, a remote or an output file, but not the checkout it runs in.
+ * - "writes" may change something, such as the config, a remote or an output file that it is told to write.
  * - "changes-checkout" may change that checkout's files, index or HEAD, or a branch or tag by name.
  */
 export type Effect = "reads" | "writes" | "changes-checkout";
@@ -86,7 +86,9 @@ const IN_EVERY_GIT: Commands = {
   "am rebase": readsIf((options) => options.has("--show-current-patch"), "changes-checkout", "-x|--exec="),
   "merge-file": readsIf((options) => options.has("-p", "--object-id"), "changes-checkout", "-p|--stdout -L="),
   commit: readsIf(
-    (options) => options.has("--dry-run", "--short", "--porcelain", "--long"),
+    (options) =>
+      options.has("--dry-run", "--short", "--porcelain", "--long") &&
+      !options.given.some(([name]) => /^--no-(dry|short|porcelain|long)/.test(name)),
     "changes-checkout",
     "-m|--message= -F|--file= -C= -c= --author= --date= --dry-run",
   ),
@@ -140,7 +142,8 @@ const IN_SOME_GITS: Commands = {
   "backfill diff-pairs format-rev last-modified pack-redundant pickaxe repo url-parse whatchanged": "reads",
   "env--helper gui--askpass gui--askyesno": "reads",
   "cvsexportcommit instaweb send-email": "writes",
-  "add--interactive bisect--helper archimport citool cvsimport cvsserver gui p4": "changes-checkout",
+  "add--interactive bisect--helper archimport citool cvsimport cvsserver p4": "changes-checkout",
+  gui: byVerb({ "blame browser version": "reads", "(none) citool": "changes-checkout" }),
   history: byVerb({ "drop fixup reword split": unlessDryRun("changes-checkout") }, "--update-refs= --empty="),
   replay: readsIf((options) => options.value("--ref-action") === "print", "changes-checkout", "--ref= --ref-action="),
   refs: byVerb({
@@ -149,14 +152,20 @@ const IN_SOME_GITS: Commands = {
     migrate: unlessDryRun("writes"),
     "create update delete rename": "changes-checkout",
   }),
-  subtree: byVerb({ "split push": "writes", "add merge pull": "changes-checkout" }, "-P|--prefix= -m|--message="),
+  subtree: byVerb(
+    {
+      "split push": { effect: (options) => (options.has("--rejoin") ? "changes-checkout" : "writes") },
+      "add merge pull": "changes-checkout",
+    },
+    "-P|--prefix= -m|--message=",
+  ),
   svn: byVerb({
     "info log blame find-rev propget proplist show-ignore show-externals": "reads",
     "init clone fetch": "writes",
     "dcommit rebase reset": "changes-checkout",
   }),
   lfs: byVerb({
-    "(none) env ext help locks ls-files pointer status version": "reads",
+    "(none) completion env ext help locks ls-files pointer status version": "reads",
     "clean fetch fsck install lock logs prune push smudge uninstall unlock update": "writes",
     "checkout dedup pull untrack": "changes-checkout",
     track: readsIf(({ operands }) => operands.length === 1, "changes-checkout"),

@@ -11,7 +11,7 @@ import { table } from "../table";
 import { checkoutsAimedAt } from "./places";
 
 /** What one command takes, and from which paths. Without any, it takes from the whole checkout. */
-type Loss = Pick<Discard, "takes" | "source" | "resets" | "spares" | "isSparse"> & { paths?: string[] };
+type Loss = Pick<Discard, "takes" | "source" | "resets" | "spares" | "sparse"> & { paths?: string[] };
 type Reader = (options: Options) => Loss[];
 
 const CHANGES: Content[] = ["edits", "staged"];
@@ -159,11 +159,13 @@ function clean(options: Options): Loss[] {
 }
 
 /** Only git knows which folders lie outside the cone, so all of the checkout is named. */
-function sparseCheckout({ operands: [verb] }: Options): Loss[] {
+function sparseCheckout({ operands: [verb, ...folders] }: Options): Loss[] {
   if (verb === "disable") return [];
   // The other verbs drop a folder only if it holds nothing but ignored files.
   const work: Content[] = verb === "clean" ? ["edits", "untracked"] : [];
-  return [{ takes: [...work, "ignored", "folders", "repositories"], isSparse: true }];
+  return [
+    { takes: [...work, "ignored", "folders", "repositories"], sparse: { folders, replacesCone: verb === "set" } },
+  ];
 }
 
 function remove(options: Options): Loss[] {

@@ -27,6 +27,14 @@ export function replay(options: Options): BranchMove[] {
   return rewrittenAmong([...tips.map((tip) => `--merged=${tip}`), ...bases.map((base) => `--no-merged=${base}`)]);
 }
 
+export function lfsMigration(options: Options): BranchMove[] {
+  const [command, verb, ...named] = options.operands;
+  if (command !== "migrate" || verb === "info" || options.has("--no-rewrite")) return [];
+  return options.has("--everything")
+    ? [rewritten(UNKNOWN)]
+    : rewrittenTips([...named, ...options.values("--include-ref")]);
+}
+
 export function rewrittenTips(range: string[]): BranchMove[] {
   return range.some((word) => MANY_TIPS.test(word)) ? [rewritten(UNKNOWN)] : endsOf(range).tips.map(rewritten);
 }

@@ -8,7 +8,7 @@ import type { Shell } from "../shell";
 import { table } from "../table";
 import { CONFIG_OPTIONS, CONFIG_VERBS } from "./commands";
 import { repositoryFolder } from "./places";
-import { FILTER_OPTIONS, history, moved, replay, rewritten, rewrittenTips } from "./rewrites";
+import { FILTER_OPTIONS, history, lfsMigration, moved, replay, rewritten, rewrittenTips } from "./rewrites";
 
 type Change<Kind> = Kind extends { dir: string } ? Omit<Kind, "dir"> : never;
 type Reader = (options: Options) => Change<Risk>[];
@@ -29,6 +29,10 @@ const CHANGERS = table<[OptionSpec, Reader]>({
   "fast-import": ["", () => [rewritten(UNKNOWN)]],
   history: ["--update-refs= --empty=", history],
   replay: ["--onto= --advance= --revert= --ref= --ref-action= --contained", replay],
+  lfs: [
+    "-I|--include= -X|--exclude= -m|--message= --include-ref= --exclude-ref= --above= --object-map= --remote=",
+    lfsMigration,
+  ],
   "filter-branch": [FILTER_OPTIONS, ({ operands }) => rewrittenTips(operands)],
   "symbolic-ref": ["-m=", symbolicRef],
   "push send-pack": ["-d|--delete -f|--force -o=", push],

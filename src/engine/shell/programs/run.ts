@@ -72,23 +72,29 @@ function interpreterOf(file: string, shell: Shell): string[] {
   return quotedWords(shebang ?? INTERPRETER_BY_EXTENSION.get(path.extname(file)) ?? "sh");
 }
 
-export function treeward(args: string[], shell: Shell): ProgramResult {
+function treeward(args: string[], shell: Shell): ProgramResult {
   shell.report({ kind: "treeward", args: args.map(known), dir: known(shell.cwd), repeats: shell.repeats });
   const dashes = args.indexOf("--");
-  // Some commands run what follows the dashes. To the others it is names, which do nothing when read as a command.
-  const folders = dashes < 0 ? [] : foldersOfExec(args.slice(0, dashes), shell);
-  for (const folder of folders) shell.inside(folder).launch(args.slice(dashes + 1));
-  return UNREADABLE;
-}
-
-function foldersOfExec(words: string[], { cwd, line }: Shell): string[] {
+  const words = dashes < 0 ? args : args.slice(0, dashes);
   const options = parseOptions(words, "--all --lease-id= --project= --session=");
   const [command, name = options.value("--lease-id")] = options.operands.slice(
     options.operands[0] === "worktree" ? 1 : 0,
   );
-  const isPlain = command === "exec" && !options.has("--project") && [cwd, ...words].every(isKnown);
-  const folders = isPlain ? line.context.treesOfLeases?.(options.has("--all") ? "all" : { name, dir: cwd }) : undefined;
-  return folders?.length ? folders : [UNKNOWN];
+  const treesNamed = () => {
+    const isPlain = !options.has("--project") && [shell.cwd, ...words].every(isKnown);
+    const wanted = options.has("--all") ? "all" : { name, dir: shell.cwd };
+    const trees = isPlain ? shell.line.context.treesOfLeases?.(wanted) : undefined;
+    return trees?.length ? trees : [UNKNOWN];
+  };
+  if (command === "cd") {
+    // It is the function from `shell-init`, which a client's shell may have from the person's profile.
+    shell.moveTo((name !== undefined && treesNamed()[0]) || UNKNOWN);
+  } else if (dashes >= 0) {
+    // Some commands run what follows the dashes. To the others it is names, which do nothing when read as a command.
+    for (const folder of command === "exec" ? treesNamed() : [UNKNOWN])
+      shell.inside(folder).launch(args.slice(dashes + 1));
+  }
+  return UNREADABLE;
 }
 
 /** A program we know only by name. The separate words `git ... worktree` among its arguments mark it as a wrapper. */

@@ -66,10 +66,10 @@ export async function applyWork(rescue: Rescue, checkout: Checkout, sameHead: bo
 
 /** A file is made anew under its saved name, but a folder that is there in another case would keep that. */
 function respellFolders(entries: Entry[], tree: string): void {
-  const spell = spellerFor(tree);
-  if (!spell) return;
+  const onDiskName = spellerFor(tree);
+  if (!onDiskName) return;
   for (const { type, path } of entries) {
-    const present = basename(spell(path));
+    const present = basename(onDiskName(path));
     if (type === "folder" && present !== basename(path)) rename(join(tree, path, "..", present), join(tree, path));
   }
 }

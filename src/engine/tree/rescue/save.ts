@@ -139,8 +139,8 @@ async function saveFiles(project: Project, request: RescueRequest): Promise<Mani
 
 /** After a case-only rename, git names one file by its old name or by both. */
 function describeAsSpelled(tree: string, paths: string[]): Entry[] {
-  const spell = spellerFor(tree);
-  return describeEntries(tree, spell ? paths.map(spell) : paths);
+  const onDiskName = spellerFor(tree);
+  return describeEntries(tree, onDiskName ? paths.map(onDiskName) : paths);
 }
 
 function touchedSinceCheckout(tree: string, { checkedOutAt, createdAt }: Lease, { settled }: Holdings): string[] {
