@@ -28,7 +28,13 @@ export async function commandReference(): Promise<string> {
     "<!-- Written by `bun run docs` from the definitions in src/cli. Edit those, not this file. -->",
     "# Commands",
     topics.map(([topic, members]) => wrapped(`- **${topic}:** ${members.map(link).join(", ")}`, "  ")).join("\n"),
-    wrapped([...optional, "[Formats](formats.md) describes the JSON output and the exit status."].join(" ")),
+    wrapped(
+      [
+        ...optional,
+        "[Layers](layers.md#treewards-own-commands) says when a lease counts as another's.",
+        "[Formats](formats.md) describes the JSON output and the exit status.",
+      ].join(" "),
+    ),
     "Every command takes these flags, and `--help`:",
     argumentTable(rowsOf(COMMON_FLAGS)),
     "These arguments have the following meaning, unless a command's own table gives another:",

@@ -52,8 +52,11 @@ function unknownCommand(path: string[], group: Group, word: string | undefined):
     choices.map((choice) => choice.word),
   );
   // If the nearest destroys, the next nearest is not offered in its place: the word was not meant for that.
-  const guess = deeper ?? ifHarmless(choicesIn(COMMANDS), word, []) ?? ifHarmless(choices, near, path);
-  return usage(`Unknown command "${word}"`, guess && `"treeward ${shortNameIn(COMMANDS, guess).join(" ")}"`);
+  const guess =
+    (deeper && shortNameIn(COMMANDS, deeper)) ??
+    ifHarmless(choicesIn(COMMANDS), word, []) ??
+    ifHarmless(choices, near, group.isOptional ? [] : shortNameIn(COMMANDS, path));
+  return usage(`Unknown command "${word}"`, guess && `"treeward ${guess.join(" ")}"`);
 }
 
 function print(text: string): number {

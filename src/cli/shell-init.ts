@@ -40,5 +40,5 @@ export default defineCommand({
 async function kindOfLine(commands: Group, argv: string[]): Promise<string> {
   const { path, node, has } = await route(commands, argv);
   if (isGroup(node) || has("--help", "-h")) return "reads";
-  return path[0] === "cd" ? "cd" : node.effect;
+  return path[0] === "cd" && !has("--json") ? "cd" : node.effect;
 }

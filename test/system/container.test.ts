@@ -112,7 +112,7 @@ test("exec passes stdin and the exit status, also after the container was stoppe
   const exec = box.run(["worktree", "exec", "task", "--", "sh", "-c", "cat; exit 7"], { stdin: "hello" });
   expect(exec).toMatchObject({ stdout: "hello", exitCode: 7 });
   box.data(["worktree", "teardown", "task"]);
-  expect(box.inside("true").stderr).toContain(`treeward setup ${leaseId}`);
+  expect(box.inside("true").stderr).toContain("treeward setup task");
   box.data(["worktree", "setup", "task"]);
   expect(box.inside("true").exitCode).toBe(0);
 });

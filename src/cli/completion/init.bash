@@ -14,6 +14,6 @@ function treeward {
       [ -d "$PWD" ] || [ -z "$folder" ] || builtin cd -- "$folder" || return
       return "$result"
       ;;
-    *) command treeward "$@" ;;
+    *) TREEWARD_SHELL=1 command treeward "$@" ;;
   esac
 }

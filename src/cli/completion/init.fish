@@ -11,6 +11,6 @@ function treeward
         test -d "$PWD" -o -z "$folder"; or cd $folder
         return $result
     else
-        command treeward $argv
+        TREEWARD_SHELL=1 command treeward $argv
     end
 end

@@ -4,6 +4,7 @@ import type * as z from "zod/mini";
 import { isObject } from "../platform/text";
 import { type Setting, settingAt } from "./files";
 import type { CommandRow, NeedsTrust, Runs } from "./needs-trust";
+import { dropKey } from "./read";
 import { type ConfigFile, SECTIONS } from "./schema";
 
 type Sections = typeof SECTIONS;
@@ -39,8 +40,14 @@ const COMMANDS = DECLARATIONS.flatMap(({ section, name, trust }) =>
   "command" in trust ? { path: [section, name], trust } : [],
 );
 
+interface Loosening {
+  setting: Setting;
+  /** Takes it out of the repository's file. */
+  leaveOut(): void;
+}
+
 /** The repository's settings that count only with trust. Its commands are accepted apart from these, as one set. */
-export function looseningsIn(repository: ConfigFile, user: ConfigFile): { path: string[]; setting: Setting }[] {
+export function looseningsIn(repository: ConfigFile, user: ConfigFile): Loosening[] {
   return DECLARATIONS.flatMap(({ section, isNamed, name, trust }) => {
     const tables = isNamed
       ? Object.keys(valueAt(repository, [section]) ?? {}).map((table) => [section, table])
@@ -48,8 +55,15 @@ export function looseningsIn(repository: ConfigFile, user: ConfigFile): { path: 
     return tables.flatMap((table) => {
       const path = [...table, name];
       const value = valueAt(repository, path);
-      const isLooser = value !== undefined && trust.loosens(value, valueAt(user, path));
-      return isLooser ? { path, setting: settingAt(path, value) } : [];
+      const loosens = (theirs: unknown) => trust.loosens(theirs, valueAt(user, path));
+      if (value === undefined || !loosens(value)) return [];
+      const harmless = Array.isArray(value) ? value.filter((item) => !loosens([item])) : [];
+      const leaveOut = () => {
+        // One doubtful name must not cost a setup its other ports.
+        if (Array.isArray(value) && harmless.length > 0) value.splice(0, value.length, ...harmless);
+        else dropKey(repository, path);
+      };
+      return { setting: settingAt(path, value), leaveOut };
     });
   });
 }

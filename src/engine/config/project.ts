@@ -3,7 +3,7 @@ import { printable } from "../platform/text";
 import { looseningsIn } from "./declared";
 import { configFiles } from "./files";
 import { type Config, mergeConfig } from "./merge";
-import { dropKey, invalid, salvageConfigFile } from "./read";
+import { invalid, salvageConfigFile } from "./read";
 import { acceptedSettings, ignoredWarnings } from "./trust";
 
 function loadConfig(repository: Repository): Config {
@@ -11,7 +11,7 @@ function loadConfig(repository: Repository): Config {
   const [user, theirs] = [salvageConfigFile(files.user), salvageConfigFile(files.repository)];
   const loosenings = looseningsIn(theirs.content, user.content);
   const isAccepted = loosenings.length > 0 ? acceptedSettings(repository) : undefined;
-  for (const { path, setting } of loosenings) if (!isAccepted?.(setting)) dropKey(theirs.content, path);
+  for (const { setting, leaveOut } of loosenings) if (!isAccepted?.(setting)) leaveOut();
   return {
     ...mergeConfig(user.content, theirs.content),
     loosenings: loosenings.map(({ setting }) => setting),

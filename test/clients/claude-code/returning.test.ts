@@ -35,7 +35,7 @@ test("a copy made by --fork-session is told how to get the original's tree back"
   await eventually(() => expect(box.leases()).toEqual([]));
 
   await claude(box, { args: ["--resume", session, "--fork-session"] }, async (agent) => {
-    const [remedy] = /treeward restore \w+/.exec(await agent.write(file, "text"));
+    const [remedy] = /treeward restore [\w-]+/.exec(await agent.write(file, "text"));
     await agent.shell(remedy);
     await agent.write(file, "text");
   });

@@ -105,7 +105,7 @@ describe("rewind", () => {
 
   test("works after a release and a restore", () => {
     const box = guarded();
-    const { path, leaseId } = box.spawn();
+    const { path } = box.spawn();
     commit(box, path, "feature");
     box.sh(WORK, path);
     const before = everything(box, path);
@@ -113,7 +113,7 @@ describe("rewind", () => {
     box.must("release", "task");
     box.dropUnreachable();
     expect(box.must("checkpoints", "task").checkpoints).toMatchObject([{ reason: RUIN }]);
-    expect(box.attempt("rewind", "task").nextActions).toEqual([`treeward restore ${leaseId}`]);
+    expect(box.attempt("rewind", "task").nextActions).toEqual(["treeward restore task"]);
     box.must("restore", "task");
     box.must("rewind", "task");
     expect(everything(box, path)).toEqual(before);

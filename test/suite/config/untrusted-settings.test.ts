@@ -93,6 +93,18 @@ test("a port does not take a variable away from the user's commands", () => {
   expect(box.journal()).toEqual(["is true", "is true"]);
 });
 
+test("of a list of ports, only the names that lack the word PORT wait for trust", () => {
+  const box = untrusted('worktree.ports = ["PORT", "DISABLE_ERROR_REPORTING", "API_PORT2"]');
+  expect(Object.keys(box.spawn().ports)).toEqual(["PORT", "API_PORT2"]);
+  box.data(["trust", "--yes"]);
+  expect(Object.keys(box.spawn("second").ports)).toHaveLength(3);
+});
+
+test("env_file does not write a client's settings", () => {
+  const box = untrusted('worktree.env_file = ".gemini/settings.json"');
+  expect(box.exists(`${box.spawn().path}/.gemini`)).toBe(false);
+});
+
 test("the gate follows a looser rule only after trust", () => {
   const box = gated({ config: '[gate]\nnative = "lease"\nfence = false' });
   const { fields } = box.subAgent("a1");

@@ -5,7 +5,7 @@ import { gated } from "./support";
 
 describe("taking a leased tree away", () => {
   const box = gated();
-  const { path, leaseId } = box.spawn("one");
+  const { path } = box.spawn("one");
   box.sh("git worktree add -q --lock ../unmanaged");
   fs.symlinkSync(path, join(box.root, "link"));
   fs.symlinkSync(box.trees, join(box.root, "trees-link"));
@@ -28,7 +28,7 @@ describe("taking a leased tree away", () => {
   ])("is governed: %s", (command) => {
     const { verdict, reason } = box.bash(command);
     expect(verdict).toBe("deny REQUIRED");
-    expect(reason).toEndWith(`treeward release ${leaseId}`);
+    expect(reason).toEndWith("treeward release one");
   });
 
   test.each([

@@ -38,7 +38,7 @@ test("a lease goes from spawn to release, and every session sees it", async () =
   expect(box.must("release", "login", "--session", "s2").lease.status).toBe("released");
   expect(await expectAgreement(box)).toEqual([]);
   expect(box.run(["worktree", "release", "login"]).stdout).toContain("had ended already");
-  expect(box.attempt("renew", "login").nextActions).toEqual([`treeward restore ${lease.leaseId}`]);
+  expect(box.attempt("renew", "login").nextActions).toEqual(["treeward restore login"]);
 });
 
 describe("time", () => {

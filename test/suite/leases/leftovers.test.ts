@@ -56,7 +56,7 @@ test("release names what it saved and dropped, the commits it pinned, the tree's
     "The stash still holds what it put there: stash@{0} (On agent/task: parked).",
     expect.stringContaining(`It can be restored until ${daysAgo(-30).slice(0, 4)}`),
   ]);
-  expect(stderr).toContain(`To undo: treeward restore ${leaseId}`);
+  expect(stderr).toContain("To undo: treeward restore task");
 });
 
 test.each([

@@ -78,12 +78,12 @@ describe("what exists only in a tree stops release and gc, and comes back after 
 
 test("a refusal names the work and the way on", () => {
   const box = project();
-  const { path, leaseId } = box.spawn();
+  const { path } = box.spawn();
   box.sh("echo x >> README.md; echo x > notes.txt", path);
   const { stdout, stderr, exitCode } = box.run(["worktree", "release"], { cwd: join(path, "src") });
   expect({ stdout, exitCode }).toEqual({ stdout: "", exitCode: 1 });
   expect(stderr).toContain("1 edited file (README.md); 1 untracked file (notes.txt)");
-  expect(stderr).toContain(`treeward release ${leaseId} --force`);
+  expect(stderr).toContain("treeward release task --force");
 });
 
 test.each([

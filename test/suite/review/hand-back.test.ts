@@ -94,7 +94,7 @@ test("finalize returns the same, for a tree that it has released, and the comman
     ahead: 1,
     changes: { files: 1, insertions: 1, deletions: 1 },
     conflicts: [{ with: "main", paths: ["README.md"] }],
-    commands: [`treeward diff ${leaseId}`, `treeward land ${leaseId}`],
+    commands: ["treeward diff agent/fix-dev", "treeward land agent/fix-dev"],
   });
   expect(box.sh(work.commands[0])).toEndWith("-hello\n+fix");
   expect(box.run(finalize).stdout).toContain(work.lines.join("\n"));

@@ -105,7 +105,7 @@ test("where the path has been taken, a message is denied and a session is warned
   expect(claude.before("SendMessage", { to: "a1" })).toMatch(
     new RegExp(`^\\[treeward:RESTORE_FAILED\\].*treeward restore ${delegated.leaseId}$`),
   );
-  expect(session(box).start("resume")).toMatch(new RegExp(`you may not be in it now.*restore ${own.leaseId}`));
+  expect(session(box).start("resume")).toMatch(new RegExp(`you may not be in it now.*restore ${own.rid}`));
 });
 
 test("a session joins the lease that was since made under its tree's name", () => {
@@ -147,7 +147,7 @@ test("a resumed session gets back the one tree it spawned, and is told how to re
 
   const commands = session(box)
     .start("resume")
-    .match(/treeward restore \w+/g);
+    .match(/treeward restore [\w-]+/g);
   box.sh(commands.join("\n"));
   await box.onlyLeft(tree, join(box.trees, "R-2"));
 });
