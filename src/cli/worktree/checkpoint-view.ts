@@ -4,7 +4,7 @@ import { findCheckout } from "../../engine/lifecycle/checkpoints";
 import { canonical, entryAt } from "../../engine/platform/files";
 import { locateOutermost } from "../../engine/platform/git/locate";
 import type { Checkpoint } from "../../engine/tree/checkpoints/history";
-import { sizeOf } from "../../engine/tree/rescue/entries";
+import { sizeOf } from "../../engine/tree/entries";
 import type { Context } from "../framework/context";
 import type { Flags } from "../framework/flags";
 import { leaseFlags, leaseName } from "./flags";

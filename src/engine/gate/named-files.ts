@@ -1,12 +1,12 @@
 // The files on disk that a command names: by a path, a pattern, a `find` or a move.
 
 import { basename, dirname, join, resolve } from "node:path";
+import type { Reach } from "../history/reach";
 import { decodeLossless } from "../platform/file-names";
 import { canonical, isReadable, visibleEntryAt } from "../platform/files";
 import { isWithin } from "../platform/paths";
 import type { Discard, FileMove, FileSearch, Place, Risk } from "../shell/risks";
 import { CONTENTS } from "../shell/risks";
-import type { Reach } from "../tree/checkpoints/reach";
 
 const SEARCH_MS = 5000;
 

@@ -3,6 +3,7 @@
 import { resolve } from "node:path";
 import type { Project } from "../config/project";
 import { projectDespiteErrors } from "../config/project";
+import { EVERYTHING } from "../history/reach";
 import { TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { canonical, entryAt } from "../platform/files";
@@ -20,12 +21,11 @@ import { maintain } from "../state/transitions";
 import { changeDetector } from "../tree/baseline";
 import type { Checkout } from "../tree/checkpoints/history";
 import { checkoutAt, History } from "../tree/checkpoints/history";
-import { EVERYTHING } from "../tree/checkpoints/reach";
 import type { RewindRequest, Rewound } from "../tree/checkpoints/rewind";
 import { rewind } from "../tree/checkpoints/rewind";
 import { takeCheckpoint } from "../tree/checkpoints/take";
 import { lookAt } from "../tree/checkpoints/view";
-import { mismatches } from "../tree/rescue/entries";
+import { mismatches } from "../tree/entries";
 import { treeStateOf } from "../tree/tree-state";
 
 /** A lease, live or ended, or any other checkout by a path in it. */

@@ -2,6 +2,8 @@
 
 import type { Project } from "../config/project";
 import { ensureRoot, requireRoomForTree } from "../config/root";
+import type { Changes } from "../history/changes";
+import { changesIn, changesSavedFor, checkChangesFit, copyChanges } from "../history/changes";
 import { explain, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { HEADS } from "../platform/git/refs";
@@ -12,8 +14,6 @@ import type { Lease, Terms } from "../state/lease";
 import { isEnded } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { activate, reserveLease, rollBackLease } from "../state/transitions";
-import type { Changes } from "../tree/changes";
-import { changesIn, changesSavedFor, checkChangesFit, copyChanges } from "../tree/changes";
 import { checkOut, register } from "../tree/checkout";
 import { checkoutSettings, runCheckoutHook } from "../tree/checkout-hook";
 import { linkFormerPaths } from "../tree/former-paths";

@@ -3,6 +3,7 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Project } from "../config/project";
+import { PINS } from "../history/rescue/pin";
 import { deleteTree } from "../platform/delete";
 import { TreewardError } from "../platform/errors";
 import { entryAt, listFolder } from "../platform/files";
@@ -14,7 +15,6 @@ import { type Lease, label } from "../state/lease";
 import { isAbandoned, liveLeases } from "../state/store";
 import { takeOverAbandoned } from "../state/transitions";
 import { completeCheckout } from "../tree/checkout";
-import { PINS } from "../tree/rescue/pin";
 import { putBack } from "../tree/trash";
 import { treeStateOf } from "../tree/tree-state";
 import { unseenRoot } from "./assess";

@@ -1,11 +1,11 @@
 // What a person is told about a removal: everything that it saved, dropped or left behind.
 
+import { PINS } from "../history/rescue/pin";
 import type { Repository } from "../platform/git/repository";
 import { treeward } from "../platform/next-action";
 import { describeOccupant } from "../platform/occupants";
 import { plural, someOf } from "../platform/text";
 import { spellIn } from "../state/names";
-import { PINS } from "../tree/rescue/pin";
 import { describeBranches } from "./branches";
 import type { Released } from "./release";
 

@@ -4,6 +4,16 @@ import { rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Project } from "../config/project";
 import { allRoots, ensureRoot, requireRoomForTree, worktreeRoot } from "../config/root";
+import { returnLfsObjects } from "../history/lfs";
+import {
+  applyGitFiles,
+  applySparseSettings,
+  applySubmodules,
+  applyWork,
+  discardRescue,
+  openRescue,
+} from "../history/rescue/apply";
+import { hasIndex } from "../history/rescue/save";
 import { bookkeepingOf, requireWritable } from "../platform/access";
 import { explain, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
@@ -25,16 +35,6 @@ import { runCheckoutHook } from "../tree/checkout-hook";
 import { attach, isCutOffFrom } from "../tree/cut-off";
 import { linkFormerPaths } from "../tree/former-paths";
 import type { Tree } from "../tree/inspect";
-import {
-  applyGitFiles,
-  applySparseSettings,
-  applySubmodules,
-  applyWork,
-  discardRescue,
-  openRescue,
-} from "../tree/rescue/apply";
-import { returnLfsObjects } from "../tree/rescue/lfs";
-import { hasIndex } from "../tree/rescue/save";
 import { setUp } from "../tree/setup/setup";
 import { runPendingTeardown } from "../tree/setup/teardown";
 import { isPassingStandIn, treeStateOf } from "../tree/tree-state";

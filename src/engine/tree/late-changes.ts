@@ -4,9 +4,9 @@
 import { join, posix } from "node:path";
 import { entryAt, walk } from "../platform/files";
 import { gitRecords } from "../platform/git/run";
+import { isSince } from "./entries";
 import type { Holdings } from "./holdings";
 import type { Tree } from "./inspect";
-import { isSince } from "./rescue/entries";
 import { moduleDirsIn } from "./submodules";
 
 export interface Look {

@@ -4,6 +4,7 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import type { Demand } from "../../grants/demand";
 import { failure } from "../../grants/demand";
 import type { Bill } from "../../grants/store";
+import { Reaches } from "../../history/reach";
 import { canonical, entryAt } from "../../platform/files";
 import { type Location, locate } from "../../platform/git/locate";
 import { registrations } from "../../platform/git/repository";
@@ -13,7 +14,6 @@ import { isWithin, upwardsFrom, withForwardSlashes } from "../../platform/paths"
 import type { FileRemoval, WorktreeOperation } from "../../shell/operations";
 import type { Discard } from "../../shell/risks";
 import { leaseIdAt } from "../../state/marker";
-import { Reaches } from "../../tree/checkpoints/reach";
 import type { Attempt, KnownTree } from "../advice/attempt";
 import type { GateContext } from "../request";
 import { settleBills } from "./permission";

@@ -3,6 +3,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../../config/project";
+import { discardRescue } from "../../history/rescue/apply";
+import { PINS } from "../../history/rescue/pin";
 import { entryAt, listFolder } from "../../platform/files";
 import { git, gitLines } from "../../platform/git/run";
 import { statePath } from "../../platform/layout";
@@ -12,8 +14,6 @@ import { formatDuration, timestamp } from "../../platform/units";
 import { endedBefore, endedLeases, unarchive } from "../../state/ended";
 import { type EndedLease, label } from "../../state/lease";
 import { liveLeases } from "../../state/store";
-import { discardRescue } from "../../tree/rescue/apply";
-import { PINS } from "../../tree/rescue/pin";
 import { logFile } from "../../tree/setup/log";
 import { pendingTeardowns } from "../../tree/setup/teardown";
 import type { CleanupAction } from "./action";

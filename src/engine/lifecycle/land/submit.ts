@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import type { Project } from "../../config/project";
+import { type Uncommitted, uncommittedIn } from "../../history/uncommitted";
 import { requireWritable } from "../../platform/access";
 import { explain } from "../../platform/errors";
 import { distancesOf } from "../../platform/git/history";
@@ -20,7 +21,6 @@ import { liveLeases, requireActive } from "../../state/store";
 import type { Work } from "../../tree/holdings";
 import { describeWork } from "../../tree/holdings";
 import { survey, type Tree } from "../../tree/inspect";
-import { type Uncommitted, uncommittedIn } from "../../tree/uncommitted";
 import { hasLiveSession, hasWorkingAgent } from "../assess";
 import { tipOfEnded } from "../branches";
 import { spanOf } from "../target";

@@ -1,5 +1,6 @@
 // What a candidate would bring to its target: one commit that holds all its work, and the commit to compare that with.
 
+import { type Uncommitted, uncommittedIn, uncommittedSavedFor } from "../../history/uncommitted";
 import { TreewardError } from "../../platform/errors";
 import type { Repository } from "../../platform/git/repository";
 import { tryGit } from "../../platform/git/run";
@@ -8,7 +9,6 @@ import type { ScratchObjects } from "../../platform/git/trial-merge";
 import { digest } from "../../platform/ids";
 import { treeward } from "../../platform/next-action";
 import { formatSize } from "../../platform/units";
-import { type Uncommitted, uncommittedIn, uncommittedSavedFor } from "../../tree/uncommitted";
 import { mergeBasesOf } from "../land/borrowed";
 import { CHECK_ROLE } from "../land/check";
 import { mergeAside, throwawayCommit, withBases } from "../land/throwaway";

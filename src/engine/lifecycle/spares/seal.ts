@@ -10,9 +10,9 @@ import { readContents } from "../../platform/git/status";
 import { occupantFinder } from "../../platform/occupants";
 import type { Spare } from "../../state/spares";
 import { lastChangeOf } from "../../tree/baseline";
+import { clockOfFiles, FILE_CLOCK_TICK_MS, isSince } from "../../tree/entries";
 import { inspect, type Tree } from "../../tree/inspect";
 import { cacheMatcher } from "../../tree/loose";
-import { clockOfFiles, FILE_CLOCK_TICK_MS, isSince } from "../../tree/rescue/entries";
 
 /** In a smaller tree, hashing every file costs a claim next to nothing. */
 const MANY_FILES = 500;

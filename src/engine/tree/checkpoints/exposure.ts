@@ -2,6 +2,8 @@
 
 import { dirname, join, posix } from "node:path";
 import type { Project } from "../../config/project";
+import type { Reach } from "../../history/reach";
+import { Reaches } from "../../history/reach";
 import { entryAt, isReadable, walk } from "../../platform/files";
 import { gitDirOf } from "../../platform/git/locate";
 import { gitRecords, tryGit } from "../../platform/git/run";
@@ -11,8 +13,6 @@ import { mapLimited } from "../../platform/parallel";
 import { foldersAbove, isWithin } from "../../platform/paths";
 import type { Content } from "../../shell/risks";
 import { cacheMatcher, isCacheName, isWorktreeLink } from "../loose";
-import type { Reach } from "./reach";
-import { Reaches } from "./reach";
 
 /** The most pressing first. Any of the first three calls for a checkpoint. */
 const STANDINGS = [

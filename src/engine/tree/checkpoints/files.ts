@@ -9,8 +9,8 @@ import { git, gitRecords } from "../../platform/git/run";
 import { withScratchIndex } from "../../platform/git/scratch-index";
 import type { Contents } from "../../platform/git/status";
 import { foldersAbove, isUnder } from "../../platform/paths";
-import type { Entry } from "../rescue/entries";
-import { applyEntries, changedAmong } from "../rescue/entries";
+import type { Entry } from "../entries";
+import { applyEntries, changedAmong } from "../entries";
 import type { Checkout, Checkpoint, History } from "./history";
 import { isOfIndex } from "./view";
 

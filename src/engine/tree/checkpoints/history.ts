@@ -13,9 +13,9 @@ import { withLock } from "../../platform/lock";
 import { readDisposable, readRecord, writeRecord } from "../../platform/records";
 import { sharedBits } from "../../platform/sharing";
 import { leaseIdAt } from "../../state/marker";
+import type { FileEntry, Store } from "../entries";
+import { entrySchema, syncToDisk } from "../entries";
 import type { Tree } from "../inspect";
-import type { FileEntry, Store } from "../rescue/entries";
-import { entrySchema, syncToDisk } from "../rescue/entries";
 import { whenAdded } from "../tree-state";
 
 export const CHECKPOINT_PINS = "refs/treeward/checkpoints/";

@@ -6,6 +6,9 @@
 
 import { join } from "node:path";
 import type { Project } from "../../config/project";
+import { returnLfsObjects } from "../../history/lfs";
+import type { RefChanges } from "../../history/refs";
+import { applyRefs, noRefChanges, pausedRefs, planRefs } from "../../history/refs";
 import { requireReplaceable, requireWritable } from "../../platform/access";
 import { deleteTree } from "../../platform/delete";
 import { explain, TreewardError } from "../../platform/errors";
@@ -17,15 +20,12 @@ import { type CommandLine, treeward } from "../../platform/next-action";
 import { isUnder, upwardsFrom } from "../../platform/paths";
 import { someOf } from "../../platform/text";
 import { CONTENTS } from "../../shell/risks";
-import type { Entry } from "../rescue/entries";
-import { applyEntries, changedAmong, mismatches } from "../rescue/entries";
-import { returnLfsObjects } from "../rescue/lfs";
+import type { Entry } from "../entries";
+import { applyEntries, changedAmong, mismatches } from "../entries";
 import type { FileChanges } from "./files";
 import { applyFiles, planFiles } from "./files";
 import type { Checkout, Checkpoint } from "./history";
 import { History } from "./history";
-import type { RefChanges } from "./refs";
-import { applyRefs, noRefChanges, pausedRefs, planRefs } from "./refs";
 import { saveView } from "./take";
 import type { Threat } from "./view";
 import { digestsOf, gitFilesIn, isOfIndex, lookAt } from "./view";

@@ -1,6 +1,8 @@
 // Takes a checkpoint: copies its files, pins git's part, and publishes it, unless the last one holds all that already.
 
 import type { Project } from "../../config/project";
+import { keepLfsObjects } from "../../history/lfs";
+import { idsIn, pinUnder } from "../../history/rescue/pin";
 import { TreewardError } from "../../platform/errors";
 import { entryAt, readText } from "../../platform/files";
 import { startInBackground } from "../../platform/git/repository";
@@ -9,11 +11,9 @@ import { randomId } from "../../platform/ids";
 import { plural, someOf } from "../../platform/text";
 import { timestamp } from "../../platform/units";
 import { liveLeases } from "../../state/store";
+import type { Entry } from "../entries";
+import { byPath, changedAmong, storeEntries } from "../entries";
 import { pausedOperations } from "../inspect";
-import type { Entry } from "../rescue/entries";
-import { byPath, changedAmong, storeEntries } from "../rescue/entries";
-import { keepLfsObjects } from "../rescue/lfs";
-import { idsIn, pinUnder } from "../rescue/pin";
 import type { Unsaved } from "./copying";
 import { storeFiles } from "./copying";
 import type { Checkout, Checkpoint } from "./history";

@@ -1,6 +1,8 @@
 // A look at a checkout before something happens to it: what it holds, and how much of that is at risk.
 
 import type { Project } from "../../config/project";
+import type { Reach } from "../../history/reach";
+import { branchesAmong, pausedRefs, stashAtRisk } from "../../history/refs";
 import { everythingIn, listFolder } from "../../platform/files";
 import { isContained } from "../../platform/git/history";
 import { resolveCommit } from "../../platform/git/refs";
@@ -9,13 +11,11 @@ import type { Contents } from "../../platform/git/status";
 import { readContents } from "../../platform/git/status";
 import { digest } from "../../platform/ids";
 import type { StashChange } from "../../shell/risks";
+import type { Entry } from "../entries";
+import { describeEntries } from "../entries";
 import { pausedOperations } from "../inspect";
-import type { Entry } from "../rescue/entries";
-import { describeEntries } from "../rescue/entries";
 import { Exposure } from "./exposure";
 import type { Checkout, Checkpoint } from "./history";
-import type { Reach } from "./reach";
-import { branchesAmong, pausedRefs, stashAtRisk } from "./refs";
 
 /** Git's files for a merge, a rebase or a cherry-pick that is under way. */
 const PAUSED =

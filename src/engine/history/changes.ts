@@ -9,9 +9,9 @@ import { readStatus } from "../platform/git/status";
 import { foldersAbove, isWithin } from "../platform/paths";
 import { someOf } from "../platform/text";
 import type { EndedLease } from "../state/lease";
+import type { Entry } from "../tree/entries";
+import { applyEntries, byPath, describeEntries } from "../tree/entries";
 import { openRescue } from "./rescue/apply";
-import type { Entry } from "./rescue/entries";
-import { applyEntries, byPath, describeEntries } from "./rescue/entries";
 import { hasIndex } from "./rescue/save";
 
 export interface Changes {

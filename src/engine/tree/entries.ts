@@ -4,11 +4,11 @@ import * as fs from "node:fs";
 import { copyFile, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { deleteTree } from "../../platform/delete";
-import { decodeLossless, onDisk } from "../../platform/file-names";
-import { entryAt, rename } from "../../platform/files";
-import { addFoldersOf } from "../../platform/git/status";
-import { mapLimited } from "../../platform/parallel";
+import { deleteTree } from "../platform/delete";
+import { decodeLossless, onDisk } from "../platform/file-names";
+import { entryAt, rename } from "../platform/files";
+import { addFoldersOf } from "../platform/git/status";
+import { mapLimited } from "../platform/parallel";
 
 const path = z.string().check(z.refine((text) => text !== "" && !text.split("/").includes("..")));
 

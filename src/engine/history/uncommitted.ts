@@ -10,10 +10,10 @@ import type { ScratchObjects } from "../platform/git/trial-merge";
 import { foldersAbove } from "../platform/paths";
 import { withScratchFolder } from "../platform/scratch-folder";
 import type { EndedLease } from "../state/lease";
+import { applyEntries, byPath, clockOfFiles, describeEntries } from "../tree/entries";
+import type { Holdings, Work } from "../tree/holdings";
+import { DESKTOP_LITTER, type Tree } from "../tree/inspect";
 import { changesSavedFor, stagedIn } from "./changes";
-import type { Holdings, Work } from "./holdings";
-import { DESKTOP_LITTER, type Tree } from "./inspect";
-import { applyEntries, byPath, clockOfFiles, describeEntries } from "./rescue/entries";
 import { readManifest, rescuePaths } from "./rescue/save";
 
 /** All is thrown away, so no hook is to hear of it, no check of line ends to stop it, and no time to go on storing it well. */

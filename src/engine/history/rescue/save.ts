@@ -15,11 +15,11 @@ import { readRecord, writeRecord } from "../../platform/records";
 import { sharedBits } from "../../platform/sharing";
 import { formatSize } from "../../platform/units";
 import type { Lease } from "../../state/lease";
-import { untouchedAmong, untouchedSchema } from "../baseline";
-import type { Holdings } from "../holdings";
-import type { Store } from "./entries";
-import { byPath, describeEntries, type Entry, entrySchema, sizeOf, storeEntries, syncToDisk } from "./entries";
-import { keepLfsObjects } from "./lfs";
+import { untouchedAmong, untouchedSchema } from "../../tree/baseline";
+import type { Store } from "../../tree/entries";
+import { byPath, describeEntries, type Entry, entrySchema, sizeOf, storeEntries, syncToDisk } from "../../tree/entries";
+import type { Holdings } from "../../tree/holdings";
+import { keepLfsObjects } from "../lfs";
 import { PINS, pin } from "./pin";
 
 /** What ties git's folder to one place, and what a dead process left in it. */

@@ -7,8 +7,8 @@ import type { HasState } from "../../platform/layout";
 import { spellerFor } from "../../platform/letter-case";
 import { someOf } from "../../platform/text";
 import type { EndedLease } from "../../state/lease";
-import { linkSubmodule } from "../submodules";
-import { applyEntries, byPath, type Entry, mismatches } from "./entries";
+import { applyEntries, byPath, type Entry, mismatches } from "../../tree/entries";
+import { linkSubmodule } from "../../tree/submodules";
 import { hasIndex, type Manifest, readManifest, rescuePaths } from "./save";
 
 export interface Rescue extends Manifest {

@@ -1,16 +1,16 @@
 // The refs in a checkpoint: HEAD, and the branches and stash entries that a command was about to drop.
 
-import { TreewardError } from "../../platform/errors";
-import { checkoutOf, HEADS, listBranches, ownRefsInReftable, tipOf } from "../../platform/git/refs";
-import type { Repository } from "../../platform/git/repository";
-import { git, gitLines, tryGit } from "../../platform/git/run";
-import type { Contents } from "../../platform/git/status";
-import { quote } from "../../platform/text";
-import type { StashChange } from "../../shell/risks";
-import { dropsStash } from "../../shell/risks";
-import { liveLeases } from "../../state/store";
-import { listStash, STASH, takenBy } from "../stashes";
-import type { Checkout, Checkpoint } from "./history";
+import { TreewardError } from "../platform/errors";
+import { checkoutOf, HEADS, listBranches, ownRefsInReftable, tipOf } from "../platform/git/refs";
+import type { Repository } from "../platform/git/repository";
+import { git, gitLines, tryGit } from "../platform/git/run";
+import type { Contents } from "../platform/git/status";
+import { quote } from "../platform/text";
+import type { StashChange } from "../shell/risks";
+import { dropsStash } from "../shell/risks";
+import { liveLeases } from "../state/store";
+import type { Checkout, Checkpoint } from "../tree/checkpoints/history";
+import { listStash, STASH, takenBy } from "../tree/stashes";
 
 type SavedBranch = Checkpoint["branches"][number];
 

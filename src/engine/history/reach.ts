@@ -1,8 +1,8 @@
 // Which paths of a checkout a command names, and what it does to them.
 
-import { foldersAbove } from "../../platform/paths";
-import type { Content, Discard } from "../../shell/risks";
-import { CONTENTS } from "../../shell/risks";
+import { foldersAbove } from "../platform/paths";
+import type { Content, Discard } from "../shell/risks";
+import { CONTENTS } from "../shell/risks";
 
 /** One `Discard`, with its path relative to the top of the checkout, which is "". */
 export interface Reach extends Omit<Discard, "kind" | "dir"> {

@@ -2,10 +2,10 @@
 
 import { cpSync, linkSync, mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { entryAt } from "../../platform/files";
-import type { Repository } from "../../platform/git/repository";
-import { askGit, git } from "../../platform/git/run";
-import { sharedBits } from "../../platform/sharing";
+import { entryAt } from "../platform/files";
+import type { Repository } from "../platform/git/repository";
+import { askGit, git } from "../platform/git/run";
+import { sharedBits } from "../platform/sharing";
 
 /** LFS takes no larger file for a pointer. */
 const POINTER_BYTES = 1024;
