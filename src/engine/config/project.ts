@@ -24,6 +24,10 @@ export interface Project extends Repository {
   config: Config;
   /** Says what is going on. The engine prints nothing itself. */
   narrate(line: string): void;
+  /** Who acts, as the log names them. Default: treeward itself. */
+  actor?: string;
+  /** What is done now is part of an operation that has its entry in the log already. */
+  isWithinOperation?: boolean;
 }
 
 export function projectOf(repository: Repository, narrate?: Project["narrate"]): Project {

@@ -18,7 +18,7 @@ export interface Changes {
   /** The commit that they were made on. */
   tip: string | null;
   /** The files are read from here. */
-  folder: string;
+  store: Store;
   entries: Entry[];
   /** Lines for `git update-index --index-info`. */
   staged: string[];
@@ -27,24 +27,23 @@ export interface Changes {
 }
 
 export async function changesIn(folder: string): Promise<Changes> {
-  const { tip, edited, untracked, staged } = await readStatus(folder);
+  const { tip, edited, untracked, staged } = await readContents(folder, (await gitDirOf(folder)) ?? folder);
   const isRepository = (path: string) =>
     entryAt(join(folder, path))?.isDirectory() && entryAt(join(folder, path, ".git"));
   const { skipped = [], paths = [] } = Object.groupBy(new Set([...edited, ...untracked, ...staged]), (path) =>
     isRepository(path) ? "skipped" : "paths",
   );
-  return { tip, folder, skipped, entries: describeEntries(folder, paths), staged: await stagedIn(folder, tip, {}) };
+  return { tip, store: byPath(folder), skipped, entries: describeEntries(folder, paths), staged: await stagedIn(folder, tip, {}) };
 }
 
 /** Those that an ended lease had when it went. */
 export async function changesSavedFor(repository: Repository, lease: EndedLease): Promise<Changes> {
   const rescue = await openRescue(repository, lease);
   const { tip } = lease.ending;
-  const index = { GIT_INDEX_FILE: join(rescue.paths.git, "index") };
   const skipped = rescue.files.flatMap(({ path }) => (basename(path) === ".git" ? dirname(path) : []));
   const entries = rescue.files.filter(({ path }) => !skipped.some((folder) => isWithin(folder, path)));
-  const staged = hasIndex(rescue) ? await stagedIn(repository.mainDir, tip, index) : [];
-  return { tip, folder: rescue.paths.files, skipped, entries, staged };
+  const staged = hasIndex(rescue) ? await withSavedIndex(rescue.store, rescue.git, (env) => stagedIn(repository.mainDir, tip, env)) : [];
+  return { tip, store: rescue.store, skipped, entries, staged };
 }
 
 /** As in `git switch`, changes go to another commit only if their files are the same there. */
@@ -60,7 +59,7 @@ export async function checkChangesFit({ mainDir }: Repository, changes: Changes,
 }
 
 /** Returns warnings for the lease. */
-export async function copyChanges({ folder, entries, staged, skipped }: Changes, tree: string): Promise<string[]> {
+export async function copyChanges({ store, entries, staged, skipped }: Changes, tree: string): Promise<string[]> {
   if (staged.length > 0) await git(tree, ["update-index", "-z", "--index-info"], { input: `${staged.join("\0")}\0` });
   // A rescue also holds ignored files, which belong to the lease that had them.
   const { stdout } = await tryGit(tree, ["check-ignore", "-z", "--stdin"], {
@@ -70,8 +69,7 @@ export async function copyChanges({ folder, entries, staged, skipped }: Changes,
   const files = entries.filter(({ type, path }) => type !== "folder" && !ignored.has(path));
   const folders = new Set(files.flatMap(({ path }) => foldersAbove(path)));
   const wanted = new Set(files);
-  applyEntries(
-    byPath(folder),
+  applyEntries(store,
     entries.filter((entry) => wanted.has(entry) || folders.has(entry.path)),
     tree,
   );
@@ -98,5 +96,14 @@ export async function stagedIn(cwd: string, tip: string | null, env: Record<stri
   return records.flatMap((record, index) => {
     const [, mode, , id] = record.split(" ");
     return index % 2 === 0 ? `${mode} ${id}\t${records[index + 1]}` : [];
+  });
+}
+
+/** `git` are the saved files of git's folder for a checkout. */
+export function withSavedIndex<Result>(store: Store, git: Entry[], task: (env: IndexCopy) => Promise<Result>) {
+  return withScratchIndex((env) => {
+    const ofIndex = git.filter(({ path }) => path === "index" || path.startsWith("sharedindex."));
+    applyEntries(store, ofIndex, dirname(env.GIT_INDEX_FILE));
+    return task(env);
   });
 }

@@ -6,13 +6,10 @@ import { CONTENTS } from "../shell/risks";
 
 /** One `Discard`, with its path relative to the top of the checkout, which is "". */
 export interface Reach extends Omit<Discard, "kind" | "dir"> {
-  /** Git does it, so a deleted file comes back, and what lies in its way goes. */
+  /** Git does it, and reads patterns in its own way. */
   byGit?: boolean;
-  /** The files are only moved. */
-  isMove?: boolean;
 }
 
-export const EVERYTHING: Reach = { path: "", takes: CONTENTS, byGit: true, isWhole: true };
 
 /** Finds the reaches that concern a path in a few look-ups, however many files a command names. */
 export class Reaches {

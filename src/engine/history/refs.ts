@@ -1,134 +1,70 @@
-// The refs in a checkpoint: HEAD, and the branches and stash entries that a command was about to drop.
+// The refs that history puts back: HEAD, branches, stash entries and those of a paused operation.
 
-import { TreewardError } from "../platform/errors";
-import { checkoutOf, HEADS, listBranches, ownRefsInReftable, tipOf } from "../platform/git/refs";
-import type { Repository } from "../platform/git/repository";
-import { git, gitLines, tryGit } from "../platform/git/run";
-import type { Contents } from "../platform/git/status";
-import { quote } from "../platform/text";
-import type { StashChange } from "../shell/risks";
-import { dropsStash } from "../shell/risks";
-import { liveLeases } from "../state/store";
-import type { Checkout, Checkpoint } from "../tree/checkpoints/history";
-import { listStash, STASH, takenBy } from "../tree/stashes";
+export interface SavedStashEntry {
+  commit: string;
+  message: string;
+  isDropped: boolean;
+}
 
-type SavedBranch = Checkpoint["branches"][number];
+export interface RefChanges {
+  /** Undefined if HEAD stays as it is. */
+  head?: Pick<Snapshot, "branch" | "tip">;
+  branches: BranchMove[];
+  /** A whole stash, of which the dropped entries return. */
+  stash: SavedStashEntry[];
+  /** Undefined if that stays as it is. */
+  paused?: Paused;
+}
 
-/** An undefined name could not be read, and may be any branch. */
-export async function branchesAmong({ mainDir }: Repository, names: (string | undefined)[]): Promise<SavedBranch[]> {
+/** Each is given as a move from where it stands. An undefined name could not be read, and may be any branch. */
+export async function branchesAmong({ mainDir }: Repository, names: (string | undefined)[]): Promise<BranchMove[]> {
   if (names.length === 0) return [];
   const format = "--format=%(refname:lstrip=2) %(objectname) %(upstream:short)";
   return (await gitLines(mainDir, ["for-each-ref", format, HEADS]))
     .map((line) => line.split(" "))
-    .map(([name = "", tip = "", upstream = ""]) => ({ name, tip, upstream }))
+    .map(([name = "", tip = "", upstream]) => ({ name, from: tip, to: tip, upstream }))
     .filter(({ name }) => names.includes(name) || names.includes(undefined));
 }
 
-/** The whole stash if `changes` drop any of it. */
-export async function stashAtRisk(repository: Repository, changes: StashChange[]): Promise<Checkpoint["stash"]> {
-  if (!changes.some(dropsStash)) return [];
-  const stash = await listStash(repository);
-  // A push makes no entry if there is nothing to stash, and only running the line would tell.
-  const dropped = [true, false]
-    .flatMap((pushes) => takenBy(changes, stash, pushes))
-    .filter(({ action }) => action !== "pop");
-  const gone = new Set(dropped.map(({ entry }) => entry));
-  return gone.size > 0 ? stash.map((entry) => ({ ...entry, isDropped: gone.has(entry) })) : [];
-}
-
-/** What a rewind does to refs. */
-export interface RefChanges {
-  /** Undefined if HEAD is as it was. */
-  head: { branch: string | null; tip: string | null } | undefined;
-  /** Those that are made again or moved back. Each had the tip `from`, or did not exist. */
-  branches: (SavedBranch & { from: string | undefined })[];
-  stash: Checkpoint["stash"];
-  warnings: string[];
-}
-
-export function noRefChanges(): RefChanges {
-  return { head: undefined, branches: [], stash: [], warnings: [] };
-}
-
-/** The only branches that move are the one that the checkout is on and the one that its lease was given. */
-export async function planRefs(
-  repository: Repository,
-  checkout: Checkout,
-  now: Contents,
-  saved: Checkpoint,
-): Promise<RefChanges> {
-  const [refs, stash] = await Promise.all([
-    listBranches(repository),
-    saved.stash.length > 0 ? listStash(repository) : [],
-  ]);
-  const ownBranch = checkout.leaseId && liveLeases(repository).get(checkout.leaseId)?.branch;
-  const isFree = (name: string) => name === now.branch || !checkoutOf(repository, name);
-  const mayMove = (name: string) => !tipOf(refs, name) || ((name === now.branch || name === ownBranch) && isFree(name));
-
-  const changes = noRefChanges();
-  const { tip } = saved;
-  let { branch } = saved;
-  const isInPlace = (name: string) => (tipOf(refs, name) ?? null) === tip;
-  if (branch && !(isFree(branch) && (isInPlace(branch) || mayMove(branch)))) {
-    if (!tip)
-      throw new TreewardError(
-        "REWIND_FAILED",
-        `${branch} had no commit then, and has one now. Nothing was changed. Use --path for files.`,
-      );
-    changes.warnings.push(
-      `${branch} has moved or is checked out elsewhere, so HEAD is detached at ${tip.slice(0, 10)}.`,
-    );
-    branch = null;
-  }
-  if (branch !== now.branch || tip !== now.tip) changes.head = { branch, tip };
-
-  const wanted = saved.branches.filter(({ name }) => name !== saved.branch);
-  if (branch && tip) wanted.push({ name: branch, tip, upstream: "" });
-  for (const one of wanted) {
-    const from = tipOf(refs, one.name);
-    if (from === one.tip) continue;
-    if (mayMove(one.name)) changes.branches.push({ ...one, from });
-    else
-      changes.warnings.push(
-        `${one.name} stays where it is. To have it as it was: git branch ${quote(`${one.name}-rewound`)} ${one.tip}`,
-      );
-  }
-  changes.stash = saved.stash.filter(
-    ({ isDropped, commit }) => isDropped && !stash.some((entry) => entry.commit === commit),
-  );
-  return changes;
-}
-
-export async function applyRefs(repository: Repository, checkout: Checkout, changes: RefChanges, saved: Checkpoint) {
-  const { head, branches, stash } = changes;
-  const logged = ["-m", `treeward: rewind to checkpoint ${saved.number}`];
+/** It can be run again after a kill. A branch that someone has moved meanwhile stays, and is returned. */
+export async function applyRefs(repository: Repository, checkout: Checkout, changes: RefChanges, reason: string): Promise<string[]> {
+  const { head, branches, stash, paused } = changes;
   // Killed halfway, git would leave a lock that stops the next attempt.
   const run = (...args: string[]) => git(checkout.path, args, { outlivesUs: true });
-  for (const { name, tip, from = "", upstream } of branches) {
-    await run("update-ref", ...logged, HEADS + name, tip, from);
+  const logged = ["-m", `treeward: ${reason}`];
+  const refs = branches.length > 0 ? await listBranches(repository) : [];
+  const { due = [], moved = [] } = Object.groupBy(branches, ({ name, from, to }) => {
+    const tip = tipOf(refs, name) ?? null;
+    return tip === to ? "done" : tip === from ? "due" : "moved";
+  });
+  for (const { name, from, to, upstream } of due) {
+    await run("update-ref", ...logged, ...(to ? [HEADS + name, to] : ["-d", HEADS + name]), from ?? "");
     if (!from && upstream) await tryGit(checkout.path, ["branch", `--set-upstream-to=${upstream}`, "--", name]);
   }
   if (head?.branch) await run("symbolic-ref", ...logged, "HEAD", HEADS + head.branch);
   else if (head?.tip) await run("update-ref", ...logged, "--no-deref", "HEAD", head.tip);
-  if (head?.branch && !head.tip) await run("update-ref", "-d", HEADS + head.branch);
 
-  for (const { name } of await pausedRefs(checkout.gitDir)) await run("update-ref", "--no-deref", "-d", name);
-  for (const { name, id } of saved.ownRefs) await run("update-ref", "--no-deref", name, id);
-  if (stash.length > 0) await putBackInStash(repository, saved.stash);
+  if (paused) {
+    const current = await pausedIn(checkout.gitDir);
+    for (const { path } of current.files) deleteTree(join(checkout.gitDir, path));
+    applyEntries(storeOf(repository), paused.files, checkout.gitDir);
+    for (const { name } of current.refs) await run("update-ref", "--no-deref", "-d", name);
+    for (const { name, id } of paused.refs) await run("update-ref", "--no-deref", name, id);
+  }
+  if ((await missingFromStash(repository, stash)).length > 0) await putBackInStash(repository, stash);
+  return moved.map(({ name }) => name);
 }
 
-/** Those of a paused operation, in a repository that does not keep them as files. */
-export async function pausedRefs(gitDir: string): Promise<Checkpoint["ownRefs"]> {
-  return (await ownRefsInReftable(gitDir)).filter(({ name }) =>
-    /^(REBASE|CHERRY_PICK|REVERT)_HEAD$|^refs\/rewritten\//.test(name),
-  );
+export async function missingFromStash(repository: Repository, saved: SavedStashEntry[] = []): Promise<SavedStashEntry[]> {
+  const current = saved.length > 0 ? await listStash(repository) : [];
+  return saved.filter(({ isDropped, commit }) => isDropped && !current.some((entry) => entry.commit === commit));
 }
 
 /**
  * Each dropped entry returns to its old place, since whoever has stashed meanwhile expects their entry on top.
  * Git can add only at the top, so the entries above that place are lifted over it: copied first, and dropped after.
  */
-async function putBackInStash(repository: Repository, saved: Checkpoint["stash"]): Promise<void> {
+async function putBackInStash(repository: Repository, saved: SavedStashEntry[]): Promise<void> {
   const current = await listStash(repository);
   const wanted = current.toReversed();
   let place = 0;

@@ -23,7 +23,6 @@ const THROWAWAY = [
   "core.looseCompression=0",
   "index.skipHash=true",
 ].flatMap((setting) => ["-c", setting]);
-const SUBMODULE_MODE = "160000";
 
 export interface Uncommitted {
   /** Differs whenever the work does. Undefined where only reading the files can tell. */
@@ -69,8 +68,9 @@ export function uncommittedIn({ path: folder, gitDir }: Tree, { work, settled }:
 
 /** That in an ended lease's rescue. Its files are laid out in a scratch folder, where git can apply its own rules to them. */
 export async function uncommittedSavedFor(repository: Repository, lease: EndedLease): Promise<Uncommitted> {
-  const { folder: store, entries, staged, skipped } = await changesSavedFor(repository, lease);
-  const { untouched } = readManifest(repository, lease.leaseId);
+  const { store, entries, staged, skipped } = await changesSavedFor(repository, lease);
+  const { untouched, git: gitFiles } = readManifest(repository, lease.leaseId);
+  const mergeHead = gitFiles.find(({ path }) => path === "MERGE_HEAD");
   const [givenFiles, givenStaged] = [new Set(untouched?.files), new Map(untouched?.staged)];
   const isGiven = (line: string) => line === `${givenStaged.get(pathIn(line))}\t${pathIn(line)}`;
   const changed = entries.filter(({ path }) => !givenFiles.has(path));
@@ -83,7 +83,7 @@ export async function uncommittedSavedFor(repository: Repository, lease: EndedLe
     await scratch.stage(staged.filter((line) => !isGiven(line)));
     const tracked = (await scratch.list("--stage")).filter((line) => !line.startsWith(SUBMODULE_MODE)).map(pathIn);
     await scratch.checkOut(tracked.filter((path) => basename(path) === ".gitignore"));
-    applyEntries(byPath(store), entries, folder);
+    applyEntries(store, entries, folder);
     const untracked = (await scratch.list("--others", "--exclude-standard")).filter(
       (path) => !DESKTOP_LITTER.test(path),
     );
@@ -92,7 +92,7 @@ export async function uncommittedSavedFor(repository: Repository, lease: EndedLe
   return {
     fingerprint: `${lease.leaseId} ${lease.ending.at}`,
     files: changed.filter((entry) => entry.type === "file"),
-    merging: readLines(join(rescuePaths(repository, lease.leaseId).git, "MERGE_HEAD")),
+    merging: mergeHead?.type === "file" ? readLines(store(mergeHead)) : [],
     nestedRepositories: skipped,
     writeTree: (tip, objects) =>
       withScratchFolder("files", (folder) => {
@@ -163,6 +163,3 @@ class ScratchTree {
   }
 }
 
-function pathIn(line: string): string {
-  return line.slice(line.indexOf("\t") + 1);
-}

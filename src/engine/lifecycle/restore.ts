@@ -69,7 +69,7 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
     const tree = await register(project, lease, head);
     await bringBackOwnBranch(project, lease, ended);
     applySparseSettings(rescue, tree);
-    await returnLfsObjects(project, rescue.paths.lfs);
+    await returnLfsObjects(project, [PINS + ended.leaseId]);
     // Saved submodules, and a branch without a commit, need a tree in which nothing has run.
     const isPlain = ended.ending.tip !== null && !rescue.git.some(({ path }) => path.startsWith("modules"));
     const claimed = isPlain ? await claimSpare(project, tree, { commit: head.commit, deadline }) : undefined;
@@ -167,7 +167,7 @@ export async function reattach(
   ownership: Ownership,
 ): Promise<Lease> {
   const rescue = await openRescue(project, ended);
-  await returnLfsObjects(project, rescue.paths.lfs);
+  await returnLfsObjects(project, [PINS + ended.leaseId]);
   return withLock(project, "leases", async (locked) => {
     const live = liveLeases(project).all();
     const already = live.find(({ leaseId }) => leaseId === ended.leaseId);

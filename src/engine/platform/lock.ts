@@ -9,6 +9,8 @@ import { sharedBits, shareState } from "./sharing";
 const PATIENCE_MS = 120_000;
 /** Two that try at the same moment may both fail, so one attempt does not show that a lock is held. */
 const CONTENTION_MS = 500;
+const ALONE = "BEGIN EXCLUSIVE";
+const SHARED = "BEGIN; PRAGMA schema_version";
 
 /**
  * "leases" covers the lease records and git's list of worktrees. The others are apart so that the gate never waits
@@ -27,6 +29,8 @@ type LockName =
   | "landing"
   | "spares"
   | "spares-next"
+  | "store"
+  | "migration"
   | "expiry"
   | "expiry-next"
   | `checkpoints-${string}`;
@@ -44,16 +48,18 @@ export async function withLock<State extends HasState, Name extends LockName, Re
   name: Name,
   task: (locked: Locked<Name, State>) => Result | Promise<Result>,
 ) {
-  const lock = await acquire(state, name, PATIENCE_MS);
-  if (!lock) {
-    const file = statePath(state, "locks", name);
-    throw new TreewardError("STATE_LOCKED", `Another treeward has held ${file} for minutes. Nothing was changed.`);
-  }
+  const lock = await acquireOrFail(state, name, ALONE);
   try {
     return await task(state as Locked<Name, State>);
   } finally {
     lock.close();
   }
+}
+
+/** Runs `task` beside any number of others that share the lock, but not while someone holds it alone. */
+export async function withSharedLock<Result>(state: HasState, name: "store", task: () => Promise<Result>) {
+  const lock = await acquireOrFail(state, name, SHARED);
+  return task().finally(() => lock.close());
 }
 
 /** Runs `task` after the run that is under way. If another already waits for that, its run will do for both. */
@@ -91,8 +97,15 @@ export async function unlessHeld<Result>(state: HasState, name: "landing", task:
   return lock && task().finally(() => lock.close());
 }
 
-/** The lock is an exclusive SQLite transaction, which ends when it is closed or when its holder dies. */
-async function acquire(state: HasState, name: LockName, patienceMs: number): Promise<Database | undefined> {
+async function acquireOrFail(state: HasState, name: LockName, begin: string): Promise<Database> {
+  const lock = await acquire(state, name, PATIENCE_MS, begin);
+  if (lock) return lock;
+  const file = statePath(state, "locks", name);
+  throw new TreewardError("STATE_LOCKED", `Another treeward has held ${file} for minutes. Nothing was changed.`);
+}
+
+/** The lock is an SQLite transaction, which ends when it is closed or when its holder dies. */
+async function acquire(state: HasState, name: LockName, patienceMs: number, begin = ALONE): Promise<Database | undefined> {
   const file = statePath(state, "locks", name);
   if (sharedBits(state)) shareState(state);
   mkdirSync(dirname(file), { recursive: true });
@@ -103,7 +116,7 @@ async function acquire(state: HasState, name: LockName, patienceMs: number): Pro
   let isHeld = false;
   try {
     const deadline = Date.now() + patienceMs;
-    for (let pause = 2; !tryToLock(database); pause = Math.min(pause * 1.5, 40)) {
+    for (let pause = 2; !tryToLock(database, begin); pause = Math.min(pause * 1.5, 40)) {
       if (Date.now() > deadline) return undefined;
       await Bun.sleep(pause * (0.5 + Math.random()));
     }
@@ -114,12 +127,13 @@ async function acquire(state: HasState, name: LockName, patienceMs: number): Pro
   }
 }
 
-function tryToLock(database: Database): boolean {
+function tryToLock(database: Database, begin: string): boolean {
   try {
     database.run("PRAGMA journal_mode = MEMORY");
-    database.run("BEGIN EXCLUSIVE");
+    database.run(begin);
     return true;
   } catch (error) {
+    if (database.inTransaction) database.run("ROLLBACK");
     if (errnoOf(error)?.startsWith("SQLITE_BUSY")) return false;
     throw error;
   }

@@ -22,6 +22,8 @@ export const entrySchema = z.discriminatedUnion("type", [
     hash: z.string(),
     /** While the file has this inode and change time, it need not be read again. */
     stamp: z.optional(z.string()),
+    /** In a repository that several users share, the one user who may read the copy. */
+    owner: z.optional(z.number()),
   }),
   z.object({ path, type: z.literal("folder"), mode: z.number() }),
   z.object({ path, type: z.literal("link"), target: z.string() }),
@@ -92,9 +94,6 @@ export function sizeOf(entries: Entry[]): number {
   return entries.reduce((sum, entry) => sum + (entry.type === "file" ? entry.size : 0), 0);
 }
 
-export function storeEntries(entries: Entry[], from: Store, to: Store, group: number): Promise<Entry[]> {
-  return mapLimited(entries, copier(entries, from, to, group), PARALLEL_COPIES);
-}
 
 /**
  * Copies one of `entries` to disk, and proves the copy against its source. One that is being written, such as a log, is
@@ -118,11 +117,12 @@ export function copier(entries: Entry[], from: Store, to: Store, group: number):
       throw error;
     }
     const isOpenToGroup = group && !closed.some((folder) => entry.path.startsWith(folder));
-    fs.chmodSync(copy, 0o600 | (isOpenToGroup ? entry.mode & 0o060 : 0));
+    const groupBits = isOpenToGroup ? entry.mode & 0o060 : 0;
+    fs.chmodSync(copy, 0o600 | groupBits);
     const [hash, original] = await Promise.all([hashOf(draft), hashOf(source).catch(() => ""), syncToDisk(copy)]);
     const isBeingWritten = () => changedAt() !== before || (before ?? 0) >= startedAt;
     if (hash !== original && !isBeingWritten()) throw new Error(`the copy of ${entry.path} differs from it`);
-    const stored = { ...entry, size: fs.statSync(copy).size, hash };
+    const stored = { ...entry, size: fs.statSync(copy).size, hash, ...(group && !(groupBits & 0o040) && { owner: process.getuid?.() }) };
     if (to(stored) !== draft) {
       makeRoomFor(to(stored));
       rename(copy, to(stored));
@@ -155,6 +155,7 @@ export async function mismatches(store: Store, entries: Entry[]): Promise<string
   return (await mapLimited(entries, differs, PARALLEL_COPIES)).flat();
 }
 
+/** Files get the current time. With their old ones, a build would take them for older than what it has made since. */
 export function applyEntries(store: Store, entries: Entry[], root: string): void {
   for (const entry of entries) {
     const target = at(root, entry.path);
@@ -173,7 +174,8 @@ export function applyEntries(store: Store, entries: Entry[], root: string): void
         fs.rmSync(target, { force: true });
         throw error;
       }
-      fs.utimesSync(target, new Date(), entry.mtimeMs / 1000);
+      // A clone keeps the time of its source on some systems.
+      fs.utimesSync(target, new Date(), new Date());
       fs.chmodSync(target, entry.mode);
     }
   }
@@ -185,7 +187,7 @@ function at(folder: string, path: string): string | Buffer {
   return onDisk(join(folder, path));
 }
 
-async function hashOf(file: string): Promise<string> {
+export async function hashOf(file: string): Promise<string> {
   const hasher = new Bun.CryptoHasher("sha256");
   // Bun takes a path as bytes too, which its types do not say.
   for await (const chunk of Bun.file(onDisk(file) as string).stream()) hasher.update(chunk);

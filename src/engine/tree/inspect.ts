@@ -22,15 +22,6 @@ import { type TreeState, treeStateOf } from "./tree-state";
 
 /** What a file manager leaves in any folder that it shows. It is saved, but keeps no tree. */
 export const DESKTOP_LITTER = /(^|\/)(\.DS_Store|Thumbs\.db)$/;
-const OPERATIONS = new Map([
-  ["rebase-merge", "rebase"],
-  ["rebase-apply", "rebase"],
-  ["MERGE_HEAD", "merge"],
-  ["CHERRY_PICK_HEAD", "cherry-pick"],
-  ["REVERT_HEAD", "revert"],
-  ["sequencer", "cherry-pick"],
-  ["BISECT_LOG", "bisect"],
-]);
 
 export interface Tree {
   path: string;
@@ -191,11 +182,6 @@ async function strayAmong(tree: string, submodules: string[]): Promise<string[]>
   return filled.filter((_, at) => !gitDirs[at]);
 }
 
-export async function pausedOperations(gitDir: string): Promise<Work[]> {
-  const marks = [...listFolder(gitDir), ...(await ownRefsInReftable(gitDir)).map(({ name }) => name)];
-  const names = new Set(marks.flatMap((mark) => OPERATIONS.get(mark) ?? []));
-  return [...names].map((name) => ({ kind: "operation", summary: `a paused ${name}`, paths: [] }));
-}
 
 export interface Survey {
   folder: TreeState;

@@ -92,7 +92,3 @@ function ownGitDir(repository: Repository, { gitDir, leaseId }: Lease): string |
   return isHere && gitDir ? gitDir : gitDirsOf(repository).find(isOwn);
 }
 
-/** Git writes this file once, when it adds the tree. */
-export function whenAdded(gitDir: string): number {
-  return entryAt(join(gitDir, "commondir"))?.mtimeMs ?? Date.now();
-}

@@ -12,54 +12,50 @@ import { linkSubmodule } from "../../tree/submodules";
 import { hasIndex, type Manifest, readManifest, rescuePaths } from "./save";
 
 export interface Rescue extends Manifest {
-  paths: ReturnType<typeof rescuePaths>;
+  store: Store;
 }
 
-interface Checkout {
-  path: string;
-  gitDir: string;
-}
 
 /** Checks every saved file before anything is made from it. */
 export async function openRescue(state: HasState, { leaseId, ending }: EndedLease): Promise<Rescue> {
-  const paths = rescuePaths(state, leaseId);
+  const store = storeOf(state);
   const manifest = readManifest(state, leaseId);
   const damaged = [
-    ...(await mismatches(byPath(paths.files), manifest.files)),
-    ...(await mismatches(byPath(paths.git), manifest.git)),
+    ...(await mismatches(store, manifest.files)),
+    ...(await mismatches(store, manifest.git)),
   ];
-  if (ending.savedFiles > 0 && manifest.files.length === 0) damaged.push("manifest.json");
-  if (damaged.length === 0) return { ...manifest, paths };
+  if (ending.savedFiles > 0 && manifest.files.length === 0) damaged.push("its list of files");
+  if (damaged.length === 0) return { ...manifest, store };
   throw new TreewardError(
     "STATE_CORRUPT",
-    `The rescue in ${paths.folder} is damaged (${someOf(damaged)}). Nothing was changed; copy what you need from it.`,
+    `The rescue that ${manifestFile(state, leaseId)} lists is damaged (${someOf(damaged)}). Nothing was changed. Its other files are in ${statePath(state, "history", "files")}, under their hashes.`,
   );
 }
 
 /** Before the checkout, which they steer. */
-export function applySparseSettings(rescue: Rescue, { gitDir }: Checkout): void {
-  applyEntries(byPath(rescue.paths.git), within(rescue.git, ["config.worktree", "info"]), gitDir);
+export function applySparseSettings(rescue: Rescue, { gitDir }: Tree): void {
+  applyEntries(rescue.store, within(rescue.git, ["config.worktree", "info"]), gitDir);
 }
 
 /** Before setup, which could not fetch commits that exist only here. */
-export async function applySubmodules(rescue: Rescue, checkout: Checkout): Promise<void> {
-  applyEntries(byPath(rescue.paths.git), within(rescue.git, ["modules"]), checkout.gitDir);
-  applyEntries(byPath(rescue.paths.files), within(rescue.files, submodulePaths(rescue)), checkout.path);
+export async function applySubmodules(rescue: Rescue, checkout: Tree): Promise<void> {
+  applyEntries(rescue.store, within(rescue.git, ["modules"]), checkout.gitDir);
+  applyEntries(rescue.store, within(rescue.files, submodulePaths(rescue)), checkout.path);
   for (const { path, gitDir } of rescue.submodules)
     await linkSubmodule(join(checkout.path, path), join(checkout.gitDir, gitDir));
 }
 
 /** After setup, so that what was saved wins over what setup made. */
-export async function applyWork(rescue: Rescue, checkout: Checkout, sameHead: boolean): Promise<void> {
+export async function applyWork(rescue: Rescue, checkout: Tree, sameHead: boolean): Promise<void> {
   const inSubmodules = new Set(within(rescue.files, submodulePaths(rescue)));
   const isDone = (entry: Entry) => inSubmodules.has(entry) && entry.type !== "folder";
   const files = rescue.files.filter((entry) => !isDone(entry));
   respellFolders(files, checkout.path);
-  applyEntries(byPath(rescue.paths.files), files, checkout.path);
+  applyEntries(rescue.store, files, checkout.path);
 
   const skipped = new Set(within(rescue.git, sameHead ? ["modules"] : ["modules", "HEAD", "reftable"]));
   const gitFiles = rescue.git.filter((entry) => !skipped.has(entry));
-  applyEntries(byPath(rescue.paths.git), gitFiles, checkout.gitDir);
+  applyEntries(rescue.store, gitFiles, checkout.gitDir);
   // An intent to add names the empty blob, which is in no tree and so was not pinned.
   if (hasIndex(rescue)) await git(checkout.path, ["hash-object", "-w", "--stdin"], { input: "" });
 }
@@ -74,9 +70,6 @@ function respellFolders(entries: Entry[], tree: string): void {
   }
 }
 
-export function discardRescue(state: HasState, leaseId: string): void {
-  deleteTree(rescuePaths(state, leaseId).folder);
-}
 
 function submodulePaths({ submodules }: Rescue): string[] {
   return submodules.map(({ path }) => path);
@@ -90,7 +83,7 @@ function within(entries: Entry[], tops: string[]): Entry[] {
 export function applyGitFiles(rescue: Rescue, gitDir: string, sameHead: boolean): void {
   const skipped = new Set(within(rescue.git, sameHead ? [] : ["HEAD", "reftable"]));
   applyEntries(
-    byPath(rescue.paths.git),
+    rescue.store,
     rescue.git.filter((entry) => !skipped.has(entry)),
     gitDir,
   );

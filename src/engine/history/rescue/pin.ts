@@ -11,7 +11,7 @@ import { PLAINLY, withScratchIndex } from "../../platform/git/scratch-index";
 export const PINS = "refs/treeward/rescues/";
 const OUR_ADDRESS = "treeward@localhost";
 /** By default, git leaves it to the system when a new object or ref reaches the disk. */
-const DURABLY = ["-c", "core.fsync=loose-object,reference"];
+export const DURABLY = ["-c", "core.fsync=loose-object,reference"];
 const OBJECT_ID = /\b(?!0{40})(?:[0-9a-f]{64}|[0-9a-f]{40})\b/g;
 const HOLDS_NO_IDS = /^(index|sharedindex\..*|modules|reftable|lfs|FETCH_HEAD)$/;
 

@@ -26,37 +26,9 @@ import { PINS, pin } from "./pin";
 const NEVER_SAVED = /^(gitdir|commondir|locked|treeward-lease)$|\.lock$/;
 const SPARSE_SETTINGS = /^(config\.worktree|info)(\/|$)/;
 
-const manifestSchema = z.object({
-  /** From the worktree. */
-  files: z.array(entrySchema),
-  /** From git's folder for the worktree: the index, a paused rebase, submodules' repositories. */
-  git: z.array(entrySchema),
-  /** Each `gitDir` is relative to that folder. */
-  submodules: z.array(z.object({ path: z.string(), gitDir: z.string() })),
-  /** What was saved although it was nobody's work. */
-  untouched: z.optional(untouchedSchema),
-});
-export type Manifest = z.infer<typeof manifestSchema>;
 
-export function hasIndex({ git }: Manifest): boolean {
-  return git.some(({ path }) => path === "index");
-}
 
-export function rescuePaths(state: HasState, leaseId: string) {
-  const folder = statePath(state, "rescues", leaseId);
-  return {
-    folder,
-    manifest: join(folder, "manifest.json"),
-    files: join(folder, "files"),
-    git: join(folder, "git"),
-    lfs: join(folder, "lfs"),
-  };
-}
 
-/** A tree that held nothing of its own has no rescue folder. */
-export function readManifest(state: HasState, leaseId: string): Manifest {
-  return readRecord(rescuePaths(state, leaseId).manifest, manifestSchema) ?? { files: [], git: [], submodules: [] };
-}
 
 interface RescueRequest {
   lease: Lease;
@@ -70,14 +42,13 @@ interface RescueRequest {
   /** The rescue from before teardown, to add to. What it holds stays, even if it has been deleted or reverted since. */
   earlier?: Manifest;
   /** For a folder that is gone: its files as a checkpoint has them. */
-  lastSeen?: { entries: Entry[]; store: Store };
+  lastSeen?: { entries: Entry[] };
 }
 
 /** Returns only when every copy has been checked against its source. On failure, the tree must stay. */
 export async function saveRescue(project: Project, request: RescueRequest): Promise<Manifest> {
   const { lease, holdings, branchTip, gitDir, exact } = request;
-  const { folder } = rescuePaths(project, lease.leaseId);
-  try {
+  const save = async () => {
     const tips = [holdings.tip, branchTip].filter((tip) => tip !== null);
     const pinned = await pin(project, {
       ...lease,
@@ -86,13 +57,16 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
       withIndex: exact,
       withFiles: holdings.unique.length > 0 || request.lastSeen !== undefined,
     });
-    if (!request.earlier) deleteTree(folder);
-    if (pinned)
-      await keepLfsObjects(project, PINS + lease.leaseId, lease.baseCommit, rescuePaths(project, lease.leaseId).lfs);
-    return await saveFiles(project, request);
+    if (!request.earlier) discardRescue(project, lease.leaseId);
+    if (pinned) await keepLfsObjects(project, [PINS + lease.leaseId], [lease.baseCommit]);
+    return saveFiles(project, request);
+  };
+  try {
+    return await usingStore(project, save);
   } catch (error) {
-    if (!request.earlier) deleteTree(folder);
+    if (!request.earlier) discardRescue(project, lease.leaseId);
     const { code, message } = explain(error);
+    if (code === "DISK_FULL") await bestEffort(project, "deleting half a rescue", () => clearAwayUnused(project));
     if (code === "RESCUE_TOO_LARGE") throw error;
     const reason = `The rescue of ${lease.path} failed, so the tree was left as it is: ${message}`;
     throw new TreewardError(code === "DISK_FULL" ? code : "RESCUE_FAILED", reason, [treeward("status", lease)]);
@@ -110,30 +84,23 @@ async function saveFiles(project: Project, request: RescueRequest): Promise<Mani
   checkSize(project, lease, [...files, ...git]);
   if (files.length + git.length === 0) return earlier ?? { files, git, submodules: [] };
 
-  const paths = rescuePaths(project, lease.leaseId);
-  const shared = sharedBits(project) & 0o070;
-  mkdirSync(paths.folder, { recursive: true, mode: 0o700 | shared });
   const submodules = holdings.submodules.flatMap(({ path, gitDir: own }) =>
     gitDir && isWithin(gitDir, own) ? { path, gitDir: withForwardSlashes(relative(gitDir, own)) } : [],
   );
   const manifest: Manifest = {
     files: addTo(
       earlier?.files,
-      await storeEntries(files, lastSeen?.store ?? byPath(tree ?? ""), byPath(paths.files), shared),
+      tree ? await saveEntries(project, files, byPath(tree)) : files,
     ),
-    git: addTo(earlier?.git, await storeEntries(git, byPath(gitDir ?? ""), byPath(paths.git), shared)),
+    git: addTo(earlier?.git, await saveEntries(project, git, byPath(gitDir ?? ""))),
     submodules: [...(earlier?.submodules ?? []), ...submodules],
   };
   const names = manifest.files.map(({ path }) => path);
   if (tree) manifest.untouched = untouchedAmong(project, lease.leaseId, tree, names);
-  writeRecord(paths.manifest, manifest, 0o600 | (shared & 0o060));
-  // A copy survives a power cut only with the folders that name it, and is of use only with the manifest.
-  const folders = everythingIn(paths.folder)
-    .map((path) => join(paths.folder, path))
-    .filter((path) => entryAt(path)?.isDirectory());
-  await mapLimited([paths.manifest, ...folders, paths.folder, dirname(paths.folder)], (path) =>
-    syncToDisk(onDisk(path)),
-  );
+  writeManifest(project, lease.leaseId, manifest);
+  // A copy is of use only with the manifest, which survives a power cut only with the folders that name it.
+  const file = manifestFile(project, lease.leaseId);
+  await mapLimited([file, dirname(file), dirname(dirname(file))], syncToDisk);
   return manifest;
 }
 

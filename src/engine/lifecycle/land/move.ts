@@ -27,14 +27,9 @@ import { Setback } from "./setback";
 import type { Change, Leap } from "./target-checkout";
 import { changesBetween, checkoutsWith, differingFrom, isFile, requireClearWay } from "./target-checkout";
 
-/** Git's locks do not say whose they are. Ours does, so that recovery removes no other. */
 /** A lock that a killed landing has left is known by this very text, whichever release wrote it. */
 const OUR_LOCK = "A landing holds this lock. If it was killed, run: treeward worktree prune\n";
-const INDEX_COPY = "index.treeward-";
-/** An editor's `git status` holds the lock for a moment. */
-const LOCK_PATIENCE_MS = 5000;
 
-type IndexCopy = { GIT_INDEX_FILE: string };
 
 /** Hold the "landing" lock. Returns false, having changed nothing, if the target is no longer where the move starts. */
 export async function moveTarget(project: Project, move: Move): Promise<boolean> {
@@ -127,48 +122,15 @@ function removeOurLocks(repository: Repository, { target, to }: Move, checkout: 
     for (const lock of [refLock, ...(checkout ? [join(checkout.gitDir, "HEAD.lock")] : [])])
       rmSync(lock, { force: true });
   }
-  for (const gitDir of [commonDir, ...gitDirsOf(repository)]) {
-    if (readText(join(gitDir, "index.lock")) === OUR_LOCK) unlock(gitDir);
-  }
+  for (const gitDir of [commonDir, ...gitDirsOf(repository)]) liftIndexLock(gitDir, OUR_LOCK);
 }
 
-/** `task` works on a copy of the index, which replaces the real one unless it throws. */
-async function withIndexLocked<Result>({ path, gitDir }: Tree, task: (index: IndexCopy) => Promise<Result>) {
-  const [index, lock] = [join(gitDir, "index"), join(gitDir, "index.lock")];
-  const copy = join(gitDir, INDEX_COPY + process.pid);
-  for (const deadline = Date.now() + LOCK_PATIENCE_MS; !tryToCreate(lock); await Bun.sleep(25)) {
-    if (Date.now() < deadline) continue;
-    // Deleting it is no command to follow blindly: it may be that of a commit whose message is being written.
-    const problem = `Another git is at work in ${path}. Let it finish or, if none is running, delete ${lock}.`;
-    throw new Setback("TARGET_DIRTY", problem, []);
-  }
-  try {
-    // Git compares the index's own time with those of the files, to tell which it cannot vouch for.
-    const { atime, mtime } = statSync(index);
-    copyFileSync(index, copy);
-    utimesSync(copy, atime, mtime);
-    const result = await task({ GIT_INDEX_FILE: copy });
-    rename(copy, index);
-    return result;
-  } finally {
-    unlock(gitDir);
-  }
+function withIndexLocked<Result>(checkout: Tree, task: (index: IndexCopy) => Promise<Result>) {
+  return holdingIndex(checkout, OUR_LOCK, (problem) => new Setback("TARGET_DIRTY", problem, []), task);
 }
 
-function tryToCreate(lock: string): boolean {
-  try {
-    writeFileSync(lock, OUR_LOCK, { flag: "wx" });
-    return true;
-  } catch (error) {
-    if (errnoOf(error) === "EEXIST") return false;
-    throw error;
-  }
-}
 
-function unlock(gitDir: string): void {
-  const copies = listFolder(gitDir).filter((name) => name.startsWith(INDEX_COPY));
-  for (const name of [...copies, "index.lock"]) rmSync(join(gitDir, name), { force: true });
-}
+
 
 /** Git's two-way merge, as in a fast-forward: it touches only what differs, and refuses to overwrite an edit. */
 async function follow({ config }: Project, { path }: Tree, { from, to }: Leap, env: IndexCopy): Promise<void> {

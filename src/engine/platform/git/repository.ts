@@ -79,7 +79,7 @@ async function findMainCheckout(location: Location, commonDir: string): Promise<
   return configured ? canonical(resolve(commonDir, configured)) : readText(note);
 }
 
-type Job = "sweep" | "empty-trash" | "await-start" | "checkpoint" | "expire-checkpoints" | "refill-spares";
+type Job = "sweep" | "empty-trash" | "await-start" | "checkpoint" | "expire-history" | "refill-spares";
 
 /** Starts treeward again for a job that nobody should wait for. If that fails, `prune` does the job later. */
 export function startInBackground(repository: Repository, job: Job, ...args: string[]): void {
@@ -128,4 +128,9 @@ export function registrationAt(gitDir: string): Registration | undefined {
   const dotGit = readText(join(gitDir, "gitdir"))?.replace(/\r?\n$/, "");
   if (!dotGit) return undefined;
   return { gitDir, path: canonical(dirname(resolve(gitDir, dotGit))), lock: readText(join(gitDir, "locked"))?.trim() };
+}
+
+/** Git writes this file once, when it adds the tree. */
+export function whenAdded(gitDir: string): number {
+  return entryAt(join(gitDir, "commondir"))?.mtimeMs ?? Date.now();
 }

@@ -7,6 +7,19 @@ import { FIELD, GITLINK, IndexFile, withExactTimes } from "./index-file";
 import { git, gitFailure, gitRecords, tryGit } from "./run";
 import { PLAINLY, withScratchIndex } from "./scratch-index";
 
+export interface IndexState {
+  /** Each is a mode, an object and a stage. A deletion has none, and a conflict several. */
+  stages: string[];
+  flag?: "intent-to-add" | "assume-unchanged" | "skip-worktree";
+}
+
+export interface StatusOptions {
+  /** A folder that cannot be read is no error. */
+  mayOverlook?: boolean;
+  /** Follow the user's settings that make status faster by letting it miss things. */
+  mayHurry?: boolean;
+}
+
 export interface Status {
   /** Null before the first commit. */
   tip: string | null;
@@ -15,7 +28,11 @@ export interface Status {
   staged: string[];
   /** The mode and the object of each staged path. */
   stagedAs: Map<string, string>;
+  /** Each path whose entries in the index are not simply those of `tip`. */
+  inIndex: Map<string, IndexState>;
   edited: string[];
+  /** The mode and the object that each edited file has in the index, unless its mode has changed too. */
+  editedFrom: Map<string, string>;
   /** A folder here is a repository of its own. */
   untracked: string[];
   /** A folder here is ignored whole. */
@@ -28,18 +45,19 @@ const NO_SHORTCUTS = ["fsmonitor=false", "untrackedCache=false", "trustctime=tru
 const BLIND_SPOT = /^warning: could not open directory|^(?!warning).*Permission denied$/m;
 /** For fewer files, git's threads cost more than they save. */
 const WORTH_THREADS = 5000;
+export const SUBMODULE_MODE = "160000";
+const NO_MODE = "000000";
 const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10 };
 
 /**
  * What git sees in a checkout, whatever its configuration hides. Submodules count only by their commit,
  * and what a sandbox has mounted does not count.
- * A folder that cannot be read is an error, unless it `mayOverlook` one.
  */
-export async function readStatus(tree: string, index?: IndexFile, mayOverlook = false): Promise<Status> {
+export async function readStatus(tree: string, index?: IndexFile, { mayOverlook, mayHurry }: StatusOptions = {}): Promise<Status> {
   const args = [
     // Without it, status takes the index lock from under whoever works there.
     "--no-optional-locks",
-    ...NO_SHORTCUTS.flatMap((setting) => ["-c", `core.${setting}`]),
+    ...(mayHurry ? [] : NO_SHORTCUTS).flatMap((setting) => ["-c", `core.${setting}`]),
     ...(index && index.entries.length < WORTH_THREADS ? ["-c", "core.preloadIndex=false"] : []),
     ...["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"],
     ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"],
@@ -51,7 +69,9 @@ export async function readStatus(tree: string, index?: IndexFile, mayOverlook = 
     branch: null,
     staged: [],
     stagedAs: new Map(),
+    inIndex: new Map(),
     edited: [],
+    editedFrom: new Map(),
     untracked: [],
     ignored: [],
   };
@@ -65,11 +85,23 @@ export async function readStatus(tree: string, index?: IndexFile, mayOverlook = 
     else if (type !== "#") {
       if (second[0] !== ".") status.staged.push(path);
       if (second[0] !== "." && type === "1") status.stagedAs.set(path, `${fields[4]} ${fields[7]}`);
+      if (second[0] !== "." || second[1] === "A" || fields[4] === NO_MODE) status.inIndex.set(path, indexStateIn(fields));
       if (second[1] !== "." && !isMasked(tree, path)) status.edited.push(path);
+      if (second[1] === "M" && type === "1" && fields[4] === fields[5]) status.editedFrom.set(path, `${fields[4]} ${fields[7]}`);
     } else if (second === "branch.oid" && third !== "(initial)") status.tip = third;
     else if (second === "branch.head" && third !== "(detached)") status.branch = third;
   }
   return status;
+}
+
+/** A line of status has the modes of its versions, then that of the file, and then their objects. */
+function indexStateIn([type, letters, , ...rest]: string[]): IndexState {
+  if (type === "u") {
+    const stages = [1, 2, 3].map((stage) => `${rest[stage - 1]} ${rest[stage + 3]} ${stage}`);
+    return { stages: stages.filter((stage) => !stage.startsWith(NO_MODE)) };
+  }
+  if (letters?.[1] === "A") return { stages: [], flag: "intent-to-add" };
+  return { stages: rest[1] === NO_MODE ? [] : [`${rest[1]} ${rest[4]} 0`] };
 }
 
 /** A checkout's status, with what only its index knows. Edits that `assume-unchanged` or `skip-worktree` hides count too. */
@@ -81,12 +113,13 @@ export interface Contents extends Status {
   index: IndexFile | undefined;
 }
 
-export async function readContents(tree: string, gitDir: string, mayOverlook = false): Promise<Contents> {
+export async function readContents(tree: string, gitDir: string, options?: StatusOptions): Promise<Contents> {
   const index = IndexFile.read(gitDir);
-  const [status, { hiddenEdits, ...tracked }] = await Promise.all([
-    readStatus(tree, index, mayOverlook),
+  const [status, { hiddenEdits, flagged, ...tracked }] = await Promise.all([
+    readStatus(tree, index, options),
     readTracked(tree, entryAt(join(gitDir, "info", "sparse-checkout")) !== undefined, index),
   ]);
+  for (const [path, state] of flagged) status.inIndex.set(path, state);
   return { ...status, ...tracked, edited: [...status.edited, ...hiddenEdits], index };
 }
 
@@ -96,7 +129,13 @@ export async function readTracked(tree: string, isSparse = true, index?: IndexFi
   const folders = new Set<string>();
   for (const path of paths) addFoldersOf(path, folders);
   const present = skipped.filter((record) => !isSparse || entryAt(join(tree, pathIn(record))));
-  return { tracked: paths, folders, submodules, hiddenEdits: await editedAmong(tree, [...assumed, ...present]) };
+  const flaggedAs = (flag: IndexState["flag"]) => (record: string): [string, IndexState] => [
+    pathIn(record),
+    { stages: [record.slice(0, record.indexOf("\t"))], flag },
+  ];
+  // In a sparse checkout that flag follows from the cone, and most files may have it.
+  const flagged = [...assumed.map(flaggedAs("assume-unchanged")), ...(isSparse ? [] : skipped).map(flaggedAs("skip-worktree"))];
+  return { tracked: paths, folders, submodules, flagged, hiddenEdits: await editedAmong(tree, [...assumed, ...present]) };
 }
 
 /** The last two hold lines of `git ls-files --stage`. */
@@ -125,7 +164,7 @@ async function listByGit(tree: string): Promise<Listing> {
   return listing;
 }
 
-function pathIn(record: string): string {
+export function pathIn(record: string): string {
   return record.slice(record.indexOf("\t") + 1);
 }
 

@@ -1,0 +1,89 @@
+// Carries a plan out on disk. Each file takes its place by a rename, and only if nobody has written it since the snapshot
+// that the plan was made from. So a kill leaves every path either as it was or as planned, and a second run finishes.
+
+const BESIDE = ".treeward-rewind";
+
+/** All that is slow or can fail, before anything changes. Returns the files as they will be written. */
+export async function stageFiles(gallery: Gallery, checkout: Checkout, plan: ReturnPlan): Promise<Version[]> {
+  const files = await gallery.layOut(plan.files);
+  const damaged = await mismatches(gallery.store, [...files.filter((file) => file.type === "file"), ...(plan.refs.paused?.files ?? [])]);
+  if (damaged.length > 0) {
+    const problem = `The saved copy of ${someOf(damaged)} is damaged. Nothing was changed. Use --path for the other files.`;
+    throw new TreewardError("STATE_CORRUPT", problem, [commandFor(checkout, "checkpoints")]);
+  }
+  return files;
+}
+
+/** Returns the paths that it had to leave. */
+export async function applyFiles(gallery: Gallery, { path: top }: Checkout, from: Picture, files: Version[], folders: Entry[]): Promise<string[]> {
+  const left: string[] = [];
+  const mayReplace = async (wanted: Version): Promise<boolean> => {
+    const { path } = wanted;
+    const isAs = async (version: Version) => (version.type === "absent" ? !entryAt(join(top, path))?.isFile() && !entryAt(join(top, path))?.isSymbolicLink() : hasBytes(version) && (await changedAmong(top, [bare(version)])).length === 0);
+    const seen = from.file(path);
+    const entry = entryAt(join(top, path));
+    // Outside a sparse checkout's cone, a tracked file is not there.
+    if (seen.type === "git" ? !entry || !isSince(entry.ctimeMs, Date.parse(from.checkpoint.usedAt) - FILE_CLOCK_TICK_MS) : await isAs(seen)) return true;
+    if (!(await isAs(wanted))) left.push(path);
+    return false;
+  };
+
+  const removals = files.filter(({ type, path }) => type === "absent" && isDirectFolder(top, dirname(join(top, path))));
+  for (const file of removals) if ((await mayReplace(file)) && !entryAt(join(top, file.path))?.isDirectory()) deleteTree(join(top, file.path));
+  const staying = new Set(folders.map(({ path }) => path));
+  for (const folder of [...new Set(removals.flatMap(({ path }) => foldersAbove(path)))].sort().reverse()) {
+    // Whoever runs this may stand in it.
+    if (!staying.has(folder) && join(top, folder) !== process.cwd()) removeIfEmpty(join(top, folder));
+  }
+
+  const missing = folders.filter(({ path }) => isDirectFolder(top, join(top, path)) && !entryAt(join(top, path)));
+  for (const { path } of missing) mkdirSync(onDisk(join(top, path)), { recursive: true });
+  for (const file of files.filter(hasBytes)) {
+    const target = join(top, file.path);
+    if (!isDirectFolder(top, dirname(target)) || !removeIfEmpty(target)) left.push(file.path);
+    else {
+      mkdirSync(onDisk(dirname(target)), { recursive: true });
+      applyEntries(gallery.store, [{ ...file, path: BESIDE }], dirname(target));
+      const draft = join(dirname(target), BESIDE);
+      if (await mayReplace(file)) rename(onDisk(draft), onDisk(target));
+      else deleteTree(draft);
+    }
+  }
+  // Last and deepest first, since a folder may be read-only.
+  for (const folder of missing.toReversed()) if (folder.type === "folder") chmodSync(onDisk(join(top, folder.path)), folder.mode);
+  return left;
+}
+
+/** Without what a snapshot adds to it. */
+function bare(version: Extract<Version, { type: "file" | "link" }>): Entry {
+  return version.type === "link" ? { path: version.path, type: "link", target: version.target } : version;
+}
+
+/** Returns false if a folder stays there. */
+function removeIfEmpty(path: string): boolean {
+  if (!entryAt(path)?.isDirectory()) return true;
+  if (everythingIn(path).some((below) => !entryAt(join(path, below))?.isDirectory())) return false;
+  deleteTree(path);
+  return true;
+}
+
+/** After the files, since an intent to add needs its file. An entry that someone has staged anew meanwhile stays. */
+export async function applyIndex({ path: top }: Checkout, changes: ReturnPlan["index"], env: IndexCopy): Promise<void> {
+  if (changes.length === 0) return;
+  const current = Map.groupBy(await gitRecords(top, ["ls-files", "-z", "--stage"], { env }), pathIn);
+  const stagesAt = (path: string) => (current.get(path) ?? []).map((record) => record.slice(0, record.indexOf("\t")));
+  const due = changes.filter(({ path, from }) => from.flag === "intent-to-add" || Bun.deepEquals(stagesAt(path), from.stages));
+  const feed = async (args: string[], records: string[]) => {
+    if (records.length > 0) await git(top, args, { env, input: `${records.join("\0")}\0` });
+  };
+
+  const removals = due.flatMap(({ path }) => stagesAt(path).slice(0, 1).map((stage) => `0 ${stage.split(" ")[1]}\t${path}`));
+  const entries = due.flatMap(({ path, to }) => to.stages.map((stage) => `${stage}\t${path}`));
+  await feed(["update-index", "-z", "--index-info"], [...removals, ...entries]);
+  const flagged = (flag: IndexState["flag"]) => due.flatMap(({ path, to }) => (to.flag === flag ? path : []));
+  const intended = flagged("intent-to-add").filter((path) => entryAt(join(top, path)));
+  await feed(["--literal-pathspecs", "add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"], intended);
+  // Otherwise git would read each of these files again at every look.
+  await tryGit(top, ["update-index", "-q", "--unmerged", "--refresh"], { env });
+  for (const flag of ["assume-unchanged", "skip-worktree"] as const) await feed(["update-index", `--${flag}`, "-z", "--stdin"], flagged(flag));
+}

@@ -1,0 +1,71 @@
+// Copies what a look has found into the store, for as long as there is room and time.
+
+/** Nobody should wait long for ignored files that nothing threatens. The next snapshot goes on with them. */
+const LEISURELY_MS = 2000;
+
+export interface Captured {
+  snapshot: Snapshot;
+  look: Look;
+  /** What the call is sure to destroy, and could not be saved. */
+  doomed: Unsaved[];
+  addedBytes: number;
+}
+
+export async function capture(project: Project, checkout: Checkout, last: Snapshot, wishes: Wishes, deadline: number): Promise<Captured> {
+  const [look, paused] = await Promise.all([Look.at(project, checkout, wishes, last), pausedIn(checkout.gitDir)]);
+  const { wanted, passedOver, contents } = look;
+  const described = describeEntries(checkout.path, [...wanted.keys()]);
+  const { saved, addedBytes } = await copyWanted(project, checkout, described, wanted, last, deadline);
+
+  const files = new Map<string, SavedPath>();
+  // Nothing behind a link, or in a folder that has gone, is described.
+  for (const [path, { role }] of wanted) files.set(path, { path, type: "absent", role });
+  for (const entry of described) {
+    const role = wanted.get(entry.path)?.role ?? "parent";
+    files.set(entry.path, { ...(saved.get(entry.path) ?? entry), role });
+  }
+  for (const path of passedOver) {
+    if (!wanted.has(path) || files.get(path)?.type === "folder") files.set(path, { path, type: "unsaved", role: "ignored" });
+  }
+
+  const unchanged = paused.files.length === last.paused.files.length && (await changedAmong(checkout.gitDir, last.paused.files)).length === 0;
+  paused.files = unchanged ? last.paused.files : await saveEntries(project, paused.files, byPath(checkout.gitDir));
+  // What a release takes away meanwhile would be noted as deleted.
+  if (!entryAt(checkout.path)) throw new TreewardError("RESCUE_FAILED", `${checkout.path} went during its checkpoint.`);
+
+  const doomed = [...saved.values()].flatMap((one) => (one.type === "unsaved" && wanted.get(one.path)?.isDoomed ? one : []));
+  const { tip, branch, inIndex: index } = contents;
+  return { snapshot: { tip, branch, files, index, paused }, look, doomed, addedBytes };
+}
+
+/** The smallest come first, so that one large file never costs the others their place. */
+async function copyWanted(project: Project, { path: top }: Checkout, described: Entry[], wanted: Look["wanted"], last: Snapshot, deadline: number) {
+  const limit = Math.min(project.config.rescueMaxBytes, project.config.checkpoints.maxBytes);
+  const copy = saverOf(project, described, byPath(top));
+  const saved = new Map<string, Entry | Unsaved>();
+  let [room, addedBytes, hasCopied] = [limit, 0, false];
+
+  const save = async (entry: FileEntry, until: number): Promise<Entry | Unsaved> => {
+    const unsaved = (why: string): Unsaved => ({ path: entry.path, type: "unsaved", why });
+    if (entry.size > room) return unsaved(`it does not fit in the limit of ${formatSize(limit)}`);
+    room -= entry.size;
+    const before = last.files.get(entry.path);
+    if (before?.type === "file" && isUntouched(before, entry)) return { ...entry, hash: before.hash, owner: before.owner };
+    hasCopied = true;
+    addedBytes += entry.size;
+    const copied = await beforeDeadline(until, () => copy(entry).catch((error) => unsaved(explain(error).message)));
+    return copied ?? unsaved("there was no time to copy it");
+  };
+
+  const files = described.filter((entry) => entry.type === "file").sort((a, b) => a.size - b.size);
+  const { doomed = [], pressing = [], rest = [] } = Object.groupBy(files, ({ path }) => {
+    const { isDoomed, isPressing } = wanted.get(path) ?? {};
+    return isDoomed ? "doomed" : isPressing ? "pressing" : "rest";
+  });
+  for (const group of [doomed, pressing, rest]) {
+    const until = group === rest && Number.isFinite(deadline) ? Math.min(deadline, Date.now() + LEISURELY_MS) : deadline;
+    await mapLimited(group, async (entry) => saved.set(entry.path, await save(entry, until)), PARALLEL_COPIES);
+  }
+  if (hasCopied) await syncStore(project);
+  return { saved, addedBytes };
+}

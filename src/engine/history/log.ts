@@ -1,0 +1,113 @@
+// The log: every step of an agent, and every operation of treeward's own. An entry is written before it acts and marked
+// as done afterwards, so one that is not done, and whose process is gone, is what recovery has to finish.
+
+export const STEP = "step";
+/** Who acts when nobody has asked, as in a sweep. */
+export const UNASKED = "treeward";
+export const PERSON = "person";
+
+export interface LoggedLease {
+  leaseId: string;
+  rid: string;
+  /** What a person knows it by. */
+  name: string;
+  /** What the entry did to it, if it did more than work in it. */
+  change?: "began" | "ended";
+}
+
+/** A branch, with the commits from and to which it moved. Null means that it did not exist. */
+export interface BranchMove {
+  name: string;
+  from: string | null;
+  to: string | null;
+  upstream?: string;
+}
+
+export interface LogEntry<Detail = Record<string, unknown>> {
+  id: number;
+  at: string;
+  /** "step", or the name of a command. */
+  kind: string;
+  actor: string;
+  summary: string;
+  isDone: boolean;
+  isUndone: boolean;
+  /** The entry that it took back. */
+  undoes: number | null;
+  /** The key of the checkout that it changed, with the numbers of the snapshots on either side. */
+  checkout: string | null;
+  before: number | null;
+  after: number | null;
+  leases: LoggedLease[];
+  paths: string[];
+  refs: BranchMove[];
+  /** What its kind needs in order to be finished after a kill, or taken back. */
+  detail: Detail & { operator?: ProcessId };
+}
+
+const AS_JSON = ["leases", "paths", "refs", "detail"];
+const MOST_SUMMARY_LENGTH = 2000;
+
+export function loggedLease(lease: Named, change?: LoggedLease["change"]): LoggedLease {
+  return { leaseId: lease.leaseId, rid: lease.rid, name: titleOf(lease), change };
+}
+
+/** Returns its id. */
+export function addEntry<Detail>(state: HasState, given: Pick<LogEntry, "kind" | "actor" | "summary"> & Partial<LogEntry<Detail>>): number {
+  const entry = { at: timestamp(), isDone: false, isUndone: false, leases: [], paths: [], refs: [], detail: {}, ...given };
+  entry.summary = entry.summary.slice(0, MOST_SUMMARY_LENGTH);
+  const [names, values] = columnsOf(entry);
+  const insert = `INSERT INTO entries (${names.join()}) VALUES (${names.map(() => "?").join()})`;
+  return changeLog(state, (database) => {
+    const id = Number(database.query(insert).run(...values).lastInsertRowid);
+    if (entry.isDone) markUndone(state, id);
+    return id;
+  });
+}
+
+export function changeEntry<Detail>(state: HasState, id: number, changes: Partial<LogEntry<Detail>>): void {
+  const [names, values] = columnsOf(changes);
+  const update = `UPDATE entries SET ${names.map((name) => `${name} = ?`).join()} WHERE id = ?`;
+  changeLog(state, (database) => {
+    database.query(update).run(...values, id);
+    if (changes.isDone) markUndone(state, id);
+  });
+}
+
+/** For one that came to nothing. */
+export function dropEntry(state: HasState, id: number): void {
+  changeLog(state, (database) => database.query("DELETE FROM entries WHERE id = ?").run(id));
+}
+
+/** To undo an undo lets the entry before it stand again, and so on down. */
+function markUndone(state: HasState, id: number): void {
+  let isUndone = true;
+  for (let next = entryById(state, id)?.undoes; next; next = entryById(state, next)?.undoes) {
+    changeEntry(state, next, { isUndone });
+    isUndone = !isUndone;
+  }
+}
+
+export function entryById<Detail>(state: HasState, id: number): LogEntry<Detail> | undefined {
+  return entriesWhere<Detail>(state, "id = ?", [id])[0];
+}
+
+/** The newest first. `condition` is SQL of our own. */
+export function entriesWhere<Detail>(state: HasState, condition: string, values: (string | number)[] = [], most = -1): LogEntry<Detail>[] {
+  const select = `SELECT * FROM entries WHERE ${condition} ORDER BY at DESC, id DESC LIMIT ?`;
+  const rows = openLog(state).query<Record<string, unknown>, (string | number)[]>(select).all(...values, most);
+  return rows.map((row) => {
+    for (const name of AS_JSON) row[name] = JSON.parse(String(row[name]));
+    return { ...row, isDone: Boolean(row.isDone), isUndone: Boolean(row.isUndone) } as LogEntry<Detail>;
+  });
+}
+
+/** The operations that have begun and not ended. */
+export function operationsUnderWay<Detail>(state: HasState): LogEntry<Detail>[] {
+  return entriesWhere(state, "NOT isDone AND kind != ?", [STEP]);
+}
+
+function columnsOf(fields: object): [names: string[], values: (string | number | boolean | null)[]] {
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return [given.map(([name]) => name), given.map(([name, value]) => (AS_JSON.includes(name) ? JSON.stringify(value) : value))];
+}

@@ -1,0 +1,163 @@
+// Which paths of a checkout a snapshot is to hold: all uncommitted work, and the small ignored files that are no cache.
+// The rest is passed over, unless the coming call is seen to reach it.
+
+const MOST_SMALL_BYTES = 1024 * 1024;
+/** A folder with more is a data set or a build, and to look through it would slow every call. */
+const MOST_IGNORED_PATHS = 10_000;
+
+export interface Wishes {
+  /** What the coming call is seen to destroy. */
+  reaches?: Reach[];
+  /** Paths to save wherever they lie and whatever they hold, and as absent if they hold nothing. */
+  paths?: string[];
+}
+
+export interface Wanted {
+  role: Role;
+  /** The call is sure to destroy it. */
+  isDoomed?: boolean;
+  /** It may take all the time and room that there is. */
+  isPressing: boolean;
+}
+
+export class Look {
+  readonly wanted = new Map<string, Wanted>();
+  readonly passedOver = new Set<string>();
+  private readonly reaches: Reaches;
+  private ignoredSeen = 0;
+
+  private constructor(
+    private readonly project: Project,
+    private readonly top: string,
+    readonly contents: Contents,
+    wishes: Wishes,
+  ) {
+    this.reaches = new Reaches(wishes.reaches ?? []);
+  }
+
+  static async at(project: Project, { path, gitDir }: Checkout, wishes: Wishes, last: Snapshot): Promise<Look> {
+    const look = new Look(project, path, await contentsOf(path, gitDir), wishes);
+    await look.sortCheckout("", look.contents);
+    await look.addEmptyFolders();
+    look.addWithinPassedOver(wishes.paths ?? [], last);
+    return look;
+  }
+
+  /** A submodule's files count as this checkout's. Its own index, HEAD and refs do not. */
+  private async sortCheckout(prefix: string, contents: Contents): Promise<void> {
+    const { edited, untracked, ignored, submodules, folders } = contents;
+    for (const path of edited) if (!submodules.includes(path)) this.want(prefix + path, "edited", ["edits"]);
+    const sourceFolders = new Set(folders);
+    for (const path of untracked) {
+      const cache = foldersAbove(path).find((folder) => isCacheName(folder) && !folders.has(folder));
+      const isInOwnFolder = path.includes("/") && !folders.has(posix.dirname(path));
+      if (cache) this.passedOver.add(prefix + cache);
+      else if (this.isFolder(prefix + path)) this.passOver(prefix + path, ["untracked", "folders", "repositories"]);
+      else this.want(prefix + path, "untracked", isInOwnFolder ? ["untracked", "folders"] : ["untracked"]);
+      addFoldersOf(path, sourceFolders);
+    }
+
+    const isCache = cacheMatcher(join(this.top, prefix), this.project.config.caches, sourceFolders);
+    // The files come first, so that no folder uses up the count before a `.env` is reached.
+    const { files = [], whole = [] } = Object.groupBy(ignored, (path) => (this.isFolder(prefix + path) ? "whole" : "files"));
+    for (const path of [...files, ...whole]) {
+      const cache = isCache(path) ? path : foldersAbove(path).find((folder) => isCache(folder, true));
+      if (cache) this.passedOver.add(prefix + cache);
+      else this.sortIgnored(prefix + path, (below) => isCache(below.slice(prefix.length)));
+    }
+
+    await mapLimited(submodules, async (name) => {
+      const [path, folder] = [prefix + name, join(this.top, prefix, name)];
+      const gitDir = await gitDirOf(folder);
+      if (gitDir) await this.sortCheckout(`${path}/`, await contentsOf(folder, gitDir));
+      this.passOver(path, ["untracked", "folders", "repositories"]);
+    });
+  }
+
+  private sortIgnored(start: string, isCache: (path: string) => boolean): void {
+    const [small, large, caches]: [string[], string[], string[]] = [[], [], []];
+    let seen = this.ignoredSeen;
+    walk(this.top, start, (path, isFolder) => {
+      if (++seen > MOST_IGNORED_PATHS) return false;
+      const isOpaque = () => isFolder && (entryAt(join(this.top, path, ".git")) || !isReadable(join(this.top, path)));
+      const list = isCache(path) ? caches : isOpaque() || this.sizeOf(path) > MOST_SMALL_BYTES ? large : small;
+      return list.push(path) > 0 && list === small;
+    });
+    const contents: Content[] = this.isFolder(start) ? ["ignored", "folders"] : ["ignored"];
+    if (seen > MOST_IGNORED_PATHS) return this.passOver(start, contents, isCache);
+    this.ignoredSeen = seen;
+    for (const path of caches) this.passedOver.add(path);
+    for (const path of small) this.want(path, "ignored", contents);
+    for (const path of large) this.passOver(path, contents, isCache);
+  }
+
+  /** Of what lies there, only what the call reaches is wanted. A worktree in there has snapshots of its own. */
+  private passOver(start: string, contents: Content[], isCache: (path: string) => boolean = isCacheName): void {
+    this.passedOver.add(start);
+    const repositories: string[] = [];
+    for (const reached of this.reaches.startsIn(start, contents)) {
+      walk(this.top, reached, (path, isFolder) => {
+        const dotGit = join(this.top, path, ".git");
+        if (isFolder && (isCache(path) || isCacheName(path) || !isReadable(dirname(dotGit)) || isWorktreeLink(dotGit))) return false;
+        if (isFolder && entryAt(dotGit)) repositories.push(path);
+        const found: Content[] = repositories.some((top) => isWithin(top, path)) ? [...contents, "repositories"] : contents;
+        if (this.reaches.taking(path, found).length > 0) this.want(path, "ignored", found);
+        return this.reaches.startsIn(path, found).length > 0;
+      });
+    }
+  }
+
+  /** Git's status does not show them, and asking for them takes a second look. */
+  private async addEmptyFolders(): Promise<void> {
+    const contents: Content[] = ["untracked", "folders"];
+    if (!this.reaches.all.some(({ takes, isGuess }) => !isGuess && takes.includes("folders"))) return;
+    const listed = await gitRecords(this.top, ["ls-files", "-z", "--others", "--directory", "--exclude-standard"]);
+    const isPassedOver = isUnder([...this.passedOver]);
+    for (const folder of listed.filter((path) => path.endsWith("/"))) {
+      for (const start of this.reaches.startsIn(folder.slice(0, -1), contents)) {
+        walk(this.top, start, (path, isFolder) => {
+          if (!isFolder || isPassedOver(path) || !isReadable(join(this.top, path))) return false;
+          if (!this.wanted.has(path)) this.want(path, "untracked", contents);
+          return true;
+        });
+      }
+    }
+  }
+
+  /** What the last snapshot had of such a place is followed on, unless it is large and has changed. */
+  private addWithinPassedOver(paths: string[], last: Snapshot): void {
+    const isPassedOver = isUnder([...this.passedOver]);
+    for (const path of paths) {
+      const role = this.wanted.get(path)?.role ?? (isPassedOver(path) ? "ignored" : undefined);
+      if (role) this.wanted.set(path, { role, isPressing: true });
+    }
+    for (const saved of last.files.values()) {
+      const { path } = saved;
+      if (!hasBytes(saved) || this.wanted.has(path) || !isPassedOver(path)) continue;
+      const [now] = describeEntries(this.top, [path]).filter((entry) => entry.path === path);
+      const isCheap = now?.type !== "file" || now.size <= MOST_SMALL_BYTES || (saved.type === "file" && isUntouched(saved, now));
+      if (isCheap) this.wanted.set(path, { role: "ignored", isPressing: false });
+    }
+  }
+
+  private want(path: string, role: Role, contents: Content[]): void {
+    const takers = this.reaches.all.length > 0 ? this.reaches.taking(path, contents) : [];
+    const isDoomed = takers.some(({ isGuess }) => !isGuess);
+    // A submodule's own status has told its role already.
+    const known = this.wanted.get(path)?.role ?? role;
+    this.wanted.set(path, { role: known, isDoomed, isPressing: known !== "ignored" || isDoomed });
+  }
+
+  private isFolder(path: string): boolean {
+    return Boolean(entryAt(join(this.top, path))?.isDirectory());
+  }
+
+  private sizeOf(path: string): number {
+    const entry = entryAt(join(this.top, path));
+    return entry?.isFile() ? entry.size : 0;
+  }
+}
+
+function contentsOf(folder: string, gitDir: string): Promise<Contents> {
+  return readContents(folder, gitDir, { mayOverlook: true, mayHurry: true });
+}

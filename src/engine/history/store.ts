@@ -1,0 +1,40 @@
+// The one store of saved files, for checkpoints and rescues alike. Each is named after its content, so a file that stays
+// the same is kept once. Nothing in it is a git object, so no push and no clone can carry it off.
+
+export function storeOf(state: HasState): Store {
+  const folder = statePath(state, "history", "files");
+  return ({ hash, owner }) => join(folder, hash ? nameInStore({ hash, owner }) : `${randomId()}.draft`);
+}
+
+export function nameInStore({ hash, owner }: Pick<FileEntry, "hash" | "owner">): string {
+  return owner === undefined ? hash : `${hash}.${owner}`;
+}
+
+/** Whoever adds files, or needs those that nothing names yet, does so in here. Only between such tasks is any deleted. */
+export function usingStore<Result>(state: HasState, task: () => Promise<Result>): Promise<Result> {
+  return withSharedLock(state, "store", async () => {
+    makePrivateFolder(state, "files");
+    return task();
+  });
+}
+
+/** Returns the function that copies one of `entries` into the store. */
+export function saverOf(state: HasState, entries: Entry[], from: Store) {
+  return copier(entries, from, storeOf(state), groupBitsOf(state));
+}
+
+/** Returns once each copy has been checked against its source, and would survive a power cut. */
+export async function saveEntries(state: HasState, entries: Entry[], from: Store): Promise<Entry[]> {
+  const saved = await mapLimited(entries, saverOf(state, entries, from), PARALLEL_COPIES);
+  if (saved.some(({ type }) => type === "file")) await syncStore(state);
+  return saved;
+}
+
+export function syncStore(state: HasState): Promise<void> {
+  return syncToDisk(statePath(state, "history", "files"));
+}
+
+export function deleteAllBut(state: Locked<"store">, needed: Set<string>): void {
+  const folder = statePath(state, "history", "files");
+  for (const name of listFolder(folder)) if (!needed.has(name)) rmSync(join(folder, name), { force: true });
+}

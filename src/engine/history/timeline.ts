@@ -1,0 +1,105 @@
+// One checkout's snapshots in the database. Each version of a path is one row, with the numbers of the snapshots that
+// have it, so a snapshot costs only what has changed since the last.
+
+type Area = "file" | "index" | "paused" | "ref";
+type Value = SavedPath | IndexState | Entry | Paused["refs"][number];
+type Row = { area: Area; path: string; value: string };
+
+export type HeldTimeline = Locked<`checkpoints-${string}`, Timeline>;
+
+export class Timeline implements HasState {
+  readonly stateDir: string;
+
+  constructor(state: HasState, readonly key: string) {
+    this.stateDir = state.stateDir;
+  }
+
+  /** Whoever adds snapshots or changes the checkout does so in here. */
+  hold<Result>(task: (held: HeldTimeline) => Promise<Result>): Promise<Result> {
+    // Checkouts share 256 locks, since a lock's file can never be deleted.
+    return usingStore(this, () => withLock(this as Timeline, `checkpoints-${digest(this.key, 2)}`, task));
+  }
+
+  /** No number is used twice, even after its snapshot has expired. */
+  get lastNumber(): number {
+    return this.select<{ lastNumber: number }>("SELECT lastNumber FROM checkouts WHERE key = ?1")[0]?.lastNumber ?? 0;
+  }
+
+  latest(): Checkpoint | undefined {
+    return this.checkpoint(this.lastNumber);
+  }
+
+  checkpoint(number: number): Checkpoint | undefined {
+    return this.checkpointsWhere("AND number = ?2", number)[0];
+  }
+
+  /** The newest first. */
+  checkpoints(most = -1): Checkpoint[] {
+    return this.checkpointsWhere("ORDER BY number DESC LIMIT ?2", most);
+  }
+
+  /** `briefly` leaves out the ignored files that the next snapshot has too, of which there may be thousands. */
+  read({ number, tip, branch }: Checkpoint, { briefly = false } = {}): Snapshot {
+    const snapshot = { ...emptySnapshot(), tip, branch };
+    const narrowing = briefly ? "AND (role IS NULL OR role NOT IN ('ignored', 'parent') OR until = ?2 + 1)" : "";
+    const rows = `SELECT area, path, value FROM versions WHERE checkout = ?1 AND until > ?2 AND since <= ?2 ${narrowing}`;
+    for (const { area, path, value } of this.select<Row>(rows, number)) {
+      if (area === "file") snapshot.files.set(path, JSON.parse(value));
+      else if (area === "index") snapshot.index.set(path, JSON.parse(value));
+      else snapshot.paused[area === "ref" ? "refs" : "files"].push(JSON.parse(value));
+    }
+    snapshot.paused.files.sort((a, b) => (a.path < b.path ? -1 : 1));
+    return snapshot;
+  }
+
+  /** From the snapshot `since` on, the path has this value, or none. */
+  set(area: Area, path: string, value: Value | undefined, since: number): void {
+    const current = "WHERE checkout = ?1 AND until = ?2 AND area = ?3 AND path = ?4";
+    this.run(`DELETE FROM versions ${current} AND since >= ?5`, STILL, area, path, since);
+    this.run(`UPDATE versions SET until = ?5 ${current}`, STILL, area, path, since);
+    if (!value) return;
+    const file = "hash" in value ? value : undefined;
+    const facts = ["role" in value ? value.role : null, file ? nameInStore(file) : null, file?.size ?? 0];
+    this.run("INSERT INTO versions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)", STILL, area, path, since, ...facts, JSON.stringify(value));
+  }
+
+  /** For a file that has been touched, and not changed. */
+  restamp(saved: SavedPath): void {
+    const update = "UPDATE versions SET value = ?4 WHERE checkout = ?1 AND until = ?2 AND area = 'file' AND path = ?3";
+    this.run(update, STILL, saved.path, JSON.stringify(saved));
+  }
+
+  put({ number, at, usedAt, cause, reason, tip, branch, commits }: Checkpoint, path: string): void {
+    const fields = [number, at, usedAt, cause, reason, tip, branch, JSON.stringify(commits)];
+    this.run("INSERT OR REPLACE INTO snapshots VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)", ...fields);
+    this.run("INSERT OR REPLACE INTO checkouts VALUES (?1, ?2, ?3)", path, number);
+  }
+
+  /** For a tree that gets a lease. */
+  handOverTo(key: string): void {
+    if (this.lastNumber === 0) return;
+    changeLog(this, () => {
+      this.run("UPDATE checkouts SET key = ?2 WHERE key = ?1", key);
+      for (const table of ["snapshots", "versions", "entries"]) this.run(`UPDATE ${table} SET checkout = ?2 WHERE checkout = ?1`, key);
+    });
+  }
+
+  private checkpointsWhere(rest: string, value: number): Checkpoint[] {
+    const columns = "number, at, usedAt, cause, reason, tip, branch, commits";
+    const rows = this.select<Omit<Checkpoint, "commits"> & { commits: string }>(`SELECT ${columns} FROM snapshots WHERE checkout = ?1 ${rest}`, value);
+    return rows.map((row) => ({ ...row, commits: JSON.parse(row.commits) }));
+  }
+
+  private select<Found>(sql: string, ...values: number[]): Found[] {
+    return openLog(this).query<Found, (string | number)[]>(sql).all(this.key, ...values);
+  }
+
+  /** Only inside `changeLog`. */
+  private run(sql: string, ...values: (string | number | null)[]): void {
+    openLog(this).query(sql).run(this.key, ...values);
+  }
+}
+
+export function countCheckpoints(state: HasState): number {
+  return Number(openLog(state).query("SELECT count(*) FROM snapshots").values()[0]?.[0]);
+}
