@@ -4,7 +4,6 @@ import type * as z from "zod/mini";
 import { isObject } from "../platform/text";
 import { type Setting, settingAt } from "./files";
 import type { CommandRow, NeedsTrust, Runs } from "./needs-trust";
-import { dropKey } from "./read";
 import { type ConfigFile, SECTIONS } from "./schema";
 
 type Sections = typeof SECTIONS;
@@ -77,6 +76,12 @@ export function commandRows(commands: Unaccepted): CommandRow[] {
   return COMMANDS.flatMap(({ trust: { command, rows } }) =>
     commands[command] === undefined ? [] : rows(commands[command]),
   );
+}
+
+export function dropKey(table: unknown, [name = "", ...below]: string[]): void {
+  if (!isObject(table) || !Object.hasOwn(table, name)) return;
+  if (below.length > 0) dropKey(table[name], below);
+  else delete table[name];
 }
 
 function valueAt(file: ConfigFile, path: string[]): unknown {

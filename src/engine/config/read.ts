@@ -3,7 +3,7 @@ import { explain, TreewardError } from "../platform/errors";
 import { readSmallFile } from "../platform/files";
 import { nearest } from "../platform/spelling";
 import { decodeText, isObject, printable } from "../platform/text";
-import type { Settings } from "./declared";
+import { dropKey, type Settings } from "./declared";
 import { type ConfigFile, configFileSchema } from "./schema";
 
 type Issue = z.core.$ZodIssue;
@@ -49,12 +49,6 @@ export function readPlainFile(file: string): string | undefined {
   const garbled = text?.split("\n").findIndex((line) => line.includes("\ufffd") && !/^\s*#/.test(line)) ?? -1;
   if (garbled >= 0) throw invalid([`${file}:${garbled + 1}: this line is not UTF-8. Save the file as UTF-8.`]);
   return text;
-}
-
-export function dropKey(table: unknown, [name = "", ...below]: string[]): void {
-  if (!isObject(table) || !Object.hasOwn(table, name)) return;
-  if (below.length > 0) dropKey(table[name], below);
-  else delete table[name];
 }
 
 export function invalid(problems: string[]): TreewardError {
