@@ -71,7 +71,7 @@ async function handle(repository: Repository, client: Client, event: SessionEven
       // A parent that is itself a sub-agent hears only of its own child.
       return takeTexts(repository, sessionId, agentId && event.launchedId);
     case "prompted":
-      return agentId ? [] : takeTexts(repository, sessionId);
+      return event.hearsNews ? takeTexts(repository, sessionId) : [];
     case "entered":
       if (agentId) break;
       await enter(repository, client, event.path);

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { Payload, SessionChange, SessionEvent, ToolAction, ToolCall } from "../../engine/sessions/agent";
+import type { Caller, Payload, SessionChange, SessionEvent, ToolAction, ToolCall } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, readTextChange, requiredText } from "../payload";
 
 export function readToolCall(payload: Payload): ToolCall {
@@ -49,10 +49,11 @@ function readAction(tool: string, input: Payload, cwd: string): ToolAction {
 }
 
 export function readSessionEvent(payload: Payload): SessionEvent {
-  return { ...readCaller(payload), ...readChange(payload) };
+  const caller = readCaller(payload);
+  return { ...caller, ...readChange(payload, caller) };
 }
 
-function readChange(payload: Payload): SessionChange {
+function readChange(payload: Payload, { agentId }: Caller): SessionChange {
   switch (requiredText(payload, "hook_event_name")) {
     case "SessionStart": {
       const source = (["resume", "clear", "compact", "fork"] as const).find((known) => known === payload.source);
@@ -66,7 +67,11 @@ function readChange(payload: Payload): SessionChange {
     case "SubagentStop":
       return { kind: "agent-stop" };
     case "UserPromptSubmit":
-      return { kind: "prompted" };
+      return agentId ? { kind: "other" } : { kind: "prompted", hearsNews: true };
+    case "Stop":
+    case "StopFailure":
+    case "Interrupt":
+      return { kind: agentId ? "other" : "turn-end" };
     case "PostToolUse":
       return readToolResult(payload);
     default:

@@ -4,6 +4,9 @@ import { objectAt } from "../payload";
 
 const GATED_TOOLS = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage";
 
+/** An earlier release ignores the whole file, with the person's own deny rules, if one event in it is unknown. */
+const FORGIVES_UNKNOWN_EVENTS = "2.1.101";
+
 /** The common keys only: the client's own schema is not published with it. */
 const KEY_TYPES = {
   string: ["model", "apiKeyHelper", "outputStyle"],
@@ -24,6 +27,7 @@ export const wiring: JsonHookSettings = {
     path === join(process.env.CLAUDE_CONFIG_DIR ?? "", "settings.json"),
 
   program: "claude",
+  npmPackage: "@anthropic-ai/claude-code",
   userFolder: (env, home) => env.CLAUDE_CONFIG_DIR || join(home, ".claude"),
   files: { local: "settings.local.json", shared: "settings.json", user: "settings.json" },
   managed: { files: managedFiles, onlyOwnHooks: "allowManagedHooksOnly" },
@@ -40,7 +44,10 @@ export const wiring: JsonHookSettings = {
     { event: "SessionEnd", runs: "session hook" },
     { event: "SubagentStart", runs: "session hook" },
     { event: "SubagentStop", runs: "session hook" },
-    { event: "UserPromptSubmit", runs: "session hook", isOptional: true },
+    { event: "UserPromptSubmit", runs: "session hook" },
+    { event: "Stop", runs: "session hook" },
+    { event: "StopFailure", runs: "session hook", since: FORGIVES_UNKNOWN_EVENTS },
+    { event: "Interrupt", runs: "session hook", since: FORGIVES_UNKNOWN_EVENTS },
     { event: "WorktreeCreate", runs: "worktree hook create" },
     { event: "WorktreeRemove", runs: "worktree hook remove" },
   ],

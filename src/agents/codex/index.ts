@@ -19,7 +19,12 @@ export const codex = withJsonHooks(wiring, {
   // Codex marks an `ask`, or an answer with one key too many, as a failed hook, and runs the command.
   canAsk: false,
   readToolCall,
-  readSessionEvent,
+
+  readSessionEvent(payload) {
+    const event = readSessionEvent(payload);
+    // Codex's terminal interface may show the person what a hook adds to a prompt.
+    return event.kind === "prompted" ? { ...event, hearsNews: false } : event;
+  },
 
   formatObjection: ({ reason }) => JSON.stringify(permissionAnswer({ decision: "deny", reason })),
   formatContext: (text, payload) => JSON.stringify(contextAnswer(text, payload)),

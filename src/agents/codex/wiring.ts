@@ -8,6 +8,7 @@ export const wiring: JsonHookSettings = {
     /[/\\]\.codex[/\\]hooks\.json$/.test(path) || path === join(process.env.CODEX_HOME ?? "", "hooks.json"),
 
   program: "codex",
+  npmPackage: "@openai/codex",
   userFolder: (env, home) => env.CODEX_HOME || join(home, ".codex"),
   files: { local: "hooks.json", user: "hooks.json" },
   // A repository's hooks do not run in its linked worktrees.
@@ -23,6 +24,10 @@ export const wiring: JsonHookSettings = {
     { event: "SessionEnd", runs: "session hook", timeout: 3 },
     { event: "SubagentStart", runs: "session hook" },
     { event: "SubagentStop", runs: "session hook" },
+    { event: "UserPromptSubmit", runs: "session hook" },
+    { event: "Stop", runs: "session hook" },
+    // It has the limit of a session's end. A release without this event offers no way to trust its hook.
+    { event: "Interrupt", runs: "session hook", timeout: 3, since: "0.152.0" },
   ],
   namesItself: true,
   timeout: 600,

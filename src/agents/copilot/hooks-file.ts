@@ -21,6 +21,8 @@ const HOOKS: { event: string; matcher?: string; runs: EntryPoint }[] = [
   { event: "sessionEnd", runs: "session hook" },
   { event: "subagentStart", runs: "session hook" },
   { event: "subagentStop", runs: "session hook" },
+  { event: "userPromptSubmitted", runs: "session hook" },
+  { event: "agentStop", runs: "session hook" },
 ];
 
 const OWN_SHELL = process.platform === "win32" ? "powershell" : "bash";

@@ -80,8 +80,15 @@ function decoded(args: unknown): Payload {
 
 /** Most payloads name no event, but each has a field that tells. */
 function readChange(payload: Payload, { agentId }: Caller): SessionChange {
-  if ("toolName" in payload || "tool_name" in payload || "prompt" in payload) return { kind: "other" };
-  if (agentId) return { kind: "stopReason" in payload || "stop_reason" in payload ? "agent-stop" : "agent-start" };
+  if ("toolName" in payload || "tool_name" in payload) return { kind: "other" };
+  // Copilot's reference says that the answer to a prompt's hook is ignored, so no news is entrusted to it.
+  if ("prompt" in payload) return { kind: agentId ? "other" : "prompted" };
+  if ("stopReason" in payload || "stop_reason" in payload) {
+    if (!agentId) return { kind: "turn-end" };
+    // A sub-agent's turn ends in its own session, and then its stop is reported in the parent's.
+    return { kind: agentId === (payload.sessionId ?? payload.session_id) ? "other" : "agent-stop" };
+  }
+  if (agentId) return { kind: "agent-start" };
   if ("source" in payload) return { kind: "session-start", source: payload.source === "resume" ? "resume" : "startup" };
   return "reason" in payload ? { kind: "session-end", continues: false } : { kind: "other" };
 }

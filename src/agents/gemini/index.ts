@@ -20,8 +20,13 @@ export const gemini = withJsonHooks(wiring, {
   canAsk: false,
   readToolCall,
 
-  readSessionEvent: (payload) =>
-    startsSubAgent(payload) ? { ...readCaller(payload), kind: "agent-start" } : readSessionEvent(payload),
+  readSessionEvent(payload) {
+    const caller = readCaller(payload);
+    if (startsSubAgent(payload)) return { ...caller, kind: "agent-start" };
+    if (payload.hook_event_name === "BeforeAgent") return { ...caller, kind: "prompted", hearsNews: true };
+    if (payload.hook_event_name === "AfterAgent") return { ...caller, kind: "turn-end" };
+    return readSessionEvent(payload);
+  },
 
   formatObjection: ({ reason }) => JSON.stringify({ decision: "deny", reason }),
 

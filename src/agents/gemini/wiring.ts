@@ -27,6 +27,9 @@ export const wiring: JsonHookSettings = {
     { event: "BeforeTool", matcher: SUB_AGENT_TOOL, runs: "session hook" },
     { event: "SessionStart", runs: "session hook" },
     { event: "SessionEnd", runs: "session hook" },
+    // Gemini takes a missing or crashed binary for a refusal: it would drop the prompt, or start the turn again.
+    { event: "BeforeAgent", runs: "session hook", hidesFailure: true },
+    { event: "AfterAgent", runs: "session hook", hidesFailure: true },
   ],
   namesItself: true,
   timeout: 600_000,

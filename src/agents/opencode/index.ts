@@ -98,6 +98,10 @@ function readChange(payload: Payload, { agentId }: Caller): SessionChange {
       return agentId ? { kind: "agent-start" } : { kind: "session-start", source: "resume" };
     case "stop":
       return agentId ? { kind: "agent-stop" } : { kind: "session-end", continues: false };
+    case "prompt":
+      return { kind: agentId ? "other" : "prompted" };
+    case "idle":
+      return { kind: "turn-end" };
     case "task": {
       const launchedId = optionalText(objectAt(payload, "task"), "sessionId");
       const args = objectAt(payload, "args");

@@ -11,6 +11,7 @@ const HOOKS = {
   "tool.execute.before": "gate enforce",
   "tool.execute.after": "session hook",
   "experimental.chat.system.transform": "session hook",
+  "chat.message": "session hook",
   config: "session hook",
   event: "session hook",
   dispose: "session hook",

@@ -46,6 +46,12 @@ export const Treeward = async ({ client, directory }) => {
     return lastEvent;
   }
 
+  /** No event marks every start, so a session starts when it is first heard of. */
+  function briefingOf(id) {
+    if (!briefings.has(id)) briefings.set(id, report("start", id));
+    return briefings.get(id);
+  }
+
   return {
     async config(config) {
       const { root, hasVariables } = await report("config");
@@ -57,10 +63,14 @@ export const Treeward = async ({ client, directory }) => {
       config.permission = { ...permission, external_directory: folders };
     },
 
+    async "chat.message"({ sessionID }) {
+      await briefingOf(sessionID);
+      await report("prompt", sessionID);
+    },
+
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
       if (!sessionID) return;
-      if (!briefings.has(sessionID)) briefings.set(sessionID, report("start", sessionID));
-      const { context } = await briefings.get(sessionID);
+      const { context } = await briefingOf(sessionID);
       if (context) system.push(context);
     },
 
@@ -83,9 +93,11 @@ export const Treeward = async ({ client, directory }) => {
     },
 
     async event({ event: { type, properties } }) {
+      if (type !== "session.idle" || !briefings.has(properties.sessionID)) return;
       // Idleness ends a sub-agent, which a later task may start again. For a main session it only ends a turn.
-      const isSubAgent = type === "session.idle" && lineages.get(properties.sessionID)?.length > 1;
-      if (isSubAgent && briefings.delete(properties.sessionID)) await report("stop", properties.sessionID);
+      const isSubAgent = lineages.get(properties.sessionID)?.length > 1;
+      if (isSubAgent) briefings.delete(properties.sessionID);
+      await report(isSubAgent ? "stop" : "idle", properties.sessionID);
     },
 
     async dispose() {

@@ -62,8 +62,13 @@ export type SessionChange =
   | { kind: "agent-stop" }
   /** The parent's call returned, and ties a sub-agent to the prompt it was given. */
   | Launch
-  /** The main agent gets a prompt, from the person or as word that a sub-agent in the background has finished. */
-  | { kind: "prompted" }
+  /**
+   * The main agent gets a prompt, from the person or as word that a sub-agent in the background has finished.
+   * `hearsNews`: an answer reaches the model, and is not shown to the person.
+   */
+  | { kind: "prompted"; hearsNews?: boolean }
+  /** The main agent has finished, failed or been interrupted. Nothing may be answered: that could keep it going. */
+  | { kind: "turn-end" }
   | { kind: "entered"; path: string }
   | { kind: "left" }
   | { kind: "other" };

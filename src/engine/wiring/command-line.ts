@@ -13,7 +13,8 @@ export interface HookCommand {
   runs: EntryPoint;
 }
 
-const OUR_WORDS = / (gate enforce|session hook|worktree hook (?:create|remove))(?: --agent[ =][\w-]+)?\s*$/;
+const OUR_WORDS =
+  / (gate enforce|session hook|worktree hook (?:create|remove))(?: --agent[ =][\w-]+)?(?: \|\| true)?\s*$/;
 const SH_PIECE = /'([^']*)'|"([^"]*)"|\\(.)|([^\s'"\\])/gs;
 
 export function quoteBinary(binary: string, shell: HookShell): string {

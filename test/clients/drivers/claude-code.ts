@@ -76,6 +76,14 @@ export async function claudeInTerminal(box, visit) {
         await shown("Done.");
         return outcome;
       },
+      /** Gives a prompt, and presses Esc while the model has yet to answer. */
+      async interrupt() {
+        const { promise: isAsked, resolve } = Promise.withResolvers();
+        const conversation = model.converse();
+        conversation.play(() => new Promise(() => resolve()));
+        await Promise.all([isAsked, type(conversation.tag)]);
+        client.terminal.write("\x1b");
+      },
     });
   } finally {
     client.kill("SIGKILL");

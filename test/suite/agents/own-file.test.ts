@@ -93,6 +93,21 @@ describe.each([
 });
 
 describe("Copilot", () => {
+  test("a file from before the hooks for turns is said to lack them, and --fix adds them", () => {
+    const box = sandbox();
+    const file = userFile(box, COPILOT_FILE);
+    box.data(["hooks", "install", "--agent", "copilot"]);
+    const written = box.read(file);
+    const { userPromptSubmitted, agentStop, ...hooks } = JSON.parse(written).hooks;
+    box.write(file, { version: 1, hooks });
+
+    const status = box.data(["hooks", "status"]);
+    expect(status.drift.slice(1)).toEqual(["the userPromptSubmitted hook is missing", "the agentStop hook is missing"]);
+    expect(status.hooks.map(({ event }) => event)).toEqual(Object.keys(hooks));
+    box.data(["doctor", "--fix"]);
+    expect(box.read(file)).toBe(written);
+  });
+
   test("a file that a formatter has been over is in sync", () => {
     const box = sandbox();
     const file = userFile(box, COPILOT_FILE);

@@ -4,7 +4,7 @@ import { describe, expect, test } from "bun:test";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { version } from "../../../package.json";
-import { callHook, LOCAL, RAW_ADD } from "../wiring/support";
+import { callHook, LOCAL, RAW_ADD, settingsIn } from "../wiring/support";
 import { FIXTURES, open } from "./fixture";
 
 const NAMES = fs.readdirSync(FIXTURES).filter((name) => name.startsWith("state-"));
@@ -73,12 +73,26 @@ describe.each(NAMES)("%s", (name) => {
     expect(box.read(again.dispatch.reportPath)).toBe("All good.\n");
   });
 
+  test("doctor names the hooks that the install lacks, finds no other fault in it, and --fix adds them", () => {
+    const box = opened();
+    const before = settingsIn(box);
+    const { drift } = box.data(["hooks", "status"]);
+    const check = (...flags) =>
+      box.json(["doctor", ...flags]).data.checks.find(({ name }) => name === "claude-code hooks");
+    expect(check().status).toBe(drift.length > 0 ? "fail" : "ok");
+
+    check("--fix");
+    const added = Object.keys(settingsIn(box).hooks).filter((event) => !(event in before.hooks));
+    expect(drift.toSorted()).toEqual(added.map((event) => `the ${event} hook is missing`).toSorted());
+    expect(settingsIn(box)).toMatchObject(before);
+    expect(settingsIn(box).hooks).toHaveProperty("Stop");
+    expect(check().status).toBe("ok");
+  });
+
   test("the installed hook lines work, the grant is spent once, and uninstall takes all of it out", () => {
     const box = opened();
     const add = (id) =>
       callHook(box, LOCAL, "PreToolUse", { tool_name: "Bash", tool_input: { command: RAW_ADD }, tool_use_id: id });
-    const { checks } = box.json(["doctor"]).data;
-    expect(checks.find(({ name }) => name === "claude-code hooks").status).toBe("ok");
     expect(add("first")).toMatchObject({ stdout: "", exitCode: 0 });
     expect(add("second").stdout).toContain("[treeward:CONSUMED]");
     expect(callHook(box, LOCAL, "SubagentStart", { agent_id: "a1" }).stdout).toContain("treeward spawn");

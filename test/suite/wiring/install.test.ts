@@ -28,6 +28,9 @@ test("a local install writes every hook, the deny rule and the root, and git see
     SubagentStart: [{ hooks: entry("session hook") }],
     SubagentStop: [{ hooks: entry("session hook") }],
     UserPromptSubmit: [{ hooks: entry("session hook") }],
+    Stop: [{ hooks: entry("session hook") }],
+    StopFailure: [{ hooks: entry("session hook") }],
+    Interrupt: [{ hooks: entry("session hook") }],
     WorktreeCreate: [{ hooks: entry("worktree hook create") }],
     WorktreeRemove: [{ hooks: entry("worktree hook remove") }],
   });

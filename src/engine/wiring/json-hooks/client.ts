@@ -16,8 +16,10 @@ export interface HookPoint {
   runs: EntryPoint;
   /** Where the client allows this event less time than the others. */
   timeout?: number;
-  /** An install by an earlier release lacks it, and is in sync all the same. */
-  isOptional?: boolean;
+  /** The first release of the client that may be given this hook. */
+  since?: string;
+  /** Its command exits with 0 whatever happens, for a client that would take a failure for an answer. */
+  hidesFailure?: boolean;
 }
 
 /** One hook in a settings file: `hooks[event][group].hooks[index]`. */
@@ -50,6 +52,8 @@ export interface JsonHookSettings {
 
   /** The client's name on PATH. */
   program: string;
+  /** Tells the client's release, where a hook depends on that. */
+  npmPackage?: string;
   userFolder(env: Env, home: string): string;
   /** Files in the repository's folder and the user's. The client also reads `shared`, which we never write. */
   files: Record<Scope, string> & { shared?: string };

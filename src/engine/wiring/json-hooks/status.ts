@@ -95,7 +95,7 @@ function isStrict({ wiring }: JsonClient, { fields }: OurEntry): boolean {
 }
 
 function describeDrift(entry: OurEntry | undefined, hook: WantedHook): string | undefined {
-  if (!entry) return hook.isOptional ? undefined : `the ${hook.event} hook is missing`;
+  if (!entry) return `the ${hook.event} hook is missing`;
   if (isExactly(entry, hook)) return undefined;
   if (!isThisBinary(entry.binary)) return `hooks call ${describeOtherBinary(entry.binary)}`;
   return `the ${hook.event} hook's ${entry.matcher === hook.matcher ? "entry" : "matcher"} was changed`;

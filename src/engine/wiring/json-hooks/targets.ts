@@ -17,6 +17,7 @@ import { type HookShell, quoteBinary, stablePath } from "../command-line";
 import { pickScope, type Scope } from "../installer";
 import type { HookPoint, JsonClient, JsonHookSettings, Settings } from "./client";
 import { settingsFiles } from "./entries";
+import { hooksForRelease } from "./release";
 
 /** What an install added to someone else's file. Our hooks name themselves, but a deny rule may be the person's own. */
 const installRecordSchema = z.object({
@@ -88,7 +89,7 @@ export async function trackedLinkOf({ scope, file, project }: Target): Promise<s
 }
 
 export function wantedIn({ agent, scope, project }: Target, strict: boolean, binary = stablePath()): Wanted {
-  const { hooks, timeout, strictFields, denyRules, extraFoldersPath } = agent.wiring;
+  const { timeout, strictFields, denyRules, extraFoldersPath } = agent.wiring;
   const local = scope === "local" ? project : undefined;
   const listings: Listing[] = [];
   if (denyRules) {
@@ -97,14 +98,17 @@ export function wantedIn({ agent, scope, project }: Target, strict: boolean, bin
   }
   if (local && extraFoldersPath) listings.push({ path: extraFoldersPath, value: worktreeRoot(local) });
 
-  const program = quoteBinary(binary, hookShell(agent.wiring));
-  const fieldsFor = ({ runs, timeout: limit }: HookPoint) => ({
+  const shell = hookShell(agent.wiring);
+  const program = quoteBinary(binary, shell);
+  // PowerShell already turns every failure into the status 1, which blocks nothing.
+  const orSucceed = shell === "powershell" ? "" : " || true";
+  const fieldsFor = ({ runs, timeout: limit, hidesFailure }: HookPoint) => ({
     type: "command",
-    command: `${program} ${runs}${agentWords(agent)}`,
+    command: `${program} ${runs}${agentWords(agent)}${hidesFailure ? orSucceed : ""}`,
     timeout: limit ?? timeout,
     ...(strict && runs === "gate enforce" && strictFields),
   });
-  return { hooks: hooks.map((point) => ({ ...point, fields: fieldsFor(point) })), listings };
+  return { hooks: hooksForRelease(agent.wiring).map((point) => ({ ...point, fields: fieldsFor(point) })), listings };
 }
 
 /** A client gives access only to a folder that exists when it starts. */

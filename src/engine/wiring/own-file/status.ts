@@ -60,7 +60,7 @@ function statusOf(agent: OwnFileClient): ScopeStatus {
     const installed = { ...absent, wasInstalled: true, strict: Boolean((install ?? record)?.strict) };
     if (content === undefined) return installed;
     const drift = driftIn(agent, found);
-    const hooks = install ? agent.format.hooks(install) : [];
+    const hooks = install ? agent.format.hooks(install).filter(({ event }) => mentions(content, event)) : [];
     return { ...installed, hooks, drift, verdict: drift.length > 0 ? "drifted" : "in sync" };
   } catch (error) {
     return { ...absent, wasInstalled: true, verdict: "drifted", error: explain(error) };
@@ -71,9 +71,16 @@ function driftIn({ format }: OwnFileClient, { content = "", install }: Found): s
   if (install && !isThisBinary(install.binary)) return [`hooks call ${describeOtherBinary(install.binary)}`];
   const isAsWritten = install && Bun.deepEquals(format.essence(content), format.essence(format.write(install)));
   if (isAsWritten) return [];
+  if (content.startsWith("\ufeff")) return ["it starts with a byte order mark"];
+  const missing = install ? format.hooks(install).filter(({ event }) => !mentions(content, event)) : [];
   return [
-    content.startsWith("\ufeff") ? "it starts with a byte order mark" : "it was edited, or written by another release",
+    "it was edited, or written by another release",
+    ...missing.map(({ event }) => `the ${event} hook is missing`),
   ];
+}
+
+function mentions(content: string, event: string): boolean {
+  return content.split(/[^\w.]+/).includes(event);
 }
 
 function flagsOf({ id }: OwnFileClient): string[] {
