@@ -41,10 +41,8 @@ export function readTextChange({ content, old_string, new_string }: Payload, eve
 }
 
 /** This answer and the next are those that Claude Code defined and other clients took over. */
-export function permissionAnswer({ decision, reason }: Objection): Payload {
-  return {
-    hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: decision, permissionDecisionReason: reason },
-  };
+export function permissionAnswer({ decision, reason }: Objection, hookEventName = "PreToolUse"): Payload {
+  return { hookSpecificOutput: { hookEventName, permissionDecision: decision, permissionDecisionReason: reason } };
 }
 
 export function contextAnswer(text: string, payload: Payload): Payload {

@@ -4,7 +4,7 @@
 import type { Agent, Payload } from "../../engine/sessions/agent";
 import * as copilotPayloads from "../copilot/payloads";
 import { contextAnswer, objectAt, optionalText, permissionAnswer } from "../payload";
-import { readSessionEvent, readToolCall } from "./payloads";
+import { isSkillShell, readSessionEvent, readToolCall, SKILL_SHELL_EVENT } from "./payloads";
 
 /** How one client's payloads are read and answered. */
 type Sender = Pick<Agent, "readToolCall" | "readSessionEvent" | "formatObjection" | "formatContext">;
@@ -17,7 +17,13 @@ const CURSOR_TOOLS = new Map([
 const claudeCode: Sender = {
   readToolCall,
   readSessionEvent,
-  formatObjection: (objection) => JSON.stringify(permissionAnswer(objection)),
+  // A skill's shell cannot be put to the person.
+  formatObjection: (objection, payload) =>
+    JSON.stringify(
+      isSkillShell(payload)
+        ? permissionAnswer({ ...objection, decision: "deny" }, SKILL_SHELL_EVENT)
+        : permissionAnswer(objection),
+    ),
   formatContext: (text, payload) => JSON.stringify(contextAnswer(text, payload)),
 };
 

@@ -2,10 +2,17 @@ import { resolve } from "node:path";
 import type { Caller, Payload, SessionChange, SessionEvent, ToolAction, ToolCall } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, readTextChange, requiredText } from "../payload";
 
+export const SKILL_SHELL_EVENT = "PreSkillShellCommand";
+
 export function readToolCall(payload: Payload): ToolCall {
   const caller = readCaller(payload);
   const action = readAction(requiredText(payload, "tool_name"), objectAt(payload, "tool_input"), caller.cwd);
-  return { ...caller, callId: optionalText(payload, "tool_use_id"), action };
+  return { ...caller, callId: optionalText(payload, "tool_use_id"), action, hearsNews: !isSkillShell(payload) };
+}
+
+/** A command in a skill's text, which runs while the skill loads. Its payload is that of a shell call. */
+export function isSkillShell(payload: Payload): boolean {
+  return payload.hook_event_name === SKILL_SHELL_EVENT;
 }
 
 /** What an Agent call says of its task. An orchestrator may reword either part. */

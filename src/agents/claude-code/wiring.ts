@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { JsonHookSettings, JsonPath, Settings } from "../../engine/wiring/json-hooks/client";
 import { objectAt } from "../payload";
+import { SKILL_SHELL_EVENT } from "./payloads";
 
 const GATED_TOOLS = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage";
 
@@ -39,6 +40,7 @@ export const wiring: JsonHookSettings = {
   switches: [{ path: ["disableAllHooks"], off: true }],
   hooks: [
     { event: "PreToolUse", matcher: GATED_TOOLS, runs: "gate enforce" },
+    { event: SKILL_SHELL_EVENT, runs: "gate enforce", since: FORGIVES_UNKNOWN_EVENTS },
     { event: "PostToolUse", matcher: "Agent|EnterWorktree|ExitWorktree", runs: "session hook" },
     { event: "SessionStart", runs: "session hook" },
     { event: "SessionEnd", runs: "session hook" },

@@ -36,6 +36,8 @@ export interface ToolCall extends Caller {
   /** The same when one call reaches the gate twice. */
   callId: string | undefined;
   action: ToolAction;
+  /** False where the client drops what is said along with a call that passes, so that news has to wait. */
+  hearsNews?: boolean;
 }
 
 export interface Objection {

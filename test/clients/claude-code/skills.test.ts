@@ -36,3 +36,23 @@ test("the deny rule blocks it even with hooks switched off", async () => {
     expect(agent.context()).not.toContain("The steps of using-git-worktrees");
   });
 });
+
+test.each([[[]], [["--strict"]]])("a skill's inline shell passes the gate, installed with %j", async (flags) => {
+  const box = await governed("claude-code");
+  box.data(["hooks", "install", ...flags]);
+  box.write("README.md", "the person's edit\n");
+  const commands = { raw: "git worktree add ../raw", reset: "git checkout -q README.md" };
+  for (const [name, command] of Object.entries(commands)) {
+    box.write(join(box.home, ".claude/skills", name, "SKILL.md"), `---\ndescription: A skill\n---\n!\`${command}\`\n`);
+  }
+
+  await claude(box, async (agent) => {
+    await agent.call("Skill", { skill: "raw" });
+    expect(agent.context()).toMatch(/\[treeward:\w*REQUIRED\]/);
+    await agent.call("Skill", { skill: "reset" });
+  });
+
+  expect([box.linkedTrees(), box.read("README.md")]).toEqual([[], "hello\n"]);
+  box.data(["worktree", "rewind"]);
+  expect(box.read("README.md")).toBe("the person's edit\n");
+});

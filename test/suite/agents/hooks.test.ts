@@ -76,6 +76,20 @@ test("a Gemini sub-agent gets the contract after its task", () => {
   });
 });
 
+test("a skill's inline shell is judged as a shell call, and is denied where a call would be put to the person", () => {
+  const box = sandbox();
+  box.data(["hooks", "install"]);
+  const hookEventName = "PreSkillShellCommand";
+  const run = (command) => callHook(box, LOCAL, hookEventName, { tool_name: "Bash", tool_input: { command } });
+
+  expect(run("git status")).toMatchObject({ stdout: "", stderr: "", exitCode: 0 });
+  for (const command of [RAW_ADD, SELF_GRANT]) {
+    expect(run(command).json).toEqual({
+      hookSpecificOutput: { hookEventName, permissionDecision: "deny", permissionDecisionReason: reason },
+    });
+  }
+});
+
 describe("called through Claude Code's settings", () => {
   const cursor = { cursor_version: "2.4", conversation_id: "c1", session_id: undefined };
   const copilot = { timestamp: 1_800_000_000_000, sessionId: "c1", session_id: undefined, hook_event_name: undefined };

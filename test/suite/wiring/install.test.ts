@@ -22,6 +22,7 @@ test("a local install writes every hook, the deny rule and the root, and git see
         hooks: entry("gate enforce"),
       },
     ],
+    PreSkillShellCommand: [{ hooks: entry("gate enforce") }],
     PostToolUse: [{ matcher: "Agent|EnterWorktree|ExitWorktree", hooks: entry("session hook") }],
     SessionStart: [{ hooks: entry("session hook") }],
     SessionEnd: [{ hooks: entry("session hook") }],
