@@ -179,7 +179,7 @@ describe("the other agents", () => {
     box.write(config, tables.join(""));
     expect(faults(box)).toEqual([]);
     box.write(config, `${tables.join("")}enabled = false\n`);
-    expect(faults(box)).toEqual([fault("codex trust", "fail", ": SubagentStop.")]);
+    expect(faults(box)).toEqual([fault("codex trust", "fail", ": Interrupt.")]);
   });
 
   test("Gemini is green until its hooks are switched off, or its settings gain a BOM", () => {

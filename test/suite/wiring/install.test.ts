@@ -148,8 +148,9 @@ test("--dry-run shows the diff and makes nothing", () => {
 test("--strict makes only the gate block on failure, and is no drift", () => {
   const box = sandbox();
   install(box, "--strict");
-  expect(box.read(LOCAL).match(/"onFailure": "block"/g)).toHaveLength(1);
+  expect(box.read(LOCAL).match(/"onFailure": "block"/g)).toHaveLength(2);
   expect(settingsIn(box).hooks.PreToolUse[0].hooks[0].onFailure).toBe("block");
+  expect(settingsIn(box).hooks.PreSkillShellCommand[0].hooks[0].onFailure).toBe("block");
   expect(status(box)).toMatchObject({ verdict: "in sync", strict: true });
 });
 
