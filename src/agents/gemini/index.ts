@@ -11,6 +11,7 @@ import {
   readTextChange,
   requiredText,
 } from "../payload";
+import { filesMeantBy } from "./edited-files";
 import { SUB_AGENT_TOOL, wiring } from "./wiring";
 
 export const gemini = withJsonHooks(wiring, {
@@ -53,7 +54,7 @@ function startsSubAgent(payload: Payload): boolean {
 }
 
 export function readToolCall(payload: Payload): ToolCall {
-  const call = { ...readCaller(payload), callId: undefined };
+  const call = { ...readCaller(payload), callId: undefined, hearsNews: false };
   const input = objectAt(payload, "tool_input");
   const text = (field: string) => optionalText(input, field) ?? "";
   switch (requiredText(payload, "tool_name")) {
@@ -66,8 +67,9 @@ export function readToolCall(payload: Payload): ToolCall {
       };
     case "write_file":
     case "replace": {
-      const edit = { path: resolve(call.cwd, text("file_path")), apply: readTextChange(input, input.allow_multiple) };
-      return { ...call, action: { kind: "edit", edits: [edit] } };
+      const paths = filesMeantBy(text("file_path"), call.cwd, text("old_string") !== "");
+      const apply = readTextChange(input, input.allow_multiple);
+      return { ...call, action: { kind: "edit", edits: paths.map((path) => ({ path, apply })) } };
     }
     default:
       return { ...call, action: { kind: "other" } };

@@ -41,6 +41,7 @@ function play(model, conversation, story) {
       return (/Output: (.*?)\n(?:Exit Code|Process Group PGID): /s.exec(answer)?.[1] ?? answer).trim();
     },
 
+    call: (tool, input) => conversation.call(tool, input),
     write: (file_path, content) => conversation.call("write_file", { file_path, content }),
 
     /** Runs a sub-agent that plays `childStory`. `inputFor` makes the call from the task. */
