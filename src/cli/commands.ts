@@ -95,6 +95,19 @@ export const COMMANDS: Group = {
           lease: "releases",
           load: () => import("./worktree/release"),
         },
+        log: {
+          summary: "Show what agents and people have done",
+          topic: "Undo",
+          effect: "reads",
+          load: () => import("./worktree/log"),
+        },
+        undo: {
+          summary: "Take back your last operation, or any entry of the log",
+          topic: "Undo",
+          effect: "destroys",
+          approval: [{ when: "entry-not-held", harm: "takes back something outside the agent's own lease" }],
+          load: () => import("./worktree/undo"),
+        },
         restore: {
           summary: "Bring an ended lease back, with its work",
           topic: "Undo",
@@ -117,7 +130,7 @@ export const COMMANDS: Group = {
           load: () => import("./worktree/checkpoints"),
         },
         rewind: {
-          summary: "Return a checkout to a checkpoint",
+          summary: "Bring back destroyed work, or return to a checkpoint",
           topic: "Undo",
           effect: "destroys",
           approval: [{ when: "checkout-not-held", harm: "rewinds a checkout that is not the agent's own tree" }],

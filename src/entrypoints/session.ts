@@ -1,9 +1,14 @@
 import { isAnsweredElsewhere } from "../agents/registry";
 import { projectDespiteErrors } from "../engine/config/project";
 import { worktreeRoot } from "../engine/config/root";
+import { agentActor } from "../engine/history/actors";
+import { checkoutIn } from "../engine/history/checkout";
+import { snapshotAtPause, snapshotLater } from "../engine/history/pauses";
+import { keysWithStepsOf } from "../engine/history/steps";
+import { migrateState } from "../engine/lifecycle/migration/migrate";
 import { explain } from "../engine/platform/errors";
 import { bestEffort } from "../engine/platform/failures";
-import { entryAt } from "../engine/platform/files";
+import { canonical, entryAt } from "../engine/platform/files";
 import { locateOutermost } from "../engine/platform/git/locate";
 import { findRepository, type Repository, repositoryAt } from "../engine/platform/git/repository";
 import { statePath } from "../engine/platform/layout";
@@ -16,11 +21,19 @@ import { rootFor } from "../engine/sessions/native-trees";
 import { clientOf } from "../engine/sessions/revive";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
+import { sessionKey } from "../engine/state/holders";
 import type { Client } from "../engine/state/lease";
 import { spellIn } from "../engine/state/names";
 import { takeTexts } from "../engine/state/notices";
+import { leasesHeldBy } from "../engine/state/store";
 import type { Adapter } from "../engine/wiring/installer";
 import { answer, readHookFlags, readPayload } from "./io";
+
+const PAUSES: Partial<Record<SessionEvent["kind"], string>> = {
+  prompted: "a prompt arrived",
+  "turn-end": "a turn ended",
+  "session-end": "a session ended",
+};
 
 export default async function sessionHook(args: string[]): Promise<number> {
   const { agent, project } = readHookFlags(args);
@@ -35,6 +48,8 @@ export default async function sessionHook(args: string[]): Promise<number> {
     return 0;
   }
 
+  await migrateState(repository);
+  await bestEffort(repository, "taking checkpoints", () => saveAtPause(repository, event));
   const client = clientOf(event.sessionId, agent, process.env);
   if (event.kind === "session-start") await placeSpares(repository, agent);
   const news = handle(repository, client, event);
@@ -44,6 +59,20 @@ export default async function sessionHook(args: string[]): Promise<number> {
   if (event.kind === "session-start") told.push(...(await applyConfig(repository, agent)));
   if (told.length > 0) await answer(agent.formatContext(told.join("\n\n"), payload));
   return 0;
+}
+
+/** Sets an agent's steps apart from what the person does between its turns, and saves both. */
+async function saveAtPause(repository: Repository, event: SessionEvent): Promise<void> {
+  const reason = PAUSES[event.kind];
+  if (!reason) return;
+  const location = await locateOutermost(event.cwd);
+  const here =
+    location && canonical(location.commonDir) === repository.commonDir ? checkoutIn(repository, location) : undefined;
+  const held = leasesHeldBy(repository, sessionKey(event.sessionId)).map(({ leaseId }) => leaseId);
+  const keys = [...(here ? [here.key] : []), ...held, ...keysWithStepsOf(repository, agentActor(event))];
+  // A client that is about to exit gives its hooks little time.
+  if (event.kind === "session-end") snapshotLater(repository, keys);
+  else await snapshotAtPause(projectDespiteErrors(repository), keys, reason);
 }
 
 /** Returns what the agent should be told. */

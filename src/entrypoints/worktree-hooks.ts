@@ -1,6 +1,8 @@
 import { isAbsolute } from "node:path";
 import { optionalText, requiredText } from "../agents/payload";
 import { projectOf } from "../engine/config/project";
+import { agentActor } from "../engine/history/actors";
+import { migrateState } from "../engine/lifecycle/migration/migrate";
 import { describeRelease, howToUndo } from "../engine/lifecycle/release-notes";
 import { canonical, entryAt } from "../engine/platform/files";
 import { locate } from "../engine/platform/git/locate";
@@ -21,6 +23,8 @@ export async function createHook(args: string[]): Promise<number> {
   const isInRepository = entryAt(request.cwd) && (await locate(canonical(request.cwd)));
   if (!isInRepository) request.cwd = agent.launchFolder?.(process.env) || request.cwd;
   const project = projectOf(await openRepository(dir ?? request.cwd), tell);
+  project.actor = agentActor({ sessionId: request.sessionId });
+  await migrateState(project);
   const client = clientOf(request.sessionId, agent, process.env);
 
   const lease = await provideTree(project, request, client, {
@@ -49,7 +53,10 @@ export async function removeHook(args: string[]): Promise<number> {
       (await findRepository(path));
     if (!repository) throw new Error(`${path} belongs to no repository. Nothing was removed.`);
 
-    const released = await takeBackTree(projectOf(repository, tell), path, optionalText(payload, "session_id"));
+    await migrateState(repository);
+    const sessionId = optionalText(payload, "session_id");
+    const project = { ...projectOf(repository, tell), actor: sessionId && agentActor({ sessionId }) };
+    const released = await takeBackTree(project, path, sessionId);
     for (const note of [...describeRelease(released), ...released.owed.map((step) => `Still owed: ${step}`)])
       tell(note);
     tell(howToUndo(repository, released));

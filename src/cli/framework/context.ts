@@ -1,6 +1,8 @@
 import { isatty } from "node:tty";
 import { AGENTS } from "../../agents/registry";
 import type { Project } from "../../engine/config/project";
+import { agentActor, PERSON } from "../../engine/history/actors";
+import { migrateState } from "../../engine/lifecycle/migration/migrate";
 import { TreewardError } from "../../engine/platform/errors";
 import { canonical } from "../../engine/platform/files";
 import { locate } from "../../engine/platform/git/locate";
@@ -90,6 +92,8 @@ export function createContext({ given, trailing }: CheckedWords, commands: Group
       // Asked at the end, since the command may be the one that gives trust.
       warnings = () => configWarnings(project);
       used = project;
+      project.actor = agent || namedSession ? agentActor({ sessionId: this.session }) : PERSON;
+      await migrateState(project);
       if (!given["dry-run"] && hasContent(statePath(project, "approvals"))) {
         await (await import("../../engine/grants/granted-trees")).leaseGrantedTrees(project);
       }

@@ -1,12 +1,15 @@
-// What the three commands for checkpoints share.
+// What the commands for checkpoints share.
 
+import type { Project } from "../../engine/config/project";
+import type { ReturnPlan } from "../../engine/history/plan";
+import type { CheckpointSummary } from "../../engine/history/summary";
 import { findCheckout } from "../../engine/lifecycle/checkpoints";
 import { canonical, entryAt } from "../../engine/platform/files";
 import { locateOutermost } from "../../engine/platform/git/locate";
-import type { Checkpoint } from "../../engine/tree/checkpoints/history";
-import { sizeOf } from "../../engine/tree/entries";
+import { printable, someOf } from "../../engine/platform/text";
 import type { Context } from "../framework/context";
 import type { Flags } from "../framework/flags";
+import { shorten } from "../framework/table";
 import { leaseFlags, leaseName } from "./flags";
 
 export const CHECKOUT_FLAGS = {
@@ -18,32 +21,56 @@ export const CHECKOUT_FLAGS = {
 } as const satisfies Flags;
 
 /** In a submodule, it is the checkout around it that has the checkpoints. */
+export async function projectAround(dir: string, context: Context): Promise<Project> {
+  const outermost = (await locateOutermost(canonical(dir)))?.checkout;
+  return context.project({ despiteErrors: true, dir: entryAt(dir) && outermost });
+}
+
 export async function openCheckout(args: Parameters<typeof leaseName>[0], context: Context) {
   const wanted = leaseName(args, context);
-  const outermost = (await locateOutermost(canonical(wanted.dir)))?.checkout;
-  const project = await context.project({ despiteErrors: true, dir: entryAt(wanted.dir) && outermost });
+  const project = await projectAround(wanted.dir, context);
   return { project, found: await findCheckout(project, wanted) };
 }
 
-export function viewOfCheckpoint(checkpoint: Checkpoint) {
-  const { number, at, cause, reason, tip, branch, holds, files, leftOut, branches, stash } = checkpoint;
+export function describeHoldings({ holds, leftOut, tip }: CheckpointSummary): string {
+  const all = [...holds, ...(leftOut.length > 0 ? [`${leftOut.length} left out`] : [])];
+  return all.join(", ") || `no changes to ${tip?.slice(0, 10) ?? "an empty branch"}`;
+}
+
+/** What a rewind or an undo has changed in a checkout, for `--json`. */
+export function viewOfPlan({ files, refs, left }: ReturnPlan) {
+  const { removed = [], restored = [] } = Object.groupBy(files, ({ type }) =>
+    type === "absent" ? "removed" : "restored",
+  );
   return {
-    number,
-    at,
-    cause,
-    reason,
-    tip,
-    branch,
-    holds,
-    leftOut,
-    bytes: sizeOf(files),
-    files: files.flatMap(({ type, path }) => (type === "file" || type === "link" ? path : [])),
-    branches: branches.map(({ name }) => name),
-    stashEntries: stash.flatMap(({ isDropped, message }) => (isDropped ? message : [])),
+    restored: restored.map(({ path }) => path),
+    removed: removed.map(({ path }) => path),
+    left,
+    head: refs.head ?? null,
+    branches: refs.branches.flatMap(({ name }) => (name === refs.head?.branch ? [] : name)),
+    stashEntries: refs.stash.flatMap(({ isDropped, message }) => (isDropped ? message : [])),
   };
 }
 
-export function describeHoldings({ holds, leftOut, tip }: Checkpoint): string {
-  const all = [...holds, ...(leftOut.length > 0 ? [`${leftOut.length} left out`] : [])];
-  return all.join(", ") || `no changes to ${tip?.slice(0, 10) ?? "an empty branch"}`;
+/** The same for a person, in lines that follow a headline. */
+export function describePlan(plan: ReturnPlan, inFull: boolean): string[] {
+  const { restored, removed, left, head, branches, stashEntries } = viewOfPlan(plan);
+  const written = new Set([...restored, ...removed]);
+  const onlyStaged = plan.index.map(({ path }) => path).filter((path) => !written.has(path));
+  const rows: [string, string[]][] = [
+    ["restored", restored],
+    ["removed", removed],
+    ["index", onlyStaged],
+    ["HEAD", head ? [[head.branch, head.tip?.slice(0, 10)].filter(Boolean).join(" at ")] : []],
+    ["branch", branches],
+    ["stash", stashEntries],
+    ["left", left],
+  ];
+  return rows.flatMap(([label, items]) =>
+    items.length > 0 ? `  ${label.padEnd(8)}  ${someOf(items, inFull ? items.length : 5)}` : [],
+  );
+}
+
+export function inOneLine(text: string, width = 60): string {
+  return shorten(printable(text.replace(/\s+/g, " ")), width);
 }

@@ -1,4 +1,4 @@
-import { plural, printable } from "../../engine/platform/text";
+import { plural, printable, someOf } from "../../engine/platform/text";
 import { formatSize } from "../../engine/platform/units";
 import type { Inventory, LeaseReport, LeaseView } from "../../engine/reporting/inventory";
 import { type Column, renderTable } from "../framework/table";
@@ -7,7 +7,16 @@ import { AT_RISK, ageOf, Board, SIZE } from "./board";
 
 type Shown = Omit<Inventory, "warnings" | "gaps">;
 
-export function renderInventory({ leases, spares, unmanaged, strays, awaitingMerge, owed, ended = [] }: Shown) {
+export function renderInventory({
+  leases,
+  spares,
+  unmanaged,
+  strays,
+  awaitingMerge,
+  owed,
+  savedIgnored,
+  ended = [],
+}: Shown) {
   const board = new Board(leases, awaitingMerge);
   const remarks = leases.flatMap((lease) => {
     // The board says so already of an agent that is running.
@@ -39,6 +48,17 @@ export function renderInventory({ leases, spares, unmanaged, strays, awaitingMer
       { title: "LEASE", cell: ({ leaseId }) => leaseId },
       { title: "RID", cell: ({ rid }) => rid, minWidth: 6 },
       { title: "STEPS", cell: ({ steps }) => steps.join("; "), minWidth: 20 },
+    ]),
+    section("Ignored files that only a rescue has (treeward restore <lease>)", savedIgnored, [
+      { title: "LEASE", cell: ({ leaseId }) => leaseId, paint: () => style.cyan },
+      {
+        title: "NAME",
+        cell: ({ shortName, leaseId }) => (shortName === leaseId ? "" : shortName),
+        minWidth: 10,
+        unlessEmpty: true,
+      },
+      { title: "FILES", cell: ({ paths }) => someOf(paths), minWidth: 20 },
+      { title: "UNTIL", cell: ({ restorableUntil }) => restorableUntil.slice(0, "YYYY-MM-DD".length) },
     ]),
     section("Ended (treeward restore <lease>)", ended, [
       { title: "LEASE", cell: ({ leaseId }) => leaseId, paint: () => style.cyan },

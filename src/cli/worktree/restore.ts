@@ -1,4 +1,4 @@
-import { endIfDeleted, restoreLease } from "../../engine/lifecycle/restore";
+import { endIfDeleted, restoreLease, sharedWithFormer } from "../../engine/lifecycle/restore";
 import { checkName } from "../../engine/platform/ids";
 import { printable } from "../../engine/platform/text";
 import { viewOf } from "../../engine/reporting/inventory";
@@ -20,9 +20,7 @@ export default defineCommand({
     const as = args.as && checkName("--as", args.as);
     const project = await context.project({ despiteErrors: true });
     const found = await endIfDeleted(project, findRestorable(project, leaseName(args, context)));
-    const ownership = await ownershipOf(project, context);
-    // The agent that worked there may still be resumed.
-    ownership.holders = [...new Set([...found.holders, ...ownership.holders])];
+    const ownership = sharedWithFormer(found, await ownershipOf(project, context));
     const lease = isEnded(found)
       ? await restoreLease(project, found, { ownership, as })
       : requireActive(project, found);

@@ -6,6 +6,7 @@ import { statePath } from "../platform/layout";
 import { homeDir } from "../platform/paths";
 import { MOST_SETTINGS_BYTES, peekRecord, peekText } from "../platform/peek";
 import { isObject } from "../platform/text";
+import type { NeedsTrust } from "./needs-trust";
 import { ifSwitchedTo, never } from "./needs-trust";
 
 const BUILT_IN_DENIED_SKILLS = ["superpowers:using-git-worktrees"];
@@ -27,6 +28,8 @@ export const GATE_TRUST = {
   native: ifSwitchedTo("lease", "lease"),
   fence: ifSwitchedTo(false, true),
 };
+
+export const CHECKPOINTS_TRUST = ifSwitchedTo(false, true);
 
 export interface GateRules {
   deniedSkills: string[];
@@ -60,19 +63,35 @@ function isAmong(accepted: unknown, setting: Setting): boolean {
 
 /** Never fails: a broken file must not block a harmless call. Every other command reports it. */
 export async function readGateRules(repository: HasState & { home: string }): Promise<GateRules> {
-  const [user, theirs] = await Promise.all(Object.values(configFiles(repository.home)).map(peekGateTable));
-  for (const [key, { loosens }] of Object.entries(GATE_TRUST)) {
-    if (theirs?.[key] === undefined || !loosens(theirs[key], user?.[key])) continue;
-    const accepted = (await peekRecord(statePath(repository, "trust")))?.settings;
-    if (!isAmong(accepted, settingAt(["gate", key], theirs[key]))) delete theirs[key];
-  }
-  return gateRulesFrom([user, theirs]);
+  return gateRulesFrom(await peekTrusted(repository, "gate", GATE_TRUST));
 }
 
-async function peekGateTable(file: string): Promise<Record<string, unknown> | undefined> {
+export async function areCheckpointsOn(repository: HasState & { home: string }): Promise<boolean> {
+  const tables = await peekTrusted(repository, "checkpoints", { enabled: CHECKPOINTS_TRUST });
+  return tables.map((table) => table?.enabled).findLast((value) => typeof value === "boolean") ?? true;
+}
+
+/** One table of the user's file, and of the repository's without what loosens and has not been accepted. */
+async function peekTrusted(
+  repository: HasState & { home: string },
+  name: string,
+  trust: Record<string, NeedsTrust<never>>,
+) {
+  const [user, theirs] = await Promise.all(
+    Object.values(configFiles(repository.home)).map((file) => peekTable(file, name)),
+  );
+  for (const [key, { loosens }] of Object.entries(trust as Record<string, NeedsTrust<unknown>>)) {
+    if (theirs?.[key] === undefined || !loosens(theirs[key], user?.[key])) continue;
+    const accepted = (await peekRecord(statePath(repository, "trust")))?.settings;
+    if (!isAmong(accepted, settingAt([name, key], theirs[key]))) delete theirs[key];
+  }
+  return [user, theirs];
+}
+
+async function peekTable(file: string, name: string): Promise<Record<string, unknown> | undefined> {
   try {
     const config = Bun.TOML.parse((await peekText(file, MOST_SETTINGS_BYTES)) ?? "");
-    return isObject(config) && isObject(config.gate) ? config.gate : undefined;
+    return isObject(config) && isObject(config[name]) ? config[name] : undefined;
   } catch {
     return undefined;
   }

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { DURATION_HINT, DURATION_PATTERN, parseDuration, SIZE_PATTERN } from "../platform/units";
-import { GATE_TRUST } from "./files";
+import { CHECKPOINTS_TRUST, GATE_TRUST } from "./files";
 import {
   either,
   ifAdded,
@@ -212,18 +212,22 @@ export const SECTIONS = {
   checkpoints: section({
     enabled: key(
       flag,
-      "Save what a command would destroy, and what an agent leaves when it stops.",
-      ifSwitchedTo(false, true),
+      "Save a checkout before each call of an agent that may write, and when the agent pauses.",
+      CHECKPOINTS_TRUST,
     ),
     keep: key(duration, "How long a checkpoint is kept.", ifLower(DEFAULTS.checkpointsKeep)),
     max_size: key(
       size,
-      "Most that all checkpoints take together. The oldest go first.",
+      "Most that all checkpoints take together. The only copy of destroyed work stays for its time all the same.",
       either(ifLower(DEFAULTS.checkpointsMaxSize), ifHigher()),
     ),
   }),
   events: section({
-    keep: key(duration, "How long events are kept for the metrics and the audit log.", ifLower(DEFAULTS.eventsKeep)),
+    keep: key(
+      duration,
+      "How long events are kept for the metrics and the audit log, and operations in the log.",
+      ifLower(DEFAULTS.eventsKeep),
+    ),
   }),
   container: section({
     runtime: key(

@@ -1,99 +1,102 @@
-// From the risks that a line's text shows to the checkouts that they concern. It starts no git.
+// The checkouts that a shell line may write in, and what it is seen to destroy in each. It starts no git.
 
 import { basename, dirname, join, relative } from "node:path";
 import type { Project } from "../config/project";
 import { projectDespiteErrors } from "../config/project";
-import { checkoutIn } from "../lifecycle/checkpoints";
+import type { Checkout } from "../history/checkout";
+import { checkoutIn } from "../history/checkout";
+import type { Reach } from "../history/reach";
 import { canonical, visibleEntryAt } from "../platform/files";
+import type { Location } from "../platform/git/locate";
 import { locate, locateOutermost } from "../platform/git/locate";
 import { registrations, repositoryAt } from "../platform/git/repository";
-import { foldersAbove, isWithin, withForwardSlashes } from "../platform/paths";
-import type { Content, Risk, StashChange } from "../shell/risks";
+import { isWithin, upwardsFrom, withForwardSlashes } from "../platform/paths";
+import type { Discard, Risk } from "../shell/risks";
 import { dropsStash } from "../shell/risks";
-import type { Checkout } from "../tree/checkpoints/history";
-import type { Threat } from "../tree/checkpoints/view";
-import { evidentCaches } from "../tree/loose";
-import type { Aimed } from "./named-files";
-import { discardsOfMove, existing, foundBy, literally } from "./named-files";
+import { discardsOfMove, existing, literally } from "./named-files";
 import type { GateContext } from "./request";
+import { isGoverned } from "./request";
 
-export interface Threatened {
+export interface Touched {
   project: Project;
   checkout: Checkout;
-  threat: Required<Omit<Threat, "paths">>;
+  reaches: Reach[];
+  /** The branches that the line may delete or reset. An undefined name could not be read. */
+  branches: (string | undefined)[];
+  dropsStash: boolean;
 }
 
-export async function threatenedBy(context: GateContext, risks: Risk[]): Promise<Threatened[]> {
+/** `places` are the paths that the line may name or enter. */
+export async function touchedBy(context: GateContext, places: string[], risks: Risk[]): Promise<Touched[]> {
   const aim = new Aim(context);
+  for (const place of [context.call.cwd, ...places]) await aim.atPlace(place);
   for (const [place, risk] of risks.entries()) {
     const later = () => risks.slice(place + 1);
     if (risk.kind === "discard") await aim.atFiles(risk);
     else if (risk.kind === "move") for (const discard of discardsOfMove(risk, later())) await aim.atFiles(discard);
-    else if (risk.kind === "branch" && risk.isForced) (await aim.targetAt(risk.dir))?.threat.branches.push(risk.name);
-    else if (risk.kind === "stash") {
-      // What is popped and then discarded is as good as dropped.
-      const isLost = risk.action === "pop" && later().some(({ kind }) => kind === "discard");
-      (await aim.targetAt(risk.dir))?.threat.stash.push(isLost ? { ...risk, action: "drop" } : risk);
-      if (risk.action === "push" && later().some(dropsStash)) await aim.atFiles(discardOfPush(risk));
+    else if (risk.kind === "branch" && risk.isForced) (await aim.targetAt(risk.dir))?.branches.push(risk.name);
+    // What is popped and then discarded is as good as dropped.
+    else if (
+      risk.kind === "stash" &&
+      (dropsStash(risk) || (risk.action === "pop" && later().some(({ kind }) => kind === "discard")))
+    ) {
+      const target = await aim.targetAt(risk.dir);
+      if (target) target.dropsStash = true;
     }
   }
-  return aim
-    .targets()
-    .filter(
-      ({ project, threat: { reaches, branches, stash } }) =>
-        project.config.checkpoints.enabled &&
-        (reaches.some(({ isMove }) => !isMove) || branches.length > 0 || stash.some(dropsStash)),
-    );
+  return aim.targets().filter(({ project }) => project.config.checkpoints.enabled);
 }
 
 class Aim {
-  private readonly found = new Map<string, Threatened | undefined>();
-  private readonly homes = new Map<string, Threatened | undefined>();
+  private readonly found = new Map<string, Touched | undefined>();
+  private readonly homes = new Map<string, Touched | undefined>();
+  private readonly projects = new Map<string, Project>();
   private trees: string[] | undefined;
-  private readonly cacheTests = new Map<Threatened, (path: string) => boolean>();
 
   constructor(private readonly context: GateContext) {}
 
-  targets(): Threatened[] {
+  targets(): Touched[] {
     return [...this.found.values()].filter((target) => target !== undefined);
   }
 
-  async atFiles(discard: Aimed): Promise<void> {
-    if (discard.dir !== undefined) return this.byGit(discard, discard.dir);
-    const found = discard.search && (await this.mayConcern(discard.path)) ? await foundBy(discard.search) : undefined;
-    const places = found?.flatMap((path) => existing({ path })) ?? existing(discard);
-    for (const place of places) await this.byHand({ ...discard, pattern: undefined, isGuess: false, ...place });
+  async atPlace(path: string): Promise<void> {
+    const nearest = upwardsFrom(path).find((folder) => visibleEntryAt(folder));
+    if (nearest) await this.homeOf(canonical(nearest));
   }
 
-  /** Only the caller's repository counts, and those that treeward has been used in. */
-  async targetAt(folder: string): Promise<Threatened | undefined> {
+  async atFiles(discard: Discard): Promise<void> {
+    if (discard.dir !== undefined) return this.byGit(discard, discard.dir);
+    for (const place of existing(discard))
+      await this.byHand({ ...discard, pattern: undefined, isGuess: false, ...place });
+  }
+
+  async targetAt(folder: string): Promise<Touched | undefined> {
     const location = await locateOutermost(canonical(folder));
     if (!location?.checkout) return undefined;
     if (!this.found.has(location.checkout)) {
-      const own = this.context.location;
-      const isGoverned =
-        (own && canonical(own.commonDir) === canonical(location.commonDir)) || visibleEntryAt(location.stateDir);
-      const project = isGoverned ? projectDespiteErrors(await repositoryAt(location)) : undefined;
+      const project = isGoverned(this.context, location) ? await this.projectAt(location) : undefined;
       const checkout = project && checkoutIn(project, location);
       this.found.set(
         location.checkout,
-        checkout && { project, checkout, threat: { reaches: [], branches: [], stash: [] } },
+        checkout && { project, checkout, reaches: [], branches: [], dropsStash: false },
       );
     }
     return this.found.get(location.checkout);
   }
 
-  private async mayConcern(folder: string): Promise<boolean> {
-    return (await this.homeOf(folder)) !== undefined || this.treesWithin(canonical(folder)).length > 0;
+  private async projectAt(location: Location): Promise<Project> {
+    const project = this.projects.get(location.commonDir) ?? projectDespiteErrors(await repositoryAt(location));
+    this.projects.set(location.commonDir, project);
+    return project;
   }
 
-  /** The checkout around a folder. A repository that treeward does not know is only files to the one around it. */
-  private async homeOf(folder: string): Promise<Threatened | undefined> {
-    if (!this.homes.has(folder)) {
-      const own = visibleEntryAt(join(folder, ".git")) && (await this.targetAt(folder));
-      this.homes.set(folder, own || (dirname(folder) === folder ? undefined : await this.homeOf(dirname(folder))));
+  /** The checkout around a path. A repository that treeward does not know is only files to the one around it. */
+  private async homeOf(path: string): Promise<Touched | undefined> {
+    if (!this.homes.has(path)) {
+      const own = visibleEntryAt(join(path, ".git")) && (await this.targetAt(path));
+      this.homes.set(path, own || (dirname(path) === path ? undefined : await this.homeOf(dirname(path))));
     }
-    return this.homes.get(folder);
+    return this.homes.get(path);
   }
 
   private treesWithin(folder: string): string[] {
@@ -102,62 +105,33 @@ class Aim {
     return this.trees.filter((tree) => tree !== folder && isWithin(folder, tree) && visibleEntryAt(join(tree, ".git")));
   }
 
-  private async byGit({ kind, dir: _, ...discard }: Aimed, dir: string): Promise<void> {
+  private async byGit({ kind, dir: _, sparse, ...discard }: Discard, dir: string): Promise<void> {
     const [target, location] = [await this.targetAt(dir), await locate(canonical(dir))];
     if (!target || !location?.checkout) return;
     const top = target.checkout.path;
-    const takes: readonly Content[] = location.checkout === top ? discard.takes : [...discard.takes, "submodules"];
     const place = discard.isWhole ? location.checkout : withoutLinksAbove(discard.path, dir);
     if (!isWithin(top, place)) return;
-    // A submodule's commits mean nothing to the checkout around it.
-    const reach = {
-      ...discard,
-      takes,
-      byGit: true,
-      path: inside(top, place),
-      ...(location.checkout !== top && { source: undefined, isWhole: false }),
-    };
-    target.threat.reaches.push(reach);
+    // A cone always has the files at the top.
+    const outsideCone = sparse && { pattern: "*/*", spares: sparse.folders.map((folder) => `/${folder}`) };
+    const reach = { ...discard, ...outsideCone, byGit: true, path: inside(top, place) };
+    target.reaches.push(reach);
     // Git takes a name that looks like a pattern for itself too.
     if (discard.pattern)
-      target.threat.reaches.push({
-        ...reach,
-        pattern: undefined,
-        path: inside(top, join(place, literally(discard.pattern))),
-      });
+      target.reaches.push({ ...reach, pattern: undefined, path: inside(top, join(place, literally(discard.pattern))) });
   }
 
-  private async byHand({ kind, search, ...discard }: Aimed): Promise<void> {
+  private async byHand({ kind, ...discard }: Discard): Promise<void> {
     const { path, pattern, isGuess, onlyFiles } = discard;
     const isFolder = visibleEntryAt(path)?.isDirectory();
     if (isFolder && onlyFiles && !pattern && !isGuess) return;
     const home = await this.homeOf(isFolder ? path : dirname(path));
     const below = home ? inside(home.checkout.path, path) : "";
-    if (home && !below.startsWith(".git/") && !this.isCache(home, below))
-      home.threat.reaches.push({ ...discard, path: below });
+    if (home && !below.startsWith(".git/")) home.reaches.push({ ...discard, path: below });
     for (const tree of isFolder && !isGuess ? this.treesWithin(path) : []) {
       const isVague = pattern !== undefined && !pattern.startsWith("**/");
-      (await this.targetAt(tree))?.threat.reaches.push({ ...discard, path: "", isGuess: isVague });
+      (await this.targetAt(tree))?.reaches.push({ ...discard, path: "", isGuess: isVague });
     }
   }
-
-  private isCache(target: Threatened, path: string): boolean {
-    const test =
-      this.cacheTests.get(target) ??
-      evidentCaches(target.checkout.path, target.checkout.gitDir, target.project.config.caches);
-    this.cacheTests.set(target, test);
-    return [...foldersAbove(path), path].some(test);
-  }
-}
-
-/** What is stashed and then dropped is discarded. */
-function discardOfPush({ dir, withUntracked }: StashChange): Aimed {
-  const takes: Content[] = [
-    "edits",
-    "staged",
-    ...(withUntracked ? (["untracked", "ignored", "folders"] as const) : []),
-  ];
-  return { kind: "discard", dir, path: dir, isWhole: true, takes };
 }
 
 /** Git follows the links that lead to its folder, and none in a pathspec. */

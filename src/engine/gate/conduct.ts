@@ -11,6 +11,8 @@ export type Circumstance =
   | "anothers-resources"
   /** Any checkout but a leased tree that the agent holds. */
   | "checkout-not-held"
+  /** An entry of the log that concerns anything but leases that the agent holds. */
+  | "entry-not-held"
   /** A holder's landing that writes outside its own trees. */
   | "landing-elsewhere";
 

@@ -8,10 +8,13 @@ import { isWithin } from "../platform/paths";
 import { hasContent } from "../platform/peek";
 import { trace } from "../platform/trace";
 import type { FileEdit } from "../sessions/agent";
-import { mayMatter } from "../shell/prefilter";
+import { effectOfLine } from "../shell/glance";
+import { mayMatter, mayOverwrite } from "../shell/prefilter";
+import type { Risk } from "../shell/risks";
 import { isRunningLow } from "../state/holders";
 import { awaitsTask, type CallerLease, keysOf, leasesOfCaller, visitedLeases } from "./caller-leases";
 import { goneTreesOf, locateFromGone, peekNotices } from "./gone-trees";
+import type { ShellAction } from "./request";
 import { type GateContext, type GateRequest, mayBeProtected, mayBeSharedByGit } from "./request";
 
 export async function contextOf(request: GateRequest): Promise<GateContext> {
@@ -37,7 +40,8 @@ export async function enforce(request: GateRequest): Promise<Answer> {
   if (decision && location && mode === "enforce") {
     (await import("../state/events")).recordDecision(location, decision, { ...call, rid: context.leases[0]?.rid });
   }
-  const hasNews = !decision && !call.agentId && mode === "enforce" && notices.some(({ text }) => text);
+  const hasNews =
+    !decision && !call.agentId && call.hearsNews !== false && mode === "enforce" && notices.some(({ text }) => text);
   const news = hasNews && location ? await (await import("../state/notices")).takeTexts(location, call.sessionId) : [];
   return { decision, news };
 }
@@ -48,12 +52,16 @@ export async function decide(context: GateContext): Promise<Decision | undefined
   switch (action.kind) {
     case "shell": {
       const mayCrossFence = leases.length > 0 && action.command.includes("git");
-      if (!mayCrossFence && !mayMatter(action.command) && !mayBeProtected(context, call.cwd)) return undefined;
-      return (await import("./shell")).judgeShell(context, action);
+      const save = (risks?: Risk[]) => saveBeforeLine(context, action, risks);
+      if (!mayCrossFence && !mayMatter(action.command) && !mayBeProtected(context, call.cwd)) return save();
+      return (await import("./shell")).judgeShell(context, action, save);
     }
     case "edit": {
       const edits = action.edits.filter((edit) => needsALook(context, edit));
-      return edits.length > 0 ? judgeEdits(context, edits) : undefined;
+      const decision = edits.length > 0 ? await judgeEdits(context, edits) : undefined;
+      if (context.mode === "enforce" && decision?.kind !== "deny")
+        await (await import("./rules/save-edits")).saveBeforeEdit(context, action.edits);
+      return decision;
     }
     case "skill":
       return location && (await import("./rules/agent-tools")).judgeSkill(location, action.skill);
@@ -64,6 +72,18 @@ export async function decide(context: GateContext): Promise<Decision | undefined
     case "other":
       return undefined;
   }
+}
+
+/** Without `risks`, the line has not been read yet. */
+async function saveBeforeLine(
+  context: GateContext,
+  action: ShellAction,
+  risks?: Risk[],
+): Promise<Decision | undefined> {
+  const effect = context.mode === "enforce" ? effectOfLine(action.command, action.dialect) : "reads";
+  if (effect === "reads") return undefined;
+  risks ??= mayOverwrite(action.command) ? (await import("./shell")).risksIn(context, action) : [];
+  return (await import("./rules/save")).saveBeforeLine(context, action, effect, risks);
 }
 
 async function judgeEdits(context: GateContext, edits: FileEdit[]): Promise<Decision | undefined> {

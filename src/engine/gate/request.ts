@@ -1,7 +1,8 @@
 import type { Decision } from "../grants/decision";
 import type { Location } from "../platform/git/locate";
 import { foldCase, spellingsOf } from "../platform/paths";
-import type { Env, Payload, ToolCall } from "../sessions/agent";
+import { hasContent } from "../platform/peek";
+import type { Env, Payload, ToolAction, ToolCall } from "../sessions/agent";
 import type { Notice } from "../state/notices";
 import type { Adapter } from "../wiring/installer";
 import type { CallerLease } from "./caller-leases";
@@ -27,6 +28,8 @@ export interface Invocation extends Pick<OwnCommand, "name" | "conduct"> {
 
 /** Reads treeward's own command line by the CLI's definitions. An undefined word could not be read. */
 export type OwnCommandReader = (words: (string | undefined)[]) => Promise<OwnCommand[]>;
+
+export type ShellAction = Extract<ToolAction, { kind: "shell" }>;
 
 /** One tool call before the gate. */
 export interface GateRequest {
@@ -77,4 +80,9 @@ export function mayBeSharedByGit({ location }: GateContext, path: string): boole
     /[/\\](config$|packed-refs$|refs([/\\]|$))/i.test(path) &&
     foldCase(path).startsWith(foldCase(location.commonDir))
   );
+}
+
+/** Only the caller's repository counts, and those that treeward has been used in. */
+export function isGoverned({ location: own }: GateContext, location: Location): boolean {
+  return own?.commonDir === location.commonDir || hasContent(location.stateDir);
 }

@@ -7,18 +7,16 @@ import { statePath } from "../platform/layout";
 import { foldCase, isWithin } from "../platform/paths";
 import { hasContent } from "../platform/peek";
 import { trace } from "../platform/trace";
-import type { FileEdit, ToolAction } from "../sessions/agent";
+import type { FileEdit } from "../sessions/agent";
 import { TooComplex } from "../shell/limits";
 import type { FileRemoval, Operation, ReadContext } from "../shell/operations";
 import type { Reading } from "../shell/read";
 import { readCommand } from "../shell/read";
 import type { Discard, Risk } from "../shell/risks";
-import { dropsStash } from "../shell/risks";
 import { peekEntries } from "./caller-leases";
+import type { ShellAction } from "./request";
 import { type GateContext, mayBeProtected, mayBeSharedByGit } from "./request";
 import type { RuleResult } from "./rules/result";
-
-type ShellAction = Extract<ToolAction, { kind: "shell" }>;
 
 export function readingOf(
   { call, env, location }: GateContext,
@@ -43,8 +41,22 @@ export function readingOf(
   });
 }
 
+/** For a line that no rule cares about, which must pass even if it cannot be read. */
+export function risksIn(context: GateContext, action: ShellAction): Risk[] {
+  try {
+    return readingOf(context, action).risks;
+  } catch (error) {
+    if (error instanceof TooComplex) return [];
+    throw error;
+  }
+}
+
 /** Every rule answers before any has an effect, so that a denied line spends no grant and leaves no note. */
-export async function judgeShell(context: GateContext, action: ShellAction): Promise<Decision | undefined> {
+export async function judgeShell(
+  context: GateContext,
+  action: ShellAction,
+  save: (risks: Risk[]) => Promise<Decision | undefined>,
+): Promise<Decision | undefined> {
   let reading: Reading;
   try {
     reading = readingOf(context, action);
@@ -90,23 +102,7 @@ export async function judgeShell(context: GateContext, action: ShellAction): Pro
   ) {
     results.push({ decision: await (await import("./rules/shared-git")).judgeSharedGit(context, risks, written) });
   }
-  return decideAmong(results, () => saveWhatIsAtRisk(context, risks, action.command));
-}
-
-async function saveWhatIsAtRisk(context: GateContext, risks: Risk[], command: string): Promise<Decision | undefined> {
-  if (context.mode !== "enforce" || !(await mayDestroy(risks))) return undefined;
-  return (await import("./rules/checkpoint")).saveBeforeCommand(context, risks, command);
-}
-
-/** Spares an `rm` of what does not exist, or a plain rename, the cost of loading the rule. */
-async function mayDestroy(risks: Risk[]): Promise<boolean> {
-  if (risks.length === 0) return false;
-  const { visibleEntryAt } = await import("../platform/files");
-  return risks.some((risk) => {
-    if (risk.kind === "discard") return risk.dir !== undefined || visibleEntryAt(risk.path);
-    if (risk.kind === "move") return risks.length > 1 || visibleEntryAt(risk.to.path);
-    return risk.kind === "branch" ? risk.isForced : dropsStash(risk);
-  });
+  return decideAmong(results, () => save(risks));
 }
 
 /** `git clean -ff` takes the worktrees that lie in what it cleans. */

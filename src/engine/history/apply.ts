@@ -1,12 +1,35 @@
 // Carries a plan out on disk. Each file takes its place by a rename, and only if nobody has written it since the snapshot
 // that the plan was made from. So a kill leaves every path either as it was or as planned, and a second run finishes.
 
+import { chmodSync, mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { deleteTree } from "../platform/delete";
+import { TreewardError } from "../platform/errors";
+import { onDisk } from "../platform/file-names";
+import { entryAt, everythingIn, isDirectFolder, rename } from "../platform/files";
+import type { IndexCopy } from "../platform/git/index-lock";
+import { git, gitRecords, tryGit } from "../platform/git/run";
+import type { IndexState } from "../platform/git/status";
+import { pathIn } from "../platform/git/status";
+import { foldersAbove } from "../platform/paths";
+import { someOf } from "../platform/text";
+import type { Entry } from "../tree/entries";
+import { applyEntries, changedAmong, FILE_CLOCK_TICK_MS, isSince, mismatches } from "../tree/entries";
+import type { Checkout } from "./checkout";
+import { commandFor } from "./checkout";
+import type { Gallery, Picture, Version } from "./picture";
+import type { ReturnPlan } from "./plan";
+import { hasBytes } from "./snapshot";
+
 const BESIDE = ".treeward-rewind";
 
 /** All that is slow or can fail, before anything changes. Returns the files as they will be written. */
 export async function stageFiles(gallery: Gallery, checkout: Checkout, plan: ReturnPlan): Promise<Version[]> {
   const files = await gallery.layOut(plan.files);
-  const damaged = await mismatches(gallery.store, [...files.filter((file) => file.type === "file"), ...(plan.refs.paused?.files ?? [])]);
+  const damaged = await mismatches(gallery.store, [
+    ...files.filter((file) => file.type === "file"),
+    ...(plan.refs.paused?.files ?? []),
+  ]);
   if (damaged.length > 0) {
     const problem = `The saved copy of ${someOf(damaged)} is damaged. Nothing was changed. Use --path for the other files.`;
     throw new TreewardError("STATE_CORRUPT", problem, [commandFor(checkout, "checkpoints")]);
@@ -15,21 +38,36 @@ export async function stageFiles(gallery: Gallery, checkout: Checkout, plan: Ret
 }
 
 /** Returns the paths that it had to leave. */
-export async function applyFiles(gallery: Gallery, { path: top }: Checkout, from: Picture, files: Version[], folders: Entry[]): Promise<string[]> {
+export async function applyFiles(
+  gallery: Gallery,
+  { path: top }: Checkout,
+  from: Picture,
+  files: Version[],
+  folders: Entry[],
+): Promise<string[]> {
   const left: string[] = [];
   const mayReplace = async (wanted: Version): Promise<boolean> => {
     const { path } = wanted;
-    const isAs = async (version: Version) => (version.type === "absent" ? !entryAt(join(top, path))?.isFile() && !entryAt(join(top, path))?.isSymbolicLink() : hasBytes(version) && (await changedAmong(top, [bare(version)])).length === 0);
+    const isAs = async (version: Version) =>
+      version.type === "absent"
+        ? !entryAt(join(top, path))?.isFile() && !entryAt(join(top, path))?.isSymbolicLink()
+        : hasBytes(version) && (await changedAmong(top, [bare(version)])).length === 0;
     const seen = from.file(path);
     const entry = entryAt(join(top, path));
     // Outside a sparse checkout's cone, a tracked file is not there.
-    if (seen.type === "git" ? !entry || !isSince(entry.ctimeMs, Date.parse(from.checkpoint.usedAt) - FILE_CLOCK_TICK_MS) : await isAs(seen)) return true;
+    if (
+      seen.type === "git"
+        ? !entry || !isSince(entry.ctimeMs, Date.parse(from.checkpoint.usedAt) - FILE_CLOCK_TICK_MS)
+        : await isAs(seen)
+    )
+      return true;
     if (!(await isAs(wanted))) left.push(path);
     return false;
   };
 
   const removals = files.filter(({ type, path }) => type === "absent" && isDirectFolder(top, dirname(join(top, path))));
-  for (const file of removals) if ((await mayReplace(file)) && !entryAt(join(top, file.path))?.isDirectory()) deleteTree(join(top, file.path));
+  for (const file of removals)
+    if ((await mayReplace(file)) && !entryAt(join(top, file.path))?.isDirectory()) deleteTree(join(top, file.path));
   const staying = new Set(folders.map(({ path }) => path));
   for (const folder of [...new Set(removals.flatMap(({ path }) => foldersAbove(path)))].sort().reverse()) {
     // Whoever runs this may stand in it.
@@ -50,7 +88,8 @@ export async function applyFiles(gallery: Gallery, { path: top }: Checkout, from
     }
   }
   // Last and deepest first, since a folder may be read-only.
-  for (const folder of missing.toReversed()) if (folder.type === "folder") chmodSync(onDisk(join(top, folder.path)), folder.mode);
+  for (const folder of missing.toReversed())
+    if (folder.type === "folder") chmodSync(onDisk(join(top, folder.path)), folder.mode);
   return left;
 }
 
@@ -72,18 +111,28 @@ export async function applyIndex({ path: top }: Checkout, changes: ReturnPlan["i
   if (changes.length === 0) return;
   const current = Map.groupBy(await gitRecords(top, ["ls-files", "-z", "--stage"], { env }), pathIn);
   const stagesAt = (path: string) => (current.get(path) ?? []).map((record) => record.slice(0, record.indexOf("\t")));
-  const due = changes.filter(({ path, from }) => from.flag === "intent-to-add" || Bun.deepEquals(stagesAt(path), from.stages));
+  const due = changes.filter(
+    ({ path, from }) => from.flag === "intent-to-add" || Bun.deepEquals(stagesAt(path), from.stages),
+  );
   const feed = async (args: string[], records: string[]) => {
     if (records.length > 0) await git(top, args, { env, input: `${records.join("\0")}\0` });
   };
 
-  const removals = due.flatMap(({ path }) => stagesAt(path).slice(0, 1).map((stage) => `0 ${stage.split(" ")[1]}\t${path}`));
+  const removals = due.flatMap(({ path }) =>
+    stagesAt(path)
+      .slice(0, 1)
+      .map((stage) => `0 ${stage.split(" ")[1]}\t${path}`),
+  );
   const entries = due.flatMap(({ path, to }) => to.stages.map((stage) => `${stage}\t${path}`));
   await feed(["update-index", "-z", "--index-info"], [...removals, ...entries]);
   const flagged = (flag: IndexState["flag"]) => due.flatMap(({ path, to }) => (to.flag === flag ? path : []));
   const intended = flagged("intent-to-add").filter((path) => entryAt(join(top, path)));
-  await feed(["--literal-pathspecs", "add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"], intended);
+  await feed(
+    ["--literal-pathspecs", "add", "--intent-to-add", "--force", "--pathspec-from-file=-", "--pathspec-file-nul"],
+    intended,
+  );
   // Otherwise git would read each of these files again at every look.
   await tryGit(top, ["update-index", "-q", "--unmerged", "--refresh"], { env });
-  for (const flag of ["assume-unchanged", "skip-worktree"] as const) await feed(["update-index", `--${flag}`, "-z", "--stdin"], flagged(flag));
+  for (const flag of ["assume-unchanged", "skip-worktree"] as const)
+    await feed(["update-index", `--${flag}`, "-z", "--stdin"], flagged(flag));
 }

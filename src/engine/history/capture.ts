@@ -1,19 +1,42 @@
 // Copies what a look has found into the store, for as long as there is room and time.
 
+import type { Project } from "../config/project";
+import { explain, TreewardError } from "../platform/errors";
+import { entryAt } from "../platform/files";
+import { beforeDeadline, mapLimited } from "../platform/parallel";
+import { formatSize } from "../platform/units";
+import type { Entry, FileEntry } from "../tree/entries";
+import { byPath, changedAmong, describeEntries, isUntouched, PARALLEL_COPIES } from "../tree/entries";
+import { pausedIn } from "../tree/paused";
+import type { Checkout } from "./checkout";
+import type { Wishes } from "./selection";
+import { Selection } from "./selection";
+import type { SavedPath, Snapshot, Unsaved } from "./snapshot";
+import { saveEntries, saverOf, syncStore } from "./store";
+
 /** Nobody should wait long for ignored files that nothing threatens. The next snapshot goes on with them. */
 const LEISURELY_MS = 2000;
 
 export interface Captured {
   snapshot: Snapshot;
-  look: Look;
+  selection: Selection;
   /** What the call is sure to destroy, and could not be saved. */
-  doomed: Unsaved[];
+  doomed: Extract<SavedPath, Unsaved>[];
   addedBytes: number;
 }
 
-export async function capture(project: Project, checkout: Checkout, last: Snapshot, wishes: Wishes, deadline: number): Promise<Captured> {
-  const [look, paused] = await Promise.all([Look.at(project, checkout, wishes, last), pausedIn(checkout.gitDir)]);
-  const { wanted, passedOver, contents } = look;
+export async function capture(
+  project: Project,
+  checkout: Checkout,
+  last: Snapshot,
+  wishes: Wishes,
+  deadline: number,
+): Promise<Captured> {
+  const [selection, paused] = await Promise.all([
+    Selection.of(project, checkout, wishes, last),
+    pausedIn(checkout.gitDir),
+  ]);
+  const { wanted, passedOver, contents } = selection;
   const described = describeEntries(checkout.path, [...wanted.keys()]);
   const { saved, addedBytes } = await copyWanted(project, checkout, described, wanted, last, deadline);
 
@@ -25,21 +48,33 @@ export async function capture(project: Project, checkout: Checkout, last: Snapsh
     files.set(entry.path, { ...(saved.get(entry.path) ?? entry), role });
   }
   for (const path of passedOver) {
-    if (!wanted.has(path) || files.get(path)?.type === "folder") files.set(path, { path, type: "unsaved", role: "ignored" });
+    if (!wanted.has(path) || files.get(path)?.type === "folder")
+      files.set(path, { path, type: "unsaved", role: "ignored" });
   }
 
-  const unchanged = paused.files.length === last.paused.files.length && (await changedAmong(checkout.gitDir, last.paused.files)).length === 0;
+  const unchanged =
+    paused.files.length === last.paused.files.length &&
+    (await changedAmong(checkout.gitDir, last.paused.files)).length === 0;
   paused.files = unchanged ? last.paused.files : await saveEntries(project, paused.files, byPath(checkout.gitDir));
   // What a release takes away meanwhile would be noted as deleted.
   if (!entryAt(checkout.path)) throw new TreewardError("RESCUE_FAILED", `${checkout.path} went during its checkpoint.`);
 
-  const doomed = [...saved.values()].flatMap((one) => (one.type === "unsaved" && wanted.get(one.path)?.isDoomed ? one : []));
+  const doomed = [...files.values()].flatMap((one) =>
+    one.type === "unsaved" && one.why && wanted.get(one.path)?.isDoomed ? one : [],
+  );
   const { tip, branch, inIndex: index } = contents;
-  return { snapshot: { tip, branch, files, index, paused }, look, doomed, addedBytes };
+  return { snapshot: { tip, branch, files, index, paused }, selection, doomed, addedBytes };
 }
 
 /** The smallest come first, so that one large file never costs the others their place. */
-async function copyWanted(project: Project, { path: top }: Checkout, described: Entry[], wanted: Look["wanted"], last: Snapshot, deadline: number) {
+async function copyWanted(
+  project: Project,
+  { path: top }: Checkout,
+  described: Entry[],
+  wanted: Selection["wanted"],
+  last: Snapshot,
+  deadline: number,
+) {
   const limit = Math.min(project.config.rescueMaxBytes, project.config.checkpoints.maxBytes);
   const copy = saverOf(project, described, byPath(top));
   const saved = new Map<string, Entry | Unsaved>();
@@ -50,7 +85,8 @@ async function copyWanted(project: Project, { path: top }: Checkout, described: 
     if (entry.size > room) return unsaved(`it does not fit in the limit of ${formatSize(limit)}`);
     room -= entry.size;
     const before = last.files.get(entry.path);
-    if (before?.type === "file" && isUntouched(before, entry)) return { ...entry, hash: before.hash, owner: before.owner };
+    if (before?.type === "file" && isUntouched(before, entry))
+      return { ...entry, hash: before.hash, owner: before.owner };
     hasCopied = true;
     addedBytes += entry.size;
     const copied = await beforeDeadline(until, () => copy(entry).catch((error) => unsaved(explain(error).message)));
@@ -58,12 +94,17 @@ async function copyWanted(project: Project, { path: top }: Checkout, described: 
   };
 
   const files = described.filter((entry) => entry.type === "file").sort((a, b) => a.size - b.size);
-  const { doomed = [], pressing = [], rest = [] } = Object.groupBy(files, ({ path }) => {
+  const {
+    doomed = [],
+    pressing = [],
+    rest = [],
+  } = Object.groupBy(files, ({ path }) => {
     const { isDoomed, isPressing } = wanted.get(path) ?? {};
     return isDoomed ? "doomed" : isPressing ? "pressing" : "rest";
   });
   for (const group of [doomed, pressing, rest]) {
-    const until = group === rest && Number.isFinite(deadline) ? Math.min(deadline, Date.now() + LEISURELY_MS) : deadline;
+    const until =
+      group === rest && Number.isFinite(deadline) ? Math.min(deadline, Date.now() + LEISURELY_MS) : deadline;
     await mapLimited(group, async (entry) => saved.set(entry.path, await save(entry, until)), PARALLEL_COPIES);
   }
   if (hasCopied) await syncStore(project);

@@ -3,16 +3,19 @@
 import { basename, dirname, join } from "node:path";
 import { TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
+import type { IndexCopy } from "../platform/git/index-lock";
+import { gitDirOf } from "../platform/git/locate";
 import type { Repository } from "../platform/git/repository";
 import { git, gitRecords, tryGit } from "../platform/git/run";
-import { readStatus } from "../platform/git/status";
+import { withScratchIndex } from "../platform/git/scratch-index";
+import { readContents } from "../platform/git/status";
 import { foldersAbove, isWithin } from "../platform/paths";
 import { someOf } from "../platform/text";
 import type { EndedLease } from "../state/lease";
-import type { Entry } from "../tree/entries";
+import type { Entry, Store } from "../tree/entries";
 import { applyEntries, byPath, describeEntries } from "../tree/entries";
 import { openRescue } from "./rescue/apply";
-import { hasIndex } from "./rescue/save";
+import { hasIndex } from "./rescue/manifest";
 
 export interface Changes {
   /** The commit that they were made on. */
@@ -33,7 +36,13 @@ export async function changesIn(folder: string): Promise<Changes> {
   const { skipped = [], paths = [] } = Object.groupBy(new Set([...edited, ...untracked, ...staged]), (path) =>
     isRepository(path) ? "skipped" : "paths",
   );
-  return { tip, store: byPath(folder), skipped, entries: describeEntries(folder, paths), staged: await stagedIn(folder, tip, {}) };
+  return {
+    tip,
+    store: byPath(folder),
+    skipped,
+    entries: describeEntries(folder, paths),
+    staged: await stagedIn(folder, tip, {}),
+  };
 }
 
 /** Those that an ended lease had when it went. */
@@ -42,7 +51,9 @@ export async function changesSavedFor(repository: Repository, lease: EndedLease)
   const { tip } = lease.ending;
   const skipped = rescue.files.flatMap(({ path }) => (basename(path) === ".git" ? dirname(path) : []));
   const entries = rescue.files.filter(({ path }) => !skipped.some((folder) => isWithin(folder, path)));
-  const staged = hasIndex(rescue) ? await withSavedIndex(rescue.store, rescue.git, (env) => stagedIn(repository.mainDir, tip, env)) : [];
+  const staged = hasIndex(rescue)
+    ? await withSavedIndex(rescue.store, rescue.git, (env) => stagedIn(repository.mainDir, tip, env))
+    : [];
   return { tip, store: rescue.store, skipped, entries, staged };
 }
 
@@ -69,7 +80,8 @@ export async function copyChanges({ store, entries, staged, skipped }: Changes, 
   const files = entries.filter(({ type, path }) => type !== "folder" && !ignored.has(path));
   const folders = new Set(files.flatMap(({ path }) => foldersAbove(path)));
   const wanted = new Set(files);
-  applyEntries(store,
+  applyEntries(
+    store,
     entries.filter((entry) => wanted.has(entry) || folders.has(entry.path)),
     tree,
   );

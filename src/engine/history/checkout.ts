@@ -1,5 +1,18 @@
 // Where a checkout's history is filed. The gate loads this for an edit tool's call, so it stays free of zod.
 
+import { mkdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { canonical, visibleEntryAt } from "../platform/files";
+import type { Location } from "../platform/git/locate";
+import type { Repository } from "../platform/git/repository";
+import { allCheckouts, whenAdded } from "../platform/git/repository";
+import { digest, fileNameFor } from "../platform/ids";
+import type { HasState } from "../platform/layout";
+import { statePath } from "../platform/layout";
+import { type CommandLine, treeward } from "../platform/next-action";
+import { sharedBits } from "../platform/sharing";
+import { leaseIdAt, spareIdAt } from "../state/marker";
+
 export interface Checkout {
   path: string;
   gitDir: string;
@@ -19,11 +32,17 @@ export function checkoutAt({ commonDir }: Pick<Repository, "commonDir">, path: s
 /** Undefined for the folder of a bare repository, and for a spare, in which nobody works. */
 export function checkoutIn(repository: Repository, { checkout, gitDir, commonDir }: Location): Checkout | undefined {
   const isBare = gitDir === commonDir && !repository.mainCheckout;
-  return checkout && !isBare && !spareIdAt(gitDir) ? checkoutAt(repository, canonical(checkout), canonical(gitDir)) : undefined;
+  return checkout && !isBare && !spareIdAt(gitDir)
+    ? checkoutAt(repository, canonical(checkout), canonical(gitDir))
+    : undefined;
 }
 
 /** The command line that means this checkout from anywhere. */
-export function commandFor({ leaseId, path }: Pick<Checkout, "leaseId" | "path">, name: "rewind" | "checkpoints", ...args: string[]): CommandLine {
+export function commandFor(
+  { leaseId, path }: Pick<Checkout, "leaseId" | "path">,
+  name: "rewind" | "checkpoints",
+  ...args: string[]
+): CommandLine {
   return treeward(name, ...(leaseId ? [{ leaseId }] : ["--project", path]), ...args);
 }
 

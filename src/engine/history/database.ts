@@ -1,6 +1,13 @@
 // The SQLite file that holds the log and every checkout's snapshots. docs/formats.md describes its tables.
 
 import { Database } from "bun:sqlite";
+import { writeFileSync } from "node:fs";
+import { errnoOf, explain, TreewardError } from "../platform/errors";
+import { entryAt } from "../platform/files";
+import type { HasState } from "../platform/layout";
+import { statePath } from "../platform/layout";
+import { treeward } from "../platform/next-action";
+import { makePrivateFolder, privateFileMode } from "./checkout";
 
 const FORMAT = 1;
 const BUSY_MS = 60_000;
@@ -65,7 +72,10 @@ function connect(file: string): Database {
     const formatOf = () => database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
     if (formatOf() === 0) database.transaction(() => formatOf() === 0 && database.run(TABLES)).immediate();
     if (formatOf() <= FORMAT) return database;
-    throw new TreewardError("STATE_TOO_NEW", `${file} was written by a newer treeward. It was left as it is; upgrade treeward.`);
+    throw new TreewardError(
+      "STATE_TOO_NEW",
+      `${file} was written by a newer treeward. It was left as it is; upgrade treeward.`,
+    );
   });
 }
 
@@ -75,8 +85,14 @@ function explaining<Result>(file: string, task: () => Result): Result {
   } catch (error) {
     const code = errnoOf(error) ?? "";
     if (/^SQLITE_(CORRUPT|NOTADB)/.test(code))
-      throw new TreewardError("STATE_CORRUPT", `${file} is corrupt (${explain(error).message}). It was left as it is.`, [treeward("doctor")]);
-    throw /^SQLITE_(READONLY|CANTOPEN)/.test(code) ? new TreewardError("NOT_WRITABLE", `${file} is read-only here. Nothing was changed.`, [treeward("doctor")]) : error;
+      throw new TreewardError(
+        "STATE_CORRUPT",
+        `${file} is corrupt (${explain(error).message}). It was left as it is.`,
+        [treeward("doctor")],
+      );
+    throw /^SQLITE_(READONLY|CANTOPEN)/.test(code)
+      ? new TreewardError("NOT_WRITABLE", `${file} is read-only here. Nothing was changed.`, [treeward("doctor")])
+      : error;
   }
 }
 
@@ -84,5 +100,6 @@ function explaining<Result>(file: string, task: () => Result): Result {
 export function checkLog(state: HasState): void {
   const file = databaseFile(state);
   const [verdict] = explaining(file, () => openLog(state).query("PRAGMA quick_check").values()[0] ?? []);
-  if (verdict !== "ok") throw new TreewardError("STATE_CORRUPT", `${file} is corrupt (${verdict}). It was left as it is.`);
+  if (verdict !== "ok")
+    throw new TreewardError("STATE_CORRUPT", `${file} is corrupt (${verdict}). It was left as it is.`);
 }

@@ -1,7 +1,15 @@
 // What an edit tool is about to overwrite. Its call must stay quick, so it only leaves plain copies and a note, and the
 // checkout's next snapshot takes them into the store and the log. The gate loads this without zod or SQLite.
 
-import { constants, copyFileSync, chmodSync, rmSync } from "node:fs";
+import { chmodSync, constants, copyFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { entryAt, listFolder, readText, rename, writeAtomically } from "../platform/files";
+import { randomId } from "../platform/ids";
+import type { HasState } from "../platform/layout";
+import { statePath } from "../platform/layout";
+import { timestamp } from "../platform/units";
+import type { Checkout } from "./checkout";
+import { makePrivateFolder, privateFileMode } from "./checkout";
 
 export interface EditCall {
   at: string;
@@ -17,7 +25,12 @@ export interface NotedEdit extends EditCall {
 }
 
 /** Returns how many files now wait for the next snapshot. */
-export function noteEdit(state: HasState, checkout: Checkout, call: Omit<EditCall, "at" | "targets">, paths: string[]): number {
+export function noteEdit(
+  state: HasState,
+  checkout: Checkout,
+  call: Omit<EditCall, "at" | "targets">,
+  paths: string[],
+): number {
   const folder = makePrivateFolder(state, "edits", checkout.key);
   const at = timestamp();
   const stem = join(folder, `${Date.parse(at)}-${randomId()}`);
@@ -60,4 +73,9 @@ export function forgetEdits(edits: NotedEdit[]): void {
 export function keysWithEdits(state: HasState): string[] {
   const folder = statePath(state, "history", "edits");
   return listFolder(folder).filter((key) => listFolder(join(folder, key)).length > 0);
+}
+
+export function handOverEdits(state: HasState, from: string, to: string): void {
+  const folder = statePath(state, "history", "edits");
+  if (entryAt(join(folder, from))) rename(join(folder, from), join(folder, to));
 }

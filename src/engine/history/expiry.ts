@@ -2,6 +2,31 @@
 // `checkpoints.max_size`, large copies of ignored files go first, then steps that lost nothing, and then ordinary edits.
 // A step that destroyed work never goes before its time, even if that leaves history over the limit.
 
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Project } from "../config/project";
+import { bestEffort } from "../platform/failures";
+import { entryAt, everythingIn } from "../platform/files";
+import { gitLines } from "../platform/git/run";
+import type { IndexState } from "../platform/git/status";
+import type { HasState } from "../platform/layout";
+import { statePath } from "../platform/layout";
+import { inTurn, withLock } from "../platform/lock";
+import { formatDuration, formatSize, timestamp } from "../platform/units";
+import { folderFor } from "./checkout";
+import { changeLog, openLog, STILL } from "./database";
+import { lfsObjectsIn } from "./lfs";
+import { dropEntry, operationsUnderWay, STEP } from "./log";
+import { lossIn } from "./loss";
+import { withGallery } from "./picture";
+import { blobsIn, repin, SNAPSHOT_PINS } from "./pins";
+import { filesOfRescues } from "./rescue/manifest";
+import { PINS } from "./rescue/pin";
+import type { Severity, Step } from "./steps";
+import { changesBackwards } from "./steps";
+import { deleteAllBut } from "./store";
+import { Timeline } from "./timeline";
+
 const LARGE_BYTES = 100_000;
 
 /** A snapshot is needed by an entry on either side of it, and for its own sake if it is the latest or was asked for. */
@@ -20,7 +45,6 @@ export function dueInHistory(project: Project): { count: number; reason: string 
 
 export async function expireHistory(project: Project): Promise<void> {
   if (!entryAt(statePath(project, "history"))) return;
-  await migrateHistory(project);
   await inTurn(project, "expiry", async () => {
     const { checkpoints, eventsKeepMs } = project.config;
     const cutoff = timestamp(Date.now() - checkpoints.keepMs);
@@ -82,18 +106,27 @@ function dropUntilItFits(project: Project, ids: number[]): void {
 function dropOrphans(project: Project): void {
   const snapshots = (table: string) => `SELECT 1 FROM snapshots WHERE snapshots.checkout = ${table}.checkout`;
   run(project, `DELETE FROM entries WHERE kind = ? AND NOT EXISTS (${snapshots("entries")} AND number = before)`, STEP);
-  run(project, `DELETE FROM versions WHERE NOT EXISTS (${snapshots("versions")} AND number >= since AND number < until)`);
+  run(
+    project,
+    `DELETE FROM versions WHERE NOT EXISTS (${snapshots("versions")} AND number >= since AND number < until)`,
+  );
 }
 
 /** Deletes from the store, and unpins, whatever neither a snapshot nor a rescue names. */
 export function clearAwayUnused(project: Project, staleBefore = 0): Promise<void> {
   return withLock(project, "store", async (locked) => {
-    const column = (sql: string) => openLog(project).query(sql).values().map(([value]) => String(value));
+    const column = (sql: string) =>
+      openLog(project)
+        .query(sql)
+        .values()
+        .map(([value]) => String(value));
     const commits = column(`
       SELECT commits.value FROM snapshots, json_each(snapshots.commits) AS commits
       UNION SELECT refs.value ->> 'from' FROM entries, json_each(entries.refs) AS refs WHERE checkout IS NOT NULL AND refs.value ->> 'from' IS NOT NULL
       UNION SELECT stash.value ->> 'commit' FROM entries, json_each(entries.detail, '$.stash') AS stash`);
-    const staged = column("SELECT value FROM versions WHERE area = 'index'").map((value): IndexState => JSON.parse(value));
+    const staged = column("SELECT value FROM versions WHERE area = 'index'").map(
+      (value): IndexState => JSON.parse(value),
+    );
     await repin(locked, commits, blobsIn(staged));
 
     const inRescues = filesOfRescues(project);
@@ -101,7 +134,10 @@ export function clearAwayUnused(project: Project, staleBefore = 0): Promise<void
     if (inRescues && operationsUnderWay(project).every(({ checkout }) => checkout === null)) {
       const pins = await gitLines(project.mainDir, ["for-each-ref", "--format=%(objectname)", SNAPSHOT_PINS, PINS]);
       const inLfs = (await lfsObjectsIn(project, pins, [])).map(({ hash }) => hash);
-      deleteAllBut(locked, new Set([...column("SELECT DISTINCT file FROM versions WHERE file IS NOT NULL"), ...inRescues, ...inLfs]));
+      deleteAllBut(
+        locked,
+        new Set([...column("SELECT DISTINCT file FROM versions WHERE file IS NOT NULL"), ...inRescues, ...inLfs]),
+      );
     }
     const edits = statePath(project, "history", "edits");
     for (const path of everythingIn(edits).map((name) => join(edits, name))) {
@@ -116,9 +152,15 @@ function bytesOfSnapshots(state: HasState): number {
 }
 
 function scalar(state: HasState, sql: string, ...values: string[]): number {
-  return Number(openLog(state).query(sql).values(...values)[0]?.[0]);
+  return Number(
+    openLog(state)
+      .query(sql)
+      .values(...values)[0]?.[0],
+  );
 }
 
 function run(state: HasState, sql: string, ...values: string[]): void {
-  openLog(state).query(sql).run(...values);
+  openLog(state)
+    .query(sql)
+    .run(...values);
 }

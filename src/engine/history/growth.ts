@@ -1,5 +1,9 @@
 // When history is next looked over for what may go. Doing that after every snapshot would cost more than the snapshots.
 
+import type { Project } from "../config/project";
+import { startInBackground } from "../platform/git/repository";
+import { openLog } from "./database";
+
 const EXPIRE_EVERY_MS = 3_600_000;
 /** Its rows and its pins count too. */
 const BYTES_OF_A_SNAPSHOT = 4096;

@@ -2,6 +2,11 @@
 // its objects as our store does, so each goes there by a hard link, which takes no room while LFS still has it.
 
 import { cpSync, linkSync, mkdirSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { entryAt, readText } from "../platform/files";
+import type { Repository } from "../platform/git/repository";
+import { askGit, git } from "../platform/git/run";
+import { statePath } from "../platform/layout";
 
 /** LFS takes no larger file for a pointer. */
 const POINTER_BYTES = 1024;
@@ -19,11 +24,24 @@ export async function returnLfsObjects(repository: Repository, ids: string[]): P
 export async function lfsObjectsIn(repository: Repository, ids: string[], known: string[]) {
   const { mainDir, commonDir } = repository;
   // This spares most repositories three processes.
-  if (ids.length === 0 || !(entryAt(join(commonDir, "lfs")) || /^\s*\[lfs\]/m.test(readText(join(commonDir, "config")) ?? ""))) return [];
+  if (
+    ids.length === 0 ||
+    !(entryAt(join(commonDir, "lfs")) || /^\s*\[lfs\]/m.test(readText(join(commonDir, "config")) ?? ""))
+  )
+    return [];
   const folder = resolve(commonDir, (await askGit(mainDir, ["config", "--get", "lfs.storage"])) ?? "lfs", "objects");
   const small = ["--objects", "--no-object-names", "--missing=allow-any", `--filter=blob:limit=${POINTER_BYTES}`];
   const input = [...ids, ...known.flatMap((commit) => [`^${commit}`, `^${commit}^{tree}`]), ""].join("\n");
-  const listing = ["rev-list", ...small, "--filter=object:type=blob", "--ignore-missing", "--stdin", "--not", "--remotes", "--"];
+  const listing = [
+    "rev-list",
+    ...small,
+    "--filter=object:type=blob",
+    "--ignore-missing",
+    "--stdin",
+    "--not",
+    "--remotes",
+    "--",
+  ];
   const blobs = await git(mainDir, ["cat-file", "--batch"], { input: await git(mainDir, listing, { input }) });
   return Array.from(blobs.matchAll(/^oid sha256:([0-9a-f]{64})$/gm), ([, hash = ""]) => ({
     hash,

@@ -1,10 +1,14 @@
 // The log: every step of an agent, and every operation of treeward's own. An entry is written before it acts and marked
 // as done afterwards, so one that is not done, and whose process is gone, is what recovery has to finish.
 
+import type { HasState } from "../platform/layout";
+import type { ProcessId } from "../platform/process";
+import { timestamp } from "../platform/units";
+import type { Named } from "../state/lease";
+import { titleOf } from "../state/lease";
+import { changeLog, openLog } from "./database";
+
 export const STEP = "step";
-/** Who acts when nobody has asked, as in a sweep. */
-export const UNASKED = "treeward";
-export const PERSON = "person";
 
 export interface LoggedLease {
   leaseId: string;
@@ -13,6 +17,8 @@ export interface LoggedLease {
   name: string;
   /** What the entry did to it, if it did more than work in it. */
   change?: "began" | "ended";
+  /** The commit that a lease began on. */
+  tip?: string | null;
 }
 
 /** A branch, with the commits from and to which it moved. Null means that it did not exist. */
@@ -53,8 +59,20 @@ export function loggedLease(lease: Named, change?: LoggedLease["change"]): Logge
 }
 
 /** Returns its id. */
-export function addEntry<Detail>(state: HasState, given: Pick<LogEntry, "kind" | "actor" | "summary"> & Partial<LogEntry<Detail>>): number {
-  const entry = { at: timestamp(), isDone: false, isUndone: false, leases: [], paths: [], refs: [], detail: {}, ...given };
+export function addEntry<Detail>(
+  state: HasState,
+  given: Pick<LogEntry, "kind" | "actor" | "summary"> & Partial<LogEntry<Detail>>,
+): number {
+  const entry = {
+    at: timestamp(),
+    isDone: false,
+    isUndone: false,
+    leases: [],
+    paths: [],
+    refs: [],
+    detail: {},
+    ...given,
+  };
   entry.summary = entry.summary.slice(0, MOST_SUMMARY_LENGTH);
   const [names, values] = columnsOf(entry);
   const insert = `INSERT INTO entries (${names.join()}) VALUES (${names.map(() => "?").join()})`;
@@ -88,26 +106,48 @@ function markUndone(state: HasState, id: number): void {
   }
 }
 
-export function entryById<Detail>(state: HasState, id: number): LogEntry<Detail> | undefined {
+export function entryById<Detail = Record<string, unknown>>(state: HasState, id: number): LogEntry<Detail> | undefined {
   return entriesWhere<Detail>(state, "id = ?", [id])[0];
 }
 
 /** The newest first. `condition` is SQL of our own. */
-export function entriesWhere<Detail>(state: HasState, condition: string, values: (string | number)[] = [], most = -1): LogEntry<Detail>[] {
+export function entriesWhere<Detail = Record<string, unknown>>(
+  state: HasState,
+  condition: string,
+  values: (string | number)[] = [],
+  most = -1,
+): LogEntry<Detail>[] {
   const select = `SELECT * FROM entries WHERE ${condition} ORDER BY at DESC, id DESC LIMIT ?`;
-  const rows = openLog(state).query<Record<string, unknown>, (string | number)[]>(select).all(...values, most);
+  const rows = openLog(state)
+    .query<Record<string, unknown>, (string | number)[]>(select)
+    .all(...values, most);
   return rows.map((row) => {
     for (const name of AS_JSON) row[name] = JSON.parse(String(row[name]));
     return { ...row, isDone: Boolean(row.isDone), isUndone: Boolean(row.isUndone) } as LogEntry<Detail>;
   });
 }
 
+/** SQL for the entries that concern the lease whose id is given for it. */
+export const OF_LEASE = "EXISTS (SELECT 1 FROM json_each(leases) WHERE value ->> 'leaseId' = ?)";
+
+/** The newest first. `key` is that of a checkout, which for a lease is its id. */
+export function doneEntries(
+  state: HasState,
+  { key, since = "", most }: { key?: string; since?: string; most?: number },
+): LogEntry[] {
+  const [narrowing, values] = key === undefined ? ["", []] : [`AND (checkout = ? OR ${OF_LEASE})`, [key, key]];
+  return entriesWhere(state, `isDone AND at >= ? ${narrowing}`, [since, ...values], most);
+}
+
 /** The operations that have begun and not ended. */
-export function operationsUnderWay<Detail>(state: HasState): LogEntry<Detail>[] {
+export function operationsUnderWay<Detail = Record<string, unknown>>(state: HasState): LogEntry<Detail>[] {
   return entriesWhere(state, "NOT isDone AND kind != ?", [STEP]);
 }
 
 function columnsOf(fields: object): [names: string[], values: (string | number | boolean | null)[]] {
   const given = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return [given.map(([name]) => name), given.map(([name, value]) => (AS_JSON.includes(name) ? JSON.stringify(value) : value))];
+  return [
+    given.map(([name]) => name),
+    given.map(([name, value]) => (AS_JSON.includes(name) ? JSON.stringify(value) : value)),
+  ];
 }

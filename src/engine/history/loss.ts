@@ -1,5 +1,16 @@
 // What a step took. Every edit replaces an earlier version, so this tells destruction from the ordinary course of work.
 
+import { readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { bestEffort } from "../platform/failures";
+import { entryAt } from "../platform/files";
+import { isContained } from "../platform/git/history";
+import { summariesOfPaused } from "../tree/paused";
+import { changeEntry } from "./log";
+import type { Gallery, Picture, Version } from "./picture";
+import type { Snapshot } from "./snapshot";
+import type { Loss, Severity, Step, StepDetail } from "./steps";
+
 /** Larger files are not compared line by line. */
 const MOST_TEXT_BYTES = 1024 * 1024;
 
@@ -15,13 +26,23 @@ export async function lossIn(gallery: Gallery, step: Step): Promise<Loss> {
   const lost: Record<Severity, string[]> = { nothing: [], edits: [], minor: [], work: [] };
   for (const path of paths) lost[await judge.severityAt(path)].push(path);
 
-  const dropsRefs = step.detail.stash || step.refs.some(({ name }) => name !== before.snapshot.branch || name !== after.snapshot.branch);
-  const isPaused = ({ snapshot }: Picture) => summariesOfPaused([...snapshot.paused.files.map(({ path }) => path), ...snapshot.paused.refs.map(({ name }) => name)]).length > 0;
+  const dropsRefs =
+    step.detail.stash ||
+    step.refs.some(({ name }) => name !== before.snapshot.branch || name !== after.snapshot.branch);
+  const isPaused = ({ snapshot }: Picture) =>
+    summariesOfPaused([
+      ...snapshot.paused.files.map(({ path }) => path),
+      ...snapshot.paused.refs.map(({ name }) => name),
+    ]).length > 0;
   const aborts = step.detail.onlyRemoves && isPaused(before) && !isPaused(after);
   const isSevere = dropsRefs || aborts || (await dropsCommits(gallery.cwd, step, before.snapshot, after.snapshot));
-  const severity = isSevere ? "work" : ((["work", "minor", "edits"] as const).find((one) => lost[one].length > 0) ?? "nothing");
-  const loss = { severity, work: lost.work, minor: lost.minor };
-  await bestEffort(gallery.project, "noting what a step took", () => changeEntry(gallery.project, step.id, { detail: { ...step.detail, loss } }));
+  const severity = isSevere
+    ? "work"
+    : ((["work", "minor", "edits"] as const).find((one) => lost[one].length > 0) ?? "nothing");
+  const loss: Loss = { severity, work: lost.work, minor: lost.minor };
+  await bestEffort(gallery.project, "noting what a step took", () =>
+    changeEntry(gallery.project, step.id, { detail: { ...step.detail, loss } }),
+  );
   return loss;
 }
 
@@ -52,12 +73,16 @@ class Judge {
     if (await this.losesStaged(path)) return "work";
     if (detail.unwritten?.includes(path) || (await gallery.isSame(was, is))) return "nothing";
     const isWork = before.isUncommitted(path);
-    if (was.type === "absent") return isWork && detail.onlyRemoves && is.type === "git" && after.snapshot.tip === before.snapshot.tip ? "work" : "nothing";
+    if (was.type === "absent")
+      return isWork && detail.onlyRemoves && is.type === "git" && after.snapshot.tip === before.snapshot.tip
+        ? "work"
+        : "nothing";
     if (was.type === "unknown") return is.type === "absent" ? "minor" : "nothing";
     // A checkout of another commit takes nothing of the files that git has.
     if (!isWork && Bun.deepEquals(is, after.base(path))) return "nothing";
 
-    const isRebuilt = before.snapshot.files.get(path)?.isOutput && !detail.onlyRemoves && !posix.basename(path).startsWith(".env");
+    const isRebuilt =
+      before.snapshot.files.get(path)?.isOutput && !detail.onlyRemoves && !posix.basename(path).startsWith(".env");
     if (is.type === "absent") return (await this.hasMoved(was)) ? "nothing" : isRebuilt ? "minor" : "work";
     const share = await this.shareGone(path, was, is);
     if (share <= 0.5) return share > 0 && isWork ? "edits" : "nothing";
@@ -79,13 +104,19 @@ class Judge {
     const [entry] = this.arrived.size > 0 ? await this.gallery.layOut([version]) : [];
     if (entry?.type === "file" && this.arrived.has(entry.hash)) return true;
     // As by `git mv`.
-    return version.type === "git" && [...this.after.snapshot.index].some(([path, { stages }]) => stages.includes(`${version.blob} 0`) && this.before.file(path).type === "absent");
+    return (
+      version.type === "git" &&
+      [...this.after.snapshot.index].some(
+        ([path, { stages }]) => stages.includes(`${version.blob} 0`) && this.before.file(path).type === "absent",
+      )
+    );
   }
 
   /** Of an uncommitted edit, only its own lines count. An edit tool replaces a few on purpose, so for it all of them do. */
   private async shareGone(path: string, was: Version, is: Version): Promise<number> {
     const { detail, before, after } = this;
-    if (detail.onlyRemoves || (is.type === "git" && Bun.deepEquals(before.indexed(path), after.indexed(path)))) return 1;
+    if (detail.onlyRemoves || (is.type === "git" && Bun.deepEquals(before.indexed(path), after.indexed(path))))
+      return 1;
     const [lines, remaining] = [await this.linesOf(was), await this.linesOf(is)];
     if (!lines || !remaining) return 1;
     const own = detail.by === "edit" ? lines : lines.difference((await this.linesOf(before.base(path))) ?? new Set());
@@ -98,6 +129,13 @@ class Judge {
     const size = source && entryAt(source)?.size;
     if (!source || typeof size !== "number" || size > MOST_TEXT_BYTES) return undefined;
     const text = readFileSync(source, "latin1");
-    return text.includes("\0") ? undefined : new Set(text.split("\n").map((line) => line.trim()).filter(Boolean));
+    return text.includes("\0")
+      ? undefined
+      : new Set(
+          text
+            .split("\n")
+            .map((line) => line.trim())
+            .filter(Boolean),
+        );
   }
 }

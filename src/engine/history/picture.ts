@@ -1,6 +1,22 @@
 // What any path held at a snapshot, whether the snapshot saved it or git has it.
 
-import { copyFileSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Project } from "../config/project";
+import { git, gitRecords, tryGit } from "../platform/git/run";
+import { PLAINLY, withScratchIndex } from "../platform/git/scratch-index";
+import type { IndexState } from "../platform/git/status";
+import { pathIn, SUBMODULE_MODE } from "../platform/git/status";
+import { mapLimited } from "../platform/parallel";
+import { foldersAbove, withForwardSlashes } from "../platform/paths";
+import { withScratchFolder } from "../platform/scratch-folder";
+import type { Entry, Store } from "../tree/entries";
+import { describeEntries, hashOf } from "../tree/entries";
+import { returnLfsObjects } from "./lfs";
+import type { Checkpoint, Snapshot } from "./snapshot";
+import { essenceOf, hasBytes } from "./snapshot";
+import { saveEntries, storeOf } from "./store";
+import type { Timeline } from "./timeline";
 
 /** A file as the index had it, which is in no snapshot. */
 interface InGit {
@@ -42,7 +58,12 @@ export class Picture {
   file(path: string): Version {
     const { files } = this.snapshot;
     const saved = files.get(path);
-    if (saved) return saved.type === "unsaved" ? { path, type: "unknown" } : saved.type === "folder" ? { path, type: "absent" } : saved;
+    if (saved)
+      return saved.type === "unsaved"
+        ? { path, type: "unknown" }
+        : saved.type === "folder"
+          ? { path, type: "absent" }
+          : saved;
     const above = foldersAbove(path).map((folder) => files.get(folder)?.type);
     if (above.some((type) => type === "file" || type === "link" || type === "absent")) return { path, type: "absent" };
     const indexed = this.indexed(path);
@@ -52,7 +73,10 @@ export class Picture {
   /** Whether no commit has the path as it was. */
   isUncommitted(path: string): boolean {
     const role = this.snapshot.files.get(path)?.role;
-    return (role !== undefined && role !== "clean" && role !== "parent") || !Bun.deepEquals(this.indexed(path), this.base(path));
+    return (
+      (role !== undefined && role !== "clean" && role !== "parent") ||
+      !Bun.deepEquals(this.indexed(path), this.base(path))
+    );
   }
 
   paths(): string[] {
@@ -86,7 +110,7 @@ export class Gallery {
   async open(number: number | null): Promise<Picture | undefined> {
     const checkpoint = number === null ? undefined : this.timeline.checkpoint(number);
     if (!checkpoint) return undefined;
-    const listing = this.listings.getOrInsertComputed(checkpoint.tip, (tip) => this.list(tip));
+    const listing = this.listings.getOrInsertComputed(checkpoint.tip, (tip) => filesOfCommit(this.cwd, tip));
     return new Picture(checkpoint, this.timeline.read(checkpoint), await listing);
   }
 
@@ -96,21 +120,37 @@ export class Gallery {
     const missing = versions.filter((version) => version.type === "git").filter((one) => !this.laidOut.has(keyOf(one)));
     if (missing.length > 0) {
       const folder = this.newFolder();
-      await returnLfsObjects(this.project, missing.map(({ blob }) => blob.split(" ")[1] ?? ""));
+      await returnLfsObjects(
+        this.project,
+        missing.map(({ blob }) => blob.split(" ")[1] ?? ""),
+      );
       await withScratchIndex(async (env) => {
         const input = missing.map((one) => `${keyOf(one)}\0`).join("");
         const quietly = [...PLAINLY, "-c", "core.hooksPath=/dev/null"];
         await git(this.cwd, [...quietly, "update-index", "-z", "--index-info"], { env, input });
-        await git(this.cwd, [...quietly, "checkout-index", "--all", `--prefix=${withForwardSlashes(folder)}/`], { env, timeoutMs: CHECKOUT_MS });
+        await git(this.cwd, [...quietly, "checkout-index", "--all", `--prefix=${withForwardSlashes(folder)}/`], {
+          env,
+          timeoutMs: CHECKOUT_MS,
+        });
       });
-      const entries = new Map(describeEntries(folder, missing.map(({ path }) => path)).map((entry) => [entry.path, entry]));
+      const entries = new Map(
+        describeEntries(
+          folder,
+          missing.map(({ path }) => path),
+        ).map((entry) => [entry.path, entry]),
+      );
       await mapLimited(missing, async (one) => {
         const entry = entries.get(one.path);
-        if (entry?.type === "file") this.sources.set((entry.hash = await hashOf(join(folder, one.path))), join(folder, one.path));
+        if (entry?.type === "file") {
+          entry.hash = await hashOf(join(folder, one.path));
+          this.sources.set(entry.hash, join(folder, one.path));
+        }
         this.laidOut.set(keyOf(one), hasBytes(entry) ? entry : { path: one.path, type: "unknown" });
       });
     }
-    return versions.map((version) => (version.type === "git" ? (this.laidOut.get(keyOf(version)) ?? version) : version));
+    return versions.map((version) =>
+      version.type === "git" ? (this.laidOut.get(keyOf(version)) ?? version) : version,
+    );
   }
 
   /** Lays out together what comparing these paths of these pictures would else lay out one by one. */
@@ -125,7 +165,8 @@ export class Gallery {
     if (one.type !== "git" && other.type !== "git") return essenceOf(one) === essenceOf(other);
     if (one.type === "absent" || other.type === "absent") return false;
     // Of a mode, git knows only whether it can be run.
-    const asGitSees = (version?: Version) => (version?.type === "file" ? [version.hash, version.mode & 0o100] : version?.type === "link" && version.target);
+    const asGitSees = (version?: Version) =>
+      version?.type === "file" ? [version.hash, version.mode & 0o100] : version?.type === "link" && version.target;
     const [[first], [second]] = [await this.layOut([one]), await this.layOut([other])];
     return Bun.deepEquals(asGitSees(first), asGitSees(second));
   }
@@ -154,13 +195,21 @@ export class Gallery {
     mkdirSync(folder);
     return folder;
   }
-
-  private async list(tip: string | null): Promise<Map<string, string>> {
-    const records = tip ? await gitRecords(this.cwd, ["ls-tree", "-r", "-z", "--full-tree", tip]) : [];
-    return new Map(records.map((record) => [pathIn(record), record.slice(0, record.indexOf("\t")).replace(/ [a-z]+ /, " ")]));
-  }
 }
 
-export function withGallery<Result>(project: Project, timeline: Timeline, cwd: string, task: (gallery: Gallery) => Promise<Result>) {
+/** The mode and the object of each. */
+export async function filesOfCommit(cwd: string, tip: string | null): Promise<Map<string, string>> {
+  const records = tip ? await gitRecords(cwd, ["ls-tree", "-r", "-z", "--full-tree", tip]) : [];
+  return new Map(
+    records.map((record) => [pathIn(record), record.slice(0, record.indexOf("\t")).replace(/ [a-z]+ /, " ")]),
+  );
+}
+
+export function withGallery<Result>(
+  project: Project,
+  timeline: Timeline,
+  cwd: string,
+  task: (gallery: Gallery) => Promise<Result>,
+) {
   return withScratchFolder("history", (scratch) => task(new Gallery(project, timeline, cwd, scratch)));
 }

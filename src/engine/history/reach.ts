@@ -2,14 +2,12 @@
 
 import { foldersAbove } from "../platform/paths";
 import type { Content, Discard } from "../shell/risks";
-import { CONTENTS } from "../shell/risks";
 
 /** One `Discard`, with its path relative to the top of the checkout, which is "". */
 export interface Reach extends Omit<Discard, "kind" | "dir"> {
   /** Git does it, and reads patterns in its own way. */
   byGit?: boolean;
 }
-
 
 /** Finds the reaches that concern a path in a few look-ups, however many files a command names. */
 export class Reaches {

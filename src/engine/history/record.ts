@@ -3,6 +3,15 @@
 // An edit tool's call has seen only its own files. Its snapshot is completed here: a change to a path is dated just after
 // that path was last seen, since an edit tool touches no other.
 
+import type { IndexState } from "../platform/git/status";
+import type { Entry, FileEntry } from "../tree/entries";
+import { FILE_CLOCK_TICK_MS, isSince } from "../tree/entries";
+import type { Paused } from "../tree/paused";
+import type { EditCall } from "./edits";
+import type { Checkpoint, SavedPath, Snapshot } from "./snapshot";
+import { emptySnapshot, essenceOf, hasBytes } from "./snapshot";
+import type { Timeline } from "./timeline";
+
 /** An edit tool's call, with its files as they were before it. */
 export interface PartialSnapshot {
   call: EditCall;
@@ -35,7 +44,7 @@ export function recordVersions(timeline: Timeline, first: number, recording: Rec
   const before = last?.snapshot ?? emptySnapshot();
   const steps: StepChanges[] = [last, ...edits].map(() => ({ paths: new Set(), unwritten: new Set() }));
   const seen = new Map<string, { step: number; saved: SavedPath | undefined }>();
-  let isNew = !last || edits.length > 0 || before.tip !== snapshot.tip || before.branch !== snapshot.branch;
+  let hasNews = !last || edits.length > 0 || before.tip !== snapshot.tip || before.branch !== snapshot.branch;
 
   const observe = (path: string, saved: SavedPath | undefined, nextStep: number) => {
     const { step, saved: earlier } = seen.get(path) ?? { step: 0, saved: before.files.get(path) };
@@ -45,11 +54,12 @@ export function recordVersions(timeline: Timeline, first: number, recording: Rec
     seen.set(path, { step: nextStep, saved: version });
     if (isWritten) steps[step]?.paths.add(path);
     if (earlier && version && essenceOf(earlier) === essenceOf(version) && earlier.role === version.role) {
-      if (earlier.type === "file" && version.type === "file" && earlier.stamp !== version.stamp) timeline.restamp(version);
+      if (earlier.type === "file" && version.type === "file" && earlier.stamp !== version.stamp)
+        timeline.restamp(version);
     } else if (earlier || version) {
       if (!isWritten && hasBytes(earlier ?? version)) steps[step]?.unwritten.add(path);
       timeline.set("file", path, version, first + step);
-      isNew = true;
+      hasNews = true;
     }
   };
   for (const [place, { files }] of edits.entries()) for (const saved of files) observe(saved.path, saved, place + 1);
@@ -57,10 +67,16 @@ export function recordVersions(timeline: Timeline, first: number, recording: Rec
     observe(path, snapshot.files.get(path), edits.length + 1);
   }
 
-  const recordArea = <Kept extends IndexState | Entry | Paused["refs"][number]>(area: "index" | "paused" | "ref", was: Map<string, Kept>, is: Map<string, Kept>) => {
-    const changed = [...new Set([...was.keys(), ...is.keys()])].filter((path) => !Bun.deepEquals(was.get(path), is.get(path)));
+  const recordArea = <Kept extends IndexState | Entry | Paused["refs"][number]>(
+    area: "index" | "paused" | "ref",
+    was: Map<string, Kept>,
+    is: Map<string, Kept>,
+  ) => {
+    const changed = [...new Set([...was.keys(), ...is.keys()])].filter(
+      (path) => !Bun.deepEquals(was.get(path), is.get(path)),
+    );
     for (const path of changed) timeline.set(area, path, is.get(path), first);
-    isNew ||= changed.length > 0;
+    hasNews ||= changed.length > 0;
     return changed;
   };
   for (const path of recordArea("index", before.index, snapshot.index)) steps[0]?.paths.add(path);
@@ -68,7 +84,7 @@ export function recordVersions(timeline: Timeline, first: number, recording: Rec
   const refsOf = ({ paused }: Snapshot) => new Map(paused.refs.map((ref) => [ref.name, ref]));
   recordArea("paused", filesOf(before), filesOf(snapshot));
   recordArea("ref", refsOf(before), refsOf(snapshot));
-  return { steps, isNew };
+  return { steps, hasNews };
 }
 
 /** Whether the file itself has changed. What was not saved can be seen to change only by its going. */

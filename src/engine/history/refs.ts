@@ -1,5 +1,19 @@
 // The refs that history puts back: HEAD, branches, stash entries and those of a paused operation.
 
+import { join } from "node:path";
+import { deleteTree } from "../platform/delete";
+import { HEADS, listBranches, tipOf } from "../platform/git/refs";
+import type { Repository } from "../platform/git/repository";
+import { git, gitLines, tryGit } from "../platform/git/run";
+import { applyEntries } from "../tree/entries";
+import type { Paused } from "../tree/paused";
+import { pausedIn } from "../tree/paused";
+import { listStash, STASH } from "../tree/stashes";
+import type { Checkout } from "./checkout";
+import type { BranchMove } from "./log";
+import type { Snapshot } from "./snapshot";
+import { storeOf } from "./store";
+
 export interface SavedStashEntry {
   commit: string;
   message: string;
@@ -27,7 +41,12 @@ export async function branchesAmong({ mainDir }: Repository, names: (string | un
 }
 
 /** It can be run again after a kill. A branch that someone has moved meanwhile stays, and is returned. */
-export async function applyRefs(repository: Repository, checkout: Checkout, changes: RefChanges, reason: string): Promise<string[]> {
+export async function applyRefs(
+  repository: Repository,
+  checkout: Checkout,
+  changes: RefChanges,
+  reason: string,
+): Promise<string[]> {
   const { head, branches, stash, paused } = changes;
   // Killed halfway, git would leave a lock that stops the next attempt.
   const run = (...args: string[]) => git(checkout.path, args, { outlivesUs: true });
@@ -55,7 +74,10 @@ export async function applyRefs(repository: Repository, checkout: Checkout, chan
   return moved.map(({ name }) => name);
 }
 
-export async function missingFromStash(repository: Repository, saved: SavedStashEntry[] = []): Promise<SavedStashEntry[]> {
+export async function missingFromStash(
+  repository: Repository,
+  saved: SavedStashEntry[] = [],
+): Promise<SavedStashEntry[]> {
   const current = saved.length > 0 ? await listStash(repository) : [];
   return saved.filter(({ isDropped, commit }) => isDropped && !current.some((entry) => entry.commit === commit));
 }

@@ -5,6 +5,41 @@
 //   4. change files, then the index and the refs;
 //   5. take another snapshot, which saves whatever was written meanwhile and lets this entry be undone.
 
+import { join } from "node:path";
+import type { Project } from "../config/project";
+import { requireReplaceable, requireWritable } from "../platform/access";
+import { explain, TreewardError } from "../platform/errors";
+import { entryAt, readText } from "../platform/files";
+import type { IndexCopy } from "../platform/git/index-lock";
+import { holdingIndex, liftIndexLock } from "../platform/git/index-lock";
+import { registrations } from "../platform/git/repository";
+import type { HasState } from "../platform/layout";
+import { spell, treeward } from "../platform/next-action";
+import { upwardsFrom } from "../platform/paths";
+import { thisProcess } from "../platform/process";
+import { someOf } from "../platform/text";
+import { FILE_CLOCK_TICK_MS } from "../tree/entries";
+import { UNASKED } from "./actors";
+import { applyFiles, applyIndex, stageFiles } from "./apply";
+import type { Checkout } from "./checkout";
+import { commandFor } from "./checkout";
+import { returnLfsObjects } from "./lfs";
+import type { LogEntry } from "./log";
+import { addEntry, changeEntry, dropEntry, entryById, operationsUnderWay } from "./log";
+import type { Version } from "./picture";
+import { type Gallery, type Picture, withGallery } from "./picture";
+import { blobsIn } from "./pins";
+import type { ReturnPlan } from "./plan";
+import { changesAnything } from "./plan";
+import { applyRefs } from "./refs";
+import type { Checkpoint } from "./snapshot";
+import type { Step } from "./steps";
+import { leasesOf } from "./steps";
+import { snapshotOn } from "./take";
+import type { HeldTimeline } from "./timeline";
+import { Timeline } from "./timeline";
+import type { Scene } from "./whole-return";
+
 const OUR_LOCK = `A rewind holds this lock. If it was killed, run: ${spell(treeward("prune"))}\n`;
 
 export interface ReturnRequest {
@@ -47,8 +82,17 @@ export async function returnCheckout(project: Project, checkout: Checkout, reque
     const look = async (paths?: string[]) => {
       // So that no file that is older than the snapshot can pass for one that was written since.
       await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
-      const occasion = { cause: "rewind", reason: `before ${kind === "undo" ? "an undo" : "a rewind"}`, paths, isPassing: dryRun } as const;
-      const now = (await gallery.open((await snapshotOn(timeline, project, checkout, occasion)).checkpoint.number)) as Picture;
+      const occasion = {
+        cause: "rewind",
+        reason: `before ${kind === "undo" ? "an undo" : "a rewind"}`,
+        paths,
+        isPassing: dryRun,
+      } as const;
+      const now = (await gallery.open(
+        (
+          await snapshotOn(timeline, project, checkout, occasion)
+        ).checkpoint.number,
+      )) as Picture;
       const intent = await request.plan({ gallery, checkout, now, landed });
       const unsaved = intent.plan.files.flatMap(({ path }) => (now.file(path).type === "unknown" ? path : []));
       return { now, intent, unsaved };
@@ -77,7 +121,10 @@ export async function returnCheckout(project: Project, checkout: Checkout, reque
       });
       await carryOut(gallery, checkout, now, intent, files, index).catch((error) => {
         const problem = `It stopped halfway: ${explain(error).message}\nNothing is lost. Finish it, or go back.`;
-        throw new TreewardError("REWIND_FAILED", problem, [treeward("prune"), commandFor(checkout, "rewind", "--to", `${before}`)]);
+        throw new TreewardError("REWIND_FAILED", problem, [
+          treeward("prune"),
+          commandFor(checkout, "rewind", "--to", `${before}`),
+        ]);
       });
       return { ...intent, isNeeded, entry: { id, before } };
     };
@@ -116,30 +163,55 @@ async function finishOn(timeline: HeldTimeline, gallery: Gallery, checkout: Chec
   return { ...intent, isNeeded: true, entry: { id: entry.id, before: from.checkpoint.number } };
 }
 
-export function hasAbandonedLock({ gitDir }: Pick<Checkout, "gitDir">): boolean {
+export function hasOurLock({ gitDir }: Pick<Checkout, "gitDir">): boolean {
   return readText(join(gitDir, "index.lock")) === OUR_LOCK;
 }
 
-function check(project: Project, checkout: Checkout, now: Picture, { files }: ReturnPlan, unsaved: string[], dryRun: boolean): void {
+function check(
+  project: Project,
+  checkout: Checkout,
+  now: Picture,
+  { files }: ReturnPlan,
+  unsaved: string[],
+  dryRun: boolean,
+): void {
   const refusal = (problem: string) => new TreewardError("REWIND_FAILED", `${problem}. Nothing was changed.`);
   const replaced = new Set(files.map(({ path }) => join(checkout.path, path)));
-  const nested = registrations(project).find(({ path }) => entryAt(path) && upwardsFrom(path).some((folder) => replaced.has(folder)));
+  const nested = registrations(project).find(
+    ({ path }) => entryAt(path) && upwardsFrom(path).some((folder) => replaced.has(folder)),
+  );
   if (nested) throw refusal(`The worktree ${nested.path} is in the way`);
   const saved = unsaved.map((path) => now.snapshot.files.get(path)).find((one) => one?.type === "unsaved" && one.why);
-  if (saved?.type === "unsaved") throw refusal(`${saved.path} would be overwritten, and could not be saved first: ${saved.why}. Move it away`);
-  if (!dryRun) requireReplaceable(checkout.path, files.map(({ path }) => path));
+  if (saved?.type === "unsaved")
+    throw refusal(`${saved.path} would be overwritten, and could not be saved first: ${saved.why}. Move it away`);
+  if (!dryRun)
+    requireReplaceable(
+      checkout.path,
+      files.map(({ path }) => path),
+    );
 }
 
-async function carryOut(gallery: Gallery, checkout: Checkout, from: Picture, { plan, summary }: Intent, files: Version[], index?: IndexCopy) {
+async function carryOut(
+  gallery: Gallery,
+  checkout: Checkout,
+  from: Picture,
+  { plan, summary }: Intent,
+  files: Version[],
+  index?: IndexCopy,
+) {
   const { project } = gallery;
-  await returnLfsObjects(project, [...plan.refs.branches.flatMap(({ to }) => to ?? []), ...blobsIn(plan.index.map(({ to }) => to))]);
+  await returnLfsObjects(project, [
+    ...plan.refs.branches.flatMap(({ to }) => to ?? []),
+    ...blobsIn(plan.index.map(({ to }) => to)),
+  ]);
   const left = await applyFiles(gallery, checkout, from, files, plan.folders);
   if (index) await applyIndex(checkout, plan.index, index);
   const moved = await applyRefs(project, checkout, plan.refs, summary.split("\n", 1).join().slice(0, 100));
 
   plan.left.push(...left);
   plan.files = plan.files.filter(({ path }) => !left.includes(path));
-  if (left.length > 0) plan.warnings.push(`These were written meanwhile, or something lies in their way, so they stay: ${someOf(left)}.`);
+  if (left.length > 0)
+    plan.warnings.push(`These were written meanwhile, or something lies in their way, so they stay: ${someOf(left)}.`);
   if (moved.length > 0) plan.warnings.push(`These branches have moved meanwhile, so they stay: ${someOf(moved)}.`);
 }
 
@@ -158,9 +230,20 @@ async function close(timeline: HeldTimeline, project: Project, checkout: Checkou
 }
 
 function withIndex<Result>(checkout: Checkout, task: (index: IndexCopy) => Promise<Result>): Promise<Result> {
-  return holdingIndex(checkout, OUR_LOCK, (problem) => new TreewardError("REWIND_FAILED", `${problem} Nothing was changed.`), task);
+  return holdingIndex(
+    checkout,
+    OUR_LOCK,
+    (problem) => new TreewardError("REWIND_FAILED", `${problem} Nothing was changed.`),
+    task,
+  );
 }
 
-async function onCheckout<Result>(project: Project, checkout: Checkout, task: (timeline: HeldTimeline, gallery: Gallery) => Promise<Result>) {
-  return (await timelineOf(project, checkout.key)).hold((timeline) => withGallery(project, timeline, checkout.path, (gallery) => task(timeline, gallery)));
+function onCheckout<Result>(
+  project: Project,
+  checkout: Checkout,
+  task: (timeline: HeldTimeline, gallery: Gallery) => Promise<Result>,
+) {
+  return new Timeline(project, checkout.key).hold((timeline) =>
+    withGallery(project, timeline, checkout.path, (gallery) => task(timeline, gallery)),
+  );
 }

@@ -1,6 +1,26 @@
 // Chooses what a rewind brings back: a whole snapshot, the last lost version of some files, or what the latest destructive
 // step took.
 
+import type { Project } from "../config/project";
+import { TreewardError } from "../platform/errors";
+import { listBranches } from "../platform/git/refs";
+import { isUnder } from "../platform/paths";
+import { someOf } from "../platform/text";
+import type { Checkout } from "./checkout";
+import { commandFor } from "./checkout";
+import { entriesWhere, STEP } from "./log";
+import { lossIn } from "./loss";
+import type { Gallery } from "./picture";
+import { emptyPlan } from "./plan";
+import type { Intent, Returned, ReturnRequest } from "./return";
+import { finishReturn, returnCheckout } from "./return";
+import { planRefsOf, planReversal } from "./reversal";
+import { hasBytes } from "./snapshot";
+import type { Loss, Step, StepDetail } from "./steps";
+import { changesBackwards } from "./steps";
+import type { Scene } from "./whole-return";
+import { planFiles, planWholeReturn } from "./whole-return";
+
 export interface RewindRequest extends Pick<ReturnRequest, "dryRun" | "landed"> {
   to: number | undefined;
   /** Only the files at or below these paths. */
@@ -16,8 +36,12 @@ export async function rewind(project: Project, checkout: Checkout, request: Rewi
   const { to, only, dryRun, landed } = request;
   // A plain rewind after a kill means the one that was cut off.
   const finished = !dryRun && to === undefined && !only && (await finishReturn(project, checkout));
-  const plan = (scene: Scene) => (to !== undefined ? toCheckpoint(scene, to, request) : only ? toLastLost(scene, only) : toBeforeLoss(scene));
-  return finished || returnCheckout(project, checkout, { kind: "rewind", dryRun, landed, isForFilesOnly: Boolean(only), plan });
+  const plan = (scene: Scene) =>
+    to !== undefined ? toCheckpoint(scene, to, request) : only ? toLastLost(scene, only) : toBeforeLoss(scene);
+  return (
+    finished ||
+    returnCheckout(project, checkout, { kind: "rewind", dryRun, landed, isForFilesOnly: Boolean(only), plan })
+  );
 }
 
 async function toCheckpoint(scene: Scene, number: number, { only, force }: RewindRequest): Promise<Intent> {
@@ -27,13 +51,22 @@ async function toCheckpoint(scene: Scene, number: number, { only, force }: Rewin
   const source = target.checkpoint;
   if (only) {
     const paths = target.paths().filter(isUnder(only));
-    const missing = only.find((top) => !paths.some((path) => isUnder([top])(path) && target.file(path).type !== "absent"));
+    const missing = only.find(
+      (top) => !paths.some((path) => isUnder([top])(path) && target.file(path).type !== "absent"),
+    );
     if (missing !== undefined) throw notFound(checkout, `Checkpoint ${number} does not hold ${missing}`);
-    return { source, plan: await planFiles(scene, target, paths), summary: `Brought back ${someOf(only)} from checkpoint ${number}` };
+    return {
+      source,
+      plan: await planFiles(scene, target, paths),
+      summary: `Brought back ${someOf(only)} from checkpoint ${number}`,
+    };
   }
   const plan = await planWholeReturn(scene, target, force);
   const refs = await listBranches(gallery.project);
-  for (const step of entriesWhere<StepDetail>(gallery.project, "checkout = ? AND before = ? AND isDone", [checkout.key, number])) {
+  for (const step of entriesWhere<StepDetail>(gallery.project, "checkout = ? AND before = ? AND isDone", [
+    checkout.key,
+    number,
+  ])) {
     await planRefsOf(scene, plan, step, refs, target.snapshot.branch);
   }
   return { source, plan, summary: `Rewound to checkpoint ${number}` };
@@ -54,7 +87,11 @@ async function toLastLost(scene: Scene, only: string[]): Promise<Intent> {
       const plan = await planFiles(scene, before, lost.length > 0 ? lost : step.paths.filter(isMeant));
       const intent = { source: before.checkpoint, step: briefly(step), plan, summary: "" };
       const isRewind = step.kind !== STEP;
-      if (lost.length > 0 && (plan.files.length > 0 || (!isRewind && lost.some((path) => before.file(path).type !== "unknown")))) found = intent;
+      if (
+        lost.length > 0 &&
+        (plan.files.length > 0 || (!isRewind && lost.some((path) => before.file(path).type !== "unknown")))
+      )
+        found = intent;
       if (plan.files.length > 0 && !isRewind) fallback ??= intent;
       if (found) break;
     }
@@ -65,7 +102,12 @@ async function toLastLost(scene: Scene, only: string[]): Promise<Intent> {
   const [first] = intents as [Intent];
   const plans = intents.map(({ plan }) => plan);
   const files = [...new Map(plans.flatMap((plan) => plan.files).map((file) => [file.path, file])).values()];
-  const plan = { ...emptyPlan(), files, folders: plans.flatMap((one) => one.folders), warnings: plans.flatMap((one) => one.warnings) };
+  const plan = {
+    ...emptyPlan(),
+    files,
+    folders: plans.flatMap((one) => one.folders),
+    warnings: plans.flatMap((one) => one.warnings),
+  };
   return { ...first, plan, summary: `Brought back the last lost version of ${someOf(only)}` };
 }
 
@@ -75,7 +117,12 @@ async function toBeforeLoss(scene: Scene): Promise<Intent> {
   const source = found && gallery.timeline.checkpoint(found.step.before ?? 0);
   if (!found || !source) throw notFound(checkout, `No step has destroyed anything in ${checkout.path}`);
   const { step, loss } = found;
-  const plan = await planReversal(scene, step, [...loss.work, ...(loss.severity === "minor" || step.detail.onlyRemoves ? loss.minor : loss.minor.filter((path) => !hasBytes(scene.now.file(path))))]);
+  const plan = await planReversal(scene, step, [
+    ...loss.work,
+    ...(loss.severity === "minor" || step.detail.onlyRemoves
+      ? loss.minor
+      : loss.minor.filter((path) => !hasBytes(scene.now.file(path)))),
+  ]);
   return { source, plan, step: briefly(step), summary: `Gave back what step ${step.id} took (${step.summary})` };
 }
 
@@ -88,7 +135,8 @@ export async function latestLoss(gallery: Gallery): Promise<{ step: Step; loss: 
     const loss = await lossIn(gallery, step);
     const isMeant = step.detail.by !== "nobody" || gallery.timeline.checkpoint(step.before ?? 0)?.cause === "manual";
     if (loss.severity === "work" && isMeant) return { step, loss };
-    if (loss.severity === "work" ? lesser?.loss.severity !== "work" : loss.severity === "minor" && !lesser) lesser = { step, loss };
+    if (loss.severity === "work" ? lesser?.loss.severity !== "work" : loss.severity === "minor" && !lesser)
+      lesser = { step, loss };
   }
   return lesser;
 }
@@ -98,5 +146,7 @@ export function briefly({ id, at, summary }: Step): Intent["step"] {
 }
 
 function notFound(checkout: Checkout, problem: string): TreewardError {
-  return new TreewardError("CHECKPOINT_NOT_FOUND", `${problem}. Nothing was changed.`, [commandFor(checkout, "checkpoints")]);
+  return new TreewardError("CHECKPOINT_NOT_FOUND", `${problem}. Nothing was changed.`, [
+    commandFor(checkout, "checkpoints"),
+  ]);
 }

@@ -1,6 +1,10 @@
 // A snapshot is a checkout's state, less what its commit gives back. Any path that it does not name was as in the index,
 // and any index entry that it does not name was as in that commit.
 
+import type { IndexState } from "../platform/git/status";
+import type { Entry } from "../tree/entries";
+import type { Paused } from "../tree/paused";
+
 /** A "parent" is a folder above another path. A "clean" file is one that git has too, which an edit tool could not know. */
 export type Role = "edited" | "untracked" | "ignored" | "clean" | "parent";
 
@@ -57,6 +61,13 @@ export function isSamePaused(one: Paused, other: Paused): boolean {
   return Bun.deepEquals(essence(one), essence(other));
 }
 
-export function hasBytes<Saved extends { type: string }>(saved: Saved | undefined): saved is Extract<Saved, { type: "file" | "link" }> {
+export function hasBytes<Saved extends { type: string }>(
+  saved: Saved | undefined,
+): saved is Extract<Saved, { type: "file" | "link" }> {
   return saved?.type === "file" || saved?.type === "link";
+}
+
+/** Those that were saved, without what a snapshot adds to them. */
+export function entriesOf(saved: SavedPath[]): Entry[] {
+  return saved.flatMap(({ role: _, isOutput: __, ...entry }) => (entry.type === "unsaved" ? [] : [entry]));
 }

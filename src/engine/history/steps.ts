@@ -1,6 +1,18 @@
 // A step is what changed in a checkout between two snapshots. It is written down as its call begins, and completed by the
 // next snapshot. One that has changed nothing is dropped.
 
+import type { Repository } from "../platform/git/repository";
+import type { HasState } from "../platform/layout";
+import { liveLeases } from "../state/store";
+import { listStash } from "../tree/stashes";
+import type { Checkout } from "./checkout";
+import { openLog } from "./database";
+import type { BranchMove, LogEntry, LoggedLease } from "./log";
+import { entriesWhere, entryById, loggedLease, STEP } from "./log";
+import type { SavedStashEntry } from "./refs";
+import { branchesAmong } from "./refs";
+import type { Timeline } from "./timeline";
+
 /** The shell line or edit tool that a snapshot comes before. */
 export interface Call {
   actor: string;
@@ -38,34 +50,64 @@ export type Step = LogEntry<StepDetail>;
 
 export const NO_CALL = "changes outside any call of an agent";
 
+export interface StepRefs {
+  refs: BranchMove[];
+  stash: SavedStashEntry[] | undefined;
+}
+
 export function openStepIn(timeline: Timeline): Step | undefined {
   return entriesWhere<StepDetail>(timeline, "NOT isDone AND checkout = ? AND kind = ?", [timeline.key, STEP])[0];
 }
 
+/** The keys of the checkouts in which this actor's last call has yet to be seen to its end. */
+export function keysWithStepsOf(state: HasState, actor: string): string[] {
+  return entriesWhere(state, "NOT isDone AND kind = ? AND actor = ?", [STEP, actor]).flatMap(
+    ({ checkout }) => checkout ?? [],
+  );
+}
+
 /** The refs that a call may drop, as they are before it. */
-export async function refsAtRisk(repository: Repository, { branches = [], dropsStash }: Call) {
-  const [refs, stash] = await Promise.all([branchesAmong(repository, branches), dropsStash ? listStash(repository) : []]);
+export async function refsAtRisk(repository: Repository, { branches = [], dropsStash }: Call): Promise<StepRefs> {
+  const [refs, stash] = await Promise.all([
+    branchesAmong(repository, branches),
+    dropsStash ? listStash(repository) : [],
+  ]);
   return { refs, stash: stash.map((entry) => ({ ...entry, isDropped: false })) };
 }
 
 /** Those of them that the step has really moved or dropped. */
-export async function refsChangedBy(repository: Repository, step: Step | undefined) {
+export async function refsChangedBy(repository: Repository, step: Step | undefined): Promise<StepRefs> {
   const [watched, stash] = [step?.refs ?? [], step?.detail.stash ?? []];
-  const [branches, left] = await Promise.all([branchesAmong(repository, watched.map(({ name }) => name)), stash.length > 0 ? listStash(repository) : []]);
-  const moves = watched.map((before) => ({ ...before, to: branches.find(({ name }) => name === before.name)?.from ?? null }));
+  const [branches, left] = await Promise.all([
+    branchesAmong(
+      repository,
+      watched.map(({ name }) => name),
+    ),
+    stash.length > 0 ? listStash(repository) : [],
+  ]);
+  const moves = watched.map((before) => ({
+    ...before,
+    to: branches.find(({ name }) => name === before.name)?.from ?? null,
+  }));
   const marked = stash.map((entry) => ({ ...entry, isDropped: !left.some(({ commit }) => commit === entry.commit) }));
-  return { refs: moves.filter(({ from, to }) => from !== to), stash: marked.some(({ isDropped }) => isDropped) ? marked : undefined };
+  return {
+    refs: moves.filter(({ from, to }) => from !== to),
+    stash: marked.some(({ isDropped }) => isDropped) ? marked : undefined,
+  };
 }
 
 /** The lease that a checkout's entries are filed under, if any. */
-export function leasesOf(state: HasState, { leaseId }: Checkout): LoggedLease[] {
-  return liveLeases(state).scan(leaseId ? [leaseId] : []).records.map((lease) => loggedLease(lease));
+export function leasesOf(state: HasState, { leaseId }: Pick<Checkout, "leaseId">): LoggedLease[] {
+  return liveLeases(state)
+    .scan(leaseId ? [leaseId] : [])
+    .records.map((lease) => loggedLease(lease));
 }
-
 
 /** A checkout's steps and operations, the newest first. Each is read only when it is reached. */
 export function* changesBackwards(timeline: Timeline): Generator<Step> {
-  const ids = openLog(timeline).query("SELECT id FROM entries WHERE checkout = ? AND isDone ORDER BY before DESC, id DESC").values(timeline.key);
+  const ids = openLog(timeline)
+    .query("SELECT id FROM entries WHERE checkout = ? AND isDone ORDER BY before DESC, id DESC")
+    .values(timeline.key);
   for (const [id] of ids) {
     const step = entryById<StepDetail>(timeline, Number(id));
     if (step) yield step;

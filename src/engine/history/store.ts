@@ -1,6 +1,19 @@
 // The one store of saved files, for checkpoints and rescues alike. Each is named after its content, so a file that stays
 // the same is kept once. Nothing in it is a git object, so no push and no clone can carry it off.
 
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { listFolder } from "../platform/files";
+import { randomId } from "../platform/ids";
+import type { HasState } from "../platform/layout";
+import { statePath } from "../platform/layout";
+import type { Locked } from "../platform/lock";
+import { withSharedLock } from "../platform/lock";
+import { mapLimited } from "../platform/parallel";
+import type { Entry, FileEntry, Store } from "../tree/entries";
+import { copier, PARALLEL_COPIES, syncToDisk } from "../tree/entries";
+import { groupBitsOf, makePrivateFolder } from "./checkout";
+
 export function storeOf(state: HasState): Store {
   const folder = statePath(state, "history", "files");
   return ({ hash, owner }) => join(folder, hash ? nameInStore({ hash, owner }) : `${randomId()}.draft`);

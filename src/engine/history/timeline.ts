@@ -1,6 +1,19 @@
 // One checkout's snapshots in the database. Each version of a path is one row, with the numbers of the snapshots that
 // have it, so a snapshot costs only what has changed since the last.
 
+import type { IndexState } from "../platform/git/status";
+import { digest } from "../platform/ids";
+import type { HasState } from "../platform/layout";
+import type { Locked } from "../platform/lock";
+import { withLock } from "../platform/lock";
+import type { Entry } from "../tree/entries";
+import type { Paused } from "../tree/paused";
+import { changeLog, openLog, STILL } from "./database";
+import { handOverEdits } from "./edits";
+import type { Checkpoint, SavedPath, Snapshot } from "./snapshot";
+import { emptySnapshot } from "./snapshot";
+import { nameInStore, usingStore } from "./store";
+
 type Area = "file" | "index" | "paused" | "ref";
 type Value = SavedPath | IndexState | Entry | Paused["refs"][number];
 type Row = { area: Area; path: string; value: string };
@@ -10,7 +23,10 @@ export type HeldTimeline = Locked<`checkpoints-${string}`, Timeline>;
 export class Timeline implements HasState {
   readonly stateDir: string;
 
-  constructor(state: HasState, readonly key: string) {
+  constructor(
+    state: HasState,
+    readonly key: string,
+  ) {
     this.stateDir = state.stateDir;
   }
 
@@ -27,6 +43,11 @@ export class Timeline implements HasState {
 
   latest(): Checkpoint | undefined {
     return this.checkpoint(this.lastNumber);
+  }
+
+  readLatest(): { checkpoint: Checkpoint; snapshot: Snapshot } | undefined {
+    const checkpoint = this.latest();
+    return checkpoint && { checkpoint, snapshot: this.read(checkpoint) };
   }
 
   checkpoint(number: number): Checkpoint | undefined {
@@ -60,7 +81,15 @@ export class Timeline implements HasState {
     if (!value) return;
     const file = "hash" in value ? value : undefined;
     const facts = ["role" in value ? value.role : null, file ? nameInStore(file) : null, file?.size ?? 0];
-    this.run("INSERT INTO versions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)", STILL, area, path, since, ...facts, JSON.stringify(value));
+    this.run(
+      "INSERT INTO versions VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)",
+      STILL,
+      area,
+      path,
+      since,
+      ...facts,
+      JSON.stringify(value),
+    );
   }
 
   /** For a file that has been touched, and not changed. */
@@ -75,28 +104,45 @@ export class Timeline implements HasState {
     this.run("INSERT OR REPLACE INTO checkouts VALUES (?1, ?2, ?3)", path, number);
   }
 
+  countIgnored(): number {
+    return (
+      this.select<{ count: number }>(
+        "SELECT count(*) AS count FROM versions WHERE checkout = ?1 AND role = 'ignored'",
+      )[0]?.count ?? 0
+    );
+  }
+
   /** For a tree that gets a lease. */
   handOverTo(key: string): void {
+    handOverEdits(this, this.key, key);
     if (this.lastNumber === 0) return;
     changeLog(this, () => {
       this.run("UPDATE checkouts SET key = ?2 WHERE key = ?1", key);
-      for (const table of ["snapshots", "versions", "entries"]) this.run(`UPDATE ${table} SET checkout = ?2 WHERE checkout = ?1`, key);
+      for (const table of ["snapshots", "versions", "entries"])
+        this.run(`UPDATE ${table} SET checkout = ?2 WHERE checkout = ?1`, key);
     });
   }
 
   private checkpointsWhere(rest: string, value: number): Checkpoint[] {
     const columns = "number, at, usedAt, cause, reason, tip, branch, commits";
-    const rows = this.select<Omit<Checkpoint, "commits"> & { commits: string }>(`SELECT ${columns} FROM snapshots WHERE checkout = ?1 ${rest}`, value);
+    const rows = this.select<Omit<Checkpoint, "commits"> & { commits: string }>(
+      `SELECT ${columns} FROM snapshots WHERE checkout = ?1 ${rest}`,
+      value,
+    );
     return rows.map((row) => ({ ...row, commits: JSON.parse(row.commits) }));
   }
 
   private select<Found>(sql: string, ...values: number[]): Found[] {
-    return openLog(this).query<Found, (string | number)[]>(sql).all(this.key, ...values);
+    return openLog(this)
+      .query<Found, (string | number)[]>(sql)
+      .all(this.key, ...values);
   }
 
   /** Only inside `changeLog`. */
   private run(sql: string, ...values: (string | number | null)[]): void {
-    openLog(this).query(sql).run(this.key, ...values);
+    openLog(this)
+      .query(sql)
+      .run(this.key, ...values);
   }
 }
 

@@ -6,15 +6,16 @@ import { entryAt, readLines } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { git } from "../platform/git/run";
 import { PLAINLY, withScratchIndex } from "../platform/git/scratch-index";
+import { pathIn, SUBMODULE_MODE } from "../platform/git/status";
 import type { ScratchObjects } from "../platform/git/trial-merge";
 import { foldersAbove } from "../platform/paths";
 import { withScratchFolder } from "../platform/scratch-folder";
 import type { EndedLease } from "../state/lease";
-import { applyEntries, byPath, clockOfFiles, describeEntries } from "../tree/entries";
+import { applyEntries, clockOfFiles, describeEntries } from "../tree/entries";
 import type { Holdings, Work } from "../tree/holdings";
 import { DESKTOP_LITTER, type Tree } from "../tree/inspect";
 import { changesSavedFor, stagedIn } from "./changes";
-import { readManifest, rescuePaths } from "./rescue/save";
+import { readManifest } from "./rescue/manifest";
 
 /** All is thrown away, so no hook is to hear of it, no check of line ends to stop it, and no time to go on storing it well. */
 const THROWAWAY = [
@@ -162,4 +163,3 @@ class ScratchTree {
     if (records.length > 0) await this.git(args, `${records.join("\0")}\0`);
   }
 }
-

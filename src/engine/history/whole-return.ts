@@ -1,5 +1,17 @@
 // Plans the return of a checkout, or of some of its files, to one snapshot.
 
+import { TreewardError } from "../platform/errors";
+import { checkoutOf, listBranches, tipOf } from "../platform/git/refs";
+import { plural, someOf } from "../platform/text";
+import { liveLeases } from "../state/store";
+import type { Checkout } from "./checkout";
+import { commandFor } from "./checkout";
+import type { Gallery, Picture } from "./picture";
+import type { ReturnPlan } from "./plan";
+import { addIndexChange, commitsLeaving, describeCommits, emptyPlan, foldersFor, wouldUnpublish } from "./plan";
+import { isSamePaused } from "./snapshot";
+import { pathsBetween } from "./take";
+
 export interface Scene {
   gallery: Gallery;
   checkout: Checkout;
@@ -14,7 +26,8 @@ export async function planFiles({ gallery, now }: Scene, target: Picture, paths:
   await gallery.prepare([target, now], paths);
   for (const path of paths) {
     const wanted = target.file(path);
-    if (wanted.type !== "absent" && wanted.type !== "unknown" && !(await gallery.isSame(wanted, now.file(path)))) plan.files.push(wanted);
+    if (wanted.type !== "absent" && wanted.type !== "unknown" && !(await gallery.isSame(wanted, now.file(path))))
+      plan.files.push(wanted);
   }
   plan.folders = foldersFor(target, plan.files, () => false);
   plan.warnings.push(...aboutUnsaved(target, paths));
@@ -40,23 +53,35 @@ export async function planWholeReturn(scene: Scene, target: Picture, force: bool
   }
   plan.folders = foldersFor(target, plan.files, () => true);
   if (!isSamePaused(target.snapshot.paused, now.snapshot.paused)) plan.refs.paused = target.snapshot.paused;
-  if (unsavedNewer.length > 0) plan.warnings.push(`Newer files that could not be saved stay where they are: ${someOf(unsavedNewer)}.`);
+  if (unsavedNewer.length > 0)
+    plan.warnings.push(`Newer files that could not be saved stay where they are: ${someOf(unsavedNewer)}.`);
   plan.warnings.push(...aboutUnsaved(target, paths));
   return plan;
 }
 
 /** The only branches that move are the one that the checkout is on and the one that its lease was given. */
-async function planHead({ gallery, checkout, now, landed }: Scene, plan: ReturnPlan, target: Picture, force: boolean): Promise<void> {
+async function planHead(
+  { gallery, checkout, now, landed }: Scene,
+  plan: ReturnPlan,
+  target: Picture,
+  force: boolean,
+): Promise<void> {
   const { project } = gallery;
   const refs = await listBranches(project);
   const { tip } = target.snapshot;
   let { branch } = target.snapshot;
   const from = tipOf(refs, branch) ?? null;
-  const isOwn = branch === now.snapshot.branch || branch === (checkout.leaseId && liveLeases(project).get(checkout.leaseId)?.branch);
+  const isOwn =
+    branch === now.snapshot.branch ||
+    branch === (checkout.leaseId && liveLeases(project).get(checkout.leaseId)?.branch);
   const isFree = branch === now.snapshot.branch || !branch || !checkoutOf(project, branch);
 
   if (branch && !(isFree && (from === tip || !from || isOwn))) {
-    if (!tip) throw new TreewardError("REWIND_FAILED", `${branch} had no commit then, and has one now. Nothing was changed. Use --path for files.`);
+    if (!tip)
+      throw new TreewardError(
+        "REWIND_FAILED",
+        `${branch} had no commit then, and has one now. Nothing was changed. Use --path for files.`,
+      );
     plan.warnings.push(`${branch} has moved or is checked out elsewhere, so HEAD is detached at ${tip.slice(0, 10)}.`);
     branch = null;
   } else if (branch && from !== tip) {
@@ -64,7 +89,11 @@ async function planHead({ gallery, checkout, now, landed }: Scene, plan: ReturnP
     const about = `${plural(leaving.length, "commit")} off ${branch}: ${describeCommits(leaving)}.`;
     if (!force && (await wouldUnpublish(checkout.path, refs, landed, from, tip))) {
       const forced = commandFor(checkout, "rewind", "--to", `${target.checkpoint.number}`, "--force");
-      throw new TreewardError("REWIND_FAILED", `That would take ${about} Some have been landed or pushed. Nothing was changed.`, [forced]);
+      throw new TreewardError(
+        "REWIND_FAILED",
+        `That would take ${about} Some have been landed or pushed. Nothing was changed.`,
+        [forced],
+      );
     }
     if (leaving.length > 0) plan.warnings.push(`This takes ${about}`);
     plan.refs.branches.push({ name: branch, from, to: tip });
@@ -77,5 +106,7 @@ function aboutUnsaved({ checkpoint, snapshot }: Picture, paths: string[]): strin
     const saved = snapshot.files.get(path);
     return saved?.type === "unsaved" && saved.why !== undefined;
   });
-  return missed.length > 0 ? [`Checkpoint ${checkpoint.number} had to leave out ${someOf(missed)}, so that stays as it is.`] : [];
+  return missed.length > 0
+    ? [`Checkpoint ${checkpoint.number} had to leave out ${someOf(missed)}, so that stays as it is.`]
+    : [];
 }

@@ -1,7 +1,12 @@
 import { basename, dirname, join } from "node:path";
 import type { Project } from "../config/project";
+import { checkoutAt } from "../history/checkout";
+import { loggedLease } from "../history/log";
+import { logged } from "../history/operations";
+import { Timeline } from "../history/timeline";
 import { bookkeepingOf, requireWritable } from "../platform/access";
 import { TreewardError } from "../platform/errors";
+import { bestEffort } from "../platform/failures";
 import { canonical, entryAt } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import { checkoutOf, headIn, listBranches, resolveCommit, tipOf } from "../platform/git/refs";
@@ -20,7 +25,6 @@ import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
 import { adoptLease } from "../state/transitions";
 import type { Head } from "../tree/checkout";
-import { checkoutAt, History } from "../tree/checkpoints/history";
 import { attach, isCutOffFrom, lostGitDirOf } from "../tree/cut-off";
 import { hideReports } from "../tree/reports";
 import { reattach } from "./restore";
@@ -94,8 +98,11 @@ export async function enrol(
   const base = { baseRef: "HEAD", baseCommit, baseWarning: null, target: null };
   const draft = draftLease(project, { ...terms, rid: terms.rid ?? basename(path) }, { ...place, ...base });
   hideReports(project);
-  new History(project, checkoutAt(project, path, gitDir).key).handOverTo(draft.leaseId);
-  return adoptLease(project, draft, gitDir, reason);
+  await bestEffort(project, `handing on the history of ${path}`, () =>
+    new Timeline(project, checkoutAt(project, path, gitDir).key).handOverTo(draft.leaseId),
+  );
+  const entry = { kind: "adopt", summary: `Adopted ${path}`, leases: [loggedLease(draft, "began")] };
+  return logged(project, entry, async () => adoptLease(project, draft, gitDir, reason));
 }
 
 async function adoptable(project: Project, dir: string): Promise<Registration> {

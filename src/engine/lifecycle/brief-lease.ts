@@ -1,4 +1,5 @@
 import type { Project } from "../config/project";
+import { unlogged } from "../history/operations";
 import type { Lease } from "../state/lease";
 import { createLease, type LeaseRequest } from "./create";
 
@@ -8,5 +9,5 @@ import { createLease, type LeaseRequest } from "./create";
  */
 export function createBriefLease(project: Project, request: LeaseRequest): Promise<Lease> {
   const config = { ...project.config, maxActive: Number.POSITIVE_INFINITY };
-  return createLease({ ...project, config, callerDir: project.mainDir }, { ...request, keepFailed: true });
+  return createLease({ ...unlogged(project), config, callerDir: project.mainDir }, { ...request, keepFailed: true });
 }

@@ -1,32 +1,37 @@
 // Checkpoints as people and sessions ask for them: of a lease, or of the checkout that one stands in.
 
-import { resolve } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import type { Project } from "../config/project";
-import { projectDespiteErrors } from "../config/project";
-import { EVERYTHING } from "../history/reach";
-import { TreewardError } from "../platform/errors";
-import { bestEffort } from "../platform/failures";
+import type { Checkout } from "../history/checkout";
+import { checkoutFiledAs, checkoutIn } from "../history/checkout";
+import { entriesWhere, STEP } from "../history/log";
+import { lossIn } from "../history/loss";
+import { completeSteps } from "../history/pauses";
+import { withGallery } from "../history/picture";
+import type { Returned } from "../history/return";
+import type { RewindRequest } from "../history/rewind";
+import { rewind } from "../history/rewind";
+import type { StepDetail } from "../history/steps";
+import { takeSnapshot } from "../history/take";
+import { Timeline } from "../history/timeline";
+import { explain, TreewardError } from "../platform/errors";
 import { canonical, entryAt } from "../platform/files";
-import type { Location } from "../platform/git/locate";
 import { gitDirOf, locateOutermost } from "../platform/git/locate";
 import type { Repository } from "../platform/git/repository";
-import { startInBackground } from "../platform/git/repository";
+import type { HasState } from "../platform/layout";
 import { treeward } from "../platform/next-action";
+import { upwardsFrom } from "../platform/paths";
+import { CONTENTS } from "../shell/risks";
+import { endedNamed } from "../state/ended";
 import type { EndedLease } from "../state/lease";
 import { isEnded, label } from "../state/lease";
 import type { LeaseName } from "../state/lookup";
 import { findAny } from "../state/lookup";
 import { liveLeases } from "../state/store";
 import { maintain } from "../state/transitions";
-import { changeDetector } from "../tree/baseline";
-import type { Checkout } from "../tree/checkpoints/history";
-import { checkoutAt, History } from "../tree/checkpoints/history";
-import type { RewindRequest, Rewound } from "../tree/checkpoints/rewind";
-import { rewind } from "../tree/checkpoints/rewind";
-import { takeCheckpoint } from "../tree/checkpoints/take";
-import { lookAt } from "../tree/checkpoints/view";
-import { mismatches } from "../tree/entries";
-import { treeStateOf } from "../tree/tree-state";
+import { landedCommits } from "./land/records";
+
+const MOST_STEPS_ELSEWHERE = 20;
 
 /** A lease, live or ended, or any other checkout by a path in it. */
 export async function findCheckout(repository: Repository, wanted: LeaseName): Promise<Checkout | EndedLease> {
@@ -40,42 +45,86 @@ export async function findCheckout(repository: Repository, wanted: LeaseName): P
   return { path: lease.path, gitDir: lease.gitDir ?? "", leaseId: lease.leaseId, key: lease.leaseId };
 }
 
+/** `rewind` takes a file in place of a lease, and then means the checkout that has it. */
+export function namesAFile(state: HasState, { name, dir }: LeaseName): boolean {
+  if (name === undefined) return false;
+  const entry = entryAt(resolve(dir, name));
+  if (entry?.isDirectory() && (name === "." || entryAt(resolve(dir, name, ".git")))) return false;
+  try {
+    return /^\.\.?[/\\]/.test(name) || (entry && isAbsolute(name))
+      ? !isEndedAt(state, resolve(dir, name))
+      : !findAny(state, { name, dir });
+  } catch (error) {
+    return explain(error).code === "LEASE_NOT_FOUND";
+  }
+}
+
+/** What names the checkout that `rewind` acts on. */
+export function checkoutNameIn(state: HasState, wanted: LeaseName): LeaseName {
+  if (!namesAFile(state, wanted)) return wanted;
+  const above = upwardsFrom(dirname(resolve(wanted.dir, wanted.name ?? "")));
+  return { name: undefined, dir: above.find((folder) => entryAt(folder)) ?? wanted.dir };
+}
+
+function isEndedAt(state: HasState, path: string): boolean {
+  return endedNamed(state, canonical(path)).length > 0;
+}
+
 async function checkoutAround(repository: Repository, place: string): Promise<Checkout | undefined> {
   const location = await locateOutermost(place);
   const isOurs = location && canonical(location.commonDir) === repository.commonDir;
   return isOurs ? checkoutIn(repository, location) : undefined;
 }
 
-/** Undefined for the folder of a bare repository. */
-export function checkoutIn(repository: Repository, { checkout, gitDir, commonDir }: Location): Checkout | undefined {
-  const isBare = gitDir === commonDir && !repository.mainCheckout;
-  return checkout && !isBare ? checkoutAt(repository, canonical(checkout), canonical(gitDir)) : undefined;
+export function keyOf(found: Checkout | EndedLease): string {
+  return "ending" in found ? found.leaseId : found.key;
 }
 
-/** The oldest first. */
-export function checkpointsOf(repository: Repository, found: Checkout | EndedLease) {
-  const history = new History(repository, "ending" in found ? found.leaseId : found.key);
-  const checkpoints = [...history.backwards()].reverse();
-  const unread = new Set(history.numbers()).difference(new Set(checkpoints.map(({ number }) => number)));
-  return { checkpoints, unreadable: [...unread].map((number) => history.fileOf(number)) };
-}
-
-/** Saves all work that fits, and the ignored files that are no caches. */
 export async function checkpointNow(project: Project, found: Checkout | EndedLease, note: string | undefined) {
+  // What a person asks for holds the large ignored files too, as far as they fit.
+  const reaches = [{ path: "", takes: CONTENTS.filter((content) => content !== "repositories") }];
+  return takeSnapshot(project, await withFolder(found), { cause: "manual", reason: note ?? "asked for", reaches });
+}
+
+/** Keeps a lease from being released while `task` changes its checkout. */
+export async function changingCheckout<Result>(
+  project: Project,
+  found: Checkout | EndedLease,
+  dryRun: boolean,
+  task: (checkout: Checkout) => Promise<Result>,
+): Promise<Result> {
   const checkout = await withFolder(found);
-  const view = await lookAt(project, checkout, { reaches: [EVERYTHING] });
-  return takeCheckpoint(project, checkout, view, { cause: "manual", reason: note ?? "asked for", isUnhurried: true });
+  const lease = checkout.leaseId && !dryRun ? liveLeases(project).get(checkout.leaseId) : undefined;
+  return lease ? maintain(project, lease.leaseId, () => task(checkout)) : task(checkout);
 }
 
 export async function rewindCheckout(
   project: Project,
   found: Checkout | EndedLease,
-  request: RewindRequest,
-): Promise<Rewound> {
-  const checkout = await withFolder(found);
-  const lease = checkout.leaseId && !request.dryRun ? liveLeases(project).get(checkout.leaseId) : undefined;
-  const run = () => rewind(project, checkout, request);
-  return lease ? maintain(project, lease.leaseId, run) : run();
+  request: Omit<RewindRequest, "landed">,
+): Promise<Returned> {
+  const landed = landedCommits(project);
+  return changingCheckout(project, found, request.dryRun, (checkout) =>
+    rewind(project, checkout, { ...request, landed }),
+  );
+}
+
+/** The latest call from this checkout that has destroyed work in another, since `time`. */
+export async function lossElsewhere(project: Project, key: string, time = "") {
+  for (const { checkout } of entriesWhere(project, "NOT isDone AND detail ->> 'origin' = ?", [key])) {
+    if (checkout) await completeSteps(project, checkout, "before a rewind");
+  }
+  const condition = "kind = ? AND at >= ? AND isDone AND NOT isUndone AND detail ->> 'origin' = ?";
+  for (const step of entriesWhere<StepDetail>(project, condition, [STEP, time, key], MOST_STEPS_ELSEWHERE)) {
+    const checkout = checkoutFiledAs(project, step.checkout ?? "");
+    const loss =
+      checkout &&
+      (await withGallery(project, new Timeline(project, checkout.key), checkout.path, (gallery) =>
+        lossIn(gallery, step),
+      ));
+    if (checkout && loss?.severity === "work") return { step, checkout };
+  }
+  return undefined;
 }
 
 async function withFolder(found: Checkout | EndedLease): Promise<Checkout> {
@@ -84,46 +133,4 @@ async function withFolder(found: Checkout | EndedLease): Promise<Checkout> {
   throw new TreewardError("LEASE_NOT_FOUND", `${problem}. Nothing was changed. Restore it first.`, [
     treeward("restore", found.leaseId ? { leaseId: found.leaseId } : found.path),
   ]);
-}
-
-export function checkpointLater(repository: Repository, leaseIds: string[]): void {
-  if (leaseIds.length > 0) startInBackground(repository, "checkpoint", ...leaseIds);
-}
-
-/** Runs in the background. */
-export async function checkpointStopped(repository: Repository, leaseIds: string[]): Promise<void> {
-  for (const leaseId of leaseIds) {
-    await bestEffort(repository, `taking a checkpoint of lease ${leaseId}`, () =>
-      checkpointLease(projectDespiteErrors(repository), leaseId),
-    );
-  }
-}
-
-/** A tree without work gets one only to outdate an earlier one, whose edits would else return if the folder were lost. */
-async function checkpointLease(project: Project, leaseId: string): Promise<void> {
-  const lease = liveLeases(project).get(leaseId);
-  const folder =
-    lease?.status === "active" && project.config.checkpoints.enabled ? await treeStateOf(project, lease) : undefined;
-  if (folder?.state !== "tree") return;
-  const isChanged = changeDetector(project, leaseId, folder.path);
-  const checkout = checkoutAt(project, folder.path, folder.gitDir);
-  try {
-    const view = await lookAt(project, checkout, { reaches: [EVERYTHING] });
-    const hasWork = view.exposure.with("doomed", "reached", "suspected").some((path) => isChanged(path));
-    if (!hasWork && !new History(project, leaseId).latest()) return;
-    await takeCheckpoint(project, checkout, view, { cause: "stop", reason: "its agent stopped", isUnhurried: true });
-  } catch (error) {
-    // A release has overtaken it, and has saved the tree itself.
-    if (liveLeases(project).get(leaseId)?.status === "active") throw error;
-  }
-}
-
-/** What the latest checkpoint has of a lease whose folder is gone. After a commit, its edits would be out of date. */
-export async function lastSeenOf(repository: Repository, leaseId: string, tip: string | null) {
-  const history = new History(repository, leaseId);
-  const latest = history.latest();
-  if (!latest || latest.tip !== tip || latest.files.length === 0) return undefined;
-  const damaged = new Set(await mismatches(history.store, latest.files));
-  const summary = `the files of checkpoint ${latest.number}, from ${latest.at}`;
-  return { entries: latest.files.filter(({ path }) => !damaged.has(path)), store: history.store, summary };
 }

@@ -1,6 +1,7 @@
 // Ends leases that nobody asked to end: first a plan that changes nothing, then the removals.
 
 import type { Project } from "../config/project";
+import { snapshotLater } from "../history/pauses";
 import { explain } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { registrations } from "../platform/git/repository";
@@ -11,7 +12,6 @@ import { wasOvertaken } from "../state/store";
 import { markKept } from "../state/transitions";
 import { survey } from "../tree/inspect";
 import { type Assessment, assess, hasWorkingAgent, obstacleIn } from "./assess";
-import { checkpointLater } from "./checkpoints";
 import { Refusal, refusal } from "./refusal";
 import { type Released, releaseLease } from "./release";
 
@@ -72,7 +72,7 @@ export async function endOrKeep(project: Project, candidate: Collectable, kind: 
     );
   const keep = async (obstacle: Obstacle) => {
     // Its agent has gone, and its work now waits for a person.
-    if (obstacle.code === "HOLDS_WORK" && obstacle.text !== lease.kept) checkpointLater(project, [lease.leaseId]);
+    if (obstacle.code === "HOLDS_WORK" && obstacle.text !== lease.kept) snapshotLater(project, [lease.leaseId]);
     await note(obstacle, "autoRelease-skipped", obstacle.text);
     return { ...candidate, obstacle };
   };

@@ -4,6 +4,8 @@ import type { Project } from "../config/project";
 import { ensureRoot, requireRoomForTree } from "../config/root";
 import type { Changes } from "../history/changes";
 import { changesIn, changesSavedFor, checkChangesFit, copyChanges } from "../history/changes";
+import { loggedLease } from "../history/log";
+import { logged } from "../history/operations";
 import { explain, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { HEADS } from "../platform/git/refs";
@@ -11,7 +13,7 @@ import { git } from "../platform/git/run";
 import { withLock } from "../platform/lock";
 import { draftLease } from "../state/draft";
 import type { Lease, Terms } from "../state/lease";
-import { isEnded } from "../state/lease";
+import { isEnded, titleOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { activate, reserveLease, rollBackLease } from "../state/transitions";
 import { checkOut, register } from "../tree/checkout";
@@ -74,7 +76,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   );
   const { lease, head } = await reserveAndRegister(project, request, placement, image);
   if (!head) return lease;
-  const ready = await rollingBack(project, lease, async () => {
+  const fill = async () => {
     if (!head.exists && start.upstream?.branch === head.branch) await track(project, start.upstream);
     const edited = changes?.entries.flatMap(({ type, path }) => (type === "folder" ? [] : path));
     const claimed = await claimSpare(project, lease, { commit: head.commit, edited, deadline });
@@ -90,7 +92,14 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     const { setup } = await setUp(project, checkedOut, { pristine: true, ...given, deadline });
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return activate(project, lease.leaseId);
-  });
+  };
+  const summary = `Spawned ${titleOf(lease)}${lease.branch ? ` on ${lease.branch}` : ""}`;
+  const ready = await logged(
+    project,
+    { kind: "spawn", summary, leases: [loggedLease(lease, "began")] },
+    (within) => rollingBack(within, lease, fill),
+    () => (head.branch && !head.exists ? [{ name: head.branch, from: null, to: head.commit }] : []),
+  );
   if (ready.ownsBranch && ready.branch) forgetBranch(project, ready.branch);
   const isAtTrunk = !insistsOnStart && !changes && branch === undefined && (project.config.base ?? "fresh") === "fresh";
   refillLater(project, "spawn", isAtTrunk && start.baseRef !== "HEAD" ? start.baseRef : undefined);

@@ -2,6 +2,8 @@
 // A kill between the two leaves a branch that awaits merge.
 
 import type { Project } from "../config/project";
+import { loggedLease } from "../history/log";
+import { logged } from "../history/operations";
 import { TreewardError } from "../platform/errors";
 import type { Ref } from "../platform/git/refs";
 import { listBranches, tipOf } from "../platform/git/refs";
@@ -13,12 +15,12 @@ import { endedLeases } from "../state/ended";
 import type { KeptBranch } from "../state/kept-branches";
 import { isKeptBranch, keptBranch } from "../state/kept-branches";
 import type { EndedLease, Lease } from "../state/lease";
-import { DEFAULT_ROLE, isEnded, personalOwnership } from "../state/lease";
+import { DEFAULT_ROLE, isEnded, personalOwnership, titleOf } from "../state/lease";
 import { deleteBranch } from "./branches";
 import { createBriefLease } from "./brief-lease";
 import { leasesStackedOn } from "./land/stacks";
 import type { Released } from "./release";
-import { releaseLease } from "./release";
+import { branchDeletionOf, releaseLease } from "./release";
 
 export interface Discarded {
   lease: EndedLease;
@@ -43,6 +45,16 @@ export async function discard(
 ): Promise<Discarded> {
   const refs = await listBranches(project);
   const attempt = await restorable(project, refs, found);
+  const entry = { kind: "discard", summary: `Discarded ${titleOf(attempt)}`, leases: [loggedLease(attempt, "ended")] };
+  return logged(
+    project,
+    entry,
+    (within) => abandon(within, refs, attempt, options),
+    ({ lease, branch }) => branchDeletionOf(lease, branch !== null),
+  );
+}
+
+async function abandon(project: Project, refs: Ref[], attempt: Lease, options: DiscardOptions): Promise<Discarded> {
   const stacked = leasesStackedOn(project, refs, attempt);
   const removal = { ...options, kind: "release", force: true } as const;
   const ended = isEnded(attempt) ? { lease: attempt } : await releaseLease(project, attempt, removal);

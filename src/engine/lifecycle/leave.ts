@@ -4,8 +4,10 @@ import { rmdirSync, rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import type { Project } from "../config/project";
 import { allRoots, worktreeRoot } from "../config/root";
+import { countCheckpoints } from "../history/timeline";
 import { deleteTree } from "../platform/delete";
 import { explain, TreewardError } from "../platform/errors";
+import { bestEffort } from "../platform/failures";
 import { canonical, entryAt, isDirectFolder, listFolder } from "../platform/files";
 import { dropExcludeLines, ownExcludeLines } from "../platform/git/exclude";
 import { checkoutOf, listBranches, type Ref, tipOf } from "../platform/git/refs";
@@ -24,7 +26,6 @@ import { label } from "../state/lease";
 import { leaseIdInLock } from "../state/marker";
 import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
-import { allHistories } from "../tree/checkpoints/history";
 import { describeWork } from "../tree/holdings";
 import { describeStep, owedTeardowns } from "../tree/setup/teardown";
 import { emptyTrash } from "../tree/trash";
@@ -53,11 +54,11 @@ export async function whatAPurgeLoses(project: Project): Promise<string[]> {
       ? `The rescue of ${label(lease)}, with ${lease.ending.rescued.join("; ") || plural(lease.ending.savedFiles, "file")}.`
       : [],
   );
-  const checkpoints = allHistories(project).flatMap((history) => history.numbers());
+  const checkpoints = (await bestEffort(project, "counting checkpoints", () => countCheckpoints(project))) ?? 0;
   const rest = [
     ended.length > 0 &&
       `The way back to ${plural(ended.length, "ended lease")}, with the commits that only that keeps.`,
-    checkpoints.length > 0 && `${plural(checkpoints.length, "checkpoint")}.`,
+    checkpoints > 0 && `The log, with ${plural(checkpoints, "checkpoint")}.`,
     reportFolders(project).some((folder) => listFolder(folder).length > 0) && "The sub-agents' reports.",
     entryAt(project.stateDir) && "The record of events, and your trust in treeward.toml.",
   ];

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Project } from "../config/project";
 import { entryAt, listFolder } from "../platform/files";
 import { askGit, gitRecords } from "../platform/git/run";
+import { changedPaths } from "../platform/git/status";
 import { isPlaceholder } from "../platform/mounts";
 import { spell, treeward } from "../platform/next-action";
 import { plural } from "../platform/text";
@@ -30,13 +31,12 @@ export async function whatIsNotBrought(
     start.baseRef === request.branch;
   if (!source || withChanges || isOwnChoice || !entryAt(join(source, ".git"))) return [];
 
-  const status = ["--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty"];
   const [counted, changes] = await Promise.all([
     from || start.baseRef === "HEAD" ? 0 : askGit(source, ["rev-list", "--count", `${start.baseCommit}..HEAD`, "--"]),
-    gitRecords(source, status, { yields: true }),
+    changedPaths(source),
   ]);
   const commits = Number(counted ?? 0);
-  const paths = changes.map((line) => line.slice(3)).filter((path) => !OWN_FILES.has(path));
+  const paths = changes.filter((path) => !OWN_FILES.has(path));
   const { length: files } = (await Promise.all(paths.map((path) => isOnlyPlaceholders(source, path)))).filter(
     (is) => !is,
   );

@@ -10,8 +10,15 @@
 import { dirname, join } from "node:path";
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
+import { UNASKED } from "../history/actors";
+import type { BranchMove } from "../history/log";
+import { loggedLease } from "../history/log";
+import { logged } from "../history/operations";
+import { completeSteps } from "../history/pauses";
+import { editedInCaches, lastSeenOf } from "../history/rescue/from-snapshots";
+import { readManifest } from "../history/rescue/manifest";
 import { pinnedCommits } from "../history/rescue/pin";
-import { readManifest, saveRescue } from "../history/rescue/save";
+import { hasFilteredChanges, saveRescue } from "../history/rescue/save";
 import { bookkeepingOf, firstClosed, isWritable, requireWritable } from "../platform/access";
 import { TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
@@ -26,7 +33,7 @@ import { isWithin } from "../platform/paths";
 import { isInPassingSandbox } from "../platform/process";
 import { timestamp } from "../platform/units";
 import type { EndedLease, Ending, Lease } from "../state/lease";
-import { endingToKeep, label } from "../state/lease";
+import { endingToKeep, label, titleOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { beginRelease, cancelRelease, endLease, noteRescued } from "../state/transitions";
 import { baselines } from "../tree/baseline";
@@ -45,8 +52,9 @@ import { seesRootOf } from "../tree/tree-state";
 import { unseenRoot } from "./assess";
 import type { BranchFates } from "./branches";
 import { planBranches } from "./branches";
-import { lastSeenOf } from "./checkpoints";
 import { Refusal, refusal } from "./refusal";
+
+const MOST_NOTED = 20;
 
 export interface Removal {
   kind: Ending["kind"];
@@ -84,9 +92,29 @@ interface Leftovers {
 }
 
 export async function releaseLease(project: Project, wanted: Lease, removal: Removal): Promise<Released> {
-  const { leaseId } = wanted;
+  const { kind, reason } = removal;
   checkAccess(project, wanted);
-  if (removal.kind === "release") checkSight(wanted);
+  if (kind === "release") checkSight(wanted);
+  const entry = {
+    kind: kind === "release" ? kind : "gc",
+    actor: kind === "autoRelease" ? UNASKED : undefined,
+    summary: `${kind === "release" ? "Released" : "Collected"} ${titleOf(wanted)}${reason === "released" ? "" : `: ${reason}`}`,
+    leases: [loggedLease(wanted, "ended")],
+  };
+  return logged(
+    project,
+    entry,
+    (within) => release(within, wanted, removal),
+    ({ lease, branch }) => branchDeletionOf(lease, branch?.kept === false),
+  );
+}
+
+/** As the log shows it. */
+export function branchDeletionOf({ branch, ending }: EndedLease, isDeleted: boolean): BranchMove[] {
+  return branch && isDeleted ? [{ name: branch, from: ending.branchTip, to: null }] : [];
+}
+
+async function release(project: Project, { leaseId }: Lease, removal: Removal): Promise<Released> {
   const { lease, wasInterrupted } = await beginRelease(project, leaseId, removal.confirm);
   const release = new Release(project, lease, removal);
   const removed = await release.removeTree(wasInterrupted).catch(async (error) => {
@@ -126,6 +154,7 @@ class Release {
   async removeTree(wasInterrupted: boolean): Promise<Saved> {
     const { project, lease, removal, leftovers } = this;
     if (wasInterrupted) putBack(lease.path, lease.leaseId);
+    await completeSteps(project, lease.leaseId, "before its release");
     const first = await this.look();
     const { folder } = first;
     leftovers.wasUnseen = folder.state === "unseen";
@@ -205,10 +234,9 @@ class Release {
     const tree = folder.state === "tree" ? folder.path : undefined;
     if (tree || folder.state === "husk")
       this.leftovers.reports.push(...(await carryReports(this.project, folder.path)));
-    return this.save(look, before, {
-      tree,
-      exact: Boolean(this.removal.force || holdings.hasStaged) || holdings.work.length > 0 || !tree,
-    });
+    const hasWork = Boolean(this.removal.force || holdings.hasStaged) || holdings.work.length > 0;
+    holdings.unique.push(...(await editedInCaches(this.project, this.lease.leaseId, holdings.caches)));
+    return this.save(look, before, { tree, exact: hasWork || !tree || (await hasFilteredChanges(tree, this.lease)) });
   }
 
   /** Teardown has run, so whatever can be saved is. A submodule cannot: git does not find it in a renamed tree. */
@@ -254,6 +282,7 @@ class Release {
       branchTip,
       rescued: [...new Set([...(before?.rescued ?? []), ...rescued])],
       savedFiles: files.length,
+      savedIgnored: [...new Set([...(before?.savedIgnored ?? []), ...holdings.ignoredResults])].slice(0, MOST_NOTED),
     };
     await noteRescued(project, lease.leaseId, ending, folder.path);
     if (files.length > 0) await syncToDisk(liveLeases(project).fileOf(lease.leaseId));

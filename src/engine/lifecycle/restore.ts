@@ -5,15 +5,11 @@ import { basename, dirname, join } from "node:path";
 import type { Project } from "../config/project";
 import { allRoots, ensureRoot, requireRoomForTree, worktreeRoot } from "../config/root";
 import { returnLfsObjects } from "../history/lfs";
-import {
-  applyGitFiles,
-  applySparseSettings,
-  applySubmodules,
-  applyWork,
-  discardRescue,
-  openRescue,
-} from "../history/rescue/apply";
-import { hasIndex } from "../history/rescue/save";
+import { loggedLease } from "../history/log";
+import { entryThatEnded, logged } from "../history/operations";
+import { applyGitFiles, applySparseSettings, applySubmodules, applyWork, openRescue } from "../history/rescue/apply";
+import { discardRescue, hasIndex } from "../history/rescue/manifest";
+import { PINS } from "../history/rescue/pin";
 import { bookkeepingOf, requireWritable } from "../platform/access";
 import { explain, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
@@ -26,7 +22,7 @@ import { withLock } from "../platform/lock";
 import { forReader, spell, treeward } from "../platform/next-action";
 import type { NewLife } from "../state/draft";
 import { unarchive } from "../state/ended";
-import { type EndedLease, type Lease, label, lastBranchOf, type Ownership } from "../state/lease";
+import { type EndedLease, type Lease, label, lastBranchOf, type Ownership, titleOf } from "../state/lease";
 import { liveLeases, requireActive } from "../state/store";
 import { activate, beginRestore, noteCheckedOut, reattachLease } from "../state/transitions";
 import { extendBaseline } from "../tree/baseline";
@@ -53,8 +49,24 @@ interface RestoreOptions {
 }
 
 export async function restoreLease(project: Project, ended: EndedLease, options: RestoreOptions): Promise<Lease> {
-  const deadline = Date.now() + project.config.setupTimeoutMs;
   requireWritable(...bookkeepingOf(project));
+  const undoes = await bestEffort(project, "reading the log", () => entryThatEnded(project, ended.leaseId));
+  const entry = {
+    kind: "restore",
+    summary: `Restored ${titleOf(ended)}`,
+    leases: [loggedLease(ended, "began")],
+    undoes,
+  };
+  return logged(project, entry, (within) => restore(within, ended, options));
+}
+
+/** For one that comes back with its old holders, since the agent that worked there may still be resumed. */
+export function sharedWithFormer({ holders }: Lease, ownership: Ownership): Ownership {
+  return { ...ownership, holders: [...new Set([...holders, ...ownership.holders])] };
+}
+
+async function restore(project: Project, ended: EndedLease, options: RestoreOptions): Promise<Lease> {
+  const deadline = Date.now() + project.config.setupTimeoutMs;
   const rescue = await openRescue(project, ended);
   if (options.as === undefined && (await isCutOffFrom(project, ended, ended.path)))
     return reattach(project, ended, ended.path, options.ownership);

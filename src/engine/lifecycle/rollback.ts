@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
-import { readManifest } from "../history/rescue/save";
+import { readManifest } from "../history/rescue/manifest";
 import { explain, TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import { listBranches, tipOf } from "../platform/git/refs";

@@ -105,7 +105,12 @@ async function acquireOrFail(state: HasState, name: LockName, begin: string): Pr
 }
 
 /** The lock is an SQLite transaction, which ends when it is closed or when its holder dies. */
-async function acquire(state: HasState, name: LockName, patienceMs: number, begin = ALONE): Promise<Database | undefined> {
+async function acquire(
+  state: HasState,
+  name: LockName,
+  patienceMs: number,
+  begin = ALONE,
+): Promise<Database | undefined> {
   const file = statePath(state, "locks", name);
   if (sharedBits(state)) shareState(state);
   mkdirSync(dirname(file), { recursive: true });

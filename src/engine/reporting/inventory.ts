@@ -11,11 +11,11 @@ import { diskUse, entryAt } from "../platform/files";
 import { distancesOf } from "../platform/git/history";
 import { gitDirOf } from "../platform/git/locate";
 import { listBranches, type Ref, resolveCommit } from "../platform/git/refs";
-import { type Registration, type Repository, registrations } from "../platform/git/repository";
+import { type Registration, type Repository, registrations, whenAdded } from "../platform/git/repository";
 import { mapLimited } from "../platform/parallel";
 import { timestamp } from "../platform/units";
 import { openDispatches } from "../sessions/dispatch/records";
-import { endedLeases, loadEnded } from "../state/ended";
+import { endedLately, endedLeases, loadEnded } from "../state/ended";
 import { shortNameOfKept } from "../state/kept-branches";
 import { isEnded, type Lease, shortNameOf, warningsOf } from "../state/lease";
 import type { Spare } from "../state/spares";
@@ -26,10 +26,13 @@ import { noHoldings } from "../tree/holdings";
 import { inspect, type Survey } from "../tree/inspect";
 import { describeStep, owedTeardowns } from "../tree/setup/teardown";
 import { variablesOf } from "../tree/setup/variables";
-import { seesRootOf, whenAdded } from "../tree/tree-state";
+import { seesRootOf } from "../tree/tree-state";
 
 export type Inventory = Awaited<ReturnType<typeof takeInventory>>;
 export type LeaseReport = ReturnType<typeof reportOf>;
+
+/** The board tells of ignored results that only a rescue has for this long, among the last so many leases to end. */
+const LATELY = { ms: 3 * 86_400_000, leases: 20 };
 
 export async function takeInventory(project: Project, { size, all }: { size: boolean; all: boolean }) {
   const { records, damaged } = liveLeases(project).scan();
@@ -62,6 +65,7 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
         return { ...facts, ...kept.standing, ...review.outlookFor(kept) };
       }),
     owed: owedTeardowns(project).map(({ leaseId, rid, debts }) => ({ leaseId, rid, steps: debts.map(describeStep) })),
+    savedIgnored: savedIgnoredLately(project),
     ended: all ? await reportOnEnded(project, refs) : undefined,
     warnings: damaged.map(({ error }) => error.message),
     gaps: review.gaps,
@@ -140,6 +144,17 @@ async function reportOnUnmanaged(
     reports.map(({ tip }) => ({ tip, against: base ? [base] : [] })),
   );
   return reports.map((report, index) => ({ ...report, ahead: distances[index]?.ahead ?? 0 }));
+}
+
+function savedIgnoredLately(project: Project) {
+  return endedLately(project, LATELY.leases).flatMap((lease) => {
+    const { at, savedIgnored: paths = [] } = lease.ending;
+    const isNews = paths.length > 0 && Date.now() - Date.parse(at) < LATELY.ms;
+    const restorableUntil = timestamp(Date.parse(at) + project.config.rescueKeepMs);
+    return isNews
+      ? { leaseId: lease.leaseId, rid: lease.rid, shortName: shortNameOf(lease), paths, restorableUntil }
+      : [];
+  });
 }
 
 async function reportOnEnded(project: Project, refs: Ref[]) {

@@ -22,7 +22,7 @@ export const CONTRACT = [
   `- A \`cd\` may last only one call. Start every command with \`cd <path>${AND_THEN}\`, and give edit tools ` +
     "absolute paths under <path>.",
   `- Commit your work in the tree. When one that you spawned is no longer needed, run ${mention("release", RID)}.`,
-  `- If a shell command of yours discards work, ${mention("rewind")} in your tree brings it back.`,
+  `- Uncommitted work is saved before each of your calls. If one destroys some, ${mention("rewind")} in that tree brings it back.`,
   `- An orchestrator merges with ${mention("land", RID)}, or gives up with ${mention("discard", RID)}.`,
   "- Reports belong in the main checkout, where they outlive the tree. Pipe yours to " +
     `${mention("sub-agent artifact", "--rid", RID, "--role", unquoted("<role>"))}.`,

@@ -10,7 +10,7 @@ import type { Repository } from "../platform/git/repository";
 import { describeSize } from "../platform/git/tree-diff";
 import type { CommandLine } from "../platform/next-action";
 import { treeward } from "../platform/next-action";
-import { plural, printable } from "../platform/text";
+import { plural, printable, someOf } from "../platform/text";
 import { endedNamed } from "../state/ended";
 import { holderKey } from "../state/holders";
 import { type Lease, label } from "../state/lease";
@@ -62,8 +62,13 @@ async function describeWorkOf(project: Project, lease: Lease): Promise<HandBack>
   const facts = { leaseId, branch, target, ahead, changes, conflicts };
   const subject = `Lease ${label(lease)}, ${branch ? `on the branch ${branch}` : "on no branch"},`;
   const destination = target ?? "its target";
+  const ignored =
+    (candidate.kind === "live" ? candidate.found?.holdings.ignoredResults : lease.ending?.savedIgnored) ?? [];
+  const aboutIgnored =
+    ignored.length > 0 &&
+    `It wrote ignored files, which never land: ${someOf(ignored)}. Copy what you need from ${lease.path}; once that has gone, only its rescue has them.`;
   if (changes?.files === 0)
-    return { ...facts, commands: [], lines: asLines(`${subject} brings nothing to ${destination}.`) };
+    return { ...facts, commands: [], lines: asLines(`${subject} brings nothing to ${destination}.`, aboutIgnored) };
 
   const work = (candidate.kind === "live" && candidate.found?.holdings.work) || [];
   const paused = work.find(({ kind }) => kind === "operation");
@@ -81,6 +86,7 @@ async function describeWorkOf(project: Project, lease: Lease): Promise<HandBack>
     review.gaps.length > 0 &&
       `Not all could be compared. For its conflicts: ${spellIn(project, treeward("conflicts"))}`,
     paused && `It has ${paused.summary}, which must be finished or aborted first, in ${lease.path}.`,
+    aboutIgnored,
     `To see it: ${spellIn(project, see)}`,
     `To land it: ${spellIn(project, land)}`,
   );

@@ -1,8 +1,8 @@
 // A session's own life: its start, its end, the trees it enters, and its going on under a new id or in a new process.
 
 import { projectDespiteErrors } from "../config/project";
+import { snapshotLater } from "../history/pauses";
 import { hasWorkingAgent, whyDue } from "../lifecycle/assess";
-import { checkpointLater } from "../lifecycle/checkpoints";
 import { refillLater } from "../lifecycle/spares/later";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
@@ -60,7 +60,7 @@ export async function endSession(repository: Repository, sessionId: string): Pro
   );
   await giveUp(repository, sessionId);
   // The sweep takes one of each agent's tree that it has to keep.
-  checkpointLater(
+  snapshotLater(
     repository,
     held.flatMap(({ leaseId, tenure }) => (tenure === "agent" ? [] : leaseId)),
   );

@@ -1,6 +1,9 @@
 // A sub-agent's life. Its stop is not final: a message can start it again.
 
-import { checkpointLater } from "../lifecycle/checkpoints";
+import { agentActor } from "../history/actors";
+import { snapshotLater } from "../history/pauses";
+import { keysWithStepsOf } from "../history/steps";
+import { bestEffort } from "../platform/failures";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
 import { sameProcess } from "../platform/process";
@@ -46,7 +49,10 @@ export async function stopAgent(repository: Repository, sessionId: string, agent
     isAnyDue ||= Boolean(lease?.due);
     if (lease) held.push(leaseId);
   }
-  checkpointLater(repository, held);
+  const visited = await bestEffort(repository, "reading the log", () =>
+    keysWithStepsOf(repository, agentActor({ sessionId, agentId })),
+  );
+  snapshotLater(repository, [...held, ...(visited ?? [])]);
   if (isAnyDue) sweepLater(repository);
 }
 

@@ -40,3 +40,8 @@ export function mayMatter(command: string): boolean {
   if (explained.length !== (unquoted.match(GIT)?.length ?? 0)) return true;
   return explained.length > 0 && MAY_DISCARD.test(unquoted);
 }
+
+/** False when `command` is sure to name no file that it writes over. */
+export function mayOverwrite(command: string): boolean {
+  return />(?!&|>| *\/dev\/)|\b(cp|ln|dd|tee|truncate|copy|set-content|out-file)\b/i.test(command);
+}

@@ -31,7 +31,7 @@ export function readCommand(command: string, context: ReadContext): Reading {
     runList,
     guessed: false,
     soFar: new Set(),
-    searches: new Map(),
+    roughPatterns: new Set(),
   };
   const scope = new Scope<Program>();
   scope.set("PWD", [context.cwd]);

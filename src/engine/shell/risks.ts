@@ -16,36 +16,19 @@ export interface Place {
   isGuess?: boolean;
   /** It ends in a slash, so it stands for the folder that a link leads to. */
   followsLink?: boolean;
-  /** The fields above say only roughly what this would find. */
-  search?: FileSearch;
-}
-
-/** A `find` that only prints what the line's own would act on. */
-export interface FileSearch {
-  cwd: string;
-  args: string[];
 }
 
 /** A "checkout" brings in another commit's files, and an "undo" goes back to those of HEAD. */
-export type GitStep = "add" | "commit" | "reset" | "checkout" | "undo";
+export type GitStep = "commit" | "reset" | "checkout" | "undo";
 
 /**
- * "clean" is a tracked file without changes. "folders" extends "untracked" and "ignored" to the folders that hold
+ * "folders" extends "untracked" and "ignored" to the folders that hold
  * nothing tracked. "repositories" are those that git does not know as submodules.
  */
-export const CONTENTS = [
-  "edits",
-  "staged",
-  "clean",
-  "untracked",
-  "ignored",
-  "folders",
-  "repositories",
-  "submodules",
-] as const;
+export const CONTENTS = ["edits", "untracked", "ignored", "folders", "repositories"] as const;
 export type Content = (typeof CONTENTS)[number];
 
-/** Files that are deleted, or overwritten with a version that git has. */
+/** Files that are deleted or overwritten. A snapshot goes beyond its usual bounds for them. */
 export interface Discard extends Place {
   kind: "discard";
   takes: readonly Content[];
@@ -53,16 +36,10 @@ export interface Discard extends Place {
   onlyFiles?: boolean;
   /** The folder in which git runs, if it is git that does it. Git stays within that checkout. */
   dir?: string;
-  /** It goes for all of that checkout, and ends a paused merge or rebase. */
+  /** It goes for all of that checkout. */
   isWhole?: boolean;
-  /** The commit whose files take their place, unless that is HEAD. Null if it cannot be read. */
-  source?: string | null;
-  /** The branch is moved to `source` too. */
-  resets?: boolean;
   /** Patterns, as in a `.gitignore`, for what it passes over. */
   spares?: string[];
-  /** An edit of a `.gitignore` may have been undone by then. What only it protects would go too. */
-  followsUndo?: boolean;
   /** It takes only the tracked folders that a sparse checkout leaves out, with all that lies in them. */
   sparse?: { folders: string[]; replacesCone: boolean };
 }

@@ -5,7 +5,7 @@ import { derivedFrom, GLOB, hasHole, isKnown, known, UNKNOWN } from "./holes";
 import { Input } from "./input";
 import type { Budget } from "./limits";
 import type { Dialect, Operation, ReadContext, RefChange, WorktreeOperation } from "./operations";
-import type { FileSearch, GitStep, Place, Risk } from "./risks";
+import type { GitStep, Place, Risk } from "./risks";
 import { CONTENTS, placeOf } from "./risks";
 import { Scope, type Value } from "./scope";
 
@@ -42,8 +42,8 @@ export interface Line {
   guessed: boolean;
   /** What its git commands have done so far, which changes what a later one would take. */
   readonly soFar: Set<GitStep>;
-  /** The `find` that each word came from, by the word's path. */
-  readonly searches: Map<string, FileSearch>;
+  /** Patterns that cover more than the `find` that they stand for would select. */
+  readonly roughPatterns: Set<string>;
 }
 
 const STANDARD_INPUT = new Set(["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"]);
@@ -181,6 +181,9 @@ export class Shell {
     this.line.budget.spend(content.length);
     this.line.files.set(target, content);
     this.reportWrite(file, known(content));
+    if (file !== "" && !DEVICE.test(file) && !hasHole(target)) {
+      this.risk({ kind: "discard", ...this.place(file), followsLink: true, takes: CONTENTS, onlyFiles: true });
+    }
   }
 
   appendFile(file: string, content: string): void {
@@ -225,8 +228,7 @@ export class Shell {
 
   private place(file: string): Place {
     const place = placeOf(file.length > LONGEST_PATH ? UNKNOWN : fromGitBash(file), this.cwd, this.line.context.cwd);
-    const search = this.line.searches.get(this.resolve(file));
-    return search ? { ...place, search } : place;
+    return this.line.roughPatterns.has(this.resolve(file)) ? { ...place, isGuess: true } : place;
   }
 
   private reportRemoval(file: string, recursive: boolean, link: Pick<Place, "followsLink"> = {}): void {

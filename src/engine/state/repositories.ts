@@ -36,9 +36,7 @@ function fileOf({ commonDir }: Repository): string {
 /** Only one that has state. It never fails: a sandbox may close the home folder, and a later call will note it. */
 export function noteRepository(repository: Repository): void {
   try {
-    const isUsed = (["leases", "installs", "history"] as const).some((part) =>
-      entryAt(statePath(repository, part)),
-    );
+    const isUsed = (["leases", "installs", "history"] as const).some((part) => entryAt(statePath(repository, part)));
     if (isUsed && !entryAt(fileOf(repository))) writeAtomically(fileOf(repository), repository.commonDir);
   } catch (error) {
     trace?.(`could not note the repository: ${explain(error).message}`);

@@ -94,7 +94,6 @@ export function sizeOf(entries: Entry[]): number {
   return entries.reduce((sum, entry) => sum + (entry.type === "file" ? entry.size : 0), 0);
 }
 
-
 /**
  * Copies one of `entries` to disk, and proves the copy against its source. One that is being written, such as a log, is
  * taken as it was during the copy. A copy is its owner's alone, unless there are `group` bits and its source was open too.
@@ -122,7 +121,12 @@ export function copier(entries: Entry[], from: Store, to: Store, group: number):
     const [hash, original] = await Promise.all([hashOf(draft), hashOf(source).catch(() => ""), syncToDisk(copy)]);
     const isBeingWritten = () => changedAt() !== before || (before ?? 0) >= startedAt;
     if (hash !== original && !isBeingWritten()) throw new Error(`the copy of ${entry.path} differs from it`);
-    const stored = { ...entry, size: fs.statSync(copy).size, hash, ...(group && !(groupBits & 0o040) && { owner: process.getuid?.() }) };
+    const stored = {
+      ...entry,
+      size: fs.statSync(copy).size,
+      hash,
+      ...(group && !(groupBits & 0o040) && { owner: process.getuid?.() }),
+    };
     if (to(stored) !== draft) {
       makeRoomFor(to(stored));
       rename(copy, to(stored));

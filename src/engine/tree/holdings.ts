@@ -24,6 +24,8 @@ export interface Holdings {
   unique: string[];
   /** What git ignores, and the submodules. Of these, only what `unique` lists is saved. */
   settled: string[];
+  /** The ignored files and folders among `unique`, each as git names it. */
+  ignoredResults: string[];
   /** What goes with the tree, unsaved. */
   caches: string[];
   /** The submodules that `unique` holds whole. */
@@ -41,6 +43,7 @@ export function noHoldings(): Holdings {
     work: [],
     unique: [],
     settled: [],
+    ignoredResults: [],
     caches: [],
     submodules: [],
     uniqueModules: false,

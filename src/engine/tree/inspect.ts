@@ -1,27 +1,36 @@
 // The one function that decides what a tree holds that exists nowhere else. Every removal goes through it,
 // and when it cannot tell, the answer is "work".
 
-import { basename, join, relative } from "node:path";
+import { readFile } from "node:fs/promises";
+import { basename, dirname, join, relative } from "node:path";
 import type { Project } from "../config/project";
+import { onDisk } from "../platform/file-names";
 import { canonical, entryAt, everythingIn, listFolder } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
-import { headIn, ownRefsInReftable } from "../platform/git/refs";
+import { headIn } from "../platform/git/refs";
 import { type Registration, registrations } from "../platform/git/repository";
 import { gitLines } from "../platform/git/run";
 import { addFoldersOf, type Contents, readContents, type Status } from "../platform/git/status";
+import { REPORTS_FOLDER } from "../platform/layout";
 import { spellerFor } from "../platform/letter-case";
-import { isWithin } from "../platform/paths";
+import { mapLimited } from "../platform/parallel";
+import { foldersAbove, isWithin } from "../platform/paths";
 import { plural } from "../platform/text";
 import type { Lease } from "../state/lease";
 import type { ChangeDetector } from "./baseline";
 import { changeDetector } from "./baseline";
 import { found, type Holdings, noHoldings, unknownHoldings, type Work } from "./holdings";
 import { cacheMatcher, findLoose } from "./loose";
+import { pausedOperations } from "./paused";
 import { moduleDirsIn, ownCommits, recordedCommit, worktreesOfModules } from "./submodules";
 import { type TreeState, treeStateOf } from "./tree-state";
 
 /** What a file manager leaves in any folder that it shows. It is saved, but keeps no tree. */
 export const DESKTOP_LITTER = /(^|\/)(\.DS_Store|Thumbs\.db)$/;
+
+const SHA1_LENGTH = 40;
+/** A larger file that git calls edited is taken at its word. */
+const MOST_COMPARED_BYTES = 16 * 1024 * 1024;
 
 export interface Tree {
   path: string;
@@ -55,7 +64,7 @@ function nestedWorktrees(folder: string, known: Registration[]): Work[] {
 
 async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDetector): Promise<Holdings> {
   const status = await readContents(tree.path, tree.gitDir);
-  const { edited } = status;
+  const edited = await reallyEdited(tree.path, status);
   // Git passes over a repository made in a tracked folder, and over files in a submodule that has no repository.
   const overlooked = [
     ...[...status.folders].filter((folder) => entryAt(join(tree.path, folder, ".git"))),
@@ -68,6 +77,11 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDe
   const repositories = [...untracked.repositories, ...ignored.repositories].filter(([, all]) =>
     all.some((path) => isChanged(path)),
   );
+
+  const written = ignored.files.filter((path) => isChanged(path));
+  const aboveWritten = new Set(written.flatMap((path) => [path, ...foldersAbove(path)]));
+  const isResult = (path: string) =>
+    aboveWritten.has(path) && !DESKTOP_LITTER.test(path) && !path.startsWith(dirname(REPORTS_FOLDER));
 
   const holdings: Holdings = {
     ...noHoldings(),
@@ -95,16 +109,34 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDe
       ...(await pausedOperations(tree.gitDir)),
     ],
     unique: [
-      ...[...edited, ...status.staged, ...untracked.files, ...ignored.files.filter((path) => isChanged(path))],
+      ...[...edited, ...status.staged, ...untracked.files, ...written],
       ...repositories.flatMap(([, all]) => all),
       ...renamedInCase(tree.path, status),
     ],
     settled: [...status.ignored, ...status.submodules],
+    ignoredResults: status.ignored.filter(isResult),
     caches: [...ignored.caches],
     hasStaged: status.staged.length > 0,
   };
   await addSubmodules(project, tree, status.submodules, isChanged, holdings);
   return holdings;
+}
+
+/** A file that was committed before the attributes that now apply to it shows as edited, although it has git's very bytes. */
+async function reallyEdited(tree: string, { edited, editedFrom }: Contents): Promise<string[]> {
+  const isAsInGit = async (path: string) => {
+    const [id, entry] = [editedFrom.get(path)?.split(" ")[1], entryAt(join(tree, path))];
+    if (!id || !entry?.isFile() || entry.size > MOST_COMPARED_BYTES) return false;
+    const hasher = new Bun.CryptoHasher(id.length === SHA1_LENGTH ? "sha1" : "sha256");
+    return (
+      hasher
+        .update(`blob ${entry.size}\0`)
+        .update(await readFile(onDisk(join(tree, path))))
+        .digest("hex") === id
+    );
+  };
+  const same = await mapLimited(edited, (path) => isAsInGit(path).catch(() => false));
+  return edited.filter((_, at) => !same[at]);
 }
 
 /** To git such a tree is clean, and no `git add` would change that. So these are saved, but keep no tree. */
@@ -181,7 +213,6 @@ async function strayAmong(tree: string, submodules: string[]): Promise<string[]>
   const gitDirs = await Promise.all(filled.map((path) => gitDirOf(join(tree, path))));
   return filled.filter((_, at) => !gitDirs[at]);
 }
-
 
 export interface Survey {
   folder: TreeState;

@@ -1,9 +1,8 @@
 // The files that git does not track, and the repositories among them.
 
 import { join, posix } from "node:path";
-import { entryAt, everythingIn, listFolder, readLines, readText, walk } from "../platform/files";
-import { IndexFile } from "../platform/git/index-file";
-import { foldersAbove, isWithin } from "../platform/paths";
+import { entryAt, everythingIn, listFolder, readText, walk } from "../platform/files";
+import { foldersAbove } from "../platform/paths";
 
 export interface Loose {
   /** Files, links and empty folders. */
@@ -48,26 +47,6 @@ export function cacheMatcher(tree: string, configured: string[], sourceFolders: 
 /** Whether a folder of this name is a cache even if git does not ignore it. */
 export function isCacheName(path: string): boolean {
   return CACHES.has(posix.basename(path));
-}
-
-/**
- * Tells a cache from files alone, so that deleting one starts no git. It has nothing tracked, and either its name can
- * mean nothing else or a `.gitignore` names it plainly. What it cannot tell is no cache.
- */
-export function evidentCaches(tree: string, gitDir: string, configured: string[]): (path: string) => boolean {
-  const matches = cacheMatcher(tree, configured, new Set());
-  const isListed = (path: string) =>
-    ["", ...foldersAbove(path)].some((folder) => {
-      const [below, name] = [posix.relative(folder, path), posix.basename(path)];
-      const lines = readLines(join(tree, folder, ".gitignore")).map((line) => line.trim().replace(/\/$/, ""));
-      return [name, `**/${name}`, below, `/${below}`].some((line) => lines.includes(line));
-    });
-  let tracked: string[] | undefined;
-  return (path) => {
-    if (!matches(path) || !(isCacheName(path) || isListed(path))) return false;
-    tracked ??= IndexFile.read(gitDir)?.entries.map((entry) => entry.path);
-    return tracked?.every((file) => !file.startsWith(path) || !isWithin(path, file)) ?? false;
-  };
 }
 
 export function findLoose(tree: string, starts: string[], isCache: CacheTest = () => false): Loose {

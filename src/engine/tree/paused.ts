@@ -1,5 +1,11 @@
 // The operations that git can leave paused in a checkout, and what it keeps of each in its folder for that checkout.
 
+import { everythingIn, listFolder } from "../platform/files";
+import { ownRefsInReftable } from "../platform/git/refs";
+import type { Entry } from "./entries";
+import { describeEntries } from "./entries";
+import type { Work } from "./holdings";
+
 /** The first names of each show that it is under way. */
 const OPERATIONS = [
   { name: "rebase", signs: ["rebase-merge", "rebase-apply"], rest: /^(REBASE_HEAD|refs\/rewritten)(\/|$)/ },
@@ -22,7 +28,9 @@ export async function pausedOperations(gitDir: string): Promise<Work[]> {
 
 /** `names` are those of files and refs in git's folder. */
 export function summariesOfPaused(names: string[]): string[] {
-  return OPERATIONS.flatMap(({ name, signs }) => (signs.some((sign) => names.includes(sign)) ? `a paused ${name}` : []));
+  return OPERATIONS.flatMap(({ name, signs }) =>
+    signs.some((sign) => names.includes(sign)) ? `a paused ${name}` : [],
+  );
 }
 
 /** All that it takes to go on with them. */

@@ -91,4 +91,3 @@ function ownGitDir(repository: Repository, { gitDir, leaseId }: Lease): string |
   const isHere = gitDir?.startsWith(join(repository.commonDir, "worktrees")) && isOwn(gitDir);
   return isHere && gitDir ? gitDir : gitDirsOf(repository).find(isOwn);
 }
-

@@ -10,7 +10,7 @@ import { printable } from "../../platform/text";
 import type { Dialect } from "../../shell/operations";
 import type { GateContext } from "../request";
 import { insteadOfAdding } from "./adding";
-import { chooseWay, type Step } from "./alternatives";
+import { type AdvisedStep, chooseWay } from "./alternatives";
 import type { Advice, Attempt } from "./attempt";
 import { insteadOfRemoving } from "./removing";
 
@@ -29,7 +29,7 @@ export async function adviseOnLine(context: GateContext, attempts: Attempt[]): P
   const notes = hasPrelude ? ["None of the line has run, so first run what leads up to the add."] : [];
   if (attempts.length > MOST_ATTEMPTS) notes.push(`This covers the first ${MOST_ATTEMPTS} of ${attempts.length}.`);
 
-  const steps: Step[] = [];
+  const steps: AdvisedStep[] = [];
   const leaving: string[] = [];
   let isPruned = false;
   // An `rm` of a leased tree has no `kind`. It goes first, since an add may need its branch.

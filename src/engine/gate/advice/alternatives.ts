@@ -4,7 +4,7 @@ import { spell } from "../../platform/next-action";
 import type { Dialect } from "../../shell/operations";
 import type { Advice, Attempt } from "./attempt";
 
-export interface Step {
+export interface AdvisedStep {
   attempt: Attempt;
   /** Stands for the folder that it makes. */
   adds?: string;
@@ -12,23 +12,23 @@ export interface Step {
 }
 
 /** The advice for one way through the line, with notes on the ways not taken. */
-export function chooseWay(steps: Step[], dialect: Dialect): Advice {
-  const lineOf = ({ advice }: Step) => spell(advice.commands, dialect);
-  const isViable = ({ advice }: Step) => !advice.wouldFail && advice.commands.length > 0;
+export function chooseWay(steps: AdvisedStep[], dialect: Dialect): Advice {
+  const lineOf = ({ advice }: AdvisedStep) => spell(advice.commands, dialect);
+  const isViable = ({ advice }: AdvisedStep) => !advice.wouldFail && advice.commands.length > 0;
   // Of each set of rivals, the first that would work.
-  const taken: Step[] = [];
+  const taken: AdvisedStep[] = [];
   for (const step of [...steps.filter(isViable), ...steps.filter((step) => !isViable(step))]) {
     if (!taken.some((other) => areRivals(step, other))) taken.push(step);
   }
 
-  const isSettled = (step: Step) =>
+  const isSettled = (step: AdvisedStep) =>
     taken.some((other) => {
       const isFallback = partingOf(step, other)?.isFallback && !step.attempt.add?.after?.length;
       return isFallback || lineOf(step) === lineOf(other);
     });
   const open = steps.filter((step) => !taken.includes(step) && lineOf(step) && !isSettled(step));
   const way = steps.filter((step) => taken.includes(step));
-  const numberOf = (step: Step) => steps.indexOf(step) + 1;
+  const numberOf = (step: AdvisedStep) => steps.indexOf(step) + 1;
   const doubts = [
     `The gate cannot tell which of the line's ${steps.length} worktree commands would run, so check that yourself.`,
     ...open.flatMap((step) => [`For number ${numberOf(step)}, run \`${lineOf(step)}\`.`, ...step.advice.notes]),
@@ -40,12 +40,12 @@ export function chooseWay(steps: Step[], dialect: Dialect): Advice {
   };
 }
 
-function areRivals(one: Step, other: Step): boolean {
+function areRivals(one: AdvisedStep, other: AdvisedStep): boolean {
   return (one.adds !== undefined && one.adds === other.adds) || partingOf(one, other) !== undefined;
 }
 
 /** The choice in which they stand in different arms. */
-function partingOf(one: Step, other: Step) {
+function partingOf(one: AdvisedStep, other: AdvisedStep) {
   return one.attempt.arms?.find(({ choice, index }) =>
     other.attempt.arms?.some((arm) => arm.choice === choice && arm.index !== index),
   );

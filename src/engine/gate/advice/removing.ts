@@ -4,7 +4,7 @@ import { hasWorkingAgent } from "../../lifecycle/assess";
 import { bestEffort } from "../../platform/failures";
 import { entryAt } from "../../platform/files";
 import type { Location } from "../../platform/git/locate";
-import { askGit } from "../../platform/git/run";
+import { changedPaths } from "../../platform/git/status";
 import { MANUAL_SESSION } from "../../platform/ids";
 import { gitIn, gitInBare, mention, treeward, unquoted } from "../../platform/next-action";
 import { holdersOf } from "../../state/holders";
@@ -78,6 +78,5 @@ function holderOf(lease: Lease): string {
 
 /** Forcing another's lease needs the person, so it is advised only where it makes a difference. */
 async function hasChanges({ path }: KnownTree): Promise<boolean> {
-  const status = ["--no-optional-locks", "status", "--porcelain", "--untracked-files=normal"];
-  return Boolean(await askGit(path, status).catch(() => undefined));
+  return (await changedPaths(path).catch(() => [])).length > 0;
 }

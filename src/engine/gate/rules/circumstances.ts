@@ -2,16 +2,22 @@
 
 import type { Project } from "../../config/project";
 import { projectDespiteErrors } from "../../config/project";
+import { agentActor } from "../../history/actors";
+import type { LoggedLease } from "../../history/log";
+import { entryById } from "../../history/log";
 import { hasWorkingAgent, whyDue } from "../../lifecycle/assess";
 import { findLeaseOrBranch } from "../../lifecycle/branches";
+import { checkoutNameIn } from "../../lifecycle/checkpoints";
 import { checkoutsWith } from "../../lifecycle/land/target-checkout";
 import { lastLanding } from "../../lifecycle/land/undo";
 import { targetOf } from "../../lifecycle/target";
+import { lastOperationOf } from "../../lifecycle/undo";
 import { explain } from "../../platform/errors";
 import { listBranches } from "../../platform/git/refs";
 import { openRepository, repositoryAt } from "../../platform/git/repository";
 import { MANUAL_SESSION } from "../../platform/ids";
 import { trace } from "../../platform/trace";
+import { endedLeases } from "../../state/ended";
 import type { KeptBranch } from "../../state/kept-branches";
 import { isKeptBranch, keptBranches } from "../../state/kept-branches";
 import type { Lease } from "../../state/lease";
@@ -44,8 +50,10 @@ export async function meets(
   switch (circumstance) {
     case "checkout-not-held":
       return !(await isSurely((project, read) =>
-        namesIn(read).every((name) => isHeld(context, matchLive(project, name))),
+        namesIn(read).every((name) => isHeld(context, matchLive(project, checkoutNameIn(project, name)))),
       ));
+    case "entry-not-held":
+      return !(await isSurely((project, read) => undoesOwn(context, project, read)));
     case "landing-elsewhere":
       return (
         !(await mayLandAnywhere(context)) && !(await isSurely((project, read) => staysWithin(context, project, read)))
@@ -104,6 +112,15 @@ function hasAnothersResources(context: GateContext, project: Project, lease: Lea
   const isOfThisSession =
     lease.tenure === "agent" && [context.call.sessionId, MANUAL_SESSION].includes(lease.currentSession);
   return !isOfThisSession && !lease.setup.tornDown && mayTearDown(project, lease);
+}
+
+function undoesOwn(context: GateContext, project: Project, { args }: FullyRead): boolean {
+  const { call, env } = context;
+  const actor = agentActor({ sessionId: args.get("session") ?? env.TREEWARD_SESSION_ID ?? call.sessionId });
+  const entries = args.has("id") ? [entryById(project, Number(args.get("id")))] : lastOperationOf(project, actor);
+  const isOwn = ({ leaseId }: LoggedLease) =>
+    isHeld(context, liveLeases(project).get(leaseId) ?? endedLeases(project).get(leaseId));
+  return entries.every((entry) => entry && !entry.detail.move && entry.leases.length > 0 && entry.leases.every(isOwn));
 }
 
 /** An orchestrator holds no tree, and may land. */

@@ -9,6 +9,7 @@ import { branchIn, HEADS } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
 import { allCheckouts, repositoryAt } from "../../platform/git/repository";
 import { askGit } from "../../platform/git/run";
+import { changedPaths } from "../../platform/git/status";
 import { spell, treeward } from "../../platform/next-action";
 import { isWithin } from "../../platform/paths";
 import { quote } from "../../platform/text";
@@ -164,15 +165,9 @@ async function aboutStash(
 async function pushesAnything(changes: StashChange[]): Promise<boolean> {
   const push = changes.find(({ action }) => action === "push");
   if (!push || push.mayBeEmpty || push.paths?.some(hasHole)) return false;
-  const status = [
-    "--no-optional-locks",
-    "status",
-    "--porcelain",
-    "--ignore-submodules",
-    push.withUntracked ? "-unormal" : "-uno",
-  ];
-  return Boolean(
-    await askGit(push.dir, [...status, "--", ...(push.paths ?? []).map((path) => path.replaceAll(GLOB, ""))]),
+  const pathspecs = push.paths?.map((path) => path.replaceAll(GLOB, ""));
+  return (
+    (await changedPaths(push.dir, { withUntracked: Boolean(push.withUntracked), pathspecs }).catch(() => [])).length > 0
   );
 }
 

@@ -1,29 +1,29 @@
 import { basename, join } from "node:path";
-import { deleteTree } from "../../platform/delete";
 import { TreewardError } from "../../platform/errors";
 import { rename } from "../../platform/files";
 import { git } from "../../platform/git/run";
 import type { HasState } from "../../platform/layout";
+import { statePath } from "../../platform/layout";
 import { spellerFor } from "../../platform/letter-case";
 import { someOf } from "../../platform/text";
 import type { EndedLease } from "../../state/lease";
-import { applyEntries, byPath, type Entry, mismatches } from "../../tree/entries";
+import type { Store } from "../../tree/entries";
+import { applyEntries, type Entry, mismatches } from "../../tree/entries";
+import type { Tree } from "../../tree/inspect";
 import { linkSubmodule } from "../../tree/submodules";
-import { hasIndex, type Manifest, readManifest, rescuePaths } from "./save";
+import { storeOf } from "../store";
+import type { Manifest } from "./manifest";
+import { hasIndex, manifestFile, readManifest } from "./manifest";
 
 export interface Rescue extends Manifest {
   store: Store;
 }
 
-
 /** Checks every saved file before anything is made from it. */
 export async function openRescue(state: HasState, { leaseId, ending }: EndedLease): Promise<Rescue> {
   const store = storeOf(state);
   const manifest = readManifest(state, leaseId);
-  const damaged = [
-    ...(await mismatches(store, manifest.files)),
-    ...(await mismatches(store, manifest.git)),
-  ];
+  const damaged = [...(await mismatches(store, manifest.files)), ...(await mismatches(store, manifest.git))];
   if (ending.savedFiles > 0 && manifest.files.length === 0) damaged.push("its list of files");
   if (damaged.length === 0) return { ...manifest, store };
   throw new TreewardError(
@@ -69,7 +69,6 @@ function respellFolders(entries: Entry[], tree: string): void {
     if (type === "folder" && present !== basename(path)) rename(join(tree, path, "..", present), join(tree, path));
   }
 }
-
 
 function submodulePaths({ submodules }: Rescue): string[] {
   return submodules.map(({ path }) => path);

@@ -1,6 +1,17 @@
 // A rescue is the snapshot of a tree that has gone. Its files are in the store, and its list is a plain file beside the
 // log and not in it, so that no damage to the log can cost it.
 
+import { rmSync } from "node:fs";
+import * as z from "zod/mini";
+import { listFolder } from "../../platform/files";
+import type { HasState } from "../../platform/layout";
+import { statePath } from "../../platform/layout";
+import { readRecord, writeRecord } from "../../platform/records";
+import { untouchedSchema } from "../../tree/baseline";
+import { entrySchema } from "../../tree/entries";
+import { makePrivateFolder, privateFileMode } from "../checkout";
+import { nameInStore } from "../store";
+
 export const manifestSchema = z.object({
   /** From the worktree. */
   files: z.array(entrySchema),
@@ -38,7 +49,9 @@ export function discardRescue(state: HasState, leaseId: string): void {
 }
 
 export function rescuedLeaseIds(state: HasState): string[] {
-  return listFolder(statePath(state, "history", "rescues")).flatMap((name) => (name.endsWith(".json") ? name.slice(0, -".json".length) : []));
+  return listFolder(statePath(state, "history", "rescues")).flatMap((name) =>
+    name.endsWith(".json") ? name.slice(0, -".json".length) : [],
+  );
 }
 
 /** Their names in the store. Undefined while any rescue cannot be read, or has been moved aside for that. */
@@ -46,7 +59,9 @@ export function filesOfRescues(state: HasState): string[] | undefined {
   if (listFolder(statePath(state, "history", "rescues")).some((name) => name.includes(".corrupt"))) return undefined;
   try {
     const manifests = rescuedLeaseIds(state).map((leaseId) => readManifest(state, leaseId));
-    return manifests.flatMap(({ files, git }) => [...files, ...git].flatMap((entry) => (entry.type === "file" ? nameInStore(entry) : [])));
+    return manifests.flatMap(({ files, git }) =>
+      [...files, ...git].flatMap((entry) => (entry.type === "file" ? nameInStore(entry) : [])),
+    );
   } catch {
     return undefined;
   }

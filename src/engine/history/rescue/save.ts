@@ -1,34 +1,28 @@
-import { mkdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import * as z from "zod/mini";
 import type { Project } from "../../config/project";
-import { deleteTree } from "../../platform/delete";
 import { explain, TreewardError } from "../../platform/errors";
-import { onDisk } from "../../platform/file-names";
-import { entryAt, everythingIn, walk } from "../../platform/files";
-import { type HasState, statePath } from "../../platform/layout";
+import { bestEffort } from "../../platform/failures";
+import { entryAt, walk } from "../../platform/files";
+import { gitRecords } from "../../platform/git/run";
 import { spellerFor } from "../../platform/letter-case";
 import { treeward } from "../../platform/next-action";
 import { mapLimited } from "../../platform/parallel";
 import { isWithin, withForwardSlashes } from "../../platform/paths";
-import { readRecord, writeRecord } from "../../platform/records";
-import { sharedBits } from "../../platform/sharing";
 import { formatSize } from "../../platform/units";
 import type { Lease } from "../../state/lease";
-import { untouchedAmong, untouchedSchema } from "../../tree/baseline";
-import type { Store } from "../../tree/entries";
-import { byPath, describeEntries, type Entry, entrySchema, sizeOf, storeEntries, syncToDisk } from "../../tree/entries";
+import { untouchedAmong } from "../../tree/baseline";
+import { byPath, describeEntries, type Entry, sizeOf, syncToDisk } from "../../tree/entries";
 import type { Holdings } from "../../tree/holdings";
+import { clearAwayUnused } from "../expiry";
 import { keepLfsObjects } from "../lfs";
+import { saveEntries, usingStore } from "../store";
+import type { Manifest } from "./manifest";
+import { discardRescue, hasIndex, manifestFile, writeManifest } from "./manifest";
 import { PINS, pin } from "./pin";
 
 /** What ties git's folder to one place, and what a dead process left in it. */
 const NEVER_SAVED = /^(gitdir|commondir|locked|treeward-lease)$|\.lock$/;
 const SPARSE_SETTINGS = /^(config\.worktree|info)(\/|$)/;
-
-
-
-
 
 interface RescueRequest {
   lease: Lease;
@@ -88,10 +82,7 @@ async function saveFiles(project: Project, request: RescueRequest): Promise<Mani
     gitDir && isWithin(gitDir, own) ? { path, gitDir: withForwardSlashes(relative(gitDir, own)) } : [],
   );
   const manifest: Manifest = {
-    files: addTo(
-      earlier?.files,
-      tree ? await saveEntries(project, files, byPath(tree)) : files,
-    ),
+    files: addTo(earlier?.files, tree ? await saveEntries(project, files, byPath(tree)) : files),
     git: addTo(earlier?.git, await saveEntries(project, git, byPath(gitDir ?? ""))),
     submodules: [...(earlier?.submodules ?? []), ...submodules],
   };
@@ -110,14 +101,30 @@ function describeAsSpelled(tree: string, paths: string[]): Entry[] {
   return describeEntries(tree, onDiskName ? paths.map(onDiskName) : paths);
 }
 
-function touchedSinceCheckout(tree: string, { checkedOutAt, createdAt }: Lease, { settled }: Holdings): string[] {
+/** A clean filter can hide what was written, such as a notebook's outputs. That of LFS hides nothing. */
+export async function hasFilteredChanges(tree: string, lease: Lease): Promise<boolean> {
+  const filtered = await gitRecords(tree, [
+    "ls-files",
+    "-z",
+    "--",
+    ".",
+    ":(exclude,attr:!filter)",
+    ":(exclude,attr:filter=lfs)",
+  ]);
+  return filtered.some((path) => isTouched(join(tree, path), lease));
+}
+
+function isTouched(file: string, { checkedOutAt, createdAt }: Lease): boolean {
   // Change times are finer than our record's milliseconds.
-  const since = Date.parse(checkedOutAt ?? createdAt) + 1;
+  return (entryAt(file)?.ctimeMs ?? 0) > Date.parse(checkedOutAt ?? createdAt) + 1;
+}
+
+function touchedSinceCheckout(tree: string, lease: Lease, { settled }: Holdings): string[] {
   const skipped = new Set([".git", ...settled]);
   const touched: string[] = [];
   walk(tree, "", (path, isFolder) => {
     if (skipped.has(path)) return false;
-    if (isFolder || (entryAt(join(tree, path))?.ctimeMs ?? 0) > since) touched.push(path);
+    if (isFolder || isTouched(join(tree, path), lease)) touched.push(path);
     return true;
   });
   return touched;

@@ -22,7 +22,8 @@ export interface CleanupItem {
     | "husk"
     | "stray"
     | "record"
-    | "landing";
+    | "landing"
+    | "rewind";
   name: string;
   reason: string;
   leaseId?: string;

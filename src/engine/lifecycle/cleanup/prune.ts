@@ -5,6 +5,7 @@ import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { entryAt, listFolder, writerOfDraft } from "../../platform/files";
 import type { Registration } from "../../platform/git/repository";
+import { whenAdded } from "../../platform/git/repository";
 import { git } from "../../platform/git/run";
 import { type HasState, statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
@@ -16,12 +17,10 @@ import { relocate } from "../../state/transitions";
 import { linkFormerPaths } from "../../tree/former-paths";
 import { describeStep, owedTeardowns, runPendingTeardown } from "../../tree/setup/teardown";
 import { emptyTrash, trashedFolders } from "../../tree/trash";
-import { seesRootOf, whenAdded } from "../../tree/tree-state";
+import { seesRootOf } from "../../tree/tree-state";
 import { adoptRemains, unmanagedTrees } from "../adopt";
 import { type Assessment, assessAll, unseenRoot } from "../assess";
 import { candidatesAmong, withObstacles } from "../collect";
-import { landingRepairs } from "../land/queue";
-import { recoveryActions } from "../recovery";
 import { releaseLease } from "../release";
 import { describeRelease, howToUndo } from "../release-notes";
 import { spareActions } from "../spares/retire";
@@ -29,6 +28,7 @@ import type { Stray } from "../strays";
 import { findStrays } from "../strays";
 import { aboutLease, type CleanupAction } from "./action";
 import { aboutDamage, endingAction } from "./gc";
+import { interruptedActions } from "./interrupted";
 import { unmergedSideBranches } from "./kept-branches";
 import { retentionActions } from "./retention";
 
@@ -43,8 +43,7 @@ export async function planPrune(project: Project): Promise<CleanupAction[]> {
   );
   const actions = [
     ...leases.flatMap((assessment) => relinkAction(project, assessment) ?? []),
-    ...recoveryActions(project),
-    ...(await landingRepairs(project)),
+    ...(await interruptedActions(project)),
     ...leases.flatMap(({ lease, folder }) =>
       folder.state === "unseen" && lease.status === "active" ? aboutLease(lease, `it ${unseenRoot(folder.path)}`) : [],
     ),

@@ -3,8 +3,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../../config/project";
-import { discardRescue } from "../../history/rescue/apply";
+import { clearAwayUnused, dueInHistory, expireHistory } from "../../history/expiry";
+import { discardRescue } from "../../history/rescue/manifest";
 import { PINS } from "../../history/rescue/pin";
+import { bestEffort } from "../../platform/failures";
 import { entryAt, listFolder } from "../../platform/files";
 import { git, gitLines } from "../../platform/git/run";
 import { statePath } from "../../platform/layout";
@@ -17,13 +19,26 @@ import { liveLeases } from "../../state/store";
 import { logFile } from "../../tree/setup/log";
 import { pendingTeardowns } from "../../tree/setup/teardown";
 import type { CleanupAction } from "./action";
-import { oldCheckpointActions } from "./old-checkpoints";
 import { oldEventActions } from "./old-events";
 
 export async function retentionActions(project: Project): Promise<CleanupAction[]> {
   // The key that is wrong may be the one that asks to keep things longer.
   if (project.config.problems.length > 0) return [];
-  return [...(await rescueActions(project)), ...oldCheckpointActions(project), ...oldEventActions(project)];
+  return [...(await rescueActions(project)), ...(await historyActions(project)), ...oldEventActions(project)];
+}
+
+async function historyActions(project: Project): Promise<CleanupAction[]> {
+  const due = await bestEffort(project, "reading the log", () => dueInHistory(project));
+  if (!due) return [];
+  const perform = async () => void (await expireHistory(project));
+  return [
+    {
+      kind: "rescue",
+      name: due.count > 0 ? plural(due.count, "checkpoint") : "checkpoints",
+      reason: due.reason,
+      perform,
+    },
+  ];
 }
 
 async function rescueActions(project: Project): Promise<CleanupAction[]> {
@@ -34,7 +49,12 @@ async function rescueActions(project: Project): Promise<CleanupAction[]> {
   if (old.length === 0) return [];
   const pins = new Set(await gitLines(project.mainDir, ["for-each-ref", "--format=%(refname)", PINS]));
   const rescues = old.map((lease): CleanupAction => {
-    const perform = async () => void (await forget(project, lease, pins));
+    const perform = async () => {
+      await forget(project, lease, pins);
+      // Once for all of them, since it reads every list of files.
+      if (lease === old.at(-1)) await clearAwayUnused(project);
+      return undefined;
+    };
     return { kind: "rescue", name: label(lease), leaseId: lease.leaseId, reason, perform };
   });
   return [...rescues, ...strayFileActions(project, cutoff)];

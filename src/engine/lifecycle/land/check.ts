@@ -3,6 +3,7 @@
 
 import type { Project } from "../../config/project";
 import { areCommandsTrusted, usableCommands } from "../../config/trust";
+import { unlogged } from "../../history/operations";
 import { handlingStopSignals, timeUntil } from "../../platform/children";
 import { explain, TreewardError } from "../../platform/errors";
 import { bestEffort } from "../../platform/failures";
@@ -17,7 +18,7 @@ import { announce, endOfLog, logFile, runLogged } from "../../tree/setup/log";
 import { variablesOf } from "../../tree/setup/variables";
 import { createBriefLease } from "../brief-lease";
 import { releaseLease } from "../release";
-import { clearUnderWay, noteUnderWay } from "./records";
+import { beginCheck, callOff } from "./records";
 
 export const CHECK_ROLE = "land-check";
 const MOST_LINES_SHOWN = 20;
@@ -58,7 +59,7 @@ export class Checker {
     const leaseId = randomId();
     this.runs++;
     project.narrate(`Checking ${what}. The log is ${logFile(project, leaseId)}`);
-    noteUnderWay(project, { checkLeaseId: leaseId });
+    beginCheck(project, leaseId);
     try {
       return await this.unlessInterrupted(async () => this.run(await leaseForCheck(project, leaseId, commit, what)));
     } finally {
@@ -68,7 +69,7 @@ export class Checker {
           `The tree of the checks stays. ${explain(error).message} To remove it: ${spellIn(project, remedy)}`,
         );
       });
-      clearUnderWay(project);
+      callOff(project);
     }
   }
 
@@ -126,5 +127,5 @@ export async function endCheckLease(project: Project, leaseId: string): Promise<
   const lease = liveLeases(project).get(leaseId);
   if (!lease) return;
   const removal = { kind: "release", reason: "its checks are over", force: true, stop: true } as const;
-  await releaseLease(project, lease, removal).catch(ignoreIfEnded);
+  await releaseLease(unlogged(project), lease, removal).catch(ignoreIfEnded);
 }

@@ -5,14 +5,18 @@
 //   4. move the branch by compare-and-swap. This decides it: recovery goes back before this step, and on after it;
 //   5. update the files and a copy of the index, put the copy in place, and unlock.
 
-import { copyFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../../config/project";
+import { markOperation } from "../../history/pauses";
+import { pathsBetween } from "../../history/take";
 import { handlingStopSignals } from "../../platform/children";
-import { errnoOf, TreewardError } from "../../platform/errors";
+import { TreewardError } from "../../platform/errors";
 import { onDisk } from "../../platform/file-names";
-import { entryAt, listFolder, readText, rename } from "../../platform/files";
+import { entryAt, readText } from "../../platform/files";
 import { isContained } from "../../platform/git/history";
+import type { IndexCopy } from "../../platform/git/index-lock";
+import { holdingIndex, liftIndexLock } from "../../platform/git/index-lock";
 import { HEADS, resolveCommit } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
 import { gitDirsOf } from "../../platform/git/repository";
@@ -22,7 +26,7 @@ import { describeOccupant, gitsRunning, isStillRunning } from "../../platform/oc
 import { someOf } from "../../platform/text";
 import type { Tree } from "../../tree/inspect";
 import type { Move } from "./records";
-import { clearUnderWay, noteUnderWay } from "./records";
+import { beginMove, callOff, noteMoved } from "./records";
 import { Setback } from "./setback";
 import type { Change, Leap } from "./target-checkout";
 import { changesBetween, checkoutsWith, differingFrom, isFile, requireClearWay } from "./target-checkout";
@@ -30,13 +34,14 @@ import { changesBetween, checkoutsWith, differingFrom, isFile, requireClearWay }
 /** A lock that a killed landing has left is known by this very text, whichever release wrote it. */
 const OUR_LOCK = "A landing holds this lock. If it was killed, run: treeward worktree prune\n";
 
-
 /** Hold the "landing" lock. Returns false, having changed nothing, if the target is no longer where the move starts. */
-export async function moveTarget(project: Project, move: Move): Promise<boolean> {
+export async function moveTarget(project: Project, move: Move, undoes?: number): Promise<boolean> {
   const { target, from, to } = move;
   if (from === to) return isAtStart(project, move);
   const [checkout] = checkoutsWith(project, target);
-  noteUnderWay(project, { move });
+  const paths = await pathsBetween(project.mainDir, from, to);
+  if (checkout) await markOperation(project, checkout, "before");
+  beginMove(project, move, undoes);
   try {
     const hasMoved = await handlingStopSignals(
       () => project.narrate(`Finishing the move of ${target} first.`),
@@ -45,12 +50,13 @@ export async function moveTarget(project: Project, move: Move): Promise<boolean>
           ? withIndexLocked(checkout, (index) => moveBoth(project, move, checkout, index))
           : moveBranch(project, move),
     );
-    if (hasMoved) noteUnderWay(project, { move, hasMoved });
-    else clearUnderWay(project);
+    if (hasMoved) noteMoved(project, paths);
+    else callOff(project);
+    if (hasMoved && checkout) await markOperation(project, checkout, "after");
     return hasMoved;
   } catch (error) {
     // Otherwise even the way back has failed, and the record is what lets `prune` finish.
-    if (await isAtStart(project, move)) clearUnderWay(project);
+    if (await isAtStart(project, move)) callOff(project);
     throw error;
   }
 }
@@ -128,9 +134,6 @@ function removeOurLocks(repository: Repository, { target, to }: Move, checkout: 
 function withIndexLocked<Result>(checkout: Tree, task: (index: IndexCopy) => Promise<Result>) {
   return holdingIndex(checkout, OUR_LOCK, (problem) => new Setback("TARGET_DIRTY", problem, []), task);
 }
-
-
-
 
 /** Git's two-way merge, as in a fast-forward: it touches only what differs, and refuses to overwrite an edit. */
 async function follow({ config }: Project, { path }: Tree, { from, to }: Leap, env: IndexCopy): Promise<void> {

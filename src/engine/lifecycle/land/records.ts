@@ -1,12 +1,14 @@
-// What landings write down: the one that is under way, for recovery, and the last that succeeded, for `--undo`.
+// What landings write into the log: each move of a target, and each run of the checks while it lasts.
 
-import { rmSync } from "node:fs";
 import * as z from "zod/mini";
+import type { Project } from "../../config/project";
+import { UNASKED } from "../../history/actors";
+import type { LogEntry, LoggedLease } from "../../history/log";
+import { addEntry, changeEntry, dropEntry, entriesWhere, loggedLease, operationsUnderWay } from "../../history/log";
 import type { HasState } from "../../platform/layout";
-import { statePath } from "../../platform/layout";
-import { readRecord, ShortList, writeRecord } from "../../platform/records";
-
-const MOST_REMEMBERED = 200;
+import { thisProcess } from "../../platform/process";
+import { someOf } from "../../platform/text";
+import { titleOf } from "../../state/lease";
 
 /** One lease's work, fixed at a tip. It holds enough to list the branch as awaiting merge again. */
 const submissionSchema = z.object({
@@ -28,7 +30,7 @@ const submissionSchema = z.object({
 export type Submission = z.infer<typeof submissionSchema>;
 
 /** A submission as it joined the branch `into`, which thereby went from `before` to `commit`. */
-const arrivalSchema = z.extend(submissionSchema, {
+export const arrivalSchema = z.extend(submissionSchema, {
   /** Shared by those that landed together. */
   landingId: z.string(),
   into: z.string(),
@@ -43,7 +45,7 @@ const arrivalSchema = z.extend(submissionSchema, {
 });
 export type Arrival = z.infer<typeof arrivalSchema>;
 
-const moveSchema = z.object({
+export const moveSchema = z.object({
   target: z.string(),
   from: z.string(),
   to: z.string(),
@@ -53,51 +55,74 @@ const moveSchema = z.object({
 });
 export type Move = z.infer<typeof moveSchema>;
 
-const underWaySchema = z.object({
+export interface LandingDetail {
   /** The lease in which the checks run. */
-  checkLeaseId: z.optional(z.string()),
-  move: z.optional(moveSchema),
+  checkLeaseId?: string;
+  move?: Move;
   /** The target and its checkout have moved, and only the leases remain to be dealt with. */
-  hasMoved: z.optional(z.boolean()),
-});
-type UnderWay = z.infer<typeof underWaySchema>;
+  hasMoved?: boolean;
+}
+export type LandingEntry = LogEntry<LandingDetail>;
 
-/** Only the holder of the "landing" lock writes this. Whoever gets the lock and finds it knows that its writer died. */
-export function landingUnderWay(state: HasState): UnderWay | undefined {
-  return readRecord(statePath(state, "landing"), underWaySchema);
+/** Only the holder of the "landing" lock writes one. Whoever gets the lock and finds it knows that its writer died. */
+export function landingUnderWay(state: HasState): LandingEntry | undefined {
+  return operationsUnderWay<LandingDetail>(state).find(({ detail }) => detail.move ?? detail.checkLeaseId);
 }
 
-export function noteUnderWay(state: HasState, record: UnderWay): void {
-  writeRecord(statePath(state, "landing"), record);
+export function beginCheck(project: Project, checkLeaseId: string): void {
+  addEntry(project, { kind: "check", actor: project.actor ?? UNASKED, summary: "Checking", detail: { checkLeaseId } });
 }
 
-export function clearUnderWay(state: HasState): void {
-  rmSync(statePath(state, "landing"), { force: true });
+/** `undoes` is the entry that it takes back. */
+export function beginMove(project: Project, move: Move, undoes?: number): number {
+  const { target, from, to, arrivals, purpose } = move;
+  const names = someOf(arrivals.map(titleOf));
+  return addEntry<LandingDetail>(project, {
+    kind: undoes || purpose === "undo" ? "undo" : "land",
+    actor: project.actor ?? UNASKED,
+    summary: purpose === "undo" ? `Took ${names} off ${target}` : `Landed ${names} on ${target}`,
+    undoes,
+    leases: arrivals.map((arrival) => loggedLease(arrival)),
+    refs: [{ name: target, from, to }],
+    detail: { move, operator: thisProcess() },
+  });
 }
 
-/** The oldest first. */
-export function pastArrivals(state: HasState): Arrival[] {
-  return arrivalList(state).read();
+export function noteMoved(state: HasState, paths: string[]): void {
+  const entry = landingUnderWay(state);
+  if (entry) changeEntry(state, entry.id, { paths, detail: { ...entry.detail, hasMoved: true } });
 }
 
-export function rememberArrivals(state: HasState, arrivals: Arrival[]): void {
-  const changes = arrivals.filter(({ before, commit }) => before !== commit);
-  arrivalList(state).write([...allBut(state, arrivals), ...changes].slice(-MOST_REMEMBERED));
-}
-
-export function forgetArrivals(state: HasState, arrivals: Arrival[]): void {
-  arrivalList(state).write(allBut(state, arrivals));
-}
-
-function allBut(state: HasState, arrivals: Arrival[]): Arrival[] {
-  return pastArrivals(state).filter(
-    (past) =>
-      !arrivals.some(
-        ({ landingId, into, commit }) => landingId === past.landingId && into === past.into && commit === past.commit,
-      ),
+/** `ended` are the ids of the leases that it has released. */
+export function finishMove(state: HasState, ended: string[]): void {
+  const entry = landingUnderWay(state);
+  const leases = entry?.leases.map(
+    (lease): LoggedLease => (ended.includes(lease.leaseId) ? { ...lease, change: "ended" } : lease),
   );
+  if (entry) changeEntry(state, entry.id, { isDone: true, leases });
 }
 
-function arrivalList(state: HasState): ShortList<typeof arrivalSchema> {
-  return new ShortList(statePath(state, "landed"), arrivalSchema);
+export function callOff(state: HasState): void {
+  const entry = landingUnderWay(state);
+  if (entry) dropEntry(state, entry.id);
+}
+
+/** Those that no undo has taken back, the oldest first, each with the entry that brought it. */
+export function pastArrivals(state: HasState): (Arrival & { entryId: number })[] {
+  const standing = new Map<string, Arrival & { entryId: number }>();
+  const entries = entriesWhere<LandingDetail>(state, "kind IN ('land', 'undo') AND detail ->> 'hasMoved'");
+  for (const { id, detail } of entries.reverse()) {
+    for (const arrival of detail.move?.arrivals ?? []) {
+      const { landingId, into, before, commit } = arrival;
+      if (before === commit) continue;
+      standing.delete(`${landingId} ${into} ${commit}`);
+      if (detail.move?.purpose !== "undo") standing.set(`${landingId} ${into} ${commit}`, { ...arrival, entryId: id });
+    }
+  }
+  return [...standing.values()];
+}
+
+/** The commits that landings have made or brought. */
+export function landedCommits(state: HasState): string[] {
+  return pastArrivals(state).map(({ commit }) => commit);
 }

@@ -2,6 +2,7 @@
 // step can be repeated, because recovery runs it again from the start.
 
 import type { Project } from "../../config/project";
+import { unlogged } from "../../history/operations";
 import { explain } from "../../platform/errors";
 import { HEADS, headIn, resolveCommit } from "../../platform/git/refs";
 import { tryGit } from "../../platform/git/run";
@@ -18,7 +19,7 @@ import { Refusal, refuseIfAgentRuns } from "../refusal";
 import type { Released } from "../release";
 import { releaseLease } from "../release";
 import type { Arrival, Move } from "./records";
-import { clearUnderWay, forgetArrivals, rememberArrivals } from "./records";
+import { finishMove, landingUnderWay } from "./records";
 
 export interface Settled extends Arrival {
   /** Why its tree or its branch is still there, in words that follow "it". */
@@ -27,15 +28,20 @@ export interface Settled extends Arrival {
 }
 
 /** Hold the "landing" lock. */
-export async function settle(project: Project, { arrivals, purpose }: Move): Promise<Settled[]> {
-  if (purpose === "undo") forgetArrivals(project, arrivals);
-  else rememberArrivals(project, arrivals);
+export async function settle(given: Project, { arrivals, purpose }: Move): Promise<Settled[]> {
+  // Where there was nothing to move, the releases are all that the log has to tell.
+  const project = landingUnderWay(given) ? unlogged(given) : given;
   const settled: Settled[] = [];
   for (const arrival of arrivals) {
     if (purpose === "land") settled.push({ ...arrival, ...(await retire(project, arrival).catch(keptBy)) });
     else settled.push(purpose === "undo" ? await bringBackBranch(project, arrival) : arrival);
   }
-  clearUnderWay(project);
+  finishMove(
+    project,
+    arrivals.flatMap(({ leaseId, wasLive }) =>
+      purpose === "land" && wasLive && !liveLeases(project).get(leaseId) ? leaseId : [],
+    ),
+  );
   return settled;
 }
 

@@ -14,7 +14,7 @@ import { foldersAbove } from "../../platform/paths";
 import { someOf } from "../../platform/text";
 import { describeWork } from "../../tree/holdings";
 import type { Tree } from "../../tree/inspect";
-import { pausedOperations } from "../../tree/inspect";
+import { pausedOperations } from "../../tree/paused";
 import { overlapIn } from "./overlap";
 import type { Move } from "./records";
 import { Setback } from "./setback";

@@ -2,6 +2,8 @@
 
 import type { Project } from "../../config/project";
 import { requireRoomForTree } from "../../config/root";
+import { entriesWhere } from "../../history/log";
+import { unlogged } from "../../history/operations";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { isContained } from "../../platform/git/history";
@@ -15,12 +17,13 @@ import { endedLeases, loadEnded } from "../../state/ended";
 import type { Lease, Ownership } from "../../state/lease";
 import { label } from "../../state/lease";
 import { spellIn } from "../../state/names";
-import { restoreLease } from "../restore";
+import { restoreLease, sharedWithFormer } from "../restore";
 import { moveTarget } from "./move";
 import { inLandingQueue } from "./queue";
-import type { Arrival, Move } from "./records";
+import type { Arrival, LandingDetail, LandingEntry, Move } from "./records";
 import { pastArrivals } from "./records";
 import { Setback } from "./setback";
+import type { Settled } from "./settle";
 import { settle } from "./settle";
 import { checkoutsWith, requireClearWay } from "./target-checkout";
 import { throwawayCommit } from "./throwaway";
@@ -29,6 +32,8 @@ export interface UndoOptions {
   /** Only the landing of this lease. Default: the last landing, with all its leases. */
   leaseId?: string;
   into?: string;
+  /** Only what this entry of the log has landed. */
+  entryId?: number;
   dryRun?: boolean;
   /** For the leases that come back. */
   ownership: Ownership;
@@ -52,7 +57,8 @@ export async function undoLanding(project: Project, options: UndoOptions): Promi
   await inLandingQueue(project, async () => {
     for (const move of await waysBack(project, options)) {
       try {
-        if (!(await moveTarget(project, move))) throw await revertInstead(project, move, "has moved on");
+        if (!(await moveTarget(project, move, entryEmptiedBy(project, move))))
+          throw await revertInstead(project, move, "has moved on");
         moves.push({ ...move, arrivals: await settle(project, move) });
       } catch (error) {
         if (moves.length === 0) throw error;
@@ -69,11 +75,10 @@ export async function undoLanding(project: Project, options: UndoOptions): Promi
     .flatMap(({ arrivals }) => arrivals)
     .flatMap(({ leaseId, wasLive }) => (wasLive ? leaseId : []));
   for (const ended of loadEnded(project, wereLive).reverse()) {
-    // The agent that worked there may still be resumed.
-    const holders = [...new Set([...ended.holders, ...options.ownership.holders])];
+    const ownership = sharedWithFormer(ended, options.ownership);
     const as = entryAt(ended.path) && `${ended.rid}-${ended.leaseId}`;
     try {
-      undone.restored.push(await restoreLease(project, ended, { ownership: { ...options.ownership, holders }, as }));
+      undone.restored.push(await restoreLease(unlogged(project), ended, { ownership, as }));
     } catch (error) {
       const retry = treeward("restore", ended);
       undone.warnings.push(
@@ -85,12 +90,49 @@ export async function undoLanding(project: Project, options: UndoOptions): Promi
 }
 
 /** The arrivals that an undo would take back, the oldest first. */
-export function lastLanding(state: HasState, { leaseId, into }: Pick<UndoOptions, "leaseId" | "into">): Arrival[] {
+export function lastLanding(
+  state: HasState,
+  { leaseId, into, entryId }: Pick<UndoOptions, "leaseId" | "into" | "entryId">,
+): Arrival[] {
   const past = pastArrivals(state);
+  if (entryId) return past.filter((one) => one.entryId === entryId);
   const last = past.findLast((one) => one.leaseId === (leaseId ?? one.leaseId) && one.into === (into ?? one.into));
   return past.filter((one) =>
     leaseId ? one === last : one.landingId === last?.landingId && one.into === (into ?? one.into),
   );
+}
+
+/** The entry of which an undo leaves nothing standing, if there is one. */
+function entryEmptiedBy(state: HasState, { arrivals }: Move): number | undefined {
+  const isTaken = (one: Arrival) => arrivals.some(({ into, commit }) => into === one.into && commit === one.commit);
+  const past = pastArrivals(state);
+  const entryId = past.findLast(isTaken)?.entryId;
+  return past.every((one) => one.entryId !== entryId || isTaken(one)) ? entryId : undefined;
+}
+
+/** Takes back the undo of a landing: the same commits return to the target, without another run of the checks. */
+export function landAgain(project: Project, { id, detail }: LandingEntry, dryRun: boolean): Promise<Settled[]> {
+  const { target, from, to, arrivals } = detail.move as Move;
+  const original = entriesWhere<LandingDetail>(
+    project,
+    "kind = 'land' AND detail -> 'move' -> 'arrivals' -> 0 ->> 'landingId' = ?",
+    [arrivals[0]?.landingId ?? ""],
+    1,
+  );
+  const move: Move = { target, from: to, to: from, arrivals, purpose: original[0]?.detail.move?.purpose ?? "keep" };
+  const hasMovedOn = () => {
+    const problem = `${target} has moved on since that undo, so the work has to be combined with it again. Nothing was changed.`;
+    return new TreewardError("TARGET_MOVED", problem, [treeward("land", ...arrivals, "--into", target)]);
+  };
+  const run = async () => {
+    if (tipOf(await listBranches(project), target) !== move.from || !(await resolveCommit(project.mainDir, move.to)))
+      throw hasMovedOn();
+    await requireClearWay(project, move);
+    if (dryRun) return arrivals;
+    if (!(await moveTarget(project, move, id))) throw hasMovedOn();
+    return settle(project, move);
+  };
+  return dryRun ? run() : inLandingQueue(project, run);
 }
 
 /** All of a landing's targets go back, or none does. */

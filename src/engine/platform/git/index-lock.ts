@@ -1,10 +1,13 @@
 // Holds git's own lock on an index. Git's locks do not say whose they are. Ours do, so that recovery removes no other.
 
 import { copyFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { errnoOf } from "../errors";
+import { entryAt, listFolder, readText, rename } from "../files";
 
 const INDEX_COPY = "index.treeward-";
 /** An editor's `git status` holds the lock for a moment. */
-const PATIENCE_MS = 2000;
+const PATIENCE_MS = 5000;
 
 export type IndexCopy = { GIT_INDEX_FILE: string };
 

@@ -53,7 +53,11 @@ const FIELDS_BEFORE_PATH: Record<string, number> = { "1": 8, u: 10 };
  * What git sees in a checkout, whatever its configuration hides. Submodules count only by their commit,
  * and what a sandbox has mounted does not count.
  */
-export async function readStatus(tree: string, index?: IndexFile, { mayOverlook, mayHurry }: StatusOptions = {}): Promise<Status> {
+export async function readStatus(
+  tree: string,
+  index?: IndexFile,
+  { mayOverlook, mayHurry }: StatusOptions = {},
+): Promise<Status> {
   const args = [
     // Without it, status takes the index lock from under whoever works there.
     "--no-optional-locks",
@@ -85,9 +89,11 @@ export async function readStatus(tree: string, index?: IndexFile, { mayOverlook,
     else if (type !== "#") {
       if (second[0] !== ".") status.staged.push(path);
       if (second[0] !== "." && type === "1") status.stagedAs.set(path, `${fields[4]} ${fields[7]}`);
-      if (second[0] !== "." || second[1] === "A" || fields[4] === NO_MODE) status.inIndex.set(path, indexStateIn(fields));
+      if (second[0] !== "." || second[1] === "A" || fields[4] === NO_MODE)
+        status.inIndex.set(path, indexStateIn(fields));
       if (second[1] !== "." && !isMasked(tree, path)) status.edited.push(path);
-      if (second[1] === "M" && type === "1" && fields[4] === fields[5]) status.editedFrom.set(path, `${fields[4]} ${fields[7]}`);
+      if (second[1] === "M" && type === "1" && fields[4] === fields[5])
+        status.editedFrom.set(path, `${fields[4]} ${fields[7]}`);
     } else if (second === "branch.oid" && third !== "(initial)") status.tip = third;
     else if (second === "branch.head" && third !== "(detached)") status.branch = third;
   }
@@ -129,13 +135,24 @@ export async function readTracked(tree: string, isSparse = true, index?: IndexFi
   const folders = new Set<string>();
   for (const path of paths) addFoldersOf(path, folders);
   const present = skipped.filter((record) => !isSparse || entryAt(join(tree, pathIn(record))));
-  const flaggedAs = (flag: IndexState["flag"]) => (record: string): [string, IndexState] => [
-    pathIn(record),
-    { stages: [record.slice(0, record.indexOf("\t"))], flag },
-  ];
+  const flaggedAs =
+    (flag: IndexState["flag"]) =>
+    (record: string): [string, IndexState] => [
+      pathIn(record),
+      { stages: [record.slice(0, record.indexOf("\t"))], flag },
+    ];
   // In a sparse checkout that flag follows from the cone, and most files may have it.
-  const flagged = [...assumed.map(flaggedAs("assume-unchanged")), ...(isSparse ? [] : skipped).map(flaggedAs("skip-worktree"))];
-  return { tracked: paths, folders, submodules, flagged, hiddenEdits: await editedAmong(tree, [...assumed, ...present]) };
+  const flagged = [
+    ...assumed.map(flaggedAs("assume-unchanged")),
+    ...(isSparse ? [] : skipped).map(flaggedAs("skip-worktree")),
+  ];
+  return {
+    tracked: paths,
+    folders,
+    submodules,
+    flagged,
+    hiddenEdits: await editedAmong(tree, [...assumed, ...present]),
+  };
 }
 
 /** The last two hold lines of `git ls-files --stage`. */
@@ -183,4 +200,18 @@ export async function editedAmong(tree: string, entries: string[]): Promise<stri
     await git(tree, [...PLAINLY, "update-index", "-z", "--index-info"], { env, input: `${entries.join("\0")}\0` });
     return gitRecords(tree, [...PLAINLY, "ls-files", "-z", "--modified"], { env });
   });
+}
+
+/** A quicker look, for advice. An untracked folder stands for its files, with a slash. */
+export async function changedPaths(
+  tree: string,
+  { withUntracked = true, pathspecs = [] as string[] } = {},
+): Promise<string[]> {
+  const how = ["--no-renames", "--ignore-submodules=dirty", `--untracked-files=${withUntracked ? "normal" : "no"}`];
+  const records = await gitRecords(
+    tree,
+    ["--no-optional-locks", "status", "--porcelain", "-z", ...how, "--", ...pathspecs],
+    { yields: true },
+  );
+  return records.map((record) => record.slice("XY ".length));
 }

@@ -14,6 +14,7 @@ import { checkLeases, checkStrays, checkSweep, checkTeardowns, checkUnmanaged } 
 import { checkAccess } from "./sandbox";
 import { checkIgnoredSettings, checkSetup } from "./setup";
 import { checkSpares } from "./spares";
+import { checkSpeed } from "./speed";
 import { checkState } from "./state";
 import { checkGit, checkRepository, checkRoot, checkShell, type FoundGit } from "./system";
 
@@ -72,6 +73,7 @@ async function checkProject(project: Project, examination: Examination): Promise
     guarded("hooks", () => checkWiring(project, examination)),
     guarded("git hook", () => checkGitHook(project)),
     guarded("state", () => checkState(project)),
+    guarded("speed", () => checkSpeed(project)),
     guarded("leases", () => checkLeases(project)),
     guarded("spares", () => checkSpares(project)),
     guarded("sweep", () => checkSweep(project)),

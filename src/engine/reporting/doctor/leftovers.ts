@@ -6,10 +6,10 @@ import { unmanagedTrees } from "../../lifecycle/adopt";
 import { assessAll, remedyFor } from "../../lifecycle/assess";
 import type { CleanupAction } from "../../lifecycle/cleanup/action";
 import { endingAction } from "../../lifecycle/cleanup/gc";
+import { interruptedActions } from "../../lifecycle/cleanup/interrupted";
 import { unmergedSideBranches } from "../../lifecycle/cleanup/kept-branches";
 import { registrationActions, relinkAction, teardownActions } from "../../lifecycle/cleanup/prune";
 import { leaksAmong } from "../../lifecycle/collect";
-import { landingRepairs } from "../../lifecycle/land/queue";
 import { recoveryAction } from "../../lifecycle/recovery";
 import { findStrays } from "../../lifecycle/strays";
 import { TreewardError } from "../../platform/errors";
@@ -45,8 +45,11 @@ export async function checkLeases(project: Project): Promise<Check[]> {
       const fix = `Run treeward where that can be seen or, if it is gone for good: ${spellIn(project, treeward("release", lease))}`;
       return warn("leases", `Lease ${label(lease)} is kept: it ${unseen}.`, fix);
     });
-  const landing = (await landingRepairs(project)).map(() => warn("leases", "A landing was interrupted.", PRUNE));
-  const faults = [...moved, ...leaked, ...unseen, ...landing];
+  const interrupted = (await interruptedActions(project)).flatMap(({ kind, name }) => {
+    if (kind === "landing") return warn("leases", "A landing was interrupted.", PRUNE);
+    return kind === "rewind" ? warn("leases", `A rewind or an undo in ${name} was interrupted.`, PRUNE) : [];
+  });
+  const faults = [...moved, ...leaked, ...unseen, ...interrupted];
   return faults.length > 0 ? faults : [ok("leases", `${liveLeases(project).ids().length} live, none leaked`)];
 }
 

@@ -3,14 +3,15 @@
 // What to do about each record that cannot be used. A corrupt one is moved aside, never deleted; a newer one stays.
 
 import { copyFileSync, existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import * as z from "zod/mini";
 import type { Project } from "../../config/project";
 import { trustSchema } from "../../config/trust";
 import { readGrants } from "../../grants/store";
-import { readManifest, rescuePaths } from "../../history/rescue/save";
+import { checkLog, databaseFile } from "../../history/database";
+import { manifestFile, readManifest, rescuedLeaseIds } from "../../history/rescue/manifest";
 import { enrol } from "../../lifecycle/adopt";
-import { landingUnderWay } from "../../lifecycle/land/records";
+import { UNREADABLE } from "../../lifecycle/migration/old-files";
 import { isWritable } from "../../platform/access";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt, listFolder, readText, rename } from "../../platform/files";
@@ -32,7 +33,7 @@ import { spares } from "../../state/spares";
 import { indexLease, liveLeases } from "../../state/store";
 import { baselines } from "../../tree/baseline";
 import { pendingTeardowns } from "../../tree/setup/teardown";
-import { type Check, fail, ok, problemIn } from "../../wiring/check";
+import { type Check, fail, ok, problemIn, warn } from "../../wiring/check";
 import { fieldText, StreamReader } from "../metrics/streams";
 
 const SET_ASIDE = /\.corrupt(-\d+)?$/;
@@ -46,6 +47,11 @@ export function checkState(project: Project): Check[] {
   const faults = Object.entries(findDamage(project)).flatMap(([kind, damaged]) =>
     damaged.map((damage) => faultFor(project, kind as RecordKind, damage)),
   );
+  const unreadable = statePath(project, "history", UNREADABLE);
+  if (listFolder(unreadable).length > 0) {
+    const detail = `Some of what an earlier version saved was damaged, and could not be migrated. It is in ${unreadable}.`;
+    faults.push(warn("state", detail, "Take from there what you need, and delete that folder"));
+  }
   return faults.length > 0 ? faults : [ok("state", stateDir)];
 }
 
@@ -72,11 +78,18 @@ function faultFor(project: Project, kind: RecordKind, { file, error }: Damage): 
       const detail = `${problem} That lease cannot be restored, but its branch and its rescue stay.`;
       return fail("state", detail, moveCommand(file), setAside);
     }
-    // The next two need a person: moving them silently would hide saved work, or a resource that still exists.
+    // The next three need a person: moving them silently would hide saved work, or a resource that still exists.
     case "rescue": {
-      const detail = `${problem} The work is in the files folder beside it; moving the rescue keeps it from expiring.`;
-      return fail("state", detail, moveCommand(dirname(file)));
+      const files = statePath(project, "history", "files");
+      const detail = `${problem} The work is in ${files}, where moving this list aside keeps it from expiring.`;
+      return fail("state", detail, moveCommand(file));
     }
+    case "log":
+      return fail(
+        "state",
+        `${problem} Rescues do not need it, but checkpoints and the way back from landings go with it.`,
+        moveCommand(file),
+      );
     case "teardown":
       return fail("state", `${problem} Destroy that lease's resources by hand once it has ended.`, moveCommand(file));
     default:
@@ -95,7 +108,7 @@ function reindex(project: Project, setAside: () => void): Promise<void> {
   });
 }
 
-type RecordKind = "lease" | "ended" | "rescue" | "teardown" | "index" | "lock" | "other";
+type RecordKind = "lease" | "ended" | "rescue" | "log" | "teardown" | "index" | "lock" | "other";
 
 /** Reads every record in the state folder, as the command that needs it would. */
 function findDamage(project: Project): Record<RecordKind, Damage[]> {
@@ -104,13 +117,15 @@ function findDamage(project: Project): Record<RecordKind, Damage[]> {
   const recordsIn = (folder: string) => filesIn(folder).filter((file) => file.endsWith(".json"));
   const lists = (files: string[]) => damageAmong(files, (file) => readRecord(file, listSchema));
   const at = statePath.bind(null, project);
-  const rescues = namesIn(at("rescues"));
   return {
     // First, because the other repairs take these locks.
     lock: damageAmong(filesIn(at("locks")), readLock),
     lease: liveLeases(project).scan().damaged,
     ended: endedLeases(project).scan().damaged,
-    rescue: rescues.flatMap((id) => damageAmong([rescuePaths(project, id).manifest], () => readManifest(project, id))),
+    rescue: rescuedLeaseIds(project).flatMap((id) =>
+      damageAmong([manifestFile(project, id)], () => readManifest(project, id)),
+    ),
+    log: damageAmong([databaseFile(project)], () => checkLog(project)),
     teardown: pendingTeardowns(project).scan().damaged,
     index: lists([at("leaseFolders"), ...recordsIn(at("holders"))]),
     other: [
@@ -119,7 +134,6 @@ function findDamage(project: Project): Record<RecordKind, Damage[]> {
       ),
       ...damageAmong([at("grants")], () => readGrants(project)),
       ...damageAmong([at("trust")], (file) => readRecord(file, trustSchema)),
-      ...damageAmong([at("landing")], () => landingUnderWay(project)),
       ...lists([at("approvals"), at("callerNotes")]),
       ...damageAmong([at("fetch"), ...recordsIn(at("installs"))], (file) => readRecord(file, z.object({}))),
     ],
@@ -161,7 +175,7 @@ function rebuildLease(project: Project, file: string): Promise<void> {
     if (liveLeases(project).scan([leaseId]).damaged.length === 0) return;
     const tree = registrations(project).find(({ gitDir }) => leaseIdAt(gitDir) === leaseId);
     // With a rescue it was being released or restored, and ending it again would write over that rescue.
-    if (!tree || entryAt(rescuePaths(project, leaseId).folder)) return rename(file, asideName(file));
+    if (!tree || entryAt(manifestFile(project, leaseId))) return rename(file, asideName(file));
     copyFileSync(file, asideName(file));
     const names = {
       rid: fieldText(known?.detail.rid, basename(tree.path)),

@@ -1,7 +1,7 @@
-// The git commands that throw uncommitted work away.
+// The git commands that throw files away. All that git's status shows is saved before any call, so this matters for
+// ignored files that are too large for that, and for knowing whom to ask when a snapshot fails.
 
 import { hasHole, isKnown, known, markWildcards, UNKNOWN } from "../holes";
-import type { Operation } from "../operations";
 import type { OptionSpec } from "../options";
 import { type Options, parseOptions } from "../options";
 import type { Content, Discard, GitStep, Place } from "../risks";
@@ -11,40 +11,32 @@ import { table } from "../table";
 import { checkoutsAimedAt } from "./places";
 
 /** What one command takes, and from which paths. Without any, it takes from the whole checkout. */
-type Loss = Pick<Discard, "takes" | "source" | "resets" | "spares" | "sparse"> & { paths?: string[] };
-type Reader = (options: Options) => Loss[];
+type Loss = Pick<Discard, "takes" | "spares" | "sparse"> & { paths?: string[] };
+type Reader = (options: Options) => Loss | false;
 
-const CHANGES: Content[] = ["edits", "staged"];
 const FROM_FILE = "--pathspec-from-file=";
 
 const DISCARDERS = table<[OptionSpec, Reader]>({
-  reset: [`--hard --merge --soft --keep --mixed ${FROM_FILE}`, reset],
-  checkout: [`-f|--force -p|--patch -b= -B= --orphan= --conflict= --recurse-submodules? ${FROM_FILE}`, checkout],
-  switch: ["-f|--force|--discard-changes -c|--create= -C|--force-create= --orphan= --conflict=", forcedSwitch],
-  restore: [`-s|--source= -S|--staged -W|--worktree -p|--patch --conflict= ${FROM_FILE}`, restore],
+  reset: ["--hard --merge", (options) => options.has("--hard", "--merge") && edits()],
+  checkout: [`-f|--force -p|--patch -b= -B= --orphan= --conflict= ${FROM_FILE}`, checkout],
+  switch: ["-f|--force|--discard-changes -c|--create= -C|--force-create=", (options) => options.has("-f") && edits()],
+  restore: [
+    `-s|--source= -S|--staged -W|--worktree --conflict= ${FROM_FILE}`,
+    (options) => (options.has("-W") || !options.has("-S")) && edits(pathsIn(options)),
+  ],
   clean: ["-f|--force -e|--exclude=", clean],
-  rm: [`-f|--force --cached ${FROM_FILE}`, remove],
+  rm: [
+    `-f|--force --cached ${FROM_FILE}`,
+    (options) => options.has("-f") && !options.has("--cached") && edits(pathsIn(options)),
+  ],
   "merge rebase cherry-pick revert am": [
     "--abort --skip -m= -x|--exec=",
-    (options) => (options.has("--abort", "--skip") ? [{ takes: CHANGES }] : []),
-  ],
-  "read-tree": [
-    "--reset -n|--dry-run",
-    (options) =>
-      options.has("--reset") && !options.has("-n")
-        ? [{ takes: options.has("-u") ? CHANGES : ["staged"], ...from(options.operands[0]) }]
-        : [],
-  ],
-  "checkout-index": [
-    "-f|--force -a|--all --stdin --prefix=",
-    (options) => (options.has("-f") && !options.has("--prefix") ? [{ takes: ["edits"], paths: pathsIn(options) }] : []),
+    (options) => options.has("--abort", "--skip") && edits(),
   ],
   "sparse-checkout": ["", sparseCheckout],
-  submodule: ["-f|--force", (options) => (options.has("-f") ? [{ takes: ["submodules"] }] : [])],
 });
 
 const STEPS = table<GitStep>({
-  "add stage": "add",
   commit: "commit",
   "switch merge pull rebase cherry-pick revert am apply history": "checkout",
   "reset checkout restore stash clean rm": "undo",
@@ -53,39 +45,14 @@ const STEPS = table<GitStep>({
 export function reportDiscards(subcommand: string, args: string[], shell: Shell): void {
   if (subcommand === "mv") reportMove(parseOptions(args, "-f|--force"), shell);
   const [spec, read] = DISCARDERS.get(subcommand) ?? [];
-  const options = read && parseOptions(args, spec);
-  if (!options) return;
+  const found = read?.(parseOptions(args, spec));
+  if (!found) return;
+  const { paths, ...loss } = found;
   const [aimedAt = UNKNOWN] = checkoutsAimedAt(shell);
   const dir = known(aimedAt) ?? shell.line.context.cwd;
-  const { soFar } = shell.line;
-  const losses = read(options);
-  // What an earlier reset has turned into edits is still in the commits that it took off the branch.
-  if (losses.length > 0 && soFar.has("reset")) losses.push({ takes: [], resets: true, source: null });
-  for (const { paths, takes, ...loss } of losses) {
-    // Where the folder cannot be read, it may be that of each submodule in turn.
-    const withSubmodules = hasHole(aimedAt) || options.has("--recurse-submodules", "--recurse");
-    const all = [...takes, ...(withSubmodules ? ["submodules" as const] : []), ...exposedEarlier(takes, shell)];
-    const followsUndo = takes.includes("untracked") && soFar.has("undo");
-    const places = paths && isKnown(aimedAt) ? paths.map((spec) => placeOfPathspec(spec, dir, shell)) : [undefined];
-    for (const place of places) {
-      const whole = { path: dir, isWhole: true, isGuess: Boolean(paths) || hasHole(aimedAt) };
-      shell.risk({
-        kind: "discard",
-        dir,
-        ...loss,
-        takes: all,
-        ...(followsUndo && { followsUndo }),
-        ...(place ?? whole),
-      });
-    }
-  }
-}
-
-/** After `git add`, what discards staged files takes those that are untracked now. Another commit ignores other files. */
-function exposedEarlier(takes: readonly Content[], { line: { soFar, operations } }: Shell): Content[] {
-  if (soFar.has("add") && CHANGES.every((content) => takes.includes(content))) return ["untracked", "folders"];
-  const changesRules = (operation: Operation) => "path" in operation && operation.path?.endsWith(".gitignore");
-  return takes.includes("untracked") && (soFar.has("checkout") || operations.some(changesRules)) ? ["ignored"] : [];
+  const whole = { path: dir, isWhole: true, isGuess: Boolean(paths) || hasHole(aimedAt) };
+  const places = paths && isKnown(aimedAt) ? paths.map((spec) => placeOfPathspec(spec, dir, shell)) : [undefined];
+  for (const place of places) shell.risk({ kind: "discard", dir, ...loss, ...(place ?? whole) });
 }
 
 export function noteStep(subcommand: string, args: string[], { line: { soFar } }: Shell): void {
@@ -107,43 +74,22 @@ function placeOfPathspec(pathspec: string, dir: string, shell: Shell): Place | u
   return placeOf(markWildcards(pathspec), base, dir);
 }
 
-function reset(options: Options): Loss[] {
-  const mode = options.last("--hard", "--merge", "--soft", "--keep", "--mixed");
-  const [first] = options.operands;
-  if (mode === "--soft") return [];
-  if (mode === "--keep") return [{ takes: [], ...from(first), resets: true }];
-  if (mode === "--hard" || mode === "--merge") return [{ takes: CHANGES, ...from(first), resets: true }];
-  // Only the disk could tell a commit from a path here, and a staged version is seldom the only one.
-  return [{ takes: ["staged"], paths: options.afterDashes }];
+function edits(paths?: string[]): Loss {
+  return { takes: ["edits"], paths };
 }
 
-function checkout(options: Options): Loss[] {
+/** Any operand may be a path. One that is a commit names no file, and so takes nothing. */
+function checkout(options: Options): Loss | false {
   const { operands, afterDashes } = options;
-  const named = operands.slice(0, operands.length - (afterDashes?.length ?? 0));
-  const [first, ...rest] = named;
-  const fromIndex = (paths: string[] | undefined): Loss => ({ takes: ["edits"], paths });
-  const fromCommit = (paths: string[] | undefined): Loss => ({ takes: CHANGES, ...from(first), paths });
-  if (afterDashes?.length || options.has("--pathspec-from-file")) {
-    const paths = afterDashes?.length ? afterDashes : [UNKNOWN];
-    return [first === undefined ? fromIndex(paths) : fromCommit(paths)];
-  }
-  if (options.has("-b", "-B", "--orphan") || afterDashes) return forcedSwitch(options);
-  if (options.has("-p") && first === undefined) return [fromIndex(undefined)];
-  // The first word is a path if there is such a file, and a commit if there is none.
-  const asCommit = rest.length > 0 ? [fromCommit(rest)] : forcedSwitch(options);
-  return [...(first === undefined ? [] : [fromIndex([first])]), ...asCommit];
+  if (options.has("-f") && !afterDashes?.length && operands.length < 2) return edits();
+  return (
+    !options.has("-b", "-B", "--orphan") &&
+    (operands.length > 0 || options.has("-p", "--pathspec-from-file")) &&
+    edits(afterDashes ?? pathsIn(options))
+  );
 }
 
-function forcedSwitch(options: Options): Loss[] {
-  return options.has("-f") ? [{ takes: CHANGES, ...from(options.operands[0]) }] : [];
-}
-
-function restore(options: Options): Loss[] {
-  const takes: Content[] = options.has("-S") ? (options.has("-W") ? CHANGES : ["staged"]) : ["edits"];
-  return [{ takes, paths: pathsIn(options), ...(takes.includes("edits") && from(options.value("-s"))) }];
-}
-
-function clean(options: Options): Loss[] {
+function clean(options: Options): Loss | false {
   const { operands } = options;
   const takes: (Content | false)[] = [
     !options.has("-X") && "untracked",
@@ -153,26 +99,15 @@ function clean(options: Options): Loss[] {
   ];
   // With -X, a pattern adds to what goes.
   const spares = options.has("-X") ? [] : options.values("-e").filter(isKnown);
-  return [
-    { takes: takes.filter((content) => content !== false), paths: operands.length > 0 ? operands : ["."], spares },
-  ];
+  return { takes: takes.filter((content) => content !== false), paths: operands.length > 0 ? operands : ["."], spares };
 }
 
 /** Only git knows which folders lie outside the cone, so all of the checkout is named. */
-function sparseCheckout({ operands: [verb, ...folders] }: Options): Loss[] {
-  if (verb === "disable") return [];
+function sparseCheckout({ operands: [verb, ...folders] }: Options): Loss | false {
+  if (verb === "disable") return false;
   // The other verbs drop a folder only if it holds nothing but ignored files.
   const work: Content[] = verb === "clean" ? ["edits", "untracked"] : [];
-  return [
-    { takes: [...work, "ignored", "folders", "repositories"], sparse: { folders, replacesCone: verb === "set" } },
-  ];
-}
-
-function remove(options: Options): Loss[] {
-  if (!options.has("-f")) return [];
-  return [
-    { takes: options.has("--cached") ? ["staged"] : [...CHANGES, "clean", "submodules"], paths: pathsIn(options) },
-  ];
+  return { takes: [...work, "ignored", "folders", "repositories"], sparse: { folders, replacesCone: verb === "set" } };
 }
 
 function reportMove(options: Options, shell: Shell): void {
@@ -181,11 +116,6 @@ function reportMove(options: Options, shell: Shell): void {
 }
 
 function pathsIn(options: Options): string[] | undefined {
-  if (options.has("--pathspec-from-file", "--stdin")) return [UNKNOWN];
+  if (options.has("--pathspec-from-file")) return [UNKNOWN];
   return options.operands.length > 0 ? options.operands : undefined;
-}
-
-function from(revision: string | undefined): Pick<Loss, "source"> {
-  if (revision === undefined || revision === "HEAD") return {};
-  return { source: revision === "-" ? "@{-1}" : (known(revision) ?? null) };
 }

@@ -55,16 +55,6 @@ export function reportSharedChanges(subcommand: string, args: string[], shell: S
     // By then, a revision may mean another commit than it does now.
     if (change.kind === "branch" && (soFar.has("checkout") || soFar.has("reset"))) delete change.among;
     shell.risk({ ...change, dir });
-    // The branch may hold what the line has just committed.
-    if (change.kind !== "branch" || !change.isForced || !soFar.has("commit")) continue;
-    shell.risk({
-      kind: "discard",
-      dir,
-      path: dir,
-      isWhole: true,
-      isGuess: true,
-      takes: ["edits", "staged", "untracked", "folders"],
-    });
   }
 }
 

@@ -1,6 +1,5 @@
 import path from "node:path";
-import { GLOB, isKnown, markWildcards, UNKNOWN } from "../holes";
-import type { FileSearch } from "../risks";
+import { GLOB, markWildcards, UNKNOWN } from "../holes";
 import { combined, type ProgramResult, type Shell } from "../shell";
 import { replaced } from "./xargs";
 
@@ -8,7 +7,6 @@ const RUNS_COMMAND = /^-(exec|ok)(dir)?$/;
 const TAKES_VALUE =
   /^-(i?name|i?path|i?regex|type|m(in|ax)depth|[acm](time|min)|newer\w*|size|perm|user|group|printf)$/;
 const SELECTS_NOTHING = /^-(m(in|ax)depth|depth|xdev|mount|print0?|printf|prune|delete|quit|a|and)$/;
-const ONLY_LOOKS = /^([()!]|-(depth|xdev|mount|print0?|prune|delete|quit|a|and|o|or|not|empty|true|false))$/;
 const ANY_NAME = `${GLOB}*`;
 
 interface Search {
@@ -16,22 +14,21 @@ interface Search {
   /** Each test, option or action, with its value. */
   terms: Map<string, string>;
   commands: { argv: string[]; inOwnFolder: boolean }[];
-  /** The expression, with each action made to print its file. */
-  printing: string[];
 }
 
 export function find(args: string[], shell: Shell): ProgramResult {
-  const { roots, terms, commands, printing } = parseSearch(args);
+  const { roots, terms, commands } = parseSearch(args);
   const isWholesale = terms
     .entries()
     .every(([term, value]) => SELECTS_NOTHING.test(term) || (term === "-type" && value === "d"));
   const found = roots.map((root) => matchesUnder(root, terms, isWholesale));
 
-  for (const [index, root] of roots.entries()) {
-    const word = found[index] ?? root;
-    const search = word === root ? undefined : dryRunOf(root, args, terms, printing, shell);
-    if (search) shell.line.searches.set(shell.resolve(word), search);
-    else shell.line.searches.delete(shell.resolve(word));
+  const isExact = terms
+    .entries()
+    .every(([term, value]) => SELECTS_NOTHING.test(term) || term === "-name" || (term === "-type" && value === "f"));
+  for (const word of found) {
+    if (isExact || isWholesale) shell.line.roughPatterns.delete(shell.resolve(word));
+    else shell.line.roughPatterns.add(shell.resolve(word));
   }
 
   // `-delete` takes a folder only once it is empty, so it clears one out only when everything matches.
@@ -48,28 +45,8 @@ export function find(args: string[], shell: Shell): ProgramResult {
   return { output: found.map((file) => file + (terms.has("-print0") ? "\0" : "\n")).join("") };
 }
 
-/** Undefined unless every word is known, and every term is one that only looks. */
-function dryRunOf(
-  root: string,
-  args: string[],
-  terms: Search["terms"],
-  printing: string[],
-  { cwd }: Shell,
-): FileSearch | undefined {
-  const words = printing.map((word) => word.replaceAll(GLOB, ""));
-  if (
-    ![cwd, root, ...words].every(isKnown) ||
-    !terms.keys().every((term) => ONLY_LOOKS.test(term) || TAKES_VALUE.test(term)) ||
-    terms.has("-printf")
-  )
-    return undefined;
-  const links = /^-[HL]$/.test(args[0] ?? "") ? args.slice(0, 1) : [];
-  const print = words.includes("-print0") ? words : ["(", ...words, ")", "-print0"];
-  return { cwd, args: [...links, root, ...(terms.has("-delete") ? ["-depth"] : []), ...print] };
-}
-
 function parseSearch(args: string[]): Search {
-  const search: Search = { roots: [], terms: new Map(), commands: [], printing: [] };
+  const search: Search = { roots: [], terms: new Map(), commands: [] };
   const words = args.filter((arg, index) => index > 0 || !/^-[HLP]$/.test(arg)).reverse();
   while (/^[^-!(]/.test(words.at(-1) ?? "")) search.roots.push(words.pop() ?? "");
   if (search.roots.length === 0) search.roots.push(".");
@@ -82,11 +59,9 @@ function parseSearch(args: string[]): Search {
         argv.push(word);
       }
       search.commands.push({ argv, inOwnFolder: term.endsWith("dir") });
-      search.printing.push("-print0");
     } else {
       const value = TAKES_VALUE.test(term) ? (words.pop() ?? "") : undefined;
       search.terms.set(term, value ?? "");
-      search.printing.push(/^-(delete|print)$/.test(term) ? "-print0" : term, ...(value === undefined ? [] : [value]));
     }
   }
   return search;

@@ -1,6 +1,24 @@
 // Which paths of a checkout a snapshot is to hold: all uncommitted work, and the small ignored files that are no cache.
 // The rest is passed over, unless the coming call is seen to reach it.
 
+import { dirname, join, posix } from "node:path";
+import type { Project } from "../config/project";
+import { entryAt, isReadable, walk } from "../platform/files";
+import { gitDirOf } from "../platform/git/locate";
+import { gitRecords } from "../platform/git/run";
+import type { Contents } from "../platform/git/status";
+import { addFoldersOf, readContents } from "../platform/git/status";
+import { mapLimited } from "../platform/parallel";
+import { foldersAbove, isUnder, isWithin } from "../platform/paths";
+import type { Content } from "../shell/risks";
+import { describeEntries, isUntouched } from "../tree/entries";
+import { cacheMatcher, isCacheName, isWorktreeLink } from "../tree/loose";
+import type { Checkout } from "./checkout";
+import type { Reach } from "./reach";
+import { Reaches } from "./reach";
+import type { Role, Snapshot } from "./snapshot";
+import { hasBytes } from "./snapshot";
+
 const MOST_SMALL_BYTES = 1024 * 1024;
 /** A folder with more is a data set or a build, and to look through it would slow every call. */
 const MOST_IGNORED_PATHS = 10_000;
@@ -20,7 +38,7 @@ export interface Wanted {
   isPressing: boolean;
 }
 
-export class Look {
+export class Selection {
   readonly wanted = new Map<string, Wanted>();
   readonly passedOver = new Set<string>();
   private readonly reaches: Reaches;
@@ -35,12 +53,12 @@ export class Look {
     this.reaches = new Reaches(wishes.reaches ?? []);
   }
 
-  static async at(project: Project, { path, gitDir }: Checkout, wishes: Wishes, last: Snapshot): Promise<Look> {
-    const look = new Look(project, path, await contentsOf(path, gitDir), wishes);
-    await look.sortCheckout("", look.contents);
-    await look.addEmptyFolders();
-    look.addWithinPassedOver(wishes.paths ?? [], last);
-    return look;
+  static async of(project: Project, { path, gitDir }: Checkout, wishes: Wishes, last: Snapshot): Promise<Selection> {
+    const selection = new Selection(project, path, await contentsOf(path, gitDir), wishes);
+    await selection.sortCheckout("", selection.contents);
+    await selection.addEmptyFolders();
+    selection.addWithinPassedOver(wishes.paths ?? [], last);
+    return selection;
   }
 
   /** A submodule's files count as this checkout's. Its own index, HEAD and refs do not. */
@@ -59,7 +77,9 @@ export class Look {
 
     const isCache = cacheMatcher(join(this.top, prefix), this.project.config.caches, sourceFolders);
     // The files come first, so that no folder uses up the count before a `.env` is reached.
-    const { files = [], whole = [] } = Object.groupBy(ignored, (path) => (this.isFolder(prefix + path) ? "whole" : "files"));
+    const { files = [], whole = [] } = Object.groupBy(ignored, (path) =>
+      this.isFolder(prefix + path) ? "whole" : "files",
+    );
     for (const path of [...files, ...whole]) {
       const cache = isCache(path) ? path : foldersAbove(path).find((folder) => isCache(folder, true));
       if (cache) this.passedOver.add(prefix + cache);
@@ -84,7 +104,10 @@ export class Look {
       return list.push(path) > 0 && list === small;
     });
     const contents: Content[] = this.isFolder(start) ? ["ignored", "folders"] : ["ignored"];
-    if (seen > MOST_IGNORED_PATHS) return this.passOver(start, contents, isCache);
+    if (seen > MOST_IGNORED_PATHS) {
+      this.passOver(start, contents, isCache);
+      return;
+    }
     this.ignoredSeen = seen;
     for (const path of caches) this.passedOver.add(path);
     for (const path of small) this.want(path, "ignored", contents);
@@ -98,9 +121,12 @@ export class Look {
     for (const reached of this.reaches.startsIn(start, contents)) {
       walk(this.top, reached, (path, isFolder) => {
         const dotGit = join(this.top, path, ".git");
-        if (isFolder && (isCache(path) || isCacheName(path) || !isReadable(dirname(dotGit)) || isWorktreeLink(dotGit))) return false;
+        if (isFolder && (isCache(path) || isCacheName(path) || !isReadable(dirname(dotGit)) || isWorktreeLink(dotGit)))
+          return false;
         if (isFolder && entryAt(dotGit)) repositories.push(path);
-        const found: Content[] = repositories.some((top) => isWithin(top, path)) ? [...contents, "repositories"] : contents;
+        const found: Content[] = repositories.some((top) => isWithin(top, path))
+          ? [...contents, "repositories"]
+          : contents;
         if (this.reaches.taking(path, found).length > 0) this.want(path, "ignored", found);
         return this.reaches.startsIn(path, found).length > 0;
       });
@@ -135,7 +161,8 @@ export class Look {
       const { path } = saved;
       if (!hasBytes(saved) || this.wanted.has(path) || !isPassedOver(path)) continue;
       const [now] = describeEntries(this.top, [path]).filter((entry) => entry.path === path);
-      const isCheap = now?.type !== "file" || now.size <= MOST_SMALL_BYTES || (saved.type === "file" && isUntouched(saved, now));
+      const isCheap =
+        now?.type !== "file" || now.size <= MOST_SMALL_BYTES || (saved.type === "file" && isUntouched(saved, now));
       if (isCheap) this.wanted.set(path, { role: "ignored", isPressing: false });
     }
   }

@@ -1,0 +1,131 @@
+// Gives a snapshot its number, completes the steps that led to it, and writes down the call that comes next.
+
+import { PERSON } from "./actors";
+import type { Checkout } from "./checkout";
+import { addEntry, changeEntry, dropEntry, STEP } from "./log";
+import type { Recording, StepChanges } from "./record";
+import { recordVersions } from "./record";
+import type { Checkpoint } from "./snapshot";
+import { isSamePaused } from "./snapshot";
+import type { Call, Step, StepDetail, StepRefs } from "./steps";
+import { leasesOf, NO_CALL } from "./steps";
+import type { HeldTimeline } from "./timeline";
+
+const MOST_REASON_LENGTH = 500;
+
+export interface Label extends Pick<Checkpoint, "cause" | "reason"> {
+  call?: Call;
+  /** What has changed is the doing of one of our own operations, and so no step. */
+  isOwnDoing?: boolean;
+  /** The snapshot is only for a reader, so a call that has yet to change anything may still be running. */
+  isPassing?: boolean;
+  /** It gets this number even if nothing has changed. */
+  number?: number;
+}
+
+export interface Findings extends Omit<Recording, "isAfterCommand"> {
+  at: string;
+  /** The call that has run since the last snapshot. */
+  open: Step | undefined;
+  commits: string[];
+  /** The paths in which its commit differs from that of the last snapshot. */
+  committed: string[];
+  /** The refs that the last call has changed, and those that the next one may. */
+  moved: StepRefs;
+  atRisk: StepRefs | undefined;
+}
+
+export interface Filed {
+  checkpoint: Checkpoint;
+  /** False if the last one holds it all already. */
+  isNew: boolean;
+}
+
+type Where = Pick<Checkout, "path" | "leaseId">;
+
+/** Call it inside `changeLog`. */
+export function fileSnapshot(timeline: HeldTimeline, checkout: Where, findings: Findings, label: Label): Filed {
+  const { at, last, open, edits, snapshot, commits, atRisk } = findings;
+  const first = label.number ?? timeline.lastNumber + 1;
+  const { steps, hasNews } = recordVersions(timeline, first, { ...findings, isAfterCommand: open !== undefined });
+  const [sinceLast, ...ofEdits] = steps;
+  const standIn = hasNews || label.number ? undefined : last?.checkpoint;
+
+  const { tip, branch } = snapshot;
+  const named = ({ cause, reason }: Label) => ({ cause, reason: reason.slice(0, MOST_REASON_LENGTH) });
+  const made = (number: number, at: string, label: Label) => ({
+    number,
+    at,
+    usedAt: at,
+    ...named(label),
+    tip,
+    branch,
+    commits,
+  });
+  const checkpoint = standIn
+    ? { ...standIn, usedAt: at, ...(isRenamedBy(label, standIn) && named(label)) }
+    : made(first + edits.length, at, label);
+  for (const [place, { call }] of edits.entries()) {
+    timeline.put(made(first + place, call.at, { cause: "command", reason: call.summary }), checkout.path);
+  }
+  timeline.put(checkpoint, checkout.path);
+
+  const step = { kind: STEP, checkout: timeline.key, leases: leasesOf(timeline, checkout) };
+  const changes = sinceLast && changesSinceLast(findings, sinceLast);
+  const completed = changes && {
+    ...changes,
+    isDone: true,
+    before: last?.checkpoint.number,
+    after: standIn?.number ?? first,
+  };
+  if (open && completed) changeEntry(timeline, open.id, completed);
+  else if (open && !(label.isPassing && standIn)) dropEntry(timeline, open.id);
+  else if (completed && !label.isOwnDoing) {
+    addEntry(timeline, { ...step, ...completed, at: edits[0]?.call.at ?? at, actor: PERSON, summary: NO_CALL });
+  }
+
+  for (const [place, { call }] of edits.entries()) {
+    const paths = [...(ofEdits[place]?.paths ?? [])].sort();
+    if (paths.length === 0) continue;
+    const { at, actor, summary } = call;
+    const [before, after] = [first + place, first + place + 1];
+    addEntry<StepDetail>(timeline, {
+      ...step,
+      at,
+      actor,
+      summary,
+      before,
+      after,
+      paths,
+      isDone: true,
+      detail: { by: "edit" },
+    });
+  }
+  if (label.call) {
+    const { actor, summary, onlyRemoves, origin } = label.call;
+    const detail: StepDetail = { by: "command", onlyRemoves, origin, stash: atRisk?.stash };
+    addEntry(timeline, { ...step, at, actor, summary, before: checkpoint.number, refs: atRisk?.refs, detail });
+  }
+  return { checkpoint, isNew: !standIn };
+}
+
+/** Undefined if there are none, or if this is the first snapshot. */
+function changesSinceLast({ last, snapshot, open, committed, moved }: Findings, changes: StepChanges) {
+  if (!last) return undefined;
+  const [before, { tip, branch }] = [last.snapshot, snapshot];
+  const paths = [...new Set([...changes.paths, ...committed])].sort();
+  const hasHeadMoved = before.tip !== tip || before.branch !== branch;
+  const hasRefs = hasHeadMoved || moved.refs.length > 0 || moved.stash !== undefined;
+  if (paths.length === 0 && !hasRefs && isSamePaused(before.paused, snapshot.paused)) return undefined;
+
+  const own = branch && branch === before.branch && hasHeadMoved ? [{ name: branch, from: before.tip, to: tip }] : [];
+  const refs = [...own, ...moved.refs.filter(({ name }) => name !== own[0]?.name)];
+  const unwritten = paths.filter((path) => changes.unwritten.has(path));
+  const detail: StepDetail = { by: "nobody", ...open?.detail, stash: moved.stash, unwritten };
+  return { paths, refs, detail };
+}
+
+/** One that stands in for a new one goes by the latest call or note. A person's own note stays. */
+function isRenamedBy({ cause }: Label, { cause: earlier }: Checkpoint): boolean {
+  return earlier !== "manual" && (cause === "command" || cause === "manual");
+}
