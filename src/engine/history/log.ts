@@ -54,8 +54,8 @@ export interface LogEntry<Detail = Record<string, unknown>> {
 const AS_JSON = ["leases", "paths", "refs", "detail"];
 const MOST_SUMMARY_LENGTH = 2000;
 
-export function loggedLease(lease: Named, change?: LoggedLease["change"]): LoggedLease {
-  return { leaseId: lease.leaseId, rid: lease.rid, name: titleOf(lease), change };
+export function loggedLease(lease: Named, change?: LoggedLease["change"], tip?: string | null): LoggedLease {
+  return { leaseId: lease.leaseId, rid: lease.rid, name: titleOf(lease), change, tip };
 }
 
 /** Returns its id. */

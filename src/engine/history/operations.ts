@@ -3,10 +3,8 @@
 
 import type { Project } from "../config/project";
 import { bestEffort } from "../platform/failures";
-import { headIn } from "../platform/git/refs";
 import type { HasState } from "../platform/layout";
-import { mapLimited } from "../platform/parallel";
-import { thisProcess } from "../platform/process";
+import { livenessOf, thisProcess } from "../platform/process";
 import { timestamp } from "../platform/units";
 import { liveLeases } from "../state/store";
 import { UNASKED } from "./actors";
@@ -45,19 +43,14 @@ export function unlogged(project: Project): Project {
 }
 
 /** Keeps of an entry what has really become of its leases, and drops one that came to nothing. */
-export async function closeOperation(state: HasState, id: number, refs: BranchMove[] = []): Promise<void> {
+export function closeOperation(state: HasState, id: number, refs: BranchMove[] = []): void {
   const entry = entryById<LeaseDetail>(state, id);
   if (!entry) return;
   const isToldLater = ({ leaseId, change }: LoggedLease) =>
     entriesWhere(state, `id > ? AND isDone AND kind != ? AND ${OF_LEASE}`, [id, STEP, leaseId]).some(({ leases }) =>
       leases.some((other) => other.leaseId === leaseId && other.change === change),
     );
-  const outcomes = await mapLimited(entry.leases, async (lease) => {
-    if (!stillStands(state, lease) || isToldLater(lease)) return [];
-    const gitDir = liveLeases(state).get(lease.leaseId)?.gitDir;
-    return gitDir ? { ...lease, tip: (await headIn(gitDir)).tip } : lease;
-  });
-  const leases = outcomes.flat();
+  const leases = entry.leases.filter((lease) => stillStands(state, lease) && !isToldLater(lease));
   if (leases.length === 0) dropEntry(state, id);
   else
     changeEntry<LeaseDetail>(state, id, {
@@ -66,6 +59,14 @@ export async function closeOperation(state: HasState, id: number, refs: BranchMo
       refs,
       detail: { ...entry.detail, endedAt: timestamp() },
     });
+}
+
+/** For a lease that a kill has left halfway. Whatever its repair does is an entry of its own. */
+export function callOffOperationsOn(state: HasState, leaseId: string): void {
+  const condition = `NOT isDone AND checkout IS NULL AND ${OF_LEASE}`;
+  for (const { id, detail } of entriesWhere(state, condition, [leaseId])) {
+    if (!detail.move && detail.operator && livenessOf(detail.operator) === "dead") dropEntry(state, id);
+  }
 }
 
 /** Whether a lease is as an entry has left it. */

@@ -96,7 +96,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   const summary = `Spawned ${titleOf(lease)}${lease.branch ? ` on ${lease.branch}` : ""}`;
   const ready = await logged(
     project,
-    { kind: "spawn", summary, leases: [loggedLease(lease, "began")] },
+    { kind: "spawn", summary, leases: [loggedLease(lease, "began", head.commit)] },
     (within) => rollingBack(within, lease, fill),
     () => (head.branch && !head.exists ? [{ name: head.branch, from: null, to: head.commit }] : []),
   );

@@ -3,9 +3,11 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Project } from "../config/project";
+import { callOffOperationsOn } from "../history/operations";
 import { PINS } from "../history/rescue/pin";
 import { deleteTree } from "../platform/delete";
 import { TreewardError } from "../platform/errors";
+import { bestEffort } from "../platform/failures";
 import { entryAt, listFolder } from "../platform/files";
 import { HEADS } from "../platform/git/refs";
 import { gitDirsOf } from "../platform/git/repository";
@@ -47,6 +49,9 @@ export async function recover(project: Project, lease: Lease): Promise<Result> {
   const { state, path } = await treeStateOf(project, lease);
   // Not an answer of "kept", since a caller that waits for the lease to be sound would wait for ever.
   if (state === "unseen") throw new Refusal("NOT_REMOVABLE", lease, unseenRoot(path));
+  await bestEffort(project, `calling off what was begun with ${label(lease)}`, () =>
+    callOffOperationsOn(project, lease.leaseId),
+  );
   switch (lease.status) {
     case "creating":
     case "restoring":

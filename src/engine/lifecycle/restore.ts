@@ -54,7 +54,7 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
   const entry = {
     kind: "restore",
     summary: `Restored ${titleOf(ended)}`,
-    leases: [loggedLease(ended, "began")],
+    leases: [loggedLease(ended, "began", ended.ending.tip)],
     undoes,
   };
   return logged(project, entry, (within) => restore(within, ended, options));

@@ -159,7 +159,7 @@ async function undoOnLeases(
     kind: "undo",
     summary: summaryOfUndo(entry),
     undoes: entry.id,
-    leases: [loggedLease(lease, isEnded(lease) ? "began" : "ended")],
+    leases: [isEnded(lease) ? loggedLease(lease, "began", lease.ending.tip) : loggedLease(lease, "ended")],
   };
   if (isEnded(lease)) {
     if (request.dryRun) return { restored: [lease] };

@@ -26,16 +26,18 @@ export async function interruptedActions(project: Project): Promise<CleanupActio
     checkout ? "ofCheckouts" : detail.move || detail.checkLeaseId ? "ofLandings" : "ofLeases",
   );
   const isCutOff = ({ detail: { operator } }: LogEntry) => !operator || livenessOf(operator) === "dead";
+  const repairs = recoveryActions(project);
+  const isRepaired = ({ leases }: LogEntry) => repairs.some(({ leaseId }) => leaseId === leases[0]?.leaseId);
   return [
-    ...ofLeases.filter(isCutOff).map((entry) => closing(project, entry)),
-    ...recoveryActions(project),
+    ...ofLeases.filter((entry) => isCutOff(entry) && !isRepaired(entry)).map((entry) => closing(project, entry)),
+    ...repairs,
     ...(ofLandings.length > 0 ? await landingActions(project) : []),
     ...returnActions(project, ofCheckouts.filter(isCutOff), ofCheckouts),
   ];
 }
 
 function closing(project: Project, { id, kind }: LogEntry): CleanupAction {
-  const perform = async () => void (await closeOperation(project, id));
+  const perform = async () => void closeOperation(project, id);
   return { kind: "record", name: `entry ${id} of the log`, reason: `its ${kind} was interrupted`, perform };
 }
 
