@@ -116,3 +116,8 @@ export async function eventually(check, timeoutMs = 30_000) {
     }
   }
 }
+
+/** Where the store has a file with this content. */
+export function inStore(box, content) {
+  return join(box.state, "history/files", new Bun.CryptoHasher("sha256").update(content).digest("hex"));
+}

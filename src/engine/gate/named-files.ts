@@ -7,10 +7,10 @@ import type { Discard, FileMove, Place, Risk } from "../shell/risks";
 import { CONTENTS } from "../shell/risks";
 
 /** The places that exist now, each by its real path. A pattern that needs no deep search is matched here. */
-export function existing({ path, pattern, isGuess, followsLink }: Place): Place[] {
+export function existing({ path, pattern, isGuess, followsLink, matchesDots = false }: Place): Place[] {
   if (isGuess || pattern?.includes("**"))
     return visibleEntryAt(path) ? [{ path: canonical(path), pattern, isGuess }] : [];
-  const options = { cwd: path, dot: true, onlyFiles: false, followSymlinks: true, absolute: true };
+  const options = { cwd: path, dot: matchesDots, onlyFiles: false, followSymlinks: true, absolute: true };
   const matches = pattern && isReadable(path) ? [...new Bun.Glob(pattern).scanSync(options)] : [];
   // A shell hands on a pattern that matches nothing.
   const files = [join(path, literally(pattern ?? "")), ...matches];

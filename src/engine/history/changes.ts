@@ -13,7 +13,7 @@ import { foldersAbove, isWithin } from "../platform/paths";
 import { someOf } from "../platform/text";
 import type { EndedLease } from "../state/lease";
 import type { Entry, Store } from "../tree/entries";
-import { applyEntries, byPath, describeEntries } from "../tree/entries";
+import { applyEntries, applyGitEntries, byPath, describeEntries } from "../tree/entries";
 import { openRescue } from "./rescue/apply";
 import { hasIndex } from "./rescue/manifest";
 
@@ -115,7 +115,7 @@ export async function stagedIn(cwd: string, tip: string | null, env: Record<stri
 export function withSavedIndex<Result>(store: Store, git: Entry[], task: (env: IndexCopy) => Promise<Result>) {
   return withScratchIndex((env) => {
     const ofIndex = git.filter(({ path }) => path === "index" || path.startsWith("sharedindex."));
-    applyEntries(store, ofIndex, dirname(env.GIT_INDEX_FILE));
+    applyGitEntries(store, ofIndex, dirname(env.GIT_INDEX_FILE));
     return task(env);
   });
 }

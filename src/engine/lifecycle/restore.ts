@@ -16,6 +16,7 @@ import { bestEffort } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import { isContained } from "../platform/git/history";
 import { checkoutOf, HEADS, listBranches, tipOf } from "../platform/git/refs";
+import { startInBackground } from "../platform/git/repository";
 import { askGit, git, tryGit } from "../platform/git/run";
 import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
@@ -104,6 +105,7 @@ async function restore(project: Project, ended: EndedLease, options: RestoreOpti
     return activate(project, lease.leaseId, "restore");
   });
   await withLock(project, "leases", (locked) => forgetEnding(locked, ended, restored));
+  if (rescue.files.length > 0) startInBackground(project, "expire-history");
   refillLater(project, "spawn");
   return restored;
 }

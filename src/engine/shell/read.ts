@@ -31,7 +31,7 @@ export function readCommand(command: string, context: ReadContext): Reading {
     runList,
     guessed: false,
     soFar: new Set(),
-    roughPatterns: new Set(),
+    searches: new Map(),
   };
   const scope = new Scope<Program>();
   scope.set("PWD", [context.cwd]);

@@ -14,6 +14,8 @@ export interface Place {
   pattern?: string;
   /** The rest could not be read, so anything below `path` may be meant. */
   isGuess?: boolean;
+  /** Its pattern is not a shell's, and so matches names that start with a dot. */
+  matchesDots?: boolean;
   /** It ends in a slash, so it stands for the folder that a link leads to. */
   followsLink?: boolean;
 }

@@ -42,8 +42,8 @@ export interface Line {
   guessed: boolean;
   /** What its git commands have done so far, which changes what a later one would take. */
   readonly soFar: Set<GitStep>;
-  /** Patterns that cover more than the `find` that they stand for would select. */
-  readonly roughPatterns: Set<string>;
+  /** The patterns that stand for what a `find` selects, each with whether it covers more than that. */
+  readonly searches: Map<string, { isRough: boolean }>;
 }
 
 const STANDARD_INPUT = new Set(["-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"]);
@@ -228,7 +228,8 @@ export class Shell {
 
   private place(file: string): Place {
     const place = placeOf(file.length > LONGEST_PATH ? UNKNOWN : fromGitBash(file), this.cwd, this.line.context.cwd);
-    return this.line.roughPatterns.has(this.resolve(file)) ? { ...place, isGuess: true } : place;
+    const search = this.line.searches.get(this.resolve(file));
+    return search && place.pattern ? { ...place, matchesDots: true, isGuess: search.isRough } : place;
   }
 
   private reportRemoval(file: string, recursive: boolean, link: Pick<Place, "followsLink"> = {}): void {

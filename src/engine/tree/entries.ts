@@ -160,7 +160,12 @@ export async function mismatches(store: Store, entries: Entry[]): Promise<string
 }
 
 /** Files get the current time. With their old ones, a build would take them for older than what it has made since. */
-export function applyEntries(store: Store, entries: Entry[], root: string): void {
+export function applyEntries(
+  store: Store,
+  entries: Entry[],
+  root: string,
+  timeOf = (_: FileEntry) => Date.now(),
+): void {
   for (const entry of entries) {
     const target = at(root, entry.path);
     if (entry.type === "folder" && entryAt(join(root, entry.path))?.isDirectory()) {
@@ -179,12 +184,17 @@ export function applyEntries(store: Store, entries: Entry[], root: string): void
         throw error;
       }
       // A clone keeps the time of its source on some systems.
-      fs.utimesSync(target, new Date(), new Date());
+      fs.utimesSync(target, new Date(), new Date(timeOf(entry)));
       fs.chmodSync(target, entry.mode);
     }
   }
   // Last and deepest first, since a folder may be read-only.
   for (const entry of entries.toReversed()) if (entry.type === "folder") fs.chmodSync(at(root, entry.path), entry.mode);
+}
+
+/** These keep their times. Git tells from that of an index which files may have changed unseen just after it was written. */
+export function applyGitEntries(store: Store, entries: Entry[], gitDir: string): void {
+  applyEntries(store, entries, gitDir, ({ mtimeMs }) => mtimeMs);
 }
 
 function at(folder: string, path: string): string | Buffer {

@@ -12,7 +12,7 @@ test("the commands of a day, and of a teammate's start, work as the manual says"
   const box = sandbox({ files: DEMO_FILES });
   box.sh((await commandsIn("docs/teams.md")).replace("treeward trust", "treeward trust --yes"));
   playSubAgents(box.repo, box.env);
-  await eventually(() => expect(box.data(["checkpoints", "lockout"]).checkpoints).toHaveLength(1));
+  await eventually(() => expect(box.data(["log", "lockout"]).entries[0].kind).toBe("step"));
 
   const said = box.sh(`${await commandsIn("docs/a-day.md")}pwd`);
 

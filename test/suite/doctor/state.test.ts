@@ -48,7 +48,7 @@ describe("a corrupt lease file", () => {
 
 describe("every kind of record", () => {
   const FOLDERS = ["worktree-leases", "ended-leases", "kept-branches", "baselines", "ledger", "holders", "installs"];
-  const FILES = ["worktree-auth", "trust", "tickets", "claims", "fetch", "lease-folders", "rescues/x/manifest"];
+  const FILES = ["worktree-auth", "trust", "tickets", "claims", "fetch", "lease-folders", "history/rescues/x"];
   const RECORDS = [...FOLDERS, "dispatches", "ended-dispatches"].map((folder) => `${folder}/x`).concat(FILES);
   const ofState = (found) => found.filter(({ name }) => name === "state");
   let box;
@@ -73,13 +73,10 @@ describe("every kind of record", () => {
     for (const file of files) expect(found).toContainEqual(fault("state", "fail", `${file} is corrupt`));
 
     const left = ofState(faultsAfterFix(box));
-    expect(left).toEqual([fault("state", "fail", "manifest.json"), fault("state", "fail", "resources by hand")]);
+    expect(left).toEqual([fault("state", "fail", "history/files"), fault("state", "fail", "resources by hand")]);
     for (const { fix } of left) box.sh(fix);
     expect(faults(box)).toEqual([fault("setup", "warn", "not trusted")]);
-    for (const file of files) {
-      const kept = file.endsWith("manifest.json") ? file.replace("/x/", "/x.corrupt/") : `${file}.corrupt`;
-      expect(box.read(kept)).toBe(TORN);
-    }
+    for (const file of files) expect(box.read(`${file}.corrupt`)).toBe(TORN);
   });
 });
 

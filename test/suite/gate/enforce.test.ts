@@ -93,13 +93,13 @@ test("a governed call is denied when its grant cannot be spent", () => {
   expect(box.bash(RAW_ADD).verdict).toBe("deny ERROR");
 });
 
-test("it starts no process for a call it does not govern, and needs nothing on PATH", () => {
+test("it starts no process for a call that only reads, and needs nothing on PATH", () => {
   const box = gated();
   const { fields } = box.subAgent("a1");
   box.write("../bin/git", `#!/bin/sh\n: > ${box.root}/started\n`);
   fs.chmodSync(join(box.root, "bin/git"), 0o755);
   const env = { PATH: join(box.root, "bin") };
-  for (const command of ["ls -la", "git status && git commit -m x", 'echo "$HOME"', "git worktree list"]) {
+  for (const command of ["ls -la", "git status && git log -3", 'echo "$HOME"', "git worktree list"]) {
     expect([box.bash(command, { env }).verdict, box.bash(command, { env, ...fields }).verdict]).toEqual([
       "pass",
       "pass",

@@ -142,11 +142,14 @@ test("prune and gc leave a running landing alone", () => {
   expect(box.tip()).toBe(tip);
 });
 
-test("a corrupt record of a landing stops the next one until doctor has moved it aside", () => {
+test("a corrupt log stops a landing until it has been moved aside as doctor says, and holds up no other work", () => {
   const box = landing();
   box.leaseWith("one");
-  box.write(join(box.state, "landing.json"), "{");
+  box.write(join(box.state, "history/log.sqlite"), "no database".repeat(100));
   expect(box.attempt("land", "one")).toMatchObject({ code: "STATE_CORRUPT", nextActions: ["treeward doctor"] });
-  box.run(["doctor", "--fix"]);
+  box.write(join(box.spawn("other").path, "draft"), "work");
+  box.must("release", "other", "--force");
+  expect(box.read(join(box.must("restore", "other").lease.path, "draft"))).toBe("work");
+  box.sh(box.json(["doctor"]).data.checks.find(({ name }) => name === "state").fix);
   expect(box.land("one").landed).toHaveLength(1);
 });

@@ -130,10 +130,10 @@ test("work done after an interrupted release is what a later restore gives back"
   const lease = box.spawn();
   box.write(join(lease.path, "draft"), "first");
   const { ending } = box.must("release", "task", "--force").lease;
-  box.sh(`cp -a rescues saved`, box.state);
+  box.sh(`cp -a history/rescues saved`, box.state);
   box.must("restore", "task");
   // As a kill between the rescue and the removal leaves it.
-  box.sh(`rmdir rescues; mv saved rescues`, box.state);
+  box.sh(`rmdir history/rescues; mv saved history/rescues`, box.state);
   box.rewrite(lease, { status: "releasing", ending });
   commit(box, lease.path, "draft", "second");
   await expectWorkBack({ box, path: lease.path, before: snapshot(box, lease.path) });

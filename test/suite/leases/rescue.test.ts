@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { inStore } from "../../support/sandbox";
 import { commit, daysAgo, expectAgreement, expectRoundTrip, project, snapshot } from "./support";
 
 test.each(["release", "gc"])("%s saves new and changed ignored files, and no cache", (verb) => {
@@ -30,9 +31,9 @@ test("a rescue keeps secrets out of git and from other users, and leaves the sta
   box.must("release", "task", "--force");
   expect(box.git("cat-file", "--batch-all-objects", "--batch")).not.toContain("hunter2");
   expect(box.git("stash", "list")).toBe("");
-  const rescue = join(box.state, "rescues", leaseId);
-  expect(box.read(join(rescue, "files/.env"))).toBe("TOKEN=hunter2\n");
-  expect(box.sh("find . -perm /077", rescue)).toBe("");
+  const rescue = join(box.state, "history/rescues", `${leaseId}.json`);
+  expect([box.read(inStore(box, "TOKEN=hunter2\n")), box.exists(rescue)]).toEqual(["TOKEN=hunter2\n", true]);
+  expect(box.sh("find history -perm /077", box.state)).toBe("");
   box.must("restore", "task");
   expect([statSync(join(path, ".env")).mode & 0o777, box.exists(rescue)]).toEqual([0o644, false]);
 });
@@ -55,17 +56,17 @@ test("a tree whose rescue fails stays, and its teardown does not run", () => {
   const box = project({ settings: `[worktree]\nteardown = ["rm draft"]` });
   const { path } = box.spawn();
   box.write(join(path, "draft"), "work");
-  box.write(join(box.state, "rescues"), "in the way");
+  box.write(join(box.state, "history/rescues"), "in the way");
   expect(box.attempt("release", "task", "--force").code).toBe("RESCUE_FAILED");
   expect(box.read(join(path, "draft"))).toBe("work");
 });
 
 test("a damaged rescue is refused before anything is made", () => {
   const box = project();
-  const { path, leaseId } = box.spawn();
+  const { path } = box.spawn();
   box.write(join(path, "draft"), "work");
   box.must("release", "task", "--force");
-  box.write(join(box.state, "rescues", leaseId, "files/draft"), "w0rk");
+  box.write(inStore(box, "work"), "w0rk");
   expect(box.attempt("restore", "task")).toMatchObject({
     code: "STATE_CORRUPT",
     message: expect.stringContaining("draft"),
@@ -199,6 +200,9 @@ test("prune drops a rescue after thirty days, or after rescue_keep", () => {
   box.configure("");
   endedAgo(31);
   expect(dueRescues()).toMatchObject([{ leaseId }]);
-  expect([box.git("for-each-ref", "refs/treeward"), box.sh("ls rescues", box.state)]).toEqual(["", ""]);
+  expect([
+    box.git("for-each-ref", "refs/treeward"),
+    box.sh("find history/rescues history/files -type f", box.state),
+  ]).toEqual(["", ""]);
   expect(box.attempt("restore", leaseId).code).toBe("LEASE_NOT_FOUND");
 });

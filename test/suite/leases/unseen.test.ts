@@ -118,7 +118,7 @@ describe("a folder that was cut off from its lease", () => {
 
   test("is adopted on its branch when the old lease has been forgotten", () => {
     const { box, lease } = cutOff();
-    box.sh("rm -r ended-leases rescues", box.state);
+    box.sh("rm -r ended-leases history/rescues", box.state);
     expect(box.must("adopt", lease.path).lease.branch).toBe("agent/task");
     expect(box.sh("git status --porcelain; cat README.md", lease.path)).toBe("M README.md\n?? draft\nedited");
   });

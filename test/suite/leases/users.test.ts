@@ -51,10 +51,11 @@ describe.if(process.getuid() === 0)("users of a shared repository", () => {
 
   test("cannot read in a rescue what they could not read in the tree", () => {
     const { box, one, two } = team();
-    const { path, leaseId } = one("spawn", "--rid", "task").data.lease;
+    const { path } = one("spawn", "--rid", "task").data.lease;
     one.sh("echo secret > .env; chmod 600 .env; mkdir -m 700 out; echo secret > out/key; echo open > notes.log", path);
     one("release", "task");
-    two.sh("test -r notes.log; test ! -r .env; test ! -r out/key", join(box.state, "rescues", leaseId, "files"));
+    expect(box.sh("grep -lx secret history/files/*", box.state)).not.toBe("");
+    two.sh("grep -qsx open *; ! grep -qsx secret *", join(box.state, "history/files"));
   });
 
   test("do not collect each other's trees, whose processes they cannot see", () => {

@@ -14,8 +14,12 @@ function withReadOnly(box, paths, line, env = IN_CLAUDE) {
 }
 
 /** Every name, and the content of every file, in the repository and beside it. */
+/** The log is compared by its entries, since one that is called off leaves a trace in the file's bytes. */
 const everything = (box) =>
-  box.sh("find app* -path '*/locks' -prune -o -type f -exec cksum {} + -o -print | sort", box.root);
+  box.sh(
+    "find app* -path '*/locks' -prune -o -name 'log.sqlite*' -o -type f -exec cksum {} + -o -print | sort",
+    box.root,
+  ) + JSON.stringify(box.data(["log"]).entries);
 
 /** Something for each command to do. */
 async function busyProject() {

@@ -33,7 +33,7 @@ test("a rewind leaves them where a running sandbox needs them", () => {
   box.must("checkpoint", ".");
   plant(box, box.repo);
   box.write("newer", "x");
-  expect(box.must("rewind", ".").removed).toEqual(["newer"]);
+  expect(box.must("rewind", ".", "--to", "1").removed).toEqual(["newer"]);
   expect(NAMES.filter(box.exists)).toEqual(NAMES);
 });
 

@@ -201,7 +201,7 @@ test("a release that fails is recorded as failed, and the tree stays whole", asy
   const box = wired({ files: { ".gitignore": "out\n" } });
   const claude = session(box);
   const lease = box.leaseAt(claude.idleAgent("a1", "echo findings > out"));
-  box.write(join(box.state, "rescues"), "a file where the folder should be");
+  box.write(join(box.state, "history/rescues"), "a file where the folder should be");
 
   claude.end();
 

@@ -230,7 +230,7 @@ describe.skipIf(!Bun.which("git-crypt"))("git-crypt", () => {
     expect(box.sh("git cat-file blob HEAD:a.secret | head -c 9 | tail -c 8", lease.path)).toBe("GITCRYPT");
     expectRoundTrip(box, lease);
     box.must("release", "task", "--force");
-    expect(box.sh("grep -rl GITCRYPTKEY .git/git-crypt .git/treeward/rescues")).not.toContain("treeward");
+    expect(box.sh("grep -rl GITCRYPTKEY .git/git-crypt .git/treeward/history")).not.toContain("treeward");
   });
 
   test("an untouched tree is released, and locking in a tree leaves the keys", () => {

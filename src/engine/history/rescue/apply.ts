@@ -8,7 +8,7 @@ import { spellerFor } from "../../platform/letter-case";
 import { someOf } from "../../platform/text";
 import type { EndedLease } from "../../state/lease";
 import type { Store } from "../../tree/entries";
-import { applyEntries, type Entry, mismatches } from "../../tree/entries";
+import { applyEntries, applyGitEntries, type Entry, mismatches } from "../../tree/entries";
 import type { Tree } from "../../tree/inspect";
 import { linkSubmodule } from "../../tree/submodules";
 import { storeOf } from "../store";
@@ -34,12 +34,12 @@ export async function openRescue(state: HasState, { leaseId, ending }: EndedLeas
 
 /** Before the checkout, which they steer. */
 export function applySparseSettings(rescue: Rescue, { gitDir }: Tree): void {
-  applyEntries(rescue.store, within(rescue.git, ["config.worktree", "info"]), gitDir);
+  applyGitEntries(rescue.store, within(rescue.git, ["config.worktree", "info"]), gitDir);
 }
 
 /** Before setup, which could not fetch commits that exist only here. */
 export async function applySubmodules(rescue: Rescue, checkout: Tree): Promise<void> {
-  applyEntries(rescue.store, within(rescue.git, ["modules"]), checkout.gitDir);
+  applyGitEntries(rescue.store, within(rescue.git, ["modules"]), checkout.gitDir);
   applyEntries(rescue.store, within(rescue.files, submodulePaths(rescue)), checkout.path);
   for (const { path, gitDir } of rescue.submodules)
     await linkSubmodule(join(checkout.path, path), join(checkout.gitDir, gitDir));
@@ -55,7 +55,7 @@ export async function applyWork(rescue: Rescue, checkout: Tree, sameHead: boolea
 
   const skipped = new Set(within(rescue.git, sameHead ? ["modules"] : ["modules", "HEAD", "reftable"]));
   const gitFiles = rescue.git.filter((entry) => !skipped.has(entry));
-  applyEntries(rescue.store, gitFiles, checkout.gitDir);
+  applyGitEntries(rescue.store, gitFiles, checkout.gitDir);
   // An intent to add names the empty blob, which is in no tree and so was not pinned.
   if (hasIndex(rescue)) await git(checkout.path, ["hash-object", "-w", "--stdin"], { input: "" });
 }
@@ -81,7 +81,7 @@ function within(entries: Entry[], tops: string[]): Entry[] {
 /** For a folder that kept its own files: all that was saved of git's folder for it. */
 export function applyGitFiles(rescue: Rescue, gitDir: string, sameHead: boolean): void {
   const skipped = new Set(within(rescue.git, sameHead ? [] : ["HEAD", "reftable"]));
-  applyEntries(
+  applyGitEntries(
     rescue.store,
     rescue.git.filter((entry) => !skipped.has(entry)),
     gitDir,

@@ -26,10 +26,7 @@ export function find(args: string[], shell: Shell): ProgramResult {
   const isExact = terms
     .entries()
     .every(([term, value]) => SELECTS_NOTHING.test(term) || term === "-name" || (term === "-type" && value === "f"));
-  for (const word of found) {
-    if (isExact || isWholesale) shell.line.roughPatterns.delete(shell.resolve(word));
-    else shell.line.roughPatterns.add(shell.resolve(word));
-  }
+  for (const word of found) shell.line.searches.set(shell.resolve(word), { isRough: !isExact && !isWholesale });
 
   // `-delete` takes a folder only once it is empty, so it clears one out only when everything matches.
   if (terms.has("-delete")) for (const file of found) shell.remove(file, isWholesale && !terms.has("-type"));
