@@ -58,9 +58,10 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
   try {
     return await usingStore(project, save);
   } catch (error) {
-    if (!request.earlier) discardRescue(project, lease.leaseId);
+    if (!request.earlier)
+      await bestEffort(project, "deleting half a rescue", () => discardRescue(project, lease.leaseId));
     const { code, message } = explain(error);
-    if (code === "DISK_FULL") await bestEffort(project, "deleting half a rescue", () => clearAwayUnused(project));
+    if (code === "DISK_FULL") await bestEffort(project, "making room", () => clearAwayUnused(project));
     if (code === "RESCUE_TOO_LARGE") throw error;
     const reason = `The rescue of ${lease.path} failed, so the tree was left as it is: ${message}`;
     throw new TreewardError(code === "DISK_FULL" ? code : "RESCUE_FAILED", reason, [treeward("status", lease)]);
