@@ -1,7 +1,6 @@
 // Who a process is. A pid alone is not enough, because pids are reused.
 
 import { readFileSync, readlinkSync } from "node:fs";
-import { hostname, uptime } from "node:os";
 import { basename } from "node:path";
 import { errnoOf } from "./errors";
 import type { ProcessInfo } from "./process-info";
@@ -19,6 +18,9 @@ const HOST_NAMESPACE = 4026531836;
 /** The unit of a start time in /proc. */
 const TICK_MS = 10;
 const SHELLS = /^-?(sh|ash|dash|bash|zsh|ksh|t?csh|fish|nu|busybox|env|cmd|powershell|pwsh)(\.exe)?$/i;
+
+/** Loaded late, since the gate imports this file and has no use for it. */
+const os = (): typeof import("node:os") => require("node:os");
 
 export function identify(pid: number): ProcessId | undefined {
   const info = describeProcess(pid);
@@ -59,7 +61,7 @@ export function seesProcessesOf(witness: ProcessId | undefined, since: number): 
   if (!isConfined()) return true;
   if (witness) return isInOurScope(witness);
   const firstTicks = Number(describeProcess(1)?.started.split("+")[1]);
-  return Date.now() - uptime() * 1000 + firstTicks * TICK_MS <= since;
+  return Date.now() - os().uptime() * 1000 + firstTicks * TICK_MS <= since;
 }
 
 /** Whether our pid namespace is bubblewrap's, with which clients confine one command at a time. */
@@ -156,7 +158,7 @@ function bootId(): string {
 let scope: string | undefined;
 function ownScope(): string {
   // A Mac's host name changes with the network it joins.
-  scope ??= process.platform === "linux" ? `${hostname()}/${pidNamespace()}` : process.platform;
+  scope ??= process.platform === "linux" ? `${os().hostname()}/${pidNamespace()}` : process.platform;
   return scope;
 }
 

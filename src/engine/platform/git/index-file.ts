@@ -21,15 +21,53 @@ export const GITLINK = 0o160000;
 const HEADER_BYTES = 12;
 const [ASSUME_UNCHANGED, EXTENDED, STAGE, NAME_LENGTH] = [0x8000, 0x4000, 0x3000, 0x0fff];
 const SKIP_WORKTREE = 0x4000;
+const SLASH = 0x2f;
 
 export class IndexFile {
+  private decoded: IndexEntry[] | undefined;
+  /** Three times as quick as the methods of a Buffer. */
+  private readonly view: DataView;
+
   private constructor(
     readonly bytes: Buffer,
     readonly writtenAtMs: number,
     /** 20 for SHA-1, 32 for SHA-256. */
     readonly idBytes: number,
-    readonly entries: IndexEntry[],
-  ) {}
+    /** Where each entry starts in the file. */
+    readonly starts: number[],
+  ) {
+    this.view = viewOf(bytes);
+  }
+
+  /** Decoding the paths is most of the work, so it waits until they are asked for. */
+  get entries(): IndexEntry[] {
+    this.decoded ??= this.starts.map((at) => this.entryAt(at));
+    return this.decoded;
+  }
+
+  /** The entries with a flag, the submodules, and each that lies in another folder than the one before it. */
+  landmarks(): IndexEntry[] {
+    const { bytes, view, idBytes } = this;
+    let [folder, folderLength] = [0, 0];
+    const isLandmark = (at: number) => {
+      const flags = view.getUint16(at + FIELD.id + idBytes);
+      const name = nameStart(at, flags, idBytes);
+      let length = flags & NAME_LENGTH;
+      while (length > 0 && bytes[name + length - 1] !== SLASH) length--;
+      let isBeside = length === folderLength;
+      for (let step = 0; isBeside && step < length; step++) isBeside = bytes[name + step] === bytes[folder + step];
+      folder = name;
+      folderLength = length;
+      return !isBeside || flags & (ASSUME_UNCHANGED | EXTENDED) || view.getUint32(at + FIELD.mode) === GITLINK;
+    };
+    return this.starts.filter(isLandmark).map((at) => this.entryAt(at));
+  }
+
+  entryAt(at: number): IndexEntry {
+    const flags = this.view.getUint16(at + FIELD.id + this.idBytes);
+    const name = nameStart(at, flags, this.idBytes);
+    return { path: this.bytes.toString("utf8", name, name + (flags & NAME_LENGTH)), at };
+  }
 
   /** Undefined for any index but a plain one: version 4, split and sparse ones are left to git. */
   static read(gitDir: string): IndexFile | undefined {
@@ -39,8 +77,8 @@ export class IndexFile {
       const [{ mtimeMs }, bytes] = [fstatSync(fd), readFileSync(fd)];
       if (bytes.toString("latin1", 0, 4) !== "DIRC" || ![2, 3].includes(bytes.readUInt32BE(4))) return undefined;
       for (const idBytes of [20, 32]) {
-        const entries = entriesIn(bytes, idBytes);
-        if (entries) return new IndexFile(bytes, mtimeMs, idBytes, entries);
+        const starts = startsIn(bytes, idBytes);
+        if (starts) return new IndexFile(bytes, mtimeMs, idBytes, starts);
       }
     } catch {
       // Git will say what is wrong with it.
@@ -50,8 +88,12 @@ export class IndexFile {
     return undefined;
   }
 
+  startsWrittenSince(second: number): number[] {
+    return this.starts.filter((at) => this.view.getUint32(at + FIELD.mtime) >= second);
+  }
+
   number({ at }: IndexEntry, field: number): number {
-    return this.bytes.readUInt32BE(at + field);
+    return this.view.getUint32(at + field);
   }
 
   assumesUnchanged(entry: IndexEntry): boolean {
@@ -79,27 +121,35 @@ export class IndexFile {
   }
 
   private flags({ at }: IndexEntry, offset = 0): number {
-    return this.bytes.readUInt16BE(at + FIELD.id + this.idBytes + offset);
+    return this.view.getUint16(at + FIELD.id + this.idBytes + offset);
   }
 }
 
 /** Undefined unless every length agrees and the file ends where it should, which also tells the two id sizes apart. */
-function entriesIn(bytes: Buffer, idBytes: number): IndexEntry[] | undefined {
-  const end = bytes.length - idBytes;
-  const entries: IndexEntry[] = [];
+function startsIn(bytes: Buffer, idBytes: number): number[] | undefined {
+  const [view, end] = [viewOf(bytes), bytes.length - idBytes];
+  const starts: number[] = [];
   let at = HEADER_BYTES;
   for (let left = bytes.readUInt32BE(8); left > 0; left--) {
     if (at + FIELD.id + idBytes + 2 > end) return undefined;
-    const flags = bytes.readUInt16BE(at + FIELD.id + idBytes);
-    const name = at + FIELD.id + idBytes + (flags & EXTENDED ? 4 : 2);
+    const flags = view.getUint16(at + FIELD.id + idBytes);
+    const name = nameStart(at, flags, idBytes);
     const nameEnd = name + (flags & NAME_LENGTH);
     if (nameEnd === name || bytes[nameEnd] !== 0) return undefined;
-    entries.push({ path: bytes.toString("utf8", name, nameEnd), at });
+    starts.push(at);
     at += (nameEnd - at + 8) & ~7;
   }
   // An extension that starts with a capital is only a cache. Any other changes what the entries mean.
   while (at + 8 <= end && /[A-Z]/.test(bytes.toString("latin1", at, at + 1))) at += 8 + bytes.readUInt32BE(at + 4);
-  return at === end ? entries : undefined;
+  return at === end ? starts : undefined;
+}
+
+function viewOf({ buffer, byteOffset, length }: Buffer): DataView {
+  return new DataView(buffer, byteOffset, length);
+}
+
+function nameStart(at: number, flags: number, idBytes: number): number {
+  return at + FIELD.id + idBytes + (flags & EXTENDED ? 4 : 2);
 }
 
 /**
@@ -113,13 +163,13 @@ export function withExactTimes<Result>(
   task: (env: Record<string, string>) => Promise<Result>,
 ): Promise<Result> {
   const second = Math.floor((index?.writtenAtMs ?? 0) / 1000);
-  const racy = index?.entries.filter((entry) => index.number(entry, FIELD.mtime) >= second) ?? [];
+  const racy = index?.startsWrittenSince(second) ?? [];
   // Elsewhere, git and the runtime do not agree on what a change time is.
   if (!index || racy.length < MANY || process.platform !== "linux") return task({});
 
   const copy = Buffer.from(index.bytes);
   // A size of zero is git's own mark for "compare the content".
-  for (const entry of racy) if (!isUntouched(tree, index, entry)) copy.writeUInt32BE(0, entry.at + FIELD.size);
+  for (const at of racy) if (!isUntouched(tree, index, index.entryAt(at))) copy.writeUInt32BE(0, at + FIELD.size);
   const body = copy.subarray(0, -index.idBytes);
   Bun.CryptoHasher.hash(index.idBytes === 20 ? "sha1" : "sha256", body).copy(copy, body.length);
   return withScratchIndex((env) => {

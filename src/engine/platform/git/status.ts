@@ -62,7 +62,7 @@ export async function readStatus(
     // Without it, status takes the index lock from under whoever works there.
     "--no-optional-locks",
     ...(mayHurry ? [] : NO_SHORTCUTS).flatMap((setting) => ["-c", `core.${setting}`]),
-    ...(index && index.entries.length < WORTH_THREADS ? ["-c", "core.preloadIndex=false"] : []),
+    ...(index && index.starts.length < WORTH_THREADS ? ["-c", "core.preloadIndex=false"] : []),
     ...["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"],
     ...["--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty"],
   ];
@@ -112,7 +112,7 @@ function indexStateIn([type, letters, , ...rest]: string[]): IndexState {
 
 /** A checkout's status, with what only its index knows. Edits that `assume-unchanged` or `skip-worktree` hides count too. */
 export interface Contents extends Status {
-  tracked: string[];
+  readonly tracked: string[];
   /** Those that hold tracked files. */
   folders: Set<string>;
   submodules: string[];
@@ -121,19 +121,18 @@ export interface Contents extends Status {
 
 export async function readContents(tree: string, gitDir: string, options?: StatusOptions): Promise<Contents> {
   const index = IndexFile.read(gitDir);
-  const [status, { hiddenEdits, flagged, ...tracked }] = await Promise.all([
+  const [status, tracked] = await Promise.all([
     readStatus(tree, index, options),
     readTracked(tree, entryAt(join(gitDir, "info", "sparse-checkout")) !== undefined, index),
   ]);
-  for (const [path, state] of flagged) status.inIndex.set(path, state);
-  return { ...status, ...tracked, edited: [...status.edited, ...hiddenEdits], index };
+  for (const [path, state] of tracked.flagged) status.inIndex.set(path, state);
+  // A spread would decode every path.
+  return Object.assign(tracked, status, { edited: [...status.edited, ...tracked.hiddenEdits], index });
 }
 
 /** In a sparse checkout, a `skip-worktree` file that is absent has not been deleted. */
 export async function readTracked(tree: string, isSparse = true, index?: IndexFile) {
-  const { paths, submodules, assumed, skipped } = index ? listFrom(index) : await listByGit(tree);
-  const folders = new Set<string>();
-  for (const path of paths) addFoldersOf(path, folders);
+  const { paths, folders, submodules, assumed, skipped } = index ? listFrom(index) : await listByGit(tree);
   const present = skipped.filter((record) => !isSparse || entryAt(join(tree, pathIn(record))));
   const flaggedAs =
     (flag: IndexState["flag"]) =>
@@ -147,7 +146,9 @@ export async function readTracked(tree: string, isSparse = true, index?: IndexFi
     ...(isSparse ? [] : skipped).map(flaggedAs("skip-worktree")),
   ];
   return {
-    tracked: paths,
+    get tracked() {
+      return paths();
+    },
     folders,
     submodules,
     flagged,
@@ -155,13 +156,21 @@ export async function readTracked(tree: string, isSparse = true, index?: IndexFi
   };
 }
 
-/** The last two hold lines of `git ls-files --stage`. */
-type Listing = Record<"paths" | "submodules" | "assumed" | "skipped", string[]>;
+interface Listing {
+  /** Most snapshots never ask, and to decode them all would be felt. */
+  paths(): string[];
+  folders: Set<string>;
+  submodules: string[];
+  /** These two hold lines of `git ls-files --stage`. */
+  assumed: string[];
+  skipped: string[];
+}
 
 function listFrom(index: IndexFile): Listing {
-  const listing: Listing = { paths: [], submodules: [], assumed: [], skipped: [] };
-  for (const entry of index.entries) {
-    listing.paths.push(entry.path);
+  const paths = () => index.entries.map(({ path }) => path);
+  const listing: Listing = { paths, folders: new Set(), submodules: [], assumed: [], skipped: [] };
+  for (const entry of index.landmarks()) {
+    addFoldersOf(entry.path, listing.folders);
     if (index.number(entry, FIELD.mode) === GITLINK) listing.submodules.push(entry.path);
     else if (index.skipsWorktree(entry)) listing.skipped.push(index.describe(entry));
     else if (index.assumesUnchanged(entry)) listing.assumed.push(index.describe(entry));
@@ -170,10 +179,12 @@ function listFrom(index: IndexFile): Listing {
 }
 
 async function listByGit(tree: string): Promise<Listing> {
-  const listing: Listing = { paths: [], submodules: [], assumed: [], skipped: [] };
+  const paths: string[] = [];
+  const listing: Listing = { paths: () => paths, folders: new Set(), submodules: [], assumed: [], skipped: [] };
   for (const line of await gitRecords(tree, ["ls-files", "-z", "--stage", "-v"])) {
     const [tag, record] = [line.charAt(0), line.slice(2)];
-    listing.paths.push(pathIn(record));
+    paths.push(pathIn(record));
+    addFoldersOf(pathIn(record), listing.folders);
     if (record.startsWith("160000")) listing.submodules.push(pathIn(record));
     else if (/s/i.test(tag)) listing.skipped.push(record);
     else if (tag === "h") listing.assumed.push(record);
