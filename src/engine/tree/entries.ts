@@ -45,22 +45,22 @@ export const FILE_CLOCK_TICK_MS = 11;
 const COARSEST_CLOCK_MS = 2000;
 export const PARALLEL_COPIES = 16;
 
-/** The paths and the folders above them, parents first. Nothing behind a link is described. */
-export function describeEntries(root: string, paths: string[]): Entry[] {
+/** The paths and the folders above them, parents first. Nothing behind a link is described, and nothing `known` again. */
+export function describeEntries(root: string, paths: string[], known?: Map<string, Entry | undefined>): Entry[] {
   const all = new Set<string>();
   for (const path of paths) addFoldersOf(path, all);
   for (const path of paths) all.add(path);
   const folders = new Set(["."]);
   return [...all].sort().flatMap((path): Entry | [] => {
     if (!folders.has(dirname(path))) return [];
-    const entry = describeEntry(root, path);
+    const entry = known?.get(path) ?? describeEntry(root, path);
     if (entry?.type === "folder") folders.add(path);
     return entry ?? [];
   });
 }
 
 /** Undefined for a socket or a pipe, which holds no data. */
-function describeEntry(root: string, path: string): Entry | undefined {
+export function describeEntry(root: string, path: string): Entry | undefined {
   const now = clockOfFiles();
   const entry = entryAt(join(root, path));
   if (!entry) return { path, type: "absent" };
