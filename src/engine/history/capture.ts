@@ -37,7 +37,7 @@ export async function capture(
     pausedIn(checkout.gitDir),
   ]);
   const { wanted, passedOver, contents } = selection;
-  const described = describeEntries(checkout.path, [...wanted.keys()]);
+  const described = describeEntries(checkout.path, [...wanted.keys()], selection.described);
   const { saved, addedBytes } = await copyWanted(project, checkout, described, wanted, last, deadline);
 
   const files = new Map<string, SavedPath>();
@@ -80,17 +80,19 @@ async function copyWanted(
   const saved = new Map<string, Entry | Unsaved>();
   let [room, addedBytes, hasCopied] = [limit, 0, false];
 
-  const save = async (entry: FileEntry, until: number): Promise<Entry | Unsaved> => {
-    const unsaved = (why: string): Unsaved => ({ path: entry.path, type: "unsaved", why });
-    if (entry.size > room) return unsaved(`it does not fit in the limit of ${formatSize(limit)}`);
+  /** Undefined if it has to be copied. */
+  const withoutCopying = (entry: FileEntry): Entry | Unsaved | undefined => {
+    if (entry.size > room) return unsaved(entry, `it does not fit in the limit of ${formatSize(limit)}`);
     room -= entry.size;
     const before = last.files.get(entry.path);
-    if (before?.type === "file" && isUntouched(before, entry))
-      return { ...entry, hash: before.hash, owner: before.owner };
+    if (before?.type !== "file" || !isUntouched(before, entry)) return undefined;
+    return { ...entry, hash: before.hash, owner: before.owner };
+  };
+  const save = async (entry: FileEntry, until: number): Promise<Entry | Unsaved> => {
     hasCopied = true;
     addedBytes += entry.size;
-    const copied = await beforeDeadline(until, () => copy(entry).catch((error) => unsaved(explain(error).message)));
-    return copied ?? unsaved("there was no time to copy it");
+    const copying = () => copy(entry).catch((error) => unsaved(entry, explain(error).message));
+    return (await beforeDeadline(until, copying)) ?? unsaved(entry, "there was no time to copy it");
   };
 
   const files = described.filter((entry) => entry.type === "file").sort((a, b) => a.size - b.size);
@@ -105,8 +107,18 @@ async function copyWanted(
   for (const group of [doomed, pressing, rest]) {
     const until =
       group === rest && Number.isFinite(deadline) ? Math.min(deadline, Date.now() + LEISURELY_MS) : deadline;
-    await mapLimited(group, async (entry) => saved.set(entry.path, await save(entry, until)), PARALLEL_COPIES);
+    const changed: FileEntry[] = [];
+    for (const entry of group) {
+      const known = withoutCopying(entry);
+      if (known) saved.set(entry.path, known);
+      else changed.push(entry);
+    }
+    await mapLimited(changed, async (entry) => saved.set(entry.path, await save(entry, until)), PARALLEL_COPIES);
   }
   if (hasCopied) await syncStore(project);
   return { saved, addedBytes };
+}
+
+function unsaved({ path }: FileEntry, why: string): Unsaved {
+  return { path, type: "unsaved", why };
 }

@@ -7,13 +7,16 @@ import { entryAt, isReadable, walk } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import { gitRecords } from "../platform/git/run";
 import type { Contents } from "../platform/git/status";
-import { addFoldersOf, readContents } from "../platform/git/status";
+import { addFoldersOf } from "../platform/git/status";
 import { mapLimited } from "../platform/parallel";
 import { foldersAbove, isUnder, isWithin } from "../platform/paths";
 import type { Content } from "../shell/risks";
-import { describeEntries, isUntouched } from "../tree/entries";
+import type { Entry } from "../tree/entries";
+import { describeEntries, describeEntry, isUntouched } from "../tree/entries";
 import { cacheMatcher, isCacheName, isWorktreeLink } from "../tree/loose";
 import type { Checkout } from "./checkout";
+import type { Look } from "./look";
+import { lookAt } from "./look";
 import type { Reach } from "./reach";
 import { Reaches } from "./reach";
 import type { Role, Snapshot } from "./snapshot";
@@ -28,6 +31,8 @@ export interface Wishes {
   reaches?: Reach[];
   /** Paths to save wherever they lie and whatever they hold, and as absent if they hold nothing. */
   paths?: string[];
+  /** One that has begun already. */
+  look?: Look;
 }
 
 export interface Wanted {
@@ -41,6 +46,8 @@ export interface Wanted {
 export class Selection {
   readonly wanted = new Map<string, Wanted>();
   readonly passedOver = new Set<string>();
+  /** Those that have been looked at in sorting them. With thousands of ignored files, a second look would be felt. */
+  readonly described = new Map<string, Entry | undefined>();
   private readonly reaches: Reaches;
   private ignoredSeen = 0;
 
@@ -53,8 +60,9 @@ export class Selection {
     this.reaches = new Reaches(wishes.reaches ?? []);
   }
 
-  static async of(project: Project, { path, gitDir }: Checkout, wishes: Wishes, last: Snapshot): Promise<Selection> {
-    const selection = new Selection(project, path, await contentsOf(path, gitDir), wishes);
+  static async of(project: Project, checkout: Checkout, wishes: Wishes, last: Snapshot): Promise<Selection> {
+    const contents = await (wishes.look ?? lookAt(checkout)).contents();
+    const selection = new Selection(project, checkout.path, contents, wishes);
     await selection.sortCheckout("", selection.contents);
     await selection.addEmptyFolders();
     selection.addWithinPassedOver(wishes.paths ?? [], last);
@@ -89,7 +97,7 @@ export class Selection {
     await mapLimited(submodules, async (name) => {
       const [path, folder] = [prefix + name, join(this.top, prefix, name)];
       const gitDir = await gitDirOf(folder);
-      if (gitDir) await this.sortCheckout(`${path}/`, await contentsOf(folder, gitDir));
+      if (gitDir) await this.sortCheckout(`${path}/`, await lookAt({ path: folder, gitDir }).contents());
       this.passOver(path, ["untracked", "folders", "repositories"]);
     });
   }
@@ -176,15 +184,15 @@ export class Selection {
   }
 
   private isFolder(path: string): boolean {
-    return Boolean(entryAt(join(this.top, path))?.isDirectory());
+    return this.describe(path)?.type === "folder";
   }
 
   private sizeOf(path: string): number {
-    const entry = entryAt(join(this.top, path));
-    return entry?.isFile() ? entry.size : 0;
+    const entry = this.describe(path);
+    return entry?.type === "file" ? entry.size : 0;
   }
-}
 
-function contentsOf(folder: string, gitDir: string): Promise<Contents> {
-  return readContents(folder, gitDir, { mayOverlook: true, mayHurry: true });
+  private describe(path: string): Entry | undefined {
+    return this.described.getOrInsertComputed(path, () => describeEntry(this.top, path));
+  }
 }

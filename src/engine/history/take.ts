@@ -9,8 +9,7 @@ import { entryAt } from "../platform/files";
 import { gitRecords } from "../platform/git/run";
 import type { HasState } from "../platform/layout";
 import { mapLimited } from "../platform/parallel";
-import { timestamp } from "../platform/units";
-import type { FileEntry } from "../tree/entries";
+import type { Entry, FileEntry } from "../tree/entries";
 import { changedAmong } from "../tree/entries";
 import { isCacheName } from "../tree/loose";
 import type { Captured } from "./capture";
@@ -22,6 +21,7 @@ import { forgetEdits, keysWithEdits, notedEdits } from "./edits";
 import type { Filed, Label } from "./filing";
 import { fileSnapshot } from "./filing";
 import { noteGrowth } from "./growth";
+import { isCurrent, lookAt } from "./look";
 import { blobsIn, commitsOfPaused, pinObjects } from "./pins";
 import type { PartialSnapshot, Recording } from "./record";
 import { isWrittenSince } from "./record";
@@ -41,6 +41,12 @@ export interface Occasion extends Label, Wishes {
 
 export interface Taken extends Filed, Pick<Captured, "snapshot" | "doomed"> {}
 
+/** An edit tool's call, with its files in the store. */
+interface StoredEdit {
+  call: NotedEdit;
+  entries: Entry[];
+}
+
 export function takeSnapshot(project: Project, checkout: Checkout, occasion: Occasion): Promise<Taken> {
   return new Timeline(project, checkout.key).hold((timeline) => snapshotOn(timeline, project, checkout, occasion));
 }
@@ -57,27 +63,31 @@ export async function snapshotOn(
   occasion: Occasion,
 ): Promise<Taken> {
   const { call, deadline = Number.POSITIVE_INFINITY } = occasion;
-  const at = timestamp();
-  const last = timeline.readLatest();
+  const [checkpoint, noted] = [timeline.latest(), notedEdits(project, checkout.key)];
+  const known = [checkpoint?.usedAt ?? "", ...noted.map(({ at }) => at)];
+  const look =
+    occasion.look?.path === checkout.path && isCurrent(occasion.look, known) ? occasion.look : lookAt(checkout);
+  const last = checkpoint && { checkpoint, snapshot: timeline.read(checkpoint) };
   const before = last?.snapshot ?? emptySnapshot();
-  const [noted, open] = [notedEdits(project, checkout.key), openStepIn(timeline)];
+  const open = openStepIn(timeline);
   // One from before the last snapshot was left by a kill, or has raced with that snapshot and seen the same.
   const fresh = noted.filter((edit) => edit.at >= (last?.checkpoint.usedAt ?? ""));
   const paths = [...(occasion.paths ?? []), ...fresh.flatMap(({ targets }) => targets.map(({ path }) => path))];
 
-  const [{ snapshot, selection, doomed, addedBytes }, atRisk, moved] = await Promise.all([
-    capture(project, checkout, before, { ...occasion, paths }, deadline),
+  const [{ snapshot, selection, doomed, addedBytes }, stored, atRisk, moved] = await Promise.all([
+    capture(project, checkout, before, { ...occasion, paths, look }, deadline),
+    mapLimited(fresh, (edit) => storeEdit(project, edit)),
     call && refsAtRisk(project, call),
     refsChangedBy(project, open),
   ]);
-  const edits = await mapLimited(fresh, (edit) => saveEdit(project, edit, selection, last), 1);
+  const edits = stored.map((edit) => withRoles(edit, selection, last));
   const [commits, settled, committed] = await Promise.all([
     pinSnapshot(project, snapshot, last, atRisk),
     settledAmong(checkout, [...before.files.values(), ...edits.flatMap(({ files }) => files)], snapshot),
     last ? pathsBetween(checkout.path, before.tip, snapshot.tip) : [],
   ]);
 
-  const findings = { at, last, open, edits, snapshot, commits, settled, committed, moved, atRisk };
+  const findings = { at: look.at, last, open, edits, snapshot, commits, settled, committed, moved, atRisk };
   const filed = changeLog(project, () => {
     noteGrowth(project, addedBytes);
     return fileSnapshot(timeline, checkout, findings, occasion);
@@ -86,24 +96,31 @@ export async function snapshotOn(
   return { ...filed, snapshot, doomed };
 }
 
-async function saveEdit(
-  project: Project,
-  edit: NotedEdit,
-  { wanted, contents }: Selection,
-  last: Recording["last"],
-): Promise<PartialSnapshot> {
-  const files = await mapLimited([...edit.targets.entries()], async ([place, { path, file }]): Promise<SavedPath> => {
-    const role =
-      wanted.get(path)?.role === "ignored" ? "ignored" : contents.tracked.includes(path) ? "edited" : "untracked";
-    if (!file) return { path, type: "absent", role };
+async function storeEdit(project: Project, call: NotedEdit): Promise<StoredEdit> {
+  const entries = await mapLimited([...call.targets.entries()], async ([place, { path, file }]): Promise<Entry> => {
+    if (!file) return { path, type: "absent" };
     const { mode, size, mtimeMs, ino, ctimeMs } = file;
     const entry: FileEntry = { path, type: "file", mode, size, mtimeMs, hash: "", stamp: `${ino} ${ctimeMs}` };
-    const [saved = entry] = await saveEntries(project, [entry], () => `${edit.stem}.${place}`);
-    const wasClean =
-      role === "edited" && last && !last.snapshot.files.has(path) && !isWrittenSince(entry, last.checkpoint.usedAt);
-    return { ...saved, role: wasClean ? "clean" : role };
+    const [saved = entry] = await saveEntries(project, [entry], () => `${call.stem}.${place}`);
+    return saved;
   });
-  return { call: edit, files };
+  return { call, entries };
+}
+
+function withRoles(
+  { call, entries }: StoredEdit,
+  { wanted, contents }: Selection,
+  last: Recording["last"],
+): PartialSnapshot {
+  const files = entries.map((entry): SavedPath => {
+    const { path } = entry;
+    const role =
+      wanted.get(path)?.role === "ignored" ? "ignored" : contents.tracked.includes(path) ? "edited" : "untracked";
+    const isNewToUs = role === "edited" && last && !last.snapshot.files.has(path);
+    const wasClean = isNewToUs && entry.type === "file" && !isWrittenSince(entry, last.checkpoint.usedAt);
+    return { ...entry, role: wasClean ? "clean" : role };
+  });
+  return { call, files };
 }
 
 /** Returns the commits that the snapshot itself needs. */
