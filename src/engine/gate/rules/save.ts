@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Project } from "../../config/project";
 import type { Decision } from "../../grants/decision";
 import { agentActor } from "../../history/actors";
-import { rescuedLeaseIds } from "../../history/rescue/manifest";
+import type { Look } from "../../history/look";
 import { Selection } from "../../history/selection";
 import type { Snapshot } from "../../history/snapshot";
 import { emptySnapshot } from "../../history/snapshot";
@@ -41,6 +41,7 @@ export async function saveBeforeLine(
   action: ShellAction,
   effect: LineEffect,
   risks: Risk[],
+  look?: Look,
 ): Promise<Decision | undefined> {
   const { call, env, location } = context;
   const deadline = Date.now() + PATIENCE_MS;
@@ -60,7 +61,9 @@ export async function saveBeforeLine(
       origin,
     };
     const saving = () =>
-      save(target, step, risks, deadline - FILING_MS).catch((error) => afterFailure(target, explain(error).message));
+      save(target, step, risks, deadline - FILING_MS, look).catch((error) =>
+        afterFailure(target, explain(error).message),
+      );
     const problem = (await beforeDeadline(deadline, saving)) ?? (isSure(target) ? "it took over 20 seconds" : "");
     return problem ? { path: checkout.path, problem } : [];
   });
@@ -81,6 +84,7 @@ async function save(
   call: Call,
   risks: Risk[],
   deadline: number,
+  look: Look | undefined,
 ): Promise<string> {
   await migrateState(project);
   const { snapshot, doomed } = await takeSnapshot(project, checkout, {
@@ -89,6 +93,7 @@ async function save(
     call,
     reaches,
     deadline,
+    look,
   });
   if (risks.some((risk) => deletesHistory(project, risk)) && (await holdsOnlyCopy(project, snapshot))) {
     return "the command deletes the repository, which has commits or work that no remote has";
@@ -122,6 +127,7 @@ function deletesHistory({ commonDir }: Project, risk: Risk): boolean {
 }
 
 async function holdsOnlyCopy(project: Project, { files, index }: Snapshot): Promise<boolean> {
+  const { rescuedLeaseIds } = await import("../../history/rescue/manifest");
   const hasWork = index.size > 0 || files.values().some(({ role }) => role === "edited" || role === "untracked");
   if (hasWork || registrations(project).length + rescuedLeaseIds(project).length > 0) return true;
   const unpushed = ["rev-list", "-1", "--ignore-missing", "--branches", "HEAD", STASH, "--not", "--remotes", "--"];
