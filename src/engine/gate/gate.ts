@@ -82,8 +82,9 @@ async function saveBeforeLine(
 ): Promise<Decision | undefined> {
   const effect = context.mode === "enforce" ? effectOfLine(action.command, action.dialect) : "reads";
   if (effect === "reads") return undefined;
+  const look = context.location && (await (await import("./first-look")).beginLook(context.location));
   risks ??= mayOverwrite(action.command) ? (await import("./shell")).risksIn(context, action) : [];
-  return (await import("./rules/save")).saveBeforeLine(context, action, effect, risks);
+  return (await import("./rules/save")).saveBeforeLine(context, action, effect, risks, look);
 }
 
 async function judgeEdits(context: GateContext, edits: FileEdit[]): Promise<Decision | undefined> {

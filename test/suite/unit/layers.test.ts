@@ -115,6 +115,14 @@ test.each(["main.ts", "entrypoints/gate.ts", "engine/gate/shell.ts"])("the gate'
   expect(packages.includes("unbash")).toBe(entry === "engine/gate/shell.ts");
 });
 
+test.each(["engine/gate/rules/save-edits.ts", "engine/gate/first-look.ts"])(
+  "%s loads only files and paths",
+  (entry) => {
+    const packages = [...loadedWith(entry)].filter((name) => !FILES.includes(name));
+    expect(packages.sort()).toEqual(["node:fs", "node:path"]);
+  },
+);
+
 test("the gate loads nothing about the clients' sandboxes", () => {
   const loaded = [...loadedWith("entrypoints/gate.ts")];
   expect(loaded.filter((file) => /^agents\/.*\/(sandbox|settings)\.ts$/.test(file))).toEqual([]);
