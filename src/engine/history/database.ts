@@ -14,6 +14,7 @@ const BUSY_MS = 60_000;
 /** Stands in `until` for a version that the checkout's latest snapshot still has. */
 export const STILL = Number.MAX_SAFE_INTEGER;
 
+/** Entries are read in the order of `at`. SQLite prefers an index that ends in it, even one that means reading them all. */
 const TABLES = `
   CREATE TABLE entries (
     id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL,
@@ -21,9 +22,10 @@ const TABLES = `
     before INTEGER, after INTEGER, leases TEXT NOT NULL, paths TEXT NOT NULL, refs TEXT NOT NULL, detail TEXT NOT NULL
   );
   CREATE INDEX entries_by_time ON entries (at);
-  CREATE INDEX entries_by_kind ON entries (kind, at);
-  CREATE INDEX entries_by_checkout ON entries (checkout, before);
-  CREATE INDEX entries_under_way ON entries (checkout) WHERE NOT isDone;
+  CREATE INDEX entries_by_kind ON entries (kind);
+  CREATE INDEX entries_by_checkout ON entries (checkout, before, at);
+  CREATE INDEX entries_under_way ON entries (at) WHERE NOT isDone;
+  CREATE INDEX entries_under_way_by_kind ON entries (kind, at) WHERE NOT isDone;
   CREATE TABLE checkouts (key TEXT PRIMARY KEY, path TEXT NOT NULL, lastNumber INTEGER NOT NULL);
   CREATE TABLE snapshots (
     checkout TEXT NOT NULL, number INTEGER NOT NULL, at TEXT NOT NULL, usedAt TEXT NOT NULL, cause TEXT NOT NULL,

@@ -18,14 +18,14 @@ export type CheckpointSummary = ReturnType<typeof summarize>;
 export function summariesOf(timeline: Timeline, most: number): CheckpointSummary[] {
   const briefly = timeline.countIgnored() > MOST_IGNORED_LISTED;
   return timeline
-    .checkpoints(most)
-    .reverse()
-    .map((checkpoint) => summarize(timeline, checkpoint, briefly));
+    .readEach(timeline.checkpoints(most).reverse(), briefly)
+    .map(([checkpoint, snapshot]) => summarize(timeline, checkpoint, snapshot))
+    .toArray();
 }
 
-export function summarize(timeline: Timeline, checkpoint: Checkpoint, briefly = false) {
+export function summarize(timeline: Timeline, checkpoint: Checkpoint, snapshot = timeline.read(checkpoint)) {
   const { number, at, cause, reason, tip, branch } = checkpoint;
-  const { files, index, paused } = timeline.read(checkpoint, { briefly });
+  const { files, index, paused } = snapshot;
   const saved = [...files.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
   const after = entriesWhere<StepDetail>(timeline, "checkout = ? AND before = ? AND kind = ?", [
     timeline.key,

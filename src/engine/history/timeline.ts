@@ -17,6 +17,7 @@ import { nameInStore, usingStore } from "./store";
 type Area = "file" | "index" | "paused" | "ref";
 type Value = SavedPath | IndexState | Entry | Paused["refs"][number];
 type Row = { area: Area; path: string; value: string };
+type Version = ReturnType<typeof parsed>;
 
 export type HeldTimeline = Locked<`checkpoints-${string}`, Timeline>;
 
@@ -59,18 +60,32 @@ export class Timeline implements HasState {
     return this.checkpointsWhere("ORDER BY number DESC LIMIT ?2", most);
   }
 
-  /** `briefly` leaves out the ignored files that the next snapshot has too, of which there may be thousands. */
-  read({ number, tip, branch }: Checkpoint, { briefly = false } = {}): Snapshot {
-    const snapshot = { ...emptySnapshot(), tip, branch };
-    const narrowing = briefly ? "AND (role IS NULL OR role NOT IN ('ignored', 'parent') OR until = ?2 + 1)" : "";
-    const rows = `SELECT area, path, value FROM versions WHERE checkout = ?1 AND until > ?2 AND since <= ?2 ${narrowing}`;
-    for (const { area, path, value } of this.select<Row>(rows, number)) {
-      if (area === "file") snapshot.files.set(path, JSON.parse(value));
-      else if (area === "index") snapshot.index.set(path, JSON.parse(value));
-      else snapshot.paused[area === "ref" ? "refs" : "files"].push(JSON.parse(value));
+  read(checkpoint: Checkpoint): Snapshot {
+    const rows = "SELECT area, path, value FROM versions WHERE checkout = ?1 AND until > ?2 AND since <= ?2";
+    return snapshotFrom(checkpoint, this.select<Row>(rows, checkpoint.number).map(parsed));
+  }
+
+  /**
+   * Reads each version once, for all of `checkpoints`, of which the oldest must come first. `briefly` leaves out the
+   * ignored files that the next snapshot has too, of which there may be thousands.
+   */
+  *readEach(checkpoints: Checkpoint[], briefly: boolean): Generator<[Checkpoint, Snapshot]> {
+    const isLeftOut = briefly ? "role IN ('ignored', 'parent')" : "FALSE";
+    const select = `
+      SELECT area, path, value, until, iif(${isLeftOut}, until - 1, since) AS first FROM versions
+      WHERE checkout = ? AND until > ? AND first <= ? ORDER BY first`;
+    // A statement of its own, so that it lets go of the database even if it is not read to its end.
+    using statement = openLog(this).prepare<Row & { first: number; until: number }, [string, number, number]>(select);
+    const rows = statement.iterate(this.key, checkpoints[0]?.number ?? 0, checkpoints.at(-1)?.number ?? 0);
+    let row = rows.next();
+    let present: (Version & { until: number })[] = [];
+    for (const checkpoint of checkpoints) {
+      for (; !row.done && row.value.first <= checkpoint.number; row = rows.next()) {
+        present.push({ ...parsed(row.value), until: row.value.until });
+      }
+      present = present.filter(({ until }) => until > checkpoint.number);
+      yield [checkpoint, snapshotFrom(checkpoint, present)];
     }
-    snapshot.paused.files.sort((a, b) => (a.path < b.path ? -1 : 1));
-    return snapshot;
   }
 
   /** From the snapshot `since` on, the path has this value, or none. */
@@ -144,6 +159,21 @@ export class Timeline implements HasState {
       .query(sql)
       .run(this.key, ...values);
   }
+}
+
+function parsed({ area, path, value }: Row) {
+  return { area, path, value: JSON.parse(value) };
+}
+
+function snapshotFrom({ tip, branch }: Checkpoint, versions: Version[]): Snapshot {
+  const snapshot = { ...emptySnapshot(), tip, branch };
+  for (const { area, path, value } of versions) {
+    if (area === "file") snapshot.files.set(path, value);
+    else if (area === "index") snapshot.index.set(path, value);
+    else snapshot.paused[area === "ref" ? "refs" : "files"].push(value);
+  }
+  snapshot.paused.files.sort((a, b) => (a.path < b.path ? -1 : 1));
+  return snapshot;
 }
 
 export function countCheckpoints(state: HasState): number {
