@@ -1,11 +1,12 @@
 import { join } from "node:path";
-import { compileFile } from "../compile";
+import { buildEmpty } from "./baselines";
 import type { Lab } from "./lab";
 import { type Contender, race } from "./measure";
 import { compare } from "./report";
 
 const PEER = "cc-safety-net@2.4.5";
-const ORDINARY = "npm test -- --watch=false && git status --short";
+/** A call that may write takes a snapshot, and is measured in snapshots.ts. */
+const READING = "grep -rn value1 src | head && git status --short";
 const SILENCE = /^$/;
 
 export async function benchGate(lab: Lab): Promise<void> {
@@ -13,9 +14,7 @@ export async function benchGate(lab: Lab): Promise<void> {
   await lab.spawnMany(repo, 199);
   const creation = { stdin: JSON.stringify({ session_id: "s1", cwd: repo, name: "agent-a1" }) };
   const tree = (await lab.treeward(repo, ["worktree", "hook", "create"], creation)).stdout.trim();
-  const empty = join(lab.root, "bin", "empty");
-  lab.write(`${empty}.ts`, "");
-  await compileFile(`${empty}.ts`, empty);
+  const empty = await buildEmpty(lab);
 
   const call = (command: string, fields = {}) =>
     JSON.stringify({
@@ -27,23 +26,24 @@ export async function benchGate(lab: Lab): Promise<void> {
       tool_input: { command },
       ...fields,
     });
-  const program = (name: string, argv: string[], prints: RegExp, stdin = call(ORDINARY)): Contender => ({
+  const program = (name: string, argv: string[], prints: RegExp, stdin = call(READING)): Contender => ({
     name,
     run: () => lab.run(argv, { cwd: repo, stdin, prints }),
   });
   const gate = (name: string, stdin: string, prints = SILENCE) =>
     program(name, [lab.binary, "gate", "enforce"], prints, stdin);
-  const ordinary = gate("Gate, ordinary command, 200 leases", call(ORDINARY));
+  const reading = gate("Gate, reading command, 200 leases", call(READING));
 
   const [floor, passing, parsing, inside, denying, version, help] = await race(lab, 300, [
     program("empty executable", [empty], SILENCE),
-    ordinary,
+    reading,
     gate("Gate, a command it must parse", call('for f in src/*.ts; do wc -l "$f"; done')),
-    gate("Gate inside a lease", call(ORDINARY, { agent_id: "a1", cwd: tree })),
+    gate("Gate inside a lease", call(READING, { agent_id: "a1", cwd: tree })),
     gate("Gate denying", call("git worktree add ../x"), /treeward:REQUIRED/),
     program("`--version`", [lab.binary, "--version"], /treeward/),
     program("`--help`", [lab.binary, "--help"], /worktree/),
   ]);
+  for (const cwd of [repo, tree]) await lab.treeward(cwd, ["worktree", "checkpoints"], { prints: /no checkpoints/ });
   compare(passing, floor, 1.5);
   compare(parsing, floor);
   for (const figures of [inside, denying]) compare(figures, floor, 2.5);
@@ -51,21 +51,21 @@ export async function benchGate(lab: Lab): Promise<void> {
 
   // Clients give a hook's line to a shell. Claude Code's exec form would spare that.
   const inShell = program(
-    "Gate, ordinary command, through `sh -c`",
+    "Gate, reading command, through `sh -c`",
     ["sh", "-c", `'${lab.binary}' gate enforce`],
     SILENCE,
   );
-  compare(...(await race(lab, 300, [inShell, ordinary])));
+  compare(...(await race(lab, 300, [inShell, reading])));
 
   const rivals: Contender[] = [];
-  if (Bun.which("jq")) rivals.push(program("one `jq -r`", ["jq", "-r", ".tool_input.command"], /npm/));
+  if (Bun.which("jq")) rivals.push(program("one `jq -r`", ["jq", "-r", ".tool_input.command"], /grep/));
   const peer = await installPeer(lab);
   if (peer) rivals.push(program(PEER, [peer, "hook", "--coding-cli"], SILENCE));
-  for (const rival of rivals) compare(...(await race(lab, 100, [ordinary, rival])));
+  for (const rival of rivals) compare(...(await race(lab, 100, [reading, rival])));
 
   const heredoc = (megabytes: number) => {
     const body = "Run git worktree add ../x for a new tree.\n".repeat(megabytes * 24_000);
-    return gate(`Gate, ${megabytes} MB heredoc`, call(`cat > notes.md <<'EOF'\n${body}EOF`));
+    return gate(`Gate, ${megabytes} MB heredoc and a snapshot`, call(`cat > notes.md <<'EOF'\n${body}EOF`));
   };
   compare(...(await race(lab, 10, [heredoc(10), heredoc(1)])), 10);
 }

@@ -5,7 +5,6 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { formatSize } from "../../src/engine/platform/units";
 import { compile } from "../compile";
-import { benchCheckpoints } from "./checkpoints";
 import { benchGate } from "./gate";
 import { benchHistory, benchMetrics } from "./history";
 import { Lab } from "./lab";
@@ -13,6 +12,7 @@ import { benchLanding } from "./landing";
 import { benchInclude, benchLargeTree, benchList, benchManySpawns, benchSmallTree } from "./lifecycle";
 import { printHeading } from "./report";
 import { benchConflicts } from "./review";
+import { benchCalls, benchSteps } from "./snapshots";
 import { benchSpares, benchSparesBehind, benchSparesWithInstall } from "./spares";
 
 const GROUPS = new Map([
@@ -26,7 +26,8 @@ const GROUPS = new Map([
   ["parallel", benchManySpawns],
   ["list", benchList],
   ["landing", benchLanding],
-  ["checkpoints", benchCheckpoints],
+  ["calls", benchCalls],
+  ["steps", benchSteps],
   ["conflicts", benchConflicts],
   ["history", benchHistory],
   ["metrics", benchMetrics],

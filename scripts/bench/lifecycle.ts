@@ -1,12 +1,11 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { PROJECT_DIR } from "../compile";
+import { buildRelease } from "./baselines";
 import type { Lab } from "./lab";
 import { type Contender, inARow, race } from "./measure";
 import { compare } from "./report";
 
 const ROUNDS = 9;
-const RELEASE = { version: "0.1.0", commit: "6268d29" };
 
 export async function benchLargeTree(lab: Lab): Promise<void> {
   const repo = await lab.repository("large", 20_000);
@@ -36,7 +35,7 @@ export async function benchLargeTree(lab: Lab): Promise<void> {
 
 /** With one file, all that is left is our own cost, which new features must not raise. */
 export async function benchSmallTree(lab: Lab): Promise<void> {
-  const earlier = await buildRelease(lab);
+  const earlier = buildRelease(lab, "0.1.0");
   if (!earlier) return;
   const spawning = async (name: string, binary: string, folder: string): Promise<Contender> => {
     const cwd = await lab.repository(folder, 0);
@@ -48,23 +47,9 @@ export async function benchSmallTree(lab: Lab): Promise<void> {
   };
   const spawns = await race(lab, 101, [
     await spawning("`spawn`, one file", lab.binary, "small"),
-    await spawning(`version ${RELEASE.version}`, earlier, "small-earlier"),
+    await spawning("version 0.1.0", earlier, "small-earlier"),
   ]);
   compare(...spawns, 1);
-}
-
-async function buildRelease(lab: Lab): Promise<string | undefined> {
-  const cwd = join(lab.root, "release");
-  const steps = [
-    ["git", "clone", "-q", "--no-checkout", PROJECT_DIR, "."],
-    ["git", "checkout", "-q", RELEASE.commit],
-    [process.execPath, "install", "--frozen-lockfile", "--ignore-scripts"],
-    [process.execPath, "scripts/build.ts"],
-  ];
-  mkdirSync(cwd);
-  if (steps.every((step) => Bun.spawnSync(step, { cwd }).success)) return join(cwd, "dist/treeward");
-  console.error(`Left out: version ${RELEASE.version} could not be built from this clone's history.`);
-  return undefined;
 }
 
 /** The whole of `spawn` is timed, in a repository so small that the copy is nearly all of it. */

@@ -24,6 +24,16 @@ export function count(name: string, found: number, most: number): void {
   printRow([name, `${found}`, "-", "-", "-", "-", `${most}: ${found <= most ? "met" : "MISSED"}`]);
 }
 
+export function size(name: string, bytes: number, most: number): void {
+  printRow([name, formatSize(bytes), "-", "-", "-", "-", sizeVerdict(bytes, most)]);
+}
+
+/** For work whose target is its peak memory. */
+export function memory({ name, medianMs, p99Ms, peakBytes }: Figures, most: number): void {
+  const [peak, verdict] = peakBytes ? [formatSize(peakBytes), sizeVerdict(peakBytes, most)] : ["-", "needs GNU time"];
+  printRow([name, duration(medianMs), duration(p99Ms), peak, "-", "-", verdict]);
+}
+
 /** For what is neither timed nor has a target. */
 export function amount(name: string, found: string, baseline = "-"): void {
   printRow([name, found, "-", "-", baseline, "-", ""]);
@@ -36,6 +46,10 @@ export function printHeading(): void {
 
 function printRow(cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
+}
+
+function sizeVerdict(bytes: number, most: number): string {
+  return `${formatSize(most)}: ${bytes < most ? "met" : "MISSED"}`;
 }
 
 function duration(ms: number): string {
