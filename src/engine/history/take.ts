@@ -144,9 +144,9 @@ export async function pinSnapshot(project: Project, snapshot: Snapshot, last: Re
 
 /** The paths that have left the snapshot with their bytes as they were. */
 async function settledAmong({ path: top }: Checkout, earlier: SavedPath[], { files }: Snapshot): Promise<Set<string>> {
-  const left = [
-    ...new Map(earlier.filter(({ path }) => !files.has(path)).map((saved) => [saved.path, saved])).values(),
-  ];
+  const hasLeft = (saved: SavedPath) =>
+    !files.has(saved.path) || (saved.type === "file" && files.get(saved.path)?.type === "unsaved");
+  const left = [...new Map(earlier.filter(hasLeft).map((saved) => [saved.path, saved])).values()];
   const changed = new Set((await changedAmong(top, entriesOf(left))).map(({ path }) => path));
   const isSettled = ({ type, path }: SavedPath) =>
     type === "unsaved" ? entryAt(join(top, path)) || isCacheName(path) : !changed.has(path);
