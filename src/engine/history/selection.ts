@@ -171,7 +171,9 @@ export class Selection {
       const [now] = describeEntries(this.top, [path]).filter((entry) => entry.path === path);
       const isCheap =
         now?.type !== "file" || now.size <= MOST_SMALL_BYTES || (saved.type === "file" && isUntouched(saved, now));
-      if (isCheap) this.wanted.set(path, { role: "ignored", isPressing: false });
+      // An edited file of a submodule that its status no longer names is as its git has it.
+      const role = saved.role === "edited" || saved.role === "clean" ? "clean" : "ignored";
+      if (isCheap) this.wanted.set(path, { role, isPressing: false });
     }
   }
 
