@@ -106,7 +106,8 @@ function indexStateIn([type, letters, , ...rest]: string[]): IndexState {
     const stages = [1, 2, 3].map((stage) => `${rest[stage - 1]} ${rest[stage + 3]} ${stage}`);
     return { stages: stages.filter((stage) => !stage.startsWith(NO_MODE)) };
   }
-  if (letters?.[1] === "A") return { stages: [], flag: "intent-to-add" };
+  // An intent to add whose file has gone is shown as a staged empty file, which its first letter denies.
+  if (letters?.[1] === "A" || letters === "DD") return { stages: [], flag: "intent-to-add" };
   return { stages: rest[1] === NO_MODE ? [] : [`${rest[1]} ${rest[4]} 0`] };
 }
 
