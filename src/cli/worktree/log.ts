@@ -123,12 +123,7 @@ function viewOfEntry({ id, at, kind, actor, leases, summary, paths, isUndone, re
 }
 
 function whereOf({ leases, checkout }: LogEntry): string {
-  return leases.length > 0
-    ? someOf(
-        leases.map(({ name }) => name),
-        2,
-      )
-    : checkout === "main"
-      ? "main checkout"
-      : "unmanaged tree";
+  const names = leases.map(({ name }) => name);
+  if (names.length > 0) return someOf(names, 2);
+  return checkout === "main" ? "main checkout" : "unmanaged tree";
 }

@@ -95,16 +95,18 @@ export default defineCommand({
   },
 });
 
-function describe({ entry, returned, restored, ended, refs }: UndoResult, dryRun: boolean): string[] {
+function headlineOf({ entry, returned }: UndoResult, dryRun: boolean): string {
   const name = `entry ${entry.id} (${inOneLine(entry.summary)})`;
-  const isIdle = returned && !returned.isNeeded;
-  const headline = !isIdle
-    ? `${dryRun ? "Would undo" : "Undid"} ${name}.`
-    : returned.plan.left.length > 0
-      ? `Later work keeps all of ${name} from being undone.`
-      : `Nothing is left to undo of ${name}.`;
+  if (!returned || returned.isNeeded) return `${dryRun ? "Would undo" : "Undid"} ${name}.`;
+  return returned.plan.left.length > 0
+    ? `Later work keeps all of ${name} from being undone.`
+    : `Nothing is left to undo of ${name}.`;
+}
+
+function describe(result: UndoResult, dryRun: boolean): string[] {
+  const { returned, restored, ended, refs } = result;
   return [
-    headline,
+    headlineOf(result, dryRun),
     ...(returned ? describePlan(returned.plan, dryRun) : []),
     ...refs.map(({ name, to }) => `  branch    ${name} at ${to?.slice(0, 10)}`),
     ...restored.map((lease) => `  restored  ${label(lease)} at ${lease.path}`),

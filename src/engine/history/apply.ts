@@ -47,21 +47,9 @@ export async function applyFiles(
 ): Promise<string[]> {
   const left: string[] = [];
   const mayReplace = async (wanted: Version): Promise<boolean> => {
-    const { path } = wanted;
-    const isAs = async (version: Version) =>
-      version.type === "absent"
-        ? !entryAt(join(top, path))?.isFile() && !entryAt(join(top, path))?.isSymbolicLink()
-        : hasBytes(version) && (await changedAmong(top, [bare(version)])).length === 0;
-    const seen = from.file(path);
-    const entry = entryAt(join(top, path));
-    // Outside a sparse checkout's cone, a tracked file is not there.
-    if (
-      seen.type === "git"
-        ? !entry || !isSince(entry.ctimeMs, Date.parse(from.checkpoint.usedAt) - FILE_CLOCK_TICK_MS)
-        : await isAs(seen)
-    )
-      return true;
-    if (!(await isAs(wanted))) left.push(path);
+    if (await isAsSeen(top, from, wanted.path)) return true;
+    // An earlier run may have put it there.
+    if (!(await isOnDisk(top, wanted))) left.push(wanted.path);
     return false;
   };
 
@@ -93,9 +81,21 @@ export async function applyFiles(
   return left;
 }
 
-/** Without what a snapshot adds to it. */
-function bare(version: Extract<Version, { type: "file" | "link" }>): Entry {
-  return version.type === "link" ? { path: version.path, type: "link", target: version.target } : version;
+async function isAsSeen(top: string, from: Picture, path: string): Promise<boolean> {
+  const seen = from.file(path);
+  if (seen.type !== "git") return isOnDisk(top, seen);
+  const entry = entryAt(join(top, path));
+  // Outside a sparse checkout's cone, a tracked file is not there.
+  return !entry || !isSince(entry.ctimeMs, Date.parse(from.checkpoint.usedAt) - FILE_CLOCK_TICK_MS);
+}
+
+async function isOnDisk(top: string, version: Version): Promise<boolean> {
+  const entry = entryAt(join(top, version.path));
+  if (version.type === "absent") return !entry?.isFile() && !entry?.isSymbolicLink();
+  if (!hasBytes(version)) return false;
+  // Links are compared whole, so without what a snapshot adds to them.
+  const bare: Entry = version.type === "link" ? { path: version.path, type: "link", target: version.target } : version;
+  return (await changedAmong(top, [bare])).length === 0;
 }
 
 /** Returns false if a folder stays there. */

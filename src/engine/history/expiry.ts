@@ -51,7 +51,8 @@ export async function expireHistory(project: Project): Promise<void> {
     // A snapshot that is being taken counts on the rows and files of the last one.
     const alone = (task: () => void) => withLock(project, "store", () => changeLog(project, task));
     await alone(() => {
-      run(project, "DELETE FROM entries WHERE at < ? AND isDone", timestamp(Date.now() - eventsKeepMs));
+      const oldest = timestamp(Date.now() - eventsKeepMs);
+      run(project, "DELETE FROM entries WHERE at < ? AND isDone AND (checkout IS NULL OR at < ?)", oldest, cutoff);
       run(project, "DELETE FROM snapshots WHERE usedAt < ?", cutoff);
       dropOrphans(project);
     });

@@ -6,7 +6,7 @@ import { addEntry, changeEntry, dropEntry, STEP } from "./log";
 import type { Recording, StepChanges } from "./record";
 import { recordVersions } from "./record";
 import type { Checkpoint } from "./snapshot";
-import { isSamePaused } from "./snapshot";
+import { isSameHead, isSamePaused } from "./snapshot";
 import type { Call, Step, StepDetail, StepRefs } from "./steps";
 import { leasesOf, NO_CALL } from "./steps";
 import type { HeldTimeline } from "./timeline";
@@ -45,68 +45,63 @@ type Where = Pick<Checkout, "path" | "leaseId">;
 
 /** Call it inside `changeLog`. */
 export function fileSnapshot(timeline: HeldTimeline, checkout: Where, findings: Findings, label: Label): Filed {
-  const { at, last, open, edits, snapshot, commits, atRisk } = findings;
+  const { at, last, open, edits } = findings;
   const first = label.number ?? timeline.lastNumber + 1;
   const { steps, hasNews } = recordVersions(timeline, first, { ...findings, isAfterCommand: open !== undefined });
   const [sinceLast, ...ofEdits] = steps;
   const standIn = hasNews || label.number ? undefined : last?.checkpoint;
-
-  const { tip, branch } = snapshot;
-  const named = ({ cause, reason }: Label) => ({ cause, reason: reason.slice(0, MOST_REASON_LENGTH) });
-  const made = (number: number, at: string, label: Label) => ({
-    number,
-    at,
-    usedAt: at,
-    ...named(label),
-    tip,
-    branch,
-    commits,
-  });
   const checkpoint = standIn
-    ? { ...standIn, usedAt: at, ...(isRenamedBy(label, standIn) && named(label)) }
-    : made(first + edits.length, at, label);
+    ? { ...standIn, usedAt: at, ...(isRenamedBy(label, standIn) && nameOf(label)) }
+    : newCheckpoint(findings, first + edits.length, at, label);
   for (const [place, { call }] of edits.entries()) {
-    timeline.put(made(first + place, call.at, { cause: "command", reason: call.summary }), checkout.path);
+    const ofEdit = newCheckpoint(findings, first + place, call.at, { cause: "command", reason: call.summary });
+    timeline.put(ofEdit, checkout.path);
   }
   timeline.put(checkpoint, checkout.path);
 
   const step = { kind: STEP, checkout: timeline.key, leases: leasesOf(timeline, checkout) };
   const changes = sinceLast && changesSinceLast(findings, sinceLast);
-  const completed = changes && {
-    ...changes,
-    isDone: true,
-    before: last?.checkpoint.number,
-    after: standIn?.number ?? first,
-  };
-  if (open && completed) changeEntry(timeline, open.id, completed);
-  else if (open && !(label.isPassing && standIn)) dropEntry(timeline, open.id);
-  else if (completed && !label.isOwnDoing) {
-    addEntry(timeline, { ...step, ...completed, at: edits[0]?.call.at ?? at, actor: PERSON, summary: NO_CALL });
-  }
+  if (changes) {
+    const completed = { ...changes, isDone: true, before: last?.checkpoint.number, after: standIn?.number ?? first };
+    const byPerson = { at: edits[0]?.call.at ?? at, actor: PERSON, summary: NO_CALL };
+    if (open) changeEntry(timeline, open.id, completed);
+    else if (!label.isOwnDoing) addEntry(timeline, { ...step, ...completed, ...byPerson });
+  } else if (open && !(label.isPassing && standIn)) dropEntry(timeline, open.id);
 
   for (const [place, { call }] of edits.entries()) {
     const paths = [...(ofEdits[place]?.paths ?? [])].sort();
     if (paths.length === 0) continue;
-    const { at, actor, summary } = call;
+    const edit = { at: call.at, actor: call.actor, summary: call.summary, paths, isDone: true };
     const [before, after] = [first + place, first + place + 1];
-    addEntry<StepDetail>(timeline, {
-      ...step,
-      at,
-      actor,
-      summary,
-      before,
-      after,
-      paths,
-      isDone: true,
-      detail: { by: "edit" },
-    });
+    addEntry<StepDetail>(timeline, { ...step, ...edit, before, after, detail: { by: "edit" } });
   }
   if (label.call) {
     const { actor, summary, onlyRemoves, origin } = label.call;
-    const detail: StepDetail = { by: "command", onlyRemoves, origin, stash: atRisk?.stash };
-    addEntry(timeline, { ...step, at, actor, summary, before: checkpoint.number, refs: atRisk?.refs, detail });
+    const { refs, ...watched } = refsToWatch(findings, actor);
+    const detail: StepDetail = { by: "command", onlyRemoves, origin, ...watched };
+    addEntry(timeline, { ...step, at, actor, summary, before: checkpoint.number, refs, detail });
   }
   return { checkpoint, isNew: !standIn };
+}
+
+function newCheckpoint({ snapshot, commits }: Findings, number: number, at: string, label: Label): Checkpoint {
+  return { number, at, usedAt: at, ...nameOf(label), tip: snapshot.tip, branch: snapshot.branch, commits };
+}
+
+function nameOf({ cause, reason }: Label) {
+  return { cause, reason: reason.slice(0, MOST_REASON_LENGTH) };
+}
+
+/** Another agent's call in the same checkout may not have run yet, so its refs are watched until that agent is heard again. */
+function refsToWatch({ open, moved, atRisk }: Findings, actor: string): StepRefs & Pick<StepDetail, "watchedFor"> {
+  const { refs = [], stash } = atRisk ?? {};
+  const other = open?.detail.watchedFor ?? open?.actor;
+  if (!open || other === actor) return { refs, stash };
+  const known = new Set([...refs, ...moved.refs].map(({ name }) => name));
+  const theirRefs = open.refs.filter(({ name }) => !known.has(name));
+  const theirStash = stash?.length || moved.stash ? [] : (open.detail.stash ?? []);
+  if (theirRefs.length + theirStash.length === 0) return { refs, stash };
+  return { refs: [...refs, ...theirRefs], stash: [...(stash ?? []), ...theirStash], watchedFor: other };
 }
 
 /** Undefined if there are none, or if this is the first snapshot. */
@@ -114,7 +109,7 @@ function changesSinceLast({ last, snapshot, open, committed, moved }: Findings, 
   if (!last) return undefined;
   const [before, { tip, branch }] = [last.snapshot, snapshot];
   const paths = [...new Set([...changes.paths, ...committed])].sort();
-  const hasHeadMoved = before.tip !== tip || before.branch !== branch;
+  const hasHeadMoved = !isSameHead(before, snapshot);
   const hasRefs = hasHeadMoved || moved.refs.length > 0 || moved.stash !== undefined;
   if (paths.length === 0 && !hasRefs && isSamePaused(before.paused, snapshot.paused)) return undefined;
 

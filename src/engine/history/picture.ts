@@ -30,6 +30,7 @@ export type Version = Exclude<Entry, { type: "folder" }> | InGit | { path: strin
 
 /** Filters and a partial clone may have to fetch. */
 const CHECKOUT_MS = 600_000;
+const EXECUTABLE = 0o100;
 
 export class Picture {
   constructor(
@@ -58,12 +59,8 @@ export class Picture {
   file(path: string): Version {
     const { files } = this.snapshot;
     const saved = files.get(path);
-    if (saved)
-      return saved.type === "unsaved"
-        ? { path, type: "unknown" }
-        : saved.type === "folder"
-          ? { path, type: "absent" }
-          : saved;
+    if (saved?.type === "unsaved") return { path, type: "unknown" };
+    if (saved) return saved.type === "folder" ? { path, type: "absent" } : saved;
     const above = foldersAbove(path).map((folder) => files.get(folder)?.type);
     if (above.some((type) => type === "file" || type === "link" || type === "absent")) return { path, type: "absent" };
     const indexed = this.indexed(path);
@@ -166,7 +163,7 @@ export class Gallery {
     if (one.type === "absent" || other.type === "absent") return false;
     // Of a mode, git knows only whether it can be run.
     const asGitSees = (version?: Version) =>
-      version?.type === "file" ? [version.hash, version.mode & 0o100] : version?.type === "link" && version.target;
+      version?.type === "file" ? [version.hash, version.mode & EXECUTABLE] : version?.type === "link" && version.target;
     const [[first], [second]] = [await this.layOut([one]), await this.layOut([other])];
     return Bun.deepEquals(asGitSees(first), asGitSees(second));
   }
@@ -180,13 +177,17 @@ export class Gallery {
   /** `current` with the change from `base` to `wanted`, in the store. Undefined where git cannot merge them. */
   async merge(base: Version, current: Version, wanted: Version): Promise<Version | undefined> {
     const [now] = await this.layOut([current]);
-    const [from, to] = [await this.sourceOf(base), await this.sourceOf(wanted)];
-    if (now?.type !== "file" || !from || !to) return undefined;
+    const [[from], [to]] = [await this.layOut([base]), await this.layOut([wanted])];
+    if (now?.type !== "file" || from?.type !== "file" || to?.type !== "file") return undefined;
     const merged = join(this.newFolder(), "merged");
     copyFileSync(this.store(now), merged);
     chmodSync(merged, 0o600);
-    if (!(await tryGit(this.cwd, ["merge-file", "--quiet", "--", merged, from, to])).ok) return undefined;
-    const [saved] = await saveEntries(this.project, [{ ...now, hash: "", stamp: undefined }], () => merged);
+    const sides = [this.store(from), this.store(to)];
+    // Git merges no binary file, not even where only its mode is to change.
+    const isMerged = from.hash === to.hash || (await tryGit(this.cwd, ["merge-file", "-q", "--", merged, ...sides])).ok;
+    if (!isMerged) return undefined;
+    const mode = (from.mode ^ to.mode) & EXECUTABLE ? to.mode : now.mode;
+    const [saved] = await saveEntries(this.project, [{ ...now, mode, hash: "", stamp: undefined }], () => merged);
     return saved?.type === "file" ? saved : undefined;
   }
 

@@ -9,9 +9,19 @@ import type { IndexState } from "../platform/git/status";
 import { foldersAbove } from "../platform/paths";
 import { someOf } from "../platform/text";
 import type { Entry } from "../tree/entries";
-import type { Picture, Version } from "./picture";
+import type { Checkout } from "./checkout";
+import type { Gallery, Picture, Version } from "./picture";
 import type { RefChanges } from "./refs";
 import type { SavedPath } from "./snapshot";
+
+/** What a plan is made from. */
+export interface Scene {
+  gallery: Gallery;
+  checkout: Checkout;
+  now: Picture;
+  /** The commits that landings have made or brought. */
+  landed: string[];
+}
 
 export interface ReturnPlan {
   files: Version[];
@@ -64,16 +74,19 @@ export async function commitsLeaving(cwd: string, from: string | null, to: strin
   return lines.map((line) => ({ id: line.slice(0, line.indexOf(" ")), subject: line.slice(line.indexOf(" ") + 1) }));
 }
 
-/** Whether any of those commits is one of `landed`, or is on a remote. */
-export async function wouldUnpublish(
-  cwd: string,
-  refs: Ref[],
-  landed: string[],
-  from: string | null,
-  to: string | null,
-): Promise<boolean> {
-  const published = [...landed, ...refs.flatMap(({ name, commit }) => (name.startsWith(REMOTES) ? commit : []))];
+/** Those of them that none of `refs` has. */
+export function commitsOnlyOn(cwd: string, from: string | null, to: string | null, refs: Ref[]) {
+  const tips = refs.map(({ commit }) => commit);
+  return commitsLeaving(cwd, from, to, tips);
+}
+
+/** Whether any of them is in the history of `published`. */
+export async function wouldUnpublish(cwd: string, published: string[], from: string | null, to: string | null) {
   return (await commitsLeaving(cwd, from, to)).length > (await commitsLeaving(cwd, from, to, published)).length;
+}
+
+export function tipsOfRemotes(refs: Ref[]): string[] {
+  return refs.flatMap(({ name, commit }) => (name.startsWith(REMOTES) ? commit : []));
 }
 
 export function describeCommits(commits: { id: string; subject: string }[]): string {

@@ -4,12 +4,13 @@
 // that path was last seen, since an edit tool touches no other.
 
 import type { IndexState } from "../platform/git/status";
+import { foldersAbove } from "../platform/paths";
 import type { Entry, FileEntry } from "../tree/entries";
 import { FILE_CLOCK_TICK_MS, isSince } from "../tree/entries";
 import type { Paused } from "../tree/paused";
 import type { EditCall } from "./edits";
 import type { Checkpoint, SavedPath, Snapshot } from "./snapshot";
-import { emptySnapshot, essenceOf, hasBytes } from "./snapshot";
+import { emptySnapshot, essenceOf, hasBytes, isSameHead } from "./snapshot";
 import type { Timeline } from "./timeline";
 
 /** An edit tool's call, with its files as they were before it. */
@@ -22,7 +23,7 @@ export interface Recording {
   last: { checkpoint: Checkpoint; snapshot: Snapshot } | undefined;
   edits: PartialSnapshot[];
   snapshot: Snapshot;
-  /** The paths that the snapshots before name and this one does not, although their bytes are the same: git has them now. */
+  /** The paths that the snapshots before name and this one has not saved, although their bytes are the same. */
   settled: Set<string>;
   /** Whether the step after `last` was a command, as opposed to a person's doing. */
   isAfterCommand: boolean;
@@ -31,7 +32,7 @@ export interface Recording {
 /** The changes of one step. */
 export interface StepChanges {
   paths: Set<string>;
-  /** Those whose file is as it was, although git sees it otherwise. */
+  /** Those whose file has not been written, although git sees it otherwise or it has moved there. */
   unwritten: Set<string>;
 }
 
@@ -40,57 +41,87 @@ export interface StepChanges {
  * after `last` and then those of each edit, and whether the snapshot holds anything new.
  */
 export function recordVersions(timeline: Timeline, first: number, recording: Recording) {
-  const { last, edits, snapshot, settled, isAfterCommand } = recording;
+  const { last, edits, snapshot } = recording;
   const before = last?.snapshot ?? emptySnapshot();
-  const steps: StepChanges[] = [last, ...edits].map(() => ({ paths: new Set(), unwritten: new Set() }));
-  const seen = new Map<string, { step: number; saved: SavedPath | undefined }>();
-  let hasNews = !last || edits.length > 0 || before.tip !== snapshot.tip || before.branch !== snapshot.branch;
+  const recorder = new Recorder(timeline, first, recording, before);
+  for (const [place, { files }] of edits.entries()) {
+    for (const saved of files) recorder.observe(saved.path, saved, place + 1);
+  }
+  for (const path of new Set([...before.files.keys(), ...recorder.seen.keys(), ...snapshot.files.keys()])) {
+    recorder.observe(path, snapshot.files.get(path), edits.length + 1);
+  }
 
-  const observe = (path: string, saved: SavedPath | undefined, nextStep: number) => {
-    const { step, saved: earlier } = seen.get(path) ?? { step: 0, saved: before.files.get(path) };
+  const filesOf = ({ paused }: Snapshot) => new Map(paused.files.map((entry) => [entry.path, entry]));
+  const refsOf = ({ paused }: Snapshot) => new Map(paused.refs.map((ref) => [ref.name, ref]));
+  const { steps } = recorder;
+  for (const path of recorder.compare("index", before.index, snapshot.index)) steps[0]?.paths.add(path);
+  recorder.compare("paused", filesOf(before), filesOf(snapshot));
+  recorder.compare("ref", refsOf(before), refsOf(snapshot));
+  return { steps, hasNews: recorder.hasNews || !last || edits.length > 0 || !isSameHead(before, snapshot) };
+}
+
+class Recorder {
+  readonly steps: StepChanges[];
+  /** Each path as it was last seen, with the step that began then. */
+  readonly seen = new Map<string, { step: number; saved: SavedPath | undefined }>();
+  hasNews = false;
+
+  constructor(
+    private readonly timeline: Timeline,
+    private readonly first: number,
+    private readonly recording: Recording,
+    private readonly before: Snapshot,
+  ) {
+    this.steps = [before, ...recording.edits].map(() => ({ paths: new Set(), unwritten: new Set() }));
+  }
+
+  /** The path was as in `saved` when the step `nextStep` began. */
+  observe(path: string, saved: SavedPath | undefined, nextStep: number): void {
+    const { last, edits, settled, isAfterCommand } = this.recording;
+    const { step, saved: earlier } = this.seen.get(path) ?? { step: 0, saved: this.before.files.get(path) };
     const isWritten = earlier ? differs(earlier, saved, settled) : isFresh(saved, last?.checkpoint);
     const isOutput = isWritten ? step === 0 && isAfterCommand : earlier?.isOutput;
     const version = saved?.role === "ignored" && isOutput ? { ...saved, isOutput } : saved;
-    seen.set(path, { step: nextStep, saved: version });
-    if (isWritten) steps[step]?.paths.add(path);
+    this.seen.set(path, { step: nextStep, saved: version });
+    if (!earlier && !version) return;
+
+    const isOfFullLook = nextStep > edits.length;
+    if (isWritten || (last && isOfFullLook && !earlier && this.mayHaveMovedIn(version)))
+      this.steps[step]?.paths.add(path);
     if (earlier && version && essenceOf(earlier) === essenceOf(version) && earlier.role === version.role) {
-      if (earlier.type === "file" && version.type === "file" && earlier.stamp !== version.stamp)
-        timeline.restamp(version);
-    } else if (earlier || version) {
-      if (!isWritten && hasBytes(earlier ?? version)) steps[step]?.unwritten.add(path);
-      timeline.set("file", path, version, first + step);
-      hasNews = true;
+      const isTouched = earlier.type === "file" && version.type === "file" && earlier.stamp !== version.stamp;
+      if (isTouched) this.timeline.restamp(version);
+      return;
     }
-  };
-  for (const [place, { files }] of edits.entries()) for (const saved of files) observe(saved.path, saved, place + 1);
-  for (const path of new Set([...before.files.keys(), ...seen.keys(), ...snapshot.files.keys()])) {
-    observe(path, snapshot.files.get(path), edits.length + 1);
+    if (!isWritten && hasBytes(earlier ?? version)) this.steps[step]?.unwritten.add(path);
+    this.timeline.set("file", path, version, this.first + step);
+    this.hasNews = true;
   }
 
-  const recordArea = <Kept extends IndexState | Entry | Paused["refs"][number]>(
+  /** Records whatever differs, and returns its names. */
+  compare<Kept extends IndexState | Entry | Paused["refs"][number]>(
     area: "index" | "paused" | "ref",
     was: Map<string, Kept>,
     is: Map<string, Kept>,
-  ) => {
-    const changed = [...new Set([...was.keys(), ...is.keys()])].filter(
-      (path) => !Bun.deepEquals(was.get(path), is.get(path)),
-    );
-    for (const path of changed) timeline.set(area, path, is.get(path), first);
-    hasNews ||= changed.length > 0;
+  ): string[] {
+    const names = [...new Set([...was.keys(), ...is.keys()])];
+    const changed = names.filter((name) => !Bun.deepEquals(was.get(name), is.get(name)));
+    for (const name of changed) this.timeline.set(area, name, is.get(name), this.first);
+    this.hasNews ||= changed.length > 0;
     return changed;
-  };
-  for (const path of recordArea("index", before.index, snapshot.index)) steps[0]?.paths.add(path);
-  const filesOf = ({ paused }: Snapshot) => new Map(paused.files.map((entry) => [entry.path, entry]));
-  const refsOf = ({ paused }: Snapshot) => new Map(paused.refs.map((ref) => [ref.name, ref]));
-  recordArea("paused", filesOf(before), filesOf(snapshot));
-  recordArea("ref", refsOf(before), refsOf(snapshot));
-  return { steps, hasNews };
+  }
+
+  /** A file keeps its times when its folder is renamed. */
+  private mayHaveMovedIn(saved: SavedPath | undefined): boolean {
+    if (saved?.type !== "file" || saved.role === "clean") return false;
+    return !foldersAbove(saved.path).some((folder) => this.before.files.get(folder)?.type === "unsaved");
+  }
 }
 
 /** Whether the file itself has changed. What was not saved can be seen to change only by its going. */
 function differs(earlier: SavedPath, saved: SavedPath | undefined, settled: Set<string>): boolean {
   if (!saved) return earlier.type !== "folder" && earlier.role !== "parent" && !settled.has(earlier.path);
-  if (saved.type === "unsaved") return earlier.type === "absent" || (hasBytes(earlier) && saved.why === undefined);
+  if (saved.type === "unsaved") return earlier.type === "absent" || (hasBytes(earlier) && !settled.has(earlier.path));
   if (earlier.type === "unsaved") return saved.type === "absent";
   return (hasBytes(earlier) || hasBytes(saved)) && essenceOf(earlier) !== essenceOf(saved);
 }

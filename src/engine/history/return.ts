@@ -28,17 +28,16 @@ import type { LogEntry } from "./log";
 import { addEntry, changeEntry, dropEntry, entryById, operationsUnderWay } from "./log";
 import type { Version } from "./picture";
 import { type Gallery, type Picture, withGallery } from "./picture";
-import { blobsIn } from "./pins";
-import type { ReturnPlan } from "./plan";
+import { blobsIn, pinObjects } from "./pins";
+import type { ReturnPlan, Scene } from "./plan";
 import { changesAnything } from "./plan";
 import { applyRefs } from "./refs";
 import type { Checkpoint } from "./snapshot";
-import type { Step } from "./steps";
+import type { Step, StepDetail } from "./steps";
 import { leasesOf } from "./steps";
 import { snapshotOn } from "./take";
 import type { HeldTimeline } from "./timeline";
 import { Timeline } from "./timeline";
-import type { Scene } from "./whole-return";
 
 const OUR_LOCK = `A rewind holds this lock. If it was killed, run: ${spell(treeward("prune"))}\n`;
 
@@ -56,9 +55,10 @@ export interface Intent {
   summary: string;
   /** The snapshot that it draws on. */
   source: Checkpoint;
-  /** The step that it concerns, and whether it takes all of that back. */
+  /** The step that it concerns, and whether it takes all of that back or gives back what that took. */
   step?: Pick<Step, "id" | "at" | "summary">;
   undoesStep?: boolean;
+  givesBack?: boolean;
 }
 
 export interface Returned extends Intent {
@@ -73,65 +73,78 @@ interface Journal {
 }
 
 export async function returnCheckout(project: Project, checkout: Checkout, request: ReturnRequest): Promise<Returned> {
-  const { kind, dryRun, isForFilesOnly, landed } = request;
+  const { dryRun, isForFilesOnly } = request;
   return onCheckout(project, checkout, async (timeline, gallery) => {
     if (!dryRun) {
       requireWritable(checkout.path, ...(isForFilesOnly ? [] : [checkout.gitDir]));
       await finishOn(timeline, gallery, checkout);
     }
-    const look = async (paths?: string[]) => {
-      // So that no file that is older than the snapshot can pass for one that was written since.
-      await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
-      const occasion = {
-        cause: "rewind",
-        reason: `before ${kind === "undo" ? "an undo" : "a rewind"}`,
-        paths,
-        isPassing: dryRun,
-      } as const;
-      const now = (await gallery.open(
-        (
-          await snapshotOn(timeline, project, checkout, occasion)
-        ).checkpoint.number,
-      )) as Picture;
-      const intent = await request.plan({ gallery, checkout, now, landed });
-      const unsaved = intent.plan.files.flatMap(({ path }) => (now.file(path).type === "unknown" ? path : []));
-      return { now, intent, unsaved };
-    };
-
-    const run = async (index?: IndexCopy): Promise<Returned> => {
-      const first = await look();
-      const { now, intent, unsaved } = first.unsaved.length > 0 ? await look(first.unsaved) : first;
-      const isNeeded = changesAnything(intent.plan, checkout.path);
-      if (!isNeeded) return { ...intent, isNeeded };
-      check(project, checkout, now, intent.plan, unsaved, dryRun);
-      const files = await stageFiles(gallery, checkout, intent.plan);
-      if (dryRun) return { ...intent, isNeeded };
-
-      const before = now.checkpoint.number;
-      const id = addEntry<Journal>(project, {
-        kind,
-        actor: project.actor ?? UNASKED,
-        summary: intent.summary,
-        undoes: intent.undoesStep ? intent.step?.id : undefined,
-        checkout: checkout.key,
-        before,
-        leases: leasesOf(project, checkout),
-        refs: intent.plan.refs.branches,
-        detail: { intent, checkout, operator: thisProcess() },
-      });
-      await carryOut(gallery, checkout, now, intent, files, index).catch((error) => {
-        const problem = `It stopped halfway: ${explain(error).message}\nNothing is lost. Finish it, or go back.`;
-        throw new TreewardError("REWIND_FAILED", problem, [
-          treeward("prune"),
-          commandFor(checkout, "rewind", "--to", `${before}`),
-        ]);
-      });
-      return { ...intent, isNeeded, entry: { id, before } };
-    };
+    const run = (index?: IndexCopy) => planAndCarryOut(timeline, gallery, checkout, request, index);
     const returned = await (dryRun || isForFilesOnly ? run() : withIndex(checkout, run));
     if (returned.entry) await close(timeline, project, checkout, returned.entry.id);
     return returned;
   });
+}
+
+async function planAndCarryOut(
+  timeline: HeldTimeline,
+  gallery: Gallery,
+  checkout: Checkout,
+  request: ReturnRequest,
+  index?: IndexCopy,
+): Promise<Returned> {
+  const { project } = gallery;
+  const { kind, dryRun, landed } = request;
+  const look = async (paths?: string[]) => {
+    // So that no file that is older than the snapshot can pass for one that was written since.
+    await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
+    const occasion = { cause: "rewind", reason: `before ${nounFor(kind)}`, paths, isPassing: dryRun } as const;
+    const { checkpoint } = await snapshotOn(timeline, project, checkout, occasion);
+    const now = (await gallery.open(checkpoint.number)) as Picture;
+    const intent = await request.plan({ gallery, checkout, now, landed });
+    const unsaved = intent.plan.files.flatMap(({ path }) => (now.file(path).type === "unknown" ? path : []));
+    return { now, intent, unsaved };
+  };
+  const first = await look();
+  const { now, intent, unsaved } = first.unsaved.length > 0 ? await look(first.unsaved) : first;
+  const { plan } = intent;
+  const isNeeded = changesAnything(plan, checkout.path);
+  // Even with nothing to change it is written down, so that the next one goes on to the entry before.
+  const isNoted = intent.givesBack ? plan.warnings.length > 0 : intent.undoesStep && plan.left.length === 0;
+  if (!isNeeded && !isNoted) return { ...intent, isNeeded };
+  check(project, checkout, now, plan, unsaved, dryRun);
+  const files = await stageFiles(gallery, checkout, plan);
+  if (dryRun) return { ...intent, isNeeded };
+
+  const before = now.checkpoint.number;
+  await pinObjects(
+    project,
+    plan.refs.branches.flatMap(({ from }) => from ?? []),
+    [],
+  );
+  const id = addEntry<Journal>(project, {
+    kind,
+    actor: project.actor ?? UNASKED,
+    summary: intent.summary,
+    undoes: intent.undoesStep ? intent.step?.id : undefined,
+    checkout: checkout.key,
+    before,
+    leases: leasesOf(project, checkout),
+    refs: plan.refs.branches,
+    detail: { intent, checkout, operator: thisProcess() },
+  });
+  await carryOut(gallery, checkout, now, intent, files, index).catch((error) => {
+    const problem = `It stopped halfway: ${explain(error).message}\nNothing is lost. Finish it, or go back.`;
+    throw new TreewardError("REWIND_FAILED", problem, [
+      treeward("prune"),
+      commandFor(checkout, "rewind", "--to", `${before}`),
+    ]);
+  });
+  return { ...intent, isNeeded, entry: { id, before } };
+}
+
+function nounFor(kind: string): string {
+  return kind === "undo" ? "an undo" : "a rewind";
 }
 
 /** The rewinds and undos that have begun and not ended. */
@@ -195,7 +208,7 @@ async function carryOut(
   gallery: Gallery,
   checkout: Checkout,
   from: Picture,
-  { plan, summary }: Intent,
+  { plan, source }: Intent,
   files: Version[],
   index?: IndexCopy,
 ) {
@@ -205,8 +218,9 @@ async function carryOut(
     ...blobsIn(plan.index.map(({ to }) => to)),
   ]);
   const left = await applyFiles(gallery, checkout, from, files, plan.folders);
-  if (index) await applyIndex(checkout, plan.index, index);
-  const moved = await applyRefs(project, checkout, plan.refs, summary.split("\n", 1).join().slice(0, 100));
+  if (index) await applyIndex(checkout, [...plan.index, ...entriesToRefresh(from, plan)], index);
+  // Not the summary, which has the step's command: anyone may read a reflog.
+  const moved = await applyRefs(project, checkout, plan.refs, `back to checkpoint ${source.number}`);
 
   plan.left.push(...left);
   plan.files = plan.files.filter(({ path }) => !left.includes(path));
@@ -215,18 +229,26 @@ async function carryOut(
   if (moved.length > 0) plan.warnings.push(`These branches have moved meanwhile, so they stay: ${someOf(moved)}.`);
 }
 
+/** Git takes a file of another size for modified without reading it, so its entry is written again. */
+function entriesToRefresh(from: Picture, { files, index }: ReturnPlan): ReturnPlan["index"] {
+  const changing = new Set(index.map(({ path }) => path));
+  const fromGit = files.filter(({ type, path }) => type === "git" && !changing.has(path));
+  return fromGit.map(({ path }) => ({ path, from: from.staged(path), to: from.staged(path) }));
+}
+
 async function close(timeline: HeldTimeline, project: Project, checkout: Checkout, id: number): Promise<void> {
   const entry = entryById<Required<Journal>>(project, id);
-  const { kind = "rewind" } = entry ?? {};
+  if (!entry) return;
+  const { plan, step, givesBack } = entry.detail.intent;
   const { checkpoint } = await snapshotOn(timeline, project, checkout, {
     cause: "rewind",
-    reason: `after ${kind === "undo" ? "an undo" : "a rewind"}`,
-    paths: entry?.detail.intent.plan.files.map(({ path }) => path),
+    reason: `after ${nounFor(entry.kind)}`,
+    paths: plan.files.map(({ path }) => path),
     isOwnDoing: true,
   });
-  const { files = [], index = [] } = entry?.detail.intent.plan ?? {};
-  const paths = [...new Set([...files, ...index].map(({ path }) => path))].sort();
-  changeEntry(project, id, { isDone: true, after: checkpoint.number, paths, detail: {} });
+  const paths = [...new Set([...plan.files, ...plan.index].map(({ path }) => path))].sort();
+  const detail = { gaveBack: givesBack ? step?.id : undefined };
+  changeEntry<StepDetail>(project, id, { isDone: true, after: checkpoint.number, paths, detail });
 }
 
 function withIndex<Result>(checkout: Checkout, task: (index: IndexCopy) => Promise<Result>): Promise<Result> {

@@ -56,6 +56,10 @@ export function essenceOf(saved: Entry | Unsaved): string {
   return saved.type === "folder" ? `folder ${saved.mode}` : saved.type;
 }
 
+export function isSameHead(one: Snapshot, other: Snapshot): boolean {
+  return one.tip === other.tip && one.branch === other.branch;
+}
+
 export function isSamePaused(one: Paused, other: Paused): boolean {
   const essence = ({ files, refs }: Paused) => [files.map((entry) => [entry.path, essenceOf(entry)]).sort(), refs];
   return Bun.deepEquals(essence(one), essence(other));

@@ -11,6 +11,7 @@ import type { BranchMove, LogEntry, LoggedLease } from "./log";
 import { entriesWhere, entryById, loggedLease, STEP } from "./log";
 import type { SavedStashEntry } from "./refs";
 import { branchesAmong } from "./refs";
+import type { Snapshot } from "./snapshot";
 import type { Timeline } from "./timeline";
 
 /** The shell line or edit tool that a snapshot comes before. */
@@ -32,8 +33,12 @@ export interface StepDetail extends Pick<Call, "onlyRemoves" | "origin"> {
   unwritten?: string[];
   /** The whole stash from before, the top first, if any of it may go. Afterwards, only if any has gone. */
   stash?: SavedStashEntry[];
+  /** Another actor in the same checkout, whose call may have yet to drop some of the step's refs. */
+  watchedFor?: string;
   /** See loss.ts. It is worked out when it is first needed. */
   loss?: Loss;
+  /** Of a plain rewind: the step whose loss it gave back. */
+  gaveBack?: number;
 }
 
 /** "minor" is what git or a build can give back, and "edits" are changes to earlier work that leave most of it. */
@@ -44,6 +49,10 @@ export interface Loss {
   /** The paths that have lost work or something minor. */
   work: string[];
   minor: string[];
+  /** Those of `work` in which something new has taken its place. */
+  rewritten: string[];
+  /** From the checkout's own branch or its detached HEAD. */
+  dropsCommits: boolean;
 }
 
 export type Step = LogEntry<StepDetail>;
@@ -94,6 +103,11 @@ export async function refsChangedBy(repository: Repository, step: Step | undefin
     refs: moves.filter(({ from, to }) => from !== to),
     stash: marked.some(({ isDropped }) => isDropped) ? marked : undefined,
   };
+}
+
+/** The branch that the checkout was on both before and after a step, if any. */
+export function ownBranchOf(before: Snapshot, after: Snapshot): string | null {
+  return before.branch === after.branch ? before.branch : null;
 }
 
 /** The lease that a checkout's entries are filed under, if any. */

@@ -4,21 +4,20 @@ import { TreewardError } from "../platform/errors";
 import { checkoutOf, listBranches, tipOf } from "../platform/git/refs";
 import { plural, someOf } from "../platform/text";
 import { liveLeases } from "../state/store";
-import type { Checkout } from "./checkout";
 import { commandFor } from "./checkout";
-import type { Gallery, Picture } from "./picture";
-import type { ReturnPlan } from "./plan";
-import { addIndexChange, commitsLeaving, describeCommits, emptyPlan, foldersFor, wouldUnpublish } from "./plan";
+import type { Picture } from "./picture";
+import type { ReturnPlan, Scene } from "./plan";
+import {
+  addIndexChange,
+  commitsLeaving,
+  describeCommits,
+  emptyPlan,
+  foldersFor,
+  tipsOfRemotes,
+  wouldUnpublish,
+} from "./plan";
 import { isSamePaused } from "./snapshot";
 import { pathsBetween } from "./take";
-
-export interface Scene {
-  gallery: Gallery;
-  checkout: Checkout;
-  now: Picture;
-  /** The commits that landings have made or brought. */
-  landed: string[];
-}
 
 /** Only those files come back, and nothing is deleted. */
 export async function planFiles({ gallery, now }: Scene, target: Picture, paths: string[]): Promise<ReturnPlan> {
@@ -48,7 +47,8 @@ export async function planWholeReturn(scene: Scene, target: Picture, force: bool
     addIndexChange(plan, path, now.staged(path), target.staged(path));
     const [wanted, current, saved] = [target.file(path), now.file(path), now.snapshot.files.get(path)];
     if (wanted.type === "unknown" || (await gallery.isSame(wanted, current))) continue;
-    if (wanted.type !== "absent" || (saved?.role !== "ignored" && current.type !== "unknown")) plan.files.push(wanted);
+    const stays = wanted.type === "absent" && (saved?.role === "ignored" || current.type === "unknown");
+    if (!stays) plan.files.push(wanted);
     else if (saved?.role === "untracked") unsavedNewer.push(path);
   }
   plan.folders = foldersFor(target, plan.files, () => true);
@@ -75,8 +75,9 @@ async function planHead(
     branch === now.snapshot.branch ||
     branch === (checkout.leaseId && liveLeases(project).get(checkout.leaseId)?.branch);
   const isFree = branch === now.snapshot.branch || !branch || !checkoutOf(project, branch);
+  const mayReturnToIt = isFree && (from === tip || !from || isOwn);
 
-  if (branch && !(isFree && (from === tip || !from || isOwn))) {
+  if (branch && !mayReturnToIt) {
     if (!tip)
       throw new TreewardError(
         "REWIND_FAILED",
@@ -87,7 +88,7 @@ async function planHead(
   } else if (branch && from !== tip) {
     const leaving = await commitsLeaving(checkout.path, from, tip);
     const about = `${plural(leaving.length, "commit")} off ${branch}: ${describeCommits(leaving)}.`;
-    if (!force && (await wouldUnpublish(checkout.path, refs, landed, from, tip))) {
+    if (!force && (await wouldUnpublish(checkout.path, [...landed, ...tipsOfRemotes(refs)], from, tip))) {
       const forced = commandFor(checkout, "rewind", "--to", `${target.checkpoint.number}`, "--force");
       throw new TreewardError(
         "REWIND_FAILED",

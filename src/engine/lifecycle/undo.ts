@@ -8,15 +8,17 @@ import type { BranchMove, LogEntry } from "../history/log";
 import { entriesWhere, entryById, loggedLease, STEP } from "../history/log";
 import type { LeaseDetail } from "../history/operations";
 import { logged, stillStands } from "../history/operations";
+import type { Scene } from "../history/plan";
 import type { Intent, Returned } from "../history/return";
 import { returnCheckout } from "../history/return";
 import { planReversal } from "../history/reversal";
 import { briefly } from "../history/rewind";
 import type { Checkpoint } from "../history/snapshot";
 import type { Step } from "../history/steps";
-import type { Scene } from "../history/whole-return";
+import { Timeline } from "../history/timeline";
 import { TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
+import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
 import { type CommandLine, treeward } from "../platform/next-action";
 import { upwardsFrom } from "../platform/paths";
@@ -58,20 +60,22 @@ export interface UndoResult {
 }
 
 /** The entries of the actor's last command that can still be taken back, the newest first. */
-export function lastOperationOf(state: HasState, actor: string): LogEntry[] {
-  const entries = entriesWhere(state, "actor = ? AND isDone AND NOT isUndone AND kind NOT IN (?, 'undo')", [
-    actor,
-    STEP,
-  ]);
-  const hasEffect = (entry: LogEntry) =>
-    entry.checkout !== null ||
-    (entry.detail.move
-      ? lastLanding(state, { entryId: entry.id }).length > 0
-      : entry.leases.some((lease) => stillStands(state, lease)));
-  const last = entries.find(hasEffect);
+export function lastOperationOf(repository: Repository, actor: string): LogEntry[] {
+  const condition = "actor = ? AND isDone AND NOT isUndone AND kind NOT IN (?, 'undo')";
+  const entries = entriesWhere(repository, condition, [actor, STEP]);
+  const last = entries.find((entry) => isReversible(repository, entry));
   const isOfSameRun = ({ detail: { operator } }: LogEntry) =>
     operator && sameProcess(operator, last?.detail.operator ?? null);
-  return entries.filter((entry) => entry === last || (isOfSameRun(entry) && hasEffect(entry)));
+  return entries.filter((entry) => entry === last || (isOfSameRun(entry) && isReversible(repository, entry)));
+}
+
+function isReversible(repository: Repository, { id, checkout, before, leases, detail }: LogEntry): boolean {
+  if (checkout) {
+    const hasSnapshot = new Timeline(repository, checkout).checkpoint(before ?? 0) !== undefined;
+    return hasSnapshot && checkoutFiledAs(repository, checkout) !== undefined;
+  }
+  if (detail.move) return lastLanding(repository, { entryId: id }).length > 0;
+  return leases.some((lease) => stillStands(repository, lease));
 }
 
 export function entryToUndo(state: HasState, id: number): LogEntry {
@@ -103,7 +107,7 @@ async function undoInCheckout(project: Project, entry: Step, key: string, dryRun
     step: briefly(entry),
     undoesStep: true,
   });
-  const request = { kind: "undo", dryRun, landed: landedCommits(project), plan } as const;
+  const request = { kind: "undo", dryRun, landed: landedCommits(project, entry.id), plan } as const;
   return changingCheckout(project, found, dryRun, (checkout) => returnCheckout(project, checkout, request));
 }
 
@@ -145,11 +149,8 @@ async function undoOnLeases(
   const lease =
     concerned && (liveLeases(project).get(concerned.leaseId) ?? endedLeases(project).get(concerned.leaseId));
   if (!lease) {
-    const fate = concerned
-      ? "can no longer be restored"
-      : entry.leases[0]?.change === "began"
-        ? "has ended since"
-        : "is back already";
+    const since = entry.leases[0]?.change === "began" ? "has ended since" : "is back already";
+    const fate = concerned ? "can no longer be restored" : since;
     throw new TreewardError("NOTHING_TO_UNDO", `The lease of entry ${entry.id} ${fate}. Nothing was changed.`, [
       treeward("log"),
     ]);

@@ -122,7 +122,7 @@ export function pastArrivals(state: HasState): (Arrival & { entryId: number })[]
   return [...standing.values()];
 }
 
-/** The commits that landings have made or brought. */
-export function landedCommits(state: HasState): string[] {
-  return pastArrivals(state).map(({ commit }) => commit);
+/** The commits that landings have made or brought. With `afterEntry`, only those that the log has after it count. */
+export function landedCommits(state: HasState, afterEntry = 0): string[] {
+  return pastArrivals(state).flatMap(({ entryId, commit, tip }) => (entryId > afterEntry ? [commit, tip] : []));
 }
