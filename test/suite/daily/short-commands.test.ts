@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { BINARY, eventually } from "../../support/sandbox";
-import { expectUndone, guarded, WORK } from "../checkpoints/support";
 import { gated } from "../gate/support";
+import { expectUndone, guarded, WORK } from "../history/support";
 import { commit, project } from "../leases/support";
 import { session, wired } from "../sessions/client";
 

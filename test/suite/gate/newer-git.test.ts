@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { delimiter, dirname, join } from "node:path";
 import { mayMatter } from "../../../src/engine/shell/prefilter";
-import { expectUndone, guarded } from "../checkpoints/support";
+import { expectUndone, guarded } from "../history/support";
 import { gated } from "./support";
 
 const git = process.env.TREEWARD_TEST_NEW_GIT ?? Bun.which("git");

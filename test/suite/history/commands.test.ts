@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { addSubmodule, commit, gitShim } from "../leases/support";
-import { everything, expectUndone, guarded, WORK } from "./support";
+import { everything, expectUndone, guarded, WITH_ORIGIN, WORK } from "./support";
 
 const CONFLICT = `git checkout -qb other; echo theirs > README.md; git commit -qam theirs; git checkout -q main
   echo ours > README.md; git commit -qam ours`;
@@ -19,12 +19,11 @@ describe("a rewind undoes", () => {
     "git restore -SW :/",
     "git restore --staged README.md",
     "git checkout -f",
-    "git switch --discard-changes --detach",
+    "git switch --discard-changes --detach HEAD",
     "git clean -f",
     "git clean -fdx",
     "git clean -fdX",
     "git rm -rf src",
-    "git stash -u && git stash drop",
     "git add -A && git reset --hard",
     "git read-tree --reset -u HEAD",
     "git mv -f src/util.py src/app.py",
@@ -56,12 +55,30 @@ describe("a rewind undoes", () => {
     "for f in draft.txt notes/idea.md; do rm $f; done",
     "rm $(git ls-files -o --exclude-standard)",
     "git -c alias.nuke='reset --hard' nuke",
+    "git show HEAD:src/app.py > src/app.py",
+    "cp src/util.py .env",
+    "sed -i.bak /more/d src/app.py; rm src/app.py.bak",
+    "git ls-files -o --exclude-standard | xargs rm",
+    "git clean -fX -- out/data",
     `python3 -c "import shutil; shutil.rmtree('notes')"`,
   ])("%s", (command) => {
     const box = guarded();
     box.sh(WORK);
     expectUndone(box, command);
     expect(box.checkpoints()[0]).toMatchObject({ number: 1, cause: "command", reason: command });
+  });
+
+  test("a stash that is dropped in the line that made it", () => {
+    const box = guarded();
+    box.sh(`${WORK}; rmdir notes/empty`);
+    expectUndone(box, "git stash -u && git stash drop");
+  });
+
+  test("a script that empties the project", () => {
+    const box = guarded();
+    box.sh(`${WORK}; rmdir notes/empty`);
+    box.write("../scaffold", "find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -r {} +");
+    expectUndone(box, "sh ../scaffold");
   });
 
   test.each([
@@ -88,6 +105,31 @@ describe("a rewind undoes", () => {
     const box = guarded();
     commit(box, box.repo, "src/feature.py");
     expectUndone(box, "git reset --hard HEAD~");
+  });
+
+  test("a reset to what has just been fetched, which drops commits as it brings others", () => {
+    const box = guarded();
+    commit(box, box.repo, "theirs");
+    box.sh(`${WITH_ORIGIN}; git reset -q --hard HEAD~`);
+    commit(box, box.repo, "mine");
+    const before = everything(box, box.repo);
+    box.agentRuns("git fetch -q && git reset --hard origin/main");
+    box.rewind();
+    expect(everything(box, box.repo)).toEqual(before);
+  });
+
+  test("a switch that leaves commits behind on a detached HEAD", () => {
+    const box = guarded();
+    box.git("switch", "-q", "--detach");
+    commit(box, box.repo, "experiment");
+    expectUndone(box, "git switch main");
+  });
+
+  test("a switch that overwrites an ignored file", () => {
+    const box = guarded();
+    box.sh(`git switch -qc demo; echo TOKEN=sample > .env; git add -f .env; git commit -qm env; git switch -q main
+      echo TOKEN=mine > .env`);
+    expectUndone(box, "git switch -q demo");
   });
 
   test.each([
@@ -132,10 +174,12 @@ describe("a rewind undoes", () => {
     expectUndone(box, `rm ${"x".repeat(300)} link`);
   });
 
-  test("the deletion of a file without edits, with the line ends that git would not give it", () => {
+  test("the deletion of a file without edits, as git checks it out and without making it an edit", () => {
     const box = guarded({ files: { ".gitattributes": "* text=auto\n", "windows.txt": "x\r\n" } });
     box.write("draft", "work");
-    expectUndone(box, "rm windows.txt draft");
+    box.agentRuns("rm windows.txt draft");
+    box.rewind();
+    expect([box.read("windows.txt"), box.git("status", "--short")]).toEqual(["x\n", "?? draft"]);
   });
 
   test("a forced switch that overwrites untracked and ignored files", () => {
@@ -229,8 +273,27 @@ describe("the checkout that a command aims at gets the checkpoint", () => {
 
     expectUndone(box, `git -C ${lease} reset --hard`, { tree: lease, cwd: box.repo });
     expectUndone(box, `rm -r ${plain}/notes`, { tree: plain, cwd: lease });
-    expect(box.checkpoints()).toEqual([]);
+    expect(box.attempt("rewind").code).toBe("CHECKPOINT_NOT_FOUND");
     expectUndone(box, `git --git-dir=${box.repo}/.git --work-tree=${box.repo} checkout .`, { cwd: plain });
+  });
+
+  test("a sub-agent's copy over the person's edit", () => {
+    const box = guarded();
+    const { path, fields } = box.subAgent("a1");
+    box.write("README.md", "precious");
+    box.agentRuns(`cp README.md ${box.repo}/README.md`, path, fields);
+    box.rewind();
+    expect(box.read("README.md")).toBe("precious");
+  });
+
+  test("an agent is told where to find what it has deleted through a link", () => {
+    const box = guarded();
+    const { path, fields } = box.subAgent("a1");
+    box.sh(`mkdir out; echo rows > out/shop.db; ln -s "$PWD/out" ${path}/data`);
+    box.agentRuns("rm -rf data/", path, fields);
+    const { stderr } = box.run(["rewind"], { cwd: path });
+    box.sh(/For that: (.*)/.exec(stderr)[1], path);
+    expect(box.read("out/shop.db")).toBe("rows\n");
   });
 
   test("also through a link", () => {
@@ -260,40 +323,14 @@ describe("the checkout that a command aims at gets the checkpoint", () => {
 });
 
 describe("nothing is saved", () => {
-  test.each([
-    "rm src/util.py",
-    "git checkout -- src/util.py",
-    "git checkout -b topic",
-    "git checkout main",
-    "git clean -n",
-    "git reset --soft HEAD",
-    "find . -type d -empty -delete",
-    "find . -type f -size +9M -delete",
-    "git restore --staged src/new.py",
-    "git stash",
-    "git rm --cached src/util.py",
-    "mv draft.txt elsewhere.txt",
-    "mv -n draft.txt README.md",
-    "rm notes",
-    "rm -f missing *.tmp",
-    "find . -name '*.orig' -delete",
-    'tmp=$(mktemp); rm "$tmp"',
-    "echo git reset --hard",
-    "git reset --hard; git worktree add ../denied",
-  ])("for %s", (command) => {
+  test("and no git starts for a line that only reads, that is denied, or that gate explain looks at", () => {
     const box = guarded();
     box.sh(WORK);
-    box.gate(command);
-    expect(box.checkpoints()).toEqual([]);
-  });
-
-  test("in a clean tree, or by gate explain", () => {
-    const box = guarded();
-    commit(box, box.repo, "feature");
-    box.write(".env", "SECRET=1");
-    box.agentRuns("git reset --hard && git clean -fd");
-    box.gate("git reset --soft HEAD~");
-    box.sh(WORK);
+    const env = gitShim(box, 'echo "$@" >> "$HOME/gits"');
+    for (const line of ["ls -la | head", "git status && git diff", "git clean -n", "echo git reset --hard"])
+      expect(box.gate(line, { env }).verdict).toBe("pass");
+    expect(box.exists(join(box.home, "gits"))).toBe(false);
+    expect(box.gate("git reset --hard; git worktree add ../denied").verdict).toStartWith("deny");
     expect(box.run(["gate", "explain", "git reset --hard"]).stdout).toContain("saves uncommitted work in the checkout");
     expect(box.checkpoints()).toEqual([]);
   });
@@ -325,29 +362,21 @@ describe("nothing is saved", () => {
     box.sh(WORK);
     box.gate("rm draft.txt");
     box.configure("[checkpoints]\nenabled = false\n");
-    box.gate("rm .env");
+    box.agentRuns("rm .env");
+    box.agentWrites("draft.txt", "replaced");
+    box.endTurn();
     expect(box.checkpoints()).toMatchObject([{ reason: "rm draft.txt" }]);
   });
 
-  test.each([
-    "rm -rf node_modules",
-    "rm -rf node_modules/pkg packages/*/node_modules",
-    "rm -rf packages/one/dist src/__pycache__",
-    "rm -rf ../outside",
-    "rm -f missing",
-    "mv ../outside/a ../outside/b",
-  ])("and no git starts for %s", (command) => {
+  test("of a cache, even if the line deletes it", () => {
     const box = guarded({
       files: { ".gitignore": "node_modules\ndist/\n", "packages/one/package.json": "{}", "src/a.py": "" },
     });
-    box.spawn();
-    box.sh(`mkdir -p node_modules/pkg packages/one/{node_modules,dist} src/__pycache__ ../outside; echo work > draft
-      touch node_modules/pkg/a packages/one/{node_modules,dist}/a src/__pycache__/a ../outside/{a,b}`);
-    const env = gitShim(box, 'echo "$@" >> "$HOME/gits"');
-    expect(box.gate(command, { env }).verdict).toBe("pass");
-    expect(box.exists(join(box.home, "gits"))).toBe(false);
-    box.gate("rm draft", { env });
-    expect(box.exists(join(box.home, "gits"))).toBe(true);
+    box.sh(`mkdir -p node_modules/pkg packages/one/{node_modules,dist} src/__pycache__; echo work > draft
+      touch node_modules/pkg/a packages/one/{node_modules,dist}/a src/__pycache__/a`);
+    box.agentRuns("rm -rf node_modules packages/*/node_modules packages/one/dist src/__pycache__");
+    expect(box.checkpoints()).toMatchObject([{ files: ["draft"] }]);
+    expect(box.rewind().restored).toEqual([]);
   });
 
   test("but a folder with a cache's name is saved if it is source", () => {

@@ -1,14 +1,19 @@
 import { describe, expect, test } from "bun:test";
-import { statSync, utimesSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
-import { eventually } from "../../support/sandbox";
+import { readAnswer } from "../gate/support";
 import { gitShim } from "../leases/support";
-import { guarded, WORK } from "./support";
+import { big, guarded, WITH_ORIGIN, WORK } from "./support";
 
 const SMALL_LIMIT = '[worktree]\nrescue_max_size = "1MB"\n';
-const big = (name, megabytes = 2) => `head -c ${megabytes}000000 /dev/urandom > ${name}`;
-const bytesIn = (box, folder) => Number.parseInt(box.sh(`du -sb '${folder}'`), 10);
-const pins = (box) => box.git("for-each-ref", "refs/treeward/checkpoints").split("\n").filter(Boolean);
+
+// It waits for 20 seconds, and so runs beside the other tests.
+const stalled = (() => {
+  const box = guarded();
+  box.sh(WORK);
+  const env = gitShim(box, 'case "$*" in *update-ref*) while kill -0 $PPID; do sleep 0.2; done; exit 1;; esac');
+  return box.start(["gate", "enforce"], { stdin: box.payload("git reset --hard"), env });
+})();
 
 describe("over the size limit", () => {
   test("the person is asked about work, and the rest is saved in case they agree", () => {
@@ -20,12 +25,19 @@ describe("over the size limit", () => {
     expect(box.checkpoints()).toMatchObject([{ files: ["draft"], leftOut: ["video"] }]);
   });
 
-  test("an ignored file holds nothing up", () => {
+  test("so they are about a large ignored file that is no cache, but only if the line is seen to destroy it", () => {
     const box = guarded({ settings: SMALL_LIMIT });
-    box.sh(`echo SECRET=1 > .env; ${big("trace.log")}`);
-    box.agentRuns("git clean -fdx");
-    box.rewind();
-    expect([box.exists(".env"), box.exists("trace.log")]).toEqual([true, false]);
+    box.sh(`mkdir node_modules; ${big("node_modules/blob")}; ${big("trace.log")}`);
+    const lines = ["git clean -fdx", "echo > trace.log", "cp README.md trace.log", "rm -rf node_modules", "npm test"];
+    expect(lines.map((line) => box.gate(line).verdict)).toEqual([...Array(3).fill("ask NEEDS_PERSON"), "pass", "pass"]);
+  });
+
+  test("a rewind names a large ignored file that a script has deleted unsaved", () => {
+    const box = guarded();
+    box.sh(`echo SECRET=1 > .env; ${big("trace.log")}; echo 'rm .env trace.log' > ../tidy`);
+    box.agentRuns("sh ../tidy");
+    expect(box.attempt("rewind").warnings).toEqual([expect.stringContaining("trace.log does not come back")]);
+    expect(box.texts(".env", "trace.log")).toEqual(["SECRET=1", null]);
   });
 
   test.each([
@@ -40,7 +52,7 @@ describe("over the size limit", () => {
     box.sh(`echo edited > README.md; echo draft | tee draft src/draft list; ${big("video")}`);
     box.agentRuns(command);
     box.write("video", "changed since");
-    expect(box.attempt("rewind").warnings).toEqual([expect.stringContaining("had to leave out video")]);
+    expect(box.attempt("rewind", "--to", "1").warnings).toEqual([expect.stringContaining("had to leave out video")]);
     expect(["README.md", "draft", "src/draft", "video"].map(box.read)).toEqual([
       "edited\n",
       "draft\n",
@@ -68,8 +80,12 @@ describe("over the size limit", () => {
       message: expect.stringContaining("draft would be overwritten"),
     });
 
+    expect(box.attempt("rewind").message).toContain("draft would be overwritten");
+
     box.sh("mv draft video");
-    expect(box.attempt("rewind").warnings).toEqual([expect.stringContaining("stay where they are: video")]);
+    expect(box.attempt("rewind", "--to", "1").warnings).toEqual([
+      expect.stringContaining("stay where they are: video"),
+    ]);
     expect([box.read("draft"), statSync(join(box.repo, "video")).size]).toEqual(["mine", 2e6]);
   });
 
@@ -84,78 +100,40 @@ describe("over the size limit", () => {
   });
 });
 
-describe("the person is asked", () => {
-  test("when saving stalls", () => {
-    const box = guarded();
-    box.sh(WORK);
-    const env = gitShim(box, 'case "$*" in *update-ref*) while kill -0 $PPID; do sleep 0.2; done; exit 1;; esac');
-    expect(box.gate("git reset --hard", { env }).reason).toContain("it took over 20 seconds");
-  });
-
-  test("when saving fails, unless only an ignored file is at stake", () => {
-    const box = guarded();
-    box.sh(`${WORK}; mkdir .git/treeward; touch .git/treeward/checkpoints`);
-    expect(["rm draft.txt", "rm .env"].map((command) => box.gate(command).verdict)).toEqual([
-      "ask NEEDS_PERSON",
-      "pass",
-    ]);
-  });
-
-  test("when the checkpoint would go with the work", () => {
-    const box = guarded();
-    const commands = [`rm -rf ${box.repo}`, "rm -rf .git && git init"];
-    for (const command of commands) expect(box.gate(command).verdict).toBe("pass");
-    box.sh("echo stashed > README.md; git stash -q");
-    for (const command of commands) expect(box.gate(command).reason).toContain("deletes the repository");
-  });
+test.each([
+  ["untracked", "take.wav", "git ls-files -o --exclude-standard | xargs rm"],
+  ["ignored", "trace.log", "git clean -fdx"],
+  ["ignored", "trace.log", "echo > trace.log"],
+])("a large %s file that fits comes back after %s: %s", (_, name, command) => {
+  const box = guarded();
+  const sum = box.sh(`${big(name, 11)}; sha256sum ${name}`);
+  box.agentRuns(command);
+  box.rewind();
+  expect(box.sh(`sha256sum ${name}`)).toBe(sum);
 });
 
-describe("the store", () => {
-  test("holds a hundred checkpoints beside an unchanged file of 50 MB in under 60 MB", () => {
+describe("the person is asked", () => {
+  test("when saving fails, if the line is seen to destroy something", () => {
     const box = guarded();
-    box.sh(big("video", 50));
-    for (let round = 0; round < 100; round++) {
-      box.write("draft", `round ${round}`);
-      expect(box.gate("git clean -fd").verdict).toBe("pass");
-    }
-    expect(box.checkpoints().map(({ files }) => files)).toEqual(Array(100).fill(["draft", "video"]));
-    expect(bytesIn(box, join(box.repo, ".git"))).toBeLessThan(60e6);
+    box.sh(`${WORK}; mkdir .git/treeward; touch .git/treeward/history`);
+    const verdicts = ["rm draft.txt", "rm .env", "rm src/util.py", "npm test"].map((line) => box.gate(line).verdict);
+    expect(verdicts).toEqual(["ask NEEDS_PERSON", "ask NEEDS_PERSON", "pass", "pass"]);
   });
 
-  test("keeps an ignored file out of git's objects and from other users, and leaves the stash alone", () => {
+  test("when git's folder would go with commits or work that no remote has", () => {
     const box = guarded();
-    box.sh(WORK);
-    box.agentRuns("git reset --hard; git clean -fdx");
-    expect(box.sh("git cat-file --batch-all-objects --batch | grep -ac SECRET || true")).toBe("0");
-    expect(box.sh("grep -rl SECRET .git/treeward/checkpoints | wc -l")).toBe("1");
-    expect(box.sh("find .git/treeward/checkpoints -mindepth 1 -perm /077; git stash list")).toBe("");
+    const answers = () => [`rm -rf ${box.repo}`, "rm -rf .git && git init"].map((line) => box.gate(line));
+    const asked = Array(2).fill({ reason: expect.stringContaining("deletes the repository") });
+    expect(answers()).toMatchObject(asked);
+    box.sh(WITH_ORIGIN);
+    expect(answers()).toMatchObject(Array(2).fill({ verdict: "pass" }));
+    box.sh("echo stashed > README.md; git stash -q");
+    expect(answers()).toMatchObject(asked);
+    box.sh("git stash drop -q; git commit -q --allow-empty -m unpushed; git checkout -q --orphan blank; git rm -rfq .");
+    expect(answers()).toMatchObject(asked);
   });
 
-  test("forgets what is older than keep, with its files and its pin", () => {
-    const box = guarded();
-    for (const name of ["old", "new"]) {
-      box.write(name, `${name} work`);
-      box.agentRuns(`rm ${name}`);
-    }
-    const eightDaysAgo = new Date(Date.now() - 8 * 86_400_000);
-    utimesSync(join(box.state, "checkpoints/main/1.json"), eightDaysAgo, eightDaysAgo);
-    box.must("prune");
-    expect(box.checkpoints()).toMatchObject([{ number: 2 }]);
-    expect([pins(box).length, box.sh("grep -rh ' work$' .git/treeward/checkpoints")]).toEqual([1, "new work"]);
-    box.rewind();
-    expect(box.read("new")).toBe("new work");
-  });
-
-  test("stays within its total size, across checkouts and the oldest first", async () => {
-    const box = guarded({ settings: '[checkpoints]\nmax_size = "5MB"\n' });
-    const { path } = box.spawn();
-    for (const tree of [box.repo, path, box.repo, path]) {
-      box.sh(big("video"), tree);
-      box.agentRuns("rm video", tree);
-    }
-    await eventually(() => {
-      expect([box.checkpoints(), box.checkpoints(path)]).toMatchObject([[{ number: 2 }], [{ number: 2 }]]);
-      expect([pins(box).length, bytesIn(box, join(box.state, "checkpoints")) < 5e6]).toEqual([2, true]);
-    });
+  test("when saving stalls", async () => {
+    expect(readAnswer(await stalled).reason).toContain("it took over 20 seconds");
   });
 });

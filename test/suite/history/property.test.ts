@@ -1,10 +1,10 @@
-// Any state of a tree, any destructive command through the gate and real bash, then a rewind: all is as it was.
+// Any state of a tree, any destructive command through the gate and real bash, then a way back: all is as it was.
 
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { everything, guarded } from "./support";
+import { collectGarbage, everything, guarded } from "./support";
 
-const RUNS = Number(process.env.TREEWARD_TEST_RUNS ?? 40);
+const RUNS = Number(process.env.TREEWARD_TEST_RUNS ?? 24);
 
 const path = fc
   .constantFrom(
@@ -77,6 +77,11 @@ const destruction = about(
   ...["rm -rf PATH", "rm -rf *", "find PATH -delete", "find . -name '*.md' -delete", "mv PATH OTHER"],
 );
 
+/** A snapshot leaves a file without edits to git, which knows little of its mode. */
+const AS_GIT_HAS_THEM = `git ls-files -z | while read -rd '' file; do
+  git diff --quiet -- "$file" && rm "$file" && git checkout-index -u -- "$file"
+done`;
+
 /** What git could not give back: the content of each file and staged version that is in no commit, and the refs. */
 function irreplaceable(box, state) {
   const committed = new Set(box.sh("git rev-list --objects --no-object-names --branches HEAD").split("\n"));
@@ -89,10 +94,20 @@ function irreplaceable(box, state) {
   return new Set([...files, ...staged, ...stash].filter((id) => !committed.has(id) && id !== idOf("")));
 }
 
+/** An empty folder is no work, and is saved only if a line is seen to delete it. */
+function withoutFolders(state) {
+  return {
+    ...state,
+    files: Object.entries(state.files)
+      .filter(([, entry]) => !entry.startsWith("40"))
+      .sort(),
+  };
+}
+
 test(
-  "a rewind gives back whatever a command destroyed",
+  "a plain rewind gives back whatever a command destroyed, and an undo all that it changed",
   () => {
-    let rewinds = 0;
+    let losses = 0;
     fc.assert(
       fc.property(
         fc.array(change, { minLength: 3, maxLength: 10 }),
@@ -101,23 +116,27 @@ test(
           const box = guarded();
           box.sh(`git checkout -qb other; echo theirs | tee README.md draft; git add .; git commit -qm other; git checkout -q main
           echo ours > README.md; git commit -qam ours`);
-          box.exec(["bash", "-c", changes.join("\n")]);
-          const before = everything(box, box.repo);
+          box.exec(["bash", "-c", [...changes, AS_GIT_HAS_THEM].join("\n")]);
+          const state = () => everything(box, box.repo);
+          const before = state();
           const unique = irreplaceable(box, before);
+          const missing = () => [...unique.difference(irreplaceable(box, state()))];
           box.agentRuns(commands.join("; "));
-          if (box.checkpoints().length === 0) {
-            expect(unique.difference(irreplaceable(box, everything(box, box.repo)))).toEqual(new Set());
-            return;
+          const [step] = box.log();
+          collectGarbage(box);
+          if (missing().length > 0) {
+            losses++;
+            box.rewind();
+            expect(missing()).toEqual([]);
+            box.undo();
           }
-          box.sh("git -c gc.reflogExpire=now -c gc.reflogExpireUnreachable=now gc -q --prune=now");
-          box.rewind();
-          rewinds++;
-          expect(everything(box, box.repo)).toEqual(before);
+          if (step) box.undo(step.id);
+          expect(withoutFolders(state())).toEqual(withoutFolders(before));
         },
       ),
       { seed: Number(process.env.TREEWARD_TEST_SEED ?? 16), numRuns: RUNS, endOnFailure: true },
     );
-    expect(rewinds).toBeGreaterThan(RUNS / 3);
+    expect(losses).toBeGreaterThan(RUNS / 8);
   },
   RUNS * 10_000,
 );

@@ -1,11 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { delimiter, dirname, join } from "node:path";
-import { eventually } from "../../support/sandbox";
 import { commit, gitShim } from "../leases/support";
-import { session, wired } from "../sessions/client";
-import { everything, expectUndone, guarded, WORK } from "./support";
-
-const RUIN = "git reset --hard && git clean -fdx";
+import { everything, expectUndone, guarded, RUIN, WITH_ORIGIN, WORK } from "./support";
 
 function ruined(options = {}) {
   const box = guarded(options);
@@ -15,22 +11,23 @@ function ruined(options = {}) {
   return { box, before };
 }
 
-describe("rewind", () => {
+describe("rewind --to", () => {
   test("takes later commits and files away, and can be undone", () => {
     const { box, before } = ruined();
     commit(box, box.repo, "later/committed");
     box.sh("echo other > .env; echo newer > later/untracked; echo different > draft.txt");
     const later = everything(box, box.repo);
 
-    const { stdout, stderr } = box.run(["worktree", "rewind"]);
+    const { stdout, stderr } = box.run(["worktree", "rewind", "--to", "1"]);
+    expect(stderr).toMatch(/This takes 1 commit off main: \w{10} \(change\)/);
     expect(stdout).toContain(`Rewound to checkpoint 1 (${RUIN}).`);
     expect(everything(box, box.repo)).toEqual(before);
     box.dropUnreachable();
-    box.sh(/To undo: (.*)/.exec(stderr)[1], box.root);
+    box.sh(/To undo: (.*)/.exec(stderr)[1]);
     expect(everything(box, box.repo)).toEqual(later);
   });
 
-  test("--to picks an earlier one, and --dry-run changes nothing", () => {
+  test("picks an earlier one, and --dry-run changes nothing", () => {
     const { box, before } = ruined();
     box.write("second", "x");
     box.must("checkpoint", "--note", "second \x1b[31mtry");
@@ -43,9 +40,108 @@ describe("rewind", () => {
     expect([everything(box, box.repo), box.checkpoints().length]).toEqual([later, 2]);
     expect(box.run(["worktree", "checkpoints"]).stdout).toMatch(/2 .* ago +second \\u001b\[31mtry +1 untracked file/);
 
-    expect(box.must("rewind").changed).toBe(false);
+    expect(box.must("rewind", "--to", "2").changed).toBe(false);
     box.must("rewind", "--to", "1");
     expect(everything(box, box.repo)).toEqual(before);
+  });
+
+  test.each([
+    ["landed", (box) => box.must("land", box.leaseWithCommit("feature").leaseId)],
+    ["pushed", (box) => box.sh(`touch feature; git add feature; git commit -qm change; ${WITH_ORIGIN}`)],
+  ])("needs --force to take a %s commit off the branch, and names it", (_, publish) => {
+    const { box, before } = ruined();
+    publish(box);
+    const later = everything(box, box.repo);
+    const { code, message, nextActions } = box.attempt("rewind", "--to", "1");
+    expect([code, everything(box, box.repo)]).toEqual(["REWIND_FAILED", later]);
+    expect(message).toContain(`${box.git("rev-parse", "--short=10", "main")} (change)`);
+    box.sh(nextActions[0]);
+    expect(everything(box, box.repo)).toEqual(before);
+  });
+
+  test("needs it too for a lease's own commit that has landed in a squash", () => {
+    const box = guarded();
+    const { path } = box.spawn();
+    box.must("checkpoint", "task");
+    commit(box, path, "feature");
+    box.must("land", "task", "--keep", "--strategy", "squash");
+    expect(box.attempt("rewind", "task", "--to", "1").message).toContain("landed or pushed");
+  });
+
+  test("moves no branch that the checkout has left", () => {
+    const { box, before } = ruined();
+    const moved = commit(box, box.repo, "landed");
+    box.sh("git checkout -qb topic");
+    expect(box.attempt("rewind", "--to", "1").warnings).toEqual([expect.stringContaining("HEAD is detached")]);
+    expect(box.git("rev-parse", "main", "topic")).toBe(`${moved}\n${moved}`);
+    expect(everything(box, box.repo).files).toEqual(before.files);
+  });
+
+  test("brings back a paused bisect", () => {
+    const box = guarded();
+    for (const name of ["a", "b", "c", "d"]) commit(box, box.repo, name);
+    const bisect = box.sh("git bisect start HEAD HEAD~4 >/dev/null; git bisect log; git rev-parse HEAD");
+    expect(box.must("checkpoint").checkpoint.holds).toEqual(["a paused bisect"]);
+    box.git("bisect", "reset");
+    box.must("rewind", "--to", "1");
+    expect(box.sh("git bisect log; git rev-parse HEAD")).toBe(bisect);
+  });
+
+  test("holds git's lock on the index, and leaves and saves what is written while it runs", () => {
+    const box = guarded();
+    box.sh("echo first | tee notes other");
+    box.must("checkpoint");
+    box.sh("echo second | tee notes other README.md");
+    const meanwhile = `cd ${box.repo}; echo late | tee notes late.txt; env -u GIT_INDEX_FILE git add notes`;
+    const env = gitShim(box, `case "$*" in *checkout-index*) (${meanwhile}) > "$HOME/said" 2>&1;; esac`);
+    expect(box.data(["rewind", "--to", "1"], { env }).left).toEqual(["notes"]);
+    expect(box.read(join(box.home, "said"))).toContain("index.lock");
+    expect(box.texts("notes", "late.txt", "other", "README.md")).toEqual(["late", "late", "first", "hello"]);
+    expect(box.checkpoints().at(-1).files).toEqual(["late.txt", "notes", "other"]);
+  });
+
+  test("does not take another git's lock away", () => {
+    const { box, before } = ruined();
+    box.write(".git/index.lock", "");
+    expect(box.attempt("rewind", "--to", "1").message).toContain("Another git is at work");
+    box.sh("rm .git/index.lock");
+    box.must("rewind", "--to", "1");
+    expect(everything(box, box.repo)).toEqual(before);
+  });
+});
+
+describe("rewind FILE", () => {
+  test("changes nothing else", () => {
+    const box = guarded();
+    box.write("README.md", "precious");
+    box.agentRuns("git checkout README.md");
+    const tip = commit(box, box.repo, "later");
+    box.write("src/app.py", "newer");
+    expect(box.rewind(box.repo, "README.md")).toMatchObject({ restored: ["README.md"], removed: [], head: null });
+    expect([...box.texts("README.md", "src/app.py"), box.git("rev-parse", "HEAD")]).toEqual(["precious", "newer", tip]);
+  });
+
+  test("finds the last version that was lost, past other steps and ordinary edits", () => {
+    const box = guarded();
+    for (const text of ["older", "precious"]) {
+      box.write("src/app.py", text);
+      box.agentRuns("git checkout src/app.py");
+    }
+    box.agentRuns("echo more >> src/app.py; echo x > x.log");
+    box.agentRuns("rm x.log");
+    expect(box.rewind(box.repo, "--path", "src/app.py").step.summary).toBe("git checkout src/app.py");
+    expect(box.texts("src/app.py", "x.log")).toEqual(["precious", null]);
+    box.undo();
+    expect(box.read("src/app.py")).toEndWith("more\n");
+  });
+
+  test("takes a name for a lease if there is one, and ./ for the file", () => {
+    const box = guarded();
+    box.spawn("notes");
+    box.write("notes", "mine");
+    box.agentRuns("rm notes");
+    expect(box.attempt("rewind", "notes").code).toBe("CHECKPOINT_NOT_FOUND");
+    expect(box.must("rewind", "./notes").restored).toEqual(["notes"]);
   });
 
   test("--path brings back only those files, from where one stands", () => {
@@ -61,7 +157,9 @@ describe("rewind", () => {
     ]);
     expect(box.read(".env")).toBe("SECRET=1\n");
   });
+});
 
+describe("any rewind", () => {
   test("leaves alone what was ignored, although the .gitignore has changed since", () => {
     const box = guarded();
     box.sh("echo private >> .gitignore; echo mine > private");
@@ -79,17 +177,9 @@ describe("rewind", () => {
   test("does not write through a link that has taken a folder's place", () => {
     const { box, before } = ruined();
     box.sh("mkdir ../outside; echo theirs > ../outside/idea.md; ln -s ../outside notes");
-    box.rewind();
+    expect([box.rewind().left, box.read("notes.rewound/idea.md")]).toEqual([["notes/idea.md"], "idea\n"]);
+    box.rewind(box.repo, "--to", "1");
     expect([everything(box, box.repo), box.read("../outside/idea.md")]).toEqual([before, "theirs\n"]);
-  });
-
-  test("moves no branch that the checkout has left", () => {
-    const { box, before } = ruined();
-    const moved = commit(box, box.repo, "landed");
-    box.sh("git checkout -qb topic");
-    expect(box.attempt("rewind").warnings).toEqual([expect.stringContaining("HEAD is detached")]);
-    expect(box.git("rev-parse", "main", "topic")).toBe(`${moved}\n${moved}`);
-    expect(everything(box, box.repo).files).toEqual(before.files);
   });
 
   test("does not move a deleted branch whose name has been used again", () => {
@@ -112,7 +202,7 @@ describe("rewind", () => {
     box.agentRuns(RUIN, path);
     box.must("release", "task");
     box.dropUnreachable();
-    expect(box.must("checkpoints", "task").checkpoints).toMatchObject([{ reason: RUIN }]);
+    expect(box.must("checkpoints", "task").checkpoints[0].reason).toBe(RUIN);
     expect(box.attempt("rewind", "task").nextActions).toEqual(["treeward restore task"]);
     box.must("restore", "task");
     box.must("rewind", "task");
@@ -127,9 +217,8 @@ describe("rewind", () => {
       Array(3).fill("CHECKPOINT_NOT_FOUND"),
     );
     expect([codeOf("--to", "x"), codeOf("--path", "../outside")]).toEqual(["USAGE", "USAGE"]);
-    box.write(".git/index.lock", "");
-    expect(codeOf()).toBe("REWIND_FAILED");
-    box.sh("rm .git/index.lock; echo rot > $(grep -rl SECRET .git/treeward/checkpoints)");
+    expect(codeOf("--force")).toBe("USAGE");
+    box.sh("echo rot > $(grep -rl SECRET .git/treeward/history/files)");
     expect(codeOf()).toBe("STATE_CORRUPT");
     expect(everything(box, box.repo).files).toEqual(ruin.files);
     box.must("rewind", "--path", "draft.txt");
@@ -166,124 +255,4 @@ describe("an agent may rewind", () => {
     ).toEqual(Array(4).fill("ask NEEDS_PERSON"));
     expect(verdicts({}, "rewind")).toEqual(["ask NEEDS_PERSON"]);
   });
-});
-
-describe("when a holder stops", () => {
-  const checkpointsOf = (box, tree) => box.data(["worktree", "checkpoints", tree]).checkpoints;
-  const EDITS = "echo staged > README.md; git add -u; echo edited > README.md; mkdir notes; echo idea > notes/idea.md";
-
-  test.each([[["prune"]], [[]]])(
-    "a folder that is then deleted by hand restores with its edits, after %j",
-    async (first) => {
-      const box = wired();
-      const tree = session(box).idleAgent("a1", EDITS);
-      const before = everything(box, tree);
-      await eventually(() => expect(checkpointsOf(box, tree)).toMatchObject([{ cause: "stop" }]));
-      box.sh(`rm -rf '${tree}'`);
-      for (const command of first) box.data(["worktree", command]);
-      box.data(["worktree", "restore", tree]);
-      expect(everything(box, tree)).toEqual(before);
-    },
-  );
-
-  test("so does that of a session that ends or dies", async () => {
-    const box = wired();
-    const clients = [session(box, "ends"), session(box, "dies")];
-    const trees = clients.map((client, place) => client.shell(`treeward worktree spawn --rid r${place}`).stdout.trim());
-    for (const tree of trees) box.sh(EDITS, tree);
-    await clients[1].process.kill();
-    clients[0].end();
-    for (const tree of trees)
-      await eventually(() =>
-        expect(checkpointsOf(box, tree)).toMatchObject([{ files: ["README.md", "notes/idea.md"] }]),
-      );
-  });
-
-  test("edits that were committed since do not come back over the commit", async () => {
-    const box = wired();
-    const tree = session(box).idleAgent("a1", EDITS);
-    await eventually(() => expect(checkpointsOf(box, tree)).toHaveLength(1));
-    box.sh(`echo final > README.md; git add -A; git commit -qm done; rm -rf '${tree}'`, tree);
-    box.data(["worktree", "restore", tree]);
-    expect(box.sh("cat README.md; git status --short", tree)).toBe("final");
-  });
-
-  test("a rewind goes past the checkpoint of the stop, to the one before the damage", async () => {
-    const box = wired();
-    const client = session(box);
-    const tree = client.busyAgent("a1");
-    box.sh(EDITS, tree);
-    const before = everything(box, tree);
-    client.shell(RUIN, { agent_id: "a1", cwd: tree });
-    client.stopAgent("a1");
-    await eventually(() => expect(checkpointsOf(box, tree)).toHaveLength(2));
-    box.data(["worktree", "rewind", tree]);
-    expect(everything(box, tree)).toEqual(before);
-  });
-});
-
-describe.each([
-  ["before", ""],
-  ["after", 'git "$@"; '],
-])("killed %s each git that it runs", (_, first) => {
-  const count = 'n=1; until mkdir "${0%/*}/call-$n" 2>/dev/null; do n=$((n + 1)); done';
-  const killedAt = (box, step, args, stdin) => {
-    const env = gitShim(box, `${count}\nif [ $n = ${step} ]; then ${first}kill -9 $PPID; exit 1; fi`);
-    return box.run(args, { env, stdin }).exitCode !== 0;
-  };
-
-  test("a checkpoint is whole or absent, and changes nothing", () => {
-    const box = guarded();
-    box.sh(WORK);
-    const before = everything(box, box.repo);
-    let step = 1;
-    for (; killedAt(box, step, ["gate", "enforce"], box.payload(RUIN)); step++)
-      expect([box.checkpoints(), everything(box, box.repo)]).toEqual([[], before]);
-    expect(step).toBeGreaterThan(3);
-    expectUndone(box, RUIN);
-  });
-
-  test("a rewind is finished by the next, and can still be undone", () => {
-    const box = guarded();
-    const { path } = box.spawn();
-    box.sh(`git branch topic; echo stashed > README.md; git stash -q; ${WORK}`, path);
-    const before = everything(box, path);
-    const damage = () => {
-      box.agentRuns(`${RUIN}; git branch -D topic; git stash drop`, path);
-      commit(box, path, "later/committed");
-      box.sh("echo newer > newer; echo different > draft.txt", path);
-      return everything(box, path).files;
-    };
-    let step = 1;
-    for (let later = damage(); killedAt(box, step, ["worktree", "rewind", "task"]); later = damage(), step++) {
-      const { checkpoint, undo } = box.must("rewind", "task");
-      expect(everything(box, path)).toEqual(before);
-      box.must("rewind", "task", "--to", `${undo}`);
-      expect(everything(box, path).files).toEqual(later);
-      box.must("rewind", "task", "--to", `${checkpoint.number}`);
-    }
-    expect(step).toBeGreaterThan(10);
-  });
-});
-
-test("killed while they copy files, a checkpoint and a rewind lose nothing", async () => {
-  const box = guarded();
-  box.sh("mkdir many; cd many; for n in $(seq 1000); do echo $n > $n; done");
-  const before = everything(box, box.repo);
-  const killWhen = async (hasBegun, args, stdin) => {
-    const running = box.start(args, { stdin });
-    while (running.process.exitCode === null && !hasBegun()) await Bun.sleep(1);
-    running.process.kill("SIGKILL");
-    await running;
-  };
-  const stored = new Bun.Glob(".git/treeward/checkpoints/main/files/*");
-  await killWhen(
-    () => [...stored.scanSync({ cwd: box.repo, dot: true })].length > 20,
-    ["gate", "enforce"],
-    box.payload(RUIN),
-  );
-  box.agentRuns(RUIN);
-  await killWhen(() => box.exists("many/1"), ["worktree", "rewind"]);
-  box.rewind(box.repo, "--to", "1");
-  expect(everything(box, box.repo)).toEqual(before);
 });

@@ -1,7 +1,7 @@
 // Git LFS keeps a file's content outside git, so each way back has to bring that too.
 
 import { describe, expect, test } from "bun:test";
-import { guarded } from "../checkpoints/support";
+import { guarded } from "../history/support";
 import { commit } from "./support";
 
 function withLfs() {
