@@ -3,7 +3,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { changeLog } from "../../src/engine/history/database";
-import { addEntry, doneEntries, type LogEntry } from "../../src/engine/history/log";
+import { addEntry, type LogEntry } from "../../src/engine/history/log";
 import { Timeline } from "../../src/engine/history/timeline";
 import { diskUse } from "../../src/engine/platform/files";
 import { timestamp } from "../../src/engine/platform/units";

@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import type { Project } from "../../engine/config/project";
-import type { LogEntry } from "../../engine/history/log";
-import { doneEntries, entryById } from "../../engine/history/log";
+import type { ListedEntry } from "../../engine/history/log";
+import { entryById, listEntries } from "../../engine/history/log";
 import { patchOf } from "../../engine/history/patch";
 import { completeAllSteps } from "../../engine/history/pauses";
 import { findCheckout, keyOf } from "../../engine/lifecycle/checkpoints";
@@ -20,10 +20,8 @@ import { projectAround } from "./checkpoint-view";
 import { leaseFlags, leaseName } from "./flags";
 
 const MOST_ROWS = 50;
-/** A step can touch thousands of files. */
-const MOST_PATHS = 200;
 
-const COLUMNS: Column<LogEntry>[] = [
+const COLUMNS: Column<ListedEntry>[] = [
   { title: "ID", cell: ({ id }) => String(id), alignRight: true, paint: () => style.cyan },
   { title: "WHEN", cell: ({ at }) => `${ageOf(at)} ago`, alignRight: true },
   { title: "WHO", cell: ({ actor }) => actor.replace(/([\w-]{8})[\w-]+/g, "$1"), minWidth: 6, worth: 10 },
@@ -33,7 +31,13 @@ const COLUMNS: Column<LogEntry>[] = [
     cell: ({ summary, isUndone }) => `${isUndone ? "(undone) " : ""}${summary.replace(/\s+/g, " ")}`,
     minWidth: 24,
   },
-  { title: "FILES", cell: ({ paths }) => someOf(paths, 2), minWidth: 12, worth: 11, unlessEmpty: true },
+  {
+    title: "FILES",
+    cell: ({ paths, pathCount }) => (pathCount > 2 ? `${paths[0]} and ${pathCount - 1} more` : paths.join(", ")),
+    minWidth: 12,
+    worth: 11,
+    unlessEmpty: true,
+  },
 ];
 
 export default defineCommand({
@@ -66,14 +70,14 @@ export default defineCommand({
     if (shown !== undefined) return show(project, shown, context.json);
 
     const key = wanted.name === undefined ? undefined : keyOf(await findCheckout(project, wanted));
-    const found = doneEntries(project, {
+    const found = listEntries(project, {
       key,
       since: sinceMs === undefined ? undefined : timestamp(Date.now() - sinceMs),
       most: most && most + 1,
     });
     const entries = found.slice(0, most);
     return {
-      data: { entries: context.json ? entries.map((entry) => viewOfEntry(entry, MOST_PATHS)) : [] },
+      data: { entries: context.json ? entries.map(viewOfEntry) : [] },
       text: context.json ? undefined : entries.length > 0 ? renderTable(COLUMNS, entries) : "Nothing is in the log.",
       warnings: found.length > entries.length ? [`These are the newest ${most}; --since or --limit shows more.`] : [],
     };
@@ -88,7 +92,7 @@ async function show(project: Project, id: number, json: boolean): Promise<Comman
     ({ name, from, to }) => `${name}: ${from?.slice(0, 10) ?? "(none)"} to ${to?.slice(0, 10) ?? "(none)"}`,
   );
   const hasExpired = entry.checkout !== null && patch === undefined;
-  const view = viewOfEntry(entry);
+  const view = viewOfEntry({ ...entry, pathCount: entry.paths.length });
   return {
     data: { entries: [view], patch: patch ?? "" },
     text: json || !patch ? undefined : (isatty(1) ? painted(printableLines(patch)) : patch).replace(/\n$/, ""),
@@ -104,7 +108,7 @@ function painted(patch: string): string {
   return patch.replace(/^\+.*$/gm, (line) => style.green(line)).replace(/^-.*$/gm, (line) => style.red(line));
 }
 
-function viewOfEntry({ id, at, kind, actor, leases, summary, paths, isUndone, refs }: LogEntry, mostPaths?: number) {
+function viewOfEntry({ id, at, kind, actor, leases, summary, paths, isUndone, refs, pathCount }: ListedEntry) {
   const { leaseId = null, rid = null } = leases[0] ?? {};
   const moves = refs.map(({ name, from, to }) => ({ name, from, to }));
   return {
@@ -115,14 +119,14 @@ function viewOfEntry({ id, at, kind, actor, leases, summary, paths, isUndone, re
     leaseId,
     rid,
     summary,
-    paths: paths.slice(0, mostPaths),
-    pathCount: paths.length,
+    paths,
+    pathCount,
     refs: moves,
     undone: isUndone,
   };
 }
 
-function whereOf({ leases, checkout }: LogEntry): string {
+function whereOf({ leases, checkout }: ListedEntry): string {
   const names = leases.map(({ name }) => name);
   if (names.length > 0) return someOf(names, 2);
   return checkout === "main" ? "main checkout" : "unmanaged tree";

@@ -52,6 +52,8 @@ export interface LogEntry<Detail = Record<string, unknown>> {
 }
 
 const AS_JSON = ["leases", "paths", "refs", "detail"];
+/** A step can touch thousands of files. */
+const MOST_LISTED_PATHS = 200;
 const MOST_SUMMARY_LENGTH = 2000;
 
 export function loggedLease(lease: Named, change?: LoggedLease["change"], tip?: string | null): LoggedLease {
@@ -118,25 +120,39 @@ export function entriesWhere<Detail = Record<string, unknown>>(
   most = -1,
 ): LogEntry<Detail>[] {
   const select = `SELECT * FROM entries WHERE ${condition} ORDER BY at DESC, id DESC LIMIT ?`;
-  const rows = openLog(state)
-    .query<Record<string, unknown>, (string | number)[]>(select)
-    .all(...values, most);
-  return rows.map((row) => {
-    for (const name of AS_JSON) row[name] = JSON.parse(String(row[name]));
-    return { ...row, isDone: Boolean(row.isDone), isUndone: Boolean(row.isUndone) } as LogEntry<Detail>;
-  });
+  return openLog(state)
+    .query<Row, (string | number)[]>(select)
+    .all(...values, most)
+    .map(entryFrom<Detail>);
+}
+
+type Row = Record<string, unknown>;
+
+function entryFrom<Detail>(row: Row): LogEntry<Detail> {
+  for (const name of AS_JSON) row[name] = JSON.parse(String(row[name]));
+  return { ...row, isDone: Boolean(row.isDone), isUndone: Boolean(row.isUndone) } as LogEntry<Detail>;
 }
 
 /** SQL for the entries that concern the lease whose id is given for it. */
 export const OF_LEASE = "EXISTS (SELECT 1 FROM json_each(leases) WHERE value ->> 'leaseId' = ?)";
 
-/** The newest first. `key` is that of a checkout, which for a lease is its id. */
-export function doneEntries(
+export type ListedEntry = LogEntry<object> & { pathCount: number };
+
+/** The newest first, each with only its first paths and without its detail. `key` is a checkout's, or a lease's id. */
+export function listEntries(
   state: HasState,
-  { key, since = "", most }: { key?: string; since?: string; most?: number },
-): LogEntry[] {
+  { key, since = "", most = -1 }: { key?: string; since?: string; most?: number },
+): ListedEntry[] {
   const [narrowing, values] = key === undefined ? ["", []] : [`AND (checkout = ? OR ${OF_LEASE})`, [key, key]];
-  return entriesWhere(state, `isDone AND at >= ? ${narrowing}`, [since, ...values], most);
+  const select = `
+    SELECT id, at, kind, actor, summary, isDone, isUndone, undoes, checkout, before, after, leases, refs, '{}' AS detail,
+      json_array_length(paths) AS pathCount,
+      (SELECT json_group_array(value) FROM (SELECT value FROM json_each(paths) LIMIT ${MOST_LISTED_PATHS})) AS paths
+    FROM entries WHERE isDone AND at >= ? ${narrowing} ORDER BY at DESC, id DESC LIMIT ?`;
+  return openLog(state)
+    .query<Row, (string | number)[]>(select)
+    .all(since, ...values, most)
+    .map(entryFrom) as ListedEntry[];
 }
 
 /** The operations that have begun and not ended. */

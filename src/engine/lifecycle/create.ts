@@ -16,9 +16,11 @@ import type { Lease, Terms } from "../state/lease";
 import { isEnded, titleOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { activate, reserveLease, rollBackLease } from "../state/transitions";
+import type { Head } from "../tree/checkout";
 import { checkOut, register } from "../tree/checkout";
 import { checkoutSettings, runCheckoutHook } from "../tree/checkout-hook";
 import { linkFormerPaths } from "../tree/former-paths";
+import type { Tree } from "../tree/inspect";
 import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
 import { setUp } from "../tree/setup/setup";
@@ -74,9 +76,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   const notBrought = bestEffort(project, "comparing with the caller's checkout", () =>
     whatIsNotBrought(project, request, start),
   );
-  const { lease, head } = await reserveAndRegister(project, request, placement, image);
-  if (!head) return lease;
-  const fill = async () => {
+  const fill = async (lease: Lease & Tree, head: Head) => {
     if (!head.exists && start.upstream?.branch === head.branch) await track(project, start.upstream);
     const edited = changes?.entries.flatMap(({ type, path }) => (type === "folder" ? [] : path));
     const claimed = await claimSpare(project, lease, { commit: head.commit, edited, deadline });
@@ -93,13 +93,8 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return activate(project, lease.leaseId);
   };
-  const summary = `Spawned ${titleOf(lease)}${lease.branch ? ` on ${lease.branch}` : ""}`;
-  const ready = await logged(
-    project,
-    { kind: "spawn", summary, leases: [loggedLease(lease, "began", head.commit)] },
-    (within) => rollingBack(within, lease, fill),
-    () => (head.branch && !head.exists ? [{ name: head.branch, from: null, to: head.commit }] : []),
-  );
+  const { lease: ready, isOurs } = await makeLease(project, request, placement, image, fill);
+  if (!isOurs) return ready;
   if (ready.ownsBranch && ready.branch) forgetBranch(project, ready.branch);
   const isAtTrunk = !insistsOnStart && !changes && branch === undefined && (project.config.base ?? "fresh") === "fresh";
   refillLater(project, "spawn", isAtTrunk && start.baseRef !== "HEAD" ? start.baseRef : undefined);
@@ -144,21 +139,30 @@ function track(project: Project, { remote, branch }: NonNullable<Start["upstream
 }
 
 /** Another clone that shares the root may get to the folder first. The next name is tried then. */
-async function reserveAndRegister(
+async function makeLease(
   project: Project,
   request: LeaseRequest,
   placement: PlacementRequest,
   image: string | null,
+  fill: (lease: Lease & Tree, head: Head) => Promise<Lease>,
 ) {
   for (;;) {
     const { lease, head } = await reserve(project, request, placement, image);
-    if (!head) return { lease };
-    const registered = await rollingBack(project, lease, () =>
-      register(project, lease, head).catch((error) => {
+    if (!head) return { lease, isOurs: false };
+    const build = async () => {
+      const registered = await register(project, lease, head).catch((error) => {
         if (explain(error).code !== "PATH_TAKEN") throw error;
-      }),
+      });
+      return registered && fill(registered, head);
+    };
+    const summary = `Spawned ${titleOf(lease)}${lease.branch ? ` on ${lease.branch}` : ""}`;
+    const ready = await logged(
+      project,
+      { kind: "spawn", summary, leases: [loggedLease(lease, "began", head.commit)] },
+      (within) => rollingBack(within, lease, build),
+      () => (head.branch && !head.exists ? [{ name: head.branch, from: null, to: head.commit }] : []),
     );
-    if (registered) return { lease: registered, head };
+    if (ready) return { lease: ready, isOurs: true };
     // The record is all that was made.
     await withLock(project, "leases", (locked) => rollBackLease(locked, lease.leaseId));
   }

@@ -73,7 +73,7 @@ test.each([
 });
 
 test.each([
-  [["spawn", "--rid", "new"], "*read-tree*|*reset*--hard*"],
+  [["spawn", "--rid", "new"], "*worktree*add*"],
   [["discard", "task"], "*update-ref*"],
   [["land", "task"], "*update-ref*refs/heads/main*"],
 ])("%j is in the log while it is under way, and one prune settles that entry", async (args, pattern) => {

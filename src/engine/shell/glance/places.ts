@@ -16,6 +16,7 @@ const MAX_FOLDERS = 48;
 /** Up to this many folders, each `cd` is tried from all of them. */
 const FEW_FOLDERS = 12;
 const MAX_PATH = 4096;
+const MAX_END = 1 << 17;
 const MAX_NESTING = 3;
 /** How much text variables and braces may add. */
 const MAX_EXPANDED = 1 << 18;
@@ -31,7 +32,9 @@ const ENTERS = "cd pushd chdir sl set-location push-location --chdir --cwd --dir
 export function placesInLine(command: string, context: Context): string[] {
   const cwd = resolve(context.cwd);
   const names = new Names(cwd, context);
-  const text = command.replace(WORKING_FOLDER, ".");
+  // The middle of so long a line is a file's content.
+  const ends = command.length > 2 * MAX_END ? `${command.slice(0, MAX_END)}\n${command.slice(-MAX_END)}` : command;
+  const text = ends.replace(WORKING_FOLDER, ".");
   names.read(
     context.dialect === "bash" ? text.replace(/\\\r?\n/g, "") : text.replace(/\$(\S{1,80}) += */g, "$$$1="),
     0,
