@@ -3,7 +3,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { changeLog } from "../../src/engine/history/database";
-import { addEntry, type LogEntry } from "../../src/engine/history/log";
+import { addEntry, entriesWhere, type LogEntry } from "../../src/engine/history/log";
 import { Timeline } from "../../src/engine/history/timeline";
 import { diskUse } from "../../src/engine/platform/files";
 import { timestamp } from "../../src/engine/platform/units";
@@ -144,7 +144,7 @@ export async function benchSteps(lab: Lab): Promise<void> {
 /** Copies of the steps that really ran, the one that wrote the ignored files too, filed by the engine's own code. */
 function repeatSteps(stateDir: string): void {
   const timeline = new Timeline({ stateDir }, "main");
-  const [steps, latest] = [doneEntries(timeline, {}), timeline.readLatest()];
+  const [steps, latest] = [entriesWhere(timeline, "isDone"), timeline.readLatest()];
   if (!latest) throw new Error("No step was saved.");
   changeLog(timeline, () => {
     for (let count = steps.length; count < ENTRIES; count++) {
