@@ -3,7 +3,7 @@
 
 import { dirname, join, posix } from "node:path";
 import type { Project } from "../config/project";
-import { entryAt, isReadable, walk } from "../platform/files";
+import { entryAt, isReadable, listFolder, walk } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
 import { gitRecords } from "../platform/git/run";
 import type { Contents } from "../platform/git/status";
@@ -25,6 +25,9 @@ import { hasBytes } from "./snapshot";
 const MOST_SMALL_BYTES = 1024 * 1024;
 /** A folder with more is a data set or a build, and to look through it would slow every call. */
 const MOST_IGNORED_PATHS = 10_000;
+/** So few names at the top of such a folder are rather the notes and settings that go with it. */
+const MOST_NAMES_AT_TOP = 100;
+const IN_REPOSITORY: Content[] = ["untracked", "folders", "repositories"];
 
 export interface Wishes {
   /** What the coming call is seen to destroy. */
@@ -74,16 +77,18 @@ export class Selection {
     const { edited, untracked, ignored, submodules, folders } = contents;
     for (const path of edited) if (!submodules.includes(path)) this.want(prefix + path, "edited", ["edits"]);
     const sourceFolders = new Set(folders);
+    const repositories: string[] = [];
     for (const path of untracked) {
       const cache = foldersAbove(path).find((folder) => isCacheName(folder) && !folders.has(folder));
       const isInOwnFolder = path.includes("/") && !folders.has(posix.dirname(path));
       if (cache) this.passedOver.add(prefix + cache);
-      else if (this.isFolder(prefix + path)) this.passOver(prefix + path, ["untracked", "folders", "repositories"]);
+      else if (this.isFolder(prefix + path)) repositories.push(prefix + path);
       else this.want(prefix + path, "untracked", isInOwnFolder ? ["untracked", "folders"] : ["untracked"]);
       addFoldersOf(path, sourceFolders);
     }
 
     const isCache = cacheMatcher(join(this.top, prefix), this.project.config.caches, sourceFolders);
+    const isCacheFromTop = (path: string) => isCache(path.slice(prefix.length));
     // The files come first, so that no folder uses up the count before a `.env` is reached.
     const { files = [], whole = [] } = Object.groupBy(ignored, (path) =>
       this.isFolder(prefix + path) ? "whole" : "files",
@@ -91,35 +96,64 @@ export class Selection {
     for (const path of [...files, ...whole]) {
       const cache = isCache(path) ? path : foldersAbove(path).find((folder) => isCache(folder, true));
       if (cache) this.passedOver.add(prefix + cache);
-      else this.sortIgnored(prefix + path, (below) => isCache(below.slice(prefix.length)));
+      else this.sortIgnored(prefix + path, isCacheFromTop);
     }
+    for (const path of repositories) this.sortRepository(path, isCacheFromTop);
 
     await mapLimited(submodules, async (name) => {
       const [path, folder] = [prefix + name, join(this.top, prefix, name)];
       const gitDir = await gitDirOf(folder);
       if (gitDir) await this.sortCheckout(`${path}/`, await lookAt({ path: folder, gitDir }).contents());
-      this.passOver(path, ["untracked", "folders", "repositories"]);
+      this.passOver(path, IN_REPOSITORY);
     });
   }
 
   private sortIgnored(start: string, isCache: (path: string) => boolean): void {
+    const contents: Content[] = this.isFolder(start) ? ["ignored", "folders"] : ["ignored"];
+    const { small, large, caches } = this.bySize(start, isCache, (path) => this.hasOwnGit(path));
+    for (const path of caches) this.passedOver.add(path);
+    for (const path of small) this.want(path, "ignored", contents);
+    for (const path of large) this.passOver(path, contents, isCache);
+  }
+
+  /** Scaffolders make these. Its git is not asked what is work, because a stranger's settings can make git run commands. */
+  private sortRepository(start: string, isCache: (path: string) => boolean): void {
+    if (!isWorktreeLink(join(this.top, start, ".git"))) {
+      const isOpaque = (path: string) => path === `${start}/.git` || (path !== start && this.hasOwnGit(path));
+      const { small } = this.bySize(start, (path) => isCache(path) || isCacheName(path), isOpaque);
+      for (const path of small) if (path !== start && !isOpaque(path)) this.want(path, "ignored", IN_REPOSITORY);
+    }
+    this.passOver(start, IN_REPOSITORY);
+  }
+
+  /** A folder that is opaque, unreadable or too full counts as large. */
+  private bySize(start: string, isCache: (path: string) => boolean, isOpaque: (folder: string) => boolean) {
     const [small, large, caches]: [string[], string[], string[]] = [[], [], []];
     let seen = this.ignoredSeen;
     walk(this.top, start, (path, isFolder) => {
       if (++seen > MOST_IGNORED_PATHS) return false;
-      const isOpaque = () => isFolder && (entryAt(join(this.top, path, ".git")) || !isReadable(join(this.top, path)));
-      const list = isCache(path) ? caches : isOpaque() || this.sizeOf(path) > MOST_SMALL_BYTES ? large : small;
+      const isClosed = () => isFolder && (isOpaque(path) || !isReadable(join(this.top, path)));
+      const list = isCache(path) ? caches : isClosed() || this.sizeOf(path) > MOST_SMALL_BYTES ? large : small;
       return list.push(path) > 0 && list === small;
     });
-    const contents: Content[] = this.isFolder(start) ? ["ignored", "folders"] : ["ignored"];
     if (seen > MOST_IGNORED_PATHS) {
-      this.passOver(start, contents, isCache);
-      return;
+      // Once the count is used up, the walk has not even begun.
+      const atTop = small.length > 0 ? this.smallFilesAtTopOf(start).filter((path) => !isCache(path)) : [];
+      this.ignoredSeen += atTop.length;
+      return { small: atTop, large: [start], caches: [] };
     }
     this.ignoredSeen = seen;
-    for (const path of caches) this.passedOver.add(path);
-    for (const path of small) this.want(path, "ignored", contents);
-    for (const path of large) this.passOver(path, contents, isCache);
+    return { small, large, caches };
+  }
+
+  private smallFilesAtTopOf(folder: string): string[] {
+    const names = listFolder(join(this.top, folder));
+    const paths = names.length > MOST_NAMES_AT_TOP ? [] : names.map((name) => `${folder}/${name}`);
+    return paths.filter((path) => !this.isFolder(path) && this.sizeOf(path) <= MOST_SMALL_BYTES);
+  }
+
+  private hasOwnGit(folder: string): boolean {
+    return entryAt(join(this.top, folder, ".git")) !== undefined;
   }
 
   /** Of what lies there, only what the call reaches is wanted. A worktree in there has snapshots of its own. */
