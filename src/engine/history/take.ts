@@ -70,8 +70,8 @@ export async function snapshotOn(
   const last = checkpoint && { checkpoint, snapshot: timeline.read(checkpoint) };
   const before = last?.snapshot ?? emptySnapshot();
   const open = openStepIn(timeline);
-  // One from before the last snapshot was left by a kill, or has raced with that snapshot and seen the same.
-  const fresh = noted.filter((edit) => edit.at >= (last?.checkpoint.usedAt ?? ""));
+  // A kill may have left one behind. Its time alone does not tell, since a slow copy can outlast another call's snapshot.
+  const fresh = noted.filter((edit) => edit.at > (checkpoint?.usedAt ?? "") || !timeline.hasFiled(edit));
   const paths = [...(occasion.paths ?? []), ...fresh.flatMap(({ targets }) => targets.map(({ path }) => path))];
 
   const [{ snapshot, selection, doomed, addedBytes }, stored, atRisk, moved] = await Promise.all([

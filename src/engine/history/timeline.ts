@@ -55,6 +55,11 @@ export class Timeline implements HasState {
     return this.checkpointsWhere("AND number = ?2", number)[0];
   }
 
+  /** Whether an edit tool's call has its snapshot already. */
+  hasFiled({ at, summary }: { at: string; summary: string }): boolean {
+    return this.checkpointsWhere("AND at = ?2", at).some(({ reason }) => summary.startsWith(reason));
+  }
+
   /** The newest first. */
   checkpoints(most = -1): Checkpoint[] {
     return this.checkpointsWhere("ORDER BY number DESC LIMIT ?2", most);
@@ -138,7 +143,7 @@ export class Timeline implements HasState {
     });
   }
 
-  private checkpointsWhere(rest: string, value: number): Checkpoint[] {
+  private checkpointsWhere(rest: string, value: number | string): Checkpoint[] {
     const columns = "number, at, usedAt, cause, reason, tip, branch, commits";
     const rows = this.select<Omit<Checkpoint, "commits"> & { commits: string }>(
       `SELECT ${columns} FROM snapshots WHERE checkout = ?1 ${rest}`,
@@ -147,7 +152,7 @@ export class Timeline implements HasState {
     return rows.map((row) => ({ ...row, commits: JSON.parse(row.commits) }));
   }
 
-  private select<Found>(sql: string, ...values: number[]): Found[] {
+  private select<Found>(sql: string, ...values: (number | string)[]): Found[] {
     return openLog(this)
       .query<Found, (string | number)[]>(sql)
       .all(this.key, ...values);
