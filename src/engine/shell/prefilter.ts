@@ -43,5 +43,8 @@ export function mayMatter(command: string): boolean {
 
 /** False when `command` is sure to name no file that it writes over. */
 export function mayOverwrite(command: string): boolean {
-  return />(?!&|>| *\/dev\/)|\b(cp|ln|dd|tee|truncate|copy|set-content|out-file)\b/i.test(command);
+  if (/>(?!&|>| *\/dev\/)|\b(cp|ln|dd|tee|sponge|truncate|copy|set-content|out-file)\b/i.test(command)) return true;
+  // As a later word, `install` is nearly always a package manager's.
+  if (/(^|[;&|(\n])[ \t]{0,16}install /.test(command)) return true;
+  return /\b(g?sed|perl|ruby)\b/.test(command) && /\s-(\w{0,8}i|-in)/.test(command);
 }
