@@ -55,7 +55,61 @@ test("a checkpoint, a review, --with-changes and a rescue all see an edit that a
   expect(box.texts(join(copy, "README.md"), join(path, "README.md"))).toEqual(["hidden", "hidden"]);
 });
 
+test.each(["sed -i 1d", "perl -ni -e 'print unless /precious/'", "install README.md"])(
+  "a large ignored file is saved before `%s` rewrites it",
+  (start) => {
+    const box = guarded();
+    box.sh("mkdir out; { echo precious; seq 300000; } > out/rows.csv");
+    box.agentRuns(`${start} out/rows.csv`);
+    expect(box.read("out/rows.csv")).not.toStartWith("precious");
+    box.rewind(box.repo, "--path", "out/rows.csv");
+    expect(box.read("out/rows.csv")).toStartWith("precious");
+  },
+);
+
+describe("a script's damage comes back", () => {
+  test("in a nested repository, whose git is not run", () => {
+    const box = guarded();
+    box.sh(`git init -q web; git -C web config core.fsmonitor 'touch ../ran; false'; echo precious > web/page.ts
+      mkdir web/node_modules; echo built > web/node_modules/lib.js; echo 'rm -r page.ts node_modules' > tidy`);
+    box.agentRuns("cd web && sh ../tidy");
+    box.rewind();
+    expect(box.texts("web/page.ts", "web/node_modules/lib.js", "ran")).toEqual(["precious", null, null]);
+  });
+
+  test("at the top of an ignored folder that is too full to save", () => {
+    const box = guarded();
+    box.sh(`mkdir -p out/frames; (cd out/frames; seq 10001 | xargs touch); echo precious > out/notes.md
+      echo 'rm out/notes.md' > tidy`);
+    box.agentRuns("sh tidy");
+    expect(box.rewind().restored).toEqual(["out/notes.md"]);
+    expect(box.texts("out/notes.md")).toEqual(["precious"]);
+  });
+});
+
 describe("an edit tool", () => {
+  test("keeps its copy if another call's snapshot overtakes it", () => {
+    const box = guarded();
+    box.sh("mkdir out; { echo precious; seq 300000; } > out/rows.csv");
+    box.agentWrites("out/rows.csv", "gone");
+    // As if the copy were still being made.
+    box.sh("mv .git/treeward/history/edits ../edits");
+    box.agentRuns("touch other", box.repo, { session_id: "s2" });
+    box.sh("mv ../edits .git/treeward/history/edits");
+    box.rewind(box.repo, "--path", "out/rows.csv");
+    expect(box.read("out/rows.csv")).toStartWith("precious");
+  });
+
+  test("is logged once if a kill leaves its copy behind", () => {
+    const box = guarded();
+    box.agentWrites("README.md", "new");
+    box.sh("cp -a .git/treeward/history/edits ../edits");
+    box.must("checkpoint");
+    box.sh("cp -a ../edits .git/treeward/history");
+    box.must("checkpoint");
+    expect(box.log().map(({ summary }) => summary)).toEqual(["Edited README.md"]);
+  });
+
   test("starts no git", () => {
     const box = guarded();
     box.agentWrites("README.md", "replaced", { env: gitShim(box, 'echo "$@" >> "$HOME/gits"') });
@@ -167,6 +221,25 @@ describe("agents that work at once", () => {
     await other.exited;
     box.rewind();
     expect(box.read("README.md")).toBe("precious");
+  });
+
+  test("in one checkout save what was written while they waited for each other", async () => {
+    const box = guarded();
+    const start = (session_id, script) =>
+      box.start(["gate", "enforce"], { stdin: box.payload(command, { session_id }), env: gitShim(box, script) });
+    box.sh("echo new > staged; git add staged");
+    // Pinning the staged file is done while the checkout is held.
+    const hold = `touch ${box.root}/held; until [ -e ${box.root}/go ]; do sleep 0.02; done`;
+    const first = start("s1", `case "$*" in *update-ref*) ${hold};; esac`);
+    await eventually(() => expect(box.exists("../held")).toBe(true));
+    const second = start("s2", `case "$*" in *" status "*) git "$@"; touch ${box.root}/looked; exit;; esac`);
+    await eventually(() => expect(box.exists("../looked")).toBe(true));
+    box.write("draft", "precious");
+    box.sh("sleep 0.25; touch ../go");
+    await Promise.all([first, second]);
+    box.sh("rm draft");
+    box.rewind();
+    expect(box.read("draft")).toBe("precious");
   });
 
   test("in one checkout do not cost each other a branch", () => {
