@@ -9,6 +9,7 @@ import { holdersAsking, ownershipOf } from "../../engine/sessions/caller-notes";
 import { refuseIfShared } from "../../engine/sessions/sharing";
 import type { Lease } from "../../engine/state/lease";
 import { label } from "../../engine/state/lease";
+import { spellIn } from "../../engine/state/names";
 import { liveLeases } from "../../engine/state/store";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
@@ -70,6 +71,7 @@ export default defineCommand({
       results.flatMap(({ released }) => released),
       whereabouts,
     );
+    const again = results.flatMap(({ returned }) => returned?.entry?.id ?? []);
     const plans = results.flatMap(({ returned }) => returned?.plan ?? []);
     return {
       data: {
@@ -83,7 +85,7 @@ export default defineCommand({
         .flatMap((result) => describe(result, dryRun))
         .map(printable)
         .join("\n"),
-      notes,
+      notes: [...again.map((id) => `To undo: ${spellIn(project, treeward("undo", `${id}`))}`), ...notes],
       warnings: [
         ...results.flatMap((result) => result.warnings),
         ...plans.flatMap((plan) => plan.warnings),
