@@ -7,7 +7,7 @@ import { PERSON } from "../../history/actors";
 import { changeLog } from "../../history/database";
 import { changeEntry } from "../../history/log";
 import { entryAt } from "../../platform/files";
-import { readRecord } from "../../platform/records";
+import { readDisposable, readRecord } from "../../platform/records";
 import { timestamp } from "../../platform/units";
 import { liveLeases } from "../../state/store";
 import type { Arrival, Move } from "../land/records";
@@ -35,7 +35,8 @@ export async function migrateLandings(project: Project): Promise<void> {
     string,
   ];
   const byPerson = { ...project, actor: PERSON };
-  if (entryAt(past)) await replaceOld(project, past, () => migratePast(byPerson, past));
+  if (entryAt(past))
+    await replaceOld(project, past, () => migratePast(byPerson, past, readDisposable(underWay, underWaySchema)?.move));
   if (!entryAt(underWay)) return;
   await replaceOld(project, underWay, () => {
     const { checkLeaseId, move, hasMoved } = readRecord(underWay, underWaySchema) ?? {};
@@ -48,11 +49,13 @@ export async function migrateLandings(project: Project): Promise<void> {
   });
 }
 
-function migratePast(project: Project, file: string): void {
+/** A landing that was killed at its very end is in both files, and gets its entry as the one under way. */
+function migratePast(project: Project, file: string, underWay: Move | undefined): void {
   const known = new Set(pastArrivals(project).map(({ landingId }) => landingId));
   const arrivals = readRecord(file, z.object({ entries: z.array(arrivalSchema) }))?.entries ?? [];
+  const unfinished = new Set(underWay?.purpose === "undo" ? [] : underWay?.arrivals.map(({ commit }) => commit));
   const landings = Map.groupBy(
-    arrivals.filter(({ landingId }) => !known.has(landingId)),
+    arrivals.filter(({ landingId, commit }) => !known.has(landingId) && !unfinished.has(commit)),
     ({ landingId, into }) => `${landingId} ${into}`,
   );
   // The list has no times. Its own is that of the last landing, and the ids keep the order.

@@ -12,7 +12,7 @@ import { mapLimited } from "../../platform/parallel";
 import { readRecord } from "../../platform/records";
 import { endedLeases } from "../../state/ended";
 import { isAbandoned, liveLeases } from "../../state/store";
-import { byPath, syncToDisk } from "../../tree/entries";
+import { byPath, mismatches, syncToDisk } from "../../tree/entries";
 import { moveIntoStore, moveLfsIntoStore, removeIfEmpty, replaceOld } from "./old-files";
 
 export async function migrateRescues(project: Project): Promise<void> {
@@ -39,8 +39,12 @@ async function migrateRescue(state: HasState, leaseId: string, folder: string): 
   moveLfsIntoStore(state, join(folder, "lfs"));
   const manifest = readRecord(file, manifestSchema);
   if (!manifest) return;
-  const files = moveIntoStore(state, manifest.files, byPath(join(folder, "files")));
-  const git = moveIntoStore(state, manifest.git, byPath(join(folder, "git")));
+  const [oldFiles, oldGit] = [byPath(join(folder, "files")), byPath(join(folder, "git"))];
+  // The store trusts a file's name, so a changed copy would spoil every later snapshot of the real file.
+  const [damaged] = [...(await mismatches(oldFiles, manifest.files)), ...(await mismatches(oldGit, manifest.git))];
+  if (damaged) throw new TreewardError("STATE_CORRUPT", `${folder} has a damaged copy of ${damaged}.`);
+  const files = moveIntoStore(state, manifest.files, oldFiles);
+  const git = moveIntoStore(state, manifest.git, oldGit);
   await syncStore(state);
   writeManifest(state, leaseId, { ...manifest, files, git });
   await mapLimited([manifestFile(state, leaseId), dirname(manifestFile(state, leaseId))], syncToDisk);
