@@ -1,5 +1,5 @@
 import { projectDespiteErrors, projectOf } from "../engine/config/project";
-import { migrateState } from "../engine/lifecycle/migration/migrate";
+import { migrateState } from "../engine/migration/migrate";
 import { bestEffort } from "../engine/platform/failures";
 import { openRepository } from "../engine/platform/git/repository";
 import { emptyTrash } from "../engine/tree/trash";

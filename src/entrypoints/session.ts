@@ -5,7 +5,7 @@ import { agentActor } from "../engine/history/actors";
 import { checkoutIn } from "../engine/history/checkout";
 import { snapshotAtPause, snapshotLater } from "../engine/history/pauses";
 import { keysWithStepsOf } from "../engine/history/steps";
-import { migrateState } from "../engine/lifecycle/migration/migrate";
+import { migrateState } from "../engine/migration/migrate";
 import { explain } from "../engine/platform/errors";
 import { bestEffort } from "../engine/platform/failures";
 import { canonical, entryAt } from "../engine/platform/files";

@@ -2,7 +2,7 @@ import { isatty } from "node:tty";
 import { AGENTS } from "../../agents/registry";
 import type { Project } from "../../engine/config/project";
 import { agentActor, PERSON } from "../../engine/history/actors";
-import { migrateState } from "../../engine/lifecycle/migration/migrate";
+import { migrateState } from "../../engine/migration/migrate";
 import { TreewardError } from "../../engine/platform/errors";
 import { canonical } from "../../engine/platform/files";
 import { locate } from "../../engine/platform/git/locate";

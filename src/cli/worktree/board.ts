@@ -1,7 +1,7 @@
 // The first two tables of `list`: who is doing what, and what waits to land.
 
 import { basename } from "node:path";
-import type { Outlook } from "../../engine/lifecycle/review/review";
+import type { Outlook } from "../../engine/landing/review/review";
 import { formatDuration, formatSize } from "../../engine/platform/units";
 import type { Inventory, LeaseReport, LeaseView } from "../../engine/reporting/inventory";
 import { DEFAULT_ROLE } from "../../engine/state/lease";

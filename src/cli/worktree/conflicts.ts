@@ -1,6 +1,6 @@
-import { openCandidates } from "../../engine/lifecycle/review/candidates";
-import { IN_FULL } from "../../engine/lifecycle/review/contribution";
-import { Review } from "../../engine/lifecycle/review/review";
+import { openCandidates } from "../../engine/landing/review/candidates";
+import { IN_FULL } from "../../engine/landing/review/contribution";
+import { Review } from "../../engine/landing/review/review";
 import { listBranches } from "../../engine/platform/git/refs";
 import { printable } from "../../engine/platform/text";
 import { liveLeases } from "../../engine/state/store";

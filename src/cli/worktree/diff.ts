@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
+import { candidateOf } from "../../engine/landing/review/candidates";
+import { diffOf } from "../../engine/landing/review/diff";
 import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
-import { candidateOf } from "../../engine/lifecycle/review/candidates";
-import { diffOf } from "../../engine/lifecycle/review/diff";
 import { listBranches } from "../../engine/platform/git/refs";
 import { defineCommand } from "../framework/command";
 import { isColoured } from "../framework/terminal";

@@ -1,6 +1,6 @@
+import type { Discarded } from "../../engine/landing/discard";
+import { discard } from "../../engine/landing/discard";
 import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
-import type { Discarded } from "../../engine/lifecycle/discard";
-import { discard } from "../../engine/lifecycle/discard";
 import { describeLeftovers, howLongKept, howToUndo } from "../../engine/lifecycle/release-notes";
 import { printable } from "../../engine/platform/text";
 import { label } from "../../engine/state/lease";

@@ -1,7 +1,7 @@
 import { STRATEGIES } from "../../engine/config/schema";
+import { land } from "../../engine/landing/land";
+import { undoLanding } from "../../engine/landing/undo";
 import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
-import { land } from "../../engine/lifecycle/land/land";
-import { undoLanding } from "../../engine/lifecycle/land/undo";
 import { ownershipOf } from "../../engine/sessions/caller-notes";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";

@@ -1,12 +1,12 @@
 // How `land` reports, to a person and as JSON.
 
 import type { Project } from "../../engine/config/project";
-import type { Landing, LandOptions } from "../../engine/lifecycle/land/land";
-import type { Failure } from "../../engine/lifecycle/land/setback";
-import { Setback } from "../../engine/lifecycle/land/setback";
-import type { Settled } from "../../engine/lifecycle/land/settle";
-import type { Source } from "../../engine/lifecycle/land/submit";
-import type { Undone, UndoOptions } from "../../engine/lifecycle/land/undo";
+import type { Landing, LandOptions } from "../../engine/landing/land";
+import type { Failure } from "../../engine/landing/setback";
+import { Setback } from "../../engine/landing/setback";
+import type { Settled } from "../../engine/landing/settle";
+import type { Source } from "../../engine/landing/submit";
+import type { Undone, UndoOptions } from "../../engine/landing/undo";
 import { describeLeftovers } from "../../engine/lifecycle/release-notes";
 import type { Word } from "../../engine/platform/next-action";
 import { treeward } from "../../engine/platform/next-action";

@@ -1,5 +1,5 @@
 import { cleanUp } from "../../engine/lifecycle/cleanup/action";
-import { planPrune } from "../../engine/lifecycle/cleanup/prune";
+import { planPrune } from "../../engine/upkeep/prune";
 import { defineCommand } from "../framework/command";
 import { reportCleanup } from "./cleanup-view";
 import { DRY_RUN_FLAG } from "./flags";

@@ -1,4 +1,4 @@
-import { describeConflicts } from "../../engine/lifecycle/review/review";
+import { describeConflicts } from "../../engine/landing/review/review";
 import { entryAt } from "../../engine/platform/files";
 import { describeSize } from "../../engine/platform/git/tree-diff";
 import { plural } from "../../engine/platform/text";

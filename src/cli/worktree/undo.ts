@@ -1,7 +1,5 @@
 import { PERSON } from "../../engine/history/actors";
 import { refuseIfAgentRuns } from "../../engine/lifecycle/refusal";
-import type { UndoResult } from "../../engine/lifecycle/undo";
-import { entryToUndo, lastOperationOf, undoEntry } from "../../engine/lifecycle/undo";
 import { explain, TreewardError } from "../../engine/platform/errors";
 import { treeward } from "../../engine/platform/next-action";
 import { printable } from "../../engine/platform/text";
@@ -11,6 +9,8 @@ import type { Lease } from "../../engine/state/lease";
 import { label } from "../../engine/state/lease";
 import { spellIn } from "../../engine/state/names";
 import { liveLeases } from "../../engine/state/store";
+import type { UndoResult } from "../../engine/upkeep/undo";
+import { entryToUndo, lastOperationOf, undoEntry } from "../../engine/upkeep/undo";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { isInteractive } from "../framework/terminal";

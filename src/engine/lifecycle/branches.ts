@@ -2,6 +2,7 @@
 
 import { join } from "node:path";
 import type { Project } from "../config/project";
+import { type Started, spanOf, targetOf } from "../lineage/target";
 import { bestEffort } from "../platform/failures";
 import { readText } from "../platform/files";
 import { distanceOf, isContained } from "../platform/git/history";
@@ -33,7 +34,6 @@ import { findAny, matchLive } from "../state/lookup";
 import { liveLeases } from "../state/store";
 import { mergeAnswers } from "./merge-answers";
 import { findSideBranches } from "./side-branches";
-import { type Started, spanOf, targetOf } from "./target";
 
 type Origin = Started & Pick<Lease, "leaseId" | "rid" | "hookName" | "name"> & { purpose?: string };
 

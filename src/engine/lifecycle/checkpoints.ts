@@ -14,6 +14,7 @@ import { rewind } from "../history/rewind";
 import type { StepDetail } from "../history/steps";
 import { takeSnapshot } from "../history/take";
 import { Timeline } from "../history/timeline";
+import { landedCommits } from "../lineage/landings";
 import { explain, TreewardError } from "../platform/errors";
 import { canonical, entryAt } from "../platform/files";
 import { gitDirOf, locateOutermost } from "../platform/git/locate";
@@ -29,7 +30,6 @@ import type { LeaseName } from "../state/lookup";
 import { findAny } from "../state/lookup";
 import { liveLeases } from "../state/store";
 import { maintain } from "../state/transitions";
-import { landedCommits } from "./land/records";
 
 const MOST_STEPS_ELSEWHERE = 20;
 

@@ -1,6 +1,7 @@
 // Which commit a new tree starts from, and so which branch its work is meant for. Names resolve as in `git switch`.
 
 import type { Project } from "../config/project";
+import { targetOf } from "../lineage/target";
 import { TreewardError } from "../platform/errors";
 import { Fetcher } from "../platform/git/fetch";
 import { gitDirOf } from "../platform/git/locate";
@@ -26,7 +27,6 @@ import type { Base, Lease } from "../state/lease";
 import { isEnded } from "../state/lease";
 import { treeStateOf } from "../tree/tree-state";
 import { branchTipOf } from "./branches";
-import { targetOf } from "./target";
 
 /** How a tree is checked out, in no client's terms. */
 export interface CheckoutOptions {

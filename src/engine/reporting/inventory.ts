@@ -1,11 +1,11 @@
 // Everything `list` and `status` show: leases, the trees nobody leased, and what ended leases left to do.
 
 import type { Project } from "../config/project";
+import { candidateOf, openCandidates, placed, type Standing } from "../landing/review/candidates";
+import { type Outlook, Review } from "../landing/review/review";
 import { unmanagedTrees } from "../lifecycle/adopt";
 import { type Assessment, assess, assessAll, hasLiveSession, hasWorkingAgent } from "../lifecycle/assess";
 import { tipOfEnded } from "../lifecycle/branches";
-import { candidateOf, openCandidates, placed, type Standing } from "../lifecycle/review/candidates";
-import { type Outlook, Review } from "../lifecycle/review/review";
 import { findStrays } from "../lifecycle/strays";
 import { diskUse, entryAt } from "../platform/files";
 import { distancesOf } from "../platform/git/history";

@@ -2,8 +2,8 @@
 // see and land it.
 
 import { type Project, projectDespiteErrors } from "../config/project";
-import { candidateOf } from "../lifecycle/review/candidates";
-import { describeConflicts, type Outlook, Review } from "../lifecycle/review/review";
+import { candidateOf } from "../landing/review/candidates";
+import { describeConflicts, type Outlook, Review } from "../landing/review/review";
 import { bestEffort } from "../platform/failures";
 import { listBranches } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";

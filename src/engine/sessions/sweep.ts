@@ -5,9 +5,7 @@ import { type Project, projectOf } from "../config/project";
 import { leaseGrantedTrees } from "../grants/granted-trees";
 import { assessAll } from "../lifecycle/assess";
 import { type CleanupAction, performCleanup } from "../lifecycle/cleanup/action";
-import { interruptedActions } from "../lifecycle/cleanup/interrupted";
 import { keptBranchActions } from "../lifecycle/cleanup/kept-branches";
-import { teardownActions } from "../lifecycle/cleanup/prune";
 import { retentionActions } from "../lifecycle/cleanup/retention";
 import { candidatesAmong, collect } from "../lifecycle/collect";
 import { spareActions } from "../lifecycle/spares/retire";
@@ -22,6 +20,8 @@ import { timestamp } from "../platform/units";
 import { label, time } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { emptyTrash } from "../tree/trash";
+import { interruptedActions } from "../upkeep/interrupted";
+import { teardownActions } from "../upkeep/prune";
 import { closeOrphanedDispatches } from "./dispatch/records";
 
 /** A client that has just said goodbye takes a moment to stop its children. */

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { projectOf } from "../../../src/engine/config/project";
 import { unmanagedTrees } from "../../../src/engine/lifecycle/adopt";
 import { performCleanup } from "../../../src/engine/lifecycle/cleanup/action";
-import { registrationActions } from "../../../src/engine/lifecycle/cleanup/prune";
 import { openRepository } from "../../../src/engine/platform/git/repository";
+import { registrationActions } from "../../../src/engine/upkeep/prune";
 import { BINARY } from "../../support/sandbox";
 import { bystander, commit, daysAgo, expectAgreement, project } from "./support";
 

@@ -25,7 +25,10 @@ function loadedWith(entry, loaded = new Set()) {
   return loaded;
 }
 
-const ENGINE = "platform shell config state tree history lifecycle grants sessions wiring gate reporting".split(" ");
+const ENGINE =
+  "platform shell config state tree history lineage migration lifecycle landing upkeep grants sessions wiring gate reporting".split(
+    " ",
+  );
 const LAYERS = [...ENGINE.map((name) => `engine/${name}`), "agents", "entrypoints", "cli"];
 const rankOf = (file) => LAYERS.findIndex((layer) => file.startsWith(`${layer}/`));
 

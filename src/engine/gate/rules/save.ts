@@ -11,7 +11,7 @@ import type { Snapshot } from "../../history/snapshot";
 import { emptySnapshot } from "../../history/snapshot";
 import type { Call } from "../../history/steps";
 import { takeSnapshot } from "../../history/take";
-import { migrateState } from "../../lifecycle/migration/migrate";
+import { migrateState } from "../../migration/migrate";
 import { explain } from "../../platform/errors";
 import { logFailure } from "../../platform/failures";
 import { canonical, visibleEntryAt } from "../../platform/files";

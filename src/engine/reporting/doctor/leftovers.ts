@@ -6,9 +6,7 @@ import { unmanagedTrees } from "../../lifecycle/adopt";
 import { assessAll, remedyFor } from "../../lifecycle/assess";
 import type { CleanupAction } from "../../lifecycle/cleanup/action";
 import { endingAction } from "../../lifecycle/cleanup/gc";
-import { interruptedActions } from "../../lifecycle/cleanup/interrupted";
 import { unmergedSideBranches } from "../../lifecycle/cleanup/kept-branches";
-import { registrationActions, relinkAction, teardownActions } from "../../lifecycle/cleanup/prune";
 import { leaksAmong } from "../../lifecycle/collect";
 import { recoveryAction } from "../../lifecycle/recovery";
 import { findStrays } from "../../lifecycle/strays";
@@ -23,6 +21,8 @@ import { label } from "../../state/lease";
 import { spellIn } from "../../state/names";
 import { liveLeases } from "../../state/store";
 import { pendingTeardowns } from "../../tree/setup/teardown";
+import { interruptedActions } from "../../upkeep/interrupted";
+import { registrationActions, relinkAction, teardownActions } from "../../upkeep/prune";
 import { type Check, ok, warn } from "../../wiring/check";
 
 const PRUNE = treeward("prune");

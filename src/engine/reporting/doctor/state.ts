@@ -11,7 +11,7 @@ import { readGrants } from "../../grants/store";
 import { checkLog, databaseFile } from "../../history/database";
 import { manifestFile, readManifest, rescuedLeaseIds } from "../../history/rescue/manifest";
 import { enrol } from "../../lifecycle/adopt";
-import { UNREADABLE } from "../../lifecycle/migration/old-files";
+import { UNREADABLE } from "../../migration/old-files";
 import { isWritable } from "../../platform/access";
 import { explain, TreewardError } from "../../platform/errors";
 import { entryAt, listFolder, readText, rename } from "../../platform/files";

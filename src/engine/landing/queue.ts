@@ -1,0 +1,53 @@
+// Landings take turns. Each begins by finishing or undoing what a killed one has left, and so does `prune`.
+
+import type { Project } from "../config/project";
+import { unlogged } from "../history/operations";
+import { pathsBetween } from "../history/take";
+import { recover } from "../lifecycle/recovery";
+import { callOff, landingUnderWay, noteMoved } from "../lineage/landings";
+import { migrateLandings } from "../migration/landings";
+import { bestEffort } from "../platform/failures";
+import { inQueue } from "../platform/lock";
+import { treeward } from "../platform/next-action";
+import { label } from "../state/lease";
+import { spellIn } from "../state/names";
+import { isAbandoned, liveLeases } from "../state/store";
+import { endCheckLease } from "./check";
+import { completeMove } from "./move";
+import { settle } from "./settle";
+
+export function inLandingQueue<Result>(project: Project, task: () => Promise<Result>): Promise<Result> {
+  const onWait = () => project.narrate("Waiting for another landing to finish.");
+  return inQueue(project, "landing", onWait, async () => {
+    await migrateLandings(project);
+    for (const note of await recoverLanding(project)) project.narrate(note);
+    return task();
+  });
+}
+
+/** Hold the "landing" lock. Returns what it did, in sentences. */
+export async function recoverLanding(project: Project): Promise<string[]> {
+  const record = landingUnderWay(project);
+  if (!record) return [];
+  const { checkLeaseId, move, hasMoved } = record.detail;
+  const concerned = move?.arrivals.map(({ leaseId }) => leaseId) ?? [];
+  if (checkLeaseId) concerned.push(checkLeaseId);
+  // A tree that cannot go must not block every later landing. `doctor` goes on showing it as leaked.
+  for (const lease of liveLeases(project).scan(concerned).records) {
+    await bestEffort(project, `repairing ${label(lease)}`, async () => {
+      if (isAbandoned(project, lease)) await recover(unlogged(project), lease);
+      if (lease.leaseId === checkLeaseId) await endCheckLease(project, checkLeaseId);
+    });
+  }
+  if (!move || !(hasMoved || (await completeMove(project, move)))) {
+    callOff(project);
+    return ["An interrupted landing had not moved its target, and was called off."];
+  }
+  noteMoved(project, await pathsBetween(project.mainDir, move.from, move.to));
+  return (await settle(project, move)).map((arrival) => {
+    const { into, kept } = arrival;
+    return move.purpose === "undo"
+      ? `Finished undoing the landing of ${label(arrival)}. For its tree: ${spellIn(project, treeward("restore", arrival))}`
+      : `Finished landing ${label(arrival)} on ${into}.${kept ? ` It stays, since it ${kept}.` : ""}`;
+  });
+}

@@ -1,0 +1,184 @@
+// Predicts conflicts by making the merges, as git would with the user's own drivers: each contribution with a target
+// that has moved on, and each with the others that touch one of its paths.
+
+import { type Borrowed, borrowedTips, mergeBasesOf } from "../../lineage/borrowed";
+import { mergeAside, withBases } from "../../lineage/throwaway";
+import { explain } from "../../platform/errors";
+import { isContained } from "../../platform/git/history";
+import type { Repository } from "../../platform/git/repository";
+import type { ScratchObjects, TrialMerge } from "../../platform/git/trial-merge";
+import { mapLimited } from "../../platform/parallel";
+import { foldersAbove } from "../../platform/paths";
+import type { Memory } from "./answers";
+import type { Candidate } from "./candidates";
+import type { Contribution, Measure } from "./contribution";
+
+/** Enough to spare most processes, and few enough that a deadline loses little. */
+const MERGES_PER_PROCESS = 50;
+
+export interface Measured extends Measure {
+  contribution: Contribution;
+}
+
+export interface Clash {
+  one: Candidate;
+  /** Undefined for the target of `one`. */
+  other: Candidate | undefined;
+  paths: string[];
+}
+
+interface Means {
+  repository: Repository;
+  objects: ScratchObjects;
+  memory: Memory<string[]>;
+  deadline: number;
+}
+
+interface Trial {
+  ours: Side;
+  /** Another contribution, or the commit of the target. */
+  theirs: Side | string;
+  /** Those in conflict, once they are known. */
+  paths?: string[];
+}
+
+/** `everyone` also holds the candidates that bring nothing. `failure` says why some merges were not made. */
+export async function findClashes(means: Means, measured: Measured[], everyone: Candidate[]) {
+  const sides = measured.map((one) => new Side(one, everyone));
+  const withTargets = sides.flatMap((ours): Trial | [] => (ours.movedTarget ? { ours, theirs: ours.movedTarget } : []));
+  const withOthers = sides.flatMap((ours, at) =>
+    sides.slice(at + 1).flatMap((theirs): Trial | [] => (ours.mayClashWith(theirs) ? { ours, theirs } : [])),
+  );
+  const trials = [...withTargets, ...withOthers];
+  const failure = await settle(means, trials);
+
+  // The newer of two contains more of the target. What the older has against the target is no matter between them.
+  const againstTarget = new Map(withTargets.map(({ ours, paths }) => [ours, new Set(paths)]));
+  const isOwnMatter = (path: string, side: Side, other: Side) =>
+    againstTarget.get(side)?.has(path) && !other.touches(path);
+  const clashes = trials.map(({ ours, theirs, paths = [] }): Clash => {
+    if (typeof theirs === "string") return { one: ours.candidate, other: undefined, paths };
+    const shared = paths.filter((path) => !isOwnMatter(path, ours, theirs) && !isOwnMatter(path, theirs, ours));
+    return { one: ours.candidate, other: theirs.candidate, paths: shared };
+  });
+  return { clashes: clashes.filter(({ paths }) => paths.length > 0), failure };
+}
+
+class Side {
+  readonly candidate: Candidate;
+  readonly folders: Set<string>;
+  private readonly paths: Set<string>;
+  private readonly destination: string | null;
+  /** What it, and each lease that it is stacked on, will not bring there. */
+  readonly borrowed: Borrowed;
+
+  constructor(
+    readonly measured: Measured,
+    everyone: Candidate[],
+  ) {
+    this.candidate = measured.contribution.candidate;
+    this.paths = new Set(measured.paths);
+    this.folders = new Set(measured.paths.flatMap(foldersAbove));
+    const stack = stackUnder(this.candidate, everyone);
+    this.destination = stack.at(-1)?.standing.target ?? null;
+    this.borrowed = {
+      copies: stack.flatMap(({ borrowed }) => borrowed.copies),
+      leftOut: stack.flatMap(({ borrowed }) => borrowed.leftOut),
+    };
+  }
+
+  /** The commit of its target, if that has anything that this side lacks, or lacks what this side was built on. */
+  get movedTarget(): string | undefined {
+    const { against, standing, borrowed } = this.candidate;
+    return standing.behind > 0 || mergeBasesOf(borrowed).length > 0 ? against[0] : undefined;
+  }
+
+  /** A file also collides with a folder of its name, and a folder that has moved with what is added to it. */
+  touches(path: string): boolean {
+    return this.paths.has(path) || this.folders.has(path) || foldersAbove(path).some((above) => this.paths.has(above));
+  }
+
+  mayClashWith(other: Side): boolean {
+    if (this.destination !== other.destination || this.isTargetOf(other) || other.isTargetOf(this)) return false;
+    const { paths, folders } = this;
+    return !(
+      paths.isDisjointFrom(other.paths) &&
+      paths.isDisjointFrom(other.folders) &&
+      folders.isDisjointFrom(other.paths)
+    );
+  }
+
+  /** Then the two are merged once, as a lease and its target. */
+  private isTargetOf(other: Side): boolean {
+    return other.candidate.against[0] === this.measured.commit;
+  }
+}
+
+/** The candidate, and then the leases through which its work goes on its way to a branch that is no lease's. */
+function stackUnder(candidate: Candidate, everyone: Candidate[]): Candidate[] {
+  const stack = new Set([candidate]);
+  for (const { standing } of stack) {
+    const below = everyone.find(({ branch }) => branch !== null && branch === standing.target);
+    if (below) stack.add(below);
+  }
+  return [...stack];
+}
+
+/** Gives each trial its `paths`, from memory or by merging. Returns the first failure. */
+async function settle(means: Means, trials: Trial[]): Promise<string | undefined> {
+  for (const trial of trials) trial.paths = means.memory.get(keyOf(trial));
+  const open = trials.filter(({ paths }) => !paths);
+  const batches = [...Map.groupBy(open, (_, at) => Math.floor(at / MERGES_PER_PROCESS)).values()];
+  const failures: string[] = [];
+  await mapLimited(
+    batches,
+    (batch) => merge(means, batch).catch((error) => failures.push(explain(error).message)),
+    navigator.hardwareConcurrency,
+  );
+  return failures[0];
+}
+
+async function merge(means: Means, trials: Trial[]): Promise<void> {
+  const { repository, objects, memory, deadline } = means;
+  if (Date.now() >= deadline) throw new Error("the time for it ran out");
+  const pairs = await mapLimited(trials, (trial) => commitsToMerge(means, trial));
+  const folders = trials.flatMap(({ ours }) => [...ours.folders]);
+  const merges = await mergeAside(repository, objects, pairs, { folders, deadline });
+  for (const [at, trial] of trials.entries()) {
+    const result = merges[at];
+    if (!result) continue;
+    trial.paths = pathsIn(result);
+    memory.put(keyOf(trial), trial.paths);
+  }
+}
+
+/** A measure may come from memory, and then its commit has yet to be written again. */
+function commitsToMerge({ repository, objects }: Means, { ours, theirs }: Trial): Promise<[string, string]> {
+  const cwd = repository.mainDir;
+  if (typeof theirs === "string") {
+    const target = withBases(cwd, theirs, mergeBasesOf(ours.candidate.borrowed), objects);
+    return Promise.all([ours.measured.contribution.commit(), target]);
+  }
+  // Of the other's copies, a side has only those that were made before it left the target.
+  const facing = async ({ measured, candidate }: Side, { borrowed }: Side) => {
+    const tip = candidate.tip ?? candidate.lease.baseCommit;
+    const has = await mapLimited(borrowed.copies, ({ commit }) => isContained(cwd, commit, [tip]));
+    const bases = mergeBasesOf({ ...borrowed, copies: borrowed.copies.filter((_, at) => has[at]) });
+    return withBases(cwd, await measured.contribution.commit(), bases, objects);
+  };
+  return Promise.all([facing(ours, theirs), facing(theirs, ours)]);
+}
+
+/** The same whichever comes first. */
+function keyOf({ ours, theirs }: Trial): string {
+  const nameOf = (side: Side | string) =>
+    typeof side === "string" ? side : [side.measured.commit, ...borrowedTips(side.borrowed)].join("-");
+  return [ours, theirs].map(nameOf).sort().join(" ");
+}
+
+function pathsIn({ isClean, conflicted }: TrialMerge): string[] {
+  // Git sets a file that is in a folder's way aside, under a name that ends in its commit.
+  const paths = new Set(conflicted.map((path) => path.replace(/~[0-9a-f]{40,64}$/, "")));
+  // A folder that was split in two can be a conflict in no one file.
+  return isClean || paths.size > 0 ? [...paths] : ["."];
+}

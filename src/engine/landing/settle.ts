@@ -1,0 +1,113 @@
+// What follows once a target has moved: its leases end and their branches go or, after an undo, come back. Every
+// step can be repeated, because recovery runs it again from the start.
+
+import type { Project } from "../config/project";
+import { unlogged } from "../history/operations";
+import { assess, hasLiveSession, inUseBy, unseenRoot } from "../lifecycle/assess";
+import { branchesOfLeases, deleteBranch, forgetBranch, keepBranch } from "../lifecycle/branches";
+import { Refusal, refuseIfAgentRuns } from "../lifecycle/refusal";
+import type { Released } from "../lifecycle/release";
+import { releaseLease } from "../lifecycle/release";
+import type { Arrival, Move } from "../lineage/landings";
+import { finishMove, landingUnderWay } from "../lineage/landings";
+import { explain } from "../platform/errors";
+import { HEADS, headIn, resolveCommit } from "../platform/git/refs";
+import { tryGit } from "../platform/git/run";
+import type { HasState } from "../platform/layout";
+import { withLock } from "../platform/lock";
+import { endedLeases } from "../state/ended";
+import { keptBranch, keptBranches } from "../state/kept-branches";
+import type { Lease } from "../state/lease";
+import { ignoreIfEnded, liveLeases } from "../state/store";
+import { retarget } from "../state/transitions";
+
+export interface Settled extends Arrival {
+  /** Why its tree or its branch is still there, in words that follow "it". */
+  kept?: string;
+  released?: Released;
+}
+
+/** Hold the "landing" lock. */
+export async function settle(given: Project, { arrivals, purpose }: Move): Promise<Settled[]> {
+  // Where there was nothing to move, the releases are all that the log has to tell.
+  const project = landingUnderWay(given) ? unlogged(given) : given;
+  const settled: Settled[] = [];
+  for (const arrival of arrivals) {
+    if (purpose === "land") settled.push({ ...arrival, ...(await retire(project, arrival).catch(keptBy)) });
+    else settled.push(purpose === "undo" ? await bringBackBranch(project, arrival) : arrival);
+  }
+  finishMove(
+    project,
+    arrivals.flatMap(({ leaseId, wasLive }) =>
+      purpose === "land" && wasLive && !liveLeases(project).get(leaseId) ? leaseId : [],
+    ),
+  );
+  return settled;
+}
+
+/** The work has landed, so nothing that goes wrong here makes the landing a failure. */
+function keptBy(error: unknown): Pick<Settled, "kept"> {
+  return { kept: error instanceof Refusal ? error.reason : `could not be released: ${explain(error).message}` };
+}
+
+async function retire(project: Project, arrival: Arrival): Promise<Pick<Settled, "kept" | "released">> {
+  const { leaseId, branch, ownsBranch, tip, into, stacked, wasLive } = arrival;
+  await restack(project, stacked, into);
+  const lease = wasLive ? liveLeases(project).get(leaseId) : undefined;
+  const released = lease && (await releaseUnlessInUse(project, lease, arrival));
+  // A release deletes only a branch that it can prove merged, which a merge driver or a stack may hide.
+  if (!branch || keptBranch(project, branch)?.leaseId !== leaseId) return { released };
+  if (!ownsBranch) forgetBranch(project, branch);
+  const stays = ownsBranch && !(await withLock(project, "leases", (locked) => deleteBranch(locked, branch, tip)));
+  return { released, kept: stays ? `has a branch, ${branch}, that has moved or is checked out` : undefined };
+}
+
+async function releaseUnlessInUse(
+  project: Project,
+  lease: Lease,
+  { tip, into }: Arrival,
+): Promise<Released | undefined> {
+  const refuse = (reason: string) => new Refusal("NOT_REMOVABLE", lease, reason);
+  const { busy, folder } = await assess(project, lease);
+  if (busy.length > 0) throw refuse(inUseBy(busy).text);
+  if (hasLiveSession(lease)) throw refuse("is the tree of a running session");
+  if (folder.state === "unseen") throw refuse(unseenRoot(folder.path));
+  if (folder.gitDir && (await headIn(folder.gitDir)).tip !== tip) throw refuse("has gained commits");
+  const confirm = (current: Lease) => refuseIfAgentRuns(current, []);
+  return releaseLease(project, lease, { kind: "release", reason: `it landed on ${into}`, confirm }).catch(
+    ignoreIfEnded,
+  );
+}
+
+/** It awaits merge again. If its name has been taken since, `restore` picks another, and so must we for a kept branch. */
+async function bringBackBranch(project: Project, arrival: Arrival): Promise<Arrival> {
+  const { leaseId, branch, ownsBranch, wasLive, stacked } = arrival;
+  if (!branch) return arrival;
+  const reclaim = async (name: string) => (await reclaimBranch(project, name, arrival)) && name;
+  const isGone = ownsBranch && !liveLeases(project).get(leaseId);
+  const hasRescue = wasLive && endedLeases(project).get(leaseId);
+  const name = isGone && ((await reclaim(branch)) || (!hasRescue && (await reclaim(`${branch}-${leaseId}`))));
+  await restack(project, stacked, name || branch);
+  return { ...arrival, branch: name || branch };
+}
+
+function reclaimBranch(project: Project, name: string, arrival: Arrival): Promise<boolean> {
+  return withLock(project, "leases", async () => {
+    if (branchesOfLeases(project).has(name)) return keptBranch(project, name)?.leaseId === arrival.leaseId;
+    // The empty old value makes git refuse if the branch exists.
+    await tryGit(project.mainDir, ["update-ref", HEADS + name, arrival.tip, ""]);
+    const isBack = (await resolveCommit(project.mainDir, HEADS + name)) === arrival.tip;
+    if (isBack) keepBranch(project, name, arrival);
+    return isBack;
+  });
+}
+
+async function restack(state: HasState, leaseIds: string[], target: string): Promise<void> {
+  if (leaseIds.length === 0) return;
+  for (const leaseId of leaseIds) await retarget(state, leaseId, target);
+  await withLock(state, "leases", () => {
+    for (const kept of keptBranches(state).where(({ leaseId }) => leaseIds.includes(leaseId))) {
+      keepBranch(state, kept.branch, { ...kept, target }, kept.isSideBranch || undefined);
+    }
+  });
+}

@@ -1,0 +1,82 @@
+// A lease whose target is another lease's branch is stacked on it. Landed together, both go where the lower one goes.
+
+import type { Project } from "../config/project";
+import { branchesOfLeases } from "../lifecycle/branches";
+import type { Submission } from "../lineage/landings";
+import { type Started, targetOf } from "../lineage/target";
+import type { Ref } from "../platform/git/refs";
+import { keptBranch, keptBranches } from "../state/kept-branches";
+import { liveLeases } from "../state/store";
+import { checkoutsWith } from "./target-checkout";
+
+export interface Queued {
+  submission: Submission;
+  target: string | null;
+  /** The lease in this landing that it is stacked on. */
+  parent?: Submission;
+}
+
+/** Each lease comes after the one that it is stacked on, and otherwise in the order given. */
+export function queuesByTarget(project: Project, refs: Ref[], submissions: Submission[], into: string | undefined) {
+  // Another landing may have given it a new target while this one waited.
+  const ownTarget = (one: Submission) => {
+    const current = liveLeases(project).get(one.leaseId) ?? (one.branch && keptBranch(project, one.branch));
+    return targetOf(project, refs, current || one);
+  };
+  const targets = new Map<Submission, string | null>();
+  const queue: Queued[] = [];
+  const enqueue = (submission: Submission): void => {
+    if (targets.has(submission)) return;
+    const own = ownTarget(submission);
+    targets.set(submission, own);
+    const parent = submissions.find((other) => other !== submission && own !== null && other.branch === own);
+    if (parent) enqueue(parent);
+    const target = into ?? (parent && targets.get(parent)) ?? own;
+    targets.set(submission, target);
+    queue.push({ submission, parent, target });
+  };
+  submissions.forEach(enqueue);
+  return Map.groupBy(queue, ({ target }) => target);
+}
+
+/** Those of `leases` that stand on one that `stays`, directly or not, each with the one right below it. The lowest first. */
+export function stackedAbove<Upper extends Started, Lower extends { branch: string | null; path?: unknown }>(
+  project: Project,
+  refs: Ref[],
+  leases: Upper[],
+  stays: Lower[],
+): Map<Upper, Upper | Lower> {
+  // An agent may have left the branch that it was given.
+  const homes = new Map(
+    leases.map((lease) => {
+      const target = targetOf(project, refs, lease);
+      const paths: unknown[] = target ? checkoutsWith(project, target).map(({ path }) => path) : [];
+      return [lease, { target, paths }];
+    }),
+  );
+  const above = new Map<Upper, Upper | Lower>();
+  const lowers: (Upper | Lower)[] = [...stays];
+  for (const lower of lowers) {
+    for (const [lease, { target, paths }] of homes) {
+      if (target === null || (lower.branch !== target && !("path" in lower && paths.includes(lower.path)))) continue;
+      homes.delete(lease);
+      above.set(lease, lower);
+      lowers.push(lease);
+    }
+  }
+  return above;
+}
+
+/** The ids of the live leases and kept branches that aim at this lease's branch, unless that is one of the person's own. */
+export function leasesStackedOn(
+  project: Project,
+  refs: Ref[],
+  lower: Pick<Submission, "leaseId" | "branch">,
+): string[] {
+  const { leaseId, branch } = lower;
+  if (branch === null) return [];
+  const stacked = [...liveLeases(project).all(), ...keptBranches(project).all()]
+    .filter((other) => other.leaseId !== leaseId && targetOf(project, refs, other) === branch)
+    .filter(({ builtOn }) => builtOn?.includes(leaseId) || branchesOfLeases(project).has(branch));
+  return [...new Set(stacked.map((other) => other.leaseId))];
+}

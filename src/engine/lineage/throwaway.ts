@@ -1,0 +1,52 @@
+// Commits and merges that only serve to find something out. No branch will have them.
+
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { timeUntil } from "../platform/children";
+import { entryAt } from "../platform/files";
+import type { Repository } from "../platform/git/repository";
+import { git } from "../platform/git/run";
+import { mergeEach, type ScratchObjects, type TrialMerge } from "../platform/git/trial-merge";
+import { withScratchFolder } from "../platform/scratch-folder";
+
+/** The same files on the same parents always make the same commit. Git looks for a merge base from the newest down. */
+const NOBODY = { NAME: "treeward", EMAIL: "treeward@localhost", DATE: "@4000000000 +0000" };
+const BY_NOBODY = Object.fromEntries(
+  Object.entries(NOBODY).flatMap(([key, value]) => ["AUTHOR", "COMMITTER"].map((who) => [`GIT_${who}_${key}`, value])),
+);
+
+/** It needs neither an identity nor a signature. Without `objects`, it is stored in the repository. */
+export async function throwawayCommit(
+  cwd: string,
+  tree: string,
+  parents: string[],
+  { objects, message = "Uncommitted work" }: { objects?: ScratchObjects; message?: string } = {},
+): Promise<string> {
+  const args = ["commit-tree", "--no-gpg-sign", tree, ...parents.flatMap((id) => ["-p", id])];
+  return (await git(cwd, args, { input: message, env: { ...objects, ...BY_NOBODY } })).trim();
+}
+
+/** `commit`, as if it descended from `bases` too. Merged with this, a tip brings only what it has changed since them. */
+export async function withBases(cwd: string, commit: string, bases: string[], objects?: ScratchObjects) {
+  return bases.length > 0 ? throwawayCommit(cwd, `${commit}^{tree}`, [commit, ...bases], { objects }) : commit;
+}
+
+/**
+ * Git starts a merge driver in the checkout, where it may write, so these merges get a folder of their own, with only
+ * the attributes of the top and of `folders`.
+ */
+export function mergeAside(
+  { mainDir, commonDir }: Repository,
+  objects: ScratchObjects,
+  pairs: [string, string][],
+  { folders = [], deadline }: { folders?: string[]; deadline?: number } = {},
+): Promise<TrialMerge[]> {
+  return withScratchFolder("merge", (scratch) => {
+    for (const folder of new Set([".", ...folders])) {
+      const file = join(folder, ".gitattributes");
+      if (entryAt(join(mainDir, file))?.isFile()) cpSync(join(mainDir, file), join(scratch, file));
+    }
+    const env = { ...objects, GIT_DIR: commonDir, GIT_WORK_TREE: scratch };
+    return mergeEach(pairs, (args, input) => git(scratch, args, { input, env, ...(deadline && timeUntil(deadline)) }));
+  });
+}
