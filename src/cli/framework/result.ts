@@ -17,6 +17,8 @@ export interface CommandResult {
   nextActions?: NextAction[];
   /** The command did part of its job, or found a fault: `data` and `text` are shown, and the exit status is 1. */
   failure?: { code: ErrorCode; message: string };
+  /** For a person, in place of the failure's message: each part of it, followed by its own next steps. */
+  setbacks?: { message: string; nextActions: NextAction[] }[];
   /** For commands that pass on another program's exit status. */
   exitCode?: number;
 }
@@ -33,8 +35,16 @@ export function report(command: string, result: CommandResult, json: boolean, sa
     if (text) writeStream(1, `${text}\n`);
     for (const note of notes) narrator.log(note);
     for (const warning of warnings) narrator.warn(warning);
-    if (failure) narrator.error(failure.message);
-    for (const action of nextActions) narrator.info(action);
+    const setbacks = result.setbacks ?? (failure ? [{ message: failure.message, nextActions: [] }] : []);
+    const told = new Set<string>();
+    for (const setback of setbacks) {
+      narrator.error(setback.message);
+      for (const action of new Set(setback.nextActions.map(say))) {
+        narrator.info(action);
+        told.add(action);
+      }
+    }
+    for (const action of nextActions) if (!told.has(action)) narrator.info(action);
   }
   return result.exitCode ?? (failure ? 1 : 0);
 }

@@ -3,6 +3,7 @@ import { land } from "../../engine/landing/land";
 import { undoLanding } from "../../engine/landing/undo";
 import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
 import { ownershipOf } from "../../engine/sessions/caller-notes";
+import { unfinishedLeases } from "../../engine/sessions/dispatch/records";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { offerTrust } from "../trust";
@@ -12,11 +13,11 @@ import { landingView, refuseLanding, refuseUndo, undoView } from "./landing-view
 
 export default defineCommand({
   details:
-    "It combines the work away from every checkout, runs the [land] checks on the result, moves the target and releases the leases. Without a name, it lands the lease that you stand in. It never pushes.",
+    "It has git combine the work in a tree of its own, runs the [land] checks on the result, moves the target and releases the leases. Without a name, it lands the lease that you stand in. It never pushes.",
   examples: ["treeward land login-fix", "treeward land --all --strategy squash", "treeward land --undo"],
   args: {
     lease: LEASES_FLAG,
-    all: { type: "boolean", description: "Every lease and kept branch that has commits and no agent at work" },
+    all: { type: "boolean", description: "Every lease and kept branch with finished work that was made for landing" },
     into: { type: "string", valueHint: "BRANCH", description: "Where to land (default: each lease's target)" },
     strategy: {
       type: "enum",
@@ -54,7 +55,15 @@ export default defineCommand({
 
     if (!all && named.length === 0) named.push(findLeaseOrBranch(project, { name: undefined, dir: context.dir }));
     if (!skipChecks && !dryRun && project.config.commands.repository.check?.length) await offerTrust(project, context);
-    const options = { into, strategy, message, keep, skipChecks, dryRun };
+    const options = {
+      into,
+      strategy,
+      message,
+      keep,
+      skipChecks,
+      dryRun,
+      unfinished: all ? unfinishedLeases(project) : undefined,
+    };
     const whereabouts = whereaboutsIn(project, context);
     const wanted = all ? "all" : named;
     const landing = await land(project, wanted, options).catch((error) => refuseLanding(error, wanted, options));

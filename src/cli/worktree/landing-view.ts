@@ -2,10 +2,10 @@
 
 import type { Project } from "../../engine/config/project";
 import type { Landing, LandOptions } from "../../engine/landing/land";
+import type { Source } from "../../engine/landing/ready";
 import type { Failure } from "../../engine/landing/setback";
 import { Setback } from "../../engine/landing/setback";
 import type { Settled } from "../../engine/landing/settle";
-import type { Source } from "../../engine/landing/submit";
 import type { Undone, UndoOptions } from "../../engine/landing/undo";
 import { describeLeftovers } from "../../engine/lifecycle/release-notes";
 import type { Word } from "../../engine/platform/next-action";
@@ -16,6 +16,11 @@ import { label, warningsOf } from "../../engine/state/lease";
 import { spellIn } from "../../engine/state/names";
 import type { CommandResult } from "../framework/result";
 import { aftermathOf, asOneFailure, type Whereabouts } from "./aftermath";
+
+/** Of a check's or a hook's output. */
+const MOST_LINES = { alone: 20, amongOthers: 3 };
+
+const MOST_ADDED = 50;
 
 const short = (commit: string) => commit.slice(0, 10);
 
@@ -38,9 +43,19 @@ export function landingView(
   ];
   const hasMoved = !dryRun && landed.some(({ before, commit }) => before !== commit);
   const outcome = `${dryRun ? "would" : "did"} not land`;
-  const problems = [...Map.groupBy(failures, ({ error }) => error.message)].map(
-    ([message, alike]) => `${alike.map(({ lease }) => label(lease)).join(", ")} ${outcome}. ${message}`,
-  );
+  const groups = [...Map.groupBy(failures, ({ error }) => messageOf(error, MOST_LINES.alone)).values()];
+  const setbacks = groups.map((alike) => {
+    const names = alike.map(({ lease }) => label(lease)).join(", ");
+    const problem = messageOf(
+      (alike[0] as Failure).error,
+      groups.length > 1 ? MOST_LINES.amongOthers : MOST_LINES.alone,
+    );
+    // The steps for a stack stand with the lease at its bottom.
+    const own = alike.flatMap((failure) =>
+      failure.cause ? [] : (failed[failures.indexOf(failure)]?.nextActions ?? []),
+    );
+    return { message: `${names} ${outcome}. ${problem}`, nextActions: own };
+  });
   const passedOver = skipped.map(({ lease: { leaseId, rid }, reason }) => ({ leaseId, rid, reason }));
   return {
     data: { dryRun, strategy, landed: landed.map(arrivalView), failed, skipped: passedOver, checks, checkRuns },
@@ -48,12 +63,17 @@ export function landingView(
     notes: [...(hasMoved ? [`To undo: ${spellIn(project, treeward("land", "--undo"))}`] : []), ...notes],
     warnings: [...landing.warnings, ...warnings],
     nextActions: [...nextActions, ...failed.flatMap((one) => one.nextActions)],
-    failure: asOneFailure(failed, outcome, problems),
+    failure: asOneFailure(
+      failed,
+      outcome,
+      setbacks.map(({ message }) => message),
+    ),
+    setbacks,
   };
 }
 
-function arrivalView({ leaseId, rid, branch, tip, into, before, commit, kept }: Settled) {
-  return { leaseId, rid, branch, tip, target: into, before, commit, kept: kept ?? null };
+function arrivalView({ leaseId, rid, branch, tip, into, before, commit, kept, added = [] }: Settled) {
+  return { leaseId, rid, branch, tip, target: into, before, commit, added, kept: kept ?? null };
 }
 
 function describeArrival(arrival: Settled, dryRun: boolean): string[] {
@@ -64,6 +84,7 @@ function describeArrival(arrival: Settled, dryRun: boolean): string[] {
     : `Landed ${name} on ${into}: ${short(before)}..${short(commit)}.`;
   return [
     before === commit ? `${name} has nothing more to bring to ${into}.` : change,
+    ...(arrival.added?.length ? [`Its last commit adds ${someOf(arrival.added, MOST_ADDED)}.`] : []),
     ...(kept ? [`It stays, since it ${kept}.`] : []),
     // The commits that a squash or a rebase has replaced are no news.
     ...(released ? describeLeftovers({ ...released, branch: null, pinned: [] }) : []),
@@ -79,7 +100,22 @@ function failureView(failure: Failure, all: Failure[], options: LandOptions) {
   const { retryWith = [], retryInto = options.into, isFinal } = detailsOf(cause.error);
   const retry = treeward("land", ...stack, ...retryWith, ...flagsOf({ ...options, into: retryInto ?? undefined }));
   const nextActions = [...cause.error.nextActions, ...(isFinal ? [] : [retry])];
-  return { leaseId, rid, branch, code: error.code, message: error.message, paths, log, nextActions };
+  return {
+    leaseId,
+    rid,
+    branch,
+    code: error.code,
+    message: messageOf(error, MOST_LINES.alone),
+    paths,
+    log,
+    nextActions,
+  };
+}
+
+function messageOf(error: Error, mostLines: number): string {
+  const { lastLines = [], log } = detailsOf(error);
+  const [first, ...rest] = error.message.split("\n");
+  return [first, ...lastLines.slice(-mostLines), ...(log ? [`The log is ${log}`] : []), ...rest].join("\n");
 }
 
 function detailsOf(error: Error): Setback["details"] {

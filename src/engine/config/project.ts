@@ -6,8 +6,9 @@ import { type Config, mergeConfig } from "./merge";
 import { invalid, salvageConfigFile } from "./read";
 import { acceptedSettings, ignoredWarnings } from "./trust";
 
-function loadConfig(repository: Repository): Config {
-  const files = configFiles(repository.home);
+/** `home` is the folder with the repository's file. */
+export function loadConfig(repository: Repository, home = repository.home): Config {
+  const files = configFiles(home);
   const [user, theirs] = [salvageConfigFile(files.user), salvageConfigFile(files.repository)];
   const loosenings = looseningsIn(theirs.content, user.content);
   const isAccepted = loosenings.length > 0 ? acceptedSettings(repository) : undefined;

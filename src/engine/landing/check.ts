@@ -1,26 +1,21 @@
 // Runs the `[land] check` commands on a commit. Each run has an ordinary lease of its own, set up from that commit,
 // so a check sees the dependencies that the combined work asks for and nothing that an earlier run left.
 
+import { join } from "node:path";
 import type { Project } from "../config/project";
-import { areCommandsTrusted, usableCommands } from "../config/trust";
-import { unlogged } from "../history/operations";
-import { createBriefLease } from "../lifecycle/brief-lease";
-import { releaseLease } from "../lifecycle/release";
-import { beginCheck, callOff } from "../lineage/landings";
+import { pathsBetween } from "../history/take";
 import { handlingStopSignals, timeUntil } from "../platform/children";
-import { explain, TreewardError } from "../platform/errors";
-import { bestEffort } from "../platform/failures";
-import { MANUAL_SESSION, randomId } from "../platform/ids";
-import { treeward } from "../platform/next-action";
-import { thisProcess } from "../platform/process";
+import { TreewardError } from "../platform/errors";
+import { randomId } from "../platform/ids";
+import { mapLimited } from "../platform/parallel";
+import { someOf } from "../platform/text";
 import type { Lease } from "../state/lease";
-import { spellIn } from "../state/names";
-import { ignoreIfEnded, liveLeases } from "../state/store";
-import { takeBaseline } from "../tree/baseline";
+import type { Entry } from "../tree/entries";
+import { changedAmong, describeEntries, hashOf } from "../tree/entries";
 import { announce, endOfLog, logFile, runLogged } from "../tree/setup/log";
 import { variablesOf } from "../tree/setup/variables";
+import { beginBriefLease, endBriefLease } from "./brief-leases";
 
-export const CHECK_ROLE = "land-check";
 const MOST_LINES_SHOWN = 20;
 
 /** Why a commit is not fit to land. */
@@ -29,16 +24,6 @@ export interface Fault {
   /** The end of the output. */
   lastLines: string[];
   log: string;
-}
-
-/** The checks must run, so a lack of trust is an error here, where setup would only warn. */
-export function trustedChecks(project: Project): string[] {
-  if (project.config.commands.repository.check?.length && !areCommandsTrusted(project)) {
-    const message =
-      "Nobody has accepted the checks in treeward.toml, and nothing lands unchecked. Nothing was changed.";
-    throw new TreewardError("TRUST_REQUIRED", message, [treeward("trust")]);
-  }
-  return usableCommands(project).check ?? [];
 }
 
 export class Checker {
@@ -51,25 +36,23 @@ export class Checker {
     readonly commands: string[],
   ) {}
 
-  /** Hold the "landing" lock. `what` names the commit for people. */
-  async faultIn(commit: string, what: string): Promise<Fault | undefined> {
+  /** Hold the "landing" lock. `what` names the commit for people, and `from` is where the target stands. */
+  async faultIn(commit: string, what: string, from = commit): Promise<Fault | undefined> {
     if (this.commands.length === 0) return undefined;
     if (this.interruption) throw this.interruption;
     const { project } = this;
     const leaseId = randomId();
     this.runs++;
     project.narrate(`Checking ${what}. The log is ${logFile(project, leaseId)}`);
-    beginCheck(project, leaseId);
+    let hasPassed = false;
     try {
-      return await this.unlessInterrupted(async () => this.run(await leaseForCheck(project, leaseId, commit, what)));
+      const judge = async () =>
+        this.run(await beginBriefLease(project, leaseId, commit, `Checks ${what}`), from, commit);
+      const fault = await this.unlessInterrupted(judge);
+      hasPassed = !fault;
+      return fault;
     } finally {
-      await endCheckLease(project, leaseId).catch((error) => {
-        const remedy = treeward("release", { leaseId }, "--force");
-        this.warnings.add(
-          `The tree of the checks stays. ${explain(error).message} To remove it: ${spellIn(project, remedy)}`,
-        );
-      });
-      callOff(project);
+      for (const warning of await endBriefLease(project, leaseId, hasPassed)) this.warnings.add(warning);
     }
   }
 
@@ -82,7 +65,7 @@ export class Checker {
     return result;
   }
 
-  private async run(lease: Lease): Promise<Fault | undefined> {
+  private async run(lease: Lease, from: string, commit: string): Promise<Fault | undefined> {
     const { project, commands } = this;
     const { leaseId, path: cwd, setup } = lease;
     const log = logFile(project, leaseId);
@@ -90,42 +73,27 @@ export class Checker {
     for (const warning of setup.warnings) this.warnings.add(warning);
     if (setup.failure) return fault(setup.failure);
 
+    const given = await contentsOf(lease, await pathsBetween(cwd, from, commit));
     const deadline = Date.now() + project.config.land.checkTimeoutMs;
     const variables = { ...variablesOf(project, lease), GIT_TERMINAL_PROMPT: "0" };
-    try {
-      for (const [index, command] of commands.entries()) {
-        announce(project, leaseId, `[${index + 1}/${commands.length}] check ${command}`);
-        const failure = await runLogged(project, leaseId, { command, cwd, variables, ...timeUntil(deadline) });
-        if (failure) return fault(`The check "${command}" ${failure}`);
-      }
-      return undefined;
-    } finally {
-      // What a build leaves is nobody's work, and would swell the rescue.
-      await bestEffort(project, "noting what the checks left", () => takeBaseline(project, lease));
+    for (const [index, command] of commands.entries()) {
+      announce(project, leaseId, `[${index + 1}/${commands.length}] check ${command}`);
+      const failure = await runLogged(project, leaseId, { command, cwd, variables, ...timeUntil(deadline) });
+      if (failure) return fault(`The check "${command}" ${failure}`);
+      const rewritten = (await changedAmong(cwd, given)).map(({ path }) => path);
+      if (rewritten.length > 0)
+        return fault(
+          `The check "${command}" rewrote ${someOf(rewritten, 10)}, so what it passed is not what would land.`,
+        );
     }
+    return undefined;
   }
 }
 
-function leaseForCheck(project: Project, leaseId: string, commit: string, what: string): Promise<Lease> {
-  return createBriefLease(project, {
-    leaseId,
-    name: CHECK_ROLE,
-    rid: `${CHECK_ROLE}-${leaseId}`,
-    role: CHECK_ROLE,
-    purpose: `Checks ${what}`,
-    sessionId: MANUAL_SESSION,
-    tenure: "agent",
-    owner: thisProcess(),
-    holders: [],
-    working: ["a landing"],
-    checkout: { base: commit, detach: true },
-  });
-}
-
-/** Whatever still runs there was started by the checks. The log stays for as long as the ended lease does. */
-export async function endCheckLease(project: Project, leaseId: string): Promise<void> {
-  const lease = liveLeases(project).get(leaseId);
-  if (!lease) return;
-  const removal = { kind: "release", reason: "its checks are over", force: true, stop: true } as const;
-  await releaseLease(unlogged(project), lease, removal).catch(ignoreIfEnded);
+/** The content of each of these files that is there. */
+async function contentsOf({ path: tree }: Lease, paths: string[]): Promise<Entry[]> {
+  const entries = describeEntries(tree, paths).filter(({ type }) => type !== "folder");
+  return mapLimited(entries, async (entry) =>
+    entry.type === "file" ? { ...entry, hash: await hashOf(join(tree, entry.path)) } : entry,
+  );
 }

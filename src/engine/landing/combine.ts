@@ -1,163 +1,185 @@
-// Makes the commits by which a lease's work joins its target. It writes only objects: no ref, index or file changes.
+// Has git make the commits by which a lease's work joins its target. No branch and no checkout of the person's changes.
 
+import type { Project } from "../config/project";
 import type { Strategy } from "../config/schema";
-import { type Borrowed, borrowedTips, mergeBasesOf, NOTHING_BORROWED } from "../lineage/borrowed";
+import type { Borrowed } from "../lineage/borrowed";
+import { borrowedTips, mergeBasesOf } from "../lineage/borrowed";
 import type { Arrival, Submission } from "../lineage/landings";
-import { throwawayCommit, withBases } from "../lineage/throwaway";
+import { withBases } from "../lineage/throwaway";
 import { isContained } from "../platform/git/history";
-import { askGit, git, gitFailure, gitRecords, tryGit } from "../platform/git/run";
-
-export class Conflict extends Error {
-  constructor(readonly paths: string[]) {
-    super("The two sides conflict.");
-  }
-}
+import { resolveCommit } from "../platform/git/refs";
+import { askGit, gitFailure, gitLines, gitRecords, tryGit } from "../platform/git/run";
+import { Conflict } from "./setback";
+import type { Workbench } from "./workbench";
 
 export interface Recipe {
-  /** Git reads the attributes that name merge drivers from the checkout in which it runs. */
-  cwd: string;
   target: string;
   strategy: Strategy;
-  /** The tips of the target's remote branches. */
-  upstreams: string[];
   /** For a squashed commit. */
   message?: string;
-  signs: boolean;
 }
 
-interface Original {
-  id: string;
-  parents: string[];
-  /** The variables that give a new commit the same author. */
-  author: Record<string, string>;
-  message: string;
-  /** The target has a commit with the same patch. */
-  hasTwin: boolean;
-}
+/** Whose work a commit is. */
+const PEOPLE = "%an <%ae>%n%(trailers:key=Co-authored-by,valueonly,unfold)";
 
 export class Combiner {
-  constructor(private readonly recipe: Recipe) {}
+  constructor(
+    private readonly project: Project,
+    private readonly recipe: Recipe,
+    private readonly bench: Workbench,
+  ) {}
 
-  async add(onto: string, submission: Submission, borrowed: Borrowed): Promise<Pick<Arrival, "base" | "commit">> {
-    const { cwd, upstreams } = this.recipe;
-    const { tip } = submission;
+  /** `upstreams` are what the target has on a remote. */
+  async add(
+    onto: string,
+    submission: Submission,
+    borrowed: Borrowed,
+    upstreams: string[],
+  ): Promise<Pick<Arrival, "base" | "commit">> {
     const unchanged = { base: onto, commit: onto };
-    const [hasLanded, isAhead] = await Promise.all([
-      isContained(cwd, tip, [onto, ...upstreams, ...borrowedTips(borrowed)]),
-      isContained(cwd, onto, [tip]),
-    ]);
-    if (hasLanded) return unchanged;
-    const base = await this.withUpstream(onto, tip);
-    const commit = await this.join(base, submission, borrowed, isAhead);
+    if (await this.contains([onto, ...upstreams, ...borrowedTips(borrowed)], submission.tip)) return unchanged;
+    const base = await this.withUpstream(onto, submission.tip, upstreams);
+    const commit = await this.join(base, submission, borrowed);
     return commit === base ? unchanged : { base, commit };
   }
 
-  private async join(onto: string, submission: Submission, borrowed: Borrowed, isAhead: boolean): Promise<string> {
-    const { strategy, target } = this.recipe;
-    const { tip, branch, rid, purpose } = submission;
-    if (strategy === "rebase") return this.rebase(onto, tip, borrowed);
+  private async join(onto: string, submission: Submission, borrowed: Borrowed): Promise<string> {
+    const { strategy } = this.recipe;
+    if (strategy === "rebase") return this.rebase(onto, submission.tip, borrowed);
     if (strategy === "squash") return this.squash(onto, submission, borrowed);
-    if (borrowed.leftOut.length > 0) {
-      // A merge would put what is left out into the target's history, and git would take it for landed ever after.
-      await this.mergedTree(onto, tip, borrowed);
-      return this.rebase(onto, tip, borrowed).catch(onConflict(() => this.squash(onto, submission, borrowed)));
-    }
-    const subject = `Merge ${branch ? `branch '${branch}'` : `lease '${rid}'`} into ${target}`;
-    return isAhead ? tip : this.merge(onto, tip, purpose ? `${subject}\n\n${purpose}` : subject, borrowed);
+    if (mergeBasesOf(borrowed).length === 0) return this.merge(onto, submission);
+    // A merge would put what is not the lease's own into the target's history, and git would take it for landed ever after.
+    return this.rebase(onto, submission.tip, borrowed).catch(onConflict(() => this.squash(onto, submission, borrowed)));
   }
 
   /** A lease may start from a remote that is ahead of the target. Those commits are not its own to squash or rewrite. */
-  private async withUpstream(onto: string, tip: string): Promise<string> {
-    const { cwd, target, upstreams } = this.recipe;
+  private async withUpstream(onto: string, tip: string, upstreams: string[]): Promise<string> {
+    const { bench, project, recipe } = this;
     const others = upstreams.filter((commit) => commit !== onto);
-    const start = others.length > 0 ? await askGit(cwd, ["merge-base", tip, ...others]) : undefined;
-    if (!start || (await isContained(cwd, start, [onto]))) return onto;
+    const start = others.length > 0 ? await askGit(project.mainDir, ["merge-base", tip, ...others]) : undefined;
+    if (!start || (await this.contains([onto], start))) return onto;
+    if (await this.contains([start], onto)) return start;
+    await bench.standAt(onto, "merge");
+    const message = `Merge the remote's ${recipe.target} into ${recipe.target}`;
     // The lease may have resolved that conflict. If not, it is about to meet it too.
-    return this.merge(onto, start, `Merge the remote's ${target} into ${target}`).catch(onConflict(() => onto));
+    return bench.run("merge", ["merge", "--quiet", "-m", message, start]).catch(onConflict(() => onto));
   }
 
-  private async merge(onto: string, tip: string, message: string, borrowed = NOTHING_BORROWED): Promise<string> {
-    if (await isContained(this.recipe.cwd, onto, [tip])) return tip;
-    return this.commit(await this.mergedTree(onto, tip, borrowed), [onto, tip], `${message}\n`);
+  private async merge(onto: string, { tip, branch }: Pick<Submission, "tip" | "branch">): Promise<string> {
+    const { bench, recipe } = this;
+    if (!bench.habits.mindsFastForwards && (await this.contains([tip], onto))) return tip;
+    await bench.standAt(onto, "merge");
+    const options = bench.habits.mergeOptions;
+    const asOnTarget = options ? ["-c", `branch.HEAD.mergeOptions=${options}`] : [];
+    // By its name, which git puts into the message.
+    const how = ["--quiet", "--no-edit", "--no-squash", "--commit", "--into-name", recipe.target];
+    const commit = bench.settleAt(await bench.run("merge", [...asOnTarget, "merge", ...how, branch ?? tip]));
+    const isAsOffered = !branch || commit === tip || (await resolveCommit(this.project.mainDir, `${commit}^2`)) === tip;
+    return isAsOffered ? commit : this.merge(onto, { tip, branch: null });
   }
 
-  private async squash(onto: string, { tip, rid, purpose }: Submission, borrowed: Borrowed): Promise<string> {
-    const tree = await this.mergedTree(onto, tip, borrowed);
-    if (tree === (await this.treeOf(onto))) return onto;
-    const own = (await this.originals(onto, tip, borrowed)).filter(({ parents }) => parents.length < 2);
-    const only = own.length === 1 ? own[0] : undefined;
-    const list = own.map(({ message }) => `* ${message.trim()}\n`).join("\n");
-    const given = this.recipe.message && `${this.recipe.message.trim()}\n`;
-    return this.commit(tree, [onto], given ?? only?.message ?? `${purpose || `Land ${rid}`}\n\n${list}`, only?.author);
+  private async squash(onto: string, submission: Submission, borrowed: Borrowed): Promise<string> {
+    const { bench, project } = this;
+    const start = await withBases(project.mainDir, onto, mergeBasesOf(borrowed));
+    await bench.standAt(start, "squash");
+    await bench.run("squash", ["merge", "--quiet", "--squash", "--ff", submission.tip]);
+    if (start !== onto) await bench.ask(["reset", "--quiet", "--soft", onto]);
+    if (!(await bench.ask(["diff-index", "--cached", "--name-only", "--ignore-submodules=none", onto, "--"])))
+      return onto;
+    const { args, message } = await this.describeSquash(onto, submission, borrowed);
+    return bench.run("squash", args, message);
   }
 
-  /** As `git rebase` does, it leaves out merges, and commits whose change the target has already. */
-  private async rebase(onto: string, tip: string, borrowed: Borrowed): Promise<string> {
-    const originals = await this.originals(onto, tip, borrowed);
-    const picks = originals.filter(({ parents }) => parents.length < 2);
-    let head = onto;
-    for (const original of picks) {
-      const before = head;
-      const picked = original.parents[0] === head ? Promise.resolve(original.id) : this.pick(head, original);
-      // A twin may have been reverted since, so it excuses a commit only from a conflict.
-      head = await (original.hasTwin ? picked.catch(onConflict(() => before)) : picked);
-    }
-    if (picks.length === originals.length) return head;
-    // A merge may have changes of its own, which must not be dropped with it.
-    const whole = await this.mergedTree(onto, tip, borrowed);
-    const lost = await gitRecords(this.recipe.cwd, ["diff-tree", "-r", "-z", "--name-only", head, whole]);
-    if (lost.length > 0) throw new Conflict(lost);
-    return head;
-  }
-
-  private async pick(onto: string, { id, parents, author, message }: Original): Promise<string> {
-    const before = await this.treeOf(onto);
-    // With the same parent on both sides, that parent is the merge base.
-    const tree = await this.mergedTree(await throwawayCommit(this.recipe.cwd, before, parents), id);
-    const hasBecomeEmpty = tree === before && (await this.treeOf(id)) !== (await this.treeOf(`${id}^`));
-    return hasBecomeEmpty ? onto : this.commit(tree, [onto], message, author);
-  }
-
-  private async mergedTree(onto: string, tip: string, borrowed = NOTHING_BORROWED): Promise<string> {
-    const { cwd } = this.recipe;
-    const ours = await withBases(cwd, onto, mergeBasesOf(borrowed));
-    const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, tip];
-    const result = await tryGit(cwd, args);
-    const [tree, ...paths] = result.stdout.split("\0").filter(Boolean);
-    if (!tree) throw gitFailure(cwd, args, result);
-    if (!result.ok) throw new Conflict(paths);
-    return tree;
-  }
-
-  /** The oldest first. */
-  private async originals(onto: string, tip: string, borrowed: Borrowed): Promise<Original[]> {
-    const listing = ["rev-list", "--reverse", "--topo-order", "--right-only", "--cherry-mark", "--no-commit-header"];
-    const format = ["--date=raw", "--format=%x00%m %H %P%n%an%n%ae%n%ad%n%B"];
-    const range = [`${onto}...${tip}`, ...borrowedTips(borrowed).map((commit) => `^${commit}`), "--"];
-    return (await gitRecords(this.recipe.cwd, [...listing, ...format, ...range])).map((record) => {
-      const [ids = "", name = "", email = "", date = "", ...lines] = record.split("\n");
-      const [mark, id = "", ...parents] = ids.trim().split(" ");
-      const author = { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_AUTHOR_DATE: `@${date}` };
-      return { id, parents, author, message: `${lines.join("\n").trimEnd()}\n`, hasTwin: mark === "=" };
+  /** A sole author stays the author. Of several, each is named in a trailer. */
+  private async describeSquash(onto: string, { tip, rid, purpose }: Submission, borrowed: Borrowed) {
+    const listing = [
+      "rev-list",
+      "--reverse",
+      "--no-merges",
+      "--no-commit-header",
+      "--encoding=UTF-8",
+      `--format=%x00%H%x01%B%x01${PEOPLE}`,
+    ];
+    const records = await gitRecords(this.project.mainDir, [...listing, ...ownRange(onto, tip, borrowed)]);
+    const own = records.map((record) => {
+      const [id = "", message = "", people = ""] = record.split("\x01");
+      return { id, message: message.trim(), people: people.split("\n").filter(Boolean) };
     });
+    const [only, ...more] = own;
+    const given = this.recipe.message;
+    if (only && more.length === 0 && !given) return { args: ["commit", "--quiet", "--reuse-message", only.id] };
+
+    const [author, ...otherAuthors] = new Set(own.flatMap(({ people }) => people.slice(0, 1)));
+    const sole = otherAuthors.length === 0 ? author : undefined;
+    const credited = [...new Set(own.flatMap(({ people }) => people))].filter((person) => person !== sole);
+    const credits = [
+      ...(sole ? [`--author=${sole}`] : []),
+      ...credited.map((person) => `--trailer=Co-authored-by: ${person}`),
+    ];
+    const message = given ?? [purpose || `Land ${rid}`, ...own.map(({ message }) => `* ${message}`)].join("\n\n");
+    return { args: ["-c", "i18n.commitEncoding=UTF-8", "commit", "--quiet", "--file=-", ...credits], message };
   }
 
-  private async treeOf(commit: string): Promise<string> {
-    return (await git(this.recipe.cwd, ["rev-parse", `${commit}^{tree}`])).trim();
+  /** Git leaves out merges, and commits whose change the target once had. Neither may cost the lease any of its work. */
+  private async rebase(onto: string, tip: string, borrowed: Borrowed): Promise<string> {
+    const { bench, project } = this;
+    const count = async (range: string[]) => (await gitLines(project.mainDir, ["rev-list", ...range])).length;
+    const [all, merges] = await Promise.all([
+      count(ownRange(onto, tip, borrowed)),
+      count(["--merges", ...ownRange(onto, tip, borrowed)]),
+    ]);
+    const isInLine = merges === 0 && borrowedTips(borrowed).length === 0 && (await this.contains([tip], onto));
+    let head = isInLine && !bench.habits.isSteered("rebase") ? tip : await this.replay(onto, tip, borrowed);
+
+    if ((await count([`${onto}..${head}`])) < all) {
+      await bench.standAt(onto, "rebase");
+      const lost = (commit: string) => this.missingFrom(commit, onto, tip, borrowed, merges > 0);
+      // A commit that git has skipped as a twin may have been reverted since.
+      if ((await lost(head)).length > 0) head = await this.replay(onto, tip, borrowed, "--reapply-cherry-picks");
+      const paths = merges > 0 ? await lost(head) : [];
+      if (paths.length > 0) throw new Conflict(paths);
+    }
+    if (bench.habits.setting("merge.verifysignatures") === undefined) return head;
+    await bench.standAt(onto, "rebase");
+    return bench.settleAt(await bench.run("rebase", ["merge", "--quiet", "--ff-only", head]));
   }
 
-  private async commit(tree: string, parents: string[], input: string, env?: Original["author"]): Promise<string> {
-    const { cwd, signs } = this.recipe;
-    const args = ["commit-tree", tree, ...(signs ? ["-S"] : []), ...parents.flatMap((id) => ["-p", id])];
-    return (await git(cwd, args, { input, env })).trim();
+  private async replay(onto: string, tip: string, borrowed: Borrowed, ...options: string[]): Promise<string> {
+    const { bench, project } = this;
+    const upstream = await withBases(project.mainDir, onto, borrowedTips(borrowed));
+    await bench.standAt(onto, "rebase");
+    return bench.settleAt(
+      await bench.run("rebase", ["rebase", "--quiet", "--no-fork-point", ...options, "--onto", onto, upstream, tip]),
+    );
   }
+
+  /** The paths in which `head` differs from a merge of the whole lease. Where that conflicts, only `mustMerge` finds fault. */
+  private async missingFrom(
+    head: string,
+    onto: string,
+    tip: string,
+    borrowed: Borrowed,
+    mustMerge: boolean,
+  ): Promise<string[]> {
+    const { bench, project } = this;
+    const ours = await withBases(project.mainDir, onto, mergeBasesOf(borrowed));
+    const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, tip];
+    const result = await tryGit(bench.folder, args);
+    const [tree, ...conflicted] = result.stdout.split("\0").filter(Boolean);
+    if (!tree) throw gitFailure(bench.folder, args, result);
+    if (!result.ok && mustMerge) throw new Conflict(conflicted);
+    return result.ok ? gitRecords(project.mainDir, ["diff-tree", "-r", "-z", "--name-only", head, tree]) : [];
+  }
+
+  private contains(tips: string[], commit: string): Promise<boolean> {
+    return isContained(this.project.mainDir, commit, tips);
+  }
+}
+
+function ownRange(onto: string, tip: string, borrowed: Borrowed): string[] {
+  return [tip, ...[onto, ...borrowedTips(borrowed)].map((commit) => `^${commit}`), "--"];
 }
 
 function onConflict(instead: () => string | Promise<string>) {
   return (error: unknown) => (error instanceof Conflict ? instead() : Promise.reject(error));
-}
-
-/** `commit-tree` signs with the user's key, but does not read the setting that asks for it. */
-export async function wantsSignature(cwd: string): Promise<boolean> {
-  return (await askGit(cwd, ["config", "--type=bool", "commit.gpgSign"])) === "true";
 }

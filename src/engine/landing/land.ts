@@ -1,40 +1,45 @@
 // Brings leases' work to their targets. Until step 4 no target and no checkout has changed:
 //   1. fix each lease's tip (submit.ts), and wait for this landing's turn (queue.ts);
-//   2. combine the tips with the target, away from every checkout (combine.ts);
+//   2. have git combine the tips with the target, in a tree of our own (combine.ts, workbench.ts);
 //   3. check the result, and leave out the leases that break it (plan.ts, check.ts);
-//   4. move the target and its checkout (move.ts). If someone else has moved it, go back to step 2;
+//   4. look at the leases again, and move the target and its checkout (move.ts). After any change, go back to step 2;
 //   5. release the leases and delete their branches (settle.ts).
 
 import { dirname } from "node:path";
 import type { Project } from "../config/project";
 import { requireRoomForTree } from "../config/root";
 import type { Strategy } from "../config/schema";
+import { allCommands } from "../config/trust";
 import type { Move, Submission } from "../lineage/landings";
+import { landingUnderWay } from "../lineage/landings";
 import { targetOf } from "../lineage/target";
 import { bookkeepingOf, requireWritable } from "../platform/access";
 import { explain } from "../platform/errors";
+import { bestEffort } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import type { Ref } from "../platform/git/refs";
 import { listBranches, localTrunk, onRemotes, tipOf } from "../platform/git/refs";
 import { randomId } from "../platform/ids";
-import { program } from "../platform/next-action";
+import { program, treeward } from "../platform/next-action";
 import { label } from "../state/lease";
 import { liveLeases } from "../state/store";
-import { Checker, trustedChecks } from "./check";
-import type { Recipe } from "./combine";
-import { wantsSignature } from "./combine";
+import { Checker } from "./check";
+import type { Checks } from "./check-source";
+import { checksFor } from "./check-source";
+import { GitHabits, runLaterHooks } from "./git-habits";
 import { moveTarget } from "./move";
 import { Planner } from "./plan";
 import { inLandingQueue } from "./queue";
+import type { Source } from "./ready";
 import type { Failure } from "./setback";
 import { Setback, withoutTarget } from "./setback";
 import type { Settled } from "./settle";
 import { settle } from "./settle";
 import type { Queued } from "./stacks";
 import { queuesByTarget } from "./stacks";
-import type { Source, SubmitOptions, Submitted } from "./submit";
-import { submit } from "./submit";
-import { checkoutsWith } from "./target-checkout";
+import type { SubmitOptions, Submitted } from "./submit";
+import { submit, withdrawnAmong } from "./submit";
+import { Workbench } from "./workbench";
 
 /** Only a program that commits without pause could outrun this many attempts. */
 const MOST_ATTEMPTS = 10;
@@ -62,40 +67,35 @@ interface Outcome {
 /** Without a move, the target is where it was. */
 type Advance = { move?: Move; failures: Failure[] };
 
-/** What stays the same throughout one landing. */
-interface Job extends LandOptions, Pick<Recipe, "signs"> {
+/** What stays the same throughout one landing, and what it has come to know. */
+interface Job extends LandOptions, Pick<Landing, "checks" | "checkRuns" | "warnings"> {
   project: Project;
   strategy: Strategy;
-  checker: Checker;
   landingId: string;
 }
 
 export async function land(project: Project, wanted: Source[] | "all", options: LandOptions): Promise<Landing> {
   const { into, dryRun, strategy = project.config.land.strategy } = options;
-  const checks = options.skipChecks ? [] : trustedChecks(project);
-  if (!dryRun) requireAccess(project, wanted, options, checks.length > 0);
+  if (!dryRun)
+    requireAccess(project, wanted, options, !options.skipChecks && Boolean(allCommands(project).check?.length));
   if (into !== undefined) {
     const [refs, first] = [await listBranches(project), wanted === "all" ? undefined : wanted[0]];
     const start = first ? targetOf(project, refs, first) : localTrunk(project, refs);
     requireBranch(refs, into, (tipOf(refs, start) && start) ?? first?.baseCommit);
   }
-  const [{ submissions, skipped, ...submitted }, signs] = await Promise.all([
-    submit(project, wanted, options),
-    !dryRun && wantsSignature(project.mainDir),
-  ]);
-  const checker = new Checker(project, dryRun ? [] : checks);
-  const run = () =>
-    landOnEachTarget({ ...options, project, strategy, signs, checker, landingId: randomId() }, submissions);
+  const { submissions, skipped, failures, warnings } = await submit(project, wanted, options);
+  const job: Job = { ...options, project, strategy, landingId: randomId(), checks: [], checkRuns: 0, warnings };
+  const run = () => landOnEachTarget(job, submissions);
   const outcomes = await (dryRun || submissions.length === 0 ? run() : inLandingQueue(project, run));
   const landed = outcomes.flatMap((outcome) => outcome.landed);
   return {
     landed,
-    failures: [submitted, ...outcomes].flatMap(({ failures }) => failures),
+    failures: [...failures, ...outcomes.flatMap((outcome) => outcome.failures)],
     skipped,
     strategy,
-    checks,
-    checkRuns: checker.runs,
-    warnings: [...submitted.warnings, ...landed.flatMap(aboutLeftOut), ...checker.warnings],
+    checks: [...new Set(job.checks)],
+    checkRuns: job.checkRuns,
+    warnings: [...new Set([...warnings, ...landed.flatMap(aboutLeftOut)])],
   };
 }
 
@@ -117,7 +117,7 @@ async function landOnEachTarget(job: Job, submissions: Submission[]): Promise<Ou
   for (const [target, queue] of queuesByTarget(project, refs, submissions, into)) {
     const leases = queue.map(({ submission }) => submission);
     const allFail = (error: unknown): Advance => ({ failures: failing(leases, error) });
-    const { move, failures } = await advance(job, target, queue, refs).catch(allFail);
+    const { move, failures } = await landOn(job, target, queue, refs).catch(allFail);
     const landed = move && !dryRun ? await settle(project, move) : (move?.arrivals ?? []);
     outcomes.push({ landed, failures });
   }
@@ -125,17 +125,52 @@ async function landOnEachTarget(job: Job, submissions: Submission[]): Promise<Ou
 }
 
 /** Steps 2 to 4, for one target. */
-async function advance(job: Job, target: string | null, queue: Queued[], known: Ref[]): Promise<Advance> {
-  const { project, checker, keep, dryRun } = job;
+async function landOn(job: Job, target: string | null, queue: Queued[], refs: Ref[]): Promise<Advance> {
+  const { project, dryRun = false } = job;
   if (target === null) throw withoutTarget(queue[0]?.submission.baseCommit ?? "HEAD");
+  if (!dryRun && landingUnderWay(project))
+    throw new Setback("TARGET_DIRTY", "The landing on another target has to be finished first.", [treeward("prune")]);
+  requireBranch(refs, target);
+  const checks: Checks = job.skipChecks ? { project, commands: [] } : await checksFor(project, target);
+  const checker = new Checker(checks.project, dryRun ? [] : checks.commands);
+  const bench = new Workbench(checks.project, await GitHabits.of(project, target), dryRun);
+  job.checks.push(...checks.commands);
+  try {
+    const advanced = await advance(job, queue, refs, bench, checker);
+    const { move } = advanced;
+    if (move && move.from !== move.to && !dryRun) {
+      const said = await bestEffort(project, "running git's hooks after a landing", () =>
+        runLaterHooks(bench.habits, move, job.strategy),
+      );
+      if (said) project.narrate(said);
+    }
+    return advanced;
+  } finally {
+    job.checkRuns += checker.runs;
+    job.warnings.push(...bench.warnings, ...checker.warnings, ...(checks.warning ? [checks.warning] : []));
+  }
+}
+
+async function advance(job: Job, queue: Queued[], known: Ref[], bench: Workbench, checker: Checker): Promise<Advance> {
+  const { project, keep, dryRun, strategy, message, landingId } = job;
+  const { target } = bench.habits;
+  const plannerFor = (refs: Ref[]) =>
+    new Planner(project, refs, { target, strategy, message }, bench, checker, landingId);
+  const withdrawn: Failure[] = [];
   let refs = known;
-  for (let attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+  for (let attempt = 1; attempt <= MOST_ATTEMPTS + withdrawn.length; attempt++) {
     const from = requireBranch(refs, target);
-    const planner = new Planner(project, refs, recipeFor(job, target, refs), checker, job.landingId);
-    const { arrivals, failures } = await planner.plan(from, queue);
+    const { arrivals, failures } = await plannerFor(refs).plan(from, queue, withdrawn);
     const move: Move = { target, from, to: arrivals.at(-1)?.commit ?? from, arrivals, purpose: keep ? "keep" : "land" };
+    if (dryRun) return { move, failures };
+
+    // Checks and hooks may have taken minutes.
+    refs = await listBranches(project);
+    const gone = await withdrawnAmong(project, refs, arrivals);
+    withdrawn.push(...gone);
+    if (gone.length > 0 || !(await plannerFor(refs).stillHolds(from, arrivals))) continue;
     try {
-      if (dryRun || (await moveTarget(project, move))) return { move, failures };
+      if (await moveTarget(project, move)) return { move, failures };
     } catch (error) {
       return { failures: [...failures, ...failing(arrivals, error)] };
     }
@@ -145,12 +180,6 @@ async function advance(job: Job, target: string | null, queue: Queued[], known: 
   throw new Setback("TARGET_MOVED", `${target} moved during each of ${MOST_ATTEMPTS} attempts.`, []);
 }
 
-function recipeFor({ project, strategy, message, signs }: Job, target: string, refs: Ref[]): Recipe {
-  const checkout = checkoutsWith(project, target).find(({ path }) => entryAt(path));
-  const upstreams = onRemotes(refs, target).map(({ commit }) => commit);
-  return { cwd: checkout?.path ?? project.mainDir, target, upstreams, strategy, message, signs };
-}
-
 function failing(leases: Submission[], error: unknown): Failure[] {
   return leases.map((lease) => ({ lease, error: explain(error) }));
 }
@@ -158,7 +187,7 @@ function failing(leases: Submission[], error: unknown): Failure[] {
 function aboutLeftOut({ leftOut = [], ...arrival }: Settled): string[] {
   return leftOut.map(
     (commit) =>
-      `Only the own commits of ${label(arrival)} are landed, and not those up to ${commit.slice(0, 10)} that it was built on.`,
+      `Only the own commits of ${label(arrival)} are landed, and not those up to ${commit.slice(0, 10)}, which it only took in and which are gone from where it took them.`,
   );
 }
 

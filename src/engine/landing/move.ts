@@ -13,23 +13,23 @@ import { pathsBetween } from "../history/take";
 import type { Move } from "../lineage/landings";
 import { beginMove, callOff, noteMoved } from "../lineage/landings";
 import { handlingStopSignals } from "../platform/children";
-import { TreewardError } from "../platform/errors";
-import { onDisk } from "../platform/file-names";
-import { entryAt, readText } from "../platform/files";
+import { explain, TreewardError } from "../platform/errors";
+import { readText } from "../platform/files";
 import { isContained } from "../platform/git/history";
 import type { IndexCopy } from "../platform/git/index-lock";
 import { holdingIndex, liftIndexLock } from "../platform/git/index-lock";
 import { HEADS, resolveCommit } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { gitDirsOf } from "../platform/git/repository";
-import { git, tryGit } from "../platform/git/run";
+import { git } from "../platform/git/run";
 import { treeward } from "../platform/next-action";
 import { describeOccupant, gitsRunning, isStillRunning } from "../platform/occupants";
 import { someOf } from "../platform/text";
 import type { Tree } from "../tree/inspect";
+import { catchUp, follow } from "./follow";
 import { Setback } from "./setback";
-import type { Change, Leap } from "./target-checkout";
-import { changesBetween, checkoutsWith, differingFrom, isFile, requireClearWay } from "./target-checkout";
+import type { Leap } from "./target-checkout";
+import { checkoutsWith, requireClearWay } from "./target-checkout";
 
 /** A lock that a killed landing has left is known by this very text, whichever release wrote it. */
 const OUR_LOCK = "A landing holds this lock. If it was killed, run: treeward worktree prune\n";
@@ -47,7 +47,7 @@ export async function moveTarget(project: Project, move: Move, undoes?: number):
       () => project.narrate(`Finishing the move of ${target} first.`),
       () =>
         checkout
-          ? withIndexLocked(checkout, (index) => moveBoth(project, move, checkout, index))
+          ? withIndexLocked(project, move, checkout, (index) => moveBoth(project, move, checkout, index))
           : moveBranch(project, move),
     );
     if (hasMoved) noteMoved(project, paths);
@@ -55,8 +55,9 @@ export async function moveTarget(project: Project, move: Move, undoes?: number):
     if (hasMoved && checkout) await markOperation(project, checkout, "after");
     return hasMoved;
   } catch (error) {
-    // Otherwise even the way back has failed, and the record is what lets `prune` finish.
-    if (await isAtStart(project, move)) callOff(project);
+    // Then even the way back has failed, and the entry is what lets `prune` finish.
+    if (checkout && (await isAtEnd(project, move))) throw leftLocked(move, checkout, error);
+    callOff(project);
     throw error;
   }
 }
@@ -97,22 +98,42 @@ async function isAtStart({ mainDir }: Repository, { target, from }: Leap): Promi
   return (await resolveCommit(mainDir, HEADS + target)) === from;
 }
 
+async function isAtEnd({ mainDir }: Repository, { target, to }: Leap): Promise<boolean> {
+  return (await resolveCommit(mainDir, HEADS + target)) === to;
+}
+
+function leftLocked({ target }: Leap, { path }: Tree, cause: unknown): Setback {
+  const { code, message } = explain(cause);
+  const lines = [
+    `${target} has moved, but its checkout in ${path} could not follow: ${message}`,
+    "That checkout stays locked, so that no commit there takes the landing back. Remove the cause, and finish it.",
+  ];
+  return new Setback(code, lines.join("\n"), [treeward("prune")], { isFinal: true });
+}
+
 /** For a move whose process was killed. Returns whether the target had moved, in which case its checkout now has too. */
 export async function completeMove(project: Project, move: Move): Promise<boolean> {
   const { target, to } = move;
   const [checkout] = checkoutsWith(project, target);
   await outwaitOurGits(project, move, checkout?.path ?? project.mainDir);
-  removeOurLocks(project, move, checkout);
+  removeRefLocks(project, move, checkout);
   const tip = await resolveCommit(project.mainDir, HEADS + target);
-  if (tip === to && checkout) await withIndexLocked(checkout, (index) => catchUp(project, checkout, move, index));
+  if (tip === to && checkout) {
+    await withIndexLocked(project, move, checkout, (index) => catchUp(project, checkout, move, index)).catch(
+      (error) => {
+        throw leftLocked(move, checkout, error);
+      },
+    );
+  }
+  for (const gitDir of [project.commonDir, ...gitDirsOf(project)]) liftIndexLock(gitDir, OUR_LOCK);
   if (tip === to) return true;
   // Someone may have lifted the lock and committed since, and their checkout is then theirs.
   return move.purpose !== "undo" && tip !== undefined && isContained(project.mainDir, to, [tip]);
 }
 
 /** The git that was moving the branch or writing the files may have survived the kill, and be at it still. */
-async function outwaitOurGits({ config }: Project, { from, to }: Leap, cwd: string): Promise<void> {
-  const survivors = ["update-ref", "read-tree"].flatMap((subcommand) => gitsRunning(cwd, [subcommand, from, to]));
+async function outwaitOurGits({ config }: Project, { to }: Leap, cwd: string): Promise<void> {
+  const survivors = ["update-ref", "read-tree"].flatMap((subcommand) => gitsRunning(cwd, [subcommand, to]));
   for (const deadline = Date.now() + config.setupTimeoutMs; survivors.some(isStillRunning); await Bun.sleep(25)) {
     if (Date.now() < deadline) continue;
     const problem = `An interrupted landing has left ${survivors.map(describeOccupant).join(", ")} running in ${cwd}. End it first.`;
@@ -120,47 +141,27 @@ async function outwaitOurGits({ config }: Project, { from, to }: Leap, cwd: stri
   }
 }
 
-function removeOurLocks(repository: Repository, { target, to }: Move, checkout: Tree | undefined): void {
-  const { commonDir } = repository;
+function removeRefLocks({ commonDir }: Repository, { target, to }: Move, checkout: Tree | undefined): void {
   const refLock = join(commonDir, `${HEADS}${target}.lock`);
   if (readText(refLock)?.trim() === to) {
     // Git locks HEAD along with the branch that it is on.
     for (const lock of [refLock, ...(checkout ? [join(checkout.gitDir, "HEAD.lock")] : [])])
       rmSync(lock, { force: true });
   }
-  for (const gitDir of [commonDir, ...gitDirsOf(repository)]) liftIndexLock(gitDir, OUR_LOCK);
 }
 
-function withIndexLocked<Result>(checkout: Tree, task: (index: IndexCopy) => Promise<Result>) {
-  return holdingIndex(checkout, OUR_LOCK, (problem) => new Setback("TARGET_DIRTY", problem, []), task);
-}
-
-/** Git's two-way merge, as in a fast-forward: it touches only what differs, and refuses to overwrite an edit. */
-async function follow({ config }: Project, { path }: Tree, { from, to }: Leap, env: IndexCopy): Promise<void> {
-  const args = ["read-tree", "-m", "-u", "--no-recurse-submodules", from, to];
-  const options = { env, timeoutMs: config.setupTimeoutMs };
-  if ((await tryGit(path, args, options)).ok) return;
-  // It also refuses a file that was merely touched. A refresh looks at every file, so it waits until it is needed.
-  rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
-  await tryGit(path, ["update-index", "-q", "--refresh"], options);
-  await git(path, args, options);
-}
-
-/** Follows from anywhere between the two commits. A file that is like neither is someone's edit, and stays as one. */
-async function catchUp(project: Project, checkout: Tree, leap: Leap, env: IndexCopy): Promise<void> {
-  const changes = await changesBetween(checkout.path, leap.from, leap.to);
-  const fileOf = ({ path }: Change) => join(checkout.path, path);
-  // A git that was stopped may have left a file that it had only begun.
-  for (const file of changes.map(fileOf))
-    if (entryAt(file)?.isFile() && entryAt(file)?.size === 0) rmSync(onDisk(file));
-  const differing = await differingFrom(checkout, changes);
-  const { written = [], pending = [] } = Object.groupBy(changes, (change) => {
-    const isThere = entryAt(fileOf(change))?.isDirectory() === false;
-    return isThere && (differing.has(change.path) || !isFile(change.from)) ? "written" : "pending";
-  });
-  const lines = [...pending.map(({ from }) => from), ...written.map(({ to }) => to)];
-  const input = lines.map((line) => `${line}\0`).join("");
-  rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
-  await git(checkout.path, ["update-index", "-z", "--index-info"], { env, input });
-  await follow(project, checkout, leap, env);
+/** The lock stays for as long as the branch has moved and its checkout has not. */
+function withIndexLocked<Result>(
+  project: Project,
+  leap: Leap,
+  checkout: Tree,
+  task: (index: IndexCopy) => Promise<Result>,
+) {
+  return holdingIndex(
+    checkout,
+    OUR_LOCK,
+    (problem) => new Setback("TARGET_DIRTY", problem, []),
+    task,
+    () => isAtEnd(project, leap),
+  );
 }

@@ -3,22 +3,32 @@
 // So the commit that a plan ends on is always one that has passed, or the one that it started from.
 
 import type { Project } from "../config/project";
-import { type Borrowed, borrowedBy, borrowedTips, mergeBasesOf } from "../lineage/borrowed";
+import { type Borrowed, borrowedTips, Lineage, mergeBasesOf } from "../lineage/borrowed";
 import type { Arrival, Submission } from "../lineage/landings";
-import { pastArrivals } from "../lineage/landings";
-import { targetOf } from "../lineage/target";
-import { explain } from "../platform/errors";
+import { targetCommitsOf, targetOf } from "../lineage/target";
 import type { Ref } from "../platform/git/refs";
+import { commitsOfBranch } from "../platform/git/refs";
 import { askGit } from "../platform/git/run";
+import { mapLimited } from "../platform/parallel";
 import { someOf } from "../platform/text";
 import { titleOf } from "../state/lease";
 import type { Checker, Fault } from "./check";
 import type { Recipe } from "./combine";
-import { Combiner, Conflict } from "./combine";
+import { Combiner } from "./combine";
 import type { Aim, Failure } from "./setback";
-import { conflictWith, failedCheck, failingAlready, heldBackBy, onItsOwnTarget } from "./setback";
-import { leasesStackedOn, type Queued } from "./stacks";
+import {
+  asSetback,
+  Conflict,
+  conflictWith,
+  entangledWith,
+  failedCheck,
+  failingAlready,
+  heldBackBy,
+  onItsOwnTarget,
+} from "./setback";
+import { branchesBroughtBy, leasesStackedOn, type Queued } from "./stacks";
 import { requireClearWay } from "./target-checkout";
+import type { Workbench } from "./workbench";
 
 interface Plan {
   arrivals: Arrival[];
@@ -27,24 +37,28 @@ interface Plan {
 
 export class Planner {
   private readonly combiner: Combiner;
+  private readonly lineage: Lineage;
 
   constructor(
     private readonly project: Project,
     private readonly refs: Ref[],
     private readonly recipe: Recipe,
+    private readonly bench: Workbench,
     private readonly checker: Checker,
     private readonly landingId: string,
   ) {
-    this.combiner = new Combiner(recipe);
+    this.combiner = new Combiner(project, recipe, bench);
+    this.lineage = new Lineage(project, refs);
   }
 
-  async plan(from: string, queue: Queued[]): Promise<Plan> {
+  /** `failures` are those that are out already. */
+  async plan(from: string, queue: Queued[], failures: Failure[]): Promise<Plan> {
     const { project, recipe, checker } = this;
-    let decided: Plan = { arrivals: [], failures: [] };
-    let rest = queue;
+    let decided: Plan = { arrivals: [], failures };
+    let rest = queue.filter(({ submission }) => !failures.some(({ lease }) => isSame(lease, submission)));
     for (let round = 1; ; round++) {
-      const all = await this.extend(decided, from, rest);
-      const culprit = await this.firstAtFault(all.arrivals, decided.arrivals.length);
+      const all = await this.extend(decided, from, rest).finally(() => this.bench.close());
+      const culprit = await this.firstAtFault(from, all.arrivals, decided.arrivals.length);
       if (!culprit) return all;
       const { arrival, fault } = culprit;
       rest = rest.slice(rest.findIndex(({ submission }) => isSame(submission, arrival)) + 1);
@@ -56,12 +70,12 @@ export class Planner {
         return { arrivals: [], failures: queue.map(({ submission }) => ({ lease: submission, error })) };
       }
       // One that comes later may have conflicted only with the culprit.
-      const failures = all.failures.filter(({ lease }) => !rest.some(({ submission }) => submission === lease));
+      const standing = all.failures.filter(({ lease }) => !rest.some(({ submission }) => submission === lease));
       const arrivals = all.arrivals.slice(0, all.arrivals.indexOf(arrival));
       const aim = await this.aimOf(arrival, from, arrivals);
       decided = {
         arrivals,
-        failures: [...failures, { lease: arrival, error: failedCheck(project, arrival, aim, fault) }],
+        failures: [...standing, { lease: arrival, error: failedCheck(project, arrival, aim, fault) }],
       };
     }
   }
@@ -84,7 +98,7 @@ export class Planner {
                 this.describe(arrivals),
                 cause.paths,
               )
-            : explain(cause);
+            : asSetback(cause);
         failures.push({ lease: submission, error });
       }
     }
@@ -98,36 +112,62 @@ export class Planner {
     if (submission.branch === target) throw onItsOwnTarget(submission, targetOf(project, this.refs, submission));
     const before = earlier.at(-1)?.commit ?? from;
     const borrowed = await this.borrowedBy(submission, from, earlier);
-    const { base, commit } = await this.combiner.add(before, submission, borrowed);
+    if (borrowed.entangled?.length) throw entangledWith(project, submission, borrowed.entangled);
+    const { base, commit } = await this.combiner.add(before, submission, borrowed, this.upstreamsFor(submission));
     if (commit !== before) await requireClearWay(project, { target, from, to: commit });
     const stacked = leasesStackedOn(project, this.refs, submission);
-    return { ...submission, landingId, into: target, before, base, commit, stacked, leftOut: borrowed.leftOut };
+    const alongside = commit === before ? [] : await branchesBroughtBy(project, this.refs, submission, before);
+    return {
+      ...submission,
+      landingId,
+      into: target,
+      before,
+      base,
+      commit,
+      stacked,
+      leftOut: borrowed.leftOut,
+      alongside,
+    };
+  }
+
+  /** Whether each of a plan's leases would still bring the same commits. */
+  async stillHolds(from: string, arrivals: Arrival[]): Promise<boolean> {
+    const now = await mapLimited([...arrivals.entries()], ([at, arrival]) =>
+      this.borrowedBy(arrival, from, arrivals.slice(0, at)),
+    );
+    return now.every(({ leftOut }, at) => Bun.deepEquals(leftOut, arrivals[at]?.leftOut));
+  }
+
+  private upstreamsFor(submission: Submission): string[] {
+    const { project, refs, recipe } = this;
+    const isOwn = targetOf(project, refs, submission) === recipe.target;
+    return (isOwn ? targetCommitsOf(project, refs, submission) : commitsOfBranch(refs, recipe.target)).slice(1);
   }
 
   private borrowedBy(submission: Submission, from: string, earlier: Arrival[]): Promise<Borrowed> {
-    const { project, refs, recipe } = this;
-    const destination = [earlier.at(-1)?.commit ?? from, ...recipe.upstreams];
+    const destination = [earlier.at(-1)?.commit ?? from, ...this.upstreamsFor(submission)];
     const planned = earlier.filter(({ before, commit }) => before !== commit);
-    return borrowedBy(project, refs, submission, destination, [...pastArrivals(project), ...planned]);
+    return this.lineage.borrowedBy(submission, destination, planned);
   }
 
   private async aimOf(submission: Submission, from: string, earlier: Arrival[]): Promise<Aim> {
-    const { cwd, target, strategy } = this.recipe;
+    const { target, strategy } = this.recipe;
     const borrowed = await this.borrowedBy(submission, from, earlier);
     const tips = strategy === "rebase" ? borrowedTips(borrowed) : mergeBasesOf(borrowed);
-    const ownAfter = tips.length > 0 ? await askGit(cwd, ["merge-base", submission.tip, ...tips]) : undefined;
+    const ownAfter =
+      tips.length > 0 ? await askGit(this.project.mainDir, ["merge-base", submission.tip, ...tips]) : undefined;
     return { target, rebases: strategy === "rebase" || ownAfter !== undefined, ownAfter };
   }
 
   /** The first `passed` of the arrivals are known to be good. */
-  private async firstAtFault(arrivals: Arrival[], passed: number) {
+  private async firstAtFault(from: string, arrivals: Arrival[], passed: number) {
     const suspects = arrivals.slice(passed).filter(({ before, commit }) => before !== commit);
     let culprit: { arrival: Arrival; fault: Fault } | undefined;
     let [low, high] = [0, suspects.length];
     for (let at = high - 1; low < high; at = (low + high - 1) >> 1) {
       const arrival = suspects[at] as Arrival;
       const included = arrivals.slice(0, arrivals.indexOf(arrival) + 1);
-      const fault = await this.checker.faultIn(arrival.commit, this.describe(included));
+      const fault = await this.checker.faultIn(arrival.commit, this.describe(included), from);
       if (fault) [culprit, high] = [{ arrival, fault }, at];
       else low = at + 1;
     }

@@ -6,13 +6,15 @@ import { pathsBetween } from "../history/take";
 import { recover } from "../lifecycle/recovery";
 import { callOff, landingUnderWay, noteMoved } from "../lineage/landings";
 import { migrateLandings } from "../migration/landings";
+import { deleteTree } from "../platform/delete";
 import { bestEffort } from "../platform/failures";
+import { statePath } from "../platform/layout";
 import { inQueue } from "../platform/lock";
 import { treeward } from "../platform/next-action";
 import { label } from "../state/lease";
 import { spellIn } from "../state/names";
 import { isAbandoned, liveLeases } from "../state/store";
-import { endCheckLease } from "./check";
+import { removeBriefLease } from "./brief-leases";
 import { completeMove } from "./move";
 import { settle } from "./settle";
 
@@ -27,6 +29,7 @@ export function inLandingQueue<Result>(project: Project, task: () => Promise<Res
 
 /** Hold the "landing" lock. Returns what it did, in sentences. */
 export async function recoverLanding(project: Project): Promise<string[]> {
+  deleteTree(statePath(project, "workbench"));
   const record = landingUnderWay(project);
   if (!record) return [];
   const { checkLeaseId, move, hasMoved } = record.detail;
@@ -36,7 +39,7 @@ export async function recoverLanding(project: Project): Promise<string[]> {
   for (const lease of liveLeases(project).scan(concerned).records) {
     await bestEffort(project, `repairing ${label(lease)}`, async () => {
       if (isAbandoned(project, lease)) await recover(unlogged(project), lease);
-      if (lease.leaseId === checkLeaseId) await endCheckLease(project, checkLeaseId);
+      if (lease.leaseId === checkLeaseId) await removeBriefLease(project, checkLeaseId);
     });
   }
   if (!move || !(hasMoved || (await completeMove(project, move)))) {

@@ -2,7 +2,7 @@
 
 import type { Submission } from "../lineage/landings";
 import type { ErrorCode } from "../platform/errors";
-import { TreewardError } from "../platform/errors";
+import { explain, TreewardError } from "../platform/errors";
 import type { HasState } from "../platform/layout";
 import { type CommandLine, gitIn, program, treeward } from "../platform/next-action";
 import { someOf } from "../platform/text";
@@ -11,6 +11,8 @@ import type { Named } from "../state/lease";
 import { label, lastBranchOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import type { Fault } from "./check";
+
+const MOST_LINES = 20;
 
 /** `nextActions` removes the cause. The landing adds the command that tries again. */
 export class Setback extends TreewardError {
@@ -22,6 +24,8 @@ export class Setback extends TreewardError {
       paths?: string[];
       /** The file that has the output of a failed check. */
       log?: string;
+      /** The end of that output. */
+      lastLines?: string[];
       /** Words that the next `land` needs besides the lease's name. */
       retryWith?: string[];
       /** The branch that the next `land` must name instead, or null for the lease's own target. */
@@ -31,6 +35,12 @@ export class Setback extends TreewardError {
     } = {},
   ) {
     super(code, message, nextActions);
+  }
+}
+
+export class Conflict extends Error {
+  constructor(readonly paths: string[]) {
+    super("The two sides conflict.");
   }
 }
 
@@ -87,21 +97,39 @@ export function conflictWith(
 
 export function failedCheck(state: HasState, submission: Submission, aim: Aim, fault: Fault): Setback {
   const { where, commands } = takingInTarget(state, submission, aim);
-  const lines = [
-    `Combined with ${aim.target}, it fails. ${fault.summary}`,
-    ...fault.lastLines,
-    `The log is ${fault.log}. Mend it in ${where}, commit, and land it again.`,
-  ];
-  return new Setback("CHECK_FAILED", lines.join("\n"), commands, { log: fault.log });
+  const message = `Combined with ${aim.target}, it fails. ${fault.summary}\nMend it in ${where}, commit, and land it again.`;
+  return new Setback("CHECK_FAILED", message, commands, { log: fault.log, lastLines: fault.lastLines });
 }
 
 export function failingAlready(target: string, { summary, lastLines, log }: Fault): Setback {
-  const lines = [
-    `${target} fails the checks by itself. ${summary}`,
-    ...lastLines,
-    `The log is ${log}. Mend ${target} first.`,
-  ];
-  return new Setback("CHECK_FAILED", lines.join("\n"), [], { log });
+  return new Setback("CHECK_FAILED", `${target} fails the checks by itself. ${summary}\nMend ${target} first.`, [], {
+    log,
+    lastLines,
+  });
+}
+
+export function entangledWith(state: HasState, submission: Submission, commits: string[]): Setback {
+  const { where, first, git } = workplaceOf(state, submission);
+  const named = someOf(commits.map((commit) => commit.slice(0, 10)));
+  const message = `Between its own commits lies work that it only took in, and that has since been undone: ${named}. Take that out in ${where}.`;
+  const drops = commits.map((commit) => git("rebase", "--rebase-merges", "--onto", `${commit}^`, commit));
+  return new Setback("CONFLICT", message, [...first, ...drops]);
+}
+
+/** It has changed since it was offered. Landing it again takes it as it is now. */
+export function withdrawn(how: string, isFinal: boolean): Setback {
+  return new Setback(isFinal ? "LEASE_NOT_FOUND" : "TARGET_MOVED", `It ${how} while the landing was under way.`, [], {
+    isFinal,
+  });
+}
+
+/** What a hook has printed may be long. */
+export function asSetback(cause: unknown): TreewardError {
+  const error = explain(cause);
+  const [first = "", ...rest] = error.message.split("\n");
+  return error.code === "GIT_FAILED" && rest.length > 0
+    ? new Setback(error.code, first, error.nextActions as CommandLine[], { lastLines: rest.slice(-MOST_LINES) })
+    : error;
 }
 
 /** `own` is the lease's own target. If that is its branch too, its commits are where they were meant to go. */

@@ -8,9 +8,11 @@ import { branchesOfLeases, deleteBranch, forgetBranch, keepBranch } from "../lif
 import { Refusal, refuseIfAgentRuns } from "../lifecycle/refusal";
 import type { Released } from "../lifecycle/release";
 import { releaseLease } from "../lifecycle/release";
-import type { Arrival, Move } from "../lineage/landings";
+import { wasReverted } from "../lineage/borrowed";
+import type { Arrival, Move, Submission } from "../lineage/landings";
 import { finishMove, landingUnderWay } from "../lineage/landings";
 import { explain } from "../platform/errors";
+import { isContained } from "../platform/git/history";
 import { HEADS, headIn, resolveCommit } from "../platform/git/refs";
 import { tryGit } from "../platform/git/run";
 import type { HasState } from "../platform/layout";
@@ -32,6 +34,11 @@ export async function settle(given: Project, { arrivals, purpose }: Move): Promi
   // Where there was nothing to move, the releases are all that the log has to tell.
   const project = landingUnderWay(given) ? unlogged(given) : given;
   const settled: Settled[] = [];
+  for (const other of purpose === "undo" ? arrivals.flatMap(({ alongside }) => alongside ?? []) : []) {
+    const isTakenCareOf =
+      arrivals.some(({ leaseId }) => leaseId === other.leaseId) || liveLeases(project).get(other.leaseId);
+    if (other.branch && !isTakenCareOf) await reclaimBranch(project, other.branch, other);
+  }
   for (const arrival of arrivals) {
     if (purpose === "land") settled.push({ ...arrival, ...(await retire(project, arrival).catch(keptBy)) });
     else settled.push(purpose === "undo" ? await bringBackBranch(project, arrival) : arrival);
@@ -52,6 +59,7 @@ function keptBy(error: unknown): Pick<Settled, "kept"> {
 
 async function retire(project: Project, arrival: Arrival): Promise<Pick<Settled, "kept" | "released">> {
   const { leaseId, branch, ownsBranch, tip, into, stacked, wasLive } = arrival;
+  if (!(await isStillOnTarget(project, arrival))) return { kept: `is not on ${into} any more` };
   await restack(project, stacked, into);
   const lease = wasLive ? liveLeases(project).get(leaseId) : undefined;
   const released = lease && (await releaseUnlessInUse(project, lease, arrival));
@@ -60,6 +68,18 @@ async function retire(project: Project, arrival: Arrival): Promise<Pick<Settled,
   if (!ownsBranch) forgetBranch(project, branch);
   const stays = ownsBranch && !(await withLock(project, "leases", (locked) => deleteBranch(locked, branch, tip)));
   return { released, kept: stays ? `has a branch, ${branch}, that has moved or is checked out` : undefined };
+}
+
+/** After a kill, someone may have reset the target, or committed the files that it had before. */
+async function isStillOnTarget(project: Project, arrival: Arrival): Promise<boolean> {
+  const entry = landingUnderWay(project);
+  const tip = await resolveCommit(project.mainDir, HEADS + arrival.into);
+  if (arrival.before === arrival.commit || tip === entry?.detail.move?.to) return true;
+  return (
+    tip !== undefined &&
+    (await isContained(project.mainDir, arrival.commit, [tip])) &&
+    !(await wasReverted(project, arrival, tip))
+  );
 }
 
 async function releaseUnlessInUse(
@@ -91,7 +111,7 @@ async function bringBackBranch(project: Project, arrival: Arrival): Promise<Arri
   return { ...arrival, branch: name || branch };
 }
 
-function reclaimBranch(project: Project, name: string, arrival: Arrival): Promise<boolean> {
+function reclaimBranch(project: Project, name: string, arrival: Submission): Promise<boolean> {
   return withLock(project, "leases", async () => {
     if (branchesOfLeases(project).has(name)) return keptBranch(project, name)?.leaseId === arrival.leaseId;
     // The empty old value makes git refuse if the branch exists.

@@ -3,8 +3,11 @@
 import type { Project } from "../config/project";
 import { branchesOfLeases } from "../lifecycle/branches";
 import type { Submission } from "../lineage/landings";
+import { submissionOf } from "../lineage/landings";
 import { type Started, targetOf } from "../lineage/target";
+import { graphOf } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
+import { realBranch, tipOf } from "../platform/git/refs";
 import { keptBranch, keptBranches } from "../state/kept-branches";
 import { liveLeases } from "../state/store";
 import { checkoutsWith } from "./target-checkout";
@@ -31,7 +34,7 @@ export function queuesByTarget(project: Project, refs: Ref[], submissions: Submi
     targets.set(submission, own);
     const parent = submissions.find((other) => other !== submission && own !== null && other.branch === own);
     if (parent) enqueue(parent);
-    const target = into ?? (parent && targets.get(parent)) ?? own;
+    const target = (into && realBranch(refs, into)) ?? (parent && targets.get(parent)) ?? own;
     targets.set(submission, target);
     queue.push({ submission, parent, target });
   };
@@ -79,4 +82,24 @@ export function leasesStackedOn(
     .filter((other) => other.leaseId !== leaseId && targetOf(project, refs, other) === branch)
     .filter(({ builtOn }) => builtOn?.includes(leaseId) || branchesOfLeases(project).has(branch));
   return [...new Set(stacked.map((other) => other.leaseId))];
+}
+
+/** The branches of other leases that a tip contains and the commit `before` does not. */
+export async function branchesBroughtBy(
+  project: Project,
+  refs: Ref[],
+  { tip, branch }: Submission,
+  before: string,
+): Promise<Submission[]> {
+  const live = liveLeases(project).where(({ ownsBranch }) => ownsBranch);
+  const owners = [...live, ...keptBranches(project).where(({ isSideBranch }) => !isSideBranch)].filter(
+    (owner) => owner.branch !== branch,
+  );
+  const brought = owners.length > 0 ? await graphOf(project.mainDir, [tip], [before]) : new Map();
+  return owners.flatMap((owner) => {
+    const own = tipOf(refs, owner.branch);
+    return own && own !== owner.baseCommit && brought.has(own)
+      ? { ...submissionOf(owner, own, owner.branch), wasLive: false }
+      : [];
+  });
 }

@@ -4,8 +4,8 @@
 import { join } from "node:path";
 import type { Move } from "../lineage/landings";
 import { requireReplaceable, requireWritable } from "../platform/access";
-import { entryAt, everythingIn, readText } from "../platform/files";
-import { branchIn, branchOf } from "../platform/git/refs";
+import { entryAt, everythingIn } from "../platform/files";
+import { holdsBranch } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { registrations } from "../platform/git/repository";
 import { git } from "../platform/git/run";
@@ -19,8 +19,6 @@ import { pausedOperations } from "../tree/paused";
 import { overlapIn } from "./overlap";
 import { Setback } from "./setback";
 
-/** Where git notes the branch that a rebase or a bisect will return to. */
-const RETURNS_TO = ["rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"];
 const EVERY_PATH = ["-z", "--no-renames", "--ignore-submodules=none"];
 const [ABSENT, SUBMODULE] = ["000000", "160000"];
 
@@ -37,11 +35,7 @@ export interface Change {
 export function checkoutsWith(repository: Repository, branch: string): Tree[] {
   const { mainCheckout, commonDir } = repository;
   const main = mainCheckout ? [{ path: mainCheckout, gitDir: commonDir }] : [];
-  const willReturn = (gitDir: string) =>
-    RETURNS_TO.some((file) => branchOf(readText(join(gitDir, file))?.trim()) === branch);
-  return [...main, ...registrations(repository)].filter(
-    ({ gitDir }) => branchIn(gitDir) === branch || willReturn(gitDir),
-  );
+  return [...main, ...registrations(repository)].filter(({ gitDir }) => holdsBranch(repository, gitDir, branch));
 }
 
 /** Throws a setback unless the checkout, if there is one, can follow. */

@@ -2,21 +2,14 @@
 
 import { join } from "node:path";
 import type { Project } from "../config/project";
-import { type Started, spanOf, targetOf } from "../lineage/target";
+import { Lineage } from "../lineage/borrowed";
+import type { Taker } from "../lineage/intakes";
+import { type Started, targetOf } from "../lineage/target";
 import { bestEffort } from "../platform/failures";
 import { readText } from "../platform/files";
 import { distanceOf, isContained } from "../platform/git/history";
 import { checkMerged } from "../platform/git/merged";
-import {
-  branchIn,
-  checkoutOf,
-  HEADS,
-  onRemotes,
-  type Ref,
-  remoteTrunks,
-  tipOf,
-  trunkNames,
-} from "../platform/git/refs";
+import { branchIn, checkoutOf, HEADS, localTrunk, type Ref, tipOf, trunkNames, upstreamOf } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { tryGit } from "../platform/git/run";
 import { fileNameFor } from "../platform/ids";
@@ -31,14 +24,15 @@ import type { EndedLease, Lease } from "../state/lease";
 import { isEnded, lastBranchOf } from "../state/lease";
 import type { LeaseName } from "../state/lookup";
 import { findAny, matchLive } from "../state/lookup";
+import { originOf } from "../state/origin";
 import { liveLeases } from "../state/store";
 import { mergeAnswers } from "./merge-answers";
 import { findSideBranches } from "./side-branches";
 
-type Origin = Started & Pick<Lease, "leaseId" | "rid" | "hookName" | "name"> & { purpose?: string };
+type Keeper = Started & Pick<Lease, "leaseId" | "rid" | "hookName" | "name"> & { purpose?: string };
 
-export function keepBranch(state: HasState, branch: string, lease: Origin, isSideBranch?: true): void {
-  const { leaseId, rid, purpose, baseRef, baseCommit, target, builtOn } = lease;
+export function keepBranch(state: HasState, branch: string, lease: Keeper, isSideBranch?: true): void {
+  const { leaseId, rid, purpose } = lease;
   // Asking for the same name again continues only the lease's own branch.
   const [hookName, name] = isSideBranch ? [null, null] : [lease.hookName, lease.name];
   const record = {
@@ -48,10 +42,7 @@ export function keepBranch(state: HasState, branch: string, lease: Origin, isSid
     name,
     purpose,
     hookName,
-    baseRef,
-    baseCommit,
-    target,
-    builtOn,
+    ...originOf(lease),
     keptAt: timestamp(),
     isSideBranch,
   };
@@ -114,13 +105,15 @@ export async function planBranches(project: Project, lease: Lease, { refs, gitDi
     const tip = tipOf(refs, name);
     if (!name || !tip) return undefined;
     // What it only borrowed is not its to keep in view, and the rescue has pinned it.
-    const isUnused = lease.builtOn !== undefined && tip === lease.baseCommit;
+    const isUnused = (lease.builtOn !== undefined || lease.opened === "request") && tip === lease.baseCommit;
     const isMerged =
       isUnused ||
       (await bestEffort(project, `checking whether ${name} is merged`, () =>
-        judge.isMerged(tip, { ...lease, branch: name }),
+        judge.isMerged(tip, { ...originOf(lease), leaseId: lease.leaseId, branch: name }),
       ));
-    const commits = isMerged ? 0 : (await distanceOf(project.mainDir, spanOf(project, refs, lease, tip))).ahead;
+    const commits = isMerged
+      ? 0
+      : (await distanceOf(project.mainDir, await judge.lineage.spanOf({ ...lease, gitDir: null }, tip))).ahead;
     return { name, tip, isMerged, commits };
   };
   const [ownBranch, ...others] = await mapLimited([own, ...sides], examine);
@@ -152,20 +145,23 @@ export function branchesOfLeases(state: HasState): Set<string> {
   return new Set([...owners, ...keptBranches(state).all()].flatMap(({ branch }) => branch ?? []));
 }
 
-/** Merged means into its target, into a remote's trunk, or into a local branch that is neither in `ofLeases` nor an agent's. */
-export function mergeJudge(repository: Repository, refs: Ref[], ofLeases: Set<string>) {
+/** Merged means into its target, into the trunk's upstream, or into a local branch that is neither in `ofLeases` nor an agent's. */
+export function mergeJudge(repository: Project, refs: Ref[], ofLeases: Set<string>) {
   const ours = new Set([...ofLeases, ...switchedTo(repository, refs)].map((branch) => HEADS + branch));
   const commitsOf = (some: Ref[]) => [...new Set(some.map(({ commit }) => commit))];
   const theirs = refs.filter(({ name, target }) => name.startsWith(HEADS) && !ours.has(name) && !ours.has(target));
-  const covered = commitsOf([...remoteTrunks(refs), ...theirs]);
+  const covered = commitsOf([upstreamOf(refs, localTrunk(repository, refs)) ?? [], theirs].flat());
   const answers = mergeAnswers(repository, covered);
+  const lineage = new Lineage(repository, refs);
   return {
-    async isMerged(tip: string, started: Started): Promise<boolean> {
+    lineage,
+    async isMerged(tip: string, started: Taker): Promise<boolean> {
       // A target is older than the branches that aim at it, so no two can be deleted because of each other.
       const target = targetOf(repository, refs, started);
-      const aims = refs.filter((ref) => ref.name === HEADS + target || onRemotes([ref], target ?? "").length > 0);
-      const uncovered = target === started.branch ? [] : commitsOf(aims).filter((commit) => !covered.includes(commit));
-      if (uncovered.length > 0 && (await checkMerged(repository, tip, uncovered)).verdict === "merged") return true;
+      const { against } = await lineage.spanOf(started, tip);
+      const isCovered =
+        target === null || target === started.branch || against.every((commit) => covered.includes(commit));
+      if (!isCovered && (await checkMerged(repository, tip, against)).verdict === "merged") return true;
       if (tip === started.baseCommit) {
         // It has no commits of its own, so any other branch that contains its base will do. Ours at the same commit do
         // not count, or each of two could be deleted because of the other.

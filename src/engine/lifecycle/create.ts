@@ -21,6 +21,7 @@ import { checkOut, register } from "../tree/checkout";
 import { checkoutSettings, runCheckoutHook } from "../tree/checkout-hook";
 import { linkFormerPaths } from "../tree/former-paths";
 import type { Tree } from "../tree/inspect";
+import { makeWhole } from "../tree/git-settings";
 import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
 import { setUp } from "../tree/setup/setup";
@@ -47,6 +48,7 @@ export interface LeaseRequest extends Terms {
   keepFailed?: boolean;
   /** What its holder should know about its start. */
   notes?: string[];
+  copied?: Lease["copied"];
 }
 
 /** A live lease with the request's `hookName` is returned as it is, even one that is still being made. */
@@ -62,6 +64,11 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     checkoutSettings(project),
   ]);
   const changes = checkout.withChanges ? await changesToCopy(project, checkout.from, start) : undefined;
+  const edited = changes?.entries.flatMap(({ type, path }) => (type === "folder" ? [] : path));
+  const copied = edited && {
+    from: checkout.from ? (isEnded(checkout.from) ? null : checkout.from.path) : project.callerDir,
+    paths: edited,
+  };
   const insistsOnStart = Boolean(checkout.base ?? checkout.from ?? checkout.pullRequest);
   const placement = {
     root: ensureRoot(project, root),
@@ -78,8 +85,13 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   );
   const fill = async (lease: Lease & Tree, head: Head) => {
     if (!head.exists && start.upstream?.branch === head.branch) await track(project, start.upstream);
-    const edited = changes?.entries.flatMap(({ type, path }) => (type === "folder" ? [] : path));
-    const claimed = await claimSpare(project, lease, { commit: head.commit, edited, deadline });
+    if (checkout.isWhole) await makeWhole(lease);
+    const claimed = await claimSpare(project, lease, {
+      commit: head.commit,
+      edited,
+      deadline,
+      isExact: checkout.isWhole,
+    });
     const checkedOut = claimed?.lease ?? (await checkOut(project, lease, deadline));
     linkFormerPaths(checkedOut);
     checkedOut.setup.warnings.push(
@@ -93,7 +105,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return activate(project, lease.leaseId);
   };
-  const { lease: ready, isOurs } = await makeLease(project, request, placement, image, fill);
+  const { lease: ready, isOurs } = await makeLease(project, { ...request, copied }, placement, image, fill);
   if (!isOurs) return ready;
   if (ready.ownsBranch && ready.branch) forgetBranch(project, ready.branch);
   const isAtTrunk = !insistsOnStart && !changes && branch === undefined && (project.config.base ?? "fresh") === "fresh";
@@ -183,6 +195,7 @@ async function reserve(project: Project, request: LeaseRequest, placement: Place
         isolation: image ? "container" : "worktree",
         image,
         sparsePaths: request.checkout?.sparsePaths ?? [],
+        copied: request.copied,
         symlinks: request.checkout?.symlinks ?? [],
       });
       hideReports(project);

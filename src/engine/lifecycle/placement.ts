@@ -13,6 +13,7 @@ import { quote } from "../platform/text";
 import type { KeptBranch } from "../state/kept-branches";
 import { keptBranches } from "../state/kept-branches";
 import type { Base, Lease } from "../state/lease";
+import { originOf } from "../state/origin";
 import type { Start } from "./start";
 
 export interface PlacementRequest {
@@ -35,18 +36,14 @@ export async function placeLease(project: Locked<"leases", Project>, placement: 
     head: { branch: place.branch, commit: base.baseCommit, exists: false },
   });
   const onOldBranch = (branch: string, from: Base | KeptBranch, ownsBranch: boolean) => {
-    const { baseRef, baseCommit, target, builtOn } = from;
     const place = {
       path: choosePath(project, root, name, live),
       branch,
-      baseRef,
-      baseCommit,
-      target,
-      builtOn,
+      ...originOf(from),
       baseWarning: null,
       ownsBranch,
     };
-    return { place, head: { branch, commit: tipOf(refs, branch) ?? baseCommit, exists: true } };
+    return { place, head: { branch, commit: tipOf(refs, branch) ?? from.baseCommit, exists: true } };
   };
 
   if (branch === null) return atStart({ path: choosePath(project, root, name, live), branch }, false);

@@ -19,12 +19,14 @@ import { editedInCaches, lastSeenOf } from "../history/rescue/from-snapshots";
 import { readManifest } from "../history/rescue/manifest";
 import { pinnedCommits } from "../history/rescue/pin";
 import { hasFilteredChanges, saveRescue } from "../history/rescue/save";
+import { intakesOf } from "../lineage/intakes";
 import { bookkeepingOf, firstClosed, isWritable, requireWritable } from "../platform/access";
 import { TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { canonical, isInUse, rename, visibleEntryAt } from "../platform/files";
+import { isContained } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
-import { headIn, listBranches, tipOf } from "../platform/git/refs";
+import { HEADS, headIn, listBranches, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
@@ -36,7 +38,7 @@ import type { EndedLease, Ending, Lease } from "../state/lease";
 import { endingToKeep, label, titleOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { beginRelease, cancelRelease, endLease, noteRescued } from "../state/transitions";
-import { baselines } from "../tree/baseline";
+import { baselines, changeDetector } from "../tree/baseline";
 import { clockOfFiles, FILE_CLOCK_TICK_MS, syncToDisk } from "../tree/entries";
 import { unlinkFormerPaths } from "../tree/former-paths";
 import { describeWork, found } from "../tree/holdings";
@@ -61,6 +63,8 @@ export interface Removal {
   reason: string;
   /** Take uncommitted work too, into the rescue. */
   force?: boolean;
+  /** Nobody will restore it, so what its baseline has is not saved. */
+  dropsOutput?: boolean;
   /** End the processes that work in the tree. */
   stop?: boolean;
   /** Sees the lease under the lock, and throws to call the removal off. */
@@ -198,7 +202,11 @@ class Release {
       if (gitDir) leftovers.stashes = await stashesMadeIn(project, gitDir, [lease.branch, ending.branch], createdAt);
       leftovers.pinned = await pinnedCommits(project, leaseId);
     });
-    const settleBranches = await planBranches(project, lease, { refs, gitDir });
+    const intakes = await bestEffort(project, `noting what ${label(lease)} took in`, () =>
+      intakesOf(project, refs, { ...lease, gitDir }),
+    );
+    const tookIn = intakes?.length ? intakes : lease.tookIn;
+    const settleBranches = await planBranches(project, { ...lease, tookIn }, { refs, gitDir });
     const restorableUntil = timestamp(Date.parse(ending.at) + project.config.rescueKeepMs);
     return withLock(project, "leases", async (locked) => {
       // Under the lock, because git reads every worktree's folder while it adds one.
@@ -206,7 +214,7 @@ class Release {
       const branches = await settleBranches(locked);
       unlinkFormerPaths(lease);
       baselines(project).delete(leaseId);
-      return { lease: endLease(locked, leaseId, ending), ...branches, ...leftovers, restorableUntil };
+      return { lease: endLease(locked, leaseId, ending, tookIn), ...branches, ...leftovers, restorableUntil };
     });
   }
 
@@ -234,6 +242,11 @@ class Release {
     const tree = folder.state === "tree" ? folder.path : undefined;
     if (tree || folder.state === "husk")
       this.leftovers.reports.push(...(await carryReports(this.project, folder.path)));
+    if (this.removal.dropsOutput && tree) {
+      const isChanged = changeDetector(this.project, this.lease.leaseId, tree);
+      holdings.unique = holdings.unique.filter((path) => isChanged(path));
+      if (holdings.work.length === 0) return this.save(look, before, { tree, exact: false });
+    }
     const hasWork = Boolean(this.removal.force || holdings.hasStaged) || holdings.work.length > 0;
     holdings.unique.push(...(await editedInCaches(this.project, this.lease.leaseId, holdings.caches)));
     return this.save(look, before, { tree, exact: hasWork || !tree || (await hasFilteredChanges(tree, this.lease)) });
@@ -267,6 +280,8 @@ class Release {
       lease: { ...lease, ending: before },
       holdings,
       branchTip,
+      isBaseLoose:
+        lease.builtOn !== undefined || lease.opened === "request" || !(await isOnOtherBranch(project, refs, lease)),
       gitDir: folder.gitDir,
       earlier,
       lastSeen,
@@ -289,6 +304,11 @@ class Release {
     this.leftovers.saved = files.flatMap(({ type, path }) => (type === "absent" ? [] : path));
     return { ...look, ending };
   }
+}
+
+async function isOnOtherBranch({ mainDir }: Project, refs: Ref[], { branch, baseCommit }: Lease): Promise<boolean> {
+  const others = refs.flatMap(({ name, commit }) => (name === HEADS + branch ? [] : commit));
+  return isContained(mainDir, baseCommit, others).catch(() => true);
 }
 
 /** Steps 5 and 6 for the folder. If `lastLook` throws, the tree is put back. */

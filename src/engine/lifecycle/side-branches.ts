@@ -16,7 +16,7 @@ export async function findSideBranches(
   lease: Lease,
   { refs, gitDir, accounted }: { refs: Ref[]; gitDir: string | undefined; accounted: Set<string> },
 ): Promise<string[]> {
-  const others = new Set([...accounted, ...trunkNames(repository, refs), lease.branch, lease.baseRef]);
+  const others = new Set([...accounted, ...trunkNames(repository, refs), lease.branch, lease.baseRef, lease.target]);
   const candidates = refs
     .filter(({ name, target }) => name.startsWith(HEADS) && !target)
     .map(({ name, commit }) => ({ branch: name.slice(HEADS.length), tip: commit }))

@@ -4,11 +4,13 @@ import type { Project } from "../config/project";
 import { targetOf } from "../lineage/target";
 import { TreewardError } from "../platform/errors";
 import { Fetcher } from "../platform/git/fetch";
+import { isContained } from "../platform/git/history";
 import { gitDirOf } from "../platform/git/locate";
 import type { Ref, RemoteBranch } from "../platform/git/refs";
 import {
   branchIn,
   branchOf,
+  commitsOfBranch,
   HEADS,
   headIn,
   listBranches,
@@ -25,6 +27,7 @@ import { program } from "../platform/next-action";
 import { quote, someOf } from "../platform/text";
 import type { Base, Lease } from "../state/lease";
 import { isEnded } from "../state/lease";
+import type { Origin } from "../state/origin";
 import { treeStateOf } from "../tree/tree-state";
 import { branchTipOf } from "./branches";
 
@@ -42,6 +45,8 @@ export interface CheckoutOptions {
   detach?: boolean;
   /** Copy the uncommitted changes of `from`, or else of the caller's checkout. */
   withChanges?: boolean;
+  /** It has all files, whatever the caller's checkout has, and nothing that was prepared for another commit. */
+  isWhole?: boolean;
   sparsePaths?: string[];
   /** Folders to link to the main checkout's instead of making them anew. */
   symlinks?: string[];
@@ -109,7 +114,7 @@ class StartChooser {
     if (from) return this.ofLease(from);
     if (pullRequest) return this.ofPullRequest(pullRequest);
     const existing = branch !== undefined && base === undefined ? await this.ofBranch(branch) : undefined;
-    if (!existing && existingBranch && branch) return this.at(HEADS + branch, branch, null);
+    if (!existing && existingBranch && branch) return this.at(HEADS + branch, branch, null, "branch");
     return existing ?? this.named(base ?? (withChanges ? "head" : (this.project.config.base ?? "fresh")));
   }
 
@@ -143,11 +148,11 @@ class StartChooser {
 
   /** Undefined if neither this repository nor a remote has such a branch. */
   private async ofBranch(branch: string): Promise<Found | undefined> {
-    if (tipOf(this.refs, branch)) return this.at(HEADS + branch, branch, null);
+    if (tipOf(this.refs, branch)) return this.at(HEADS + branch, branch, null, "branch");
     const upstream = await this.guessRemote(branch);
     if (!upstream) return undefined;
     const ref = `${upstream.remote}/${branch}`;
-    return { ...(await this.at(REMOTES + ref, ref, null)), upstream };
+    return { ...(await this.at(REMOTES + ref, ref, null, "branch")), upstream };
   }
 
   private async ofLease(source: Lease): Promise<Found> {
@@ -158,7 +163,7 @@ class StartChooser {
     const target = branchTip ? name : targetOf(this.project, this.refs, source);
     const baseRef = (branchTip && name) || `lease ${source.leaseId}`;
     const start = await this.at(branchTip ?? tip ?? source.baseCommit, baseRef, target);
-    return { ...start, builtOn: [source.leaseId, ...(source.builtOn ?? [])] };
+    return { ...start, opened: null, builtOn: [source.leaseId, ...(source.builtOn ?? [])] };
   }
 
   /** GitHub and GitLab each have a place of their own for it. In a fork, it is with the trunk's upstream. */
@@ -168,7 +173,7 @@ class StartChooser {
     let fetched = await this.fetcher.ref(remote, `refs/pull/${number}/head`, REMOTES + name);
     if (fetched.isAbsent)
       fetched = await this.fetcher.ref(remote, `refs/merge-requests/${number}/head`, REMOTES + name);
-    if (!fetched.failure) return { ...(await this.at(REMOTES + name, name, null)), builtOn: [] };
+    if (!fetched.failure) return this.at(REMOTES + name, name, null, "request");
     const why = fetched.isAbsent ? `${remote} has none of that number` : fetched.failure;
     throw new TreewardError(
       "BASE_NOT_FOUND",
@@ -227,7 +232,7 @@ class StartChooser {
     const branch = branchIn((await gitDirOf(callerDir)) ?? commonDir);
     const baseCommit = tipOf(this.refs, branch ?? null);
     return branch && baseCommit
-      ? { baseRef: "HEAD", baseCommit, target: branch }
+      ? { baseRef: "HEAD", baseCommit, target: branch, opened: null }
       : this.at("HEAD", "HEAD", branch ?? null);
   }
 
@@ -270,10 +275,20 @@ class StartChooser {
     return gitLines(this.project.mainDir, ["remote"]);
   }
 
-  /** A null `target` stands for the trunk. */
-  private async at(revision: string, baseRef: string, target: string | null): Promise<Found> {
+  /** A null `target` stands for the trunk. If that lacks the commit, the lease is opened on a `kind`. */
+  private async at(
+    revision: string,
+    baseRef: string,
+    target: string | null,
+    kind: Origin["opened"] = "commit",
+  ): Promise<Found> {
     const baseCommit = await resolveCommit(this.project.callerDir, revision);
-    if (baseCommit) return { baseRef, baseCommit, target: target ?? localTrunk(this.project, this.refs) };
+    if (baseCommit && target) return { baseRef, baseCommit, target, opened: null };
+    if (baseCommit) {
+      const trunk = localTrunk(this.project, this.refs);
+      const isOnTrunk = await isContained(this.project.mainDir, baseCommit, commitsOfBranch(this.refs, trunk));
+      return { baseRef, baseCommit, target: trunk, opened: isOnTrunk ? null : kind };
+    }
     const [problem, next] =
       baseRef === "HEAD"
         ? [

@@ -1,14 +1,21 @@
 // A lease brings the commits that its target lacks, except for two kinds that ancestry cannot show: those whose work the
-// target has by a squash or a rebase, and those that it was given by a lease or a branch that has let go of them.
-// `diff`, `conflicts` and `land` all take their answer from here.
+// target has by a squash or a rebase, and those that it only took in, from a lease or a branch that has let go of them.
+// `diff`, `conflicts`, the board, `land` and the test of what is merged all take their answer from here.
 
 import type { Project } from "../config/project";
-import { isContained } from "../platform/git/history";
+import type { Span } from "../platform/git/history";
+import { graphOf, reachedFrom } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
+import { commitsOfBranch } from "../platform/git/refs";
 import { askGit, tryGit } from "../platform/git/run";
 import { withScratchObjects } from "../platform/git/trial-merge";
-import type { Arrival } from "./landings";
-import { isOrphaned, type Started, targetCommitsOf } from "./target";
+import { mapLimited } from "../platform/parallel";
+import type { Intake } from "../state/origin";
+import type { Taker } from "./intakes";
+import { intakesOf } from "./intakes";
+import type { Arrival, PastArrival } from "./landings";
+import { allArrivals } from "./landings";
+import { targetCommitsOf, wasGivenItsBase } from "./target";
 import { mergeAside, throwawayCommit } from "./throwaway";
 
 /** All are commits in the lease's own history. */
@@ -17,11 +24,13 @@ export interface Borrowed {
   copies: { tip: string; commit: string; isMergedBack: boolean }[];
   /** The work up to these is not on the target, and must not get there. */
   leftOut: string[];
+  /** These must not get there either, but lie between the lease's own commits, so that only its holder can take them out. */
+  entangled?: string[];
 }
 
 export const NOTHING_BORROWED: Borrowed = { copies: [], leftOut: [] };
 
-type Borrower = Started & { leaseId: string; tip: string };
+type Borrower = Taker & { tip: string };
 
 /** The lease's own commits are those that come after these. */
 export function borrowedTips({ copies, leftOut }: Borrowed): string[] {
@@ -33,45 +42,116 @@ export function mergeBasesOf({ copies, leftOut }: Borrowed): string[] {
   return borrowedTips({ copies: copies.filter(({ isMergedBack }) => !isMergedBack), leftOut });
 }
 
-/** `destination` holds the commit that it would land on, and then those of that branch's remotes. `arrivals` are the oldest first. */
-export async function borrowedBy(
-  project: Project,
-  refs: Ref[],
-  lease: Borrower,
-  destination: string[],
-  arrivals: Arrival[],
-): Promise<Borrowed> {
-  const [cwd, onto] = [project.mainDir, destination[0]];
-  if (!onto) return NOTHING_BORROWED;
-  const { copies, leftOut }: Borrowed = { copies: [], leftOut: [] };
-  /** The last commit that the lease shares with `commit`, unless `holders` have it. Git may have collected `commit`. */
-  const sharedWith = async (commit: string, holders: string[]) => {
-    const shared = holders.includes(commit) ? undefined : await askGit(cwd, ["merge-base", lease.tip, commit]);
-    return shared && !(await isContained(cwd, shared, holders)) ? shared : undefined;
-  };
+/** Answers for any number of leases, from one look at the refs and the log. */
+export class Lineage {
+  private logged: PastArrival[] | undefined;
+  private readonly containments = new Map<string, Promise<boolean>>();
 
-  // A branch's last landing includes those before it, and whatever had landed on that branch.
-  const [landed, accounted] = [[...destination], new Set<string>()];
-  for (const arrival of arrivals.filter((one) => isKin(lease, one)).reverse()) {
-    const route = `${arrival.branch ?? arrival.leaseId} ${arrival.into}`;
-    if (accounted.has(route)) continue;
-    const tip = await sharedWith(arrival.tip, destination);
-    if (!tip) accounted.add(route);
-    if (!tip || !(await isAncestor(cwd, arrival.commit, landed)) || (await wasReverted(project, arrival, onto)))
-      continue;
-    accounted.add(route);
-    landed.push(arrival.tip);
-    copies.push({ tip, commit: arrival.commit, isMergedBack: await isAncestor(cwd, arrival.commit, [lease.tip]) });
-    for (const commit of arrival.leftOut ?? []) {
-      const shared = await sharedWith(commit, destination);
-      if (shared) leftOut.push(shared);
-    }
+  constructor(
+    private readonly project: Project,
+    private readonly refs: Ref[],
+  ) {}
+
+  /** Its own commits are those that `tip` has and none of `against` has. */
+  async spanOf(lease: Taker, tip: Span["tip"]): Promise<Span & { borrowed: Borrowed }> {
+    const targets = targetCommitsOf(this.project, this.refs, lease);
+    const borrowed = tip ? await this.borrowedBy({ ...lease, tip }, targets) : NOTHING_BORROWED;
+    const against = [...(targets.length > 0 ? targets : [lease.baseCommit]), ...borrowedTips(borrowed)];
+    return { tip, against: [...new Set(against)], borrowed };
   }
 
-  // What its own target has comes along to any other branch, as in a merge. So does a pull request.
-  const wasGiven = lease.builtOn?.length || isOrphaned(project, refs, lease);
-  const given = wasGiven && (await sharedWith(lease.baseCommit, [...landed, ...targetCommitsOf(project, refs, lease)]));
-  return { copies, leftOut: [...new Set([...leftOut, ...(given ? [given] : [])])] };
+  /** `destination` holds the commit that it would land on, and then that branch's upstream. `planned` land just before it. */
+  async borrowedBy(lease: Borrower, destination: string[], planned: Arrival[] = []): Promise<Borrowed> {
+    const { project, refs } = this;
+    if (destination.length === 0) return NOTHING_BORROWED;
+    const { copies, leftOut, landed } = await this.landedBefore(lease, destination, planned);
+
+    // What its own target has comes along to any other branch, as in a merge.
+    const holders = [...landed, ...targetCommitsOf(project, refs, lease)];
+    const base = wasGivenItsBase(project, refs, lease) && (await this.sharedWith(lease, lease.baseCommit, holders));
+    const intakes = await mapLimited(await intakesOf(project, refs, lease), (intake) =>
+      this.abandonedOf(lease, intake, holders),
+    );
+    const abandoned = [...leftOut, ...(base ? [base] : []), ...intakes.flatMap(({ heads }) => heads)];
+    return {
+      copies,
+      leftOut: [...new Set(abandoned)],
+      entangled: [...new Set(intakes.flatMap(({ entangled }) => entangled))],
+    };
+  }
+
+  /** A branch's last landing includes those before it, and whatever had landed on that branch. */
+  private async landedBefore(lease: Borrower, destination: string[], planned: Arrival[]) {
+    const { project } = this;
+    const [copies, leftOut]: [Borrowed["copies"], string[]] = [[], []];
+    const [landed, accounted] = [[...destination], new Set<string>()];
+    const arrivals = [...this.arrivals.filter(({ isUndone }) => !isUndone), ...planned];
+    for (const arrival of arrivals.filter((one) => isKin(lease, one)).reverse()) {
+      const route = `${arrival.branch ?? arrival.leaseId} ${arrival.into}`;
+      if (accounted.has(route)) continue;
+      const tip = await this.sharedWith(lease, arrival.tip, destination);
+      if (!tip) accounted.add(route);
+      if (
+        !tip ||
+        !(await this.isWithin(arrival.commit, landed)) ||
+        (await wasReverted(project, arrival, destination[0] ?? ""))
+      )
+        continue;
+      accounted.add(route);
+      landed.push(arrival.tip);
+      copies.push({ tip, commit: arrival.commit, isMergedBack: await this.isWithin(arrival.commit, [lease.tip]) });
+      for (const commit of arrival.leftOut ?? []) {
+        const shared = await this.sharedWith(lease, commit, destination);
+        if (shared) leftOut.push(shared);
+      }
+    }
+    return { copies, leftOut, landed };
+  }
+
+  /** What of an intake its source has let go of. */
+  private async abandonedOf(lease: Borrower, { commit, from, over }: Intake, others: string[]) {
+    const wasTakenBack = this.arrivals.findLast(({ branch }) => branch === from)?.isUndone;
+    const holders = [...others, ...(wasTakenBack ? [] : commitsOfBranch(this.refs, from))];
+    if ((await this.isWithin(commit, holders)) || !(await this.isWithin(commit, [lease.tip])))
+      return { heads: [], entangled: [] };
+
+    // The lease's own commits beneath it stay its own. A merge above them is only the landing that was undone.
+    const graph = await graphOf(this.project.mainDir, [commit], holders);
+    const own = reachedFrom(graph, over);
+    if (own.size === 0) return { heads: [commit], entangled: [] };
+    const above = [...graph.keys()].filter((id) => !own.has(id) && !reachedFrom(graph, [id]).isDisjointFrom(own));
+    const heads = above
+      .flatMap((id) => graph.get(id) ?? [])
+      .filter((id) => graph.has(id) && !own.has(id) && !above.includes(id));
+    return { heads, entangled: above.filter((id) => graph.get(id)?.length === 1) };
+  }
+
+  /** The last commit that the lease shares with `commit`, unless `holders` have it. Git may have collected `commit`. */
+  private async sharedWith({ tip }: Borrower, commit: string, holders: string[]): Promise<string | undefined> {
+    if (await this.isWithin(commit, holders)) return undefined;
+    const shared = await askGit(this.project.mainDir, ["merge-base", tip, commit]);
+    return shared && !(await this.isWithin(shared, holders)) ? shared : undefined;
+  }
+
+  /** Many leases ask the same, since they share a base. */
+  private isWithin(commit: string, tips: string[]): Promise<boolean> {
+    return this.containments.getOrInsertComputed([commit, ...new Set(tips)].join(), async () => {
+      if (tips.includes(commit)) return true;
+      const input = [commit, ...tips.map((tip) => `^${tip}`), ""].join("\n");
+      const { ok, stdout } = await tryGit(this.project.mainDir, ["rev-list", "--max-count=1", "--stdin"], { input });
+      return ok && stdout === "";
+    });
+  }
+
+  /** A damaged log stops every landing, but need not stop a look or a release. */
+  private get arrivals(): PastArrival[] {
+    try {
+      this.logged ??= allArrivals(this.project);
+    } catch {
+      this.logged = [];
+    }
+    return this.logged;
+  }
 }
 
 /** Whether that was a landing of this lease, or of one that it was built on. */
@@ -80,19 +160,13 @@ function isKin({ leaseId, builtOn = [], branch }: Borrower, other: Arrival): boo
   return isSameBranch || [leaseId, ...builtOn].includes(other.leaseId) || other.stacked.includes(leaseId);
 }
 
-async function isAncestor(cwd: string, commit: string, tips: string[]): Promise<boolean> {
-  const input = [commit, ...tips.map((tip) => `^${tip}`), ""].join("\n");
-  const { ok, stdout } = await tryGit(cwd, ["rev-list", "--max-count=1", "--stdin"], { input });
-  return ok && stdout === "";
-}
-
 /** A landing has been taken back if reverting it now would change nothing. */
-async function wasReverted(project: Project, { base, commit }: Arrival, onto: string): Promise<boolean> {
+export async function wasReverted(project: Project, { base, commit }: Arrival, onto: string): Promise<boolean> {
   const cwd = project.mainDir;
   if (commit === onto) return false;
   const [revert] = await withScratchObjects(project, async (objects) => {
     const after = (files: string) => throwawayCommit(cwd, `${files}^{tree}`, [commit], { objects });
-    return mergeAside(project, objects, [await Promise.all([after(onto), after(base)])]);
+    return mergeAside(project, objects, [await Promise.all([after(onto), after(base)])], { onto });
   });
   if (revert?.isClean) return revert.tree === (await askGit(cwd, ["rev-parse", `${onto}^{tree}`]));
   // Its lines have changed since, so only the message that `git revert` writes can tell.

@@ -8,7 +8,11 @@ import { addEntry, changeEntry, dropEntry, entriesWhere, loggedLease, operations
 import type { HasState } from "../platform/layout";
 import { thisProcess } from "../platform/process";
 import { someOf } from "../platform/text";
-import { titleOf } from "../state/lease";
+import type { KeptBranch } from "../state/kept-branches";
+import { isKeptBranch } from "../state/kept-branches";
+import type { Lease } from "../state/lease";
+import { isEnded, titleOf } from "../state/lease";
+import { ORIGIN_FIELDS, originOf } from "../state/origin";
 
 /** One lease's work, fixed at a tip. It holds enough to list the branch as awaiting merge again. */
 const submissionSchema = z.object({
@@ -22,10 +26,9 @@ const submissionSchema = z.object({
   branch: z.nullable(z.string()),
   ownsBranch: z.boolean(),
   wasLive: z.boolean(),
-  baseRef: z.string(),
-  baseCommit: z.string(),
-  target: z.optional(z.nullable(z.string())),
-  builtOn: z.optional(z.array(z.string())),
+  ...ORIGIN_FIELDS,
+  /** The files that `-m` has added. */
+  added: z.optional(z.array(z.string())),
 });
 export type Submission = z.infer<typeof submissionSchema>;
 
@@ -42,6 +45,8 @@ export const arrivalSchema = z.extend(submissionSchema, {
   stacked: z.array(z.string()),
   /** The commits in its history whose work did not land with it; see borrowed.ts. */
   leftOut: z.optional(z.array(z.string())),
+  /** The branches of other leases whose commits came along. A clean-up may delete them, and an undo brings them back. */
+  alongside: z.optional(z.array(submissionSchema)),
 });
 export type Arrival = z.infer<typeof arrivalSchema>;
 
@@ -56,7 +61,7 @@ export const moveSchema = z.object({
 export type Move = z.infer<typeof moveSchema>;
 
 export interface LandingDetail {
-  /** The lease in which the checks run. */
+  /** The lease in which the checks or the hooks run. */
   checkLeaseId?: string;
   move?: Move;
   /** The target and its checkout have moved, and only the leases remain to be dealt with. */
@@ -108,15 +113,25 @@ export function callOff(state: HasState): void {
 }
 
 /** Those that no undo has taken back, the oldest first, each with the entry that brought it. */
-export function pastArrivals(state: HasState): (Arrival & { entryId: number })[] {
-  const standing = new Map<string, Arrival & { entryId: number }>();
+export function pastArrivals(state: HasState): PastArrival[] {
+  return allArrivals(state).filter(({ isUndone }) => !isUndone);
+}
+
+export type PastArrival = Arrival & { entryId: number; isUndone: boolean };
+
+export function allArrivals(state: HasState): PastArrival[] {
+  const standing = new Map<string, PastArrival>();
   const entries = entriesWhere<LandingDetail>(state, "kind IN ('land', 'undo') AND detail ->> 'hasMoved'");
   for (const { id, detail } of entries.reverse()) {
     for (const arrival of detail.move?.arrivals ?? []) {
       const { landingId, into, before, commit } = arrival;
       if (before === commit) continue;
       standing.delete(`${landingId} ${into} ${commit}`);
-      if (detail.move?.purpose !== "undo") standing.set(`${landingId} ${into} ${commit}`, { ...arrival, entryId: id });
+      standing.set(`${landingId} ${into} ${commit}`, {
+        ...arrival,
+        entryId: id,
+        isUndone: detail.move?.purpose === "undo",
+      });
     }
   }
   return [...standing.values()];
@@ -125,4 +140,11 @@ export function pastArrivals(state: HasState): (Arrival & { entryId: number })[]
 /** The commits that landings have made or brought. With `afterEntry`, only those that the log has after it count. */
 export function landedCommits(state: HasState, afterEntry = 0): string[] {
   return pastArrivals(state).flatMap(({ entryId, commit, tip }) => (entryId > afterEntry ? [commit, tip] : []));
+}
+
+export function submissionOf(source: Lease | KeptBranch, tip: string, branch: string | null): Submission {
+  const { leaseId, rid, name, purpose, hookName } = source;
+  const ownsBranch = isKeptBranch(source) ? !source.isSideBranch : source.ownsBranch && branch === source.branch;
+  const wasLive = !isKeptBranch(source) && !isEnded(source);
+  return { leaseId, rid, name, purpose, hookName, tip, branch, ownsBranch, wasLive, ...originOf(source) };
 }

@@ -1,37 +1,31 @@
 // A lease's target is the local branch that its work is meant for. Every count is measured against it.
 
-import type { Span } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
-import { localTrunk, onRemotes, REMOTES, remoteTrunks, tipOf } from "../platform/git/refs";
+import { commitsOfBranch, localTrunk, REMOTES, realBranch, tipOf, upstreamOf } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import type { Lease } from "../state/lease";
+import type { Origin } from "../state/origin";
 
-export type Started = Pick<Lease, "branch" | "baseRef" | "baseCommit" | "target" | "builtOn">;
+export type Started = Origin & Pick<Lease, "branch">;
 
 /** Once the branch that it started from has gone, that is the trunk. */
 export function targetOf(repository: Repository, refs: Ref[], lease: Started): string | null {
   const named = namedTarget(refs, lease);
-  return named && commitsOf(refs, named, lease.baseRef).length > 0 ? named : localTrunk(repository, refs);
+  const target = named && commitsOf(refs, named, lease).length > 0 ? named : localTrunk(repository, refs);
+  return target && realBranch(refs, target);
 }
 
-/** Commits that the target's remote already has are not the lease's to bring, however stale the local branch is. */
-export function spanOf(repository: Repository, refs: Ref[], lease: Started, tip: Span["tip"]): Span {
-  const against = targetCommitsOf(repository, refs, lease);
-  // Nor are those that it was built on, even once their own branch has been rebased, squashed or discarded.
-  const wasGiven = against.length === 0 || lease.builtOn || isOrphaned(repository, refs, lease);
-  return { tip, against: [...new Set(wasGiven ? [...against, lease.baseCommit] : against)] };
-}
-
-/** The tip of its target, and then those of the target's remote branches. */
+/** The tip of its target, and then what the target has on a remote, however stale the local branch is. */
 export function targetCommitsOf(repository: Repository, refs: Ref[], lease: Started): string[] {
   const target = targetOf(repository, refs, lease);
-  return target ? commitsOf(refs, target, lease.baseRef) : [];
+  return target ? commitsOf(refs, target, lease) : [];
 }
 
-/** Whether the branch that it started from has gone. */
-export function isOrphaned(repository: Repository, refs: Ref[], lease: Started): boolean {
+/** Whether its base came from its target or from another lease, and so is not its own to bring. */
+export function wasGivenItsBase(repository: Repository, refs: Ref[], lease: Started): boolean {
+  if (lease.opened !== undefined) return lease.opened === null;
   const named = namedTarget(refs, lease);
-  return named !== null && named !== targetOf(repository, refs, lease);
+  return named !== null && realBranch(refs, named) !== targetOf(repository, refs, lease);
 }
 
 function namedTarget(refs: Ref[], { target, baseRef, branch }: Started): string | null {
@@ -41,10 +35,9 @@ function namedTarget(refs: Ref[], { target, baseRef, branch }: Started): string 
   return derived === branch || derived === "HEAD" ? null : derived;
 }
 
-/** The local branch's first, if it exists. */
-function commitsOf(refs: Ref[], target: string, baseRef: string): string[] {
-  // In a fork, the branch that it started from may have another name than the local one that tracks it.
-  const source = remoteTrunks(refs).filter(({ name }) => name === REMOTES + baseRef);
-  const remotes = [...onRemotes(refs, target), ...source].map(({ commit }) => commit);
-  return [tipOf(refs, target), ...remotes].filter((commit) => commit !== undefined);
+/** Of a remote that the target does not track, such as one for deploys, only what the lease started from counts. */
+function commitsOf(refs: Ref[], target: string, { baseRef, baseCommit, opened }: Started): string[] {
+  const source = opened ? undefined : refs.find(({ name }) => name === REMOTES + baseRef);
+  const isUntracked = source && source !== upstreamOf(refs, target);
+  return [...commitsOfBranch(refs, target), ...(isUntracked ? [baseCommit] : [])];
 }

@@ -1,17 +1,17 @@
 // Commits and merges that only serve to find something out. No branch will have them.
 
-import { cpSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { timeUntil } from "../platform/children";
-import { entryAt } from "../platform/files";
+import { encodeLossless } from "../platform/file-names";
 import type { Repository } from "../platform/git/repository";
 import { git } from "../platform/git/run";
 import { mergeEach, type ScratchObjects, type TrialMerge } from "../platform/git/trial-merge";
+import { mapLimited } from "../platform/parallel";
 import { withScratchFolder } from "../platform/scratch-folder";
 
 /** The same files on the same parents always make the same commit. Git looks for a merge base from the newest down. */
 const NOBODY = { NAME: "treeward", EMAIL: "treeward@localhost", DATE: "@4000000000 +0000" };
-const BY_NOBODY = Object.fromEntries(
+export const BY_NOBODY = Object.fromEntries(
   Object.entries(NOBODY).flatMap(([key, value]) => ["AUTHOR", "COMMITTER"].map((who) => [`GIT_${who}_${key}`, value])),
 );
 
@@ -32,20 +32,26 @@ export async function withBases(cwd: string, commit: string, bases: string[], ob
 }
 
 /**
- * Git starts a merge driver in the checkout, where it may write, so these merges get a folder of their own, with only
- * the attributes of the top and of `folders`.
+ * Git starts a merge driver in the checkout, where it may write, so these merges get a folder of their own. It has only
+ * the attributes that the commit `onto` has at the top and in `folders`.
  */
 export function mergeAside(
   { mainDir, commonDir }: Repository,
   objects: ScratchObjects,
   pairs: [string, string][],
-  { folders = [], deadline }: { folders?: string[]; deadline?: number } = {},
+  { onto, folders = [], deadline }: { onto: string; folders?: string[]; deadline?: number },
 ): Promise<TrialMerge[]> {
-  return withScratchFolder("merge", (scratch) => {
-    for (const folder of new Set([".", ...folders])) {
-      const file = join(folder, ".gitattributes");
-      if (entryAt(join(mainDir, file))?.isFile()) cpSync(join(mainDir, file), join(scratch, file));
-    }
+  return withScratchFolder("merge", async (scratch) => {
+    const files = [...new Set([".", ...folders])]
+      .filter((folder) => !folder.includes("\n"))
+      .map((folder) => posix.join(folder, ".gitattributes"));
+    const asked = files.map((file) => `${onto}:${file}\n`).join("");
+    const kinds = (await git(mainDir, ["cat-file", "--batch-check=%(objecttype)"], { input: asked })).split("\n");
+    await mapLimited(
+      files.filter((_, at) => kinds[at] === "blob"),
+      async (file) =>
+        Bun.write(join(scratch, file), encodeLossless(await git(mainDir, ["cat-file", "blob", `${onto}:${file}`]))),
+    );
     const env = { ...objects, GIT_DIR: commonDir, GIT_WORK_TREE: scratch };
     return mergeEach(pairs, (args, input) => git(scratch, args, { input, env, ...(deadline && timeUntil(deadline)) }));
   });

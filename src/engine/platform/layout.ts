@@ -30,6 +30,7 @@ const LAYOUT = {
   sessions: "sessions",
   logs: "logs",
   attaching: "attaching",
+  workbench: "workbench",
   trash: "trash",
   stuckTrash: "stuck-trash.json",
   locks: "locks",

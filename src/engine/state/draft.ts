@@ -25,7 +25,7 @@ export function draftLease(
     purpose,
     sessionId,
     ...place,
-    ...originOf(place),
+    ...whereMade(place),
     isolation: "worktree",
     status: "creating",
     createdAt: timestamp(now),
@@ -65,7 +65,7 @@ export function nextLife(ended: EndedLease, { ownership, warnings, ...place }: N
     ...ended,
     ...keepers,
     ...place,
-    ...originOf(place),
+    ...whereMade(place),
     currentSession,
     setup: { done: [], warnings },
     gitDir: null,
@@ -78,7 +78,7 @@ export function nextLife(ended: EndedLease, { ownership, warnings, ...place }: N
 }
 
 /** What lets a later process tell whether it sees the tree's root, and the processes around it. */
-export function originOf({ path }: { path: string }): Pick<Lease, "rootId" | "madeBy"> {
+export function whereMade({ path }: { path: string }): Pick<Lease, "rootId" | "madeBy"> {
   // A tree that is a volume of its own leaves an empty folder when it is not mounted, under a root that never changes.
   const isVolume = entryAt(path) && mountsWithin(path).includes(path);
   return { rootId: folderId(isVolume ? path : dirname(path)), madeBy: thisProcess() };

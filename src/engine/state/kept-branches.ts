@@ -5,23 +5,23 @@ import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { recordFolder } from "../platform/records";
 import type { Lease } from "./lease";
+import { ORIGIN_FIELDS, withOpened } from "./origin";
 
-const keptBranchSchema = z.looseObject({
-  branch: z.string(),
-  leaseId: z.string(),
-  rid: z.string(),
-  hookName: z.nullable(z.string()),
-  /** These two are for the board. Version 0.1.0 wrote neither. */
-  purpose: z.optional(z.string()),
-  name: z.optional(z.nullable(z.string())),
-  baseRef: z.string(),
-  baseCommit: z.string(),
-  target: z.optional(z.nullable(z.string())),
-  builtOn: z.optional(z.array(z.string())),
-  keptAt: z.string(),
-  /** It was made or renamed in the tree, and not by us. It is listed until it is merged, and never deleted. */
-  isSideBranch: z.optional(z.boolean()),
-});
+const keptBranchSchema = z
+  .looseObject({
+    branch: z.string(),
+    leaseId: z.string(),
+    rid: z.string(),
+    hookName: z.nullable(z.string()),
+    /** These two are for the board. Version 0.1.0 wrote neither. */
+    purpose: z.optional(z.string()),
+    name: z.optional(z.nullable(z.string())),
+    ...ORIGIN_FIELDS,
+    keptAt: z.string(),
+    /** It was made or renamed in the tree, and not by us. It is listed until it is merged, and never deleted. */
+    isSideBranch: z.optional(z.boolean()),
+  })
+  .check(z.overwrite(withOpened));
 
 export type KeptBranch = z.infer<typeof keptBranchSchema>;
 

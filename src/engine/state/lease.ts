@@ -1,4 +1,6 @@
 import * as z from "zod/mini";
+import type { Origin } from "./origin";
+import { ORIGIN_FIELDS, withOpened } from "./origin";
 
 export const ISOLATIONS = ["worktree", "container"] as const;
 
@@ -50,12 +52,9 @@ const leaseFields = z.looseObject({
   sessionId: z.string(),
   path: z.string().check(z.minLength(2)),
   branch: z.nullable(z.string()),
-  baseRef: z.string(),
-  baseCommit: z.string(),
-  /** The local branch that its work is meant for. Version 0.1.0 wrote none; lifecycle/target.ts derives that. */
-  target: z.optional(z.nullable(z.string())),
-  /** Present if its base is someone else's work: the ids of the leases that made it, or none for a pull request. */
-  builtOn: z.optional(z.array(z.string())),
+  ...ORIGIN_FIELDS,
+  /** The files that `--with-changes` gave it, and the checkout that they came from, if that was live. */
+  copied: z.optional(z.object({ from: z.nullable(z.string()), paths: z.array(z.string()) })),
   /** Why the base may not be the one that was wanted. */
   baseWarning: z.nullable(z.string()),
   isolation: z.enum(ISOLATIONS),
@@ -109,8 +108,10 @@ const leaseFields = z.looseObject({
   ending: z.nullable(endingSchema),
 });
 
-export const leaseSchema = leaseFields.check(z.overwrite(withCodes));
-export const endedLeaseSchema = z.extend(leaseFields, { ending: endingSchema }).check(z.overwrite(withCodes));
+export const leaseSchema = leaseFields.check(z.overwrite(withCodes), z.overwrite(withOpened));
+export const endedLeaseSchema = z
+  .extend(leaseFields, { ending: endingSchema })
+  .check(z.overwrite(withCodes), z.overwrite(withOpened));
 
 export type Lease = z.infer<typeof leaseFields>;
 export type Ending = z.infer<typeof endingSchema>;
@@ -191,7 +192,7 @@ export function isEnded(lease: Lease): lease is EndedLease {
   return lease.status === "released" && lease.ending !== null;
 }
 
-export type Base = Pick<Lease, "baseRef" | "baseCommit" | "baseWarning" | "target" | "builtOn">;
+export type Base = Origin & Pick<Lease, "baseWarning">;
 
 export function personalOwnership(sessionId: string): Ownership {
   return { sessionId, tenure: "person", owner: null, holders: [], working: [] };

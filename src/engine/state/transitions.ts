@@ -9,7 +9,7 @@ import { livenessOf, sameProcess, thisProcess } from "../platform/process";
 import { trace } from "../platform/trace";
 import { timestamp } from "../platform/units";
 import type { NewLife } from "./draft";
-import { nextLife, originOf } from "./draft";
+import { nextLife, whereMade } from "./draft";
 import { archive, endedLeases } from "./ended";
 import { type LeaseEventKind, recordLeaseEvent } from "./events";
 import { isRunningLow } from "./holders";
@@ -94,9 +94,14 @@ export function rollBackLease(state: Locked<"leases">, leaseId: string): void {
   apply(state, "rollBack", current, current);
 }
 
-export function endLease(state: Locked<"leases">, leaseId: string, ending: Ending): EndedLease {
+export function endLease(
+  state: Locked<"leases">,
+  leaseId: string,
+  ending: Ending,
+  tookIn: Lease["tookIn"],
+): EndedLease {
   const current = currentLease(state, leaseId);
-  const last = { ...current, operator: null, working: [], kept: null, ending };
+  const last = { ...current, operator: null, working: [], kept: null, ending, tookIn };
   return { ...apply(state, "end", current, last, [ending.kind, ending.reason]), ending };
 }
 
@@ -188,7 +193,7 @@ export async function maintain<Result>(state: HasState, leaseId: string, task: (
 export function relocate(state: HasState, leaseId: string, relink: () => Promise<Pick<Lease, "path" | "gitDir">>) {
   return transition(state, "maintain", leaseId, async () => {
     const place = await relink();
-    return { ...place, rootId: originOf(place).rootId };
+    return { ...place, rootId: whereMade(place).rootId };
   });
 }
 

@@ -1,6 +1,6 @@
 // What git keeps for each worktree apart from the others: its own settings, and git-crypt's keys.
 
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { TreewardError } from "../platform/errors";
 import { canonical, entryAt, listFolder, readText } from "../platform/files";
@@ -92,4 +92,12 @@ export function linkKeys(repository: Repository, gitDir: string): void {
       symlinkSync(relative(join(gitDir, KEYS), key), link);
     }
   }
+}
+
+/** A new tree takes its sparse patterns from the checkout that adds it. Without them, git checks out everything. */
+export async function makeWhole({ path, gitDir }: { path: string; gitDir: string }): Promise<void> {
+  if (!entryAt(join(gitDir, "info", "sparse-checkout"))) return;
+  rmSync(join(gitDir, "info", "sparse-checkout"));
+  if (entryAt(join(gitDir, "config.worktree")))
+    await git(path, ["config", "--file", join(gitDir, "config.worktree"), "core.sparseCheckout", "false"]);
 }

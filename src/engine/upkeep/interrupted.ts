@@ -12,7 +12,9 @@ import type { CleanupAction } from "../lifecycle/cleanup/action";
 import { recoveryActions } from "../lifecycle/recovery";
 import { landingUnderWay } from "../lineage/landings";
 import { bestEffort } from "../platform/failures";
+import { entryAt } from "../platform/files";
 import { allCheckouts } from "../platform/git/repository";
+import { statePath } from "../platform/layout";
 import { unlessHeld } from "../platform/lock";
 import { livenessOf } from "../platform/process";
 
@@ -31,7 +33,7 @@ export async function interruptedActions(project: Project): Promise<CleanupActio
   return [
     ...ofLeases.filter((entry) => isCutOff(entry) && !isRepaired(entry)).map((entry) => closing(project, entry)),
     ...repairs,
-    ...(ofLandings.length > 0 ? await landingActions(project) : []),
+    ...(ofLandings.length > 0 || hasWorkbench(project) ? await landingActions(project) : []),
     ...returnActions(project, ofCheckouts.filter(isCutOff), ofCheckouts),
   ];
 }
@@ -42,9 +44,13 @@ function closing(project: Project, { id, kind }: LogEntry): CleanupAction {
 }
 
 async function landingActions(project: Project): Promise<CleanupAction[]> {
-  if (!(await unlessHeld(project, "landing", async () => landingUnderWay(project)))) return [];
+  if (!(await unlessHeld(project, "landing", async () => landingUnderWay(project) ?? hasWorkbench(project)))) return [];
   const perform = () => unlessHeld(project, "landing", async () => ({ notes: await recoverLanding(project) }));
   return [{ kind: "landing", name: "queue", reason: "a landing was interrupted", perform }];
+}
+
+function hasWorkbench(project: Project): boolean {
+  return entryAt(statePath(project, "workbench")) !== undefined;
 }
 
 /** A rewind that was killed before it had an entry has left only its lock on the index. */

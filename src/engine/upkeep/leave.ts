@@ -35,6 +35,7 @@ import { liveLeases } from "../state/store";
 import { describeWork } from "../tree/holdings";
 import { describeStep, owedTeardowns } from "../tree/setup/teardown";
 import { emptyTrash } from "../tree/trash";
+import { interruptedActions } from "./interrupted";
 import { teardownActions } from "./prune";
 
 /** What a purge would destroy, in sentences. */
@@ -86,6 +87,11 @@ async function unmergedBranches(project: Project, refs: Ref[]): Promise<string[]
 
 /** The first half of a purge. Every tree goes through a release, so that its teardown runs. It throws if any stays. */
 export async function releaseEverything(project: Project): Promise<void> {
+  // The purge takes the log, without which a checkout that is half moved could never be finished.
+  const repairs = (await interruptedActions(project)).filter(({ kind }) => kind === "landing" || kind === "rewind");
+  const failed = (await performCleanup(repairs, { dryRun: false })).find(({ outcome }) => outcome === "failed");
+  if (failed)
+    throw new TreewardError("CLEANUP_FAILED", `${failed.reason}\nThe purge has deleted nothing.`, [treeward("prune")]);
   for (const lease of liveLeases(project).all()) refuseIfAgentRuns(lease, []);
   const stuck: TreewardError[] = [];
   for (const lease of liveLeases(project).all()) {

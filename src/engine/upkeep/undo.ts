@@ -137,8 +137,8 @@ async function undoOnLeases(
   request: UndoRequest,
 ): Promise<Partial<UndoResult>> {
   const [concerned] = entry.leases.filter((lease) => stillStands(project, lease));
-  const origin = originOf(project, entry);
-  if (origin.kind === "adopt") {
+  const first = firstInChain(project, entry);
+  if (first.kind === "adopt") {
     const problem = "An adoption cannot be undone, since a lease ends only with its tree. Nothing was changed.";
     throw new TreewardError(
       "NOTHING_TO_UNDO",
@@ -179,7 +179,7 @@ async function undoOnLeases(
     confirm: request.confirm,
   } as const;
   const end = async (within: Project) =>
-    origin.kind === "discard" ? (await discard(within, lease, removal)).released : releaseLease(within, lease, removal);
+    first.kind === "discard" ? (await discard(within, lease, removal)).released : releaseLease(within, lease, removal);
   const released = await logged(project, draft, end);
   return { ended: [lease], released: released ? [released] : [] };
 }
@@ -208,9 +208,9 @@ async function refuseIfWorkedOn(
 }
 
 /** The first entry in a chain of undos. */
-function originOf(state: HasState, entry: LogEntry<LeaseDetail>): LogEntry<LeaseDetail> {
+function firstInChain(state: HasState, entry: LogEntry<LeaseDetail>): LogEntry<LeaseDetail> {
   const undone = entry.undoes ? entryById<LeaseDetail>(state, entry.undoes) : undefined;
-  return undone ? originOf(state, undone) : entry;
+  return undone ? firstInChain(state, undone) : entry;
 }
 
 function summaryOfUndo({ id, kind, summary }: Pick<LogEntry, "id" | "kind" | "summary">): string {

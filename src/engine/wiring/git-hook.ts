@@ -80,7 +80,7 @@ export async function planGitHookUninstall(repository: Repository): Promise<GitH
     repository,
     action: "uninstall",
     // A git without `hook list` exits with 129 for wrong usage.
-    mechanism: listing.exitCode === 129 || /not a git command/.test(listing.stderr) ? "file" : "config",
+    mechanism: listing.exitCode === 129 ? "file" : "config",
     hookFile: { file, before: script?.startsWith(FILE_HEADER) ? script : undefined, after: undefined },
     config: { file: join(commonDir, "config"), before: command, after: undefined },
   };

@@ -23,8 +23,7 @@ const TREES_OF_INDEX = [
 interface PinRequest {
   leaseId: string;
   baseCommit: string;
-  /** With this, its base may be on no branch for long. */
-  builtOn?: string[];
+  isBaseLoose: boolean;
   tips: string[];
   /** Git's folder for the tree, if it still has one. */
   gitDir: string | undefined;
@@ -38,7 +37,7 @@ export async function pin({ mainDir }: Repository, request: PinRequest): Promise
   const { leaseId, baseCommit, tips, gitDir, withIndex, withFiles } = request;
   const ids = new Set([...tips, ...(gitDir ? await idsNamedIn(gitDir) : [])]);
   // Most trees never leave their base, and a ref for each would slow git down.
-  if (!withIndex && !withFiles && !request.builtOn && ids.isSubsetOf(new Set([baseCommit]))) return false;
+  if (!withIndex && !withFiles && !request.isBaseLoose && ids.isSubsetOf(new Set([baseCommit]))) return false;
 
   const ref = PINS + leaseId;
   // An earlier pin, from before a restore, is carried on.

@@ -28,6 +28,8 @@ interface RescueRequest {
   lease: Lease;
   holdings: Holdings;
   branchTip: string | null;
+  /** Its base is on no other branch, or may not be for long. */
+  isBaseLoose: boolean;
   /** Each is undefined if it is gone. */
   tree: string | undefined;
   gitDir: string | undefined;
@@ -47,6 +49,7 @@ export async function saveRescue(project: Project, request: RescueRequest): Prom
     const pinned = await pin(project, {
       ...lease,
       tips,
+      isBaseLoose: request.isBaseLoose,
       gitDir,
       withIndex: exact,
       withFiles: holdings.unique.length > 0 || request.lastSeen !== undefined,

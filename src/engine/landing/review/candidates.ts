@@ -2,9 +2,9 @@
 
 import type { Project } from "../../config/project";
 import { tipOfEnded } from "../../lifecycle/branches";
-import { type Borrowed, borrowedBy, borrowedTips, NOTHING_BORROWED } from "../../lineage/borrowed";
-import { pastArrivals } from "../../lineage/landings";
-import { spanOf, targetCommitsOf, targetOf } from "../../lineage/target";
+import { type Borrowed, borrowedTips, Lineage, NOTHING_BORROWED } from "../../lineage/borrowed";
+import { asTaker } from "../../lineage/intakes";
+import { targetCommitsOf, targetOf } from "../../lineage/target";
 import { type Distance, distancesOf, type Span } from "../../platform/git/history";
 import { checkMerged } from "../../platform/git/merged";
 import { type Ref, tipOf } from "../../platform/git/refs";
@@ -24,9 +24,9 @@ type Tip = { tip: Span["tip"]; branch: string | null } & (
 );
 
 export type Standing = Pick<Distance, "ahead" | "behind"> & { target: string | null };
-type Placed<Item> = Item & Pick<Distance, "fork"> & { standing: Standing };
-/** `against` holds the tip of its target, and then those of the target's remote branches. */
-export type Candidate = Placed<Tip> & { against: string[]; borrowed: Borrowed };
+/** `against` holds the tip of its target, and then what that has on a remote. */
+type Placed<Item> = Item & Pick<Distance, "fork"> & { standing: Standing; against: string[]; borrowed: Borrowed };
+export type Candidate = Placed<Tip>;
 
 /** The live leases, the oldest first, and the kept branches that their targets have yet to catch up with. */
 export async function openCandidates(
@@ -38,7 +38,7 @@ export async function openCandidates(
   const byAge = leases.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
   const live = await mapLimited(byAge, (lease) => liveTip(project, lease, known));
   const kept = keptBranches(project).all();
-  const all = await candidatesAt(project, refs, [...live, ...kept.map((lease) => keptTip(refs, lease))]);
+  const all = await placed(project, refs, [...live, ...kept.map((lease) => keptTip(refs, lease))]);
   return all.filter(({ kind, standing }) => kind === "live" || standing.ahead > 0);
 }
 
@@ -48,38 +48,26 @@ export async function candidateOf(project: Project, refs: Ref[], lease: Lease | 
 }
 
 /** Adds to each how its tip stands to its target. */
-export async function placed<Item extends { lease: Lease | KeptBranch; tip: Span["tip"]; borrowed?: Borrowed }>(
+export async function placed<Item extends { lease: Lease | KeptBranch; tip: Span["tip"]; branch?: string | null }>(
   project: Project,
   refs: Ref[],
   items: Item[],
 ): Promise<Placed<Item>[]> {
-  const spans = items.map(({ lease, tip, borrowed = NOTHING_BORROWED }) => {
-    const { against } = spanOf(project, refs, lease, tip);
-    return { tip, against: [...against, ...borrowedTips(borrowed)] };
-  });
+  const lineage = new Lineage(project, refs);
+  const spans = await mapLimited(items, ({ lease, tip, branch = lease.branch }) =>
+    lineage.spanOf({ ...asTaker(lease), branch }, tip),
+  );
   const distances = await distancesOf(project.mainDir, spans);
   return items.map((item, index) => {
     const { ahead = 0, behind = 0, fork } = distances[index] ?? {};
     const standing = { target: targetOf(project, refs, item.lease), ahead, behind };
-    return { ...item, fork, standing };
+    const against = targetCommitsOf(project, refs, item.lease);
+    return { ...item, fork, standing, against, borrowed: spans[index]?.borrowed ?? NOTHING_BORROWED };
   });
-}
-
-async function candidatesAt(project: Project, refs: Ref[], tips: Tip[]): Promise<Candidate[]> {
-  const arrivals = pastArrivals(project);
-  const items = await mapLimited(tips, async (item) => {
-    const { lease, tip, branch } = item;
-    const against = targetCommitsOf(project, refs, lease);
-    const borrowed = tip
-      ? await borrowedBy(project, refs, { ...lease, tip, branch }, against, arrivals)
-      : NOTHING_BORROWED;
-    return { ...item, against, borrowed };
-  });
-  return placed(project, refs, items);
 }
 
 async function placeOne(project: Project, refs: Ref[], tip: Tip): Promise<Candidate> {
-  return (await candidatesAt(project, refs, [tip]))[0] as Candidate;
+  return (await placed(project, refs, [tip]))[0] as Candidate;
 }
 
 async function liveTip(project: Project, lease: Lease, known?: Registration[]): Promise<Tip> {
@@ -100,6 +88,6 @@ async function endedCandidate(project: Project, refs: Ref[], lease: EndedLease):
   const candidate = await placeOne(project, refs, { kind: "ended", lease, tip, branch: lastBranchOf(lease) });
   if (current || !tip || candidate.standing.ahead === 0) return candidate;
   // Its branch has gone. It was either abandoned, or squashed, and then its commits have arrived.
-  const { verdict } = await checkMerged(project, tip, spanOf(project, refs, lease, tip).against);
+  const { verdict } = await checkMerged(project, tip, [...candidate.against, ...borrowedTips(candidate.borrowed)]);
   return verdict === "merged" ? { ...candidate, fork: tip, standing: { ...candidate.standing, ahead: 0 } } : candidate;
 }

@@ -128,7 +128,9 @@ function stackUnder(candidate: Candidate, everyone: Candidate[]): Candidate[] {
 async function settle(means: Means, trials: Trial[]): Promise<string | undefined> {
   for (const trial of trials) trial.paths = means.memory.get(keyOf(trial));
   const open = trials.filter(({ paths }) => !paths);
-  const batches = [...Map.groupBy(open, (_, at) => Math.floor(at / MERGES_PER_PROCESS)).values()];
+  const batches = [
+    ...Map.groupBy(open, (trial, at) => `${ontoOf(trial)} ${Math.floor(at / MERGES_PER_PROCESS)}`).values(),
+  ];
   const failures: string[] = [];
   await mapLimited(
     batches,
@@ -143,7 +145,7 @@ async function merge(means: Means, trials: Trial[]): Promise<void> {
   if (Date.now() >= deadline) throw new Error("the time for it ran out");
   const pairs = await mapLimited(trials, (trial) => commitsToMerge(means, trial));
   const folders = trials.flatMap(({ ours }) => [...ours.folders]);
-  const merges = await mergeAside(repository, objects, pairs, { folders, deadline });
+  const merges = await mergeAside(repository, objects, pairs, { onto: ontoOf(trials[0] as Trial), folders, deadline });
   for (const [at, trial] of trials.entries()) {
     const result = merges[at];
     if (!result) continue;
@@ -169,11 +171,17 @@ function commitsToMerge({ repository, objects }: Means, { ours, theirs }: Trial)
   return Promise.all([facing(ours, theirs), facing(theirs, ours)]);
 }
 
+/** The commit whose attributes decide how the two merge. */
+function ontoOf({ ours: { candidate } }: Trial): string {
+  return candidate.against[0] ?? candidate.lease.baseCommit;
+}
+
 /** The same whichever comes first. */
-function keyOf({ ours, theirs }: Trial): string {
+function keyOf(trial: Trial): string {
+  const { ours, theirs } = trial;
   const nameOf = (side: Side | string) =>
     typeof side === "string" ? side : [side.measured.commit, ...borrowedTips(side.borrowed)].join("-");
-  return [ours, theirs].map(nameOf).sort().join(" ");
+  return [...[ours, theirs].map(nameOf).sort(), ontoOf(trial)].join(" ");
 }
 
 function pathsIn({ isClean, conflicted }: TrialMerge): string[] {

@@ -11,7 +11,7 @@ import type { ScratchObjects } from "../../platform/git/trial-merge";
 import { digest } from "../../platform/ids";
 import { treeward } from "../../platform/next-action";
 import { formatSize } from "../../platform/units";
-import { CHECK_ROLE } from "../check";
+import { CHECK_ROLE } from "../brief-leases";
 import type { Candidate } from "./candidates";
 
 /** The most uncommitted work that is read in one tree, and the time for all trial merges. */
@@ -75,10 +75,7 @@ export class Contribution {
   }
 
   private get knownBase(): string | undefined {
-    const { lease, fork } = this.candidate;
-    // The commits of a pull request do not count as the lease's, but they land with it.
-    const isOnPullRequest = lease.builtOn?.length === 0;
-    return this.parents.length === 1 && !isOnPullRequest ? fork : undefined;
+    return this.parents.length === 1 ? this.candidate.fork : undefined;
   }
 
   private async writeCommit(): Promise<string> {
@@ -99,7 +96,7 @@ export class Contribution {
     if (more.length === 0) return [base, commit];
     // No one commit holds all that is not its own, so only the merge can show what is.
     const ours = await withBases(repository.mainDir, onto, others, objects);
-    const [merge] = await mergeAside(repository, objects, [[ours, commit]]);
+    const [merge] = await mergeAside(repository, objects, [[ours, commit]], { onto });
     return merge?.isClean ? [onto, merge.tree] : [base, commit];
   }
 }

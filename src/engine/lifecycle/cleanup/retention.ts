@@ -2,6 +2,7 @@
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import * as z from "zod/mini";
 import type { Project } from "../../config/project";
 import { clearAwayUnused, dueInHistory, expireHistory } from "../../history/expiry";
 import { discardRescue } from "../../history/rescue/manifest";
@@ -11,9 +12,11 @@ import { entryAt, listFolder } from "../../platform/files";
 import { git, gitLines } from "../../platform/git/run";
 import { statePath } from "../../platform/layout";
 import { withLock } from "../../platform/lock";
+import { readDisposable } from "../../platform/records";
 import { plural } from "../../platform/text";
 import { formatDuration, timestamp } from "../../platform/units";
 import { endedBefore, endedLeases, unarchive } from "../../state/ended";
+import { keptBranches } from "../../state/kept-branches";
 import { type EndedLease, label } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { logFile } from "../../tree/setup/log";
@@ -81,9 +84,18 @@ function strayFileActions(project: Project, cutoff: number): CleanupAction[] {
       .ids()
       .map((leaseId) => logFile(project, leaseId)),
   );
+  // A dispatch's outcome decides whether `land --all` takes its lease's branch.
+  const open = new Set([
+    ...liveLeases(project).ids(),
+    ...keptBranches(project)
+      .all()
+      .map(({ leaseId }) => leaseId),
+  ]);
+  const isStillTelling = (file: string) =>
+    file.endsWith(".json") && open.has(readDisposable(file, z.object({ leaseId: z.string() }))?.leaseId ?? "");
   const files = [statePath(project, "logs"), statePath(project, "endedDispatches")]
     .flatMap((folder) => listFolder(folder).map((name) => join(folder, name)))
-    .filter((file) => !live.has(file) && (entryAt(file)?.mtimeMs ?? cutoff) < cutoff);
+    .filter((file) => !live.has(file) && (entryAt(file)?.mtimeMs ?? cutoff) < cutoff && !isStillTelling(file));
   if (files.length === 0) return [];
   const perform = async () => {
     for (const file of files) rmSync(file, { force: true });

@@ -35,6 +35,8 @@ const STAYS_BEHIND = new Set(["logs", "ORIG_HEAD", "FETCH_HEAD"]);
 const REPLACES_OWN = new Set(["index", "config.worktree"]);
 
 interface Need {
+  /** What `prepare` made for another commit will not do. */
+  isExact?: boolean;
   commit: string;
   /** The files that will be changed before setup. */
   edited?: string[];
@@ -53,7 +55,10 @@ export async function claimSpare(project: Project, lease: Lease & Tree, need: Ne
   if (project.config.spares === 0 || (hasCommands && (lease.image || lease.symlinks.length > 0))) return undefined;
   // What `prepare` wrote may hold paths that lead out of the tree, and so ties it to its root.
   const roots = [dirname(lease.path), ...(hasCommands ? [] : allRoots(project))];
-  const ready = ownSpares(project).filter(({ status, path }) => status === "ready" && roots.includes(dirname(path)));
+  const ready = ownSpares(project).filter(
+    ({ status, path, commit }) =>
+      status === "ready" && roots.includes(dirname(path)) && !(need.isExact && hasCommands && commit !== need.commit),
+  );
   const isAtCommit = ({ commit }: Spare) => Number(commit === need.commit);
   for (const seen of ready.sort((a, b) => isAtCommit(b) - isAtCommit(a))) {
     const taken = await takeSpare(project, seen, "claimed");

@@ -27,12 +27,10 @@ export async function distancesOf(cwd: string, spans: Span[]): Promise<Distance[
 
   await mapLimited([...Map.groupBy(apart, ({ against }) => against.join()).values()], async (group) => {
     const against = group[0]?.against ?? [];
-    const listed = await revList([...group.map(({ tip }) => tip ?? ""), ...against.map((id) => `^${id}`)], "--parents");
-    const graph = new Map(
-      listed
-        .split("\n")
-        .map((line) => line.split(" "))
-        .map(([id = "", ...parents]) => [id, parents]),
+    const graph = await graphOf(
+      cwd,
+      group.map(({ tip }) => tip ?? ""),
+      against,
     );
     const walked = group.map((span) => ({ span, ...walkFrom(graph, span.tip ?? "") }));
     await mapLimited([...Map.groupBy(walked, ({ forks }) => forks.join())], async ([, [first, ...same]]) => {
@@ -59,6 +57,25 @@ function walkFrom(graph: Map<string, string[]>, tip: string): { ahead: number; f
   for (const id of reached) for (const parent of graph.get(id) ?? []) reached.add(parent);
   const forks = [...reached].filter((id) => !graph.has(id)).sort();
   return { ahead: reached.size - forks.length, forks };
+}
+
+/** The parents of each commit that `tips` lead to and `outside` do not. */
+export async function graphOf(cwd: string, tips: string[], outside: string[]): Promise<Map<string, string[]>> {
+  const input = [...new Set(tips), ...outside.map((id) => `^${id}`), ""].join("\n");
+  const { stdout } = await tryGit(cwd, ["rev-list", "--ignore-missing", "--parents", "--stdin"], { input });
+  const rows = stdout
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => line.split(" "));
+  return new Map(rows.map(([id = "", ...parents]) => [id, parents]));
+}
+
+/** The commits of `graph` that `tips` lead to, without passing through `known`. */
+export function reachedFrom(graph: Map<string, string[]>, tips: string[], known = new Set<string>()): Set<string> {
+  const isOpen = (id: string) => graph.has(id) && !known.has(id);
+  const reached = new Set(tips.filter(isOpen));
+  for (const id of reached) for (const parent of graph.get(id)?.filter(isOpen) ?? []) reached.add(parent);
+  return reached;
 }
 
 export async function isContained(cwd: string, tip: string, targets: string[]): Promise<boolean> {

@@ -11,16 +11,24 @@ const PATIENCE_MS = 5000;
 
 export type IndexCopy = { GIT_INDEX_FILE: string };
 
-/** `task` works on a copy of the index, which replaces the real one unless it throws. `mark` is the lock's text. */
+/**
+ * `task` works on a copy of the index, which replaces the real one unless it throws. `mark` is the lock's text, and the
+ * caller knows that no living process holds a lock with it. After a failure, the lock stays if `mustStay` says so.
+ */
 export async function holdingIndex<Result>(
   { path, gitDir }: { path: string; gitDir: string },
   mark: string,
   refusal: (problem: string) => Error,
   task: (index: IndexCopy) => Promise<Result>,
+  mustStay?: () => Promise<boolean>,
 ) {
   const [index, lock] = [join(gitDir, "index"), join(gitDir, "index.lock")];
   const copy = join(gitDir, INDEX_COPY + process.pid);
-  for (const deadline = Date.now() + PATIENCE_MS; !tryToCreate(lock, mark); await Bun.sleep(25)) {
+  for (
+    const deadline = Date.now() + PATIENCE_MS;
+    !tryToCreate(lock, mark) && readText(lock) !== mark;
+    await Bun.sleep(25)
+  ) {
     if (Date.now() < deadline) continue;
     // Deleting it is no command to follow blindly: it may be that of a commit whose message is being written.
     throw refusal(`Another git is at work in ${path}. Let it finish or, if none is running, delete ${lock}.`);
@@ -34,9 +42,11 @@ export async function holdingIndex<Result>(
     }
     const result = await task({ GIT_INDEX_FILE: copy });
     if (entryAt(copy)) rename(copy, index);
-    return result;
-  } finally {
     liftIndexLock(gitDir, mark);
+    return result;
+  } catch (error) {
+    if (!(await mustStay?.())) liftIndexLock(gitDir, mark);
+    throw error;
   }
 }
 

@@ -3,7 +3,7 @@
 
 import { digest } from "../ids";
 import type { Repository } from "./repository";
-import { gitFailure, lacksObjects, tryGit } from "./run";
+import { gitFailure, mayLackObjects, tryGit } from "./run";
 import { mergeEach, withScratchObjects } from "./trial-merge";
 
 const MOST_LANDINGS = 100;
@@ -137,7 +137,7 @@ class MergeCheck {
   private async git(args: string[], input?: string, env?: Record<string, string>): Promise<string> {
     const { mainDir } = this.repository;
     const result = await tryGit(mainDir, args, { input, env: { ...AS_STORED, ...env }, neverFetches: true });
-    if (lacksObjects(result)) this.lackedObjects = true;
+    if (await mayLackObjects(mainDir, result)) this.lackedObjects = true;
     else if (!result.ok) throw gitFailure(mainDir, args, result);
     return result.stdout;
   }

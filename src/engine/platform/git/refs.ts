@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { entryAt, readText } from "../files";
+import { entryAt, readLines, readText } from "../files";
 import type { Repository } from "./repository";
 import { allCheckouts } from "./repository";
 import { askGit, askGitSync, gitLines, tryGit } from "./run";
@@ -7,6 +7,7 @@ import { askGit, askGitSync, gitLines, tryGit } from "./run";
 export const HEADS = "refs/heads/";
 export const REMOTES = "refs/remotes/";
 export const TAGS = "refs/tags/";
+const NAME_BRANCHES = ["rebase-merge/head-name", "rebase-merge/update-refs", "rebase-apply/head-name", "BISECT_START"];
 const USUAL_TRUNKS = ["main", "master", "trunk", "develop"];
 
 export interface Ref {
@@ -14,8 +15,9 @@ export interface Ref {
   commit: string;
   /** What a symbolic ref points at. */
   target: string;
-  /** The upstream, given only for the branch of the main checkout. */
   upstream: string;
+  /** The main checkout is on it. */
+  isCurrent: boolean;
 }
 
 export interface RemoteBranch extends Ref {
@@ -25,11 +27,11 @@ export interface RemoteBranch extends Ref {
 
 /** Local and remote-tracking branches, and the refs that fit the patterns in `more`. */
 export async function listBranches({ mainDir }: Repository, more: string[] = []): Promise<Ref[]> {
-  const format = "%(refname) %(objectname) %(symref) %(if)%(HEAD)%(then)%(upstream)%(end)";
+  const format = "%(refname) %(objectname) %(symref) %(upstream) %(HEAD)";
   const lines = await gitLines(mainDir, ["for-each-ref", `--format=${format}`, HEADS, REMOTES, ...more]);
   return lines.map((line) => {
-    const [name = "", commit = "", target = "", upstream = ""] = line.split(" ");
-    return { name, commit, target, upstream };
+    const [name = "", commit = "", target = "", upstream = "", mark] = line.split(" ");
+    return { name, commit, target, upstream, isCurrent: mark === "*" };
   });
 }
 
@@ -58,7 +60,7 @@ export function tipOf(refs: Ref[], branch: string | null): string | undefined {
 export function remoteTrunks(refs: Ref[]): RemoteBranch[] {
   const byName = new Map(refs.map((ref) => [ref.name, ref]));
   const remoteOf = (name: string) => (name.startsWith(REMOTES) ? name.split("/")[2] : undefined);
-  const upstream = refs.find((ref) => ref.upstream)?.upstream ?? "";
+  const upstream = refs.find(({ isCurrent }) => isCurrent)?.upstream ?? "";
   const remotes = new Set(["origin", remoteOf(upstream), ...refs.map(({ name }) => remoteOf(name))]);
   return [...remotes].flatMap((remote) => {
     const prefix = `${REMOTES}${remote}/`;
@@ -81,6 +83,24 @@ export function onRemotes(refs: Ref[], branch: string): RemoteBranch[] {
   });
 }
 
+/** The remote branch that a local one tracks, or else that of its name on origin. Never that of some other remote. */
+export function upstreamOf(refs: Ref[], branch: string | null): Ref | undefined {
+  const tracked = refs.find(({ name }) => name === HEADS + branch)?.upstream;
+  const wanted = tracked?.startsWith(REMOTES) ? tracked : `${REMOTES}origin/${branch}`;
+  return branch === null ? undefined : refs.find(({ name }) => name === wanted);
+}
+
+/** Its tip, and then that of its upstream, as far as they exist. */
+export function commitsOfBranch(refs: Ref[], branch: string | null): string[] {
+  return [tipOf(refs, branch), upstreamOf(refs, branch)?.commit].filter((commit) => commit !== undefined);
+}
+
+/** The branch that a symbolic one stands for, and otherwise the same. */
+export function realBranch(refs: Ref[], branch: string): string {
+  const target = refs.find(({ name }) => name === HEADS + branch)?.target;
+  return target?.startsWith(HEADS) ? target.slice(HEADS.length) : branch;
+}
+
 /** The names that a trunk has here or usually has, and the main checkout's branch. */
 export function trunkNames({ commonDir }: Repository, refs: Ref[]): string[] {
   const names = [...USUAL_TRUNKS, ...remoteTrunks(refs).map(({ branch }) => branch), branchIn(commonDir)];
@@ -95,7 +115,18 @@ export function resolveCommit(cwd: string, revision: string): Promise<string | u
 
 /** The checkout that is on `branch`. From git's files, because `git worktree list` can fail during an add. */
 export function checkoutOf(repository: Repository, branch: string): string | undefined {
-  return allCheckouts(repository).find(({ gitDir }) => branchIn(gitDir) === branch)?.path;
+  return allCheckouts(repository).find(({ gitDir }) => holdsBranch(repository, gitDir, branch))?.path;
+}
+
+/** Whether a checkout is on it, or on an alias of it, or is in a rebase or a bisect that will move it or return to it. */
+export function holdsBranch({ commonDir }: Repository, gitDir: string, branch: string): boolean {
+  const current = branchIn(gitDir);
+  const aliased =
+    current && entryAt(join(commonDir, HEADS, current))?.isFile()
+      ? readText(join(commonDir, HEADS, current))?.trim()
+      : undefined;
+  if (current === branch || aliased === `ref: ${HEADS}${branch}`) return true;
+  return NAME_BRANCHES.some((file) => readLines(join(gitDir, file)).some((line) => branchOf(line.trim()) === branch));
 }
 
 export function branchOf(ref: string | undefined): string | undefined {

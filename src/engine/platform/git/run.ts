@@ -91,6 +91,7 @@ export function gitFailure(cwd: string, args: string[], result: GitResult): Tree
   const subcommand = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
   const said = result.stderr.trim() || `exit status ${result.exitCode}`;
   const message = `git ${subcommand} failed: ${said}`;
+  // Those are the system's words for it, and in another language the disk itself has to tell.
   const isFull = /No space left on device|Disk quota exceeded/.test(said) || hasNoRoom(cwd);
   return isFull
     ? new TreewardError("DISK_FULL", `The disk is full. ${message}`)
@@ -127,16 +128,51 @@ let hasStalled = false;
 
 export async function tryGit(cwd: string, args: string[], options: GitOptions = {}): Promise<GitResult> {
   const result = await runTraced(cwd, args, options);
-  if (options.timeoutMs !== undefined || options.neverFetches || hasStalled || !lacksObjects(result)) return result;
+  if (options.timeoutMs !== undefined || options.neverFetches || hasStalled || !(await mayLackObjects(cwd, result)))
+    return result;
   const deadline = Date.now() + LAZY_FETCH_MS;
   const online = await runTraced(cwd, args, { ...options, timeoutMs: LAZY_FETCH_MS });
   hasStalled ||= Date.now() >= deadline;
   return online;
 }
 
-/** Whether git failed because a partial clone has yet to fetch something. */
-export function lacksObjects({ ok, stderr }: GitResult): boolean {
-  return !ok && /promisor|lazy fetching disabled|transport '.*' not allowed/i.test(stderr);
+const partialClones = new Map<string, Promise<GitResult>>();
+
+/** Whether git died in a partial clone, which may have yet to fetch something. Its words depend on the language. */
+export async function mayLackObjects(cwd: string, { exitCode }: GitResult): Promise<boolean> {
+  if (exitCode <= 1) return false;
+  const question = ["config", "--get-regexp", "^(remote\\..*\\.promisor|extensions\\.partialclone)$"];
+  return (await partialClones.getOrInsertComputed(cwd, () => runTraced(cwd, question, {}))).ok;
+}
+
+/**
+ * For a git that runs the person's hooks, as it would at their terminal: with the network, and for as long as it takes.
+ * All that it prints is in `stderr`. That goes through a file, since a hook may leave a child that holds a pipe open.
+ */
+export async function gitAsPerson(
+  cwd: string,
+  args: string[],
+  { input, env }: Pick<GitOptions, "input" | "env"> = {},
+): Promise<GitResult> {
+  const [{ withScratchFolder }, { open }] = await Promise.all([
+    import("../scratch-folder"),
+    import("node:fs/promises"),
+  ]);
+  return withScratchFolder("git", async (folder) => {
+    const [startedAt, file] = [performance.now(), `${folder}/output`];
+    await using output = await open(file, "a");
+    const child = starting(cwd, () =>
+      Bun.spawn(gitCommand(cwd, args), {
+        cwd,
+        env: { ...envWithoutRepository(), [OWN_GIT_MARK]: "1", ...withoutBlankedLogins(), ...env },
+        stdio: [input === undefined ? "ignore" : encodeLossless(input), output.fd, output.fd],
+        windowsHide: true,
+      }),
+    );
+    const exitCode = await child.exited;
+    trace?.(describeRun(cwd, args, exitCode, startedAt));
+    return { ok: exitCode === 0, exitCode, stdout: "", stderr: await Bun.file(file).text() };
+  });
 }
 
 async function runTraced(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {

@@ -2,6 +2,7 @@
 
 import type { Project } from "../../config/project";
 import { branchesOfLeases, mergeJudge, tipOfEnded } from "../../lifecycle/branches";
+import { asTaker } from "../../lineage/intakes";
 import { isContained } from "../../platform/git/history";
 import { headIn, listBranches } from "../../platform/git/refs";
 import { someOf } from "../../platform/text";
@@ -32,7 +33,7 @@ export async function earlierWork(project: Project, rid: string, role: string) {
     const { gitDir } = isEnded(lease) ? { gitDir: undefined } : await treeStateOf(project, lease);
     const tip = isEnded(lease) ? tipOfEnded(project, refs, lease) : gitDir && (await headIn(gitDir)).tip;
     if (!tip || (tip === lease.baseCommit && (lease.ownsBranch || lease.branch === null))) continue;
-    if (!(await judge.isMerged(tip, { ...lease, branch: lease.branch ?? "" }))) unlanded.push({ lease, tip });
+    if (!(await judge.isMerged(tip, { ...asTaker(lease), branch: lease.branch ?? "" }))) unlanded.push({ lease, tip });
   }
 
   const furthest: Lease[] = [];

@@ -158,3 +158,12 @@ function notFound(problem: string): TreewardError {
     treeward("audit log", "--category", "dispatch"),
   ]);
 }
+
+/** The outcome of each lease's last dispatch, where that failed or was cancelled. */
+export function unfinishedLeases(state: HasState): Map<string, string> {
+  const byAge = endedDispatches(state)
+    .all()
+    .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  const outcomes = new Map(byAge.map(({ leaseId, outcome }) => [leaseId ?? "", outcome ?? "done"]));
+  return new Map([...outcomes].filter(([, outcome]) => outcome !== "done"));
+}

@@ -1,0 +1,80 @@
+// Brings a checkout's files, and a copy of its index, from one commit to another.
+
+import { readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Project } from "../config/project";
+import { encodeLossless, onDisk } from "../platform/file-names";
+import { entryAt } from "../platform/files";
+import type { IndexCopy } from "../platform/git/index-lock";
+import { git, tryGit } from "../platform/git/run";
+import { PLAINLY, withScratchIndex } from "../platform/git/scratch-index";
+import type { Tree } from "../tree/inspect";
+import type { Change, Leap } from "./target-checkout";
+import { changesBetween, differingFrom, isFile } from "./target-checkout";
+
+const BLOCK_BYTES = 512;
+
+/** Git's two-way merge, as in a fast-forward: it touches only what differs, and refuses to overwrite an edit. */
+export async function follow(
+  { config }: Project,
+  { path }: Tree,
+  { from, to }: Pick<Leap, "from" | "to">,
+  env: IndexCopy,
+): Promise<void> {
+  const args = ["read-tree", "-m", "-u", "--no-recurse-submodules", from, to];
+  const options = { env, timeoutMs: config.setupTimeoutMs };
+  if ((await tryGit(path, args, options)).ok) return;
+  // It also refuses a file that was merely touched. A refresh looks at every file, so it waits until it is needed.
+  rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
+  await tryGit(path, ["update-index", "-q", "--refresh"], options);
+  await git(path, args, options);
+}
+
+/** Follows from anywhere between the two commits. A file that is like neither is someone's edit, and stays as one. */
+export async function catchUp(project: Project, checkout: Tree, leap: Leap, env: IndexCopy): Promise<void> {
+  const { path: cwd } = checkout;
+  const changes = await changesBetween(cwd, leap.from, leap.to);
+  const differing = await differingFrom(checkout, changes);
+  const isWritten = (change: Change) =>
+    entryAt(join(cwd, change.path))?.isDirectory() === false && (differing.has(change.path) || !isFile(change.from));
+  for (const change of changes.filter(isWritten)) {
+    if (await isHalfWritten(cwd, change)) rmSync(onDisk(join(cwd, change.path)));
+  }
+
+  // To git, the files that are done or edited then look as if the move had never concerned them.
+  const { written = [], pending = [] } = Object.groupBy(changes, (change) =>
+    isWritten(change) ? "written" : "pending",
+  );
+  const stage = (index: IndexCopy, lines: string[]) =>
+    git(cwd, [...PLAINLY, "update-index", "-z", "--index-info"], {
+      env: index,
+      input: lines.map((line) => `${line}\0`).join(""),
+    });
+  const halfway = await withScratchIndex(async (scratch) => {
+    await git(cwd, [...PLAINLY, "read-tree", leap.from], { env: scratch });
+    await stage(
+      scratch,
+      written.map(({ to }) => to),
+    );
+    return (await git(cwd, [...PLAINLY, "write-tree", "--missing-ok"], { env: scratch })).trim();
+  });
+  rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
+  await stage(env, [...pending.map(({ from }) => from), ...written.map(({ to }) => to)]);
+  await follow(project, checkout, { from: halfway, to: leap.to }, env);
+}
+
+/** A git that was killed, or ran out of room, leaves the start of a version that it has. Nothing is lost with that. */
+async function isHalfWritten(cwd: string, { path, from, to }: Change): Promise<boolean> {
+  const entry = entryAt(join(cwd, path));
+  if (!entry?.isFile()) return false;
+  if (entry.size === 0) return true;
+  // Git writes whole blocks until it stops, and a person's edit hardly ever ends on one.
+  if (entry.size % BLOCK_BYTES !== 0) return false;
+  const present = readFileSync(onDisk(join(cwd, path)));
+  for (const side of [to, from].filter(isFile)) {
+    const { stdout } = await tryGit(cwd, ["cat-file", "--filters", `--path=${path}`, side.split(/[ \t]/)[1] ?? ""]);
+    const whole = Buffer.from(encodeLossless(stdout));
+    if (whole.length > present.length && whole.subarray(0, present.length).equals(present)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,116 @@
+// How the person has set git up for merging into one branch: its settings, and its hooks.
+
+import { isAbsolute, join } from "node:path";
+import type { Move } from "../lineage/landings";
+import { entryAt, isExecutable } from "../platform/files";
+import type { Repository } from "../platform/git/repository";
+import { git, gitAsPerson, gitRecords } from "../platform/git/run";
+import type { Tree } from "../tree/inspect";
+import { checkoutsWith } from "./target-checkout";
+
+export type Operation = "merge" | "squash" | "rebase";
+
+/** The hooks that can refuse or change each operation's commits. */
+const STEERING: Record<Operation, string[]> = {
+  merge: ["pre-merge-commit", "prepare-commit-msg", "commit-msg"],
+  squash: ["pre-commit", "prepare-commit-msg", "commit-msg"],
+  rebase: ["pre-rebase", "prepare-commit-msg"],
+};
+
+export class GitHabits {
+  private constructor(
+    readonly target: string,
+    /** The checkout that has the target, if any does. */
+    readonly checkout: Tree | undefined,
+    private readonly settings: [key: string, value: string][],
+    readonly hooksFolder: string | undefined,
+  ) {}
+
+  static async of(repository: Repository, target: string): Promise<GitHabits> {
+    const checkout = checkoutsWith(repository, target).find(({ path }) => entryAt(path));
+    const cwd = checkout?.path ?? repository.mainDir;
+    const records = await gitRecords(cwd, ["config", "-z", "--list"]);
+    const settings = records.map((record): [string, string] => {
+      const [key = "", ...value] = record.split("\n");
+      return [key, value.length > 0 ? value.join("\n") : "true"];
+    });
+    const configured = settings.findLast(([key]) => key === "core.hookspath")?.[1];
+    const folder =
+      configured === undefined ? join(repository.commonDir, "hooks") : configured && (await hooksFolderOf(cwd));
+    return new GitHabits(target, checkout, settings, folder || undefined);
+  }
+
+  setting(key: string): string | undefined {
+    return this.settings.findLast(([other]) => other === key)?.[1];
+  }
+
+  get mergeOptions(): string | undefined {
+    return this.setting(`branch.${this.target}.mergeoptions`);
+  }
+
+  /** Whether git might do anything with a fast-forward but make it. */
+  get mindsFastForwards(): boolean {
+    return [this.mergeOptions, this.setting("merge.ff"), this.setting("merge.verifysignatures")].some(
+      (value) => value !== undefined,
+    );
+  }
+
+  /** A merge driver may be a script in the tree. One that only says "true" keeps our side. */
+  get hasMergePrograms(): boolean {
+    return this.settings.some(([key, value]) => /^merge\..+\.driver$/.test(key) && value !== "true");
+  }
+
+  get hasHooksInTree(): boolean {
+    const configured = this.setting("core.hookspath");
+    return Boolean(configured) && !isAbsolute(configured ?? "") && !/^(~|%\(prefix\))/.test(configured ?? "");
+  }
+
+  /** Such hooks expect the whole tree, with its dependencies. */
+  isSteered(operation: Operation): boolean {
+    // Only a checkout of the target could tell which hooks the target has.
+    return (this.hasHooksInTree && !this.checkout) || STEERING[operation].some((event) => this.hasHook(event));
+  }
+
+  hasHook(event: string): boolean {
+    return (
+      this.configuredHooks([event]).length > 0 ||
+      (this.hooksFolder !== undefined && isExecutable(join(this.hooksFolder, event)))
+    );
+  }
+
+  /** The names of those in git's config that run at any of these events. */
+  configuredHooks(events?: string[]): string[] {
+    const wanted = this.settings.filter(
+      ([key, value]) => /^hook\..+\.event$/.test(key) && (events?.includes(value) ?? true),
+    );
+    return [...new Set(wanted.map(([key]) => key.slice("hook.".length, -".event".length)))];
+  }
+}
+
+export async function hooksFolderOf(cwd: string): Promise<string> {
+  return (await git(cwd, ["rev-parse", "--path-format=absolute", "--git-path", "hooks"])).replace(/\n$/, "");
+}
+
+/** The hooks that tell the person's checkout of a new commit. They wait until that checkout has it. */
+export function laterHooksOf(operation: Operation): string[] {
+  return operation === "squash" ? ["post-merge", "post-commit"] : ["post-merge"];
+}
+
+/** Git pays no heed to how they end. Returns what they have printed. */
+export async function runLaterHooks(
+  habits: GitHabits,
+  { from }: Pick<Move, "from">,
+  operation: Operation,
+): Promise<string> {
+  const cwd = habits.checkout?.path;
+  const events = laterHooksOf(operation).filter((event) => habits.hasHook(event));
+  if (!cwd || events.length === 0) return "";
+  // This is how such a hook finds out what has changed.
+  await git(cwd, ["update-ref", "--no-deref", "ORIG_HEAD", from]);
+  const said: string[] = [];
+  for (const event of events) {
+    const args = event === "post-merge" ? [operation === "squash" ? "1" : "0"] : [];
+    said.push((await gitAsPerson(cwd, ["hook", "run", "--ignore-missing", event, "--", ...args])).stderr);
+  }
+  return said.join("").trim();
+}

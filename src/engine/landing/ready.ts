@@ -1,0 +1,75 @@
+// What `land --all` takes: finished work that was made for landing. It names the rest, any of which lands by name.
+
+import type { Project } from "../config/project";
+import { hasLiveSession, hasWorkingAgent } from "../lifecycle/assess";
+import type { Ref } from "../platform/git/refs";
+import type { HasState } from "../platform/layout";
+import { mapLimited } from "../platform/parallel";
+import { someOf } from "../platform/text";
+import { endedLeases } from "../state/ended";
+import type { KeptBranch } from "../state/kept-branches";
+import { isKeptBranch, keptBranches } from "../state/kept-branches";
+import type { Lease } from "../state/lease";
+import { label, lastBranchOf } from "../state/lease";
+import { liveLeases } from "../state/store";
+import { CHECK_ROLE } from "./brief-leases";
+import { candidateOf } from "./review/candidates";
+import { mayBringAnything } from "./review/contribution";
+import { stackedAbove } from "./stacks";
+
+export type Source = Lease | KeptBranch;
+
+const OPENED = { branch: "an existing branch", request: "a pull request", commit: "a commit that its target lacks" };
+
+/** The oldest first. Each reason continues a sentence that starts with "it". */
+export async function everythingReady(project: Project, refs: Ref[], unfinished = new Map<string, string>()) {
+  const live = liveLeases(project).where(({ status, role }) => status === "active" && role !== CHECK_ROLE);
+  const kept = keptBranches(project).where(({ branch }) => !live.some((lease) => lease.branch === branch));
+  const since = (source: Source) => (isKeptBranch(source) ? source.keptAt : source.createdAt);
+  const all = [...live, ...kept].sort((a, b) => since(a).localeCompare(since(b)));
+
+  const reasons = new Map(all.map((source) => [source, whyNotOffered(project, source, unfinished)]));
+  const attempts = all.filter((source) => !reasons.get(source));
+  for (const [source, rivals] of await rivalsAmong(project, refs, attempts))
+    reasons.set(source, `is one of several attempts at ${source.rid}, beside ${someOf(rivals.map(label))}`);
+  for (const source of attempts) {
+    if (!isKeptBranch(source) && (hasWorkingAgent(source) || hasLiveSession(source)))
+      reasons.set(source, "has an agent at work");
+  }
+  const { ready = [], passed = [] } = Object.groupBy(all, (source) => (reasons.get(source) ? "passed" : "ready"));
+  for (const [upper, lower] of stackedAbove(project, refs, ready, passed))
+    reasons.set(upper, `is stacked on ${label(lower)}, which was passed over`);
+  return {
+    sources: all.filter((source) => !reasons.get(source)),
+    skipped: [...reasons].flatMap(([lease, reason]) => (reason ? { lease, reason } : [])),
+  };
+}
+
+function whyNotOffered(state: HasState, source: Source, unfinished: Map<string, string>): string | undefined {
+  const outcome = unfinished.get(source.leaseId);
+  if (outcome) return `is from a dispatch that ${outcome === "failed" ? outcome : `was ${outcome}`}`;
+  if (source.opened) return `was opened on ${OPENED[source.opened]}, which lands only by name`;
+  if (!isKeptBranch(source) || !source.isSideBranch) return undefined;
+  const ended = endedLeases(state).get(source.leaseId);
+  return ended && lastBranchOf(ended) === source.branch
+    ? undefined
+    : `made ${source.branch} on the side, which lands only by name`;
+}
+
+/** Leases with one rid and one role are rivals if each has work, and neither was built on the other. */
+async function rivalsAmong(project: Project, refs: Ref[], sources: Source[]): Promise<[Source, Source[]][]> {
+  const roleOf = (source: Source) => (isKeptBranch(source) ? endedLeases(project).get(source.leaseId) : source)?.role;
+  const isRival = (one: Source, other: Source) =>
+    one.leaseId !== other.leaseId &&
+    one.rid === other.rid &&
+    (roleOf(one) ?? roleOf(other)) === (roleOf(other) ?? roleOf(one)) &&
+    !one.builtOn?.includes(other.leaseId) &&
+    !other.builtOn?.includes(one.leaseId);
+  const suspects = sources.filter((one) => sources.some((other) => isRival(one, other)));
+  const candidates = await mapLimited(suspects, (source) => candidateOf(project, refs, source));
+  const withWork = candidates.filter(mayBringAnything).map(({ lease }) => lease);
+  return withWork.flatMap((one): [Source, Source[]][] => {
+    const rivals = withWork.filter((other) => isRival(one, other));
+    return rivals.length > 0 ? [[one, rivals]] : [];
+  });
+}
