@@ -14,6 +14,7 @@ import type { Lease } from "../state/lease";
 import { spellIn } from "../state/names";
 import { ignoreIfEnded, liveLeases } from "../state/store";
 import { takeBaseline } from "../tree/baseline";
+import { FILE_CLOCK_TICK_MS } from "../tree/entries";
 
 export const CHECK_ROLE = "land-check";
 

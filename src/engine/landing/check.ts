@@ -28,7 +28,7 @@ export interface Fault {
 
 export class Checker {
   runs = 0;
-  private interruption: TreewardError | undefined;
+  interruption: TreewardError | undefined;
   readonly warnings = new Set<string>();
 
   constructor(

@@ -14,7 +14,7 @@ import type { Move, Submission } from "../lineage/landings";
 import { landingUnderWay } from "../lineage/landings";
 import { targetOf } from "../lineage/target";
 import { bookkeepingOf, requireWritable } from "../platform/access";
-import { explain } from "../platform/errors";
+import { explain, type TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import type { Ref } from "../platform/git/refs";
@@ -72,18 +72,20 @@ interface Job extends LandOptions, Pick<Landing, "checks" | "checkRuns" | "warni
   project: Project;
   strategy: Strategy;
   landingId: string;
+  /** After Ctrl-C, no other target is begun. */
+  interruption?: TreewardError;
 }
 
 export async function land(project: Project, wanted: Source[] | "all", options: LandOptions): Promise<Landing> {
   const { into, dryRun, strategy = project.config.land.strategy } = options;
   if (!dryRun)
     requireAccess(project, wanted, options, !options.skipChecks && Boolean(allCommands(project).check?.length));
-  if (into !== undefined) {
-    const [refs, first] = [await listBranches(project), wanted === "all" ? undefined : wanted[0]];
-    const start = first ? targetOf(project, refs, first) : localTrunk(project, refs);
-    requireBranch(refs, into, (tipOf(refs, start) && start) ?? first?.baseCommit);
-  }
-  const { submissions, skipped, failures, warnings } = await submit(project, wanted, options);
+  // What would stop the whole landing is found before `-m` commits anything.
+  const [refs, first] = [await listBranches(project), wanted === "all" ? undefined : wanted[0]];
+  const likely = first ? targetOf(project, refs, first) : localTrunk(project, refs);
+  if (into !== undefined) requireBranch(refs, into, (tipOf(refs, likely) && likely) ?? first?.baseCommit);
+  if (!options.skipChecks) await checksFor(project, into ?? likely ?? "");
+  const { submissions, skipped, failures, warnings } = await submit(project, refs, wanted, options);
   const job: Job = { ...options, project, strategy, landingId: randomId(), checks: [], checkRuns: 0, warnings };
   const run = () => landOnEachTarget(job, submissions);
   const outcomes = await (dryRun || submissions.length === 0 ? run() : inLandingQueue(project, run));
@@ -127,6 +129,7 @@ async function landOnEachTarget(job: Job, submissions: Submission[]): Promise<Ou
 /** Steps 2 to 4, for one target. */
 async function landOn(job: Job, target: string | null, queue: Queued[], refs: Ref[]): Promise<Advance> {
   const { project, dryRun = false } = job;
+  if (job.interruption) throw job.interruption;
   if (target === null) throw withoutTarget(queue[0]?.submission.baseCommit ?? "HEAD");
   if (!dryRun && landingUnderWay(project))
     throw new Setback("TARGET_DIRTY", "The landing on another target has to be finished first.", [treeward("prune")]);
@@ -146,6 +149,7 @@ async function landOn(job: Job, target: string | null, queue: Queued[], refs: Re
     }
     return advanced;
   } finally {
+    job.interruption = checker.interruption;
     job.checkRuns += checker.runs;
     job.warnings.push(...bench.warnings, ...checker.warnings, ...(checks.warning ? [checks.warning] : []));
   }

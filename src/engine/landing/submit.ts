@@ -8,7 +8,7 @@ import type { Submission } from "../lineage/landings";
 import { submissionOf } from "../lineage/landings";
 import { distancesOf, isContained } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
-import { headIn, listBranches, tipOf } from "../platform/git/refs";
+import { headIn, tipOf } from "../platform/git/refs";
 import type { HasState } from "../platform/layout";
 import { treeward } from "../platform/next-action";
 import { mapLimited } from "../platform/parallel";
@@ -40,19 +40,20 @@ export interface Submitted {
   warnings: string[];
 }
 
-export async function submit(project: Project, wanted: Source[] | "all", options: SubmitOptions): Promise<Submitted> {
-  let listing: Promise<Ref[]> | undefined;
-  const refs = () => (listing ??= listBranches(project));
+export async function submit(
+  project: Project,
+  refs: Ref[],
+  wanted: Source[] | "all",
+  options: SubmitOptions,
+): Promise<Submitted> {
   const { sources, skipped } =
-    wanted === "all"
-      ? await everythingReady(project, await refs(), options.unfinished)
-      : { sources: wanted, skipped: [] };
+    wanted === "all" ? await everythingReady(project, refs, options.unfinished) : { sources: wanted, skipped: [] };
   const warnings: string[] = [];
   const refused = new Map<Failure["lease"], Failure>();
   const submitOne = async (source: Source) =>
     isKeptBranch(source) || isEnded(source)
-      ? ofEnded(project, await refs(), source)
-      : ofLive(project, await refs(), source, { ...options, warn: (line) => warnings.push(line) });
+      ? ofEnded(project, refs, source)
+      : ofLive(project, refs, source, { ...options, warn: (line) => warnings.push(line) });
   const attempt = (lease: Source) =>
     submitOne(lease).catch((error) => void refused.set(lease, { lease, error: asSetback(error) }));
   // Commits go one at a time, since their hooks may not expect to run in parallel.
@@ -60,8 +61,8 @@ export async function submit(project: Project, wanted: Source[] | "all", options
   const results = await mapLimited(sources, attempt, limit);
   const distinct = new Map(results.flatMap((one) => (one ? [[`${one.leaseId} ${one.branch}`, one] as const] : [])));
   const all = [...distinct.values()];
-  const offered = wanted === "all" ? await withCommits(project, await refs(), all) : all;
-  const heldBack = refused.size > 0 ? stackedAbove(project, await refs(), offered, [...refused.keys()]) : [];
+  const offered = wanted === "all" ? await withCommits(project, refs, all) : all;
+  const heldBack = refused.size > 0 ? stackedAbove(project, refs, offered, [...refused.keys()]) : [];
   for (const [upper, lower] of heldBack) refused.set(upper, heldBackBy(refused.get(lower) as Failure, upper));
   const submissions = offered.filter((one) => !refused.has(one));
   warnings.push(...submissions.flatMap((one) => aboutRescue(project, one)));

@@ -112,7 +112,7 @@ test("a target that moves during the checks is combined and checked again", () =
   const box = landing({ check: `test -e theirs || { ${commitOnce}; }` });
   box.leaseWith("one");
   expect(box.land("one").checkRuns).toBe(2);
-  expect([box.subjects(), box.status()]).toEqual([["Merge branch 'agent/one' into main", "Theirs", "init"], ""]);
+  expect([box.subjects(), box.status()]).toEqual([["Merge branch 'agent/one'", "Theirs", "init"], ""]);
 });
 
 test("untrusted checks stop the landing before -m commits, until they are trusted", () => {
@@ -153,7 +153,7 @@ test("each target is checked by itself, even once the caller's own folder has go
 });
 
 test("the tree of a running check is in no conflict", () => {
-  const box = landing({ check: 'echo edited > one.txt; treeward --json worktree conflicts > "$HOME/conflicts"' });
+  const box = landing({ check: 'echo edited > README.md; treeward --json worktree conflicts > "$HOME/conflicts"' });
   box.leaseWith("one");
   box.leaseWith("two", "echo two > one.txt");
   box.commitIn(box.repo, "touch other");

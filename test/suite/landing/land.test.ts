@@ -10,7 +10,9 @@ test("a lease lands by a fast-forward, its checkout follows, and its tree and br
   const { landed, failed } = box.land("one");
 
   expect({ landed, failed }).toEqual({
-    landed: [{ leaseId, rid: "one", branch: "agent/one", tip, target: "main", before, commit: tip, kept: null }],
+    landed: [
+      { leaseId, rid: "one", branch: "agent/one", tip, target: "main", before, commit: tip, added: [], kept: null },
+    ],
     failed: [],
   });
   expect([box.tip(), box.read("one.txt"), box.status()]).toEqual([tip, "one\n", ""]);
@@ -339,11 +341,11 @@ test("--all passes over what is stacked on a running agent's lease", () => {
   expect([landed, ridsOf(skipped), box.tip("renamed")]).toEqual([[], ["agent-a1", "upper", "top"], tip]);
 });
 
-test("each lease that fails is an item of its own", () => {
+test("each lease that fails has a block of its own, with its next step", () => {
   const box = landing();
   for (const rid of ["one", "two"]) box.write(join(box.spawn(rid).path, rid), "");
   const { stderr } = box.run(["worktree", "land", "one", "two"]);
-  expect(stderr).toMatch(/^error: 2 leases did not land\.\n( +\| - \w+ \((one|two)\) did not land\..*\n){2}next: /);
+  expect(stderr).toMatch(/^(error: \w+ \((one|two)\) did not land\..*\nnext: treeward land \2 .*\n){2}$/);
 });
 
 test("--dry-run gives the real run's plan, and changes nothing", () => {

@@ -27,7 +27,7 @@ test("a merge has both parents and the user's identity", () => {
   const before = box.tip();
   box.land("one");
   expect(box.git("log", "-1", "--format=%P|%an|%ce|%s")).toBe(
-    `${before} ${tip}|Dev|dev@example.com|Merge branch 'agent/one' into main`,
+    `${before} ${tip}|Dev|dev@example.com|Merge branch 'agent/one'`,
   );
 });
 
