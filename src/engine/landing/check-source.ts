@@ -11,7 +11,6 @@ import { HEADS, holdsBranch } from "../platform/git/refs";
 import { tryGit } from "../platform/git/run";
 import { type CommandLine, gitIn, treeward } from "../platform/next-action";
 import { withScratchFolder } from "../platform/scratch-folder";
-import { Setback } from "./setback";
 
 export interface Checks {
   /** The configuration that the checks' tree is set up by. */
@@ -52,7 +51,7 @@ async function asConfiguredOn(project: Project, target: string): Promise<Project
 }
 
 function untrusted(file: string, nextActions: CommandLine[]): TreewardError {
-  return new Setback(
+  return new TreewardError(
     "TRUST_REQUIRED",
     `Nobody has accepted the checks in ${file}, and nothing lands unchecked.`,
     nextActions,
