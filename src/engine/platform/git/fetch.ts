@@ -12,6 +12,8 @@ import { type GitResult, tryGit } from "./run";
 /** Offline, only the first of a wave of creates should wait for the deadline. */
 const RETRY_AFTER_MS = 60_000;
 const LONGEST_PAUSE_MS = 2000;
+/** How `git ls-remote --exit-code` says so. */
+const NO_SUCH_REF = 2;
 const QUIETLY = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
 
 const fetchedSchema = z.object({
@@ -87,13 +89,20 @@ export class Fetcher {
     for (let pause = 25; ; pause *= 2) {
       const result = await this.git(["fetch", ...QUIETLY, "--", remote, `+${from}:${to}`]);
       if (result.ok) return { failure: null };
-      if (!result.stderr.includes("worktrees/") || pause > LONGEST_PAUSE_MS) return failed(result);
+      if (!result.stderr.includes("worktrees/") || pause > LONGEST_PAUSE_MS)
+        return { ...failed(result), isAbsent: await this.lacks(remote, from) };
       await Bun.sleep(pause);
     }
   }
 
+  /** A fetch ends alike whether the remote is down or has no such ref. */
+  private async lacks(remote: string, ref: string): Promise<boolean> {
+    if (this.timeLeft() <= 0) return false;
+    return (await this.git(["ls-remote", "--exit-code", "--", remote, ref])).exitCode === NO_SUCH_REF;
+  }
+
   private git(args: string[]): Promise<GitResult> {
-    return tryGit(this.repository.mainDir, args, { env: { LC_ALL: "C" }, timeoutMs: Math.max(1, this.timeLeft()) });
+    return tryGit(this.repository.mainDir, args, { timeoutMs: Math.max(1, this.timeLeft()) });
   }
 
   private timeLeft(): number {
@@ -102,6 +111,5 @@ export class Fetcher {
 }
 
 function failed({ stderr }: GitResult): Fetched {
-  const failure = stderr.trim().split("\n")[0] || "git fetch failed";
-  return { failure, isAbsent: stderr.includes("couldn't find remote ref") };
+  return { failure: stderr.trim().split("\n")[0] || "git fetch failed" };
 }
