@@ -61,3 +61,16 @@ test("no spare is made on a disk that is nearly full, and a spawn goes on withou
   expect(box.attempt("warm")).toMatchObject({ code: "DISK_FULL", message: expect.stringContaining("no spare") });
   expect([box.must("list").spares, box.spawn().status]).toEqual([[], "active"]);
 });
+
+test("a landing that runs out of room leaves no file cut short", () => {
+  const box = projectOnSmallDisk();
+  const { path } = box.spawn();
+  box.sh("yes | head -c 1000000 > README.md; git commit -qam Big", path);
+  box.sh("cat /dev/zero > ../ballast || truncate -s -400K ../ballast");
+  expect(box.attempt("land", "task").ok).toBe(false);
+  box.sh("rm ../ballast");
+  box.must("prune");
+  expect(box.git("status", "--porcelain")).toBe("");
+  if (box.leases().length > 0) box.must("land", "task");
+  expect(box.read("README.md")).toHaveLength(1_000_000);
+});
