@@ -31,10 +31,17 @@ export class Checker {
   interruption: TreewardError | undefined;
   readonly warnings = new Set<string>();
 
+  /** What the setup and the checks are run for. */
+  private readonly forRuns: Project;
+
+  /** With `isQuiet`, their output goes only to the log. */
   constructor(
     private readonly project: Project,
     readonly commands: string[],
-  ) {}
+    isQuiet: boolean,
+  ) {
+    this.forRuns = isQuiet ? { ...project, narrate() {} } : project;
+  }
 
   /** Hold the "landing" lock. `what` names the commit for people, and `from` is where the target stands. */
   async faultIn(commit: string, what: string, from = commit): Promise<Fault | undefined> {
@@ -47,7 +54,7 @@ export class Checker {
     let hasPassed = false;
     try {
       const judge = async () =>
-        this.run(await beginBriefLease(project, leaseId, commit, `Checks ${what}`), from, commit);
+        this.run(await beginBriefLease(this.forRuns, leaseId, commit, `Checks ${what}`), from, commit);
       const fault = await this.unlessInterrupted(judge);
       hasPassed = !fault;
       return fault;
@@ -66,7 +73,7 @@ export class Checker {
   }
 
   private async run(lease: Lease, from: string, commit: string): Promise<Fault | undefined> {
-    const { project, commands } = this;
+    const { forRuns: project, commands } = this;
     const { leaseId, path: cwd, setup } = lease;
     const log = logFile(project, leaseId);
     const fault = (summary: string) => ({ summary, lastLines: endOfLog(project, leaseId, MOST_LINES_SHOWN), log });

@@ -135,15 +135,17 @@ async function landOn(job: Job, target: string | null, queue: Queued[], refs: Re
     throw new Setback("TARGET_DIRTY", "The landing on another target has to be finished first.", [treeward("prune")]);
   requireBranch(refs, target);
   const checks: Checks = job.skipChecks ? { project, commands: [] } : await checksFor(project, target);
-  const checker = new Checker(checks.project, dryRun ? [] : checks.commands);
+  // A bisection would print the same failure again and again.
+  const checker = new Checker(checks.project, dryRun ? [] : checks.commands, queue.length > 1);
   const bench = new Workbench(checks.project, await GitHabits.of(project, target), dryRun);
   job.checks.push(...checks.commands);
   try {
     const advanced = await advance(job, queue, refs, bench, checker);
     const { move } = advanced;
     if (move && move.from !== move.to && !dryRun) {
-      const said = await bestEffort(project, "running git's hooks after a landing", () =>
-        runLaterHooks(bench.habits, move, job.strategy),
+      // The person may have switched branches during the checks.
+      const said = await bestEffort(project, "running git's hooks after a landing", async () =>
+        runLaterHooks(await GitHabits.of(project, target), move, job.strategy),
       );
       if (said) project.narrate(said);
     }

@@ -161,3 +161,79 @@ test("the tree of a running check is in no conflict", () => {
   box.land("one");
   expect(JSON.parse(box.read(join(box.home, "conflicts"))).data).toEqual(before);
 });
+
+test("checks see every file, even if the checkout is sparse", () => {
+  const box = landing({ files: { "src/a": "", "lib/b": "" }, check: "! grep -r BROKEN . --exclude=.git" });
+  box.git("sparse-checkout", "set", "src");
+  box.leaseWith("one", "git sparse-checkout add lib; echo BROKEN > lib/b");
+  expect(expectRefusal(box, ["one"], "CHECK_FAILED").message).toContain("lib/b:BROKEN");
+});
+
+test("checks never judge what a spare has built from the target", () => {
+  const settings = '[worktree]\nspares = 1\nprepare = ["mkdir -p out; cp README.md out"]';
+  const box = landing({ check: "! grep BROKEN out/README.md", settings });
+  box.leaseWith("one", "echo BROKEN > README.md");
+  box.must("warm");
+  expect(expectRefusal(box, ["one"], "CHECK_FAILED").message).toContain("BROKEN\n");
+});
+
+test("a check that rewrites a file of the landing has failed, and names it", () => {
+  const box = landing({ check: "echo fixed | tee README.md > lines.txt" });
+  box.leaseWith("one", "echo BROKEN > README.md");
+  expect(expectRefusal(box, ["one"], "CHECK_FAILED").message).toContain("rewrote README.md, so");
+});
+
+test("what a passing check has written is not kept", () => {
+  const box = landing({ check: "head -c 5000000 /dev/urandom > coverage.xml" });
+  box.leaseWith("one");
+  box.land("one");
+  expect(box.sh("find .git -size +1000k -not -path '*/trash/*' 2> /dev/null || true")).toBe("");
+});
+
+test("the target's checks run while the main checkout is on an older branch", () => {
+  const box = landing();
+  box.git("branch", "old");
+  box.commitIn(box.repo, `printf '[land]\\ncheck = ["false"]\\n' > treeward.toml`);
+  box.data(["trust", "--yes"]);
+  box.leaseWith("one");
+  box.git("switch", "-q", "old");
+  expectRefusal(box, ["one"], "CHECK_FAILED");
+});
+
+test("if nobody has accepted those checks, nothing lands, and the advice leads to them", () => {
+  const box = landing();
+  box.git("branch", "old");
+  box.commitIn(box.repo, `printf '[land]\\ncheck = ["false"]\\n' > treeward.toml`);
+  box.leaseWith("one");
+  box.git("switch", "-q", "old");
+  const { nextActions } = expectRefusal(box, ["one"], "TRUST_REQUIRED");
+  box.follow([nextActions[0], `${nextActions[1]} --yes`]);
+  expectRefusal(box, ["one"], "CHECK_FAILED");
+});
+
+test.each([
+  ["discarded", (box) => box.must("discard", "bad")],
+  ["reset", (box, { path }) => box.sh("git reset -q --hard HEAD^", path)],
+])("a lease that is %s during the checks does not land, and the others do", async (_, withdraw) => {
+  const box = landing({ check: 'touch "$HOME/started"; until test -e "$HOME/go"; do sleep .05; done' });
+  const [bad] = [box.leaseWith("bad"), box.leaseWith("good")];
+  const run = box.start(["--json", "worktree", "land", "--all"]);
+  await eventually(() => expect(box.exists(join(box.home, "started"))).toBe(true));
+  withdraw(box, bad);
+  box.write(join(box.home, "go"), "");
+  expect((await run).json.data).toMatchObject({ landed: [{ rid: "good" }], failed: [{ rid: "bad" }] });
+  expect([box.exists("bad.txt"), box.exists("good.txt"), box.checkRuns()]).toEqual([false, true, 2]);
+});
+
+test("several leases that fail noisily get a short block each, with its log and its own steps", () => {
+  const box = landing({ check: "ls ?.txt || exit 0; seq 200; ls ?.txt; exit 1" });
+  for (const rid of "abc") box.leaseWith(rid);
+  const { stderr } = box.run(["worktree", "land", "--all"]);
+  const blocks = stderr.split(/^(?=.*did not land\. )/m).slice(1);
+  expect(blocks).toHaveLength(3);
+  for (const [at, block] of blocks.entries()) {
+    expect(block).toMatch(new RegExp(`The log is /[^]*land ${"abc"[at]}\\n`));
+    expect(block.trim().split("\n").length).toBeLessThan(10);
+  }
+  expect(stderr.split("\n").length).toBeLessThan(40);
+});
