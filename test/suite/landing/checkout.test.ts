@@ -152,3 +152,24 @@ test("another git's lock on the index is never taken away", () => {
   box.follow(nextActions);
   expect(box.read("one.txt")).toBe("one\n");
 });
+
+test("a symbolic branch moves the branch that it stands for, with its checkout", () => {
+  const box = landing();
+  box.git("symbolic-ref", "refs/heads/master", "refs/heads/main");
+  const { tip } = box.leaseWith("one", undefined, "--base", "master");
+  box.land("one");
+  expect([box.tip(), box.status(), box.git("symbolic-ref", "refs/heads/master")]).toEqual([tip, "", "refs/heads/main"]);
+});
+
+test("a branch that a paused rebase is going to update does not move", () => {
+  const box = landing();
+  for (const name of ["release", "top"]) box.commitIn(box.repo, `git switch -qc ${name}; touch ${name}`);
+  box.commitIn(box.repo, "git switch -q main; touch other");
+  box.leaseWith("one", undefined, "--base", "release");
+  const before = box.tip("release");
+  box.sh(`git switch -q top; GIT_SEQUENCE_EDITOR='echo break >>' git rebase -qi --update-refs main`);
+  expectRefusal(box, ["one"], "TARGET_DIRTY");
+  expect(box.tip("release")).toBe(before);
+  box.git("rebase", "--continue");
+  expect(box.land("one").landed).toHaveLength(1);
+});

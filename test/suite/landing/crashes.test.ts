@@ -153,3 +153,58 @@ test("a corrupt log stops a landing until it has been moved aside as doctor says
   box.sh(box.json(["doctor"]).data.checks.find(({ name }) => name === "state").fix);
   expect(box.land("one").landed).toHaveLength(1);
 });
+
+test("a filter that fails both ways leaves the checkout locked, until prune can finish", () => {
+  const box = landing({ files: { ".gitattributes": "*.bin filter=remote\n", "data.bin": "1\n" } });
+  box.sh(`git config filter.remote.smudge 'test ! -e ~/offline && cat'; git config filter.remote.clean cat`);
+  box.git("config", "filter.remote.required", "true");
+  const { tip } = box.leaseWith("one", "echo 2 > data.bin; touch feature");
+  box.write(join(box.home, "offline"), "");
+
+  const { message, nextActions } = box.attempt("land", "one");
+  expect([message.includes("stays locked"), nextActions]).toEqual([true, ["treeward prune"]]);
+  box.attempt("prune");
+  expect(() => box.git("commit", "-am", "Would revert the landing")).toThrow("index.lock");
+  expect(box.branches()).toContain("agent/one");
+
+  box.sh("rm ~/offline");
+  box.follow(nextActions);
+  expect([box.tip(), box.status(), box.read("data.bin"), box.branches()]).toEqual([tip, "", "2\n", ["main"]]);
+});
+
+test("a file that git left cut short is not taken for the person's edit", () => {
+  const box = landing();
+  const { tip } = box.leaseWith("one", "seq 20000 > lines.txt");
+  killAt(box, '"read-tree -m"*', "seq 20000 | head -c 8192 > lines.txt");
+  box.must("prune");
+  expect([box.tip(), box.status()]).toEqual([tip, ""]);
+});
+
+test("an edit since the kill, to a file that the landing deletes, stays and reverts nothing", () => {
+  const box = landing();
+  box.leaseWith("one", "git rm -q README.md; touch feature");
+  killAt(box, '"read-tree -m"*');
+  box.write("README.md", "mine\n");
+  box.must("prune");
+  expect([box.status(), box.read("README.md"), box.exists("feature")]).toEqual(["?? README.md", "mine\n", true]);
+});
+
+test.each([
+  ["committed the old files", "git commit -qm Reverts"],
+  ["reset the target", "git reset -q --hard HEAD^"],
+])("if someone has lifted the lock and %s, the lease's branch stays", (_, script) => {
+  const box = landing();
+  const { tip } = box.leaseWith("one");
+  killAt(box, '"read-tree -m"*');
+  box.sh(`rm .git/index.lock; ${script}`);
+  box.must("prune");
+  expect([box.exists("one.txt"), box.tip("agent/one")]).toEqual([false, tip]);
+});
+
+test("uninstall --purge first finishes a killed landing", () => {
+  const box = landing();
+  const { tip } = box.leaseWith("one");
+  killAt(box, '"read-tree -m"*');
+  box.data(["uninstall", "--purge", "--yes"]);
+  expect([box.tip(), box.status(), box.exists(".git/index.lock")]).toEqual([tip, "", false]);
+});
