@@ -69,11 +69,9 @@ export class Combiner {
     const { bench, recipe } = this;
     if (!bench.habits.mindsFastForwards && (await this.contains([tip], onto))) return tip;
     await bench.standAt(onto, "merge");
-    const options = bench.habits.mergeOptions;
-    const asOnTarget = options ? ["-c", `branch.HEAD.mergeOptions=${options}`] : [];
     // By its name, which git puts into the message.
     const how = ["--quiet", "--no-edit", "--no-squash", "--commit", "--into-name", recipe.target];
-    const commit = bench.settleAt(await bench.run("merge", [...asOnTarget, "merge", ...how, branch ?? tip]));
+    const commit = await bench.run("merge", [...this.asOnTarget, "merge", ...how, branch ?? tip]);
     const isAsOffered = !branch || commit === tip || (await resolveCommit(this.project.mainDir, `${commit}^2`)) === tip;
     return isAsOffered ? commit : this.merge(onto, { tip, branch: null });
   }
@@ -82,7 +80,7 @@ export class Combiner {
     const { bench, project } = this;
     const start = await withBases(project.mainDir, onto, mergeBasesOf(borrowed));
     await bench.standAt(start, "squash");
-    await bench.run("squash", ["merge", "--quiet", "--squash", "--ff", submission.tip]);
+    await bench.run("squash", [...this.asOnTarget, "merge", "--quiet", "--squash", "--ff", submission.tip]);
     if (start !== onto) await bench.ask(["reset", "--quiet", "--soft", onto]);
     if (!(await bench.ask(["diff-index", "--cached", "--name-only", "--ignore-submodules=none", onto, "--"])))
       return onto;
@@ -117,7 +115,8 @@ export class Combiner {
       ...credited.map((person) => `--trailer=Co-authored-by: ${person}`),
     ];
     const message = given ?? [purpose || `Land ${rid}`, ...own.map(({ message }) => `* ${message}`)].join("\n\n");
-    return { args: ["-c", "i18n.commitEncoding=UTF-8", "commit", "--quiet", "--file=-", ...credits], message };
+    const settings = ["-c", "i18n.commitEncoding=UTF-8", "-c", "trailer.ifExists=addIfDifferent"];
+    return { args: [...settings, "commit", "--quiet", "--file=-", ...credits], message };
   }
 
   /** Git leaves out merges, and commits whose change the target once had. Neither may cost the lease any of its work. */
@@ -139,18 +138,16 @@ export class Combiner {
       const paths = merges > 0 ? await lost(head) : [];
       if (paths.length > 0) throw new Conflict(paths);
     }
-    if (bench.habits.setting("merge.verifysignatures") === undefined) return head;
+    if (!bench.habits.mindsFastForwards) return head;
     await bench.standAt(onto, "rebase");
-    return bench.settleAt(await bench.run("rebase", ["merge", "--quiet", "--ff-only", head]));
+    return bench.run("rebase", [...this.asOnTarget, "merge", "--quiet", "--no-squash", "--ff-only", head]);
   }
 
   private async replay(onto: string, tip: string, borrowed: Borrowed, ...options: string[]): Promise<string> {
     const { bench, project } = this;
     const upstream = await withBases(project.mainDir, onto, borrowedTips(borrowed));
     await bench.standAt(onto, "rebase");
-    return bench.settleAt(
-      await bench.run("rebase", ["rebase", "--quiet", "--no-fork-point", ...options, "--onto", onto, upstream, tip]),
-    );
+    return bench.run("rebase", ["rebase", "--quiet", "--no-fork-point", ...options, "--onto", onto, upstream, tip]);
   }
 
   /** The paths in which `head` differs from a merge of the whole lease. Where that conflicts, only `mustMerge` finds fault. */
@@ -169,6 +166,12 @@ export class Combiner {
     if (!tree) throw gitFailure(bench.folder, args, result);
     if (!result.ok && mustMerge) throw new Conflict(conflicted);
     return result.ok ? gitRecords(project.mainDir, ["diff-tree", "-r", "-z", "--name-only", head, tree]) : [];
+  }
+
+  /** On a detached HEAD, git looks for the options of a branch that is called HEAD. */
+  private get asOnTarget(): string[] {
+    const options = this.bench.habits.mergeOptions;
+    return options ? ["-c", `branch.HEAD.mergeOptions=${options}`] : [];
   }
 
   private contains(tips: string[], commit: string): Promise<boolean> {

@@ -2,7 +2,7 @@
 
 import { isAbsolute, join } from "node:path";
 import type { Move } from "../lineage/landings";
-import { entryAt, isExecutable } from "../platform/files";
+import { entryAt, isExecutable, visibleEntryAt } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { git, gitAsPerson, gitRecords } from "../platform/git/run";
 import type { Tree } from "../tree/inspect";
@@ -10,12 +10,17 @@ import { checkoutsWith } from "./target-checkout";
 
 export type Operation = "merge" | "squash" | "rebase";
 
-/** The hooks that can refuse or change each operation's commits. */
+/** The hooks that run while git makes each operation's commits, and so can refuse or change them. */
 const STEERING: Record<Operation, string[]> = {
   merge: ["pre-merge-commit", "prepare-commit-msg", "commit-msg"],
   squash: ["pre-commit", "prepare-commit-msg", "commit-msg"],
-  rebase: ["pre-rebase", "prepare-commit-msg"],
+  rebase: ["pre-rebase", "prepare-commit-msg", "post-checkout", "post-commit", "post-rewrite"],
 };
+
+/** The settings that shape a commit. */
+const SHAPING = /^(user|author|committer|commit|gpg|merge|rebase|notes|i18n|trailer|hook)\./;
+/** Those that may name a file, from the top of the checkout. */
+const NAMING_FILES = ["user.signingkey", "gpg.ssh.allowedsignersfile", "gpg.ssh.revocationfile", "core.attributesfile"];
 
 export class GitHabits {
   private constructor(
@@ -29,11 +34,7 @@ export class GitHabits {
   static async of(repository: Repository, target: string): Promise<GitHabits> {
     const checkout = checkoutsWith(repository, target).find(({ path }) => entryAt(path));
     const cwd = checkout?.path ?? repository.mainDir;
-    const records = await gitRecords(cwd, ["config", "-z", "--list"]);
-    const settings = records.map((record): [string, string] => {
-      const [key = "", ...value] = record.split("\n");
-      return [key, value.length > 0 ? value.join("\n") : "true"];
-    });
+    const settings = await settingsIn(cwd);
     const configured = settings.findLast(([key]) => key === "core.hookspath")?.[1];
     const folder =
       configured === undefined ? join(repository.commonDir, "hooks") : configured && (await hooksFolderOf(cwd));
@@ -42,6 +43,28 @@ export class GitHabits {
 
   setting(key: string): string | undefined {
     return this.settings.findLast(([other]) => other === key)?.[1];
+  }
+
+  /** As `key=value`, what a git in `tree` must be told to act as it would in the target's checkout. */
+  async settingsFor(tree: string): Promise<string[]> {
+    const top = this.checkout?.path;
+    if (!top) return [];
+    const files = NAMING_FILES.flatMap((key) => {
+      const file = join(top, this.setting(key) ?? "");
+      return visibleEntryAt(file)?.isFile() ? `${key}=${file}` : [];
+    });
+    return [...(await this.settingsLackingIn(tree)), ...files];
+  }
+
+  /** An `includeIf`, or a config file of its own, may give the checkout settings that no other tree has. */
+  private async settingsLackingIn(tree: string): Promise<string[]> {
+    const mayDiffer = this.settings.some(
+      ([key]) => key.startsWith("includeif.") || key === "extensions.worktreeconfig",
+    );
+    if (!mayDiffer) return [];
+    const there = new Map(await settingsIn(tree));
+    const lacking = this.settings.filter(([key]) => SHAPING.test(key) && there.get(key) !== this.setting(key));
+    return lacking.map(([key, value]) => `${key}=${value}`);
   }
 
   get mergeOptions(): string | undefined {
@@ -85,6 +108,13 @@ export class GitHabits {
     );
     return [...new Set(wanted.map(([key]) => key.slice("hook.".length, -".event".length)))];
   }
+}
+
+async function settingsIn(cwd: string): Promise<[key: string, value: string][]> {
+  return (await gitRecords(cwd, ["config", "-z", "--list"])).map((record) => {
+    const [key = "", ...value] = record.split("\n");
+    return [key, value.length > 0 ? value.join("\n") : "true"];
+  });
 }
 
 export async function hooksFolderOf(cwd: string): Promise<string> {

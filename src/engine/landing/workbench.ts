@@ -1,25 +1,23 @@
 // The tree in which git makes a landing's commits. Its HEAD is detached, so that no branch moves there.
 //
-// Where hooks have a say, it is a lease that has been set up. Otherwise it is a folder that git's list of worktrees never
-// hears of, with only the files that steer a merge, so that its cost hardly grows with the repository.
+// Where hooks have a say, it is a lease that has been set up, and git sees a stand-in for the target. Otherwise it is a
+// light tree, whose cost hardly grows with the repository.
 
-import { mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Project } from "../config/project";
 import { BY_NOBODY } from "../lineage/throwaway";
 import { deleteTree } from "../platform/delete";
-import { entryAt, isExecutable, listFolder, readText } from "../platform/files";
-import { HEADS } from "../platform/git/refs";
 import { git, gitAsPerson, gitFailure } from "../platform/git/run";
 import { pathIn } from "../platform/git/status";
 import { randomId } from "../platform/ids";
 import { statePath } from "../platform/layout";
-import { linkKeys } from "../tree/git-settings";
 import { beginBriefLease, endBriefLease } from "./brief-leases";
-import type { Operation } from "./git-habits";
-import { type GitHabits, hooksFolderOf, laterHooksOf } from "./git-habits";
+import type { GitHabits, Operation } from "./git-habits";
 import { Conflict } from "./setback";
+import { type GitSetup, noHooks, personsHooks } from "./workbench-hooks";
+import { layOutLightTree, layOutStandIn } from "./workbench-layouts";
 
 /** Nothing that happens here is to touch a branch, a submodule, a recorded resolution or the repository's packs. */
 const APART = [
@@ -31,18 +29,23 @@ const APART = [
   "gc.auto=0",
   "maintenance.auto=false",
   "core.fsmonitor=false",
+  "core.splitIndex=false",
   "advice.diverging=false",
 ];
 const ONLY_PRETENDING = ["commit.gpgSign=false", "notes.rewrite.rebase=false"];
-const STEERING_FILES = ".gitattributes\n/.gitmodules\n";
-/** Runs the real hook of the same name, without our settings. */
-const RELAY = '#!/bin/sh\nunset GIT_CONFIG_PARAMETERS\nexec "$TREEWARD_REAL_HOOKS/$(basename "$0")" "$@"\n';
+const NO_EDITOR = { GIT_EDITOR: ":", GIT_SEQUENCE_EDITOR: ":" };
+
+interface Place extends GitSetup {
+  folder: string;
+  isLease: boolean;
+}
 
 export class Workbench {
-  private place: { folder: string; settings: string[]; leaseId?: string } | undefined;
+  /** Only ever a tree that is ready. */
+  private place: Place | undefined;
+  /** The lease to end, even if it never became ready. */
+  private leaseId: string | undefined;
   private scratch: string | undefined;
-  /** Undefined after a failure, which may have left anything. */
-  private head: string | undefined;
   readonly warnings = new Set<string>();
 
   constructor(
@@ -52,44 +55,50 @@ export class Workbench {
     private readonly isDryRun: boolean,
   ) {}
 
-  /** Hold the "landing" lock, unless it is a dry run. Call `close` in the end. */
+  /** Leaves the tree clean at this commit. Hold the "landing" lock, unless it is a dry run. Call `close` in the end. */
   async standAt(commit: string, operation: Operation): Promise<void> {
-    const needsSetup = !this.isDryRun && this.habits.isSteered(operation);
-    if (needsSetup && !this.place?.leaseId) await this.lease(commit);
-    else if (!this.place) await this.layOut(commit);
-    if (this.head === commit) return;
-    if (this.head === undefined) await this.ask(["rebase", "--quit"]).catch(() => undefined);
+    const needsLease = !this.isDryRun && this.habits.isSteered(operation);
+    if (!this.place || (needsLease && !this.place.isLease)) {
+      const place = await (needsLease ? this.openLease(commit) : this.openLightTree(commit));
+      const inherited = await this.habits.settingsFor(place.folder);
+      this.place = { ...place, settings: [...inherited, ...APART, ...place.settings] };
+    }
     await this.ask(["reset", "--quiet", "--hard", commit]);
-    this.head = commit;
   }
 
   /** Runs one of git's own commands with the person's hooks, and returns the commit that it leaves checked out. */
   async run(operation: Operation, args: string[], input?: string): Promise<string> {
-    const { folder, settings } = this.here;
-    this.head = undefined;
+    const { folder, settings, env, isLease } = this.here;
     const hooks = this.isDryRun
-      ? { settings: [...this.withoutHooks, ...ONLY_PRETENDING], env: BY_NOBODY }
-      : await this.withoutLaterHooks(operation);
-    const env = { ...hooks.env, GIT_EDITOR: ":", GIT_SEQUENCE_EDITOR: ":", ...this.withoutLargeFiles };
-    const command = [...asOptions([...settings, ...hooks.settings]), ...args];
-    const result = await gitAsPerson(folder, command, { input, env });
-    if (result.ok) return (await this.ask(["rev-parse", "HEAD"])).trim();
-    const unmerged = (await this.ask(["ls-files", "-z", "--unmerged"])).split("\0").filter(Boolean).map(pathIn);
-    if (unmerged.length > 0) throw new Conflict([...new Set(unmerged)]);
-    throw gitFailure(folder, command, result);
-  }
+      ? { settings: [...noHooks(this.habits), ...ONLY_PRETENDING], env: BY_NOBODY }
+      : await personsHooks(this.habits, operation, isLease ? folder : undefined, () => this.newFolder());
+    // A rebase detaches HEAD wherever it runs.
+    const standIn =
+      isLease && operation !== "rebase"
+        ? await layOutStandIn(this.project, this.habits, folder, this.newFolder())
+        : undefined;
 
-  /** Notes that the last command has left the tree clean at this commit. */
-  settleAt(commit: string): string {
-    this.head = commit;
+    const command = [...asOptions([...settings, ...hooks.settings]), ...args];
+    const result = await gitAsPerson(folder, command, {
+      input,
+      env: { ...env, ...hooks.env, ...standIn, ...NO_EDITOR },
+    });
+    if (!result.ok) {
+      const unmerged = (await this.ask(["ls-files", "-z", "--unmerged"])).split("\0").filter(Boolean).map(pathIn);
+      // It may have been refused before it began.
+      if (operation === "rebase") await this.ask(["rebase", "--quit"]).catch(() => undefined);
+      throw unmerged.length > 0 ? new Conflict([...new Set(unmerged)]) : gitFailure(folder, command, result);
+    }
+    const commit = (await git(folder, ["rev-parse", "HEAD"], { env: standIn })).trim();
+    if (standIn) await this.ask(["update-ref", "--no-deref", "HEAD", commit]);
     return commit;
   }
 
   /** For our own steps, of which no hook is to hear. */
   ask(args: string[]): Promise<string> {
-    const { folder, settings } = this.here;
-    const options = { env: this.withoutLargeFiles, timeoutMs: this.project.config.setupTimeoutMs };
-    return git(folder, [...asOptions([...settings, ...this.withoutHooks]), ...args], options);
+    const { folder, settings, env } = this.here;
+    const options = { env, timeoutMs: this.project.config.setupTimeoutMs };
+    return git(folder, [...asOptions([...settings, ...noHooks(this.habits)]), ...args], options);
   }
 
   get folder(): string {
@@ -97,96 +106,50 @@ export class Workbench {
   }
 
   async close(): Promise<void> {
-    const { project, scratch, place } = this;
-    [this.place, this.scratch, this.head] = [undefined, undefined, undefined];
-    if (place?.leaseId)
-      for (const warning of await endBriefLease(project, place.leaseId, true)) this.warnings.add(warning);
-    if (scratch) deleteTree(this.isDryRun ? scratch : statePath(project, "workbench"));
+    await this.endLease();
+    if (this.scratch) deleteTree(this.scratch);
+    this.scratch = undefined;
   }
 
-  private get here() {
-    return this.place as NonNullable<typeof this.place>;
+  private get here(): Place {
+    if (!this.place) throw new Error("The workbench stands at no commit yet.");
+    return this.place;
   }
 
-  private get withoutHooks(): string[] {
-    return ["core.hooksPath=/dev/null", ...this.habits.configuredHooks().map((name) => `hook.${name}.enabled=false`)];
+  private async openLightTree(commit: string): Promise<Place> {
+    return { ...(await layOutLightTree(this.project, this.habits, commit, this.newFolder())), isLease: false };
   }
 
-  private get withoutLargeFiles(): Record<string, string> {
-    return this.place?.leaseId ? {} : { GIT_LFS_SKIP_SMUDGE: "1" };
-  }
-
-  /** Git cannot switch one hook off, so it gets a folder that leads on to all the others. */
-  private async withoutLaterHooks(operation: Operation): Promise<{ settings: string[]; env: Record<string, string> }> {
-    const { habits } = this;
-    const later = laterHooksOf(operation);
-    const settings = habits.configuredHooks(later).map((name) => `hook.${name}.enabled=false`);
-    const real = this.here.leaseId && habits.hasHooksInTree ? await hooksFolderOf(this.folder) : habits.hooksFolder;
-    const events = real ? listFolder(real).filter((name) => isExecutable(join(real, name))) : [];
-    if (!real) return { settings, env: {} };
-    if (!events.some((event) => later.includes(event)))
-      return { settings: [...settings, ...(this.here.leaseId ? [] : [`core.hooksPath=${real}`])], env: {} };
-
-    const relays = this.newFolder(`hooks-${operation}`);
-    for (const event of events.filter((name) => !later.includes(name)))
-      writeFileSync(join(relays, event), RELAY, { mode: 0o755 });
-    return { settings: [...settings, `core.hooksPath=${relays}`], env: { TREEWARD_REAL_HOOKS: real } };
-  }
-
-  private async lease(commit: string): Promise<void> {
-    const leaseId = randomId();
-    this.place = { folder: "", settings: APART, leaseId };
-    this.head = "";
-    this.project.narrate(`Setting up a tree of ${this.habits.target} for git's hooks.`);
-    const { path, setup } = await beginBriefLease(
-      this.project,
-      leaseId,
-      commit,
-      `Runs git's hooks for ${this.habits.target}`,
-    );
-    this.place.folder = path;
-    for (const warning of [...setup.warnings, setup.failure ?? []].flat()) this.warnings.add(warning);
-  }
-
-  /** Git takes any folder with a HEAD and a `commondir` for that of a worktree. */
-  private async layOut(commit: string): Promise<void> {
+  private async openLease(commit: string): Promise<Place> {
     const { project, habits } = this;
-    const [gitDir, folder] = [this.newFolder("git"), this.newFolder("tree")];
-    const isReftable = entryAt(join(project.commonDir, "reftable")) !== undefined;
-    const isSparse = !habits.hasMergePrograms;
-    mkdirSync(join(gitDir, "info"));
-    if (isReftable) for (const name of ["reftable", "refs"]) mkdirSync(join(gitDir, name));
-    writeFileSync(join(gitDir, "HEAD"), isReftable ? `ref: ${HEADS}.invalid\n` : `${commit}\n`);
-    writeFileSync(join(gitDir, "commondir"), `${project.commonDir}\n`);
-    writeFileSync(join(gitDir, "info", "sparse-checkout"), STEERING_FILES);
-    writeFileSync(join(folder, ".git"), `gitdir: ${gitDir}\n`);
-    linkKeys(project, gitDir);
-
-    // The checkout's own settings count, and git needs a submodule's commits to merge two versions of it.
-    const theirs = habits.checkout?.gitDir ?? project.commonDir;
-    const own = readText(join(theirs, "config.worktree"));
-    if (own) writeFileSync(join(gitDir, "config.worktree"), own.replace(/^\s*(worktree|bare)\s*=.*/gim, ""));
-    if (entryAt(join(theirs, "modules"))) symlinkSync(join(theirs, "modules"), join(gitDir, "modules"), "junction");
-
-    const sparse = [
-      `core.sparseCheckout=${isSparse}`,
-      "core.sparseCheckoutCone=false",
-      "index.sparse=false",
-      "core.splitIndex=false",
-      "index.skipHash=true",
-    ];
-    this.place = { folder, settings: [...APART, ...sparse] };
-    this.head = "";
-    if (isReftable) await this.ask(["update-ref", "--no-deref", "HEAD", commit]);
+    await this.endLease();
+    this.leaseId = randomId();
+    project.narrate(`Setting up a tree of ${habits.target} for git's hooks.`);
+    const { path, setup } = await beginBriefLease(
+      project,
+      this.leaseId,
+      commit,
+      `Runs git's hooks for ${habits.target}`,
+    );
+    for (const warning of [...setup.warnings, setup.failure ?? []].flat()) this.warnings.add(warning);
+    return { folder: path, settings: [], env: {}, isLease: true };
   }
 
-  /** Inside git's folder, where an `includeIf` for this repository applies. A dry run may have no right to write there. */
-  private newFolder(name: string): string {
+  private async endLease(): Promise<void> {
+    const { leaseId } = this;
+    this.place = undefined;
+    this.leaseId = undefined;
+    if (leaseId) for (const warning of await endBriefLease(this.project, leaseId, true)) this.warnings.add(warning);
+  }
+
+  /** Inside git's folder, where recovery finds it. A dry run may have no right to write there. */
+  private newFolder(): string {
     this.scratch ??= this.isDryRun
       ? mkdtempSync(join(tmpdir(), "treeward-workbench-"))
-      : statePath(this.project, "workbench", randomId());
-    mkdirSync(join(this.scratch, name), { recursive: true });
-    return join(this.scratch, name);
+      : statePath(this.project, "workbench");
+    const folder = join(this.scratch, randomId());
+    mkdirSync(folder, { recursive: true });
+    return folder;
   }
 }
 

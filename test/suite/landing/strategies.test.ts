@@ -98,3 +98,39 @@ test.each(["squash", "rebase"])("%s leaves alone the remote's commits that the l
   box.land("one", "--strategy", strategy);
   expect([box.subjects(), box.tip("main^")]).toEqual([["Work of one", "Theirs", "init"], theirs]);
 });
+
+describe("a squash", () => {
+  const credits = (box) => box.git("log", "-1", "--format=%an%n%(trailers:key=Co-authored-by,valueonly)").split("\n");
+
+  test("keeps a sole author", () => {
+    const { box } = diverged();
+    box.land("one", "--strategy", "squash");
+    expect(credits(box)).toEqual(["Ann"]);
+  });
+
+  test("credits each of several authors once", () => {
+    const { box, path } = diverged();
+    box.commitIn(path, "export GIT_AUTHOR_NAME=Robin; touch more", "More\n\nCo-authored-by: Kim <kim@example.com>");
+    box.land("one", "--strategy", "squash");
+    expect(credits(box)).toEqual(["Dev", "Kim <kim@example.com>", "Ann <dev@example.com>", "Robin <dev@example.com>"]);
+  });
+
+  test("garbles no name or message, whatever the encodings", () => {
+    const box = landing();
+    const { path } = box.spawn("one");
+    for (const name of ["a", "b"]) box.commitIn(path, `export GIT_AUTHOR_NAME=张伟; touch ${name}`, "修复登录");
+    box.sh("git config i18n.logOutputEncoding GBK; git config i18n.commitEncoding GBK");
+    box.land("one", "--strategy", "squash");
+    expect(box.git("log", "-1", "--encoding=UTF-8", "--format=%an %b")).toBe("张伟 * 修复登录\n\n* 修复登录");
+  });
+});
+
+test("in a bare layout, a prediction has the target's attributes", () => {
+  const box = landing({ files: { ".gitattributes": "*.md merge=union\n", "README.md": "hello\n" } });
+  box.sh("git clone -q --bare . ../p/.bare; cd ../p; echo 'gitdir: ./.bare' > .git; git worktree add -q main main");
+  const cwd = join(box.root, "p/main");
+  box.commitIn(box.data(["worktree", "spawn", "--rid", "one"], { cwd }).lease.path, "echo lease >> README.md");
+  box.commitIn(cwd, "echo main >> README.md");
+  expect(JSON.stringify(box.data(["worktree", "conflicts"], { cwd }))).not.toContain("README.md");
+  expect(box.data(["worktree", "land", "one", "--dry-run"], { cwd }).landed).toHaveLength(1);
+});
