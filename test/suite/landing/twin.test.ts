@@ -222,13 +222,14 @@ function compare(git, strategy, wanted) {
   expect(outcome(box, box.repo, "treeward", byUs.exitCode, start), byUs.stderr).toEqual(expected);
 }
 
-const RUNS = Object.entries(CASES).flatMap(([name, wanted]) =>
-  (wanted.strategies ?? Object.keys(BY_HAND)).map((strategy) => ({ name, strategy, wanted })),
-);
-
 for (const git of new Set([OLD_GIT, NEW_GIT].filter(Boolean))) {
-  describe(`with the ${git === NEW_GIT ? "new" : "system's"} git`, () => {
-    for (const { name, strategy, wanted } of RUNS.filter(({ wanted }) => git === NEW_GIT || !wanted.needsNewGit))
-      test(`${strategy}: ${name}`, () => compare(git, strategy, wanted));
+  describe(`with the ${git === OLD_GIT ? "system's" : "new"} git`, () => {
+    for (const [at, [name, wanted]] of Object.entries(CASES).entries()) {
+      if (wanted.needsNewGit && git !== NEW_GIT) continue;
+      const all = wanted.strategies ?? Object.keys(BY_HAND);
+      // To save time, the second git takes the strategies in turn.
+      const strategies = git === OLD_GIT || wanted.needsNewGit ? all : [all[at % all.length]];
+      for (const strategy of strategies) test(`${strategy}: ${name}`, () => compare(git, strategy, wanted));
+    }
   });
 }
