@@ -29,7 +29,8 @@ export async function benchLanding(lab: Lab): Promise<void> {
       name: "`land` of one lease, no checks, 20,000 files",
       prepare: diverging(() => leaseWithWork("one")),
       run: () => lab.treeward(repo, ["worktree", "land", "one"], { prints: /^Landed [^\n]*\n$/ }),
-      finish: settle,
+      // Git fails here after a mere fast-forward, which has no second parent.
+      finish: () => lab.git(repo, "rev-parse", "--verify", "HEAD^2").then(settle),
     },
     {
       name: "`git merge` and `git worktree remove`",
