@@ -29,7 +29,7 @@ const COMMITTABLE: Work["kind"][] = ["edited", "staged", "untracked"];
 const SECRET =
   /^(\.env(\..*)?|.*\.env|\.envrc|\.netrc|\.pgpass|\.pypirc|\.npmrc|id_(rsa|dsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx|jks|keystore|tfstate)|(credentials|secrets?)(\.(json|ya?ml|toml|txt))?|service[-_]?account.*\.json)$/i;
 const SAMPLE = /\.(example|sample|template|dist|defaults?)(\.|$)/i;
-const MOST_PATHS_IN_ADVICE = 20;
+const MOST_PATHS_IN_ADVICE = 200;
 
 export interface CommitOptions {
   /** Commits uncommitted work, which is otherwise refused. */
@@ -71,10 +71,16 @@ export async function commitWork(project: Project, lease: Lease, { folder, holdi
 
 /** An ordinary commit, with the person's hooks and signature. */
 async function commit(cwd: string, tree: string, message: string): Promise<string> {
-  await git(cwd, ["read-tree", "--reset", tree]);
+  // Without -i, git refuses a file that is edited and marked as skip-worktree.
+  const stage = (files: string) => git(cwd, ["read-tree", "--reset", "-i", files]);
+  const staged = (await git(cwd, ["write-tree"])).trim();
+  await stage(tree);
   const args = ["commit", "--quiet", "--allow-empty", "--file=-"];
   const result = await gitAsPerson(cwd, args, { input: message });
-  if (!result.ok) throw gitFailure(cwd, args, result);
+  if (!result.ok) {
+    await stage(staged);
+    throw gitFailure(cwd, args, result);
+  }
   return (await git(cwd, ["rev-parse", "HEAD"])).trim();
 }
 
@@ -102,12 +108,9 @@ function refuseDoubtful(
   const message = `It holds untracked files that -m does not commit unasked: ${named}. Ignore them, or git add those that are meant to land.`;
   const exclude = join(commonDir, "info", "exclude");
   const patterns = paths.slice(0, MOST_PATHS_IN_ADVICE).map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&")}`);
-  throw new Setback(
-    "HOLDS_WORK",
-    message,
-    patterns.map((pattern) => program("echo", pattern, unquoted(">>"), exclude)),
-    { paths, retryWith },
-  );
+  // The empty line is for a file whose last line has no end.
+  const ignore = program("printf", "%s\\n", "", ...patterns, unquoted(">>"), exclude);
+  throw new Setback("HOLDS_WORK", message, [ignore], { paths, retryWith });
 }
 
 function doubtAbout(tree: string, path: string): [path: string, doubt: string][] {
