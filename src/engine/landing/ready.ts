@@ -2,6 +2,8 @@
 
 import type { Project } from "../config/project";
 import { hasLiveSession, hasWorkingAgent } from "../lifecycle/assess";
+import type { Arrival } from "../lineage/landings";
+import { pastArrivals } from "../lineage/landings";
 import type { Ref } from "../platform/git/refs";
 import type { HasState } from "../platform/layout";
 import { mapLimited } from "../platform/parallel";
@@ -18,6 +20,7 @@ import { mayBringAnything } from "./review/contribution";
 import { stackedAbove } from "./stacks";
 
 export type Source = Lease | KeptBranch;
+type Attempt = Source | Arrival;
 
 const OPENED = { branch: "an existing branch", request: "a pull request", commit: "a commit that its target lacks" };
 
@@ -56,20 +59,27 @@ function whyNotOffered(state: HasState, source: Source, unfinished: Map<string, 
     : `made ${source.branch} on the side, which lands only by name`;
 }
 
-/** Leases with one rid and one role are rivals if each has work, and neither was built on the other. */
-async function rivalsAmong(project: Project, refs: Ref[], sources: Source[]): Promise<[Source, Source[]][]> {
-  const roleOf = (source: Source) => (isKeptBranch(source) ? endedLeases(project).get(source.leaseId) : source)?.role;
-  const isRival = (one: Source, other: Source) =>
-    one.leaseId !== other.leaseId &&
-    one.rid === other.rid &&
-    (roleOf(one) ?? roleOf(other)) === (roleOf(other) ?? roleOf(one)) &&
-    !one.builtOn?.includes(other.leaseId) &&
-    !other.builtOn?.includes(one.leaseId);
-  const suspects = sources.filter((one) => sources.some((other) => isRival(one, other)));
+/**
+ * Leases with one rid and one role are rivals if each has work, and neither was built on the other. One that has landed
+ * stays the rival of those that had begun by then.
+ */
+async function rivalsAmong(project: Project, refs: Ref[], sources: Source[]): Promise<[Source, Attempt[]][]> {
+  const leaseOf = ({ leaseId }: Attempt) => liveLeases(project).get(leaseId) ?? endedLeases(project).get(leaseId);
+  const isRival = (one: Attempt, other: Attempt) => {
+    if (one.leaseId === other.leaseId || one.rid !== other.rid) return false;
+    if (one.builtOn?.includes(other.leaseId) || other.builtOn?.includes(one.leaseId)) return false;
+    const [role, otherRole] = [leaseOf(one)?.role, leaseOf(other)?.role];
+    return !role || !otherRole || role === otherRole;
+  };
+  const landed = pastArrivals(project);
+  const winnersOver = (one: Source) =>
+    landed.filter((arrival) => isRival(one, arrival) && arrival.at > (leaseOf(one)?.createdAt ?? ""));
+
+  const suspects = sources.filter((one) => sources.some((other) => isRival(one, other)) || winnersOver(one).length > 0);
   const candidates = await mapLimited(suspects, (source) => candidateOf(project, refs, source));
   const withWork = candidates.filter(mayBringAnything).map(({ lease }) => lease);
-  return withWork.flatMap((one): [Source, Source[]][] => {
-    const rivals = withWork.filter((other) => isRival(one, other));
+  return withWork.flatMap((one): [Source, Attempt[]][] => {
+    const rivals = [...withWork.filter((other) => isRival(one, other)), ...winnersOver(one)];
     return rivals.length > 0 ? [[one, rivals]] : [];
   });
 }

@@ -117,12 +117,12 @@ export function pastArrivals(state: HasState): PastArrival[] {
   return allArrivals(state).filter(({ isUndone }) => !isUndone);
 }
 
-export type PastArrival = Arrival & { entryId: number; isUndone: boolean };
+export type PastArrival = Arrival & { entryId: number; at: string; isUndone: boolean };
 
 export function allArrivals(state: HasState): PastArrival[] {
   const standing = new Map<string, PastArrival>();
   const entries = entriesWhere<LandingDetail>(state, "kind IN ('land', 'undo') AND detail ->> 'hasMoved'");
-  for (const { id, detail } of entries.reverse()) {
+  for (const { id, at, detail } of entries.reverse()) {
     for (const arrival of detail.move?.arrivals ?? []) {
       const { landingId, into, before, commit } = arrival;
       if (before === commit) continue;
@@ -130,6 +130,7 @@ export function allArrivals(state: HasState): PastArrival[] {
       standing.set(`${landingId} ${into} ${commit}`, {
         ...arrival,
         entryId: id,
+        at,
         isUndone: detail.move?.purpose === "undo",
       });
     }

@@ -38,3 +38,12 @@ export function expectRefusal(box, args, code) {
   expect({ exitCode, code: json.code, tip: box.tip() }).toEqual({ exitCode: 1, code, tip: before });
   return json;
 }
+
+/** The names of the files that `leaseWith` and `adding` have made, as a branch has them. */
+export function workOn(box, branch = "main") {
+  const files = box.git("ls-tree", "--name-only", branch).match(/^\S+(?=\.txt$)/gm) ?? [];
+  return files.filter((name) => name !== "lines");
+}
+
+/** A line of shell that commits a new file. */
+export const adding = (name) => `echo ${name} > ${name}.txt; git add -A; git commit -qm 'Add ${name}'`;
