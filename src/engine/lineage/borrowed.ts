@@ -4,18 +4,14 @@
 
 import type { Project } from "../config/project";
 import type { Span } from "../platform/git/history";
-import { graphOf, reachedFrom } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
-import { commitsOfBranch } from "../platform/git/refs";
 import { askGit, tryGit } from "../platform/git/run";
 import { withScratchObjects } from "../platform/git/trial-merge";
-import { mapLimited } from "../platform/parallel";
-import type { Intake } from "../state/origin";
+import { abandonedIn } from "./abandoned";
 import type { Taker } from "./intakes";
-import { intakesOf } from "./intakes";
 import type { Arrival, PastArrival } from "./landings";
 import { allArrivals } from "./landings";
-import { targetCommitsOf, wasGivenItsBase } from "./target";
+import { targetCommitsOf } from "./target";
 import { mergeAside, throwawayCommit } from "./throwaway";
 
 /** All are commits in the lease's own history. */
@@ -66,18 +62,9 @@ export class Lineage {
     if (destination.length === 0) return NOTHING_BORROWED;
     const { copies, leftOut, landed } = await this.landedBefore(lease, destination, planned);
 
-    // What its own target has comes along to any other branch, as in a merge.
-    const holders = [...landed, ...targetCommitsOf(project, refs, lease)];
-    const base = wasGivenItsBase(project, refs, lease) && (await this.sharedWith(lease, lease.baseCommit, holders));
-    const intakes = await mapLimited(await intakesOf(project, refs, lease), (intake) =>
-      this.abandonedOf(lease, intake, holders),
-    );
-    const abandoned = [...leftOut, ...(base ? [base] : []), ...intakes.flatMap(({ heads }) => heads)];
-    return {
-      copies,
-      leftOut: [...new Set(abandoned)],
-      entangled: [...new Set(intakes.flatMap(({ entangled }) => entangled))],
-    };
+    const look = { project, refs, arrivals: this.arrivals, isWithin: this.isWithin.bind(this) };
+    const abandoned = await abandonedIn(look, lease, landed);
+    return { copies, leftOut: [...new Set([...leftOut, ...abandoned.leftOut])], entangled: abandoned.entangled };
   }
 
   /** A branch's last landing includes those before it, and whatever had landed on that branch. */
@@ -106,24 +93,6 @@ export class Lineage {
       }
     }
     return { copies, leftOut, landed };
-  }
-
-  /** What of an intake its source has let go of. */
-  private async abandonedOf(lease: Borrower, { commit, from, over }: Intake, others: string[]) {
-    const wasTakenBack = this.arrivals.findLast(({ branch }) => branch === from)?.isUndone;
-    const holders = [...others, ...(wasTakenBack ? [] : commitsOfBranch(this.refs, from))];
-    if ((await this.isWithin(commit, holders)) || !(await this.isWithin(commit, [lease.tip])))
-      return { heads: [], entangled: [] };
-
-    // The lease's own commits beneath it stay its own. A merge above them is only the landing that was undone.
-    const graph = await graphOf(this.project.mainDir, [commit], holders);
-    const own = reachedFrom(graph, over);
-    if (own.size === 0) return { heads: [commit], entangled: [] };
-    const above = [...graph.keys()].filter((id) => !own.has(id) && !reachedFrom(graph, [id]).isDisjointFrom(own));
-    const heads = above
-      .flatMap((id) => graph.get(id) ?? [])
-      .filter((id) => graph.has(id) && !own.has(id) && !above.includes(id));
-    return { heads, entangled: above.filter((id) => graph.get(id)?.length === 1) };
   }
 
   /** The last commit that the lease shares with `commit`, unless `holders` have it. Git may have collected `commit`. */

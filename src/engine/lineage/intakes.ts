@@ -6,44 +6,20 @@ import type { Project } from "../config/project";
 import { entryAt, readText } from "../platform/files";
 import { graphOf, reachedFrom } from "../platform/git/history";
 import type { Ref, ReflogEntry } from "../platform/git/refs";
-import {
-  commitsOfBranch,
-  HEADS,
-  localTrunk,
-  REMOTES,
-  realBranch,
-  reflogOf,
-  tipOf,
-  upstreamOf,
-} from "../platform/git/refs";
-import { mapLimited } from "../platform/parallel";
-import { endedLately, endedNamed } from "../state/ended";
+import { reflogOf } from "../platform/git/refs";
 import type { KeptBranch } from "../state/kept-branches";
-import { isKeptBranch, keptBranches } from "../state/kept-branches";
+import { isKeptBranch } from "../state/kept-branches";
 import type { Lease } from "../state/lease";
 import { isEnded } from "../state/lease";
 import type { Intake } from "../state/origin";
 import { originOf } from "../state/origin";
-import { liveLeases } from "../state/store";
-import { allArrivals } from "./landings";
+import { isMove, Sources } from "./intake-sources";
+import type { Rebase } from "./replays";
+import { copiesIn, rebasesIn } from "./replays";
 import type { Started } from "./target";
-import { targetOf } from "./target";
+import { targetOf, wasGivenItsBase } from "./target";
 
-const MAY_TAKE_IN = /\t(merge|pull|rebase|checkout|commit \(merge\)|reset: moving to (?!HEAD$))/m;
-/** HEAD went to a commit that was there already. Any other entry has made its commit. */
-const IS_MOVE =
-  /^(reset|checkout): |^[^:]* \((start|reset)\): |^(merge|pull)[^:]*: Fast-forward|^(rebase|pull)[^:(]*: checkout /;
-/** Each finds the revisions that one kind of entry names. */
-const NAMING = [
-  /^merge ([^:]+): /,
-  /^pull ([^:]*?)(?: \(start\))?: /,
-  /^(?:reset|checkout): moving .*?to (\S+)$/,
-  /: checkout (\S+)$/,
-  /^commit \(merge\): [^']*'([^']+)'/,
-];
-const NO_NAME = /^(-.*|[0-9a-f]{7,64}|(FETCH_|ORIG_)?HEAD|.*@\{.*)$/;
-
-const MOST_ENDED = 100;
+const MAY_TAKE_IN = /\t(merge|pull|rebase|checkout|branch|commit \(merge\)|reset: moving to (?!HEAD$))/m;
 
 /** With `gitDir`, it has a tree. */
 export type Taker = Started & Pick<Lease, "leaseId"> & { gitDir?: string | null };
@@ -56,92 +32,93 @@ export function asTaker(source: Lease | KeptBranch): Taker {
 
 /** Those on record, and those that its tree's reflog adds. */
 export async function intakesOf(project: Project, refs: Ref[], lease: Taker): Promise<Intake[]> {
-  const { gitDir, tookIn = [] } = lease;
+  const { gitDir, baseCommit, tookIn = [] } = lease;
   // Most trees have only committed, and telling that takes no process.
   if (!gitDir || !(entryAt(join(gitDir, "reftable")) || MAY_TAKE_IN.test(readText(join(gitDir, "logs", "HEAD")) ?? "")))
     return tookIn;
-  const arrived = await arrivedIn(project, lease, (await reflogOf(gitDir, "HEAD")).reverse());
-  const fresh = arrived.filter(({ commit }) => !tookIn.some((known) => known.commit === commit));
-  const found = await mapLimited(fresh, async ({ commit, over, message }): Promise<Intake[]> => {
-    const from = await sourceOf(project, refs, lease, commit, message);
-    return from ? [{ commit, from, over }] : [];
-  });
-  return [...tookIn, ...found.flat()];
+  const entries = (await reflogOf(gitDir, "HEAD")).reverse();
+  const commits = [...tookIn, ...entries].map(({ commit }) => commit);
+  const graph = await graphOf(project.mainDir, commits, [baseCommit]);
+  return new Retracing(project, refs, lease, graph).through(entries);
 }
 
-/** The commits that came into the tree without being made there. `entries` are the oldest first. */
-async function arrivedIn({ mainDir }: Project, { baseCommit, tookIn = [] }: Taker, entries: ReflogEntry[]) {
-  const graph = await graphOf(
-    mainDir,
-    entries.map(({ commit }) => commit),
-    [baseCommit],
-  );
-  const [seen, foreign] = [
-    new Set<string>(),
-    reachedFrom(
-      graph,
-      tookIn.map(({ commit }) => commit),
-    ),
-  ];
-  for (const id of reachedFrom(
-    graph,
-    tookIn.flatMap(({ over }) => over),
-  ))
-    foreign.delete(id);
-  const arrived: { commit: string; over: string[]; message: string }[] = [];
-  for (const [place, { commit, message }] of entries.entries()) {
-    // What a landing or an undo has put here is the lease's own, and so is all that a restored tree begins with.
-    const isOwn = place === 0 || message.startsWith("treeward:");
-    const heads = isOwn ? [] : IS_MOVE.test(message) ? [commit] : (graph.get(commit)?.slice(1) ?? []);
-    for (const head of heads.filter((id) => graph.has(id) && !seen.has(id))) {
-      const brought = reachedFrom(graph, [head], seen);
-      const below = new Set([...brought].flatMap((id) => graph.get(id) ?? []));
-      arrived.push({ commit: head, message, over: [...below.intersection(seen).difference(foreign)] });
-      for (const id of brought) foreign.add(id);
+/** Goes through a tree's past, and sorts each commit that appears into the lease's own and those that it took in. */
+class Retracing {
+  private readonly intakes: Intake[] = [];
+  private readonly own = new Set<string>();
+  /** Each with the intake that first brought it. */
+  private readonly taken = new Map<string, Intake>();
+  private readonly sources: Sources;
+
+  /** `graph` has the commits after the lease's base. */
+  constructor(
+    private readonly project: Project,
+    private readonly refs: Ref[],
+    private readonly lease: Taker,
+    private readonly graph: Map<string, string[]>,
+  ) {
+    this.sources = new Sources(project, refs, lease);
+    for (const intake of lease.tookIn ?? []) this.note(intake);
+  }
+
+  /** `entries` are the oldest first. */
+  async through(entries: ReflogEntry[]): Promise<Intake[]> {
+    const rebases = rebasesIn(entries);
+    for (const [place, entry] of entries.entries()) {
+      const { commit, message } = entry;
+      // What a landing or an undo has put here is the lease's own, and so is what a restored tree begins with.
+      const isGiven = place === 0 || message.startsWith("treeward:");
+      const arrived = isGiven ? [] : isMove(entry) ? [commit] : (this.graph.get(commit)?.slice(1) ?? []);
+      for (const head of arrived) await this.noteArrival(head, entry);
+      const rebase = rebases.get(entry);
+      if (rebase) await this.noteCopies(rebase);
+      // A commit that was only looked at, as in a bisection, may yet be merged from a source that we know.
+      if (!isGiven && message.startsWith("checkout: ")) continue;
+      for (const id of reachedFrom(this.graph, [commit], this.own)) if (!this.taken.has(id)) this.own.add(id);
     }
-    for (const id of reachedFrom(graph, [commit], seen)) seen.add(id);
+    return this.intakes;
   }
-  return arrived;
-}
 
-/** Undefined for a commit from anywhere else, such as a colleague's branch, which the lease then brings as git would. */
-async function sourceOf(
-  project: Project,
-  refs: Ref[],
-  lease: Taker,
-  commit: string,
-  message: string,
-): Promise<string | undefined> {
-  const words = NAMING.flatMap((pattern) => pattern.exec(message)?.[1]?.split(" ") ?? []);
-  const names = words
-    .map((word) => word.replace(/^(refs\/)?(heads|remotes)\/|[~^].*/g, ""))
-    .filter((name) => name && !NO_NAME.test(name));
-  const mainLines = [targetOf(project, refs, lease), localTrunk(project, refs)].filter((branch) => branch !== null);
-  const others = [...liveLeases(project).where(({ ownsBranch }) => ownsBranch), ...keptBranches(project).all()];
-  const isOthers = (other: Pick<Lease, "leaseId" | "builtOn">) =>
-    other.leaseId !== lease.leaseId && !other.builtOn?.includes(lease.leaseId);
-
-  for (const name of names) {
-    const mainLine = mainLines.find(
-      (branch) => branch === realBranch(refs, name) || upstreamOf(refs, branch)?.name === REMOTES + name,
-    );
-    const owners = [...others, ...endedNamed(project, name).filter(({ ownsBranch }) => ownsBranch)];
-    if (mainLine || owners.some((other) => other.branch === name && isOthers(other))) return mainLine ?? name;
+  private async noteArrival(commit: string, entry: ReflogEntry): Promise<void> {
+    const { graph, own } = this;
+    if (!graph.has(commit) || own.has(commit) || this.intakes.some((known) => known.commit === commit)) return;
+    const from = await this.sources.of(commit, entry);
+    if (!from) return;
+    const parents = [...reachedFrom(graph, [commit], own)].flatMap((id) => graph.get(id) ?? []);
+    this.note({ commit, from, over: [...own.intersection(new Set(parents))] });
   }
-  if (names.length > 0) return undefined;
 
-  // It went by its id, so it is known by whose tip it was. The lease's own landing does not count.
-  if (allArrivals(project).some(({ leaseId, tip }) => leaseId === lease.leaseId && tip === commit)) return undefined;
-  for (const branch of mainLines) {
-    const logs = await mapLimited([HEADS + branch, upstreamOf(refs, branch)?.name ?? []].flat(), (ref) =>
-      reflogOf(project.commonDir, ref),
-    );
-    if (commitsOfBranch(refs, branch).includes(commit) || logs.flat().some((entry) => entry.commit === commit))
-      return branch;
+  /** A rebase replays what the lease only took in too, and skips an own commit of which the new base has a copy. */
+  private async noteCopies(rebase: Rebase): Promise<void> {
+    const { project, refs, lease, graph, own, taken } = this;
+    const beneath = reachedFrom(graph, [rebase.onto]);
+    const keepsBase = [rebase.onto, ...[...beneath].flatMap((id) => graph.get(id) ?? [])].includes(lease.baseCommit);
+    const toReplay = reachedFrom(graph, [rebase.before], beneath);
+    // Most rebases replay all the lease's own commits and nothing else, and telling that takes no process.
+    if (keepsBase && toReplay.isDisjointFrom(taken) && toReplay.size === rebase.picks.length) return;
+
+    const { made, found } = await copiesIn(project.mainDir, rebase, lease.baseCommit);
+    const sourceOfBase = wasGivenItsBase(project, refs, lease) ? targetOf(project, refs, lease) : null;
+    for (const { commit, original } of made) {
+      const intake = taken.get(original);
+      const from = graph.has(original) ? intake?.from : sourceOfBase;
+      if (from && !taken.has(commit)) this.note({ commit, from, over: [], copyOf: intake?.copyOf ?? original });
+    }
+    for (const { commit, original } of found) {
+      const from = taken.get(commit)?.from;
+      if (from && own.has(original)) this.note({ commit, from, over: [], copyOf: original, isOwn: true });
+    }
   }
-  const ended = endedLately(project, MOST_ENDED).filter(
-    ({ ending, baseCommit }) => ending.branchTip === commit && baseCommit !== commit,
-  );
-  const current = others.filter(({ branch, baseCommit }) => tipOf(refs, branch) === commit && baseCommit !== commit);
-  return [...current, ...ended].find(isOthers)?.branch ?? undefined;
+
+  private note(intake: Intake): void {
+    const { graph, taken } = this;
+    const { commit, over, copyOf } = intake;
+    this.intakes.push(intake);
+    if (intake.isOwn) {
+      taken.delete(commit);
+      return;
+    }
+    for (const id of copyOf ? [commit] : reachedFrom(graph, [commit], reachedFrom(graph, over)))
+      taken.getOrInsert(id, intake);
+  }
 }

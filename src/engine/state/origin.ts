@@ -8,6 +8,10 @@ const intakeSchema = z.object({
   from: z.string(),
   /** The lease's own commits that it already contained, as after a landing that kept the lease. */
   over: z.array(z.string()),
+  /** The commit that a rebase made it from. Then it stands for itself alone, and not for what lies beneath it. */
+  copyOf: z.optional(z.string()),
+  /** It is a copy of one of the lease's own commits, and has taken that one's place. */
+  isOwn: z.optional(z.boolean()),
 });
 /** A commit that a lease has merged, or has been rebased or reset onto. */
 export type Intake = z.infer<typeof intakeSchema>;

@@ -39,7 +39,10 @@ function warningsAbout({ candidate, uncommitted }: Contribution): string[] {
   const { folder, holdings } = (candidate.kind === "live" && candidate.found) || {};
   const paused = holdings?.work.find(({ kind }) => kind === "operation");
   const nestedRepositories = uncommitted?.nestedRepositories ?? [];
+  const entangled = (candidate.borrowed.entangled ?? []).map((commit) => commit.slice(0, 10));
   return [
+    entangled.length > 0 &&
+      `It cannot land as shown: between its own commits lies work that has since been undone, in ${someOf(entangled)}.`,
     folder && folder.state !== "tree" && `There is no checkout to read at ${folder.path}, so only commits are shown.`,
     paused && `It has ${paused.summary}, so its files are shown as they stand midway.`,
     nestedRepositories.length > 0 &&
