@@ -77,7 +77,7 @@ async function allIntakesOf({ project, refs, arrivals }: Look, lease: Taker): Pr
     .flatMap(({ tookIn = [], before }) => tookIn.map((intake) => ({ ...intake, over: [...intake.over, before] })))
     .filter(({ from }) => from !== lease.branch);
   return [
-    ...(wasGivenItsBase(project, refs, lease) ? [base] : []),
+    ...((await wasGivenItsBase(project, refs, lease)) ? [base] : []),
     ...(await intakesOf(project, refs, lease)),
     ...handedOn,
   ];

@@ -98,7 +98,7 @@ class Retracing {
     if (keepsBase && toReplay.isDisjointFrom(taken) && toReplay.size === rebase.picks.length) return;
 
     const { made, found } = await copiesIn(project.mainDir, rebase, lease.baseCommit);
-    const sourceOfBase = wasGivenItsBase(project, refs, lease) ? targetOf(project, refs, lease) : null;
+    const sourceOfBase = (await wasGivenItsBase(project, refs, lease)) ? targetOf(project, refs, lease) : null;
     for (const { commit, original } of made) {
       const intake = taken.get(original);
       const from = graph.has(original) ? intake?.from : sourceOfBase;

@@ -1,7 +1,16 @@
 // A lease's target is the local branch that its work is meant for. Every count is measured against it.
 
 import type { Ref } from "../platform/git/refs";
-import { commitsOfBranch, localTrunk, REMOTES, realBranch, tipOf, upstreamOf } from "../platform/git/refs";
+import {
+  commitsOfBranch,
+  HEADS,
+  localTrunk,
+  REMOTES,
+  realBranch,
+  reflogOf,
+  tipOf,
+  upstreamOf,
+} from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import type { Lease } from "../state/lease";
 import type { Origin } from "../state/origin";
@@ -22,10 +31,14 @@ export function targetCommitsOf(repository: Repository, refs: Ref[], lease: Star
 }
 
 /** Whether its base came from its target or from another lease, and so is not its own to bring. */
-export function wasGivenItsBase(repository: Repository, refs: Ref[], lease: Started): boolean {
+export async function wasGivenItsBase(repository: Repository, refs: Ref[], lease: Started): Promise<boolean> {
   if (lease.opened !== undefined) return lease.opened === null;
   const named = namedTarget(refs, lease);
-  return named !== null && realBranch(refs, named) !== targetOf(repository, refs, lease);
+  if (named === null) return false;
+  if (realBranch(refs, named) !== targetOf(repository, refs, lease)) return true;
+  // A record from 0.2.0 or before does not say, but the target's reflog may.
+  if (tipOf(refs, named) === lease.baseCommit) return true;
+  return (await reflogOf(repository.commonDir, HEADS + named)).some(({ commit }) => commit === lease.baseCommit);
 }
 
 function namedTarget(refs: Ref[], { target, baseRef, branch }: Started): string | null {

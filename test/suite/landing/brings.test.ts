@@ -25,9 +25,9 @@ describe("what the target has lost since the lease started", () => {
     const box = landing();
     box.leaseWith("bad");
     box.land("bad");
-    const { path } = box.leaseWith("good");
+    const { path, leaseId } = box.leaseWith("good");
     box.land("--undo");
-    return { box, path };
+    return { box, path, leaseId };
   }
 
   test.each(["merge", "squash", "rebase"])("does not return by a %s, and the board does not count it", (strategy) => {
@@ -49,6 +49,12 @@ describe("what the target has lost since the lease started", () => {
     box.sh(adding("other"));
     box.sh(`export GIT_SEQUENCE_EDITOR=:; ${rebase}`, path);
     box.must("release", "good");
+    expectToBring(box, "good", ["good"]);
+  });
+
+  test("does not return with a lease whose record is from before it said what it was opened on", () => {
+    const { box, leaseId } = afterUndo();
+    box.rewrite({ leaseId }, { opened: undefined });
     expectToBring(box, "good", ["good"]);
   });
 
