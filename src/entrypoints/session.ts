@@ -5,6 +5,7 @@ import { agentActor } from "../engine/history/actors";
 import { checkoutIn } from "../engine/history/checkout";
 import { snapshotAtPause, snapshotLater } from "../engine/history/pauses";
 import { keysWithStepsOf } from "../engine/history/steps";
+import { followIfMoved } from "../engine/lifecycle/spares/later";
 import { migrateState } from "../engine/migration/migrate";
 import { explain } from "../engine/platform/errors";
 import { bestEffort } from "../engine/platform/failures";
@@ -99,7 +100,11 @@ async function handle(repository: Repository, client: Client, event: SessionEven
       await identifyAgent(repository, sessionId, event);
       // A parent that is itself a sub-agent hears only of its own child.
       return takeTexts(repository, sessionId, agentId && event.launchedId);
+    case "turn-end":
+      followIfMoved(repository);
+      break;
     case "prompted":
+      followIfMoved(repository);
       return event.hearsNews ? takeTexts(repository, sessionId) : [];
     case "entered":
       if (agentId) break;

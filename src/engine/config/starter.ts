@@ -1,49 +1,110 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+// The first treeward.toml and .worktreeinclude of a repository, from the projects at its top and one folder down.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, posix } from "node:path";
 import { TreewardError } from "../platform/errors";
-import { entryAt } from "../platform/files";
+import { entryAt, listFolder } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
+import { tryGit } from "../platform/git/run";
 import { mention } from "../platform/next-action";
+import { decodeText, printable, quoteForSh } from "../platform/text";
+import type { ProjectFolder } from "./ecosystems";
+import { ECOSYSTEMS } from "./ecosystems";
 import { configFiles } from "./files";
 
-/** For each ecosystem, the first lock file found decides. None of these commands rewrites its lock file. */
-const INSTALLERS: Record<string, string>[] = [
-  {
-    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
-    "bun.lock": "bun install --frozen-lockfile",
-    "bun.lockb": "bun install --frozen-lockfile",
-    "yarn.lock": "yarn install --frozen-lockfile",
-    "package-lock.json": "npm ci",
-    "npm-shrinkwrap.json": "npm ci",
-  },
-  {
-    "uv.lock": "uv sync --frozen",
-    "poetry.lock": "poetry install",
-    "Pipfile.lock": "pipenv sync",
-    "requirements.txt": "python3 -m venv .venv && .venv/bin/pip install -r requirements.txt",
-  },
-  { "Cargo.lock": "cargo fetch --locked" },
-  { "go.sum": "go mod download" },
-  { "Gemfile.lock": "bundle install" },
-  { "composer.lock": "composer install" },
-  { "mix.lock": "mix deps.get" },
-];
+const NO_PROJECTS =
+  /^(\..*|node_modules|vendor|third[-_]party|examples?|samples?|templates?|fixtures|tests?|testdata|docs?|bench(es|marks?)?|fuzz)$/i;
+const ENV_FILE = /^\.env(\.(?!example|sample|template)[\w.-]+)?$/;
 
-export function writeStarterConfig({ home, callerDir, mainCheckout }: Repository): { file: string; prepare: string[] } {
-  const file = configFiles(home).repository;
-  if (entryAt(file)) throw new TreewardError("CONFIG_EXISTS", `${file} already exists. It was left as it is.`);
-  const isThere = ([lockFile]: [string, string]) => entryAt(join(mainCheckout ?? callerDir, lockFile));
-  const prepare = INSTALLERS.flatMap((installers) => Object.entries(installers).find(isThere)?.[1] ?? []);
-  writeFileSync(file, starterConfig(prepare), { flag: "wx" });
-  return { file, prepare };
+export interface Starter {
+  file: string;
+  prepare: string[];
+  check: string[];
+  /** What it wrote to a new `.worktreeinclude`. */
+  included: string[];
 }
 
-function starterConfig(prepare: string[]): string {
+export async function writeStarterConfig({ home, callerDir, mainCheckout }: Repository): Promise<Starter> {
+  const file = configFiles(home).repository;
+  if (entryAt(file)) throw new TreewardError("CONFIG_EXISTS", `${file} already exists. It was left as it is.`);
+  const top = mainCheckout ?? callerDir;
+  const folders = await foldersOf(top);
+  const { prepare, check } = commandsFor(folders);
+  writeFileSync(file, starterConfig(prepare, check), { flag: "wx" });
+
+  const includeFile = join(top, ".worktreeinclude");
+  const envFiles = [...folders].flatMap(([path, { names, has }]) =>
+    names.flatMap((name) =>
+      ENV_FILE.test(name) && !has(name) && entryAt(join(top, path, name))?.isFile() ? posix.join("/", path, name) : [],
+    ),
+  );
+  const included =
+    mainCheckout && !entryAt(includeFile) ? envFiles.map((path) => path.replace(/[\\*?[]/g, "\\$&")) : [];
+  if (included.length > 0)
+    writeFileSync(includeFile, ["# Ignored files that each new worktree gets a copy of.", ...included, ""].join("\n"), {
+      flag: "wx",
+    });
+  return { file, prepare, check, included };
+}
+
+/** By their paths. That of the top is "". */
+async function foldersOf(top: string): Promise<Map<string, ProjectFolder>> {
+  const isOwnFolder = (name: string) =>
+    !NO_PROJECTS.test(name) &&
+    printable(name) === name &&
+    entryAt(join(top, name))?.isDirectory() &&
+    !entryAt(join(top, name, ".git"));
+  const ignoredAmong = async (paths: string[]) => {
+    const { stdout } = await tryGit(top, ["check-ignore", "-z", "--stdin"], {
+      input: paths.map((path) => `./${path}\0`).join(""),
+    });
+    return new Set(stdout.split("\0").map((path) => path.slice("./".length)));
+  };
+  const below = listFolder(top).filter(isOwnFolder).sort();
+  const paths = ["", ...new Set(below).difference(await ignoredAmong(below))];
+  const ignored = await ignoredAmong(
+    paths.flatMap((path) => listFolder(join(top, path)).map((name) => posix.join(path, name))),
+  );
+  return new Map(
+    paths.map((path) => {
+      const names = listFolder(join(top, path)).sort();
+      const sees = (name: string) => names.includes(name);
+      const has = (name: string) => sees(name) && !ignored.has(posix.join(path, name));
+      const read = (name: string) =>
+        has(name) && entryAt(join(top, path, name))?.isFile() ? decodeText(readFileSync(join(top, path, name))) : "";
+      return [path, { names, sees, has, read }];
+    }),
+  );
+}
+
+function commandsFor(folders: Map<string, ProjectFolder>): Pick<Starter, "prepare" | "check"> {
+  const projects = ECOSYSTEMS.flatMap((ecosystem) => {
+    const found = [...folders].flatMap(([path, folder]) => {
+      const commands = ecosystem(folder);
+      return commands ? { path, ...commands } : [];
+    });
+    // A project at the top looks after the members of its workspace.
+    return found.filter(({ path, isLocked }) => path === "" || isLocked || found[0]?.path !== "");
+  });
+  const all = (kind: "prepare" | "check") =>
+    projects.flatMap(({ path, [kind]: command }) =>
+      !command ? [] : path ? `cd ${quoteForSh(`./${path}`)} && ${command}` : command,
+    );
+  const byMake = /^test *:/m.test(folders.get("")?.read("Makefile") ?? "") ? ["make test"] : [];
+  return { prepare: all("prepare"), check: all("check").length > 0 ? all("check") : byMake };
+}
+
+function listed(key: string, commands: string[], example: string[] = []): string {
+  const shown = commands.length > 0 ? commands : example;
+  return `${commands.length > 0 ? "" : "# "}${key} = [${shown.map((command) => JSON.stringify(command)).join(", ")}]`;
+}
+
+function starterConfig(prepare: string[], check: string[]): string {
   return `# Every key is optional. Commands here run only after ${mention("trust")}.
 
 [worktree]
 # Run for each new worktree, ahead of time if there are spares. They get no variables of a lease.
-${prepare.length > 0 ? "" : "# "}prepare = [${prepare.map((command) => JSON.stringify(command)).join(", ")}]
+${listed("prepare", prepare)}
 
 # How many worktrees to keep checked out and prepared, so that a spawn is instant. Each takes a worktree's disk space.
 spares = 2
@@ -70,7 +131,7 @@ spares = 2
 # destroy = 'dropdb --if-exists "$TREEWARD_SLUG"'
 
 # What the combined work must pass before ${mention("land")} moves a branch.
-# [land]
-# check = ["make test"]
+${check.length > 0 ? "" : "# "}[land]
+${listed("check", check, ["make test"])}
 `;
 }

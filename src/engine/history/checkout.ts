@@ -1,6 +1,5 @@
 // Where a checkout's history is filed. The gate loads this for an edit tool's call, so it stays free of zod.
 
-import { mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { canonical, visibleEntryAt } from "../platform/files";
 import type { Location } from "../platform/git/locate";
@@ -8,9 +7,8 @@ import type { Repository } from "../platform/git/repository";
 import { allCheckouts, whenAdded } from "../platform/git/repository";
 import { digest, fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
-import { statePath } from "../platform/layout";
 import { type CommandLine, treeward } from "../platform/next-action";
-import { sharedBits } from "../platform/sharing";
+import { groupBitsOf } from "../platform/sharing";
 import { leaseIdAt, spareIdAt } from "../state/marker";
 
 export interface Checkout {
@@ -44,18 +42,6 @@ export function commandFor(
   ...args: string[]
 ): CommandLine {
   return treeward(name, ...(leaseId ? [{ leaseId }] : ["--project", path]), ...args);
-}
-
-/** Saved files and commands can hold secrets, so only their owner may enter, and the group of a shared repository. */
-export function makePrivateFolder(state: HasState, ...below: string[]): string {
-  const folder = statePath(state, "history", ...below);
-  mkdirSync(state.stateDir, { recursive: true });
-  mkdirSync(folder, { recursive: true, mode: 0o700 | groupBitsOf(state) });
-  return folder;
-}
-
-export function groupBitsOf(state: HasState): number {
-  return sharedBits(state) & 0o070;
 }
 
 export function privateFileMode(state: HasState): number {

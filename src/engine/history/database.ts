@@ -7,7 +7,8 @@ import { entryAt } from "../platform/files";
 import type { HasState } from "../platform/layout";
 import { statePath } from "../platform/layout";
 import { treeward } from "../platform/next-action";
-import { makePrivateFolder, privateFileMode } from "./checkout";
+import { makePrivate } from "../platform/sharing";
+import { privateFileMode } from "./checkout";
 
 const FORMAT = 1;
 const BUSY_MS = 60_000;
@@ -58,7 +59,7 @@ export function changeLog<Result>(state: HasState, task: (database: Database) =>
   if (!entryAt(file)) {
     // A purge may have deleted the one that we had open.
     opened.delete(file);
-    makePrivateFolder(state);
+    makePrivate(state, "history");
     // SQLite would make it readable for everyone.
     writeFileSync(file, "", { flag: "a", mode: privateFileMode(state) });
   }

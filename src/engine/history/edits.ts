@@ -7,9 +7,10 @@ import { entryAt, listFolder, readText, rename, writeAtomically } from "../platf
 import { randomId } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { statePath } from "../platform/layout";
+import { makePrivate } from "../platform/sharing";
 import { timestamp } from "../platform/units";
 import type { Checkout } from "./checkout";
-import { makePrivateFolder, privateFileMode } from "./checkout";
+import { privateFileMode } from "./checkout";
 
 export interface EditCall {
   at: string;
@@ -31,7 +32,7 @@ export function noteEdit(
   call: Omit<EditCall, "at" | "targets">,
   paths: string[],
 ): number {
-  const folder = makePrivateFolder(state, "edits", checkout.key);
+  const folder = makePrivate(state, "history", "edits", checkout.key);
   const at = timestamp();
   const stem = join(folder, `${Date.parse(at)}-${randomId()}`);
   const targets = paths.flatMap((path): EditCall["targets"] => {

@@ -10,9 +10,9 @@ import { statePath } from "../platform/layout";
 import type { Locked } from "../platform/lock";
 import { withSharedLock } from "../platform/lock";
 import { mapLimited } from "../platform/parallel";
+import { groupBitsOf, makePrivate } from "../platform/sharing";
 import type { Entry, FileEntry, Store } from "../tree/entries";
 import { copier, PARALLEL_COPIES, syncToDisk } from "../tree/entries";
-import { groupBitsOf, makePrivateFolder } from "./checkout";
 
 export function storeOf(state: HasState): Store {
   const folder = statePath(state, "history", "files");
@@ -26,7 +26,7 @@ export function nameInStore({ hash, owner }: Pick<FileEntry, "hash" | "owner">):
 /** Whoever adds files, or needs those that nothing names yet, does so in here. Only between such tasks is any deleted. */
 export function usingStore<Result>(state: HasState, task: () => Promise<Result>): Promise<Result> {
   return withSharedLock(state, "store", async () => {
-    makePrivateFolder(state, "files");
+    makePrivate(state, "history", "files");
     return task();
   });
 }

@@ -8,6 +8,7 @@ import { branchesOfLeases, deleteBranch, forgetBranch, keepBranch } from "../lif
 import { Refusal, refuseIfAgentRuns } from "../lifecycle/refusal";
 import type { Released } from "../lifecycle/release";
 import { releaseLease } from "../lifecycle/release";
+import { followLater } from "../lifecycle/spares/later";
 import { wasReverted } from "../lineage/borrowed";
 import type { Arrival, Move, Submission } from "../lineage/landings";
 import { finishMove, landingUnderWay } from "../lineage/landings";
@@ -49,6 +50,7 @@ export async function settle(given: Project, { arrivals, purpose }: Move): Promi
       purpose === "land" && wasLive && !liveLeases(project).get(leaseId) ? leaseId : [],
     ),
   );
+  followLater(project);
   return settled;
 }
 

@@ -90,7 +90,6 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
       commit: head.commit,
       edited,
       deadline,
-      isExact: checkout.isWhole,
     });
     const checkedOut = claimed?.lease ?? (await checkOut(project, lease, deadline));
     linkFormerPaths(checkedOut);

@@ -38,6 +38,7 @@ export function describeLeftovers(released: Released): string[] {
       (named) => `The stash still holds what it put there: ${named}.`,
     ),
     ...describeBranches(released),
+    ...released.aboutHooks,
     huskPath && `Moved its files to ${huskPath}.`,
     wasUnseen && `Its folder could not be seen. If ${lease.path} turns up again, restore reattaches it.`,
     ...reports.map((report) => `Carried a report to ${report}.`),

@@ -48,6 +48,7 @@ import type { Look } from "../tree/late-changes";
 import { changesSince } from "../tree/late-changes";
 import { carryReports } from "../tree/reports";
 import { describeStep, mayTearDown, runPendingTeardown, tearDown } from "../tree/setup/teardown";
+import { freeSharedHooks } from "../tree/shared-hooks";
 import { stashesMadeIn } from "../tree/stashes";
 import { leavingPath, moveAside, moveToTrash, putBack } from "../tree/trash";
 import { seesRootOf } from "../tree/tree-state";
@@ -91,6 +92,8 @@ interface Leftovers {
   /** The processes that were ended, and those that live on without their folder. */
   stopped: { pid: number; name: string }[];
   processes: { pid: number; name: string }[];
+  /** The shared git hooks that could not do without the tree, in sentences. */
+  aboutHooks: string[];
   /** Its folder may still exist somewhere that we could not see. */
   wasUnseen: boolean;
 }
@@ -146,6 +149,7 @@ class Release {
     stashes: [],
     stopped: [],
     processes: [],
+    aboutHooks: [],
     wasUnseen: false,
   };
 
@@ -199,6 +203,7 @@ class Release {
     // The tree has gone, so nothing that merely reports may fail the release any more.
     await bestEffort(project, `listing what ${label(lease)} leaves`, async () => {
       leftovers.dropped = holdings.caches;
+      leftovers.aboutHooks = await freeSharedHooks(project, [lease.path, ...(lease.formerPaths ?? [])]);
       if (gitDir) leftovers.stashes = await stashesMadeIn(project, gitDir, [lease.branch, ending.branch], createdAt);
       leftovers.pinned = await pinnedCommits(project, leaseId);
     });

@@ -6,6 +6,7 @@ import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
 import { readManifest } from "../history/rescue/manifest";
 import { explain, TreewardError } from "../platform/errors";
+import { bestEffort } from "../platform/failures";
 import { entryAt } from "../platform/files";
 import { listBranches, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
@@ -26,6 +27,7 @@ import type { Tree } from "../tree/inspect";
 import { inspect } from "../tree/inspect";
 import { changesSince } from "../tree/late-changes";
 import { describeStep, runPendingTeardown } from "../tree/setup/teardown";
+import { freeSharedHooks } from "../tree/shared-hooks";
 import { moveAside, moveToTrash } from "../tree/trash";
 import { treeStateOf } from "../tree/tree-state";
 import { deleteBranch, keepBranch } from "./branches";
@@ -86,6 +88,10 @@ export async function rollBack(
     baselines(project).delete(leaseId);
     rollBackLease(locked, leaseId);
   });
+  const paths = [lease.path, ...(lease.formerPaths ?? [])];
+  result.notes.push(
+    ...((await bestEffort(project, "freeing git's hooks", () => freeSharedHooks(project, paths))) ?? []),
+  );
   startInBackground(project, "empty-trash");
   return result;
 }

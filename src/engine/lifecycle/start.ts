@@ -45,7 +45,7 @@ export interface CheckoutOptions {
   detach?: boolean;
   /** Copy the uncommitted changes of `from`, or else of the caller's checkout. */
   withChanges?: boolean;
-  /** It has all files, whatever the caller's checkout has, and nothing that was prepared for another commit. */
+  /** It has all files, whatever the caller's checkout has. */
   isWhole?: boolean;
   sparsePaths?: string[];
   /** Folders to link to the main checkout's instead of making them anew. */

@@ -1,6 +1,5 @@
 import { rmdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { groupBitsOf, makePrivateFolder } from "../history/checkout";
 import { addObject } from "../history/lfs";
 import { storeOf } from "../history/store";
 import { deleteTree } from "../platform/delete";
@@ -10,6 +9,7 @@ import { entryAt, everythingIn, listFolder, rename } from "../platform/files";
 import { randomId } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { statePath } from "../platform/layout";
+import { groupBitsOf, makePrivate } from "../platform/sharing";
 import type { Entry, Store } from "../tree/entries";
 
 /** By a hard link, so that it takes no room. A copy that only its owner may read is named after them, as in the store. */
@@ -40,7 +40,7 @@ export async function replaceOld(state: HasState, path: string, task: () => unkn
       if (explain(error).code !== "STATE_CORRUPT" || !explain(error).message.startsWith(path)) throw error;
       rename(
         path,
-        join(makePrivateFolder(state, UNREADABLE), `${basename(dirname(path))}-${basename(path)}-${randomId()}`),
+        join(makePrivate(state, "history", UNREADABLE), `${basename(dirname(path))}-${basename(path)}-${randomId()}`),
       );
     }
   });

@@ -1,11 +1,11 @@
 // A repository with `core.sharedRepository` has several users, and each must be able to take the locks, change the
 // records and remove a tree. Like git, we go by that setting and not by the user's umask.
 
-import { chmodSync, chownSync } from "node:fs";
+import { chmodSync, chownSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { bestEffort } from "./failures";
 import { entryAt, listFolder, readText } from "./files";
-import type { HasState } from "./layout";
+import type { HasState, StatePart } from "./layout";
 import { statePath } from "./layout";
 
 const [GROUP_ALL, OTHERS_READ, SET_GROUP_ID] = [0o070, 0o005, 0o2000];
@@ -67,4 +67,20 @@ export function shareState(state: HasState): void {
   const inside = (folder: string) => listFolder(folder).map((name) => join(folder, name));
   const indexes = (["locks", "endedByName", "endedByDay"] as const).flatMap((part) => inside(statePath(state, part)));
   for (const path of [state.stateDir, ...inside(state.stateDir), ...indexes]) share(state, path);
+}
+
+/** For a folder whose files can hold secrets. Only its owner may enter, and the group of a shared repository. */
+export function makePrivate(state: HasState, part: StatePart, ...below: string[]): string {
+  const [top, mode] = [statePath(state, part), 0o700 | groupBitsOf(state)];
+  mkdirSync(state.stateDir, { recursive: true });
+  mkdirSync(join(top, ...below), { recursive: true, mode });
+  // An earlier version may have made it for everyone.
+  const entry = entryAt(top);
+  if (entry && entry.mode & 0o077 & ~mode && entry.uid === process.getuid?.())
+    chmodSync(top, (entry.mode & SET_GROUP_ID) | mode);
+  return join(top, ...below);
+}
+
+export function groupBitsOf(state: HasState): number {
+  return sharedBits(state) & GROUP_ALL;
 }

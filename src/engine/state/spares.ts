@@ -10,6 +10,10 @@ import { timestamp } from "../platform/units";
 import { processIdSchema, time } from "./lease";
 import { isUnderWay } from "./store";
 
+/** The tracked and included files that `prepare` opened, and the folders that it listed. */
+const readsSchema = z.object({ files: z.array(z.string()), folders: z.array(z.string()) });
+export type Reads = z.infer<typeof readsSchema>;
+
 const spareSchema = z.looseObject({
   /** Its log and its baseline are filed under this, as a lease's are. */
   id: z.string().check(z.regex(/^\w+$/)),
@@ -26,6 +30,10 @@ const spareSchema = z.looseObject({
   recipe: z.optional(z.string()),
   recipeOfMain: z.optional(z.string()),
   includedInputs: z.optional(z.string()),
+  /** A digest of the versions of the programs that `prepare` starts. */
+  versions: z.optional(z.string()),
+  /** Absent if nobody knows, and then it fits only its own commit. */
+  reads: z.optional(readsSchema),
   /** What tells that nobody has been in it since it became ready. */
   seal: z.optional(z.object({ at: z.number(), watched: z.array(z.string()), processes: z.array(z.number()) })),
   /** Set just before its folder moves: whose it becomes, and the text of that tree's `.git`. */

@@ -1,6 +1,6 @@
 // The files that git does not track, and the repositories among them.
 
-import { join, posix } from "node:path";
+import { basename, dirname, join, posix } from "node:path";
 import { entryAt, everythingIn, listFolder, readText, walk } from "../platform/files";
 import { foldersAbove } from "../platform/paths";
 
@@ -18,14 +18,31 @@ export interface Loose {
 // biome-ignore format: a plain list
 const CACHES = new Set([
   "node_modules", ".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".pnpm-store",
-  ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".gradle",
+  ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".gradle", ".dart_tool",
 ]);
+const GRADLE = ["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"].map(
+  (name) => `../${name}`,
+);
+const DOTNET = ["../*.csproj", "../*.fsproj", "../*.vbproj"];
 /** These names can be anything, so one of these paths must exist too: the manifest beside it, or its tool's marker in it. */
 const CACHES_BY_SIGN = new Map([
   ["dist", ["../package.json", "../deno.json", "../pyproject.toml", "../setup.py", "../setup.cfg", "CACHEDIR.TAG"]],
   ["target", ["../Cargo.toml", "../pom.xml", "../build.sbt", "../project.clj", "CACHEDIR.TAG", ".rustc_info.json"]],
   ["venv", ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"]],
+  ["build", [...GRADLE, "../pubspec.yaml", "../CMakeLists.txt", "CMakeCache.txt"]],
+  [".kotlin", GRADLE],
+  ["_build", ["../mix.exs", "CMakeCache.txt"]],
+  ["deps", ["../mix.exs"]],
+  ["vendor", ["../composer.json"]],
+  ["vendor/bundle", ["../../Gemfile"]],
+  [".yarn/cache", ["../../yarn.lock"]],
+  [".yarn/unplugged", ["../../yarn.lock"]],
+  [".build", ["../Package.swift"]],
+  ["bin", DOTNET],
+  ["obj", DOTNET],
 ]);
+/** CMake builds wherever it is told to. */
+const MAY_BE_OF_CMAKE = /^(cmake-)?build[-_.]/;
 
 /** `partly` says that git ignores only some paths in it, so a manifest beside it proves too little. */
 type CacheTest = (path: string, partly?: boolean) => boolean;
@@ -36,12 +53,22 @@ export function cacheMatcher(tree: string, configured: string[], sourceFolders: 
   const glob = patterns.length > 0 ? new Bun.Glob(`**/{${patterns.join(",")}}`) : undefined;
   const isBuiltIn: CacheTest = (path, partly) => {
     const name = posix.basename(path);
-    const proves = (sign: string) => !(partly && sign.startsWith("../")) && entryAt(join(tree, path, sign));
-    return Boolean(
-      (CACHES.has(name) || CACHES_BY_SIGN.get(name)?.some(proves)) && entryAt(join(tree, path))?.isDirectory(),
-    );
+    const signs =
+      CACHES_BY_SIGN.get(name) ??
+      CACHES_BY_SIGN.get(path.split("/").slice(-2).join("/")) ??
+      (MAY_BE_OF_CMAKE.test(name) ? ["CMakeCache.txt"] : []);
+    const proves = (sign: string) => !(partly && sign.startsWith("../")) && isThere(join(tree, path, sign));
+    return Boolean((CACHES.has(name) || signs.some(proves)) && entryAt(join(tree, path))?.isDirectory());
   };
   return (path, partly) => Boolean(isBuiltIn(path, partly) || glob?.match(path)) && !sourceFolders.has(path);
+}
+
+/** A name that starts with a star stands for any with that ending. */
+function isThere(path: string): boolean {
+  const name = basename(path);
+  return name.startsWith("*")
+    ? listFolder(dirname(path)).some((other) => other.endsWith(name.slice(1)))
+    : entryAt(path) !== undefined;
 }
 
 /** Whether a folder of this name is a cache even if git does not ignore it. */

@@ -7,9 +7,10 @@ import { listFolder } from "../../platform/files";
 import type { HasState } from "../../platform/layout";
 import { statePath } from "../../platform/layout";
 import { readRecord, writeRecord } from "../../platform/records";
+import { makePrivate } from "../../platform/sharing";
 import { untouchedSchema } from "../../tree/baseline";
 import { entrySchema } from "../../tree/entries";
-import { makePrivateFolder, privateFileMode } from "../checkout";
+import { privateFileMode } from "../checkout";
 import { nameInStore } from "../store";
 
 export const manifestSchema = z.object({
@@ -39,7 +40,7 @@ export function readManifest(state: HasState, leaseId: string): Manifest {
 }
 
 export function writeManifest(state: HasState, leaseId: string, manifest: Manifest): void {
-  makePrivateFolder(state, "rescues");
+  makePrivate(state, "history", "rescues");
   writeRecord(manifestFile(state, leaseId), manifest, privateFileMode(state));
 }
 

@@ -25,7 +25,7 @@ import { logFile } from "../../tree/setup/log";
 import type { HeadStart } from "../../tree/setup/setup";
 import { relinkSubmodules } from "../../tree/submodules";
 import { moveToTrash } from "../../tree/trash";
-import { changesUpTo, filesToLend, isStillPrepared, moveTo, recipeOf } from "./fit";
+import { differencesTo, filesToLend, isStillPrepared, moveTo, recipeOf } from "./fit";
 import { treeOf } from "./make";
 import { isSealed } from "./seal";
 
@@ -35,8 +35,6 @@ const STAYS_BEHIND = new Set(["logs", "ORIG_HEAD", "FETCH_HEAD"]);
 const REPLACES_OWN = new Set(["index", "config.worktree"]);
 
 interface Need {
-  /** What `prepare` made for another commit will not do. */
-  isExact?: boolean;
   commit: string;
   /** The files that will be changed before setup. */
   edited?: string[];
@@ -51,14 +49,11 @@ interface Fit {
 /** Undefined if no spare fits. The lease's tree is then as empty as it was. */
 export async function claimSpare(project: Project, lease: Lease & Tree, need: Need) {
   const hasCommands = prepareCommands(project).length > 0;
-  // A container would not see the link to the spare's old name, and a linked folder must be there before `prepare`.
-  if (project.config.spares === 0 || (hasCommands && (lease.image || lease.symlinks.length > 0))) return undefined;
+  // A container would not see the link to the spare's old name.
+  if (project.config.spares === 0 || (hasCommands && lease.image)) return undefined;
   // What `prepare` wrote may hold paths that lead out of the tree, and so ties it to its root.
   const roots = [dirname(lease.path), ...(hasCommands ? [] : allRoots(project))];
-  const ready = ownSpares(project).filter(
-    ({ status, path, commit }) =>
-      status === "ready" && roots.includes(dirname(path)) && !(need.isExact && hasCommands && commit !== need.commit),
-  );
+  const ready = ownSpares(project).filter(({ status, path }) => status === "ready" && roots.includes(dirname(path)));
   const isAtCommit = ({ commit }: Spare) => Number(commit === need.commit);
   for (const seen of ready.sort((a, b) => isAtCommit(b) - isAtCommit(a))) {
     const taken = await takeSpare(project, seen, "claimed");
@@ -114,17 +109,17 @@ async function makeFit(project: Project, spare: Spare, lease: Tree, need: Need):
   if (!tree) return pass("it is not there", "leaving");
   const [recipe, changed, included, isUnused] = await Promise.all([
     recipeOf(project, lease),
-    changesUpTo(spare, need.commit),
+    differencesTo(project, spare, need.commit, need.edited),
     filesToLend(project),
     isSealed(project, spare, tree),
   ]);
   if (!isUnused) return pass("someone has been in it", "leaving");
-  if (recipe !== spare.recipe) return pass("it was made with other commands or settings", "ready");
-  if (!changed) return pass("attributes or submodules have changed", "ready");
+  if (recipe !== spare.recipe) return pass("it was made with other commands, programs or settings", "ready");
+  if (!changed) return pass("attributes or submodules have changed, or it fits only its own commit", "ready");
   if (included.some((path) => entryAt(join(tree.path, path)))) return pass("it has an included file", "leaving");
-  if (!isStillPrepared(project, spare, [...changed, ...(need.edited ?? [])], included))
+  if (!isStillPrepared(project, spare, changed, included))
     return pass("what it was prepared from has changed", "ready");
-  const headStart = { hasBaseline: changed.length === 0 };
+  const headStart = { hasBaseline: changed.paths.length === 0 };
   return { spare: await moveTo(spare, need.commit, need.deadline), headStart };
 }
 

@@ -1,20 +1,22 @@
 // What a spare's files depend on, and so whether it can stand in for a checkout and a `prepare` that were run now.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { prepareCommands } from "../../config/trust";
 import { timeUntil } from "../../platform/children";
 import { readText } from "../../platform/files";
-import { GITLINK } from "../../platform/git/index-file";
 import { askGit, git } from "../../platform/git/run";
+import { SUBMODULE_MODE } from "../../platform/git/status";
 import { digest } from "../../platform/ids";
-import type { Spare } from "../../state/spares";
+import { foldersAbove } from "../../platform/paths";
+import type { Reads, Spare } from "../../state/spares";
 import { INHERITED, withWorkers } from "../../tree/checkout";
 import type { Tree } from "../../tree/inspect";
 import { includedFiles } from "../../tree/setup/include";
+import { programFiles } from "./programs";
 
-/** The lock files, manifests and settings of the usual package managers, at any depth. */
+/** The lock files, manifests and settings of the usual package managers, at any depth. A look for a missing one leaves no trace. */
 // biome-ignore format: a plain list
 const INPUTS = [
   "package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.*",
@@ -27,6 +29,7 @@ const INPUTS = [
   ".nvmrc", ".{node,python,ruby}-version", ".tool-versions", "{.,}mise.toml",
 ];
 
+const FOLDER_MODE = "040000";
 const SHAPING_SETTINGS =
   "^(core\\.(autocrlf|eol|symlinks|attributesfile|sparsecheckout.*)|filter\\..*|lfs\\.fetch(in|ex)clude|index\\..*)$";
 /** A change to one of these changes files that git would not write again. */
@@ -37,7 +40,7 @@ export async function recipeOf(project: Project, { path, gitDir }: Tree): Promis
   const settings = await askGit(path, ["config", "--get-regexp", SHAPING_SETTINGS]);
   const files = [join(project.commonDir, "info", "attributes"), ...INHERITED.map((name) => join(gitDir, name))];
   const surroundings = [process.umask(), process.env.GIT_LFS_SKIP_SMUDGE];
-  const ours = [prepareCommands(project), project.config.prepareInputs];
+  const ours = [prepareCommands(project), project.config.prepareInputs, programFiles(prepareCommands(project))];
   return digest(JSON.stringify([ours, settings, files.map(readText), surroundings]));
 }
 
@@ -46,17 +49,67 @@ export function recipeOfMain(project: Project): Promise<string> {
   return recipeOf(project, { path: project.mainDir, gitDir: project.commonDir });
 }
 
+/** What differs between a spare and the tree that is wanted. */
+export interface Differences {
+  paths: string[];
+  /** The folders that gain or lose a name. */
+  folders: string[];
+}
+
 /**
- * Whether `prepare` would leave what it left in the spare, if `changed` had changed before it ran. It is never run
- * over its own output: pip would keep a package that is no longer required, and a plain `mkdir` would fail.
+ * Whether `prepare` would leave what it left in the spare, if these had changed before it ran. It is never run over its
+ * own output: pip would keep a package that is no longer required, and a plain `mkdir` would fail.
  */
-export function isStillPrepared(project: Project, spare: Spare, changed: string[], included: string[]): boolean {
-  const written = new Set(spare.seal?.watched);
+export function isStillPrepared(
+  project: Project,
+  spare: Spare,
+  { paths, folders }: Differences,
+  included: string[],
+): boolean {
+  const { reads, seal } = spare;
+  const [touched, listed] = [new Set([...(seal?.watched ?? []), ...(reads?.files ?? [])]), new Set(reads?.folders)];
   return (
-    !changed.some((path) => written.has(path)) &&
-    inputsAmong(project, changed).length === 0 &&
-    digestOfInputs(project, included) === spare.includedInputs
+    !paths.some((path) => touched.has(path)) &&
+    !folders.some((folder) => listed.has(folder)) &&
+    inputsAmong(project, paths).length === 0 &&
+    digestOfInputs(project, project.home, included, reads) === spare.includedInputs
   );
+}
+
+/** Of the included files in `top`: the content of those that `prepare` reads, and the names of those that it sees. */
+export function digestOfInputs(project: Project, top: string, included: string[], reads: Reads | undefined): string {
+  const read = new Set([...inputsAmong(project, included), ...(reads?.files ?? included)]);
+  const contentOf = (file: string) => existsSync(file) && statSync(file).isFile() && digest(readFileSync(file));
+  const seen = included.filter((path) => read.has(path) || reads?.folders.includes(folderOf(path))).sort();
+  return digest(JSON.stringify(seen.map((path) => [path, read.has(path) && contentOf(join(top, path))])));
+}
+
+/** Undefined if moving to `commit`, and then changing `edited`, would not give what a checkout and `prepare` give. */
+export async function differencesTo(
+  project: Project,
+  spare: Spare,
+  commit: string,
+  edited: string[] = [],
+): Promise<Differences | undefined> {
+  if (spare.commit === commit && edited.length === 0) return { paths: [], folders: [] };
+  if (!spare.reads && prepareCommands(project).length > 0) return undefined;
+  const diff = ["diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", spare.commit, commit];
+  const changes = Array.from(
+    (await git(spare.path, diff)).matchAll(/:(\d+) (\d+) \w+ \w+ (\w)\0([^\0]+)\0/g),
+    ([, from, to, status, path = ""]) => ({ modes: [from, to], status, path }),
+  );
+  if (changes.some(({ modes, path }) => modes.includes(SUBMODULE_MODE) || SHAPING_FILES.test(path))) return undefined;
+  const paths = changes.flatMap(({ modes, path }) => (modes.includes(FOLDER_MODE) ? [] : path));
+  const folders = changes.flatMap(({ status, path }) => (status === "M" ? [] : folderOf(path)));
+  // An edit may add or delete its file, along with the folders above it.
+  return {
+    paths: [...paths, ...edited],
+    folders: [...folders, ...edited.flatMap((path) => ["", ...foldersAbove(path)])],
+  };
+}
+
+function folderOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
 }
 
 function inputsAmong(project: Project, paths: string[]): string[] {
@@ -69,23 +122,6 @@ function inputsAmong(project: Project, paths: string[]): string[] {
 /** The included files, if there is a `prepare` that might read them. */
 export async function filesToLend(project: Project): Promise<string[]> {
   return prepareCommands(project).length > 0 ? includedFiles(project) : [];
-}
-
-/** Of the included files that `prepare` reads, such as an `.npmrc` with a token, as the main checkout has them now. */
-export function digestOfInputs(project: Project, included: string[]): string {
-  const contentOf = (file: string) => existsSync(file) && digest(readFileSync(file));
-  const inputs = inputsAmong(project, included).sort();
-  return digest(JSON.stringify(inputs.map((path) => [path, contentOf(join(project.home, path))])));
-}
-
-/** The paths that differ in `commit`, or undefined if moving there would not give what a checkout gives. */
-export async function changesUpTo(spare: Spare, commit: string): Promise<string[] | undefined> {
-  if (spare.commit === commit) return [];
-  const diff = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", spare.commit, commit];
-  const changes = [...(await git(spare.path, diff)).matchAll(/:(\d+ \d+) [^\0]+\0([^\0]+)\0/g)];
-  const paths = changes.map(([, , path = ""]) => path);
-  const movesSubmodule = changes.some(([, modes]) => modes?.includes(GITLINK.toString(8)));
-  return movesSubmodule || paths.some((path) => SHAPING_FILES.test(path)) ? undefined : paths;
 }
 
 /** By plumbing, so that `post-checkout` runs only for the lease. It overwrites no edit that `prepare` made. */

@@ -1,15 +1,17 @@
 // Makes a spare, and keeps it at the base. It takes a lease's steps up to and including `prepare`, apart from git's hook.
 
-import { rmdirSync, rmSync } from "node:fs";
+import { readFileSync, rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../../config/project";
+import { prepareCommands } from "../../config/trust";
 import { TreewardError } from "../../platform/errors";
+import { onDisk } from "../../platform/file-names";
 import { canonical, entryAt, listFolder } from "../../platform/files";
 import { gitDirOf } from "../../platform/git/locate";
 import type { Repository } from "../../platform/git/repository";
 import { git } from "../../platform/git/run";
 import { addFoldersOf } from "../../platform/git/status";
-import { randomId } from "../../platform/ids";
+import { digest, randomId } from "../../platform/ids";
 import { withLock } from "../../platform/lock";
 import { isWithin } from "../../platform/paths";
 import { thisProcess } from "../../platform/process";
@@ -18,13 +20,15 @@ import { timestamp } from "../../platform/units";
 import { folderId } from "../../state/draft";
 import { spareIdAt, spareLockReason } from "../../state/marker";
 import { letGo, type Spare, saveSpare } from "../../state/spares";
-import { fingerprint, takeBaseline } from "../../tree/baseline";
+import { takeBaseline } from "../../tree/baseline";
 import { writeFiles } from "../../tree/checkout";
 import { checkSharedConfig, linkKeys } from "../../tree/git-settings";
 import type { Tree } from "../../tree/inspect";
 import { copyIncluded } from "../../tree/setup/include";
 import { prepareAhead } from "../../tree/setup/setup";
 import { digestOfInputs, filesToLend, moveTo, recipeOf, recipeOfMain, withoutReflog } from "./fit";
+import { programVersions } from "./programs";
+import { ReadWatch } from "./reads";
 import { seal } from "./seal";
 
 /** It lies beside the leased trees, so that a relative path out of it stays right when it becomes one. */
@@ -56,15 +60,19 @@ export async function fillSpare(project: Project, { spare, tree }: SpareInHand):
   const recipe = await recipeOf(project, tree);
   await writeFiles(tree.path, deadline);
   const included = await filesToLend(project);
-  const includedInputs = digestOfInputs(project, included);
   const takeBack = await lend(project, tree.path, included);
+  const found: Pick<Spare, "reads" | "includedInputs" | "versions"> = {
+    versions: await programVersions(prepareCommands(project)),
+  };
   try {
-    await prepareAhead(project, spare.id, tree.path, deadline);
+    const watch = await prepareAhead(project, spare.id, tree.path, deadline, () => ReadWatch.begin(tree, included));
+    found.reads = watch?.end();
+    found.includedInputs = digestOfInputs(project, tree.path, included, found.reads);
     takeBack();
   } finally {
     await takeBaseline(project, { ...tree, leaseId: spare.id });
   }
-  letGo(project, { ...spare, recipe, includedInputs, seal: await seal(project, tree) }, "ready");
+  letGo(project, { ...spare, recipe, ...found, seal: await seal(project, tree) }, "ready");
 }
 
 /** For a spare whose `prepare` need not run again. */
@@ -88,9 +96,14 @@ async function lend(project: Project, tree: string, included: string[]): Promise
   for (const path of files) addFoldersOf(path, folders);
   const deepestFirst = [...folders].filter(isNew).sort().reverse();
   await copyIncluded(project, tree, files);
-  const asLent = new Map(files.map((path) => [path, fingerprint(join(tree, path))]));
+  // By content, since setting the access time moves the others.
+  const stateOf = (path: string) => {
+    const entry = entryAt(join(tree, path));
+    return entry?.isFile() ? `${entry.mode} ${digest(readFileSync(onDisk(join(tree, path))))}` : entry?.ino;
+  };
+  const asLent = new Map(files.map((path) => [path, stateOf(path)]));
   return () => {
-    const changed = files.filter((path) => fingerprint(join(tree, path)) !== asLent.get(path));
+    const changed = files.filter((path) => stateOf(path) !== asLent.get(path));
     if (changed.length > 0) {
       const problem = `The prepare commands changed ${someOf(changed)}, which .worktreeinclude names`;
       throw new TreewardError("SETUP_FAILED", `${problem}, so they cannot run ahead of time. Move that step to setup.`);

@@ -28,8 +28,9 @@ import {
 } from "../../state/spares";
 import { emptyTrash } from "../../tree/trash";
 import { type CleanupResult, performCleanup } from "../cleanup/action";
-import { changesUpTo, filesToLend, isStillPrepared, recipeOfMain } from "./fit";
+import { differencesTo, filesToLend, isStillPrepared, recipeOfMain } from "./fit";
 import { advanceSpare, fillSpare, registerSpare, type SpareInHand, treeOf } from "./make";
+import { programVersions } from "./programs";
 import { aloneWithSpares, isInDemand, retirement, spareActions } from "./retire";
 import { isSealed } from "./seal";
 
@@ -125,8 +126,11 @@ async function refresh(project: Project, spare: Spare, base: string): Promise<Cl
   const look = async () => {
     const tree = await treeOf(project, spare);
     if (!tree || !(await isSealed(project, spare, tree))) return "it is no longer as it was made";
-    if ((await recipeOfMain(project)) !== spare.recipeOfMain) return "its commands or git's settings have changed";
-    const changed = await changesUpTo(spare, base);
+    if ((await recipeOfMain(project)) !== spare.recipeOfMain)
+      return "its commands, their programs or git's settings have changed";
+    if ((await programVersions(prepareCommands(project))) !== spare.versions)
+      return "a program that prepared it has a new version";
+    const changed = await differencesTo(project, spare, base);
     const isCurrent = changed && isStillPrepared(project, spare, changed, await filesToLend(project));
     return isCurrent ? tree : "what it was prepared from has changed";
   };

@@ -7,6 +7,7 @@ import type { Project } from "../../config/project";
 import { allRoots, spareRoot } from "../../config/root";
 import { bookkeepingOf, requireWritable } from "../../platform/access";
 import { deleteTree } from "../../platform/delete";
+import { bestEffort } from "../../platform/failures";
 import { entryAt, listFolder } from "../../platform/files";
 import { gitDirOf } from "../../platform/git/locate";
 import { headIn } from "../../platform/git/refs";
@@ -24,6 +25,7 @@ import { baselines } from "../../tree/baseline";
 import { completeCheckout } from "../../tree/checkout";
 import type { Tree } from "../../tree/inspect";
 import { logFile } from "../../tree/setup/log";
+import { freeSharedHooks } from "../../tree/shared-hooks";
 import { moveAside, moveToTrash, putBack } from "../../tree/trash";
 import { seesRootOf } from "../../tree/tree-state";
 import { enrol } from "../adopt";
@@ -179,8 +181,9 @@ async function clearRemains(project: Project, spare: Spare): Promise<Result> {
   return { notes };
 }
 
-async function forget(project: Project, { id }: Spare, gitDir?: string): Promise<undefined> {
+async function forget(project: Project, { id, path }: Spare, gitDir?: string): Promise<undefined> {
   if (gitDir) await withLock(project, "leases", () => moveToTrash(project, gitDir));
+  if (!entryAt(path)) await bestEffort(project, "freeing git's hooks", () => freeSharedHooks(project, [path]));
   if (!liveLeases(project).ids().includes(id)) baselines(project).delete(id);
   const log = logFile(project, id);
   if (!lastFailure(project)?.message.includes(log)) rmSync(log, { force: true });

@@ -7,7 +7,7 @@ import { explain } from "../../platform/errors";
 import { appendLine } from "../../platform/files";
 import { envWithoutRepository, startGit } from "../../platform/git/run";
 import { type HasState, statePath } from "../../platform/layout";
-import { withUsersUmask } from "../../platform/sharing";
+import { makePrivate, withUsersUmask } from "../../platform/sharing";
 import { printable } from "../../platform/text";
 import { formatDuration, timestamp } from "../../platform/units";
 
@@ -30,6 +30,7 @@ export function logFile(state: HasState, leaseId: string): string {
 }
 
 export function announce(project: Project, leaseId: string, line: string): void {
+  makePrivate(project, "logs");
   appendLine(logFile(project, leaseId), `${timestamp()} ${printable(line)}`);
   project.narrate(line);
 }

@@ -1,15 +1,25 @@
 // The links and files that treeward itself puts in a tree. Each is hidden from git, so none makes the tree dirty.
 
-import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import type { Project } from "../../config/project";
 import { decodeLossless, encodeLossless, isPlain } from "../../platform/file-names";
-import { entryAt, isDirectFolder } from "../../platform/files";
+import { canonical, entryAt, isDirectFolder, listFolder } from "../../platform/files";
 import { excludeFromGit } from "../../platform/git/exclude";
 import { isTracked } from "../../platform/git/tracked";
 import { isWithin } from "../../platform/paths";
 import { decodeText, printable, quoteForSh } from "../../platform/text";
 import type { Lease } from "../../state/lease";
+import { isCacheName } from "../loose";
 import { variablesOf } from "./variables";
 
 /** With a value in quotes, which may span lines, or else up to a comment or the end of the line. */
@@ -31,6 +41,30 @@ export async function linkFolders(project: Project, { path: tree, symlinks }: Le
     symlinkSync(source, link, "junction");
   }
   return warnings;
+}
+
+/** An installer empties the folder that it installs into, and would follow a link into the main checkout to do so. */
+export async function withoutLinks(
+  { path: tree, symlinks }: Lease,
+  warn: (warning: string) => void,
+  task: () => Promise<void>,
+): Promise<void> {
+  const names = new Set([...symlinks, ...listFolder(tree).filter(isCacheName)]);
+  const links = [...names].flatMap((name) => {
+    const link = resolve(tree, name);
+    const leadsOut =
+      isDirectFolder(tree, dirname(link)) && entryAt(link)?.isSymbolicLink() && !isWithin(tree, canonical(link));
+    return leadsOut ? { name, link, target: readlinkSync(link) } : [];
+  });
+  for (const { link } of links) unlinkSync(link);
+  try {
+    await task();
+  } finally {
+    for (const { name, link, target } of links) {
+      if (entryAt(link)) warn(`${printable(name)} is not linked, because prepare has made one for this tree.`);
+      else symlinkSync(target, link, "junction");
+    }
+  }
 }
 
 /** Other lines in the file stay, since it may be a copy of the main checkout's `.env`. Returns a warning, if any. */

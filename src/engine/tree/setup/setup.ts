@@ -12,11 +12,12 @@ import type { Lease } from "../../state/lease";
 import { noteSetup, reservePorts } from "../../state/transitions";
 import { checkoutMayDiffer, takeBaseline } from "../baseline";
 import { mayHaveHooks, warningsOfSkippedHooks } from "../checkout-hook";
+import { keepingSharedHooks } from "../shared-hooks";
 import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
 import { copyIncluded, includedFiles, includePatterns } from "./include";
 import type { Run } from "./log";
 import { announce, logFile, runLogged } from "./log";
-import { linkFolders, writeEnvFile } from "./placed-files";
+import { linkFolders, withoutLinks, writeEnvFile } from "./placed-files";
 import { hasContainer, recordTeardownCommands, recordTeardownStep } from "./teardown";
 import { choosePorts, variablesOf, withoutLeaseVariables } from "./variables";
 
@@ -57,7 +58,7 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
 
     warn: (warning) => warnings.push(warning),
     run: (command, cwd = path, variables = variablesOf(project, context.lease)) =>
-      mustRun(project, leaseId, { command, cwd, variables }, options.deadline),
+      mustRun(project, leaseId, path, { command, cwd, variables }, options.deadline),
   };
   let failure: string | undefined;
   for (const [index, { title, perform }] of steps.entries()) {
@@ -84,22 +85,41 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
   return save(failure);
 }
 
-/** The steps that need no lease, for a spare. They are logged under its `id`. */
-export async function prepareAhead(project: Project, id: string, tree: string, deadline: number): Promise<void> {
-  const run: StepContext["run"] = (command) =>
-    mustRun(project, id, { command, cwd: tree, variables: withoutLeaseVariables(project) }, deadline);
+/** The steps that need no lease, for a spare. They are logged under its `id`. `watch` is begun just before `prepare`. */
+export async function prepareAhead<Watch extends Pick<Run, "variables">>(
+  project: Project,
+  id: string,
+  tree: string,
+  deadline: number,
+  watch: () => Promise<Watch>,
+): Promise<Watch | undefined> {
+  let watching: Watch | undefined;
+  const run: StepContext["run"] = (command) => {
+    const variables = { ...withoutLeaseVariables(project), ...watching?.variables };
+    return mustRun(project, id, tree, { command, cwd: tree, variables }, deadline);
+  };
   const steps = stepsWithoutLease(project, tree);
-  for (const [index, { title, perform }] of steps.entries()) {
+  for (const [index, { title, perform, isPreparation }] of steps.entries()) {
     announce(project, id, `[${index + 1}/${steps.length}] ${title}`);
+    if (isPreparation) watching ??= await watch();
     await perform({ run }).catch((error) => {
       throw new TreewardError("SETUP_FAILED", describeFailure(project, id, title, error));
     });
   }
+  return watching;
 }
 
-async function mustRun(project: Project, id: string, run: Omit<Run, "timeoutMs">, deadline: number): Promise<void> {
+async function mustRun(
+  project: Project,
+  id: string,
+  tree: string,
+  run: Omit<Run, "timeoutMs">,
+  deadline: number,
+): Promise<void> {
   const variables = { ...run.variables, GIT_TERMINAL_PROMPT: "0" };
-  const failure = await runLogged(project, id, { ...run, variables, ...timeUntil(deadline) });
+  const failure = await keepingSharedHooks(project, tree, () =>
+    runLogged(project, id, { ...run, variables, ...timeUntil(deadline) }),
+  );
   if (failure) throw new Error(failure);
 }
 
@@ -160,7 +180,13 @@ function stepsFor(project: Project, lease: Lease, { pristine, preferredPorts }: 
       if (pristine) warnings.map(warn);
     });
   }
-  for (const { title, perform, isPreparation } of stepsWithoutLease(project, path)) add(title, perform, isPreparation);
+  for (const { title, perform, isPreparation } of stepsWithoutLease(project, path)) {
+    add(
+      title,
+      (context) => (isPreparation ? withoutLinks(lease, context.warn, () => perform(context)) : perform(context)),
+      isPreparation,
+    );
+  }
   if (ports.length > 0) {
     add(`reserve ${ports.join(", ")}`, () =>
       reservePorts(project, leaseId, (locked, current) => choosePorts(locked, current, preferredPorts)),

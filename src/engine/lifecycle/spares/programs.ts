@@ -1,0 +1,47 @@
+// The programs that `prepare` starts. A spare that another version of one has prepared is out of date.
+
+import { tmpdir } from "node:os";
+import { isAbsolute } from "node:path";
+import { canonical, entryAt, readText } from "../../platform/files";
+import { digest } from "../../platform/ids";
+import { mapLimited } from "../../platform/parallel";
+
+/** These are often shims that stay the same while the version behind them changes, and are safe to ask for that. */
+const TELL_THEIR_VERSION =
+  /^(node|npm|pnpm|yarn|bun|deno|python3?|uv|poetry|pipenv|cargo|bundle|composer|mix|mvn|gradle|swift|dotnet|dart)$/;
+const MOST_SCRIPT_BYTES = 64 * 1024;
+const ASKING_MS = 10_000;
+const START_OF_COMMAND = /(?:^|[;&|(\n])\s*(?:(?:env|exec|time|then|do|else|\w+=\S*)\s+)*([\w./+-]+)(?![\w=])/g;
+
+/** Each program's file, and that of the interpreter in its first line. This starts nothing, so a claim can afford it. */
+export function programFiles(commands: string[]): string[] {
+  return programsIn(commands).flatMap((name) => {
+    const file = Bun.which(name);
+    return [file, file && interpreterOf(file)].flatMap((path) => {
+      const entry = path && entryAt(canonical(path));
+      return path && entry ? `${canonical(path)} ${entry.size} ${entry.mtimeMs}` : [];
+    });
+  });
+}
+
+/** What they say of themselves. Only the background has the time for that. */
+export async function programVersions(commands: string[]): Promise<string> {
+  const known = programsIn(commands).filter((name) => TELL_THEIR_VERSION.test(name) && Bun.which(name));
+  // Away from the project, whose own choice of a version is in its manifests.
+  const options = { cwd: tmpdir(), stdin: "ignore", stderr: "ignore", timeout: ASKING_MS, windowsHide: true } as const;
+  return digest(
+    JSON.stringify(await mapLimited(known, (name) => Bun.spawn([name, "--version"], options).stdout.text())),
+  );
+}
+
+/** A script in the tree is a tracked file, whose reading shows. */
+function programsIn(commands: string[]): string[] {
+  const names = commands.flatMap((command) => Array.from(command.matchAll(START_OF_COMMAND), ([, name = ""]) => name));
+  return [...new Set(names)].filter((name) => isAbsolute(name) || !name.includes("/"));
+}
+
+function interpreterOf(file: string): string | null {
+  const isScript = (entryAt(canonical(file))?.size ?? 0) < MOST_SCRIPT_BYTES;
+  const name = isScript && /^#!\s*(?:\S*\/env\s+(?:-\S+\s+)*)?(\S+)/.exec(readText(file) ?? "")?.[1];
+  return name ? Bun.which(name) : null;
+}

@@ -1,0 +1,87 @@
+// Finds out what `prepare` reads. The access times of a tree's files and folders are set far back before it runs, and the
+// usual `relatime` mount moves those that it opens or lists.
+
+import { lutimesSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { onDisk } from "../../platform/file-names";
+import { entryAt, listFolder, readText } from "../../platform/files";
+import { addFoldersOf, readTracked } from "../../platform/git/status";
+import { randomId } from "../../platform/ids";
+import type { Reads } from "../../state/spares";
+import type { Tree } from "../../tree/inspect";
+
+const LONG_AGO = new Date(86_400_000);
+/** What git is asked by an installer that only looks for the repository, or puts its hooks there. */
+const BLIND_TO_COMMITS =
+  /^(config|version|rev-parse( (--(show-|git-|absolute-git-dir|is-|path-format)\S*|hooks\S*|info\S*))+$)/;
+
+export class ReadWatch {
+  private constructor(
+    private readonly tree: Tree,
+    private readonly files: string[],
+    private readonly folders: string[],
+    private readonly isRecorded: boolean,
+  ) {}
+
+  /** `included` are the untracked files that it has been lent. */
+  static async begin(tree: Tree, included: string[]): Promise<ReadWatch> {
+    const { tracked, folders } = await readTracked(tree.path);
+    for (const path of included) addFoldersOf(path, folders);
+    const [files, listed] = [
+      [...tracked, ...included],
+      ["", ...folders],
+    ];
+    const isRecorded = recordsReads(tree.path) && recordsReads(tree.gitDir);
+    for (const path of [...files, ...listed]) setBack(join(tree.path, path));
+    for (const name of ["index", "HEAD"]) setBack(join(tree.gitDir, name));
+    return new ReadWatch(tree, files, listed, isRecorded);
+  }
+
+  /** Every git command opens HEAD, so git has to say which ones ran. */
+  get variables(): Record<string, string> {
+    return { GIT_TRACE: this.traceFile };
+  }
+
+  /** Undefined if what it made may depend on the whole commit. Ask before anything else looks at the tree. */
+  end(): Reads | undefined {
+    const { path: top, gitDir } = this.tree;
+    const commands = Array.from(
+      (readText(this.traceFile) ?? "").matchAll(/trace: built-in: git (.*)/g),
+      ([, command = ""]) => command,
+    );
+    rmSync(this.traceFile, { force: true });
+    // Without any, it was a library that read HEAD.
+    const knowsCommit =
+      wasRead(join(gitDir, "HEAD")) &&
+      (commands.length === 0 || !commands.every((command) => BLIND_TO_COMMITS.test(command)));
+    if (!this.isRecorded || knowsCommit || wasRead(join(gitDir, "index"))) return undefined;
+    const among = (paths: string[]) => paths.filter((path) => wasRead(join(top, path)));
+    return { files: among(this.files), folders: among(this.folders) };
+  }
+
+  private get traceFile(): string {
+    return join(this.tree.gitDir, "treeward-trace");
+  }
+}
+
+/** Both a file's and a folder's reads must show. Windows records them up to an hour late, which this sees as never. */
+function recordsReads(folder: string): boolean {
+  const probe = join(folder, `.treeward-probe-${randomId()}`);
+  writeFileSync(probe, "probe");
+  for (const path of [probe, folder]) setBack(path);
+  readFileSync(probe);
+  listFolder(folder);
+  const isRecorded = wasRead(probe) && wasRead(folder);
+  rmSync(probe);
+  return isRecorded;
+}
+
+function setBack(path: string): void {
+  const entry = entryAt(path);
+  if (entry) lutimesSync(onDisk(path), LONG_AGO, entry.mtimeMs / 1000);
+}
+
+/** A file that was replaced counts too. One outside a sparse checkout's cone was never there. */
+function wasRead(path: string): boolean {
+  return (entryAt(path)?.atimeMs ?? 0) > 2 * LONG_AGO.getTime();
+}
