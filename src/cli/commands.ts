@@ -230,7 +230,10 @@ export const COMMANDS: Group = {
           summary: "Add treeward's hooks and rules to an agent's settings",
           topic: "Set up",
           effect: "changes",
-          approval: [{ flag: "allow", when: "always", harm: "lets commands run without a prompt" }],
+          approval: [
+            { flag: "allow", when: "always", harm: "lets commands run without a prompt" },
+            { flag: "no-strict", when: "always", harm: "lets tool calls run when the gate fails" },
+          ],
           load: () => import("./hooks/install"),
         },
         uninstall: {

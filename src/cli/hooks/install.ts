@@ -3,6 +3,7 @@ import { treeward } from "../../engine/platform/next-action";
 import { applyGitHook, planGitHookInstall } from "../../engine/wiring/git-hook";
 import { statusesOf } from "../../engine/wiring/installer";
 import { defineCommand } from "../framework/command";
+import { usage } from "../framework/parse";
 import type { Group } from "../framework/tree";
 import { spellingsIn } from "../framework/tree";
 import { offerTrust } from "../trust";
@@ -15,18 +16,22 @@ export default defineCommand({
   args: {
     ...TARGET_FLAGS,
     strict: { type: "boolean", description: "Block a tool call when the gate itself fails" },
+    "no-strict": { type: "boolean", description: "Take back an earlier --strict, which an install otherwise keeps" },
     allow: { type: "boolean", description: "Have the client run the commands that lose nothing without a prompt" },
     git: { type: "boolean", description: "Also have git abort an agent's ungoverned add, whatever script runs it" },
     "dry-run": { type: "boolean", description: "Show the diff and change nothing" },
   },
-  async run({ scope, git, allow, strict = false, "dry-run": dryRun = false }, context) {
+  async run({ scope, git, allow, "dry-run": dryRun = false }, context) {
+    // citty reads a flag that starts with "no-" as the negation of another.
+    const [isStrict, isLenient] = ["strict" in context.given, "no-strict" in context.given];
+    if (isStrict && isLenient) throw usage("Choose one of --strict and --no-strict");
     const project = await projectIfAny(context);
     const agents = await chosenAgents(context);
     const plans = await plansFor(agents, {
       action: "install",
       project,
       scope,
-      strict,
+      strict: isStrict || isLenient ? isStrict : undefined,
       allow: allow ? harmlessLines(context.commands) : [],
     });
     const gitPlan = git ? await planGitHookInstall(await context.repository()) : undefined;

@@ -46,7 +46,7 @@ export interface PlanRequest {
   project: Project | undefined;
   /** Default: those that work best for the client. */
   scope?: Scope;
-  /** Have the client block a call when the gate itself fails. */
+  /** Have the client block a call when the gate itself fails. Default: as each scope has it now. */
   strict?: boolean;
   /** Command lines that the client should run without a prompt, whatever arguments follow. */
   allow?: readonly string[];

@@ -70,3 +70,26 @@ test("one unreadable file stops the whole install", () => {
   expect(box.json(["hooks", "install", "--agent", "claude-code", "--agent", "codex"]).code).toBe("SETTINGS_INVALID");
   expect(box.exists(LOCAL)).toBe(false);
 });
+
+test("an install keeps --strict for each client and scope, until --no-strict", () => {
+  const box = sandbox();
+  const places = [
+    ["--agent", "claude-code", "--scope", "local"],
+    ["--agent", "claude-code", "--scope", "user"],
+    ["--agent", "copilot"],
+    ["--agent", "opencode"],
+  ];
+  const installAll = (...flags) =>
+    places.map((place) => {
+      box.data(["hooks", "install", ...place, ...flags]);
+      return box.data(["hooks", "status", ...place]).strict;
+    });
+
+  box.data(["hooks", "install", "--agent", "claude-code", "--agent", "copilot", "--strict"]);
+  expect(installAll()).toEqual([true, false, true, false]);
+  installAll("--strict");
+  expect(installAll()).toEqual([true, true, true, true]);
+  installAll("--no-strict");
+  expect(installAll()).toEqual([false, false, false, false]);
+  expect(box.json(["hooks", "install", "--strict", "--no-strict"]).code).toBe("USAGE");
+});

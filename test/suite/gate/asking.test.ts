@@ -15,6 +15,7 @@ describe("treeward's own commands", () => {
     "cd . && env A=1 treeward trust --yes",
     "bash -c 'treeward worktree adopt ../x'",
     "treeward hooks uninstall",
+    "treeward hooks install --no-strict",
     "treeward hooks uninstall --git --agent=--dry-run",
     "treeward worktree --session s auth --json grant --reason x",
     'treeward "$(cat group)" auth grant --reason x',

@@ -34,12 +34,12 @@ export async function checkGitHook(project: Project): Promise<Check[]> {
 }
 
 function checkScope({ name, installer }: Adapter, project: Project, status: ScopeStatus): Check {
-  const { scope, file, verdict, strict, hooks, drift, error } = status;
+  const { scope, file, verdict, hooks, drift, error } = status;
   if (error && error.code !== "SETTINGS_INVALID") throw error;
   if (error) return fail("settings", `${problemIn(error)} ${name} drops the whole file.`, `Correct ${file}`);
   if (verdict === "in sync") return ok("hooks", `${plural(hooks.length, "hook")} in sync in ${file}`);
   const detail =
     verdict === "absent" ? `treeward's hooks are absent from ${file}.` : `${file} has drifted: ${drift.join("; ")}.`;
-  const repair = async () => (await installer.plan({ action: "install", project, scope, strict })).apply();
+  const repair = async () => (await installer.plan({ action: "install", project, scope })).apply();
   return fail("hooks", detail, installCommand(status), repair);
 }

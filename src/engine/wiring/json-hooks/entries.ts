@@ -37,6 +37,10 @@ export function ourEntries(settings: unknown): OurEntry[] {
   });
 }
 
+export function isStrict({ strictFields }: JsonHookSettings, entries: OurEntry[]): boolean {
+  return strictFields !== undefined && entries.some(({ fields }) => Bun.deepMatch(strictFields, fields));
+}
+
 /** The key by which `settings` turns our hooks off, or expressly on. */
 function hookSwitch({ switches }: JsonHookSettings, settings: unknown): { key: string; off: boolean } | undefined {
   for (const { path, off } of switches) {

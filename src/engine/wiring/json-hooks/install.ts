@@ -13,7 +13,7 @@ import { applyChange, checkWritable, type FileChange } from "../change";
 import type { Plan, PlanRequest } from "../installer";
 import { aboutNoAllowRules, installCommand } from "../installer";
 import type { JsonClient } from "./client";
-import { ourEntries, peekSettings } from "./entries";
+import { isStrict, ourEntries, peekSettings } from "./entries";
 import { allowRulesIn, isListed, reconcile } from "./reconcile";
 import { checkShape, readSettings, type SettingsFile } from "./settings-file";
 import {
@@ -40,7 +40,7 @@ interface SettingsPlan extends FileChange {
 }
 
 export async function plan(agent: JsonClient, request: PlanRequest): Promise<Plan> {
-  const { action, project, scope, strict = false, allow = [] } = request;
+  const { action, project, scope, strict, allow = [] } = request;
   const { name, wiring } = agent;
   if (action === "uninstall") {
     const targets = targetsOf(agent, project).filter((target) =>
@@ -110,12 +110,12 @@ function planOf(plans: SettingsPlan[], apply: (plan: SettingsPlan) => void): Pla
   return { changes, warnings: [], tips: [], apply: () => plans.forEach(apply) };
 }
 
-function planInstall(target: Target, strict: boolean, allow: readonly string[]): SettingsPlan {
+function planInstall(target: Target, strict: boolean | undefined, allow: readonly string[]): SettingsPlan {
   const file = readSettings(target.file, target.agent.wiring);
   checkShape(file, target.agent.wiring);
   const start = file.text.trim() === "" ? EMPTY_SETTINGS : file.text;
   const opening = openingRecord(target, file);
-  const { hooks, listings } = wantedIn(target, strict);
+  const { hooks, listings } = wantedIn(target, strict ?? isStrict(target.agent.wiring, ourEntries(file.settings)));
   listings.push(...allowRulesIn(target, file.settings, opening, allow));
   const { text, record } = reconcile(start, { hooks, listings }, opening);
   return { target, record, file: target.file, before: file.content, after: file.bom + text };

@@ -12,6 +12,7 @@ import {
   disablingSetting,
   hasCreateHook,
   hookEntries,
+  isStrict,
   listAt,
   type OurEntry,
   ourEntries,
@@ -46,7 +47,7 @@ export async function status(agent: JsonClient, project: Project | undefined): P
 function statusOf(target: Target): ScopeStatus {
   const { agent, scope, file, flags } = target;
   const entries = ourEntries(peekSettings(file));
-  const strict = entries.some((entry) => isStrict(agent, entry));
+  const strict = isStrict(agent.wiring, entries);
   const hooks = entries.map(({ event, matcher, fields }) => ({ event, matcher, command: fields.command }));
   const found = { scope, file, flags, hooks, strict, needsRoot: needsRoot(target), wasInstalled: true };
   try {
@@ -88,10 +89,6 @@ function compare(
     drift: isAbsent ? [] : drift,
     denyRules: { wanted: rulesAmong(wanted.listings), onDisk: rulesAmong([...present, ...stale]) },
   };
-}
-
-function isStrict({ wiring }: JsonClient, { fields }: OurEntry): boolean {
-  return wiring.strictFields !== undefined && Bun.deepMatch(wiring.strictFields, fields);
 }
 
 function describeDrift(entry: OurEntry | undefined, hook: WantedHook): string | undefined {

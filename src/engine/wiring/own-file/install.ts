@@ -19,8 +19,8 @@ export function plan(agent: OwnFileClient, request: PlanRequest): Plan {
 }
 
 function planInstall({ name, format }: OwnFileClient, found: Found, request: PlanRequest): Plan {
-  const { project, strict = false, allow = [] } = request;
-  const { file, content, record } = found;
+  const { file, content, install, record } = found;
+  const { project, strict = Boolean((install ?? record)?.strict), allow = [] } = request;
   if (found.isForeign) {
     throw new TreewardError("HOOK_CONFLICT", `${file} is not treeward's: give it another name. Nothing was changed.`);
   }
