@@ -1,7 +1,7 @@
 // Brings an ended lease back. Its rescue is discarded last, so a restore that fails can be run again.
 
 import { rmSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Project } from "../config/project";
 import { allRoots, ensureRoot, requireRoomForTree, worktreeRoot } from "../config/root";
 import { returnLfsObjects } from "../history/lfs";
@@ -21,19 +21,22 @@ import { askGit, git, tryGit } from "../platform/git/run";
 import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
 import { forReader, spell, treeward } from "../platform/next-action";
+import { printable } from "../platform/text";
 import type { NewLife } from "../state/draft";
 import { unarchive } from "../state/ended";
 import { type EndedLease, type Lease, label, lastBranchOf, type Ownership, titleOf } from "../state/lease";
 import { liveLeases, requireActive } from "../state/store";
-import { activate, beginRestore, noteCheckedOut, reattachLease } from "../state/transitions";
+import { activate, beginRestore, noteCheckedOut, noteSetup, reattachLease, reservePorts } from "../state/transitions";
 import { extendBaseline } from "../tree/baseline";
 import { checkOut, type Head, register } from "../tree/checkout";
 import { runCheckoutHook } from "../tree/checkout-hook";
 import { attach, isCutOffFrom } from "../tree/cut-off";
 import { linkFormerPaths } from "../tree/former-paths";
 import type { Tree } from "../tree/inspect";
+import { writeEnvFile } from "../tree/setup/placed-files";
 import { setUp } from "../tree/setup/setup";
 import { runPendingTeardown } from "../tree/setup/teardown";
+import { choosePorts } from "../tree/setup/variables";
 import { isPassingStandIn, treeStateOf } from "../tree/tree-state";
 import { lossOf } from "./assess";
 import { forgetBranch } from "./branches";
@@ -101,6 +104,7 @@ async function restore(project: Project, ended: EndedLease, options: RestoreOpti
     const given = { headStart: claimed?.headStart, preferredPorts: ended.ports };
     await setUp(project, checkedOut, { pristine: true, ...given, deadline });
     await applyWork(rescue, tree, head.branch === ended.ending.branch);
+    await updateEnvFile(project, ended, (file) => rescue.files.some(({ path }) => join(tree.path, path) === file));
     if (rescue.untouched) extendBaseline(project, lease.leaseId, tree.path, rescue.untouched);
     return activate(project, lease.leaseId, "restore");
   });
@@ -182,7 +186,7 @@ export async function reattach(
 ): Promise<Lease> {
   const rescue = await openRescue(project, ended);
   await returnLfsObjects(project, [PINS + ended.leaseId]);
-  return withLock(project, "leases", async (locked) => {
+  const lease = await withLock(project, "leases", async (locked) => {
     const live = liveLeases(project).all();
     const already = live.find(({ leaseId }) => leaseId === ended.leaseId);
     if (already) return already;
@@ -200,6 +204,30 @@ export async function reattach(
     forgetEnding(locked, ended, attached);
     return attached;
   });
+  return (lease.status === "active" && (await updateEnvFile(project, ended, () => true))) || lease;
+}
+
+/**
+ * An `env_file` that is left from the lease's last life may name ports that another lease has by now. Returns the lease
+ * if there was such a file. A failure is only a warning.
+ */
+async function updateEnvFile(project: Project, ended: EndedLease, isOld: (file: string) => boolean) {
+  const { envFile } = project.config;
+  let lease = liveLeases(project).get(ended.leaseId);
+  if (!envFile || !lease) return undefined;
+  const file = resolve(lease.path, envFile);
+  if (!isOld(file) || !entryAt(file)?.isFile()) return undefined;
+  let warning: string | undefined;
+  try {
+    // Setup may have stopped before the ports, or not have run.
+    lease = await reservePorts(project, lease.leaseId, (locked, current) => choosePorts(locked, current, ended.ports));
+    warning = await writeEnvFile(project, lease, envFile, ended);
+  } catch (error) {
+    warning = `${printable(envFile)} still has the values from before the lease ended: ${explain(error).message}`;
+  }
+  const { setup } = lease;
+  if (!warning || setup.warnings.includes(warning)) return lease;
+  return noteSetup(project, lease.leaseId, { ...setup, warnings: [...setup.warnings, warning] });
 }
 
 /** A filter that fails, or a file that cannot be fetched, costs only the files concerned. */

@@ -1,6 +1,7 @@
-import { expect, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { parseEnv } from "node:util";
 import { NO_TRACES, project, traces, untrusted } from "./support";
 
 const listen = (hostname, port = 0) => Bun.listen({ hostname, port, socket: { data() {} } });
@@ -97,4 +98,52 @@ test.each(["README.md", "here/README.md", "out/.bashrc", "rc"])("env_file = %p i
   expect(warnings.join()).toContain("was not written");
   expect(box.changesIn(path)).toBe("");
   expect(box.exists(join(box.home, ".bashrc"))).toBe(false);
+});
+
+describe("the env_file of a lease that comes back", () => {
+  const SETUP = `setup = ['echo "URL=http://localhost:$PORT/$TREEWARD_SLUG" >>.env']\n`;
+  const configFor = (port) => `${onlyPort(port)}env_file = ".env"\n${SETUP}`;
+
+  /** While it is away, another lease takes its port. */
+  function displaced(edit, end) {
+    const box = untrusted("");
+    box.userConfig(configFor(quietPort()));
+    const before = box.spawn("away");
+    box.sh(edit, before.path);
+    end(box, before);
+    const { PORT: taken } = box.spawn("other").ports;
+    let port = quietPort();
+    while (port === taken) port = quietPort();
+    box.userConfig(configFor(port));
+    return { box, before, port, envIn: ({ path }) => parseEnv(box.read(join(path, ".env"))) };
+  }
+  const release = (box) => box.data(["release", "away"]);
+
+  test("has its present values, also in lines built from them, and its edits", () => {
+    const { box, before, port, envIn } = displaced("echo FLAG=1 >>.env", release);
+    const { lease } = box.data(["restore", "away", "--as", "moved"]);
+    const slug = `tw_moved_${before.leaseId}`;
+    expect(envIn(lease)).toMatchObject({
+      PORT: String(port),
+      TREEWARD_PATH: lease.path,
+      TREEWARD_SLUG: slug,
+      URL: `http://localhost:${port}/${slug}`,
+      FLAG: "1",
+    });
+
+    release(box);
+    expect(envIn(box.data(["restore", "away"]).lease).FLAG).toBe("1");
+  });
+
+  test("has them in a folder that had stayed", () => {
+    const cutOff = (box, { path }) => {
+      box.sh(`mv "${path}" ../elsewhere`);
+      box.data(["prune"]);
+      box.sh(`mv ../elsewhere "${path}"`);
+    };
+    const { box, port, envIn } = displaced("echo FLAG=1 >>.env", cutOff);
+    const { lease } = box.data(["restore", "away"]);
+    expect(lease.ports).toEqual({ PORT: port });
+    expect(envIn(lease)).toMatchObject({ PORT: String(port), FLAG: "1" });
+  });
 });

@@ -20,11 +20,13 @@ import { isWithin } from "../../platform/paths";
 import { decodeText, printable, quoteForSh } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { isCacheName } from "../loose";
-import { variablesOf } from "./variables";
+import { slugOf, variablesOf } from "./variables";
 
 /** With a value in quotes, which may span lines, or else up to a comment or the end of the line. */
 const ASSIGNMENT =
   /^([ \t]*(?:export[ \t]+)?)(\w+)[ \t]*=(?:[ \t]*(?:"(?:\\.|[^"\\])*"|'[^']*'))?(?:[ \t]*[^\s#]\S*|#\S*)*/gms;
+
+const LOCAL_HOSTS = ["localhost", "127.0.0.1", "0.0.0.0", "[::1]"];
 
 /** Returns a warning for each that it refuses. */
 export async function linkFolders(project: Project, { path: tree, symlinks }: Lease): Promise<string[]> {
@@ -67,8 +69,16 @@ export async function withoutLinks(
   }
 }
 
-/** Other lines in the file stay, since it may be a copy of the main checkout's `.env`. Returns a warning, if any. */
-export async function writeEnvFile(project: Project, lease: Lease, name: string): Promise<string | undefined> {
+/**
+ * Other lines in the file stay, since it may be a copy of the main checkout's `.env`. `former` is the life of the lease
+ * that the file was written for, if that is an earlier one. Returns a warning, if any.
+ */
+export async function writeEnvFile(
+  project: Project,
+  lease: Lease,
+  name: string,
+  former?: Lease,
+): Promise<string | undefined> {
   const file = resolve(lease.path, name);
   const isFolder = [file, join(project.home, name)].some((path) => entryAt(path)?.isDirectory());
   // Only the last step may be a link, which is replaced and not followed.
@@ -79,7 +89,9 @@ export async function writeEnvFile(project: Project, lease: Lease, name: string)
   // A copied link may lead to a file that stayed behind in the main checkout.
   const earlier =
     readEnvFile(file) ?? (entryAt(file)?.isSymbolicLink() ? readEnvFile(resolve(project.home, name)) : "");
-  const text = withVariables(earlier ?? "", variablesOf(project, lease));
+  const variables = variablesOf(project, lease);
+  if (former && Bun.deepEquals(variables, variablesOf(project, former))) return undefined;
+  const text = withVariables(former ? withValuesOf(lease, former, earlier ?? "") : (earlier ?? ""), variables);
   excludeFromGit(project, relative(lease.path, file));
   mkdirSync(dirname(file), { recursive: true });
   const mode = entryAt(file)?.isFile() ? entryAt(file)?.mode : 0o600;
@@ -87,6 +99,19 @@ export async function writeEnvFile(project: Project, lease: Lease, name: string)
   rmSync(file, { force: true });
   writeFileSync(file, encodeLossless(text), { mode, flag: "wx" });
   return undefined;
+}
+
+/** Setup may have built other lines from the old values, such as a URL from a port, or a database's name from the slug. */
+function withValuesOf(lease: Lease, former: Lease, text: string): string {
+  const present = new Map([
+    [former.path, lease.path],
+    [slugOf(former), slugOf(lease)],
+  ]);
+  for (const [name, port] of Object.entries(former.ports)) {
+    for (const host of LOCAL_HOSTS) present.set(`${host}:${port}`, `${host}:${lease.ports[name] ?? port}`);
+  }
+  const anyOld = [...present.keys()].map((value) => RegExp.escape(value)).join("|");
+  return text.replace(new RegExp(`(?:${anyOld})(?![\\p{L}\\p{N}-])`, "gu"), (value) => present.get(value) ?? value);
 }
 
 /** A variable is changed where it stands, since later lines may use it. A new one goes last, or first if it is used. */

@@ -29,7 +29,7 @@ export function withoutLeaseVariables({ config }: Project): Record<string, undef
 }
 
 /** An identifier that needs no quoting in SQL, and is short enough for every database's limit. */
-function slugOf({ path, leaseId }: Lease): string {
+export function slugOf({ path, leaseId }: Lease): string {
   const words = basename(path)
     .toLowerCase()
     .slice(0, 32)
