@@ -15,7 +15,7 @@ import { formatDuration, isPast } from "../platform/units";
 import { sessionKey } from "../state/holders";
 import { type Lease, label, type Obstacle } from "../state/lease";
 import { isAbandoned } from "../state/store";
-import { hasResources } from "../tree/setup/teardown";
+import { hasResources, hasTeardown } from "../tree/setup/teardown";
 import { type TreeState, treeStateOf } from "../tree/tree-state";
 
 const PERSONAL_IDLE_MS = 7 * 86_400_000;
@@ -110,11 +110,18 @@ export function lossOf({ state }: TreeState): string | undefined {
 export function whyDue(state: HasState, lease: Lease, trigger: Trigger): string | undefined {
   if (lease.due) return lease.due;
   const expired = isPast(lease.expiresAt) ? "it expired" : undefined;
-  if (lease.tenure === "agent")
-    return lease.owner && livenessOf(lease.owner) === "dead" ? "its owner is dead" : expired;
+  if (lease.tenure === "agent") {
+    if (lease.owner && livenessOf(lease.owner) === "dead") return "its owner is dead";
+    return expired && !awaitsResume(state, lease) ? expired : undefined;
+  }
   if (trigger === "gc") return expired;
   const isForgotten = expired && idleMs(lease) >= PERSONAL_IDLE_MS && !hasResources(state, lease.leaseId);
   return isForgotten ? `it was idle for ${formatDuration(idleMs(lease))}` : undefined;
+}
+
+/** Its session can still resume its agent. A restore would give the tree back then, but not what a teardown destroyed. */
+export function awaitsResume(state: HasState, { tenure, owner, due, leaseId }: Lease): boolean {
+  return tenure === "agent" && !due && owner !== null && livenessOf(owner) === "alive" && hasTeardown(state, leaseId);
 }
 
 /** Since when an agent's tree has had nobody in it, as far as we know. Such a tree may go early to make room. */

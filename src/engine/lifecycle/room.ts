@@ -6,7 +6,7 @@ import { treeward } from "../platform/next-action";
 import type { Lease } from "../state/lease";
 import { isInFlight, liveLeases } from "../state/store";
 import type { Assessment } from "./assess";
-import { assessAll, unusedSince } from "./assess";
+import { assessAll, awaitsResume, unusedSince } from "./assess";
 import { performCleanup } from "./cleanup/action";
 import type { Collectable } from "./collect";
 import { candidatesAmong, collect } from "./collect";
@@ -20,7 +20,7 @@ export async function makeRoom(project: Project): Promise<void> {
   const repairs = await performCleanup(recoveryActions(project), { dryRun: false });
   if (repairs.some(({ outcome }) => outcome === "done")) return;
   const obstacles = new Map<string, string | undefined>();
-  for (const candidate of candidatesForRoom(await assessAll(project, leases.all(), "sweep"))) {
+  for (const candidate of candidatesForRoom(project, await assessAll(project, leases.all(), "sweep"))) {
     const [result] = await collect(project, [candidate]);
     if (result?.released) return;
     obstacles.set(candidate.lease.leaseId, result?.obstacle?.text ?? result?.failure);
@@ -29,17 +29,26 @@ export async function makeRoom(project: Project): Promise<void> {
   if (live.length < project.config.maxActive) return;
   if (live.some((lease) => lease.status === "releasing" && isInFlight(project, lease))) return Bun.sleep(50);
 
-  const rows = live.slice(0, MOST_LISTED).map(({ leaseId, rid, path, tenure }) => {
-    const why = obstacles.get(leaseId) ?? (tenure === "person" ? "is a person's" : "is not idle");
+  const rows = live.slice(0, MOST_LISTED).map((lease) => {
+    const { leaseId, rid, path } = lease;
+    const why = obstacles.get(leaseId) ?? whyNoCandidate(project, lease);
     return `  ${leaseId}  ${rid}  ${path}  ${why}`;
   });
   const heading = `All ${project.config.maxActive} leases (worktree.max_active) are taken. Nothing was made.`;
   throw new TreewardError("MAX_ACTIVE", [heading, ...rows].join("\n"), [treeward("list"), treeward("gc")]);
 }
 
+function whyNoCandidate(project: Project, lease: Lease): string {
+  if (lease.tenure === "person") return "is a person's";
+  return unusedSince(lease) && awaitsResume(project, lease)
+    ? "has resources, and its session may resume it"
+    : "is not idle";
+}
+
 /** Those that are due anyway, then those idle the longest. */
-function candidatesForRoom(leases: Assessment[]): Collectable[] {
-  const isUnused = (lease: Lease) => lease.status === "active" && unusedSince(lease) !== undefined;
+function candidatesForRoom(project: Project, leases: Assessment[]): Collectable[] {
+  const isUnused = (lease: Lease) =>
+    lease.status === "active" && unusedSince(lease) !== undefined && !awaitsResume(project, lease);
   const rankOf = ({ lease, due, loss }: Collectable) => (due || loss ? "" : (unusedSince(lease) ?? ""));
   return candidatesAmong(
     leases,

@@ -97,11 +97,13 @@ export interface TeardownResult {
   owed: TeardownStep[];
 }
 
+/** Whether setup has noted anything to undo: a resource, a container or a teardown command. */
+export function hasTeardown(state: HasState, leaseId: string): boolean {
+  return entryAt(pendingTeardowns(state).fileOf(leaseId)) !== undefined;
+}
+
 export function mayTearDown(project: Project, { leaseId }: Lease): boolean {
-  return (
-    entryAt(pendingTeardowns(project).fileOf(leaseId)) !== undefined ||
-    Boolean(usableCommands(project).teardown?.length)
-  );
+  return hasTeardown(project, leaseId) || Boolean(usableCommands(project).teardown?.length);
 }
 
 /** `tree` is undefined when the lease's folder is gone, or is no longer its own. */
