@@ -11,6 +11,7 @@ export default async function background([job, ...args]: string[]): Promise<numb
   if (job === "empty-trash") await bestEffort(repository, "emptying the trash", () => emptyTrash(repository));
   else if (job === "sweep") await (await import("../engine/sessions/sweep")).sweep(repository);
   else if (job === "await-start") await (await import("../engine/sessions/session")).endUnlessContinued(repository);
+  else if (job === "await-exit") await (await import("../engine/sessions/exit-watch")).endSessionsOnExit(repository);
   else if (job === "checkpoint")
     await (await import("../engine/history/pauses")).snapshotStopped(projectDespiteErrors(repository), args);
   else if (job === "expire-history") {

@@ -16,6 +16,7 @@ import { statePath } from "../engine/platform/layout";
 import { printable, printableMessage } from "../engine/platform/text";
 import type { Agent, SessionEvent } from "../engine/sessions/agent";
 import { aboutConfigProblems, CONTRACT } from "../engine/sessions/briefing";
+import { watchForExit } from "../engine/sessions/exit-watch";
 import { tellParent } from "../engine/sessions/hand-back";
 import { offerHandover } from "../engine/sessions/handover";
 import { rootFor } from "../engine/sessions/native-trees";
@@ -34,6 +35,7 @@ const PAUSES: Partial<Record<SessionEvent["kind"], string>> = {
   prompted: "a prompt arrived",
   "turn-end": "a turn ended",
   "session-end": "a session ended",
+  "may-exit": "a turn ended",
 };
 
 export default async function sessionHook(args: string[]): Promise<number> {
@@ -72,7 +74,7 @@ async function saveAtPause(repository: Repository, event: SessionEvent): Promise
   const held = leasesHeldBy(repository, sessionKey(event.sessionId)).map(({ leaseId }) => leaseId);
   const keys = [...(here ? [here.key] : []), ...held, ...keysWithStepsOf(repository, agentActor(event))];
   // A client that is about to exit gives its hooks little time.
-  if (event.kind === "session-end") snapshotLater(repository, keys);
+  if (event.kind === "session-end" || event.kind === "may-exit") snapshotLater(repository, keys);
   else await snapshotAtPause(projectDespiteErrors(repository), keys, reason);
 }
 
@@ -90,6 +92,9 @@ async function handle(repository: Repository, client: Client, event: SessionEven
     case "session-end":
       if (event.continues) await offerHandover(repository, client, event.continues === true);
       else await endSession(repository, sessionId);
+      break;
+    case "may-exit":
+      await watchForExit(repository, client);
       break;
     case "agent-stop":
       if (!agentId) break;

@@ -90,5 +90,7 @@ function readChange(payload: Payload, { agentId }: Caller): SessionChange {
   }
   if (agentId) return { kind: "agent-start" };
   if ("source" in payload) return { kind: "session-start", source: payload.source === "resume" ? "resume" : "startup" };
-  return "reason" in payload ? { kind: "session-end", continues: false } : { kind: "other" };
+  if (!("reason" in payload)) return { kind: "other" };
+  // The other reasons say how a run ended. Headless, that is the session's end, but in an editor only a turn's.
+  return payload.reason === "user_exit" ? { kind: "session-end", continues: false } : { kind: "may-exit" };
 }

@@ -31,6 +31,7 @@ type LockName =
   | "spares-next"
   | "store"
   | "migration"
+  | "exits"
   | "expiry"
   | "expiry-next"
   | `checkpoints-${string}`;
@@ -92,7 +93,7 @@ export async function inQueue<Result>(
 }
 
 /** Runs `task` alone, or not at all if the lock is held. */
-export async function unlessHeld<Result>(state: HasState, name: "landing", task: () => Promise<Result>) {
+export async function unlessHeld<Result>(state: HasState, name: "landing" | "exits", task: () => Promise<Result>) {
   const lock = await acquire(state, name, CONTENTION_MS);
   return lock && task().finally(() => lock.close());
 }

@@ -60,6 +60,8 @@ export type SessionChange =
   | { kind: "session-start"; source: StartSource }
   /** `continues`: the same process goes on under a new session id. If "maybe", the start that follows tells. */
   | { kind: "session-end"; continues: boolean | "maybe" }
+  /** A goodbye that the client also says between turns. The session ends only if its process does. */
+  | { kind: "may-exit" }
   | { kind: "agent-start" }
   | { kind: "agent-stop" }
   /** The parent's call returned, and ties a sub-agent to the prompt it was given. */

@@ -102,6 +102,8 @@ describe("Copilot", () => {
   test.each([
     [{ ...main, source: "new", initialPrompt: "go" }, "session-start"],
     [{ ...main, reason: "user_exit" }, "session-end"],
+    [{ ...main, reason: "complete" }, "may-exit"],
+    [{ ...main, reason: "abort" }, "may-exit"],
     [child, "agent-start"],
     [{ ...child, stopReason: "end_turn" }, "agent-stop"],
     [{ ...child, toolName: "task" }, "other"],
