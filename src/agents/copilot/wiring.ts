@@ -9,6 +9,7 @@ export const wiring: OwnFileSettings = {
   program: "copilot",
   userFolder: (env, home) => env.COPILOT_HOME || join(home, ".copilot"),
   file: "hooks/treeward.json",
+  projectHooks: ".github/hooks/*.json",
   isSettingsFile: (path) =>
     REPOSITORY_SETTINGS.some((file) => path.endsWith(file)) ||
     (dirname(path) === userFolderOf(wiring) && USER_SETTINGS.some((name) => path.endsWith(name))),

@@ -6,5 +6,6 @@ export const wiring: OwnFileSettings = {
   program: "opencode",
   userFolder: (env, home) => join(env.XDG_CONFIG_HOME || join(home, ".config"), "opencode"),
   file: "plugins/treeward.js",
+  projectHooks: ".opencode/plugins/*.{js,ts}",
   format: async () => (await import("./plugin-file")).format,
 };

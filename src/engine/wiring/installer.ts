@@ -34,6 +34,8 @@ export interface Installer {
     /** The file whose hooks this edit would take out, if any. */
     against(edit: FileEdit): Promise<string | undefined>;
   };
+  /** The files in `checkout` that hold the project's own hooks, and that a worktree needs too. They are relative. */
+  projectHooks(checkout: string): Promise<string[]>;
   /** Reads the installation as the client would, and calls the gate as the client would. */
   probe(project: Project): Promise<Check[]>;
 }

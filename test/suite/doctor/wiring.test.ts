@@ -147,6 +147,7 @@ describe("settings that --fix leaves to the person", () => {
   ])("%j", (settings, expected) => {
     const box = wired();
     box.write(SHARED, settings);
+    box.git("add", SHARED);
     expect(faultsAfterFix(box)).toEqual([expected]);
     expect(box.read(SHARED)).toBe(JSON.stringify(settings));
   });

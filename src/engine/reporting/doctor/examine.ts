@@ -9,7 +9,7 @@ import { spell, treeward, unquoted } from "../../platform/next-action";
 import type { Agent } from "../../sessions/agent";
 import { type Check, fail, ok, problemIn } from "../../wiring/check";
 import { type Adapter, statusesOf } from "../../wiring/installer";
-import { checkAgent, checkGitHook } from "./hooks";
+import { checkAgent, checkGitHook, checkProjectHooks } from "./hooks";
 import { checkLeases, checkStrays, checkSweep, checkTeardowns, checkUnmanaged } from "./leftovers";
 import { checkAccess } from "./sandbox";
 import { checkIgnoredSettings, checkSetup } from "./setup";
@@ -71,6 +71,7 @@ async function checkProject(project: Project, examination: Examination): Promise
     guarded("setup", () => checkSetup(project)),
     guarded("trust", () => checkIgnoredSettings(project)),
     guarded("hooks", () => checkWiring(project, examination)),
+    guarded("project hooks", () => checkProjectHooks(project, examination.agents)),
     guarded("git hook", () => checkGitHook(project)),
     guarded("state", () => checkState(project)),
     guarded("speed", () => checkSpeed(project)),

@@ -1,9 +1,11 @@
 // Whether each client, and git, will call us as an install meant them to.
 
 import type { Project } from "../../config/project";
+import { gitRecords } from "../../platform/git/run";
 import { treeward } from "../../platform/next-action";
-import { plural } from "../../platform/text";
-import { type Check, fail, ok, problemIn } from "../../wiring/check";
+import { plural, printable } from "../../platform/text";
+import { includedFiles } from "../../tree/setup/include";
+import { type Check, fail, ok, problemIn, warn } from "../../wiring/check";
 import { applyGitHook, gitHookStatus, planGitHookInstall } from "../../wiring/git-hook";
 import { type Adapter, installCommand, type ScopeStatus } from "../../wiring/installer";
 import { checkSandbox } from "./sandbox";
@@ -31,6 +33,33 @@ export async function checkGitHook(project: Project): Promise<Check[]> {
       ? `The hook was installed, and is gone from ${file}.`
       : `The hook in ${file} has drifted: ${drift.join("; ")}.`;
   return [fail("git hook", detail, treeward("hooks install", "--git"), repair)];
+}
+
+/** A tree has only what is committed or included, and a client that starts there says nothing of hooks that it lacks. */
+export async function checkProjectHooks(project: Project, agents: readonly Adapter[]): Promise<Check[]> {
+  const { mainCheckout } = project;
+  if (!mainCheckout) return [];
+  const clients = new Map<string, string>();
+  for (const { name, installer } of agents) {
+    for (const file of await installer.projectHooks(mainCheckout)) clients.set(file, name);
+  }
+  if (clients.size === 0) return [];
+  const list = ["--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard"];
+  const [ignored, untracked] = await Promise.all([
+    gitRecords(mainCheckout, [...list, "--ignored", "--", ...clients.keys()]),
+    gitRecords(mainCheckout, [...list, "--", ...clients.keys()]),
+  ]);
+  const included = new Set(ignored.length > 0 ? await includedFiles(project) : []);
+  const missing = (file: string, why: string, fix: string) => {
+    const detail = `${file} ${why}, so trees lack it, and ${clients.get(file)} runs none of its hooks when it starts in one.`;
+    return warn("project hooks", printable(detail), printable(fix));
+  };
+  return [
+    ...ignored
+      .filter((file) => !included.has(file))
+      .map((file) => missing(file, "is ignored", `Add the line /${file} to .worktreeinclude`)),
+    ...untracked.map((file) => missing(file, "is not committed", `Commit ${file}`)),
+  ];
 }
 
 function checkScope({ name, installer }: Adapter, project: Project, status: ScopeStatus): Check {

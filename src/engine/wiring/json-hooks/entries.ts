@@ -37,6 +37,13 @@ export function ourEntries(settings: unknown): OurEntry[] {
   });
 }
 
+/** A client that has a shared file takes the local one from the main checkout, wherever it starts. */
+export function projectHooks({ folder, files }: JsonHookSettings, checkout: string): string[] {
+  const file = `${folder}/${files.shared ?? files.local}`;
+  const settings = peekSettings(join(checkout, file));
+  return hookEntries(settings).length > ourEntries(settings).length ? [file] : [];
+}
+
 export function isStrict({ strictFields }: JsonHookSettings, entries: OurEntry[]): boolean {
   return strictFields !== undefined && entries.some(({ fields }) => Bun.deepMatch(strictFields, fields));
 }

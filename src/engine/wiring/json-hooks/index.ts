@@ -15,6 +15,7 @@ export function withJsonHooks(wiring: JsonHookSettings, agent: Omit<Adapter, "in
       path: (path) => (path.endsWith(".json") && wiring.isSettingsFile(path)) || basename(path) === wiring.folder,
       against: async (edit) => (await import("./entries")).fileUnhookedBy(wiring, edit),
     },
+    projectHooks: async (checkout) => (await import("./entries")).projectHooks(wiring, checkout),
     probe: async (project) => (await import("./probe")).probe(client(), project),
   };
   return Object.assign(agent, { installer });

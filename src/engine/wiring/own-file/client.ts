@@ -21,6 +21,8 @@ export interface OwnFileSettings {
   userFolder(env: Env, home: string): string;
   /** Relative to that folder. */
   file: string;
+  /** A glob for the files from which it loads a project's own hooks, relative to a checkout. */
+  projectHooks: string;
   /** Whether `path` is another file by which the client can be told to skip ours. It reads no file. */
   isSettingsFile?(path: string): boolean;
   format(): Promise<OwnFileFormat>;

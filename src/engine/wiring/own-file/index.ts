@@ -15,6 +15,7 @@ export function withOwnFile(wiring: OwnFileSettings, agent: Omit<Adapter, "insta
       path: (path) => leadsToOwnFile(wiring, path) || Boolean(wiring.isSettingsFile?.(path)),
       against: async (edit) => (await import("./status")).fileUnhookedBy(await client(), edit),
     },
+    projectHooks: async (checkout) => (await import("./status")).projectHooks(wiring, checkout),
     probe: async (project) => (await import("./status")).probe(await client(), project),
   };
   return Object.assign(agent, { installer });

@@ -3,12 +3,13 @@
 import { existsSync } from "node:fs";
 import type { Project } from "../../config/project";
 import { explain } from "../../platform/errors";
+import { withForwardSlashes } from "../../platform/paths";
 import type { FileEdit } from "../../sessions/agent";
 import type { Check } from "../check";
 import { describeOtherBinary, isThisBinary } from "../command-line";
 import { proveGate } from "../gate-proof";
 import { type InstallStatus, installCommand, type ScopeStatus } from "../installer";
-import type { OwnFileClient } from "./client";
+import type { OwnFileClient, OwnFileSettings } from "./client";
 import { leadsToOwnFile, ownFileOf, userFolderOf } from "./client";
 import { type Found, findOwnFile } from "./found";
 
@@ -38,6 +39,11 @@ export async function fileUnhookedBy({ wiring, format }: OwnFileClient, edit: Fi
   if (!existsSync(file)) return undefined;
   if (leadsToOwnFile(wiring, edit.path)) return file;
   return (await format.switchesOff?.(edit)) ? edit.path : undefined;
+}
+
+export function projectHooks(wiring: OwnFileSettings, checkout: string): string[] {
+  const files = new Bun.Glob(wiring.projectHooks).scanSync({ cwd: checkout, dot: true });
+  return [...files].map((file) => withForwardSlashes(file)).sort();
 }
 
 function statusOf(agent: OwnFileClient): ScopeStatus {
