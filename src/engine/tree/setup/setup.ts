@@ -217,6 +217,13 @@ function stepsFor(project: Project, lease: Lease, { pristine, preferredPorts }: 
   return steps;
 }
 
+/** Whether another setup would run any of the configured commands. */
+export function hasCommandsLeft(project: Project, lease: Lease): boolean {
+  const done = lease.setup.tornDown ? [] : lease.setup.done;
+  const steps = stepsFor(project, lease, { pristine: false, deadline: 0 });
+  return steps.some(({ title }) => /^(prepare with|create|run) /.test(title) && !done.includes(title));
+}
+
 /** Only those that are still empty: an update would move the others off the commits they are on. */
 async function initialiseSubmodules(project: Project, tree: string, run: StepContext["run"]) {
   const { submodules } = await readTracked(tree);
