@@ -1,12 +1,13 @@
 // The one table of commands. The gate, `hooks install --allow`, the help, the completions, the shell's function and the
 // reference all read it, so a new command is one row here and one file. The folders beside this file have its shape.
 
-import type { Question } from "../engine/gate/conduct";
+import { type Question, RUNS_STRANGERS_CODE, type StrangersCode } from "../engine/gate/conduct";
 import { forClients } from "./for-clients";
 import type { Group } from "./framework/tree";
 
 const SWITCHES_OFF: Question = { when: "always", harm: "switches treeward off" };
 const ENDS_RESOURCES: Question = { when: "anothers-resources", harm: "destroys the resources of another's lease" };
+const aboutStrangers = (when: StrangersCode): Question => ({ when, harm: RUNS_STRANGERS_CODE });
 
 export const COMMANDS: Group = {
   summary: "treeward governs the git worktrees that coding agents make.",
@@ -19,7 +20,7 @@ export const COMMANDS: Group = {
           summary: "Lease a new worktree and print its path",
           topic: "Start and watch",
           effect: "changes",
-          approval: "nobody",
+          approval: [aboutStrangers("strangers-start")],
           lease: "makes",
           load: () => import("./worktree/spawn"),
         },
@@ -68,6 +69,7 @@ export const COMMANDS: Group = {
           effect: "destroys",
           approval: [
             { flag: "no-check", when: "always", harm: "lands work without its checks" },
+            aboutStrangers("strangers-landing"),
             { when: "landing-elsewhere", harm: "changes a checkout other than the agent's own" },
             { ...ENDS_RESOURCES, unless: ["keep", "undo"] },
           ],
@@ -105,14 +107,17 @@ export const COMMANDS: Group = {
           summary: "Take back your last operation, or any entry of the log",
           topic: "Undo",
           effect: "destroys",
-          approval: [{ when: "entry-not-held", harm: "takes back something outside the agent's own lease" }],
+          approval: [
+            aboutStrangers("strangers-undo"),
+            { when: "entry-not-held", harm: "takes back something outside the agent's own lease" },
+          ],
           load: () => import("./worktree/undo"),
         },
         restore: {
           summary: "Bring an ended lease back, with its work",
           topic: "Undo",
           effect: "changes",
-          approval: "nobody",
+          approval: [aboutStrangers("strangers-restore")],
           lease: "restores",
           load: () => import("./worktree/restore"),
         },
@@ -173,7 +178,10 @@ export const COMMANDS: Group = {
         setup: {
           summary: "Run the setup steps that have not finished",
           effect: "destroys",
-          approval: [{ when: "anothers-lease", harm: "may overwrite files in another's worktree" }],
+          approval: [
+            aboutStrangers("strangers-setup"),
+            { when: "anothers-lease", harm: "may overwrite files in another's worktree" },
+          ],
           load: () => import("./worktree/setup"),
         },
         teardown: {
@@ -210,7 +218,7 @@ export const COMMANDS: Group = {
             create: {
               summary: "Lease a tree for a client, and print its path",
               effect: "changes",
-              approval: "nobody",
+              approval: [aboutStrangers("strangers-request")],
               ...forClients("worktree hook create"),
             },
             remove: {
@@ -296,7 +304,7 @@ export const COMMANDS: Group = {
         dispatch: {
           summary: "Arrange a lease and write the prompt",
           effect: "destroys",
-          approval: "nobody",
+          approval: [aboutStrangers("strangers-start")],
           lease: "makes",
           load: () => import("./sub-agent/dispatch"),
         },

@@ -47,7 +47,7 @@ function readAction(tool: string, input: Payload, cwd: string): ToolAction {
     case "Task":
       return { kind: input.isolation === "worktree" ? "isolate" : "other" };
     case "EnterWorktree":
-      return { kind: text("path") ? "other" : "isolate" };
+      return text("path") ? { kind: "other" } : { kind: "isolate", name: optionalText(input, "name") };
     case "SendMessage":
       return { kind: "message", agentId: text("to") };
     default:

@@ -14,7 +14,25 @@ export type Circumstance =
   /** An entry of the log that concerns anything but leases that the agent holds. */
   | "entry-not-held"
   /** A holder's landing that writes outside its own trees. */
-  | "landing-elsewhere";
+  | "landing-elsewhere"
+  | StrangersCode;
+
+/** It would run setup, checks or git's hooks on a stranger's commit. Each says how the command comes by that commit. */
+const STRANGERS_CODE = [
+  "strangers-start",
+  "strangers-request",
+  "strangers-restore",
+  "strangers-setup",
+  "strangers-undo",
+  "strangers-landing",
+] as const;
+export type StrangersCode = (typeof STRANGERS_CODE)[number];
+
+export const RUNS_STRANGERS_CODE = "runs code from a pull request or from another remote than the trunk's";
+
+export function isAboutStrangers(when: Circumstance): when is StrangersCode {
+  return STRANGERS_CODE.some((other) => other === when);
+}
 
 export interface Question {
   when: Circumstance;
@@ -43,7 +61,7 @@ export function questionsOf(conduct: Conduct): Question[] {
   return conduct.effect === "reads" || conduct.approval === "nobody" ? [] : conduct.approval;
 }
 
-/** Whether it may run without anyone's word, whatever its arguments are. */
+/** Whether a client may run it without a prompt of its own. The gate's question about strangers overrules that. */
 export function isHarmless(conduct: Conduct): boolean {
-  return conduct.effect !== "destroys" && questionsOf(conduct).length === 0;
+  return conduct.effect !== "destroys" && questionsOf(conduct).every(({ when }) => isAboutStrangers(when));
 }

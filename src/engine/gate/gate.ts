@@ -66,7 +66,7 @@ export async function decide(context: GateContext): Promise<Decision | undefined
     case "skill":
       return location && (await import("./rules/agent-tools")).judgeSkill(location, action.skill);
     case "isolate":
-      return location && (await import("./rules/agent-tools")).judgeIsolation(context, location);
+      return location && (await import("./rules/agent-tools")).judgeIsolation(context, location, action.name);
     case "message":
       return location && (await import("./rules/resume")).prepareResume(context, action.agentId);
     case "other":

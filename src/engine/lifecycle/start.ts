@@ -2,7 +2,7 @@
 
 import type { Project } from "../config/project";
 import { targetOf } from "../lineage/target";
-import { TreewardError } from "../platform/errors";
+import { explain, TreewardError } from "../platform/errors";
 import { Fetcher } from "../platform/git/fetch";
 import { isContained } from "../platform/git/history";
 import { gitDirOf } from "../platform/git/locate";
@@ -64,7 +64,39 @@ const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_./+@=,-]*$/u;
 
 /** A fetch that fails leaves a warning, and the freshest commit we already have. */
 export async function chooseStart(project: Project, options: CheckoutOptions, branch?: string): Promise<Start> {
-  return new StartChooser(project, await listBranches(project)).choose(options, branch);
+  const fetcher = new Fetcher(project, project.config.fetchTimeoutMs);
+  return new StartChooser(project, await listBranches(project), fetcher).choose(options, branch);
+}
+
+/** What `chooseStart` would do, without the network: the remotes whose branches it would fetch, and the commit as of now. */
+export async function foreseeStart(project: Project, refs: Ref[], options: CheckoutOptions, branch?: string) {
+  const remotes: string[] = [];
+  const unasked = async () => ({ failure: "it was not asked", isAbsent: true });
+  const noted = (remote: string) => {
+    remotes.push(remote);
+    return unasked();
+  };
+  const chooser = new StartChooser(project, refs, { trunk: unasked, branch: noted, ref: noted });
+  const start = await chooser.choose(options, branch).catch((error) => {
+    if (explain(error).code !== "BASE_NOT_FOUND") throw error;
+  });
+  return { remotes, commit: start?.baseCommit };
+}
+
+/** In a fork, the local trunk tracks another remote than the one it was cloned from. `local` then names it. */
+export async function remoteTrunk(
+  { mainDir }: Project,
+  refs: Ref[],
+): Promise<{ known: RemoteBranch; local?: string } | undefined> {
+  const [first, ...others] = remoteTrunks(refs);
+  if (!first || others.length === 0) return first && { known: first };
+  const format = "--format=%(upstream) %(upstream:remotename) %(upstream:remoteref)";
+  const [name, remote = "", ref] = (await git(mainDir, ["for-each-ref", format, HEADS + first.branch]))
+    .trim()
+    .split(" ");
+  const tracked = refs.find((other) => other.name === name && other.name.startsWith(REMOTES));
+  if (!tracked || remote === first.remote) return { known: first };
+  return { known: { ...tracked, remote, branch: branchOf(ref) ?? first.branch }, local: first.branch };
 }
 
 /** What `git worktree add PATH NAME` takes a name for: a local branch, a commit to detach at, or a remote's branch. */
@@ -87,15 +119,13 @@ export async function readCheckoutName(
 }
 
 class StartChooser {
-  private readonly fetcher: Fetcher;
   private readonly warnings: string[] = [];
 
   constructor(
     private readonly project: Project,
     private readonly refs: Ref[],
-  ) {
-    this.fetcher = new Fetcher(project, project.config.fetchTimeoutMs);
-  }
+    private readonly fetcher: Pick<Fetcher, "trunk" | "branch" | "ref">,
+  ) {}
 
   async choose(options: CheckoutOptions, branch?: string): Promise<Start> {
     const start = await this.find(options, branch);
@@ -168,7 +198,7 @@ class StartChooser {
 
   /** GitHub and GitLab each have a place of their own for it. In a fork, it is with the trunk's upstream. */
   private async ofPullRequest(number: string): Promise<Found> {
-    const remote = (await this.trunk())?.known.remote ?? (await this.remotes())[0] ?? "origin";
+    const remote = (await remoteTrunk(this.project, this.refs))?.known.remote ?? (await this.remotes())[0] ?? "origin";
     const name = `${remote}/pull/${number}`;
     let fetched = await this.fetcher.ref(remote, `refs/pull/${number}/head`, REMOTES + name);
     if (fetched.isAbsent)
@@ -182,7 +212,7 @@ class StartChooser {
   }
 
   private async fresh(): Promise<Found> {
-    const trunk = await this.trunk();
+    const trunk = await remoteTrunk(this.project, this.refs);
     if (!trunk) return (await this.renamedTrunk()) ?? this.callersHead();
     const { known, local } = trunk;
     const { failure, branch: current = known.branch } = await this.fetcher.trunk(
@@ -212,19 +242,6 @@ class StartChooser {
     if (!isAbsent)
       this.warnings.push(`Could not ask ${remote} for its default branch (${failure}); this tree starts from HEAD.`);
     return undefined;
-  }
-
-  /** In a fork, the local trunk tracks another remote than the one it was cloned from. `local` then names it. */
-  private async trunk(): Promise<{ known: RemoteBranch; local?: string } | undefined> {
-    const [first, ...others] = remoteTrunks(this.refs);
-    if (!first || others.length === 0) return first && { known: first };
-    const format = "--format=%(upstream) %(upstream:remotename) %(upstream:remoteref)";
-    const [name, remote = "", ref] = (await git(this.project.mainDir, ["for-each-ref", format, HEADS + first.branch]))
-      .trim()
-      .split(" ");
-    const tracked = this.refs.find((other) => other.name === name && other.name.startsWith(REMOTES));
-    if (!tracked || remote === first.remote) return { known: first };
-    return { known: { ...tracked, remote, branch: branchOf(ref) ?? first.branch }, local: first.branch };
   }
 
   private async callersHead(): Promise<Found> {

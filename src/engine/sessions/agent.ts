@@ -27,7 +27,7 @@ export type ToolAction =
   | { kind: "edit"; edits: FileEdit[] }
   | { kind: "skill"; skill: string }
   /** The agent's own worktree feature is about to make a tree. */
-  | { kind: "isolate" }
+  | { kind: "isolate"; name?: string }
   /** A message that resumes a sub-agent, named by its id or its alias. */
   | { kind: "message"; agentId: string }
   | { kind: "other" };

@@ -55,6 +55,18 @@ export async function mayHaveHooks(repository: Repository): Promise<boolean> {
   return Boolean(folder || commands.size > 0 || entryAt(join(repository.commonDir, "hooks", EVENT)));
 }
 
+/** Whether a new tree would have a hook run in it. */
+export async function hasCheckoutHook(repository: Repository): Promise<boolean> {
+  const { folder, isBlanked, commands } = await checkoutSettings(repository);
+  const caller = callingFolder(repository);
+  if (commands.size > 0 && (await tryGit(caller, ["hook", "list", EVENT])).ok) return true;
+  if (isBlanked) return false;
+  const hooks = folder
+    ? (await git(caller, ["rev-parse", "--git-path", "hooks"])).replace(/\n$/, "")
+    : join(repository.commonDir, "hooks");
+  return isExecutable(resolve(caller, hooks, EVENT));
+}
+
 /** Returns warnings for the lease. */
 export async function runCheckoutHook(
   project: Project,
@@ -103,7 +115,7 @@ export async function runCheckoutHook(
 }
 
 /** Git looks for a relative hooks folder in each tree, and commits without a word where there is none. */
-async function relativeHooksFolder(repository: Repository): Promise<string | undefined> {
+export async function relativeHooksFolder(repository: Repository): Promise<string | undefined> {
   const { folder } = await checkoutSettings(repository);
   if (!folder || isAbsolute(folder) || /^(~|%\(prefix\))/.test(folder)) return undefined;
   return posix.join(withForwardSlashes(folder), ".");

@@ -100,3 +100,15 @@ test("with --allow, the commands that lose nothing run unprompted under acceptEd
     expect(box.leases()).toHaveLength(1);
   });
 });
+
+test("the gate's question about a pull request wins over the rules of --allow", async () => {
+  const box = await governed("claude-code");
+  box.write("treeward.toml", '[worktree]\nsetup = ["true"]');
+  box.data(["trust", "--yes"]);
+  box.data(["hooks", "install", "--allow"]);
+
+  await claude(box, { permissions: ["--permission-mode", "acceptEdits"] }, async (agent) => {
+    expect(await agent.shell("treeward spawn own")).toContain(join(box.trees, "own"));
+    expect(await agent.shell("treeward spawn review --pr 7")).toContain("runs code from a pull request");
+  });
+});

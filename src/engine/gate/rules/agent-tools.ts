@@ -8,19 +8,31 @@ import { listFolder } from "../../platform/files";
 import type { Location } from "../../platform/git/locate";
 import { repositoryAt } from "../../platform/git/repository";
 import { statePath } from "../../platform/layout";
-import type { GateContext } from "../request";
+import { RUNS_STRANGERS_CODE } from "../conduct";
+import { askThePerson, type GateContext } from "../request";
 import { requireGrants } from "./permission";
 
 /** An agent's own worktree feature. It reaches the create hook next, so it is free unless the config says otherwise. */
-export async function judgeIsolation(context: GateContext, location: Location): Promise<Decision | undefined> {
+export async function judgeIsolation(
+  context: GateContext,
+  location: Location,
+  name?: string,
+): Promise<Decision | undefined> {
   const { native } = await readGateRules(await repositoryAt(location));
   const decision = native === "grant" ? await requireGrants(context, location, [NATIVE_DEMAND]) : undefined;
-  if (decision || listFolder(statePath(location, "dispatches")).length === 0) return decision;
+  if (decision) return decision;
+  await noteLaunchOfDispatch(context, location);
+  const { isolatesStranger } = await import("./strangers-code");
+  return (await isolatesStranger(context, location, name))
+    ? askThePerson(context, "a new worktree", RUNS_STRANGERS_CODE)
+    : undefined;
+}
 
+async function noteLaunchOfDispatch(context: GateContext, location: Location): Promise<void> {
+  if (listFolder(statePath(location, "dispatches")).length === 0) return;
   const { noteLaunch } = await import("../../sessions/dispatch/binding");
   const prompt = await context.agent.nativeWorktrees?.launchText(context.payload);
   await bestEffort(location, "noting a launch", () => noteLaunch(location, context.call.sessionId, prompt ?? ""));
-  return undefined;
 }
 
 /** A model may call a skill by its bare name, or with a leading slash. */

@@ -1,11 +1,13 @@
 // The leases that one of treeward's own commands would act on, found as the command itself will find them.
 
 import { join } from "node:path";
+import { agentActor } from "../../history/actors";
+import { entryById } from "../../history/log";
 import { whyDue } from "../../lifecycle/assess";
 import { findLeaseOrBranch } from "../../lifecycle/branches";
 import { explain } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
-import { openRepository } from "../../platform/git/repository";
+import { openRepository, type Repository } from "../../platform/git/repository";
 import type { HasState } from "../../platform/layout";
 import { findDispatch } from "../../sessions/dispatch/records";
 import { endedLeases } from "../../state/ended";
@@ -14,6 +16,7 @@ import type { Lease } from "../../state/lease";
 import type { LeaseName } from "../../state/lookup";
 import { matchLive } from "../../state/lookup";
 import { liveLeases } from "../../state/store";
+import { lastOperationOf } from "../../upkeep/undo";
 import type { GateContext, Invocation } from "../request";
 
 /** An invocation of which every word that matters could be read. */
@@ -71,6 +74,12 @@ export function withRecord(state: HasState, found: Lease | KeptBranch): Lease | 
   return liveLeases(state).get(found.leaseId) ?? endedLeases(state).get(found.leaseId) ?? found;
 }
 
+/** The entries of the log that an undo would take back. */
+export function entriesAimedAt({ call, env }: GateContext, repository: Repository, { args }: FullyRead) {
+  const actor = agentActor({ sessionId: args.get("session") ?? env.TREEWARD_SESSION_ID ?? call.sessionId });
+  return args.has("id") ? [entryById(repository, Number(args.get("id")))] : lastOperationOf(repository, actor);
+}
+
 function leaseOfDispatch({ call, env }: GateContext, state: HasState, { args, dir }: FullyRead): Lease | undefined {
   const [rid, role] = [args.get("rid"), args.get("role")];
   const name = args.get("dispatch") ?? args.get("dispatch-id") ?? (rid ? undefined : env.TREEWARD_DISPATCH_ID);
@@ -79,7 +88,7 @@ function leaseOfDispatch({ call, env }: GateContext, state: HasState, { args, di
   return leaseId ? liveLeases(state).get(leaseId) : undefined;
 }
 
-function unlessNotFound<Found>(find: () => Found | undefined): Found[] {
+export function unlessNotFound<Found>(find: () => Found | undefined): Found[] {
   try {
     const found = find();
     return found ? [found] : [];

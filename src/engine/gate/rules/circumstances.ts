@@ -2,14 +2,13 @@
 
 import type { Project } from "../../config/project";
 import { projectDespiteErrors } from "../../config/project";
-import { agentActor } from "../../history/actors";
 import type { LoggedLease } from "../../history/log";
-import { entryById } from "../../history/log";
 import { checkoutsWith } from "../../landing/target-checkout";
 import { lastLanding } from "../../landing/undo";
 import { hasWorkingAgent, whyDue } from "../../lifecycle/assess";
 import { findLeaseOrBranch } from "../../lifecycle/branches";
 import { checkoutNameIn } from "../../lifecycle/checkpoints";
+import { Strangers } from "../../lifecycle/strangers";
 import { targetOf } from "../../lineage/target";
 import { explain } from "../../platform/errors";
 import { listBranches } from "../../platform/git/refs";
@@ -24,12 +23,12 @@ import { isEnded } from "../../state/lease";
 import { matchLive } from "../../state/lookup";
 import { liveLeases } from "../../state/store";
 import { mayTearDown } from "../../tree/setup/teardown";
-import { lastOperationOf } from "../../upkeep/undo";
 import { holds } from "../caller-leases";
-import type { Circumstance } from "../conduct";
+import { type Circumstance, isAboutStrangers, type StrangersCode } from "../conduct";
 import type { GateContext, Invocation } from "../request";
 import type { FullyRead } from "./aimed-leases";
-import { isFullyRead, leasesAimedAt, namesIn, withRecord } from "./aimed-leases";
+import { entriesAimedAt, isFullyRead, leasesAimedAt, namesIn, withRecord } from "./aimed-leases";
+import { runsStrangersCode } from "./strangers-code";
 
 type LeaseTest = (context: GateContext, project: Project, lease: Lease | KeptBranch) => boolean;
 
@@ -45,6 +44,7 @@ export async function meets(
   context: GateContext,
   invocation: Invocation,
 ) {
+  if (isAboutStrangers(circumstance)) return mayRunStrangersCode(circumstance, context, invocation);
   const isSurely = (test: (project: Project, invocation: FullyRead) => boolean | Promise<boolean>) =>
     unlessUnclear(invocation, async () => isFullyRead(invocation) && test(await projectAt(invocation.dir), invocation));
   switch (circumstance) {
@@ -61,6 +61,18 @@ export async function meets(
     default:
       return mayReach(context, invocation, IS_AT_STAKE[circumstance]);
   }
+}
+
+/** Where the commit cannot be told, it may be any that the repository has or can fetch. */
+async function mayRunStrangersCode(
+  when: StrangersCode,
+  context: GateContext,
+  invocation: Invocation,
+): Promise<boolean> {
+  const project = await unlessUnclear(invocation, () => projectAt(invocation.dir ?? context.call.cwd));
+  if (!project) return invocation.args.has("pr");
+  const answer = await unlessUnclear(invocation, () => runsStrangersCode(when, context, project, invocation));
+  return answer ?? (await unlessUnclear(invocation, async () => (await Strangers.of(project)).areAround())) ?? true;
 }
 
 /** Where its aim cannot be read, it may be any lease of the repository. */
@@ -114,10 +126,8 @@ function hasAnothersResources(context: GateContext, project: Project, lease: Lea
   return !isOfThisSession && !lease.setup.tornDown && mayTearDown(project, lease);
 }
 
-function undoesOwn(context: GateContext, project: Project, { args }: FullyRead): boolean {
-  const { call, env } = context;
-  const actor = agentActor({ sessionId: args.get("session") ?? env.TREEWARD_SESSION_ID ?? call.sessionId });
-  const entries = args.has("id") ? [entryById(project, Number(args.get("id")))] : lastOperationOf(project, actor);
+function undoesOwn(context: GateContext, project: Project, invocation: FullyRead): boolean {
+  const entries = entriesAimedAt(context, project, invocation);
   const isOwn = ({ leaseId }: LoggedLease) =>
     isHeld(context, liveLeases(project).get(leaseId) ?? endedLeases(project).get(leaseId));
   return entries.every((entry) => entry && !entry.detail.move && entry.leases.length > 0 && entry.leases.every(isOwn));
