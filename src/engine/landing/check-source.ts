@@ -5,7 +5,7 @@ import type { Project } from "../config/project";
 import { loadConfig } from "../config/project";
 import { allCommands, areCommandsTrusted, usableCommands } from "../config/trust";
 import { branchesOfLeases } from "../lifecycle/branches";
-import type { TreewardError } from "../platform/errors";
+import { TreewardError } from "../platform/errors";
 import { encodeLossless } from "../platform/file-names";
 import { HEADS, holdsBranch } from "../platform/git/refs";
 import { tryGit } from "../platform/git/run";

@@ -66,7 +66,7 @@ test("the engine spells out no command by itself", () => {
   const withoutComments = (text) => text.replace(/^\s*(\/\/|\/?\*).*$/gm, "");
   const files = sourcesIn("{engine,entrypoints}/**/*.ts").filter(([, text]) => spelled.test(withoutComments(text)));
   // Both write a text to disk by which they later know their own file.
-  expect(files.map(([file]) => file).sort()).toEqual(["engine/lifecycle/land/move.ts", "engine/wiring/git-hook.ts"]);
+  expect(files.map(([file]) => file).sort()).toEqual(["engine/landing/move.ts", "engine/wiring/git-hook.ts"]);
 });
 
 test("a command line is worded for its shell", () => {
