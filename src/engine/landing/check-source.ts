@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import type { Project } from "../config/project";
 import { loadConfig } from "../config/project";
-import { allCommands, areCommandsTrusted, usableCommands } from "../config/trust";
+import { areCommandsTrusted, usableCommands } from "../config/trust";
 import { branchesOfLeases } from "../lifecycle/branches";
 import { TreewardError } from "../platform/errors";
 import { encodeLossless } from "../platform/file-names";
@@ -23,7 +23,7 @@ export interface Checks {
 export async function checksFor(project: Project, target: string): Promise<Checks> {
   const [ours, theirs] = [project, await asConfiguredOn(project, target)];
   const checksIn = (one: Project | undefined) =>
-    one?.config.commands.repository.check?.length ? allCommands(one).check : undefined;
+    one?.config.commands.repository.check?.length ? one.config.commands.repository.check : undefined;
   const differs = checksIn(theirs) && !Bun.deepEquals(checksIn(theirs), checksIn(ours));
   const chosen =
     theirs && checksIn(theirs) && areCommandsTrusted(theirs) && (differs || !areCommandsTrusted(ours)) ? theirs : ours;

@@ -9,7 +9,6 @@ import { dirname } from "node:path";
 import type { Project } from "../config/project";
 import { requireRoomForTree } from "../config/root";
 import type { Strategy } from "../config/schema";
-import { allCommands } from "../config/trust";
 import type { Move, Submission } from "../lineage/landings";
 import { landingUnderWay } from "../lineage/landings";
 import { targetOf } from "../lineage/target";
@@ -78,13 +77,12 @@ interface Job extends LandOptions, Pick<Landing, "checks" | "checkRuns" | "warni
 
 export async function land(project: Project, wanted: Source[] | "all", options: LandOptions): Promise<Landing> {
   const { into, dryRun, strategy = project.config.land.strategy } = options;
-  if (!dryRun)
-    requireAccess(project, wanted, options, !options.skipChecks && Boolean(allCommands(project).check?.length));
   // What would stop the whole landing is found before `-m` commits anything.
   const [refs, first] = [await listBranches(project), wanted === "all" ? undefined : wanted[0]];
   const likely = first ? targetOf(project, refs, first) : localTrunk(project, refs);
   if (into !== undefined) requireBranch(refs, into, (tipOf(refs, likely) && likely) ?? first?.baseCommit);
-  if (!options.skipChecks) await checksFor(project, into ?? likely ?? "");
+  const checks = options.skipChecks ? undefined : await checksFor(project, into ?? likely ?? "");
+  if (!dryRun) requireAccess(project, wanted, options, Boolean(checks?.commands.length));
   const { submissions, skipped, failures, warnings } = await submit(project, refs, wanted, options);
   const job: Job = { ...options, project, strategy, landingId: randomId(), checks: [], checkRuns: 0, warnings };
   const run = () => landOnEachTarget(job, submissions);

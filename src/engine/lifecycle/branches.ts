@@ -3,8 +3,8 @@
 import { join } from "node:path";
 import type { Project } from "../config/project";
 import { Lineage } from "../lineage/borrowed";
-import type { Taker } from "../lineage/intakes";
-import { type Started, targetOf } from "../lineage/target";
+import type { Taker } from "../lineage/target";
+import { type Started, targetCommitsOf, targetOf } from "../lineage/target";
 import { bestEffort } from "../platform/failures";
 import { readText } from "../platform/files";
 import { distanceOf, isContained } from "../platform/git/history";
@@ -158,10 +158,12 @@ export function mergeJudge(repository: Project, refs: Ref[], ofLeases: Set<strin
     async isMerged(tip: string, started: Taker): Promise<boolean> {
       // A target is older than the branches that aim at it, so no two can be deleted because of each other.
       const target = targetOf(repository, refs, started);
-      const { against } = await lineage.spanOf(started, tip);
-      const isCovered =
-        target === null || target === started.branch || against.every((commit) => covered.includes(commit));
-      if (!isCovered && (await checkMerged(repository, tip, against)).verdict === "merged") return true;
+      const areCovered = (commits: string[]) => commits.every((commit) => covered.includes(commit));
+      const isSettled = answers.isSettled(tip) && areCovered(targetCommitsOf(repository, refs, started));
+      if (target !== null && target !== started.branch && !isSettled) {
+        const { against } = await lineage.spanOf(started, tip);
+        if (!areCovered(against) && (await checkMerged(repository, tip, against)).verdict === "merged") return true;
+      }
       if (tip === started.baseCommit) {
         // It has no commits of its own, so any other branch that contains its base will do. Ours at the same commit do
         // not count, or each of two could be deleted because of the other.

@@ -33,6 +33,11 @@ export function mergeAnswers(repository: Repository, targets: string[]) {
   const byTip: Record<string, MergeAnswer> = {};
   let hasNews = false;
   return {
+    /** Whether nothing has moved since this tip was found to be unmerged. */
+    isSettled(tip: string): boolean {
+      const last = stored?.byTip[tip];
+      return last !== undefined && stillHolds(last);
+    },
     async isMerged(tip: string): Promise<boolean> {
       const last = stored?.byTip[tip];
       const answer = last && stillHolds(last) ? last : await checkMerged(repository, tip, targets, last?.compared);

@@ -7,7 +7,6 @@
 //   6. only then put it in the trash, settle its branches and archive the lease.
 // Until step 6 any failure leaves the lease active and the tree whole.
 
-import { dirname, join } from "node:path";
 import type { Project } from "../config/project";
 import { worktreeRoot } from "../config/root";
 import { UNASKED } from "../history/actors";
@@ -20,19 +19,13 @@ import { readManifest } from "../history/rescue/manifest";
 import { pinnedCommits } from "../history/rescue/pin";
 import { hasFilteredChanges, saveRescue } from "../history/rescue/save";
 import { intakesOf } from "../lineage/intakes";
-import { bookkeepingOf, firstClosed, isWritable, requireWritable } from "../platform/access";
-import { TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
-import { canonical, isInUse, rename, visibleEntryAt } from "../platform/files";
 import { isContained } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
 import { HEADS, headIn, listBranches, tipOf } from "../platform/git/refs";
 import { startInBackground } from "../platform/git/repository";
-import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { isStillRunning, occupantFinder, stopOccupants } from "../platform/occupants";
-import { isWithin } from "../platform/paths";
-import { isInPassingSandbox } from "../platform/process";
 import { timestamp } from "../platform/units";
 import type { EndedLease, Ending, Lease } from "../state/lease";
 import { endingToKeep, label, titleOf } from "../state/lease";
@@ -50,12 +43,12 @@ import { carryReports } from "../tree/reports";
 import { describeStep, mayTearDown, runPendingTeardown, tearDown } from "../tree/setup/teardown";
 import { freeSharedHooks } from "../tree/shared-hooks";
 import { stashesMadeIn } from "../tree/stashes";
-import { leavingPath, moveAside, moveToTrash, putBack } from "../tree/trash";
-import { seesRootOf } from "../tree/tree-state";
+import { moveAside, moveToTrash, putBack } from "../tree/trash";
 import { unseenRoot } from "./assess";
 import type { BranchFates } from "./branches";
 import { planBranches } from "./branches";
 import { Refusal, refusal } from "./refusal";
+import { checkAccess, checkSight, takeAway, tryRenaming } from "./take-away";
 
 const MOST_NOTED = 20;
 
@@ -314,60 +307,4 @@ class Release {
 async function isOnOtherBranch({ mainDir }: Project, refs: Ref[], { branch, baseCommit }: Lease): Promise<boolean> {
   const others = refs.flatMap(({ name, commit }) => (name === HEADS + branch ? [] : commit));
   return isContained(mainDir, baseCommit, others).catch(() => true);
-}
-
-/** Steps 5 and 6 for the folder. If `lastLook` throws, the tree is put back. */
-export async function takeAway<Result>(
-  state: HasState,
-  lease: Pick<Lease, "leaseId" | "rid">,
-  tree: Tree,
-  lastLook: (moved: Tree) => Promise<Result>,
-) {
-  const path = renameAway(lease, tree);
-  try {
-    const result = await lastLook({ ...tree, path });
-    moveToTrash(state, path);
-    return result;
-  } catch (error) {
-    putBack(tree.path, lease.leaseId);
-    throw error;
-  }
-}
-
-/** Git's folder for the tree goes to the trash last, which takes the right to write to it and to its parent. */
-function checkAccess(project: Project, lease: Lease): void {
-  const { gitDir, path } = lease;
-  const own = gitDir && isWithin(project.commonDir, gitDir) && visibleEntryAt(gitDir) ? [gitDir] : [];
-  const isOthers = own.some((folder) => visibleEntryAt(folder)?.uid !== process.getuid?.());
-  if (isOthers && isWritable(project.stateDir) && firstClosed([...own, ...own.map(dirname)]))
-    throw new Refusal("NOT_REMOVABLE", lease, "is closed to you; the user who made it can release it");
-  requireWritable(...bookkeepingOf(project), ...own, ...(visibleEntryAt(path) ? [dirname(path)] : []));
-}
-
-/** A person may give up a tree on a drive that is gone. One that a sandbox hides is there, and would be cut off. */
-function checkSight(lease: Lease): void {
-  const { path, checkedOutAt, createdAt, rootId } = lease;
-  const isSeen = () =>
-    visibleEntryAt(join(path, ".git")) || seesRootOf(path, Date.parse(checkedOutAt ?? createdAt), rootId);
-  if (!isInPassingSandbox() || isSeen()) return;
-  throw new TreewardError("NOT_WRITABLE", `Lease ${label(lease)} ${unseenRoot(path)}. Nothing was changed.`);
-}
-
-function tryRenaming(lease: Lease, tree: Tree): void {
-  renameAway(lease, tree);
-  putBack(tree.path, lease.leaseId);
-}
-
-function renameAway(lease: Pick<Lease, "leaseId" | "rid">, { path }: Tree): string {
-  const leaving = leavingPath(path, lease.leaseId);
-  // On Windows, a process holds the folder that it stands in.
-  if (process.platform === "win32" && isWithin(path, canonical("."))) process.chdir(dirname(path));
-  try {
-    rename(path, leaving);
-    return leaving;
-  } catch (error) {
-    if (!isInUse(error)) throw error;
-    const remedy = "leave it in every shell, and close what has its files open";
-    throw new Refusal("NOT_REMOVABLE", lease, `is in use, and the system will not let it be moved; ${remedy}`);
-  }
 }

@@ -31,9 +31,10 @@ import { freeSharedHooks } from "../tree/shared-hooks";
 import { moveAside, moveToTrash } from "../tree/trash";
 import { treeStateOf } from "../tree/tree-state";
 import { deleteBranch, keepBranch } from "./branches";
-import { releaseLease, takeAway } from "./release";
+import { releaseLease } from "./release";
 import { describeRelease, howToUndo } from "./release-notes";
 import { finishClaim } from "./spares/claim";
+import { takeAway } from "./take-away";
 
 export interface RolledBack {
   notes: string[];

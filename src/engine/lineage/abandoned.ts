@@ -7,10 +7,10 @@ import { commitsOfBranch } from "../platform/git/refs";
 import { mapLimited } from "../platform/parallel";
 import type { Intake } from "../state/origin";
 import { branchOwners } from "./intake-sources";
-import type { Taker } from "./intakes";
-import { asTaker, intakesOf } from "./intakes";
+import { intakesOf } from "./intakes";
 import type { PastArrival } from "./landings";
-import { targetCommitsOf, targetOf, wasGivenItsBase } from "./target";
+import type { Taker } from "./target";
+import { asTaker, targetCommitsOf, targetOf, wasGivenItsBase } from "./target";
 
 /** What one look has found out already. */
 export interface Look {

@@ -8,9 +8,9 @@ import type { Ref } from "../platform/git/refs";
 import { askGit, tryGit } from "../platform/git/run";
 import { withScratchObjects } from "../platform/git/trial-merge";
 import { abandonedIn } from "./abandoned";
-import type { Taker } from "./intakes";
 import type { Arrival, PastArrival } from "./landings";
 import { allArrivals } from "./landings";
+import type { Taker } from "./target";
 import { targetCommitsOf } from "./target";
 import { mergeAside, throwawayCommit } from "./throwaway";
 

@@ -10,8 +10,8 @@ import type { KeptBranch } from "../state/kept-branches";
 import { keptBranches } from "../state/kept-branches";
 import type { Lease } from "../state/lease";
 import { liveLeases } from "../state/store";
-import type { Taker } from "./intakes";
 import { allArrivals } from "./landings";
+import type { Taker } from "./target";
 import { targetOf } from "./target";
 
 const MOVES = [

@@ -7,28 +7,14 @@ import { entryAt, readText } from "../platform/files";
 import { graphOf, reachedFrom } from "../platform/git/history";
 import type { Ref, ReflogEntry } from "../platform/git/refs";
 import { reflogOf } from "../platform/git/refs";
-import type { KeptBranch } from "../state/kept-branches";
-import { isKeptBranch } from "../state/kept-branches";
-import type { Lease } from "../state/lease";
-import { isEnded } from "../state/lease";
 import type { Intake } from "../state/origin";
-import { originOf } from "../state/origin";
 import { isMove, Sources } from "./intake-sources";
 import type { Rebase } from "./replays";
 import { copiesIn, rebasesIn } from "./replays";
-import type { Started } from "./target";
+import type { Taker } from "./target";
 import { targetOf, wasGivenItsBase } from "./target";
 
 const MAY_TAKE_IN = /\t(merge|pull|rebase|checkout|branch|commit \(merge\)|reset: moving to (?!HEAD$))/m;
-
-/** With `gitDir`, it has a tree. */
-export type Taker = Started & Pick<Lease, "leaseId"> & { gitDir?: string | null };
-
-/** Git's folder for an ended lease's tree may be another tree's by now. */
-export function asTaker(source: Lease | KeptBranch): Taker {
-  const gitDir = isKeptBranch(source) || isEnded(source) ? null : source.gitDir;
-  return { ...originOf(source), leaseId: source.leaseId, branch: source.branch, gitDir };
-}
 
 /** Those on record, and those that its tree's reflog adds. */
 export async function intakesOf(project: Project, refs: Ref[], lease: Taker): Promise<Intake[]> {

@@ -12,8 +12,12 @@ import {
   upstreamOf,
 } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
+import type { KeptBranch } from "../state/kept-branches";
+import { isKeptBranch } from "../state/kept-branches";
 import type { Lease } from "../state/lease";
+import { isEnded } from "../state/lease";
 import type { Origin } from "../state/origin";
+import { originOf } from "../state/origin";
 
 export type Started = Origin & Pick<Lease, "branch">;
 
@@ -53,4 +57,13 @@ function commitsOf(refs: Ref[], target: string, { baseRef, baseCommit, opened }:
   const source = opened ? undefined : refs.find(({ name }) => name === REMOTES + baseRef);
   const isUntracked = source && source !== upstreamOf(refs, target);
   return [...commitsOfBranch(refs, target), ...(isUntracked ? [baseCommit] : [])];
+}
+
+/** With `gitDir`, it has a tree. */
+export type Taker = Started & Pick<Lease, "leaseId"> & { gitDir?: string | null };
+
+/** Git's folder for an ended lease's tree may be another tree's by now. */
+export function asTaker(source: Lease | KeptBranch): Taker {
+  const gitDir = isKeptBranch(source) || isEnded(source) ? null : source.gitDir;
+  return { ...originOf(source), leaseId: source.leaseId, branch: source.branch, gitDir };
 }

@@ -32,13 +32,13 @@ function busyDay() {
   return { box, claude, ids, nameless };
 }
 
-test("a landing calls sub-agents by their names or tasks, and its merge commit records the task", () => {
+test("a landing calls sub-agents by their names or tasks, and so does the board after an undo", () => {
   const { box } = busyDay();
 
   const { stdout } = box.run(["land", "--all"]);
 
   expect(stdout.match(/\(.*\)/g)).toEqual(["(docs)", "(Add a search box)", "(login)"]);
-  expect(box.git("log", "-1", "--format=%b")).toBe("Add a search box");
+  expect(box.git("log", "-1", "--format=%B")).toMatch(/^Merge branch '[^']+'$/);
   box.data(["land", "--undo"]);
   expect(listAt(box, 200)).toMatch(/^\w{10} +Add a search box/m);
 });

@@ -3,8 +3,7 @@
 import type { Project } from "../../config/project";
 import { tipOfEnded } from "../../lifecycle/branches";
 import { type Borrowed, borrowedTips, Lineage, NOTHING_BORROWED } from "../../lineage/borrowed";
-import { asTaker } from "../../lineage/intakes";
-import { targetCommitsOf, targetOf } from "../../lineage/target";
+import { asTaker, targetCommitsOf, targetOf } from "../../lineage/target";
 import { type Distance, distancesOf, type Span } from "../../platform/git/history";
 import { checkMerged } from "../../platform/git/merged";
 import { type Ref, tipOf } from "../../platform/git/refs";

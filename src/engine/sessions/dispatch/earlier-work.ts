@@ -2,7 +2,7 @@
 
 import type { Project } from "../../config/project";
 import { branchesOfLeases, mergeJudge, tipOfEnded } from "../../lifecycle/branches";
-import { asTaker } from "../../lineage/intakes";
+import { asTaker } from "../../lineage/target";
 import { isContained } from "../../platform/git/history";
 import { headIn, listBranches } from "../../platform/git/refs";
 import { someOf } from "../../platform/text";
