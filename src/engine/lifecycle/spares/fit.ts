@@ -21,6 +21,8 @@ import { programFiles } from "./programs";
 const INPUTS = [
   "package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.*",
   "yarn.lock", ".yarnrc*", ".yarn", "bun.lock*", "bunfig.toml", "deno.json*", "deno.lock", ".npmrc", "patches",
+  "binding.gyp", "poetry.toml", ".bundle",
+  ".cargo", "build.rs", "src/{main,lib}.rs", "{tests,examples,benches,bin}/{*,*/main}.rs",
   "pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "uv.toml", "poetry.lock", "pdm.lock", "pylock*.toml", "Pipfile*",
   "*requirements*.{txt,in}", "requirements", "constraints*.txt", "environment.y*ml", "pixi.{toml,lock}",
   "Cargo.{toml,lock}", "rust-toolchain*", "go.{mod,sum,work}", "Gemfile*", "*.gemspec", "composer.{json,lock}",
@@ -80,7 +82,9 @@ export function isStillPrepared(
 export function digestOfInputs(project: Project, top: string, included: string[], reads: Reads | undefined): string {
   const read = new Set([...inputsAmong(project, included), ...(reads?.files ?? included)]);
   const contentOf = (file: string) => existsSync(file) && statSync(file).isFile() && digest(readFileSync(file));
-  const seen = included.filter((path) => read.has(path) || reads?.folders.includes(folderOf(path))).sort();
+  // Many tools load a `.env` if there is one, and a look for a missing one leaves no trace.
+  const isSeen = (path: string) => reads?.folders.includes(folderOf(path)) || /(^|\/)\.env[^/]*$/.test(path);
+  const seen = included.filter((path) => read.has(path) || isSeen(path)).sort();
   return digest(JSON.stringify(seen.map((path) => [path, read.has(path) && contentOf(join(top, path))])));
 }
 

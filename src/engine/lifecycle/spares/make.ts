@@ -66,7 +66,7 @@ export async function fillSpare(project: Project, { spare, tree }: SpareInHand):
   };
   try {
     const watch = await prepareAhead(project, spare.id, tree.path, deadline, () => ReadWatch.begin(tree, included));
-    found.reads = watch?.end();
+    found.reads = await watch?.end(spare.commit);
     found.includedInputs = digestOfInputs(project, tree.path, included, found.reads);
     takeBack();
   } finally {

@@ -1,6 +1,5 @@
 // The programs that `prepare` starts. A spare that another version of one has prepared is out of date.
 
-import { tmpdir } from "node:os";
 import { isAbsolute } from "node:path";
 import { canonical, entryAt, readText } from "../../platform/files";
 import { digest } from "../../platform/ids";
@@ -27,8 +26,9 @@ export function programFiles(commands: string[]): string[] {
 /** What they say of themselves. Only the background has the time for that. */
 export async function programVersions(commands: string[]): Promise<string> {
   const known = programsIn(commands).filter((name) => TELL_THEIR_VERSION.test(name) && Bun.which(name));
-  // Away from the project, whose own choice of a version is in its manifests.
-  const options = { cwd: tmpdir(), stdin: "ignore", stderr: "ignore", timeout: ASKING_MS, windowsHide: true } as const;
+  // Away from the project, whose own choice of a version is in its manifests, and from any folder in which
+  // another user could leave a `.yarnrc.yml` that names a program.
+  const options = { cwd: "/", stdin: "ignore", stderr: "ignore", timeout: ASKING_MS, windowsHide: true } as const;
   return digest(
     JSON.stringify(await mapLimited(known, (name) => Bun.spawn([name, "--version"], options).stdout.text())),
   );

@@ -4,16 +4,20 @@
 import { lutimesSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onDisk } from "../../platform/file-names";
-import { entryAt, listFolder, readText } from "../../platform/files";
+import { entryAt, everythingIn, listFolder, readText } from "../../platform/files";
+import { tryGit } from "../../platform/git/run";
 import { addFoldersOf, readTracked } from "../../platform/git/status";
 import { randomId } from "../../platform/ids";
+import { mapLimited } from "../../platform/parallel";
 import type { Reads } from "../../state/spares";
+import { hashOf } from "../../tree/entries";
 import type { Tree } from "../../tree/inspect";
 
 const LONG_AGO = new Date(86_400_000);
 /** What git is asked by an installer that only looks for the repository, or puts its hooks there. */
 const BLIND_TO_COMMITS =
-  /^(config|version|rev-parse( (--(show-|git-|absolute-git-dir|is-|path-format)\S*|hooks\S*|info\S*))+$)/;
+  /^(config|version|rev-parse( (--(show-|git-|absolute-git-dir|is-|path-format)\S*|hooks\S*|info\S*))*$)/;
+const SHORT_COMMIT_LENGTH = 7;
 
 export class ReadWatch {
   private constructor(
@@ -37,31 +41,62 @@ export class ReadWatch {
     return new ReadWatch(tree, files, listed, isRecorded);
   }
 
-  /** Every git command opens HEAD, so git has to say which ones ran. */
   get variables(): Record<string, string> {
-    return { GIT_TRACE: this.traceFile };
+    return {
+      // Every git command opens HEAD, so git has to say which ones ran.
+      GIT_TRACE: this.traceFile,
+      // Setting the access times back has moved the change times, which git's plumbing would take for edits.
+      GIT_CONFIG_PARAMETERS: `${process.env.GIT_CONFIG_PARAMETERS ?? ""} 'core.trustctime=false'`.trimStart(),
+    };
   }
 
   /** Undefined if what it made may depend on the whole commit. Ask before anything else looks at the tree. */
-  end(): Reads | undefined {
+  async end(commit: string): Promise<Reads | undefined> {
     const { path: top, gitDir } = this.tree;
     const commands = Array.from(
       (readText(this.traceFile) ?? "").matchAll(/trace: built-in: git (.*)/g),
       ([, command = ""]) => command,
     );
     rmSync(this.traceFile, { force: true });
-    // Without any, it was a library that read HEAD.
-    const knowsCommit =
-      wasRead(join(gitDir, "HEAD")) &&
-      (commands.length === 0 || !commands.every((command) => BLIND_TO_COMMITS.test(command)));
-    if (!this.isRecorded || knowsCommit || wasRead(join(gitDir, "index"))) return undefined;
+    if (!this.isRecorded || wasRead(join(gitDir, "index"))) return undefined;
     const among = (paths: string[]) => paths.filter((path) => wasRead(join(top, path)));
-    return { files: among(this.files), folders: among(this.folders) };
+    const [opened, folders] = [new Set(among(this.files)), among(this.folders)];
+    if (wasRead(join(gitDir, "HEAD"))) {
+      // Without any, it was a library that read HEAD. Beside a blind one, a library shows only by what it wrote.
+      const isBlind = commands.length > 0 && commands.every((command) => BLIND_TO_COMMITS.test(command));
+      if (!isBlind || (await mayMention(top, commit))) return undefined;
+    }
+    return { files: [...opened, ...(await this.copiedApartFrom(opened))], folders };
+  }
+
+  /** A hard link moves no access time, and neither does the clone that a copy is on APFS, Btrfs or XFS. */
+  private async copiedApartFrom(opened: Set<string>): Promise<string[]> {
+    const top = this.tree.path;
+    const given = new Set(this.files);
+    const made = everythingIn(top).filter((path) => !given.has(path));
+    const sizeOf = (path: string) => {
+      const entry = entryAt(join(top, path));
+      return entry?.isFile() ? entry.size : undefined;
+    };
+    const [originals, copies] = [Map.groupBy(given.difference(opened), sizeOf), Map.groupBy(made, sizeOf)];
+    const copied: string[] = [];
+    const hash = (path: string) => hashOf(join(top, path)).catch(() => "unreadable");
+    for (const [size, paths] of originals) {
+      if (size === undefined || !copies.has(size)) continue;
+      const contents = new Set(await mapLimited(copies.get(size) ?? [], hash));
+      for (const path of paths) if (contents.has(await hash(path))) copied.push(path);
+    }
+    return copied;
   }
 
   private get traceFile(): string {
     return join(this.tree.gitDir, "treeward-trace");
   }
+}
+
+async function mayMention(top: string, commit: string): Promise<boolean> {
+  const search = ["grep", "--no-index", "--quiet", "--fixed-strings", commit.slice(0, SHORT_COMMIT_LENGTH)];
+  return (await tryGit(top, search)).exitCode !== 1;
 }
 
 /** Both a file's and a folder's reads must show. Windows records them up to an hour late, which this sees as never. */

@@ -20,11 +20,10 @@ const SIGNS_OF_GIT_WORK = ["HEAD", "logs/HEAD", "reftable", "config.worktree"];
 
 export async function seal(project: Project, { path: tree, gitDir }: Tree): Promise<Spare["seal"]> {
   const { tracked, edited, folders } = await readContents(tree, gitDir);
-  if (tracked.length >= MANY_FILES) {
-    // Git trusts its index only for files from an earlier second.
-    await Bun.sleep(1000 + FILE_CLOCK_TICK_MS - (Date.now() % 1000));
-    await git(tree, ["update-index", "-q", "--refresh"]);
-  }
+  // Git trusts its index only for files from an earlier second.
+  if (tracked.length >= MANY_FILES) await Bun.sleep(1000 + FILE_CLOCK_TICK_MS - (Date.now() % 1000));
+  // Setting the access times back has moved the change times, which the index holds.
+  await git(tree, ["update-index", "-q", "--refresh"]);
   const leftToGit = new Set(tracked);
   const isCache = cacheMatcher(tree, project.config.caches, folders);
   const watched = new Set(["", ...edited]);
