@@ -16,6 +16,7 @@ const LAYOUT = {
   spares: "spares",
   spareDemand: "spare-demand.json",
   spareFailure: "spare-failure.json",
+  sparesFollowed: "spares-followed",
   holders: "holders",
   baselines: "baselines",
   ended: "ended-leases",
