@@ -3,9 +3,10 @@
 import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { bestEffort } from "../../platform/failures";
-import { entryAt } from "../../platform/files";
+import { entryAt, listFolder, writeAtomically } from "../../platform/files";
 import type { Repository } from "../../platform/git/repository";
 import { startInBackground } from "../../platform/git/repository";
+import { statePath } from "../../platform/layout";
 import { lastDemand, noteDemand, spares } from "../../state/spares";
 
 /** Only the first session's start counts as demand, or spares that nobody claims would never go. */
@@ -21,10 +22,17 @@ export function followLater(repository: Repository): void {
   if (spares(repository).ids().length > 0) startInBackground(repository, "refill-spares");
 }
 
-/** The person's own fetch, pull or commit passes no hook of ours, but leaves these times. */
+/** The person's own fetch, pull, push or commit passes no hook of ours, but leaves these times. */
 export function followIfMoved(repository: Repository): void {
+  if (spares(repository).ids().length === 0) return;
+  const { commonDir } = repository;
   const changedAt = (file: string) => entryAt(file)?.mtimeMs ?? 0;
-  const movedAt = Math.max(...["FETCH_HEAD", "logs/HEAD"].map((name) => changedAt(join(repository.commonDir, name))));
-  const records = spares(repository);
-  if (records.ids().some((id) => changedAt(records.fileOf(id)) < movedAt)) followLater(repository);
+  // A worktree has a FETCH_HEAD of its own, but its fetch shows in these folders.
+  const remotes = listFolder(join(commonDir, "refs/remotes")).map((name) => `refs/remotes/${name}`);
+  const movedAt = Math.max(...["FETCH_HEAD", "logs/HEAD", ...remotes].map((name) => changedAt(join(commonDir, name))));
+  // Most of these move no spare, and must not start a look at every turn from then on.
+  const lastLook = statePath(repository, "sparesFollowed");
+  if (changedAt(lastLook) > movedAt) return;
+  void bestEffort(repository, "noting that spares follow", () => writeAtomically(lastLook, ""));
+  followLater(repository);
 }
