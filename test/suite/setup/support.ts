@@ -48,18 +48,19 @@ export function isRunning(pid) {
   );
 }
 
-/** Runs the binary on a pseudo-terminal, and types `keys` once it asks. */
-export async function atTerminal(box, args, keys) {
+/** Runs the binary on a pseudo-terminal, and types each of `answers` once it has asked that question. */
+export async function atTerminal(box, args, ...answers) {
   let screen = "";
+  let answered = 0;
   const closed = Promise.withResolvers();
   const child = Bun.spawn([BINARY, ...args], {
     cwd: box.repo,
     env: box.env,
     terminal: {
       data(terminal, bytes) {
-        const hadAsked = screen.includes("[y/N]");
         screen += Buffer.from(bytes).toString();
-        if (!hadAsked && screen.includes("[y/N]")) terminal.write(keys);
+        const asked = screen.split("[y/N]").length - 1;
+        if (answered < Math.min(asked, answers.length)) terminal.write(answers[answered++]);
       },
       exit: closed.resolve,
     },

@@ -39,10 +39,14 @@ export async function linkFolders(project: Project, { path: tree, symlinks }: Le
       continue;
     }
     excludeFromGit(project, relative(tree, link));
-    mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(source, link, "junction");
+    makeLink(source, link);
   }
   return warnings;
+}
+
+function makeLink(target: string, link: string): void {
+  mkdirSync(dirname(link), { recursive: true });
+  symlinkSync(target, link, "junction");
 }
 
 /** An installer empties the folder that it installs into, and would follow a link into the main checkout to do so. */
@@ -51,7 +55,12 @@ export async function withoutLinks(
   warn: (warning: string) => void,
   task: () => Promise<void>,
 ): Promise<void> {
-  const names = new Set([...symlinks, ...listFolder(tree).filter(isCacheName)]);
+  // A hook may have made links too, at the top or in a project one folder down.
+  const top = listFolder(tree);
+  const below = top
+    .filter((name) => !isCacheName(name) && entryAt(join(tree, name))?.isDirectory())
+    .flatMap((folder) => listFolder(join(tree, folder)).map((name) => `${folder}/${name}`));
+  const names = new Set([...symlinks, ...[...top, ...below].filter(isCacheName)]);
   const links = [...names].flatMap((name) => {
     const link = resolve(tree, name);
     const leadsOut =
@@ -64,7 +73,7 @@ export async function withoutLinks(
   } finally {
     for (const { name, link, target } of links) {
       if (entryAt(link)) warn(`${printable(name)} is not linked, because prepare has made one for this tree.`);
-      else symlinkSync(target, link, "junction");
+      else makeLink(target, link);
     }
   }
 }
