@@ -3,7 +3,7 @@
 import { isObject } from "../platform/text";
 
 export interface ProjectFolder {
-  /** Whether a new tree will have that file. One that git ignores does not count. */
+  /** Whether a new tree will have that file. One that git ignores does not count, nor a lock file that it does not track. */
   has(name: string): boolean;
   /** Whether it is there, even if git ignores it. */
   sees(name: string): boolean;
@@ -44,15 +44,20 @@ function javaScript({ has, sees, read }: ProjectFolder): ProjectCommands | undef
     manager === "npm"
       ? "npm ci"
       : `${manager} install ${manager === "yarn" && has(".yarnrc.yml") ? "--immutable" : "--frozen-lockfile"}`;
+  // A new lock file in every tree would end up in an agent's commit.
+  const plain = manager === "npm" && !lock ? "npm install --no-package-lock" : `${manager} install`;
   const needsInstall = lock ?? dependencies ?? devDependencies ?? workspaces;
   const hasTest = isObject(scripts) && typeof scripts.test === "string" && !scripts.test.includes("no test specified");
   return {
     isLocked,
-    prepare: isLocked ? frozen : needsInstall ? `${manager} install` : undefined,
+    prepare: isLocked ? frozen : needsInstall ? plain : undefined,
     // To Bun, a bare `test` is its own runner.
     check: hasTest ? `${manager} ${manager === "bun" ? "run test" : "test"}` : undefined,
   };
 }
+
+/** Poetry and Pipenv would otherwise use the environment that the person has activated, which is the main checkout's. */
+const DEACTIVATE = "unset VIRTUAL_ENV CONDA_PREFIX &&";
 
 /** Poetry and Pipenv name an environment after its folder, so a tree that has moved would not find it outside. */
 function python({ has, sees, read, names }: ProjectFolder): ProjectCommands | undefined {
@@ -72,12 +77,16 @@ function python({ has, sees, read, names }: ProjectFolder): ProjectCommands | un
     return found(has("uv.lock"), `uv sync${frozen}`, `uv run${frozen} pytest`);
   }
   if (sees("poetry.lock") || manifest.includes("[tool.poetry"))
-    return found(has("poetry.lock"), "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install", "poetry run pytest");
+    return found(
+      has("poetry.lock"),
+      `${DEACTIVATE} POETRY_VIRTUALENVS_IN_PROJECT=true poetry install`,
+      `${DEACTIVATE} poetry run pytest`,
+    );
   if (sees("Pipfile.lock") || has("Pipfile")) {
     return found(
       has("Pipfile.lock"),
-      `PIPENV_VENV_IN_PROJECT=1 pipenv ${has("Pipfile.lock") ? "sync" : "install"} --dev`,
-      "pipenv run pytest",
+      `${DEACTIVATE} PIPENV_VENV_IN_PROJECT=1 pipenv ${has("Pipfile.lock") ? "sync" : "install"} --dev`,
+      `${DEACTIVATE} pipenv run pytest`,
     );
   }
   const install = `python3 -m venv .venv && .venv/bin/pip install ${requirements.map((name) => `-r ${name}`).join(" ")}`;

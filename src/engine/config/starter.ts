@@ -5,7 +5,7 @@ import { join, posix } from "node:path";
 import { TreewardError } from "../platform/errors";
 import { entryAt, listFolder } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
-import { tryGit } from "../platform/git/run";
+import { gitRecords, tryGit } from "../platform/git/run";
 import { mention } from "../platform/next-action";
 import { decodeText, printable, quoteForSh } from "../platform/text";
 import type { ProjectFolder } from "./ecosystems";
@@ -14,6 +14,7 @@ import { configFiles } from "./files";
 
 const NO_PROJECTS =
   /^(\..*|node_modules|vendor|third[-_]party|examples?|samples?|templates?|fixtures|tests?|testdata|docs?|bench(es|marks?)?|fuzz)$/i;
+const LOCK_FILE = /[.-]lock(b|\.json|\.yaml)?$|^npm-shrinkwrap\.json$/;
 const ENV_FILE = /^\.env(\.(?!example|sample|template)[\w.-]+)?$/;
 
 export interface Starter {
@@ -62,14 +63,16 @@ async function foldersOf(top: string): Promise<Map<string, ProjectFolder>> {
   };
   const below = listFolder(top).filter(isOwnFolder).sort();
   const paths = ["", ...new Set(below).difference(await ignoredAmong(below))];
-  const ignored = await ignoredAmong(
-    paths.flatMap((path) => listFolder(join(top, path)).map((name) => posix.join(path, name))),
-  );
+  const entries = paths.flatMap((path) => listFolder(join(top, path)).map((name) => posix.join(path, name)));
+  const locks = entries.filter((path) => LOCK_FILE.test(posix.basename(path)));
+  const tracked =
+    locks.length > 0 ? await gitRecords(top, ["--literal-pathspecs", "ls-files", "-z", "--", ...locks]) : [];
+  const leftBehind = (await ignoredAmong(entries)).union(new Set(locks).difference(new Set(tracked)));
   return new Map(
     paths.map((path) => {
       const names = listFolder(join(top, path)).sort();
       const sees = (name: string) => names.includes(name);
-      const has = (name: string) => sees(name) && !ignored.has(posix.join(path, name));
+      const has = (name: string) => sees(name) && !leftBehind.has(posix.join(path, name));
       const read = (name: string) =>
         has(name) && entryAt(join(top, path, name))?.isFile() ? decodeText(readFileSync(join(top, path, name))) : "";
       return [path, { names, sees, has, read }];
