@@ -2,20 +2,16 @@
 
 import { expect, test } from "bun:test";
 import * as fs from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { sandbox } from "../support/sandbox";
-import { NETWORK_SETTINGS } from "./machine";
-
-const PNPM = "pnpm@10.34.10";
-/** Debian's, whose packages stand in for PyPI. */
-const PYTHON = "/usr/bin/python3";
+import { installPnpm, PYTHON } from "./ecosystems";
 
 /** Spawns from a spare that is one commit behind, and makes sure that nothing was installed for it. */
 function claim(box, prepare) {
   box.write("treeward.toml", `[worktree]\nspares = 1\nprepare = ${JSON.stringify(prepare)}\n`);
-  box.data(["trust", "--yes"]);
+  box.sh("treeward trust --yes; git add -A; git commit -qm treeward");
   const [spare] = box.data(["worktree", "warm"]).spares;
-  box.sh("git add -A; git commit -qm newer");
+  box.sh("echo >>treeward.toml; git commit -qam newer");
   const { stdout, stderr } = box.run(["worktree", "spawn", "--rid", "task"]);
   const tree = stdout.trim();
   expect(stderr).not.toContain("prepare");
@@ -47,10 +43,8 @@ test("a pnpm workspace runs its tests in a claimed tree, and its imports resolve
         test.run();`,
     },
   });
-  const tools = join(box.root, "tools");
-  for (const [name, value] of Object.entries(process.env)) if (NETWORK_SETTINGS.test(name)) box.env[name] = value;
-  box.env.PATH = join(tools, "node_modules/.bin") + delimiter + box.env.PATH;
-  box.sh(`npm install --prefix ${tools} ${PNPM}; pnpm install; git add -A; git commit -qm lock`);
+  installPnpm(box);
+  box.sh(`pnpm install; git add -A; git commit -qm lock`);
 
   const { tree, spare } = claim(box, ["pnpm install --frozen-lockfile --offline"]);
   const app = join(tree, "packages/app");
