@@ -127,7 +127,7 @@ describe("at a terminal", () => {
 
   test("init offers trust there, and only there", async () => {
     const [asked, piped] = [1, 2].map(() => untrusted("", { files: { "package-lock.json": "{}" } }));
-    expect((await atTerminal(asked, ["init"], "y\r")).screen).toContain("prepare: npm ci");
+    expect((await atTerminal(asked, ["init"], "y\r", "n\r")).screen).toContain("prepare: npm ci");
     expect(piped.run(["init"], { stdin: "y\n" }).stderr).toContain("treeward trust");
     expect([isTrusted(asked), isTrusted(piped)]).toEqual([true, false]);
   });
