@@ -100,6 +100,14 @@ test("a new version of the program that prepare starts retires the spare", () =>
   expect(box.read(join(box.spawn().path, "made.log"))).toBe("2\n");
 });
 
+test("so does the choice of another in a version manager", () => {
+  const box = withProgram("installer", "cat ~/.tool-versions");
+  box.sh("echo 1 >~/.tool-versions");
+  box.warm();
+  box.sh("echo 2 >~/.tool-versions");
+  expect(box.read(join(box.spawn().path, "made.log"))).toBe("2\n");
+});
+
 test("so does one behind a shim, which is asked where no other user can configure it", () => {
   const box = withProgram("pnpm", 'cat ~/version; [ "$1" = install ] || pwd >~/asked-in');
   box.sh("echo 1 >~/version");

@@ -14,7 +14,7 @@ import type { Reads, Spare } from "../../state/spares";
 import { INHERITED, withWorkers } from "../../tree/checkout";
 import type { Tree } from "../../tree/inspect";
 import { includedFiles } from "../../tree/setup/include";
-import { programFiles } from "./programs";
+import { chosenVersions, programFiles } from "./programs";
 
 /** The lock files, manifests and settings of the usual package managers, at any depth. A look for a missing one leaves no trace. */
 // biome-ignore format: a plain list
@@ -42,7 +42,8 @@ export async function recipeOf(project: Project, { path, gitDir }: Tree): Promis
   const settings = await askGit(path, ["config", "--get-regexp", SHAPING_SETTINGS]);
   const files = [join(project.commonDir, "info", "attributes"), ...INHERITED.map((name) => join(gitDir, name))];
   const surroundings = [process.umask(), process.env.GIT_LFS_SKIP_SMUDGE];
-  const ours = [prepareCommands(project), project.config.prepareInputs, programFiles(prepareCommands(project))];
+  const commands = prepareCommands(project);
+  const ours = [commands, project.config.prepareInputs, programFiles(commands), chosenVersions(commands)];
   return digest(JSON.stringify([ours, settings, files.map(readText), surroundings]));
 }
 

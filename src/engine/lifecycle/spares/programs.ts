@@ -1,6 +1,7 @@
 // The programs that `prepare` starts. A spare that another version of one has prepared is out of date.
 
-import { isAbsolute } from "node:path";
+import { homedir } from "node:os";
+import { isAbsolute, join } from "node:path";
 import { canonical, entryAt, readText } from "../../platform/files";
 import { digest } from "../../platform/ids";
 import { mapLimited } from "../../platform/parallel";
@@ -8,6 +9,12 @@ import { mapLimited } from "../../platform/parallel";
 /** These are often shims that stay the same while the version behind them changes, and are safe to ask for that. */
 const TELL_THEIR_VERSION =
   /^(node|npm|pnpm|yarn|bun|deno|python3?|uv|poetry|pipenv|cargo|bundle|composer|mix|mvn|gradle|swift|dotnet|dart)$/;
+/** In the home folder, these say which version a shim starts. */
+// biome-ignore format: a plain list
+const CHOICES_OF_VERSION = [
+  ".tool-versions", ".config/mise/config.toml", ".pyenv/version", ".rbenv/version", ".nodenv/version",
+  ".volta/tools/user/platform.json", ".rustup/settings.toml",
+];
 const MOST_SCRIPT_BYTES = 64 * 1024;
 const ASKING_MS = 10_000;
 const START_OF_COMMAND = /(?:^|[;&|(\n])\s*(?:(?:env|exec|time|then|do|else|\w+=\S*)\s+)*([\w./+-]+)(?![\w=])/g;
@@ -21,6 +28,11 @@ export function programFiles(commands: string[]): string[] {
       return path && entry ? `${canonical(path)} ${entry.size} ${entry.mtimeMs}` : [];
     });
   });
+}
+
+/** What a claim can know of the versions behind shims. */
+export function chosenVersions(commands: string[]): (string | undefined)[] {
+  return commands.length > 0 ? CHOICES_OF_VERSION.map((name) => readText(join(homedir(), name))) : [];
 }
 
 /** What they say of themselves. Only the background has the time for that. */
