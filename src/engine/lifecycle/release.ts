@@ -48,7 +48,7 @@ import { unseenRoot } from "./assess";
 import type { BranchFates } from "./branches";
 import { planBranches } from "./branches";
 import { Refusal, refusal } from "./refusal";
-import { checkAccess, checkSight, takeAway, tryRenaming } from "./take-away";
+import { checkRemovable, checkSight, takeAway, tryRenaming } from "./take-away";
 
 const MOST_NOTED = 20;
 
@@ -93,7 +93,7 @@ interface Leftovers {
 
 export async function releaseLease(project: Project, wanted: Lease, removal: Removal): Promise<Released> {
   const { kind, reason } = removal;
-  checkAccess(project, wanted);
+  checkRemovable(project, wanted);
   if (kind === "release") checkSight(wanted);
   const entry = {
     kind: kind === "release" ? kind : "gc",

@@ -35,7 +35,7 @@ export async function takeAway<Result>(
 }
 
 /** Git's folder for the tree goes to the trash last, which takes the right to write to it and to its parent. */
-export function checkAccess(project: Project, lease: Lease): void {
+export function checkRemovable(project: Project, lease: Lease): void {
   const { gitDir, path } = lease;
   const own = gitDir && isWithin(project.commonDir, gitDir) && visibleEntryAt(gitDir) ? [gitDir] : [];
   const isOthers = own.some((folder) => visibleEntryAt(folder)?.uid !== process.getuid?.());
