@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
-import { join } from "node:path";
 import * as z from "zod/mini";
 import { explain, TreewardError } from "./errors";
 import { listFolder, readText, writeAtomically } from "./files";
 import { type HasState, type StatePart, statePath } from "./layout";
 import { treeward } from "./next-action";
+import { makePrivate } from "./sharing";
 import { isObject } from "./text";
 
 export const SCHEMA_VERSION = 1;
@@ -51,31 +51,34 @@ export function writeRecord(file: string, record: object, mode?: number, draftDi
   writeAtomically(file, `${JSON.stringify({ schemaVersion: SCHEMA_VERSION, ...record }, null, 2)}\n`, mode, draftDir);
 }
 
-/** Opens a part of the state folder that has one `<id>.json` for each record. */
+/** Opens a part of the state folder that has one `<id>.json` for each record. It is private, since they quote tasks. */
 export function recordFolder<Schema extends z.ZodMiniType<object>>(part: StatePart, schema: Schema) {
-  return (state: HasState) => new RecordFolder(statePath(state, part), schema);
+  return (state: HasState) => new RecordFolder(state, part, schema);
 }
 
 class RecordFolder<Schema extends z.ZodMiniType<object>> {
   constructor(
-    private readonly dir: string,
+    private readonly state: HasState,
+    private readonly part: StatePart,
     private readonly schema: Schema,
   ) {}
 
   fileOf(id: string): string {
-    return join(this.dir, `${id}.json`);
+    return statePath(this.state, this.part, `${id}.json`);
   }
 
   ids(): string[] {
-    return listFolder(this.dir).flatMap((name) => (name.endsWith(".json") ? name.slice(0, -5) : []));
+    const names = listFolder(statePath(this.state, this.part));
+    return names.flatMap((name) => (name.endsWith(".json") ? name.slice(0, -5) : []));
   }
 
   get(id: string): z.infer<Schema> | undefined {
     return readRecord(this.fileOf(id), this.schema);
   }
 
-  put(id: string, record: z.infer<Schema>): void {
-    writeRecord(this.fileOf(id), record);
+  put(id: string, record: z.infer<Schema>, draftDir?: string): void {
+    makePrivate(this.state, this.part);
+    writeRecord(this.fileOf(id), record, undefined, draftDir);
   }
 
   delete(id: string): void {

@@ -5,7 +5,7 @@ import { appendLine, listFolder, readLines, writeAtomically } from "../platform/
 import { digest } from "../platform/ids";
 import { type HasState, statePath } from "../platform/layout";
 import type { Locked } from "../platform/lock";
-import { recordFolder, writeRecord } from "../platform/records";
+import { recordFolder } from "../platform/records";
 import { holdersOf } from "./holders";
 import { type EndedLease, endedLeaseSchema } from "./lease";
 import { forgetGone, noteGone } from "./notices";
@@ -19,7 +19,7 @@ export function archive(state: Locked<"leases">, lease: EndedLease): void {
   }
   noteGone(state, lease);
   // Drafted outside their folder, so that `prune` need not list all history to find what a crash left.
-  writeRecord(endedLeases(state).fileOf(lease.leaseId), lease, undefined, state.stateDir);
+  endedLeases(state).put(lease.leaseId, lease, state.stateDir);
 }
 
 export function unarchive(state: Locked<"leases">, lease: EndedLease): void {

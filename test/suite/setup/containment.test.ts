@@ -94,10 +94,11 @@ test("a hook that names a spare works in its lease, and goes with the last of th
   expectCommit(box, ["linted"]);
 });
 
-test("others can read neither what setup printed nor a dispatch's record and output", () => {
+test("others can read neither what setup printed nor a dispatch's task and output", () => {
   const box = withCommands("setup", ["cat .env"]);
   box.sh(`umask 022; echo made-up >.env; echo .env >.worktreeinclude; mkdir -p .git/treeward/logs
-    treeward sub-agent dispatch --rid task --role dev --prompt Go -- cat .env`);
+    treeward sub-agent dispatch --rid task --role dev --prompt 'Use made-up' -- cat .env
+    treeward spawn --rid live --purpose 'Use made-up'`);
   const holding = (filter) => box.sh(`find .git/treeward ${filter} -type f -exec grep -l made-up {} + || true`);
   expect(holding("")).toMatch(/logs\//);
   expect(box.sh("stat -c %a .git/treeward/*dispatches")).toBe("700\n700");

@@ -8,7 +8,6 @@ import { withLock } from "../../platform/lock";
 import { treeward } from "../../platform/next-action";
 import { livenessOf } from "../../platform/process";
 import { recordFolder } from "../../platform/records";
-import { makePrivate } from "../../platform/sharing";
 import { isPast, timestamp } from "../../platform/units";
 import { endedNamed } from "../../state/ended";
 import { recordEvent } from "../../state/events";
@@ -54,7 +53,6 @@ export const endedDispatches = recordFolder("endedDispatches", dispatchSchema);
 
 export function saveDispatch(state: Locked<"dispatches">, dispatch: Dispatch): Dispatch {
   const { dispatchId, outcome } = dispatch;
-  makePrivate(state, outcome ? "endedDispatches" : "dispatches");
   (outcome ? endedDispatches : openDispatches)(state).put(dispatchId, dispatch);
   if (outcome) openDispatches(state).delete(dispatchId);
   return dispatch;
