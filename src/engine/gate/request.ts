@@ -3,6 +3,7 @@ import type { Location } from "../platform/git/locate";
 import { foldCase, spellingsOf } from "../platform/paths";
 import { hasContent } from "../platform/peek";
 import type { Env, Payload, ToolAction, ToolCall } from "../sessions/agent";
+import type { RefChange } from "../shell/operations";
 import type { Notice } from "../state/notices";
 import type { Adapter } from "../wiring/installer";
 import type { CallerLease } from "./caller-leases";
@@ -24,6 +25,8 @@ export interface Invocation extends Pick<OwnCommand, "name" | "conduct"> {
   /** The folder in which it looks for its repository. */
   dir: string | undefined;
   leaseNames: (string | undefined)[];
+  /** What the line does to refs before it. */
+  after: readonly RefChange[];
 }
 
 /** Reads treeward's own command line by the CLI's definitions. An undefined word could not be read. */

@@ -80,7 +80,7 @@ export async function foreseeStart(project: Project, refs: Ref[], options: Check
   const start = await chooser.choose(options, branch).catch((error) => {
     if (explain(error).code !== "BASE_NOT_FOUND") throw error;
   });
-  return { remotes, commit: start?.baseCommit };
+  return { remotes, commit: start?.baseCommit, baseRef: start?.baseRef };
 }
 
 /** In a fork, the local trunk tracks another remote than the one it was cloned from. `local` then names it. */

@@ -51,6 +51,12 @@ export class Strangers {
     return remotes.some((remote) => remote !== this.trunksRemote) || this.areBehind(await this.arrivals([]));
   }
 
+  /** Whether a fetch with these words brings anything but the branches of the trunk's remote, or our own. */
+  isFromOutside(remote: string, refspecs: string[]): boolean {
+    const isRequest = (refspec: string) => REQUEST.test(`refs/${refspec.replace(/^\+?(refs\/)?|:.*/g, "")}`);
+    return refspecs.some(isRequest) || (remote !== this.trunksRemote && remote !== ".");
+  }
+
   private vouched(withTrunk: boolean): string[] {
     const ofRemote = this.refs.filter(({ name }) => name.startsWith(REMOTES) && !this.isTheirs(name));
     const trunk = withTrunk ? tipOf(this.refs, localTrunk(this.project, this.refs)) : undefined;

@@ -40,6 +40,13 @@ export interface RefChange {
   deleted: string[];
   /** It also deletes one whose name the line does not spell out. */
   deletesUnread: boolean;
+  dir: string | undefined;
+  /** The remote that it fetches from, and the refspecs. */
+  fetch?: { remote: string | undefined; refspecs: (string | undefined)[]; isFromAll?: boolean };
+  /** The revisions that it gives a name, checks out or takes in. */
+  sources: (string | undefined)[];
+  /** It puts HEAD there, either alone or together with the branch that is checked out. */
+  moves?: "head" | "branch";
 }
 
 /** What an `add` asks for, before any name is looked up. Null means "not given". */
@@ -96,6 +103,8 @@ export interface TreewardCall {
   args: (string | undefined)[];
   dir: string | undefined;
   repeats: boolean;
+  /** What the line does to refs before it, if anything. */
+  after?: readonly RefChange[];
 }
 
 export type Dialect = "bash" | "powershell";

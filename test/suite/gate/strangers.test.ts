@@ -52,6 +52,21 @@ describe("a new tree", () => {
     `cd ${review.path} && treeward spawn x --with-changes`,
     'treeward spawn x --base "$(cat base)"',
     "git fetch origin pull/8/head:eight && treeward spawn x --branch eight",
+    "git switch theirs && treeward spawn x --base head",
+    "git checkout -b look fork/theirs; treeward spawn x --with-changes",
+    'git switch "$(cat branch)" && treeward spawn x --base head',
+    "gh pr checkout 8 && treeward spawn x --base head",
+    "glab mr checkout 8 -b eight && treeward spawn x --branch eight",
+    "git branch look fork/theirs && treeward spawn x --base look",
+    "git branch -f mine copy && treeward spawn x --checkout mine",
+    "git tag look copy && treeward spawn x --base look",
+    "git merge fork/theirs && treeward spawn x --base main",
+    "git pull fork other && treeward spawn x --base HEAD",
+    "git fetch origin pull/8/head && treeward spawn x --base FETCH_HEAD",
+    "git fetch origin pull/8/head && git checkout FETCH_HEAD && treeward spawn x --base head",
+    "git fetch fork && treeward spawn x --base 0123abcd",
+    "git remote add third ../third.git && git fetch third && treeward spawn x --branch topic",
+    "git remote add third ../third.git && treeward spawn x --base third/topic",
     `${DISPATCH} --rid x --pr 7`,
     `${DISPATCH} --rid review`,
     "treeward worktree hook create <request.json",
@@ -62,6 +77,16 @@ describe("a new tree", () => {
     'treeward spawn "$(cat name)"',
     "git fetch origin && treeward spawn x --branch new",
     "treeward spawn x --base head",
+    "git switch mine && treeward spawn x --base head",
+    "git switch -c new && treeward spawn x --base head",
+    "git switch theirs && treeward spawn x",
+    "git switch theirs && treeward spawn x --base main",
+    "treeward spawn x --base head && gh pr checkout 8",
+    `git -C ${review.path} merge fork/theirs && treeward spawn x --base head`,
+    "git branch -D copy && git fetch --all && treeward spawn x --base head",
+    "git fetch origin colleague:colleague && treeward spawn x --checkout colleague",
+    "git pull --rebase origin main && treeward spawn x --base head",
+    "git commit --allow-empty -m 'Explain gh pr checkout' && treeward spawn x --base head",
     "treeward spawn x --checkout colleague",
     "treeward spawn x --base mine",
     `cd ${review.path} && treeward spawn x`,
@@ -134,6 +159,8 @@ test("land asks about a request and about a lease that merged one, and so does a
   box.sh("touch own; git add .; git commit -qm own", own.path);
   const lands = ["review", "own", "--all", "review --dry-run"];
   expect(lands.map((words) => box.asks(`treeward land ${words}`))).toEqual([true, false, false, false]);
+  const merging = (commit) => box.asks(`git -C ${own.path} merge ${commit} && treeward land own`);
+  expect([merging(baseCommit), merging("main")]).toEqual([true, false]);
   box.sh(`git merge -q --no-edit ${baseCommit}`, own.path);
   expect([box.asks("treeward land own"), box.asks("treeward land --all")]).toEqual([true, true]);
 

@@ -51,7 +51,8 @@ function invocationOf({ name, conduct, given }: OwnCommand, call: TreewardCall):
   const args = new Map([...given].map(([flag, [value]]) => [flag, value]));
   const project = args.has("project") ? args.get("project") : ".";
   const dir = call.dir === undefined || project === undefined ? undefined : resolve(call.dir, fromGitBash(project));
-  return { name, conduct, args, dir, leaseNames: [...(given.get("lease-id") ?? []), ...(given.get("lease") ?? [])] };
+  const leaseNames = [...(given.get("lease-id") ?? []), ...(given.get("lease") ?? [])];
+  return { name, conduct, args, dir, leaseNames, after: call.after ?? [] };
 }
 
 async function questionAbout(context: GateContext, invocation: Invocation, call: TreewardCall) {

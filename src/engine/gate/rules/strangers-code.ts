@@ -30,11 +30,9 @@ import type { StrangersCode } from "../conduct";
 import type { GateContext, Invocation } from "../request";
 import type { FullyRead } from "./aimed-leases";
 import { entriesAimedAt, isFullyRead, namesIn, unlessNotFound } from "./aimed-leases";
+import { LineSoFar } from "./line-so-far";
 
 const START_FLAGS = ["base", "from", "branch", "checkout"];
-/** By these, the same line may bring the commit that it then starts from, and which is not here yet to be judged. */
-const BRINGS_COMMITS =
-  /\bgit\b[^;&|\n]*\s(?:(?:fetch|pull)\s[^;&|\n]*(?:\S:\S|\/\d+\/head)|remote\s+add\s)|\b(?:gh pr|glab mr) checkout\b|\bFETCH_HEAD\b/;
 
 /** Undefined where it would run something, and the line does not tell on what. */
 type Answer = boolean | undefined;
@@ -47,7 +45,9 @@ export async function runsStrangersCode(
 ): Promise<Answer> {
   if (when === "strangers-landing") return landsStranger(project, invocation);
   if (!(await runsInNewTree(project))) return false;
-  if ((when === "strangers-start" || when === "strangers-restore") && (await hasStrangersHook(project))) return true;
+  const { after } = invocation;
+  if ((when === "strangers-start" || when === "strangers-restore") && (await hasStrangersHook(project, after)))
+    return true;
   if (when === "strangers-start") return startsAtStranger(context, project, invocation);
   // Its request comes on stdin.
   if (when === "strangers-request") return true;
@@ -60,11 +60,12 @@ export async function runsStrangersCode(
       project,
       named.flatMap((name) => unlessNotFound(() => findRestorable(project, name))),
     );
-  const live = named.flatMap((name) => matchLive(project, name) ?? []);
-  return holdStranger(
-    project,
-    live.filter((lease) => hasCommandsLeft(project, lease)),
-  );
+  const unfinished = named
+    .flatMap((name) => matchLive(project, name) ?? [])
+    .filter((lease) => hasCommandsLeft(project, lease));
+  if (unfinished.length === 0) return false;
+  const soFar = await LineSoFar.of(project, await Strangers.of(project), after);
+  return (await receiveStranger(project, soFar, unfinished)) || holdStranger(project, unfinished);
 }
 
 /** For a client's own worktree feature. Under the name of an earlier tree, it goes on with that one's branch. */
@@ -86,22 +87,28 @@ async function runsInNewTree(project: Project): Promise<boolean> {
 }
 
 /** Git takes the hook for a new tree from the caller's checkout, wherever the tree starts. */
-async function hasStrangersHook(project: Project): Promise<boolean> {
+async function hasStrangersHook(project: Project, after: Invocation["after"] = []): Promise<boolean> {
   if (!(await relativeHooksFolder(project)) || !(await hasCheckoutHook(project))) return false;
   const head = await resolveCommit(project.callerDir, "HEAD");
-  return head !== undefined && (await Strangers.of(project)).areBehind([head]);
+  const strangers = await Strangers.of(project);
+  if (await (await LineSoFar.of(project, strangers, after)).redirects("HEAD", project.callerDir)) return true;
+  return head !== undefined && strangers.areBehind([head]);
 }
 
-async function startsAtStranger({ call }: GateContext, project: Project, { args, dir }: Invocation): Promise<Answer> {
+async function startsAtStranger(
+  { call }: GateContext,
+  project: Project,
+  { args, dir, after }: Invocation,
+): Promise<Answer> {
   if (args.get("isolation") === "none") return false;
   const line = call.action.kind === "shell" ? call.action.command : "";
   // A word such as --pr=$(cat number) cannot be read at all, and so is not among the arguments.
   const isHidden = (flag: string) => new RegExp(`--${flag}=\\S*[$\`]`).test(line);
   if (args.has("pr") || isHidden("pr")) return true;
   const given = START_FLAGS.filter((flag) => args.has(flag));
-  if ((given.length > 0 || args.has("with-changes")) && BRINGS_COMMITS.test(line)) return true;
-  if (START_FLAGS.some(isHidden) || given.some((flag) => args.get(flag) === undefined)) return undefined;
-  if (dir === undefined && given.length > 0) return undefined;
+  const isUnread = START_FLAGS.some(isHidden) || given.some((flag) => args.get(flag) === undefined);
+  if (isUnread || (dir === undefined && given.length > 0))
+    return (await LineSoFar.of(project, await Strangers.of(project), after)).hasStranger || undefined;
 
   const [from, checkout, rid, role] = ["from", "checkout", "rid", "role"].map((flag) => args.get(flag));
   const { branch = args.get("branch"), ...named } = checkout ? await readCheckoutName(project, checkout) : {};
@@ -109,17 +116,27 @@ async function startsAtStranger({ call }: GateContext, project: Project, { args,
   if (from) [options.from] = unlessNotFound(() => findAny(project, { name: from, dir: project.callerDir }));
   const isOpenDispatch = (args.has("prompt") || args.has("prompt-file")) && given.length === 0 && !options.withChanges;
   if (isOpenDispatch && rid && role) options.from = (await earlierWork(project, rid, role))?.from;
-  return isStrangersStart(project, options, branch);
+  return isStrangersStart(project, options, branch, after);
 }
 
-async function isStrangersStart(project: Project, options: CheckoutOptions, branch?: string): Promise<boolean> {
+async function isStrangersStart(
+  project: Project,
+  options: CheckoutOptions,
+  branch?: string,
+  after: Invocation["after"] = [],
+): Promise<boolean> {
   const strangers = await Strangers.of(project);
   const { refs, trunksRemote } = strangers;
-  const { remotes, commit } = await foreseeStart(project, refs, options, branch);
+  const { remotes, commit, baseRef } = await foreseeStart(project, refs, options, branch);
+  const soFar = await LineSoFar.of(project, strangers, after);
+  if (commit === undefined && soFar.hasStranger) return true;
+  for (const name of [baseRef, branch]) if (name && (await soFar.redirects(name, project.callerDir))) return true;
+  if (options.from && (await receiveStranger(project, soFar, [options.from]))) return true;
   // In a fork, each new branch's name is first looked for on the remote that the person cloned.
   const isNewName =
     branch !== undefined && !options.existingBranch && !options.base && onRemotes(refs, branch).length === 0;
   const expected = [trunksRemote, ...(isNewName ? [remoteTrunks(refs)[0]?.remote] : [])];
+  if (isNewName && !tipOf(refs, branch)) remotes.push(...soFar.remotes);
   if (remotes.some((remote) => !expected.includes(remote))) return true;
   return commit !== undefined && strangers.areBehind([commit], options.from ? [options.from] : []);
 }
@@ -157,12 +174,13 @@ async function landsStranger(project: Project, invocation: Invocation): Promise<
   }
 
   const strangers = await Strangers.of(project);
+  const soFar = await LineSoFar.of(project, strangers, invocation.after);
   // `--all` leaves these to be named.
   const landing = sources.filter(({ opened }) => !args.has("all") || opened !== "request");
   for (const [target, group] of Map.groupBy(landing, (one) => into ?? targetOf(project, strangers.refs, one))) {
     if (target === null || !(await runsInLanding(project, target))) continue;
     const tips = [...(await tipsOf(project, strangers, group)), ...commitsOfBranch(strangers.refs, target).slice(0, 1)];
-    if (await strangers.areBehind(tips, group)) return true;
+    if ((await strangers.areBehind(tips, group)) || (await receiveStranger(project, soFar, group))) return true;
   }
   return false;
 }
@@ -180,6 +198,15 @@ async function holdStranger(project: Project, leases: (Lease | KeptBranch)[], tr
   if (leases.length === 0) return false;
   const strangers = await Strangers.of(project);
   return strangers.areBehind(await tipsOf(project, strangers, leases), leases, trunkVouches);
+}
+
+/** Whether the line has brought a stranger's commit into one of them by then. */
+async function receiveStranger(project: Project, soFar: LineSoFar, leases: (Lease | KeptBranch)[]): Promise<boolean> {
+  for (const lease of leases) {
+    if (lease.branch && (await soFar.redirects(lease.branch, project.mainDir))) return true;
+    if (!isKeptBranch(lease) && !isEnded(lease) && (await soFar.redirects("HEAD", lease.path))) return true;
+  }
+  return false;
 }
 
 /** Each commit that their trees are at, or may come back at. */

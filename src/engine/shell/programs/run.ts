@@ -1,5 +1,6 @@
 import path from "node:path";
 import { git } from "../git/git";
+import { noteRequestCheckout } from "../git/ref-changes";
 import { hasHole, isKnown, known, SUSPECT, UNKNOWN } from "../holes";
 import { INTERPRETERS } from "../inline/interpreters";
 import { parseOptions } from "../options";
@@ -73,7 +74,8 @@ function interpreterOf(file: string, shell: Shell): string[] {
 }
 
 function treeward(args: string[], shell: Shell): ProgramResult {
-  shell.report({ kind: "treeward", args: args.map(known), dir: known(shell.cwd), repeats: shell.repeats });
+  const after = shell.line.refChanges.length > 0 ? shell.line.refChanges : undefined;
+  shell.report({ kind: "treeward", args: args.map(known), dir: known(shell.cwd), repeats: shell.repeats, after });
   const dashes = args.indexOf("--");
   const words = dashes < 0 ? args : args.slice(0, dashes);
   const options = parseOptions(words, "--all --lease-id= --project= --session=");
@@ -99,6 +101,7 @@ function treeward(args: string[], shell: Shell): ProgramResult {
 
 /** A program we know only by name. The separate words `git ... worktree` among its arguments mark it as a wrapper. */
 function runUnfamiliar(name: string, args: string[], shell: Shell): ProgramResult {
+  if (name === "gh" || name === "glab") noteRequestCheckout(args, shell);
   const start = args.findIndex((arg) => arg === "git" || arg.endsWith("/git"));
   if (start >= 0 && args.includes("worktree", start) && !RUNS_NOTHING_HERE.has(name)) shell.launch(args.slice(start));
   return shell.filtered(args);
