@@ -19,6 +19,14 @@ import { remoteTrunk } from "./start";
 const REQUEST_FOLDERS = ["refs/pull/", "refs/merge-requests/", "refs/pull-requests/"];
 const REQUEST = /^refs\/(remotes\/([^/]+\/)?)?(pull|pr|mr|merge-requests|pull-requests)\/\d+(\/\w+)?$/;
 
+interface LogEntry {
+  commit: string;
+  /** Its second parent. */
+  merged: string | undefined;
+  message: string;
+  isPush: boolean;
+}
+
 export class Strangers {
   private constructor(
     private readonly project: Project,
@@ -71,31 +79,47 @@ export class Strangers {
   private async arrivals(origins: Origin[]): Promise<string[]> {
     const theirs = this.refs.filter(({ name, target }) => !target && this.isTheirs(name));
     const branches = this.refs.filter(({ name }) => name.startsWith(HEADS));
-    const [theirLog, branchLog] = await Promise.all([this.reflogs(theirs), this.reflogs(branches, "^fetch[ :]")]);
-    const fetched = [...theirs, ...theirLog, ...branchLog].map(({ commit }) => commit);
+    const [theirLog, branchLog] = await Promise.all([
+      this.reflogs(theirs),
+      this.reflogs(branches, "^(fetch|pull)[ :]|FETCH_HEAD$"),
+    ]);
+    const taken = branchLog.flatMap((entry) => this.takenFromOutside(entry) ?? []);
+    const fetched = [...[...theirs, ...theirLog].map(({ commit }) => commit), ...taken];
     // What was pushed from here, as to one's own fork, did not come from there.
     const pushed = new Set(theirLog.flatMap(({ commit, isPush }) => (isPush ? commit : [])));
-    const came = new Set([...theirLog, ...branchLog].flatMap(({ commit, isPush }) => (isPush ? [] : commit)));
+    const came = new Set([...theirLog.flatMap(({ commit, isPush }) => (isPush ? [] : commit)), ...taken]);
     return [...fetched, ...this.fetchHeads(), ...(await this.basesOfLeases(origins))].filter(
       (commit) => came.has(commit) || !pushed.has(commit),
     );
   }
 
-  private async reflogs(refs: Ref[], pattern = "") {
+  /** The commit that an entry of a local branch's reflog took straight from a fetch, which may have left no ref. */
+  private takenFromOutside({ commit, merged, message }: LogEntry): string | undefined {
+    if (/^(branch: (Created from|Reset to)|reset: moving to) FETCH_HEAD$/.test(message)) return commit;
+    const [, command, words = "", outcome = ""] = /^(fetch|pull)( .*?)?(?: \(finish\))?: (.*)/.exec(message) ?? [];
+    const [remote, ...refspecs] = words.split(" ").filter((word) => word && !word.startsWith("-"));
+    // Without a remote, a pull goes by a remote's branch, and a fetch by refspecs that we do not see.
+    if (remote ? !this.isFromOutside(remote, refspecs) : command !== "fetch") return undefined;
+    return / onto (\w+)$/.exec(outcome)?.[1] ?? (outcome.startsWith("Merge made") ? merged : commit);
+  }
+
+  private async reflogs(refs: Ref[], pattern = ""): Promise<LogEntry[]> {
     if (refs.length === 0) return [];
     const log = [
       "log",
       "--walk-reflogs",
       "--no-show-signature",
-      "--format=%H %gs",
+      "--format=%H %P%x09%gs",
+      "--extended-regexp",
       `--grep-reflog=${pattern}`,
       "--stdin",
     ];
     const lines = await gitLines(this.project.mainDir, log, { input: refs.map(({ name }) => `${name}\n`).join("") });
-    return lines.map((line) => ({
-      commit: line.slice(0, line.indexOf(" ")),
-      isPush: line.endsWith(" update by push"),
-    }));
+    return lines.map((line) => {
+      const [commits = "", message = ""] = line.split("\t");
+      const [commit = "", , merged] = commits.split(" ");
+      return { commit, merged, message, isPush: message === "update by push" };
+    });
   }
 
   /** A fetch of a request or from a URL may leave no ref at all. Tags come along with any fetch, and are left out. */

@@ -190,3 +190,17 @@ test("the client's own feature asks when it would start at a stranger's HEAD, or
   box.data(["release", "pr-7"]);
   expect(["pr-7", "pr-8"].map((name) => box.isAsked(box.call("EnterWorktree", { name })))).toEqual([true, false]);
 });
+
+test.each([
+  ["git switch -qc look; git pull -q origin pull/7/head", true],
+  ["git switch -qc look; git commit -q --allow-empty -m own; git pull -q --no-rebase ../fork.git theirs", true],
+  ["git switch -qc look; git commit -q --allow-empty -m own; git pull -q --rebase ../fork.git theirs", true],
+  ["git fetch -q ../fork.git theirs; git switch -qc look FETCH_HEAD", true],
+  ["git switch -qc look; git pull -q origin colleague; git push -q origin :colleague", false],
+  ["git fetch -q origin colleague:look; git push -q origin :colleague", false],
+  ["git switch -qc own; git commit -q --allow-empty -m own; git fetch -q . own:look", false],
+])("after a later fetch, %p has left a stranger's branch: %p", (commands, isTheirs) => {
+  const box = withStrangers(SETUP);
+  box.sh(`${commands}; git switch -q main; git fetch -q origin`);
+  expect(box.asks("treeward spawn x --base look")).toBe(isTheirs);
+});
