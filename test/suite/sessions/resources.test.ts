@@ -14,7 +14,7 @@ test.each([
   box.age(tree, 600);
 
   box.sweep();
-  box.data(["gc"]);
+  expect(box.run(["gc"]).stdout).toContain("its session may resume it");
   const refused = box.json(["spawn", "another"]);
   expect(refused).toMatchObject({ code: "MAX_ACTIVE", message: expect.stringContaining("may resume it") });
   expect([box.exists(tree), box.exists(`${box.home}/db`)]).toEqual([true, true]);

@@ -1,6 +1,6 @@
 import type { Project } from "../../config/project";
 import type { Damage } from "../../platform/records";
-import { formatDuration } from "../../platform/units";
+import { formatDuration, isPast } from "../../platform/units";
 import { liveLeases } from "../../state/store";
 import { type Assessment, assessAll, unseenRoot } from "../assess";
 import { type Collectable, candidatesAmong, endOrKeep, withObstacles } from "../collect";
@@ -48,5 +48,8 @@ export function aboutDamage({ file, error }: Damage): CleanupItem {
 function whyItStays({ lease: { status, expiresAt }, interruption, folder }: Assessment): string {
   if (folder.state === "unseen") return `it ${unseenRoot(folder.path)}`;
   if (interruption) return `${interruption}; run prune`;
-  return status === "active" ? `it has ${formatDuration(Date.parse(expiresAt) - Date.now())} left` : `it is ${status}`;
+  if (status !== "active") return `it is ${status}`;
+  // Nothing else keeps a lease that has expired from being due.
+  if (isPast(expiresAt)) return "it has resources, and its session may resume it";
+  return `it has ${formatDuration(Date.parse(expiresAt) - Date.now())} left`;
 }
