@@ -120,7 +120,7 @@ describe("the env_file of a lease that comes back", () => {
   const release = (box) => box.data(["release", "away"]);
 
   test("has its present values, also in lines built from them, and its edits", () => {
-    const { box, before, port, envIn } = displaced("echo FLAG=1 >>.env", release);
+    const { box, before, port, envIn } = displaced('printf "FLAG=1\\nOWN=$PWD/x\\nNEXT=$PWD"_api >>.env', release);
     const { lease } = box.data(["restore", "away", "--as", "moved"]);
     const slug = `tw_moved_${before.leaseId}`;
     expect(envIn(lease)).toMatchObject({
@@ -129,6 +129,8 @@ describe("the env_file of a lease that comes back", () => {
       TREEWARD_SLUG: slug,
       URL: `http://localhost:${port}/${slug}`,
       FLAG: "1",
+      OWN: `${lease.path}/x`,
+      NEXT: `${before.path}_api`,
     });
 
     release(box);

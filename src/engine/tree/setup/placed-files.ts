@@ -119,7 +119,9 @@ function withValuesOf(lease: Lease, former: Lease, text: string): string {
   for (const [name, port] of Object.entries(former.ports)) {
     for (const host of LOCAL_HOSTS) present.set(`${host}:${port}`, `${host}:${lease.ports[name] ?? port}`);
   }
-  const anyOld = [...present.keys()].map((value) => RegExp.escape(value)).join("|");
+  // `slug_test` is built from the slug, but `path_api` and `path.old` are other folders.
+  const patternOf = (value: string) => RegExp.escape(value) + (value === former.path ? "(?![_.])" : "");
+  const anyOld = [...present.keys()].map(patternOf).join("|");
   return text.replace(new RegExp(`(?:${anyOld})(?![\\p{L}\\p{N}-])`, "gu"), (value) => present.get(value) ?? value);
 }
 
