@@ -41,12 +41,19 @@ export interface RefChange {
   /** It also deletes one whose name the line does not spell out. */
   deletesUnread: boolean;
   dir: string | undefined;
-  /** The remote that it fetches from, and the refspecs. */
-  fetch?: { remote: string | undefined; refspecs: (string | undefined)[]; isFromAll?: boolean };
+  fetch?: Fetch;
   /** The revisions that it gives a name, checks out or takes in. */
   sources: (string | undefined)[];
   /** It puts HEAD there, either alone or together with the branch that is checked out. */
   moves?: "head" | "branch";
+}
+
+interface Fetch {
+  remote: string | undefined;
+  refspecs: (string | undefined)[];
+  isFromAll?: boolean;
+  /** A refspec names a pull request, even if its number cannot be read. */
+  isOfRequest?: boolean;
 }
 
 /** What an `add` asks for, before any name is looked up. Null means "not given". */

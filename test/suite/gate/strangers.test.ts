@@ -204,3 +204,16 @@ test.each([
   box.sh(`${commands}; git switch -q main; git fetch -q origin`);
   expect(box.asks("treeward spawn x --base look")).toBe(isTheirs);
 });
+
+test("a line that fetches the first request of a repository with one remote asks", () => {
+  const box = withStrangers(SETUP);
+  box.git("remote", "remove", "fork");
+  const lines = [
+    "gh pr checkout 7 && treeward spawn x --base head",
+    "gh pr checkout 7 && treeward spawn x --branch named-by-the-forge",
+    'git fetch origin "pull/$(cat number)/head:look" && treeward spawn x --branch look',
+    "gh pr checkout 7 && treeward spawn x",
+    'git pull origin "$(git branch --show-current)" && treeward spawn x --base head',
+  ];
+  expect(lines.map((line) => box.asks(line))).toEqual([true, true, true, false, false]);
+});

@@ -13,6 +13,8 @@ export class LineSoFar {
   readonly remotes = new Set<string>();
   /** It handles a stranger's commit at all, so a name that means nothing yet may come to mean one. */
   hasStranger = false;
+  /** It fetches one under a name that cannot be read, which may be any that is not taken yet. */
+  hasUnreadName = false;
   private readonly names = new Set<string>();
   /** Those whose HEAD it puts on such a commit. Undefined stands for one that cannot be told. */
   private readonly checkouts = new Set<string | undefined>();
@@ -45,18 +47,20 @@ export class LineSoFar {
     if (!isTheirs) return;
 
     this.hasStranger = true;
+    this.hasUnreadName ||= made.length === 0 && Boolean(fetch?.refspecs.includes(undefined));
     if (moves) this.checkouts.add(checkout);
     const gitDir = moves === "branch" && checkout && (await gitDirOf(checkout));
     for (const name of [...made, gitDir && branchIn(gitDir), fetch && "FETCH_HEAD"]) if (name) this.names.add(name);
   }
 
-  private async fetchesStranger({ remote, refspecs, isFromAll }: NonNullable<RefChange["fetch"]>): Promise<boolean> {
+  private async fetchesStranger(fetch: NonNullable<RefChange["fetch"]>): Promise<boolean> {
+    const { remote, refspecs, isFromAll, isOfRequest } = fetch;
     const { strangers } = this;
     const named = isFromAll ? await gitLines(this.project.mainDir, ["remote"]) : [remote ?? strangers.trunksRemote];
     const others = named.filter((name) => strangers.isFromOutside(name, []));
     for (const other of others) this.remotes.add(other);
     const read = refspecs.filter((refspec) => refspec !== undefined);
-    if (named.some((name) => strangers.isFromOutside(name, read))) return true;
+    if (isOfRequest || named.some((name) => strangers.isFromOutside(name, read))) return true;
     return ((remote === undefined && !isFromAll) || read.length < refspecs.length) && strangers.areAround();
   }
 

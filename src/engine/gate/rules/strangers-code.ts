@@ -136,7 +136,10 @@ async function isStrangersStart(
   const isNewName =
     branch !== undefined && !options.existingBranch && !options.base && onRemotes(refs, branch).length === 0;
   const expected = [trunksRemote, ...(isNewName ? [remoteTrunks(refs)[0]?.remote] : [])];
-  if (isNewName && !tipOf(refs, branch)) remotes.push(...soFar.remotes);
+  if (isNewName && !tipOf(refs, branch)) {
+    if (soFar.hasUnreadName) return true;
+    remotes.push(...soFar.remotes);
+  }
   if (remotes.some((remote) => !expected.includes(remote))) return true;
   return commit !== undefined && strangers.areBehind([commit], options.from ? [options.from] : []);
 }

@@ -86,14 +86,18 @@ function fetchedInto({ operands }: Options) {
 function fetchOf(options: Options): RefChange["fetch"] {
   const [remote, ...refspecs] = options.operands;
   const isFromAll = options.has("--all");
-  return remote || isFromAll ? { remote: known(remote), refspecs: refspecs.map(known), isFromAll } : undefined;
+  if (!remote && !isFromAll) return undefined;
+  const isOfRequest = refspecs.some((refspec) =>
+    /^\+?(refs\/)?(pull|merge-requests)\/[^/]+\/(head|merge)\b/.test(refspec),
+  );
+  return { remote: known(remote), refspecs: refspecs.map(known), isFromAll, isOfRequest };
 }
 
 /** `gh pr checkout` and `glab mr checkout` fetch a request and switch to it. The forge chooses the branch's name. */
 export function noteRequestCheckout(args: string[], shell: Shell): void {
   const options = parseOptions(args, "-R|--repo= -b|--branch=");
   if (!/^(co|[pm]r (checkout|co))( |$)/.test(options.operands.join(" ")) || options.has("-h", "--help")) return;
-  noteRefChange("fetch", [UNKNOWN, `refs/pull/0/head:${options.value("-b") ?? UNKNOWN}`], shell);
+  noteRefChange("fetch", [UNKNOWN, `refs/pull/${UNKNOWN}/head:${options.value("-b") ?? UNKNOWN}`], shell);
   noteRefChange("checkout", ["FETCH_HEAD"], shell);
 }
 
