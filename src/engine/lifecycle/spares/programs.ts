@@ -13,7 +13,7 @@ const TELL_THEIR_VERSION =
 // biome-ignore format: a plain list
 const CHOICES_OF_VERSION = [
   ".tool-versions", ".config/mise/config.toml", ".pyenv/version", ".rbenv/version", ".nodenv/version",
-  ".volta/tools/user/platform.json", ".rustup/settings.toml",
+  ".volta/tools/user/platform.json",
 ];
 const MOST_SCRIPT_BYTES = 64 * 1024;
 const ASKING_MS = 10_000;
@@ -32,7 +32,11 @@ export function programFiles(commands: string[]): string[] {
 
 /** What a claim can know of the versions behind shims. */
 export function chosenVersions(commands: string[]): (string | undefined)[] {
-  return commands.length > 0 ? CHOICES_OF_VERSION.map((name) => readText(join(homedir(), name))) : [];
+  if (commands.length === 0) return [];
+  const read = (name: string) => readText(join(homedir(), name));
+  // The rest of rustup's file changes for other reasons: even pip makes it, by asking for `rustc --version`.
+  const rustToolchain = /^default_toolchain\b.*/m.exec(read(".rustup/settings.toml") ?? "")?.[0];
+  return [...CHOICES_OF_VERSION.map(read), rustToolchain];
 }
 
 /** What they say of themselves. Only the background has the time for that. */
