@@ -82,7 +82,7 @@ describe.each([
       await inTree("echo edited > README.md && echo idea > notes.txt");
 
       expect(await inTree("git reset -q --hard && git clean -qfd && ls")).toBe("README.md");
-      expect(await inTree("treeward worktree rewind")).toContain("Rewound to checkpoint 1");
+      expect(await inTree("treeward worktree rewind")).toMatch(/^Gave back what step .*git reset/);
       expect(box.sh("cat README.md notes.txt", tree)).toBe("edited\nidea");
     });
   });

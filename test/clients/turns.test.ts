@@ -41,7 +41,8 @@ async function recorded(id) {
       return { kind, printed: part("out") + part("err"), status: Number(part("status")) };
     });
   }
-  const moments = () => heard().filter(({ kind }) => /^(prompted|turn-end|session-end|agent-stop)$/.test(kind));
+  const moments = () =>
+    heard().filter(({ kind }) => /^(prompted|turn-end|session-end|may-exit|agent-stop)$/.test(kind));
   return { box, link, moments };
 }
 
@@ -63,7 +64,8 @@ test.each([
   });
 
   const subAgent = id === "gemini" ? [] : ["agent-stop"];
-  await eventually(() => expect(moments()).toEqual(silent("prompted", ...subAgent, "turn-end", "session-end")));
+  const goodbye = id === "copilot" ? "may-exit" : "session-end";
+  await eventually(() => expect(moments()).toEqual(silent("prompted", ...subAgent, "turn-end", goodbye)));
 });
 
 test("in Claude Code, Esc ends a turn too", async () => {
