@@ -3,7 +3,7 @@
 import { parseDuration, parseSize } from "../platform/units";
 import { type Commands, commandsIn, type Settings, type Unaccepted } from "./declared";
 import { type GateRules, gateRulesFrom, type Setting } from "./files";
-import { type ConfigFile, DEFAULTS, type Strategy } from "./schema";
+import { type ConfigFile, DEFAULTS, type ForgeChoice, type Strategy, type SyncStrategy } from "./schema";
 
 const ROLE_TTLS = new Map(Object.entries({ qa: "15m", prd: "15m", ui: "60m" }));
 
@@ -28,6 +28,8 @@ export interface Config {
   containerRuntime: string | undefined;
   gate: GateRules;
   land: { strategy: Strategy; checkTimeoutMs: number; byHolder: "ask" | "allow" };
+  syncStrategy: SyncStrategy | undefined;
+  forge: ForgeChoice | undefined;
   /** These two are kept apart, because the repository's may need the person's trust. */
   root: { user: string | undefined; repository: string | undefined };
   commands: { user: Commands; repository: Unaccepted };
@@ -81,6 +83,8 @@ function mergeSettings(user: Settings, repository: Settings): Omit<Config, "comm
     containerRuntime: repository.container?.runtime ?? user.container?.runtime,
     gate: gateRulesFrom([user.gate, repository.gate]),
     land: { strategy, checkTimeoutMs: ms(check_timeout), byHolder: by_holder },
+    syncStrategy: repository.sync?.strategy ?? user.sync?.strategy,
+    forge: repository.push?.forge ?? user.push?.forge,
     loosenings: [],
     problems: [],
     ttlMsFor: (role) => ms(ttlOf(role) ?? worktree.ttl ?? "30m"),

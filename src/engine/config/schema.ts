@@ -97,6 +97,10 @@ const resource = table({
 
 export const STRATEGIES = ["merge", "squash", "rebase"] as const;
 export type Strategy = (typeof STRATEGIES)[number];
+export const SYNC_STRATEGIES = ["merge", "rebase"] as const;
+export type SyncStrategy = (typeof SYNC_STRATEGIES)[number];
+const FORGE_CHOICES = ["gh", "glab", "tea", "none"] as const;
+export type ForgeChoice = (typeof FORGE_CHOICES)[number];
 
 /** Those that a repository's setting is measured against. */
 export const DEFAULTS = {
@@ -137,7 +141,7 @@ export const SECTIONS = {
     ),
     branch_prefix: key(branchPrefix, "Start of the name of every branch treeward makes.", never),
     base: key(text, 'Where new branches start: "fresh" (the remote\'s trunk), "head", or any ref.', never),
-    fetch_timeout: key(duration, "How long to wait for the fetch of a fresh base.", ifHigher(LONGEST_FETCH)),
+    fetch_timeout: key(duration, "How long to wait for a fetch, or for a forge.", ifHigher(LONGEST_FETCH)),
     ttl: key(duration, "How long a lease lasts without activity.", ifUnder(LEAST_TIME)),
     max_active: key(count, "Most leases alive at once.", ifHigher()),
     // Any other name could take one of the user's own variables, such as a proxy, away from the user's own commands.
@@ -207,6 +211,21 @@ export const SECTIONS = {
       z.enum(["ask", "allow"], '"ask" or "allow"'),
       '"allow": a holder may land into another checkout.',
       ifSwitchedTo("allow", "ask"),
+    ),
+  }),
+  sync: section({
+    strategy: key(
+      z.enum(SYNC_STRATEGIES, '"merge" or "rebase"'),
+      "How a lease takes its target in. Default: as git's pull.rebase says.",
+      never,
+    ),
+  }),
+  push: section({
+    // A tool hands its token to whichever host it is told to ask.
+    forge: key(
+      z.enum(FORGE_CHOICES, '"gh", "glab", "tea" or "none"'),
+      "The tool that opens and follows requests. Default: the one that fits the remote's host.",
+      ifChanged,
     ),
   }),
   checkpoints: section({

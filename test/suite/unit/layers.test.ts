@@ -26,7 +26,7 @@ function loadedWith(entry, loaded = new Set()) {
 }
 
 const ENGINE =
-  "platform shell config state tree history lineage migration lifecycle landing upkeep grants sessions wiring gate reporting".split(
+  "platform shell config forges state tree history lineage migration lifecycle landing upkeep grants sessions wiring gate reporting".split(
     " ",
   );
 const LAYERS = [...ENGINE.map((name) => `engine/${name}`), "agents", "entrypoints", "cli"];
