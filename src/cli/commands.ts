@@ -63,6 +63,37 @@ export const COMMANDS: Group = {
           effect: "reads",
           load: () => import("./worktree/conflicts"),
         },
+        sync: {
+          summary: "Fetch, and bring leases up to date with their targets",
+          topic: "Review and land",
+          effect: "changes",
+          approval: [
+            aboutStrangers("strangers-sync"),
+            { when: "anothers-lease", harm: "changes the files in another's worktree" },
+          ],
+          lease: "syncs",
+          load: () => import("./worktree/sync"),
+        },
+        // The checks run code that the agent has written.
+        check: {
+          summary: "Run the checks on what leases would bring",
+          topic: "Review and land",
+          effect: "destroys",
+          approval: [aboutStrangers("strangers-check")],
+          load: () => import("./worktree/check"),
+        },
+        push: {
+          summary: "Check leases' work, publish it and open its request",
+          topic: "Review and land",
+          effect: "publishes",
+          approval: [
+            { flag: "no-check", when: "always", harm: "publishes work without its checks" },
+            aboutStrangers("strangers-check"),
+            { when: "anothers-lease", harm: "publishes another's work" },
+          ],
+          aim: "live-or-ended",
+          load: () => import("./worktree/push"),
+        },
         land: {
           summary: "Check leases' work and bring it to its target",
           topic: "Review and land",
@@ -162,7 +193,7 @@ export const COMMANDS: Group = {
           load: () => import("./worktree/adopt"),
         },
         gc: {
-          summary: "End expired and orphaned leases",
+          summary: "End expired, orphaned and merged leases",
           effect: "destroys",
           approval: [ENDS_RESOURCES],
           aim: "expired",

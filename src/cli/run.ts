@@ -45,7 +45,9 @@ function unknownCommand(path: string[], group: Group, word: string | undefined):
   const [deeper] = leavesOf(group, path).find(([words, leaf]) => words.at(-1) === word && !leaf.isForClients) ?? [];
   const ifHarmless = (among: typeof choices, wanted: string | undefined, above: string[]) => {
     const { node } = among.find((choice) => choice.word === wanted) ?? {};
-    return wanted && node && (isGroup(node) || node.effect !== "destroys") ? [...above, wanted] : undefined;
+    return wanted && node && (isGroup(node) || ["reads", "changes"].includes(node.effect))
+      ? [...above, wanted]
+      : undefined;
   };
   const near = slipFor(
     word,

@@ -14,7 +14,10 @@ export default async function background([job, ...args]: string[]): Promise<numb
   else if (job === "await-exit") await (await import("../engine/sessions/exit-watch")).endSessionsOnExit(repository);
   else if (job === "checkpoint")
     await (await import("../engine/history/pauses")).snapshotStopped(projectDespiteErrors(repository), args);
-  else if (job === "expire-history") {
+  else if (job === "sync") {
+    const { runDeferredSyncs } = await import("../engine/landing/sync/sync");
+    await bestEffort(repository, "running deferred syncs", () => runDeferredSyncs(projectOf(repository)));
+  } else if (job === "expire-history") {
     const { expireHistory } = await import("../engine/history/expiry");
     await bestEffort(repository, "expiring history", () => expireHistory(projectOf(repository)));
   } else if (job === "refill-spares") {

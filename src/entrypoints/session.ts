@@ -5,6 +5,7 @@ import { agentActor } from "../engine/history/actors";
 import { checkoutIn } from "../engine/history/checkout";
 import { snapshotAtPause, snapshotLater } from "../engine/history/pauses";
 import { keysWithStepsOf } from "../engine/history/steps";
+import { syncLater } from "../engine/landing/sync/turns";
 import { followIfMoved } from "../engine/lifecycle/spares/later";
 import { migrateState } from "../engine/migration/migrate";
 import { explain } from "../engine/platform/errors";
@@ -28,6 +29,7 @@ import type { Client } from "../engine/state/lease";
 import { spellIn } from "../engine/state/names";
 import { takeTexts } from "../engine/state/notices";
 import { leasesHeldBy } from "../engine/state/store";
+import { forgetTurn, noteTurn } from "../engine/state/turns";
 import type { Adapter } from "../engine/wiring/installer";
 import { answer, readHookFlags, readPayload } from "./io";
 
@@ -54,11 +56,13 @@ export default async function sessionHook(args: string[]): Promise<number> {
   await migrateState(repository);
   await bestEffort(repository, "taking checkpoints", () => saveAtPause(repository, event));
   const client = clientOf(event.sessionId, agent, process.env);
+  await bestEffort(repository, "noting the turn", () => followTurn(repository, client, event));
   if (event.kind === "session-start") await placeSpares(repository, agent);
   const news = handle(repository, client, event);
   const isStart = event.kind === "session-start" || event.kind === "agent-start";
   // The contract must arrive whatever else fails, and a hook's stderr reaches nobody.
   const told = isStart ? [CONTRACT, ...(await news.catch((error) => [warningAbout(repository, error)]))] : await news;
+  if (PAUSES[event.kind] || event.kind === "agent-stop") syncLater(repository);
   if (event.kind === "session-start") told.push(...(await applyConfig(repository, agent)));
   if (told.length > 0) await answer(agent.formatContext(told.join("\n\n"), payload));
   return 0;
@@ -78,15 +82,21 @@ async function saveAtPause(repository: Repository, event: SessionEvent): Promise
   else await snapshotAtPause(projectDespiteErrors(repository), keys, reason);
 }
 
+function followTurn(repository: Repository, client: Client, event: SessionEvent): void {
+  // A compaction comes in the middle of a turn.
+  const hasStarted = event.kind === "session-start" && event.source !== "compact";
+  if (hasStarted || event.kind === "turn-end" || event.kind === "may-exit") noteTurn(repository, client, "idle");
+  else if (event.kind === "prompted") noteTurn(repository, client, "running");
+  else if (event.kind === "session-end") forgetTurn(repository, sessionKey(client.sessionId));
+}
+
 /** Returns what the agent should be told. */
 async function handle(repository: Repository, client: Client, event: SessionEvent): Promise<string[]> {
   const { sessionId, agentId, cwd } = event;
+  const key = sessionKey(sessionId);
   switch (event.kind) {
     case "session-start":
-      return [
-        ...(await startSession(repository, client, event.source, cwd)),
-        ...(await takeTexts(repository, sessionId)),
-      ];
+      return [...(await startSession(repository, client, event.source, cwd)), ...(await takeTexts(repository, key))];
     case "agent-start":
       return agentId ? startAgent(repository, client, agentId, cwd) : [];
     case "session-end":
@@ -104,17 +114,17 @@ async function handle(repository: Repository, client: Client, event: SessionEven
     case "agent-launched":
       await identifyAgent(repository, sessionId, event);
       // A parent that is itself a sub-agent hears only of its own child.
-      return takeTexts(repository, sessionId, agentId && event.launchedId);
+      return takeTexts(repository, key, { about: agentId && event.launchedId });
     case "turn-end":
       followIfMoved(repository);
       break;
     case "prompted":
       followIfMoved(repository);
-      return event.hearsNews ? takeTexts(repository, sessionId) : [];
+      return event.hearsNews ? takeTexts(repository, key) : [];
     case "entered":
       if (agentId) break;
       await enter(repository, client, event.path);
-      return takeTexts(repository, sessionId);
+      return takeTexts(repository, key);
     case "left":
       if (!agentId) await leave(repository, sessionId);
   }

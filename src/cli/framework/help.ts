@@ -12,6 +12,7 @@ const EFFECTS: Record<Conduct["effect"], string> = {
   reads: "It only reads.",
   changes: "It makes changes, and loses nothing.",
   destroys: "It may remove or overwrite things.",
+  publishes: "It publishes work, which cannot be undone.",
 };
 
 /** The commands below a group that people type, by their short names and under their headings. */

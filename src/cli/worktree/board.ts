@@ -13,14 +13,19 @@ import type { Paint } from "../framework/terminal";
 import { style } from "../framework/terminal";
 
 type Kept = Inventory["awaitingMerge"][number];
-type Row = Outlook & Pick<Kept, "leaseId" | "shortName" | "purpose" | "ahead" | "behind">;
+type Row = Outlook & Pick<Kept, "leaseId" | "shortName" | "purpose" | "ahead" | "behind" | "check" | "pr">;
 type Tree = { work: Work[]; sizeBytes?: number };
 
 const STATE_PAINTS: Partial<Record<LeaseReport["state"], Paint>> = {
   running: style.cyan,
   ready: style.green,
+  pushed: style.green,
+  merged: style.magenta,
+  failed: style.red,
   idle: style.dim,
 };
+
+const VERDICT_PAINTS: Record<string, Paint> = { passed: style.green, failed: style.red, stale: style.dim };
 
 export const AT_RISK: Column<Tree> = {
   title: "AT RISK",
@@ -99,6 +104,13 @@ export class Board {
     return renderTable<Kept>(
       [
         ...this.naming(),
+        {
+          title: "STATE",
+          cell: ({ state }) => (state === "ready" ? "" : state),
+          paint: ({ state }) => STATE_PAINTS[state],
+          worth: 20,
+          unlessEmpty: true,
+        },
         this.into(),
         ...this.progress(),
         { title: "KEPT", cell: ({ keptAt }) => `${ageOf(keptAt)} ago`, alignRight: true, worth: 2 },
@@ -144,6 +156,22 @@ export class Board {
       { title: "LINES", cell: lines, worth: 14, unlessEmpty: true },
       { title: "↑↓", cell: commits, worth: 12, unlessEmpty: true },
       { title: "CONFLICTS", cell: rivals, paint: () => style.red, minWidth: 10, worth: 18, unlessEmpty: true },
+      {
+        title: "CHECK",
+        cell: ({ check }) => check?.status ?? "",
+        paint: ({ check }) => VERDICT_PAINTS[check?.status ?? ""],
+        worth: 16,
+        unlessEmpty: true,
+      },
+      {
+        title: "REQUEST",
+        cell: ({ pr }) => describeRequest(pr),
+        brief: ({ pr }) => describeRequest(pr, true),
+        paint: ({ pr }) => VERDICT_PAINTS[pr?.checks ?? ""],
+        minWidth: 12,
+        worth: 17,
+        unlessEmpty: true,
+      },
     ];
   }
 
@@ -162,6 +190,22 @@ function unexpectedBranch({ head, branch, path }: LeaseReport): string {
   return current === branch && current.endsWith(basename(path))
     ? ""
     : current.replace(/^([0-9a-f]{10})[0-9a-f]{30,}$/, "$1");
+}
+
+/** "#12, CI passed, approved", or briefly "#12 ✓ approved". */
+export function describeRequest(pr: Row["pr"], briefly = false): string {
+  if (!pr) return "";
+  const { number, state, checks, review } = pr;
+  if (state === "merged" || state === "closed") return `#${number} ${state}`;
+  const ci = checks && (briefly ? { passed: "✓", failed: "✗", pending: "…" }[checks] : `CI ${checks}`);
+  const verdict =
+    review &&
+    {
+      approved: "approved",
+      "changes-requested": briefly ? "changes" : "changes requested",
+      required: briefly ? "" : "needs review",
+    }[review];
+  return [`#${number}`, state === "draft" && state, ci, verdict].filter(Boolean).join(briefly ? " " : ", ");
 }
 
 function oneLine(text: string): string {

@@ -1,6 +1,8 @@
 // Flags that several commands share.
 
 import type { Project } from "../../engine/config/project";
+import type { Source } from "../../engine/landing/ready";
+import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
 import type { CheckoutOptions } from "../../engine/lifecycle/start";
 import type { Lease } from "../../engine/state/lease";
 import type { LeaseName } from "../../engine/state/lookup";
@@ -41,6 +43,18 @@ export const LEASES_FLAG = {
 export function leaseNames({ given, dir }: Context): LeaseName[] {
   if (given.lease?.some((name) => name.trim() === "")) throw usage("A lease's name is empty");
   return (given.lease ?? []).map((name) => ({ name, dir }));
+}
+
+/** Leases or kept branches, and by default the lease that the caller stands in. */
+export function sourcesNamed(project: Project, context: Context): Source[];
+export function sourcesNamed(project: Project, context: Context, all: boolean | undefined): Source[] | "all";
+export function sourcesNamed(project: Project, context: Context, all?: boolean): Source[] | "all" {
+  const names = leaseNames(context);
+  if (all && names.length > 0) throw usage("Name leases or pass --all, not both");
+  if (all) return "all";
+  return (names.length > 0 ? names : [{ name: undefined, dir: context.dir }]).map((name) =>
+    findLeaseOrBranch(project, name),
+  );
 }
 
 export const TERMS_FLAGS = {

@@ -90,7 +90,7 @@ export function whatWasSaved({ ending }: LeaseView): string {
 
 /** Each continues a sentence that starts with the lease's name. */
 export function remarksOn(lease: LeaseReport): string[] {
-  const { status, interrupted, folder, busy, lock, kept, keptCode, work, due, leaked, unseen } = lease;
+  const { status, interrupted, folder, busy, lock, kept, keptCode, work, due, leaked, unseen, pushed } = lease;
   const isStillKept =
     kept && keptCode !== "IN_USE" && kept !== unseen && !(keptCode === "HOLDS_WORK" && work.length === 0);
   return [
@@ -103,6 +103,11 @@ export function remarksOn(lease: LeaseReport): string[] {
     (due || folder === "unseen") && unseen,
     busy.length > 0 && `is in use by ${busy.join(", ")}`,
     lock && `is locked by someone else (${lock})`,
+    lease.syncDeferred && "is synced when its agent's turn ends",
+    pushed?.commit === null &&
+      lease.state !== "merged" &&
+      lease.ahead > 0 &&
+      `has lost its branch on ${pushed.remote}, and is not merged`,
     isStillKept && `was kept: it ${kept}`,
   ].filter((remark) => typeof remark === "string");
 }

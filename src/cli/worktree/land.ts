@@ -8,7 +8,7 @@ import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { offerTrust } from "../trust";
 import { whereaboutsIn } from "./aftermath";
-import { DRY_RUN_FLAG, LEASES_FLAG, leaseNames } from "./flags";
+import { DRY_RUN_FLAG, LEASES_FLAG, leaseNames, sourcesNamed } from "./flags";
 import { landingView, refuseLanding, refuseUndo, undoView } from "./landing-view";
 
 export default defineCommand({
@@ -40,20 +40,18 @@ export default defineCommand({
     const names = leaseNames(context);
     // citty reads a flag that starts with "no-" as the negation of another.
     const skipChecks = "no-check" in context.given;
-    if (all && names.length > 0) throw usage("Name leases or pass --all, not both");
     if (message?.trim() === "") throw usage("The message is empty");
     if (undo && (names.length > 1 || all || strategy || message || keep || skipChecks)) {
       throw usage("--undo takes at most one lease, --into and --dry-run");
     }
     const project = await context.project();
-    const named = names.map((name) => findLeaseOrBranch(project, name));
     if (undo) {
       const ownership = await ownershipOf(project, context);
-      const options = { leaseId: named[0]?.leaseId, into, dryRun, ownership };
+      const options = { leaseId: names[0] && findLeaseOrBranch(project, names[0]).leaseId, into, dryRun, ownership };
       return undoView(await undoLanding(project, options).catch((error) => refuseUndo(error, options)), dryRun);
     }
 
-    if (!all && named.length === 0) named.push(findLeaseOrBranch(project, { name: undefined, dir: context.dir }));
+    const wanted = sourcesNamed(project, context, all);
     if (!skipChecks && !dryRun && project.config.commands.repository.check?.length) await offerTrust(project, context);
     const options = {
       into,
@@ -65,7 +63,6 @@ export default defineCommand({
       unfinished: all ? unfinishedLeases(project) : undefined,
     };
     const whereabouts = whereaboutsIn(project, context);
-    const wanted = all ? "all" : named;
     const landing = await land(project, wanted, options).catch((error) => refuseLanding(error, wanted, options));
     return landingView(project, landing, options, whereabouts);
   },

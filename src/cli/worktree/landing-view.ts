@@ -3,7 +3,6 @@
 import type { Project } from "../../engine/config/project";
 import type { Landing, LandOptions } from "../../engine/landing/land";
 import type { Source } from "../../engine/landing/ready";
-import type { Failure } from "../../engine/landing/setback";
 import { Setback } from "../../engine/landing/setback";
 import type { Settled } from "../../engine/landing/settle";
 import type { Undone, UndoOptions } from "../../engine/landing/undo";
@@ -15,10 +14,8 @@ import { isKeptBranch } from "../../engine/state/kept-branches";
 import { label, warningsOf } from "../../engine/state/lease";
 import { spellIn } from "../../engine/state/names";
 import type { CommandResult } from "../framework/result";
-import { aftermathOf, asOneFailure, type Whereabouts } from "./aftermath";
-
-/** Of a check's or a hook's output. */
-const MOST_LINES = { alone: 20, amongOthers: 3 };
+import { aftermathOf, type Whereabouts } from "./aftermath";
+import { reportFailures } from "./setbacks";
 
 const MOST_ADDED = 50;
 
@@ -32,7 +29,9 @@ export function landingView(
 ): CommandResult {
   const { landed, failures, skipped, strategy, checks, checkRuns } = landing;
   const { dryRun = false } = options;
-  const failed = failures.map((failure) => failureView(failure, failures, options));
+  const retry = (leases: Word[], { retryWith = [], retryInto = options.into }: Setback["details"]) =>
+    treeward("land", ...leases, ...retryWith, ...flagsOf({ ...options, into: retryInto ?? undefined }));
+  const { failed, failure, setbacks } = reportFailures(failures, `${dryRun ? "would" : "did"} not land`, retry);
   const removals = landed.flatMap(({ released }) => released ?? []);
   const { notes, warnings, nextActions } = aftermathOf(removals, whereabouts);
   const lines = [
@@ -42,20 +41,6 @@ export function landingView(
     ...(landed.length + failed.length === 0 ? ["There is nothing to land."] : []),
   ];
   const hasMoved = !dryRun && landed.some(({ before, commit }) => before !== commit);
-  const outcome = `${dryRun ? "would" : "did"} not land`;
-  const groups = [...Map.groupBy(failures, ({ error }) => messageOf(error, MOST_LINES.alone)).values()];
-  const setbacks = groups.map((alike) => {
-    const names = alike.map(({ lease }) => label(lease)).join(", ");
-    const problem = messageOf(
-      (alike[0] as Failure).error,
-      groups.length > 1 ? MOST_LINES.amongOthers : MOST_LINES.alone,
-    );
-    // The steps for a stack stand with the lease at its bottom.
-    const own = alike.flatMap((failure) =>
-      failure.cause ? [] : (failed[failures.indexOf(failure)]?.nextActions ?? []),
-    );
-    return { message: `${names} ${outcome}. ${problem}`, nextActions: own };
-  });
   const passedOver = skipped.map(({ lease: { leaseId, rid }, reason }) => ({ leaseId, rid, reason }));
   return {
     data: { dryRun, strategy, landed: landed.map(arrivalView), failed, skipped: passedOver, checks, checkRuns },
@@ -63,11 +48,7 @@ export function landingView(
     notes: [...(hasMoved ? [`To undo: ${spellIn(project, treeward("land", "--undo"))}`] : []), ...notes],
     warnings: [...landing.warnings, ...warnings],
     nextActions: [...nextActions, ...failed.flatMap((one) => one.nextActions)],
-    failure: asOneFailure(
-      failed,
-      outcome,
-      setbacks.map(({ message }) => message),
-    ),
+    failure,
     setbacks,
   };
 }
@@ -89,42 +70,6 @@ function describeArrival(arrival: Settled, dryRun: boolean): string[] {
     // The commits that a squash or a rebase has replaced are no news.
     ...(released ? describeLeftovers({ ...released, branch: null, pinned: [] }) : []),
   ];
-}
-
-function failureView(failure: Failure, all: Failure[], options: LandOptions) {
-  const { lease, error, cause = failure } = failure;
-  const { leaseId, rid, branch } = lease;
-  const { paths = [], log = null } = detailsOf(error);
-  // A stack that failed together is tried again together.
-  const stack = all.filter((one) => (one.cause ?? one) === cause).map((one) => nameForRetry(one.lease));
-  const { retryWith = [], retryInto = options.into, isFinal } = detailsOf(cause.error);
-  const retry = treeward("land", ...stack, ...retryWith, ...flagsOf({ ...options, into: retryInto ?? undefined }));
-  const nextActions = [...cause.error.nextActions, ...(isFinal ? [] : [retry])];
-  return {
-    leaseId,
-    rid,
-    branch,
-    code: error.code,
-    message: messageOf(error, MOST_LINES.alone),
-    paths,
-    log,
-    nextActions,
-  };
-}
-
-function messageOf(error: Error, mostLines: number): string {
-  const { lastLines = [], log } = detailsOf(error);
-  const [first, ...rest] = error.message.split("\n");
-  return [first, ...lastLines.slice(-mostLines), ...(log ? [`The log is ${log}`] : []), ...rest].join("\n");
-}
-
-function detailsOf(error: Error): Setback["details"] {
-  return error instanceof Setback ? error.details : {};
-}
-
-/** A kept branch may get a new lease before the next try, and an ended lease may have left several. */
-function nameForRetry({ leaseId, branch, wasLive = true }: Failure["lease"]): Word {
-  return (!wasLive && branch) || { leaseId };
 }
 
 function flagsOf({ into, strategy, message, keep, skipChecks }: LandOptions): string[] {

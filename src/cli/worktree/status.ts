@@ -8,7 +8,7 @@ import { describeWork } from "../../engine/tree/holdings";
 import { logFile } from "../../engine/tree/setup/log";
 import { defineCommand } from "../framework/command";
 import { renderFields } from "../framework/table";
-import { timeLeft } from "./board";
+import { describeRequest, timeLeft } from "./board";
 import { leaseFlags, leaseName } from "./flags";
 import { remarksOn, whatWasSaved } from "./inventory-view";
 
@@ -19,7 +19,7 @@ export default defineCommand({
   async run(args, context) {
     const project = await context.project();
     const { lease, gaps } = await reportOn(project, findAny(project, leaseName(args, context)));
-    const { leaseId, ending, env, work, changes, conflicts } = lease;
+    const { leaseId, ending, env, work, changes, conflicts, check, pushed, pr } = lease;
     const log = entryAt(logFile(project, leaseId)) ? logFile(project, leaseId) : null;
     const text = renderFields([
       ["lease", `${leaseId} (${lease.status})`],
@@ -37,6 +37,13 @@ export default defineCommand({
         index ? "" : "conflicts",
         `with ${describeConflicts([one], 20)}`,
       ]),
+      ["check", check && `${check.status}, at ${check.at}; the log is ${check.log}`],
+      [
+        "pushed",
+        pushed &&
+          `${pushed.remote}/${pushed.branch}${pushed.commit ? ` at ${pushed.commit.slice(0, 10)}` : ", which has gone"}`,
+      ],
+      ["request", pr && `${describeRequest(pr)}: ${pr.url}`],
       ["base", `${lease.baseRef} at ${lease.baseCommit.slice(0, 10)}`],
       ["image", lease.image],
       ["session", lease.sessionId],

@@ -3,7 +3,7 @@ import { refuseIfAgentRuns } from "../../engine/lifecycle/refusal";
 import { explain, TreewardError } from "../../engine/platform/errors";
 import { treeward } from "../../engine/platform/next-action";
 import { printable } from "../../engine/platform/text";
-import { holdersAsking, ownershipOf } from "../../engine/sessions/caller-notes";
+import { holdersAsking, knownCallerOf, ownershipOf } from "../../engine/sessions/caller-notes";
 import { refuseIfShared } from "../../engine/sessions/sharing";
 import type { Lease } from "../../engine/state/lease";
 import { label } from "../../engine/state/lease";
@@ -53,13 +53,14 @@ export default defineCommand({
     let failure: TreewardError | undefined;
     for (const entry of entries) {
       const live = liveLeases(project).get(entry.leases[0]?.leaseId ?? "");
-      const caller = live && !dryRun ? await holdersAsking(project, context, live, isInteractive()) : [];
+      const ask = entry.detail.leap ? knownCallerOf : holdersAsking;
+      const caller = live && (!dryRun || entry.detail.leap) ? await ask(project, context, live, isInteractive()) : [];
       const confirm = (lease: Lease) => {
         refuseIfAgentRuns(lease, caller);
         refuseIfShared(project, lease);
       };
       try {
-        results.push(await undoEntry(project, entry, { dryRun, ownership, confirm }));
+        results.push(await undoEntry(project, entry, { dryRun, ownership, caller, confirm }));
       } catch (error) {
         if (results.length === 0) throw error;
         failure ??= explain(error);

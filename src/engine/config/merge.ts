@@ -13,7 +13,7 @@ export interface Config {
   fetchTimeoutMs: number;
   maxActive: number;
   spares: number;
-  /** Besides the built-in ones, which are in lifecycle/spares/fit.ts. */
+  /** Besides the built-in ones, which are in tree/setup/inputs.ts. */
   prepareInputs: string[];
   ports: string[];
   portRange: [number, number];

@@ -1,6 +1,7 @@
 // The leases a caller works in, found in a file read or two however many leases there are.
 
 import { dirname, join, sep } from "node:path";
+import type { Location } from "../platform/git/locate";
 import { locateOutermost } from "../platform/git/locate";
 import { type HasState, statePath } from "../platform/layout";
 import { hasContent, peekRecord, peekText } from "../platform/peek";
@@ -10,12 +11,41 @@ import type { Lease } from "../state/lease";
 
 export type CallerLease = Pick<
   Lease,
-  "leaseId" | "rid" | "path" | "expiresAt" | "ttlMs" | "holders" | "awaitsDispatch" | "hookName" | "name"
+  | "leaseId"
+  | "rid"
+  | "path"
+  | "expiresAt"
+  | "ttlMs"
+  | "holders"
+  | "awaitsDispatch"
+  | "hookName"
+  | "name"
+  | "target"
+  | "baseRef"
+  | "createdAt"
+  | "lookedAt"
 >;
 
 /** A client's create hook is told nothing of the task. The sub-agent's first call is the earliest chance to ask. */
 export function awaitsTask({ hookName, name }: CallerLease, { agentId }: ToolCall): boolean {
   return agentId !== undefined && hookName !== null && name === undefined;
+}
+
+/** The person's own commit, pull or fetch passes no hook of ours, but leaves its time on one of these files. */
+export function hasTargetMoved(
+  { commonDir }: Location,
+  { target, baseRef, createdAt, lookedAt }: CallerLease,
+): boolean {
+  const since = Date.parse(lookedAt ?? createdAt);
+  const files = [
+    `refs/heads/${target}`,
+    `refs/remotes/origin/${target}`,
+    `refs/remotes/${baseRef}`,
+    "reftable/tables.list",
+  ];
+  return files.some(
+    (name) => hasContent(join(commonDir, name)) && Bun.file(join(commonDir, name)).lastModified >= since,
+  );
 }
 
 export function keysOf(call: Pick<ToolCall, "sessionId" | "agentId">, env: Env): string[] {

@@ -25,6 +25,8 @@ const STRANGERS_CODE = [
   "strangers-setup",
   "strangers-undo",
   "strangers-landing",
+  "strangers-sync",
+  "strangers-check",
 ] as const;
 export type StrangersCode = (typeof STRANGERS_CODE)[number];
 
@@ -45,14 +47,17 @@ export interface Question {
 }
 
 interface Writing {
-  /** "changes" means that it loses nothing. "destroys" means that it, or a program that it runs, may. */
-  effect: "changes" | "destroys";
+  /**
+   * "changes" means that it loses nothing. "destroys" means that it, or a program that it runs, may. "publishes" means
+   * that others can see what it does, which no undo takes back.
+   */
+  effect: "changes" | "destroys" | "publishes";
   /** Who must approve an agent's call: nobody, or the person in these circumstances. A dry run needs no approval. */
   approval: "nobody" | [Question, ...Question[]];
   /** The leases that it acts on, where those are not the live ones that it names. */
   aim?: "live-or-ended" | "expired" | "lost" | "dispatch";
   /** What it does to a lease on its caller's behalf. */
-  lease?: "makes" | "restores" | "releases";
+  lease?: "makes" | "restores" | "releases" | "syncs";
 }
 
 export type Conduct = { effect: "reads" } | Writing;
@@ -63,5 +68,7 @@ export function questionsOf(conduct: Conduct): Question[] {
 
 /** Whether a client may run it without a prompt of its own. The gate's question about strangers overrules that. */
 export function isHarmless(conduct: Conduct): boolean {
-  return conduct.effect !== "destroys" && questionsOf(conduct).every(({ when }) => isAboutStrangers(when));
+  return (
+    ["reads", "changes"].includes(conduct.effect) && questionsOf(conduct).every(({ when }) => isAboutStrangers(when))
+  );
 }

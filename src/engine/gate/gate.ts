@@ -5,14 +5,22 @@ import { type Decision, reasonOf } from "../grants/decision";
 import { type Location, locateOutermost } from "../platform/git/locate";
 import { statePath } from "../platform/layout";
 import { isWithin } from "../platform/paths";
-import { hasContent } from "../platform/peek";
+import { hasContent, peekRecord } from "../platform/peek";
 import { trace } from "../platform/trace";
-import type { FileEdit } from "../sessions/agent";
+import type { FileEdit, ToolCall } from "../sessions/agent";
 import { effectOfLine } from "../shell/glance";
 import { mayMatter, mayOverwrite } from "../shell/prefilter";
 import type { Risk } from "../shell/risks";
-import { isRunningLow } from "../state/holders";
-import { awaitsTask, type CallerLease, keysOf, leasesOfCaller, visitedLeases } from "./caller-leases";
+import { holderKey, isRunningLow, turnFile } from "../state/holders";
+import {
+  awaitsTask,
+  type CallerLease,
+  hasTargetMoved,
+  keysOf,
+  leasesOfCaller,
+  noticeKeysOf,
+  visitedLeases,
+} from "./caller-leases";
 import { goneTreesOf, locateFromGone, peekNotices } from "./gone-trees";
 import type { ShellAction } from "./request";
 import { type GateContext, type GateRequest, mayBeProtected, mayBeSharedByGit } from "./request";
@@ -35,15 +43,22 @@ export async function enforce(request: GateRequest): Promise<Answer> {
   const context = await contextOf(request);
   const { call, mode } = context;
   const decision = (mode === "enforce" ? await catchUp(context) : undefined) ?? (await decide(context));
-  const { location, notices } = context;
+  const { location } = context;
   trace?.(`gate: ${call.action.kind} call in ${call.cwd}: ${decision ? reasonOf(decision) : "no objection"}`);
   if (decision && location && mode === "enforce") {
     (await import("../state/events")).recordDecision(location, decision, { ...call, rid: context.leases[0]?.rid });
   }
-  const hasNews =
-    !decision && !call.agentId && call.hearsNews !== false && mode === "enforce" && notices.some(({ text }) => text);
-  const news = hasNews && location ? await (await import("../state/notices")).takeTexts(location, call.sessionId) : [];
-  return { decision, news };
+  const hears = !decision && call.hearsNews !== false && mode === "enforce";
+  return { decision, news: hears && location ? await takeNews(context, location) : [] };
+}
+
+async function takeNews({ call, env, notices }: GateContext, location: Location): Promise<string[]> {
+  const to = call.agentId && holderKey(call);
+  if (!notices.some((notice) => notice.text && notice.to === to)) return [];
+  const { takeTexts } = await import("../state/notices");
+  const news: string[] = [];
+  for (const key of noticeKeysOf(call, env)) news.push(...(await takeTexts(location, key, { to })));
+  return news;
 }
 
 export async function decide(context: GateContext): Promise<Decision | undefined> {
@@ -123,8 +138,20 @@ async function catchUp(context: GateContext): Promise<Decision | undefined> {
   }
 }
 
+function onlyReads({ action }: ToolCall): boolean {
+  return action.kind === "shell" ? effectOfLine(action.command, action.dialect) === "reads" : action.kind !== "edit";
+}
+
 async function noteActivity(context: GateContext, location: Location, visited: CallerLease[]): Promise<void> {
-  const { leases } = context;
+  const { leases, call } = context;
+  if (!call.agentId && (await peekRecord(turnFile(location, holderKey(call))))?.status === "idle")
+    await (await import("./upkeep")).noteTurnBegan(context, location);
+  const unseen = [...leases, ...visited].filter((lease) => hasTargetMoved(location, lease));
+  if (unseen.length > 0 && !onlyReads(call)) {
+    await (await import("./upkeep")).lookAtTargets(location, unseen);
+    context.notices = await peekNotices(context, location);
+  }
+
   const low = [...leases, ...visited].filter(isRunningLow);
   const hasApprovals = hasContent(statePath(location, "approvals"));
   if (

@@ -16,9 +16,10 @@ import { formatDuration, formatSize, timestamp } from "../platform/units";
 import { folderFor } from "./checkout";
 import { changeLog, openLog, STILL } from "./database";
 import { lfsObjectsIn } from "./lfs";
-import { dropEntry, operationsUnderWay, STEP } from "./log";
+import { dropEntry, entriesWhere, operationsUnderWay, STEP } from "./log";
 import { lossIn } from "./loss";
 import { withGallery } from "./picture";
+import type { Pinned } from "./pins";
 import { blobsIn, repin, SNAPSHOT_PINS } from "./pins";
 import { filesOfRescues } from "./rescue/manifest";
 import { PINS } from "./rescue/pin";
@@ -128,7 +129,19 @@ export function clearAwayUnused(project: Project, staleBefore = 0): Promise<void
     const staged = column("SELECT value FROM versions WHERE area = 'index'").map(
       (value): IndexState => JSON.parse(value),
     );
-    await repin(locked, commits, blobsIn(staged));
+    // An undo of a sync needs the commits on either side of it, and the uncommitted work that it carried.
+    const since = timestamp(Date.now() - project.config.checkpoints.keepMs);
+    const syncs = entriesWhere<Pinned>(
+      project,
+      "kind IN ('sync', 'undo') AND at >= ? AND detail -> 'pinned' IS NOT NULL",
+      [since],
+    );
+    const pinned = syncs.map(({ detail }) => detail.pinned);
+    await repin(
+      locked,
+      [...commits, ...pinned.flatMap((one) => one.commits)],
+      [...blobsIn(staged), ...pinned.flatMap((one) => one.blobs)],
+    );
 
     const inRescues = filesOfRescues(project);
     // One that cannot be read may need any of them, and so may a rewind that has yet to be finished.

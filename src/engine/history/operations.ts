@@ -65,7 +65,7 @@ export function closeOperation(state: HasState, id: number, refs: BranchMove[] =
 export function callOffOperationsOn(state: HasState, leaseId: string): void {
   const condition = `NOT isDone AND checkout IS NULL AND ${OF_LEASE}`;
   for (const { id, detail } of entriesWhere(state, condition, [leaseId])) {
-    if (!detail.move && detail.operator && livenessOf(detail.operator) === "dead") dropEntry(state, id);
+    if (!detail.move && !detail.leap && detail.operator && livenessOf(detail.operator) === "dead") dropEntry(state, id);
   }
 }
 

@@ -51,10 +51,10 @@ export async function completeAllSteps(project: Project, reason: string): Promis
 }
 
 /** Sets what one of our operations does to a checkout apart from the steps around it, if it has any. */
-export async function markOperation(project: Project, { path, gitDir }: Tree, side: "before" | "after"): Promise<void> {
+export async function markOperation(project: Project, { path, gitDir }: Tree, side: "before" | "after", name: string) {
   const { key } = checkoutAt(project, path, gitDir);
   if (new Timeline(project, key).latest() === undefined && !hasUnseenSteps(project, key)) return;
-  await trySnapshot(project, key, { cause: "stop", reason: `${side} a landing`, isOwnDoing: side === "after" });
+  await trySnapshot(project, key, { cause: "stop", reason: `${side} ${name}`, isOwnDoing: side === "after" });
 }
 
 async function trySnapshot(project: Project, key: string, occasion: Occasion): Promise<void> {

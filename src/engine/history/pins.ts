@@ -14,6 +14,11 @@ import { storeOf } from "./store";
 
 export const SNAPSHOT_PINS = "refs/treeward/history/";
 
+/** In the detail of an entry that needs objects which no snapshot names. */
+export interface Pinned {
+  pinned: { commits: string[]; blobs: string[] };
+}
+
 /** No hook is to hear of these, and another git's update of a reftable is waited for. */
 const PATIENTLY = [
   "core.hooksPath=/dev/null",

@@ -69,7 +69,7 @@ async function mayMoveBack({ gallery, checkout, landed }: Scene, opened: OpenedS
 }
 
 /** Where git keeps no reflog, all that a remote has may have been pushed. */
-async function pushedSince({ commonDir }: Repository, refs: Ref[], time: string): Promise<string[]> {
+export async function pushedSince({ commonDir }: Repository, refs: Ref[], time: string): Promise<string[]> {
   const tips = tipsOfRemotes(refs);
   const updates = tips.length > 0 ? await reflogOf(commonDir, "--remotes") : [];
   if (updates.length === 0) return tips;

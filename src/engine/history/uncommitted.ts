@@ -107,7 +107,7 @@ export async function uncommittedSavedFor(repository: Repository, lease: EndedLe
  * Returns the tree that `fill` makes of `tip`. The index starts from the commit and not as a copy of the real one, whose
  * file times would save nothing when the paths are named, and whose flags and conflicts would be in the way.
  */
-function withScratchTree(
+export function withScratchTree(
   folder: string,
   tip: string,
   env: Record<string, string>,

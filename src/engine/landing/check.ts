@@ -6,15 +6,19 @@ import type { Project } from "../config/project";
 import { pathsBetween } from "../history/take";
 import { handlingStopSignals, timeUntil } from "../platform/children";
 import { TreewardError } from "../platform/errors";
+import { git } from "../platform/git/run";
 import { randomId } from "../platform/ids";
 import { mapLimited } from "../platform/parallel";
 import { someOf } from "../platform/text";
+import { timestamp } from "../platform/units";
 import type { Lease } from "../state/lease";
 import type { Entry } from "../tree/entries";
 import { changedAmong, describeEntries, hashOf } from "../tree/entries";
 import { announce, endOfLog, logFile, runLogged } from "../tree/setup/log";
 import { variablesOf } from "../tree/setup/variables";
 import { beginBriefLease, endBriefLease } from "./brief-leases";
+import type { CheckRun } from "./check-results";
+import { passOf, recipeOfChecks } from "./check-results";
 
 const MOST_LINES_SHOWN = 20;
 
@@ -24,6 +28,14 @@ export interface Fault {
   /** The end of the output. */
   lastLines: string[];
   log: string;
+  run: CheckRun;
+}
+
+interface Verdict {
+  run: CheckRun;
+  fault?: Fault;
+  /** The same content has passed the same commands before, so nothing was run. */
+  isReused?: boolean;
 }
 
 export class Checker {
@@ -34,21 +46,32 @@ export class Checker {
   /** What the setup and the checks are run for. */
   private readonly forRuns: Project;
 
-  /** With `isQuiet`, their output goes only to the log. */
+  /** With `isQuiet`, their output goes only to the log. With `again`, an earlier pass does not count. */
   constructor(
     private readonly project: Project,
     readonly commands: string[],
-    isQuiet: boolean,
+    private readonly options: { isQuiet?: boolean; again?: boolean },
   ) {
-    this.forRuns = isQuiet ? { ...project, narrate() {} } : project;
+    this.forRuns = options.isQuiet ? { ...project, narrate() {} } : project;
   }
 
   /** Hold the "landing" lock. `what` names the commit for people, and `from` is where the target stands. */
   async faultIn(commit: string, what: string, from = commit): Promise<Fault | undefined> {
-    if (this.commands.length === 0) return undefined;
+    return this.commands.length > 0 ? (await this.judge(commit, what, from)).fault : undefined;
+  }
+
+  async judge(commit: string, what: string, from: string): Promise<Verdict> {
     if (this.interruption) throw this.interruption;
     const { project } = this;
-    const leaseId = randomId();
+    const tree = (await git(project.mainDir, ["rev-parse", `${commit}^{tree}`])).trim();
+    const subject = { tree, recipe: recipeOfChecks(project) };
+    const earlier = this.options.again ? undefined : passOf(project, subject);
+    if (earlier) {
+      project.narrate(`The same content as ${what} has passed the checks already.`);
+      return { run: earlier, isReused: true };
+    }
+
+    const [leaseId, startedAt] = [randomId(), Date.now()];
     this.runs++;
     project.narrate(`Checking ${what}. The log is ${logFile(project, leaseId)}`);
     let hasPassed = false;
@@ -57,7 +80,9 @@ export class Checker {
         this.run(await beginBriefLease(this.forRuns, leaseId, commit, `Checks ${what}`), from, commit);
       const fault = await this.unlessInterrupted(judge);
       hasPassed = !fault;
-      return fault;
+      const durationMs = Date.now() - startedAt;
+      const run = { ...subject, passed: hasPassed, at: timestamp(), durationMs, log: logFile(project, leaseId) };
+      return { run, fault: fault && { ...fault, run } };
     } finally {
       for (const warning of await endBriefLease(project, leaseId, hasPassed)) this.warnings.add(warning);
     }
@@ -72,7 +97,7 @@ export class Checker {
     return result;
   }
 
-  private async run(lease: Lease, from: string, commit: string): Promise<Fault | undefined> {
+  private async run(lease: Lease, from: string, commit: string): Promise<Omit<Fault, "run"> | undefined> {
     const { forRuns: project, commands } = this;
     const { leaseId, path: cwd, setup } = lease;
     const log = logFile(project, leaseId);

@@ -52,10 +52,14 @@ export class Combiner {
     return this.rebase(onto, submission.tip, borrowed).catch(onConflict(() => this.squash(onto, submission, borrowed)));
   }
 
-  /** A lease may start from a remote that is ahead of the target. Those commits are not its own to squash or rewrite. */
+  /**
+   * A target that is only behind its remote is brought up first. If the two have diverged, a lease may have started from
+   * the remote's commits, which are not its own to squash or rewrite.
+   */
   private async withUpstream(onto: string, tip: string, upstreams: string[]): Promise<string> {
     const { bench, project, recipe } = this;
     const others = upstreams.filter((commit) => commit !== onto);
+    for (const upstream of others) if (await this.contains([upstream], onto)) return upstream;
     const start = others.length > 0 ? await askGit(project.mainDir, ["merge-base", tip, ...others]) : undefined;
     if (!start || (await this.contains([onto], start))) return onto;
     if (await this.contains([start], onto)) return start;
@@ -65,7 +69,7 @@ export class Combiner {
     return bench.run("merge", ["merge", "--quiet", "-m", message, start]).catch(onConflict(() => onto));
   }
 
-  private async merge(onto: string, { tip, branch }: Pick<Submission, "tip" | "branch">): Promise<string> {
+  async merge(onto: string, { tip, branch }: Pick<Submission, "tip" | "branch">): Promise<string> {
     const { bench, recipe } = this;
     if (!bench.habits.mindsFastForwards && (await this.contains([tip], onto))) return tip;
     await bench.standAt(onto, "merge");
@@ -119,8 +123,16 @@ export class Combiner {
     return { args: [...settings, "commit", "--quiet", "--file=-", ...credits], message };
   }
 
-  /** Git leaves out merges, and commits whose change the target once had. Neither may cost the lease any of its work. */
   private async rebase(onto: string, tip: string, borrowed: Borrowed): Promise<string> {
+    const { bench } = this;
+    const head = await this.replayWhole(onto, tip, borrowed);
+    if (!bench.habits.mindsFastForwards) return head;
+    await bench.standAt(onto, "rebase");
+    return bench.run("rebase", [...this.asOnTarget, "merge", "--quiet", "--no-squash", "--ff-only", head]);
+  }
+
+  /** Git leaves out merges, and commits whose change the target once had. Neither may cost the lease any of its work. */
+  async replayWhole(onto: string, tip: string, borrowed: Borrowed, ...options: string[]): Promise<string> {
     const { bench, project } = this;
     const count = async (range: string[]) => (await gitLines(project.mainDir, ["rev-list", ...range])).length;
     const [all, merges] = await Promise.all([
@@ -128,19 +140,18 @@ export class Combiner {
       count(["--merges", ...ownRange(onto, tip, borrowed)]),
     ]);
     const isInLine = merges === 0 && borrowedTips(borrowed).length === 0 && (await this.contains([tip], onto));
-    let head = isInLine && !bench.habits.isSteered("rebase") ? tip : await this.replay(onto, tip, borrowed);
+    let head = isInLine && !bench.habits.isSteered("rebase") ? tip : await this.replay(onto, tip, borrowed, ...options);
 
     if ((await count([`${onto}..${head}`])) < all) {
       await bench.standAt(onto, "rebase");
       const lost = (commit: string) => this.missingFrom(commit, onto, tip, borrowed, merges > 0);
       // A commit that git has skipped as a twin may have been reverted since.
-      if ((await lost(head)).length > 0) head = await this.replay(onto, tip, borrowed, "--reapply-cherry-picks");
+      if ((await lost(head)).length > 0)
+        head = await this.replay(onto, tip, borrowed, ...options, "--reapply-cherry-picks");
       const paths = merges > 0 ? await lost(head) : [];
       if (paths.length > 0) throw new Conflict(paths);
     }
-    if (!bench.habits.mindsFastForwards) return head;
-    await bench.standAt(onto, "rebase");
-    return bench.run("rebase", [...this.asOnTarget, "merge", "--quiet", "--no-squash", "--ff-only", head]);
+    return head;
   }
 
   private async replay(onto: string, tip: string, borrowed: Borrowed, ...options: string[]): Promise<string> {

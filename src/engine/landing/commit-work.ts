@@ -11,6 +11,7 @@ import { entryAt } from "../platform/files";
 import { HEADS } from "../platform/git/refs";
 import { git, gitAsPerson, gitFailure, gitRecords } from "../platform/git/run";
 import { pathIn } from "../platform/git/status";
+import { realObjects } from "../platform/git/trial-merge";
 import { gitIn, program, treeward, unquoted } from "../platform/next-action";
 import { mapLimited } from "../platform/parallel";
 import { foldersAbove, isUnder, isWithin } from "../platform/paths";
@@ -29,7 +30,7 @@ const COMMITTABLE: Work["kind"][] = ["edited", "staged", "untracked"];
 const SECRET =
   /^(\.env(\..*)?|.*\.env|\.envrc|\.netrc|\.pgpass|\.pypirc|\.npmrc|id_(rsa|dsa|ecdsa|ed25519)|.*\.(pem|key|p12|pfx|jks|keystore|tfstate)|(credentials|secrets?)(\.(json|ya?ml|toml|txt))?|service[-_]?account.*\.json)$/i;
 const SAMPLE = /\.(example|sample|template|dist|defaults?)(\.|$)/i;
-const MOST_PATHS_IN_ADVICE = 200;
+export const MOST_PATHS_IN_ADVICE = 200;
 
 export interface CommitOptions {
   /** Commits uncommitted work, which is otherwise refused. */
@@ -62,7 +63,7 @@ export async function commitWork(project: Project, lease: Lease, { folder, holdi
   if (message === undefined) throw new Setback("HOLDS_WORK", holds, [], { paths, retryWith });
 
   if (!dryRun) requireWritable(folder.gitDir);
-  const tree = await uncommitted.writeTree(tip, { GIT_OBJECT_DIRECTORY: join(project.commonDir, "objects") });
+  const tree = await uncommitted.writeTree(tip, realObjects(project));
   return {
     tip: await (dryRun ? throwawayCommit(project.mainDir, tree, [tip]) : commit(folder.path, tree, message)),
     added,

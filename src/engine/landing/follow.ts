@@ -9,18 +9,47 @@ import type { IndexCopy } from "../platform/git/index-lock";
 import { git, tryGit } from "../platform/git/run";
 import { PLAINLY, withScratchIndex } from "../platform/git/scratch-index";
 import type { Tree } from "../tree/inspect";
+import { treesOf } from "./carry";
 import type { Change, Leap } from "./target-checkout";
 import { changesBetween, differingFrom, isFile } from "./target-checkout";
 
 const BLOCK_BYTES = 512;
 
+type Ends = Pick<Leap, "from" | "to">;
+
+export function follow(project: Project, checkout: Tree, leap: Leap, env: IndexCopy): Promise<void> {
+  return carrying(checkout, leap, env, (ends) => readTree(project, checkout, ends, env));
+}
+
+/** Follows from anywhere between the two commits. A file that is like neither is someone's edit, and stays as one. */
+export function catchUp(project: Project, checkout: Tree, leap: Leap, env: IndexCopy): Promise<void> {
+  return carrying(checkout, leap, env, (ends) => readTreeFromHalfway(project, checkout, ends, env));
+}
+
+/** For the move, edits are staged, so that git takes them for committed. Then the index gets its own versions back. */
+async function carrying({ path: cwd }: Tree, leap: Leap, env: IndexCopy, move: (ends: Ends) => Promise<void>) {
+  const { from, to, carried } = leap;
+  if (!carried) return move(leap);
+  const [before, after] = await Promise.all([treesOf(cwd, from, carried.before), treesOf(cwd, to, carried.after)]);
+  const restage = async (was: string, wanted: string) =>
+    stage(
+      cwd,
+      env,
+      (await changesBetween(cwd, was, wanted)).map((change) => change.to),
+    );
+  rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
+  await restage(before.staged, before.files);
+  await move({ from: before.files, to: after.files });
+  await restage(after.files, after.staged);
+}
+
+function stage(cwd: string, env: IndexCopy, lines: string[]): Promise<string> {
+  const input = lines.map((line) => `${line}\0`).join("");
+  return git(cwd, [...PLAINLY, "update-index", "-z", "--index-info"], { env, input });
+}
+
 /** Git's two-way merge, as in a fast-forward: it touches only what differs, and refuses to overwrite an edit. */
-export async function follow(
-  { config }: Project,
-  { path }: Tree,
-  { from, to }: Pick<Leap, "from" | "to">,
-  env: IndexCopy,
-): Promise<void> {
+async function readTree({ config }: Project, { path }: Tree, { from, to }: Ends, env: IndexCopy): Promise<void> {
   const args = ["read-tree", "-m", "-u", "--no-recurse-submodules", from, to];
   const options = { env, timeoutMs: config.setupTimeoutMs };
   if ((await tryGit(path, args, options)).ok) return;
@@ -30,8 +59,7 @@ export async function follow(
   await git(path, args, options);
 }
 
-/** Follows from anywhere between the two commits. A file that is like neither is someone's edit, and stays as one. */
-export async function catchUp(project: Project, checkout: Tree, leap: Leap, env: IndexCopy): Promise<void> {
+async function readTreeFromHalfway(project: Project, checkout: Tree, leap: Ends, env: IndexCopy): Promise<void> {
   const { path: cwd } = checkout;
   const changes = await changesBetween(cwd, leap.from, leap.to);
   const differing = await differingFrom(checkout, changes);
@@ -45,22 +73,18 @@ export async function catchUp(project: Project, checkout: Tree, leap: Leap, env:
   const { written = [], pending = [] } = Object.groupBy(changes, (change) =>
     isWritten(change) ? "written" : "pending",
   );
-  const stage = (index: IndexCopy, lines: string[]) =>
-    git(cwd, [...PLAINLY, "update-index", "-z", "--index-info"], {
-      env: index,
-      input: lines.map((line) => `${line}\0`).join(""),
-    });
   const halfway = await withScratchIndex(async (scratch) => {
     await git(cwd, [...PLAINLY, "read-tree", leap.from], { env: scratch });
     await stage(
+      cwd,
       scratch,
       written.map(({ to }) => to),
     );
     return (await git(cwd, [...PLAINLY, "write-tree", "--missing-ok"], { env: scratch })).trim();
   });
   rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
-  await stage(env, [...pending.map(({ from }) => from), ...written.map(({ to }) => to)]);
-  await follow(project, checkout, { from: halfway, to: leap.to }, env);
+  await stage(cwd, env, [...pending.map(({ from }) => from), ...written.map(({ to }) => to)]);
+  await readTree(project, checkout, { from: halfway, to: leap.to }, env);
 }
 
 /** A git that was killed, or ran out of room, leaves the start of a version that it has. Nothing is lost with that. */

@@ -1,7 +1,6 @@
 // How the person has set git up for merging into one branch: its settings, and its hooks.
 
 import { isAbsolute, join } from "node:path";
-import type { Move } from "../lineage/landings";
 import { entryAt, isExecutable, visibleEntryAt } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { git, gitAsPerson, gitRecords } from "../platform/git/run";
@@ -71,6 +70,13 @@ export class GitHabits {
     return this.setting(`branch.${this.target}.mergeoptions`);
   }
 
+  /** How `git pull` joins commits on the target. */
+  get pullsBy(): "merge" | "rebase" | "merges" {
+    const value = (this.setting(`branch.${this.target}.rebase`) ?? this.setting("pull.rebase") ?? "").toLowerCase();
+    if (["", "false", "no", "off", "0"].includes(value)) return "merge";
+    return value === "merges" || value === "m" ? "merges" : "rebase";
+  }
+
   /** Whether git might do anything with a fast-forward but make it. */
   get mindsFastForwards(): boolean {
     return [this.mergeOptions, this.setting("merge.ff"), this.setting("merge.verifysignatures")].some(
@@ -129,7 +135,7 @@ export function laterHooksOf(operation: Operation): string[] {
 /** Git pays no heed to how they end. Returns what they have printed. */
 export async function runLaterHooks(
   habits: GitHabits,
-  { from }: Pick<Move, "from">,
+  { from }: { from: string },
   operation: Operation,
 ): Promise<string> {
   const cwd = habits.checkout?.path;

@@ -23,19 +23,21 @@ import { program, treeward } from "../platform/next-action";
 import { label } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { Checker } from "./check";
+import { rememberFailure } from "./check-leases";
 import type { Checks } from "./check-source";
 import { checksFor } from "./check-source";
 import { GitHabits, runLaterHooks } from "./git-habits";
 import { moveTarget } from "./move";
+import { tellOfConflicts } from "./news";
 import { Planner } from "./plan";
 import { inLandingQueue } from "./queue";
 import type { Source } from "./ready";
 import type { Failure } from "./setback";
-import { Setback, withoutTarget } from "./setback";
+import { divergenceOf, Setback, withoutTarget } from "./setback";
 import type { Settled } from "./settle";
 import { settle } from "./settle";
 import type { Queued } from "./stacks";
-import { queuesByTarget } from "./stacks";
+import { followMergedLeases, queuesByTarget } from "./stacks";
 import type { SubmitOptions, Submitted } from "./submit";
 import { submit, withdrawnAmong } from "./submit";
 import { Workbench } from "./workbench";
@@ -78,7 +80,9 @@ interface Job extends LandOptions, Pick<Landing, "checks" | "checkRuns" | "warni
 export async function land(project: Project, wanted: Source[] | "all", options: LandOptions): Promise<Landing> {
   const { into, dryRun, strategy = project.config.land.strategy } = options;
   // What would stop the whole landing is found before `-m` commits anything.
-  const [refs, first] = [await listBranches(project), wanted === "all" ? undefined : wanted[0]];
+  const refs = await listBranches(project);
+  if (!dryRun) await followMergedLeases(project, refs);
+  const first = wanted === "all" ? undefined : wanted[0];
   const likely = first ? targetOf(project, refs, first) : localTrunk(project, refs);
   if (into !== undefined) requireBranch(refs, into, (tipOf(refs, likely) && likely) ?? first?.baseCommit);
   const checks = options.skipChecks ? undefined : await checksFor(project, into ?? likely ?? "");
@@ -88,9 +92,13 @@ export async function land(project: Project, wanted: Source[] | "all", options: 
   const run = () => landOnEachTarget(job, submissions);
   const outcomes = await (dryRun || submissions.length === 0 ? run() : inLandingQueue(project, run));
   const landed = outcomes.flatMap((outcome) => outcome.landed);
+  failures.push(...outcomes.flatMap((outcome) => outcome.failures));
+  for (const { lease, error } of failures)
+    if (error instanceof Setback && error.details.run) await rememberFailure(project, lease, error.details.run);
+  if (landed.length > 0 && !dryRun) await tellOfConflicts(project);
   return {
     landed,
-    failures: [...failures, ...outcomes.flatMap((outcome) => outcome.failures)],
+    failures,
     skipped,
     strategy,
     checks: [...new Set(job.checks)],
@@ -134,9 +142,11 @@ async function landOn(job: Job, target: string | null, queue: Queued[], refs: Re
   requireBranch(refs, target);
   const checks: Checks = job.skipChecks ? { project, commands: [] } : await checksFor(project, target);
   // A bisection would print the same failure again and again.
-  const checker = new Checker(checks.project, dryRun ? [] : checks.commands, queue.length > 1);
+  const checker = new Checker(checks.project, dryRun ? [] : checks.commands, { isQuiet: queue.length > 1 });
   const bench = new Workbench(checks.project, await GitHabits.of(project, target), dryRun);
   job.checks.push(...checks.commands);
+  const divergence = await divergenceOf(project, refs, target);
+  if (divergence) job.warnings.push(divergence.message);
   try {
     const advanced = await advance(job, queue, refs, bench, checker);
     const { move } = advanced;

@@ -28,70 +28,100 @@ import { someOf } from "../platform/text";
 import type { Tree } from "../tree/inspect";
 import { catchUp, follow } from "./follow";
 import { Setback } from "./setback";
-import type { Leap } from "./target-checkout";
+import type { Carried, Leap } from "./target-checkout";
 import { checkoutsWith, requireClearWay } from "./target-checkout";
 
 /** A lock that a killed landing has left is known by this very text, whichever release wrote it. */
 const OUR_LOCK = "A landing holds this lock. If it was killed, run: treeward worktree prune\n";
 
-/** Hold the "landing" lock. Returns false, having changed nothing, if the target is no longer where the move starts. */
-export async function moveTarget(project: Project, move: Move, undoes?: number): Promise<boolean> {
-  const { target, from, to } = move;
-  if (from === to) return isAtStart(project, move);
+/** What a landing and a sync each do in their own way. */
+export interface Mover {
+  /** Such as "a landing". */
+  name: string;
+  /** For git's reflog. */
+  reason: string;
+  /** Step 2. It throws to stop the move, and returns the uncommitted work that must be carried. */
+  clearWay(): Promise<Carried | undefined>;
+  /** These three keep the log. */
+  begin(): void;
+  noteMoved(paths: string[]): void;
+  callOff(): void;
+}
+
+export function moveTarget(project: Project, move: Move, undoes?: number): Promise<boolean> {
+  const { purpose, arrivals } = move;
+  return moveBranch(project, move, {
+    name: "a landing",
+    reason: `${purpose === "undo" ? "undo" : "land"} ${someOf(arrivals.map(({ rid }) => rid))}`,
+    clearWay: () => requireClearWay(project, move).then(() => undefined),
+    begin: () => beginMove(project, move, undoes),
+    noteMoved: (paths) => noteMoved(project, paths),
+    callOff: () => callOff(project),
+  });
+}
+
+/** Hold the "landing" lock. Returns false, having changed nothing, if the branch is no longer where the leap starts. */
+export async function moveBranch(project: Project, leap: Leap, mover: Mover): Promise<boolean> {
+  const { target, from, to } = leap;
+  if (from === to) return isAtStart(project, leap);
   const [checkout] = checkoutsWith(project, target);
   const paths = await pathsBetween(project.mainDir, from, to);
-  if (checkout) await markOperation(project, checkout, "before");
-  beginMove(project, move, undoes);
+  if (checkout) await markOperation(project, checkout, "before", mover.name);
+  mover.begin();
   try {
     const hasMoved = await handlingStopSignals(
       () => project.narrate(`Finishing the move of ${target} first.`),
-      () =>
+      async () =>
         checkout
-          ? withIndexLocked(project, move, checkout, (index) => moveBoth(project, move, checkout, index))
-          : moveBranch(project, move),
+          ? withIndexLocked(project, leap, checkout, (index) => moveBoth(project, leap, mover, checkout, index))
+          : (await moveRef(project, leap, mover)) !== undefined,
     );
-    if (hasMoved) noteMoved(project, paths);
-    else callOff(project);
-    if (hasMoved && checkout) await markOperation(project, checkout, "after");
+    if (hasMoved) mover.noteMoved(paths);
+    else mover.callOff();
+    if (hasMoved && checkout) await markOperation(project, checkout, "after", mover.name);
     return hasMoved;
   } catch (error) {
     // Then even the way back has failed, and the entry is what lets `prune` finish.
-    if (checkout && (await isAtEnd(project, move))) throw leftLocked(move, checkout, error);
-    callOff(project);
+    if (checkout && (await isAtEnd(project, leap))) throw leftLocked(leap, checkout, error);
+    mover.callOff();
     throw error;
   }
 }
 
-async function moveBoth(project: Project, move: Move, checkout: Tree, index: IndexCopy): Promise<boolean> {
-  if (!(await moveBranch(project, move, checkout))) return false;
+async function moveBoth(project: Project, wanted: Leap, mover: Mover, checkout: Tree, index: IndexCopy) {
+  const leap = await moveRef(project, wanted, mover, checkout);
+  if (!leap) return false;
   try {
-    await follow(project, checkout, move, index);
+    await follow(project, checkout, leap, index);
     return true;
   } catch (error) {
-    const back = { ...move, from: move.to, to: move.from };
-    await catchUp(project, checkout, back, index);
-    await swap(checkout.path, back);
+    await catchUp(project, checkout, reversed(leap), index);
+    await swap(checkout.path, reversed(leap), mover);
     throw error;
   }
 }
 
-async function moveBranch(project: Project, move: Move, checkout?: Tree): Promise<boolean> {
+/** Returns the leap with what it carries, or undefined if the branch has moved or changed checkouts. */
+async function moveRef(project: Project, leap: Leap, mover: Mover, checkout?: Tree): Promise<Leap | undefined> {
   // The lock that we waited for may have been that of a `git switch`.
-  if (checkoutsWith(project, move.target)[0]?.gitDir !== checkout?.gitDir) return false;
+  if (checkoutsWith(project, leap.target)[0]?.gitDir !== checkout?.gitDir) return undefined;
   try {
-    await requireClearWay(project, move);
-    await swap(checkout?.path ?? project.mainDir, move);
-    return true;
+    const carried = await mover.clearWay();
+    await swap(checkout?.path ?? project.mainDir, leap, mover);
+    return { ...leap, carried };
   } catch (error) {
-    if (await isAtStart(project, move)) throw error;
-    return false;
+    if (await isAtStart(project, leap)) throw error;
+    return undefined;
   }
+}
+
+export function reversed({ target, from, to, carried }: Leap): Leap {
+  return { target, from: to, to: from, carried: carried && { before: carried.after, after: carried.before } };
 }
 
 /** From the branch's checkout, so that the reflog of its HEAD tells of the move too. */
-async function swap(cwd: string, { target, from, to, purpose, arrivals }: Move): Promise<void> {
-  const reason = `treeward: ${purpose === "undo" ? "undo" : "land"} ${someOf(arrivals.map(({ rid }) => rid))}`;
-  await git(cwd, ["update-ref", "-m", reason, HEADS + target, to, from], { outlivesUs: true });
+async function swap(cwd: string, { target, from, to }: Leap, { reason }: Mover): Promise<void> {
+  await git(cwd, ["update-ref", "-m", `treeward: ${reason}`, HEADS + target, to, from], { outlivesUs: true });
 }
 
 async function isAtStart({ mainDir }: Repository, { target, from }: Leap): Promise<boolean> {
@@ -106,13 +136,16 @@ function leftLocked({ target }: Leap, { path }: Tree, cause: unknown): Setback {
   const { code, message } = explain(cause);
   const lines = [
     `${target} has moved, but its checkout in ${path} could not follow: ${message}`,
-    "That checkout stays locked, so that no commit there takes the landing back. Remove the cause, and finish it.",
+    "That checkout stays locked, so that no commit there takes the move back. Remove the cause, and finish it.",
   ];
   return new Setback(code, lines.join("\n"), [treeward("prune")], { isFinal: true });
 }
 
-/** For a move whose process was killed. Returns whether the target had moved, in which case its checkout now has too. */
-export async function completeMove(project: Project, move: Move): Promise<boolean> {
+/**
+ * For a move whose process was killed. Returns whether the branch had moved, in which case its checkout now has too. Call
+ * `liftLocksOfMoves` once none is left.
+ */
+export async function completeMove(project: Project, move: Leap & Partial<Pick<Move, "purpose">>): Promise<boolean> {
   const { target, to } = move;
   const [checkout] = checkoutsWith(project, target);
   await outwaitOurGits(project, move, checkout?.path ?? project.mainDir);
@@ -125,23 +158,28 @@ export async function completeMove(project: Project, move: Move): Promise<boolea
       },
     );
   }
-  for (const gitDir of [project.commonDir, ...gitDirsOf(project)]) liftIndexLock(gitDir, OUR_LOCK);
   if (tip === to) return true;
   // Someone may have lifted the lock and committed since, and their checkout is then theirs.
   return move.purpose !== "undo" && tip !== undefined && isContained(project.mainDir, to, [tip]);
 }
 
+export function liftLocksOfMoves(repository: Repository): void {
+  for (const gitDir of [repository.commonDir, ...gitDirsOf(repository)]) liftIndexLock(gitDir, OUR_LOCK);
+}
+
 /** The git that was moving the branch or writing the files may have survived the kill, and be at it still. */
-async function outwaitOurGits({ config }: Project, { to }: Leap, cwd: string): Promise<void> {
-  const survivors = ["update-ref", "read-tree"].flatMap((subcommand) => gitsRunning(cwd, [subcommand, to]));
+async function outwaitOurGits({ config }: Project, { to, carried }: Leap, cwd: string): Promise<void> {
+  const survivors = [["update-ref", to], carried ? ["read-tree", "-u"] : ["read-tree", to]].flatMap((words) =>
+    gitsRunning(cwd, words),
+  );
   for (const deadline = Date.now() + config.setupTimeoutMs; survivors.some(isStillRunning); await Bun.sleep(25)) {
     if (Date.now() < deadline) continue;
-    const problem = `An interrupted landing has left ${survivors.map(describeOccupant).join(", ")} running in ${cwd}. End it first.`;
+    const problem = `An interrupted landing or sync has left ${survivors.map(describeOccupant).join(", ")} running in ${cwd}. End it first.`;
     throw new TreewardError("STATE_LOCKED", problem, [treeward("prune")]);
   }
 }
 
-function removeRefLocks({ commonDir }: Repository, { target, to }: Move, checkout: Tree | undefined): void {
+function removeRefLocks({ commonDir }: Repository, { target, to }: Leap, checkout: Tree | undefined): void {
   const refLock = join(commonDir, `${HEADS}${target}.lock`);
   if (readText(refLock)?.trim() === to) {
     // Git locks HEAD along with the branch that it is on.

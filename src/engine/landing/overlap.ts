@@ -13,14 +13,14 @@ const MOST_PATHS_IN_ADVICE = 20;
 /** Neither overwrites a file. */
 const [MOVE, MOVE_FLAG] = IN_POWERSHELL ? ["Move-Item", "-LiteralPath"] : ["mv", "-n"];
 /** How `git ls-files -v` marks a file that is neither skipped nor assumed unchanged. */
-const ORDINARY = "H";
+export const ORDINARY = "H";
 
 interface Overlap {
   edited: string[];
   /** Untracked or ignored. */
   loose: string[];
-  /** Git's status letter for each path with a staged change. */
-  staged: Map<string, string>;
+  /** Has each path with a staged change. */
+  staged: ReadonlyMap<string, unknown>;
 }
 
 /** A commit moves the target, which a landing can follow and an undo cannot. */

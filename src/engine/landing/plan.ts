@@ -7,7 +7,7 @@ import { type Borrowed, borrowedTips, Lineage, mergeBasesOf } from "../lineage/b
 import type { Arrival, Submission } from "../lineage/landings";
 import { targetCommitsOf, targetOf } from "../lineage/target";
 import type { Ref } from "../platform/git/refs";
-import { commitsOfBranch } from "../platform/git/refs";
+import { commitsOfBranch, nameOfLine } from "../platform/git/refs";
 import { askGit } from "../platform/git/run";
 import { mapLimited } from "../platform/parallel";
 import { someOf } from "../platform/text";
@@ -64,7 +64,7 @@ export class Planner {
       rest = rest.slice(rest.findIndex(({ submission }) => isSame(submission, arrival)) + 1);
       // Two in a row have failed with nothing before them. If the target is the cause, the rest would each cost a search.
       const isSuspect = round === 2 && arrival.before === from;
-      const ownFault = isSuspect && (await checker.faultIn(from, `${recipe.target} alone`));
+      const ownFault = isSuspect && (await checker.faultIn(arrival.base, `${recipe.target} alone`));
       if (ownFault) {
         const error = failingAlready(recipe.target, ownFault);
         return { arrivals: [], failures: queue.map(({ submission }) => ({ lease: submission, error })) };
@@ -156,7 +156,15 @@ export class Planner {
     const tips = strategy === "rebase" ? borrowedTips(borrowed) : mergeBasesOf(borrowed);
     const ownAfter =
       tips.length > 0 ? await askGit(this.project.mainDir, ["merge-base", submission.tip, ...tips]) : undefined;
-    return { target, rebases: strategy === "rebase" || ownAfter !== undefined, ownAfter };
+    const [front] = await this.lineage.containment.foremostOf([
+      earlier.at(-1)?.commit ?? from,
+      ...this.upstreamsFor(submission),
+    ]);
+    return {
+      target: nameOfLine(this.refs, target, front ?? from),
+      rebases: strategy === "rebase" || ownAfter !== undefined,
+      ownAfter,
+    };
   }
 
   /** The first `passed` of the arrivals are known to be good. */

@@ -1,9 +1,10 @@
-// Landings take turns. Each begins by finishing or undoing what a killed one has left, and so does `prune`.
+// Landings, syncs and checks take turns. Each begins by finishing or undoing what a killed one has left, and so does `prune`.
 
 import type { Project } from "../config/project";
 import { unlogged } from "../history/operations";
 import { pathsBetween } from "../history/take";
 import { recover } from "../lifecycle/recovery";
+import type { LandingEntry } from "../lineage/landings";
 import { callOff, landingUnderWay, noteMoved } from "../lineage/landings";
 import { migrateLandings } from "../migration/landings";
 import { deleteTree } from "../platform/delete";
@@ -15,23 +16,28 @@ import { label } from "../state/lease";
 import { spellIn } from "../state/names";
 import { isAbandoned, liveLeases } from "../state/store";
 import { removeBriefLease } from "./brief-leases";
-import { completeMove } from "./move";
+import { completeMove, liftLocksOfMoves } from "./move";
 import { settle } from "./settle";
+import { recoverSyncs } from "./sync/journal";
 
 export function inLandingQueue<Result>(project: Project, task: () => Promise<Result>): Promise<Result> {
-  const onWait = () => project.narrate("Waiting for another landing to finish.");
+  const onWait = () => project.narrate("Waiting for another landing, sync or check to finish.");
   return inQueue(project, "landing", onWait, async () => {
     await migrateLandings(project);
     for (const note of await recoverLanding(project)) project.narrate(note);
-    return task();
+    return task().finally(() => deleteTree(statePath(project, "workbench")));
   });
 }
 
 /** Hold the "landing" lock. Returns what it did, in sentences. */
 export async function recoverLanding(project: Project): Promise<string[]> {
   deleteTree(statePath(project, "workbench"));
+  const notes = await recoverSyncs(project);
   const record = landingUnderWay(project);
-  if (!record) return [];
+  return record ? [...notes, ...(await finishLanding(project, record))] : notes;
+}
+
+async function finishLanding(project: Project, record: LandingEntry): Promise<string[]> {
   const { checkLeaseId, move, hasMoved } = record.detail;
   const concerned = move?.arrivals.map(({ leaseId }) => leaseId) ?? [];
   if (checkLeaseId) concerned.push(checkLeaseId);
@@ -42,7 +48,9 @@ export async function recoverLanding(project: Project): Promise<string[]> {
       if (lease.leaseId === checkLeaseId) await removeBriefLease(project, checkLeaseId);
     });
   }
-  if (!move || !(hasMoved || (await completeMove(project, move)))) {
+  const isComplete = move && (hasMoved || (await completeMove(project, move)));
+  liftLocksOfMoves(project);
+  if (!move || !isComplete) {
     callOff(project);
     return ["An interrupted landing had not moved its target, and was called off."];
   }

@@ -51,6 +51,9 @@ export async function everythingReady(project: Project, refs: Ref[], unfinished 
 function whyNotOffered(state: HasState, source: Source, unfinished: Map<string, string>): string | undefined {
   const outcome = unfinished.get(source.leaseId);
   if (outcome) return `is from a dispatch that ${outcome === "failed" ? outcome : `was ${outcome}`}`;
+  const request = source.pushed?.local === source.branch ? source.pushed.request : undefined;
+  if (request?.state === "open" || request?.state === "draft")
+    return `is under review as #${request.number}, and lands only by name`;
   if (source.opened) return `was opened on ${OPENED[source.opened]}, which lands only by name`;
   if (!isKeptBranch(source) || !source.isSideBranch) return undefined;
   const ended = endedLeases(state).get(source.leaseId);

@@ -1,20 +1,26 @@
-// Why a lease did not land, and the commands that get it there.
+// Why a lease was not landed, synced or pushed, and the commands that get it there.
 
+import { branchesOfLeases } from "../lifecycle/branches";
 import type { Submission } from "../lineage/landings";
 import type { ErrorCode } from "../platform/errors";
 import { explain, TreewardError } from "../platform/errors";
+import { Containment } from "../platform/git/history";
+import type { Ref } from "../platform/git/refs";
+import { checkoutOf, commitsOfBranch, nameOfLine } from "../platform/git/refs";
+import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";
-import { type CommandLine, gitIn, program, treeward } from "../platform/next-action";
+import { type CommandLine, gitIn, program, spell, treeward } from "../platform/next-action";
 import { someOf } from "../platform/text";
 import { endedLeases } from "../state/ended";
 import type { Named } from "../state/lease";
 import { label, lastBranchOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import type { Fault } from "./check";
+import type { CheckRun } from "./check-results";
 
 const MOST_LINES = 20;
 
-/** `nextActions` removes the cause. The landing adds the command that tries again. */
+/** `nextActions` removes the cause. The view adds the command that tries again. */
 export class Setback extends TreewardError {
   constructor(
     code: ErrorCode,
@@ -26,6 +32,8 @@ export class Setback extends TreewardError {
       log?: string;
       /** The end of that output. */
       lastLines?: string[];
+      /** The run of the checks that the lease has failed. */
+      run?: CheckRun;
       /** Words that the next `land` needs besides the lease's name. */
       retryWith?: string[];
       /** The branch that the next `land` must name instead, or null for the lease's own target. */
@@ -52,7 +60,7 @@ export interface Failure {
 }
 
 /** Where a lease's work can be changed, and the commands that must first bring a tree back. */
-function workplaceOf(state: HasState, { leaseId, rid, branch }: Submission) {
+export function workplaceOf(state: HasState, { leaseId, rid, branch }: Submission) {
   const [live, ended] = [liveLeases(state).get(leaseId), endedLeases(state).get(leaseId)];
   const lease = live ?? (ended && lastBranchOf(ended) === branch ? ended : undefined);
   if (!lease) {
@@ -68,6 +76,7 @@ function workplaceOf(state: HasState, { leaseId, rid, branch }: Submission) {
 }
 
 export interface Aim {
+  /** The branch to take in, which is the target's upstream while the local one is behind that. */
   target: string;
   rebases: boolean;
   /** The last commit that is not the lease's to bring. A plain merge or rebase would bring it all the same. */
@@ -98,7 +107,7 @@ export function conflictWith(
 export function failedCheck(state: HasState, submission: Submission, aim: Aim, fault: Fault): Setback {
   const { where, commands } = takingInTarget(state, submission, aim);
   const message = `Combined with ${aim.target}, it fails. ${fault.summary}\nMend it in ${where}, commit, and land it again.`;
-  return new Setback("CHECK_FAILED", message, commands, { log: fault.log, lastLines: fault.lastLines });
+  return new Setback("CHECK_FAILED", message, commands, { log: fault.log, lastLines: fault.lastLines, run: fault.run });
 }
 
 export function failingAlready(target: string, { summary, lastLines, log }: Fault): Setback {
@@ -147,7 +156,17 @@ export function withoutTarget(start: string): Setback {
 }
 
 /** Landing it would bring along the commits of a lease that could not land, or would change that lease. */
-export function heldBackBy(below: Failure, lease: Failure["lease"]): Failure {
-  const error = new Setback(below.error.code, `It is stacked on ${label(below.lease)}, which did not land.`, []);
+export function heldBackBy(below: Failure, lease: Failure["lease"], outcome = "did not land"): Failure {
+  const error = new Setback(below.error.code, `It is stacked on ${label(below.lease)}, which ${outcome}.`, []);
   return { lease, error, cause: below.cause ?? below };
+}
+
+/** Undefined unless the target and its upstream each have commits that the other lacks. */
+export async function divergenceOf(repository: Repository, refs: Ref[], target: string): Promise<Setback | undefined> {
+  const [, upstream] = await new Containment(repository.mainDir).foremostOf(commitsOfBranch(refs, target));
+  if (!upstream || branchesOfLeases(repository).has(target)) return undefined;
+  const [name, checkout] = [nameOfLine(refs, target, upstream), checkoutOf(repository, target)];
+  const rebase = checkout ? gitIn(checkout, "rebase", name) : gitIn(repository.mainDir, "rebase", name, target);
+  const message = `${target} has diverged from ${name}: each has commits that the other lacks. To join them: ${spell(rebase)}`;
+  return new Setback("TARGET_MOVED", message, [rebase]);
 }

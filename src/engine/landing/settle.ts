@@ -16,13 +16,12 @@ import { explain } from "../platform/errors";
 import { isContained } from "../platform/git/history";
 import { HEADS, headIn, resolveCommit } from "../platform/git/refs";
 import { tryGit } from "../platform/git/run";
-import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { endedLeases } from "../state/ended";
-import { keptBranch, keptBranches } from "../state/kept-branches";
+import { keptBranch } from "../state/kept-branches";
 import type { Lease } from "../state/lease";
 import { ignoreIfEnded, liveLeases } from "../state/store";
-import { retarget } from "../state/transitions";
+import { restack } from "./stacks";
 
 export interface Settled extends Arrival {
   /** Why its tree or its branch is still there, in words that follow "it". */
@@ -121,15 +120,5 @@ function reclaimBranch(project: Project, name: string, arrival: Submission): Pro
     const isBack = (await resolveCommit(project.mainDir, HEADS + name)) === arrival.tip;
     if (isBack) keepBranch(project, name, arrival);
     return isBack;
-  });
-}
-
-async function restack(state: HasState, leaseIds: string[], target: string): Promise<void> {
-  if (leaseIds.length === 0) return;
-  for (const leaseId of leaseIds) await retarget(state, leaseId, target);
-  await withLock(state, "leases", () => {
-    for (const kept of keptBranches(state).where(({ leaseId }) => leaseIds.includes(leaseId))) {
-      keepBranch(state, kept.branch, { ...kept, target }, kept.isSideBranch || undefined);
-    }
   });
 }

@@ -2,14 +2,17 @@
 
 import type { Project } from "../config/project";
 import { branchesOfLeases } from "../lifecycle/branches";
+import { Lineage } from "../lineage/borrowed";
 import type { Submission } from "../lineage/landings";
 import { submissionOf } from "../lineage/landings";
-import { type Started, targetOf } from "../lineage/target";
+import { asTaker, leasesBelow, type Started, targetOf } from "../lineage/target";
 import { graphOf } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
 import { realBranch, tipOf } from "../platform/git/refs";
+import type { HasState } from "../platform/layout";
 import { keptBranch, keptBranches } from "../state/kept-branches";
 import { liveLeases } from "../state/store";
+import { amendOrigin } from "../state/transitions";
 import { checkoutsWith } from "./target-checkout";
 
 export interface Queued {
@@ -102,4 +105,24 @@ export async function branchesBroughtBy(
       ? { ...submissionOf(owner, own, owner.branch), wasLive: false }
       : [];
   });
+}
+
+/** Their work is now meant for another branch. */
+export async function restack(state: HasState, leaseIds: string[], target: string): Promise<void> {
+  for (const leaseId of leaseIds) await amendOrigin(state, leaseId, () => ({ target }));
+}
+
+/** A lease that stands on one that was merged on a remote moves on to that one's target. Returns `refs`. */
+export async function followMergedLeases(project: Project, refs: Ref[]): Promise<Ref[]> {
+  const lineage = new Lineage(project, refs);
+  for (const upper of [...liveLeases(project).all(), ...keptBranches(project).all()].filter(({ builtOn }) => builtOn)) {
+    const first = targetOf(project, refs, upper);
+    let target = first;
+    for (const lower of leasesBelow(project, upper)) {
+      const tip = lower.branch === target ? tipOf(refs, target) : undefined;
+      if (tip && (await lineage.isMergedRemotely({ ...asTaker(lower), tip }))) target = targetOf(project, refs, lower);
+    }
+    if (target && target !== first) await restack(project, [upper.leaseId], target);
+  }
+  return refs;
 }

@@ -22,7 +22,22 @@ import { Setback } from "./setback";
 const EVERY_PATH = ["-z", "--no-renames", "--ignore-submodules=none"];
 const [ABSENT, SUBMODULE] = ["000000", "160000"];
 
-export type Leap = Pick<Move, "target" | "from" | "to"> & Partial<Pick<Move, "purpose">>;
+/** A branch's way from one commit to another. */
+export interface Leap extends Pick<Move, "target" | "from" | "to"> {
+  carried?: Carried;
+}
+
+/** Uncommitted work, as the lines for `git update-index --index-info` that make the index and the files of a commit. */
+export interface Overlay {
+  staged: string[];
+  files: string[];
+}
+
+/** The uncommitted work in the files that a leap changes, on either side of it. See carry.ts. */
+export interface Carried {
+  before: Overlay;
+  after: Overlay;
+}
 
 /** A path that differs between two commits. Each side is a line for `git update-index --index-info`. */
 export interface Change {
@@ -38,10 +53,25 @@ export function checkoutsWith(repository: Repository, branch: string): Tree[] {
   return [...main, ...registrations(repository)].filter(({ gitDir }) => holdsBranch(repository, gitDir, branch));
 }
 
-/** Throws a setback unless the checkout, if there is one, can follow. */
-export async function requireClearWay(repository: Repository, { target, from, to, purpose }: Leap): Promise<void> {
+/** Throws a setback unless the checkout, if there is one, can follow without a change to its uncommitted work. */
+export async function requireClearWay(
+  repository: Repository,
+  leap: Leap & Partial<Pick<Move, "purpose">>,
+): Promise<void> {
+  const movable = await requireMovable(repository, leap);
+  if (!movable) return;
+  const { checkout, changes, staged } = movable;
+  const differing = await differingFrom(checkout, changes);
+  const edited = changes.flatMap(({ path }) => (staged.has(path) || differing.has(path) ? path : []));
+  const loose = looseFilesInTheWay(checkout.path, changes).filter((file) => !edited.includes(file));
+  if (edited.length + loose.length > 0)
+    throw await overlapIn(checkout.path, { edited, loose, staged }, leap.purpose !== "undo");
+}
+
+/** Throws a setback unless the checkout is at rest and can be written. Undefined if the branch has none. */
+export async function requireMovable(repository: Repository, { target, from, to }: Leap) {
   const [checkout, second] = checkoutsWith(repository, target);
-  if (!checkout) return;
+  if (!checkout) return undefined;
   const { path, gitDir } = checkout;
   const refuse = (problem: string, next: CommandLine, paths: string[] = []) =>
     new Setback("TARGET_DIRTY", `${target} is checked out in ${path}, ${problem}.`, [next], { paths });
@@ -57,21 +87,25 @@ export async function requireClearWay(repository: Repository, { target, from, to
     path,
     changes.map((change) => change.path),
   );
-  const unmerged = [...staged].flatMap(([file, status]) => (status === "U" ? file : []));
+  const unmerged = [...staged].flatMap(([file, { status }]) => (status === "U" ? file : []));
   if (unmerged.length > 0)
     throw refuse(`which has unresolved conflicts in ${someOf(unmerged)}`, gitIn(path, "status"), unmerged);
-  const differing = await differingFrom(checkout, changes);
-  const edited = changes.flatMap(({ path }) => (staged.has(path) || differing.has(path) ? path : []));
-  const loose = looseFilesInTheWay(path, changes).filter((file) => !edited.includes(file));
-  if (edited.length + loose.length > 0) throw await overlapIn(path, { edited, loose, staged }, purpose !== "undo");
+  return { checkout, changes, staged };
 }
 
+export type Movable = NonNullable<Awaited<ReturnType<typeof requireMovable>>>;
+
 export async function changesBetween(cwd: string, from: string, to: string): Promise<Change[]> {
-  const diff = await git(cwd, ["diff-tree", "-r", ...EVERY_PATH, from, to]);
+  return changesIn(await git(cwd, ["diff-tree", "-r", ...EVERY_PATH, from, to]));
+}
+
+/** Each with git's status letter. */
+function changesIn(rawDiff: string): (Change & { status: string })[] {
   return Array.from(
-    diff.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g),
-    ([, oldMode, newMode, oldId, newId, path = ""]) => ({
+    rawDiff.matchAll(/:(\d+) (\d+) (\w+) (\w+) (\w+)\0([^\0]+)\0/g),
+    ([, oldMode, newMode, oldId, newId, status = "", path = ""]) => ({
       path,
+      status,
       from: `${oldMode} ${oldId}\t${path}`,
       to: `${newMode} ${newId}\t${path}`,
     }),
@@ -91,15 +125,13 @@ export async function differingFrom({ path, gitDir }: Tree, changes: Change[]): 
   return new Set(await editedAmong(path, entries));
 }
 
-/** Git's status letter for each. */
-async function stagedIn(cwd: string): Promise<Map<string, string>> {
-  const listing = ["diff-index", "--cached", "--name-status", ...EVERY_PATH];
-  const diff = await git(cwd, [...listing, "HEAD", "--"]);
-  return new Map(Array.from(diff.matchAll(/(\w)\0([^\0]+)\0/g), ([, status = "", path = ""]) => [path, status]));
+async function stagedIn(cwd: string) {
+  const diff = await git(cwd, ["diff-index", "--cached", ...EVERY_PATH, "HEAD", "--"]);
+  return new Map(changesIn(diff).map((change) => [change.path, change]));
 }
 
 /** What lies where a changed file or its folder belongs. Git would overwrite it without a word if it is ignored. */
-function looseFilesInTheWay(top: string, changes: Change[]): string[] {
+export function looseFilesInTheWay(top: string, changes: Change[]): string[] {
   const at = (path: string) => entryAt(join(top, path));
   const isPlainEntry = (path: string) => at(path)?.isDirectory() === false;
   // By inode, because a file system that ignores case shows a file under its new spelling too.

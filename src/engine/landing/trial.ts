@@ -14,6 +14,6 @@ export async function tryConfiguration(project: Project): Promise<Fault | undefi
   if (!commit) throw new TreewardError("BASE_NOT_FOUND", "HEAD has no commit yet, so there is nothing to try.");
   const { check = [] } = usableCommands(project);
   // With no checks, the setup is all there is to try.
-  const checker = new Checker(project, check.length > 0 ? check : ["true"], false);
+  const checker = new Checker(project, check.length > 0 ? check : ["true"], { again: true });
   return inLandingQueue(project, () => checker.faultIn(commit, "the new configuration"));
 }

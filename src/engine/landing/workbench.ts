@@ -146,7 +146,7 @@ export class Workbench {
   private newFolder(): string {
     this.scratch ??= this.isDryRun
       ? mkdtempSync(join(tmpdir(), "treeward-workbench-"))
-      : statePath(this.project, "workbench");
+      : statePath(this.project, "workbench", randomId());
     const folder = join(this.scratch, randomId());
     mkdirSync(folder, { recursive: true });
     return folder;

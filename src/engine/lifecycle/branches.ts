@@ -4,12 +4,22 @@ import { join } from "node:path";
 import type { Project } from "../config/project";
 import { Lineage } from "../lineage/borrowed";
 import type { Taker } from "../lineage/target";
-import { type Started, targetCommitsOf, targetOf } from "../lineage/target";
+import { asTaker, type Started, targetCommitsOf, targetOf } from "../lineage/target";
 import { bestEffort } from "../platform/failures";
 import { readText } from "../platform/files";
 import { distanceOf, isContained } from "../platform/git/history";
 import { checkMerged } from "../platform/git/merged";
-import { branchIn, checkoutOf, HEADS, localTrunk, type Ref, tipOf, trunkNames, upstreamOf } from "../platform/git/refs";
+import {
+  branchIn,
+  checkoutOf,
+  HEADS,
+  listBranches,
+  localTrunk,
+  type Ref,
+  tipOf,
+  trunkNames,
+  upstreamOf,
+} from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { tryGit } from "../platform/git/run";
 import { fileNameFor } from "../platform/ids";
@@ -26,7 +36,7 @@ import type { LeaseName } from "../state/lookup";
 import { findAny, matchLive } from "../state/lookup";
 import { originOf } from "../state/origin";
 import { liveLeases } from "../state/store";
-import { mergeAnswers } from "./merge-answers";
+import { hasLiveSession } from "./assess";
 import { findSideBranches } from "./side-branches";
 
 type Keeper = Started & Pick<Lease, "leaseId" | "rid" | "hookName" | "name"> & { purpose?: string };
@@ -151,15 +161,19 @@ export function mergeJudge(repository: Project, refs: Ref[], ofLeases: Set<strin
   const commitsOf = (some: Ref[]) => [...new Set(some.map(({ commit }) => commit))];
   const theirs = refs.filter(({ name, target }) => name.startsWith(HEADS) && !ours.has(name) && !ours.has(target));
   const covered = commitsOf([upstreamOf(refs, localTrunk(repository, refs)) ?? [], theirs].flat());
-  const answers = mergeAnswers(repository, covered);
   const lineage = new Lineage(repository, refs);
+  const { answers } = lineage;
   return {
     lineage,
     async isMerged(tip: string, started: Taker): Promise<boolean> {
       // A target is older than the branches that aim at it, so no two can be deleted because of each other.
       const target = targetOf(repository, refs, started);
       const areCovered = (commits: string[]) => commits.every((commit) => covered.includes(commit));
-      const isSettled = answers.isSettled(tip) && areCovered(targetCommitsOf(repository, refs, started));
+      // What is known of a published branch can change while every target stands still.
+      const isSettled =
+        !started.pushed &&
+        answers.isSettled("anywhere", tip, covered) &&
+        areCovered(targetCommitsOf(repository, refs, started));
       if (target !== null && target !== started.branch && !isSettled) {
         const { against } = await lineage.spanOf(started, tip);
         if (!areCovered(against) && (await checkMerged(repository, tip, against)).verdict === "merged") return true;
@@ -170,10 +184,27 @@ export function mergeJudge(repository: Project, refs: Ref[], ofLeases: Set<strin
         const others = refs.filter(({ name, commit }) => !ours.has(name) || commit !== tip);
         if (await isContained(repository.mainDir, tip, commitsOf(others))) return true;
       }
-      return answers.isMerged(tip);
+      return (await answers.ask("anywhere", tip, covered)).verdict === "merged";
     },
-    remember: answers.remember,
+    remember: () => answers.remember(),
   };
+}
+
+/** For each of these whose commits have all been merged on a remote, that as a reason to end it. */
+export async function whyMerged(project: Project, leases: Lease[]): Promise<Map<Lease, string>> {
+  const active = leases.filter((lease) => lease.status === "active" && !hasLiveSession(lease));
+  const refs = active.length > 0 ? await listBranches(project) : [];
+  const lineage = new Lineage(project, refs);
+  const merged = await mapLimited(active, async (lease) => {
+    const branch = lease.gitDir && branchIn(lease.gitDir);
+    const tip = branch && tipOf(refs, branch);
+    if (!tip) return [];
+    const isMerged = await bestEffort(project, `checking whether ${branch} is merged`, () =>
+      lineage.isMergedRemotely({ ...asTaker(lease), branch, tip }),
+    );
+    return isMerged ? [[lease, "its work was merged"] as const] : [];
+  });
+  return new Map(merged.flat());
 }
 
 /** The branches, other than a trunk, that the agents still at work have left their own for. */

@@ -9,5 +9,8 @@ import { createLease, type LeaseRequest } from "./create";
  */
 export function createBriefLease(project: Project, request: LeaseRequest): Promise<Lease> {
   const config = { ...project.config, maxActive: Number.POSITIVE_INFINITY };
-  return createLease({ ...unlogged(project), config, callerDir: project.mainDir }, { ...request, keepFailed: true });
+  return createLease(
+    { ...unlogged(project), config, callerDir: project.mainDir },
+    { ...request, keepFailed: true, isBrief: true },
+  );
 }

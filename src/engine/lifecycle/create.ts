@@ -46,6 +46,7 @@ export interface LeaseRequest extends Terms {
   container?: { image: string | undefined };
   /** Keep a tree whose setup failed; `setup.failure` then says why. */
   keepFailed?: boolean;
+  isBrief?: boolean;
   /** What its holder should know about its start. */
   notes?: string[];
   copied?: Lease["copied"];
@@ -99,7 +100,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
       ...(await runCheckoutHook(project, checkedOut, head.commit, deadline)),
       ...(changes ? await copyChanges(changes, lease.path) : []),
     );
-    const given = { hasChanges: Boolean(changes), headStart: claimed?.headStart };
+    const given = { hasChanges: Boolean(changes), headStart: claimed?.headStart, isBrief: request.isBrief };
     const { setup } = await setUp(project, checkedOut, { pristine: true, ...given, deadline });
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return activate(project, lease.leaseId);

@@ -16,6 +16,9 @@ import type { Base, Lease } from "../state/lease";
 import { originOf } from "../state/origin";
 import type { Start } from "./start";
 
+const FILLERS = ["a", "an", "the", "please"];
+const LONGEST_SLUG = 32;
+
 export interface PlacementRequest {
   root: string;
   name: string;
@@ -65,10 +68,14 @@ export async function placeLease(project: Locked<"leases", Project>, placement: 
   return onOldBranch(branch, kept ?? base, kept !== undefined && !kept.isSideBranch);
 }
 
+export async function isBranchName({ mainDir }: Project, name: string): Promise<boolean> {
+  return (await tryGit(mainDir, ["check-ref-format", "--branch", name])).stdout === `${name}\n`;
+}
+
 /** A new branch must not take a name that git reads as something else, since it would then hide that. */
-export async function checkBranchName({ mainDir }: Project, branch: string, rid: string): Promise<void> {
-  const { stdout } = await tryGit(mainDir, ["check-ref-format", "--branch", branch]);
-  if (stdout !== `${branch}\n`)
+export async function checkBranchName(project: Project, branch: string, rid: string): Promise<void> {
+  const { mainDir } = project;
+  if (!(await isBranchName(project, branch)))
     throw new TreewardError("USAGE", `${quote(branch)} is not a valid branch name. Nothing was made.`);
   const [named, remotes] = await Promise.all([
     gitLines(mainDir, ["for-each-ref", "--format=%(refname)", HEADS + branch, TAGS + branch]),
@@ -95,6 +102,23 @@ export function flatten(name: string): string {
   const flat = [...name.normalize().replace(/[^\p{L}\p{M}\p{N}_.-]+|\.{2,}/gu, "-")].slice(0, 60).join("");
   const trimmed = flat.replace(/^[-.]+|[-.]+$/g, "").replace(/\.lock$/, "-lock");
   return trimmed.replace(/^(con|prn|aux|nul|com\d|lpt\d|HEAD)(?=\.|$)/i, "$1_") || "tree";
+}
+
+/** "fix-nan-compare", from "Fix the NaN compare". It is empty for a task without letters or digits. */
+export function slugOfTask(task: string): string {
+  const words =
+    task
+      .split("\n")[0]
+      ?.normalize()
+      .toLowerCase()
+      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  const [first = "", ...rest] = words.filter((word) => !FILLERS.includes(word));
+  let slug = Bun.sliceAnsi(first, 0, LONGEST_SLUG);
+  for (const word of rest) {
+    if (Bun.stringWidth(`${slug}-${word}`) > LONGEST_SLUG) break;
+    slug += `-${word}`;
+  }
+  return slug;
 }
 
 /** Tells whether a path is free of files, of git's records and of leases. Case is ignored, as on macOS. */

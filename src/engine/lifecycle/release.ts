@@ -40,6 +40,7 @@ import { survey } from "../tree/inspect";
 import type { Look } from "../tree/late-changes";
 import { changesSince } from "../tree/late-changes";
 import { carryReports } from "../tree/reports";
+import { prepareReads } from "../tree/setup/inputs";
 import { describeStep, mayTearDown, runPendingTeardown, tearDown } from "../tree/setup/teardown";
 import { freeSharedHooks } from "../tree/shared-hooks";
 import { stashesMadeIn } from "../tree/stashes";
@@ -212,6 +213,7 @@ class Release {
       const branches = await settleBranches(locked);
       unlinkFormerPaths(lease);
       baselines(project).delete(leaseId);
+      prepareReads(project).delete(leaseId);
       return { lease: endLease(locked, leaseId, ending, tookIn), ...branches, ...leftovers, restorableUntil };
     });
   }

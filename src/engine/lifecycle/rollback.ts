@@ -26,6 +26,7 @@ import type { Holdings, Work } from "../tree/holdings";
 import type { Tree } from "../tree/inspect";
 import { inspect } from "../tree/inspect";
 import { changesSince } from "../tree/late-changes";
+import { prepareReads } from "../tree/setup/inputs";
 import { describeStep, runPendingTeardown } from "../tree/setup/teardown";
 import { freeSharedHooks } from "../tree/shared-hooks";
 import { moveAside, moveToTrash } from "../tree/trash";
@@ -87,6 +88,7 @@ export async function rollBack(
     }
     unlinkFormerPaths(lease);
     baselines(project).delete(leaseId);
+    prepareReads(project).delete(leaseId);
     rollBackLease(locked, leaseId);
   });
   const paths = [lease.path, ...(lease.formerPaths ?? [])];

@@ -3,7 +3,7 @@
 import type { Project } from "../config/project";
 import { graphOf, reachedFrom } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
-import { commitsOfBranch } from "../platform/git/refs";
+import { commitsOfBranch, localTrunk, tipOf } from "../platform/git/refs";
 import { mapLimited } from "../platform/parallel";
 import type { Intake } from "../state/origin";
 import { branchOwners } from "./intake-sources";
@@ -91,8 +91,11 @@ async function sortIntakes(look: Look, lease: Taker, intakes: Intake[], landed: 
     if (await isWithin(copyOf, landed)) return undefined;
     // After an undo, a lease has its commits back, but they are no longer wanted on the target.
     const wasTakenBack = arrivals.findLast(({ branch }) => branch === from)?.isUndone;
+    // Another lease's branch on a remote is only a copy of it.
+    const ofSource =
+      from === localTrunk(project, refs) ? commitsOfBranch(refs, from) : [tipOf(refs, from) ?? []].flat();
     // What its own target has comes along to any other branch, as in a merge.
-    const holders = [...targetCommitsOf(project, refs, lease), ...(wasTakenBack ? [] : commitsOfBranch(refs, from))];
+    const holders = [...targetCommitsOf(project, refs, lease), ...(wasTakenBack ? [] : ofSource)];
     return (await isWithin(copyOf, holders)) ? held : dropped;
   });
   for (const [at, intake] of intakes.entries()) fates[at]?.push(intake);

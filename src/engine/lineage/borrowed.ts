@@ -1,15 +1,17 @@
 // A lease brings the commits that its target lacks, except for two kinds that ancestry cannot show: those whose work the
-// target has by a squash or a rebase, and those that it only took in, from a lease or a branch that has let go of them.
-// `diff`, `conflicts`, the board, `land` and the test of what is merged all take their answer from here.
+// target has by a squash or a rebase, here or on a remote, and those that it only took in, from a lease or a branch that
+// has let go of them. `diff`, `conflicts`, the board, `land` and the test of what is merged all take their answer from here.
 
 import type { Project } from "../config/project";
-import type { Span } from "../platform/git/history";
+import { Containment, type Span } from "../platform/git/history";
 import type { Ref } from "../platform/git/refs";
-import { askGit, tryGit } from "../platform/git/run";
+import { askGit } from "../platform/git/run";
 import { withScratchObjects } from "../platform/git/trial-merge";
 import { abandonedIn } from "./abandoned";
-import type { Arrival, PastArrival } from "./landings";
+import type { Arrival, Landed, PastArrival } from "./landings";
 import { allArrivals } from "./landings";
+import { MergeAnswers } from "./merge-answers";
+import { RemoteMerges } from "./remote-merges";
 import type { Taker } from "./target";
 import { targetCommitsOf } from "./target";
 import { mergeAside, throwawayCommit } from "./throwaway";
@@ -41,12 +43,18 @@ export function mergeBasesOf({ copies, leftOut }: Borrowed): string[] {
 /** Answers for any number of leases, from one look at the refs and the log. */
 export class Lineage {
   private logged: PastArrival[] | undefined;
-  private readonly containments = new Map<string, Promise<boolean>>();
+  readonly containment: Containment;
+  readonly answers: MergeAnswers;
+  private readonly remoteMerges: RemoteMerges;
 
   constructor(
     private readonly project: Project,
     private readonly refs: Ref[],
-  ) {}
+  ) {
+    this.containment = new Containment(project.mainDir);
+    this.answers = new MergeAnswers(project);
+    this.remoteMerges = new RemoteMerges(project, refs, this.containment, this.answers);
+  }
 
   /** Its own commits are those that `tip` has and none of `against` has. */
   async spanOf(lease: Taker, tip: Span["tip"]): Promise<Span & { borrowed: Borrowed }> {
@@ -54,6 +62,12 @@ export class Lineage {
     const borrowed = tip ? await this.borrowedBy({ ...lease, tip }, targets) : NOTHING_BORROWED;
     const against = [...(targets.length > 0 ? targets : [lease.baseCommit]), ...borrowedTips(borrowed)];
     return { tip, against: [...new Set(against)], borrowed };
+  }
+
+  /** Whether it has been merged on a remote, and has gained no commit since. */
+  async isMergedRemotely(lease: Borrower): Promise<boolean> {
+    if (!(await this.remoteMerges.includes(lease))) return false;
+    return this.isWithin(lease.tip, (await this.spanOf(lease, lease.tip)).against);
   }
 
   /** `destination` holds the commit that it would land on, and then that branch's upstream. `planned` land just before it. */
@@ -69,20 +83,16 @@ export class Lineage {
 
   /** A branch's last landing includes those before it, and whatever had landed on that branch. */
   private async landedBefore(lease: Borrower, destination: string[], planned: Arrival[]) {
-    const { project } = this;
     const [copies, leftOut]: [Borrowed["copies"], string[]] = [[], []];
     const [landed, accounted] = [[...destination], new Set<string>()];
-    const arrivals = [...this.arrivals.filter(({ isUndone }) => !isUndone), ...planned];
+    const standing = this.arrivals.filter(({ isUndone }) => !isUndone);
+    const arrivals: Landed[] = [...(await this.remoteMerges.around(lease)), ...standing, ...planned];
     for (const arrival of arrivals.filter((one) => isKin(lease, one)).reverse()) {
       const route = `${arrival.branch ?? arrival.leaseId} ${arrival.into}`;
       if (accounted.has(route)) continue;
       const tip = await this.sharedWith(lease, arrival.tip, destination);
       if (!tip) accounted.add(route);
-      if (
-        !tip ||
-        !(await this.isWithin(arrival.commit, landed)) ||
-        (await wasReverted(project, arrival, destination[0] ?? ""))
-      )
+      if (!tip || !(await this.isWithin(arrival.commit, landed)) || (await this.isTakenBack(arrival, destination)))
         continue;
       accounted.add(route);
       landed.push(arrival.tip);
@@ -95,6 +105,13 @@ export class Lineage {
     return { copies, leftOut, landed };
   }
 
+  /** A local branch that has yet to get a remote's merge has not reverted it. */
+  private async isTakenBack(arrival: Landed, destination: string[]): Promise<boolean> {
+    const [first = "", ...others] = await this.containment.foremostOf(destination);
+    const onto = others.length > 0 && (await this.isWithin(arrival.commit, others)) ? others[0] : first;
+    return wasReverted(this.project, arrival, onto ?? first);
+  }
+
   /** The last commit that the lease shares with `commit`, unless `holders` have it. Git may have collected `commit`. */
   private async sharedWith({ tip }: Borrower, commit: string, holders: string[]): Promise<string | undefined> {
     if (await this.isWithin(commit, holders)) return undefined;
@@ -102,14 +119,8 @@ export class Lineage {
     return shared && !(await this.isWithin(shared, holders)) ? shared : undefined;
   }
 
-  /** Many leases ask the same, since they share a base. */
   private isWithin(commit: string, tips: string[]): Promise<boolean> {
-    return this.containments.getOrInsertComputed([commit, ...new Set(tips)].join(), async () => {
-      if (tips.includes(commit)) return true;
-      const input = [commit, ...tips.map((tip) => `^${tip}`), ""].join("\n");
-      const { ok, stdout } = await tryGit(this.project.mainDir, ["rev-list", "--max-count=1", "--stdin"], { input });
-      return ok && stdout === "";
-    });
+    return this.containment.isWithin(commit, tips);
   }
 
   /** A damaged log stops every landing, but need not stop a look or a release. */
@@ -124,13 +135,13 @@ export class Lineage {
 }
 
 /** Whether that was a landing of this lease, or of one that it was built on. */
-function isKin({ leaseId, builtOn = [], branch }: Borrower, other: Arrival): boolean {
+function isKin({ leaseId, builtOn = [], branch }: Borrower, other: Landed): boolean {
   const isSameBranch = branch !== null && other.branch === branch;
   return isSameBranch || [leaseId, ...builtOn].includes(other.leaseId) || other.stacked.includes(leaseId);
 }
 
 /** A landing has been taken back if reverting it now would change nothing. */
-export async function wasReverted(project: Project, { base, commit }: Arrival, onto: string): Promise<boolean> {
+export async function wasReverted(project: Project, { base, commit }: Landed, onto: string): Promise<boolean> {
   const cwd = project.mainDir;
   if (commit === onto) return false;
   const [revert] = await withScratchObjects(project, async (objects) => {

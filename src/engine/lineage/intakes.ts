@@ -18,11 +18,22 @@ const MAY_TAKE_IN = /\t(merge|pull|rebase|checkout|branch|commit \(merge\)|reset
 
 /** Those on record, and those that its tree's reflog adds. */
 export async function intakesOf(project: Project, refs: Ref[], lease: Taker): Promise<Intake[]> {
-  const { gitDir, baseCommit, tookIn = [] } = lease;
+  const { gitDir, tookIn = [] } = lease;
   // Most trees have only committed, and telling that takes no process.
   if (!gitDir || !(entryAt(join(gitDir, "reftable")) || MAY_TAKE_IN.test(readText(join(gitDir, "logs", "HEAD")) ?? "")))
     return tookIn;
-  const entries = (await reflogOf(gitDir, "HEAD")).reverse();
+  return intakesAfter(project, refs, lease, []);
+}
+
+/** The same once the tree has made these moves too, of which its reflog will not tell. */
+export async function intakesAfter(
+  project: Project,
+  refs: Ref[],
+  lease: Taker,
+  moves: ReflogEntry[],
+): Promise<Intake[]> {
+  const { gitDir, baseCommit, tookIn = [] } = lease;
+  const entries = [...(gitDir ? await reflogOf(gitDir, "HEAD") : []).reverse(), ...moves];
   const commits = [...tookIn, ...entries].map(({ commit }) => commit);
   const graph = await graphOf(project.mainDir, commits, [baseCommit]);
   return new Retracing(project, refs, lease, graph).through(entries);
@@ -52,7 +63,7 @@ class Retracing {
     const rebases = rebasesIn(entries);
     for (const [place, entry] of entries.entries()) {
       const { commit, message } = entry;
-      // What a landing or an undo has put here is the lease's own, and so is what a restored tree begins with.
+      // What a landing, a sync or an undo has put here is the lease's own, and so is what a restored tree begins with.
       const isGiven = place === 0 || message.startsWith("treeward:");
       const arrived = isGiven ? [] : isMove(entry) ? [commit] : (this.graph.get(commit)?.slice(1) ?? []);
       for (const head of arrived) await this.noteArrival(head, entry);

@@ -50,6 +50,9 @@ export const arrivalSchema = z.extend(submissionSchema, {
 });
 export type Arrival = z.infer<typeof arrivalSchema>;
 
+/** As much of an arrival as is known of a merge on a remote too. */
+export type Landed = Pick<Arrival, "leaseId" | "branch" | "into" | "tip" | "base" | "commit" | "stacked" | "leftOut">;
+
 export const moveSchema = z.object({
   target: z.string(),
   from: z.string(),

@@ -35,9 +35,9 @@ export function rebasesIn(entries: ReflogEntry[]): Map<ReflogEntry, Rebase> {
  */
 export async function copiesIn(cwd: string, { before, onto, picks }: Rebase, baseCommit: string) {
   const [originals, picked, beneath] = await Promise.all([
-    describe(cwd, [before, `^${onto}`]),
-    describe(cwd, picks, "--no-walk"),
-    describe(cwd, [onto, `^${baseCommit}`]),
+    likenessesIn(cwd, [before, `^${onto}`]),
+    likenessesIn(cwd, picks, "--no-walk"),
+    likenessesIn(cwd, [onto, `^${baseCommit}`]),
   ]);
   const byLikeness = Map.groupBy(originals, ({ likeness }) => likeness);
   const paired = (copies: typeof originals) =>
@@ -50,7 +50,8 @@ export async function copiesIn(cwd: string, { before, onto, picks }: Rebase, bas
   return { made, found: paired(beneath).filter(({ original }) => !replayed.has(original)) };
 }
 
-async function describe(cwd: string, revisions: string[], ...options: string[]) {
+/** The commits in a range, other than merges, the newest first. */
+export async function likenessesIn(cwd: string, revisions: string[], ...options: string[]) {
   const format = ["--no-commit-header", "--format=%H %ae %at %s"];
   const args = ["rev-list", "--ignore-missing", "--no-merges", ...format, ...options, "--stdin"];
   const { stdout } = await tryGit(cwd, args, { input: `${revisions.join("\n")}\n` });

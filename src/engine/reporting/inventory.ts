@@ -1,8 +1,10 @@
 // Everything `list` and `status` show: leases, the trees nobody leased, and what ended leases left to do.
 
 import type { Project } from "../config/project";
-import { candidateOf, openCandidates, placed, type Standing } from "../landing/review/candidates";
-import { type Outlook, Review } from "../landing/review/review";
+import { isOpen } from "../landing/remote/requests";
+import type { Candidate } from "../landing/review/candidates";
+import { candidateOf, openCandidates, placed } from "../landing/review/candidates";
+import { Review } from "../landing/review/review";
 import { unmanagedTrees } from "../lifecycle/adopt";
 import { type Assessment, assess, assessAll, hasLiveSession, hasWorkingAgent } from "../lifecycle/assess";
 import { tipOfEnded } from "../lifecycle/branches";
@@ -21,9 +23,8 @@ import { isEnded, type Lease, shortNameOf, warningsOf } from "../state/lease";
 import type { Spare } from "../state/spares";
 import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
-import type { Work } from "../tree/holdings";
 import { noHoldings } from "../tree/holdings";
-import { inspect, type Survey } from "../tree/inspect";
+import { inspect } from "../tree/inspect";
 import { describeStep, owedTeardowns } from "../tree/setup/teardown";
 import { variablesOf } from "../tree/setup/variables";
 import { seesRootOf } from "../tree/tree-state";
@@ -47,7 +48,7 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
     leases: candidates
       .filter((candidate) => candidate.kind === "live")
       .map((live) => ({
-        ...reportOf(project, { ...live, assessment: assessments.get(live.lease) }, review.outlookFor(live)),
+        ...reportOf(project, live.lease, live, assessments.get(live.lease), review),
         sizeBytes: sizeOf(live.found?.folder.path ?? live.lease.path),
       })),
     spares: spares(project)
@@ -62,7 +63,7 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
         const { purpose = "", name = null } = kept.lease;
         const shortName = shortNameOfKept(kept.lease);
         const facts = { branch, base, tip: kept.tip, leaseId, rid, name, shortName, purpose, keptAt };
-        return { ...facts, ...kept.standing, ...review.outlookFor(kept) };
+        return { ...facts, ...kept.standing, ...review.outlookFor(kept), ...progressOf(kept, review) };
       }),
     owed: owedTeardowns(project).map(({ leaseId, rid, debts }) => ({ leaseId, rid, steps: debts.map(describeStep) })),
     savedIgnored: savedIgnoredLately(project),
@@ -77,20 +78,28 @@ export async function reportOn(project: Project, lease: Lease): Promise<{ lease:
   const refs = await listBranches(project);
   const candidate = await candidateOf(project, refs, lease);
   const review = await Review.around(project, refs, candidate);
-  const report = reportOf(project, { ...candidate, lease, assessment }, review.outlookFor(candidate));
+  const report = reportOf(project, lease, candidate, assessment, review);
   return { lease: report, gaps: review.gaps };
 }
 
 function reportOf(
   project: Project,
-  facts: { lease: Lease; assessment?: Assessment; found?: Survey; standing: Standing },
-  outlook: Outlook,
+  lease: Lease,
+  candidate: Candidate,
+  assessment: Assessment | undefined,
+  review: Review,
 ) {
-  const { lease, assessment, found, standing } = facts;
+  const found = candidate.kind === "live" ? candidate.found : undefined;
+  const { state, ...progress } = progressOf(candidate, review);
   const { tip, branch, work } = found?.holdings ?? noHoldings();
   return {
     ...viewOf(project, lease),
-    state: stateOf(lease, work, standing, outlook),
+    state:
+      lease.status !== "active"
+        ? lease.status
+        : hasWorkingAgent(lease) || hasLiveSession(lease)
+          ? ("running" as const)
+          : state,
     note: lease.dispatchId ? (openDispatches(project).scan([lease.dispatchId]).records[0]?.note ?? null) : null,
     folder: found?.folder.state ?? null,
     interrupted: assessment?.interruption !== undefined,
@@ -99,21 +108,39 @@ function reportOf(
     leaked: assessment?.leaked ?? false,
     /** The branch checked out now, which an agent may have switched. */
     head: found?.folder.state === "tree" ? (branch ?? tip) : null,
-    ...standing,
-    ...outlook,
+    ...candidate.standing,
+    ...review.outlookFor(candidate),
+    ...progress,
+    syncDeferred: lease.deferredSync !== undefined,
     work,
     busy: assessment?.busy ?? [],
     lock: found?.folder.foreignLock ?? null,
   };
 }
 
-/** "ready" means that `land` would take it as it is. */
-function stateOf(lease: Lease, work: Work[], { ahead, target }: Standing, { conflicts }: Outlook) {
-  if (lease.status !== "active") return lease.status;
-  if (hasWorkingAgent(lease) || hasLiveSession(lease)) return "running";
-  const isBlocked =
-    work.some(({ kind }) => kind !== "commits") || conflicts.some((conflict) => conflict.with === target);
-  return ahead > 0 && !isBlocked ? "ready" : "idle";
+/** How far its work has come on the way to its target. */
+function progressOf(candidate: Candidate, review: Review) {
+  const { published } = candidate;
+  const { number, url, state, checks, review: verdict } = published?.request ?? {};
+  return {
+    state: stateOfWork(candidate, review),
+    check: review.checkOf(candidate),
+    pushed: published ? { remote: published.remote, branch: published.branch, commit: published.tip ?? null } : null,
+    pr: number !== undefined ? { number, url, state, checks, review: verdict } : null,
+  };
+}
+
+/** "ready" means that `land` or `push` would take it as it is. */
+function stateOfWork(candidate: Candidate, review: Review) {
+  const { standing, published, isMerged, isPushed } = candidate;
+  const work = (candidate.kind === "live" && candidate.found?.holdings.work) || [];
+  const isClean = work.every(({ kind }) => kind === "commits");
+  const request = isClean && isPushed && isOpen(published?.request) ? published?.request : undefined;
+  if (isClean && isMerged) return "merged";
+  if (review.checkOf(candidate)?.status === "failed" || request?.checks === "failed") return "failed";
+  if (!isClean || standing.ahead === 0) return "idle";
+  if (isPushed) return "pushed";
+  return review.conflictsWithTarget(candidate) ? "idle" : "ready";
 }
 
 async function reportOnUnmanaged(

@@ -1,4 +1,4 @@
-// Who is running `spawn`, or `release`. The gate knows, and the command does not, so the gate leaves a note for it.
+// Who is running `spawn`, `release` or `sync`. The gate knows, and the command does not, so the gate leaves a note for it.
 
 import * as z from "zod/mini";
 import { MANUAL_SESSION } from "../platform/ids";
@@ -6,7 +6,7 @@ import { type HasState, statePath } from "../platform/layout";
 import { withLock } from "../platform/lock";
 import { callingClient, identify } from "../platform/process";
 import { ShortList } from "../platform/records";
-import { dispatchKey, holderKey, spawnerKey } from "../state/holders";
+import { dispatchKey, holderKey, sessionKey, spawnerKey } from "../state/holders";
 import type { Lease } from "../state/lease";
 import { type Ownership, personalOwnership, processIdSchema } from "../state/lease";
 import type { Agent, Env } from "./agent";
@@ -19,7 +19,7 @@ const noteSchema = z.object({
   id: z.optional(z.string()),
   /** Absent if the command line does not spell it out. */
   rid: z.optional(z.string()),
-  /** For a `release`, the lease that it names. */
+  /** For a `release` or a `sync`, the lease that it names. */
   releases: z.optional(z.string()),
   sessionId: z.string(),
   agentId: z.optional(z.string()),
@@ -87,6 +87,12 @@ export async function holdersAsking(
   if (note || agentId) return [holderKey({ sessionId: note?.sessionId ?? "", agentId })];
   const isSomeoneElse = isSurelyAnother || (namedSession ?? lease.currentSession) !== lease.currentSession;
   return isSomeoneElse || lease.hookName !== null || lease.dispatchId !== null ? [] : lease.working;
+}
+
+/** The same without that assumption. An agent of whom the gate has left no note counts as its session. */
+export async function knownCallerOf(state: HasState, invoker: Invoker, lease: Lease): Promise<string[]> {
+  const keys = await holdersAsking(state, invoker, lease, true);
+  return keys.length > 0 || !invoker.agent || !invoker.namedSession ? keys : [sessionKey(invoker.namedSession)];
 }
 
 async function takeNote(state: HasState, rid: string, sessionId: string | undefined, inAgent: boolean) {

@@ -3,7 +3,9 @@
 import * as z from "zod/mini";
 import { type Project, projectOf } from "../config/project";
 import { leaseGrantedTrees } from "../grants/granted-trees";
+import { syncLater } from "../landing/sync/turns";
 import { assessAll } from "../lifecycle/assess";
+import { whyMerged } from "../lifecycle/branches";
 import { type CleanupAction, performCleanup } from "../lifecycle/cleanup/action";
 import { keptBranchActions } from "../lifecycle/cleanup/kept-branches";
 import { retentionActions } from "../lifecycle/cleanup/retention";
@@ -19,6 +21,7 @@ import { writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
 import { label, time } from "../state/lease";
 import { liveLeases } from "../state/store";
+import { forgetTurnsOfTheDead } from "../state/turns";
 import { emptyTrash } from "../tree/trash";
 import { interruptedActions } from "../upkeep/interrupted";
 import { teardownActions } from "../upkeep/prune";
@@ -56,6 +59,8 @@ async function sweepNow(repository: Repository, errors: string[]): Promise<void>
     await stage("ending leases", async () => errors.push(...(await collectDue(project))));
     await stage("closing dispatches", () => closeOrphanedDispatches(project));
     await cleanUp("repairing what was interrupted", async () => [...(await interruptedActions(project)), ...owed]);
+    await stage("forgetting turns", async () => forgetTurnsOfTheDead(project));
+    syncLater(project);
     await cleanUp("removing spares", () => spareActions(project));
     await cleanUp("checking branches", () => keptBranchActions(project));
     await cleanUp("expiring rescues", () => retentionActions(project));
@@ -73,9 +78,13 @@ async function collectDue(project: Project): Promise<string[]> {
     if (leases.length === 0) break;
     await Bun.sleep(pause);
     const { records } = liveLeases(project).scan(leases.map(({ leaseId }) => leaseId));
+    const merged = await whyMerged(
+      project,
+      records.filter(({ tenure }) => tenure === "agent"),
+    );
     const results = await collect(
       project,
-      candidatesAmong(await assessAll(project, records, "sweep"), ({ due }) => due),
+      candidatesAmong(await assessAll(project, records, "sweep"), ({ lease, due }) => due ?? merged.get(lease)),
     );
     failures.push(...results.flatMap(({ lease, failure }) => (failure ? `lease ${label(lease)}: ${failure}` : [])));
     leases = results.flatMap(({ lease, obstacle }) => (obstacle?.code === "IN_USE" && lease.due ? lease : []));

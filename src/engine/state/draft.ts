@@ -73,6 +73,7 @@ export function nextLife(ended: EndedLease, { ownership, warnings, ...place }: N
     idleSince: null,
     due: null,
     kept: null,
+    deferredSync: undefined,
     ports: {},
   };
 }

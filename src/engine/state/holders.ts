@@ -68,6 +68,10 @@ export function noticeFile(state: HasState, key: string): string {
   return holderFile(state, `notices-${key}`);
 }
 
+export function turnFile(state: HasState, key: string): string {
+  return statePath(state, "turns", `${fileNameFor(key)}.json`);
+}
+
 export function holderFile(state: HasState, key: string): string {
   return statePath(state, "holders", `${fileNameFor(key)}.json`);
 }

@@ -20,6 +20,8 @@ const setupSchema = z.looseObject({
   aboutTrust: z.optional(z.array(z.string())),
   /** Teardown has begun, so it is not begun again, and a later setup starts over. */
   tornDown: z.optional(z.boolean()),
+  /** A sync has changed what `prepare` read, and it has yet to run again. */
+  isOutdated: z.optional(z.boolean()),
 });
 
 const endingSchema = z.looseObject({
@@ -82,6 +84,12 @@ const leaseFields = z.looseObject({
   kept: z.nullable(z.string()),
   /** The same as a code. Meaningful only beside `kept`. */
   keptCode: z.catch(z.optional(z.enum(KEPT_CODES)), undefined),
+
+  /** A sync that waits for the end of its agent's turn. */
+  deferredSync: z.optional(z.object({ actor: z.string(), strategy: z.optional(z.enum(["merge", "rebase"])) })),
+  /** What its agent has been told of, by topic, and when its target was last looked at for that. */
+  told: z.optional(z.record(z.string(), z.string())),
+  lookedAt: z.optional(time),
 
   /** The name the create hook was given. */
   hookName: z.nullable(z.string()),

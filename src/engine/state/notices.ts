@@ -5,6 +5,7 @@ import { MANUAL_SESSION } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
+import { livenessOf } from "../platform/process";
 import { ShortList } from "../platform/records";
 import { dispatchKey, holdersOf, noticeFile, sessionKey } from "./holders";
 import type { Lease } from "./lease";
@@ -12,8 +13,11 @@ import type { Lease } from "./lease";
 /** The gate reads them at every call. An orchestrator may lose hundreds of trees, and returns to none of the oldest. */
 const MOST_KEPT = 100;
 
-/** Either the path of a tree that it had, or a text for its agent, which may be `about` one of its sub-agents. */
-const noticeSchema = z.partial(z.object({ gone: z.string(), text: z.string(), about: z.string() }));
+/**
+ * Either the path of a tree that it had, or a text, which may be `about` a sub-agent or a topic. A text is for its main
+ * agent, unless it is addressed `to` the holder key of a sub-agent.
+ */
+const noticeSchema = z.partial(z.object({ gone: z.string(), text: z.string(), about: z.string(), to: z.string() }));
 export type Notice = z.infer<typeof noticeSchema>;
 
 export function noteGone(state: Locked<"leases">, lease: Lease): void {
@@ -53,11 +57,45 @@ export async function takeNotices(state: HasState, key: string, wanted: (notice:
   });
 }
 
-/** Each is told once. With `onlyAbout`, the others wait. */
-export async function takeTexts(state: HasState, sessionId: string, onlyAbout?: string): Promise<string[]> {
-  const isWanted = ({ text, about }: Notice) => text && (!onlyAbout || about === onlyAbout);
-  const notices = await takeNotices(state, sessionKey(sessionId), isWanted);
+/** Each is told once. With `about`, the others wait. */
+export async function takeTexts(
+  state: HasState,
+  key: string,
+  wanted: Pick<Notice, "about" | "to"> = {},
+): Promise<string[]> {
+  const isWanted = ({ text, about, to }: Notice) => text && to === wanted.to && (wanted.about ?? about) === about;
+  const notices = await takeNotices(state, key, isWanted);
   return [...new Set(notices.flatMap(({ text }) => text ?? []))];
+}
+
+/** Where news of a lease goes: to those that work in it or, failing them, to whoever had it made. */
+export function listenersOf(lease: Lease): { key: string; to?: string }[] {
+  const { tenure, owner, currentSession } = lease;
+  if (owner ? livenessOf(owner) === "dead" : tenure === "person") return [];
+  const holders = holdersOf(lease);
+  const within = holders.flatMap(({ kind, key }) => {
+    if (kind === "agent") return { key: sessionKey(currentSession), to: key };
+    return kind === "session" || (kind === "dispatch" && lease.working.includes(key)) ? { key } : [];
+  });
+  if (within.length > 0) return within;
+  return holders.flatMap((holder) => (holder.kind === "spawner" ? { key: sessionKey(holder.sessionId) } : []));
+}
+
+/** It replaces what they have yet to hear on the same `topic`. */
+export function tellHolders(
+  state: Locked<"leases">,
+  lease: Lease,
+  topic: string | undefined,
+  text: string | undefined,
+) {
+  const about = topic && `${lease.leaseId} ${topic}`;
+  for (const { key, to } of listenersOf(lease)) {
+    const isOutdated = (notice: Notice) => about !== undefined && notice.about === about && notice.to === to;
+    change(state, key, (notices) => [
+      ...notices.filter((one) => !isOutdated(one)),
+      ...(text ? [{ about, to, text }] : []),
+    ]);
+  }
 }
 
 function concernedWith(lease: Lease): Set<string> {

@@ -1,4 +1,5 @@
-// Where a lease started, and what it has taken in since. Leases, kept branches and landings all carry these fields.
+// Where a lease started, what it has taken in since, and where it is published. Leases, kept branches and landings all
+// carry these fields.
 
 import * as z from "zod/mini";
 
@@ -16,6 +17,41 @@ const intakeSchema = z.object({
 /** A commit that a lease has merged, or has been rebased or reset onto. */
 export type Intake = z.infer<typeof intakeSchema>;
 
+/** As its forge last told of it. See `ForgeRequest`. */
+const requestSchema = z.object({
+  number: z.number(),
+  url: z.string(),
+  state: z.enum(["open", "draft", "merged", "closed"]),
+  head: z.string(),
+  base: z.string(),
+  mergeCommit: z.nullable(z.string()),
+  checks: z.nullable(z.enum(["passed", "failed", "pending"])),
+  ownFailures: z.array(z.string()),
+  review: z.nullable(z.enum(["approved", "changes-requested", "required"])),
+  /** The command that shows why its CI has failed. */
+  showChecks: z.array(z.string()),
+});
+export type KnownRequest = z.infer<typeof requestSchema>;
+
+const publicationSchema = z.object({
+  /** The branch here that is published as `branch` on `remote`. */
+  local: z.string(),
+  remote: z.string(),
+  branch: z.string(),
+  /** What `push` last put there. Null if it was only ever pushed by hand. */
+  commit: z.nullable(z.string()),
+  /** The branch that `push` last meant it for. */
+  base: z.optional(z.string()),
+  /** Its tip there when it went. */
+  seen: z.optional(z.string()),
+  /** Its tip there when a sync last took that in. */
+  taken: z.optional(z.string()),
+  /** The likenesses of the commits that others have added there, which stay theirs through a rebase. */
+  theirs: z.optional(z.array(z.string())),
+  request: z.optional(requestSchema),
+});
+export type Publication = z.infer<typeof publicationSchema>;
+
 export const ORIGIN_FIELDS = {
   baseRef: z.string(),
   baseCommit: z.string(),
@@ -25,14 +61,15 @@ export const ORIGIN_FIELDS = {
   builtOn: z.optional(z.array(z.string())),
   /** What it was opened on, if its base is its own to bring. Null if it was only given that, and absent if nobody knows. */
   opened: z.optional(z.nullable(z.enum(["branch", "request", "commit"]))),
-  /** As of its last release or landing. A live tree's reflog tells the rest. */
+  /** As of its last sync, release or landing. A live tree's reflog tells the rest. */
   tookIn: z.optional(z.array(intakeSchema)),
+  pushed: z.optional(publicationSchema),
 };
 
 export type Origin = z.infer<z.ZodMiniObject<typeof ORIGIN_FIELDS>>;
 
-export function originOf({ baseRef, baseCommit, target, builtOn, opened, tookIn }: Origin): Origin {
-  return { baseRef, baseCommit, target, builtOn, opened, tookIn };
+export function originOf({ baseRef, baseCommit, target, builtOn, opened, tookIn, pushed }: Origin): Origin {
+  return { baseRef, baseCommit, target, builtOn, opened, tookIn, pushed };
 }
 
 /** Records from 0.2.0 and before do not say what a lease was opened on, but mostly show it. */

@@ -11,7 +11,7 @@ import { processIdSchema, time } from "./lease";
 import { isUnderWay } from "./store";
 
 /** The tracked and included files that `prepare` opened, and the folders that it listed. */
-const readsSchema = z.object({ files: z.array(z.string()), folders: z.array(z.string()) });
+export const readsSchema = z.object({ files: z.array(z.string()), folders: z.array(z.string()) });
 export type Reads = z.infer<typeof readsSchema>;
 
 const spareSchema = z.looseObject({

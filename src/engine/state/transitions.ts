@@ -2,6 +2,7 @@
 // its event if it has one. docs/architecture.md draws the table.
 
 import { TreewardError } from "../platform/errors";
+import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
@@ -13,6 +14,7 @@ import { nextLife, whereMade } from "./draft";
 import { archive, endedLeases } from "./ended";
 import { type LeaseEventKind, recordLeaseEvent } from "./events";
 import { isRunningLow } from "./holders";
+import { keptBranches } from "./kept-branches";
 import {
   type Client,
   type EndedLease,
@@ -25,6 +27,7 @@ import {
   PLAIN_WORD,
 } from "./lease";
 import { leaseIdAt, markAsLeased } from "./marker";
+import type { Origin } from "./origin";
 import { currentLease, deleteLease, isAbandoned, liveLeases, requireIdle, saveLease, wrongStatus } from "./store";
 
 const MOST_PURPOSE_LENGTH = 200;
@@ -250,13 +253,24 @@ export function describeTask(state: HasState, leaseId: string, task: { descripti
   }));
 }
 
-/** Its work is now meant for another branch. That holds for an ended lease too, which may yet be landed or restored. */
-export function retarget(state: HasState, leaseId: string, target: string) {
+/** That holds for an ended lease and its kept branches too, which may yet be landed or restored. */
+export function amendOrigin(state: HasState, leaseId: string, change: (current: Origin) => Partial<Origin>) {
   return withLock(state, "leases", (locked) => {
     const [live, ended] = [liveLeases(state).get(leaseId), endedLeases(state).get(leaseId)];
-    if (live) apply(locked, "reassign", live, { ...live, target });
-    if (ended) endedLeases(state).put(leaseId, { ...ended, target });
+    if (live) apply(locked, "reassign", live, { ...live, ...change(live) });
+    if (ended) endedLeases(state).put(leaseId, { ...ended, ...change(ended) });
+    for (const kept of keptBranches(state).where((record) => record.leaseId === leaseId))
+      keptBranches(state).put(fileNameFor(kept.branch), { ...kept, ...change(kept) });
   });
+}
+
+/** For what is pending between a lease and its agent. */
+export function noteForAgent(
+  state: HasState,
+  leaseId: string,
+  change: (current: Lease, locked: Locked<"leases">) => Pick<Lease, "deferredSync" | "told" | "lookedAt">,
+) {
+  return transition(state, "reassign", leaseId, change);
 }
 
 /** Its work is over, so it is to end as soon as it can. */

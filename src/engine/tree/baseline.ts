@@ -51,6 +51,17 @@ export function extendBaseline(state: HasState, leaseId: string, tree: string, u
   });
 }
 
+/** What setup had made, and `task` makes anew, is still nobody's work. A file that is new could be anybody's. */
+export async function renewingBaseline<Result>(state: HasState, { leaseId, path }: Lease, task: () => Promise<Result>) {
+  const given = baselineOf(state, leaseId).files.map(([file]) => file);
+  const { files } = untouchedAmong(state, leaseId, path, [...new Set(given)]);
+  const result = await task();
+  const { files: all, staged } = baselineOf(state, leaseId);
+  if (files.length > 0)
+    baselines(state).put(leaseId, { files: [...new Map([...all, ...fingerprints(path, files)])], staged });
+  return result;
+}
+
 /** Whether a hook, a filter or the file system can have made a fresh checkout differ. Most cannot, and skip a baseline. */
 export async function checkoutMayDiffer(repository: Repository, { gitDir }: Lease): Promise<boolean> {
   if ((await checkoutSettings(repository)).shapesFiles) return true;

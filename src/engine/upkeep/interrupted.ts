@@ -8,6 +8,7 @@ import { operationsUnderWay } from "../history/log";
 import { closeOperation } from "../history/operations";
 import { finishReturn, hasOurLock } from "../history/return";
 import { recoverLanding } from "../landing/queue";
+import { syncsUnderWay } from "../landing/sync/journal";
 import type { CleanupAction } from "../lifecycle/cleanup/action";
 import { recoveryActions } from "../lifecycle/recovery";
 import { landingUnderWay } from "../lineage/landings";
@@ -25,7 +26,7 @@ export async function interruptedActions(project: Project): Promise<CleanupActio
     ofLandings = [],
     ofLeases = [],
   } = Object.groupBy(entries, ({ checkout, detail }) =>
-    checkout ? "ofCheckouts" : detail.move || detail.checkLeaseId ? "ofLandings" : "ofLeases",
+    checkout ? "ofCheckouts" : detail.move || detail.checkLeaseId || detail.leap ? "ofLandings" : "ofLeases",
   );
   const isCutOff = ({ detail: { operator } }: LogEntry) => !operator || livenessOf(operator) === "dead";
   const repairs = recoveryActions(project);
@@ -44,9 +45,17 @@ function closing(project: Project, { id, kind }: LogEntry): CleanupAction {
 }
 
 async function landingActions(project: Project): Promise<CleanupAction[]> {
-  if (!(await unlessHeld(project, "landing", async () => landingUnderWay(project) ?? hasWorkbench(project)))) return [];
+  const hasLeftovers = async () => landingUnderWay(project) ?? syncsUnderWay(project)[0] ?? hasWorkbench(project);
+  if (!(await unlessHeld(project, "landing", hasLeftovers))) return [];
   const perform = () => unlessHeld(project, "landing", async () => ({ notes: await recoverLanding(project) }));
-  return [{ kind: "landing", name: "queue", reason: "a landing was interrupted", perform }];
+  return [
+    {
+      kind: "landing",
+      name: "queue",
+      reason: syncsUnderWay(project)[0] ? "a sync was interrupted" : "a landing was interrupted",
+      perform,
+    },
+  ];
 }
 
 function hasWorkbench(project: Project): boolean {

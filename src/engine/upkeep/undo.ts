@@ -17,6 +17,8 @@ import type { Checkpoint } from "../history/snapshot";
 import type { Step } from "../history/steps";
 import { Timeline } from "../history/timeline";
 import { discard } from "../landing/discard";
+import type { SyncEntry } from "../landing/sync/journal";
+import { hasLiveLease, undoSync } from "../landing/sync/undo";
 import { landAgain, lastLanding, undoLanding } from "../landing/undo";
 import { changingCheckout } from "../lifecycle/checkpoints";
 import { Refusal } from "../lifecycle/refusal";
@@ -43,6 +45,8 @@ export interface UndoRequest {
   dryRun: boolean;
   /** For the leases that come back. */
   ownership: Ownership;
+  /** The holder keys of whoever asks. */
+  caller: string[];
   /** Sees a lease that is to end, under the lock, and throws to keep it. */
   confirm(lease: Lease): void;
 }
@@ -69,7 +73,10 @@ export function lastOperationOf(repository: Repository, actor: string): LogEntry
   return entries.filter((entry) => entry === last || (isOfSameRun(entry) && isReversible(repository, entry)));
 }
 
-function isReversible(repository: Repository, { id, checkout, before, leases, detail }: LogEntry): boolean {
+function isReversible(repository: Repository, { id, kind, checkout, before, leases, detail }: LogEntry): boolean {
+  // An undo that passed over a push would take back something that the person did not mean.
+  if (kind === "push") return true;
+  if (detail.leap) return hasLiveLease(repository, { leases });
   if (checkout) {
     const hasSnapshot = new Timeline(repository, checkout).checkpoint(before ?? 0) !== undefined;
     return hasSnapshot && checkoutFiledAs(repository, checkout) !== undefined;
@@ -91,6 +98,15 @@ export function entryToUndo(state: HasState, id: number): LogEntry {
 
 export async function undoEntry(project: Project, entry: LogEntry, request: UndoRequest): Promise<UndoResult> {
   const result: UndoResult = { entry, restored: [], ended: [], released: [], refs: [], warnings: [] };
+  if (entry.kind === "push") {
+    const problem = `Entry ${entry.id} is a push, which cannot be undone, since others may have fetched it. An earlier entry is undone by its id. Nothing was changed.`;
+    throw new TreewardError("NOTHING_TO_UNDO", problem, [treeward("log")]);
+  }
+  if (entry.detail.leap)
+    return {
+      ...result,
+      ...(await undoSync(project, entry as SyncEntry, { ...request, summary: summaryOfUndo(entry) })),
+    };
   if (entry.checkout)
     return { ...result, returned: await undoInCheckout(project, entry, entry.checkout, request.dryRun) };
   return { ...result, ...(await (entry.detail.move ? undoMove : undoOnLeases)(project, entry, request)) };

@@ -1,10 +1,11 @@
 // The leases that one of treeward's own commands would act on, found as the command itself will find them.
 
 import { join } from "node:path";
+import type { Project } from "../../config/project";
 import { agentActor } from "../../history/actors";
 import { entryById } from "../../history/log";
 import { whyDue } from "../../lifecycle/assess";
-import { findLeaseOrBranch } from "../../lifecycle/branches";
+import { findLeaseOrBranch, whyMerged } from "../../lifecycle/branches";
 import { explain } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
 import { openRepository, type Repository } from "../../platform/git/repository";
@@ -33,10 +34,17 @@ export function isFullyRead(invocation: Invocation): invocation is FullyRead {
  * A name that fits no lease is aimed at nothing, and one that fits several throws. A kept branch may outlive the
  * record of its lease, and then stands for itself.
  */
-export function leasesAimedAt(context: GateContext, state: HasState, invocation: FullyRead): (Lease | KeptBranch)[] {
+export async function leasesAimedAt(
+  context: GateContext,
+  state: Project,
+  invocation: FullyRead,
+): Promise<(Lease | KeptBranch)[]> {
   switch (invocation.conduct.aim) {
-    case "expired":
-      return liveLeases(state).where((lease) => whyDue(state, lease, "gc"));
+    case "expired": {
+      const leases = liveLeases(state).all();
+      const merged = await whyMerged(state, leases);
+      return leases.filter((lease) => whyDue(state, lease, "gc") ?? merged.get(lease));
+    }
     case "lost":
       return liveLeases(state).where(({ path, status }) => status === "active" && !entryAt(join(path, ".git")));
     case "dispatch":

@@ -3,7 +3,7 @@
 
 import type { Project } from "../../config/project";
 import { projectDespiteErrors } from "../../config/project";
-import { usableCommands } from "../../config/trust";
+import { prepareCommands, usableCommands } from "../../config/trust";
 import { checksFor } from "../../landing/check-source";
 import { GitHabits } from "../../landing/git-habits";
 import { lastLanding } from "../../landing/undo";
@@ -11,10 +11,12 @@ import { findLeaseOrBranch } from "../../lifecycle/branches";
 import type { CheckoutOptions } from "../../lifecycle/start";
 import { foreseeStart, readCheckoutName } from "../../lifecycle/start";
 import { Strangers } from "../../lifecycle/strangers";
+import { publishedAs } from "../../lineage/published";
 import { targetOf } from "../../lineage/target";
 import type { Location } from "../../platform/git/locate";
 import { commitsOfBranch, headIn, onRemotes, remoteTrunks, resolveCommit, tipOf } from "../../platform/git/refs";
 import { repositoryAt } from "../../platform/git/repository";
+import { mapLimited } from "../../platform/parallel";
 import { earlierWork } from "../../sessions/dispatch/earlier-work";
 import { loadEnded } from "../../state/ended";
 import type { KeptBranch } from "../../state/kept-branches";
@@ -22,6 +24,7 @@ import { isKeptBranch, keptBranches } from "../../state/kept-branches";
 import type { Lease } from "../../state/lease";
 import { isEnded } from "../../state/lease";
 import { findAny, findRestorable, matchLive } from "../../state/lookup";
+import type { Origin } from "../../state/origin";
 import { liveLeases } from "../../state/store";
 import { hasCheckoutHook, relativeHooksFolder } from "../../tree/checkout-hook";
 import { hasCommandsLeft } from "../../tree/setup/setup";
@@ -44,6 +47,7 @@ export async function runsStrangersCode(
   invocation: Invocation,
 ): Promise<Answer> {
   if (when === "strangers-landing") return landsStranger(project, invocation);
+  if (when === "strangers-sync" || when === "strangers-check") return worksOnStranger(when, project, invocation);
   if (!(await runsInNewTree(project))) return false;
   const { after } = invocation;
   if ((when === "strangers-start" || when === "strangers-restore") && (await hasStrangersHook(project, after)))
@@ -163,9 +167,7 @@ async function landsStranger(project: Project, invocation: Invocation): Promise<
   const { args } = invocation;
   const into = args.get("into");
   const read = isFullyRead(invocation) && !args.has("all") ? invocation : undefined;
-  const sources = read
-    ? namesIn(read).flatMap((name) => unlessNotFound(() => findLeaseOrBranch(project, name)))
-    : [...liveLeases(project).all(), ...keptBranches(project).all()];
+  const sources = sourcesOf(project, invocation);
   if (args.has("undo")) {
     if (!(await runsInNewTree(project))) return false;
     if (!read) return undefined;
@@ -186,6 +188,35 @@ async function landsStranger(project: Project, invocation: Invocation): Promise<
     if ((await strangers.areBehind(tips, group)) || (await receiveStranger(project, soFar, group))) return true;
   }
   return false;
+}
+
+/** `sync` runs `prepare` and git's hooks. `check` and `push` run the checks, and a push git's hook too. */
+async function worksOnStranger(when: StrangersCode, project: Project, invocation: Invocation): Promise<boolean> {
+  const isLeftToBeNamed = ({ opened }: Origin) =>
+    when === "strangers-sync" && invocation.args.has("all") && opened === "request";
+  const sources = sourcesOf(project, invocation).filter((source) => !isLeftToBeNamed(source));
+  const strangers = await Strangers.of(project);
+  const soFar = await LineSoFar.of(project, strangers, invocation.after);
+  for (const [target, group] of Map.groupBy(sources, (one) => targetOf(project, strangers.refs, one))) {
+    if (target === null) continue;
+    const prepares = when === "strangers-sync" && prepareCommands(project).length > 0;
+    if (!prepares && !(await runsInLanding(project, target))) continue;
+    const published = await mapLimited(group, (one) => publishedAs(project, strangers.refs, one));
+    const arriving = [
+      ...commitsOfBranch(strangers.refs, target).slice(0, 1),
+      ...published.flatMap((one) => one?.tip ?? []),
+    ];
+    const tips = [...(await tipsOf(project, strangers, group)), ...arriving];
+    if ((await strangers.areBehind(tips, group)) || (await receiveStranger(project, soFar, group))) return true;
+  }
+  return false;
+}
+
+/** Where the line does not tell, it may be any. */
+function sourcesOf(project: Project, invocation: Invocation): (Lease | KeptBranch)[] {
+  return isFullyRead(invocation) && !invocation.args.has("all")
+    ? namesIn(invocation).flatMap((name) => unlessNotFound(() => findLeaseOrBranch(project, name)))
+    : [...liveLeases(project).all(), ...keptBranches(project).all()];
 }
 
 async function runsInLanding(project: Project, target: string): Promise<boolean> {

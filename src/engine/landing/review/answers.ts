@@ -23,6 +23,8 @@ const answersSchema = z.object({
   measures: z.record(z.string(), measureSchema),
   /** The paths in conflict, by the ids of the two commits. */
   merges: z.record(z.string(), z.array(z.string())),
+  /** What a contribution that has been checked gives together with its target. */
+  trees: z.optional(z.record(z.string(), z.string())),
 });
 
 export function reviewAnswers(repository: Repository) {
@@ -31,13 +33,15 @@ export function reviewAnswers(repository: Repository) {
   const stored = readDisposable(file, answersSchema);
   const earlier = stored?.settings === settings ? stored : undefined;
   const [measures, merges] = [new Memory(earlier?.measures), new Memory(earlier?.merges)];
+  const trees = new Memory(earlier?.trees);
   return {
     measures,
     merges,
+    trees,
     /** Replaces the file with the answers that were asked for, so it holds none about work that has gone. */
     async remember(): Promise<void> {
-      if (!measures.hasNews && !merges.hasNews) return;
-      const answers = { settings, measures: measures.asked, merges: merges.asked };
+      if (!measures.hasNews && !merges.hasNews && !trees.hasNews) return;
+      const answers = { settings, measures: measures.asked, merges: merges.asked, trees: trees.asked };
       await bestEffort(repository, `writing ${file}`, () => writeRecord(file, answers));
     },
   };

@@ -3,10 +3,13 @@
 import type { Project } from "../../config/project";
 import { tipOfEnded } from "../../lifecycle/branches";
 import { type Borrowed, borrowedTips, Lineage, NOTHING_BORROWED } from "../../lineage/borrowed";
+import type { Published } from "../../lineage/published";
+import { publishedAs } from "../../lineage/published";
 import { asTaker, targetCommitsOf, targetOf } from "../../lineage/target";
+import { bestEffort } from "../../platform/failures";
 import { type Distance, distancesOf, type Span } from "../../platform/git/history";
 import { checkMerged } from "../../platform/git/merged";
-import { type Ref, tipOf } from "../../platform/git/refs";
+import { nameOfLine, type Ref, tipOf } from "../../platform/git/refs";
 import { type Registration, registrations } from "../../platform/git/repository";
 import { mapLimited } from "../../platform/parallel";
 import type { KeptBranch } from "../../state/kept-branches";
@@ -23,8 +26,21 @@ type Tip = { tip: Span["tip"]; branch: string | null } & (
 );
 
 export type Standing = Pick<Distance, "ahead" | "behind"> & { target: string | null };
-/** `against` holds the tip of its target, and then what that has on a remote. */
-type Placed<Item> = Item & Pick<Distance, "fork"> & { standing: Standing; against: string[]; borrowed: Borrowed };
+interface Place extends Pick<Distance, "fork"> {
+  standing: Standing;
+  /** The tip of its target, and then what that has on a remote. */
+  against: string[];
+  /** The one of those that contains the other or, if they have diverged, both. */
+  fronts: string[];
+  /** What to call each of them. */
+  frontNames: string[];
+  borrowed: Borrowed;
+  published: Published | undefined;
+  /** Whether the remote has all its commits: on its own branch there, or merged. */
+  isPushed: boolean;
+  isMerged: boolean;
+}
+type Placed<Item> = Item & Place;
 export type Candidate = Placed<Tip>;
 
 /** The live leases, the oldest first, and the kept branches that their targets have yet to catch up with. */
@@ -39,6 +55,11 @@ export async function openCandidates(
   const kept = keptBranches(project).all();
   const all = await placed(project, refs, [...live, ...kept.map((lease) => keptTip(refs, lease))]);
   return all.filter(({ kind, standing }) => kind === "live" || standing.ahead > 0);
+}
+
+/** Of live leases. */
+export async function candidatesOf(project: Project, refs: Ref[], leases: Lease[]): Promise<Candidate[]> {
+  return placed(project, refs, await mapLimited(leases, (lease) => liveTip(project, lease)));
 }
 
 export async function candidateOf(project: Project, refs: Ref[], lease: Lease | KeptBranch): Promise<Candidate> {
@@ -57,12 +78,28 @@ export async function placed<Item extends { lease: Lease | KeptBranch; tip: Span
     lineage.spanOf({ ...asTaker(lease), branch }, tip),
   );
   const distances = await distancesOf(project.mainDir, spans);
-  return items.map((item, index) => {
+  const all = await mapLimited([...items.entries()], async ([index, item]) => {
+    const { lease, tip, branch = lease.branch } = item;
     const { ahead = 0, behind = 0, fork } = distances[index] ?? {};
-    const standing = { target: targetOf(project, refs, item.lease), ahead, behind };
-    const against = targetCommitsOf(project, refs, item.lease);
-    return { ...item, fork, standing, against, borrowed: spans[index]?.borrowed ?? NOTHING_BORROWED };
+    const [target, against] = [targetOf(project, refs, lease), targetCommitsOf(project, refs, lease)];
+    const fronts = await lineage.containment.foremostOf(against);
+    const taker = { ...asTaker(lease), branch };
+    const published = await publishedAs(project, refs, taker);
+    return {
+      ...item,
+      fork,
+      standing: { target, ahead, behind },
+      against,
+      fronts,
+      frontNames: fronts.map((commit) => nameOfLine(refs, target ?? "", commit)),
+      borrowed: spans[index]?.borrowed ?? NOTHING_BORROWED,
+      published,
+      isPushed: Boolean(tip && published?.tip && (await lineage.containment.isWithin(tip, [published.tip]))),
+      isMerged: Boolean(tip && ahead === 0 && (await lineage.isMergedRemotely({ ...taker, tip }))),
+    };
   });
+  await bestEffort(project, "remembering what is not merged", () => lineage.answers.remember());
+  return all;
 }
 
 async function placeOne(project: Project, refs: Ref[], tip: Tip): Promise<Candidate> {

@@ -6,7 +6,8 @@ import { mergeAside, withBases } from "../../lineage/throwaway";
 import { explain } from "../../platform/errors";
 import { isContained } from "../../platform/git/history";
 import type { Repository } from "../../platform/git/repository";
-import type { ScratchObjects, TrialMerge } from "../../platform/git/trial-merge";
+import type { ScratchObjects } from "../../platform/git/trial-merge";
+import { conflictsIn } from "../../platform/git/trial-merge";
 import { mapLimited } from "../../platform/parallel";
 import { foldersAbove } from "../../platform/paths";
 import type { Memory } from "./answers";
@@ -22,8 +23,8 @@ export interface Measured extends Measure {
 
 export interface Clash {
   one: Candidate;
-  /** Undefined for the target of `one`. */
-  other: Candidate | undefined;
+  /** A name stands for the target of `one`, or for its upstream. */
+  other: Candidate | string;
   paths: string[];
 }
 
@@ -32,6 +33,7 @@ interface Means {
   objects: ScratchObjects;
   memory: Memory<string[]>;
   deadline: number;
+  withTargetsOnly: boolean;
 }
 
 interface Trial {
@@ -45,19 +47,21 @@ interface Trial {
 /** `everyone` also holds the candidates that bring nothing. `failure` says why some merges were not made. */
 export async function findClashes(means: Means, measured: Measured[], everyone: Candidate[]) {
   const sides = measured.map((one) => new Side(one, everyone));
-  const withTargets = sides.flatMap((ours): Trial | [] => (ours.movedTarget ? { ours, theirs: ours.movedTarget } : []));
-  const withOthers = sides.flatMap((ours, at) =>
+  const withTargets = sides.flatMap((ours) => ours.movedTargets.map((theirs): Trial => ({ ours, theirs })));
+  const withOthers = (means.withTargetsOnly ? [] : sides).flatMap((ours, at) =>
     sides.slice(at + 1).flatMap((theirs): Trial | [] => (ours.mayClashWith(theirs) ? { ours, theirs } : [])),
   );
   const trials = [...withTargets, ...withOthers];
   const failure = await settle(means, trials);
 
   // The newer of two contains more of the target. What the older has against the target is no matter between them.
-  const againstTarget = new Map(withTargets.map(({ ours, paths }) => [ours, new Set(paths)]));
+  const againstTarget = Map.groupBy(withTargets, ({ ours }) => ours);
   const isOwnMatter = (path: string, side: Side, other: Side) =>
-    againstTarget.get(side)?.has(path) && !other.touches(path);
+    !other.touches(path) && againstTarget.get(side)?.some(({ paths }) => paths?.includes(path));
   const clashes = trials.map(({ ours, theirs, paths = [] }): Clash => {
-    if (typeof theirs === "string") return { one: ours.candidate, other: undefined, paths };
+    const { fronts, frontNames } = ours.candidate;
+    if (typeof theirs === "string")
+      return { one: ours.candidate, other: frontNames[fronts.indexOf(theirs)] ?? "", paths };
     const shared = paths.filter((path) => !isOwnMatter(path, ours, theirs) && !isOwnMatter(path, theirs, ours));
     return { one: ours.candidate, other: theirs.candidate, paths: shared };
   });
@@ -87,10 +91,10 @@ class Side {
     };
   }
 
-  /** The commit of its target, if that has anything that this side lacks, or lacks what this side was built on. */
-  get movedTarget(): string | undefined {
-    const { against, standing, borrowed } = this.candidate;
-    return standing.behind > 0 || mergeBasesOf(borrowed).length > 0 ? against[0] : undefined;
+  /** The fronts of its target, if that has anything that this side lacks, or lacks what this side was built on. */
+  get movedTargets(): string[] {
+    const { fronts, standing, borrowed } = this.candidate;
+    return standing.behind > 0 || mergeBasesOf(borrowed).length > 0 ? fronts : [];
   }
 
   /** A file also collides with a folder of its name, and a folder that has moved with what is added to it. */
@@ -149,7 +153,7 @@ async function merge(means: Means, trials: Trial[]): Promise<void> {
   for (const [at, trial] of trials.entries()) {
     const result = merges[at];
     if (!result) continue;
-    trial.paths = pathsIn(result);
+    trial.paths = conflictsIn(result);
     memory.put(keyOf(trial), trial.paths);
   }
 }
@@ -173,7 +177,7 @@ function commitsToMerge({ repository, objects }: Means, { ours, theirs }: Trial)
 
 /** The commit whose attributes decide how the two merge. */
 function ontoOf({ ours: { candidate } }: Trial): string {
-  return candidate.against[0] ?? candidate.lease.baseCommit;
+  return candidate.fronts[0] ?? candidate.lease.baseCommit;
 }
 
 /** The same whichever comes first. */
@@ -182,11 +186,4 @@ function keyOf(trial: Trial): string {
   const nameOf = (side: Side | string) =>
     typeof side === "string" ? side : [side.measured.commit, ...borrowedTips(side.borrowed)].join("-");
   return [...[ours, theirs].map(nameOf).sort(), ontoOf(trial)].join(" ");
-}
-
-function pathsIn({ isClean, conflicted }: TrialMerge): string[] {
-  // Git sets a file that is in a folder's way aside, under a name that ends in its commit.
-  const paths = new Set(conflicted.map((path) => path.replace(/~[0-9a-f]{40,64}$/, "")));
-  // A folder that was split in two can be a conflict in no one file.
-  return isClean || paths.size > 0 ? [...paths] : ["."];
 }

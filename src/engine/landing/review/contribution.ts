@@ -5,11 +5,13 @@ import { mergeBasesOf } from "../../lineage/borrowed";
 import { mergeAside, throwawayCommit, withBases } from "../../lineage/throwaway";
 import { TreewardError } from "../../platform/errors";
 import type { Repository } from "../../platform/git/repository";
-import { tryGit } from "../../platform/git/run";
+import { git, tryGit } from "../../platform/git/run";
 import { type Difference, differenceBetween } from "../../platform/git/tree-diff";
 import type { ScratchObjects } from "../../platform/git/trial-merge";
+import { conflictsIn } from "../../platform/git/trial-merge";
 import { digest } from "../../platform/ids";
 import { treeward } from "../../platform/next-action";
+import { foldersAbove } from "../../platform/paths";
 import { formatSize } from "../../platform/units";
 import { CHECK_ROLE } from "../brief-leases";
 import type { Candidate } from "./candidates";
@@ -67,6 +69,22 @@ export class Contribution {
     const commit = await this.commit();
     const [base, result] = this.knownBase ? [this.knownBase, commit] : await this.endsOf(commit);
     return { base, commit, result, ...(await differenceBetween(this.repository.mainDir, base, result, this.objects)) };
+  }
+
+  /** Together with its target, as a throwaway merge. A conflict leaves neither a commit nor a tree. */
+  async combined(): Promise<{ commit?: string; tree?: string; conflicted: string[] }> {
+    const { repository, objects, candidate } = this;
+    const [cwd, bases] = [repository.mainDir, mergeBasesOf(candidate.borrowed)];
+    const folders = (await this.measure()).paths.flatMap(foldersAbove);
+    let commit = await this.commit();
+    for (const onto of candidate.standing.behind > 0 || bases.length > 0 ? candidate.fronts : []) {
+      const pair: [string, string] = [await withBases(cwd, onto, bases, objects), commit];
+      const [merge] = await mergeAside(repository, objects, [pair], { onto, folders });
+      if (!merge?.isClean) return { conflicted: merge ? conflictsIn(merge) : [] };
+      commit = await throwawayCommit(cwd, merge.tree, [onto, commit], { objects, message: "Merge for the checks" });
+    }
+    const tree = (await git(cwd, ["rev-parse", `${commit}^{tree}`], { env: objects })).trim();
+    return { commit, tree, conflicted: [] };
   }
 
   private get parents(): [string, ...string[]] {

@@ -12,6 +12,8 @@ import { fitsAnother, shortNameOf } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { reviewAnswers } from "./answers";
 import { type Candidate, openCandidates } from "./candidates";
+import type { CheckView } from "./checked";
+import { LastChecks } from "./checked";
 import { type Clash, findClashes, type Measured } from "./conflicts";
 import { Contribution, type Effort, IN_PASSING, mayBringAnything } from "./contribution";
 
@@ -28,17 +30,21 @@ export class Review {
   /** Why the first candidate that could not be measured was not. */
   code: ErrorCode | undefined;
   private readonly sizes = new Map<Candidate, Size>();
+  private readonly checks = new Map<Candidate, CheckView>();
   private clashes: Clash[] = [];
 
-  private constructor(private readonly candidates: Candidate[]) {}
+  private constructor(
+    private readonly candidates: Candidate[],
+    private readonly isOfTargetsOnly = false,
+  ) {}
 
-  static async of(project: Project, candidates: Candidate[], effort = IN_PASSING): Promise<Review> {
-    const review = new Review(candidates);
-    if (!candidates.some(mayBringAnything)) return review;
-    await withScratchObjects(project, (objects) => review.examine(project, objects, effort)).catch((error) =>
-      review.gaps.push(`The leases were not compared: ${explain(error).message}`),
-    );
-    return review;
+  static of(project: Project, candidates: Candidate[], effort = IN_PASSING): Promise<Review> {
+    return new Review(candidates).made(project, effort);
+  }
+
+  /** It does not compare the candidates with each other. */
+  static withTargetsOnly(project: Project, candidates: Candidate[]): Promise<Review> {
+    return new Review(candidates, true).made(project, IN_PASSING);
   }
 
   /** Of one candidate among all that are open. The other trees are looked at only if it brings something. */
@@ -72,8 +78,25 @@ export class Review {
     return { changes, conflicts };
   }
 
+  conflictsWithTarget(candidate: Candidate): boolean {
+    return this.clashes.some(({ one, other }) => one === candidate && typeof other === "string");
+  }
+
+  checkOf(candidate: Candidate): CheckView | null {
+    return this.checks.get(candidate) ?? null;
+  }
+
+  private async made(project: Project, effort: Effort): Promise<Review> {
+    if (!this.candidates.some(mayBringAnything)) return this;
+    await withScratchObjects(project, (objects) => this.examine(project, objects, effort)).catch((error) =>
+      this.gaps.push(`The leases were not compared: ${explain(error).message}`),
+    );
+    return this;
+  }
+
   private async examine(project: Project, objects: ScratchObjects, effort: Effort): Promise<void> {
     const answers = reviewAnswers(project);
+    const lastChecks = new LastChecks(project, answers.trees);
     const measured = await mapLimited(
       this.candidates.filter(mayBringAnything),
       async (candidate): Promise<Measured[]> => {
@@ -81,6 +104,8 @@ export class Review {
           const contribution = await Contribution.of(project, objects, candidate, effort);
           const measure = await answers.measures.getOrFind(contribution.fingerprint, () => contribution.measure());
           this.sizes.set(candidate, measure.size);
+          const check = await lastChecks.of({ ...measure, contribution });
+          if (check) this.checks.set(candidate, check);
           return measure.size.files > 0 ? [{ ...measure, contribution }] : [];
         } catch (error) {
           this.code ??= explain(error).code;
@@ -89,15 +114,22 @@ export class Review {
         }
       },
     );
-    const means = { repository: project, objects, memory: answers.merges, deadline: Date.now() + effort.mergingMs };
+    const means = {
+      repository: project,
+      objects,
+      memory: answers.merges,
+      deadline: Date.now() + effort.mergingMs,
+      withTargetsOnly: this.isOfTargetsOnly,
+    };
     const { clashes, failure } = await findClashes(means, measured.flat(), this.candidates);
     this.clashes = clashes;
     if (failure) this.gaps.push(`Some conflicts may be missing, because not every merge could be tried: ${failure}`);
-    await answers.remember();
+    // It would replace what a whole review has remembered.
+    if (!this.isOfTargetsOnly) await answers.remember();
   }
 
   private namesIn({ one, other }: Clash): [string, string] {
-    return [this.nameOf(one), other ? this.nameOf(other) : (one.standing.target ?? "its target")];
+    return [this.nameOf(one), typeof other === "string" ? other : this.nameOf(other)];
   }
 
   /** For a name in a conflict, the one on the board, if that is as sure. */
@@ -109,7 +141,7 @@ export class Review {
   }
 
   /** A lease goes by its rid, unless another has that too. */
-  private nameOf(candidate: Candidate): string {
+  nameOf(candidate: Candidate): string {
     const { kind, lease, branch } = candidate;
     const isShared = this.candidates.some((other) => other !== candidate && other.lease.rid === lease.rid);
     return kind === "kept" || isShared ? (branch ?? lease.leaseId) : lease.rid;

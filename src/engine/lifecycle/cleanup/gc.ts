@@ -3,6 +3,7 @@ import type { Damage } from "../../platform/records";
 import { formatDuration, isPast } from "../../platform/units";
 import { liveLeases } from "../../state/store";
 import { type Assessment, assessAll, unseenRoot } from "../assess";
+import { whyMerged } from "../branches";
 import { type Collectable, candidatesAmong, endOrKeep, withObstacles } from "../collect";
 import { describeRelease, howToUndo } from "../release-notes";
 import { spareActions } from "../spares/retire";
@@ -12,11 +13,10 @@ import { keptBranchActions } from "./kept-branches";
 export async function planGc(project: Project): Promise<CleanupAction[]> {
   const { records, damaged } = liveLeases(project).scan();
   const leases = await assessAll(project, records);
-  const ending = await withObstacles(
-    project,
-    candidatesAmong(leases, ({ due, loss }) => due ?? loss),
-  );
-  const staying = leases.filter(({ due, loss }) => !due && !loss);
+  const merged = await whyMerged(project, records);
+  const whyEnd = ({ lease, due, loss }: Assessment) => due ?? loss ?? merged.get(lease);
+  const ending = await withObstacles(project, candidatesAmong(leases, whyEnd));
+  const staying = leases.filter((assessment) => !whyEnd(assessment));
   return [
     ...ending.map((candidate) => endingAction(project, candidate)),
     ...staying.map((assessment) => aboutLease(assessment.lease, whyItStays(assessment))),

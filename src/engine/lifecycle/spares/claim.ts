@@ -21,6 +21,7 @@ import { letGo, ownSpares, type Spare, saveSpare, spares, takeSpare } from "../.
 import { noteCheckedOut } from "../../state/transitions";
 import { baselines } from "../../tree/baseline";
 import type { Tree } from "../../tree/inspect";
+import { prepareReads } from "../../tree/setup/inputs";
 import { logFile } from "../../tree/setup/log";
 import type { HeadStart } from "../../tree/setup/setup";
 import { relinkSubmodules } from "../../tree/submodules";
@@ -66,6 +67,7 @@ export async function claimSpare(project: Project, lease: Lease & Tree, need: Ne
     );
     if (!fit) continue;
     await finishHandover(project, fit.spare, lease);
+    if (fit.spare.reads) prepareReads(project).put(lease.leaseId, fit.spare.reads);
     const formerPaths = [...(lease.formerPaths ?? []), ...(hasCommands ? [taken.path] : [])];
     return { lease: await noteCheckedOut(project, lease.leaseId, { formerPaths }), headStart: fit.headStart };
   }

@@ -7,35 +7,18 @@ import { prepareCommands } from "../../config/trust";
 import { timeUntil } from "../../platform/children";
 import { readText } from "../../platform/files";
 import { askGit, git } from "../../platform/git/run";
-import { SUBMODULE_MODE } from "../../platform/git/status";
 import { digest } from "../../platform/ids";
 import { foldersAbove } from "../../platform/paths";
 import type { Reads, Spare } from "../../state/spares";
 import { INHERITED, withWorkers } from "../../tree/checkout";
 import type { Tree } from "../../tree/inspect";
 import { includedFiles } from "../../tree/setup/include";
+import type { Differences } from "../../tree/setup/inputs";
+import { differencesBetween, inputsAmong, parentOf, touchesInputs } from "../../tree/setup/inputs";
 import { chosenVersions, programFiles } from "./programs";
 
-/** The lock files, manifests and settings of the usual package managers, at any depth. A look for a missing one leaves no trace. */
-// biome-ignore format: a plain list
-const INPUTS = [
-  "package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.*",
-  "yarn.lock", ".yarnrc*", ".yarn", "bun.lock*", "bunfig.toml", "deno.json*", "deno.lock", ".npmrc", "patches",
-  "binding.gyp", "poetry.toml", ".bundle",
-  ".cargo", "build.rs", "src/{main,lib}.rs", "{tests,examples,benches,bin}/{*,*/main}.rs",
-  "pyproject.toml", "setup.py", "setup.cfg", "uv.lock", "uv.toml", "poetry.lock", "pdm.lock", "pylock*.toml", "Pipfile*",
-  "*requirements*.{txt,in}", "requirements", "constraints*.txt", "environment.y*ml", "pixi.{toml,lock}",
-  "Cargo.{toml,lock}", "rust-toolchain*", "go.{mod,sum,work}", "Gemfile*", "*.gemspec", "composer.{json,lock}",
-  "mix.{exs,lock}", "pom.xml", "*.gradle*", "gradle.*", "libs.versions.toml", "*.{cs,fs}proj", "packages.lock.json",
-  "Package.{swift,resolved}", "Podfile*", "pubspec.{yaml,lock}", "flake.lock",
-  ".nvmrc", ".{node,python,ruby}-version", ".tool-versions", "{.,}mise.toml",
-];
-
-const FOLDER_MODE = "040000";
 const SHAPING_SETTINGS =
   "^(core\\.(autocrlf|eol|symlinks|attributesfile|sparsecheckout.*)|filter\\..*|lfs\\.fetch(in|ex)clude|index\\..*)$";
-/** A change to one of these changes files that git would not write again. */
-const SHAPING_FILES = /(^|\/)\.gitattributes$|^\.gitmodules$|^\.lfsconfig$/;
 
 /** All that decides a tree's files, apart from its commit. It is asked of a tree that git has registered. */
 export async function recipeOf(project: Project, { path, gitDir }: Tree): Promise<string> {
@@ -52,29 +35,15 @@ export function recipeOfMain(project: Project): Promise<string> {
   return recipeOf(project, { path: project.mainDir, gitDir: project.commonDir });
 }
 
-/** What differs between a spare and the tree that is wanted. */
-export interface Differences {
-  paths: string[];
-  /** The folders that gain or lose a name. */
-  folders: string[];
-}
-
 /**
  * Whether `prepare` would leave what it left in the spare, if these had changed before it ran. It is never run over its
  * own output: pip would keep a package that is no longer required, and a plain `mkdir` would fail.
  */
-export function isStillPrepared(
-  project: Project,
-  spare: Spare,
-  { paths, folders }: Differences,
-  included: string[],
-): boolean {
+export function isStillPrepared(project: Project, spare: Spare, differences: Differences, included: string[]): boolean {
   const { reads, seal } = spare;
-  const [touched, listed] = [new Set([...(seal?.watched ?? []), ...(reads?.files ?? [])]), new Set(reads?.folders)];
+  const touched = { files: [...(seal?.watched ?? []), ...(reads?.files ?? [])], folders: reads?.folders ?? [] };
   return (
-    !paths.some((path) => touched.has(path)) &&
-    !folders.some((folder) => listed.has(folder)) &&
-    inputsAmong(project, paths).length === 0 &&
+    !touchesInputs(project, touched, differences) &&
     digestOfInputs(project, project.home, included, reads) === spare.includedInputs
   );
 }
@@ -84,7 +53,7 @@ export function digestOfInputs(project: Project, top: string, included: string[]
   const read = new Set([...inputsAmong(project, included), ...(reads?.files ?? included)]);
   const contentOf = (file: string) => existsSync(file) && statSync(file).isFile() && digest(readFileSync(file));
   // Many tools load a `.env` if there is one, and a look for a missing one leaves no trace.
-  const isSeen = (path: string) => reads?.folders.includes(folderOf(path)) || /(^|\/)\.env[^/]*$/.test(path);
+  const isSeen = (path: string) => reads?.folders.includes(parentOf(path)) || /(^|\/)\.env[^/]*$/.test(path);
   const seen = included.filter((path) => read.has(path) || isSeen(path)).sort();
   return digest(JSON.stringify(seen.map((path) => [path, read.has(path) && contentOf(join(top, path))])));
 }
@@ -98,30 +67,13 @@ export async function differencesTo(
 ): Promise<Differences | undefined> {
   if (spare.commit === commit && edited.length === 0) return { paths: [], folders: [] };
   if (!spare.reads && prepareCommands(project).length > 0) return undefined;
-  const diff = ["diff-tree", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none", spare.commit, commit];
-  const changes = Array.from(
-    (await git(spare.path, diff)).matchAll(/:(\d+) (\d+) \w+ \w+ (\w)\0([^\0]+)\0/g),
-    ([, from, to, status, path = ""]) => ({ modes: [from, to], status, path }),
-  );
-  if (changes.some(({ modes, path }) => modes.includes(SUBMODULE_MODE) || SHAPING_FILES.test(path))) return undefined;
-  const paths = changes.flatMap(({ modes, path }) => (modes.includes(FOLDER_MODE) ? [] : path));
-  const folders = changes.flatMap(({ status, path }) => (status === "M" ? [] : folderOf(path)));
+  const { paths, folders, changesCheckout } = await differencesBetween(spare.path, spare.commit, commit);
+  if (changesCheckout) return undefined;
   // An edit may add or delete its file, along with the folders above it.
   return {
     paths: [...paths, ...edited],
     folders: [...folders, ...edited.flatMap((path) => ["", ...foldersAbove(path)])],
   };
-}
-
-function folderOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
-}
-
-function inputsAmong(project: Project, paths: string[]): string[] {
-  if (paths.length === 0 || prepareCommands(project).length === 0) return [];
-  const own = project.config.prepareInputs.map((input) => input.replace(/^\.\/|\/+$/g, ""));
-  const globs = [`{${INPUTS.join(",")}}`, ...own].map((input) => new Bun.Glob(`**/${input}{,/**}`));
-  return paths.filter((path) => globs.some((glob) => glob.match(path)));
 }
 
 /** The included files, if there is a `prepare` that might read them. */

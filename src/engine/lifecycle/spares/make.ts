@@ -25,10 +25,10 @@ import { writeFiles } from "../../tree/checkout";
 import { checkSharedConfig, linkKeys } from "../../tree/git-settings";
 import type { Tree } from "../../tree/inspect";
 import { copyIncluded } from "../../tree/setup/include";
+import { ReadWatch } from "../../tree/setup/reads";
 import { prepareAhead } from "../../tree/setup/setup";
 import { digestOfInputs, filesToLend, moveTo, recipeOf, recipeOfMain, withoutReflog } from "./fit";
 import { programVersions } from "./programs";
-import { ReadWatch } from "./reads";
 import { seal } from "./seal";
 
 /** It lies beside the leased trees, so that a relative path out of it stays right when it becomes one. */
@@ -65,7 +65,9 @@ export async function fillSpare(project: Project, { spare, tree }: SpareInHand):
     versions: await programVersions(prepareCommands(project)),
   };
   try {
-    const watch = await prepareAhead(project, spare.id, tree.path, deadline, () => ReadWatch.begin(tree, included));
+    const watch = await prepareAhead(project, spare.id, tree.path, deadline, () =>
+      ReadWatch.begin(tree, included, "all"),
+    );
     found.reads = await watch?.end(spare.commit);
     found.includedInputs = digestOfInputs(project, tree.path, included, found.reads);
     takeBack();

@@ -1,4 +1,4 @@
-// Brings one ref of a remote up to date. Parallel spawns share the result, and none waits past its deadline.
+// Brings refs of a remote up to date. Parallel spawns share the result, and none waits past its deadline.
 
 import * as z from "zod/mini";
 import { statePath } from "../layout";
@@ -27,7 +27,7 @@ const lastFetchSchema = z.extend(fetchedSchema, { source: z.string(), endedAt: z
 
 export type Fetched = z.infer<typeof fetchedSchema>;
 
-/** All the fetches of one spawn, which together take no longer than `timeoutMs`. */
+/** All the fetches of one command, which together take no longer than `timeoutMs`. */
 export class Fetcher {
   private readonly endsAt: number;
 
@@ -65,6 +65,39 @@ export class Fetcher {
     });
   }
 
+  /**
+   * Brings the remote-tracking branches in `known` up to date, however lately the remote was found down. Returns their
+   * tips, of which a branch that the remote lacks has none.
+   */
+  branches(remote: string, known: Map<string, string | undefined>): Promise<Fetched & { tips?: Map<string, string> }> {
+    return withLock(this.repository, "fetch", async () => {
+      const listed = await this.list(remote, [...known.keys()]);
+      const moved = [...known].filter(([branch, commit]) => (listed.tips?.get(branch) ?? commit) !== commit);
+      if (moved.length === 0) return listed;
+      const refspecs = moved.map(([branch]) => `+${HEADS}${branch}:${REMOTES}${remote}/${branch}`);
+      return { ...listed, ...(await this.fetchAll(remote, refspecs)) };
+    });
+  }
+
+  /** The tips of the remote's branches that fit these patterns. */
+  async list(remote: string, patterns: string[]): Promise<Fetched & { tips?: Map<string, string> }> {
+    const listed = await this.git(["ls-remote", "--heads", "--", remote, ...patterns.map((name) => HEADS + name)]);
+    const rows = listed.stdout.matchAll(/^(\w+)\trefs\/heads\/(.+)$/gm);
+    return listed.ok
+      ? { failure: null, tips: new Map(rows.map(([, id = "", name = ""]) => [name, id])) }
+      : failed(listed);
+  }
+
+  /** A fetch reads every worktree's HEAD, and fails at one that is just being added. */
+  async fetchAll(remote: string, refspecs: string[]): Promise<Fetched> {
+    for (let pause = 25; ; pause *= 2) {
+      const result = await this.git(["fetch", ...QUIETLY, "--", remote, ...refspecs]);
+      if (result.ok) return { failure: null };
+      if (!result.stderr.includes("worktrees/") || pause > LONGEST_PAUSE_MS) return failed(result);
+      await Bun.sleep(pause);
+    }
+  }
+
   /** Takes the result of the same fetch if that ended while we waited, or of any that has just found the remote down. */
   private shared(remote: string, what: string, run: () => Promise<Fetched>): Promise<Fetched> {
     const [askedAt, source, file] = [Date.now(), `${remote} ${what}`, statePath(this.repository, "fetch")];
@@ -84,15 +117,9 @@ export class Fetcher {
     });
   }
 
-  /** A fetch reads every worktree's HEAD, and fails at one that is just being added. */
   private async fetch(remote: string, from: string, to: string): Promise<Fetched> {
-    for (let pause = 25; ; pause *= 2) {
-      const result = await this.git(["fetch", ...QUIETLY, "--", remote, `+${from}:${to}`]);
-      if (result.ok) return { failure: null };
-      if (!result.stderr.includes("worktrees/") || pause > LONGEST_PAUSE_MS)
-        return { ...failed(result), isAbsent: await this.lacks(remote, from) };
-      await Bun.sleep(pause);
-    }
+    const fetched = await this.fetchAll(remote, [`+${from}:${to}`]);
+    return fetched.failure ? { ...fetched, isAbsent: await this.lacks(remote, from) } : fetched;
   }
 
   /** A fetch ends alike whether the remote is down or has no such ref. */

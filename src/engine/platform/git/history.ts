@@ -6,7 +6,7 @@ import { gitLines, tryGit } from "./run";
 /** A tip and what it is measured against. Without either, it is neither ahead nor behind. */
 export interface Span {
   tip: string | null | undefined;
-  /** It is behind the first of these, and ahead by what none of them has. */
+  /** It is behind by what any of these has, and ahead by what none of them has. */
   against: string[];
 }
 
@@ -23,7 +23,7 @@ export async function distancesOf(cwd: string, spans: Span[]): Promise<Distance[
   const revList = async (revisions: string[], ...options: string[]) =>
     (await tryGit(cwd, ["rev-list", "--ignore-missing", ...options, "--stdin"], { input: `${revisions.join("\n")}\n` }))
       .stdout;
-  const apart = spans.filter(({ tip, against }) => tip && against[0] && tip !== against[0]);
+  const apart = spans.filter(({ tip, against }) => tip && against.some((commit) => commit !== tip));
 
   await mapLimited([...Map.groupBy(apart, ({ against }) => against.join()).values()], async (group) => {
     const against = group[0]?.against ?? [];
@@ -35,10 +35,8 @@ export async function distancesOf(cwd: string, spans: Span[]): Promise<Distance[
     const walked = group.map((span) => ({ span, ...walkFrom(graph, span.tip ?? "") }));
     await mapLimited([...Map.groupBy(walked, ({ forks }) => forks.join())], async ([, [first, ...same]]) => {
       if (!first) return;
-      const isLevel = first.forks.includes(against[0] ?? "");
-      const behind = isLevel
-        ? 0
-        : Number(await revList([against[0] ?? "", ...first.forks.map((id) => `^${id}`)], "--count"));
+      const isLevel = against.every((commit) => first.forks.includes(commit));
+      const behind = isLevel ? 0 : Number(await revList([...against, ...first.forks.map((id) => `^${id}`)], "--count"));
       const fork = first.forks.length === 1 ? first.forks[0] : undefined;
       for (const { span, ahead } of [first, ...same]) distances.set(span, { ahead, behind, fork });
     });
@@ -84,4 +82,29 @@ export async function isContained(cwd: string, tip: string, targets: string[]): 
   return (
     (await gitLines(cwd, ["--no-replace-objects", "rev-list", "--max-count=1", "--stdin"], { input })).length === 0
   );
+}
+
+/** Asks each question once, since many leases share a base. A commit that git has collected is within nothing. */
+export class Containment {
+  private readonly answers = new Map<string, Promise<boolean>>();
+
+  constructor(private readonly cwd: string) {}
+
+  isWithin(commit: string, tips: string[]): Promise<boolean> {
+    return this.answers.getOrInsertComputed([commit, ...new Set(tips)].join(), async () => {
+      if (tips.includes(commit)) return true;
+      const input = [commit, ...tips.map((tip) => `^${tip}`), ""].join("\n");
+      const { ok, stdout } = await tryGit(this.cwd, ["rev-list", "--max-count=1", "--stdin"], { input });
+      return ok && stdout === "";
+    });
+  }
+
+  /** Those of `commits` that no other one contains, in their order. */
+  async foremostOf(commits: string[]): Promise<string[]> {
+    const distinct = [...new Set(commits)];
+    if (distinct.length < 2) return distinct;
+    const others = (commit: string) => distinct.filter((other) => other !== commit);
+    const isBehind = await mapLimited(distinct, (commit) => this.isWithin(commit, others(commit)));
+    return distinct.filter((_, at) => !isBehind[at]);
+  }
 }

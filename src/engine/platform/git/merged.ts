@@ -15,6 +15,8 @@ const DIFF_EACH = ["diff-tree", "--stdin", "--root", "--no-renames", "--ignore-s
 export interface MergeAnswer {
   /** "unfetched": a partial clone lacks what it would take to tell. */
   verdict: "merged" | "unmerged" | "unfetched";
+  /** The commit that completed it, if it arrived as a copy. */
+  landing?: string;
   /** A digest of the commits whose contents were compared, if it came to that. */
   compared?: string;
 }
@@ -28,22 +30,29 @@ interface Commit {
   parents: string[];
 }
 
-/** `failedBefore` is the `compared` of an earlier "unmerged". That comparison, the slow part, is not made again. */
+interface MergeOptions {
+  /** The `compared` of an earlier "unmerged". That comparison, the slow part, is not made again. */
+  failedBefore?: string;
+  /** A squash counts even if it has other changes too. */
+  mayHoldMore?: boolean;
+}
+
 export async function checkMerged(
   repository: Repository,
   tip: string,
   targets: string[],
-  failedBefore?: string,
+  options: MergeOptions = {},
 ): Promise<MergeAnswer> {
   if (targets.includes(tip)) return { verdict: "merged" };
   const check = new MergeCheck(repository, tip, targets);
-  if (await check.isMerged(failedBefore)) return { verdict: "merged" };
+  if (await check.isMerged(options)) return { verdict: "merged", landing: check.landing };
   return check.lackedObjects ? { verdict: "unfetched" } : { verdict: "unmerged", compared: check.compared };
 }
 
 class MergeCheck {
   lackedObjects = false;
   compared: string | undefined;
+  landing: string | undefined;
 
   constructor(
     private readonly repository: Repository,
@@ -51,7 +60,7 @@ class MergeCheck {
     private readonly targets: string[],
   ) {}
 
-  async isMerged(failedBefore: string | undefined): Promise<boolean> {
+  async isMerged({ failedBefore, mayHoldMore }: MergeOptions): Promise<boolean> {
     const own = await this.commitsIn([this.tip, ...this.targets.map((target) => `^${target}`)]);
     const [newest, ...older] = own;
     if (!newest) return !this.lackedObjects;
@@ -62,7 +71,8 @@ class MergeCheck {
     if (landings.length === 0 || this.lackedObjects) return false;
     this.compared = digest(idsOf([...own, ...landings]));
     if (this.compared === failedBefore) return false;
-    return (await this.eachWasPicked(own, landings)) || (await this.landedWhole(landings));
+    this.landing = (await this.lastPick(own, landings)) ?? (await this.wholeLanding(landings, mayHoldMore));
+    return this.landing !== undefined;
   }
 
   /** Commits on the targets that are young enough, and touch the same files, to be copies of the branch's. Oldest first. */
@@ -76,31 +86,38 @@ class MergeCheck {
     return touching.filter(({ committedAt }) => committedAt >= since).slice(0, MOST_LANDINGS);
   }
 
-  /** `--verbatim`, because a plain patch id ignores a change of indentation. */
-  private async eachWasPicked(own: Commit[], landings: Commit[]): Promise<boolean> {
+  /** Undefined unless each commit has a copy. `--verbatim`, because a plain patch id ignores a change of indentation. */
+  private async lastPick(own: Commit[], landings: Commit[]): Promise<string | undefined> {
     const patches = await this.git([...DIFF_EACH, "-p", "--binary"], idsOf([...own, ...landings]));
     // Half a patch may equal the whole of another.
-    if (this.lackedObjects) return false;
+    if (this.lackedObjects) return undefined;
     const rows = (await this.git(["patch-id", "--verbatim"], patches)).split("\n").map((line) => line.split(" "));
     const patchIds = new Map(rows.map(([patchId, commit]) => [commit, patchId]));
-    const found = landings.flatMap(({ id }) => patchIds.get(id) ?? []);
-    // A merge or an empty commit has no patch id.
-    return own.every(({ id }) => {
-      const index = found.indexOf(patchIds.get(id) ?? "");
-      return index >= 0 && found.splice(index, 1).length > 0;
-    });
+    const copies = new Set<Commit>();
+    for (const { id } of own) {
+      // A merge or an empty commit has no patch id.
+      const copy = landings.find(
+        (one) => !copies.has(one) && patchIds.has(id) && patchIds.get(one.id) === patchIds.get(id),
+      );
+      if (!copy) return undefined;
+      copies.add(copy);
+    }
+    return landings.findLast((one) => copies.has(one))?.id;
   }
 
   /** Merging the branch just before some landing gives exactly the tree of that landing, or of a later one. */
-  private async landedWhole(possible: Commit[]): Promise<boolean> {
+  private async wholeLanding(possible: Commit[], mayHoldMore = false): Promise<string | undefined> {
     const landings = possible.filter(({ parents }) => parents.length > 0);
     const results = await this.mergeOnto(landings.map(({ id }) => `${id}^`));
+    const afterwards = mayHoldMore ? await this.mergeOnto(landings.map(({ id }) => id)) : [];
     for (const [index, merged] of results.entries()) {
-      if (!landings.slice(index).some(({ tree }) => tree === merged)) continue;
+      const holdsIt = merged !== undefined && afterwards[index] === landings[index]?.tree;
+      const landing = holdsIt ? landings[index] : landings.slice(index).find(({ tree }) => tree === merged);
+      if (!landing) continue;
       const before = (await this.git(["rev-parse", `${landings[index]?.id}^^{tree}`])).trim();
-      if (merged !== before) return true;
+      if (merged !== before) return landing.id;
     }
-    return false;
+    return undefined;
   }
 
   /** The tree that merging the tip into each commit gives, or undefined for a conflict. */

@@ -90,6 +90,19 @@ export function upstreamOf(refs: Ref[], branch: string | null): Ref | undefined 
   return branch === null ? undefined : refs.find(({ name }) => name === wanted);
 }
 
+/** The same, with the names of its remote and of the branch there. */
+export function remoteBranchOf(refs: Ref[], local: string | null): RemoteBranch | undefined {
+  const upstream = upstreamOf(refs, local);
+  const [remote = "", ...rest] = upstream?.name.slice(REMOTES.length).split("/") ?? [];
+  return upstream && { ...upstream, remote, branch: rest.join("/") };
+}
+
+/** What to call one of `commitsOfBranch`: `main`, or `origin/main` if only that is at the commit. */
+export function nameOfLine(refs: Ref[], branch: string, commit: string): string {
+  const upstream = upstreamOf(refs, branch);
+  return tipOf(refs, branch) !== commit && upstream?.commit === commit ? upstream.name.slice(REMOTES.length) : branch;
+}
+
 /** Its tip, and then that of its upstream, as far as they exist. */
 export function commitsOfBranch(refs: Ref[], branch: string | null): string[] {
   return [tipOf(refs, branch), upstreamOf(refs, branch)?.commit].filter((commit) => commit !== undefined);

@@ -79,7 +79,8 @@ async function findMainCheckout(location: Location, commonDir: string): Promise<
   return configured ? canonical(resolve(commonDir, configured)) : readText(note);
 }
 
-type Job = "sweep" | "empty-trash" | "await-start" | "await-exit" | "checkpoint" | "expire-history" | "refill-spares";
+type Job =
+  "sweep" | "empty-trash" | "await-start" | "await-exit" | "checkpoint" | "expire-history" | "refill-spares" | "sync";
 
 /** Starts treeward again for a job that nobody should wait for. If that fails, `prune` does the job later. */
 export function startInBackground(repository: Repository, job: Job, ...args: string[]): void {

@@ -20,6 +20,11 @@ export function withScratchObjects<Result>(
   });
 }
 
+/** For what is to stay in the repository. */
+export function realObjects({ commonDir }: Repository): ScratchObjects {
+  return { GIT_OBJECT_DIRECTORY: join(commonDir, "objects") };
+}
+
 export interface TrialMerge {
   isClean: boolean;
   tree: string;
@@ -37,4 +42,11 @@ export async function mergeEach(
     const [status, tree = "", ...conflicted] = result.split("\0");
     return result ? { isClean: status === "1", tree, conflicted } : [];
   });
+}
+
+export function conflictsIn({ isClean, conflicted }: TrialMerge): string[] {
+  // Git sets a file that is in a folder's way aside, under a name that ends in its commit.
+  const paths = new Set(conflicted.map((path) => path.replace(/~[0-9a-f]{40,64}$/, "")));
+  // A folder that was split in two can be a conflict in no one file.
+  return isClean || paths.size > 0 ? [...paths] : ["."];
 }

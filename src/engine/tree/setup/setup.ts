@@ -15,6 +15,8 @@ import { mayHaveHooks, warningsOfSkippedHooks } from "../checkout-hook";
 import { keepingSharedHooks } from "../shared-hooks";
 import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
 import { copyIncluded, includedFiles, includePatterns } from "./include";
+import type { LeaseWatch } from "./inputs";
+import { watchLease } from "./inputs";
 import type { Run } from "./log";
 import { announce, logFile, runLogged } from "./log";
 import { linkFolders, withoutLinks, writeEnvFile } from "./placed-files";
@@ -35,13 +37,24 @@ interface SetupOptions {
   headStart?: HeadStart;
   deadline: number;
   preferredPorts?: Lease["ports"];
+  /** The tree is about to go again, so nobody will ask what `prepare` read. */
+  isBrief?: boolean;
+  onlyPrepares?: boolean;
+}
+
+const PREPARING = "prepare with ";
+
+export function isPreparationStep(title: string): boolean {
+  return title.startsWith(PREPARING);
 }
 
 /** Runs the steps that have not finished, and stops at the first failure, which it leaves in `setup.failure`. */
 export async function setUp(project: Project, start: Lease, options: SetupOptions): Promise<Lease> {
   const { leaseId, path } = start;
   const done = start.setup.tornDown ? [] : [...start.setup.done];
-  const unfinished = stepsFor(project, start, options).filter(({ title }) => !done.includes(title));
+  const unfinished = stepsFor(project, start, options).filter(
+    ({ title, isPreparation }) => !done.includes(title) && (isPreparation || !options.onlyPrepares),
+  );
   const isDoneAhead = ({ isPreparation }: Step) => isPreparation && options.headStart;
   const steps = unfinished.filter((step) => !isDoneAhead(step));
   done.push(...unfinished.filter(isDoneAhead).map(({ title }) => title));
@@ -50,21 +63,40 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
     ...start.setup.warnings.filter((warning) => !start.setup.aboutTrust?.includes(warning)),
     ...aboutTrust,
   ];
-  const save = (failure?: string) =>
-    noteSetup(project, leaseId, { done, warnings: [...new Set(warnings)], failure, aboutTrust });
+  const preparation = steps.filter(({ isPreparation }) => isPreparation);
+  const save = (failure?: string) => {
+    const isOutdated = start.setup.isOutdated && preparation.some(({ title }) => !done.includes(title));
+    return noteSetup(project, leaseId, {
+      done,
+      warnings: [...new Set(warnings)],
+      failure,
+      aboutTrust,
+      isOutdated: isOutdated || undefined,
+    });
+  };
+  let watch: LeaseWatch | undefined;
 
   const context: StepContext = {
     lease: start,
 
     warn: (warning) => warnings.push(warning),
     run: (command, cwd = path, variables = variablesOf(project, context.lease)) =>
-      mustRun(project, leaseId, path, { command, cwd, variables }, options.deadline),
+      mustRun(
+        project,
+        leaseId,
+        path,
+        { command, cwd, variables: { ...variables, ...watch?.variables } },
+        options.deadline,
+      ),
   };
   let failure: string | undefined;
-  for (const [index, { title, perform }] of steps.entries()) {
+  for (const [index, step] of steps.entries()) {
+    const { title, perform } = step;
     announce(project, leaseId, `[${index + 1}/${steps.length}] ${title}`);
+    if (step === preparation[0] && !options.isBrief) watch = await watchLease(project, start, options.pristine);
     try {
       await perform(context);
+      if (step === preparation.at(-1)) watch = await watch?.end();
     } catch (error) {
       failure = describeFailure(project, leaseId, title, error);
       break;
@@ -152,7 +184,7 @@ function stepsWithoutLease(project: Project, tree: string) {
     perform: ({ run }: Runner) => initialiseSubmodules(project, tree, run),
   };
   const commands = prepareCommands(project).map((command) => ({
-    title: `prepare with ${command}`,
+    title: PREPARING + command,
     isPreparation: true,
     perform: ({ run }: Runner) => run(command, tree, withoutLeaseVariables(project)),
   }));

@@ -1,5 +1,5 @@
-// Finds out what `prepare` reads. The access times of a tree's files and folders are set far back before it runs, and the
-// usual `relatime` mount moves those that it opens or lists.
+// Finds out what `prepare` reads, from the access times of a tree's files and folders. The usual `relatime` mount moves
+// one at the first read after a write, or if it is old. So those that have been read already are first set far back.
 
 import { lutimesSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,8 +10,8 @@ import { addFoldersOf, readTracked } from "../../platform/git/status";
 import { randomId } from "../../platform/ids";
 import { mapLimited } from "../../platform/parallel";
 import type { Reads } from "../../state/spares";
-import { hashOf } from "../../tree/entries";
-import type { Tree } from "../../tree/inspect";
+import { FILE_CLOCK_TICK_MS, hashOf } from "../entries";
+import type { Tree } from "../inspect";
 
 const LONG_AGO = new Date(86_400_000);
 /** What git is asked by an installer that only looks for the repository, or puts its hooks there. */
@@ -19,26 +19,45 @@ const BLIND_TO_COMMITS =
   /^(config|version|rev-parse( (--(show-|git-|absolute-git-dir|is-|path-format)\S*|hooks\S*|info\S*))*$)/;
 const SHORT_COMMIT_LENGTH = 7;
 
+/**
+ * Which times are set back. That makes git read the file again, which a spare has time for. A new lease sets back only
+ * those that would not move otherwise, and a tree that someone works in is left as it is.
+ */
+type SettingBack = "all" | "needed" | "none";
+
 export class ReadWatch {
   private constructor(
     private readonly tree: Tree,
     private readonly files: string[],
     private readonly folders: string[],
-    private readonly isRecorded: boolean,
+    /** By absolute path. Undefined where the file system records no reads. */
+    private readonly accessTimes: Map<string, number | undefined> | undefined,
   ) {}
 
   /** `included` are the untracked files that it has been lent. */
-  static async begin(tree: Tree, included: string[]): Promise<ReadWatch> {
+  static async begin(tree: Tree, included: string[], settingBack: SettingBack): Promise<ReadWatch> {
     const { tracked, folders } = await readTracked(tree.path);
     for (const path of included) addFoldersOf(path, folders);
     const [files, listed] = [
       [...tracked, ...included],
       ["", ...folders],
     ];
-    const isRecorded = recordsReads(tree.path) && recordsReads(tree.gitDir);
-    for (const path of [...files, ...listed]) setBack(join(tree.path, path));
-    for (const name of ["index", "HEAD"]) setBack(join(tree.gitDir, name));
-    return new ReadWatch(tree, files, listed, isRecorded);
+    if (!recordsReads(tree.path) || !recordsReads(tree.gitDir)) return new ReadWatch(tree, files, listed, undefined);
+
+    const setsAllBack = settingBack === "all" || (settingBack === "needed" && !(await recordsFirstReads(tree.gitDir)));
+    const watched = [
+      ...[...files, ...listed].map((path) => join(tree.path, path)),
+      join(tree.gitDir, "index"),
+      join(tree.gitDir, "HEAD"),
+    ];
+    const accessTimes = watched.map((path) => {
+      const entry = entryAt(path);
+      const isStuck = entry && settingBack === "needed" && entry.atimeMs > entry.ctimeMs;
+      return [path, setsAllBack || isStuck ? setBack(path) : entry?.atimeMs] as const;
+    });
+    // A read within the clock's tick would leave the same time.
+    if (!setsAllBack) await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
+    return new ReadWatch(tree, files, listed, new Map(accessTimes));
   }
 
   get variables(): Record<string, string> {
@@ -58,7 +77,9 @@ export class ReadWatch {
       ([, command = ""]) => command,
     );
     rmSync(this.traceFile, { force: true });
-    if (!this.isRecorded || wasRead(join(gitDir, "index"))) return undefined;
+    // A file that was replaced counts too. One outside a sparse checkout's cone was never there.
+    const wasRead = (path: string) => (entryAt(path)?.atimeMs ?? 0) > (this.accessTimes?.get(path) ?? 0);
+    if (!this.accessTimes || wasRead(join(gitDir, "index"))) return undefined;
     const among = (paths: string[]) => paths.filter((path) => wasRead(join(top, path)));
     const [opened, folders] = [new Set(among(this.files)), among(this.folders)];
     if (wasRead(join(gitDir, "HEAD"))) {
@@ -106,17 +127,26 @@ function recordsReads(folder: string): boolean {
   for (const path of [probe, folder]) setBack(path);
   readFileSync(probe);
   listFolder(folder);
-  const isRecorded = wasRead(probe) && wasRead(folder);
+  const isRecorded = [probe, folder].every((path) => (entryAt(path)?.atimeMs ?? 0) > 2 * LONG_AGO.getTime());
   rmSync(probe);
   return isRecorded;
 }
 
-function setBack(path: string): void {
-  const entry = entryAt(path);
-  if (entry) lutimesSync(onDisk(path), LONG_AGO, entry.mtimeMs / 1000);
+/** Whether the first read of a new file shows without help. */
+async function recordsFirstReads(folder: string): Promise<boolean> {
+  const probe = join(folder, `.treeward-probe-${randomId()}`);
+  writeFileSync(probe, "probe");
+  const before = entryAt(probe)?.atimeMs;
+  await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
+  readFileSync(probe);
+  const isRecorded = entryAt(probe)?.atimeMs !== before;
+  rmSync(probe);
+  return isRecorded;
 }
 
-/** A file that was replaced counts too. One outside a sparse checkout's cone was never there. */
-function wasRead(path: string): boolean {
-  return (entryAt(path)?.atimeMs ?? 0) > 2 * LONG_AGO.getTime();
+/** Returns the access time that it has then. */
+function setBack(path: string): number | undefined {
+  const entry = entryAt(path);
+  if (entry) lutimesSync(onDisk(path), LONG_AGO, entry.mtimeMs / 1000);
+  return entry && LONG_AGO.getTime();
 }

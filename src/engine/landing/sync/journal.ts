@@ -1,0 +1,96 @@
+// A sync in the log: the move of one lease's branch with its uncommitted work, which can be finished or taken back.
+
+import type { Project } from "../../config/project";
+import { UNASKED } from "../../history/actors";
+import { checkoutAt } from "../../history/checkout";
+import type { LogEntry } from "../../history/log";
+import { addEntry, changeEntry, dropEntry, loggedLease, operationsUnderWay } from "../../history/log";
+import type { Pinned } from "../../history/pins";
+import { blobsIn, pinObjects } from "../../history/pins";
+import { pathsBetween, takeSnapshot } from "../../history/take";
+import type { HasState } from "../../platform/layout";
+import { thisProcess } from "../../platform/process";
+import type { Lease } from "../../state/lease";
+import { carryAlong } from "../carry";
+import { completeMove, liftLocksOfMoves, moveBranch } from "../move";
+import { Setback } from "../setback";
+import type { Carried, Leap } from "../target-checkout";
+import { requireMovable } from "../target-checkout";
+
+export interface SyncDetail extends Partial<Pinned> {
+  leap?: Leap;
+}
+export type SyncEntry = LogEntry<Required<SyncDetail>>;
+
+interface Occasion extends Pick<LogEntry, "kind" | "summary"> {
+  undoes?: number;
+  /** See `carryAlong`. */
+  expected?: Carried;
+  /** The last look, under git's lock. It throws to stop the move. */
+  confirm(): void;
+}
+
+/** Hold the "landing" lock. Returns the paths that have changed. */
+export async function moveLease(project: Project, lease: Lease, leap: Leap, occasion: Occasion): Promise<string[]> {
+  const { kind, summary, undoes, expected, confirm } = occasion;
+  const { target, from, to } = leap;
+  let [id, changed] = [0, [] as string[]];
+  const detailOf = (carried?: Carried) => {
+    const lines = [carried?.before, carried?.after].flatMap((side) => (side ? [...side.staged, ...side.files] : []));
+    const blobs = blobsIn([
+      { stages: lines.filter((line) => !line.startsWith("0")).map((line) => line.replace("\t", " ")) },
+    ]);
+    return { leap: { ...leap, carried }, pinned: { commits: [from, to], blobs }, operator: thisProcess() };
+  };
+  const hasMoved = await moveBranch(project, leap, {
+    name: kind === "undo" ? "an undo" : "a sync",
+    reason: kind,
+    begin() {
+      const entry = { kind, summary, undoes, actor: project.actor ?? UNASKED, leases: [loggedLease(lease)] };
+      id = addEntry<SyncDetail>(project, { ...entry, refs: [{ name: target, from, to }], detail: detailOf() });
+    },
+    async clearWay() {
+      const movable = await requireMovable(project, leap);
+      const carried = movable && (await carryAlong(movable, leap, expected));
+      const detail = detailOf(carried);
+      if (movable && carried) {
+        // Git's objects lack what its filters take out of a file, such as carriage returns.
+        const { path, gitDir } = movable.checkout;
+        await takeSnapshot(project, checkoutAt(project, path, gitDir), { cause: "stop", reason: "before a sync" });
+        changeEntry(project, id, { detail });
+      }
+      await pinObjects(project, [from], detail.pinned.blobs, [from]);
+      confirm();
+      return carried;
+    },
+    noteMoved(paths) {
+      changed = paths;
+      changeEntry(project, id, { isDone: true, paths });
+    },
+    callOff: () => dropEntry(project, id),
+  });
+  if (!hasMoved) throw new Setback("TARGET_MOVED", `Its branch ${target} has moved meanwhile.`, []);
+  return changed;
+}
+
+export function syncsUnderWay(state: HasState): SyncEntry[] {
+  return operationsUnderWay<Required<SyncDetail>>(state).filter(({ detail }) => detail.leap);
+}
+
+/** Hold the "landing" lock. Returns what it did, in sentences. */
+export async function recoverSyncs(project: Project): Promise<string[]> {
+  const notes: string[] = [];
+  for (const { id, summary, detail } of syncsUnderWay(project)) {
+    const { from, to } = detail.leap;
+    const hasMoved = await completeMove(project, detail.leap);
+    if (hasMoved) changeEntry(project, id, { isDone: true, paths: await pathsBetween(project.mainDir, from, to) });
+    else dropEntry(project, id);
+    notes.push(
+      hasMoved
+        ? `Finished what was interrupted: ${summary}.`
+        : "An interrupted sync had changed nothing, and was called off.",
+    );
+  }
+  if (notes.length > 0) liftLocksOfMoves(project);
+  return notes;
+}

@@ -1,0 +1,38 @@
+// A sync waits for the end of an agent's turn, since the agent would otherwise edit files as it last read them.
+
+import { hasLiveSession, hasWorkingAgent } from "../../lifecycle/assess";
+import type { Repository } from "../../platform/git/repository";
+import { startInBackground } from "../../platform/git/repository";
+import type { HasState } from "../../platform/layout";
+import { holdersOf, sessionKey } from "../../state/holders";
+import type { Lease } from "../../state/lease";
+import { listenersOf } from "../../state/notices";
+import { liveLeases } from "../../state/store";
+import { mayGoOn, turnOf } from "../../state/turns";
+
+/** `caller` has the holder keys of whoever asks, whose own turn is no reason to wait. */
+export function isInTurn(state: HasState, lease: Lease, caller: string[] = []): boolean {
+  if (hasWorkingAgent(lease) && lease.working.some((key) => !caller.includes(key))) return true;
+  const isCallersOwn = lease.working.some((key) => caller.includes(key));
+  return holdersOf(lease).some((holder) => {
+    if (holder.kind !== "session" && (holder.kind !== "spawner" || isCallersOwn)) return false;
+    const key = sessionKey(holder.sessionId);
+    if (caller.includes(key)) return false;
+    const turn = turnOf(state, key);
+    // A session in the tree whose turns are not heard may be in one.
+    return turn ? turn.status !== "idle" && mayGoOn(turn) : holder.kind === "session" && hasLiveSession(lease);
+  });
+}
+
+export function dueForSync(state: HasState): Lease[] {
+  return liveLeases(state).where((lease) => lease.deferredSync && lease.status === "active" && !isInTurn(state, lease));
+}
+
+export function syncLater(repository: Repository): void {
+  if (dueForSync(repository).length > 0) startInBackground(repository, "sync");
+}
+
+/** Whether the caller is the lease's own agent, which needs no word of what it has done itself. */
+export function isOwnDoing(lease: Lease, caller: string[]): boolean {
+  return listenersOf(lease).every(({ key, to = key }) => caller.includes(to));
+}
