@@ -8,7 +8,7 @@ import { compile } from "../compile";
 import { benchGate } from "./gate";
 import { benchHistory, benchMetrics } from "./history";
 import { Lab } from "./lab";
-import { benchLanding } from "./landing";
+import { benchLanding, benchSync } from "./landing";
 import { benchInclude, benchLargeTree, benchList, benchManySpawns, benchSmallTree } from "./lifecycle";
 import { printHeading } from "./report";
 import { benchConflicts } from "./review";
@@ -26,6 +26,7 @@ const GROUPS = new Map([
   ["parallel", benchManySpawns],
   ["list", benchList],
   ["landing", benchLanding],
+  ["sync", benchSync],
   ["calls", benchCalls],
   ["steps", benchSteps],
   ["conflicts", benchConflicts],

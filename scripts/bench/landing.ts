@@ -10,14 +10,7 @@ const EDITED_FILES = 20;
 export async function benchLanding(lab: Lab): Promise<void> {
   const repo = await lab.repository("landing", 20_000);
   const plain = join(lab.root, "plain-landing");
-  let commits = 0;
-  /** Each commit edits a folder that no other does. */
-  const commitIn = async (tree: string) => {
-    const first = 100 * commits++;
-    for (let index = first; index < first + EDITED_FILES; index++)
-      lab.write(join(tree, "src", `module${first / 100}`, `file${index}.ts`), "export {};\n");
-    await lab.git(tree, "commit", "-qam", "work");
-  };
+  const commitIn = committer(lab);
   const leaseWithWork = async (rid: string) =>
     commitIn((await lab.treeward(repo, ["worktree", "spawn", "--rid", rid])).stdout.trim());
   /** The target moves on, so that both have a real merge to make. */
@@ -51,4 +44,51 @@ export async function benchLanding(lab: Lab): Promise<void> {
   const runs = readFileSync(join(lab.root, "home", "check-runs"), "utf8").match(/run/g) ?? [];
   count("Check runs for `land` of eight green leases, 20,000 files", runs.length, 1);
   await settle();
+}
+
+export async function benchSync(lab: Lab): Promise<void> {
+  const repo = await lab.repository("sync", 20_000);
+  const [origin, mate] = [join(lab.root, "sync-origin.git"), join(lab.root, "sync-mate")];
+  await lab.git(lab.root, "clone", "-q", "--bare", repo, origin);
+  await lab.git(lab.root, "clone", "-q", origin, mate);
+  await lab.git(repo, "remote", "add", "origin", origin);
+  await lab.git(repo, "fetch", "-q");
+  const commitIn = committer(lab);
+  const trees: string[] = [];
+  for (let index = 0; index < 10; index++) {
+    trees.push((await lab.treeward(repo, ["spawn", `lease-${index}`])).stdout.trim());
+    await commitIn(trees[index] as string);
+  }
+  // Git reads the files of a new checkout again until its index is the younger.
+  await Bun.sleep(1100);
+  for (const tree of trees) await lab.git(tree, "status", "--short");
+  const prepare = () => commitIn(mate).then(() => lab.git(mate, "push", "-q"));
+
+  const syncs = await race(lab, 5, [
+    {
+      name: "`sync --all` of ten leases, 20,000 files",
+      prepare,
+      run: () => lab.treeward(repo, ["sync", "--all"], { prints: /^(Synced [^\n]*\n){10}$/ }),
+    },
+    {
+      name: "`git fetch`, and `git merge` in each",
+      prepare,
+      async run() {
+        await lab.git(repo, "fetch", "-q");
+        for (const tree of trees) await lab.git(tree, "merge", "-q", "--no-edit", "origin/main");
+      },
+    },
+  ]);
+  compare(...syncs, 1);
+}
+
+/** Each commit edits a folder that no other does. */
+function committer(lab: Lab) {
+  let commits = 0;
+  return async (tree: string) => {
+    const first = 100 * commits++;
+    for (let index = first; index < first + EDITED_FILES; index++)
+      lab.write(join(tree, "src", `module${first / 100}`, `file${index}.ts`), "export {};\n");
+    await lab.git(tree, "commit", "-qam", "work");
+  };
 }

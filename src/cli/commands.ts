@@ -142,6 +142,7 @@ export const COMMANDS: Group = {
             aboutStrangers("strangers-undo"),
             { when: "entry-not-held", harm: "takes back something outside the agent's own lease" },
           ],
+          lease: "undoes",
           load: () => import("./worktree/undo"),
         },
         restore: {

@@ -57,7 +57,7 @@ interface Writing {
   /** The leases that it acts on, where those are not the live ones that it names. */
   aim?: "live-or-ended" | "expired" | "lost" | "dispatch";
   /** What it does to a lease on its caller's behalf. */
-  lease?: "makes" | "restores" | "releases" | "syncs";
+  lease?: "makes" | "restores" | "releases" | "syncs" | "undoes";
 }
 
 export type Conduct = { effect: "reads" } | Writing;

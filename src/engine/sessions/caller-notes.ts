@@ -1,4 +1,4 @@
-// Who is running `spawn`, `release` or `sync`. The gate knows, and the command does not, so the gate leaves a note for it.
+// Who is running `spawn`, `release`, `sync` or `undo`. The gate knows, and the command does not, so the gate leaves a note for it.
 
 import * as z from "zod/mini";
 import { MANUAL_SESSION } from "../platform/ids";
@@ -19,7 +19,7 @@ const noteSchema = z.object({
   id: z.optional(z.string()),
   /** Absent if the command line does not spell it out. */
   rid: z.optional(z.string()),
-  /** For a `release` or a `sync`, the lease that it names. */
+  /** For any command but `spawn`, the lease that it is aimed at. */
   releases: z.optional(z.string()),
   sessionId: z.string(),
   agentId: z.optional(z.string()),

@@ -1,4 +1,4 @@
-// Each case lands a lease with treeward, and does the same with plain git in a copy of the repository.
+// Each case lands or syncs a lease with treeward, and does the same with plain git in a copy of the repository.
 
 import { describe, expect, test } from "bun:test";
 import { delimiter, dirname, join } from "node:path";
@@ -185,9 +185,9 @@ function prepare(
 }
 
 /** All that both ways must agree on. */
-function outcome(box, cwd, side, exitCode, start) {
+function outcome(box, cwd, side, exitCode, start, branch = "main") {
   const format = "%T%n%an <%ae>%n%cn <%ce>%nencoding %e%nsignature %G?%n%B%nnotes %N";
-  const log = box.sh(`git log --topo-order --encoding=UTF-8 --format='${format}' ${start}..main`, cwd);
+  const log = box.sh(`git log --topo-order --encoding=UTF-8 --format='${format}' ${start}..${branch}`, cwd);
   const hooks = join(box.home, `${side}.hooks`);
   const hasLanded = exitCode === 0;
   const status = hasLanded ? box.exec(["git", "status", "--porcelain"], { cwd }).stdout : "";
@@ -222,6 +222,37 @@ function compare(git, strategy, wanted) {
   expect(outcome(box, box.repo, "treeward", byUs.exitCode, start), byUs.stderr).toEqual(expected);
 }
 
+/** In a checkout of the lease's branch. */
+function compareSync(git, strategy, wanted) {
+  const box = prepare(git, wanted);
+  const [start, tree] = [box.tip(), box.must("path", "one").path];
+  const twin = join(box.root, "twin/app");
+  const checkout = `git -c core.hooksPath=/dev/null worktree add -q ../one ${BRANCH}; cd ../one`;
+  const inTwin = box.sh(
+    `mkdir ../twin; cp -a . ${twin}; cd ${twin}; rm -r "$(git rev-parse --git-path worktrees)"; ${checkout}; pwd`,
+  );
+
+  const byHand = strategy === "merge" ? ["merge", "-q", "--no-edit", "main"] : ["rebase", "-q", "main"];
+  const byGit = box.exec(["git", ...byHand], { cwd: inTwin, env: { SIDE: "git" } });
+  const byUs = box.run(["sync", "one", "--strategy", strategy], { env: { SIDE: "treeward" } });
+  const expected = outcome(box, inTwin, "git", byGit.exitCode, start, BRANCH);
+  expect(outcome(box, tree, "treeward", byUs.exitCode, start, BRANCH), byUs.stderr).toEqual(expected);
+}
+
+const SYNC_CASES = [
+  "hooks in files",
+  "tracked hooks",
+  "hooks in the config",
+  "hooks that refuse",
+  "nested attributes, and a driver in the tree",
+  "signing, encodings and notes",
+  "unsigned work, where signatures are verified",
+  "an encoding for commits",
+  "merge.ff = only",
+  "reftable, and hooks",
+  "a bare repository, and hooks",
+];
+
 for (const git of new Set([OLD_GIT, NEW_GIT].filter(Boolean))) {
   describe(`with the ${git === OLD_GIT ? "system's" : "new"} git`, () => {
     for (const [at, [name, wanted]] of Object.entries(CASES).entries()) {
@@ -230,6 +261,9 @@ for (const git of new Set([OLD_GIT, NEW_GIT].filter(Boolean))) {
       // To save time, the second git takes the strategies in turn.
       const strategies = git === OLD_GIT || wanted.needsNewGit ? all : [all[at % all.length]];
       for (const strategy of strategies) test(`${strategy}: ${name}`, () => compare(git, strategy, wanted));
+      if (!SYNC_CASES.includes(name) || (git !== OLD_GIT && !wanted.needsNewGit)) continue;
+      for (const strategy of ["merge", "rebase"])
+        test(`sync by ${strategy}: ${name}`, () => compareSync(git, strategy, wanted));
     }
   });
 }

@@ -61,11 +61,13 @@ export async function leasesAimedAt(
 }
 
 /** Of the live leases that it names. The same line may be about to spawn one, and then only its name is known. */
-export async function idsOrNames(invocation: Invocation): Promise<string[]> {
+export async function idsOrNames(context: GateContext, invocation: Invocation): Promise<string[]> {
   const words = invocation.leaseNames.filter((word) => word !== undefined);
   if (!isFullyRead(invocation)) return words;
   try {
     const repository = await openRepository(invocation.dir);
+    if (invocation.conduct.lease === "undoes")
+      return entriesAimedAt(context, repository, invocation).flatMap((entry) => entry?.leases[0]?.leaseId ?? []);
     if (invocation.args.has("all")) return liveLeases(repository).ids();
     return namesIn(invocation).flatMap((wanted) => matchLive(repository, wanted)?.leaseId ?? wanted.name ?? []);
   } catch {

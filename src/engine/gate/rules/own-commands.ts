@@ -34,8 +34,8 @@ export async function judgeOwnCommands(context: GateContext, calls: TreewardCall
 
       if (command.conduct.lease === "makes") {
         noted.push({ dir, index, rid: args.get("rid") ?? args.get("name"), repeats: call.repeats });
-      } else if (command.conduct.lease === "syncs" || (command.conduct.lease === "releases" && !args.has("force"))) {
-        const released = await (await import("./aimed-leases")).idsOrNames(invocation);
+      } else if (command.conduct.lease && command.conduct.lease !== "restores" && !args.has("force")) {
+        const released = await (await import("./aimed-leases")).idsOrNames(context, invocation);
         noted.push(...released.map((releases) => ({ dir, index, releases, repeats: false })));
       }
     }

@@ -19,7 +19,7 @@ import { bestEffort } from "../../platform/failures";
 import { isContained } from "../../platform/git/history";
 import type { Ref } from "../../platform/git/refs";
 import { HEADS, listBranches, resolveCommit } from "../../platform/git/refs";
-import { gitAsPerson, gitRecords, tryGit } from "../../platform/git/run";
+import { askGit, gitAsPerson, gitRecords, tryGit } from "../../platform/git/run";
 import { gitIn, treeward } from "../../platform/next-action";
 import { thisProcess } from "../../platform/process";
 import { plural, someOf } from "../../platform/text";
@@ -153,8 +153,7 @@ class PushJob {
   private async send(offer: Offer, published: Published): Promise<string | undefined> {
     const { project } = this;
     const { remote, branch, tip: expected = "" } = published;
-    const cwd =
-      (offer.kind === "live" && offer.found?.folder.state === "tree" && offer.found.folder.path) || project.mainDir;
+    const cwd = await folderToPushFrom(project, offer, remote);
     const ref = HEADS + branch;
     const args = [
       "push",
@@ -233,6 +232,13 @@ class PushJob {
     await amendOrigin(project, offer.lease.leaseId, () => ({ pushed: { ...pushed, base, request } }));
     return request && { request, url: request.url };
   }
+}
+
+/** Git's hook runs there. A remote that is given by a relative path can be reached only from the main checkout. */
+async function folderToPushFrom({ mainDir }: Project, offer: Offer, remote: string): Promise<string> {
+  const folder = offer.kind === "live" ? offer.found?.folder : undefined;
+  const url = await askGit(mainDir, ["remote", "get-url", "--push", "--", remote]);
+  return folder?.state === "tree" && !url?.startsWith(".") ? folder.path : mainDir;
 }
 
 /** The fetch may have changed its record. */

@@ -281,6 +281,7 @@ class SyncJob {
     );
     const wasPrepared = awaitsPreparation(currentLease(project, lease.leaseId));
     result.synced.push({ lease, onto, before: from, commit, paths, wasPrepared });
+    if (!isOwnDoing(lease, caller)) await tellOfSync(project, lease, onto.join(" and "), paths, wasPrepared);
 
     const said =
       hasMerged &&
@@ -288,7 +289,6 @@ class SyncJob {
         runLaterHooks(await this.habitsOf(lease), leap, "merge"),
       ));
     if (said) project.narrate(said);
-    if (!isOwnDoing(lease, caller)) await tellOfSync(project, lease, onto.join(" and "), paths, wasPrepared);
   }
 }
 

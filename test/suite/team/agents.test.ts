@@ -1,0 +1,139 @@
+// Syncs under running agents, and what those agents are told.
+
+import { describe, expect, test } from "bun:test";
+import { eventually } from "../../support/sandbox";
+import { adding, editLine, workOn } from "../landing/support";
+import { session } from "../sessions/client";
+import { team } from "./support";
+
+function withClient(options) {
+  const box = team(options);
+  box.data(["hooks", "install"]);
+  const client = session(box);
+  /** What comes along with a call that passes. */
+  const hears = (fields, command = "ls") => {
+    const { stdout } = client.send("PreToolUse", { tool_name: "Bash", tool_input: { command }, ...fields });
+    return stdout && JSON.parse(stdout).hookSpecificOutput.additionalContext;
+  };
+  return { box, client, hears };
+}
+
+/** Each begins a turn in a tree with a commit, and gives the fields of its calls and the way to end that turn. */
+const AGENTS = {
+  "a sub-agent"({ client }) {
+    const cwd = client.busyAgent("a1");
+    return { fields: { cwd, agent_id: "a1" }, stop: () => client.stopAgent("a1") };
+  },
+  "a session in its own tree"({ client }) {
+    const cwd = client.create("own");
+    client.start("startup", cwd);
+    client.send("UserPromptSubmit", { cwd });
+    return { fields: { cwd }, stop: () => client.send("Stop", { cwd }) };
+  },
+  "a session that spawned the tree"({ client }) {
+    client.start();
+    client.send("UserPromptSubmit");
+    return { fields: { cwd: client.shell("treeward spawn own").stdout.trim() }, stop: () => client.send("Stop") };
+  },
+};
+
+for (const [who, begin] of Object.entries(AGENTS)) {
+  describe(who, () => {
+    const atWork = (options) => {
+      const wired = withClient(options);
+      const agent = begin(wired);
+      wired.box.commitIn(agent.fields.cwd, editLine(1, "ours"));
+      return { ...wired, ...agent, tree: agent.fields.cwd };
+    };
+
+    test("is synced when its turn ends, and is told once", async () => {
+      const { box, hears, fields, stop, tree } = atWork();
+      box.matePushes("touch mate.txt");
+      expect(box.must("sync", "--all")).toMatchObject({
+        synced: [],
+        deferred: [{ reason: expect.stringContaining("turn") }],
+      });
+      expect([box.exists(`${tree}/mate.txt`), hears(fields), box.leases()[0].syncDeferred]).toEqual([false, "", true]);
+      stop();
+      await eventually(() => expect(box.must("log").entries[0].kind).toBe("sync"));
+      await eventually(() => expect(hears(fields)).toMatch(/synced with origin\/main.*mate\.txt/));
+      expect([box.exists(`${tree}/mate.txt`), hears(fields)]).toEqual([true, ""]);
+      expect(box.must("log").entries[0]).toMatchObject({ kind: "sync", actor: "person" });
+    });
+
+    test("may sync its own lease at once", () => {
+      const { box, client, hears, fields, tree } = atWork();
+      box.matePushes("touch mate.txt");
+      expect(client.shell("treeward sync", fields).stdout).toContain("mate.txt");
+      expect([box.exists(`${tree}/mate.txt`), hears(fields)]).toEqual([true, ""]);
+      expect(box.attempt("undo", box.must("log").entries[0].id).message).toContain("middle of a turn");
+      expect([client.shell("treeward undo", fields).exitCode, box.exists(`${tree}/mate.txt`)]).toEqual([0, false]);
+    });
+
+    test("is told once of a conflict, and of a failed check", () => {
+      const { box, hears, fields, tree } = atWork({ check: "false" });
+      box.attempt("check", tree);
+      expect([hears(fields), hears(fields)]).toEqual([expect.stringMatching(/failed the checks.*treeward check/), ""]);
+      box.matePushes(editLine(1, "theirs"));
+      box.must("list", "--fetch");
+      expect(hears(fields)).toMatch(/origin\/main has moved into conflict with your work in lines.txt.*treeward sync/);
+      box.matePushes("touch mate.txt");
+      box.must("list", "--fetch");
+      expect(hears(fields, "touch x")).toBe("");
+    });
+  });
+}
+
+test("a person's own commit on the target is noticed at the next call that may write", () => {
+  const { box, client, hears } = withClient();
+  const fields = { cwd: client.busyAgent("a1"), agent_id: "a1" };
+  box.sh(editLine(1, "ours"), fields.cwd);
+  box.commitIn(box.repo, editLine(1, "theirs"));
+  expect([hears({}, "touch x"), hears(fields, "touch x")]).toEqual([
+    "",
+    expect.stringContaining("main has moved into conflict"),
+  ]);
+});
+
+test("a conflict that has passed is not told", () => {
+  const { box, client, hears } = withClient();
+  const fields = { cwd: client.busyAgent("a1"), agent_id: "a1" };
+  box.commitIn(fields.cwd, editLine(1, "ours"));
+  box.leaseWith("other", editLine(1, "theirs"));
+  box.land("other");
+  box.land("--undo");
+  expect(hears(fields, "touch x")).toBe("");
+});
+
+test("a session between turns is synced at once, and so is that of a killed client", async () => {
+  const { box, client, hears } = withClient();
+  const cwd = client.create("own");
+  client.start("startup", cwd);
+  box.sh(adding("own"), cwd);
+  box.matePushes("touch first.txt");
+  expect(box.must("sync", "own").synced.length).toBe(1);
+  // A call begins a turn, even where no prompt was reported.
+  expect(hears({ cwd })).toContain("first.txt");
+  box.matePushes("touch second.txt");
+  expect(box.must("sync", "own").deferred.length).toBe(1);
+  await client.process.kill();
+  box.must("sync", "own");
+  expect(workOn(box, "agent/own")).toEqual(["first", "own", "second"]);
+});
+
+test("the person is asked before an agent syncs or pushes another's lease, and --allow covers no push", () => {
+  const { box, client } = withClient();
+  box.leaseWith("theirs");
+  const fields = { cwd: client.busyAgent("a1"), agent_id: "a1" };
+  const isAsked = (command) => client.before("Bash", { command }, fields) !== undefined;
+  const lines = [
+    "treeward sync theirs",
+    "treeward sync --all",
+    "treeward push theirs",
+    "treeward push --no-check",
+    "treeward push --pr",
+  ];
+  expect(lines.map(isAsked)).toEqual([true, true, true, true, false]);
+  box.data(["hooks", "install", "--allow"]);
+  expect(box.read(".claude/settings.local.json")).not.toMatch(/treeward (worktree )?(push|check)\b/);
+});
