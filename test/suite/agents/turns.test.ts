@@ -4,6 +4,7 @@ import { describe, expect, test } from "bun:test";
 import { chmodSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { agentById } from "../../../src/agents/registry";
+import { sessionKey } from "../../../src/engine/state/holders";
 import { addNotices, takeTexts } from "../../../src/engine/state/notices";
 import { sandbox } from "../../support/sandbox";
 import { callHook, copyOfBinary, LOCAL, settingsIn, userFile } from "../wiring/support";
@@ -42,7 +43,7 @@ async function sendWithNews(id, payload) {
   await addNotices(state, "s1", [{ text: NEWS }]);
   const stdin = { cwd: box.repo, directory: box.repo, ...payload };
   const { stdout, stderr, exitCode } = box.run(["session", "hook", "--agent", id], { stdin });
-  return { stdout, stderr, exitCode, left: await takeTexts(state, "s1") };
+  return { stdout, stderr, exitCode, left: await takeTexts(state, sessionKey("s1")) };
 }
 
 test.each(PROMPTS)("%s: %j is a prompt, and takes the news only to tell it", async (id, payload, isTold) => {

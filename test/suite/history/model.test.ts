@@ -1,4 +1,4 @@
-// The promise of the history, after any mix of an agent's calls, a person's own git, undos, rewinds and kills.
+// The promise of the history, after any mix of an agent's calls, a person's own git, undos, rewinds, syncs and kills.
 
 import { Database } from "bun:sqlite";
 import { expect, test } from "bun:test";
@@ -25,7 +25,9 @@ const DAMAGE = [
   'git add -A; git commit -m "$2"',
 ];
 const BY_HAND = ["git add -A", "git reset", "git commit -am mine", "git checkout .", "git reset --hard main"];
-const ACTIONS = "script script script write write type git undo undoAny rewind rewindTo discard kill kill".split(" ");
+const ACTIONS = "script script script write write type git undo undoAny rewind rewindTo discard sync kill kill".split(
+  " ",
+);
 
 const step = fc.record({
   action: fc.constantFrom(...ACTIONS),
@@ -36,7 +38,7 @@ const step = fc.record({
   /** Which entry or checkpoint. */
   choice: fc.nat(99),
   /** For "kill": which command dies, and at which of its gits. */
-  victim: fc.constantFrom("rewind", "rewindTo", "undoAny", "discard", "checkpoint"),
+  victim: fc.constantFrom("rewind", "rewindTo", "undoAny", "discard", "checkpoint", "sync"),
   gitCalls: fc.integer({ min: 1, max: 24 }),
   when: fc.constantFrom("before", "after"),
 });
@@ -123,6 +125,13 @@ class World {
   argsFor(action, choice) {
     const pick = (all) => all[choice % all.length];
     if (action === "discard") return ["discard", "task"];
+    if (action === "sync") {
+      const file = pick(["README.md", "src/app.py", "src/util.py", "src/new.py"]);
+      this.box.sh(
+        `echo ${choice} | cat - src/util.py > ../next; mv ../next ${file}; git add -A; git commit -qm Upstream`,
+      );
+      return ["sync", "task", "--strategy", pick(["merge", "rebase", "merge"])];
+    }
     if (action === "rewindTo") return ["rewind", "task", "--to", `${pick(this.box.checkpoints(this.tree)).number}`];
     if (action !== "undoAny") return [action, "task"];
     const entry = pick(this.box.log().filter(({ kind }) => kind === "step"));
@@ -143,7 +152,10 @@ class World {
       await this.expectSettled();
     } else {
       const answer = this.command(...args);
-      expect(["ok", "NOTHING_TO_UNDO", "CHECKPOINT_NOT_FOUND"], JSON.stringify(answer)).toContain(answer.code ?? "ok");
+      expect(
+        ["ok", "NOTHING_TO_UNDO", "CHECKPOINT_NOT_FOUND", "CONFLICT", "TARGET_DIRTY"],
+        JSON.stringify(answer),
+      ).toContain(answer.code ?? "ok");
     }
     if (box.exists(this.tree) && Bun.deepEquals(before, this.state())) return `${outcome}, no change`;
     // Half of them stand, so that later steps build on what they left.
@@ -179,7 +191,7 @@ class World {
   }
 }
 
-const { TREEWARD_TEST_SEED = 2, TREEWARD_TEST_RUNS = 4 } = process.env;
+const { TREEWARD_TEST_SEED = 3, TREEWARD_TEST_RUNS = 6 } = process.env;
 
 test("whatever happens in a checkout, every byte comes back, and an undo inverts the last entry", async () => {
   const seen = new Set();
@@ -200,6 +212,7 @@ test("whatever happens in a checkout, every byte comes back, and an undo inverts
       "rewindTo",
       "undoAny",
       "discard",
+      "sync",
       "killed",
     ]),
   );
