@@ -17,12 +17,13 @@ const NO_OVERLAY: Overlay = { staged: [], files: [] };
 
 /**
  * Undefined if git needs no help. Throws a `Conflict`, or a setback for a file that is in the way. An undo gives in
- * `expected` the work that it should find, and what that is to become.
+ * `expected` the work that it should find, and what that is to become. The edits of the files in `remade` are left behind.
  */
 export async function carryAlong(
   movable: Movable,
   { from, to }: Leap,
   expected?: Carried,
+  remade: string[] = [],
 ): Promise<Carried | undefined> {
   const { checkout, changes } = movable;
   const cwd = checkout.path;
@@ -32,8 +33,9 @@ export async function carryAlong(
     return undefined;
   }
 
+  const kept = before.files.filter((line) => !remade.includes(pathIn(line)));
   const [ours, base, theirs] = await Promise.all([
-    treesOf(cwd, from, before),
+    treesOf(cwd, from, { ...before, files: kept }),
     treesOf(cwd, from, expected?.before ?? NO_OVERLAY),
     treesOf(cwd, to, expected?.after ?? NO_OVERLAY),
   ]);

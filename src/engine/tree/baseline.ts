@@ -42,7 +42,7 @@ export function untouchedAmong(state: HasState, leaseId: string, tree: string, p
   return { files: paths.filter((path) => !isChanged(path)), staged: baselineOf(state, leaseId).staged };
 }
 
-/** For a restored tree, whose saved files have just replaced what setup made. */
+/** For files that we have just put in the place of what setup made, as a restore or a sync does. */
 export function extendBaseline(state: HasState, leaseId: string, tree: string, untouched: Untouched): void {
   const { files, staged } = baselineOf(state, leaseId);
   baselines(state).put(leaseId, {
@@ -51,15 +51,10 @@ export function extendBaseline(state: HasState, leaseId: string, tree: string, u
   });
 }
 
-/** What setup had made, and `task` makes anew, is still nobody's work. A file that is new could be anybody's. */
-export async function renewingBaseline<Result>(state: HasState, { leaseId, path }: Lease, task: () => Promise<Result>) {
-  const given = baselineOf(state, leaseId).files.map(([file]) => file);
-  const { files } = untouchedAmong(state, leaseId, path, [...new Set(given)]);
-  const result = await task();
-  const { files: all, staged } = baselineOf(state, leaseId);
-  if (files.length > 0)
-    baselines(state).put(leaseId, { files: [...new Map([...all, ...fingerprints(path, files)])], staged });
-  return result;
+/** The files that setup left, and that nobody has touched since. */
+export function stillAsGiven(state: HasState, { leaseId, path }: Lease): string[] {
+  const given = new Set(baselineOf(state, leaseId).files.map(([file]) => file));
+  return untouchedAmong(state, leaseId, path, [...given]).files;
 }
 
 /** Whether a hook, a filter or the file system can have made a fresh checkout differ. Most cannot, and skip a baseline. */

@@ -44,6 +44,16 @@ describe("uncommitted work", () => {
     });
   }
 
+  test("that --with-changes has only lent does not become the lease's own", () => {
+    const box = team();
+    box.sh(`${editLine(10, "staged")}; git add lines.txt; ${editLine(20, "lent")}`);
+    const lease = box.spawn("one", "--with-changes");
+    box.matePushes(editLine(1, "theirs"));
+    box.must("sync", "one");
+    expect(box.inTree(lease, "grep -v line lines.txt")).toBe("theirs\nstaged\nlent");
+    expect(box.must("release", "one").saved).toEqual([]);
+  });
+
   test("follows a renamed file", () => {
     const box = team();
     const lease = box.leaseWith("one");
@@ -298,9 +308,36 @@ describe("prepare", () => {
       expect(box.inTree(lease, "cat out/first out/list")).toBe("theirs\napp.py\nnew.py");
       box.must("undo");
       expect(box.inTree(lease, "cat out/first")).toBe("line 1");
-      expect(box.must("release", "one").saved).toEqual([]);
+      expect(box.row("one").state).toBe("ready");
     });
   }
+
+  test("does not take an edit that is made while it runs for its own doing", () => {
+    const prepare = 'cat README.md; test ! -e "$HOME/editing" || echo mine >> env.log';
+    const box = team({ settings: `[worktree]\nprepare = ['${prepare}']` });
+    box.sh("echo given > env.log; echo env.log > .worktreeinclude");
+    const lease = box.spawn("one");
+    box.matePushes("echo more >> README.md; touch ~/editing");
+    box.must("sync", "one");
+    box.must("release", "one");
+    box.sh("rm ~/editing; treeward restore one");
+    expect(box.inTree(lease, "cat env.log")).toBe("given\nmine");
+  });
+
+  test("makes its change to a lock file anew, which is no conflict and nobody's work", () => {
+    const box = team({ settings: `[worktree]\nprepare = ['echo local >> deps.lock']` });
+    box.matePushes("echo one > deps.lock");
+    box.git("pull", "-q");
+    const lease = box.spawn("one");
+    for (const version of ["two", "three"]) {
+      box.matePushes(`echo ${version} > deps.lock`);
+      box.must("sync", "one");
+      expect(box.inTree(lease, "cat deps.lock")).toBe(`${version}\nlocal`);
+    }
+    box.must("undo");
+    expect(box.inTree(lease, "cat deps.lock")).toStartWith("two\nlocal");
+    expect(box.must("release", "one").saved).toEqual([]);
+  });
 
   test("that fails leaves the sync standing, and setup finishes it", () => {
     const box = team({ settings: `[worktree]\nprepare = ['test ! -e "$HOME/broken" && cp README.md copy.log']` });

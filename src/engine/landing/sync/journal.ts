@@ -11,11 +11,11 @@ import { pathsBetween, takeSnapshot } from "../../history/take";
 import type { HasState } from "../../platform/layout";
 import { thisProcess } from "../../platform/process";
 import type { Lease } from "../../state/lease";
-import { carryAlong } from "../carry";
 import { completeMove, liftLocksOfMoves, moveBranch } from "../move";
 import { Setback } from "../setback";
 import type { Carried, Leap } from "../target-checkout";
-import { requireMovable } from "../target-checkout";
+import type { Carrying } from "./work";
+import { planCarrying, renewBaseline } from "./work";
 
 export interface SyncDetail extends Partial<Pinned> {
   leap?: Leap;
@@ -35,6 +35,7 @@ export async function moveLease(project: Project, lease: Lease, leap: Leap, occa
   const { kind, summary, undoes, expected, confirm } = occasion;
   const { target, from, to } = leap;
   let [id, changed] = [0, [] as string[]];
+  let carrying: Carrying | undefined;
   const detailOf = (carried?: Carried) => {
     const lines = [carried?.before, carried?.after].flatMap((side) => (side ? [...side.staged, ...side.files] : []));
     const blobs = blobsIn([
@@ -50,12 +51,12 @@ export async function moveLease(project: Project, lease: Lease, leap: Leap, occa
       id = addEntry<SyncDetail>(project, { ...entry, refs: [{ name: target, from, to }], detail: detailOf() });
     },
     async clearWay() {
-      const movable = await requireMovable(project, leap);
-      const carried = movable && (await carryAlong(movable, leap, expected));
+      carrying = await planCarrying(project, lease, leap, expected);
+      const carried = carrying?.carried;
       const detail = detailOf(carried);
-      if (movable && carried) {
+      if (carrying && carried) {
         // Git's objects lack what its filters take out of a file, such as carriage returns.
-        const { path, gitDir } = movable.checkout;
+        const { path, gitDir } = carrying.checkout;
         await takeSnapshot(project, checkoutAt(project, path, gitDir), { cause: "stop", reason: "before a sync" });
         changeEntry(project, id, { detail });
       }
@@ -70,6 +71,7 @@ export async function moveLease(project: Project, lease: Lease, leap: Leap, occa
     callOff: () => dropEntry(project, id),
   });
   if (!hasMoved) throw new Setback("TARGET_MOVED", `Its branch ${target} has moved meanwhile.`, []);
+  if (carrying) await renewBaseline(project, lease, carrying);
   return changed;
 }
 

@@ -33,7 +33,6 @@ import { describeWork } from "../../tree/holdings";
 import { pausedOperations } from "../../tree/paused";
 import { awaitsPreparation, outdatePreparation, prepareAgain } from "../../tree/setup/again";
 import { CHECK_ROLE } from "../brief-leases";
-import { carryAlong } from "../carry";
 import { GitHabits, runLaterHooks } from "../git-habits";
 import { tell, tellOfConflicts, tellOfSync } from "../news";
 import { inLandingQueue } from "../queue";
@@ -42,12 +41,12 @@ import { fetchFor } from "../remote/fetch";
 import type { Failure } from "../setback";
 import { asSetback, Conflict, divergenceOf, heldBackBy, Setback, workplaceOf } from "../setback";
 import { followMergedLeases } from "../stacks";
-import { requireMovable } from "../target-checkout";
 import { Workbench } from "../workbench";
 import type { CaughtUp, Stride } from "./catch-up";
 import { CatchUp, StrideConflict } from "./catch-up";
 import { moveLease } from "./journal";
 import { dueForSync, isInTurn, isOwnDoing, syncLater } from "./turns";
+import { planCarrying } from "./work";
 
 export interface SyncOptions {
   strategy?: SyncStrategy;
@@ -261,9 +260,7 @@ class SyncJob {
     const leap = { target: lease.branch, from, to: commit };
     const onto = strides.map(({ name }) => name);
     if (options.dryRun) {
-      const movable = await requireMovable(project, leap);
-      if (movable) await carryAlong(movable, leap);
-      const paths = movable?.changes.map(({ path }) => path) ?? [];
+      const paths = (await planCarrying(project, lease, leap))?.changes.map(({ path }) => path) ?? [];
       return void result.synced.push({ lease, onto, before: from, commit, paths, wasPrepared: false });
     }
 

@@ -17,15 +17,14 @@ import { currentBranch } from "../../state/lookup";
 import { currentLease, liveLeases } from "../../state/store";
 import { maintain } from "../../state/transitions";
 import { awaitsPreparation, outdatePreparation, prepareAgain } from "../../tree/setup/again";
-import { carryAlong } from "../carry";
 import { reversed } from "../move";
 import { tell } from "../news";
 import { inLandingQueue } from "../queue";
 import { Conflict } from "../setback";
-import { requireMovable } from "../target-checkout";
 import type { SyncEntry } from "./journal";
 import { moveLease } from "./journal";
 import { isInTurn, isOwnDoing } from "./turns";
+import { planCarrying } from "./work";
 
 interface UndoOptions {
   summary: string;
@@ -52,8 +51,7 @@ export async function undoSync(project: Project, entry: SyncEntry, { summary, dr
       const occasion = { kind: "undo", summary, undoes: entry.id, expected, confirm };
       return outdatePreparation(project, lease, leap, () => moveLease(project, lease, leap, occasion));
     }
-    const movable = await requireMovable(project, leap);
-    if (movable) await carryAlong(movable, leap, expected);
+    await planCarrying(project, lease, leap, expected);
     return [];
   };
 

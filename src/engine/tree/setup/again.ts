@@ -6,9 +6,16 @@ import { TreewardError } from "../../platform/errors";
 import type { Lease } from "../../state/lease";
 import { currentLease } from "../../state/store";
 import { maintain, noteSetup } from "../../state/transitions";
-import { renewingBaseline } from "../baseline";
+import { extendBaseline, stillAsGiven } from "../baseline";
 import { differencesBetween, prepareReads, touchesInputs } from "./inputs";
 import { isPreparationStep, setUp } from "./setup";
+
+const LOCK_FILE = /[.-]lock(\.(json|ya?ml|toml)|b)?$|(^|\/)(go\.sum|npm-shrinkwrap\.json|Package\.resolved)$/;
+
+/** The lock files that only setup has changed. `prepare` makes that change anew, and nobody edits one by hand. */
+export function locksOfPrepare(project: Project, lease: Lease): string[] {
+  return prepareCommands(project).length > 0 ? stillAsGiven(project, lease).filter((path) => LOCK_FILE.test(path)) : [];
+}
 
 /**
  * `move` takes the tree from one commit to the other. If that outdates what `prepare` made, the lease says so before it
@@ -50,7 +57,10 @@ export function awaitsPreparation({ setup }: Lease): boolean {
 export function prepareAgain(project: Project, leaseId: string): Promise<void> {
   return maintain(project, leaseId, async (lease) => {
     const options = { pristine: false, onlyPrepares: true, deadline: Date.now() + project.config.setupTimeoutMs };
-    const { setup } = await renewingBaseline(project, lease, () => setUp(project, lease, options));
+    const locks = locksOfPrepare(project, lease);
+    const { setup } = await setUp(project, lease, options);
+    // The tree is in use, so any other file that has changed meanwhile may be someone's edit.
+    if (locks.length > 0) extendBaseline(project, leaseId, lease.path, { files: locks, staged: [] });
     if (setup.failure) throw new TreewardError("SETUP_FAILED", setup.failure);
   });
 }
