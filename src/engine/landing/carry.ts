@@ -8,7 +8,7 @@ import { entryAt } from "../platform/files";
 import { git, gitRecords } from "../platform/git/run";
 import { pathIn } from "../platform/git/status";
 import { conflictsIn, mergeEach } from "../platform/git/trial-merge";
-import { ORDINARY, overlapIn } from "./overlap";
+import { ORDINARY, overlapIn, withRenames } from "./overlap";
 import { Conflict } from "./setback";
 import type { Carried, Change, Leap, Movable, Overlay } from "./target-checkout";
 import { changesBetween, differingFrom, looseFilesInTheWay } from "./target-checkout";
@@ -27,7 +27,9 @@ export async function carryAlong(
 ): Promise<Carried | undefined> {
   const { checkout, changes } = movable;
   const cwd = checkout.path;
-  const before = await overlayOn({ ...movable, changes: await withPathsOf(cwd, from, changes, expected) }, from);
+  const lines = [expected?.before, expected?.after].flatMap((side) => (side ? [...side.staged, ...side.files] : []));
+  const concerned = await withPaths(cwd, from, changes, [...lines.map(pathIn), ...(await otherNamesOf(movable))]);
+  const before = await overlayOn({ ...movable, changes: concerned }, from);
   if (!expected && before.files.length + before.staged.length === 0) {
     await requireNothingLoose(cwd, changes);
     return undefined;
@@ -62,11 +64,15 @@ export async function treesOf(cwd: string, commit: string, overlay: Overlay): Pr
   return { staged, files };
 }
 
-/** Adds the paths that only the expected work has changed. */
-async function withPathsOf(cwd: string, from: string, changes: Change[], expected?: Carried): Promise<Change[]> {
-  if (!expected) return changes;
-  const lines = [expected.before, expected.after].flatMap(({ staged, files }) => [...staged, ...files]);
-  const more = new Set(lines.map(pathIn)).difference(new Set(changes.map(({ path }) => path)));
+/** A change to a file follows it to the name that is staged for it. */
+async function otherNamesOf({ checkout, changes, staged }: Movable): Promise<string[]> {
+  const gone = changes.flatMap(({ path }) => (staged.get(path)?.status === "D" ? path : []));
+  return gone.length > 0 ? withRenames(checkout.path, gone) : [];
+}
+
+/** Adds paths that the move itself does not change. */
+async function withPaths(cwd: string, from: string, changes: Change[], paths: string[]): Promise<Change[]> {
+  const more = new Set(paths).difference(new Set(changes.map(({ path }) => path)));
   const listed = more.size > 0 ? await gitRecords(cwd, ["ls-tree", "-r", "-z", "--full-tree", from]) : [];
   const entries = new Map(listed.map((record) => [pathIn(record), record.replace(/ [a-z]+ /, " ")]));
   const others = [...more].map((path) => {

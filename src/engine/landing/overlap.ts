@@ -63,7 +63,7 @@ export async function overlapIn(checkout: string, { edited, loose, staged }: Ove
 }
 
 /** Adds the other name of each staged rename. */
-async function withRenames(checkout: string, paths: string[]): Promise<string[]> {
+export async function withRenames(checkout: string, paths: string[]): Promise<string[]> {
   const listing = ["diff-index", "--cached", "-z", "--name-status", "--find-renames", "--diff-filter=R", "HEAD", "--"];
   const renames = Array.from((await git(checkout, listing)).matchAll(/R\d+\0([^\0]+)\0([^\0]+)\0/g), (one) =>
     one.slice(1),

@@ -63,6 +63,20 @@ describe("uncommitted work", () => {
     expect(box.inTree(lease, "git status --porcelain; grep mine moved.txt")).toBe("M moved.txt\nmine");
   });
 
+  test("that renames a file takes the target's change to the new name", () => {
+    const box = team();
+    const lease = box.leaseWith("one");
+    box.inTree(lease, "git mv lines.txt moved.txt; echo mine >> moved.txt");
+    const before = snapshot(box, lease.path);
+    box.matePushes(editLine(1, "theirs"));
+    box.must("sync", "one");
+    expect(box.inTree(lease, "git status --porcelain; grep -v line moved.txt")).toBe(
+      "RM lines.txt -> moved.txt\ntheirs\nmine",
+    );
+    box.must("undo");
+    expect(snapshot(box, lease.path)).toEqual(before);
+  });
+
   test("that the target has too comes back with an undo", () => {
     const box = team();
     const lease = box.leaseWith("one");
