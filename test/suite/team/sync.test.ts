@@ -167,6 +167,20 @@ describe("a conflict changes nothing, and the advice leads to it", () => {
     }
   }
 
+  test("past a reviewer's commit, with no loss of a staged version or an ignored file", () => {
+    const box = team();
+    const lease = box.leaseWith("one");
+    box.must("push", "one");
+    box.matePushes("touch reviewed.txt", "agent/one");
+    box.matePushes(`${editLine(1, "theirs")}; echo theirs > x.log; git add -f x.log`);
+    box.inTree(lease, `${editLine(1, "ours")}; echo mine > x.log`);
+    box.inTree(lease, "echo staged > README.md; git add README.md; echo edited > README.md");
+    box.exec(["bash", "-ec", box.attempt("sync", "one").nextActions.join("\n")]);
+    expect(box.inTree(lease, "git status --porcelain | grep lines; cat x.log.mine; git show HEAD~2:README.md")).toBe(
+      "UU lines.txt\nmine\nstaged",
+    );
+  });
+
   for (const [what, script] of [
     ["an ignored file", "echo mine > x.log"],
     ["an edit that git is told to overlook", "git update-index --assume-unchanged README.md; echo mine > README.md"],

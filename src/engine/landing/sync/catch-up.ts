@@ -21,6 +21,7 @@ import type { Workbench } from "../workbench";
 export interface Stride {
   /** What it takes in, as people call it. */
   name: string;
+  commit: string;
   /** The same by hand, in the lease's tree. */
   byHand: string[];
 }
@@ -28,7 +29,8 @@ export interface Stride {
 export class StrideConflict extends Conflict {
   constructor(
     paths: string[],
-    readonly stride: Stride,
+    /** Those up to the one that conflicts, which is the last. */
+    readonly strides: Stride[],
   ) {
     super(paths);
   }
@@ -94,7 +96,7 @@ export class CatchUp {
 
     // The lease has been rewritten since it was pushed, so the rest of that branch would come in twice.
     const commits = missing.map(({ id }) => id).reverse();
-    await this.stride({ name, byHand: ["cherry-pick", ...commits] }, async () => {
+    await this.stride({ name, commit: published.tip, byHand: ["cherry-pick", ...commits] }, async () => {
       await bench.standAt(result.commit, "rebase");
       return bench.run("rebase", ["cherry-pick", "--keep-redundant-commits", ...commits]);
     });
@@ -108,7 +110,7 @@ export class CatchUp {
       isTarget && result.moves.push({ commit: at, at: Date.now() / 1000, message });
 
     if (!this.rebases(borrowed)) {
-      await this.stride({ name, byHand: ["merge", "--no-edit", name] }, () =>
+      await this.stride({ name, commit, byHand: ["merge", "--no-edit", name] }, () =>
         combiner.merge(tip, { tip: commit, branch: name }),
       );
       result.hasMerged = true;
@@ -119,7 +121,7 @@ export class CatchUp {
     const ownAfter = tips.length > 0 ? await askGit(project.mainDir, ["merge-base", tip, ...tips]) : undefined;
     const options = bench.habits.pullsBy === "merges" ? ["--rebase-merges"] : [];
     const byHand = ["rebase", ...options, ...(ownAfter ? ["--onto", name, ownAfter] : [name])];
-    await this.stride({ name, byHand }, () => combiner.replayWhole(commit, tip, borrowed, ...options));
+    await this.stride({ name, commit, byHand }, () => combiner.replayWhole(commit, tip, borrowed, ...options));
     note(commit, `rebase (start): checkout ${name}`);
     for (const pick of await gitLines(project.mainDir, ["rev-list", "--reverse", `${commit}..${result.commit}`]))
       note(pick, "rebase (pick): ");
@@ -127,7 +129,7 @@ export class CatchUp {
 
   private async stride(stride: Stride, make: () => Promise<string>): Promise<void> {
     this.result.commit = await make().catch((error) => {
-      throw error instanceof Conflict ? new StrideConflict(error.paths, stride) : error;
+      throw error instanceof Conflict ? new StrideConflict(error.paths, [...this.result.strides, stride]) : error;
     });
     this.result.strides.push(stride);
   }

@@ -20,7 +20,6 @@ import { branchIn, HEADS, listBranches, tipOf } from "../../platform/git/refs";
 import { changedPaths } from "../../platform/git/status";
 import { gitIn, treeward } from "../../platform/next-action";
 import { mapLimited } from "../../platform/parallel";
-import { someOf } from "../../platform/text";
 import { isKeptBranch } from "../../state/kept-branches";
 import type { Lease } from "../../state/lease";
 import { isEnded, label, lastBranchOf, titleOf } from "../../state/lease";
@@ -42,7 +41,8 @@ import type { Failure } from "../setback";
 import { asSetback, Conflict, divergenceOf, heldBackBy, Setback, workplaceOf } from "../setback";
 import { followMergedLeases } from "../stacks";
 import { Workbench } from "../workbench";
-import type { CaughtUp, Stride } from "./catch-up";
+import { toResolveByHand } from "./by-hand";
+import type { CaughtUp } from "./catch-up";
 import { CatchUp, StrideConflict } from "./catch-up";
 import { moveLease } from "./journal";
 import { dueForSync, isInTurn, isOwnDoing, syncLater } from "./turns";
@@ -239,8 +239,8 @@ class SyncJob {
       else result.skipped.push({ lease, reason: caughtUp ? "is up to date" : "has been merged" });
     } catch (error) {
       if (!(error instanceof Conflict)) throw error;
-      const stride = error instanceof StrideConflict ? error.stride : caughtUp?.strides[0];
-      throw await toResolveByHand(path, error, stride as Stride);
+      const strides = error instanceof StrideConflict ? error.strides : (caughtUp?.strides ?? []);
+      throw await toResolveByHand(path, error, strides);
     } finally {
       result.warnings.push(...bench.warnings);
     }
@@ -291,19 +291,6 @@ class SyncJob {
 
 function withTaken({ tip, ...publication }: Published): Publication {
   return { ...publication, taken: tip };
-}
-
-/** Git neither merges nor rebases over uncommitted work, and the stash is shared by every worktree. */
-async function toResolveByHand(tree: string, conflict: Conflict, { name, byHand }: Stride): Promise<Setback> {
-  const isDirty = (await changedPaths(tree, { withUntracked: false })).length > 0;
-  const commands = [
-    ...(isDirty ? [gitIn(tree, "commit", "--all", "-m", "Work in progress")] : []),
-    gitIn(tree, ...byHand),
-  ];
-  const subject = conflict instanceof StrideConflict ? "It" : "Its uncommitted work";
-  const finish = byHand[0] === "merge" ? "commit" : `finish the ${byHand[0]}`;
-  const message = `${subject} conflicts with ${name} in ${someOf(conflict.paths, 10)}, so nothing was changed. Resolve that in ${tree}, and ${finish}.`;
-  return new Setback("CONFLICT", message, commands, { paths: conflict.paths, isFinal: true });
 }
 
 function withoutTree(project: Project, source: Source): Failure {
