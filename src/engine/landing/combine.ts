@@ -69,15 +69,19 @@ export class Combiner {
     return bench.run("merge", ["merge", "--quiet", "-m", message, start]).catch(onConflict(() => onto));
   }
 
-  async merge(onto: string, { tip, branch }: Pick<Submission, "tip" | "branch">): Promise<string> {
+  async merge(
+    onto: string,
+    { tip, branch }: Pick<Submission, "tip" | "branch">,
+    ...options: string[]
+  ): Promise<string> {
     const { bench, recipe } = this;
-    if (!bench.habits.mindsFastForwards && (await this.contains([tip], onto))) return tip;
+    if (!bench.habits.mindsFastForwards && options.length === 0 && (await this.contains([tip], onto))) return tip;
     await bench.standAt(onto, "merge");
     // By its name, which git puts into the message.
     const how = ["--quiet", "--no-edit", "--no-squash", "--commit", "--into-name", recipe.target];
-    const commit = await bench.run("merge", [...this.asOnTarget, "merge", ...how, branch ?? tip]);
+    const commit = await bench.run("merge", [...this.asOnTarget, "merge", ...how, ...options, branch ?? tip]);
     const isAsOffered = !branch || commit === tip || (await resolveCommit(this.project.mainDir, `${commit}^2`)) === tip;
-    return isAsOffered ? commit : this.merge(onto, { tip, branch: null });
+    return isAsOffered ? commit : this.merge(onto, { tip, branch: null }, ...options);
   }
 
   private async squash(onto: string, submission: Submission, borrowed: Borrowed): Promise<string> {

@@ -215,6 +215,33 @@ test("the strategy is the flag's, then the configuration's, then git's own", () 
   expect([strategyOf(), strategyOf("--strategy", "rebase")]).toEqual(["merge", "rebase"]);
 });
 
+for (const [pull, merge] of [
+  ["only", "false"],
+  ["true", "only"],
+  ["false", "true"],
+]) {
+  test(`pull.ff=${pull} overrules merge.ff=${merge}, as in a pull`, () => {
+    const box = team();
+    box.spawn("one");
+    box.leaseWith("busy");
+    box.sh(`git config pull.ff ${pull}; git config merge.ff ${merge}`);
+    box.matePushes("touch mate.txt");
+    box.must("sync", "--all");
+    box.git("pull", "-q", "--no-edit", "--no-rebase");
+    const parentsOf = (branch) => box.git("log", "-1", "--format=%P", branch);
+    expect([parentsOf("agent/one"), workOn(box, "agent/busy")]).toEqual([parentsOf("main"), ["busy", "mate"]]);
+  });
+}
+
+test("where merge.ff forbids a merge commit, the advice rebases", () => {
+  const box = team();
+  box.leaseWith("one");
+  box.git("config", "merge.ff", "only");
+  box.matePushes("touch mate.txt");
+  box.follow(box.attempt("sync", "one").nextActions);
+  expect(box.subjects("origin/main..agent/one")).toEqual(["Work of one"]);
+});
+
 test("a dry run changes no lease, and --all leaves out what was opened to look at", () => {
   const box = team();
   const lease = box.leaseWith("one");

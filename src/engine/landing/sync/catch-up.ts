@@ -11,10 +11,11 @@ import { asTaker, targetCommitsOf, targetOf } from "../../lineage/target";
 import type { Ref, ReflogEntry } from "../../platform/git/refs";
 import { nameOfLine } from "../../platform/git/refs";
 import { askGit, gitLines } from "../../platform/git/run";
+import { treeward } from "../../platform/next-action";
 import type { Lease } from "../../state/lease";
 import { Combiner } from "../combine";
 import { othersWorkOn } from "../remote/reviewers";
-import { Conflict, divergenceOf, entangledWith, withoutTarget } from "../setback";
+import { Conflict, divergenceOf, entangledWith, Setback, withoutTarget } from "../setback";
 import type { Workbench } from "../workbench";
 
 /** One thing that git is asked to do. */
@@ -110,8 +111,9 @@ export class CatchUp {
       isTarget && result.moves.push({ commit: at, at: Date.now() / 1000, message });
 
     if (!this.rebases(borrowed)) {
-      await this.stride({ name, commit, byHand: ["merge", "--no-edit", name] }, () =>
-        combiner.merge(tip, { tip: commit, branch: name }),
+      const options = await this.fastForwarding(name, commit);
+      await this.stride({ name, commit, byHand: ["merge", "--no-edit", ...options, name] }, () =>
+        combiner.merge(tip, { tip: commit, branch: name }, ...options),
       );
       result.hasMerged = true;
       note(result.commit, `merge ${name}: ${result.commit === commit ? "Fast-forward" : "Merge made"}`);
@@ -125,6 +127,18 @@ export class CatchUp {
     note(commit, `rebase (start): checkout ${name}`);
     for (const pick of await gitLines(project.mainDir, ["rev-list", "--reverse", `${commit}..${result.commit}`]))
       note(pick, "rebase (pick): ");
+  }
+
+  /** As in a pull, `pull.ff` overrules `merge.ff`. Its "only" guards against a merge that nobody meant, which this is not. */
+  private async fastForwarding(name: string, commit: string): Promise<string[]> {
+    const { bench, lease, lineage, result } = this;
+    const setting = bench.habits.setting("pull.ff");
+    if (setting !== undefined && /^(|false|no|off|0)$/i.test(setting)) return ["--no-ff"];
+    if (setting !== undefined) return bench.habits.mindsFastForwards ? ["--ff"] : [];
+    if (bench.habits.setting("merge.ff") !== "only" || (await lineage.containment.isWithin(result.commit, [commit])))
+      return [];
+    const problem = `Taking ${name} in needs a merge commit, which your merge.ff setting forbids.`;
+    throw new Setback("GIT_FAILED", problem, [treeward("sync", lease, "--strategy", "rebase")], { isFinal: true });
   }
 
   private async stride(stride: Stride, make: () => Promise<string>): Promise<void> {
