@@ -137,3 +137,12 @@ test("the person is asked before an agent syncs or pushes another's lease, and -
   box.data(["hooks", "install", "--allow"]);
   expect(box.read(".claude/settings.local.json")).not.toMatch(/treeward (worktree )?(push|check)\b/);
 });
+
+test("an agent is told when prepare fails after its deferred sync", async () => {
+  const wired = withClient({ settings: `[worktree]\nprepare = ['! grep broken README.md']` });
+  const { fields, stop } = AGENTS["a session in its own tree"](wired);
+  wired.box.matePushes("echo broken > README.md");
+  wired.box.must("sync", "--all");
+  stop();
+  await eventually(() => expect(wired.hears(fields)).toMatch(/not prepared.*treeward setup/));
+});

@@ -266,6 +266,38 @@ test("a kept branch gets its tree back by the advice", () => {
   expect(workOn(box, "agent/one")).toEqual(["mate", "one"]);
 });
 
+describe("a submodule", () => {
+  const BUMP = "git -C sub commit -q --allow-empty -m Two; git -C sub push -q origin HEAD:next";
+  const withSubmodule = () => {
+    const box = team();
+    box.sh(`git config --global protocol.file.allow always; git clone -q --bare . ~/sub.git
+      git config --global user.name Mate; git config --global user.email mate@example.com`);
+    const lease = box.spawn("one");
+    box.matePushes("git submodule add -q ~/sub.git sub");
+    box.must("sync", "one");
+    return { box, lease, head: () => box.inTree(lease, "git -C sub log -1 --format=%s; git status --porcelain") };
+  };
+
+  test("is set up when it arrives, and follows a sync and its undo", () => {
+    const { box, lease, head } = withSubmodule();
+    expect(box.inTree(lease, "cat sub/README.md")).toBe("hello");
+    box.matePushes(BUMP);
+    box.must("sync", "one");
+    expect(head()).toBe("Two");
+    box.must("undo");
+    expect(head()).toBe("init");
+    expect(box.must("release", "one").saved).toEqual([]);
+  });
+
+  test("stays on a commit of its own", () => {
+    const { box, lease, head } = withSubmodule();
+    box.inTree(lease, "git -C sub commit -q --allow-empty -m Mine");
+    box.matePushes(BUMP);
+    expect(box.attempt("sync", "one").warnings.join()).toContain("sub did not follow");
+    expect(head()).toBe("Mine\n M sub");
+  });
+});
+
 describe("stacks", () => {
   for (const strategy of STRATEGIES) {
     test(`go bottom first in a ${strategy}, and the upper lease outlives a squash of the lower`, () => {

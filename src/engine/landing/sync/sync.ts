@@ -45,6 +45,7 @@ import { toResolveByHand } from "./by-hand";
 import type { CaughtUp } from "./catch-up";
 import { CatchUp, StrideConflict } from "./catch-up";
 import { moveLease } from "./journal";
+import { followSubmodules } from "./submodules";
 import { dueForSync, isInTurn, isOwnDoing, syncLater } from "./turns";
 import { planCarrying } from "./work";
 
@@ -91,9 +92,11 @@ export async function sync(project: Project, wanted: Source[] | "all", options: 
 
   // Outside the queue, since it may be slow.
   for (const synced of job.result.synced) {
-    synced.wasPrepared &&= await prepareAgain(project, synced.lease.leaseId).then(
+    const { lease, before: from, commit: to } = synced;
+    for (const warning of await followSubmodules(project, lease, { from, to })) await job.warn(lease, warning);
+    synced.wasPrepared &&= await prepareAgain(project, lease.leaseId).then(
       () => true,
-      (error) => job.warnOfSetup(synced.lease, error),
+      (error) => job.warnOfSetup(lease, error),
     );
   }
   await tellOfConflicts(project);
@@ -164,9 +167,17 @@ class SyncJob {
       list.sort((a, b) => a.lease.createdAt.localeCompare(b.lease.createdAt));
   }
 
-  warnOfSetup(lease: Lease, error: unknown): false {
+  /** Its agent has to work with the result, and may be the only one to hear of it. */
+  async warn(lease: Lease, warning: string): Promise<void> {
+    this.result.warnings.push(warning);
+    if (!isOwnDoing(lease, await this.options.callerOf(lease)))
+      await tell(this.project, lease.leaseId, warning.replaceAll("\n", " "));
+  }
+
+  async warnOfSetup(lease: Lease, error: unknown): Promise<false> {
     const retry = spellIn(this.project, treeward("setup", lease));
-    this.result.warnings.push(
+    await this.warn(
+      lease,
       `${label(lease)} is synced, but not prepared. ${explain(error).message}\nTo try again: ${retry}`,
     );
     return false;

@@ -23,6 +23,7 @@ import { inLandingQueue } from "../queue";
 import { Conflict } from "../setback";
 import type { SyncEntry } from "./journal";
 import { moveLease } from "./journal";
+import { followSubmodules } from "./submodules";
 import { isInTurn, isOwnDoing } from "./turns";
 import { planCarrying } from "./work";
 
@@ -66,7 +67,7 @@ export async function undoSync(project: Project, entry: SyncEntry, { summary, dr
   if (dryRun) return { refs, warnings: [] };
   if (!isOwnDoing(lease, caller))
     await tell(project, lease.leaseId, `A sync of your tree was undone. These files changed: ${someOf(paths, 50)}.`);
-  const warnings: string[] = [];
+  const warnings = await followSubmodules(project, lease, leap);
   if (awaitsPreparation(currentLease(project, lease.leaseId)))
     await prepareAgain(project, lease.leaseId).catch((error) => warnings.push(explain(error).message));
   return { refs, warnings };
