@@ -3,6 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import { eventually } from "../../support/sandbox";
 import { adding, editLine, workOn } from "../landing/support";
+import { gitShim } from "../leases/support";
 import { session } from "../sessions/client";
 import { team } from "./support";
 
@@ -145,4 +146,32 @@ test("an agent is told when prepare fails after its deferred sync", async () => 
   wired.box.must("sync", "--all");
   stop();
   await eventually(() => expect(wired.hears(fields)).toMatch(/not prepared.*treeward setup/));
+});
+
+test("an agent is told when its deferred sync conflicts with a reviewer's commit", async () => {
+  const wired = withClient();
+  const { box, hears } = wired;
+  const { fields, stop } = AGENTS["a session in its own tree"](wired);
+  box.commitIn(fields.cwd, "touch own.txt");
+  const [{ branch }] = box.must("push", fields.cwd).pushed;
+  box.matePushes(editLine(1, "theirs"), branch);
+  box.commitIn(fields.cwd, editLine(1, "ours"));
+  box.must("sync", "--all");
+  stop();
+  await eventually(() => expect(hears(fields)).toMatch(/could not be synced.*lines\.txt.*treeward sync/));
+});
+
+test("the sync after a killed one tells the agent, and prepares", () => {
+  const wired = withClient({ settings: `[worktree]\nprepare = ['cp README.md copy.log']` });
+  const { box, hears } = wired;
+  const { fields, stop } = AGENTS["a session in its own tree"](wired);
+  stop();
+  box.matePushes("echo theirs > README.md");
+  const env = gitShim(box, 'case "$*" in *"read-tree -m -u"*) kill -9 $PPID; exit 1;; esac');
+  expect(box.run(["sync", "--all"], { env }).exitCode).not.toBe(0);
+  box.must("sync", "--all");
+  expect([box.read(`${fields.cwd}/copy.log`), hears(fields)]).toEqual([
+    "theirs\n",
+    expect.stringContaining("README.md"),
+  ]);
 });

@@ -10,8 +10,10 @@ import { blobsIn, pinObjects } from "../../history/pins";
 import { pathsBetween, takeSnapshot } from "../../history/take";
 import type { HasState } from "../../platform/layout";
 import { thisProcess } from "../../platform/process";
+import { someOf } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { completeMove, liftLocksOfMoves, moveBranch } from "../move";
+import { tell } from "../news";
 import { Setback } from "../setback";
 import type { Carried, Leap } from "../target-checkout";
 import type { Carrying } from "./work";
@@ -82,11 +84,15 @@ export function syncsUnderWay(state: HasState): SyncEntry[] {
 /** Hold the "landing" lock. Returns what it did, in sentences. */
 export async function recoverSyncs(project: Project): Promise<string[]> {
   const notes: string[] = [];
-  for (const { id, summary, detail } of syncsUnderWay(project)) {
+  for (const { id, summary, leases, detail } of syncsUnderWay(project)) {
     const { from, to } = detail.leap;
     const hasMoved = await completeMove(project, detail.leap);
-    if (hasMoved) changeEntry(project, id, { isDone: true, paths: await pathsBetween(project.mainDir, from, to) });
-    else dropEntry(project, id);
+    if (hasMoved) {
+      const paths = await pathsBetween(project.mainDir, from, to);
+      const news = `${summary}. These files changed, so read them again before you edit them: ${someOf(paths, 50)}.`;
+      for (const { leaseId } of leases) await tell(project, leaseId, news);
+      changeEntry(project, id, { isDone: true, paths });
+    } else dropEntry(project, id);
     notes.push(
       hasMoved
         ? `Finished what was interrupted: ${summary}.`

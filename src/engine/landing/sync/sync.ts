@@ -99,6 +99,11 @@ export async function sync(project: Project, wanted: Source[] | "all", options: 
       (error) => job.warnOfSetup(lease, error),
     );
   }
+  // An earlier sync was killed before it had prepared, or that failed.
+  for (const { lease } of job.result.skipped.filter(
+    ({ lease }) => ids.includes(lease.leaseId) && awaitsPreparation(lease),
+  ))
+    await prepareAgain(project, lease.leaseId).catch((error) => job.warnOfSetup(lease, error));
   await tellOfConflicts(project);
   // A turn may have ended while its sync was being deferred.
   if (job.result.deferred.length > 0) syncLater(project);
@@ -112,7 +117,9 @@ export async function runDeferredSyncs(project: Project): Promise<void> {
     const { actor, strategy } = leases[0]?.deferredSync ?? {};
     const options = { strategy, skipFetch: true, callerOf: async () => [], isDeferred: true };
     const { failures } = await sync({ ...project, actor }, leases, options);
-    for (const { lease, error } of failures.filter(({ error }) => error.code !== "CONFLICT")) {
+    for (const { lease, error } of failures) {
+      // Only a conflict that a merge with the target shows has been told already.
+      if (error.code === "CONFLICT" && liveLeases(project).get(lease.leaseId)?.told?.conflict) continue;
       const retry = spellIn(project, treeward("sync", lease));
       await tell(project, lease.leaseId, `Your tree could not be synced. ${error.message} To try again: ${retry}`);
     }
