@@ -82,7 +82,7 @@ export async function checkCandidate(
   if (checks.commands.length === 0) return undefined;
   const checker = new Checker(checks.project, checks.commands, { isQuiet, again });
   try {
-    const commit = await combinedCommitOf(project, candidate);
+    const commit = await combinedCommitOf(project, candidate, warn);
     const what = `${titleOf(lease)} with ${standing.target ?? "its target"}`;
     const { run, fault, isReused } = await inLandingQueue(project, () =>
       checker.judge(commit, what, fronts[0] ?? lease.baseCommit),
@@ -102,12 +102,15 @@ export async function checkCandidate(
   }
 }
 
-async function combinedCommitOf(project: Project, candidate: Candidate): Promise<string> {
+async function combinedCommitOf(project: Project, candidate: Candidate, warn: CheckOptions["warn"]): Promise<string> {
   const { lease, tip, branch, borrowed, standing } = candidate;
   if (candidate.kind === "live") requireActive(project, candidate.lease);
   if (borrowed.entangled?.length)
     throw entangledWith(project, submissionOf(lease, tip ?? lease.baseCommit, branch), borrowed.entangled);
   const contribution = await Contribution.of(project, realObjects(project), candidate, IN_FULL);
+  const nested = contribution.uncommitted?.nestedRepositories ?? [];
+  if (nested.length > 0)
+    warn(`In ${titleOf(lease)}, the work in ${someOf(nested)} is not checked: each is a repository of its own.`);
   const { commit, conflicted } = await contribution.combined();
   if (commit) return commit;
   const problem = `It conflicts with ${standing.target} in ${someOf(conflicted, 10)}, so there is nothing to check.`;

@@ -101,3 +101,11 @@ test("without checks, or without trust in them, nothing counts as passed", () =>
     "TRUST_REQUIRED",
   ]);
 });
+
+test("it names the work in a submodule, which no landing would bring", () => {
+  const box = team({ check: "true" });
+  box.sh("git config --global protocol.file.allow always; git clone -q --bare . ~/sub.git");
+  const lease = box.leaseWith("one", "git submodule add -q ~/sub.git sub");
+  box.inTree(lease, "echo bad > sub/README.md");
+  expect(box.attempt("check", "one").warnings.join()).toContain("the work in sub is not checked");
+});
