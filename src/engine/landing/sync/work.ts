@@ -6,6 +6,7 @@ import type { Lease } from "../../state/lease";
 import { changeDetector, extendBaseline } from "../../tree/baseline";
 import { locksOfPrepare } from "../../tree/setup/again";
 import { carryAlong } from "../carry";
+import { Conflict } from "../setback";
 import type { Carried, Leap } from "../target-checkout";
 import { isFile, requireMovable } from "../target-checkout";
 
@@ -13,8 +14,12 @@ import { isFile, requireMovable } from "../target-checkout";
 export async function planCarrying(project: Project, lease: Lease, leap: Leap, expected?: Carried) {
   const movable = await requireMovable(project, leap);
   if (!movable) return undefined;
-  const isReplaced = (lock: string) => !movable.staged.has(lock) && movable.changes.some(({ path }) => path === lock);
-  const carried = await carryAlong(movable, leap, expected, locksOfPrepare(project, lease).filter(isReplaced));
+  const carried = await carryAlong(movable, leap, expected).catch((error) => {
+    const isInConflict = (lock: string) => error instanceof Conflict && error.paths.includes(lock);
+    const remade = locksOfPrepare(project, lease).filter(isInConflict);
+    if (remade.length === 0) throw error;
+    return carryAlong(movable, leap, expected, remade);
+  });
   const isChanged = changeDetector(project, lease.leaseId, lease.path);
   const { files = [], staged = [] } = carried?.before ?? {};
   const given = {

@@ -23,17 +23,20 @@ export function locksOfPrepare(project: Project, lease: Lease): string[] {
  */
 export async function outdatePreparation<Result>(
   project: Project,
-  { leaseId, path }: Lease,
+  lease: Lease,
   { from, to }: { from: string; to: string },
   move: () => Promise<Result>,
 ): Promise<Result> {
+  const { leaseId, path } = lease;
   const { setup } = currentLease(project, leaseId);
   if (prepareCommands(project).length === 0 || setup.tornDown || !setup.done.some(isPreparationStep)) return move();
   const [differences, [reads]] = [
     await differencesBetween(path, from, to),
     prepareReads(project).scan([leaseId]).records,
   ];
-  const isOutdated = !reads || differences.changesCheckout || touchesInputs(project, reads, differences);
+  const changesLock = () => locksOfPrepare(project, lease).some((lock) => differences.paths.includes(lock));
+  const isOutdated =
+    !reads || differences.changesCheckout || touchesInputs(project, reads, differences) || changesLock();
   if (!isOutdated) return move();
 
   await noteSetup(project, leaseId, {
