@@ -145,6 +145,8 @@ test("an agent is told when prepare fails after its deferred sync", async () => 
   wired.box.matePushes("echo broken > README.md");
   wired.box.must("sync", "--all");
   stop();
+  // A call would begin the next turn.
+  await eventually(() => expect(wired.box.must("log").entries[0].kind).toBe("sync"));
   await eventually(() => expect(wired.hears(fields)).toMatch(/not prepared.*treeward setup/));
 });
 
@@ -158,6 +160,7 @@ test("an agent is told when its deferred sync conflicts with a reviewer's commit
   box.commitIn(fields.cwd, editLine(1, "ours"));
   box.must("sync", "--all");
   stop();
+  await eventually(() => expect(box.leases()[0].syncDeferred).toBeFalsy());
   await eventually(() => expect(hears(fields)).toMatch(/could not be synced.*lines\.txt.*treeward sync/));
 });
 
