@@ -21,7 +21,10 @@ export default defineCommand({
   examples: ["treeward sync --all", "treeward sync login-fix --strategy rebase"],
   args: {
     lease: LEASES_FLAG,
-    all: { type: "boolean", description: "Every live lease, except those that were opened to look at" },
+    all: {
+      type: "boolean",
+      description: "Every live lease, except those opened on an existing branch, a request or a tag",
+    },
     strategy: {
       type: "enum",
       options: [...SYNC_STRATEGIES],

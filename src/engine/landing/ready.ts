@@ -22,7 +22,11 @@ import { stackedAbove } from "./stacks";
 export type Source = Lease | KeptBranch;
 type Attempt = Source | Arrival;
 
-const OPENED = { branch: "an existing branch", request: "a pull request", commit: "a commit that its target lacks" };
+export const OPENED = {
+  branch: "an existing branch",
+  request: "a pull request",
+  commit: "a commit that its target lacks",
+};
 
 /** The oldest first. Each reason continues a sentence that starts with "it". */
 export async function everythingReady(project: Project, refs: Ref[], unfinished = new Map<string, string>()) {

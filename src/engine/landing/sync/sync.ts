@@ -35,7 +35,7 @@ import { CHECK_ROLE } from "../brief-leases";
 import { GitHabits, runLaterHooks } from "../git-habits";
 import { tell, tellOfConflicts, tellOfSync } from "../news";
 import { inLandingQueue } from "../queue";
-import type { Source } from "../ready";
+import { OPENED, type Source } from "../ready";
 import { fetchFor } from "../remote/fetch";
 import type { Failure } from "../setback";
 import { asSetback, Conflict, divergenceOf, heldBackBy, Setback, workplaceOf } from "../setback";
@@ -142,8 +142,11 @@ class SyncJob {
     const chosen = new Map<string, Lease>();
     for (const source of wanted === "all" ? all() : wanted) {
       if (isKeptBranch(source) || isEnded(source)) result.failures.push(withoutTree(project, source));
-      else if (wanted === "all" && (source.opened === "request" || source.opened === "commit"))
-        result.skipped.push({ lease: source, reason: "was opened to look at, and is synced only by name" });
+      else if (wanted === "all" && source.opened)
+        result.skipped.push({
+          lease: source,
+          reason: `was opened on ${OPENED[source.opened]}, and is synced only by name`,
+        });
       else chosen.set(source.leaseId, source);
     }
     return [...chosen.values()].sort((a, b) => a.createdAt.localeCompare(b.createdAt));
