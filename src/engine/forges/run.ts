@@ -1,9 +1,9 @@
 // The only module that starts a forge's tool: away from any checkout, with no terminal, and under a deadline.
 
 import { join } from "node:path";
-import { exitWithin } from "../platform/children";
+import { timeUntil } from "../platform/children";
 import { TreewardError } from "../platform/errors";
-import { envWithoutRepository } from "../platform/git/run";
+import { envWithoutRepository, runWithin } from "../platform/git/run";
 import { withScratchFolder } from "../platform/scratch-folder";
 import { trace } from "../platform/trace";
 
@@ -46,21 +46,17 @@ export function run(name: string, args: string[], options: RunOptions): Promise<
   const { deadline, env, input, files = {} } = options;
   return withScratchFolder("forge", async (cwd) => {
     for (const [file, content] of Object.entries(files)) await Bun.write(join(cwd, file), content);
-    // With files for its output, a child that the tool leaves behind cannot keep us waiting.
-    const [stdout, stderr] = [join(cwd, "stdout"), join(cwd, "stderr")];
-    const start = () =>
-      Bun.spawn([name, ...args], {
-        cwd,
-        // GIT_DIR keeps the tool from finding a repository above this folder, and a host in that.
-        env: { ...envWithoutRepository(), ...UNATTENDED, ...env, GIT_DIR: cwd },
-        stdio: [input === undefined ? "ignore" : Buffer.from(input), Bun.file(stdout), Bun.file(stderr)],
-        detached: true,
-        windowsHide: true,
-      });
-    const { exitCode, stopped } = await exitWithin(start, Math.max(1, deadline - Date.now()));
+    // The output stays in memory, since it may hold a token.
+    const { exitCode, stdout, stderr, stopped } = await runWithin([name, ...args], {
+      cwd,
+      input,
+      // GIT_DIR keeps the tool from finding a repository above this folder, and a host in that.
+      env: { ...envWithoutRepository(), ...UNATTENDED, ...env, GIT_DIR: cwd },
+      ...timeUntil(deadline),
+    });
     trace?.(`${name} ${args[0]} (${stopped ?? `exit ${exitCode}`})`);
     if (stopped) throw new TreewardError("FORGE_FAILED", `No answer from the forge: ${name} ${stopped}.`);
-    return { exitCode, stdout: await Bun.file(stdout).text(), stderr: await Bun.file(stderr).text() };
+    return { exitCode, stdout, stderr };
   });
 }
 

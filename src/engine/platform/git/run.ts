@@ -214,7 +214,8 @@ export async function showGit(cwd: string, args: string[], env: Record<string, s
 
 type RunOptions = Omit<GitOptions, "env"> & { cwd: string; env: Record<string, string | undefined> };
 
-async function runWithin(command: string[], options: RunOptions): Promise<GitResult> {
+/** `stopped` says why it was killed, if it was. */
+export async function runWithin(command: string[], options: RunOptions): Promise<GitResult & { stopped?: string }> {
   const { cwd, input, env, timeoutMs, outlivesUs, yields } = options;
   const start = () => {
     const child = starting(cwd, () =>
@@ -258,6 +259,7 @@ async function runWithin(command: string[], options: RunOptions): Promise<GitRes
     exitCode,
     stdout: decoded(output.stdout),
     stderr: decoded(output.stderr) + (stopped ?? ""),
+    stopped,
   };
 }
 
