@@ -7,7 +7,7 @@ export interface ForgeRequest {
   number: number;
   url: string;
   state: "open" | "draft" | "merged" | "closed";
-  /** The branch that it offers, and that branch's last commit. */
+  /** The branch that it offers, and that branch's last commit, which is empty while the forge does not say. */
   branch: string;
   head: string;
   /** The branch that it is to be merged into. */

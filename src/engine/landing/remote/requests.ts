@@ -78,7 +78,7 @@ export async function updateRequests(project: Project, forge: Forge, remote: str
   for (const one of offered) {
     const { tip: _, ...publication } = one.published;
     const found = await requestOf(project, one, requests, (request) => fetchHead(project, forge, remote, request));
-    const request = found ? asKnown(forge, found) : publication.request;
+    const request = found ? asKnown(forge, await caughtUp(project, one.published, found)) : publication.request;
     known.push(request);
     if (!found || Bun.deepEquals(request, publication.request)) continue;
     // A push may have overtaken the answer.
@@ -114,6 +114,7 @@ async function requestOf(
   // A closed request may have been followed by another.
   for (const request of byNumber && byNumber.state !== "closed" ? [] : others.sort((a, b) => b.number - a.number)) {
     if (!ours || ours === source.baseCommit) break;
+    if (!request.head) continue;
     if (isOpen(request) && request.head === published.tip) return request;
     await fetch(request);
     if (await new Containment(project.mainDir).isWithin(ours, [request.head])) return request;
@@ -123,12 +124,19 @@ async function requestOf(
   return byNumber;
 }
 
+/** For a moment after a push, a forge may give no head, or the one before with its CI. A reviewer's is not here yet. */
+async function caughtUp({ mainDir }: Project, { commit, tip, request }: Published, found: ForgeRequest) {
+  if (!isOpen(found) || found.number !== request?.number || tip !== commit || found.head === tip) return found;
+  const isBehind = !found.head || (await resolveCommit(mainDir, found.head));
+  return isBehind ? { ...found, head: tip, checks: null, ownFailures: [] } : found;
+}
+
 async function fetchHead(
   project: Project,
   forge: Forge,
   remote: string,
   { number, head }: ForgeRequest,
 ): Promise<void> {
-  if (await resolveCommit(project.mainDir, head)) return;
+  if (!head || (await resolveCommit(project.mainDir, head))) return;
   await new Fetcher(project, project.config.fetchTimeoutMs).fetchAll(remote, [forge.headRef(number)]);
 }
