@@ -3,11 +3,12 @@
 import type { Published } from "../../lineage/published";
 import { likenessesIn } from "../../lineage/replays";
 import { mergeAside, throwawayCommit } from "../../lineage/throwaway";
-import { graphOf } from "../../platform/git/history";
+import { graphOf, reachedFrom } from "../../platform/git/history";
+import type { ReflogEntry } from "../../platform/git/refs";
 import { HEADS, reflogOf } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
 import { git, gitLines } from "../../platform/git/run";
-import { withScratchObjects } from "../../platform/git/trial-merge";
+import { type ScratchObjects, withScratchObjects } from "../../platform/git/trial-merge";
 import { mapLimited } from "../../platform/parallel";
 
 interface OthersWork {
@@ -16,6 +17,9 @@ interface OthersWork {
   /** The remote's branch also has commits that the lease has since rewritten or dropped. */
   hasOutdated: boolean;
 }
+
+/** How a branch's reflog tells of a commit that was made on it, and not taken in. */
+const MADE_HERE = /^commit\b/;
 
 /** `tip` is the lease's, and `targets` are the commits of its target. */
 export async function othersWorkOn(
@@ -30,22 +34,34 @@ export async function othersWorkOn(
   if (replaced.size === 0) return { missing: [], hasOutdated: false };
 
   const not = (commits: string[]) => commits.map((commit) => `^${commit}`);
-  const once = (await reflogOf(repository.commonDir, HEADS + published.local)).map(({ commit }) => commit);
-  const [pushed, had, unmatched, theirs, ours] = await Promise.all([
+  const reflog = await reflogOf(repository.commonDir, HEADS + published.local);
+  const madeHere = madeIn(reflog);
+  const [pushed, had, unmatched, theirs, ours, written] = await Promise.all([
     graphOf(cwd, published.commit ? [published.commit] : [], outside),
-    graphOf(cwd, [...once, published.taken ?? tip], outside),
+    graphOf(cwd, [...reflog.map(({ commit }) => commit), published.taken ?? tip], outside),
     gitLines(cwd, ["rev-list", "--right-only", "--cherry-pick", `${tip}...${published.tip}`]),
     likenessesIn(cwd, [published.tip, ...not(outside)]),
     likenessesIn(cwd, [tip, ...not([published.tip, ...targets])]),
+    likenessesIn(cwd, [...madeHere], "--no-walk"),
   ]);
   const likenessOf = new Map(theirs.map(({ id, likeness }) => [id, likeness]));
+  // A rebase that met a conflict changes a commit's patch, and keeps its author, date and subject. So does a reviewer
+  // who amends one of ours, and then what looks like its copy may only be our original.
+  const hasCopy = (id: string, likeness: string) => {
+    const isAmong = (commits: typeof ours) => commits.some((commit) => commit.likeness === likeness);
+    return had.has(id) && isAmong(ours) && (!isAmong(written) || wasRewritten(id, reflog, had));
+  };
   const isAccountedFor = async ([id, parents]: [string, string[]]) => {
     const likeness = likenessOf.get(id);
-    if (likeness === undefined) return pushed.has(id) || had.has(id);
-    if (pushed.has(id) && !published.theirs?.includes(likeness)) return true;
-    // A rebase that met a conflict changes a commit's patch, and keeps its author, date and subject.
-    if (!unmatched.includes(id) || (had.has(id) && ours.some((copy) => copy.likeness === likeness))) return true;
-    return parents[0] !== undefined && addsNothing(repository, id, parents[0], tip);
+    if (likeness === undefined)
+      return madeHere.has(id) || ((pushed.has(id) || had.has(id)) && mergeAddsNothing(repository, id, parents, tip));
+    if ((pushed.has(id) || madeHere.has(id)) && !published.theirs?.includes(likeness)) return true;
+    if (!unmatched.includes(id) || hasCopy(id, likeness)) return true;
+    const [parent] = parents;
+    return (
+      parent !== undefined &&
+      withScratchObjects(repository, (objects) => addsNothing(repository, objects, id, parent, tip))
+    );
   };
   const accounted = await mapLimited([...replaced], isAccountedFor);
   const missing = [...replaced].flatMap(([id, parents], at) =>
@@ -56,22 +72,54 @@ export async function othersWorkOn(
 
 /** For the record of a push that replaces `published.tip`. */
 export async function likenessesOfOthers(
-  { mainDir }: Repository,
+  { mainDir, commonDir }: Repository,
   published: Published,
   targets: string[],
 ): Promise<string[]> {
-  const { tip, commit, theirs = [] } = published;
-  const added = tip && commit ? await likenessesIn(mainDir, [tip, ...[commit, ...targets].map((id) => `^${id}`)]) : [];
-  return [...new Set([...theirs, ...added.map(({ likeness }) => likeness)])];
+  const { local, tip, commit, theirs = [] } = published;
+  if (!tip) return theirs;
+  const madeHere = madeIn(await reflogOf(commonDir, HEADS + local));
+  const known = commit ? [commit, ...targets] : targets;
+  const added = await likenessesIn(mainDir, [tip, ...known.map((id) => `^${id}`)]);
+  return [...new Set([...theirs, ...added.flatMap(({ id, likeness }) => (madeHere.has(id) ? [] : likeness))])];
+}
+
+function madeIn(reflog: ReflogEntry[]): Set<string> {
+  return new Set(reflog.flatMap(({ commit, message }) => (MADE_HERE.test(message) ? commit : [])));
+}
+
+/** Whether it last left the branch by a move on to new commits, and not by a reset or an undo. */
+function wasRewritten(id: string, reflog: ReflogEntry[], graph: Map<string, string[]>): boolean {
+  const lastHeld = reflog.findIndex(({ commit }) => reachedFrom(graph, [commit]).has(id));
+  const next = reflog[lastHeld - 1];
+  if (!next || next.message.startsWith("reset")) return false;
+  return !reflog.slice(lastHeld).some(({ commit }) => commit === next.commit);
+}
+
+/** A rebase leaves merges out, and with them whatever their authors changed beyond what git merged by itself. */
+function mergeAddsNothing(repository: Repository, merge: string, [first, second]: string[], tip: string) {
+  return withScratchObjects(repository, async (objects) => {
+    if (!first || !second) return false;
+    const [unaided] = await mergeAside(repository, objects, [[first, second]], { onto: merge });
+    // The rebase met the same conflict, and its resolution there takes this one's place.
+    if (!unaided?.isClean) return unaided !== undefined;
+    const before = await throwawayCommit(repository.mainDir, unaided.tree, [], { objects });
+    const change = await throwawayCommit(repository.mainDir, `${merge}^{tree}`, [before], { objects });
+    return addsNothing(repository, objects, change, before, tip);
+  });
 }
 
 /** As when the lease has squashed that commit together with its own. */
-function addsNothing(repository: Repository, commit: string, parent: string, tip: string): Promise<boolean> {
+async function addsNothing(
+  repository: Repository,
+  objects: ScratchObjects,
+  commit: string,
+  parent: string,
+  tip: string,
+) {
   const cwd = repository.mainDir;
-  return withScratchObjects(repository, async (objects) => {
-    const tree = (await git(cwd, ["rev-parse", `${tip}^{tree}`])).trim();
-    const ours = await throwawayCommit(cwd, tree, [parent], { objects });
-    const [merge] = await mergeAside(repository, objects, [[ours, commit]], { onto: tip });
-    return Boolean(merge?.isClean) && merge?.tree === tree;
-  });
+  const tree = (await git(cwd, ["rev-parse", `${tip}^{tree}`])).trim();
+  const ours = await throwawayCommit(cwd, tree, [parent], { objects });
+  const [merge] = await mergeAside(repository, objects, [[ours, commit]], { onto: tip });
+  return Boolean(merge?.isClean) && merge?.tree === tree;
 }
