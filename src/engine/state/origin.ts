@@ -64,12 +64,14 @@ export const ORIGIN_FIELDS = {
   /** As of its last sync, release or landing. A live tree's reflog tells the rest. */
   tookIn: z.optional(z.array(intakeSchema)),
   pushed: z.optional(publicationSchema),
+  /** Where a push is going. It stays if that is killed before it can record what it did. */
+  pushingTo: z.optional(z.object({ remote: z.string(), branch: z.string(), commit: z.string() })),
 };
 
 export type Origin = z.infer<z.ZodMiniObject<typeof ORIGIN_FIELDS>>;
 
-export function originOf({ baseRef, baseCommit, target, builtOn, opened, tookIn, pushed }: Origin): Origin {
-  return { baseRef, baseCommit, target, builtOn, opened, tookIn, pushed };
+export function originOf({ baseRef, baseCommit, target, builtOn, opened, tookIn, pushed, pushingTo }: Origin): Origin {
+  return { baseRef, baseCommit, target, builtOn, opened, tookIn, pushed, pushingTo };
 }
 
 /** Records from 0.2.0 and before do not say what a lease was opened on, but mostly show it. */

@@ -7,7 +7,7 @@ import { nameOnRemote, publishedAs, trackingRefOf } from "../../lineage/publishe
 import { leasesBelow, targetOf } from "../../lineage/target";
 import { Fetcher } from "../../platform/git/fetch";
 import type { Ref } from "../../platform/git/refs";
-import { remoteBranchOf, remoteTrunks, resolveCommit } from "../../platform/git/refs";
+import { remoteBranchOf, remoteTrunks, resolveCommit, trunkNames } from "../../platform/git/refs";
 import { askGit, gitLines } from "../../platform/git/run";
 import { program, treeward, unquoted } from "../../platform/next-action";
 import { keptBranches } from "../../state/kept-branches";
@@ -24,17 +24,19 @@ export async function destinationOf(
   candidate: Candidate & { branch: string },
   wanted?: string,
 ) {
-  const { published, branch: local } = candidate;
-  const remote = published?.remote ?? (await pushRemoteOf(project, refs, candidate));
+  const { lease, published, branch: local } = candidate;
+  const remote = await pushRemoteOf(project, refs, candidate);
   const fetcher = new Fetcher(project, project.config.fetchTimeoutMs);
-  const branch =
-    wanted ?? published?.branch ?? (await freeNameOn(project, remote, await readableNameOf(project, candidate)));
+  const firstName = async () =>
+    freeNameOn(project, remote, lease.pushingTo?.branch ?? (await readableNameOf(project, candidate)));
+  const branch = wanted ?? published?.branch ?? (await firstName());
   requireOwnName(project, refs, candidate, { remote, branch });
 
   const known = await resolveCommit(project.mainDir, trackingRefOf({ remote, branch }));
   const { failure, tips } = await fetcher.branches(remote, new Map([[branch, known]]));
   if (failure || !tips) throw unreachable(remote, failure);
-  const earlier = published?.branch === branch ? published : { local, remote, branch, commit: null };
+  const isSame = published?.remote === remote && published.branch === branch;
+  const earlier = isSame ? published : { local, remote, branch, commit: null };
   return { ...earlier, tip: tips.get(branch) } satisfies Published;
 }
 
@@ -54,10 +56,15 @@ export async function baseOf(project: Project, refs: Ref[], { lease, standing }:
       });
 }
 
-/** As git chooses it. In a fork, the trunk tracks the project's own repository, and `origin` is the person's. */
-async function pushRemoteOf(project: Project, refs: Ref[], { branch, standing }: Candidate): Promise<string> {
+/** Git's settings choose, and it stays where it is published. In a fork, the trunk tracks the project's own repository, and `origin` is the person's. */
+async function pushRemoteOf(
+  project: Project,
+  refs: Ref[],
+  { branch, standing, published }: Candidate,
+): Promise<string> {
   const setting = (key: string) => askGit(project.mainDir, ["config", "--get", key]);
-  const chosen = (await setting(`branch.${branch}.pushRemote`)) ?? (await setting("remote.pushDefault"));
+  const chosen =
+    (await setting(`branch.${branch}.pushRemote`)) ?? published?.remote ?? (await setting("remote.pushDefault"));
   const remotes = await gitLines(project.mainDir, ["remote"]);
   const likely = [chosen, "origin", remoteBranchOf(refs, standing.target)?.remote, remotes.length === 1 && remotes[0]];
   const remote = likely.find((name) => name && remotes.includes(name));
@@ -97,13 +104,17 @@ async function freeNameOn(project: Project, remote: string, name: string): Promi
 function requireOwnName(
   project: Project,
   refs: Ref[],
-  { lease }: Candidate,
+  { lease, branch: local }: Candidate,
   place: Pick<Published, "remote" | "branch">,
 ): void {
   const targets = [lease, ...leasesBelow(project, lease)].map((one) => targetOf(project, refs, one));
+  // Its own branch is the target of the leases that are stacked on it.
+  const ofOthers = [...recordsOf(project).map((one) => targetOf(project, refs, one)), ...trunkNames(project, refs)];
   const lines = [
-    ...targets,
-    ...targets.map((target) => remoteBranchOf(refs, target)?.branch),
+    ...[...targets, ...ofOthers.filter((target) => target !== local)].flatMap((target) => [
+      target,
+      remoteBranchOf(refs, target)?.branch,
+    ]),
     ...remoteTrunks(refs).map(({ branch }) => branch),
   ];
   const other = recordsOf(project).find(

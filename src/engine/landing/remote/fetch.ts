@@ -9,7 +9,7 @@ import { TreewardError } from "../../platform/errors";
 import { Fetcher } from "../../platform/git/fetch";
 import type { Ref } from "../../platform/git/refs";
 import { listBranches, localTrunk, remoteBranchOf } from "../../platform/git/refs";
-import { tryGit } from "../../platform/git/run";
+import { gitLines, tryGit } from "../../platform/git/run";
 import { mapLimited } from "../../platform/parallel";
 import { keptBranches } from "../../state/kept-branches";
 import { currentBranch } from "../../state/lookup";
@@ -38,7 +38,13 @@ export async function fetchFor(project: Project): Promise<string[]> {
 
   // The forge comes first, so that the fetch has every merge that it tells of.
   const warnings = await askForges(project, refs, offered);
-  const wanted = [...upstreams, ...offered.map(({ published }) => published)];
+  const interrupted = sources.flatMap(({ pushingTo }) => pushingTo ?? []);
+  const remotes = interrupted.length > 0 ? await gitLines(project.mainDir, ["remote"]) : [];
+  const wanted = [
+    ...upstreams,
+    ...offered.map(({ published }) => published),
+    ...interrupted.filter(({ remote }) => remotes.includes(remote)),
+  ];
   for (const [remote, branches] of Map.groupBy(wanted, (one) => one.remote)) {
     const known = new Map(branches.map((one) => [one.branch, commitOf(refs, trackingRefOf(one))]));
     const { failure, tips } = await new Fetcher(project, project.config.fetchTimeoutMs).branches(remote, known);

@@ -2,7 +2,7 @@
 //   1. fetch, and make sure that the lease has only its own commits to offer;
 //   2. choose the branch (destination.ts), and look for others' commits on it (reviewers.ts) and for its request;
 //   3. run the checks;
-//   4. push, on condition that the remote's branch is still as it was seen;
+//   4. push, on condition that the remote's branch is still as it was seen (send.ts);
 //   5. open the request.
 
 import type { Project } from "../../config/project";
@@ -19,8 +19,8 @@ import { bestEffort } from "../../platform/failures";
 import { isContained } from "../../platform/git/history";
 import type { Ref } from "../../platform/git/refs";
 import { HEADS, listBranches, resolveCommit } from "../../platform/git/refs";
-import { askGit, gitAsPerson, gitRecords, tryGit } from "../../platform/git/run";
-import { gitIn, treeward } from "../../platform/next-action";
+import { gitRecords, tryGit } from "../../platform/git/run";
+import { gitIn, treeward, unquoted } from "../../platform/next-action";
 import { thisProcess } from "../../platform/process";
 import { plural, someOf } from "../../platform/text";
 import { endedLeases } from "../../state/ended";
@@ -43,6 +43,7 @@ import { baseOf, destinationOf } from "./destination";
 import { fetchFor } from "./fetch";
 import { asKnown, isOpen, remoteOfTarget, updateRequests } from "./requests";
 import { likenessesOfOthers, othersWorkOn } from "./reviewers";
+import { send } from "./send";
 
 export interface PushOptions {
   branch?: string;
@@ -103,7 +104,7 @@ class PushJob {
       if (checked?.error) throw checked.error;
       await requireUnmoved(project, offer);
     }
-    const link = published.tip === tip ? undefined : await this.send(offer, published);
+    const link = published.tip === tip ? undefined : await this.sendAndLog(offer, published);
     const publication = await this.record(offer, published, review?.request);
     const result = {
       lease,
@@ -125,9 +126,10 @@ class PushJob {
     const { missing } = await othersWorkOn(this.project, { ...published, tip: published.tip }, tip, against);
     if (missing.length === 0) return;
     const has = `${nameOnRemote(published)} has ${plural(missing.length, "commit")} that it lacks (${someOf(missing.map(({ id }) => id.slice(0, 10)))})`;
-    if (own?.branch === published.branch)
+    if (own?.tip && nameOnRemote(own) === nameOnRemote(published))
       throw new Setback("PUSH_REJECTED", `${has}, and a push erases nobody's commits.`, [treeward("sync", lease)]);
-    throw new Setback("BRANCH_IN_USE", `${has}. Choose another name.`, [treeward("push", lease)], { isFinal: true });
+    const next = treeward("push", lease, "--branch", unquoted("<name>"));
+    throw new Setback("BRANCH_IN_USE", `${has}. Choose another name.`, [next], { isFinal: true });
   }
 
   /** Asked before the push, so that a forge that fails leaves nothing half done. Undefined if no forge is to be used. */
@@ -149,31 +151,14 @@ class PushJob {
     return { forge, remote, base, request: isOpen(request) ? request : undefined, hasNewBase };
   }
 
-  /** Returns the link that the remote gave. The person's hooks run, and git may ask them for a password. */
-  private async send(offer: Offer, published: Published): Promise<string | undefined> {
+  private async sendAndLog(offer: Offer, published: Published): Promise<string | undefined> {
     const { project } = this;
-    const { remote, branch, tip: expected = "" } = published;
-    const cwd = await folderToPushFrom(project, offer, remote);
-    const ref = HEADS + branch;
-    const args = [
-      "push",
-      "--porcelain",
-      "--no-follow-tags",
-      `--force-with-lease=${ref}:${expected}`,
-      "--",
-      remote,
-      `${offer.tip}:${ref}`,
-    ];
-    const { ok, stderr: said } = await gitAsPerson(cwd, args);
-    if (!ok) {
-      const isOvertaken = /^!\t\S+\t\[rejected\]/m.test(said);
-      const lastLines = said.split("\n").filter((line) => line.trim());
-      const problem = isOvertaken
-        ? `${nameOnRemote(published)} has moved meanwhile.`
-        : `The push to ${nameOnRemote(published)} failed.`;
-      throw new Setback("PUSH_REJECTED", problem, isOvertaken ? [treeward("sync", offer.lease)] : [], { lastLines });
-    }
-
+    const { remote, branch } = published;
+    await amendOrigin(project, offer.lease.leaseId, () => ({ pushingTo: { remote, branch, commit: offer.tip } }));
+    const link = await send(project, offer, published).catch(async (error) => {
+      await amendOrigin(project, offer.lease.leaseId, () => ({ pushingTo: undefined }));
+      throw error;
+    });
     await bestEffort(project, "logging a push", () =>
       addEntry(project, {
         kind: "push",
@@ -181,11 +166,11 @@ class PushJob {
         summary: `Pushed ${titleOf(offer.lease)} to ${nameOnRemote(published)}, which cannot be undone`,
         isDone: true,
         leases: [loggedLease(offer.lease)],
-        refs: [{ name: nameOnRemote(published), from: expected || null, to: offer.tip }],
+        refs: [{ name: nameOnRemote(published), from: published.tip ?? null, to: offer.tip }],
         detail: { operator: thisProcess() },
       }),
     );
-    return /^remote: .*?(https?:\/\/\S+)/m.exec(said)?.[1];
+    return link;
   }
 
   private async record(offer: Offer, published: Published, found: KnownRequest | undefined): Promise<Publication> {
@@ -197,7 +182,7 @@ class PushJob {
       known && known.head !== offer.tip ? { ...known, head: offer.tip, checks: null, ownFailures: [] } : known;
     const theirs = await likenessesOfOthers(project, published, offer.against);
     const pushed = { local, remote, branch, commit: offer.tip, base, theirs, request };
-    await amendOrigin(project, offer.lease.leaseId, () => ({ pushed }));
+    await amendOrigin(project, offer.lease.leaseId, () => ({ pushed, pushingTo: undefined }));
     await tellOfFailedCi(project, offer.lease.leaseId);
     // Git keeps no remote-tracking branch for one that a single-branch clone does not fetch.
     await tryGit(project.mainDir, ["update-ref", "-m", "update by push", trackingRefOf(pushed), offer.tip]);
@@ -232,13 +217,6 @@ class PushJob {
     await amendOrigin(project, offer.lease.leaseId, () => ({ pushed: { ...pushed, base, request } }));
     return request && { request, url: request.url };
   }
-}
-
-/** Git's hook runs there. A remote that is given by a relative path can be reached only from the main checkout. */
-async function folderToPushFrom({ mainDir }: Project, offer: Offer, remote: string): Promise<string> {
-  const folder = offer.kind === "live" ? offer.found?.folder : undefined;
-  const url = await askGit(mainDir, ["remote", "get-url", "--push", "--", remote]);
-  return folder?.state === "tree" && !url?.startsWith(".") ? folder.path : mainDir;
 }
 
 /** The fetch may have changed its record. */

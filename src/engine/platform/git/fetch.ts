@@ -138,5 +138,10 @@ export class Fetcher {
 }
 
 function failed({ stderr }: GitResult): Fetched {
-  return { failure: stderr.trim().split("\n")[0] || "git fetch failed" };
+  return { failure: withoutLogins(stderr).trim().split("\n")[0] || "git fetch failed" };
+}
+
+/** A token often stands in a URL as its user name, which git shows when it asks for the password. */
+export function withoutLogins(output: string): string {
+  return output.replace(/\b(https?:\/\/)[^\s/]*@/g, "$1");
 }
