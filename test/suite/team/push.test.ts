@@ -158,6 +158,44 @@ describe("a reviewer's commit", () => {
     expect(box.attempt("push", "one").code).toBe("PUSH_REJECTED");
   });
 
+  for (const back of ["treeward undo", "git reset -q --hard ORIG; git rebase -q origin/main"]) {
+    test(`that amends ours is not erased once it was taken in, after ${back}`, () => {
+      const { box, lease } = reviewed();
+      box.sh(
+        "git fetch -q; git checkout -q origin/agent/one; touch nit; git add nit; git commit -q --amend --no-edit; git push -qf origin HEAD:agent/one",
+        box.mate,
+      );
+      box.inTree(lease, `git tag ORIG; treeward sync; ${back}`);
+      const { code, nextActions } = box.attempt("push", "one");
+      expect(code).toBe("PUSH_REJECTED");
+      box.follow(nextActions);
+      expect(box.git("ls-tree", "--name-only", "origin/agent/one", "nit")).toBe("nit");
+    });
+  }
+
+  test("is not erased from a branch that was first pushed with git", () => {
+    const box = team();
+    const lease = box.leaseWith("one");
+    box.inTree(lease, "git push -qu origin HEAD");
+    const theirs = box.matePushes("echo nit > nit.txt", "agent/one");
+    box.inTree(lease, "treeward sync; treeward push; git reset -q --hard HEAD^");
+    expect([box.attempt("push", "one").code, box.onOrigin("agent/one")]).toEqual(["PUSH_REJECTED", theirs]);
+  });
+
+  for (const hasOwnChange of [true, false]) {
+    test(`that merges the target ${hasOwnChange ? "and mends something is not erased" : "may be dropped"} by a rebase`, () => {
+      const { box, lease } = reviewed();
+      const merge = `git merge -q --no-ff --no-commit origin/main; ${hasOwnChange ? "echo nit > nit.txt" : ""}`;
+      const theirs = box.matePushes(merge, "agent/one");
+      box.matePushes("echo later > later.txt");
+      box.inTree(lease, "git fetch -q; git merge -q origin/agent/one; git rebase -q origin/main");
+      const { ok, nextActions } = box.attempt("push", "one");
+      expect([ok, box.onOrigin("agent/one") === theirs]).toEqual([!hasOwnChange, hasOwnChange]);
+      if (hasOwnChange) box.follow(nextActions);
+      expect(workOn(box, "origin/agent/one")).toEqual(["later", "mate", ...(hasOwnChange ? ["nit"] : [])]);
+    });
+  }
+
   test("that arrives during the checks is not erased, although it has been fetched", () => {
     const sneak =
       "cd $HOME/../mate; git fetch -q; git checkout -q origin/agent/one; git commit -q --allow-empty -m Late; git push -q origin HEAD:agent/one; git -C ../app fetch -q";
@@ -176,4 +214,78 @@ test("it publishes no commit that the lease only took in and that has been undon
   box.land("--undo");
   box.follow(box.attempt("push", "second").nextActions);
   expect(workOn(box, "origin/agent/second")).toEqual(["second"]);
+});
+
+test("it pushes to no other lease's target, and to no usual trunk", () => {
+  const box = team();
+  box.sh("git branch release; git push -q origin release main:develop");
+  box.leaseWith("fix", undefined, "--base", "release");
+  box.leaseWith("one");
+  for (const branch of ["release", "develop"])
+    expect([box.attempt("push", "one", "--branch", branch).code, box.onOrigin(branch)]).toEqual([
+      "BRANCH_IN_USE",
+      box.tip(),
+    ]);
+});
+
+describe("a lease keeps its one branch on the remote", () => {
+  const KILLED = `${hook("$(git rev-parse --git-common-dir)/../../origin.git/hooks/post-receive", "rm $0; kill -9 $(cat $HOME/pid)")}
+    sh -c 'echo $$ > $HOME/pid; exec treeward push --branch fix/one' || true
+    for _ in $(seq 300); do git rev-parse -q --verify origin/fix/one && break; sleep 0.1; done`;
+  const CASES = [
+    ["a plain push", "git push -q origin HEAD", "agent/one"],
+    ["a plain push under another name", "git push -qu origin HEAD:fix/one", "fix/one"],
+    ["a rename of its branch", "treeward push; git branch -m nicer", "agent/one"],
+    ["a rename of the remote", "treeward push --branch fix/one; git remote rename origin hub", "fix/one"],
+    ["a kill between the push and its record", KILLED, "fix/one"],
+    ["the same, if git was killed too", `${KILLED}; git branch -qdr origin/fix/one`, "fix/one"],
+  ];
+  for (const [name, script, branch] of CASES) {
+    test(`after ${name}`, () => {
+      const box = team();
+      const lease = box.leaseWith("one");
+      box.inTree(lease, script);
+      expect(box.row("one", "--fetch").state).toBe("pushed");
+      const amended = box.inTree(lease, "echo better > one.txt; git commit -qa --amend -m Better; git rev-parse HEAD");
+      box.must("push", "one");
+      expect(box.git("-C", "../origin.git", "branch", "--format=%(refname:short)")).toBe(`${branch}\nmain`);
+      expect(box.onOrigin(branch)).toBe(amended);
+    });
+  }
+});
+
+test("a colleague's branch that took the name after ours had gone is neither taken in nor pushed to", () => {
+  const box = team();
+  box.leaseWith("one");
+  box.must("push", "one");
+  box.sh("git push -q origin :agent/one", box.mate);
+  box.must("list", "--fetch");
+  const theirs = box.sh(
+    `${adding("mate")}; git push -q origin HEAD:refs/heads/agent/one; git rev-parse HEAD`,
+    box.mate,
+  );
+  expect(box.must("sync", "one").synced).toEqual([]);
+  const { code, nextActions } = box.attempt("push", "one");
+  box.follow(nextActions.map((action) => action.replace("<name>", "mine")));
+  expect([code, box.onOrigin("agent/one"), workOn(box, "origin/mine")]).toEqual(["BRANCH_IN_USE", theirs, ["one"]]);
+});
+
+test("a remote that pushes elsewhere than it fetches from is named, and the advice gets the push through", () => {
+  const box = team();
+  box.sh(`git clone -q --bare . ../fork.git; git config remote.origin.pushurl "${box.root}/fork.git"`);
+  const lease = box.leaseWith("one");
+  box.must("push", "one");
+  const commit = box.commitIn(lease.path, "touch more");
+  const { message, nextActions } = box.attempt("push", "one");
+  expect(message).toContain("pushes to another repository");
+  box.follow(nextActions.map((action) => action.replace("<url>", "../fork.git")));
+  expect(box.git("-C", "../fork.git", "rev-parse", "agent/one")).toBe(commit);
+});
+
+test("a setting that pushes only submodules does not keep the lease back", () => {
+  const box = team();
+  box.git("config", "push.recurseSubmodules", "only");
+  const { tip } = box.leaseWith("one");
+  box.must("push", "one");
+  expect(box.onOrigin("agent/one")).toBe(tip);
 });

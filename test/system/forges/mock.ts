@@ -49,7 +49,7 @@ export function forgeState(root) {
   function follow({ refs }, request) {
     const tip = tipOf(request.from, request.branch);
     if (!tip) request.state = "closed";
-    if (!tip || tip === request.head) return;
+    if (!tip || tip === request.head || request.lags) return;
     request.head = tip;
     git(UPSTREAM, "fetch", `../../${request.from}.git`, `+${tip}:${refs}/${request.number}/head`);
   }
@@ -93,6 +93,8 @@ async function startMock(box, kind, host, refs) {
         checks[commit] = { ...checks[commit], [name]: outcome };
       }),
     review: (number, review) => change(number, { review }),
+    /** From now on the request has this head, whatever its branch does. */
+    lag: (number, head) => change(number, { head, lags: true }),
     async squashMerge(number) {
       const { head, base, title } = change(number, {});
       const tree = git(UPSTREAM, "merge-tree", "--write-tree", `refs/heads/${base}`, head);

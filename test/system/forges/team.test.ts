@@ -136,3 +136,34 @@ test.skipIf(cannotRun("gh"))(
     expect([callsOf("list", "--fetch"), callsOf("list", "--fetch")]).toEqual([1, 0]);
   },
 );
+
+test.skipIf(cannotRun("tea", "gitea"))("a token that has run out is not shown with the remote's URL", async () => {
+  const { box, server } = await teamOn(startGitea);
+  const token = "0".repeat(40);
+  box.leaseWith("one");
+  const url = box.git("remote", "get-url", "origin").replace(/dev:\w+@/, `${token}@`);
+  box.git("remote", "set-url", "origin", url);
+  box.env.GIT_TERMINAL_PROMPT = "0";
+  const ofPush = box.attempt("push", "one").message;
+  server.api("PATCH", "/repos/dev/app", { private: true });
+  for (const message of [ofPush, box.attempt("sync", "one").message]) {
+    expect(message).toContain("could not read Password");
+    expect(message).not.toContain(token);
+  }
+});
+
+test.skipIf(cannotRun("glab"))(
+  "a forge that lags behind a push does not blame it for the CI of the commit before",
+  async () => {
+    const { box, server, row } = await teamOn(startGitLab);
+    const lease = box.leaseWith("one");
+    const [{ number }] = box.must("push", "one", "--pr").pushed;
+    server.setCheck(lease.tip, "unit", "failed");
+    expect(row("one", "--fetch").state).toBe("failed");
+    box.sh(`${adding("fix")}; treeward push`, lease.path);
+    for (const head of [lease.tip, null]) {
+      server.lag(number, head);
+      expect(row("one", "--fetch")).toMatchObject({ state: "pushed", pr: { number, checks: null } });
+    }
+  },
+);
