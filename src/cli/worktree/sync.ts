@@ -45,7 +45,9 @@ export default defineCommand({
       const { code, message } = explain(error);
       if (code !== "FETCH_FAILED") throw error;
       const names = wanted === "all" ? ["--all"] : wanted;
-      throw new TreewardError(code, message, [treeward("sync", ...names, ...flags, "--no-fetch")]);
+      throw new TreewardError(code, `${message} Nothing was changed.`, [
+        treeward("sync", ...names, ...flags, "--no-fetch"),
+      ]);
     });
 
     const { synced, deferred, skipped, failures, warnings } = result;

@@ -32,6 +32,7 @@ import { tellOfConflicts } from "./news";
 import { Planner } from "./plan";
 import { inLandingQueue } from "./queue";
 import type { Source } from "./ready";
+import { fetchIfPublished, reloaded } from "./remote/fetch";
 import type { Failure } from "./setback";
 import { divergenceOf, Setback, withoutTarget } from "./setback";
 import type { Settled } from "./settle";
@@ -77,10 +78,13 @@ interface Job extends LandOptions, Pick<Landing, "checks" | "checkRuns" | "warni
   interruption?: TreewardError;
 }
 
-export async function land(project: Project, wanted: Source[] | "all", options: LandOptions): Promise<Landing> {
+export async function land(project: Project, named: Source[] | "all", options: LandOptions): Promise<Landing> {
   const { into, dryRun, strategy = project.config.land.strategy } = options;
+  const known = await listBranches(project);
+  const aboutRemotes = await fetchIfPublished(project, known, named);
+  const wanted = aboutRemotes && named !== "all" ? named.map((source) => reloaded(project, source)) : named;
   // What would stop the whole landing is found before `-m` commits anything.
-  const refs = await listBranches(project);
+  const refs = aboutRemotes ? await listBranches(project) : known;
   if (!dryRun) await followMergedLeases(project, refs);
   const first = wanted === "all" ? undefined : wanted[0];
   const likely = first ? targetOf(project, refs, first) : localTrunk(project, refs);
@@ -103,7 +107,7 @@ export async function land(project: Project, wanted: Source[] | "all", options: 
     strategy,
     checks: [...new Set(job.checks)],
     checkRuns: job.checkRuns,
-    warnings: [...new Set([...warnings, ...landed.flatMap(aboutLeftOut)])],
+    warnings: [...new Set([...(aboutRemotes ?? []), ...warnings, ...landed.flatMap(aboutLeftOut)])],
   };
 }
 

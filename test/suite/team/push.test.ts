@@ -196,6 +196,23 @@ describe("a reviewer's commit", () => {
     });
   }
 
+  for (const hasOwnChange of [true, false]) {
+    test(`that resolves a conflict ${hasOwnChange ? "and mends more is not erased" : "may be dropped"} by a rebase`, () => {
+      const box = team();
+      const lease = box.leaseWith("one");
+      box.must("push", "one");
+      box.matePushes("echo mate > one.txt");
+      const merge = `git merge -q origin/main || echo both > one.txt; ${hasOwnChange ? "echo nit > nit.txt" : ""}`;
+      box.matePushes(`{ ${merge}\n} >/dev/null`, "agent/one");
+      box.inTree(
+        lease,
+        `git fetch -q; git merge -q origin/agent/one; git rebase -q origin/main || echo mine > one.txt
+        git add -A; GIT_EDITOR=: git rebase --continue`,
+      );
+      expect(box.attempt("push", "one").ok).toBe(!hasOwnChange);
+    });
+  }
+
   test("that arrives during the checks is not erased, although it has been fetched", () => {
     const sneak =
       "cd $HOME/../mate; git fetch -q; git checkout -q origin/agent/one; git commit -q --allow-empty -m Late; git push -q origin HEAD:agent/one; git -C ../app fetch -q";

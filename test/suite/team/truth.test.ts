@@ -93,6 +93,19 @@ describe("a lease that was merged on the remote", () => {
     }
   }
 
+  test("is not landed again although nobody has fetched since, and lands with a warning if the remote is down", () => {
+    const box = team();
+    for (const rid of ["one", "two"]) box.inTree(box.leaseWith(rid), "treeward push");
+    box.squashOnOrigin("agent/one");
+    const before = box.tip();
+    box.attempt("land", "one");
+    expect(box.tip()).toBe(before);
+
+    box.sh("mv ../origin.git ../away.git");
+    const { ok, warnings } = box.attempt("land", "two");
+    expect([ok, warnings]).toEqual([true, [expect.stringContaining("may have been merged")]]);
+  });
+
   for (const wasFetched of [true, false]) {
     test(`with a reviewer's commit that was ${wasFetched ? "" : "never "}fetched, is merged`, () => {
       const box = team();

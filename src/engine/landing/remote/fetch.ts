@@ -5,16 +5,18 @@ import type { Project } from "../../config/project";
 import { followLater } from "../../lifecycle/spares/later";
 import { publishedAs, trackingRefOf } from "../../lineage/published";
 import { targetOf } from "../../lineage/target";
-import { TreewardError } from "../../platform/errors";
+import { explain, TreewardError } from "../../platform/errors";
 import { Fetcher } from "../../platform/git/fetch";
 import type { Ref } from "../../platform/git/refs";
 import { listBranches, localTrunk, remoteBranchOf } from "../../platform/git/refs";
 import { gitLines, tryGit } from "../../platform/git/run";
 import { mapLimited } from "../../platform/parallel";
-import { keptBranches } from "../../state/kept-branches";
+import { endedLeases } from "../../state/ended";
+import { isKeptBranch, keptBranch, keptBranches } from "../../state/kept-branches";
 import { currentBranch } from "../../state/lookup";
 import { liveLeases } from "../../state/store";
 import { amendOrigin } from "../../state/transitions";
+import type { Source } from "../ready";
 import { followMergedLeases } from "../stacks";
 import type { Offered } from "./requests";
 import { askForges } from "./requests";
@@ -22,17 +24,8 @@ import { askForges } from "./requests";
 /** Returns warnings. A forge that fails is one of them, since git alone still knows most. A remote that fails throws. */
 export async function fetchFor(project: Project): Promise<string[]> {
   const refs = await listBranches(project);
-  const sources = [
-    ...liveLeases(project)
-      .all()
-      .map((lease) => ({ ...lease, branch: currentBranch(lease) })),
-    ...keptBranches(project).all(),
-  ];
-  const found = await mapLimited(sources, async (source): Promise<Offered[]> => {
-    const published = await publishedAs(project, refs, source);
-    return published ? [{ source, published }] : [];
-  });
-  const offered = found.flat();
+  const sources = allSources(project);
+  const offered = await offeredAmong(project, refs, sources);
   const targets = [localTrunk(project, refs), ...sources.map((source) => targetOf(project, refs, source))];
   const upstreams = [...new Set(targets)].flatMap((target) => remoteBranchOf(refs, target) ?? []);
 
@@ -57,9 +50,39 @@ export async function fetchFor(project: Project): Promise<string[]> {
   return warnings;
 }
 
+/** For a landing, since what has been pushed may have been merged meanwhile. Returns warnings, if it has tried. */
+export async function fetchIfPublished(project: Project, refs: Ref[], wanted: Source[] | "all") {
+  const isWanted = ({ leaseId }: Source) => wanted === "all" || wanted.some((one) => one.leaseId === leaseId);
+  if ((await offeredAmong(project, refs, allSources(project).filter(isWanted))).length === 0) return undefined;
+  return fetchFor(project).catch((error) => [
+    `What has been pushed may have been merged since the last fetch. ${explain(error).message}`,
+  ]);
+}
+
+/** A fetch may have changed its record. */
+export function reloaded(project: Project, source: Source): Source {
+  const current = isKeptBranch(source)
+    ? keptBranch(project, source.branch)
+    : (liveLeases(project).get(source.leaseId) ?? endedLeases(project).get(source.leaseId));
+  return current ?? source;
+}
+
+function allSources(project: Project): Source[] {
+  const live = liveLeases(project).all();
+  return [...live.map((lease) => ({ ...lease, branch: currentBranch(lease) })), ...keptBranches(project).all()];
+}
+
+async function offeredAmong(project: Project, refs: Ref[], sources: Source[]): Promise<Offered[]> {
+  const found = await mapLimited(sources, async (source): Promise<Offered[]> => {
+    const published = await publishedAs(project, refs, source);
+    return published ? [{ source, published }] : [];
+  });
+  return found.flat();
+}
+
 export function unreachable(remote: string, failure: string | null): TreewardError {
   const hint = failure?.includes("timed out") ? " If it is only slow, raise worktree.fetch_timeout." : "";
-  return new TreewardError("FETCH_FAILED", `Could not fetch from ${remote} (${failure}). Nothing was changed.${hint}`);
+  return new TreewardError("FETCH_FAILED", `Could not fetch from ${remote} (${failure}).${hint}`);
 }
 
 /** Only the remote-tracking branches of leases are pruned. The others are the person's to keep. */

@@ -23,12 +23,10 @@ import { gitRecords, tryGit } from "../../platform/git/run";
 import { gitIn, treeward, unquoted } from "../../platform/next-action";
 import { thisProcess } from "../../platform/process";
 import { plural, someOf } from "../../platform/text";
-import { endedLeases } from "../../state/ended";
-import { isKeptBranch, keptBranch } from "../../state/kept-branches";
 import type { Lease } from "../../state/lease";
 import { titleOf } from "../../state/lease";
 import type { KnownRequest, Publication } from "../../state/origin";
-import { liveLeases, requireActive } from "../../state/store";
+import { requireActive } from "../../state/store";
 import { amendOrigin } from "../../state/transitions";
 import type { Survey } from "../../tree/inspect";
 import { checkCandidate } from "../check-leases";
@@ -40,7 +38,7 @@ import { candidateOf } from "../review/candidates";
 import type { Failure } from "../setback";
 import { asSetback, heldBackBy, Setback } from "../setback";
 import { baseOf, destinationOf } from "./destination";
-import { fetchFor } from "./fetch";
+import { fetchFor, reloaded } from "./fetch";
 import { asKnown, isOpen, remoteOfTarget, updateRequests } from "./requests";
 import { likenessesOfOthers, othersWorkOn } from "./reviewers";
 import { send } from "./send";
@@ -217,14 +215,6 @@ class PushJob {
     await amendOrigin(project, offer.lease.leaseId, () => ({ pushed: { ...pushed, base, request } }));
     return request && { request, url: request.url };
   }
-}
-
-/** The fetch may have changed its record. */
-function reloaded(project: Project, source: Source): Source {
-  const current = isKeptBranch(source)
-    ? keptBranch(project, source.branch)
-    : (liveLeases(project).get(source.leaseId) ?? endedLeases(project).get(source.leaseId));
-  return current ?? source;
 }
 
 async function requireOffer(project: Project, candidate: Candidate): Promise<Offer> {

@@ -7,8 +7,8 @@ import { graphOf, reachedFrom } from "../../platform/git/history";
 import type { ReflogEntry } from "../../platform/git/refs";
 import { HEADS, reflogOf } from "../../platform/git/refs";
 import type { Repository } from "../../platform/git/repository";
-import { git, gitLines } from "../../platform/git/run";
-import { type ScratchObjects, withScratchObjects } from "../../platform/git/trial-merge";
+import { git, gitLines, gitRecords } from "../../platform/git/run";
+import { conflictsIn, type ScratchObjects, withScratchObjects } from "../../platform/git/trial-merge";
 import { mapLimited } from "../../platform/parallel";
 
 interface OthersWork {
@@ -101,11 +101,11 @@ function mergeAddsNothing(repository: Repository, merge: string, [first, second]
   return withScratchObjects(repository, async (objects) => {
     if (!first || !second) return false;
     const [unaided] = await mergeAside(repository, objects, [[first, second]], { onto: merge });
-    // The rebase met the same conflict, and its resolution there takes this one's place.
-    if (!unaided?.isClean) return unaided !== undefined;
+    if (!unaided) return false;
     const before = await throwawayCommit(repository.mainDir, unaided.tree, [], { objects });
     const change = await throwawayCommit(repository.mainDir, `${merge}^{tree}`, [before], { objects });
-    return addsNothing(repository, objects, change, before, tip);
+    // The rebase met the same conflicts, and its resolutions there take the place of this one's.
+    return addsNothing(repository, objects, change, before, tip, conflictsIn(unaided));
   });
 }
 
@@ -116,10 +116,13 @@ async function addsNothing(
   commit: string,
   parent: string,
   tip: string,
+  exceptIn: string[] = [],
 ) {
   const cwd = repository.mainDir;
   const tree = (await git(cwd, ["rev-parse", `${tip}^{tree}`])).trim();
   const ours = await throwawayCommit(cwd, tree, [parent], { objects });
   const [merge] = await mergeAside(repository, objects, [[ours, commit]], { onto: tip });
-  return Boolean(merge?.isClean) && merge?.tree === tree;
+  if (!merge) return false;
+  const added = await gitRecords(cwd, ["diff-tree", "-r", "-z", "--name-only", tree, merge.tree], { env: objects });
+  return [...added, ...conflictsIn(merge)].every((path) => exceptIn.includes(path));
 }
