@@ -6,27 +6,39 @@ import type { Project } from "../config/project";
 import { encodeLossless } from "../platform/file-names";
 import { entryAt, listFolder, readText } from "../platform/files";
 import { HEADS } from "../platform/git/refs";
-import { git, gitLines } from "../platform/git/run";
+import { git, gitLines, gitRecords } from "../platform/git/run";
 import { linkKeys } from "../tree/git-settings";
 import type { GitHabits } from "./git-habits";
 import type { GitSetup } from "./workbench-hooks";
 
 const STEERING_FILES = ".gitattributes\n/.gitmodules\n";
+const TOP_FILES = "/*\n!/*/\n";
+const MOST_TOP_FILES = 200;
 /** The folders of the repository that a stand-in does not share. */
 const NOT_SHARED = ["refs", "reftable", "logs", "rebase-merge", "rebase-apply", "sequencer", "treeward"];
 
-/** A tree with only the files that steer a merge. Git takes any folder with a HEAD and a `commondir` for a worktree's. */
+/** Whether the few files at the top of this commit are all that a merge needs. */
+export async function isSteeredFromTop({ mainDir }: Project, commit: string): Promise<boolean> {
+  const paths = await gitRecords(mainDir, ["ls-tree", "-r", "-z", "--name-only", "--full-tree", commit]);
+  const atTop = paths.filter((path) => !path.includes("/"));
+  return atTop.length <= MOST_TOP_FILES && !paths.some((path) => path.endsWith("/.gitattributes"));
+}
+
+/**
+ * A tree with only the files that steer a merge. Git takes any folder with a HEAD and a `commondir` for a worktree's. With
+ * `isTopOnly`, its index has one entry for each folder at the top, and not one for every file.
+ */
 export async function layOutLightTree(
   project: Project,
   habits: GitHabits,
   commit: string,
-  scratch: string,
+  { scratch, isTopOnly }: { scratch: string; isTopOnly: boolean },
 ): Promise<GitSetup & { folder: string }> {
   const [gitDir, folder] = [join(scratch, "git"), join(scratch, "tree")];
   for (const made of [join(gitDir, "info"), folder]) mkdirSync(made, { recursive: true });
   writeFileSync(join(gitDir, "HEAD"), `${commit}\n`);
   writeFileSync(join(gitDir, "commondir"), `${project.commonDir}\n`);
-  writeFileSync(join(gitDir, "info", "sparse-checkout"), STEERING_FILES);
+  writeFileSync(join(gitDir, "info", "sparse-checkout"), isTopOnly ? TOP_FILES : STEERING_FILES);
   writeFileSync(join(folder, ".git"), `gitdir: ${gitDir}\n`);
   linkKeys(project, gitDir);
 
@@ -43,8 +55,8 @@ export async function layOutLightTree(
   }
   const settings = [
     `core.sparseCheckout=${!habits.hasMergePrograms}`,
-    "core.sparseCheckoutCone=false",
-    "index.sparse=false",
+    `core.sparseCheckoutCone=${isTopOnly}`,
+    `index.sparse=${isTopOnly}`,
     "index.skipHash=true",
   ];
   return { folder, settings, env: { GIT_LFS_SKIP_SMUDGE: "1" } };

@@ -17,7 +17,7 @@ import { beginBriefLease, endBriefLease } from "./brief-leases";
 import type { GitHabits, Operation } from "./git-habits";
 import { Conflict } from "./setback";
 import { type GitSetup, noHooks, personsHooks } from "./workbench-hooks";
-import { layOutLightTree, layOutStandIn } from "./workbench-layouts";
+import { isSteeredFromTop, layOutLightTree, layOutStandIn } from "./workbench-layouts";
 
 /** Nothing that happens here is to touch a branch, a submodule, a recorded resolution or the repository's packs. */
 const APART = [
@@ -35,9 +35,13 @@ const APART = [
 const ONLY_PRETENDING = ["commit.gpgSign=false", "notes.rewrite.rebase=false"];
 const NO_EDITOR = { GIT_EDITOR: ":", GIT_SEQUENCE_EDITOR: ":" };
 
+/** Each can do all that those before it can, at a higher cost. */
+const KINDS = ["top-only", "light", "lease"] as const;
+type Kind = (typeof KINDS)[number];
+
 interface Place extends GitSetup {
   folder: string;
-  isLease: boolean;
+  kind: Kind;
 }
 
 export class Workbench {
@@ -57,9 +61,9 @@ export class Workbench {
 
   /** Leaves the tree clean at this commit. Hold the "landing" lock, unless it is a dry run. Call `close` in the end. */
   async standAt(commit: string, operation: Operation): Promise<void> {
-    const needsLease = !this.isDryRun && this.habits.isSteered(operation);
-    if (!this.place || (needsLease && !this.place.isLease)) {
-      const place = await (needsLease ? this.openLease(commit) : this.openLightTree(commit));
+    const kind = await this.kindFor(commit, operation);
+    if (!this.place || KINDS.indexOf(kind) > KINDS.indexOf(this.place.kind)) {
+      const place = await (kind === "lease" ? this.openLease(commit) : this.openLightTree(commit, kind));
       const inherited = await this.habits.settingsFor(place.folder);
       this.place = { ...place, settings: [...inherited, ...APART, ...place.settings] };
     }
@@ -68,7 +72,8 @@ export class Workbench {
 
   /** Runs one of git's own commands with the person's hooks, and returns the commit that it leaves checked out. */
   async run(operation: Operation, args: string[], input?: string): Promise<string> {
-    const { folder, settings, env, isLease } = this.here;
+    const { folder, settings, env, kind } = this.here;
+    const isLease = kind === "lease";
     const hooks = this.isDryRun
       ? { settings: [...noHooks(this.habits), ...ONLY_PRETENDING], env: BY_NOBODY }
       : await personsHooks(this.habits, operation, isLease ? folder : undefined, () => this.newFolder());
@@ -116,8 +121,17 @@ export class Workbench {
     return this.place;
   }
 
-  private async openLightTree(commit: string): Promise<Place> {
-    return { ...(await layOutLightTree(this.project, this.habits, commit, this.newFolder())), isLease: false };
+  private async kindFor(commit: string, operation: Operation): Promise<Kind> {
+    if (!this.isDryRun && this.habits.isSteered(operation)) return "lease";
+    // A rebase goes through other commits, which may have attributes elsewhere.
+    const mayDo =
+      operation === "merge" && !this.habits.hasMergePrograms && (this.place?.kind ?? "top-only") === "top-only";
+    return mayDo && (await isSteeredFromTop(this.project, commit)) ? "top-only" : "light";
+  }
+
+  private async openLightTree(commit: string, kind: Kind): Promise<Place> {
+    const options = { scratch: this.newFolder(), isTopOnly: kind === "top-only" };
+    return { ...(await layOutLightTree(this.project, this.habits, commit, options)), kind };
   }
 
   private async openLease(commit: string): Promise<Place> {
@@ -132,7 +146,7 @@ export class Workbench {
       `Runs git's hooks for ${habits.target}`,
     );
     for (const warning of [...setup.warnings, setup.failure ?? []].flat()) this.warnings.add(warning);
-    return { folder: path, settings: [], env: {}, isLease: true };
+    return { folder: path, settings: [], env: {}, kind: "lease" };
   }
 
   private async endLease(): Promise<void> {
