@@ -72,13 +72,26 @@ function readChange(payload: Payload, { agentId }: Caller): SessionChange {
     case "SubagentStart":
       return { kind: "agent-start" };
     case "SubagentStop":
-      return { kind: "agent-stop" };
+      return { kind: "agent-stop", message: optionalText(payload, "last_assistant_message") };
     case "UserPromptSubmit":
-      return agentId ? { kind: "other" } : { kind: "prompted", hearsNews: true };
+      return agentId
+        ? { kind: "other" }
+        : { kind: "prompted", hearsNews: true, prompt: optionalText(payload, "prompt") };
     case "Stop":
+      return agentId
+        ? { kind: "other" }
+        : { kind: "turn-end", message: optionalText(payload, "last_assistant_message") };
     case "StopFailure":
     case "Interrupt":
-      return { kind: agentId ? "other" : "turn-end" };
+      return agentId
+        ? { kind: "other" }
+        : { kind: "turn-end", message: optionalText(payload, "error") ?? "Interrupted.", isCutShort: true };
+    case "PermissionRequest": {
+      const command = optionalText(objectAt(payload, "tool_input"), "command");
+      return { kind: "waiting", message: `${payload.tool_name}: ${command ?? ""}`, command };
+    }
+    case "PostToolBatch":
+      return { kind: "went-on" };
     case "PostToolUse":
       return readToolResult(payload);
     default:

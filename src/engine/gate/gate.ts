@@ -144,8 +144,11 @@ function onlyReads({ action }: ToolCall): boolean {
 
 async function noteActivity(context: GateContext, location: Location, visited: CallerLease[]): Promise<void> {
   const { leases, call } = context;
-  if (!call.agentId && (await peekRecord(turnFile(location, holderKey(call))))?.status === "idle")
-    await (await import("./upkeep")).noteTurnBegan(context, location);
+  const written = visited.length > 0 && !call.agentId && !onlyReads(call) ? visited.map(({ leaseId }) => leaseId) : [];
+  const turn = await peekRecord(turnFile(location, holderKey(call)));
+  const isKnown = (leaseId: string) => Array.isArray(turn?.visited) && turn.visited.includes(leaseId);
+  if (turn && (turn.status !== "running" || !written.every(isKnown)))
+    await (await import("./upkeep")).noteInTurn(context, location, written);
   const unseen = [...leases, ...visited].filter((lease) => hasTargetMoved(location, lease));
   if (unseen.length > 0 && !onlyReads(call)) {
     await (await import("./upkeep")).lookAtTargets(location, unseen);

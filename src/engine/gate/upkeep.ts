@@ -5,9 +5,9 @@ import type { Location } from "../platform/git/locate";
 import { repositoryAt } from "../platform/git/repository";
 import { settleGuess } from "../sessions/dispatch/binding";
 import { clientOf } from "../sessions/revive";
+import { noteCall } from "../sessions/turns";
 import { liveLeases } from "../state/store";
 import { describeTask, renewForActivity } from "../state/transitions";
-import { noteTurn } from "../state/turns";
 import { awaitsTask, type CallerLease, keysOf, leasesOfCaller } from "./caller-leases";
 import type { GateContext } from "./request";
 
@@ -26,9 +26,12 @@ export async function keepUp(context: GateContext, location: Location, low: Call
   if (hasApprovals) await leaseGrantedTrees(projectOf(await repositoryAt(location)));
 }
 
-/** A client that reports no prompts still makes calls. */
-export function noteTurnBegan({ call, agent, env }: GateContext, location: Location): void {
-  noteTurn(location, clientOf(call.sessionId, agent, env), "running");
+export function noteInTurn({ call, agent, env }: GateContext, location: Location, visited: string[]): Promise<void> {
+  return noteCall(
+    location,
+    { ...clientOf(call.sessionId, agent, env), agentId: call.agentId, client: agent.id },
+    visited,
+  );
 }
 
 export async function lookAtTargets(location: Location, leases: CallerLease[]): Promise<void> {

@@ -1,7 +1,8 @@
 // What `land --all` takes: finished work that was made for landing. It names the rest, any of which lands by name.
 
 import type { Project } from "../config/project";
-import { hasLiveSession, hasWorkingAgent } from "../lifecycle/assess";
+import type { Activity } from "../lifecycle/activity";
+import { activityIn } from "../lifecycle/activity";
 import type { Arrival } from "../lineage/landings";
 import { pastArrivals } from "../lineage/landings";
 import type { Ref } from "../platform/git/refs";
@@ -40,8 +41,8 @@ export async function everythingReady(project: Project, refs: Ref[], unfinished 
   for (const [source, rivals] of await rivalsAmong(project, refs, attempts))
     reasons.set(source, `is one of several attempts at ${source.rid}, beside ${someOf(rivals.map(label))}`);
   for (const source of attempts) {
-    if (!isKeptBranch(source) && (hasWorkingAgent(source) || hasLiveSession(source)))
-      reasons.set(source, "has an agent at work");
+    const reason = isKeptBranch(source) ? undefined : whyUnfinished(activityIn(project, source));
+    if (reason) reasons.set(source, reason);
   }
   const { ready = [], passed = [] } = Object.groupBy(all, (source) => (reasons.get(source) ? "passed" : "ready"));
   for (const [upper, lower] of stackedAbove(project, refs, ready, passed))
@@ -50,6 +51,12 @@ export async function everythingReady(project: Project, refs: Ref[], unfinished 
     sources: all.filter((source) => !reasons.get(source)),
     skipped: [...reasons].flatMap(([lease, reason]) => (reason ? { lease, reason } : [])),
   };
+}
+
+function whyUnfinished(activity: Activity | undefined): string | undefined {
+  if (activity?.status === "running") return "has an agent at work";
+  if (activity?.status === "waiting") return "has an agent that waits for you";
+  return activity?.isCutShort ? "has an agent whose last turn was cut short, and lands only by name" : undefined;
 }
 
 function whyNotOffered(state: HasState, source: Source, unfinished: Map<string, string>): string | undefined {

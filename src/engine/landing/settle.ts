@@ -3,7 +3,8 @@
 
 import type { Project } from "../config/project";
 import { unlogged } from "../history/operations";
-import { assess, hasLiveSession, inUseBy, unseenRoot } from "../lifecycle/assess";
+import { hasLiveSession } from "../lifecycle/activity";
+import { assess, inUseBy, unseenRoot } from "../lifecycle/assess";
 import { branchesOfLeases, deleteBranch, forgetBranch, keepBranch } from "../lifecycle/branches";
 import { Refusal, refuseIfAgentRuns } from "../lifecycle/refusal";
 import type { Released } from "../lifecycle/release";

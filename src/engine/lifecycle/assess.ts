@@ -12,13 +12,12 @@ import { mapLimited } from "../platform/parallel";
 import { livenessOf, seesProcessesOf } from "../platform/process";
 import { trace } from "../platform/trace";
 import { formatDuration, isPast } from "../platform/units";
-import { sessionKey } from "../state/holders";
 import { type Lease, label, type Obstacle } from "../state/lease";
 import { isAbandoned } from "../state/store";
 import { hasResources, hasTeardown } from "../tree/setup/teardown";
 import { type TreeState, treeStateOf } from "../tree/tree-state";
+import { activityIn, hasWorkingAgent, idleMs, PERSONAL_IDLE_MS } from "./activity";
 
-const PERSONAL_IDLE_MS = 7 * 86_400_000;
 /** A client starts a sub-agent within moments of asking for its tree, or of the message that renewed it. */
 const START_GRACE_MS = 120_000;
 
@@ -109,7 +108,8 @@ export function lossOf({ state }: TreeState): string | undefined {
 
 export function whyDue(state: HasState, lease: Lease, trigger: Trigger): string | undefined {
   if (lease.due) return lease.due;
-  const expired = isPast(lease.expiresAt) ? "it expired" : undefined;
+  // The call that waits has passed the gate, so nothing would bring its tree back.
+  const expired = isPast(lease.expiresAt) && activityIn(state, lease)?.status !== "waiting" ? "it expired" : undefined;
   if (lease.tenure === "agent") {
     if (lease.owner && livenessOf(lease.owner) === "dead") return "its owner is dead";
     return expired && !awaitsResume(state, lease) ? expired : undefined;
@@ -135,20 +135,4 @@ export function unusedSince(lease: Lease): string | undefined {
 /** Who is working in the tree, in words. */
 export function whoWorksIn(lease: Lease, occupantsOf: OccupantFinder): string[] {
   return [...(hasWorkingAgent(lease) ? lease.working : []), ...(occupantsOf(lease.path) ?? []).map(describeOccupant)];
-}
-
-export function hasWorkingAgent(lease: Lease): boolean {
-  if (lease.working.length === 0) return false;
-  const liveness = lease.owner ? livenessOf(lease.owner) : "unknown";
-
-  return liveness === "alive" || (liveness === "unknown" && idleMs(lease) < PERSONAL_IDLE_MS);
-}
-
-/** A client that was started in the tree, or has entered it, works there for as long as it runs. */
-export function hasLiveSession({ holders, currentSession, owner }: Lease): boolean {
-  return holders.includes(sessionKey(currentSession)) && owner !== null && livenessOf(owner) === "alive";
-}
-
-function idleMs({ expiresAt, ttlMs }: Lease): number {
-  return Date.now() - (Date.parse(expiresAt) - ttlMs);
 }

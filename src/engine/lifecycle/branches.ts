@@ -36,7 +36,7 @@ import type { LeaseName } from "../state/lookup";
 import { findAny, matchLive } from "../state/lookup";
 import { originOf } from "../state/origin";
 import { liveLeases } from "../state/store";
-import { hasLiveSession } from "./assess";
+import { hasLiveSession } from "./activity";
 import { findSideBranches } from "./side-branches";
 
 type Keeper = Started & Pick<Lease, "leaseId" | "rid" | "hookName" | "name"> & { purpose?: string };

@@ -11,7 +11,8 @@ import { type Ending, type Lease, label, type Obstacle } from "../state/lease";
 import { wasOvertaken } from "../state/store";
 import { markKept } from "../state/transitions";
 import { survey } from "../tree/inspect";
-import { type Assessment, assess, hasWorkingAgent, obstacleIn } from "./assess";
+import { hasWorkingAgent } from "./activity";
+import { type Assessment, assess, obstacleIn } from "./assess";
 import { Refusal, refusal } from "./refusal";
 import { type Released, releaseLease } from "./release";
 

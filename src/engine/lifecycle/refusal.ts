@@ -5,7 +5,8 @@ import type { Lease, Obstacle } from "../state/lease";
 import { label } from "../state/lease";
 import { describeWork, isBeyondRescue } from "../tree/holdings";
 import type { Survey } from "../tree/inspect";
-import { hasWorkingAgent, inUseBy } from "./assess";
+import { hasWorkingAgent } from "./activity";
+import { inUseBy } from "./assess";
 
 /** Why the tree must stay, if it must. */
 export function refusal(lease: Lease, { folder, holdings }: Survey, force = false): Refusal | undefined {

@@ -20,6 +20,7 @@ type LockName =
   | "leases"
   | "grants"
   | "claims"
+  | "turns"
   | "dispatches"
   | "reports"
   | "settings"

@@ -1,6 +1,6 @@
 // Who a process is. A pid alone is not enough, because pids are reused.
 
-import { readFileSync, readlinkSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { basename } from "node:path";
 import { errnoOf } from "./errors";
 import type { ProcessInfo } from "./process-info";
@@ -85,6 +85,31 @@ export function argumentsOf(pid: number): string[] {
     .trim()
     .split(/\s+/)
     .slice(1);
+}
+
+/** Whether `owner` runs a process that has `text` in its command line, and is younger than `since`. Only Linux tells. */
+export function hasStartedCommand(owner: ProcessId, text: string, since: ProcessId): boolean {
+  if (process.platform !== "linux" || !isInOurScope(owner)) return false;
+  const ticksOf = ({ started }: { started: string }) => Number(started.split("+")[1]);
+  const orNothing = <Item>(read: () => Item[]) => {
+    try {
+      return read();
+    } catch {
+      // It has ended meanwhile.
+      return [];
+    }
+  };
+  const childrenOf = (pid: number) =>
+    orNothing(() => readdirSync(`/proc/${pid}/task`)).flatMap((thread) =>
+      orNothing(() => readFileSync(`/proc/${pid}/task/${thread}/children`, "utf8").split(" ").filter(Boolean)),
+    );
+  const family = new Set([owner.pid]);
+  for (const pid of family) for (const child of childrenOf(pid)) family.add(Number(child));
+  return family.values().some((pid) => {
+    const info = describeProcess(pid);
+    const line = () => orNothing(() => readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0")).join(" ");
+    return info !== undefined && ticksOf(info) > ticksOf(since) && line().includes(text);
+  });
 }
 
 export function sameProcess(a: ProcessId | null | undefined, b: ProcessId | null | undefined): boolean {

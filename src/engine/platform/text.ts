@@ -18,6 +18,18 @@ export function printableMessage(text: string): string {
   return printableLines(text).replaceAll("\n", "\n  | ");
 }
 
+/** An agent's or a person's words as one short line. A long text keeps its start, and its end, where a question stands. */
+export function excerpt(text: string, most: number): string {
+  const plain = (part: string) =>
+    Bun.stripANSI(part)
+      .replace(/[\s\p{Cc}\u2028-\u202e\u2066-\u2069]+/gu, " ")
+      .trim();
+  const whole = plain(text.length > most * 20 ? `${text.slice(0, most * 10)} ${text.slice(-most * 10)}` : text);
+  if (whole.length <= most) return whole;
+  const half = Math.floor(most / 2) - 2;
+  return `${whole.slice(0, half)} … ${whole.slice(-half)}`.toWellFormed();
+}
+
 /** Whether whoever called us types into PowerShell. On Windows only Git Bash sets this variable. */
 export const IN_POWERSHELL = process.platform === "win32" && !process.env.MSYSTEM;
 

@@ -5,8 +5,10 @@ import { isOpen } from "../landing/remote/requests";
 import type { Candidate } from "../landing/review/candidates";
 import { candidateOf, openCandidates, placed } from "../landing/review/candidates";
 import { Review } from "../landing/review/review";
+import type { Activity } from "../lifecycle/activity";
+import { activityIn, sessionsOutside } from "../lifecycle/activity";
 import { unmanagedTrees } from "../lifecycle/adopt";
-import { type Assessment, assess, assessAll, hasLiveSession, hasWorkingAgent } from "../lifecycle/assess";
+import { type Assessment, assess, assessAll } from "../lifecycle/assess";
 import { tipOfEnded } from "../lifecycle/branches";
 import { findStrays } from "../lifecycle/strays";
 import { diskUse, entryAt } from "../platform/files";
@@ -51,6 +53,13 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
         ...reportOf(project, live.lease, live, assessments.get(live.lease), review),
         sizeBytes: sizeOf(live.found?.folder.path ?? live.lease.path),
       })),
+    sessions: sessionsOutside(project, records).map(({ sessionId, folder, task, activity }) => ({
+      sessionId,
+      path: folder ?? project.home,
+      isMain: (folder ?? project.home) === project.home,
+      purpose: task ?? "",
+      agent: viewOfAgent(activity),
+    })),
     spares: spares(project)
       .all()
       .map((spare) => ({ ...viewOfSpare(spare), sizeBytes: sizeOf(spare.path) })),
@@ -92,14 +101,11 @@ function reportOf(
   const found = candidate.kind === "live" ? candidate.found : undefined;
   const { state, ...progress } = progressOf(candidate, review);
   const { tip, branch, work } = found?.holdings ?? noHoldings();
+  const activity = activityIn(project, lease);
   return {
     ...viewOf(project, lease),
-    state:
-      lease.status !== "active"
-        ? lease.status
-        : hasWorkingAgent(lease) || hasLiveSession(lease)
-          ? ("running" as const)
-          : state,
+    state: lease.status !== "active" ? lease.status : activity && activity.status !== "idle" ? activity.status : state,
+    agent: activity ? viewOfAgent(activity) : null,
     note: lease.dispatchId ? (openDispatches(project).scan([lease.dispatchId]).records[0]?.note ?? null) : null,
     folder: found?.folder.state ?? null,
     interrupted: assessment?.interruption !== undefined,
@@ -116,6 +122,10 @@ function reportOf(
     busy: assessment?.busy ?? [],
     lock: found?.folder.foreignLock ?? null,
   };
+}
+
+function viewOfAgent({ client, status, since, message }: Activity) {
+  return { client, status, since, message };
 }
 
 /** How far its work has come on the way to its target. */
@@ -198,7 +208,7 @@ export function viewOf(repository: Repository, lease: Lease) {
     leaseId,
     rid,
     role,
-    purpose,
+    purpose: purpose || (lease.firstPrompt ?? ""),
     sessionId,
     path,
     branch,

@@ -54,6 +54,24 @@ export interface Launch {
   description?: string;
 }
 
+export interface Wait {
+  kind: "waiting";
+  /** What it waits for, such as "Bash: npm test" or the question itself. */
+  message: string;
+  /** The shell line that it asks to run. */
+  command?: string;
+  /** The client sends this some time after the prompt has opened, and perhaps beside another event for the same prompt. */
+  isNotification?: boolean;
+}
+
+/** How a turn ended. */
+interface Outcome {
+  /** The agent's last message, or why it had none. */
+  message?: string;
+  /** It was interrupted, or met an error. */
+  isCutShort?: boolean;
+}
+
 export type StartSource = "startup" | "resume" | "clear" | "compact" | "fork";
 
 export type SessionChange =
@@ -63,16 +81,20 @@ export type SessionChange =
   /** A goodbye that the client also says between turns. The session ends only if its process does. */
   | { kind: "may-exit" }
   | { kind: "agent-start" }
-  | { kind: "agent-stop" }
+  | ({ kind: "agent-stop" } & Outcome)
   /** The parent's call returned, and ties a sub-agent to the prompt it was given. */
   | Launch
   /**
    * The main agent gets a prompt, from the person or as word that a sub-agent in the background has finished.
    * `hearsNews`: an answer reaches the model, and is not shown to the person.
    */
-  | { kind: "prompted"; hearsNews?: boolean }
+  | { kind: "prompted"; hearsNews?: boolean; prompt?: string }
+  /** The agent waits for the person, at a permission prompt or a question. An answer could decide that prompt. */
+  | Wait
+  /** A call has finished or the person has answered, so whatever the agent waited for is over. */
+  | { kind: "went-on" }
   /** The main agent has finished, failed or been interrupted. Nothing may be answered: that could keep it going. */
-  | { kind: "turn-end" }
+  | ({ kind: "turn-end" } & Outcome)
   | { kind: "entered"; path: string }
   | { kind: "left" }
   | { kind: "other" };

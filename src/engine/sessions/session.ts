@@ -2,7 +2,8 @@
 
 import { projectDespiteErrors } from "../config/project";
 import { snapshotLater } from "../history/pauses";
-import { hasWorkingAgent, whyDue } from "../lifecycle/assess";
+import { hasWorkingAgent } from "../lifecycle/activity";
+import { whyDue } from "../lifecycle/assess";
 import { refillLater } from "../lifecycle/spares/later";
 import type { Repository } from "../platform/git/repository";
 import type { HasState } from "../platform/layout";

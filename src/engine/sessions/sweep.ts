@@ -21,7 +21,7 @@ import { writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
 import { label, time } from "../state/lease";
 import { liveLeases } from "../state/store";
-import { forgetTurnsOfTheDead } from "../state/turns";
+import { forgetTurns, mayGoOn } from "../state/turns";
 import { emptyTrash } from "../tree/trash";
 import { interruptedActions } from "../upkeep/interrupted";
 import { teardownActions } from "../upkeep/prune";
@@ -59,7 +59,7 @@ async function sweepNow(repository: Repository, errors: string[]): Promise<void>
     await stage("ending leases", async () => errors.push(...(await collectDue(project))));
     await stage("closing dispatches", () => closeOrphanedDispatches(project));
     await cleanUp("repairing what was interrupted", async () => [...(await interruptedActions(project)), ...owed]);
-    await stage("forgetting turns", async () => forgetTurnsOfTheDead(project));
+    await stage("forgetting turns", () => forgetTurns(project, (turn) => !mayGoOn(turn)));
     syncLater(project);
     await cleanUp("removing spares", () => spareActions(project));
     await cleanUp("checking branches", () => keptBranchActions(project));

@@ -11,6 +11,17 @@ const id = z.string().check(z.regex(/^[\w-]+$/));
 
 export const processIdSchema = z.object({ pid: z.number(), started: z.string(), scope: z.string() });
 
+export const turnEndSchema = z.object({
+  /** The id of its client's adapter. */
+  client: z.string(),
+  since: time,
+  /** What it said last or, while it waits, what for. */
+  message: z.nullable(z.string()),
+  /** It was interrupted, or its client met an error. */
+  isCutShort: z.optional(z.boolean()),
+});
+export type TurnEnd = z.infer<typeof turnEndSchema>;
+
 const setupSchema = z.looseObject({
   /** The titles of the steps that finished, and are not repeated. */
   done: z.array(z.string()),
@@ -50,6 +61,10 @@ const leaseFields = z.looseObject({
   purpose: z.string(),
   /** What its parent called the sub-agent that it was made for. Absent until the client has been asked. */
   name: z.optional(z.nullable(z.string())),
+  /** The parent gave no name, so that one was made from its task. */
+  isNamedByTask: z.optional(z.boolean()),
+  /** It stands in for a purpose on the board. It was not written for others to read, so it is never published. */
+  firstPrompt: z.optional(z.string()),
   /** The session that spawned it, whose stream gets its events. */
   sessionId: z.string(),
   path: z.string().check(z.minLength(2)),
@@ -85,6 +100,8 @@ const leaseFields = z.looseObject({
   /** The same as a code. Meaningful only beside `kept`. */
   keptCode: z.catch(z.optional(z.enum(KEPT_CODES)), undefined),
 
+  /** How its agent's last turn ended. */
+  lastTurn: z.optional(turnEndSchema),
   /** A sync that waits for the end of its agent's turn. */
   deferredSync: z.optional(z.object({ actor: z.string(), strategy: z.optional(z.enum(["merge", "rebase"])) })),
   /** What its agent has been told of, by topic, and when its target was last looked at for that. */

@@ -268,7 +268,10 @@ export function amendOrigin(state: HasState, leaseId: string, change: (current: 
 export function noteForAgent(
   state: HasState,
   leaseId: string,
-  change: (current: Lease, locked: Locked<"leases">) => Pick<Lease, "deferredSync" | "told" | "lookedAt">,
+  change: (
+    current: Lease,
+    locked: Locked<"leases">,
+  ) => Pick<Lease, "deferredSync" | "told" | "lookedAt" | "firstPrompt" | "lastTurn">,
 ) {
   return transition(state, "reassign", leaseId, change);
 }

@@ -1,6 +1,6 @@
 // The governed way to remove, move, unlock or prune a tree. It depends on whose the tree is.
 
-import { hasWorkingAgent } from "../../lifecycle/assess";
+import { hasWorkingAgent } from "../../lifecycle/activity";
 import { bestEffort } from "../../platform/failures";
 import { entryAt } from "../../platform/files";
 import type { Location } from "../../platform/git/locate";

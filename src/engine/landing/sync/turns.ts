@@ -1,6 +1,6 @@
 // A sync waits for the end of an agent's turn, since the agent would otherwise edit files as it last read them.
 
-import { hasLiveSession, hasWorkingAgent } from "../../lifecycle/assess";
+import { hasLiveSession, hasWorkingAgent } from "../../lifecycle/activity";
 import type { Repository } from "../../platform/git/repository";
 import { startInBackground } from "../../platform/git/repository";
 import type { HasState } from "../../platform/layout";
@@ -8,7 +8,7 @@ import { holdersOf, sessionKey } from "../../state/holders";
 import type { Lease } from "../../state/lease";
 import { listenersOf } from "../../state/notices";
 import { liveLeases } from "../../state/store";
-import { mayGoOn, turnOf } from "../../state/turns";
+import { turnOf } from "../../state/turns";
 
 /** `caller` has the holder keys of whoever asks, whose own turn is no reason to wait. */
 export function isInTurn(state: HasState, lease: Lease, caller: string[] = []): boolean {
@@ -20,7 +20,7 @@ export function isInTurn(state: HasState, lease: Lease, caller: string[] = []): 
     if (caller.includes(key)) return false;
     const turn = turnOf(state, key);
     // A session in the tree whose turns are not heard may be in one.
-    return turn ? turn.status !== "idle" && mayGoOn(turn) : holder.kind === "session" && hasLiveSession(lease);
+    return turn ? turn.status !== "idle" : holder.kind === "session" && hasLiveSession(lease);
   });
 }
 

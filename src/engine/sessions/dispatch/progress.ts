@@ -3,7 +3,8 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Project } from "../../config/project";
-import { assess, hasWorkingAgent } from "../../lifecycle/assess";
+import { hasWorkingAgent } from "../../lifecycle/activity";
+import { assess } from "../../lifecycle/assess";
 import { type Collected, collect } from "../../lifecycle/collect";
 import { type Execution, execute } from "../../lifecycle/exec";
 import { TreewardError } from "../../platform/errors";

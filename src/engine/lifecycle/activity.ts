@@ -1,0 +1,76 @@
+// Whether a lease's agent works, waits for the person, or has finished. The board, `land --all` and the clean-ups all
+// ask here.
+
+import { agentActor } from "../history/actors";
+import type { HasState } from "../platform/layout";
+import { ancestors, livenessOf } from "../platform/process";
+import { holdersOf, sessionKey } from "../state/holders";
+import type { Lease, TurnEnd } from "../state/lease";
+import type { Turn } from "../state/turns";
+import { allTurns, turnOf } from "../state/turns";
+
+export const PERSONAL_IDLE_MS = 7 * 86_400_000;
+
+export interface Activity extends Omit<TurnEnd, "client" | "since"> {
+  status: Turn["status"];
+  /** Both are null for an agent whose turns are not heard. */
+  client: string | null;
+  since: string | null;
+}
+
+type Asker = HasState & { actor?: string };
+
+const UNHEARD: Activity = { status: "running", client: null, since: null, message: null };
+const BY_URGENCY: Turn["status"][] = ["waiting", "running", "idle"];
+
+/** Undefined if no agent has worked in it. */
+export function activityIn(asker: Asker, lease: Lease): Activity | undefined {
+  const { leaseId, working, lastTurn } = lease;
+  const ofWorkers = (hasWorkingAgent(lease) ? working : []).map((key) => turnOf(asker, key) ?? UNHEARD);
+  const ofSessions = holdersOf(lease).flatMap((holder): Activity | [] => {
+    if (holder.kind !== "session" && holder.kind !== "spawner") return [];
+    const turn = turnOf(asker, sessionKey(holder.sessionId));
+    if (holder.kind === "session") return turn ?? (hasLiveSession(lease) ? UNHEARD : []);
+    // An orchestrator is in a turn whenever it asks what is ready.
+    return turn?.visited?.includes(leaseId) && !isAsking(turn, asker) ? turn : [];
+  });
+  const atWork = mostUrgentOf([...ofWorkers, ...ofSessions].filter(({ status }) => status !== "idle"));
+  return atWork ?? (lastTurn ? { ...lastTurn, status: "idle" } : ofSessions[0]);
+}
+
+/** The sessions that stand in no lease. Each speaks for those of its sub-agents that have none either. */
+export function sessionsOutside(state: HasState, leases: Lease[]): (Turn & { activity: Activity })[] {
+  const leased = new Set(leases.flatMap(({ holders, working }) => [...holders, ...working]));
+  const outside = allTurns(state).filter(({ key }) => !leased.has(key));
+  return outside
+    .filter(({ key, sessionId }) => key === sessionKey(sessionId))
+    .map((turn) => {
+      const family = outside.filter((other) => other !== turn && other.sessionId === turn.sessionId);
+      return { ...turn, activity: mostUrgentOf([turn, ...family]) ?? turn };
+    });
+}
+
+export function hasWorkingAgent(lease: Lease): boolean {
+  if (lease.working.length === 0) return false;
+  const liveness = lease.owner ? livenessOf(lease.owner) : "unknown";
+  return liveness === "alive" || (liveness === "unknown" && idleMs(lease) < PERSONAL_IDLE_MS);
+}
+
+/** A client that was started in the tree, or has entered it, stays there between its turns. */
+export function hasLiveSession({ holders, currentSession, owner }: Lease): boolean {
+  return holders.includes(sessionKey(currentSession)) && owner !== null && livenessOf(owner) === "alive";
+}
+
+export function idleMs({ expiresAt, ttlMs }: Lease): number {
+  return Date.now() - (Date.parse(expiresAt) - ttlMs);
+}
+
+function mostUrgentOf(activities: Activity[]): Activity | undefined {
+  return activities.toSorted((a, b) => BY_URGENCY.indexOf(a.status) - BY_URGENCY.indexOf(b.status))[0];
+}
+
+/** A client does not always tell its commands which session runs them. */
+function isAsking(turn: Turn, { actor }: Asker): boolean {
+  if (actor?.startsWith("agent ") !== true) return false;
+  return actor === agentActor({ sessionId: turn.sessionId }) || ancestors().some(({ pid }) => pid === turn.owner?.pid);
+}
