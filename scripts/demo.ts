@@ -22,12 +22,17 @@ const AGENTS = [
     description: "Fix the login form",
     work: `echo "export const attempts = 5;" > src/login.js && seq 17 > src/form.js && ${COMMIT}`,
   },
-  { name: "lockout", description: "Try a stricter lockout", work: 'echo "export const attempts = 1;" > src/login.js' },
+  {
+    name: "lockout",
+    description: "Try a stricter lockout",
+    work: 'echo "export const attempts = 1;" > src/login.js',
+    says: "One attempt is now the limit. Should it apply to admins too?",
+  },
   {
     name: "docs",
     description: "Write the user guide",
     work: "seq 40 > guide.md && seq 2 >> README.md",
-    isRunning: true,
+    asksToRun: "npm install vitepress",
   },
 ];
 
@@ -43,7 +48,7 @@ export function playSubAgents(repo: string, env: Record<string, string> & { HOME
     if (!success) throw new Error(`${argv.join(" ")} failed: ${stderr}`);
     return stdout.toString().trim();
   };
-  for (const [index, { work, isRunning, ...task }] of AGENTS.entries()) {
+  for (const [index, { work, says, asksToRun, ...task }] of AGENTS.entries()) {
     const caller = { agent_id: `a${index}`, transcript_path: join(env.HOME, "demo.jsonl") };
     const tree = run(["treeward", "worktree", "hook", "create"], repo, { name: `agent-${caller.agent_id}` });
     run(["treeward", "session", "hook"], tree, { ...caller, hook_event_name: "SubagentStart" });
@@ -52,6 +57,9 @@ export function playSubAgents(repo: string, env: Record<string, string> & { HOME
     writeFileSync(record, JSON.stringify(task));
     run(["treeward", "gate", "enforce"], tree, { ...caller, tool_name: "Bash", tool_input: { command: work } });
     run(["sh", "-c", work], tree);
-    if (!isRunning) run(["treeward", "session", "hook"], tree, { ...caller, hook_event_name: "SubagentStop" });
+    const last = asksToRun
+      ? { hook_event_name: "PermissionRequest", tool_name: "Bash", tool_input: { command: asksToRun } }
+      : { hook_event_name: "SubagentStop", last_assistant_message: says };
+    run(["treeward", "session", "hook"], tree, { ...caller, ...last });
   }
 }

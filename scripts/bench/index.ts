@@ -14,6 +14,7 @@ import { printHeading } from "./report";
 import { benchConflicts } from "./review";
 import { benchCalls, benchSteps } from "./snapshots";
 import { benchSpares, benchSparesBehind, benchSparesWithInstall } from "./spares";
+import { benchWatch } from "./watch";
 
 const GROUPS = new Map([
   ["gate", benchGate],
@@ -25,6 +26,7 @@ const GROUPS = new Map([
   ["include", benchInclude],
   ["parallel", benchManySpawns],
   ["list", benchList],
+  ["watch", benchWatch],
   ["landing", benchLanding],
   ["sync", benchSync],
   ["calls", benchCalls],

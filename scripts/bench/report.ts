@@ -24,6 +24,11 @@ export function count(name: string, found: number, most: number): void {
   printRow([name, `${found}`, "-", "-", "-", "-", `${most}: ${found <= most ? "met" : "MISSED"}`]);
 }
 
+export function share(name: string, found: number, most: number): void {
+  const percent = (part: number) => `${(part * 100).toFixed(1)}%`;
+  printRow([name, percent(found), "-", "-", "-", "-", `${percent(most)}: ${found < most ? "met" : "MISSED"}`]);
+}
+
 export function size(name: string, bytes: number, most: number): void {
   printRow([name, formatSize(bytes), "-", "-", "-", "-", sizeVerdict(bytes, most)]);
 }

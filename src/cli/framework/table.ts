@@ -12,6 +12,8 @@ export interface Column<Row> {
   minWidth?: number;
   /** Cut from the start, for text such as a path whose end tells rows apart. */
   keepEnd?: boolean;
+  /** Cut from the middle, and never so far that two names look alike. */
+  keepApart?: boolean;
   /** Fewer words for the same, for when the terminal is narrow. */
   brief?(row: Row): string;
   /** Lets the column go when the others have no room, the lowest number first. Up to `EXTRA`, it goes before any is cut. */
@@ -28,11 +30,13 @@ type LaidOut<Row> = Column<Row> & { cells: string[]; width: number };
 function fit<Row>(columns: Column<Row>[], rows: Row[], width: number): LaidOut<Row>[] {
   const layOut = (column: Column<Row>, cell = column.cell): LaidOut<Row> => {
     const cells = rows.map((row) => printable(cell(row)));
-    return {
-      ...column,
-      cells,
-      width: cells.reduce((widest, text) => Math.max(widest, Bun.stringWidth(text)), Bun.stringWidth(column.title)),
-    };
+    const width = cells.reduce(
+      (widest, text) => Math.max(widest, Bun.stringWidth(text)),
+      Bun.stringWidth(column.title),
+    );
+    let { minWidth } = column;
+    while (column.keepApart && minWidth !== undefined && minWidth < width && !shortenApart(cells, minWidth)) minWidth++;
+    return { ...column, cells, width, minWidth };
   };
   let laidOut = columns
     .map((column) => layOut(column))
@@ -54,7 +58,9 @@ function fit<Row>(columns: Column<Row>[], rows: Row[], width: number): LaidOut<R
     if (!loosest) break;
     loosest.width--;
   }
-  return laidOut;
+  return laidOut.map((column) =>
+    column.keepApart ? { ...column, cells: shortenApart(column.cells, column.width) ?? column.cells } : column,
+  );
 }
 
 /** A table that fits the terminal. Cells are made safe to print. */
@@ -82,6 +88,19 @@ export function shorten(text: string, width: number): string {
   const cut = Bun.sliceAnsi(text, 0, width, "…");
   // A cut through a double-width character keeps all of it.
   return Bun.stringWidth(cut) <= width ? cut : Bun.sliceAnsi(text, 0, width - 1, "…");
+}
+
+/** Keeps as much of their starts as lets them all differ. Undefined if no cut to this width does. */
+function shortenApart(texts: string[], width: number): string[] | undefined {
+  const usual = Math.floor(width / 3);
+  const ends = Array.from({ length: width - 2 }, (_, index) => index + 1);
+  for (const end of ends.sort((a, b) => Math.abs(a - usual) - Math.abs(b - usual))) {
+    const cut = texts.map((text) =>
+      Bun.stringWidth(text) > width ? shorten(text, width - end) + shortenStart(text, end + 1).slice(1) : text,
+    );
+    if (new Set(cut).size === new Set(texts).size) return cut;
+  }
+  return undefined;
 }
 
 function shortenStart(text: string, width: number): string {

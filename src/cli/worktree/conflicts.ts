@@ -19,7 +19,7 @@ export default defineCommand({
     const review = await Review.of(project, candidates, IN_FULL);
     const { conflicts, gaps, code = "GIT_FAILED" } = review;
     const paragraphs = conflicts.map(({ between, paths }) => {
-      const [one, other] = between.map((name) => style.cyan(printable(review.shorter(name))));
+      const [one, other] = between.map((name) => style.cyan(printable(review.onBoard(name))));
       return [`${one} conflicts with ${other} in`, ...paths.map((path) => `  ${printable(path)}`)].join("\n");
     });
     const isComplete = gaps.length === 0;

@@ -6,7 +6,7 @@ import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
 import type { CheckoutOptions } from "../../engine/lifecycle/start";
 import type { Lease } from "../../engine/state/lease";
 import type { LeaseName } from "../../engine/state/lookup";
-import { findAny } from "../../engine/state/lookup";
+import { type findAny, findAttempt } from "../../engine/state/lookup";
 import { liveLeases } from "../../engine/state/store";
 import type { Context } from "../framework/context";
 import type { Flags } from "../framework/flags";
@@ -91,7 +91,7 @@ export function checkoutFrom(project: Project, args: StartArgs, { dir }: Context
   const { base, from, pr, detach } = args;
   if ([base, from, pr].filter(Boolean).length > 1) throw usage("Choose one of --base, --from and --pr");
   const pullRequest = countFlag("pr", pr?.replace(/^[#!]/, ""))?.toString();
-  const source = from === undefined ? undefined : findAny(project, { name: from, dir });
+  const source = from === undefined ? undefined : findAttempt(project, { name: from, dir });
   return { base, from: source, pullRequest, detach, withChanges: args["with-changes"] };
 }
 

@@ -9,13 +9,14 @@ import { TreewardError } from "../../engine/platform/errors";
 import { treeward } from "../../engine/platform/next-action";
 import { printable, printableLines, someOf } from "../../engine/platform/text";
 import { timestamp } from "../../engine/platform/units";
+import { LeaseNames } from "../../engine/state/names";
+import { ageOf } from "../board/rows";
 import { defineCommand } from "../framework/command";
 import { countFlag, durationFlag } from "../framework/parse";
 import type { CommandResult } from "../framework/result";
 import type { Column } from "../framework/table";
 import { renderTable } from "../framework/table";
 import { style } from "../framework/terminal";
-import { ageOf } from "./board";
 import { projectAround } from "./checkpoint-view";
 import { leaseFlags, leaseName } from "./flags";
 
@@ -78,7 +79,11 @@ export default defineCommand({
     const entries = found.slice(0, most);
     return {
       data: { entries: context.json ? entries.map(viewOfEntry) : [] },
-      text: context.json ? undefined : entries.length > 0 ? renderTable(COLUMNS, entries) : "Nothing is in the log.",
+      text: context.json
+        ? undefined
+        : entries.length > 0
+          ? renderTable(COLUMNS, underPresentNames(project, entries))
+          : "Nothing is in the log.",
       warnings: found.length > entries.length ? [`These are the newest ${most}; --since or --limit shows more.`] : [],
     };
   },
@@ -124,6 +129,23 @@ function viewOfEntry({ id, at, kind, actor, leases, summary, paths, isUndone, re
     refs: moves,
     undone: isUndone,
   };
+}
+
+/** A sub-agent's lease gets its name only after the log has first told of it. */
+function underPresentNames(project: Project, entries: ListedEntry[]): ListedEntry[] {
+  const [names, known] = [new LeaseNames(project), new Map<string, string | undefined>()];
+  return entries.map((entry) => {
+    const leases = entry.leases.map((lease) => {
+      const name = known.getOrInsertComputed(lease.leaseId, (leaseId) => names.ofId(leaseId));
+      return { ...lease, name: name ?? lease.name };
+    });
+    const [then, now] = [entry.leases[0], leases[0]];
+    const summary =
+      entry.kind === "spawn" && then && now
+        ? entry.summary.replace(` ${then.name}`, () => ` ${now.name}`)
+        : entry.summary;
+    return { ...entry, leases, summary };
+  });
 }
 
 function whereOf({ leases, checkout }: ListedEntry): string {

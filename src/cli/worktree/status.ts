@@ -3,14 +3,15 @@ import { entryAt } from "../../engine/platform/files";
 import { describeSize } from "../../engine/platform/git/tree-diff";
 import { plural } from "../../engine/platform/text";
 import { reportOn } from "../../engine/reporting/inventory";
-import { findAny } from "../../engine/state/lookup";
+import { findAttempt } from "../../engine/state/lookup";
 import { describeWork } from "../../engine/tree/holdings";
 import { logFile } from "../../engine/tree/setup/log";
+import { remarksOn, whatWasSaved } from "../board/inventory";
+import { describeAgent } from "../board/rows";
+import { describeRequest, timeLeft } from "../board/tables";
 import { defineCommand } from "../framework/command";
 import { renderFields } from "../framework/table";
-import { describeRequest, timeLeft } from "./board";
 import { leaseFlags, leaseName } from "./flags";
-import { remarksOn, whatWasSaved } from "./inventory-view";
 
 export default defineCommand({
   details: "Its terms, the work in it, its conflicts, who is using it, and the variables that its commands get.",
@@ -18,22 +19,24 @@ export default defineCommand({
   args: leaseFlags(),
   async run(args, context) {
     const project = await context.project();
-    const { lease, gaps } = await reportOn(project, findAny(project, leaseName(args, context)));
-    const { leaseId, ending, env, work, changes, conflicts, check, pushed, pr } = lease;
+    const { lease, rivals, gaps } = await reportOn(project, findAttempt(project, leaseName(args, context)));
+    const { leaseId, ending, env, work, changes, agent, check, pushed, pr } = lease;
     const log = entryAt(logFile(project, leaseId)) ? logFile(project, leaseId) : null;
     const text = renderFields([
       ["lease", `${leaseId} (${lease.status})`],
-      ["name", lease.name],
+      ["name", lease.shortName === leaseId || lease.shortName === lease.rid ? lease.name : lease.shortName],
       ["rid", lease.rid],
       ["role", lease.role],
       ["purpose", lease.purpose],
       ["state", ending ? null : lease.state],
+      ["agent", agent && [agent.client, describeAgent(agent)].filter(Boolean).join(", ")],
+      [agent?.status === "waiting" ? "waits for" : "last said", agent?.message],
       ["heartbeat", lease.note],
       ["path", lease.path],
       ["branch", `${lease.head ?? lease.branch ?? "detached"}, ${plural(lease.ahead, "commit")} ahead`],
       ["target", lease.target && `${lease.target}, which it is ${plural(lease.behind, "commit")} behind`],
       ["changes", changes && (changes.files > 0 ? describeSize(changes) : "none")],
-      ...conflicts.map((one, index): [string, string] => [
+      ...rivals.map((one, index): [string, string] => [
         index ? "" : "conflicts",
         `with ${describeConflicts([one], 20)}`,
       ]),

@@ -65,8 +65,8 @@ export async function checkLeases(project: Project, wanted: Source[] | "all", op
     const result = await checkCandidate(project, candidate, { ...options, isQuiet: candidates.length > 1 });
     if (!result) throw noChecks();
     const outlook = review.outlookFor(candidate);
-    const rivals = outlook.conflicts.map((conflict) => review.shorter(conflict.with));
-    checked.push({ ...result, ...outlook, name: review.shorter(review.nameOf(candidate)), rivals });
+    const rivals = review.rivalsOf(candidate).map((rival) => rival.with);
+    checked.push({ ...result, ...outlook, name: review.boardNameOf(candidate), rivals });
   }
   return checked;
 }

@@ -2,9 +2,9 @@
 // worktree, so it is never the advice.
 
 import { join } from "node:path";
-import { firstFree } from "../lifecycle/placement";
 import { entryAt } from "../platform/files";
 import { git, gitRecords } from "../platform/git/run";
+import { firstFree } from "../platform/naming";
 import { gitIn, program, unquoted } from "../platform/next-action";
 import { IN_POWERSHELL, someOf } from "../platform/text";
 import { Setback } from "./setback";

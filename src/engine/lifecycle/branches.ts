@@ -25,24 +25,27 @@ import { tryGit } from "../platform/git/run";
 import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import type { Locked } from "../platform/lock";
+import { standsFor } from "../platform/naming";
 import { mapLimited } from "../platform/parallel";
 import { plural } from "../platform/text";
 import { timestamp } from "../platform/units";
 import type { KeptBranch } from "../state/kept-branches";
-import { keptBranch, keptBranches } from "../state/kept-branches";
+import { keptBranch, keptBranches, shortNameOfKept } from "../state/kept-branches";
 import type { EndedLease, Lease } from "../state/lease";
 import { isEnded, lastBranchOf } from "../state/lease";
 import type { LeaseName } from "../state/lookup";
-import { findAny, matchLive } from "../state/lookup";
+import { findAttempt, matchLive, requireOneAttempt } from "../state/lookup";
 import { originOf } from "../state/origin";
 import { liveLeases } from "../state/store";
 import { hasLiveSession } from "./activity";
 import { findSideBranches } from "./side-branches";
 
-type Keeper = Started & Pick<Lease, "leaseId" | "rid" | "hookName" | "name"> & { purpose?: string };
+type Keeper = Started &
+  Pick<Lease, "leaseId" | "rid" | "hookName" | "name"> &
+  Partial<Pick<Lease, "purpose" | "isNamedByTask" | "firstPrompt" | "lastTurn">>;
 
 export function keepBranch(state: HasState, branch: string, lease: Keeper, isSideBranch?: true): void {
-  const { leaseId, rid, purpose } = lease;
+  const { leaseId, rid, purpose, isNamedByTask, firstPrompt, lastTurn } = lease;
   // Asking for the same name again continues only the lease's own branch.
   const [hookName, name] = isSideBranch ? [null, null] : [lease.hookName, lease.name];
   const record = {
@@ -50,7 +53,10 @@ export function keepBranch(state: HasState, branch: string, lease: Keeper, isSid
     leaseId,
     rid,
     name,
+    isNamedByTask,
     purpose,
+    firstPrompt,
+    lastTurn,
     hookName,
     ...originOf(lease),
     keptAt: timestamp(),
@@ -66,13 +72,15 @@ export function forgetBranch(state: HasState, branch: string): void {
 /** Also finds a kept branch, which may outlive the record of its lease, or be one of several that the lease left. */
 export function findLeaseOrBranch(state: HasState, wanted: LeaseName): Lease | KeptBranch {
   const { name } = wanted;
+  requireOneAttempt(state, wanted);
   const exact = matchLive(state, wanted) ?? (name === undefined ? undefined : keptBranch(state, name));
   if (exact) return exact;
   try {
-    return findAny(state, wanted);
+    return findAttempt(state, wanted);
   } catch (error) {
     const [only, ...others] = keptBranches(state).where(
-      ({ leaseId, rid, isSideBranch }) => !isSideBranch && (name === leaseId || name === rid),
+      (kept) =>
+        standsFor(name, shortNameOfKept(kept)) || (!kept.isSideBranch && (name === kept.leaseId || name === kept.rid)),
     );
     if (only && others.length === 0) return only;
     throw error;

@@ -8,6 +8,7 @@ import { checkoutOf, HEADS, listBranches, onRemotes, REMOTES, type Ref, TAGS, ti
 import { registrations } from "../platform/git/repository";
 import { gitLines, tryGit } from "../platform/git/run";
 import type { Locked } from "../platform/lock";
+import { firstFree } from "../platform/naming";
 import { treeward } from "../platform/next-action";
 import { quote } from "../platform/text";
 import type { KeptBranch } from "../state/kept-branches";
@@ -15,9 +16,6 @@ import { keptBranches } from "../state/kept-branches";
 import type { Base, Lease } from "../state/lease";
 import { originOf } from "../state/origin";
 import type { Start } from "./start";
-
-const FILLERS = ["a", "an", "the", "please"];
-const LONGEST_SLUG = 32;
 
 export interface PlacementRequest {
   root: string;
@@ -104,23 +102,6 @@ export function flatten(name: string): string {
   return trimmed.replace(/^(con|prn|aux|nul|com\d|lpt\d|HEAD)(?=\.|$)/i, "$1_") || "tree";
 }
 
-/** "fix-nan-compare", from "Fix the NaN compare". It is empty for a task without letters or digits. */
-export function slugOfTask(task: string): string {
-  const words =
-    task
-      .split("\n")[0]
-      ?.normalize()
-      .toLowerCase()
-      .match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
-  const [first = "", ...rest] = words.filter((word) => !FILLERS.includes(word));
-  let slug = Bun.sliceAnsi(first, 0, LONGEST_SLUG);
-  for (const word of rest) {
-    if (Bun.stringWidth(`${slug}-${word}`) > LONGEST_SLUG) break;
-    slug += `-${word}`;
-  }
-  return slug;
-}
-
 /** Tells whether a path is free of files, of git's records and of leases. Case is ignored, as on macOS. */
 export function pathChecker(project: Project, live: Lease[]): (path: string) => boolean {
   const taken = new Set([...live, ...registrations(project)].map(({ path }) => path.toLowerCase()));
@@ -135,14 +116,6 @@ export function branchChecker(refs: Ref[], live: Lease[]): (branch: string) => b
     const wanted = `${branch.toLowerCase()}/`;
     return !taken.some((name) => name.startsWith(wanted) || wanted.startsWith(name));
   };
-}
-
-/** `name`, or `name-2` and so on. */
-export function firstFree(name: string, isFree: (name: string) => boolean): string {
-  for (let count = 1; ; count++) {
-    const candidate = count === 1 ? name : `${name}-${count}`;
-    if (isFree(candidate)) return candidate;
-  }
 }
 
 function choosePath(project: Project, root: string, name: string, live: Lease[]): string {

@@ -20,8 +20,7 @@ import { mapLimited } from "../platform/parallel";
 import { timestamp } from "../platform/units";
 import { openDispatches } from "../sessions/dispatch/records";
 import { endedLately, endedLeases, loadEnded } from "../state/ended";
-import { shortNameOfKept } from "../state/kept-branches";
-import { isEnded, type Lease, shortNameOf, warningsOf } from "../state/lease";
+import { givenNameOf, isEnded, type Lease, shortNameOf, taskOf, warningsOf } from "../state/lease";
 import type { Spare } from "../state/spares";
 import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
@@ -33,6 +32,9 @@ import { seesRootOf } from "../tree/tree-state";
 
 export type Inventory = Awaited<ReturnType<typeof takeInventory>>;
 export type LeaseReport = ReturnType<typeof reportOf>;
+export type AgentView = ReturnType<typeof viewOfAgent>;
+
+const MOST_PATHS = 50;
 
 /** The board tells of ignored results that only a rescue has for this long, among the last so many leases to end. */
 const LATELY = { ms: 3 * 86_400_000, leases: 20 };
@@ -69,9 +71,9 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
       .filter((candidate) => candidate.kind === "kept")
       .map((kept) => {
         const { branch, baseCommit: base, leaseId, rid, keptAt } = kept.lease;
-        const { purpose = "", name = null } = kept.lease;
-        const shortName = shortNameOfKept(kept.lease);
-        const facts = { branch, base, tip: kept.tip, leaseId, rid, name, shortName, purpose, keptAt };
+        const [name, purpose, { lastTurn }] = [givenNameOf(kept.lease), taskOf(kept.lease), kept.lease];
+        const agent = lastTurn ? viewOfAgent({ ...lastTurn, status: "idle" }) : null;
+        const facts = { branch, base, tip: kept.tip, leaseId, rid, name, purpose, keptAt, agent };
         return { ...facts, ...kept.standing, ...review.outlookFor(kept), ...progressOf(kept, review) };
       }),
     owed: owedTeardowns(project).map(({ leaseId, rid, debts }) => ({ leaseId, rid, steps: debts.map(describeStep) })),
@@ -82,13 +84,13 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
   };
 }
 
-export async function reportOn(project: Project, lease: Lease): Promise<{ lease: LeaseReport; gaps: string[] }> {
+export async function reportOn(project: Project, lease: Lease) {
   const assessment = isEnded(lease) ? undefined : await assess(project, lease);
   const refs = await listBranches(project);
   const candidate = await candidateOf(project, refs, lease);
   const review = await Review.around(project, refs, candidate);
   const report = reportOf(project, lease, candidate, assessment, review);
-  return { lease: report, gaps: review.gaps };
+  return { lease: report, rivals: review.rivalsOf(candidate), gaps: review.gaps };
 }
 
 function reportOf(
@@ -133,7 +135,9 @@ function progressOf(candidate: Candidate, review: Review) {
   const { published } = candidate;
   const { number, url, state, checks, review: verdict } = published?.request ?? {};
   return {
+    shortName: review.boardNameOf(candidate),
     state: stateOfWork(candidate, review),
+    paths: review.pathsOf(candidate).slice(0, MOST_PATHS),
     check: review.checkOf(candidate),
     pushed: published ? { remote: published.remote, branch: published.branch, commit: published.tip ?? null } : null,
     pr: number !== undefined ? { number, url, state, checks, review: verdict } : null,
@@ -202,13 +206,13 @@ async function reportOnEnded(project: Project, refs: Ref[]) {
 
 /** A lease as `--json` shows it. These fields are released; the record on disk is free to differ. */
 export function viewOf(repository: Repository, lease: Lease) {
-  const { leaseId, rid, role, purpose, sessionId, path, branch, baseRef, baseCommit, isolation, status } = lease;
+  const { leaseId, rid, role, sessionId, path, branch, baseRef, baseCommit, isolation, status } = lease;
   const { createdAt, expiresAt, ttlMs, tenure, owner, holders, dispatchId, image, ports, kept, ending } = lease;
   return {
     leaseId,
     rid,
     role,
-    purpose: purpose || (lease.firstPrompt ?? ""),
+    purpose: taskOf(lease),
     sessionId,
     path,
     branch,
@@ -217,7 +221,7 @@ export function viewOf(repository: Repository, lease: Lease) {
     isolation,
     status,
     target: lease.target ?? null,
-    name: lease.name ?? null,
+    name: givenNameOf(lease),
     shortName: shortNameOf(lease),
     createdAt,
     expiresAt,

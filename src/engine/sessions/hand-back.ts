@@ -82,7 +82,9 @@ async function describeWorkOf(project: Project, lease: Lease): Promise<HandBack>
   const land = treeward("land", lease, ...(hasUncommitted && !paused ? ["-m", "<message>"] : []));
   const lines = asLines(
     `${subject} brings to ${destination}: ${size}${form && `, as ${form}`}.`,
-    conflicts.length > 0 ? `It conflicts with ${describeConflicts(conflicts)}.` : isComplete && "It has no conflicts.",
+    conflicts.length > 0
+      ? `It conflicts with ${describeConflicts(review.rivalsOf(candidate))}.`
+      : isComplete && "It has no conflicts.",
     review.gaps.length > 0 &&
       `Not all could be compared. For its conflicts: ${spellIn(project, treeward("conflicts"))}`,
     paused && `It has ${paused.summary}, which must be finished or aborted first, in ${lease.path}.`,

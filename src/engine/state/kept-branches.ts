@@ -5,6 +5,7 @@ import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { recordFolder } from "../platform/records";
 import type { Lease } from "./lease";
+import { turnEndSchema } from "./lease";
 import { ORIGIN_FIELDS, withOpened } from "./origin";
 
 const keptBranchSchema = z
@@ -13,9 +14,12 @@ const keptBranchSchema = z
     leaseId: z.string(),
     rid: z.string(),
     hookName: z.nullable(z.string()),
-    /** These two are for the board. Version 0.1.0 wrote neither. */
+    /** These are for the board, as in a lease. Version 0.1.0 wrote none of them. */
     purpose: z.optional(z.string()),
     name: z.optional(z.nullable(z.string())),
+    isNamedByTask: z.optional(z.boolean()),
+    firstPrompt: z.optional(z.string()),
+    lastTurn: z.optional(turnEndSchema),
     ...ORIGIN_FIELDS,
     keptAt: z.string(),
     /** It was made or renamed in the tree, and not by us. It is listed until it is merged, and never deleted. */

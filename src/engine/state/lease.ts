@@ -184,6 +184,16 @@ export function label(lease: Named): string {
   return `${lease.leaseId} (${titleOf(lease)})`;
 }
 
+/** The name that its parent gave to its sub-agent. */
+export function givenNameOf({ name, isNamedByTask }: Pick<Lease, "name" | "isNamedByTask">): string | null {
+  return isNamedByTask ? null : (name ?? null);
+}
+
+/** What the board shows as its task. */
+export function taskOf({ purpose, firstPrompt }: Partial<Pick<Lease, "purpose" | "firstPrompt">>): string {
+  return purpose || (firstPrompt ?? "");
+}
+
 /** What a person knows it by. The rid that a client makes up for a sub-agent's tree says nothing, but its task does. */
 export function titleOf({ rid, name, purpose, hookName }: Named): string {
   return name ?? ((rid === hookName && purpose?.split("\n")[0]) || rid);

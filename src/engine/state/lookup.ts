@@ -5,11 +5,14 @@ import { TreewardError } from "../platform/errors";
 import { canonical } from "../platform/files";
 import { branchIn } from "../platform/git/refs";
 import type { HasState } from "../platform/layout";
+import { standsFor } from "../platform/naming";
 import type { CommandLine } from "../platform/next-action";
 import { treeward } from "../platform/next-action";
 import { expandHome, isWithin } from "../platform/paths";
 import { endedLeases, endedNamed, loadEnded } from "./ended";
+import { keptBranches } from "./kept-branches";
 import type { EndedLease, Lease } from "./lease";
+import { label } from "./lease";
 import { leaseIdAt } from "./marker";
 import { liveLeases } from "./store";
 
@@ -27,14 +30,21 @@ export function findLive(state: HasState, wanted: LeaseName): Lease {
   if (lease) return lease;
   const [ended] = matchEnded(state, wanted);
   if (!ended) throw notFound(state, wanted, treeward("list"));
-  throw new TreewardError("LEASE_NOT_FOUND", `Lease ${ended.leaseId} (${ended.rid}) has ended.`, [
-    treeward("restore", ended),
-  ]);
+  throw new TreewardError("LEASE_NOT_FOUND", `Lease ${label(ended)} has ended.`, [treeward("restore", ended)]);
 }
 
 /** A live lease comes before an ended one of the same name. */
 export function findAny(state: HasState, wanted: LeaseName): Lease {
   return matchLive(state, wanted) ?? findEnded(state, wanted);
+}
+
+/** For a look at an attempt, or a start from one. */
+export function findAttempt(state: HasState, wanted: LeaseName): Lease {
+  requireOneAttempt(state, wanted);
+  // Leases that ended earlier may have had its name too, but the board shows only the one that has left a branch.
+  const [shown, ...alike] = keptBranches(state).where(({ name }) => standsFor(wanted.name, name));
+  const ended = shown && alike.length === 0 ? loadEnded(state, [shown.leaseId])[0] : undefined;
+  return matchLive(state, wanted) ?? ended ?? findEnded(state, wanted);
 }
 
 /** Falls back on a live lease, so that restoring twice is no error. */
@@ -84,12 +94,28 @@ function liveExactly(state: HasState, wanted: LeaseName): Lease | undefined {
   if (name === undefined) return leaseAround(records, dir);
   const path = pathOf(name, dir);
   const tiers = [
-    records.filter((lease) => lease.rid === name || lease.path === path || currentBranch(lease) === name),
-    records.filter((lease) => lease.name === name),
-    records.filter((lease) => lease.branch === name),
+    records.filter((lease) => isCalled(name, lease) || lease.path === path || currentBranch(lease) === name),
+    records.filter((lease) => standsFor(name, lease.branch)),
     records.filter((lease) => basename(lease.path) === name),
   ];
   return theOne(wanted, tiers.find((tier) => tier.length > 0) ?? []);
+}
+
+/** For a command that takes kept branches too. A live lease is then only one of the attempts that a name may mean. */
+export function requireOneAttempt(state: HasState, { name }: LeaseName): void {
+  const live = liveLeases(state).where((lease) => isCalled(name, lease));
+  const kept = keptBranches(state).where(
+    (one) => !one.isSideBranch && isCalled(name, one) && !live.some(({ leaseId }) => leaseId === one.leaseId),
+  );
+  if (live.length === 0 || kept.length === 0) return;
+  throw ambiguous(name, [
+    ...live.map(rowOf),
+    ...kept.map(({ leaseId, rid, branch }) => `${leaseId}  ${rid}  ${branch}, which awaits merge`),
+  ]);
+}
+
+function isCalled(typed: string | undefined, { rid, name }: Pick<Lease, "rid" | "name">): boolean {
+  return standsFor(typed, rid) || standsFor(typed, name);
 }
 
 /** An agent may have switched or renamed the one that it was given. */
@@ -130,11 +156,16 @@ function startingWith(prefix: string, ids: string[]): string[] {
 
 function theOne<Found extends Lease>({ name }: LeaseName, candidates: Found[]): Found | undefined {
   if (candidates.length < 2) return candidates[0];
-  const rows = candidates.slice(0, 20).map(({ leaseId, rid, path, status, ending }) => {
-    return `  ${leaseId}  ${rid}  ${path}${status === "released" ? `  ended ${ending?.at}` : ""}`;
-  });
-  const heading = `"${name ?? "."}" fits ${candidates.length} leases. Nothing was changed. Name one by its id:`;
-  throw new TreewardError("LEASE_AMBIGUOUS", [heading, ...rows].join("\n"));
+  throw ambiguous(name, candidates.map(rowOf));
+}
+
+function rowOf({ leaseId, rid, name, path, status, ending }: Lease): string {
+  return `${leaseId}  ${name ?? rid}  ${path}${status === "released" ? `  ended ${ending?.at}` : ""}`;
+}
+
+function ambiguous(name: string | undefined, rows: string[]): TreewardError {
+  const heading = `"${name ?? "."}" fits ${rows.length} leases. Nothing was changed. Name one by its id:`;
+  return new TreewardError("LEASE_AMBIGUOUS", [heading, ...rows.slice(0, 20).map((row) => `  ${row}`)].join("\n"));
 }
 
 function pathOf(name: string, dir: string): string {

@@ -6,18 +6,17 @@ import type { Reader, Word } from "../platform/next-action";
 import { CommandLine, forReader, spell } from "../platform/next-action";
 import { loadEnded } from "./ended";
 import type { KeptBranch } from "./kept-branches";
-import { keptBranches, shortNameOfKept } from "./kept-branches";
+import { isKeptBranch, keptBranches, shortNameOfKept } from "./kept-branches";
 import type { EndedLease, Lease, Nameable } from "./lease";
 import { fitsAnother, isEnded, PLAIN_WORD, shortNameOf } from "./lease";
 import { currentBranch, endedExactly } from "./lookup";
 import { liveLeases } from "./store";
 
-/** A name that was cut could not be typed, so the id stands for a longer one. */
-const LONGEST_NAME = 24;
-
-/** `rows` are the live leases and the kept branches. */
-export function nameOnBoard(wanted: string, lease: Pick<Lease, "leaseId">, rows: Nameable[]): string {
-  return fitsAnother(wanted, lease, rows) || Bun.stringWidth(wanted) > LONGEST_NAME ? lease.leaseId : wanted;
+/** `rows` are the live leases and the kept branches. Attempts that share a name go by their branches. */
+export function nameOnBoard(source: Lease | KeptBranch, rows: Nameable[]): string {
+  const { leaseId, rid, hookName, branch } = source;
+  const words = [isKeptBranch(source) ? shortNameOfKept(source) : shortNameOf(source), rid !== hookName && branch];
+  return words.find((word): word is string => Boolean(word && !fitsAnother(word, source, rows))) ?? leaseId;
 }
 
 /** Fits our own commands to one repository as it is now, which it reads at most once. */
@@ -38,7 +37,7 @@ export function spellIn(repository: HasState & Reader, line: CommandLine): strin
   return spell(addresserFor(repository)(line));
 }
 
-class LeaseNames {
+export class LeaseNames {
   private readonly live: Lease[];
   private readonly kept: KeptBranch[];
   private readonly rows: Nameable[];
@@ -49,14 +48,24 @@ class LeaseNames {
     this.rows = [...this.live.map((lease) => ({ ...lease, head: currentBranch(lease) })), ...this.kept];
   }
 
+  of(source: Lease | KeptBranch): string {
+    return nameOnBoard(source, this.rows);
+  }
+
+  /** Undefined once its record has gone. */
+  ofId(leaseId: string): string | undefined {
+    const lease = this.leaseWith(leaseId);
+    return lease && this.of((isEnded(lease) && this.branchStandingFor(lease)) || lease);
+  }
+
   /** Its name on the board if that leads `command` to this lease alone, and otherwise its id. */
   wordFor(leaseId: string, command: Word | undefined): string {
-    const lease = this.live.find((one) => one.leaseId === leaseId) ?? loadEnded(this.state, [leaseId])[0];
+    const lease = this.leaseWith(leaseId);
     if (!lease) return leaseId;
     // Only `restore` looks among the ended leases first.
     const isRestore = command === "restore";
-    const wanted = isEnded(lease) && !isRestore ? this.branchStandingFor(lease) : shortNameOf(lease);
-    const name = nameOnBoard(wanted, lease, this.rows);
+    const shown = isEnded(lease) && !isRestore ? this.branchStandingFor(lease) : lease;
+    const name = shown ? this.of(shown) : leaseId;
     if (name === leaseId || !PLAIN_WORD.test(name)) return leaseId;
     // The board shows neither folders nor ended leases, but a command finds leases by both.
     const namesakes = [
@@ -67,9 +76,13 @@ class LeaseNames {
   }
 
   /** The board shows an ended lease by its kept branch. That will do unless the lease had work that the branch lacks. */
-  private branchStandingFor({ leaseId, branch, ending }: EndedLease): string {
+  private branchStandingFor({ leaseId, branch, ending }: EndedLease): KeptBranch | undefined {
     const kept = this.kept.find((one) => one.leaseId === leaseId && one.branch === branch);
     const isAllOfIt = branch === ending.branch && ending.rescued.length === 0;
-    return kept && isAllOfIt ? shortNameOfKept(kept) : leaseId;
+    return isAllOfIt ? kept : undefined;
+  }
+
+  private leaseWith(leaseId: string): Lease | undefined {
+    return this.live.find((one) => one.leaseId === leaseId) ?? loadEnded(this.state, [leaseId])[0];
   }
 }

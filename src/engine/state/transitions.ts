@@ -6,6 +6,7 @@ import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
+import { firstFree, slugOfTask } from "../platform/naming";
 import { livenessOf, sameProcess, thisProcess } from "../platform/process";
 import { trace } from "../platform/trace";
 import { timestamp } from "../platform/units";
@@ -20,6 +21,7 @@ import {
   type EndedLease,
   type Ending,
   endingToKeep,
+  fitsAnother,
   isEnded,
   type Lease,
   label,
@@ -241,16 +243,29 @@ type DispatchTerms = Partial<Pick<Lease, "dispatchId" | "rid" | "role" | "purpos
 /** A new task renews an active lease, because the role sets the TTL and the events should learn the true rid. */
 export function assignDispatch(state: HasState, { leaseId, status }: Lease, terms: DispatchTerms) {
   const renews = status === "active" && terms.rid !== undefined;
-  return renews ? renew(state, leaseId, "dispatch", () => terms) : transition(state, "reassign", leaseId, () => terms);
+  // A name that was made from its task gives way to the dispatch's rid.
+  const change = ({ isNamedByTask }: Lease) =>
+    isNamedByTask && terms.dispatchId ? { ...terms, name: null, isNamedByTask: undefined } : terms;
+  return renews ? renew(state, leaseId, "dispatch", change) : transition(state, "reassign", leaseId, change);
 }
 
 /** What the call that started its sub-agent says. A dispatch's purpose, or one that was given to `spawn`, stands. */
 export function describeTask(state: HasState, leaseId: string, task: { description?: string; name?: string }) {
-  return transition(state, "reassign", leaseId, ({ purpose, name }) => ({
-    purpose: purpose || (task.description ?? "").slice(0, MOST_PURPOSE_LENGTH),
+  return transition(state, "reassign", leaseId, (lease) => {
+    const purpose = lease.purpose || (task.description ?? "").slice(0, MOST_PURPOSE_LENGTH);
     // A sub-agent called "." must not become what `discard .` means.
-    name: name ?? (task.name && PLAIN_WORD.test(task.name) ? task.name.slice(0, MOST_PURPOSE_LENGTH) : null),
-  }));
+    const given = task.name && PLAIN_WORD.test(task.name) ? task.name.slice(0, MOST_PURPOSE_LENGTH) : undefined;
+    if (lease.name && !(given && lease.isNamedByTask)) return { purpose };
+    const name = given ?? nameFromTask(state, { ...lease, purpose });
+    return { purpose, name, isNamedByTask: (!given && name !== null) || undefined };
+  });
+}
+
+/** For a tree whose rid its client has made up. Two sub-agents may have one task, so the later gets a suffix. */
+function nameFromTask(state: HasState, lease: Lease): string | null {
+  const slug = lease.rid === lease.hookName && lease.tenure === "agent" ? slugOfTask(lease.purpose) : "";
+  const others = [...liveLeases(state).all(), ...keptBranches(state).all()];
+  return PLAIN_WORD.test(slug) ? firstFree(slug, (name) => !fitsAnother(name, lease, others)) : null;
 }
 
 /** That holds for an ended lease and its kept branches too, which may yet be landed or restored. */

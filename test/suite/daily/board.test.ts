@@ -37,10 +37,10 @@ test("a landing calls sub-agents by their names or tasks, and so does the board 
 
   const { stdout } = box.run(["land", "--all"]);
 
-  expect(stdout.match(/\(.*\)/g)).toEqual(["(docs)", "(Add a search box)", "(login)"]);
+  expect(stdout.match(/\(.*\)/g)).toEqual(["(docs)", "(add-search-box)", "(login)"]);
   expect(box.git("log", "-1", "--format=%B")).toMatch(/^Merge branch '[^']+'$/);
   box.data(["land", "--undo"]);
-  expect(listAt(box, 200)).toMatch(/^\w{10} +Add a search box/m);
+  expect(listAt(box, 200)).toMatch(/^add-search-box +Add a search box/m);
 });
 
 describe("the board", () => {
@@ -53,8 +53,10 @@ describe("the board", () => {
     ]);
     const text = listAt(box, 200);
     expect(box.run(["conflicts"]).stdout).toBe("login conflicts with docs in\n  README.md\n");
-    expect(text).toMatch(/^login +Fix the login form +running +\+2 -1 +docs +1 edited file, 1 untracked file +\d{5} /m);
-    expect(text).toMatch(/^docs +Rewrite the \\u001b\[31mintro +ready +\+1 -1 +↑1 +login /m);
+    expect(text).toMatch(
+      /^login +Fix the login form +running +\d+s +\+2 -1 +docs +1 edited file, 1 untracked file +\d{5} /m,
+    );
+    expect(text).toMatch(/^docs +Rewrite the \\u001b\[31mintro +ready +\d+s +\+1 -1 +↑1 +login /m);
     for (const id of [...ids, ...box.leases().map(({ leaseId }) => leaseId)])
       expect(text.split(id).length).toBeLessThan(3);
   });
@@ -62,9 +64,9 @@ describe("the board", () => {
   test("drops the least useful columns first, and always fits", () => {
     const { box } = busyDay();
     const useful = ["NAME", "TASK", "STATE", "LINES", "↑↓", "CONFLICTS", "AT RISK"];
-    expect(headingsOf(listAt(box, 160))).toEqual([...useful, "PORTS", "AGE", "LEFT", "LEASE"]);
+    expect(headingsOf(listAt(box, 160))).toEqual([...useful.toSpliced(3, 0, "FOR"), "PORTS", "AGE", "LEFT", "LEASE"]);
     expect(headingsOf(listAt(box, 80))).toEqual(useful);
-    expect(headingsOf(listAt(box, 42))).toEqual(["NAME", "TASK", "STATE"]);
+    expect(headingsOf(listAt(box, 42))).toEqual(["NAME", "STATE"]);
     for (const columns of [30, 42, 60, 80, 100]) {
       expect(
         Math.max(
@@ -82,7 +84,7 @@ describe("the board", () => {
     box.data(["release", "docs", leaseId]);
     const [, kept] = listAt(box, 80).split("Branches awaiting merge\n");
     expect(kept).toMatch(/^docs +Rewrite the/m);
-    expect(kept).toMatch(new RegExp(`^${leaseId} +Add a search box +main`, "m"));
+    expect(kept).toMatch(/^add-search-box +Add a search box +main/m);
     expect(box.data(["land", "docs"]).landed).toHaveLength(1);
     expect(box.data(["status", "login"]).lease.purpose).toBe("Fix the login form");
   });
@@ -151,6 +153,90 @@ describe("the board", () => {
       [join(box.root, "broken"), "broken"],
       [join(box.root, "other"), "native"],
     ]);
+  });
+});
+
+describe("one name", () => {
+  /** A sub-agent with that task, which has changed the README and stopped. */
+  function finished(box, claude, id, description) {
+    const { cwd, runs } = launch(box, claude, id, { description });
+    runs(`echo ${id} > README.md; git commit -qam work`);
+    claude.stopAgent(id);
+    return cwd;
+  }
+
+  test.each([false, true])("from its task is used everywhere, and leads to it (released: %p)", (isReleased) => {
+    const box = wired();
+    const claude = session(box);
+    const trees = ["a1111111111111111", "a2222222222222222"].map((id) =>
+      finished(box, claude, id, "Fix the NaN compare"),
+    );
+    const ids = trees.map((tree) => box.leaseAt(tree).leaseId);
+    const names = ["fix-nan-compare", "fix-nan-compare-2"];
+    expect(claude.send("UserPromptSubmit").stdout).toMatch(
+      /\(fix-nan-compare-2\).*It conflicts with fix-nan-compare in.*treeward land fix-nan-compare-2/,
+    );
+    if (isReleased) box.data(["release", ...names]);
+
+    expect(listAt(box, 200)).toMatch(/^fix-nan-compare +Fix the NaN compare .* fix-nan-compare-2/m);
+    expect(
+      box
+        .run(["conflicts"])
+        .stdout.match(/fix\S+/g)
+        .sort(),
+    ).toEqual(names);
+    expect(box.run(["log"]).stdout).toMatch(/ fix-nan-compare-2 +Spawned fix-nan-compare-2 /);
+    expect(box.run(["status", names[0]]).stdout).toMatch(/conflicts +with fix-nan-compare-2 in/);
+    expect(names.map((name) => box.data(["diff", name]).leaseId)).toEqual(ids);
+  });
+
+  test("that an earlier, landed lease had too leads to the one on the board", () => {
+    const box = wired();
+    const claude = session(box);
+    finished(box, claude, "a1", "Fix it");
+    box.data(["land", "fix-it"]);
+    const { leaseId } = box.leaseAt(finished(box, claude, "a2", "Fix it"));
+    box.data(["release", "fix-it"]);
+    expect(box.data(["land", "fix-it"]).landed).toMatchObject([{ leaseId }]);
+  });
+
+  test("that fits several attempts is an error that lists them, and the board has a name for each", () => {
+    const box = project();
+    const attempts = [1, 2, 3].map(() => box.spawn("r"));
+    for (const { path, leaseId } of attempts) commit(box, path, leaseId);
+    for (const { leaseId } of attempts.slice(0, 2)) box.data(["release", leaseId]);
+
+    for (const line of ["diff r", "land r", "status r", "discard r", "check r", "spawn next --from r"]) {
+      const { code, message } = JSON.parse(box.run([...line.split(" "), "--json"]).stdout);
+      expect([line, code]).toEqual([line, "LEASE_AMBIGUOUS"]);
+      for (const { leaseId } of attempts) expect(message).toContain(leaseId);
+    }
+    const names = listAt(box, 80)
+      .match(/^agent\S+/gm)
+      .sort();
+    expect(names.map((name) => box.data(["diff", name]).leaseId)).toEqual(attempts.map(({ leaseId }) => leaseId));
+    // Only one of them has a tree to release.
+    expect(box.data(["release", "r"]).lease.leaseId).toBe(attempts[2].leaseId);
+  });
+
+  test("that is cut on a narrow terminal still differs from the others, and can be typed", () => {
+    const box = project();
+    const long = "implement-the-payment-provider";
+    const leases = [
+      `${long}-stripe-webhooks`,
+      `${long}-paypal-webhooks`,
+      `a-${long}`,
+      `b-${long}`,
+      "支払いプロバイダーを実装して試験する仕事",
+    ].map((rid) => box.spawn(rid, "--purpose", "Some task that takes a good deal of room on the board"));
+    for (const columns of [50, 80]) {
+      const lines = listAt(box, columns).split("\n").slice(1);
+      expect(Math.max(...lines.map((line) => Bun.stringWidth(line)))).toBeLessThanOrEqual(columns);
+      expect(lines[0]).toContain("…");
+      expect(lines.map((line) => box.data(["path", line.split(" ")[0]]).leaseId)).toEqual(
+        leases.map(({ leaseId }) => leaseId),
+      );
+    }
   });
 });
 

@@ -3,12 +3,12 @@
 
 import { basename, dirname, join } from "node:path";
 import type { Decision } from "../../grants/decision";
-import { firstFree } from "../../lifecycle/placement";
 import { explain } from "../../platform/errors";
 import { logFailure } from "../../platform/failures";
 import { entryAt } from "../../platform/files";
 import type { Location } from "../../platform/git/locate";
 import { type Repository, repositoryAt } from "../../platform/git/repository";
+import { firstFree } from "../../platform/naming";
 import { type CommandLine, treeward } from "../../platform/next-action";
 import { isWithin } from "../../platform/paths";
 import { sameProcess } from "../../platform/process";

@@ -1,7 +1,6 @@
 // Where a push goes: to which remote, under which name, and what that branch is meant to be merged into.
 
 import type { Project } from "../../config/project";
-import { firstFree, slugOfTask } from "../../lifecycle/placement";
 import type { Published } from "../../lineage/published";
 import { nameOnRemote, publishedAs, trackingRefOf } from "../../lineage/published";
 import { leasesBelow, targetOf } from "../../lineage/target";
@@ -9,6 +8,7 @@ import { Fetcher } from "../../platform/git/fetch";
 import type { Ref } from "../../platform/git/refs";
 import { remoteBranchOf, remoteTrunks, resolveCommit, trunkNames } from "../../platform/git/refs";
 import { askGit, gitLines } from "../../platform/git/run";
+import { firstFree, slugOfTask } from "../../platform/naming";
 import { program, treeward, unquoted } from "../../platform/next-action";
 import { keptBranches } from "../../state/kept-branches";
 import { label } from "../../state/lease";
@@ -81,6 +81,7 @@ async function readableNameOf({ config, mainDir }: Project, { lease, branch, tip
   const isMadeUp = lease.rid === lease.hookName && branch.includes(lease.rid) && /[0-9a-f]{7,}/.test(lease.rid);
   if (!isMadeUp) return branch;
   const task =
+    (lease.isNamedByTask && lease.name) ||
     lease.purpose ||
     lease.name ||
     (await askGit(mainDir, ["log", "-1", "--no-show-signature", "--format=%s", tip ?? ""]));

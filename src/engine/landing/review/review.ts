@@ -8,7 +8,7 @@ import { NOTHING, type Size } from "../../platform/git/tree-diff";
 import { type ScratchObjects, withScratchObjects } from "../../platform/git/trial-merge";
 import { mapLimited } from "../../platform/parallel";
 import { someOf } from "../../platform/text";
-import { fitsAnother, shortNameOf } from "../../state/lease";
+import { LeaseNames } from "../../state/names";
 import { liveLeases } from "../../state/store";
 import { reviewAnswers } from "./answers";
 import { type Candidate, openCandidates } from "./candidates";
@@ -31,25 +31,28 @@ export class Review {
   code: ErrorCode | undefined;
   private readonly sizes = new Map<Candidate, Size>();
   private readonly checks = new Map<Candidate, CheckView>();
+  private readonly paths = new Map<Candidate, string[]>();
   private clashes: Clash[] = [];
+  private names: LeaseNames | undefined;
 
   private constructor(
+    private readonly project: Project,
     private readonly candidates: Candidate[],
     private readonly isOfTargetsOnly = false,
   ) {}
 
   static of(project: Project, candidates: Candidate[], effort = IN_PASSING): Promise<Review> {
-    return new Review(candidates).made(project, effort);
+    return new Review(project, candidates).made(effort);
   }
 
   /** It does not compare the candidates with each other. */
   static withTargetsOnly(project: Project, candidates: Candidate[]): Promise<Review> {
-    return new Review(candidates, true).made(project, IN_PASSING);
+    return new Review(project, candidates, true).made(IN_PASSING);
   }
 
   /** Of one candidate among all that are open. The other trees are looked at only if it brings something. */
   static async around(project: Project, refs: Ref[], candidate: Candidate): Promise<Review> {
-    if (!mayBringAnything(candidate)) return new Review([candidate]);
+    if (!mayBringAnything(candidate)) return new Review(project, [candidate]);
     const { leaseId } = candidate.lease;
     try {
       const leases = liveLeases(project)
@@ -78,6 +81,15 @@ export class Review {
     return { changes, conflicts };
   }
 
+  /** Its conflicts, under the board's names. */
+  rivalsOf(candidate: Candidate): Outlook["conflicts"] {
+    return this.outlookFor(candidate).conflicts.map((conflict) => ({ ...conflict, with: this.onBoard(conflict.with) }));
+  }
+
+  pathsOf(candidate: Candidate): string[] {
+    return this.paths.get(candidate) ?? [];
+  }
+
   conflictsWithTarget(candidate: Candidate): boolean {
     return this.clashes.some(({ one, other }) => one === candidate && typeof other === "string");
   }
@@ -86,15 +98,16 @@ export class Review {
     return this.checks.get(candidate) ?? null;
   }
 
-  private async made(project: Project, effort: Effort): Promise<Review> {
+  private async made(effort: Effort): Promise<Review> {
     if (!this.candidates.some(mayBringAnything)) return this;
-    await withScratchObjects(project, (objects) => this.examine(project, objects, effort)).catch((error) =>
+    await withScratchObjects(this.project, (objects) => this.examine(objects, effort)).catch((error) =>
       this.gaps.push(`The leases were not compared: ${explain(error).message}`),
     );
     return this;
   }
 
-  private async examine(project: Project, objects: ScratchObjects, effort: Effort): Promise<void> {
+  private async examine(objects: ScratchObjects, effort: Effort): Promise<void> {
+    const { project } = this;
     const answers = reviewAnswers(project);
     const lastChecks = new LastChecks(project, answers.trees);
     const measured = await mapLimited(
@@ -104,12 +117,13 @@ export class Review {
           const contribution = await Contribution.of(project, objects, candidate, effort);
           const measure = await answers.measures.getOrFind(contribution.fingerprint, () => contribution.measure());
           this.sizes.set(candidate, measure.size);
+          this.paths.set(candidate, measure.paths);
           const check = await lastChecks.of({ ...measure, contribution });
           if (check) this.checks.set(candidate, check);
           return measure.size.files > 0 ? [{ ...measure, contribution }] : [];
         } catch (error) {
           this.code ??= explain(error).code;
-          this.gaps.push(`The changes of ${this.nameOf(candidate)} were not measured: ${explain(error).message}`);
+          this.gaps.push(`The changes of ${this.boardNameOf(candidate)} were not measured: ${explain(error).message}`);
           return [];
         }
       },
@@ -132,16 +146,20 @@ export class Review {
     return [this.nameOf(one), typeof other === "string" ? other : this.nameOf(other)];
   }
 
-  /** For a name in a conflict, the one on the board, if that is as sure. */
-  shorter(name: string): string {
-    const live = this.candidates.flatMap((candidate) => (candidate.kind === "live" ? candidate.lease : []));
-    const lease = live.find(({ rid }) => rid === name);
-    if (!lease) return name;
-    return fitsAnother(shortNameOf(lease), lease, live) ? lease.leaseId : shortNameOf(lease);
+  boardNameOf({ lease }: Candidate): string {
+    this.names ??= new LeaseNames(this.project);
+    return this.names.of(lease);
   }
 
-  /** A lease goes by its rid, unless another has that too. */
-  nameOf(candidate: Candidate): string {
+  /** For a name in a conflict. That of a target stays as it is, unless it is a lease's branch. */
+  onBoard(name: string): string {
+    const { candidates } = this;
+    const found = candidates.find((one) => this.nameOf(one) === name) ?? candidates.find((one) => one.branch === name);
+    return found ? this.boardNameOf(found) : name;
+  }
+
+  /** In JSON, a lease goes by its rid, unless another has that too. */
+  private nameOf(candidate: Candidate): string {
     const { kind, lease, branch } = candidate;
     const isShared = this.candidates.some((other) => other !== candidate && other.lease.rid === lease.rid);
     return kind === "kept" || isShared ? (branch ?? lease.leaseId) : lease.rid;

@@ -1,31 +1,50 @@
+// All that `list` prints.
+
+import { basename } from "node:path";
+import type { Project } from "../../engine/config/project";
 import { plural, printable, someOf } from "../../engine/platform/text";
 import { formatSize } from "../../engine/platform/units";
 import type { Inventory, LeaseReport, LeaseView } from "../../engine/reporting/inventory";
 import { type Column, renderTable } from "../framework/table";
 import { style, terminalWidth } from "../framework/terminal";
-import { AT_RISK, ageOf, Board, SIZE } from "./board";
+import { ageOf, type Row, rowsOf, type Shown } from "./rows";
+import { AT_RISK, Board, renderNeeds, SIZE } from "./tables";
 
-type Shown = Omit<Inventory, "warnings" | "gaps">;
+export interface Listed {
+  project: Project;
+  inventory: Inventory;
+}
 
-export function renderInventory({
-  leases,
-  spares,
-  unmanaged,
-  strays,
-  awaitingMerge,
-  owed,
-  savedIgnored,
-  ended = [],
-}: Shown) {
-  const board = new Board(leases, awaitingMerge);
+export interface Listing {
+  repositories: Listed[];
+  warnings: string[];
+  isEverywhere: boolean;
+}
+
+export function renderListing({ repositories, isEverywhere }: Listing, selected?: Row): string {
+  const needy = repositories.flatMap(({ project, inventory }) =>
+    rowsOf(inventory).map((row) => ({ row, prefix: isEverywhere ? `${basename(project.home)}: ` : "" })),
+  );
+  const parts = repositories.map(({ project, inventory }) => {
+    const heading = isEverywhere ? `${style.bold(style.cyan(printable(project.home)))}\n` : "";
+    return heading + renderInventory(inventory, selected);
+  });
+  return [...renderNeeds(needy), ...parts].join("\n\n") || "treeward has not been used in any repository.";
+}
+
+function renderInventory(inventory: Shown, selected: Row | undefined): string {
+  const { leases, sessions, spares, unmanaged, strays, awaitingMerge, owed, savedIgnored, ended = [] } = inventory;
+  const board = new Board(inventory, selected);
   const remarks = leases.flatMap((lease) => {
-    // The board says so already of an agent that is running.
-    const busy = lease.state === "running" ? [] : lease.busy;
-    return remarksOn({ ...lease, busy }).map((remark) => printable(`${board.nameOf(lease)} ${remark}`));
+    // The board says so already of an agent.
+    const isAtWork = lease.state === "running" || lease.state === "waiting";
+    const busy = isAtWork ? [] : lease.busy.filter((who) => !who.endsWith(`(pid ${lease.ownerPid})`));
+    return remarksOn({ ...lease, busy }).map((remark) => printable(`${lease.shortName} ${remark}`));
   });
   const sections = [
     leases.length > 0 ? [board.renderLeases(), ...remarks.map(wrap).map(style.dim)].join("\n") : "No leases.",
     awaitingMerge.length > 0 && `${style.bold("Branches awaiting merge")}\n${board.renderKept()}`,
+    sessions.length > 0 && `${style.bold("Sessions outside a lease")}\n${board.renderSessions()}`,
     spares.length > 0 && describeSpares(spares),
     section<Shown["unmanaged"][number]>("Unmanaged (treeward adopt <path>)", unmanaged, [
       {

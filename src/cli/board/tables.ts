@@ -1,22 +1,30 @@
-// The first two tables of `list`: who is doing what, and what waits to land.
+// The board: who needs the person, who is doing what, and what waits to land.
 
 import { basename } from "node:path";
-import type { Outlook } from "../../engine/landing/review/review";
 import { formatDuration, formatSize } from "../../engine/platform/units";
-import type { Inventory, LeaseReport, LeaseView } from "../../engine/reporting/inventory";
+import type { LeaseReport, LeaseView } from "../../engine/reporting/inventory";
 import { DEFAULT_ROLE } from "../../engine/state/lease";
-import { nameOnBoard } from "../../engine/state/names";
 import type { Work } from "../../engine/tree/holdings";
 import type { Column } from "../framework/table";
-import { renderTable } from "../framework/table";
+import { renderTable, shorten } from "../framework/table";
 import type { Paint } from "../framework/terminal";
 import { style } from "../framework/terminal";
+import type { Kept, Need, Row, Session, Shown } from "./rows";
+import { ageOf, byUrgency, isSession, nameOf, needOf } from "./rows";
 
-type Kept = Inventory["awaitingMerge"][number];
-type Row = Outlook & Pick<Kept, "leaseId" | "shortName" | "purpose" | "ahead" | "behind" | "check" | "pr">;
+type Attempt = LeaseReport | Kept;
 type Tree = { work: Work[]; sizeBytes?: number };
 
-const STATE_PAINTS: Partial<Record<LeaseReport["state"], Paint>> = {
+/** Marks the selected row of the live board. */
+export const POINTER = "›";
+const LEAST_NAME_WIDTH = 16;
+const MOST_NOTE_WIDTH = 32;
+
+const urgent: Paint = (text) => style.bold(style.magenta(text));
+
+const STATE_PAINTS: Partial<Record<LeaseReport["state"] | Need["verb"], Paint>> = {
+  waiting: urgent,
+  asked: urgent,
   running: style.cyan,
   ready: style.green,
   pushed: style.green,
@@ -44,40 +52,63 @@ export const SIZE: Column<Tree> = {
   unlessEmpty: true,
 };
 
+const FOR: Column<Row> = {
+  title: "FOR",
+  cell: ({ agent }) => (agent?.since ? ageOf(agent.since) : ""),
+  alignRight: true,
+  worth: 6,
+  unlessEmpty: true,
+};
+
+/** One paragraph, or none if nobody needs the person. `prefix` tells a row's repository. */
+export function renderNeeds(rows: { row: Row; prefix: string }[]): string[] {
+  const prefixes = new Map(rows.map(({ row, prefix }) => [row, prefix]));
+  const needy = byUrgency([...prefixes.keys()]).flatMap((row) => {
+    const need = needOf(row);
+    return need ? { ...need, name: prefixes.get(row) + nameOf(row) } : [];
+  });
+  const columns: Column<Need & { name: string }>[] = [
+    { title: "", cell: ({ name }) => name, paint: () => style.bold, minWidth: 24, keepApart: true },
+    { title: "", cell: ({ verb }) => verb, paint: ({ verb }) => STATE_PAINTS[verb] },
+    { title: "", cell: ({ since }) => (since ? ageOf(since) : ""), alignRight: true, unlessEmpty: true },
+    { title: "", cell: ({ why }) => why, minWidth: 10 },
+  ];
+  // In place of the empty line of titles.
+  return needy.length > 0 ? [style.bold("Needs you") + renderTable(columns, needy)] : [];
+}
+
 export class Board {
-  private readonly names = new Map<object, string>();
+  private readonly leases: LeaseReport[];
+  private readonly kept: Kept[];
+  private readonly sessions: Session[];
 
   constructor(
-    private readonly leases: LeaseReport[],
-    private readonly kept: Kept[],
+    { leases, awaitingMerge, sessions }: Shown,
+    private readonly selected: Row | undefined,
   ) {
-    const all = [...leases, ...kept];
-    for (const row of all) this.names.set(row, nameOnBoard(row.shortName, row, all));
-  }
-
-  /** What to type for it. */
-  nameOf(row: object): string {
-    return this.names.get(row) ?? "";
+    this.leases = byUrgency(leases);
+    this.kept = byUrgency(awaitingMerge);
+    this.sessions = byUrgency(sessions);
   }
 
   renderLeases(): string {
-    const unlessNamed = (lease: LeaseReport, text: string) => (text === this.nameOf(lease) ? "" : text);
     return renderTable<LeaseReport>(
       [
         ...this.naming(),
         {
           title: "STATE",
           cell: ({ state }) => state,
-          paint: ({ state }) => STATE_PAINTS[state] ?? style.yellow,
-          worth: 20,
+          paint: ({ state }) => STATE_PAINTS[state] ?? style.magenta,
+          worth: 22,
         },
+        FOR,
         // A stacked lease is ready to land on another lease, and not where the others go.
         ...(new Set(this.leases.flatMap(({ target }) => target ?? [])).size > 1 ? [this.into()] : []),
         ...this.progress(),
         AT_RISK,
         SIZE,
         { title: "PORTS", cell: ({ ports }) => Object.values(ports).join(" "), worth: 11, unlessEmpty: true },
-        { title: "NOTE", cell: ({ note }) => oneLine(note ?? ""), minWidth: 16, worth: 10, unlessEmpty: true },
+        { title: "NOTE", cell: noteOf, minWidth: 16, worth: 10, unlessEmpty: true },
         { title: "BRANCH", cell: unexpectedBranch, worth: 5, unlessEmpty: true },
         { title: "ROLE", cell: ({ role }) => (role === DEFAULT_ROLE ? "" : role), worth: 4, unlessEmpty: true },
         { title: "AGE", cell: ({ createdAt }) => ageOf(createdAt), alignRight: true, worth: 3 },
@@ -90,7 +121,7 @@ export class Board {
         },
         {
           title: "LEASE",
-          cell: (lease) => unlessNamed(lease, lease.leaseId),
+          cell: (lease) => (lease.leaseId === lease.shortName ? "" : lease.leaseId),
           paint: () => style.dim,
           worth: 1,
           unlessEmpty: true,
@@ -116,7 +147,7 @@ export class Board {
         { title: "KEPT", cell: ({ keptAt }) => `${ageOf(keptAt)} ago`, alignRight: true, worth: 2 },
         {
           title: "BRANCH",
-          cell: (kept) => (kept.branch === this.nameOf(kept) ? "" : kept.branch),
+          cell: (kept) => (kept.branch === kept.shortName ? "" : kept.branch),
           worth: 1,
           unlessEmpty: true,
         },
@@ -125,12 +156,39 @@ export class Board {
     );
   }
 
-  private naming(): Column<Row>[] {
+  renderSessions(): string {
+    return renderTable<Session>(
+      [
+        ...this.naming("WHERE"),
+        { title: "STATE", cell: ({ agent }) => agent.status, paint: ({ agent }) => STATE_PAINTS[agent.status] },
+        FOR,
+        { title: "CLIENT", cell: ({ agent }) => agent.client ?? "", worth: 11 },
+        {
+          title: "NOTE",
+          cell: ({ agent }) => shorten(agent.message ?? "", MOST_NOTE_WIDTH),
+          minWidth: 16,
+          worth: 10,
+          unlessEmpty: true,
+        },
+      ],
+      this.sessions,
+    );
+  }
+
+  private naming(title = "NAME"): Column<Row>[] {
+    const pointer: Column<Row> = { title: " ", cell: (row) => (row === this.selected ? POINTER : "") };
     return [
-      { title: "NAME", cell: (row) => this.nameOf(row), paint: () => style.bold },
+      ...(this.selected ? [pointer] : []),
+      {
+        title,
+        cell: nameOf,
+        paint: (row) => (row === this.selected ? (text) => style.inverse(style.bold(text)) : style.bold),
+        minWidth: LEAST_NAME_WIDTH,
+        keepApart: true,
+      },
       {
         title: "TASK",
-        cell: (row) => oneLine(row.purpose) || (row.shortName === this.nameOf(row) ? "" : row.shortName),
+        cell: (row) => oneLine(row.purpose) || sharedNameOf(row),
         minWidth: 18,
         worth: 21,
         unlessEmpty: true,
@@ -141,17 +199,17 @@ export class Board {
   private into(): Column<Pick<Kept, "target">> {
     const cell = ({ target }: Pick<Kept, "target">) => {
       const lower = target && this.leases.find(({ branch }) => branch === target);
-      return lower ? this.nameOf(lower) : (target ?? "");
+      return lower ? lower.shortName : (target ?? "");
     };
     return { title: "INTO", cell, minWidth: 6, worth: 13 };
   }
 
-  private progress(): Column<Row>[] {
-    const lines = ({ changes }: Row) =>
+  private progress(): Column<Attempt>[] {
+    const lines = ({ changes }: Attempt) =>
       !changes ? "?" : changes.files > 0 ? `+${changes.insertions} -${changes.deletions}` : "";
-    const commits = ({ ahead, behind }: Row) =>
+    const commits = ({ ahead, behind }: Attempt) =>
       [ahead > 0 && `↑${ahead}`, behind > 0 && `↓${behind}`].filter(Boolean).join(" ");
-    const rivals = ({ conflicts }: Row) => conflicts.map((conflict) => this.rivalNamed(conflict.with)).join(", ");
+    const rivals = ({ conflicts }: Attempt) => conflicts.map((conflict) => this.rivalNamed(conflict.with)).join(", ");
     return [
       { title: "LINES", cell: lines, worth: 14, unlessEmpty: true },
       { title: "↑↓", cell: commits, worth: 12, unlessEmpty: true },
@@ -180,8 +238,19 @@ export class Board {
     const row =
       this.leases.find(({ rid }) => rid === name) ??
       [...this.leases, ...this.kept].find(({ branch }) => branch === name);
-    return row ? this.nameOf(row) : name;
+    return row?.shortName ?? name;
   }
+}
+
+/** What it would be called, if another were not called that too. */
+function sharedNameOf(row: Row): string {
+  const name = isSession(row) || !("status" in row) ? "" : (row.name ?? row.rid);
+  return name === nameOf(row) || /[0-9a-f]{7}/.test(name) ? "" : name;
+}
+
+/** A heartbeat's note while it works, and afterwards its last word. */
+function noteOf({ note, agent }: LeaseReport): string {
+  return agent?.status === "idle" && agent.message ? shorten(agent.message, MOST_NOTE_WIDTH) : oneLine(note ?? "");
 }
 
 /** The branch that treeward made only repeats the folder's name. */
@@ -193,7 +262,7 @@ function unexpectedBranch({ head, branch, path }: LeaseReport): string {
 }
 
 /** "#12, CI passed, approved", or briefly "#12 ✓ approved". */
-export function describeRequest(pr: Row["pr"], briefly = false): string {
+export function describeRequest(pr: Attempt["pr"], briefly = false): string {
   if (!pr) return "";
   const { number, state, checks, review } = pr;
   if (state === "merged" || state === "closed") return `#${number} ${state}`;
@@ -215,8 +284,4 @@ function oneLine(text: string): string {
 export function timeLeft({ expiresAt }: LeaseView): string {
   const left = Date.parse(expiresAt) - Date.now();
   return left > 0 ? formatDuration(Math.max(left, 1000)) : "expired";
-}
-
-export function ageOf(time: string): string {
-  return formatDuration(Math.max(Date.now() - Date.parse(time), 1000));
 }
