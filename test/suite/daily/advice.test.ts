@@ -27,10 +27,19 @@ test("a refusal and its undo name the lease, and both work as they stand", () =>
 });
 
 test.each([
-  ["another lease has the same rid", "login", (box) => box.spawn("login")],
-  ["another lease's branch has that name", "login", (box) => box.spawn("other", "--branch", "login")],
+  ["another lease has the same rid", (box) => box.spawn("login")],
+  ["another lease's branch has that name", (box) => box.spawn("other", "--branch", "login")],
+])("the branch stands where %s", (_, arrange) => {
+  const box = project();
+  arrange(box);
+  const lease = box.spawn("login");
+  const advice = adviceOnRelease(box, lease);
+  expect(advice).toBe(`treeward release ${lease.branch} --force`);
+  expect(JSON.parse(box.sh(`${advice} --json`)).data.lease.leaseId).toBe(lease.leaseId);
+});
+
+test.each([
   ["another lease's folder has that name", "a-b", (box) => box.spawn("a b")],
-  ["the name is too long for the board", "a-name-of-more-than-24-columns", () => {}],
   ["the name would need quotes", "it's $(mine)", () => {}],
 ])("the id stands where %s", (_, rid, arrange) => {
   const box = project();
@@ -49,13 +58,13 @@ test("an ended lease of the same name matters only to restore", () => {
   expect(undoIn(box.exec(["sh", "-c", advice]))).toBe(`treeward restore ${lease.leaseId}`);
 });
 
-test("a kept branch of the same rid makes the board and the advice both give the id", () => {
+test("a kept branch of the same rid makes the board and the advice both give the branch", () => {
   const box = project();
   commit(box, box.spawn("login").path, "first");
   box.must("release", "login");
   const lease = box.spawn("login");
-  expect(box.run(["list"]).stdout).toMatch(new RegExp(`^${lease.leaseId} `, "m"));
-  expect(adviceOnRelease(box, lease)).toBe(`treeward release ${lease.leaseId} --force`);
+  expect(box.run(["list"]).stdout).toMatch(/^agent\/login-2 +login /m);
+  expect(adviceOnRelease(box, lease)).toBe("treeward release agent/login-2 --force");
 });
 
 test("advice that was asked for from another repository does not reach that one's lease of the same name", () => {

@@ -16,7 +16,7 @@ test("the commands of a day, and of a teammate's start, work as the manual says"
 
   const said = box.sh(`${await commandsIn("docs/a-day.md")}pwd`);
 
-  expect(said).toMatch(/^docs +Write the user guide +running/m);
+  expect(said).toMatch(/^docs +Write the user guide +waiting/m);
   expect(said).toContain("login conflicts with lockout in\n  src/login.js");
   expect(said).toEndWith(box.repo);
   expect(box.git("log", "--format=%s").split("\n")).toEqual(["Add a notice", "init"]);

@@ -8,14 +8,14 @@ const returned = (client, agentId, caller = {}) =>
 test("the parent is told once, as its call returns, the branch, the size, the conflicts and the commands", () => {
   const box = wired();
   const client = session(box);
-  client.idleAgent("a1", "echo one > README.md; git commit -qam one");
+  const first = box.leaseAt(client.idleAgent("a1", "echo one > README.md; git commit -qam one"));
   expect(returned(client, "a1")).toContain("It has no conflicts.");
   const { leaseId } = box.leaseAt(client.idleAgent("a2", `${COMMIT}; echo two > README.md`));
 
   expect(returned(client, "a2").split("\n")).toEqual([
     "treeward: sub-agent a2 has finished.",
     `Lease ${leaseId} (agent-a2), on the branch agent/agent-a2, brings to main: 2 files, +1 -1, as 1 commit and uncommitted work.`,
-    "It conflicts with agent-a1 in README.md.",
+    `It conflicts with ${first.shortName} in README.md.`,
     `To see it: treeward diff ${leaseId}`,
     `To land it: treeward land ${leaseId} -m '<message>'`,
   ]);
