@@ -1,16 +1,18 @@
+import { isatty } from "node:tty";
 import { version } from "../../package.json";
 import { explain } from "../engine/platform/errors";
 import { program, spell } from "../engine/platform/next-action";
+import { progressTo } from "../engine/platform/progress";
 import { slipFor } from "../engine/platform/spelling";
 import { COMMANDS } from "./commands";
 import { runWith } from "./framework/command";
 import type { Context } from "./framework/context";
 import { createContext } from "./framework/context";
 import { commandHelp, groupHelp } from "./framework/help";
-import { checkWords, usage } from "./framework/parse";
+import { type CheckedWords, checkWords, usage } from "./framework/parse";
 import { report, reportError } from "./framework/result";
 import { writeStream } from "./framework/terminal";
-import { choicesIn, type Group, isGroup, leavesOf, route, shortNameIn } from "./framework/tree";
+import { type Command, choicesIn, type Group, isGroup, leavesOf, route, shortNameIn } from "./framework/tree";
 
 /** Runs one command line and returns the exit status. */
 export async function runCli(argv: string[]): Promise<number> {
@@ -30,13 +32,34 @@ export async function runCli(argv: string[]): Promise<number> {
     const checked = checkWords(command, words);
     if (checked.problems[0]) throw checked.problems[0];
     context = createContext(checked, COMMANDS);
-    return report(name, await runWith(command, checked, context), has("--json"), context.spell);
+    // A view that keeps redrawing has the whole screen.
+    if (canDrawFor(context) && !checked.given.watch)
+      progressTo(new (await import("./framework/progress")).StatusLine());
+    const result = await runOrAsk(shortName.join(" "), command, words, checked, context);
+    return report(name, result, has("--json"), context.spell);
   } catch (thrown) {
     const error = explain(thrown);
     const next = error.nextActions.map((line) => context?.spell(line) ?? spell(line));
     if (error.code === "USAGE" && next.length === 0) next.push(spell(program("treeward", ...shortName, "--help")));
     return reportError(name, error, has("--json"), next);
   }
+}
+
+/** A command looks its lease up before it does anything, so it can be run again with the one that the person chooses. */
+async function runOrAsk(name: string, command: Command, words: string[], checked: CheckedWords, context: Context) {
+  try {
+    return await runWith(command, checked, context);
+  } catch (error) {
+    if (!canDrawFor(context) || !isatty(0) || !isatty(1)) throw error;
+    const lease = await (await import("./framework/choose")).chooseMissingLease(name, command, context, error);
+    if (lease === undefined) throw error;
+    const completed = checkWords(command, [lease, ...words]);
+    return runWith(command, completed, { ...context, given: completed.given });
+  }
+}
+
+function canDrawFor({ isPersonReading, json, env }: Context): boolean {
+  return isPersonReading && !json && env.TERM !== "dumb";
 }
 
 function unknownCommand(path: string[], group: Group, word: string | undefined): Error {

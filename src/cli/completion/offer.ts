@@ -3,17 +3,14 @@
 import { AGENTS } from "../../agents/registry";
 import { findRepository } from "../../engine/platform/git/repository";
 import { expandHome } from "../../engine/platform/paths";
-import { endedLately } from "../../engine/state/ended";
+import { isKeptBranch } from "../../engine/state/kept-branches";
 import { fitsAnother, PLAIN_WORD } from "../../engine/state/lease";
-import { liveLeases } from "../../engine/state/store";
-import type { Flag, Flags } from "../framework/flags";
+import { leasesOfKind } from "../framework/choose";
+import type { Flag, Flags, LeaseKind } from "../framework/flags";
 import { COMMON_FLAGS } from "../framework/flags";
 import { checkWords } from "../framework/parse";
 import type { Group, Leaf } from "../framework/tree";
 import { choicesIn, isGroup, route } from "../framework/tree";
-
-/** Tab must stay instant however long the history is. */
-const MOST_ENDED = 200;
 
 export interface Completion {
   word: string;
@@ -76,6 +73,7 @@ async function valuesOf(flag: Flag, dir: string, current: string): Promise<Offer
     case "agent":
       return AGENTS.map(({ id }) => ({ word: id }));
     case "lease":
+    case "lease-or-branch":
     case "ended-lease":
       return leaseNames(dir, flag.completes, current);
     default:
@@ -84,13 +82,14 @@ async function valuesOf(flag: Flag, dir: string, current: string): Promise<Offer
 }
 
 /** One name for each lease: the first of its name, rid, id and branch that starts with `typed` and names it alone. */
-async function leaseNames(dir: string, which: "lease" | "ended-lease", typed: string): Promise<Completion[]> {
+async function leaseNames(dir: string, which: LeaseKind, typed: string): Promise<Completion[]> {
   const repository = await findRepository(dir);
   if (!repository) return [];
-  const leases = which === "lease" ? liveLeases(repository).all() : endedLately(repository, MOST_ENDED);
+  const leases = leasesOfKind(repository, which);
   return leases.flatMap((lease) => {
-    const { leaseId, rid, name, branch, role, purpose } = lease;
-    const word = [name, rid, leaseId, branch].find(
+    const { leaseId, rid, name, branch, purpose } = lease;
+    const role = isKeptBranch(lease) ? "kept branch" : lease.role;
+    const word = (isKeptBranch(lease) ? [branch] : [name, rid, leaseId, branch]).find(
       (word) =>
         word?.startsWith(typed) && PLAIN_WORD.test(word) && (word === leaseId || !fitsAnother(word, lease, leases)),
     );

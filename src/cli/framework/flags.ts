@@ -1,11 +1,14 @@
 import type { ArgDef } from "citty";
 
+/** "lease-or-branch" adds the kept branches to the live leases. */
+export type LeaseKind = "lease" | "lease-or-branch" | "ended-lease";
+
 export type Flag = ArgDef & {
   description: string;
   /** May be given several times; the values are in `context.given`. */
   repeatable?: boolean;
-  /** What a shell should offer for it. */
-  completes?: "lease" | "ended-lease" | "path" | "agent";
+  /** What a shell should offer for it, and what a person may choose from where a lease is missing. */
+  completes?: LeaseKind | "path" | "agent";
 };
 
 export type Flags = Record<string, Flag>;

@@ -3,7 +3,9 @@
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { createConsola, LogLevels } from "consola/core";
+import { handlingStopSignals } from "../../engine/platform/children";
 import { errnoOf } from "../../engine/platform/errors";
+import { lendingTerminal } from "../../engine/platform/progress";
 import { printable, printableMessage } from "../../engine/platform/text";
 import { traceTo } from "../../engine/platform/trace";
 
@@ -49,6 +51,25 @@ export function isInteractive(): boolean {
 
 /** Writes all of `text` before returning, so that exiting cuts nothing off. A reader that has left is no error. */
 export function writeStream(fd: 1 | 2, text: string): void {
+  eraseStatus();
+  writeAll(fd, text);
+}
+
+const ERASE_LINE = "\r\x1b[K";
+let status: string | undefined;
+
+/** A line on stderr that stays only until anything else is written. */
+export function drawStatus(line: string): void {
+  if (line !== status) writeAll(2, ERASE_LINE + errorStyle.dim(line));
+  status = line;
+}
+
+export function eraseStatus(): void {
+  if (status !== undefined) writeAll(2, ERASE_LINE);
+  status = undefined;
+}
+
+function writeAll(fd: 1 | 2, text: string): void {
   const bytes = Buffer.from(text);
   for (let written = 0; written < bytes.length; ) {
     try {
@@ -88,7 +109,21 @@ export function showDebugging(): void {
 
 /** Asks on stderr, so that stdout stays the answer. Anything but yes is no. */
 export async function confirm(question: string): Promise<boolean> {
+  using _ = lendingTerminal();
   writeStream(2, `${question} [y/N] `);
-  for await (const line of console) return /^y(es)?$/i.test(line.trim());
+  // Through process.stdin, because `select` may have taken the input for that already.
+  using lines = (await import("node:readline")).createInterface({ input: process.stdin });
+  for await (const line of lines) return /^y(es)?$/i.test(line.trim());
   return false;
+}
+
+/** Undefined if the person leaves without choosing. The list is drawn on stdout. */
+export async function select(question: string, options: { value: string; label: string }[]) {
+  const { consola } = await import("consola");
+  // At Ctrl-D or a signal, consola would give no answer, and leave the cursor hidden.
+  const cancel = () => process.stdin.emit("keypress", undefined, { name: "escape" });
+  const cancelAtEnd = (key: string | undefined) => key === "\x04" && cancel();
+  process.stdin.on("keypress", cancelAtEnd);
+  const ask = () => consola.prompt(question, { type: "select", options, cancel: "undefined" });
+  return handlingStopSignals(cancel, ask).finally(() => process.stdin.off("keypress", cancelAtEnd));
 }

@@ -6,7 +6,7 @@ import type { Column } from "../framework/table";
 import { renderTable } from "../framework/table";
 import { style } from "../framework/terminal";
 import { offerTrust } from "../trust";
-import { LEASES_FLAG, sourcesNamed } from "./flags";
+import { SOURCES_FLAG, sourcesNamed } from "./flags";
 import { reportFailures } from "./setbacks";
 
 type Row = Awaited<ReturnType<typeof checkLeases>>[number];
@@ -31,7 +31,7 @@ export default defineCommand({
     "The board shows the result, and land and push reuse a pass. Without a name, it checks the lease that you stand in.",
   examples: ["treeward check login-fix", "treeward check first-try second-try"],
   args: {
-    lease: LEASES_FLAG,
+    lease: SOURCES_FLAG,
     all: { type: "boolean", description: "Every lease and kept branch that would bring something" },
     again: { type: "boolean", description: "Run the checks even on content that has passed them" },
   },

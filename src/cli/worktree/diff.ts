@@ -12,7 +12,7 @@ export default defineCommand({
     "Commits, edits and untracked files, of a live lease, an ended one or a kept branch. Piped, it is a patch that git apply takes.",
   examples: ["treeward diff login-fix --stat", "treeward diff login-fix | git apply"],
   args: {
-    ...leaseFlags(),
+    ...leaseFlags("lease-or-branch"),
     stat: { type: "boolean", description: "Show how much each file changes, in place of the patch" },
   },
   async run(args, context) {

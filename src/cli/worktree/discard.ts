@@ -6,14 +6,14 @@ import { printable } from "../../engine/platform/text";
 import { label } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
 import { aftermathOf, asOneFailure, type FailedLease, failureOf, whereaboutsIn } from "./aftermath";
-import { LEASES_FLAG, leaseNames } from "./flags";
+import { leaseNames, SOURCES_FLAG } from "./flags";
 
 export default defineCommand({
   details:
     "Its uncommitted work and its commits go into a rescue, and restore brings back both the tree and the branch.",
   examples: ["treeward discard first-try second-try"],
   args: {
-    lease: { ...LEASES_FLAG, required: true },
+    lease: { ...SOURCES_FLAG, required: true },
     stop: { type: "boolean", description: "End the processes that work in the tree, except interactive shells" },
     reason: { type: "string", valueHint: "TEXT", description: "For the record" },
   },

@@ -9,10 +9,10 @@ import type { LeaseName } from "../../engine/state/lookup";
 import { type findAny, findAttempt } from "../../engine/state/lookup";
 import { liveLeases } from "../../engine/state/store";
 import type { Context } from "../framework/context";
-import type { Flags } from "../framework/flags";
+import type { Flags, LeaseKind } from "../framework/flags";
 import { countFlag, usage } from "../framework/parse";
 
-export function leaseFlags(completes: "lease" | "ended-lease" = "lease") {
+export function leaseFlags(completes: LeaseKind = "lease") {
   return {
     lease: {
       type: "positional",
@@ -39,6 +39,8 @@ export const LEASES_FLAG = {
   completes: "lease",
   description: "One or more of: an id or its prefix, a rid, a branch or a path",
 } as const;
+
+export const SOURCES_FLAG = { ...LEASES_FLAG, completes: "lease-or-branch" } as const;
 
 export function leaseNames({ given, dir }: Context): LeaseName[] {
   if (given.lease?.some((name) => name.trim() === "")) throw usage("A lease's name is empty");

@@ -8,7 +8,7 @@ import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { offerTrust } from "../trust";
 import { whereaboutsIn } from "./aftermath";
-import { DRY_RUN_FLAG, LEASES_FLAG, leaseNames, sourcesNamed } from "./flags";
+import { DRY_RUN_FLAG, leaseNames, SOURCES_FLAG, sourcesNamed } from "./flags";
 import { landingView, refuseLanding, refuseUndo, undoView } from "./landing-view";
 
 export default defineCommand({
@@ -16,7 +16,7 @@ export default defineCommand({
     "It has git combine the work in a tree of its own, runs the [land] checks on the result, moves the target and releases the leases. Without a name, it lands the lease that you stand in. It never pushes.",
   examples: ["treeward land login-fix", "treeward land --all --strategy squash", "treeward land --undo"],
   args: {
-    lease: LEASES_FLAG,
+    lease: SOURCES_FLAG,
     all: { type: "boolean", description: "Every lease and kept branch with finished work that was made for landing" },
     into: { type: "string", valueHint: "BRANCH", description: "Where to land (default: each lease's target)" },
     strategy: {

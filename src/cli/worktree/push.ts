@@ -7,7 +7,7 @@ import { label } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { offerTrust } from "../trust";
-import { LEASES_FLAG, sourcesNamed } from "./flags";
+import { SOURCES_FLAG, sourcesNamed } from "./flags";
 import { reportFailures } from "./setbacks";
 
 export default defineCommand({
@@ -16,7 +16,7 @@ export default defineCommand({
     "A push cannot be undone. Without a name, it pushes the lease that you stand in.",
   examples: ["treeward push login-fix --pr", "treeward push --branch fix/login --draft"],
   args: {
-    lease: LEASES_FLAG,
+    lease: SOURCES_FLAG,
     branch: { type: "string", valueHint: "NAME", description: "Its name on the remote, which is remembered" },
     pr: { type: "boolean", description: "Open its pull or merge request, or find it, with gh, glab or tea" },
     draft: { type: "boolean", description: "The same, and open it as a draft" },

@@ -12,7 +12,7 @@ import { withSharedLock } from "../platform/lock";
 import { mapLimited } from "../platform/parallel";
 import { groupBitsOf, makePrivate } from "../platform/sharing";
 import type { Entry, FileEntry, Store } from "../tree/entries";
-import { copier, PARALLEL_COPIES, syncToDisk } from "../tree/entries";
+import { copier, copying, PARALLEL_COPIES, syncToDisk } from "../tree/entries";
 
 export function storeOf(state: HasState): Store {
   const folder = statePath(state, "history", "files");
@@ -38,7 +38,13 @@ export function saverOf(state: HasState, entries: Entry[], from: Store) {
 
 /** Returns once each copy has been checked against its source, and would survive a power cut. */
 export async function saveEntries(state: HasState, entries: Entry[], from: Store): Promise<Entry[]> {
-  const saved = await mapLimited(entries, saverOf(state, entries, from), PARALLEL_COPIES);
+  using progress = copying("Saving work", entries);
+  const save = saverOf(state, entries, from);
+  const saved = await mapLimited(
+    entries,
+    (entry) => save(entry).finally(() => progress?.copied(entry)),
+    PARALLEL_COPIES,
+  );
   if (saved.some(({ type }) => type === "file")) await syncStore(state);
   return saved;
 }

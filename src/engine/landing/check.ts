@@ -9,6 +9,7 @@ import { TreewardError } from "../platform/errors";
 import { git } from "../platform/git/run";
 import { randomId } from "../platform/ids";
 import { mapLimited } from "../platform/parallel";
+import { working } from "../platform/progress";
 import { someOf } from "../platform/text";
 import { timestamp } from "../platform/units";
 import type { Lease } from "../state/lease";
@@ -74,6 +75,7 @@ export class Checker {
     const [leaseId, startedAt] = [randomId(), Date.now()];
     this.runs++;
     project.narrate(`Checking ${what}. The log is ${logFile(project, leaseId)}`);
+    using _ = working(`Checking ${what}`);
     let hasPassed = false;
     try {
       const judge = async () =>
@@ -110,6 +112,7 @@ export class Checker {
     const variables = { ...variablesOf(project, lease), GIT_TERMINAL_PROMPT: "0" };
     for (const [index, command] of commands.entries()) {
       announce(project, leaseId, `[${index + 1}/${commands.length}] check ${command}`);
+      using _ = working(`${index + 1} of ${commands.length}, ${command}`);
       const failure = await runLogged(project, leaseId, { command, cwd, variables, ...timeUntil(deadline) });
       if (failure) return fault(`The check "${command}" ${failure}`);
       const rewritten = (await changedAmong(cwd, given)).map(({ path }) => path);

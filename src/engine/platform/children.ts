@@ -13,7 +13,7 @@ export function killGroup(pid: number, signal: NodeJS.Signals): void {
   }
 }
 
-const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+export const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** While `task` runs, a request to stop goes to `handle` instead of ending this process. */
 export async function handlingStopSignals<Result>(

@@ -25,6 +25,9 @@ export interface LeaseName {
   dir: string;
 }
 
+/** The command needs a lease, was given none, and does not stand in one. */
+export class NoLeaseNamed extends TreewardError {}
+
 export function findLive(state: HasState, wanted: LeaseName): Lease {
   const lease = matchLive(state, wanted);
   if (lease) return lease;
@@ -179,5 +182,6 @@ function notFound(state: HasState, { name, dir }: LeaseName, next: CommandLine):
   if (unread) {
     return new TreewardError(unread.code, `${problem}, unless it is this one: ${unread.message}`, unread.nextActions);
   }
-  return new TreewardError("LEASE_NOT_FOUND", `${problem}. Nothing was changed.`, [next]);
+  const Failure = name === undefined ? NoLeaseNamed : TreewardError;
+  return new Failure("LEASE_NOT_FOUND", `${problem}. Nothing was changed.`, [next]);
 }

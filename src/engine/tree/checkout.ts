@@ -9,6 +9,7 @@ import { gitDirOf } from "../platform/git/locate";
 import type { Repository } from "../platform/git/repository";
 import { git, tryGit } from "../platform/git/run";
 import { treeward } from "../platform/next-action";
+import { working } from "../platform/progress";
 import type { Lease } from "../state/lease";
 import { lockReason, markAsLeased } from "../state/marker";
 import { noteCheckedOut, noteRegistered } from "../state/transitions";
@@ -75,6 +76,7 @@ export async function checkOut(repository: Repository, lease: Lease, deadline: n
 }
 
 export async function writeFiles(tree: string, deadline: number): Promise<void> {
+  using _ = working("Checking out the files");
   await git(tree, withWorkers(["read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"]), timeUntil(deadline));
 }
 

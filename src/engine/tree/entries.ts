@@ -9,6 +9,8 @@ import { decodeLossless, onDisk } from "../platform/file-names";
 import { entryAt, rename } from "../platform/files";
 import { addFoldersOf } from "../platform/git/status";
 import { mapLimited } from "../platform/parallel";
+import { working } from "../platform/progress";
+import { formatSize } from "../platform/units";
 
 const path = z.string().check(z.refine((text) => text !== "" && !text.split("/").includes("..")));
 
@@ -94,6 +96,25 @@ export function sizeOf(entries: Entry[]): number {
   return entries.reduce((sum, entry) => sum + (entry.type === "file" ? entry.size : 0), 0);
 }
 
+/** Shows how far a copy of `entries` has come. Undefined if nobody watches. */
+export function copying(verb: string, entries: Entry[]) {
+  const task = working(verb);
+  if (!task) return undefined;
+  const [allFiles, allBytes] = [entries.filter(({ type }) => type === "file").length, formatSize(sizeOf(entries))];
+  let [files, bytes] = [0, 0];
+  const show = () => task.update(`${verb}: ${files} of ${allFiles} files, ${formatSize(bytes)} of ${allBytes}`);
+  show();
+  return {
+    copied(entry: Entry): void {
+      if (entry.type !== "file") return;
+      files++;
+      bytes += entry.size;
+      show();
+    },
+    [Symbol.dispose]: () => task[Symbol.dispose](),
+  };
+}
+
 /**
  * Copies one of `entries` to disk, and proves the copy against its source. One that is being written, such as a log, is
  * taken as it was during the copy. A copy is its owner's alone, unless there are `group` bits and its source was open too.
@@ -166,6 +187,7 @@ export function applyEntries(
   root: string,
   timeOf = (_: FileEntry) => Date.now(),
 ): void {
+  using progress = copying("Putting files back", entries);
   for (const entry of entries) {
     const target = at(root, entry.path);
     if (entry.type === "folder" && entryAt(join(root, entry.path))?.isDirectory()) {
@@ -186,6 +208,7 @@ export function applyEntries(
       // A clone keeps the time of its source on some systems.
       fs.utimesSync(target, new Date(), new Date(timeOf(entry)));
       fs.chmodSync(target, entry.mode);
+      progress?.copied(entry);
     }
   }
   // Last and deepest first, since a folder may be read-only.

@@ -20,6 +20,7 @@ import { branchIn, HEADS, listBranches, tipOf } from "../../platform/git/refs";
 import { changedPaths } from "../../platform/git/status";
 import { gitIn, treeward } from "../../platform/next-action";
 import { mapLimited } from "../../platform/parallel";
+import { working } from "../../platform/progress";
 import { isKeptBranch } from "../../state/kept-branches";
 import type { Lease } from "../../state/lease";
 import { isEnded, label, lastBranchOf, titleOf } from "../../state/lease";
@@ -164,11 +165,16 @@ class SyncJob {
     const below = (upper: Lease, others: Lease[]) =>
       others.find((lower) => lower !== upper && currentBranch(lower) === targetOf(project, known, upper));
     const all = rest;
+    let begun = 0;
+    using task = working("Syncing");
     while (rest.length > 0) {
       const bottom = rest.filter((lease) => !below(lease, rest));
       const level = bottom.length > 0 ? bottom : rest;
       const current = refs;
-      await this.forEach(level, (lease) => this.attempt(lease, current, below(lease, all)));
+      await this.forEach(level, (lease) => {
+        task?.update(`Syncing ${++begun} of ${all.length}: ${titleOf(lease)}`);
+        return this.attempt(lease, current, below(lease, all));
+      });
       rest = rest.filter((lease) => !level.includes(lease));
       const moved = new Map(result.synced.map(({ lease, commit }) => [HEADS + currentBranch(lease), commit]));
       refs = refs.map((ref) => ({ ...ref, commit: moved.get(ref.name) ?? ref.commit }));

@@ -3,6 +3,7 @@
 import * as z from "zod/mini";
 import { statePath } from "../layout";
 import { withLock } from "../lock";
+import { working } from "../progress";
 import { readDisposable, writeRecord } from "../records";
 import type { RemoteBranch } from "./refs";
 import { HEADS, REMOTES } from "./refs";
@@ -69,8 +70,12 @@ export class Fetcher {
    * Brings the remote-tracking branches in `known` up to date, however lately the remote was found down. Returns their
    * tips, of which a branch that the remote lacks has none.
    */
-  branches(remote: string, known: Map<string, string | undefined>): Promise<Fetched & { tips?: Map<string, string> }> {
-    return withLock(this.repository, "fetch", async () => {
+  async branches(
+    remote: string,
+    known: Map<string, string | undefined>,
+  ): Promise<Fetched & { tips?: Map<string, string> }> {
+    using _ = working(`Fetching from ${withoutLogins(remote)}`);
+    return await withLock(this.repository, "fetch", async () => {
       const listed = await this.list(remote, [...known.keys()]);
       const moved = [...known].filter(([branch, commit]) => (listed.tips?.get(branch) ?? commit) !== commit);
       if (moved.length === 0) return listed;
@@ -99,9 +104,10 @@ export class Fetcher {
   }
 
   /** Takes the result of the same fetch if that ended while we waited, or of any that has just found the remote down. */
-  private shared(remote: string, what: string, run: () => Promise<Fetched>): Promise<Fetched> {
+  private async shared(remote: string, what: string, run: () => Promise<Fetched>): Promise<Fetched> {
     const [askedAt, source, file] = [Date.now(), `${remote} ${what}`, statePath(this.repository, "fetch")];
-    return withLock(this.repository, "fetch", async () => {
+    using _ = working(`Fetching from ${withoutLogins(remote)}`);
+    return await withLock(this.repository, "fetch", async () => {
       const last = readDisposable(file, lastFetchSchema);
       // One from the future was written before the clock was set back.
       if (last && last.endedAt <= Date.now()) {

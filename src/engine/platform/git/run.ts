@@ -4,6 +4,7 @@ import { exitWithin, handlingStopSignals } from "../children";
 import { isMissing, TreewardError } from "../errors";
 import { decodeLossless, encodeLossless } from "../file-names";
 import { hasContent } from "../peek";
+import { lendingTerminal } from "../progress";
 import { quote } from "../text";
 import { trace } from "../trace";
 
@@ -161,6 +162,8 @@ export async function gitAsPerson(
   return withScratchFolder("git", async (folder) => {
     const [startedAt, file] = [performance.now(), `${folder}/output`];
     await using output = await open(file, "a");
+    // A hook, ssh or gpg may ask the person something there.
+    using _ = lendingTerminal();
     const child = starting(cwd, () =>
       Bun.spawn(gitCommand(cwd, args), {
         cwd,

@@ -7,6 +7,7 @@ import { entryAt } from "../../platform/files";
 import { tryGit } from "../../platform/git/run";
 import { readTracked } from "../../platform/git/status";
 import { withLock } from "../../platform/lock";
+import { working } from "../../platform/progress";
 import { printable } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { noteSetup, reservePorts } from "../../state/transitions";
@@ -90,9 +91,11 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
       ),
   };
   let failure: string | undefined;
+  using task = working("Setting up");
   for (const [index, step] of steps.entries()) {
     const { title, perform } = step;
     announce(project, leaseId, `[${index + 1}/${steps.length}] ${title}`);
+    task?.update(`Setting up, step ${index + 1} of ${steps.length}: ${title}`);
     if (step === preparation[0] && !options.isBrief) watch = await watchLease(project, start, options.pristine);
     try {
       await perform(context);
@@ -133,6 +136,7 @@ export async function prepareAhead<Watch extends Pick<Run, "variables">>(
   const steps = stepsWithoutLease(project, tree);
   for (const [index, { title, perform, isPreparation }] of steps.entries()) {
     announce(project, id, `[${index + 1}/${steps.length}] ${title}`);
+    using _ = working(`Preparing a spare, step ${index + 1} of ${steps.length}: ${title}`);
     if (isPreparation) watching ??= await watch();
     await perform({ run }).catch((error) => {
       throw new TreewardError("SETUP_FAILED", describeFailure(project, id, title, error));

@@ -1,0 +1,80 @@
+// The list that a person at a terminal gets when a command needs a lease and was given none.
+
+import { explain, TreewardError } from "../../engine/platform/errors";
+import type { HasState } from "../../engine/platform/layout";
+import { printable } from "../../engine/platform/text";
+import { endedLately } from "../../engine/state/ended";
+import type { KeptBranch } from "../../engine/state/kept-branches";
+import { isKeptBranch, keptBranches, shortNameOfKept } from "../../engine/state/kept-branches";
+import type { Lease } from "../../engine/state/lease";
+import { fitsAnother, shortNameOf } from "../../engine/state/lease";
+import { NoLeaseNamed } from "../../engine/state/lookup";
+import { liveLeases } from "../../engine/state/store";
+import type { Context } from "./context";
+import type { LeaseKind } from "./flags";
+import { shorten } from "./table";
+import { select, terminalWidth } from "./terminal";
+import type { Command } from "./tree";
+
+/** Tab must stay instant however long the history is. */
+const MOST_ENDED = 200;
+/** The prompt's own marks before and after a row. */
+const MARGIN = 7;
+
+type Row = Lease | KeptBranch;
+
+export function leasesOfKind(state: HasState, kind: LeaseKind): Row[] {
+  if (kind === "ended-lease") return endedLately(state, MOST_ENDED);
+  const live = liveLeases(state)
+    .all()
+    .sort((a, b) => a.createdAt.localeCompare(b.createdAt));
+  return kind === "lease" ? live : [...live, ...keptBranches(state).all()];
+}
+
+/** The word that names the chosen lease. Undefined if `error` has another cause, or if there is nothing to choose. */
+export async function chooseMissingLease(
+  name: string,
+  { args: { lease: flag } }: Command,
+  context: Context,
+  error: unknown,
+): Promise<string | undefined> {
+  const isMissing = flag?.required
+    ? !context.given.lease && explain(error).code === "USAGE"
+    : error instanceof NoLeaseNamed;
+  const kind = flag?.completes;
+  if (!isMissing || !kind || kind === "path" || kind === "agent") return undefined;
+  const rows = leasesOfKind(await context.repository(), kind);
+  if (rows.length === 0) return undefined;
+
+  const labels = labelsOf(rows);
+  const options = rows.map((row, index) => ({ value: wordFor(row, rows), label: labels[index] ?? "" }));
+  const chosen = await select(`${name}: which lease?`, options);
+  if (chosen === undefined) throw new TreewardError("LEASE_NOT_FOUND", "No lease was chosen. Nothing was changed.");
+  return chosen;
+}
+
+/** A lease may have left several branches, so a kept one goes by its own name where that leads nowhere else. */
+function wordFor(row: Row, rows: Row[]): string {
+  return isKeptBranch(row) && !fitsAnother(row.branch, row, rows) ? row.branch : row.leaseId;
+}
+
+function labelsOf(rows: Row[]): string[] {
+  const width = terminalWidth() - MARGIN;
+  const nameOf = (row: Row) => printable(isKeptBranch(row) ? shortNameOfKept(row) : shortNameOf(row));
+  const cut = rows.map((row) => shorten(nameOf(row), Math.floor(width / 2)));
+  const names = rows.map(({ leaseId }, index) => {
+    const name = cut[index] ?? "";
+    return cut.indexOf(name) === cut.lastIndexOf(name) ? name : `${name} (${leaseId})`;
+  });
+  const widest = Math.max(...names.map((name) => Bun.stringWidth(name)));
+  return rows.map((row, index) => {
+    const name = names[index] ?? "";
+    const padding = " ".repeat(widest - Bun.stringWidth(name));
+    return shorten(`${name}${padding}  ${printable(taskOf(row))}`.trimEnd(), width);
+  });
+}
+
+function taskOf(row: Row): string {
+  const [task = ""] = (row.purpose || (isKeptBranch(row) ? "" : (row.firstPrompt ?? ""))).split("\n");
+  return isKeptBranch(row) ? `(kept branch) ${task}` : task;
+}
