@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { completionCases } from "../suite/completions/cases";
 import { shellInitCases } from "../suite/completions/shell-init";
+import { variableCases } from "../suite/completions/variables";
 import { sandbox } from "../support/sandbox";
 
 const scriptFor = (box, shell) => box.run(["completions", shell]).stdout;
@@ -33,6 +34,7 @@ describe("zsh, by shell-init", () => {
   const startUp = 'eval "$(treeward shell-init zsh)"';
   completionCases((box) => zshWith(box, startUp));
   shellInitCases("zsh", startUp, "$?");
+  variableCases("zsh");
 });
 
 test("shell-init works in a zsh that has an alias of our name", () => {
@@ -47,6 +49,7 @@ describe("fish, by shell-init", () => {
   const startUp = "treeward shell-init fish | source";
   completionCases((box) => fishWith(box, startUp));
   shellInitCases("fish", startUp, "$status");
+  variableCases("fish");
 });
 
 describe("fish", () => {

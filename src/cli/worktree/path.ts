@@ -5,7 +5,6 @@ import { repositoryThatHad } from "../../engine/state/repositories";
 import { defineCommand } from "../framework/command";
 import type { Context } from "../framework/context";
 import type { Flags } from "../framework/flags";
-import type { CommandResult } from "../framework/result";
 import { leaseFlags, leaseName } from "./flags";
 
 export const PATH_FLAGS = {
@@ -20,14 +19,17 @@ export default defineCommand({
   details: "With no name, it prints the main checkout.",
   examples: ['code "$(treeward path login-fix)"'],
   args: PATH_FLAGS,
-  run: printPath,
+  async run(args, context) {
+    const { path, lease } = await findPlace(args, context);
+    return { data: { path, leaseId: lease?.leaseId ?? null }, text: printable(path) };
+  },
 });
 
-export async function printPath(args: Parameters<typeof leaseName>[0], context: Context): Promise<CommandResult> {
+export async function findPlace(args: Parameters<typeof leaseName>[0], context: Context) {
   const wanted = leaseName(args, context);
   // `treeward cd` is the way out of a tree that someone else has released.
   const repository = (await repositoryThatHad(context.dir)) ?? (await context.repository());
   const lease = wanted.name === undefined ? undefined : findLive(repository, wanted);
   const path = lease ? await folderOf(repository, lease) : repository.home;
-  return { data: { path, leaseId: lease?.leaseId ?? null }, text: printable(path) };
+  return { repository, lease, path };
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { sandbox } from "../../support/sandbox";
 import { completionCases } from "./cases";
 import { shellInitCases } from "./shell-init";
+import { typed, variableCases, withPorts } from "./variables";
 
 describe("bash", () => {
   completionCases((box) => {
@@ -41,4 +42,24 @@ test("restore offers the leases that ended last, however long the history", () =
 
 describe("shell-init", () => {
   shellInitCases("bash", 'eval "$(treeward shell-init bash)"', "$?");
+  variableCases("bash");
+
+  test.each([`'echo "was $?" >>~/seen;'`, `(true 'echo "was $?" >>~/seen')`])(
+    "a PROMPT_COMMAND of %s still sees each status, and gains one hook",
+    async (earlier) => {
+      const box = withPorts();
+      box.spawn();
+      const load = 'eval "$(treeward shell-init bash)"';
+      const count = "declare -p PROMPT_COMMAND | grep -o _follow | wc -l >>~/seen";
+      const lines = [`PROMPT_COMMAND=${earlier}; ${load}; ${load}`, "treeward cd task; (exit 3)", "cd ~; (exit 4)"];
+      const seen = await typed(box, "bash", [...lines, `sh ~/look; ${count}`]);
+      expect(seen).toEqual(["was 0", "was 3", "was 4", "none,none,none", "1", "was 0"]);
+    },
+  );
+
+  test("a function from before an upgrade still gets the folder alone", () => {
+    const box = withPorts();
+    const { path } = box.spawn();
+    expect(box.run(["cd", "task"], { env: { TREEWARD_SHELL: "1" } }).stdout).toBe(`${path}\n`);
+  });
 });
