@@ -17,10 +17,13 @@ export const COMMANDS: Group = {
       isOptional: true,
       subCommands: {
         spawn: {
-          summary: "Lease a new worktree and print its path",
+          summary: "Lease a new worktree; print its path or run a command there",
           topic: "Start and watch",
           effect: "changes",
-          approval: [aboutStrangers("strangers-start")],
+          approval: [
+            aboutStrangers("strangers-start"),
+            { when: "with-command", harm: "may run a command of its own after --" },
+          ],
           lease: "makes",
           load: () => import("./worktree/spawn"),
         },
@@ -48,7 +51,7 @@ export const COMMANDS: Group = {
           summary: "Run a command in a lease",
           topic: "Start and watch",
           effect: "destroys",
-          approval: "nobody",
+          approval: [aboutStrangers("strangers-exec")],
           load: () => import("./worktree/exec"),
         },
         diff: {

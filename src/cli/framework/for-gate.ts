@@ -1,5 +1,6 @@
 // Reads treeward's own command lines for the gate, by the same table and parser that will run them.
 
+import { questionsOf } from "../../engine/gate/conduct";
 import type { OwnCommand } from "../../engine/gate/request";
 import { checkWords } from "./parse";
 import type { Group } from "./tree";
@@ -14,7 +15,10 @@ export async function readOwnCommands(root: Group, args: (string | undefined)[])
     root,
     args.map((word) => word ?? UNREADABLE),
   );
-  if (has("--help", "-h")) return [];
+  // After a word that turns out to be `--`, it would be another program's flag.
+  const mayBePassedOn =
+    !isGroup(node) && words.includes(UNREADABLE) && questionsOf(node).some(({ when }) => when === "with-command");
+  if (has("--help", "-h") && !mayBePassedOn) return [];
   if (isGroup(node)) {
     const groups = unknown === UNREADABLE ? choicesIn(node).filter((choice) => isGroup(choice.node)) : [];
     const rest = words.toSpliced(words.indexOf(UNREADABLE), 1);

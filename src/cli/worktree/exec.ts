@@ -1,10 +1,14 @@
+import type { Project } from "../../engine/config/project";
+import { findLiveOrCollected } from "../../engine/lifecycle/collected";
 import { execute } from "../../engine/lifecycle/exec";
+import { restoreLease, sharedWithFormer } from "../../engine/lifecycle/restore";
 import { explain } from "../../engine/platform/errors";
-import type { Lease } from "../../engine/state/lease";
-import { label } from "../../engine/state/lease";
-import { findLive } from "../../engine/state/lookup";
+import { ownershipOf } from "../../engine/sessions/caller-notes";
+import type { EndedLease, Lease } from "../../engine/state/lease";
+import { isEnded, label, warningsOf } from "../../engine/state/lease";
 import { requireActive } from "../../engine/state/store";
 import { defineCommand } from "../framework/command";
+import type { Context } from "../framework/context";
 import { usage } from "../framework/parse";
 import { isInteractive, narrator } from "../framework/terminal";
 import { leaseFlags, leasesNamed } from "./flags";
@@ -12,6 +16,7 @@ import { leaseFlags, leasesNamed } from "./flags";
 export default defineCommand({
   details:
     "The command gets the lease's variables and ports, and runs in its container if it has one. treeward exits with its status. " +
+    "A tree that gc or the sweep has collected is brought back first. " +
     "With --all it runs in each lease in turn, and the status is that of the first one to fail.",
   examples: ["treeward exec login-fix -- npm test", "treeward exec --all -- git status --short"],
   args: { ...leaseFlags(), all: { type: "boolean", description: "In every live lease" } },
@@ -20,12 +25,13 @@ export default defineCommand({
     const { trailing: argv, json } = context;
     if (argv.length === 0) throw usage("Give the command after --");
     const project = await context.project();
-    const leases = leasesNamed(project, args, context, findLive);
+    const leases = leasesNamed(project, args, context, findLiveOrCollected);
     const runIn = (lease: Lease) =>
       execute(project, requireActive(project, lease), { argv, terminal: isInteractive(), keepStdout: json });
     if (!args.all && leases[0]) {
-      const { exitCode } = await runIn(leases[0]);
-      return { data: { leaseId: leases[0].leaseId, exitCode }, exitCode };
+      const [found] = leases;
+      const { exitCode } = await runIn(isEnded(found) ? await bringBack(project, found, context) : found);
+      return { data: { leaseId: found.leaseId, exitCode, restored: isEnded(found) }, exitCode };
     }
 
     const warnings: string[] = [];
@@ -49,3 +55,12 @@ export default defineCommand({
     };
   },
 });
+
+/** It tells of that at once, since the command may run for hours. */
+async function bringBack(project: Project, ended: EndedLease, context: Context): Promise<Lease> {
+  const ownership = sharedWithFormer(ended, await ownershipOf(project, context));
+  const lease = await restoreLease(project, ended, { ownership });
+  narrator.log(`Restored ${label(lease)}, which had been collected (${ended.ending.reason}).`);
+  for (const warning of warningsOf(lease)) narrator.warn(warning);
+  return lease;
+}

@@ -15,6 +15,8 @@ export type Circumstance =
   | "entry-not-held"
   /** A holder's landing that writes outside its own trees. */
   | "landing-elsewhere"
+  /** A command follows `--`, or may in words that cannot be read. A client's rule that allows ours would cover it too. */
+  | "with-command"
   | StrangersCode;
 
 /** It would run setup, checks or git's hooks on a stranger's commit. Each says how the command comes by that commit. */
@@ -22,6 +24,7 @@ const STRANGERS_CODE = [
   "strangers-start",
   "strangers-request",
   "strangers-restore",
+  "strangers-exec",
   "strangers-setup",
   "strangers-undo",
   "strangers-landing",
@@ -66,9 +69,10 @@ export function questionsOf(conduct: Conduct): Question[] {
   return conduct.effect === "reads" || conduct.approval === "nobody" ? [] : conduct.approval;
 }
 
-/** Whether a client may run it without a prompt of its own. The gate's question about strangers overrules that. */
+/** Whether a client may run it without a prompt of its own. The gate's questions about what it runs overrule that. */
 export function isHarmless(conduct: Conduct): boolean {
   return (
-    ["reads", "changes"].includes(conduct.effect) && questionsOf(conduct).every(({ when }) => isAboutStrangers(when))
+    ["reads", "changes"].includes(conduct.effect) &&
+    questionsOf(conduct).every(({ when }) => when === "with-command" || isAboutStrangers(when))
   );
 }

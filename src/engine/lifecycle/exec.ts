@@ -1,7 +1,7 @@
 // Runs things in a lease that is in use: a command, its setup or its teardown. The lease stays alive meanwhile.
 
 import { constants } from "node:os";
-import { resolve } from "node:path";
+import { basename, delimiter, isAbsolute, resolve } from "node:path";
 import type { Project } from "../config/project";
 import { handlingStopSignals } from "../platform/children";
 import { isMissing, TreewardError } from "../platform/errors";
@@ -74,6 +74,14 @@ async function start(project: Project, lease: Lease | undefined, execution: Exec
   } catch (error) {
     throw isMissing(error) ? new TreewardError("COMMAND_NOT_FOUND", `${command[0]} was not found.`) : error;
   }
+}
+
+/** For a tree that has yet to be made. A program that is looked for in the tree itself gets the benefit of the doubt. */
+export function requireProgram(name: string): void {
+  const isPath = basename(name) !== name;
+  const places = isPath ? [name] : (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+  if (places.every(isAbsolute) && !Bun.which(name))
+    throw new TreewardError("COMMAND_NOT_FOUND", `${name} was not found. Nothing was made.`);
 }
 
 /** In a husk, git would answer for whatever repository lies around it. */

@@ -103,9 +103,12 @@ export function setAside(project: Project, { path, leaseId }: Lease): string {
   return `Moved its files to ${moveAside(path, worktreeRoot(project), leaseId)}.`;
 }
 
+/** Why a lease ended that nobody ever had. */
+export const HALF_MADE = { failed: "its creation failed", interrupted: "its creation was interrupted" };
+
 /** What setup wrote cannot be told from what a person did meanwhile, so all of it is rescued. */
 async function releaseHalfMade(project: Project, lease: Lease, why: "failed" | "interrupted"): Promise<RolledBack> {
-  const reason = why === "failed" ? "its creation failed" : "its creation was interrupted";
+  const reason = HALF_MADE[why];
   const released = await releaseLease(project, await activate(project, lease.leaseId, why), {
     kind: "gc",
     reason,

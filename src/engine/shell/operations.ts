@@ -108,6 +108,10 @@ interface FileWrite {
 export interface TreewardCall {
   kind: "treeward";
   args: (string | undefined)[];
+  /** The places of the unread words that may turn out to be `--`. */
+  mayBeDashes?: number[];
+  /** An unread word may stand for several. */
+  mayHaveMoreWords?: boolean;
   dir: string | undefined;
   repeats: boolean;
   /** What the line does to refs before it, if anything. */

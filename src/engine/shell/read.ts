@@ -30,6 +30,7 @@ export function readCommand(command: string, context: ReadContext): Reading {
     runProgram,
     runList,
     guessed: false,
+    hasOpenWord: false,
     soFar: new Set(),
     searches: new Map(),
   };

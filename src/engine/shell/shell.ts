@@ -40,6 +40,8 @@ export interface Line {
   readonly runList: (list: CompoundList | ParsedScript, shell: Shell) => ProgramResult;
   /** Some variable may not hold what we think: the line has run code we cannot read, or we assumed a default. */
   guessed: boolean;
+  /** The command being read has an unknown word that may become several, as an unquoted one does. */
+  hasOpenWord: boolean;
   /** What its git commands have done so far, which changes what a later one would take. */
   readonly soFar: Set<GitStep>;
   /** The patterns that stand for what a `find` selects, each with whether it covers more than that. */

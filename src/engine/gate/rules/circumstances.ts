@@ -41,7 +41,7 @@ const IS_AT_STAKE = {
 
 /** What cannot be told counts against the command. */
 export async function meets(
-  circumstance: Exclude<Circumstance, "always">,
+  circumstance: Exclude<Circumstance, "always" | "with-command">,
   context: GateContext,
   invocation: Invocation,
 ) {

@@ -58,6 +58,11 @@ function invocationOf({ name, conduct, given }: OwnCommand, call: TreewardCall):
 async function questionAbout(context: GateContext, invocation: Invocation, call: TreewardCall) {
   for (const { when, flag, unless = [], harm } of questionsOf(invocation.conduct)) {
     if ((flag && !invocation.args.has(flag)) || unless.some((other) => invocation.args.has(other))) continue;
+    if (when === "with-command") {
+      const decision = await (await import("./given-command")).askAboutCommand(context, invocation, call, harm);
+      if (decision) return decision;
+      continue;
+    }
     if (when !== "always" && !(await (await import("./circumstances")).meets(when, context, invocation))) continue;
     const subject = spell(treeward(invocation.name, ...(flag ? [`--${flag}`] : [])));
     const line = spell(program("treeward", ...call.args.map((word) => word ?? unquoted("…"))));

@@ -8,6 +8,7 @@ import { checksFor } from "../../landing/check-source";
 import { GitHabits } from "../../landing/git-habits";
 import { lastLanding } from "../../landing/undo";
 import { findLeaseOrBranch } from "../../lifecycle/branches";
+import { findLiveOrCollected, wasCollected } from "../../lifecycle/collected";
 import type { CheckoutOptions } from "../../lifecycle/start";
 import { foreseeStart, readCheckoutName } from "../../lifecycle/start";
 import { Strangers } from "../../lifecycle/strangers";
@@ -18,7 +19,7 @@ import { commitsOfBranch, headIn, onRemotes, remoteTrunks, resolveCommit, tipOf 
 import { repositoryAt } from "../../platform/git/repository";
 import { mapLimited } from "../../platform/parallel";
 import { earlierWork } from "../../sessions/dispatch/earlier-work";
-import { loadEnded } from "../../state/ended";
+import { endedLeases, loadEnded } from "../../state/ended";
 import type { KeptBranch } from "../../state/kept-branches";
 import { isKeptBranch, keptBranches } from "../../state/kept-branches";
 import type { Lease } from "../../state/lease";
@@ -48,6 +49,7 @@ export async function runsStrangersCode(
 ): Promise<Answer> {
   if (when === "strangers-landing") return landsStranger(project, invocation);
   if (when === "strangers-sync" || when === "strangers-check") return worksOnStranger(when, project, invocation);
+  if (when === "strangers-exec") return execRestoresStranger(project, invocation);
   if (!(await runsInNewTree(project))) return false;
   const { after } = invocation;
   if ((when === "strangers-start" || when === "strangers-restore") && (await hasStrangersHook(project, after)))
@@ -156,6 +158,17 @@ function undoRestoresStranger(context: GateContext, project: Project, invocation
     );
   });
   return restoresStranger(project, ids);
+}
+
+/** Where the line does not tell the lease, it may be any that was collected. */
+async function execRestoresStranger(project: Project, invocation: Invocation): Promise<boolean> {
+  if (invocation.args.has("all")) return false;
+  const meant = isFullyRead(invocation)
+    ? namesIn(invocation).flatMap((name) => unlessNotFound(() => findLiveOrCollected(project, name)))
+    : loadEnded(project, endedLeases(project).ids());
+  const collected = meant.filter(isEnded).filter((lease) => wasCollected(project, lease));
+  if (collected.length === 0 || !(await runsInNewTree(project))) return false;
+  return (await hasStrangersHook(project, invocation.after)) || holdStranger(project, collected);
 }
 
 /** An undo may take their commits off the trunk before it sets their trees up. */

@@ -8,7 +8,18 @@ import { expandText, expandWords } from "./words";
 
 const DECLARES_LOCALS = new Set(["local", "declare", "typeset"]);
 
-export function runSimpleCommand({ name, prefix, args, redirects }: Command, shell: Shell): ProgramResult {
+export function runSimpleCommand(command: Command, shell: Shell): ProgramResult {
+  // It may stand in a substitution among another command's words.
+  const { hasOpenWord } = shell.line;
+  shell.line.hasOpenWord = false;
+  try {
+    return expandAndRun(command, shell);
+  } finally {
+    shell.line.hasOpenWord = hasOpenWord;
+  }
+}
+
+function expandAndRun({ name, prefix, args, redirects }: Command, shell: Shell): ProgramResult {
   const assignments = prefix.filter((item) => item.type === "Assignment");
   const argv = name ? [name, ...args].flatMap((arg) => expandArgument(arg, name.value, shell)) : [];
   const [program, ...rest] = argv;

@@ -1,5 +1,5 @@
 import type { Word, WordPart } from "unbash";
-import { GLOB, markWildcards, UNKNOWN } from "../holes";
+import { GLOB, hasHole, markWildcards, UNKNOWN } from "../holes";
 import type { Shell } from "../shell";
 import { expandBraces, literal } from "./braces";
 import { expandParameter, fieldSeparators } from "./parameters";
@@ -28,6 +28,11 @@ class Fields {
       if (index > 0) this.endField();
       if (piece !== "") this.add(piece);
     }
+  }
+
+  /** Whether an expansion may give several words. That of a whole array does so between quotes too. */
+  splits(quoted: boolean, { type, text }: WordPart): boolean {
+    return this.separators !== undefined && (!quoted || (type !== "CommandExpansion" && text.includes("@")));
   }
 
   endField(): void {
@@ -109,6 +114,7 @@ function addPart(part: WordPart, quoted: boolean, fields: Fields, shell: Shell):
           ? [commandOutput(part.script, shell)]
           : expandParameter(part, shell, { text: expandText, pattern: expandPattern });
       shell.spendOn(words);
+      if (words.some(hasHole) && fields.splits(quoted, part)) shell.line.hasOpenWord = true;
       for (const [index, word] of words.entries()) {
         if (index > 0) fields.endField();
         fields.addExpanded(word, quoted);
@@ -122,6 +128,7 @@ function addPart(part: WordPart, quoted: boolean, fields: Fields, shell: Shell):
     case "ExtendedGlob":
     case "Glob":
       runEmbedded(part, shell);
+      if (part.type === "ExtendedGlob") shell.line.hasOpenWord = true;
       fields.add(part.type === "Glob" ? GLOB + part.value : UNKNOWN);
       break;
     case "BraceExpansion":

@@ -1,7 +1,7 @@
 import path from "node:path";
 import { git } from "../git/git";
 import { noteRequestCheckout } from "../git/ref-changes";
-import { hasHole, isKnown, known, SUSPECT, UNKNOWN } from "../holes";
+import { GLOB, hasHole, isKnown, known, SUSPECT, UNKNOWN } from "../holes";
 import { INTERPRETERS } from "../inline/interpreters";
 import { parseOptions } from "../options";
 import { quotedWords } from "../quoted-words";
@@ -75,7 +75,8 @@ function interpreterOf(file: string, shell: Shell): string[] {
 
 function treeward(args: string[], shell: Shell): ProgramResult {
   const after = shell.line.refChanges.length > 0 ? shell.line.refChanges : undefined;
-  shell.report({ kind: "treeward", args: args.map(known), dir: known(shell.cwd), repeats: shell.repeats, after });
+  const call = { args: args.map(known), dir: known(shell.cwd), repeats: shell.repeats, after };
+  shell.report({ kind: "treeward", ...call, ...(!args.every(isKnown) && aboutUnreadWords(args, shell)) });
   const dashes = args.indexOf("--");
   const words = dashes < 0 ? args : args.slice(0, dashes);
   const options = parseOptions(words, "--all --lease-id= --project= --session=");
@@ -97,6 +98,16 @@ function treeward(args: string[], shell: Shell): ProgramResult {
       shell.inside(folder).launch(args.slice(dashes + 1));
   }
   return UNREADABLE;
+}
+
+function aboutUnreadWords(args: string[], { line }: Shell) {
+  const mayBeDashes = (word: string) => hasHole(word) && [...word].every((char) => char === "-" || hasHole(char));
+  return {
+    mayBeDashes: args.flatMap((word, index) => (mayBeDashes(word) ? index : [])),
+    // PowerShell passes each item of an array as a word of its own.
+    mayHaveMoreWords:
+      line.hasOpenWord || line.context.dialect === "powershell" || args.some((word) => word.includes(GLOB)),
+  };
 }
 
 /** A program we know only by name. The separate words `git ... worktree` among its arguments mark it as a wrapper. */

@@ -25,6 +25,8 @@ export function xargs(args: string[], shell: Shell): ProgramResult {
   else if (options.has("-n")) batches = inBatchesOf(Number(options.value("-n")) || 1, lines.flat());
   if (records.length === 0) batches = placeholder || options.has("-r") ? [] : [[]];
 
+  if (!placeholder && options.value("-n") !== "1" && hasHole(input)) shell.line.hasOpenWord = true;
+
   return forEach(batches, argv, shell, (words, each) => {
     if (!placeholder) return each.launch([...argv, ...words]);
     return each.launch(argv.map((arg) => replaced(arg, placeholder, words.join(" "), shell)));
