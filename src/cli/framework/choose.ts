@@ -5,10 +5,11 @@ import type { HasState } from "../../engine/platform/layout";
 import { printable } from "../../engine/platform/text";
 import { endedLately } from "../../engine/state/ended";
 import type { KeptBranch } from "../../engine/state/kept-branches";
-import { isKeptBranch, keptBranches, shortNameOfKept } from "../../engine/state/kept-branches";
+import { isKeptBranch, keptBranches } from "../../engine/state/kept-branches";
 import type { Lease } from "../../engine/state/lease";
-import { fitsAnother, shortNameOf } from "../../engine/state/lease";
+import { fitsAnother, taskOf } from "../../engine/state/lease";
 import { NoLeaseNamed } from "../../engine/state/lookup";
+import { LeaseNames } from "../../engine/state/names";
 import { liveLeases } from "../../engine/state/store";
 import type { Context } from "./context";
 import type { LeaseKind } from "./flags";
@@ -43,10 +44,11 @@ export async function chooseMissingLease(
     : error instanceof NoLeaseNamed;
   const kind = flag?.completes;
   if (!isMissing || !kind || kind === "path" || kind === "agent") return undefined;
-  const rows = leasesOfKind(await context.repository(), kind);
+  const repository = await context.repository();
+  const rows = leasesOfKind(repository, kind);
   if (rows.length === 0) return undefined;
 
-  const labels = labelsOf(rows);
+  const labels = labelsOf(rows, new LeaseNames(repository));
   const options = rows.map((row, index) => ({ value: wordFor(row, rows), label: labels[index] ?? "" }));
   const chosen = await select(`${name}: which lease?`, options);
   if (chosen === undefined) throw new TreewardError("LEASE_NOT_FOUND", "No lease was chosen. Nothing was changed.");
@@ -58,10 +60,9 @@ function wordFor(row: Row, rows: Row[]): string {
   return isKeptBranch(row) && !fitsAnother(row.branch, row, rows) ? row.branch : row.leaseId;
 }
 
-function labelsOf(rows: Row[]): string[] {
+function labelsOf(rows: Row[], onBoard: LeaseNames): string[] {
   const width = terminalWidth() - MARGIN;
-  const nameOf = (row: Row) => printable(isKeptBranch(row) ? shortNameOfKept(row) : shortNameOf(row));
-  const cut = rows.map((row) => shorten(nameOf(row), Math.floor(width / 2)));
+  const cut = rows.map((row) => shorten(printable(onBoard.of(row)), Math.floor(width / 2)));
   const names = rows.map(({ leaseId }, index) => {
     const name = cut[index] ?? "";
     return cut.indexOf(name) === cut.lastIndexOf(name) ? name : `${name} (${leaseId})`;
@@ -70,11 +71,11 @@ function labelsOf(rows: Row[]): string[] {
   return rows.map((row, index) => {
     const name = names[index] ?? "";
     const padding = " ".repeat(widest - Bun.stringWidth(name));
-    return shorten(`${name}${padding}  ${printable(taskOf(row))}`.trimEnd(), width);
+    return shorten(`${name}${padding}  ${printable(describe(row))}`.trimEnd(), width);
   });
 }
 
-function taskOf(row: Row): string {
-  const [task = ""] = (row.purpose || (isKeptBranch(row) ? "" : (row.firstPrompt ?? ""))).split("\n");
+function describe(row: Row): string {
+  const [task = ""] = taskOf(row).split("\n");
   return isKeptBranch(row) ? `(kept branch) ${task}` : task;
 }
