@@ -23,8 +23,8 @@ import { rootFor } from "../engine/sessions/native-trees";
 import { clientOf } from "../engine/sessions/revive";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
-import { followTurn } from "../engine/sessions/turns";
-import { sessionKey } from "../engine/state/holders";
+import { followTurn, recordSilentStops } from "../engine/sessions/turns";
+import { holderKey, sessionKey } from "../engine/state/holders";
 import type { Client } from "../engine/state/lease";
 import { spellIn } from "../engine/state/names";
 import { takeTexts } from "../engine/state/notices";
@@ -39,7 +39,7 @@ const PAUSES: Partial<Record<SessionEvent["kind"], string>> = {
   "may-exit": "a turn ended",
 };
 
-export async function handleEvent(agent: Adapter, payload: Payload, event: SessionEvent, dir: string): Promise<void> {
+export async function handleEvent(agent: Adapter, payload: Payload, heard: SessionEvent, dir: string): Promise<void> {
   const repository = await repositoryFor(dir);
   if (!repository) return;
   if (agent.rootRequest?.isIn(payload)) {
@@ -49,10 +49,16 @@ export async function handleEvent(agent: Adapter, payload: Payload, event: Sessi
   }
 
   await migrateState(repository);
+  const event = (await agent.completeEvent?.(heard, payload)) ?? heard;
   await bestEffort(repository, "taking checkpoints", () => saveAtPause(repository, event));
   const client = clientOf(event.sessionId, agent, process.env);
   const speaker = { ...client, agentId: event.agentId, client: agent.id, folder: await topOf(event.cwd) };
-  await bestEffort(repository, "noting the turn", () => followTurn(repository, speaker, event));
+  await bestEffort(repository, "noting the turn", async () => {
+    const ending = event.kind === "turn-end" || event.kind === "agent-stop" ? holderKey(event) : undefined;
+    for (const agentId of await recordSilentStops(repository, event.sessionId, ending))
+      await stopAgent(repository, event.sessionId, agentId);
+    await followTurn(repository, speaker, event);
+  });
   if (event.kind === "session-start") await placeSpares(repository, agent);
   const news = handle(repository, client, event);
   const isStart = event.kind === "session-start" || event.kind === "agent-start";

@@ -7,7 +7,7 @@ import { contextAnswer, objectAt, optionalText, permissionAnswer } from "../payl
 import { isSkillShell, readSessionEvent, readToolCall, SKILL_SHELL_EVENT } from "./payloads";
 
 /** How one client's payloads are read and answered. */
-type Sender = Pick<Agent, "readToolCall" | "readSessionEvent" | "formatObjection" | "formatContext">;
+type Sender = Pick<Agent, "readToolCall" | "readSessionEvent" | "completeEvent" | "formatObjection" | "formatContext">;
 
 const CURSOR_TOOLS = new Map([
   ["Shell", "Bash"],

@@ -9,6 +9,7 @@ export const claudeCode = withJsonHooks(wiring, {
   canAsk: true,
   readToolCall: (payload) => senderOf(payload).readToolCall(payload),
   readSessionEvent: (payload) => senderOf(payload).readSessionEvent(payload),
+  completeEvent: async (event, payload) => senderOf(payload).completeEvent?.(event, payload) ?? event,
   formatObjection: (objection, payload) => senderOf(payload).formatObjection(objection, payload),
   formatContext: (text, payload) => senderOf(payload).formatContext(text, payload),
   nativeWorktrees,

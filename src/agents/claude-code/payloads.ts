@@ -1,8 +1,24 @@
-import { resolve } from "node:path";
-import type { Caller, Payload, SessionChange, SessionEvent, ToolAction, ToolCall } from "../../engine/sessions/agent";
+import { dirname, join, resolve } from "node:path";
+import type {
+  Caller,
+  Payload,
+  SessionChange,
+  SessionEvent,
+  ToolAction,
+  ToolCall,
+  Wait,
+} from "../../engine/sessions/agent";
+import type { Transcript } from "../../engine/state/transcripts";
 import { objectAt, optionalText, readCaller, readTextChange, requiredText } from "../payload";
+import { PLAN_WAIT, personsPrompt, questionsIn, waitToRun, waitToUse } from "../prompts";
 
 export const SKILL_SHELL_EVENT = "PreSkillShellCommand";
+
+/** `idle_prompt` is not among them: it only says that a turn ended a while ago. */
+export const PROMPT_NOTIFICATIONS = ["permission_prompt", "elicitation_dialog"];
+
+/** The fields in which tools name what they work on. */
+const SUBJECTS = ["file_path", "notebook_path", "path", "url", "query", "skill", "description"];
 
 export function readToolCall(payload: Payload): ToolCall {
   const caller = readCaller(payload);
@@ -60,7 +76,7 @@ export function readSessionEvent(payload: Payload): SessionEvent {
   return { ...caller, ...readChange(payload, caller) };
 }
 
-function readChange(payload: Payload, { agentId }: Caller): SessionChange {
+function readChange(payload: Payload, { agentId, cwd }: Caller): SessionChange {
   switch (requiredText(payload, "hook_event_name")) {
     case "SessionStart": {
       const source = (["resume", "clear", "compact", "fork"] as const).find((known) => known === payload.source);
@@ -70,26 +86,32 @@ function readChange(payload: Payload, { agentId }: Caller): SessionChange {
       // `/branch` gives the same reason as `/resume`.
       return { kind: "session-end", continues: payload.reason === "resume" ? "maybe" : payload.reason === "clear" };
     case "SubagentStart":
-      return { kind: "agent-start" };
+      return { kind: "agent-start", transcript: transcriptOfSubAgent(payload) };
     case "SubagentStop":
       return { kind: "agent-stop", message: optionalText(payload, "last_assistant_message") };
     case "UserPromptSubmit":
       return agentId
         ? { kind: "other" }
-        : { kind: "prompted", hearsNews: true, prompt: optionalText(payload, "prompt") };
+        : { kind: "prompted", hearsNews: true, prompt: personsPrompt(optionalText(payload, "prompt")) };
     case "Stop":
       return agentId
         ? { kind: "other" }
         : { kind: "turn-end", message: optionalText(payload, "last_assistant_message") };
-    case "StopFailure":
-    case "Interrupt":
-      return agentId
-        ? { kind: "other" }
-        : { kind: "turn-end", message: optionalText(payload, "error") ?? "Interrupted.", isCutShort: true };
-    case "PermissionRequest": {
-      const command = optionalText(objectAt(payload, "tool_input"), "command");
-      return { kind: "waiting", message: `${payload.tool_name}: ${command ?? ""}`, command };
+    case "StopFailure": {
+      const message = optionalText(payload, "last_assistant_message") ?? optionalText(payload, "error");
+      return { kind: agentId ? "agent-stop" : "turn-end", message, isCutShort: true };
     }
+    case "Interrupt":
+      return agentId ? { kind: "other" } : { kind: "turn-end", isCutShort: true };
+    case "PermissionRequest":
+      return waitFor(requiredText(payload, "tool_name"), objectAt(payload, "tool_input"), cwd);
+    case "Notification":
+      return PROMPT_NOTIFICATIONS.includes(String(payload.notification_type))
+        ? { kind: "waiting", message: requiredText(payload, "message"), isNotification: true }
+        : { kind: "other" };
+    case "Elicitation":
+      return waitToUse(optionalText(payload, "mcp_server_name") ?? "MCP", [optionalText(payload, "message")], cwd);
+    case "ElicitationResult":
     case "PostToolBatch":
       return { kind: "went-on" };
     case "PostToolUse":
@@ -97,6 +119,32 @@ function readChange(payload: Payload, { agentId }: Caller): SessionChange {
     default:
       return { kind: "other" };
   }
+}
+
+/** A question and a plan also come as requests for permission. */
+function waitFor(tool: string, input: Payload, cwd: string): Wait {
+  if (tool === "AskUserQuestion") return questionsIn(input);
+  if (tool === "ExitPlanMode") return PLAN_WAIT;
+  const action = readAction(tool, input, cwd);
+  if (action.kind === "shell") return waitToRun(tool, action.command);
+  return waitToUse(tool, [SUBJECTS.map((field) => optionalText(input, field)).find(Boolean)], cwd);
+}
+
+/** One of the files that the client keeps for the sub-agent that sends `payload`. */
+export function fileOfSubAgent(payload: Payload, extension: string): string | undefined {
+  const [transcript, session, agent] = ["transcript_path", "session_id", "agent_id"].map((field) =>
+    optionalText(payload, field),
+  );
+  return (
+    transcript && session && agent && join(dirname(transcript), session, "subagents", `agent-${agent}.${extension}`)
+  );
+}
+
+/** No `SubagentStop` comes for one that the person interrupts or stops. */
+function transcriptOfSubAgent(payload: Payload): Transcript | undefined {
+  const path = fileOfSubAgent(payload, "jsonl");
+  const when = { type: "user", "message.content.0.text": "[Request interrupted by user*" };
+  return path ? { path, stops: [{ when }], goesOn: [{ type: "assistant" }] } : undefined;
 }
 
 function readToolResult(payload: Payload): SessionChange {

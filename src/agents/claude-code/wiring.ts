@@ -1,12 +1,14 @@
 import { join } from "node:path";
 import type { JsonHookSettings, JsonPath, Settings } from "../../engine/wiring/json-hooks/client";
 import { objectAt } from "../payload";
-import { SKILL_SHELL_EVENT } from "./payloads";
+import { PROMPT_NOTIFICATIONS, SKILL_SHELL_EVENT } from "./payloads";
 
 const GATED_TOOLS = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage";
 
 /** An earlier release ignores the whole file, with the person's own deny rules, if one event in it is unknown. */
 const FORGIVES_UNKNOWN_EVENTS = "2.1.101";
+
+const IN_BACKGROUND = { runs: "session hook", async: true, since: FORGIVES_UNKNOWN_EVENTS } as const;
 
 /** The common keys only: the client's own schema is not published with it. */
 const KEY_TYPES = {
@@ -50,6 +52,11 @@ export const wiring: JsonHookSettings = {
     { event: "Stop", runs: "session hook" },
     { event: "StopFailure", runs: "session hook", since: FORGIVES_UNKNOWN_EVENTS },
     { event: "Interrupt", runs: "session hook", since: FORGIVES_UNKNOWN_EVENTS },
+    { event: "PermissionRequest", ...IN_BACKGROUND },
+    { event: "Notification", matcher: PROMPT_NOTIFICATIONS.join("|"), ...IN_BACKGROUND },
+    { event: "Elicitation", ...IN_BACKGROUND },
+    { event: "ElicitationResult", ...IN_BACKGROUND },
+    { event: "PostToolBatch", ...IN_BACKGROUND },
     { event: "WorktreeCreate", runs: "worktree hook create" },
     { event: "WorktreeRemove", runs: "worktree hook remove" },
   ],

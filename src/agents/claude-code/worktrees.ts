@@ -1,9 +1,8 @@
-import { dirname, join } from "node:path";
 import type { CheckoutOptions } from "../../engine/lifecycle/start";
 import { MOST_SETTINGS_BYTES, peekRecord } from "../../engine/platform/peek";
 import type { NativeWorktrees, Payload } from "../../engine/sessions/agent";
 import { objectAt, optionalText, readCaller, requiredText } from "../payload";
-import { taskIn, taskText } from "./payloads";
+import { fileOfSubAgent, taskIn, taskText } from "./payloads";
 
 export const nativeWorktrees: NativeWorktrees = {
   readCreateRequest(payload) {
@@ -40,11 +39,7 @@ export const nativeWorktrees: NativeWorktrees = {
 
 /** The client files this under the sub-agent's own id, so parallel calls cannot be mixed up. */
 async function taskOf(payload: Payload) {
-  const [transcript, session, agent] = ["transcript_path", "session_id", "agent_id"].map((field) =>
-    optionalText(payload, field),
-  );
-  const file =
-    transcript && session && agent && join(dirname(transcript), session, "subagents", `agent-${agent}.meta.json`);
+  const file = fileOfSubAgent(payload, "meta.json");
   return taskIn((file && (await peekRecord(file, MOST_SETTINGS_BYTES))) || {});
 }
 

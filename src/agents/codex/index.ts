@@ -1,6 +1,5 @@
 import type { Payload, ToolAction, ToolCall } from "../../engine/sessions/agent";
 import { withJsonHooks } from "../../engine/wiring/json-hooks";
-import { readSessionEvent } from "../claude-code/payloads";
 import { readPatch } from "../patch";
 import {
   contextAnswer,
@@ -11,6 +10,7 @@ import {
   readCaller,
   requiredText,
 } from "../payload";
+import { readSessionEvent } from "./turns";
 import { wiring } from "./wiring";
 
 export const codex = withJsonHooks(wiring, {
@@ -20,11 +20,7 @@ export const codex = withJsonHooks(wiring, {
   canAsk: false,
   readToolCall,
 
-  readSessionEvent(payload) {
-    const event = readSessionEvent(payload);
-    // Codex's terminal interface may show the person what a hook adds to a prompt.
-    return event.kind === "prompted" ? { ...event, hearsNews: false } : event;
-  },
+  readSessionEvent,
 
   formatObjection: ({ reason }) => JSON.stringify(permissionAnswer({ decision: "deny", reason })),
   formatContext: (text, payload) => JSON.stringify(contextAnswer(text, payload)),

@@ -43,8 +43,8 @@ export async function missingTrust({ scope, file, userFolder, hooks, folders }: 
 
 /** Codex hashes this JSON with its keys in alphabetical order. */
 export function trustHash({ event, matcher, fields }: Pick<HookEntry, "event" | "matcher" | "fields">): string {
-  const { command, statusMessage, timeout } = fields;
-  const handler = { async: false, command, statusMessage, timeout, type: "command" };
+  const { async = false, command, statusMessage, timeout } = fields;
+  const handler = { async, command, statusMessage, timeout, type: "command" };
   const identity = JSON.stringify({ event_name: snakeCase(event), hooks: [handler], matcher });
   return `sha256:${new Bun.CryptoHasher("sha256").update(identity).digest("hex")}`;
 }

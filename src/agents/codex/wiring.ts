@@ -2,6 +2,11 @@ import { join } from "node:path";
 import { quote } from "../../engine/platform/text";
 import type { JsonHookSettings } from "../../engine/wiring/json-hooks/client";
 
+export const QUESTION_TOOL = "request_user_input";
+
+/** An earlier release skips such a hook, and warns of it on every run. */
+const IN_BACKGROUND = { runs: "session hook", async: true, since: "0.148.0" } as const;
+
 export const wiring: JsonHookSettings = {
   folder: ".codex",
   isSettingsFile: (path) =>
@@ -28,6 +33,9 @@ export const wiring: JsonHookSettings = {
     { event: "Stop", runs: "session hook" },
     // It has the limit of a session's end. A release without this event offers no way to trust its hook.
     { event: "Interrupt", runs: "session hook", timeout: 3, since: "0.152.0" },
+    { event: "PermissionRequest", ...IN_BACKGROUND },
+    { event: "PreToolUse", matcher: QUESTION_TOOL, ...IN_BACKGROUND },
+    { event: "PostToolUse", ...IN_BACKGROUND },
   ],
   namesItself: true,
   timeout: 600,

@@ -13,6 +13,9 @@ export const REPOSITORY_SETTINGS = [".github/copilot", ".claude"].flatMap((folde
 
 export const USER_SETTINGS = ["settings.json", "config.json"];
 
+/** The tools by which the model puts something to the person. Our file has a hook for them. */
+export const ASKING_TOOLS = ["ask_user", "exit_plan_mode"];
+
 const GATE_LINE = /^'(.+)' gate enforce --agent copilot( \|\| true)?$/s;
 
 export function installIn(hooksFile: Payload): Install | undefined {

@@ -10,7 +10,7 @@ import { type EntryPoint, quoteBinary } from "../../engine/wiring/command-line";
 import { inShell } from "../../engine/wiring/gate-proof";
 import { parseLeniently, peekSettings, valueAt } from "../../engine/wiring/json-hooks/entries";
 import type { Install, OwnFileFormat } from "../../engine/wiring/own-file/client";
-import { installIn, REPOSITORY_SETTINGS, startCommand, USER_SETTINGS } from "./files";
+import { ASKING_TOOLS, installIn, REPOSITORY_SETTINGS, startCommand, USER_SETTINGS } from "./files";
 
 const SWITCH = "disableAllHooks";
 const GATED_TOOLS = "bash|powershell|create|edit|str_replace_editor|apply_patch|skill";
@@ -23,17 +23,22 @@ const HOOKS: { event: string; matcher?: string; runs: EntryPoint }[] = [
   { event: "subagentStop", runs: "session hook" },
   { event: "userPromptSubmitted", runs: "session hook" },
   { event: "agentStop", runs: "session hook" },
+  // `permissionRequest` also comes for a call that is then allowed unasked.
+  { event: "notification", runs: "session hook" },
+  { event: "preToolUse", matcher: ASKING_TOOLS.join("|"), runs: "session hook" },
 ];
 
 const OWN_SHELL = process.platform === "win32" ? "powershell" : "bash";
 
 export const format: OwnFileFormat = {
   write(install) {
-    const hooks = HOOKS.map(({ event, matcher, runs }) => [
-      event,
-      [{ type: "command", matcher, ...commandLines(install, runs), timeoutSec: 600 }],
-    ]);
-    return `${JSON.stringify({ version: 1, hooks: Object.fromEntries(hooks) }, null, 2)}\n`;
+    const hooks: Record<string, object[]> = {};
+    for (const { event, matcher, runs } of HOOKS)
+      hooks[event] = [
+        ...(hooks[event] ?? []),
+        { type: "command", matcher, ...commandLines(install, runs), timeoutSec: 600 },
+      ];
+    return `${JSON.stringify({ version: 1, hooks }, null, 2)}\n`;
   },
 
   read(text) {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { hasContent } from "../../engine/platform/peek";
 import { withOwnFile } from "../../engine/wiring/own-file";
 import { userFolderOf } from "../../engine/wiring/own-file/client";
-import { readSessionEvent, readToolCall } from "./payloads";
+import { completeEvent, readSessionEvent, readToolCall } from "./payloads";
 import { wiring } from "./wiring";
 
 export const copilot = withOwnFile(wiring, {
@@ -12,6 +12,7 @@ export const copilot = withOwnFile(wiring, {
   canAsk: true,
   readToolCall,
   readSessionEvent,
+  completeEvent,
 
   formatObjection: ({ decision, reason }) =>
     JSON.stringify({ permissionDecision: decision, permissionDecisionReason: reason }),

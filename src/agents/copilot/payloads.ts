@@ -1,10 +1,15 @@
 // Copilot spells a payload in its own way for our file, and half in Claude Code's way for hooks that it borrows from
 // there. These readers take both.
 
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Caller, Payload, SessionChange, SessionEvent, ToolAction, ToolCall } from "../../engine/sessions/agent";
+import type { Transcript } from "../../engine/state/transcripts";
+import { userFolderOf } from "../../engine/wiring/own-file/client";
 import { readPatch } from "../patch";
 import { objectAt, optionalText, readCaller, readTextChange } from "../payload";
+import { PLAN_WAIT, personsPrompt, questionsIn, waitToRun, waitToUse } from "../prompts";
+import { ASKING_TOOLS } from "./files";
+import { wiring } from "./wiring";
 
 export function readToolCall(payload: Payload): ToolCall {
   const caller = readCopilotCaller(payload);
@@ -25,6 +30,19 @@ function callIdOf({ timestamp }: Payload, command: string): string | undefined {
 export function readSessionEvent(payload: Payload): SessionEvent {
   const caller = readCopilotCaller(payload);
   return { ...caller, ...readChange(payload, caller) };
+}
+
+export async function completeEvent(event: SessionEvent, payload: Payload): Promise<SessionEvent> {
+  if (event.kind !== "turn-end" && payload.notification_type !== "permission_prompt") return event;
+  return (await import("./transcript")).completeEvent(event, eventsFileOf(event.sessionId), hookTimeOf(payload));
+}
+
+function eventsFileOf(sessionId: string): string {
+  return join(userFolderOf(wiring), "session-state", sessionId, "events.jsonl");
+}
+
+function hookTimeOf({ timestamp }: Payload): string {
+  return String(new Date(timestamp as string | number).getTime());
 }
 
 /** A sub-agent's tool calls give its own id as the session's. */
@@ -79,18 +97,61 @@ function decoded(args: unknown): Payload {
 }
 
 /** Most payloads name no event, but each has a field that tells. */
-function readChange(payload: Payload, { agentId }: Caller): SessionChange {
-  if ("toolName" in payload || "tool_name" in payload) return { kind: "other" };
+function readChange(payload: Payload, caller: Caller): SessionChange {
+  const { agentId } = caller;
+  if ("notification_type" in payload) return readNotification(payload, caller.cwd);
+  if ("toolName" in payload || "tool_name" in payload) return readAskingCall(payload);
   // Copilot's reference says that the answer to a prompt's hook is ignored, so no news is entrusted to it.
-  if ("prompt" in payload) return { kind: agentId ? "other" : "prompted" };
+  if ("prompt" in payload) {
+    // Esc before the model's first answer takes the prompt back, and its records with it.
+    const transcript = { ...transcriptOf(caller), opening: { "data.input.timestamp": hookTimeOf(payload) } };
+    return agentId
+      ? { kind: "other" }
+      : { kind: "prompted", prompt: personsPrompt(optionalText(payload, "prompt")), transcript };
+  }
   if ("stopReason" in payload || "stop_reason" in payload) {
     if (!agentId) return { kind: "turn-end" };
     // A sub-agent's turn ends in its own session, and then its stop is reported in the parent's.
-    return { kind: agentId === (payload.sessionId ?? payload.session_id) ? "other" : "agent-stop" };
+    if (agentId === (payload.sessionId ?? payload.session_id)) return { kind: "other" };
+    return { kind: "agent-stop", message: optionalText(payload, "response") };
   }
-  if (agentId) return { kind: "agent-start" };
+  if (agentId) return { kind: "agent-start", transcript: transcriptOf(caller) };
   if ("source" in payload) return { kind: "session-start", source: payload.source === "resume" ? "resume" : "startup" };
   if (!("reason" in payload)) return { kind: "other" };
   // The other reasons say how a run ended. Headless, that is the session's end, but in an editor only a turn's.
   return payload.reason === "user_exit" ? { kind: "session-end", continues: false } : { kind: "may-exit" };
+}
+
+function readAskingCall({ toolName, toolArgs, toolResult }: Payload): SessionChange {
+  if (!ASKING_TOOLS.includes(String(toolName)) || toolResult) return { kind: "other" };
+  const { message, question = message } = decoded(toolArgs);
+  return toolName === "ask_user" ? questionsIn({ questions: [{ question }] }) : PLAN_WAIT;
+}
+
+function readNotification(payload: Payload, cwd: string): SessionChange {
+  const message = optionalText(payload, "message") ?? "";
+  // It follows the call of `ask_user`, which has the question. It is news only where an MCP server asks.
+  if (payload.notification_type === "elicitation_dialog") return { kind: "waiting", message, isNotification: true };
+  if (payload.notification_type !== "permission_prompt") return { kind: "other" };
+  const [, what, subject = ""] = /^(Run command|Edit file): (.*)$/s.exec(message) ?? [];
+  if (!what) return { kind: "waiting", message };
+  return what === "Run command" ? waitToRun("Shell", subject) : waitToUse("Edit", [subject], cwd);
+}
+
+/** No hook tells of Esc, a failure or an answer. A session's sub-agents write in its file, each under its own id. */
+function transcriptOf({ sessionId, agentId }: Caller): Transcript {
+  const own = (pattern: Record<string, string>) => ({ ...pattern, agentId: agentId ?? null });
+  return {
+    path: eventsFileOf(sessionId),
+    stops: [
+      { when: own({ type: "abort" }) },
+      { when: own({ type: "session.error" }), reason: "data.message" },
+      { when: own({ type: "subagent.completed", "data.cancelled": "true" }) },
+      { when: own({ type: "subagent.failed" }), reason: "data.error" },
+    ],
+    goesOn: [
+      own({ type: "assistant.turn_start" }),
+      own({ type: "permission.completed", "data.result.kind": "approved*", "data.decisionSource": "human*" }),
+    ],
+  };
 }

@@ -12,6 +12,7 @@ import {
   requiredText,
 } from "../payload";
 import { filesMeantBy } from "./edited-files";
+import { readTurnChange } from "./turns";
 import { SUB_AGENT_TOOL, wiring } from "./wiring";
 
 export const gemini = withJsonHooks(wiring, {
@@ -24,9 +25,8 @@ export const gemini = withJsonHooks(wiring, {
   readSessionEvent(payload) {
     const caller = readCaller(payload);
     if (startsSubAgent(payload)) return { ...caller, kind: "agent-start" };
-    if (payload.hook_event_name === "BeforeAgent") return { ...caller, kind: "prompted", hearsNews: true };
-    if (payload.hook_event_name === "AfterAgent") return { ...caller, kind: "turn-end" };
-    return readSessionEvent(payload);
+    const change = readTurnChange(payload, caller.cwd);
+    return change ? { ...caller, ...change } : readSessionEvent(payload);
   },
 
   formatObjection: ({ reason }) => JSON.stringify({ decision: "deny", reason }),

@@ -4,6 +4,7 @@ import type { Check } from "../../engine/wiring/check";
 import type { Installed, JsonHookSettings } from "../../engine/wiring/json-hooks/client";
 
 export const SUB_AGENT_TOOL = "invoke_agent";
+export const QUESTION_TOOL = "ask_user";
 
 export const wiring: JsonHookSettings = {
   folder: ".gemini",
@@ -24,12 +25,14 @@ export const wiring: JsonHookSettings = {
   ],
   hooks: [
     { event: "BeforeTool", matcher: "run_shell_command|write_file|replace", runs: "gate enforce" },
-    { event: "BeforeTool", matcher: SUB_AGENT_TOOL, runs: "session hook" },
+    { event: "BeforeTool", matcher: `${SUB_AGENT_TOOL}|${QUESTION_TOOL}`, runs: "session hook" },
     { event: "SessionStart", runs: "session hook" },
     { event: "SessionEnd", runs: "session hook" },
     // Gemini takes a missing or crashed binary for a refusal: it would drop the prompt, or start the turn again.
     { event: "BeforeAgent", runs: "session hook", hidesFailure: true },
     { event: "AfterAgent", runs: "session hook", hidesFailure: true },
+    { event: "Notification", runs: "session hook", hidesFailure: true },
+    { event: "AfterTool", runs: "session hook", hidesFailure: true },
   ],
   namesItself: true,
   timeout: 600_000,

@@ -1,11 +1,12 @@
 // OpenCode runs no commands as hooks. The payloads read here, and the answers given, are those of plugin.js.
 
 import { join, resolve } from "node:path";
-import type { Caller, FileEdit, Payload, SessionChange, ToolAction, ToolCall } from "../../engine/sessions/agent";
+import type { Caller, FileEdit, Payload, SessionChange, ToolAction, ToolCall, Wait } from "../../engine/sessions/agent";
 import { withOwnFile } from "../../engine/wiring/own-file";
 import { taskText } from "../claude-code/payloads";
 import { readPatch } from "../patch";
 import { objectAt, optionalText, platformDialect, readCaller, readTextChange, requiredText } from "../payload";
+import { personsPrompt, questionsIn, waitToUse } from "../prompts";
 import { wiring } from "./wiring";
 
 export const opencode = withOwnFile(wiring, {
@@ -91,17 +92,22 @@ function readChangeOfText({ content, oldString, newString, replaceAll }: Payload
   return apply && ((before) => (before.includes(String(oldString ?? "")) ? apply(before) : ""));
 }
 
-function readChange(payload: Payload, { agentId }: Caller): SessionChange {
+function readChange(payload: Payload, { agentId, cwd }: Caller): SessionChange {
+  const outcome = { message: optionalText(payload, "message"), isCutShort: payload.isCutShort === true };
   switch (requiredText(payload, "hook")) {
     case "start":
       // No event marks `--continue`, and a new session simply has nothing to resume.
       return agentId ? { kind: "agent-start" } : { kind: "session-start", source: "resume" };
     case "stop":
-      return agentId ? { kind: "agent-stop" } : { kind: "session-end", continues: false };
+      return agentId ? { kind: "agent-stop", ...outcome } : { kind: "session-end", continues: false };
     case "prompt":
-      return { kind: agentId ? "other" : "prompted" };
+      return agentId ? { kind: "other" } : { kind: "prompted", prompt: personsPrompt(optionalText(payload, "prompt")) };
     case "idle":
-      return { kind: "turn-end" };
+      return { kind: "turn-end", ...outcome };
+    case "asked":
+      return { ...waitFor(objectAt(payload, "request"), cwd), isAnswerTold: true };
+    case "answered":
+      return { kind: "went-on" };
     case "task": {
       const launchedId = optionalText(objectAt(payload, "task"), "sessionId");
       const args = objectAt(payload, "args");
@@ -111,4 +117,12 @@ function readChange(payload: Payload, { agentId }: Caller): SessionChange {
     default:
       return { kind: "other" };
   }
+}
+
+function waitFor(request: Payload, cwd: string): Wait {
+  const { permission, patterns } = request;
+  if (typeof permission !== "string") return questionsIn(request);
+  const [command, file] = ["command", "filepath"].map((field) => optionalText(objectAt(request, "metadata"), field));
+  const subjects = (command ?? file) ? [command ?? file] : Array.isArray(patterns) ? patterns.map(String) : [];
+  return waitToUse(permission.charAt(0).toUpperCase() + permission.slice(1).replaceAll("_", " "), subjects, cwd);
 }

@@ -24,6 +24,8 @@ const inFull = (rules) => (typeof rules === "string" ? { "*": rules } : rules);
 export const Treeward = async ({ client, directory }) => {
   /** By session id: that id after those of its parents, what it was told at its start, and what it has yet to hear. */
   const [lineages, briefings, news] = [new Map(), new Map(), new Map()];
+  /** By session id, for each turn under way: how it would end if it ended now, and the prompts that it has open. */
+  const turns = new Map();
   let lastEvent = Promise.resolve();
   let asksForVariables = false;
 
@@ -48,8 +50,29 @@ export const Treeward = async ({ client, directory }) => {
 
   /** No event marks every start, so a session starts when it is first heard of. */
   function briefingOf(id) {
-    if (!briefings.has(id)) briefings.set(id, report("start", id));
+    if (!briefings.has(id)) {
+      beginTurn(id);
+      briefings.set(id, report("start", id));
+    }
     return briefings.get(id);
+  }
+
+  function beginTurn(id) {
+    if (!turns.has(id)) turns.set(id, { outcome: {}, requests: new Map() });
+  }
+
+  /** The person is shown the oldest first. */
+  function reportRequests(id, { requests }) {
+    const [request] = requests.values();
+    return report(request ? "asked" : "answered", id, { request });
+  }
+
+  /** Idleness ends a sub-agent, which a later task may start again. For a main session it only ends a turn. */
+  function endTurn(id, { outcome }) {
+    const isSubAgent = lineages.get(id)?.length > 1;
+    turns.delete(id);
+    if (isSubAgent) briefings.delete(id);
+    return report(isSubAgent ? "stop" : "idle", id, outcome);
   }
 
   return {
@@ -63,9 +86,10 @@ export const Treeward = async ({ client, directory }) => {
       config.permission = { ...permission, external_directory: folders };
     },
 
-    async "chat.message"({ sessionID }) {
+    async "chat.message"({ sessionID }, { parts = [] } = {}) {
+      beginTurn(sessionID);
       await briefingOf(sessionID);
-      await report("prompt", sessionID);
+      await report("prompt", sessionID, { prompt: parts.find((part) => part.text && !part.synthetic)?.text });
     },
 
     async "experimental.chat.system.transform"({ sessionID }, { system }) {
@@ -80,6 +104,7 @@ export const Treeward = async ({ client, directory }) => {
     },
 
     async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      beginTurn(sessionID);
       const { deny, failure, context } = await relay(["gate", "enforce"], "tool", sessionID, { tool, callID, args });
       if (deny || (failure && INSTALL.strict)) throw new Error(deny ?? failure);
       if (context) news.set(sessionID, [...(news.get(sessionID) ?? []), context]);
@@ -93,11 +118,36 @@ export const Treeward = async ({ client, directory }) => {
     },
 
     async event({ event: { type, properties } }) {
-      if (type !== "session.idle" || !briefings.has(properties.sessionID)) return;
-      // Idleness ends a sub-agent, which a later task may start again. For a main session it only ends a turn.
-      const isSubAgent = lineages.get(properties.sessionID)?.length > 1;
-      if (isSubAgent) briefings.delete(properties.sessionID);
-      await report(isSubAgent ? "stop" : "idle", properties.sessionID);
+      const { part, error, sessionID = part?.sessionID } = properties ?? {};
+      const turn = turns.get(sessionID);
+      if (!turn) return;
+      switch (type) {
+        case "message.part.updated":
+          // Only the model's text has a time. Some may follow an interruption.
+          if (part.type === "text" && part.time?.end && !turn.hasFailed) turn.outcome = { message: part.text };
+          return;
+        case "permission.asked":
+        case "question.asked":
+          turn.requests.set(properties.id, properties);
+          return reportRequests(sessionID, turn);
+        case "permission.replied":
+        case "question.replied":
+        case "question.rejected":
+          // A refusal ends the turn, unless it came with advice.
+          if (properties.reply === "reject" || type === "question.rejected") turn.outcome = { isCutShort: true };
+          turn.requests.delete(properties.requestID);
+          return reportRequests(sessionID, turn);
+        case "session.error":
+          // After an overflow, the turn goes on with a summary.
+          turn.hasFailed = error?.name !== "ContextOverflowError";
+          turn.outcome = {
+            isCutShort: true,
+            message: error?.name === "MessageAbortedError" ? "" : error?.data?.message,
+          };
+          return;
+        case "session.idle":
+          return endTurn(sessionID, turn);
+      }
     },
 
     async dispose() {

@@ -75,7 +75,7 @@ async function release(project: Project, found: Lease, removal: Removal, context
     : await holdersAsking(project, context, found, isInteractive() || "all" in context.given);
   const confirm = (current: Lease) => {
     if (removal.force) return;
-    refuseIfAgentRuns(current, caller);
+    refuseIfAgentRuns(project, current, caller);
     refuseIfShared(project, current);
   };
   const released = await releaseLease(project, found, { ...removal, confirm });

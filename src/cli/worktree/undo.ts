@@ -56,7 +56,7 @@ export default defineCommand({
       const ask = entry.detail.leap ? knownCallerOf : holdersAsking;
       const caller = live && (!dryRun || entry.detail.leap) ? await ask(project, context, live, isInteractive()) : [];
       const confirm = (lease: Lease) => {
-        refuseIfAgentRuns(lease, caller);
+        refuseIfAgentRuns(project, lease, caller);
         refuseIfShared(project, lease);
       };
       try {

@@ -95,7 +95,7 @@ async function releaseUnlessInUse(
   if (hasLiveSession(lease)) throw refuse("is the tree of a running session");
   if (folder.state === "unseen") throw refuse(unseenRoot(folder.path));
   if (folder.gitDir && (await headIn(folder.gitDir)).tip !== tip) throw refuse("has gained commits");
-  const confirm = (current: Lease) => refuseIfAgentRuns(current, []);
+  const confirm = (current: Lease) => refuseIfAgentRuns(project, current, []);
   return releaseLease(project, lease, { kind: "release", reason: `it landed on ${into}`, confirm }).catch(
     ignoreIfEnded,
   );

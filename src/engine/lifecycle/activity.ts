@@ -25,8 +25,8 @@ const BY_URGENCY: Turn["status"][] = ["waiting", "running", "idle"];
 
 /** Undefined if no agent has worked in it. */
 export function activityIn(asker: Asker, lease: Lease): Activity | undefined {
-  const { leaseId, working, lastTurn } = lease;
-  const ofWorkers = (hasWorkingAgent(lease) ? working : []).map((key) => turnOf(asker, key) ?? UNHEARD);
+  const { leaseId, lastTurn } = lease;
+  const ofWorkers = startedIn(lease).map((key) => turnOf(asker, key) ?? UNHEARD);
   const ofSessions = holdersOf(lease).flatMap((holder): Activity | [] => {
     if (holder.kind !== "session" && holder.kind !== "spawner") return [];
     const turn = turnOf(asker, sessionKey(holder.sessionId));
@@ -34,8 +34,11 @@ export function activityIn(asker: Asker, lease: Lease): Activity | undefined {
     // An orchestrator is in a turn whenever it asks what is ready.
     return turn?.visited?.includes(leaseId) && !isAsking(turn, asker) ? turn : [];
   });
-  const atWork = mostUrgentOf([...ofWorkers, ...ofSessions].filter(({ status }) => status !== "idle"));
-  return atWork ?? (lastTurn ? { ...lastTurn, status: "idle" } : ofSessions[0]);
+  const all = [...ofWorkers, ...ofSessions];
+  const atWork = mostUrgentOf(all.filter(({ status }) => status !== "idle"));
+  // A stop that no hook has told of is not yet in the lease's record.
+  const stopped = all.find(({ isCutShort, since }) => isCutShort && (since ?? "") > (lastTurn?.since ?? ""));
+  return atWork ?? stopped ?? (lastTurn ? { ...lastTurn, status: "idle" } : ofSessions[0]);
 }
 
 /** The sessions that stand in no lease. Each speaks for those of its sub-agents that have none either. */
@@ -50,10 +53,19 @@ export function sessionsOutside(state: HasState, leases: Lease[]): (Turn & { act
     });
 }
 
-export function hasWorkingAgent(lease: Lease): boolean {
-  if (lease.working.length === 0) return false;
+export function hasWorkingAgent(state: HasState, lease: Lease): boolean {
+  return workersIn(state, lease).length > 0;
+}
+
+/** The keys of the sub-agents and dispatched clients that are at work in it. */
+export function workersIn(state: HasState, lease: Lease): string[] {
+  return startedIn(lease).filter((key) => turnOf(state, key)?.status !== "idle");
+}
+
+function startedIn(lease: Lease): string[] {
+  if (lease.working.length === 0) return [];
   const liveness = lease.owner ? livenessOf(lease.owner) : "unknown";
-  return liveness === "alive" || (liveness === "unknown" && idleMs(lease) < PERSONAL_IDLE_MS);
+  return liveness === "alive" || (liveness === "unknown" && idleMs(lease) < PERSONAL_IDLE_MS) ? lease.working : [];
 }
 
 /** A client that was started in the tree, or has entered it, stays there between its turns. */

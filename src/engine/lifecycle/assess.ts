@@ -16,7 +16,7 @@ import { type Lease, label, type Obstacle } from "../state/lease";
 import { isAbandoned } from "../state/store";
 import { hasResources, hasTeardown } from "../tree/setup/teardown";
 import { type TreeState, treeStateOf } from "../tree/tree-state";
-import { activityIn, hasWorkingAgent, idleMs, PERSONAL_IDLE_MS } from "./activity";
+import { activityIn, idleMs, PERSONAL_IDLE_MS, workersIn } from "./activity";
 
 /** A client starts a sub-agent within moments of asking for its tree, or of the message that renewed it. */
 const START_GRACE_MS = 120_000;
@@ -44,7 +44,7 @@ export async function assess(repository: Repository, lease: Lease, trigger?: Tri
   const folder = await treeStateOf(repository, lease);
   const interruption = isAbandoned(repository, lease) ? `it was interrupted while ${lease.status}` : undefined;
   const [loss, due] = lease.status === "active" ? [lossOf(folder), whyDue(repository, lease, trigger ?? "gc")] : [];
-  const busy = whoWorksIn({ ...lease, path: folder.path }, occupantsOf);
+  const busy = whoWorksIn(repository, { ...lease, path: folder.path }, occupantsOf);
   const unseen = loss ? undefined : whatIsUnseen(lease, folder, occupantsOf);
   // A person's tree is theirs to leave idle. `gc` takes it once it has expired only because a person runs `gc`.
   const isOverdue = due && (lease.tenure === "agent" || lease.due || idleMs(lease) >= PERSONAL_IDLE_MS);
@@ -133,6 +133,6 @@ export function unusedSince(lease: Lease): string | undefined {
 }
 
 /** Who is working in the tree, in words. */
-export function whoWorksIn(lease: Lease, occupantsOf: OccupantFinder): string[] {
-  return [...(hasWorkingAgent(lease) ? lease.working : []), ...(occupantsOf(lease.path) ?? []).map(describeOccupant)];
+export function whoWorksIn(state: HasState, lease: Lease, occupantsOf: OccupantFinder): string[] {
+  return [...workersIn(state, lease), ...(occupantsOf(lease.path) ?? []).map(describeOccupant)];
 }

@@ -78,7 +78,7 @@ export async function endOrKeep(project: Project, candidate: Collectable, kind: 
     return { ...candidate, obstacle };
   };
   const confirm = (current: Lease) => {
-    if (hasSameStanding(current, lease) && !hasWorkingAgent(current)) return;
+    if (hasSameStanding(current, lease) && !hasWorkingAgent(project, current)) return;
     throw new Refusal("NOT_REMOVABLE", current, "came back into use");
   };
 

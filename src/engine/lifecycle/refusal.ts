@@ -1,11 +1,12 @@
 import { TreewardError } from "../platform/errors";
+import type { HasState } from "../platform/layout";
 import { mountsWithin } from "../platform/mounts";
 import { type CommandLine, program, treeward } from "../platform/next-action";
 import type { Lease, Obstacle } from "../state/lease";
 import { label } from "../state/lease";
 import { describeWork, isBeyondRescue } from "../tree/holdings";
 import type { Survey } from "../tree/inspect";
-import { hasWorkingAgent } from "./activity";
+import { workersIn } from "./activity";
 import { inUseBy } from "./assess";
 
 /** Why the tree must stay, if it must. */
@@ -49,8 +50,8 @@ export class Refusal extends TreewardError {
 }
 
 /** `caller` has the holder keys of whoever asks: an agent may give back the tree that it is at work in. */
-export function refuseIfAgentRuns(lease: Lease, caller: string[]): void {
-  const others = hasWorkingAgent(lease) ? lease.working.filter((key) => !caller.includes(key)) : [];
+export function refuseIfAgentRuns(state: HasState, lease: Lease, caller: string[]): void {
+  const others = workersIn(state, lease).filter((key) => !caller.includes(key));
   if (others.length === 0) return;
   throw new Refusal("NOT_REMOVABLE", lease, `${inUseBy(others).text}, which is still running`, [
     treeward("release", lease, "--force"),

@@ -87,9 +87,9 @@ export function argumentsOf(pid: number): string[] {
     .slice(1);
 }
 
-/** Whether `owner` runs a process that has `text` in its command line, and is younger than `since`. Only Linux tells. */
-export function hasStartedCommand(owner: ProcessId, text: string, since: ProcessId): boolean {
-  if (process.platform !== "linux" || !isInOurScope(owner)) return false;
+/** Where `owner` runs processes that have `text` in their command line, and are younger than `since`. Only Linux tells. */
+export function foldersRunning(owner: ProcessId, text: string, since: ProcessId): string[] {
+  if (process.platform !== "linux" || !isInOurScope(owner)) return [];
   const ticksOf = ({ started }: { started: string }) => Number(started.split("+")[1]);
   const orNothing = <Item>(read: () => Item[]) => {
     try {
@@ -105,10 +105,11 @@ export function hasStartedCommand(owner: ProcessId, text: string, since: Process
     );
   const family = new Set([owner.pid]);
   for (const pid of family) for (const child of childrenOf(pid)) family.add(Number(child));
-  return family.values().some((pid) => {
+  return [...family].flatMap((pid) => {
     const info = describeProcess(pid);
     const line = () => orNothing(() => readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0")).join(" ");
-    return info !== undefined && ticksOf(info) > ticksOf(since) && line().includes(text);
+    const isMatch = info !== undefined && ticksOf(info) > ticksOf(since) && line().includes(text);
+    return isMatch ? orNothing(() => [readlinkSync(`/proc/${pid}/cwd`)]) : [];
   });
 }
 

@@ -3,6 +3,7 @@
 import type { Folders } from "../config/root";
 import type { CheckoutOptions } from "../lifecycle/start";
 import type { Dialect } from "../shell/operations";
+import type { Transcript } from "../state/transcripts";
 
 export type Payload = Record<string, unknown>;
 export type Env = Readonly<Record<string, string | undefined>>;
@@ -62,6 +63,8 @@ export interface Wait {
   command?: string;
   /** The client sends this some time after the prompt has opened, and perhaps beside another event for the same prompt. */
   isNotification?: boolean;
+  /** The client tells when this very prompt is answered, so a call made beside it does not end the wait. */
+  isAnswerTold?: boolean;
 }
 
 /** How a turn ended. */
@@ -80,19 +83,22 @@ export type SessionChange =
   | { kind: "session-end"; continues: boolean | "maybe" }
   /** A goodbye that the client also says between turns. The session ends only if its process does. */
   | { kind: "may-exit" }
-  | { kind: "agent-start" }
+  | { kind: "agent-start"; transcript?: Transcript }
   | ({ kind: "agent-stop" } & Outcome)
   /** The parent's call returned, and ties a sub-agent to the prompt it was given. */
   | Launch
   /**
    * The main agent gets a prompt, from the person or as word that a sub-agent in the background has finished.
-   * `hearsNews`: an answer reaches the model, and is not shown to the person.
+   * `hearsNews`: an answer reaches the model, and is not shown to the person. `prompt` is only for the person's words.
    */
-  | { kind: "prompted"; hearsNews?: boolean; prompt?: string }
+  | { kind: "prompted"; hearsNews?: boolean; prompt?: string; transcript?: Transcript }
   /** The agent waits for the person, at a permission prompt or a question. An answer could decide that prompt. */
   | Wait
-  /** A call has finished or the person has answered, so whatever the agent waited for is over. */
-  | { kind: "went-on" }
+  /**
+   * A call has finished or the person has answered, so the wait is over. Where calls run side by side, `from` is the
+   * message that a wait for this one would have.
+   */
+  | { kind: "went-on"; from?: string }
   /** The main agent has finished, failed or been interrupted. Nothing may be answered: that could keep it going. */
   | ({ kind: "turn-end" } & Outcome)
   | { kind: "entered"; path: string }
@@ -142,6 +148,8 @@ export interface Agent {
   /** The readers throw an Error that names the field when a payload lacks one. */
   readToolCall(payload: Payload): ToolCall;
   readSessionEvent(payload: Payload): SessionEvent;
+  /** Adds what the payload leaves out, and the client's own files have. */
+  completeEvent?(event: SessionEvent, payload: Payload): Promise<SessionEvent>;
   /** What to print on stdout. */
   formatObjection(objection: Objection, payload: Payload): string;
   formatContext(text: string, payload: Payload): string;

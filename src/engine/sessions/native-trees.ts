@@ -98,7 +98,7 @@ export async function takeBackTree(project: Project, path: string, sessionId?: s
   const lease = await reassign(project, found.leaseId, (current) => ({
     holders: holdersOf(current).flatMap(({ kind, key }) => (kind === "session" ? [] : key)),
   }));
-  const workers = whoWorksIn(lease, occupantFinder());
+  const workers = whoWorksIn(project, lease, occupantFinder());
   const reason = "the client removed it";
   if (workers.length === 0) return releaseLease(project, lease, { kind: "release", reason, force: true });
   const obstacle = inUseBy(workers);

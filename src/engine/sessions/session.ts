@@ -135,7 +135,7 @@ export async function resume(repository: Repository, client: Client): Promise<st
   const { sessionId } = client;
   const key = sessionKey(sessionId);
   const own = () =>
-    liveLeases(repository).where((lease) => lease.currentSession === sessionId && !hasWorkingAgent(lease));
+    liveLeases(repository).where((lease) => lease.currentSession === sessionId && !hasWorkingAgent(repository, lease));
   for (const lease of own()) {
     // Whoever was working there died with the session's last process.
     const stopped = ({ working, idleSince }: Lease) => ({

@@ -5,18 +5,28 @@ import type { HasState } from "../platform/layout";
 import { sameProcess, thisProcess } from "../platform/process";
 import { excerpt } from "../platform/text";
 import { timestamp } from "../platform/units";
-import { holderKey, sessionKey } from "../state/holders";
+import { agentIdIn, holderKey, sessionKey } from "../state/holders";
 import type { Client, TurnEnd } from "../state/lease";
 import { ignoreIfEnded, leasesHeldBy, liveLeases } from "../state/store";
+import type { Transcript } from "../state/transcripts";
 import { noteForAgent } from "../state/transitions";
 import type { Turn } from "../state/turns";
-import { allTurns, changeTurn, forgetTurns, turnOf } from "../state/turns";
+import {
+  allTurns,
+  changeTurn,
+  forgetTurns,
+  INTERRUPTED,
+  MOST_MESSAGE_LENGTH,
+  silentStops,
+  turnOf,
+} from "../state/turns";
 import type { SessionEvent, Wait } from "./agent";
 
-const MOST_MESSAGE_LENGTH = 500;
 const MOST_TASK_LENGTH = 200;
 /** A notification is sent some time after its prompt opened, and may cross the answer. */
 const LATE_MS = 5000;
+/** A hook in the background may even start after the one that follows it. */
+const CROSSING_MS = 1000;
 
 /** Whoever a hook speaks for. */
 export interface Speaker extends Client {
@@ -27,6 +37,18 @@ export interface Speaker extends Client {
   folder?: string;
 }
 
+/** Puts on file the stops that only a transcript has told of. Returns the ids of the sub-agents among them. */
+export async function recordSilentStops(state: HasState, sessionId: string, except?: string): Promise<string[]> {
+  const agentIds: string[] = [];
+  for (const turn of silentStops(state, sessionId)) {
+    if (turn.key === except) continue;
+    const agentId = agentIdIn(turn.key);
+    await endTurn(state, { ...turn, agentId }, turn, turn.since);
+    if (agentId) agentIds.push(agentId);
+  }
+  return agentIds;
+}
+
 export async function followTurn(repository: Repository, speaker: Speaker, event: SessionEvent): Promise<void> {
   switch (event.kind) {
     case "session-start":
@@ -34,16 +56,19 @@ export async function followTurn(repository: Repository, speaker: Speaker, event
       if (event.source !== "compact") await beginSession(repository, speaker);
       return;
     case "prompted":
-      return beginTurn(repository, speaker, event.prompt);
+      return beginTurn(repository, speaker, event.transcript, event.prompt);
     case "agent-start":
-      return speaker.agentId ? beginTurn(repository, speaker) : undefined;
+      return speaker.agentId ? beginTurn(repository, speaker, event.transcript) : undefined;
     case "waiting":
       return beginWait(repository, speaker, event);
     case "went-on":
-      return endWait(repository, speaker);
+      return endWait(repository, speaker, ({ message }) => !event.from || message === shortened(event.from));
     case "turn-end":
-    case "agent-stop":
-      return endTurn(repository, speaker, event);
+    case "agent-stop": {
+      // A client may tell of a turn that failed as of any other.
+      const failed = silentStops(repository, speaker.sessionId).find(({ key }) => key === holderKey(speaker));
+      return endTurn(repository, speaker, failed ?? event);
+    }
     case "may-exit":
       return turnOf(repository, holderKey(speaker))?.status === "idle" ? undefined : endTurn(repository, speaker, {});
     case "session-end":
@@ -53,7 +78,7 @@ export async function followTurn(repository: Repository, speaker: Speaker, event
 
 /** A call shows that its agent is in a turn and waits for nothing, whatever else its client has failed to tell. */
 export async function noteCall(state: HasState, speaker: Speaker, visited: string[]): Promise<void> {
-  await endWait(state, speaker);
+  await endWait(state, speaker, ({ isAnswerTold }) => !isAnswerTold);
   await changeTurn(state, holderKey(speaker), (current) => {
     const turn = current?.status === "idle" ? inStatus("running", speaker, current) : current;
     return turn && { ...turn, visited: [...new Set([...(turn.visited ?? []), ...visited])] };
@@ -68,11 +93,13 @@ async function beginSession(state: HasState, speaker: Speaker): Promise<void> {
   });
 }
 
-async function beginTurn(state: HasState, speaker: Speaker, prompt = ""): Promise<void> {
+async function beginTurn(state: HasState, speaker: Speaker, transcript?: Transcript, prompt = ""): Promise<void> {
   const key = holderKey(speaker);
   const task = excerpt(prompt.trim().split("\n")[0] ?? "", MOST_TASK_LENGTH) || undefined;
   await changeTurn(state, key, (current) => ({
     ...inStatus("running", speaker, current),
+    began: now(),
+    transcript,
     task: current?.task ?? task,
     // A prompt may arrive in the middle of a turn.
     visited: current?.status === "idle" ? undefined : current?.visited,
@@ -83,20 +110,23 @@ async function beginTurn(state: HasState, speaker: Speaker, prompt = ""): Promis
   }
 }
 
-async function beginWait(state: HasState, speaker: Speaker, { message, command, isNotification }: Wait) {
+async function beginWait(state: HasState, speaker: Speaker, wait: Wait) {
+  const { message, command, isNotification, isAnswerTold } = wait;
   const isAnyones = Boolean(isNotification && !speaker.agentId);
   await changeTurn(state, holderKey(speaker), (current) => {
     // What is on file happened after this hook was started. A sub-agent without a record has stopped.
     if (current ? current.since > now() : speaker.agentId) return undefined;
+    if (!isAnyones && current?.status === "idle" && msSince(current.since) < CROSSING_MS) return undefined;
     if (isNotification && !isNews(allTurns(state).filter(({ sessionId }) => sessionId === speaker.sessionId)))
       return undefined;
     const text = command && plainestPartOf(command);
     return {
       ...inStatus("waiting", speaker, current),
-      message: excerpt(message, MOST_MESSAGE_LENGTH),
+      message: shortened(message),
       visited: current?.visited,
       pending: text ? { text, hook: thisProcess() } : undefined,
       isAnyones,
+      isAnswerTold,
       // The session's own turn may be over while its sub-agents work in the background.
       wasIdle: current?.status === "idle" && isAnyones ? current.message : undefined,
     };
@@ -106,15 +136,16 @@ async function beginWait(state: HasState, speaker: Speaker, { message, command, 
 /** Whether a notification tells of a prompt that is open, and that no other event has told of. */
 function isNews(turns: Turn[]): boolean {
   const isAccountedFor = ({ status, pending, answeredAt }: Turn) =>
-    status === "waiting" || pending || (answeredAt && Date.parse(now()) - Date.parse(answeredAt) < LATE_MS);
+    status === "waiting" || pending || (answeredAt && msSince(answeredAt) < LATE_MS);
   return turns.some(({ status }) => status === "running") && !turns.some(isAccountedFor);
 }
 
-async function endWait(state: HasState, speaker: Speaker): Promise<void> {
+async function endWait(state: HasState, speaker: Speaker, isOver = (_: Turn) => true): Promise<void> {
   const [own, session] = [holderKey(speaker), sessionKey(speaker.sessionId)];
   for (const key of new Set([own, session])) {
     await changeTurn(state, key, (current) => {
       if (current?.status !== "waiting" || current.since > now() || (key !== own && !current.isAnyones)) return;
+      if (!isOver(current)) return;
       const { wasIdle, ...turn } = current;
       const status = wasIdle === undefined ? "running" : "idle";
       const over = { since: now(), answeredAt: now(), pending: undefined, isAnyones: undefined };
@@ -123,10 +154,15 @@ async function endWait(state: HasState, speaker: Speaker): Promise<void> {
   }
 }
 
-async function endTurn(state: HasState, speaker: Speaker, outcome: { message?: string; isCutShort?: boolean }) {
+async function endTurn(
+  state: HasState,
+  speaker: Speaker,
+  outcome: { message?: string | null; isCutShort?: boolean },
+  since = now(),
+) {
   const key = holderKey(speaker);
-  const message = excerpt(outcome.message ?? "", MOST_MESSAGE_LENGTH) || null;
-  const lastTurn: TurnEnd = { client: speaker.client, since: now(), message, isCutShort: outcome.isCutShort };
+  const message = shortened(outcome.message ?? "") || (outcome.isCutShort ? INTERRUPTED : null);
+  const lastTurn: TurnEnd = { client: speaker.client, since, message, isCutShort: outcome.isCutShort };
   const visited = turnOf(state, key)?.visited ?? [];
   // The lease comes first, so that no look finds neither.
   for (const { leaseId } of [...leasesHeldBy(state, key), ...liveLeases(state).scan(visited).records])
@@ -140,7 +176,21 @@ async function endTurn(state: HasState, speaker: Speaker, outcome: { message?: s
 function inStatus(status: Turn["status"], speaker: Speaker, earlier: Turn | undefined): Turn {
   const { sessionId, owner, client, folder = earlier?.folder } = speaker;
   const key = holderKey(speaker);
-  return { key, sessionId, owner, client, folder, task: earlier?.task, status, since: now(), message: null };
+  // A turn may also begin without a prompt.
+  const { began, transcript } =
+    earlier && earlier.status !== "idle"
+      ? earlier
+      : { began: now(), transcript: earlier?.transcript && { ...earlier.transcript, opening: undefined } };
+  const kept = { folder, task: earlier?.task, began, transcript };
+  return { key, sessionId, owner, client, ...kept, status, since: now(), message: null };
+}
+
+function shortened(message: string): string {
+  return excerpt(message, MOST_MESSAGE_LENGTH);
+}
+
+function msSince(time: string): number {
+  return Date.parse(now()) - Date.parse(time);
 }
 
 /** When the client started this hook. It starts them in order, however they finish. */

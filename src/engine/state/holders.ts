@@ -28,6 +28,10 @@ export function holderKey({ sessionId, agentId }: { sessionId: string; agentId?:
   return agentId ? `agent-${agentId}` : sessionKey(sessionId);
 }
 
+export function agentIdIn(key: string): string | undefined {
+  return /^agent-(.+)$/s.exec(key)?.[1];
+}
+
 export function sessionKey(sessionId: string): string {
   return `session-${sessionId}`;
 }

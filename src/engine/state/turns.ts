@@ -4,10 +4,16 @@ import * as z from "zod/mini";
 import { fileNameFor } from "../platform/ids";
 import type { HasState } from "../platform/layout";
 import { withLock } from "../platform/lock";
-import { hasStartedCommand, livenessOf } from "../platform/process";
+import { isWithin } from "../platform/paths";
+import { foldersRunning, livenessOf } from "../platform/process";
 import { recordFolder } from "../platform/records";
+import { excerpt } from "../platform/text";
+import { timestamp } from "../platform/units";
 import { processIdSchema, time, turnEndSchema } from "./lease";
+import { lastSignIn, transcriptSchema } from "./transcripts";
 
+export const MOST_MESSAGE_LENGTH = 500;
+export const INTERRUPTED = "Interrupted.";
 /** For as long as a lease whose owner cannot be seen is kept. */
 const UNSEEN_MS = 7 * 86_400_000;
 
@@ -17,6 +23,9 @@ const turnSchema = z.extend(turnEndSchema, {
   sessionId: z.string(),
   owner: z.nullable(processIdSchema),
   status: z.enum(["running", "waiting", "idle"]),
+  /** When the turn began, and where its client notes what no hook tells. */
+  began: z.optional(time),
+  transcript: z.optional(transcriptSchema),
   /** The checkout in which a session stands, and its first prompt. */
   folder: z.optional(z.string()),
   task: z.optional(z.string()),
@@ -24,6 +33,7 @@ const turnSchema = z.extend(turnEndSchema, {
   visited: z.optional(z.array(z.string())),
   /** Part of the command that it waits to run, and the hook that told of it. */
   pending: z.optional(z.object({ text: z.string(), hook: processIdSchema })),
+  isAnswerTold: z.optional(z.boolean()),
   /** The wait was told without saying whose it is, so it may be that of any of the session's sub-agents. */
   isAnyones: z.optional(z.boolean()),
   /** The last message of a session whose own turn was over when such a wait began. */
@@ -37,11 +47,19 @@ const turns = recordFolder("turns", turnSchema);
 
 /** Undefined if its client has gone, since one that is killed reports nothing. */
 export function turnOf(state: HasState, key: string): Turn | undefined {
-  return present(turns(state).scan([fileNameFor(key)]).records)[0];
+  return present(state, turns(state).scan([fileNameFor(key)]).records)[0];
 }
 
 export function allTurns(state: HasState): Turn[] {
-  return present(turns(state).all());
+  return present(state, turns(state).all());
+}
+
+/** Those of a session that have stopped without a word to any hook, whether or not their client still runs. */
+export function silentStops(state: HasState, sessionId: string): Turn[] {
+  return turns(state)
+    .where((turn) => turn.sessionId === sessionId && turn.status !== "idle")
+    .map(asTranscribed)
+    .filter(({ status }) => status === "idle");
 }
 
 /** Hooks that run in the background overtake each other, so `change` sees what is on file. It may leave that as it is. */
@@ -63,11 +81,35 @@ export function mayGoOn({ owner, since }: Turn): boolean {
   return liveness === "alive" || (liveness === "unknown" && Date.now() - Date.parse(since) < UNSEEN_MS);
 }
 
+function present(state: HasState, records: Turn[]): Turn[] {
+  return records
+    .filter(mayGoOn)
+    .map(asTranscribed)
+    .map((turn) =>
+      turn.status === "waiting" && wasAllowed(state, turn) ? { ...turn, status: "running", message: null } : turn,
+    );
+}
+
+function asTranscribed(turn: Turn): Turn {
+  const { status, transcript, began } = turn;
+  const sign = status !== "idle" && transcript && began ? lastSignIn(transcript, Date.parse(began)) : undefined;
+  if (!sign) return turn;
+  const since = timestamp(sign.at);
+  if (!sign.hasStopped)
+    return status === "waiting" && since > turn.since ? { ...turn, status: "running", since, message: null } : turn;
+  const message = excerpt(sign.reason ?? INTERRUPTED, MOST_MESSAGE_LENGTH);
+  return { ...turn, status: "idle", since, message, isCutShort: true };
+}
+
 /** Most clients say nothing when the person allows a command, but only once it has finished. */
-function present(records: Turn[]): Turn[] {
-  return records.filter(mayGoOn).map((turn) => {
-    const { status, owner, pending } = turn;
-    const wasAllowed = status === "waiting" && owner && pending && hasStartedCommand(owner, pending.text, pending.hook);
-    return wasAllowed ? { ...turn, status: "running", message: null } : turn;
-  });
+function wasAllowed(state: HasState, { owner, pending, folder, sessionId }: Turn): boolean {
+  if (!owner || !pending) return false;
+  // Sub-agents share one process, and often ask for the same command, each in its own tree.
+  const isOwn = (cwd: string) => {
+    const around = turns(state).where(
+      (turn) => turn.sessionId === sessionId && turn.folder && isWithin(turn.folder, cwd),
+    );
+    return around.every((turn) => folder && isWithin(folder, cwd) && isWithin(turn.folder ?? "", folder));
+  };
+  return foldersRunning(owner, pending.text, pending.hook).some(isOwn);
 }

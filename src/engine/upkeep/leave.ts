@@ -92,10 +92,10 @@ export async function releaseEverything(project: Project): Promise<void> {
   const failed = (await performCleanup(repairs, { dryRun: false })).find(({ outcome }) => outcome === "failed");
   if (failed)
     throw new TreewardError("CLEANUP_FAILED", `${failed.reason}\nThe purge has deleted nothing.`, [treeward("prune")]);
-  for (const lease of liveLeases(project).all()) refuseIfAgentRuns(lease, []);
+  for (const lease of liveLeases(project).all()) refuseIfAgentRuns(project, lease, []);
   const stuck: TreewardError[] = [];
   for (const lease of liveLeases(project).all()) {
-    const confirm = (current: Lease) => refuseIfAgentRuns(current, []);
+    const confirm = (current: Lease) => refuseIfAgentRuns(project, current, []);
     await releaseLease(project, lease, {
       kind: "release",
       reason: "treeward was uninstalled",

@@ -103,7 +103,7 @@ describe("Copilot", () => {
 
     const status = box.data(["hooks", "status"]);
     expect(status.drift.slice(1)).toEqual(["the userPromptSubmitted hook is missing", "the agentStop hook is missing"]);
-    expect(status.hooks.map(({ event }) => event)).toEqual(Object.keys(hooks));
+    expect([...new Set(status.hooks.map(({ event }) => event))]).toEqual(Object.keys(hooks));
     box.data(["doctor", "--fix"]);
     expect(box.read(file)).toBe(written);
   });

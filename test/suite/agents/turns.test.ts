@@ -60,7 +60,7 @@ test.each(TURN_ENDS)("%s: %j ends a turn, and gets no answer", async (id, payloa
 });
 
 test.each([
-  ["claude-code", named("StopFailure", { agent_id: "a1" })],
+  ["claude-code", named("Interrupt", { agent_id: "a1" })],
   ["codex", named("UserPromptSubmit", { agent_id: "a1", prompt: "go" })],
   ["copilot", native({ sessionId: "a1", agentId: "a1", parentAgentId: "s1", prompt: "go" })],
   ["copilot", native({ sessionId: "a1", agentId: "a1", parentAgentId: "s1", stopReason: "end_turn" })],

@@ -15,6 +15,7 @@ test("a local install writes every hook, the deny rule and the root, and git see
   install(box);
   const { hooks, permissions } = settingsIn(box);
   const entry = (words) => [{ type: "command", command: `'${BINARY}' ${words}`, timeout: 600 }];
+  const inBackground = [{ ...entry("session hook")[0], async: true }];
   expect(hooks).toEqual({
     PreToolUse: [
       {
@@ -32,6 +33,11 @@ test("a local install writes every hook, the deny rule and the root, and git see
     Stop: [{ hooks: entry("session hook") }],
     StopFailure: [{ hooks: entry("session hook") }],
     Interrupt: [{ hooks: entry("session hook") }],
+    PermissionRequest: [{ hooks: inBackground }],
+    Notification: [{ matcher: "permission_prompt|elicitation_dialog", hooks: inBackground }],
+    Elicitation: [{ hooks: inBackground }],
+    ElicitationResult: [{ hooks: inBackground }],
+    PostToolBatch: [{ hooks: inBackground }],
     WorktreeCreate: [{ hooks: entry("worktree hook create") }],
     WorktreeRemove: [{ hooks: entry("worktree hook remove") }],
   });

@@ -1,6 +1,6 @@
 // The governed way to remove, move, unlock or prune a tree. It depends on whose the tree is.
 
-import { hasWorkingAgent } from "../../lifecycle/activity";
+import { workersIn } from "../../lifecycle/activity";
 import { bestEffort } from "../../platform/failures";
 import { entryAt } from "../../platform/files";
 import type { Location } from "../../platform/git/locate";
@@ -39,7 +39,7 @@ export async function insteadOfRemoving(context: GateContext, attempt: Attempt, 
   const { call, env } = context;
   const own = ownKeysOf(call, env);
   const isAnothers = lease && !holds(lease, call, env);
-  const isBusy = lease && hasWorkingAgent(lease) && lease.working.some((key) => !own.includes(key));
+  const isBusy = lease && workersIn(location, lease).some((key) => !own.includes(key));
   const force = isBusy || action === "move" || (attempt.force && (await hasChanges(tree)));
   if (lease && (isAnothers || isBusy)) {
     const state = isBusy ? ", which is still at work there. Leave it unless it must go now" : "";

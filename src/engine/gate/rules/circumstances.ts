@@ -35,7 +35,7 @@ type LeaseTest = (context: GateContext, project: Project, lease: Lease | KeptBra
 
 const IS_AT_STAKE = {
   "lease-not-held": (context, _, lease) => !isHeld(context, lease),
-  "anothers-lease": (context, _, lease) => !answersFor(context, lease),
+  "anothers-lease": (context, project, lease) => !answersFor(context, project, lease),
   "anothers-resources": hasAnothersResources,
 } satisfies Partial<Record<Circumstance, LeaseTest>>;
 
@@ -109,11 +109,11 @@ function isHeld({ call, env }: GateContext, lease: Lease | KeptBranch | undefine
   return lease !== undefined && !isKeptBranch(lease) && holds(lease, call, env);
 }
 
-function answersFor(context: GateContext, lease: Lease | KeptBranch): boolean {
+function answersFor(context: GateContext, project: Project, lease: Lease | KeptBranch): boolean {
   if (isHeld(context, lease)) return true;
   const { call, env } = context;
   const isOrchestrator = !call.agentId && !env.TREEWARD_DISPATCH_ID && lease.currentSession === call.sessionId;
-  return isOrchestrator && !isKeptBranch(lease) && lease.tenure === "agent" && !hasWorkingAgent(lease);
+  return isOrchestrator && !isKeptBranch(lease) && lease.tenure === "agent" && !hasWorkingAgent(project, lease);
 }
 
 /**

@@ -1,6 +1,6 @@
 // A sync waits for the end of an agent's turn, since the agent would otherwise edit files as it last read them.
 
-import { hasLiveSession, hasWorkingAgent } from "../../lifecycle/activity";
+import { hasLiveSession, workersIn } from "../../lifecycle/activity";
 import type { Repository } from "../../platform/git/repository";
 import { startInBackground } from "../../platform/git/repository";
 import type { HasState } from "../../platform/layout";
@@ -12,7 +12,7 @@ import { turnOf } from "../../state/turns";
 
 /** `caller` has the holder keys of whoever asks, whose own turn is no reason to wait. */
 export function isInTurn(state: HasState, lease: Lease, caller: string[] = []): boolean {
-  if (hasWorkingAgent(lease) && lease.working.some((key) => !caller.includes(key))) return true;
+  if (workersIn(state, lease).some((key) => !caller.includes(key))) return true;
   const isCallersOwn = lease.working.some((key) => caller.includes(key));
   return holdersOf(lease).some((holder) => {
     if (holder.kind !== "session" && (holder.kind !== "spawner" || isCallersOwn)) return false;

@@ -76,7 +76,7 @@ async function endLeaseOf(project: Project, dispatch: Dispatch, repeated: boolea
   const due = await markDue(project, live.leaseId, reason).catch(ignoreIfEnded);
   const [collected] = due ? await collect(project, [{ ...(await assess(project, due, "sweep")), reason }]) : [];
   // Just after a sub-agent stops, its client's last commands may still run in the tree. The sweep waits for those.
-  if (collected?.obstacle?.code === "IN_USE" && !hasWorkingAgent(collected.lease)) sweepLater(project);
+  if (collected?.obstacle?.code === "IN_USE" && !hasWorkingAgent(project, collected.lease)) sweepLater(project);
   return collected;
 }
 

@@ -20,6 +20,8 @@ export interface HookPoint {
   since?: string;
   /** Its command exits with 0 whatever happens, for a client that would take a failure for an answer. */
   hidesFailure?: boolean;
+  /** The client does not wait for it, and takes no answer from it. */
+  async?: boolean;
 }
 
 /** One hook in a settings file: `hooks[event][group].hooks[index]`. */

@@ -102,10 +102,11 @@ export function wantedIn({ agent, scope, project }: Target, strict: boolean, bin
   const program = quoteBinary(binary, shell);
   // PowerShell already turns every failure into the status 1, which blocks nothing.
   const orSucceed = shell === "powershell" ? "" : " || true";
-  const fieldsFor = ({ runs, timeout: limit, hidesFailure }: HookPoint) => ({
+  const fieldsFor = ({ runs, timeout: limit, hidesFailure, async }: HookPoint) => ({
     type: "command",
     command: `${program} ${runs}${agentWords(agent)}${hidesFailure ? orSucceed : ""}`,
     timeout: limit ?? timeout,
+    ...(async && { async }),
     ...(strict && runs === "gate enforce" && strictFields),
   });
   return { hooks: hooksForRelease(agent.wiring).map((point) => ({ ...point, fields: fieldsFor(point) })), listings };
