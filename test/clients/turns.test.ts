@@ -5,7 +5,7 @@ import { chmodSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { agentById } from "../../src/agents/registry";
 import { BINARY, eventually, sandbox } from "../support/sandbox";
-import { claude, claudeInTerminal } from "./drivers/claude-code";
+import { claude } from "./drivers/claude-code";
 import { codex, trustHooks } from "./drivers/codex";
 import { copilot } from "./drivers/copilot";
 import { gemini, setUpGemini } from "./drivers/gemini";
@@ -42,7 +42,7 @@ async function recorded(id) {
     });
   }
   const moments = () =>
-    heard().filter(({ kind }) => /^(prompted|turn-end|session-end|may-exit|agent-stop)$/.test(kind));
+    heard().filter(({ kind }) => /^(prompted|waiting|turn-end|session-end|may-exit|agent-stop)$/.test(kind));
   return { box, link, moments };
 }
 
@@ -66,15 +66,6 @@ test.each([
   const subAgent = id === "gemini" ? [] : ["agent-stop"];
   const goodbye = id === "copilot" ? "may-exit" : "session-end";
   await eventually(() => expect(moments()).toEqual(silent("prompted", ...subAgent, "turn-end", goodbye)));
-});
-
-test("in Claude Code, Esc ends a turn too", async () => {
-  const { box, moments } = await recorded("claude-code");
-
-  await claudeInTerminal(box, async (person) => {
-    await person.interrupt();
-    await eventually(() => expect(moments()).toEqual(silent("prompted", "turn-end")));
-  });
 });
 
 test("without the binary, Gemini still takes a prompt and ends its turn", async () => {

@@ -14,16 +14,19 @@ test("/branch keeps the session's lease, and /resume of another session gives it
 
   await claudeInTerminal(box, async (person) => {
     await person.prompt((agent) => agent.shell(SPAWN));
+    await person.sees("Done.");
     const { holders, expiresAt } = box.leaseAt(tree);
 
-    await person.command("/branch", "Branched");
+    await person.type("/branch");
+    await person.sees("Branched");
     const fork = await person.prompt((agent) => agent.shell("echo $CLAUDE_CODE_SESSION_ID"));
+    await eventually(() => expect(person.screen()).not.toContain("esc to interrupt"));
     box.run(["background", "await-start"]);
     box.run(["background", "sweep"]);
     expect(holders).not.toEqual([`spawner-${fork}`]);
     expect(box.leaseAt(tree)).toMatchObject({ holders: [`spawner-${fork}`], expiresAt });
 
-    await person.command(`/resume ${other}`);
+    await person.type(`/resume ${other}`);
     await eventually(() => expect(box.linkedTrees()).toEqual([]));
   });
 });

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { eventually } from "../../support/sandbox";
-import { clientEnv, DUMMY_KEY, optionsOptional, PACKAGES, runClient } from "./client";
+import { DUMMY_KEY, optionsOptional, PACKAGES, runClient } from "./client";
 import { eventStream, serveModel } from "./model";
+import { inTerminal } from "./terminal";
 
 const EXECUTABLE = join(PACKAGES, `@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`);
 
@@ -35,62 +35,18 @@ export const claude = optionsOptional(
   },
 );
 
-/**
- * Runs the interactive client, for the commands that `-p` lacks. `visit` plays the person: `prompt(story)` has the
- * model play a story, and `command(text, answer)` types a slash command and waits for `answer` on the screen.
- */
-export async function claudeInTerminal(box, visit) {
+/** Runs the interactive client, for the commands and the prompts that `-p` lacks. */
+export const claudeInTerminal = optionsOptional(async (box, options, visit) => {
+  const { permissions = PERMISSIONS, cwd = box.repo, env } = options;
   using model = serveModel(messagesApi);
   box.write(join(box.home, ".claude.json"), {
     hasCompletedOnboarding: true,
     customApiKeyResponses: { approved: [DUMMY_KEY], rejected: [] },
-    projects: { [box.repo]: { hasTrustDialogAccepted: true } },
+    projects: { [box.repo]: { hasTrustDialogAccepted: true }, [cwd]: { hasTrustDialogAccepted: true } },
   });
-  let screen = "";
-  const client = Bun.spawn([EXECUTABLE, ...PERMISSIONS], {
-    cwd: box.repo,
-    env: clientEnv(box, { ...envFor(model), TERM: "xterm" }),
-    terminal: { cols: 200, rows: 50, data: (_, bytes) => (screen += Buffer.from(bytes)) },
-  });
-  // The client moves the cursor in place of printing spaces.
-  const packed = (text) => Bun.stripANSI(text).replace(/\s/g, "");
-  const shown = (text) =>
-    eventually(() => {
-      if (!packed(screen).includes(packed(text))) throw new Error(`No "${text}" in:\n${Bun.stripANSI(screen)}`);
-    });
-  async function type(text) {
-    screen = "";
-    client.terminal.write(text);
-    // An Enter that comes with the text counts as pasted.
-    await Bun.sleep(700);
-    client.terminal.write("\r");
-  }
-
-  try {
-    await shown("accept edits on");
-    return await visit({
-      command: (text, answer) => type(text).then(() => answer && shown(answer)),
-      async prompt(story) {
-        const conversation = model.converse();
-        const [outcome] = await Promise.all([play({ model }, conversation, story), type(conversation.tag)]);
-        await shown("Done.");
-        return outcome;
-      },
-      /** Gives a prompt, and presses Esc while the model has yet to answer. */
-      async interrupt() {
-        const { promise: isAsked, resolve } = Promise.withResolvers();
-        const conversation = model.converse();
-        conversation.play(() => new Promise(() => resolve()));
-        await Promise.all([isAsked, type(conversation.tag)]);
-        client.terminal.write("\x1b");
-      },
-    });
-  } finally {
-    client.kill("SIGKILL");
-    await client.exited;
-    client.terminal.close();
-  }
-}
+  const client = { argv: [EXECUTABLE, ...permissions], env: { ...envFor(model), ...env }, cwd, ready: "❯" };
+  return await inTerminal(box, { ...client, model, play: (...turn) => play({ model }, ...turn) }, visit);
+});
 
 /** Plays `story` in one conversation, the main agent's or a sub-agent's, and gives it that agent's tools. */
 function play(session, conversation, story) {

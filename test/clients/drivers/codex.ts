@@ -4,6 +4,7 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { clientEnv, DUMMY_KEY, NODE, optionsOptional, PACKAGES, runClient } from "./client";
 import { serveModel, textIn } from "./model";
+import { inTerminal } from "./terminal";
 
 const CODEX = [NODE, join(PACKAGES, "@openai/codex/bin/codex.js")];
 
@@ -14,6 +15,8 @@ const settings = (modelUrl) =>
     'model_provider="scripted"',
     `model_providers.scripted={name="scripted",base_url="${modelUrl}/v1",env_key="SCRIPTED_KEY",wire_api="responses"}`,
     "check_for_update_on_startup=false",
+    // The interactive client would start by offering a newer model.
+    'notice.model_migrations={"gpt-5.5"="gpt-6-sol"}',
     "analytics.enabled=false",
     "feedback.enabled=false",
     "features.plugins=false",
@@ -31,10 +34,21 @@ export const codex = optionsOptional(async (box, { args = [], sandbox = "danger-
   return await runClient(box, { argv, env: { SCRIPTED_KEY: DUMMY_KEY } }, () => play(model, main, story));
 });
 
+/** Runs the interactive client, which asks before a command that wants to leave the sandbox. */
+export const codexInTerminal = optionsOptional(async (box, { args = [], cwd = box.repo }, visit) => {
+  using model = serveModel(responsesApi);
+  const trust = `\n[projects.${JSON.stringify(box.repo)}]\ntrust_level = "trusted"\n`;
+  appendFileSync(join(box.home, ".codex/config.toml"), trust);
+  const argv = [...CODEX, ...settings(model.url), "--sandbox", "workspace-write", "-a", "on-request", ...args];
+  const client = { argv, env: { SCRIPTED_KEY: DUMMY_KEY }, cwd, ready: "OpenAI Codex" };
+  return await inTerminal(box, { ...client, model, play: (...turn) => play(model, ...turn) }, visit);
+});
+
 /** Plays `story` in one conversation, the main agent's or a sub-agent's, and gives it that agent's tools. */
 function play(model, conversation, story) {
   const agent = {
     context: () => conversation.context,
+    call: (tool, input) => conversation.call(tool, input),
 
     async shell(cmd, workdir) {
       // Codex answers with what there is so far once the yield time is up.
@@ -89,7 +103,8 @@ async function listHooks(box) {
 }
 
 const responsesApi = {
-  isTurn: (path) => path === "/v1/responses",
+  // A request for an answer in a given format is a side query, such as for a title.
+  isTurn: (path, { text }) => path === "/v1/responses" && !text?.format,
 
   read({ input }) {
     const outputs = input.filter(({ type }) => type?.endsWith("_output"));

@@ -2,10 +2,19 @@ import { join } from "node:path";
 import { chatCompletionsApi, patchOf } from "./chat-completions";
 import { DUMMY_KEY, optionsOptional, PACKAGES, runClient } from "./client";
 import { serveModel } from "./model";
+import { inTerminal } from "./terminal";
 
 const COPILOT = join(PACKAGES, `@github/copilot-${process.platform}-${process.arch}/copilot`);
 /** Copilot unpacks itself into its cache, which takes longer than a test. */
 const CACHE = join(PACKAGES, ".cache");
+
+const envFor = (model, name) => ({
+  XDG_CACHE_HOME: CACHE,
+  COPILOT_OFFLINE: "true",
+  COPILOT_PROVIDER_BASE_URL: `${model.url}/v1`,
+  COPILOT_PROVIDER_API_KEY: DUMMY_KEY,
+  COPILOT_MODEL: name,
+});
 
 /**
  * Runs `copilot -p` with `story` as its model, by default with the flag that `hooks install` advises.
@@ -15,15 +24,21 @@ export const copilot = optionsOptional(async (box, options, story) => {
   const { args = ["--add-dir", box.trees], model: name = "claude-sonnet-4.5", cwd } = options;
   using model = serveModel(chatCompletionsApi);
   const main = model.converse();
-  const env = {
-    XDG_CACHE_HOME: CACHE,
-    COPILOT_OFFLINE: "true",
-    COPILOT_PROVIDER_BASE_URL: `${model.url}/v1`,
-    COPILOT_PROVIDER_API_KEY: DUMMY_KEY,
-    COPILOT_MODEL: name,
-  };
   const argv = [COPILOT, "-p", main.tag, "--allow-all-tools", ...args];
-  return await runClient(box, { argv, env, cwd }, () => play(model, main, story));
+  return await runClient(box, { argv, env: envFor(model, name), cwd }, () => play(model, main, story));
+});
+
+/** Runs the interactive client, which asks before a command or an edit. */
+export const copilotInTerminal = optionsOptional(async (box, { cwd = box.repo }, visit) => {
+  using model = serveModel(chatCompletionsApi);
+  box.write(join(box.home, ".copilot/config.json"), { trustedFolders: [box.repo, cwd] });
+  const client = {
+    argv: [COPILOT, "--no-auto-update"],
+    env: envFor(model, "claude-sonnet-4.5"),
+    cwd,
+    ready: "commands",
+  };
+  return await inTerminal(box, { ...client, model, play: (...turn) => play(model, ...turn) }, visit);
 });
 
 /** Plays `story` in one conversation, the main agent's or a sub-agent's, and gives it that agent's tools. */
@@ -37,6 +52,7 @@ function play(model, conversation, story) {
   });
   const agent = {
     context: () => conversation.context,
+    call: (tool, input) => conversation.call(tool, input),
 
     async shell(command) {
       const answer = await conversation.call("bash", { command, description: "Run it", initial_wait: 120 });

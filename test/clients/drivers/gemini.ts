@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { DUMMY_KEY, NODE, optionsOptional, PACKAGES, runClient } from "./client";
 import { serveModel, textIn } from "./model";
+import { inTerminal } from "./terminal";
 
 const GEMINI = [NODE, join(PACKAGES, "@google/gemini-cli/bundle/gemini.js")];
 
@@ -19,15 +20,30 @@ export function setUpGemini(box) {
   box.write(join(box.home, ".gemini/trustedFolders.json"), { [box.repo]: "TRUST_FOLDER" });
 }
 
+const envFor = (model) => ({ GEMINI_API_KEY: DUMMY_KEY, GOOGLE_GEMINI_BASE_URL: model.url });
+
 /** Runs `gemini -p` with `story` as its model. */
 export const gemini = optionsOptional(async (box, { args = [], approval = "yolo" }, story) => {
   using model = serveModel(generateContentApi);
   const main = model.converse();
   const client = {
     argv: [...GEMINI, "--model", "gemini-2.5-pro", "--approval-mode", approval, ...args, "-p", main.tag],
-    env: { GEMINI_API_KEY: DUMMY_KEY, GOOGLE_GEMINI_BASE_URL: model.url },
+    env: envFor(model),
   };
   return await runClient(box, client, () => play(model, main, story));
+});
+
+/** Runs the interactive client, which asks before a command or an edit. */
+export const geminiInTerminal = optionsOptional(async (box, { cwd = box.repo }, visit) => {
+  using model = serveModel(generateContentApi);
+  box.write(join(box.home, ".gemini/trustedFolders.json"), { [box.repo]: "TRUST_FOLDER", [cwd]: "TRUST_FOLDER" });
+  const client = {
+    argv: [...GEMINI, "--model", "gemini-2.5-pro"],
+    env: envFor(model),
+    cwd,
+    ready: "Type your message",
+  };
+  return await inTerminal(box, { ...client, model, play: (...turn) => play(model, ...turn) }, visit);
 });
 
 /** Plays `story` in one conversation, the main agent's or a sub-agent's, and gives it that agent's tools. */

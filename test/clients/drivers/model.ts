@@ -9,6 +9,7 @@ import { Conversation } from "./conversation";
  */
 export function serveModel(wire) {
   const conversations = [];
+  let refusal;
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
@@ -17,6 +18,8 @@ export function serveModel(wire) {
       const path = new URL(request.url).pathname;
       const body = await request.json().catch(() => ({}));
       if (!wire.isTurn(path, body)) return wire.aside?.(path, body) ?? new Response("not scripted", { status: 404 });
+      if (refusal)
+        return Response.json({ error: { type: "invalid_request_error", message: refusal } }, { status: 400 });
 
       const { prompts, results } = wire.read(body);
       const asked = textIn(prompts);
@@ -33,6 +36,10 @@ export function serveModel(wire) {
       const conversation = new Conversation();
       conversations.push(conversation);
       return conversation;
+    },
+    /** Every turn from now on fails with this message. */
+    refuse(message) {
+      refusal = message;
     },
     [Symbol.dispose]: () => void server.stop(true),
   };

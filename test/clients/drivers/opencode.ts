@@ -2,16 +2,14 @@ import { join } from "node:path";
 import { chatCompletionsApi, patchOf } from "./chat-completions";
 import { DUMMY_KEY, optionsOptional, PACKAGES, runClient } from "./client";
 import { serveModel } from "./model";
+import { inTerminal } from "./terminal";
 
 const OPENCODE = join(PACKAGES, `opencode-${process.platform}-${process.arch}/bin/opencode`);
 
-/** Runs `opencode run` with `story` as its model. The model's name picks the edit tools: "gpt-5" has only `patch`. */
-export const opencode = optionsOptional(async (box, { args = [], model: name = "scripted", config = {} }, story) => {
-  using model = serveModel(chatCompletionsApi);
-  const main = model.converse();
+function envFor(model, name, config, cwd) {
   const options = { baseURL: `${model.url}/v1`, apiKey: DUMMY_KEY };
-  const env = {
-    PWD: box.repo,
+  return {
+    PWD: cwd,
     OPENCODE_DISABLE_MODELS_FETCH: "1",
     OPENCODE_DISABLE_AUTOUPDATE: "1",
     OPENCODE_DISABLE_LSP_DOWNLOAD: "1",
@@ -24,14 +22,29 @@ export const opencode = optionsOptional(async (box, { args = [], model: name = "
       ...config,
     }),
   };
+}
+
+/** Runs `opencode run` with `story` as its model. The model's name picks the edit tools: "gpt-5" has only `patch`. */
+export const opencode = optionsOptional(async (box, { args = [], model: name = "scripted", config = {} }, story) => {
+  using model = serveModel(chatCompletionsApi);
+  const main = model.converse();
   const argv = [OPENCODE, "run", "--title", "Test", ...args, main.tag];
-  return await runClient(box, { argv, env }, () => play(model, main, story));
+  return await runClient(box, { argv, env: envFor(model, name, config, box.repo) }, () => play(model, main, story));
+});
+
+/** Runs the interactive client, set to ask before a command or an edit. */
+export const opencodeInTerminal = optionsOptional(async (box, { cwd = box.repo }, visit) => {
+  using model = serveModel(chatCompletionsApi);
+  const env = envFor(model, "scripted", { permission: { bash: "ask", edit: "ask" } }, cwd);
+  const client = { argv: [OPENCODE, cwd], env, cwd, ready: "Ask anything" };
+  return await inTerminal(box, { ...client, model, play: (...turn) => play(model, ...turn) }, visit);
 });
 
 /** Plays `story` in one conversation, the main agent's or a sub-agent's, and gives it that agent's tools. */
 function play(model, conversation, story) {
   const agent = {
     context: () => conversation.context,
+    call: (tool, input) => conversation.call(tool, input),
 
     shell: async (command, workdir) =>
       (await conversation.call("bash", { command, workdir, description: "Run it" })).trim(),
