@@ -2,6 +2,7 @@
 
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
+import { allTurns } from "../../src/engine/state/turns";
 import { eventually } from "../support/sandbox";
 import { claudeInTerminal } from "./drivers/claude-code";
 import { codexInTerminal } from "./drivers/codex";
@@ -132,6 +133,9 @@ describe.each(Object.keys(CLIENTS))("%s", (id) => {
     await client.run(box, { ...client.options, cwd: tree }, async (person) => {
       person.prompt((agent) => client.delegate(agent, (worker) => client.shell(worker, "touch form.txt")));
       await shows("waiting", `${client.tool}: touch form.txt`);
+      // The wait is the sub-agent's own, and would show in a lease of its own. Gemini does not name its sub-agents.
+      const waiting = allTurns({ stateDir: box.state }).filter(({ status }) => status === "waiting");
+      expect(waiting.map(({ key }) => key.split("-")[0])).toEqual([id === "gemini" ? "session" : "agent"]);
       person.kill();
       await eventually(() => expect(box.leaseAt(tree).state).toBe("idle"));
     });

@@ -173,14 +173,16 @@ describe("the other agents", () => {
     expect(faultsAfterFix(box)).toEqual([fault("codex trust", "fail", "PreToolUse", "/hooks")]);
     expect(box.exists(config)).toBe(false);
 
-    const tables = Object.entries(settingsIn(box, file).hooks).map(([event, [{ matcher, hooks }]]) => {
-      const key = `${file}:${event.replace(/\B[A-Z]/g, "_$&").toLowerCase()}:0:0`;
-      return `[hooks.state."${key}"]\ntrusted_hash = "${trustHash({ event, matcher, fields: hooks[0] })}"\n`;
-    });
+    const tables = Object.entries(settingsIn(box, file).hooks).flatMap(([event, groups]) =>
+      groups.map(({ matcher, hooks }, group) => {
+        const key = `${file}:${event.replace(/\B[A-Z]/g, "_$&").toLowerCase()}:${group}:0`;
+        return `[hooks.state."${key}"]\ntrusted_hash = "${trustHash({ event, matcher, fields: hooks[0] })}"\n`;
+      }),
+    );
     box.write(config, tables.join(""));
     expect(faults(box)).toEqual([]);
     box.write(config, `${tables.join("")}enabled = false\n`);
-    expect(faults(box)).toEqual([fault("codex trust", "fail", ": Interrupt.")]);
+    expect(faults(box)).toEqual([fault("codex trust", "fail", ": PostToolUse.")]);
   });
 
   test("Gemini is green until its hooks are switched off, or its settings gain a BOM", () => {
