@@ -96,7 +96,7 @@ test("discard and restore act on the choice alone, with their flags", async () =
   const box = project();
   const [stays, goes] = [box.spawn("same"), box.spawn("same")];
   const discarded = await (await choose(box, ["discard", "--reason", "wrong"], KEYS.down + KEYS.enter)).ended();
-  expect(discarded.output).toContain(`same (${stays.leaseId})`);
+  expect(discarded.output).toContain(`${stays.branch}\r\n`);
   expect(box.must("status", goes.leaseId).lease.ending.reason).toBe("wrong");
   expect([box.exists(stays.path), box.exists(goes.path)]).toEqual([true, false]);
   await (await choose(box, ["restore"], KEYS.enter)).ended();
