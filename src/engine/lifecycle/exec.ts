@@ -42,9 +42,13 @@ export async function execute(project: Project, lease: Lease | undefined, execut
     if (signal !== "SIGINT" || !execution.terminal) child.kill(signal);
   };
   const renewal = lease && setInterval(() => keepAlive(project, lease), Math.min(lease.ttlMs / 4, 60_000));
+  // Ctrl-\ reaches the command too, which may outlive it, as a JVM does. The shell must not take the terminal back then.
+  const stay = () => {};
+  if (execution.terminal) process.on("SIGQUIT", stay);
   try {
     await handlingStopSignals(forward, () => Promise.all([execution.onStart?.(child.pid), child.exited]));
   } finally {
+    process.off("SIGQUIT", stay);
     clearInterval(renewal);
     contained?.cleanUp();
   }

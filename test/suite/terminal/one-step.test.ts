@@ -28,6 +28,15 @@ describe("spawn with a command", () => {
     expect([(await session.ended()).exitCode, box.leases().length]).toEqual([5, 1]);
   });
 
+  test("waits for a command that outlives Ctrl-\\", async () => {
+    const script = "trap 'sleep 0.2; exit 5' QUIT; read line; echo \"got $line\"; while :; do sleep 0.1; done";
+    const session = treewardOnTerminal(project(), ["spawn", "login", "--", "sh", "-c", script]);
+    session.type("hello\r");
+    await session.shows("got hello");
+    session.type("\x1c");
+    expect((await session.ended()).exitCode).toBe(5);
+  });
+
   test("keeps stdout for the answer under --json", () => {
     const { json, stderr } = project().run(["spawn", "login", "--json", "--", "echo", "said"]);
     expect([json.data.lease.rid, json.data.exitCode, stderr]).toEqual(["login", 0, "said\n"]);
