@@ -82,6 +82,7 @@ describe("an agent's spawn", () => {
     "treeward spawn x --purpose $(cat words)",
     'words=($(cat words)); treeward spawn "${words[@]}"',
     'start() { treeward spawn "$@"; }; start $(cat words)',
+    'words=($(cat words)); treeward spawn x --purpose "a${words[@]:1}"',
     "treeward spawn *",
     "treeward spawn {x,--,make}",
     "cat words | xargs treeward spawn",

@@ -119,7 +119,10 @@ function sliced(
   const length = slice.length ? Number(expand.text(slice.length, shell)) : Number.POSITIVE_INFINITY;
   if (Number.isNaN(offset) || Number.isNaN(length)) return [derivedFrom(value)];
   const end = length < 0 ? length : Math.min(length, Number.MAX_SAFE_INTEGER);
-  if (isWhole(selector)) return (isWhole(name) ? [UNKNOWN, ...value] : value).slice(offset).slice(0, end);
+  if (isWhole(selector)) {
+    const elements = isWhole(name) ? [UNKNOWN, ...value] : value;
+    return (offset < elements.length ? elements.slice(offset) : elementAt(value, offset)).slice(0, end);
+  }
   return value.map((text) => (isKnown(text) ? text.slice(offset).slice(0, end) : derivedFrom([text])));
 }
 
