@@ -2,6 +2,8 @@
 
 import { afterEach, describe, expect, test } from "bun:test";
 import { join } from "node:path";
+import { openRepository } from "../../src/engine/platform/git/repository";
+import { pulseOf } from "../../src/engine/reporting/pulse";
 import { COMMIT, session, wired } from "../suite/sessions/client";
 import { eventually } from "../support/sandbox";
 
@@ -11,12 +13,12 @@ afterEach(() => {
 });
 
 /** Opens the board from a shell, which stays when it ends. */
-async function watching(box, flags = "", { columns = 80, rows = 24 } = {}) {
+async function watching(box, flags = "", { columns = 80, rows = 24, cwd = box.repo } = {}) {
   const env = { TERM: "xterm-256color", LANG: "C.UTF-8", PS1: "prompt> " };
   const tmux = (...args) =>
     box.exec(["tmux", "-u", "-f", "/dev/null", "-S", join(box.root, "tmux"), ...args], { env }).stdout;
   servers.push(tmux);
-  tmux("new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, "-c", box.repo, "exec bash --norc");
+  tmux("new-session", "-d", "-x", `${columns}`, "-y", `${rows}`, "-c", cwd, "exec bash --norc");
   tmux("set-hook", "-g", "alert-bell", "set -ga @bells x");
   const screen = () => tmux("capture-pane", "-p");
   const board = {
@@ -88,7 +90,7 @@ test("diff and log run at once, and the others only after a yes", async () => {
   await back();
   await board.press("g", /Spawned one.*Press a key/s);
   await back();
-  for (const answer of ["n", "Enter", "C-c"]) {
+  for (const answer of ["n", "Enter", "C-c", "C-d"]) {
     await board.press("x", /Run treeward discard one\?\n.*Yes/);
     await board.press(answer, "q quit");
   }
@@ -103,6 +105,57 @@ test("diff and log run at once, and the others only after a yes", async () => {
   await board.shows("No leases.");
   await runs("u", "undo", "restored");
   expect(box.leases().map(({ rid }) => rid)).toEqual(["two"]);
+});
+
+test("keys that come before a question do not answer it", async () => {
+  const box = twoLeases();
+  box.data(["discard", "two"]);
+  const board = await watching(box);
+  await board.shows(/^› +one/m);
+  board.tmux("send-keys", "u", ";", "run-shell", "sleep 0.02", ";", "send-keys", "y", "x", "y");
+  await board.shows(/Run treeward undo\?\n.*Yes.*No/);
+  await board.press("n", "q quit");
+  expect(box.leases().map(({ rid }) => rid)).toEqual(["one"]);
+});
+
+test("a key acts on a kept branch, and not on a lease that is called the same", async () => {
+  const box = wired();
+  box.sh(
+    "echo old > old.txt; git add .; git commit -qm old",
+    box.data(["spawn", "one", "--branch", "feat"]).lease.path,
+  );
+  box.data(["release", "one"]);
+  box.sh("echo new > new.txt; git add .; git commit -qm new", box.data(["spawn", "feat"]).lease.path);
+  const board = await watching(box);
+
+  await board.press("End", /files +1 file: old.txt/);
+  await board.press("d", /\+old\n.*Press a key/s);
+  await board.press("Space", "q quit");
+  await board.press("l", /Run treeward land/);
+  await board.press("y", "Landed");
+  expect([box.exists("old.txt"), box.exists("new.txt")]).toEqual([true, false]);
+});
+
+test("it goes on after the lease in which it was started has landed", async () => {
+  const box = twoLeases();
+  const board = await watching(box, "", { cwd: box.leases().find(({ rid }) => rid === "one").path });
+  await board.press("l", "Run treeward land one");
+  await board.press("y", /Landed.*Press a key/s);
+  await board.press("Space", /^ +NAME.*\n› +two/);
+  await board.press("d", /\+two\n.*Press a key/s);
+});
+
+test("a branch that git moves in a folder of refs changes the pulse", async () => {
+  const box = twoLeases();
+  const { branch } = box.leases()[0];
+  const repository = await openRepository(box.repo);
+  const inventory = box.data(["list"]);
+  for (const ref of [`refs/remotes/origin/${branch}`, `refs/heads/${branch}`]) {
+    box.git("update-ref", ref, branch);
+    const before = pulseOf(repository, inventory);
+    box.git("update-ref", ref, "main");
+    expect(pulseOf(repository, inventory)).not.toBe(before);
+  }
 });
 
 test("it rings once when an agent starts to wait, and once when it finishes", async () => {
@@ -124,6 +177,13 @@ test("it rings once when an agent starts to wait, and once when it finishes", as
   tell(box, claude, "SubagentStop", { agent_id, last_assistant_message: "Done.\x1b]0;x\x07\n\nShall I tag it?" });
   await board.shows(/asked +[3-9]s +Shall I tag it\?.*last said +Done\. Shall I tag it\?/s);
   expect(board.bells()).toBe(2);
+
+  box.sh("git branch -m renamed", cwd);
+  box.data(["discard", cwd]);
+  await board.shows("No leases.");
+  box.data(["undo"]);
+  await board.shows(/↑1/);
+  expect(board.bells()).toBe(2);
 });
 
 test("with --everywhere, a key acts in the repository of its row", async () => {
@@ -132,7 +192,7 @@ test("with --everywhere, a key acts in the repository of its row", async () => {
   const board = await watching(box, "--everywhere", { rows: 40 });
 
   await board.press("End", /\/other\n.*\n› +one/);
-  await board.press("x", "Run treeward discard one");
+  await board.press("x", /Run treeward discard one --project[^?]*other\?/);
   await board.press("y", "Discarded");
   expect([box.leases().length, box.data(["list"], { cwd: join(box.root, "other") }).leases]).toEqual([2, []]);
 });
@@ -148,6 +208,23 @@ test("it fits a new size, and scrolls to the selection", async () => {
   await board.press("End", /^› +a-long\S*…\S*-21 +idle/m);
 });
 
+test("a narrow terminal shows a whole warning and the way out, and ssh cannot ask there", async () => {
+  const box = twoLeases();
+  box.sh(
+    "git remote add origin localhost:app; git update-ref refs/remotes/origin/main main; git branch -u origin/main",
+  );
+  box.git(
+    "config",
+    "core.sshCommand",
+    "(echo Password >/dev/tty) 2>/dev/null; echo no key was accepted >&2; exit 255; :",
+  );
+  const board = await watching(box, "--fetch", { columns: 40 });
+  await board.shows(/Could not fetch.*accepted/s);
+  board.tmux("send-keys", "q");
+  await board.expectWholeTerminal();
+  expect(board.screen()).not.toContain("Password");
+});
+
 describe("the terminal is whole", () => {
   test.each([
     ["q", (board) => board.tmux("send-keys", "q")],
@@ -158,6 +235,13 @@ describe("the terminal is whole", () => {
     stop(board);
     await board.expectWholeTerminal();
     expect(board.screen()).toContain("ended with 0");
+  });
+
+  test("after SIGTERM at a question", async () => {
+    const board = await watching(twoLeases());
+    await board.press("x", /Run treeward discard one\?\n.*Yes/);
+    process.kill(board.pid(), "SIGTERM");
+    await board.expectWholeTerminal();
   });
 
   test("after a crash, whose message can be read", async () => {

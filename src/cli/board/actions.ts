@@ -1,9 +1,12 @@
 // What the board's keys do. Each runs treeward's own command on the ordinary screen, as if the person had typed it.
 
-import { createConsola } from "consola";
+import type { Project } from "../../engine/config/project";
+import { handlingStopSignals } from "../../engine/platform/children";
+import { explain } from "../../engine/platform/errors";
 import { spell, treeward } from "../../engine/platform/next-action";
 import { printable } from "../../engine/platform/text";
-import { style, writeStream } from "../framework/terminal";
+import { wordForKept } from "../framework/choose";
+import { confirmByKey, narrator, style, writeStream } from "../framework/terminal";
 import type { Group } from "../framework/tree";
 import { isGroup, route } from "../framework/tree";
 import type { Row } from "./rows";
@@ -21,7 +24,7 @@ export const ACTIONS: Record<string, [command: string, ...flags: string[]]> = {
   u: ["undo"],
 };
 
-export const KEY_HELP = "d diff  g log  s sync  c check  l land  p push  x discard  u undo  q quit";
+export const KEY_HELP = "d diff  g log  s sync  c check  l land  p push  x discard  u undo";
 
 /** Whether that key does anything for this row. `undo` is about the person's last operation, whatever is selected. */
 export function appliesTo(key: string, row: Row | undefined): boolean {
@@ -29,36 +32,45 @@ export function appliesTo(key: string, row: Row | undefined): boolean {
   return command === "undo" || (command !== undefined && row !== undefined && (!isSession(row) || command === "log"));
 }
 
-/** `home` is the row's repository. Returns whether anything was run, and so has output to be read. */
-export async function act(commands: Group, key: string, home: string, row: Row | undefined): Promise<boolean> {
+interface Selected {
+  project: Project;
+  row: Row | undefined;
+  /** The board shows other repositories too, whose leases may have the same names. */
+  isEverywhere: boolean;
+}
+
+/** Returns whether there is output to be read. */
+export async function act(commands: Group, key: string, { project, row, isEverywhere }: Selected): Promise<boolean> {
   const [command = "", ...flags] = ACTIONS[key] ?? [];
   const subject = command === "undo" ? undefined : row;
-  const run = (...more: string[]) => {
-    const argv = [
-      process.execPath,
-      command,
-      ...flags,
-      ...more,
-      "--project",
-      home,
-      ...(subject ? ["--", idOf(subject)] : []),
-    ];
-    return Bun.spawn(argv, { stdio: ["inherit", "inherit", "inherit"] }).exited;
-  };
-  const line = printable(spell(treeward(command, ...(subject ? [nameOf(subject)] : []), ...flags)));
+  const where = ["--project", project.mainDir];
+  const shown = [...(subject ? [nameOf(subject)] : []), ...flags, ...(isEverywhere ? where : [])];
+  const line = printable(spell(treeward(command, ...shown)));
   writeStream(1, `\n${style.bold(line)}\n`);
 
   const { node } = await route(commands, [command]);
   if (isGroup(node) || node.effect !== "reads") {
-    if (command === "undo" && (await run("--dry-run")) !== 0) return true;
-    const options = { type: "confirm", initial: false, cancel: "undefined" } as const;
-    if (!(await createConsola().prompt(`Run ${line}?`, options))) return false;
+    if (command === "undo" && (await run([command, "--dry-run", ...where])) !== 0) return true;
+    if (!(await confirmByKey(`Run ${line}?`))) return false;
   }
-  await run();
+  try {
+    await run([command, ...flags, ...where, ...(subject ? ["--", idOf(project, subject)] : [])]);
+  } catch (thrown) {
+    const { code, message } = explain(thrown);
+    if (code !== "LEASE_AMBIGUOUS") throw thrown;
+    narrator.error(message);
+  }
   return true;
 }
 
-/** A name may come to mean another lease while the person thinks. One lease may have left several branches. */
-function idOf(row: Row): string {
-  return isSession(row) ? row.path : "keptAt" in row ? row.branch : row.leaseId;
+/** Ctrl-C reaches the command by itself. Any other signal ends the board, and must not leave the command behind. */
+function run(args: string[]): Promise<number> {
+  const child = Bun.spawn([process.execPath, ...args], { stdio: ["inherit", "inherit", "inherit"] });
+  const forward = (signal: NodeJS.Signals) => signal !== "SIGINT" && child.kill(signal);
+  return handlingStopSignals(forward, () => child.exited);
+}
+
+/** A name may come to mean another lease while the person thinks. */
+function idOf(project: Project, row: Row): string {
+  return isSession(row) ? row.path : "keptAt" in row ? wordForKept(project, row) : row.leaseId;
 }

@@ -131,7 +131,7 @@ export function remarksOn(lease: LeaseReport): string[] {
   ].filter((remark) => typeof remark === "string");
 }
 
-function wrap(line: string): string {
+export function wrap(line: string): string {
   return Bun.stringWidth(line) > terminalWidth() ? Bun.wrapAnsi(line, terminalWidth(), { hard: true }) : line;
 }
 

@@ -7,11 +7,12 @@ import { plural, printable } from "../../engine/platform/text";
 import { pulseOf } from "../../engine/reporting/pulse";
 import { usage } from "../framework/parse";
 import { shorten } from "../framework/table";
-import { style, terminalWidth, writeStream } from "../framework/terminal";
+import { dropTypedAhead, style, terminalWidth, writeStream } from "../framework/terminal";
 import type { Group } from "../framework/tree";
 import { act, appliesTo, KEY_HELP } from "./actions";
+import { Bell } from "./bell";
 import type { Listed, Listing } from "./inventory";
-import { renderListing } from "./inventory";
+import { renderListing, wrap } from "./inventory";
 import { PANE_HEIGHT, renderPane } from "./pane";
 import type { Row } from "./rows";
 import { keyOf, rowsOf } from "./rows";
@@ -24,6 +25,8 @@ const PAUSE = { timesTheCost: 300, leastMs: 2000, mostMs: 120_000 };
 /** A hook runs before its call, so what the call did shows only a little later. */
 const ECHO_MS = 3000;
 const MOVES: Record<string, number> = { up: -1, k: -1, down: 1, j: 1, pageup: -10, pagedown: 10, home: -1e9, end: 1e9 };
+/** It stays when a narrow terminal cuts the other keys off. */
+const QUIT_HELP = "  q quit";
 const QUIT_KEYS = ["q", "ctrl-c", "ctrl-d"];
 
 export async function keepShowing(commands: Group, look: () => Promise<Listing>): Promise<void> {
@@ -39,10 +42,12 @@ class LiveBoard {
   /** By key, since the rows change places. The place serves once that row has gone. */
   private selection = { key: "", place: 0 };
   private firstLine = 0;
-  private pulse = "";
+  /** Undefined asks for a new look, even while one is under way. */
+  private pulse: string | undefined;
   private nextLookAt = 0;
   private isLooking = false;
   private isActing = false;
+  private readonly bell = new Bell();
 
   constructor(
     private readonly commands: Group,
@@ -85,8 +90,7 @@ class LiveBoard {
   }
 
   private async lookAgain(): Promise<void> {
-    const [began, before] = [Date.now(), this.rows];
-    const isFirst = this.nextLookAt === 0;
+    const began = Date.now();
     this.isLooking = true;
     // Taken first, so that a change during the look is not missed.
     this.pulse = this.pulseNow();
@@ -97,8 +101,7 @@ class LiveBoard {
       this.nextLookAt = Date.now() + pause;
       this.isLooking = false;
     }
-    const earlier = new Map(before.map(({ row }) => [keyOf(row), row]));
-    if (!isFirst && this.rows.some(({ row }) => callsForPerson(row, earlier.get(keyOf(row))))) this.screen.ring();
+    if (this.bell.isDueFor(this.rows.map(({ row }) => row))) this.screen.ring();
   }
 
   private pulseNow(): string {
@@ -110,7 +113,7 @@ class LiveBoard {
       const { row, listed = this.listing.repositories[0], place } = this.selected;
       if (QUIT_KEYS.includes(key)) return this.end.resolve();
       if (key === "ctrl-z") this.screen.suspend();
-      else if (key === "r") this.nextLookAt = 1;
+      else if (key === "r") this.pulse = undefined;
       else if (key in MOVES) this.selection = { key: "", place: Math.max(place + (MOVES[key] ?? 0), 0) };
       else if (listed && appliesTo(key, row)) await this.runCommand(key, listed, row);
       this.draw();
@@ -120,13 +123,14 @@ class LiveBoard {
   private async runCommand(key: string, { project }: Listed, row: Row | undefined): Promise<void> {
     this.isActing = true;
     this.screen.giveBack();
-    if (await act(this.commands, key, project.mainDir, row)) {
+    if (await act(this.commands, key, { project, row, isEverywhere: this.listing.isEverywhere })) {
+      await dropTypedAhead();
       writeStream(1, style.dim("Press a key to return to the board.\n"));
       await this.screen.anyKey();
     }
     this.screen.take();
     this.isActing = false;
-    this.nextLookAt = 1;
+    this.pulse = undefined;
     await this.tick();
   }
 
@@ -146,10 +150,11 @@ class LiveBoard {
   private draw(): void {
     const { listing, problem, screen } = this;
     const [{ row }, width] = [this.selected, terminalWidth()];
+    const linesOf = (text: string) => wrap(printable(text)).split("\n");
     const lines = [
-      ...(problem ? [style.red(printable(problem))] : []),
+      ...(problem ? linesOf(problem).map(style.red) : []),
       ...renderListing(listing, row).split("\n"),
-      ...listing.warnings.map((warning) => style.magenta(printable(warning))),
+      ...listing.warnings.flatMap(linesOf).map(style.magenta),
     ];
     const pane = row && screen.height >= 2 * PANE_HEIGHT ? renderPane(row, width) : [];
     const room = Math.max(screen.height - pane.length - 2, 1);
@@ -159,7 +164,9 @@ class LiveBoard {
     this.firstLine = at < room ? 0 : Math.min(Math.max(this.firstLine, at - room + 1), at);
     const visible = Array.from({ length: room }, (_, index) => lines[this.firstLine + index] ?? "");
     const hidden = lines.length - Math.min(room, lines.length - this.firstLine);
-    const help = screen.hasKeys ? `↑↓  ${KEY_HELP}` : "Press Ctrl-C to quit.";
+    const help = screen.hasKeys
+      ? shorten(`↑↓  ${KEY_HELP}`, Math.max(width - QUIT_HELP.length, 2)) + QUIT_HELP
+      : "Press Ctrl-C to quit.";
     const more = hidden > 0 ? plural(hidden, "more line") : "";
     screen.draw([...visible, style.dim(more), ...pane, style.dim(shorten(help, width))]);
   }
@@ -168,12 +175,4 @@ class LiveBoard {
   private guarded(task: () => unknown): void {
     Promise.try(task).catch(this.end.reject);
   }
-}
-
-/** Whether it has begun to wait, or has finished a turn, since it was `earlier`. */
-function callsForPerson({ agent }: Row, earlier: Row | undefined): boolean {
-  if (agent?.status === "running") return false;
-  if (earlier?.agent?.status === "running") return true;
-  const isNew = agent !== null && agent.since !== earlier?.agent?.since;
-  return isNew && (agent.status === "waiting" || agent.message !== null);
 }

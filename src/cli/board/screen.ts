@@ -6,7 +6,7 @@ import { writeStream } from "../framework/terminal";
 
 /** The second screen, with no cursor and no wrapping of long lines. */
 const [ENTER, LEAVE] = ["\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?1049l"];
-const [HOME, CLEAR_LINE, CLEAR_REST, BELL] = ["\x1b[H", "\x1b[2K", "\x1b[J", "\x07"];
+const [HOME, CLEAR_LINE, BELL] = ["\x1b[H", "\x1b[2K", "\x07"];
 
 export class Screen {
   /** Undefined where input is not the terminal's. */
@@ -43,9 +43,9 @@ export class Screen {
     this.keys?.setRawMode(false);
   }
 
-  /** Each line is cleared as it is written, since clearing the screen first would flicker. */
+  /** The lines fill the screen. Each is cleared as it is written, since clearing the screen first would flicker. */
   draw(lines: string[]): void {
-    const frame = HOME + lines.map((line) => CLEAR_LINE + line).join("\r\n") + CLEAR_REST;
+    const frame = HOME + lines.map((line) => CLEAR_LINE + line).join("\r\n");
     if (this.isHeld && frame !== this.shown) writeStream(1, frame);
     this.shown = frame;
   }

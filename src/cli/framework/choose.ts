@@ -1,5 +1,6 @@
 // The list that a person at a terminal gets when a command needs a lease and was given none.
 
+import { basename } from "node:path";
 import { explain, TreewardError } from "../../engine/platform/errors";
 import type { HasState } from "../../engine/platform/layout";
 import { printable } from "../../engine/platform/text";
@@ -49,15 +50,22 @@ export async function chooseMissingLease(
   if (rows.length === 0) return undefined;
 
   const labels = labelsOf(rows, new LeaseNames(repository));
-  const options = rows.map((row, index) => ({ value: wordFor(row, rows), label: labels[index] ?? "" }));
+  const options = rows.map((_, index) => ({ value: `${index}`, label: labels[index] ?? "" }));
   const chosen = await select(`${name}: which lease?`, options);
-  if (chosen === undefined) throw new TreewardError("LEASE_NOT_FOUND", "No lease was chosen. Nothing was changed.");
-  return chosen;
+  const row = rows[Number(chosen)];
+  if (!row) throw new TreewardError("LEASE_NOT_FOUND", "No lease was chosen. Nothing was changed.");
+  return isKeptBranch(row) ? wordForKept(repository, row) : row.leaseId;
 }
 
 /** A lease may have left several branches, so a kept one goes by its own name where that leads nowhere else. */
-function wordFor(row: Row, rows: Row[]): string {
-  return isKeptBranch(row) && !fitsAnother(row.branch, row, rows) ? row.branch : row.leaseId;
+export function wordForKept(state: HasState, kept: Pick<KeptBranch, "leaseId" | "branch">): string {
+  const { leaseId, branch } = kept;
+  const rows = leasesOfKind(state, "lease-or-branch");
+  const isFolderName = rows.some((row) => !isKeptBranch(row) && basename(row.path) === branch);
+  if (!isFolderName && !fitsAnother(branch, kept, rows)) return branch;
+  const byId = rows.filter((row) => row.leaseId === leaseId && !(isKeptBranch(row) && row.isSideBranch));
+  if (byId.every((row) => row.branch === branch) && byId.length > 0) return leaseId;
+  throw new TreewardError("LEASE_AMBIGUOUS", `"${branch}" also names another lease. Nothing was changed.`);
 }
 
 function labelsOf(rows: Row[], onBoard: LeaseNames): string[] {

@@ -2,7 +2,7 @@
 
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
-import { createConsola, LogLevels } from "consola/core";
+import { type ConsolaInstance, createConsola, LogLevels } from "consola/core";
 import { handlingStopSignals } from "../../engine/platform/children";
 import { errnoOf } from "../../engine/platform/errors";
 import { lendingTerminal } from "../../engine/platform/progress";
@@ -64,6 +64,11 @@ export function drawStatus(line: string): void {
   status = line;
 }
 
+/** For when the line is no longer ours to erase. */
+export function forgetStatus(): void {
+  status = undefined;
+}
+
 export function eraseStatus(): void {
   if (status !== undefined) writeAll(2, ERASE_LINE);
   status = undefined;
@@ -118,12 +123,35 @@ export async function confirm(question: string): Promise<boolean> {
 }
 
 /** Undefined if the person leaves without choosing. The list is drawn on stdout. */
-export async function select(question: string, options: { value: string; label: string }[]) {
+export function select(question: string, options: { value: string; label: string }[]) {
+  return prompting((consola) => consola.prompt(question, { type: "select", options, cancel: "undefined" }));
+}
+
+/** A question that one key answers. It is drawn on stdout. */
+export async function confirmByKey(question: string): Promise<boolean> {
+  const options = { type: "confirm", initial: false, cancel: "undefined" } as const;
+  return (await prompting((consola) => consola.prompt(question, options))) === true;
+}
+
+async function prompting<Answer>(ask: (consola: ConsolaInstance) => Promise<Answer>): Promise<Answer> {
   const { consola } = await import("consola");
+  await dropTypedAhead();
   // At Ctrl-D or a signal, consola would give no answer, and leave the cursor hidden.
   const cancel = () => process.stdin.emit("keypress", undefined, { name: "escape" });
   const cancelAtEnd = (key: string | undefined) => key === "\x04" && cancel();
   process.stdin.on("keypress", cancelAtEnd);
-  const ask = () => consola.prompt(question, { type: "select", options, cancel: "undefined" });
-  return handlingStopSignals(cancel, ask).finally(() => process.stdin.off("keypress", cancelAtEnd));
+  return handlingStopSignals(cancel, () => ask(consola)).finally(() => process.stdin.off("keypress", cancelAtEnd));
+}
+
+/** The pieces of a paste, and the repeats of a held key, follow each other faster than this. */
+const QUIET_MS = 100;
+
+/** What was typed or pasted before a question could be seen is no answer to it. */
+export async function dropTypedAhead(): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  const quiet = setTimeout(resolve, QUIET_MS);
+  const drop = () => quiet.refresh();
+  process.stdin.setRawMode(true).on("data", drop).resume();
+  await promise;
+  process.stdin.off("data", drop).setRawMode(false);
 }

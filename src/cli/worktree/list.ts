@@ -34,8 +34,9 @@ export default defineCommand({
     watch: { type: "boolean", description: "Keep it on the screen, with keys to act. It fetches every minute" },
     everywhere: { type: "boolean", description: "Show every repository that treeward has been used in" },
   },
-  async run({ all = false, size = false, fetch, watch, everywhere }, context) {
-    if (watch && context.json) throw usage("--watch goes without --json");
+  async run({ all = false, size = false, fetch, watch, everywhere }, given) {
+    if (watch && given.json) throw usage("--watch goes without --json");
+    const context = watch && !everywhere ? await forLiveBoard(given) : given;
     const refresh = async () => fetchEach(everywhere ? (await known(context)).projects : [await context.project()]);
     let aboutRemotes = fetch ? await refresh() : [];
     const look = async () => {
@@ -53,6 +54,13 @@ export default defineCommand({
     return { data: {} };
   },
 });
+
+/** The board outlives the tree in which it was started, and nothing else may write on its screen. */
+async function forLiveBoard(context: Context): Promise<Context> {
+  const { mainDir: dir } = await context.project();
+  const project = async () => ({ ...(await context.project({ despiteErrors: false, dir })), narrate() {} });
+  return { ...context, project };
+}
 
 async function resultOf(listing: Listing, { json }: Context) {
   const { repositories, warnings, isEverywhere } = listing;

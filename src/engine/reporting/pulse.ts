@@ -1,6 +1,6 @@
 // A cheap sign of whether an inventory is out of date, for a board that stays on the screen. It starts no process.
 
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { entryAt, listFolder } from "../platform/files";
 import type { Repository } from "../platform/git/repository";
 import { gitDirsOf } from "../platform/git/repository";
@@ -11,20 +11,24 @@ import type { Inventory } from "./inventory";
 
 /** Records are replaced by a rename, and git's files too, so the time of a folder tells of all that is in it. */
 const OUR_PARTS: StatePart[] = ["leases", "keptBranches", "checkResults", "dispatches", "spares", "pendingTeardowns"];
-const GITS_PARTS = ["index", "packed-refs", "reftable", "worktrees", "refs/heads", "logs/HEAD"];
+const GITS_PARTS = ["index", "packed-refs", "reftable", "worktrees", "logs/HEAD"];
 
 /**
  * It changes with every call of an agent that may write, and with every commit. Of the edits that pass no hook, it notices
  * only those at the top of a tree, or in files that were changed already.
  */
-export function pulseOf(repository: Repository, known: Pick<Inventory, "leases">): string {
+export function pulseOf(repository: Repository, known: Pick<Inventory, "leases" | "awaitingMerge">): string {
   const { commonDir } = repository;
   const remotes = join(commonDir, "refs", "remotes");
+  const refRoots = [join(commonDir, "refs", "heads"), ...listFolder(remotes).map((name) => join(remotes, name))];
+  // A branch with a slash in its name lies in a folder of its own.
+  const branches = [...known.leases, ...known.awaitingMerge].flatMap(({ branch, target }) => [branch, target]);
+  const refFolders = new Set([".", ...branches.map((name) => dirname(name ?? "."))]);
   const paths = [
     ...OUR_PARTS.map((part) => statePath(repository, part)),
     ...["edits", "log.sqlite", "log.sqlite-wal"].map((name) => statePath(repository, "history", name)),
     ...GITS_PARTS.map((name) => join(commonDir, name)),
-    ...listFolder(remotes).map((name) => join(remotes, name)),
+    ...refRoots.flatMap((root) => [...refFolders].map((folder) => join(root, folder))),
     ...gitDirsOf(repository),
     ...known.leases.flatMap(({ path, paths }) => [path, ...paths.slice(0, 10).map((file) => join(path, file))]),
   ];
