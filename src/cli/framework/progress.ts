@@ -1,13 +1,15 @@
 // One line on stderr that says what long work is under way, and for how long.
 
+import { readFileSync } from "node:fs";
 import { STOP_SIGNALS } from "../../engine/platform/children";
 import type { ProgressSink, Task } from "../../engine/platform/progress";
 import { printable } from "../../engine/platform/text";
 import { shorten } from "./table";
-import { drawStatus, eraseStatus } from "./terminal";
+import { drawStatus, eraseStatus, forgetStatus } from "./terminal";
 
 const DELAY_MS = 500;
 const FRAME_MS = 100;
+const FOREGROUND_CHECK_MS = 1000;
 /** The terminal echoes Ctrl-C after the line, which could no longer be erased if that wrapped it. */
 const SPARE_COLUMNS = 3;
 
@@ -18,6 +20,7 @@ export class StatusLine implements ProgressSink {
   private drawnAt = 0;
   private timer: Timer | undefined;
   private isGuarded = false;
+  private shellJob = { isInBackground: false, checkedAt: -Infinity };
 
   begin(text: string): Task {
     const task = { text, since: performance.now() };
@@ -49,6 +52,12 @@ export class StatusLine implements ProgressSink {
     const [job, ...parts] = this.tasks;
     const now = performance.now();
     if (!job || this.pauses > 0 || now - job.since < DELAY_MS) return;
+    if (now - this.shellJob.checkedAt >= FOREGROUND_CHECK_MS)
+      this.shellJob = { isInBackground: isInBackground(), checkedAt: now };
+    if (this.shellJob.isInBackground) {
+      forgetStatus();
+      return;
+    }
     this.eraseAtTheEnd();
     this.drawnAt = now;
     const text = [job, ...parts.slice(-1)].map(({ text }) => printable(text)).join(": ");
@@ -72,6 +81,28 @@ export class StatusLine implements ProgressSink {
       process.prependListener(signal, stop);
     }
   }
+}
+
+/** After `&` or `bg`, the line belongs to the shell's prompt. Where the system does not tell, we take it to be ours. */
+function isInBackground(): boolean {
+  try {
+    const [own, terminals = 0] = processGroups().map(Number);
+    return terminals > 0 && terminals !== own;
+  } catch {
+    return false;
+  }
+}
+
+/** Our own, and the one that has the terminal. */
+function processGroups(): (string | undefined)[] {
+  if (process.platform === "linux") {
+    const fields = readFileSync("/proc/self/stat", "utf8")
+      .replace(/^.*\) /s, "")
+      .split(" ");
+    return [fields[2], fields[5]];
+  }
+  const { stdout } = Bun.spawnSync(["/bin/ps", "-o", "pgid=", "-o", "tpgid=", "-p", `${process.pid}`]);
+  return stdout.toString().trim().split(/\s+/);
 }
 
 function clock(ms: number): string {

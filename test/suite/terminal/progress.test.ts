@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
+import { listFolder } from "../../../src/engine/platform/files";
 import { progressTo } from "../../../src/engine/platform/progress";
 import { applyEntries, byPath, describeEntries } from "../../../src/engine/tree/entries";
 import { AS_AGENT, commit, project } from "../leases/support";
@@ -47,6 +48,29 @@ test.each([
   const { output } = await onTerminal(box, ["sh", "-c", line], { env }).ended();
   expect(output).toContain("run sleep 1");
   expect(output).not.toContain("\x1b");
+});
+
+test("a job in the background gets none", async () => {
+  const box = trusted('[worktree]\nsetup = ["sleep 1"]\n');
+  const { output } = await onTerminal(box, ["bash", "-mc", "treeward spawn one & wait"]).ended();
+  expect(output).toContain("run sleep 1");
+  expect(output).not.toContain("\x1b");
+});
+
+test("a large rescue counts its files", async () => {
+  const box = project();
+  const { path } = box.spawn();
+  box.sh("for n in $(seq 3000); do echo $n > file-$n; done", path);
+  const session = treewardOnTerminal(box, ["release", "task", "--force"]);
+  // Held up once the copy has begun, so that it lasts long enough on any machine.
+  const store = join(box.repo, ".git/treeward/history/files");
+  while (listFolder(store).length === 0 && session.child.exitCode === null) await Bun.sleep(1);
+  session.child.kill("SIGSTOP");
+  await Bun.sleep(600);
+  session.child.kill("SIGCONT");
+  const { output, exitCode } = await session.ended();
+  expect([exitCode, output]).toEqual([0, expect.stringMatching(/Saving work: \d+ of 3000 files/)]);
+  expect(leftOver(output).join("\n")).not.toContain("Saving work");
 });
 
 test("a check names its lease and its command, and Ctrl-C erases that", async () => {
