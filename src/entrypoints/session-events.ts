@@ -23,7 +23,7 @@ import { rootFor } from "../engine/sessions/native-trees";
 import { clientOf } from "../engine/sessions/revive";
 import { endSession, enter, leave, startSession } from "../engine/sessions/session";
 import { identifyAgent, startAgent, stopAgent } from "../engine/sessions/sub-agents";
-import { followTurn, recordSilentStops } from "../engine/sessions/turns";
+import { followTurn, recordKills, recordSilentStops } from "../engine/sessions/turns";
 import { holderKey, sessionKey } from "../engine/state/holders";
 import type { Client } from "../engine/state/lease";
 import { spellIn } from "../engine/state/names";
@@ -57,6 +57,7 @@ export async function handleEvent(agent: Adapter, payload: Payload, heard: Sessi
     const ending = event.kind === "turn-end" || event.kind === "agent-stop" ? holderKey(event) : undefined;
     for (const agentId of await recordSilentStops(repository, event.sessionId, ending))
       await stopAgent(repository, event.sessionId, agentId);
+    await recordKills(repository);
     await followTurn(repository, speaker, event);
   });
   if (event.kind === "session-start") await placeSpares(repository, agent);

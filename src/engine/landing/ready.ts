@@ -41,7 +41,7 @@ export async function everythingReady(project: Project, refs: Ref[], unfinished 
   for (const [source, rivals] of await rivalsAmong(project, refs, attempts))
     reasons.set(source, `is one of several attempts at ${source.rid}, beside ${someOf(rivals.map(label))}`);
   for (const source of attempts) {
-    const reason = isKeptBranch(source) ? undefined : whyUnfinished(activityIn(project, source));
+    const reason = whyUnfinished(isKeptBranch(source) ? source.lastTurn : activityIn(project, source));
     if (reason) reasons.set(source, reason);
   }
   const { ready = [], passed = [] } = Object.groupBy(all, (source) => (reasons.get(source) ? "passed" : "ready"));
@@ -53,7 +53,7 @@ export async function everythingReady(project: Project, refs: Ref[], unfinished 
   };
 }
 
-function whyUnfinished(activity: Activity | undefined): string | undefined {
+function whyUnfinished(activity: Partial<Activity> | undefined): string | undefined {
   if (activity?.status === "running") return "has an agent at work";
   if (activity?.status === "waiting") return "has an agent that waits for you";
   return activity?.isCutShort ? "has an agent whose last turn was cut short, and lands only by name" : undefined;

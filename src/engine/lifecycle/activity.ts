@@ -7,7 +7,7 @@ import { ancestors, livenessOf } from "../platform/process";
 import { holdersOf, sessionKey } from "../state/holders";
 import type { Lease, TurnEnd } from "../state/lease";
 import type { Turn } from "../state/turns";
-import { allTurns, turnOf } from "../state/turns";
+import { allTurns, lastTurnIn, turnOf } from "../state/turns";
 
 export const PERSONAL_IDLE_MS = 7 * 86_400_000;
 
@@ -25,7 +25,7 @@ const BY_URGENCY: Turn["status"][] = ["waiting", "running", "idle"];
 
 /** Undefined if no agent has worked in it. */
 export function activityIn(asker: Asker, lease: Lease): Activity | undefined {
-  const { leaseId, lastTurn } = lease;
+  const { leaseId } = lease;
   const ofWorkers = startedIn(lease).map((key) => turnOf(asker, key) ?? UNHEARD);
   const ofSessions = holdersOf(lease).flatMap((holder): Activity | [] => {
     if (holder.kind !== "session" && holder.kind !== "spawner") return [];
@@ -36,9 +36,11 @@ export function activityIn(asker: Asker, lease: Lease): Activity | undefined {
   });
   const all = [...ofWorkers, ...ofSessions];
   const atWork = mostUrgentOf(all.filter(({ status }) => status !== "idle"));
-  // A stop that no hook has told of is not yet in the lease's record.
-  const stopped = all.find(({ isCutShort, since }) => isCutShort && (since ?? "") > (lastTurn?.since ?? ""));
-  return atWork ?? stopped ?? (lastTurn ? { ...lastTurn, status: "idle" } : ofSessions[0]);
+  if (atWork) return atWork;
+  const lastTurn = lastTurnIn(asker, lease);
+  // Of two sessions in one tree, the one that finishes later does not finish the other's work.
+  const stopped = lastTurn?.isCutShort ? undefined : ofSessions.find(({ isCutShort }) => isCutShort);
+  return stopped ?? (lastTurn ? { ...lastTurn, status: "idle" } : ofSessions[0]);
 }
 
 /** The sessions that stand in no lease. Each speaks for those of its sub-agents that have none either. */

@@ -21,11 +21,12 @@ import { writeRecord } from "../platform/records";
 import { timestamp } from "../platform/units";
 import { label, time } from "../state/lease";
 import { liveLeases } from "../state/store";
-import { forgetTurns, mayGoOn } from "../state/turns";
+import { forgetTurns } from "../state/turns";
 import { emptyTrash } from "../tree/trash";
 import { interruptedActions } from "../upkeep/interrupted";
 import { teardownActions } from "../upkeep/prune";
 import { closeOrphanedDispatches } from "./dispatch/records";
+import { recordKills } from "./turns";
 
 /** A client that has just said goodbye takes a moment to stop its children. */
 const RETRY_PAUSES_MS = [500, 1500, 4000];
@@ -59,7 +60,10 @@ async function sweepNow(repository: Repository, errors: string[]): Promise<void>
     await stage("ending leases", async () => errors.push(...(await collectDue(project))));
     await stage("closing dispatches", () => closeOrphanedDispatches(project));
     await cleanUp("repairing what was interrupted", async () => [...(await interruptedActions(project)), ...owed]);
-    await stage("forgetting turns", () => forgetTurns(project, (turn) => !mayGoOn(turn)));
+    await stage("forgetting turns", async () => {
+      await recordKills(project);
+      await forgetTurns(project, ({ owner }) => owner === null);
+    });
     syncLater(project);
     await cleanUp("removing spares", () => spareActions(project));
     await cleanUp("checking branches", () => keptBranchActions(project));

@@ -14,9 +14,11 @@ import type { Turn } from "../state/turns";
 import {
   allTurns,
   changeTurn,
+  cutOff,
   forgetTurns,
   INTERRUPTED,
   MOST_MESSAGE_LENGTH,
+  orphanedTurns,
   silentStops,
   turnOf,
 } from "../state/turns";
@@ -49,6 +51,18 @@ export async function recordSilentStops(state: HasState, sessionId: string, exce
   return agentIds;
 }
 
+/** Forgets the turns of clients that were killed. Their leases keep which of those had not finished. */
+export async function recordKills(state: HasState): Promise<void> {
+  for (const turn of orphanedTurns(state)) await forgetTurn(state, turn);
+}
+
+async function forgetTurn(state: HasState, turn: Turn): Promise<void> {
+  const lastTurn = cutOff(turn);
+  if (lastTurn) await noteInLeases(state, turn.key, turn.visited, lastTurn);
+  // A resumed session may have taken the record over meanwhile.
+  await forgetTurns(state, ({ key, owner }) => key === turn.key && Bun.deepEquals(owner, turn.owner));
+}
+
 export async function followTurn(repository: Repository, speaker: Speaker, event: SessionEvent): Promise<void> {
   switch (event.kind) {
     case "session-start":
@@ -71,8 +85,10 @@ export async function followTurn(repository: Repository, speaker: Speaker, event
     }
     case "may-exit":
       return turnOf(repository, holderKey(speaker))?.status === "idle" ? undefined : endTurn(repository, speaker, {});
-    case "session-end":
-      return forgetTurns(repository, ({ key }) => key === sessionKey(speaker.sessionId));
+    case "session-end": {
+      const turn = turnOf(repository, sessionKey(speaker.sessionId));
+      return turn && forgetTurn(repository, turn);
+    }
   }
 }
 
@@ -98,6 +114,7 @@ async function beginTurn(state: HasState, speaker: Speaker, transcript?: Transcr
   const task = excerpt(prompt.trim().split("\n")[0] ?? "", MOST_TASK_LENGTH) || undefined;
   await changeTurn(state, key, (current) => ({
     ...inStatus("running", speaker, current),
+    isHeard: true,
     began: now(),
     transcript,
     task: current?.task ?? task,
@@ -157,20 +174,26 @@ async function endWait(state: HasState, speaker: Speaker, isOver = (_: Turn) => 
 async function endTurn(
   state: HasState,
   speaker: Speaker,
-  outcome: { message?: string | null; isCutShort?: boolean },
+  outcome: { message?: string | null; isCutShort?: boolean; visited?: string[] },
   since = now(),
 ) {
   const key = holderKey(speaker);
   const message = shortened(outcome.message ?? "") || (outcome.isCutShort ? INTERRUPTED : null);
   const lastTurn: TurnEnd = { client: speaker.client, since, message, isCutShort: outcome.isCutShort };
-  const visited = turnOf(state, key)?.visited ?? [];
   // The lease comes first, so that no look finds neither.
-  for (const { leaseId } of [...leasesHeldBy(state, key), ...liveLeases(state).scan(visited).records])
-    await noteForAgent(state, leaseId, () => ({ lastTurn })).catch(ignoreIfEnded);
+  await noteInLeases(state, key, outcome.visited ?? turnOf(state, key)?.visited, lastTurn);
   if (!speaker.agentId)
-    return changeTurn(state, key, (current) => ({ ...inStatus("idle", speaker, current), ...lastTurn }));
+    return changeTurn(state, key, (current) => ({ ...inStatus("idle", speaker, current), ...lastTurn, isHeard: true }));
   await endWait(state, speaker);
   await forgetTurns(state, (turn) => turn.key === key);
+}
+
+async function noteInLeases(state: HasState, key: string, visited: string[] | undefined, lastTurn: TurnEnd) {
+  // A child does not speak for its parent's tree, but what it leaves half done lies there.
+  const shared = lastTurn.isCutShort ? liveLeases(state).where(({ working }) => working.includes(key)) : [];
+  const leases = [...leasesHeldBy(state, key), ...liveLeases(state).scan(visited ?? []).records, ...shared];
+  for (const leaseId of new Set(leases.map((lease) => lease.leaseId)))
+    await noteForAgent(state, leaseId, () => ({ lastTurn })).catch(ignoreIfEnded);
 }
 
 function inStatus(status: Turn["status"], speaker: Speaker, earlier: Turn | undefined): Turn {
@@ -181,7 +204,7 @@ function inStatus(status: Turn["status"], speaker: Speaker, earlier: Turn | unde
     earlier && earlier.status !== "idle"
       ? earlier
       : { began: now(), transcript: earlier?.transcript && { ...earlier.transcript, opening: undefined } };
-  const kept = { folder, task: earlier?.task, began, transcript };
+  const kept = { folder, task: earlier?.task, isHeard: earlier?.isHeard, began, transcript };
   return { key, sessionId, owner, client, ...kept, status, since: now(), message: null };
 }
 

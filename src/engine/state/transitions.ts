@@ -31,6 +31,7 @@ import {
 import { leaseIdAt, markAsLeased } from "./marker";
 import type { Origin } from "./origin";
 import { currentLease, deleteLease, isAbandoned, liveLeases, requireIdle, saveLease, wrongStatus } from "./store";
+import { lastTurnIn } from "./turns";
 
 const MOST_PURPOSE_LENGTH = 200;
 
@@ -162,7 +163,8 @@ export async function beginRelease(state: HasState, leaseId: string, confirm?: (
     wasInterrupted = isAbandoned(state, current);
     if (!wasInterrupted) requireIdle(state, current);
     confirm?.(current);
-    return { operator: thisProcess() };
+    // Its kept branch and a restore go by the record alone.
+    return { operator: thisProcess(), lastTurn: lastTurnIn(state, current) };
   });
   return { lease, wasInterrupted };
 }

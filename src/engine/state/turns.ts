@@ -9,11 +9,14 @@ import { foldersRunning, livenessOf } from "../platform/process";
 import { recordFolder } from "../platform/records";
 import { excerpt } from "../platform/text";
 import { timestamp } from "../platform/units";
+import { holdersOf, sessionKey } from "./holders";
+import type { Lease, TurnEnd } from "./lease";
 import { processIdSchema, time, turnEndSchema } from "./lease";
 import { lastSignIn, transcriptSchema } from "./transcripts";
 
 export const MOST_MESSAGE_LENGTH = 500;
 export const INTERRUPTED = "Interrupted.";
+const CUT_OFF = "Its client exited in mid-turn.";
 /** For as long as a lease whose owner cannot be seen is kept. */
 const UNSEEN_MS = 7 * 86_400_000;
 
@@ -23,6 +26,8 @@ const turnSchema = z.extend(turnEndSchema, {
   sessionId: z.string(),
   owner: z.nullable(processIdSchema),
   status: z.enum(["running", "waiting", "idle"]),
+  /** Its client has told of a turn's start or end. With older hooks, only its calls are heard. */
+  isHeard: z.optional(z.boolean()),
   /** When the turn began, and where its client notes what no hook tells. */
   began: z.optional(time),
   transcript: z.optional(transcriptSchema),
@@ -62,6 +67,34 @@ export function silentStops(state: HasState, sessionId: string): Turn[] {
     .filter(({ status }) => status === "idle");
 }
 
+/** How a turn ends if its client goes now. Undefined if it is not known to be under way. */
+export function cutOff({ client, status, since, isHeard, wasIdle }: Turn): TurnEnd | undefined {
+  const isUnderWay = isHeard && status !== "idle" && wasIdle === undefined;
+  return isUnderWay ? { client, since, message: CUT_OFF, isCutShort: true } : undefined;
+}
+
+/** Those whose client has gone without a goodbye. */
+export function orphanedTurns(state: HasState): Turn[] {
+  return turns(state).where(isOrphaned);
+}
+
+/** How the last turn in a lease ended. A stop that no hook has told of may not be in the lease's record yet. */
+export function lastTurnIn(state: HasState, lease: Lease): TurnEnd | undefined {
+  const { leaseId, holders, working, lastTurn } = lease;
+  const recordsOf = (keys: string[]) => turns(state).scan(keys.map(fileNameFor)).records;
+  const spawners = holdersOf(lease).flatMap((holder) =>
+    holder.kind === "spawner" ? sessionKey(holder.sessionId) : [],
+  );
+  const visitors = recordsOf(spawners).filter(({ visited }) => visited?.includes(leaseId));
+  for (const turn of [...recordsOf([...new Set([...holders, ...working])]), ...visitors]) {
+    if (turn.status === "idle") continue;
+    const { client, status, since, message } = asTranscribed(turn);
+    if (status === "idle" && since > (lastTurn?.since ?? "")) return { client, since, message, isCutShort: true };
+    if (isOrphaned(turn) && cutOff(turn)) return cutOff(turn);
+  }
+  return lastTurn;
+}
+
 /** Hooks that run in the background overtake each other, so `change` sees what is on file. It may leave that as it is. */
 export function changeTurn(state: HasState, key: string, change: (current: Turn | undefined) => Turn | undefined) {
   return withLock(state, "turns", () => {
@@ -76,9 +109,13 @@ export function forgetTurns(state: HasState, isOver: (turn: Turn) => boolean): P
   });
 }
 
-export function mayGoOn({ owner, since }: Turn): boolean {
+function mayGoOn({ owner, since }: Turn): boolean {
   const liveness = owner ? livenessOf(owner) : "dead";
   return liveness === "alive" || (liveness === "unknown" && Date.now() - Date.parse(since) < UNSEEN_MS);
+}
+
+function isOrphaned(turn: Turn): boolean {
+  return turn.owner !== null && !mayGoOn(turn);
 }
 
 function present(state: HasState, records: Turn[]): Turn[] {
