@@ -30,7 +30,7 @@ export function activityIn(asker: Asker, lease: Lease): Activity | undefined {
   const ofSessions = holdersOf(lease).flatMap((holder): Activity | [] => {
     if (holder.kind !== "session" && holder.kind !== "spawner") return [];
     const turn = turnOf(asker, sessionKey(holder.sessionId));
-    if (holder.kind === "session") return turn ?? (hasLiveSession(lease) ? UNHEARD : []);
+    if (holder.kind === "session") return turn ?? (isLiveIn(lease, holder.sessionId) ? UNHEARD : []);
     // An orchestrator is in a turn whenever it asks what is ready.
     return turn?.visited?.includes(leaseId) && !isAsking(turn, asker) ? turn : [];
   });
@@ -73,6 +73,11 @@ function startedIn(lease: Lease): string[] {
 /** A client that was started in the tree, or has entered it, stays there between its turns. */
 export function hasLiveSession({ holders, currentSession, owner }: Lease): boolean {
   return holders.includes(sessionKey(currentSession)) && owner !== null && livenessOf(owner) === "alive";
+}
+
+/** Holders outlive their sessions, and the lease's process is that of its current one alone. */
+export function isLiveIn(lease: Lease, sessionId: string): boolean {
+  return sessionId === lease.currentSession && hasLiveSession(lease);
 }
 
 export function idleMs({ expiresAt, ttlMs }: Lease): number {

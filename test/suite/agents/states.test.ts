@@ -3,7 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { BINARY, eventually } from "../../support/sandbox";
-import { COMMIT, observed } from "../sessions/client";
+import { COMMIT, observed, session, wired } from "../sessions/client";
 import { noteIn, VOICES } from "./voices";
 
 /** A session that was started in a person's lease. This process is its client. */
@@ -183,4 +183,21 @@ test("Copilot: a sub-agent's prompt is its own, though the notification names th
   expect(shown()).toEqual(["running", null]);
   note("subagent.completed", { cancelled: true });
   expect(shown()).toEqual(["idle", "Interrupted."]);
+});
+
+test.each(["exited", "was killed"])("a session that %s does not keep the next one's lease running", async (how) => {
+  const box = wired();
+  const cwd = box.data(["spawn", "login"]).lease.path;
+  const [first, next] = [session(box, "s1"), session(box, "s2")];
+  first.start("startup", cwd);
+  if (how === "exited") first.end();
+  await first.process.kill();
+
+  next.start("startup", cwd);
+  next.send("UserPromptSubmit", { prompt: "Go", cwd });
+  box.sh(COMMIT, cwd);
+  next.send("Stop", { cwd });
+  expect(box.leaseAt(cwd).state).toBe("ready");
+  box.sh("touch later.txt && git add . && git commit -qm Later");
+  expect(box.data(["sync", "login"])).toMatchObject({ synced: [{ rid: "login" }], deferred: [] });
 });

@@ -1,6 +1,6 @@
 // A sync waits for the end of an agent's turn, since the agent would otherwise edit files as it last read them.
 
-import { hasLiveSession, workersIn } from "../../lifecycle/activity";
+import { isLiveIn, workersIn } from "../../lifecycle/activity";
 import type { Repository } from "../../platform/git/repository";
 import { startInBackground } from "../../platform/git/repository";
 import type { HasState } from "../../platform/layout";
@@ -20,7 +20,7 @@ export function isInTurn(state: HasState, lease: Lease, caller: string[] = []): 
     if (caller.includes(key)) return false;
     const turn = turnOf(state, key);
     // A session in the tree whose turns are not heard may be in one.
-    return turn ? turn.status !== "idle" : holder.kind === "session" && hasLiveSession(lease);
+    return turn ? turn.status !== "idle" : holder.kind === "session" && isLiveIn(lease, holder.sessionId);
   });
 }
 
