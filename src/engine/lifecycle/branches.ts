@@ -37,7 +37,7 @@ import type { LeaseName } from "../state/lookup";
 import { findAttempt, matchLive, requireOneAttempt } from "../state/lookup";
 import { originOf } from "../state/origin";
 import { liveLeases } from "../state/store";
-import { hasLiveSession } from "./activity";
+import { activityIn, hasLiveSession } from "./activity";
 import { findSideBranches } from "./side-branches";
 
 type Keeper = Started &
@@ -200,7 +200,10 @@ export function mergeJudge(repository: Project, refs: Ref[], ofLeases: Set<strin
 
 /** For each of these whose commits have all been merged on a remote, that as a reason to end it. */
 export async function whyMerged(project: Project, leases: Lease[]): Promise<Map<Lease, string>> {
-  const active = leases.filter((lease) => lease.status === "active" && !hasLiveSession(lease));
+  // A session may work in a tree that it has spawned without standing in it.
+  const isAttended = (lease: Lease) =>
+    hasLiveSession(lease) || (activityIn(project, lease)?.status ?? "idle") !== "idle";
+  const active = leases.filter((lease) => lease.status === "active" && !isAttended(lease));
   const refs = active.length > 0 ? await listBranches(project) : [];
   const lineage = new Lineage(project, refs);
   const merged = await mapLimited(active, async (lease) => {
