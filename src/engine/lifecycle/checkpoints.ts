@@ -27,7 +27,7 @@ import { endedNamed } from "../state/ended";
 import type { EndedLease } from "../state/lease";
 import { isEnded, label } from "../state/lease";
 import type { LeaseName } from "../state/lookup";
-import { findAny } from "../state/lookup";
+import { findAny, findAttempt } from "../state/lookup";
 import { liveLeases } from "../state/store";
 import { maintain } from "../state/transitions";
 
@@ -40,7 +40,7 @@ export async function findCheckout(repository: Repository, wanted: LeaseName): P
   const place = canonical(resolve(dir, name ?? "."));
   const around = isPath && entryAt(place) ? await checkoutAround(repository, place) : undefined;
   if (around) return around;
-  const lease = findAny(repository, wanted);
+  const lease = findAttempt(repository, wanted);
   if (isEnded(lease)) return lease;
   return { path: lease.path, gitDir: lease.gitDir ?? "", leaseId: lease.leaseId, key: lease.leaseId };
 }
