@@ -3,6 +3,7 @@ import { candidateOf } from "../../engine/landing/review/candidates";
 import { diffOf } from "../../engine/landing/review/diff";
 import { findLeaseOrBranch } from "../../engine/lifecycle/branches";
 import { listBranches } from "../../engine/platform/git/refs";
+import { titleOf } from "../../engine/state/lease";
 import { defineCommand } from "../framework/command";
 import { isColoured } from "../framework/terminal";
 import { leaseFlags, leaseName } from "./flags";
@@ -26,7 +27,7 @@ export default defineCommand({
     const { leaseId, rid } = lease;
     return {
       data: { leaseId, rid, branch, target: standing.target, base, changes: size, [stat ? "stat" : "patch"]: text },
-      notes: size.files === 0 ? [`${rid} brings nothing to ${standing.target ?? "its target"}.`] : [],
+      notes: size.files === 0 ? [`${titleOf(lease)} brings nothing to ${standing.target ?? "its target"}.`] : [],
       warnings,
     };
   },

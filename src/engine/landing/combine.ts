@@ -9,6 +9,7 @@ import { withBases } from "../lineage/throwaway";
 import { isContained } from "../platform/git/history";
 import { resolveCommit } from "../platform/git/refs";
 import { askGit, gitFailure, gitLines, gitRecords, tryGit } from "../platform/git/run";
+import { titleOf } from "../state/lease";
 import { Conflict } from "./setback";
 import type { Workbench } from "./workbench";
 
@@ -97,7 +98,8 @@ export class Combiner {
   }
 
   /** A sole author stays the author. Of several, each is named in a trailer. */
-  private async describeSquash(onto: string, { tip, rid, purpose }: Submission, borrowed: Borrowed) {
+  private async describeSquash(onto: string, submission: Submission, borrowed: Borrowed) {
+    const { tip, purpose } = submission;
     const listing = [
       "rev-list",
       "--reverse",
@@ -122,7 +124,8 @@ export class Combiner {
       ...(sole ? [`--author=${sole}`] : []),
       ...credited.map((person) => `--trailer=Co-authored-by: ${person}`),
     ];
-    const message = given ?? [purpose || `Land ${rid}`, ...own.map(({ message }) => `* ${message}`)].join("\n\n");
+    const message =
+      given ?? [purpose || `Land ${titleOf(submission)}`, ...own.map(({ message }) => `* ${message}`)].join("\n\n");
     const settings = ["-c", "i18n.commitEncoding=UTF-8", "-c", "trailer.ifExists=addIfDifferent"];
     return { args: [...settings, "commit", "--quiet", "--file=-", ...credits], message };
   }

@@ -17,7 +17,7 @@ import { mapLimited } from "../platform/parallel";
 import { foldersAbove, isUnder, isWithin } from "../platform/paths";
 import { someOf } from "../platform/text";
 import type { Lease } from "../state/lease";
-import { label } from "../state/lease";
+import { label, titleOf } from "../state/lease";
 import { hashOf } from "../tree/entries";
 import type { Holdings, Work } from "../tree/holdings";
 import { describeWork } from "../tree/holdings";
@@ -58,7 +58,7 @@ export async function commitWork(project: Project, lease: Lease, { folder, holdi
 
   await refuseUnmerged(folder.path);
   const added = work.find(({ kind }) => kind === "untracked")?.paths ?? [];
-  const retryWith = message === undefined ? ["-m", lease.purpose || `Finish ${lease.rid}`] : undefined;
+  const retryWith = message === undefined ? ["-m", lease.purpose || `Finish ${titleOf(lease)}`] : undefined;
   refuseDoubtful(project, folder.path, added, retryWith);
   if (message === undefined) throw new Setback("HOLDS_WORK", holds, [], { paths, retryWith });
 

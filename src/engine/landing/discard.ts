@@ -20,6 +20,7 @@ import type { KeptBranch } from "../state/kept-branches";
 import { isKeptBranch, keptBranch } from "../state/kept-branches";
 import type { EndedLease, Lease } from "../state/lease";
 import { DEFAULT_ROLE, isEnded, personalOwnership, titleOf } from "../state/lease";
+import { labelOfId } from "../state/names";
 import { leasesStackedOn } from "./stacks";
 
 export interface Discarded {
@@ -72,7 +73,7 @@ async function abandon(project: Project, refs: Ref[], attempt: Lease, options: D
     branch && !ownsBranch && `The branch ${branch} stays, because treeward did not make it.`,
     ...(isDeleted ? stacked : []).map(
       (leaseId) =>
-        `Lease ${leaseId} was built on it. It still has the commits that it started from, but they will not land.`,
+        `Lease ${labelOfId(project, leaseId)} was built on it. It still has the commits that it started from, but they will not land.`,
     ),
   ];
   return {

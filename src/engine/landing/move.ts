@@ -25,6 +25,7 @@ import { git } from "../platform/git/run";
 import { treeward } from "../platform/next-action";
 import { describeOccupant, gitsRunning, isStillRunning } from "../platform/occupants";
 import { someOf } from "../platform/text";
+import { titleOf } from "../state/lease";
 import type { Tree } from "../tree/inspect";
 import { catchUp, follow } from "./follow";
 import { Setback } from "./setback";
@@ -52,7 +53,7 @@ export function moveTarget(project: Project, move: Move, undoes?: number): Promi
   const { purpose, arrivals } = move;
   return moveBranch(project, move, {
     name: "a landing",
-    reason: `${purpose === "undo" ? "undo" : "land"} ${someOf(arrivals.map(({ rid }) => rid))}`,
+    reason: `${purpose === "undo" ? "undo" : "land"} ${someOf(arrivals.map(titleOf))}`,
     clearWay: () => requireClearWay(project, move).then(() => undefined),
     begin: () => beginMove(project, move, undoes),
     noteMoved: (paths) => noteMoved(project, paths),

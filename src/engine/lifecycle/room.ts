@@ -3,7 +3,7 @@
 import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
 import { treeward } from "../platform/next-action";
-import type { Lease } from "../state/lease";
+import { type Lease, titleOf } from "../state/lease";
 import { isInFlight, liveLeases } from "../state/store";
 import type { Assessment } from "./assess";
 import { assessAll, awaitsResume, unusedSince } from "./assess";
@@ -30,9 +30,9 @@ export async function makeRoom(project: Project): Promise<void> {
   if (live.some((lease) => lease.status === "releasing" && isInFlight(project, lease))) return Bun.sleep(50);
 
   const rows = live.slice(0, MOST_LISTED).map((lease) => {
-    const { leaseId, rid, path } = lease;
+    const { leaseId, path } = lease;
     const why = obstacles.get(leaseId) ?? whyNoCandidate(project, lease);
-    return `  ${leaseId}  ${rid}  ${path}  ${why}`;
+    return `  ${leaseId}  ${titleOf(lease)}  ${path}  ${why}`;
   });
   const heading = `All ${project.config.maxActive} leases (worktree.max_active) are taken. Nothing was made.`;
   throw new TreewardError("MAX_ACTIVE", [heading, ...rows].join("\n"), [treeward("list"), treeward("gc")]);

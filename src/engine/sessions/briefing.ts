@@ -29,10 +29,10 @@ export const CONTRACT = [
 ].join("\n");
 
 export function aboutOwnLease(lease: Lease): string {
-  const { leaseId, path, branch, ports, image } = lease;
+  const { path, branch, ports, image } = lease;
   const assigned = Object.entries(ports).map(([name, port]) => `${name}=${port}`);
   return [
-    `Your worktree is ${path}${branch ? `, on the branch ${branch}` : ""} (lease ${leaseId}). Work only there.`,
+    `Your worktree is ${path}${branch ? `, on the branch ${branch}` : ""}, as lease ${label(lease)}. Work only there.`,
     // By its id, since the agent keeps to this line while other leases of the same name come and go.
     image && `Run commands in its container: ${spell(treeward("exec", lease, "--", unquoted("<command>")))}`,
     assigned.length > 0 && `Your ports: ${assigned.join(", ")}.`,

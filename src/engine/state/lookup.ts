@@ -113,7 +113,7 @@ export function requireOneAttempt(state: HasState, { name }: LeaseName): void {
   if (live.length === 0 || kept.length === 0) return;
   throw ambiguous(name, [
     ...live.map(rowOf),
-    ...kept.map(({ leaseId, rid, branch }) => `${leaseId}  ${rid}  ${branch}, which awaits merge`),
+    ...kept.map(({ leaseId, rid, name, branch }) => `${leaseId}  ${name ?? rid}  ${branch}, which awaits merge`),
   ]);
 }
 

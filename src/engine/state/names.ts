@@ -8,7 +8,7 @@ import { loadEnded } from "./ended";
 import type { KeptBranch } from "./kept-branches";
 import { isKeptBranch, keptBranches, shortNameOfKept } from "./kept-branches";
 import type { EndedLease, Lease, Nameable } from "./lease";
-import { fitsAnother, isEnded, PLAIN_WORD, shortNameOf } from "./lease";
+import { fitsAnother, isEnded, label, PLAIN_WORD, shortNameOf } from "./lease";
 import { currentBranch, endedExactly } from "./lookup";
 import { liveLeases } from "./store";
 
@@ -35,6 +35,12 @@ export function addresserFor(repository: HasState & Reader): (line: CommandLine)
 /** For a command about a lease that is part of a sentence. */
 export function spellIn(repository: HasState & Reader, line: CommandLine): string {
   return spell(addresserFor(repository)(line));
+}
+
+/** For a sentence about a lease of which only the id is at hand. */
+export function labelOfId(state: HasState, leaseId: string): string {
+  const lease = liveLeases(state).scan([leaseId]).records[0] ?? loadEnded(state, [leaseId])[0];
+  return lease ? label(lease) : leaseId;
 }
 
 export class LeaseNames {

@@ -57,7 +57,7 @@ test("a branch that treeward did not make stays, and a stacked lease is pointed 
   const upper = box.leaseWith("upper", undefined, "--from", "lower");
   expect(box.attempt("discard", "one", "lower").warnings).toEqual([
     "The branch mine stays, because treeward did not make it.",
-    `Lease ${upper.leaseId} was built on it. It still has the commits that it started from, but they will not land.`,
+    `Lease ${upper.leaseId} (${upper.rid}) was built on it. It still has the commits that it started from, but they will not land.`,
   ]);
   expect(box.branches()).toEqual(["agent/upper", "main", "mine"]);
 });

@@ -18,7 +18,7 @@ import { readDisposable } from "../../platform/records";
 import { plural, printable } from "../../platform/text";
 import { lastSweepSchema } from "../../sessions/sweep";
 import { label } from "../../state/lease";
-import { spellIn } from "../../state/names";
+import { labelOfId, spellIn } from "../../state/names";
 import { liveLeases } from "../../state/store";
 import { pendingTeardowns } from "../../tree/setup/teardown";
 import { interruptedActions } from "../../upkeep/interrupted";
@@ -110,7 +110,7 @@ export async function checkStrays(project: Project): Promise<Check[]> {
   const branches = (await unmergedSideBranches(project)).map(({ name, leaseId, reason }) => {
     return warn(
       "strays",
-      `The branch ${name} was made in lease ${leaseId}, and ${reason}.`,
+      `The branch ${name} was made in ${leaseId ? `lease ${labelOfId(project, leaseId)}` : "a lease"}, and ${reason}.`,
       `Merge ${name}, or delete it`,
     );
   });

@@ -46,7 +46,7 @@ export async function earlierWork(project: Project, rid: string, role: string) {
   const note = `This tree starts from lease ${label(from)}, whose ${from.role} has commits for this request that have not landed.`;
   const choice =
     passedOver.length > 0
-      ? `It is the newest of several; --from picks another: ${someOf(passedOver.map(({ leaseId }) => leaseId))}.`
+      ? `It is the newest of several; --from picks another: ${someOf(passedOver.map(label))}.`
       : "--base starts elsewhere.";
   return { from, note: `${note} ${choice}` };
 }
