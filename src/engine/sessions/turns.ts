@@ -83,8 +83,10 @@ export async function followTurn(repository: Repository, speaker: Speaker, event
       const failed = silentStops(repository, speaker.sessionId).find(({ key }) => key === holderKey(speaker));
       return endTurn(repository, speaker, failed ?? event);
     }
-    case "may-exit":
-      return turnOf(repository, holderKey(speaker))?.status === "idle" ? undefined : endTurn(repository, speaker, {});
+    case "may-exit": {
+      const turn = turnOf(repository, holderKey(speaker));
+      return turn?.status === "idle" ? undefined : endTurn(repository, speaker, (turn && cutOff(turn)) ?? {});
+    }
     case "session-end": {
       const turn = turnOf(repository, sessionKey(speaker.sessionId));
       return turn && forgetTurn(repository, turn);
@@ -183,7 +185,7 @@ async function endTurn(
   // The lease comes first, so that no look finds neither.
   await noteInLeases(state, key, outcome.visited ?? turnOf(state, key)?.visited, lastTurn);
   if (!speaker.agentId)
-    return changeTurn(state, key, (current) => ({ ...inStatus("idle", speaker, current), ...lastTurn, isHeard: true }));
+    return changeTurn(state, key, (current) => ({ ...inStatus("idle", speaker, current), ...lastTurn }));
   await endWait(state, speaker);
   await forgetTurns(state, (turn) => turn.key === key);
 }

@@ -26,7 +26,7 @@ const turnSchema = z.extend(turnEndSchema, {
   sessionId: z.string(),
   owner: z.nullable(processIdSchema),
   status: z.enum(["running", "waiting", "idle"]),
-  /** Its client has told of a turn's start or end. With older hooks, only its calls are heard. */
+  /** Its client has told of a turn's start. With older hooks, only its calls are heard. */
   isHeard: z.optional(z.boolean()),
   /** When the turn began, and where its client notes what no hook tells. */
   began: z.optional(time),

@@ -201,3 +201,11 @@ test.each(["exited", "was killed"])("a session that %s does not keep the next on
   box.sh("touch later.txt && git add . && git commit -qm Later");
   expect(box.data(["sync", "login"])).toMatchObject({ synced: [{ rid: "login" }], deferred: [] });
 });
+
+test("Copilot: a run that ends before its turn has is cut short", () => {
+  const { box, tree, client, send } = sessionInLease("copilot");
+  client.prompt("Go");
+  box.sh(COMMIT, tree);
+  send({ sessionId: "s1", timestamp: Date.now(), cwd: tree, reason: "timeout" });
+  expect(box.json(["land", "--all"]).data.skipped).toMatchObject([{ reason: expect.stringContaining("cut short") }]);
+});
