@@ -138,6 +138,8 @@ describe.each(Object.keys(CLIENTS))("%s", (id) => {
       expect(waiting.map(({ key }) => key.split("-")[0])).toEqual([id === "gemini" ? "session" : "agent"]);
       person.kill();
       await eventually(() => expect(box.leaseAt(tree).state).toBe("idle"));
+      box.sh("git commit -q --allow-empty -m Half", tree);
+      expect(JSON.stringify(box.json(["land", "--all"]))).toContain("cut short");
     });
   });
 });

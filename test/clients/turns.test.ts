@@ -10,6 +10,7 @@ import { codex, trustHooks } from "./drivers/codex";
 import { copilot } from "./drivers/copilot";
 import { gemini, setUpGemini } from "./drivers/gemini";
 import { opencode } from "./drivers/opencode";
+import { governed } from "./governed";
 
 /** Installs the hooks through a link, which then becomes a script that records each call of the session hook. */
 async function recorded(id) {
@@ -48,25 +49,42 @@ async function recorded(id) {
 
 const silent = (...kinds) => kinds.map((kind) => ({ kind, printed: "", status: 0 }));
 
-test.each([
+const CLIENTS = [
   ["claude-code", claude],
   ["codex", codex],
   ["gemini", gemini],
   ["copilot", copilot],
   ["opencode", opencode],
-])("%s tells of each moment once, though a sub-agent has a turn too, and is answered nothing", async (id, client) => {
-  const { box, moments } = await recorded(id);
-  const work = (worker) => worker.shell("true");
+];
 
-  await client(box, (agent) => {
-    expect(moments()).toEqual(silent("prompted"));
-    return id === "claude-code" ? agent.delegate({}, work) : agent.delegate(work);
-  });
+test.each(CLIENTS)("%s finishes and exits, and `land --all` takes its work", async (id, client) => {
+  const box = await governed(id);
+  const tree = box.data(["spawn", "login"]).lease.path;
+  if (id === "gemini") box.write(join(box.home, ".gemini/trustedFolders.json"), { [tree]: "TRUST_FOLDER" });
 
-  const subAgent = id === "gemini" ? [] : ["agent-stop"];
-  const goodbye = id === "copilot" ? "may-exit" : "session-end";
-  await eventually(() => expect(moments()).toEqual(silent("prompted", ...subAgent, "turn-end", goodbye)));
+  await client({ ...box, repo: tree }, (agent) =>
+    agent.shell("touch form.txt && git add form.txt && git commit -qm Form"),
+  );
+
+  expect(box.data(["land", "--all"])).toMatchObject({ landed: [{ rid: "login" }], skipped: [] });
 });
+
+test.each(CLIENTS)(
+  "%s tells of each moment once, though a sub-agent has a turn too, and is answered nothing",
+  async (id, client) => {
+    const { box, moments } = await recorded(id);
+    const work = (worker) => worker.shell("true");
+
+    await client(box, (agent) => {
+      expect(moments()).toEqual(silent("prompted"));
+      return id === "claude-code" ? agent.delegate({}, work) : agent.delegate(work);
+    });
+
+    const subAgent = id === "gemini" ? [] : ["agent-stop"];
+    const goodbye = id === "copilot" ? "may-exit" : "session-end";
+    await eventually(() => expect(moments()).toEqual(silent("prompted", ...subAgent, "turn-end", goodbye)));
+  },
+);
 
 test("without the binary, Gemini still takes a prompt and ends its turn", async () => {
   const { box, link } = await recorded("gemini");
