@@ -38,9 +38,9 @@ export function spellIn(repository: HasState & Reader, line: CommandLine): strin
 }
 
 /** For a sentence about a lease of which only the id is at hand. */
-export function labelOfId(state: HasState, leaseId: string): string {
+export function labelOfId(state: HasState, leaseId: string, rid?: string): string {
   const lease = liveLeases(state).scan([leaseId]).records[0] ?? loadEnded(state, [leaseId])[0];
-  return lease ? label(lease) : leaseId;
+  return lease ? label(lease) : rid ? label({ leaseId, rid }) : leaseId;
 }
 
 export class LeaseNames {

@@ -30,6 +30,7 @@ import { keptBranches } from "../state/kept-branches";
 import type { Lease } from "../state/lease";
 import { label } from "../state/lease";
 import { leaseIdInLock } from "../state/marker";
+import { labelOfId } from "../state/names";
 import { spares } from "../state/spares";
 import { liveLeases } from "../state/store";
 import { describeWork } from "../tree/holdings";
@@ -104,11 +105,13 @@ export async function releaseEverything(project: Project): Promise<void> {
     }).catch((error) => stuck.push(explain(error)));
   }
   await performCleanup(teardownActions(project), { dryRun: false });
-  for (const { rid, debts } of owedTeardowns(project))
+  for (const { leaseId, rid, debts } of owedTeardowns(project))
     stuck.push(
-      new TreewardError("TEARDOWN_FAILED", `The teardown of ${rid} is owed: ${debts.map(describeStep).join("; ")}.`, [
-        treeward("prune"),
-      ]),
+      new TreewardError(
+        "TEARDOWN_FAILED",
+        `The teardown of ${labelOfId(project, leaseId, rid)} is owed: ${debts.map(describeStep).join("; ")}.`,
+        [treeward("prune")],
+      ),
     );
   for (const { error } of liveLeases(project).scan().damaged) stuck.push(error);
   // Another user's, or one that could not be removed. Without its record it would stay for ever.

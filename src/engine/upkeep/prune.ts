@@ -24,6 +24,7 @@ import { withLock } from "../platform/lock";
 import { describeProcess } from "../platform/process";
 import { plural } from "../platform/text";
 import { leaseIdInLock, spareIdInLock } from "../state/marker";
+import { labelOfId } from "../state/names";
 import { liveLeases } from "../state/store";
 import { relocate } from "../state/transitions";
 import { linkFormerPaths } from "../tree/former-paths";
@@ -70,7 +71,7 @@ export function teardownActions(project: Project): CleanupAction[] {
     .filter(({ leaseId }) => (live.get(leaseId)?.status ?? "active") === "active")
     .map(({ leaseId, rid, path, debts }) => ({
       kind: "teardown",
-      name: `${leaseId} (${rid})`,
+      name: labelOfId(project, leaseId, rid),
       leaseId,
       path,
       reason: `it owed ${debts.map(describeStep).join("; ")}`,

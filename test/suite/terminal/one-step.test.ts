@@ -83,6 +83,7 @@ describe("an agent's spawn", () => {
     'words=($(cat words)); treeward spawn "${words[@]}"',
     'start() { treeward spawn "$@"; }; start $(cat words)',
     'words=($(cat words)); treeward spawn x --purpose "a${words[@]:1}"',
+    'a=x; declare -n b=a; b="x -- make"; treeward spawn $a',
     "treeward spawn *",
     "treeward spawn {x,--,make}",
     "cat words | xargs treeward spawn",
@@ -96,6 +97,7 @@ describe("an agent's spawn", () => {
   test.each([
     "treeward spawn x",
     'treeward spawn "$name"',
+    "treeward spawn x-$RANDOM --role r$$",
     'treeward spawn "$name" --role dev --purpose "$(echo $task)" --ttl 1h',
     'treeward spawn --role dev "$name" --detach',
     'treeward spawn x --purpose="$task" --role dev',

@@ -12,6 +12,7 @@ import { gitIn, spell, treeward } from "../../platform/next-action";
 import { isWithin } from "../../platform/paths";
 import type { Dialect } from "../../shell/operations";
 import { leaseIdAt, spareIdAt } from "../../state/marker";
+import { labelOfId } from "../../state/names";
 import type { CallerLease } from "../caller-leases";
 import type { GateContext } from "../request";
 
@@ -42,7 +43,11 @@ export async function judgeFence(context: GateContext, writes: Write[]): Promise
     if (isOpen || !(await readGateRules(repository)).fence) continue;
 
     const corrected = join(own.path, relative(there.checkout, path));
-    const place = isMain ? "the main checkout" : leaseId ? `the tree of lease ${leaseId}` : "a spare";
+    const place = isMain
+      ? "the main checkout"
+      : leaseId
+        ? `the tree of lease ${labelOfId(repository, leaseId)}`
+        : "a spare";
     const problem = `${path} is in ${place}, and you work in ${own.path}.`;
     const remedy = subcommand
       ? await gitRemedy(repository, subcommand, corrected, own, dialect)

@@ -17,6 +17,7 @@ import { GLOB, hasHole } from "../../shell/holes";
 import type { BranchChange, Risk, SettingChange, StashChange } from "../../shell/risks";
 import { keptBranches } from "../../state/kept-branches";
 import type { Lease } from "../../state/lease";
+import { label } from "../../state/lease";
 import { liveLeases } from "../../state/store";
 import { listStash, stashesMadeIn, takenBy } from "../../tree/stashes";
 import type { GateContext } from "../request";
@@ -121,11 +122,8 @@ function aboutBranches(repository: Repository, own: Lease[], changes: BranchChan
 function othersBranches(repository: Repository, own: Lease[]): Map<string, { text: string; isCheckedOut?: boolean }> {
   const isOther = ({ leaseId }: { leaseId: string }) => !own.some((lease) => lease.leaseId === leaseId);
   const others: ReturnType<typeof othersBranches> = new Map();
-  for (const { branch, leaseId } of [
-    ...keptBranches(repository).where(isOther),
-    ...liveLeases(repository).where(isOther),
-  ]) {
-    if (branch) others.set(branch, { text: `the branch of lease ${leaseId}` });
+  for (const other of [...keptBranches(repository).where(isOther), ...liveLeases(repository).where(isOther)]) {
+    if (other.branch) others.set(other.branch, { text: `the branch of lease ${label(other)}` });
   }
   for (const { path, gitDir } of allCheckouts(repository)) {
     const branch = own.some((lease) => lease.path === path) ? undefined : branchIn(gitDir);

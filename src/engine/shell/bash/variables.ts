@@ -24,6 +24,8 @@ function declare(args: string[], shell: Shell): ProgramResult {
     if (!options.has("-g")) shell.scope.setLocal(name, value);
     else if (text !== undefined) shell.scope.set(name, value);
     if (options.has("-x")) shell.scope.export(name);
+    // What is assigned to a reference from now on goes to the variable that it names.
+    if (options.has("-n") && text) forget([text], shell);
   }
   return SILENT;
 }

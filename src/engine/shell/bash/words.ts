@@ -6,6 +6,9 @@ import { expandParameter, fieldSeparators } from "./parameters";
 import { commandOutput, processFile, runEmbedded } from "./substitutions";
 
 /** Collects the words that one word of the source becomes. */
+/** The shell's own variables that always hold one number. */
+const NUMBERS = /^\$\{?([$!?#]|RANDOM|SRANDOM|BASHPID|PPID|SECONDS|EPOCHSECONDS)\}?$/;
+
 class Fields {
   private readonly finished: string[] = [];
   private current: string | undefined;
@@ -32,6 +35,7 @@ class Fields {
 
   /** Whether an expansion may give several words. That of a whole array does so between quotes too. */
   splits(quoted: boolean, { type, text }: WordPart): boolean {
+    if (NUMBERS.test(text)) return false;
     return this.separators !== undefined && (!quoted || (type !== "CommandExpansion" && text.includes("@")));
   }
 
