@@ -31,7 +31,7 @@ export async function commandReference(): Promise<string> {
     wrapped(
       [
         ...optional,
-        "[Layers](layers.md#treewards-own-commands) says when a lease counts as another's.",
+        "[The gate's page](gate.md#treewards-own-commands) says when a lease counts as another's.",
         "[Formats](formats.md) describes the JSON output and the exit status.",
       ].join(" "),
     ),

@@ -8,7 +8,7 @@ import { NO_TRACES, project, traces } from "../suite/setup/support";
 import { PROJECT_DIR } from "../support/sandbox";
 
 const RECIPE = /## A database per worktree.*?```toml\n(.*?)```/s.exec(
-  readFileSync(join(PROJECT_DIR, "docs/recipes.md"), "utf8"),
+  readFileSync(join(PROJECT_DIR, "docs/setup.md"), "utf8"),
 )[1];
 
 // Debian keeps the server's programs off PATH.
