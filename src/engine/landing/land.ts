@@ -41,6 +41,7 @@ import type { Queued } from "./stacks";
 import { followMergedLeases, queuesByTarget } from "./stacks";
 import type { SubmitOptions, Submitted } from "./submit";
 import { submit, withdrawnAmong } from "./submit";
+import { followSubmodules } from "./submodules";
 import { Workbench } from "./workbench";
 
 /** Only a program that commits without pause could outrun this many attempts. */
@@ -155,6 +156,7 @@ async function landOn(job: Job, target: string | null, queue: Queued[], refs: Re
     const advanced = await advance(job, queue, refs, bench, checker);
     const { move } = advanced;
     if (move && move.from !== move.to && !dryRun) {
+      job.warnings.push(...(await followSubmodules(project, move)));
       // The person may have switched branches during the checks.
       const said = await bestEffort(project, "running git's hooks after a landing", async () =>
         runLaterHooks(await GitHabits.of(project, target), move, job.strategy),

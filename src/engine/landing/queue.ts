@@ -18,6 +18,7 @@ import { isAbandoned, liveLeases } from "../state/store";
 import { removeBriefLease } from "./brief-leases";
 import { completeMove, liftLocksOfMoves } from "./move";
 import { settle } from "./settle";
+import { followSubmodules } from "./submodules";
 import { recoverSyncs } from "./sync/journal";
 
 export function inLandingQueue<Result>(project: Project, task: () => Promise<Result>): Promise<Result> {
@@ -55,10 +56,12 @@ async function finishLanding(project: Project, record: LandingEntry): Promise<st
     return ["An interrupted landing had not moved its target, and was called off."];
   }
   noteMoved(project, await pathsBetween(project.mainDir, move.from, move.to));
-  return (await settle(project, move)).map((arrival) => {
+  const warnings = await followSubmodules(project, move);
+  const notes = (await settle(project, move)).map((arrival) => {
     const { into, kept } = arrival;
     return move.purpose === "undo"
       ? `Finished undoing the landing of ${label(arrival)}. For its tree: ${spellIn(project, treeward("restore", arrival))}`
       : `Finished landing ${label(arrival)} on ${into}.${kept ? ` It stays, since it ${kept}.` : ""}`;
   });
+  return [...notes, ...warnings];
 }

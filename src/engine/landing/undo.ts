@@ -26,6 +26,7 @@ import { inLandingQueue } from "./queue";
 import { Setback } from "./setback";
 import type { Settled } from "./settle";
 import { settle } from "./settle";
+import { followSubmodules } from "./submodules";
 import { checkoutsWith, requireClearWay } from "./target-checkout";
 
 export interface UndoOptions {
@@ -59,6 +60,7 @@ export async function undoLanding(project: Project, options: UndoOptions): Promi
       try {
         if (!(await moveTarget(project, move, entryEmptiedBy(project, move))))
           throw await revertInstead(project, move, "has moved on");
+        warnings.push(...(await followSubmodules(project, move)));
         moves.push({ ...move, arrivals: await settle(project, move) });
       } catch (error) {
         if (moves.length === 0) throw error;
@@ -111,7 +113,11 @@ function entryEmptiedBy(state: HasState, { arrivals }: Move): number | undefined
 }
 
 /** Takes back the undo of a landing: the same commits return to the target, without another run of the checks. */
-export function landAgain(project: Project, { id, detail }: LandingEntry, dryRun: boolean): Promise<Settled[]> {
+export function landAgain(
+  project: Project,
+  { id, detail }: LandingEntry,
+  dryRun: boolean,
+): Promise<{ landed: Settled[]; warnings: string[] }> {
   const { target, from, to, arrivals } = detail.move as Move;
   const original = entriesWhere<LandingDetail>(
     project,
@@ -128,9 +134,10 @@ export function landAgain(project: Project, { id, detail }: LandingEntry, dryRun
     if (tipOf(await listBranches(project), target) !== move.from || !(await resolveCommit(project.mainDir, move.to)))
       throw hasMovedOn();
     await requireClearWay(project, move);
-    if (dryRun) return arrivals;
+    if (dryRun) return { landed: arrivals, warnings: [] };
     if (!(await moveTarget(project, move, id))) throw hasMovedOn();
-    return settle(project, move);
+    const warnings = await followSubmodules(project, move);
+    return { landed: await settle(project, move), warnings };
   };
   return dryRun ? run() : inLandingQueue(project, run);
 }

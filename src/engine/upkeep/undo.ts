@@ -137,8 +137,8 @@ async function undoMove(
     const { moves, restored, warnings } = await undoLanding(project, { entryId: entry.id, dryRun, ownership });
     return { refs: moves.map(({ target, from, to }) => ({ name: target, from, to })), restored, warnings };
   }
-  const landed = await landAgain(project, entry, dryRun);
-  const warnings = landed.flatMap((one) => (one.kept ? `Lease ${label(one)} stays, since it ${one.kept}.` : []));
+  const { landed, warnings } = await landAgain(project, entry, dryRun);
+  for (const one of landed) if (one.kept) warnings.push(`Lease ${label(one)} stays, since it ${one.kept}.`);
   return {
     refs,
     ended: landed.filter(({ released }) => released),

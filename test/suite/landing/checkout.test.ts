@@ -111,12 +111,47 @@ test("files and folders swap places, and modes and links follow", () => {
   expect([box.status(), box.read("README.md/link")]).toEqual(["", "file\n"]);
 });
 
-test("a submodule's new commit lands, and its checkout is left as git merge leaves it", () => {
-  const box = landing();
-  addSubmodule(box);
-  box.leaseWith("one", `git -C ${box.root}/sub commit -q --allow-empty -m second; git submodule -q update --remote`);
-  box.land("one");
-  expect([box.status(), box.git("-C", "sub", "log", "--format=%s")]).toEqual(["M sub", "first"]);
+describe("a submodule in the target's checkout", () => {
+  const withNewCommit = () => {
+    const box = landing();
+    addSubmodule(box);
+    box.commitIn(join(box.root, "sub"), "echo theirs > notes", "second");
+    box.leaseWith("one", "git submodule -q update --remote");
+    return { box, state: () => [box.status(), box.git("-C", "sub", "log", "-1", "--format=%s")] };
+  };
+
+  test("follows a landing, its undo, and the undo of that", () => {
+    const { box, state } = withNewCommit();
+    box.land("one");
+    expect(state()).toEqual(["", "second"]);
+    box.must("undo");
+    expect(state()).toEqual(["", "first"]);
+    box.must("undo", String(box.must("log").entries.find(({ kind }) => kind === "undo").id));
+    expect(state()).toEqual(["", "second"]);
+  });
+
+  test("follows when prune finishes a killed landing", () => {
+    const { box, state } = withNewCommit();
+    box.write(
+      ".git/hooks/reference-transaction",
+      '#!/bin/sh\n[ $1 != committed ] || { rm "$0"; kill -9 $(cat ~/pid); }\n',
+    );
+    box.sh(`chmod +x .git/hooks/reference-transaction; sh -c 'echo $$ > ~/pid; exec treeward land one' || true`);
+    expect(state()[1]).toBe("first");
+    box.must("prune");
+    expect(state()).toEqual(["", "second"]);
+  });
+
+  test.each([
+    ["a commit of its own", "git add notes; git commit -qm mine"],
+    ["a staged file", "git add notes"],
+    ["an ignored file in the way", 'echo notes >> "$(git rev-parse --git-path info/exclude)"'],
+  ])("stays if it has %s", (_, script) => {
+    const { box } = withNewCommit();
+    box.sh(`cd sub; echo mine > notes; ${script}`);
+    expect(box.attempt("land", "one").warnings.join()).toContain("sub did not follow");
+    expect([box.read("sub/notes"), box.subjects("main")[0]]).toEqual(["mine\n", "Work of one"]);
+  });
 });
 
 test("a linked worktree that has the target follows, and so does a sparse one", () => {

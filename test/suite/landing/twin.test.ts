@@ -213,6 +213,7 @@ function compare(git, strategy, wanted) {
   );
 
   const byGit = box.exec(["bash", "-ec", BY_HAND[strategy]], { cwd: inTwin, env: { SIDE: "git" } });
+  if (wanted.first === SUBMODULE) box.sh("git submodule -q update", inTwin);
   const flags = ["--into", "main", "--strategy", strategy, ...(strategy === "squash" ? ["-m", "All of it"] : [])];
   const byUs = box.run(["worktree", "land", "one", ...flags], { env: { SIDE: "treeward" } });
 

@@ -15,6 +15,7 @@ import type { Lease } from "../../state/lease";
 import { completeMove, liftLocksOfMoves, moveBranch } from "../move";
 import { tell } from "../news";
 import { Setback } from "../setback";
+import { followSubmodules } from "../submodules";
 import type { Carried, Leap } from "../target-checkout";
 import type { Carrying } from "./work";
 import { planCarrying, renewBaseline } from "./work";
@@ -91,6 +92,7 @@ export async function recoverSyncs(project: Project): Promise<string[]> {
       const paths = await pathsBetween(project.mainDir, from, to);
       const news = `${summary}. These files changed, so read them again before you edit them: ${someOf(paths, 50)}.`;
       for (const { leaseId } of leases) await tell(project, leaseId, news);
+      notes.push(...(await followSubmodules(project, detail.leap, { setsUpNew: true })));
       changeEntry(project, id, { isDone: true, paths });
     } else dropEntry(project, id);
     notes.push(

@@ -41,12 +41,12 @@ import { fetchFor } from "../remote/fetch";
 import type { Failure } from "../setback";
 import { asSetback, Conflict, divergenceOf, heldBackBy, Setback, workplaceOf } from "../setback";
 import { followMergedLeases } from "../stacks";
+import { followSubmodules } from "../submodules";
 import { Workbench } from "../workbench";
 import { toResolveByHand } from "./by-hand";
 import type { CaughtUp } from "./catch-up";
 import { CatchUp, StrideConflict } from "./catch-up";
 import { moveLease } from "./journal";
-import { followSubmodules } from "./submodules";
 import { dueForSync, isInTurn, isOwnDoing, syncLater } from "./turns";
 import { planCarrying } from "./work";
 
@@ -94,7 +94,8 @@ export async function sync(project: Project, wanted: Source[] | "all", options: 
   // Outside the queue, since it may be slow.
   for (const synced of job.result.synced) {
     const { lease, before: from, commit: to } = synced;
-    for (const warning of await followSubmodules(project, lease, { from, to })) await job.warn(lease, warning);
+    const leap = { target: currentBranch(lease) ?? "", from, to };
+    for (const warning of await followSubmodules(project, leap, { setsUpNew: true })) await job.warn(lease, warning);
     synced.wasPrepared &&= await prepareAgain(project, lease.leaseId).then(
       () => true,
       (error) => job.warnOfSetup(lease, error),

@@ -21,9 +21,9 @@ import { reversed } from "../move";
 import { tell } from "../news";
 import { inLandingQueue } from "../queue";
 import { Conflict } from "../setback";
+import { followSubmodules } from "../submodules";
 import type { SyncEntry } from "./journal";
 import { moveLease } from "./journal";
-import { followSubmodules } from "./submodules";
 import { isInTurn, isOwnDoing } from "./turns";
 import { planCarrying } from "./work";
 
@@ -67,7 +67,7 @@ export async function undoSync(project: Project, entry: SyncEntry, { summary, dr
   if (dryRun) return { refs, warnings: [] };
   if (!isOwnDoing(lease, caller))
     await tell(project, lease.leaseId, `A sync of your tree was undone. These files changed: ${someOf(paths, 50)}.`);
-  const warnings = await followSubmodules(project, lease, leap);
+  const warnings = await followSubmodules(project, leap, { setsUpNew: true });
   if (awaitsPreparation(currentLease(project, lease.leaseId)))
     await prepareAgain(project, lease.leaseId).catch((error) => warnings.push(explain(error).message));
   return { refs, warnings };
