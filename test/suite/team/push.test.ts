@@ -306,3 +306,18 @@ test("a setting that pushes only submodules does not keep the lease back", () =>
   box.must("push", "one");
   expect(box.onOrigin("agent/one")).toBe(tip);
 });
+
+test("a plain undo stops at a push that was killed, and not at one that was refused", () => {
+  const box = team();
+  box.leaseWith("one");
+  box.spawn("later");
+  box.sh(hook("../origin.git/hooks/pre-receive", "rm $0; exit 1"));
+  expect(box.attempt("push", "one").code).toBe("PUSH_REJECTED");
+  expect(box.must("undo", "--dry-run").undone.kind).toBe("spawn");
+
+  box.sh(`${hook("../origin.git/hooks/post-receive", "kill -9 $(cat $HOME/pid)")}
+    sh -c 'echo $$ > $HOME/pid; exec treeward push one' || true`);
+  expect(box.onOrigin("agent/one")).toBe(box.tip("agent/one"));
+  expect(box.attempt("undo").code).toBe("NOTHING_TO_UNDO");
+  expect(box.row("later")).toBeDefined();
+});

@@ -9,7 +9,7 @@ import type { Project } from "../../config/project";
 import { forgeOf } from "../../forges/find";
 import type { Forge, Proposal } from "../../forges/forge";
 import { UNASKED } from "../../history/actors";
-import { addEntry, loggedLease } from "../../history/log";
+import { addEntry, changeEntry, dropEntry, loggedLease } from "../../history/log";
 import { flatten } from "../../lifecycle/placement";
 import { borrowedTips, mergeBasesOf } from "../../lineage/borrowed";
 import type { Published } from "../../lineage/published";
@@ -153,21 +153,26 @@ class PushJob {
     const { project } = this;
     const { remote, branch } = published;
     await amendOrigin(project, offer.lease.leaseId, () => ({ pushingTo: { remote, branch, commit: offer.tip } }));
-    const link = await send(project, offer, published).catch(async (error) => {
-      await amendOrigin(project, offer.lease.leaseId, () => ({ pushingTo: undefined }));
-      throw error;
-    });
-    await bestEffort(project, "logging a push", () =>
+    const what = `${titleOf(offer.lease)} to ${nameOnRemote(published)}`;
+    const log = <Result>(write: () => Result) => bestEffort(project, "logging a push", write);
+    // Written first, and as done: after a kill the push may have got through, and a plain undo must stop at it.
+    const id = await log(() =>
       addEntry(project, {
         kind: "push",
         actor: project.actor ?? UNASKED,
-        summary: `Pushed ${titleOf(offer.lease)} to ${nameOnRemote(published)}, which cannot be undone`,
+        summary: `Began to push ${what}, which may have got through`,
         isDone: true,
         leases: [loggedLease(offer.lease)],
         refs: [{ name: nameOnRemote(published), from: published.tip ?? null, to: offer.tip }],
         detail: { operator: thisProcess() },
       }),
     );
+    const link = await send(project, offer, published).catch(async (error) => {
+      if (id) await log(() => dropEntry(project, id));
+      await amendOrigin(project, offer.lease.leaseId, () => ({ pushingTo: undefined }));
+      throw error;
+    });
+    if (id) await log(() => changeEntry(project, id, { summary: `Pushed ${what}, which cannot be undone` }));
     return link;
   }
 
