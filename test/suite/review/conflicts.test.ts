@@ -194,3 +194,16 @@ describe("what cannot be found out fails only `conflicts`", () => {
     expect(box.conflicts()).toEqual(["huge a: src/long.txt", "huge b: src/long.txt", "a b: src/long.txt"]);
   });
 });
+
+test.each([
+  ["one line conflict", 3, ["old new: src/moved.txt"]],
+  ["different lines do not conflict", 30, []],
+])("across a rename on the target, edits to %s", (_, line, expected) => {
+  const box = reviewed();
+  const old = box.worked("old", committed(edit(3, "old")));
+  box.sh(committed("mv src/long.txt src/moved.txt"));
+  const newer = box.worked("new", committed(edit(line, "new", "src/moved.txt")));
+  expect([box.conflicts(), box.conflicts()]).toEqual([expected, expected]);
+  box.git("merge", "--no-edit", old.branch);
+  expect(box.exec(["git", "merge", "--no-edit", newer.branch]).exitCode).toBe(expected.length);
+});

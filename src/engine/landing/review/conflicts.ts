@@ -1,11 +1,12 @@
 // Predicts conflicts by making the merges, as git would with the user's own drivers: each contribution with a target
-// that has moved on, and each with the others that touch one of its paths.
+// that has moved on, and each with the others that may touch one of its files.
 
 import { type Borrowed, borrowedTips, mergeBasesOf } from "../../lineage/borrowed";
 import { mergeAside, withBases } from "../../lineage/throwaway";
 import { explain } from "../../platform/errors";
 import { isContained } from "../../platform/git/history";
 import type { Repository } from "../../platform/git/repository";
+import { gitRecords } from "../../platform/git/run";
 import type { ScratchObjects } from "../../platform/git/trial-merge";
 import { conflictsIn } from "../../platform/git/trial-merge";
 import { mapLimited } from "../../platform/parallel";
@@ -47,6 +48,7 @@ interface Trial {
 /** `everyone` also holds the candidates that bring nothing. `failure` says why some merges were not made. */
 export async function findClashes(means: Means, measured: Measured[], everyone: Candidate[]) {
   const sides = measured.map((one) => new Side(one, everyone));
+  if (!means.withTargetsOnly) await markLostPaths(means, sides);
   const withTargets = sides.flatMap((ours) => ours.movedTargets.map((theirs): Trial => ({ ours, theirs })));
   const withOthers = (means.withTargetsOnly ? [] : sides).flatMap((ours, at) =>
     sides.slice(at + 1).flatMap((theirs): Trial | [] => (ours.mayClashWith(theirs) ? { ours, theirs } : [])),
@@ -75,6 +77,8 @@ class Side {
   private readonly destination: string | null;
   /** What it, and each lease that it is stacked on, will not bring there. */
   readonly borrowed: Borrowed;
+  /** Whether its target has lost a path that it changes. A newer lease may have that file under another name. */
+  hasLostPath = false;
 
   constructor(
     readonly measured: Measured,
@@ -104,6 +108,7 @@ class Side {
 
   mayClashWith(other: Side): boolean {
     if (this.destination !== other.destination || this.isTargetOf(other) || other.isTargetOf(this)) return false;
+    if ((this.hasLostPath || other.hasLostPath) && this.measured.base !== other.measured.base) return true;
     const { paths, folders } = this;
     return !(
       paths.isDisjointFrom(other.paths) &&
@@ -116,6 +121,24 @@ class Side {
   private isTargetOf(other: Side): boolean {
     return other.candidate.against[0] === this.measured.commit;
   }
+}
+
+/** It reads only trees, and leaves it to the merge to find out whether a lost path was renamed. */
+async function markLostPaths({ repository, memory }: Means, sides: Side[]): Promise<void> {
+  if (new Set(sides.map(({ measured }) => measured.base)).size < 2) return;
+  const listing = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=D"];
+  const deletions = new Map<string, Promise<string[]>>();
+  const deletedBetween = (base: string, front: string) =>
+    deletions.getOrInsertComputed(`${base} ${front}`, () => gitRecords(repository.mainDir, [...listing, base, front]));
+  await mapLimited(sides, async (side) => {
+    const { base, commit } = side.measured;
+    for (const front of side.movedTargets) {
+      const lost = await memory.getOrFind(`lost ${base} ${commit} ${front}`, async () =>
+        (await deletedBetween(base, front)).filter((path) => side.touches(path)),
+      );
+      side.hasLostPath ||= lost.length > 0;
+    }
+  });
 }
 
 /** The candidate, and then the leases through which its work goes on its way to a branch that is no lease's. */
