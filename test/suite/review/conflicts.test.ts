@@ -207,3 +207,14 @@ test.each([
   box.git("merge", "--no-edit", old.branch);
   expect(box.exec(["git", "merge", "--no-edit", newer.branch]).exitCode).toBe(expected.length);
 });
+
+test("a merge driver that is named by a relative path runs, as the main checkout has it", () => {
+  const box = reviewed();
+  box.write("tools/merge.sh", '#!/bin/sh\ncat "$2" >> "$1"\n');
+  box.git("config", "merge.both.driver", "./tools/merge.sh %A %B");
+  box.sh(committed("chmod +x tools/merge.sh; echo '*.txt merge=both' > .gitattributes"));
+  const lease = box.worked("one", committed(`${edit(3, "one")}; echo 'exit 1' >> tools/merge.sh`));
+  box.sh(committed(edit(3, "main")));
+  expect(box.conflicts()).toEqual([]);
+  expect(box.exec(["git", "merge", "--no-edit", lease.branch]).exitCode).toBe(0);
+});
