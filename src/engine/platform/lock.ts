@@ -39,7 +39,7 @@ type LockName =
 
 declare const HELD: unique symbol;
 
-/** A state whose lock `Name` this process holds. Only `withLock` makes one, so a function that takes it is safe. */
+/** A state whose lock `Name` this process holds. Only this file makes one, so a function that takes it is safe. */
 export type Locked<Name extends LockName, State extends HasState = HasState> = State & {
   readonly [HELD]: Record<Name, true>;
 };
@@ -81,22 +81,26 @@ export async function inTurn(
 }
 
 /** Runs `task` alone, after those ahead of it, however long they take. */
-export async function inQueue<Result>(
-  state: HasState,
-  name: "landing" | "spares",
+export async function inQueue<State extends HasState, Name extends "landing" | "spares", Result>(
+  state: State,
+  name: Name,
   onWait: () => void,
-  task: () => Promise<Result>,
+  task: (locked: Locked<Name, State>) => Promise<Result>,
 ) {
   const free = await acquire(state, name, CONTENTION_MS);
   if (!free) onWait();
   const lock = free ?? (await acquire(state, name, Number.POSITIVE_INFINITY));
-  return task().finally(() => lock?.close());
+  return task(state as Locked<Name, State>).finally(() => lock?.close());
 }
 
 /** Runs `task` alone, or not at all if the lock is held. */
-export async function unlessHeld<Result>(state: HasState, name: "landing" | "exits", task: () => Promise<Result>) {
+export async function unlessHeld<State extends HasState, Name extends "landing" | "exits", Result>(
+  state: State,
+  name: Name,
+  task: (locked: Locked<Name, State>) => Promise<Result>,
+) {
   const lock = await acquire(state, name, CONTENTION_MS);
-  return lock && task().finally(() => lock.close());
+  return lock && task(state as Locked<Name, State>).finally(() => lock.close());
 }
 
 async function acquireOrFail(state: HasState, name: LockName, begin: string): Promise<Database> {
