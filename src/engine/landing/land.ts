@@ -19,6 +19,7 @@ import { entryAt } from "../platform/files";
 import type { Ref } from "../platform/git/refs";
 import { listBranches, localTrunk, onRemotes, tipOf } from "../platform/git/refs";
 import { randomId } from "../platform/ids";
+import type { Locked } from "../platform/lock";
 import { program, treeward } from "../platform/next-action";
 import { label } from "../state/lease";
 import { liveLeases } from "../state/store";
@@ -73,6 +74,8 @@ type Advance = { move?: Move; failures: Failure[] };
 /** What stays the same throughout one landing, and what it has come to know. */
 interface Job extends LandOptions, Pick<Landing, "checks" | "checkRuns" | "warnings"> {
   project: Project;
+  /** Absent in a dry run, which takes no place in the queue. */
+  locked?: Locked<"landing", Project>;
   strategy: Strategy;
   landingId: string;
   /** After Ctrl-C, no other target is begun. */
@@ -94,7 +97,7 @@ export async function land(project: Project, named: Source[] | "all", options: L
   if (!dryRun) requireAccess(project, wanted, options, Boolean(checks?.commands.length));
   const { submissions, skipped, failures, warnings } = await submit(project, refs, wanted, options);
   const job: Job = { ...options, project, strategy, landingId: randomId(), checks: [], checkRuns: 0, warnings };
-  const run = () => landOnEachTarget(job, submissions);
+  const run = (locked?: Job["locked"]) => landOnEachTarget(Object.assign(job, { locked }), submissions);
   const outcomes = await (dryRun || submissions.length === 0 ? run() : inLandingQueue(project, run));
   const landed = outcomes.flatMap((outcome) => outcome.landed);
   failures.push(...outcomes.flatMap((outcome) => outcome.failures));
@@ -124,14 +127,14 @@ function requireAccess(project: Project, wanted: Source[] | "all", { keep }: Lan
 }
 
 async function landOnEachTarget(job: Job, submissions: Submission[]): Promise<Outcome[]> {
-  const { project, into, dryRun } = job;
+  const { project, into, locked } = job;
   const refs = await listBranches(project);
   const outcomes: Outcome[] = [];
   for (const [target, queue] of queuesByTarget(project, refs, submissions, into)) {
     const leases = queue.map(({ submission }) => submission);
     const allFail = (error: unknown): Advance => ({ failures: failing(leases, error) });
     const { move, failures } = await landOn(job, target, queue, refs).catch(allFail);
-    const landed = move && !dryRun ? await settle(project, move) : (move?.arrivals ?? []);
+    const landed = move && locked ? await settle(locked, move) : (move?.arrivals ?? []);
     outcomes.push({ landed, failures });
   }
   return outcomes;
@@ -172,7 +175,7 @@ async function landOn(job: Job, target: string | null, queue: Queued[], refs: Re
 }
 
 async function advance(job: Job, queue: Queued[], known: Ref[], bench: Workbench, checker: Checker): Promise<Advance> {
-  const { project, keep, dryRun, strategy, message, landingId } = job;
+  const { project, keep, locked, strategy, message, landingId } = job;
   const { target } = bench.habits;
   const plannerFor = (refs: Ref[]) =>
     new Planner(project, refs, { target, strategy, message }, bench, checker, landingId);
@@ -182,7 +185,7 @@ async function advance(job: Job, queue: Queued[], known: Ref[], bench: Workbench
     const from = requireBranch(refs, target);
     const { arrivals, failures } = await plannerFor(refs).plan(from, queue, withdrawn);
     const move: Move = { target, from, to: arrivals.at(-1)?.commit ?? from, arrivals, purpose: keep ? "keep" : "land" };
-    if (dryRun) return { move, failures };
+    if (!locked) return { move, failures };
 
     // Checks and hooks may have taken minutes.
     refs = await listBranches(project);
@@ -190,7 +193,7 @@ async function advance(job: Job, queue: Queued[], known: Ref[], bench: Workbench
     withdrawn.push(...gone);
     if (gone.length > 0 || !(await plannerFor(refs).stillHolds(from, arrivals))) continue;
     try {
-      if (await moveTarget(project, move)) return { move, failures };
+      if (await moveTarget(locked, move)) return { move, failures };
     } catch (error) {
       return { failures: [...failures, ...failing(arrivals, error)] };
     }

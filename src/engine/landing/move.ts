@@ -22,6 +22,7 @@ import { HEADS, resolveCommit } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { gitDirsOf } from "../platform/git/repository";
 import { git } from "../platform/git/run";
+import type { Locked } from "../platform/lock";
 import { treeward } from "../platform/next-action";
 import { describeOccupant, gitsRunning, isStillRunning } from "../platform/occupants";
 import { someOf } from "../platform/text";
@@ -49,7 +50,7 @@ export interface Mover {
   callOff(): void;
 }
 
-export function moveTarget(project: Project, move: Move, undoes?: number): Promise<boolean> {
+export function moveTarget(project: Locked<"landing", Project>, move: Move, undoes?: number): Promise<boolean> {
   const { purpose, arrivals } = move;
   return moveBranch(project, move, {
     name: "a landing",
@@ -61,8 +62,8 @@ export function moveTarget(project: Project, move: Move, undoes?: number): Promi
   });
 }
 
-/** Hold the "landing" lock. Returns false, having changed nothing, if the branch is no longer where the leap starts. */
-export async function moveBranch(project: Project, leap: Leap, mover: Mover): Promise<boolean> {
+/** Returns false, having changed nothing, if the branch is no longer where the leap starts. */
+export async function moveBranch(project: Locked<"landing", Project>, leap: Leap, mover: Mover): Promise<boolean> {
   const { target, from, to } = leap;
   if (from === to) return isAtStart(project, leap);
   const [checkout] = checkoutsWith(project, target);
@@ -146,7 +147,10 @@ function leftLocked({ target }: Leap, { path }: Tree, cause: unknown): Setback {
  * For a move whose process was killed. Returns whether the branch had moved, in which case its checkout now has too. Call
  * `liftLocksOfMoves` once none is left.
  */
-export async function completeMove(project: Project, move: Leap & Partial<Pick<Move, "purpose">>): Promise<boolean> {
+export async function completeMove(
+  project: Locked<"landing", Project>,
+  move: Leap & Partial<Pick<Move, "purpose">>,
+): Promise<boolean> {
   const { target, to } = move;
   const [checkout] = checkoutsWith(project, target);
   await outwaitOurGits(project, move, checkout?.path ?? project.mainDir);

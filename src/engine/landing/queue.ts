@@ -10,6 +10,7 @@ import { migrateLandings } from "../migration/landings";
 import { deleteTree } from "../platform/delete";
 import { bestEffort } from "../platform/failures";
 import { statePath } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { inQueue } from "../platform/lock";
 import { treeward } from "../platform/next-action";
 import { label } from "../state/lease";
@@ -21,24 +22,27 @@ import { settle } from "./settle";
 import { followSubmodules } from "./submodules";
 import { recoverSyncs } from "./sync/journal";
 
-export function inLandingQueue<Result>(project: Project, task: () => Promise<Result>): Promise<Result> {
+export function inLandingQueue<Result>(
+  project: Project,
+  task: (locked: Locked<"landing", Project>) => Promise<Result>,
+): Promise<Result> {
   const onWait = () => project.narrate("Waiting for another landing, sync or check to finish.");
-  return inQueue(project, "landing", onWait, async () => {
+  return inQueue(project, "landing", onWait, async (locked) => {
     await migrateLandings(project);
-    for (const note of await recoverLanding(project)) project.narrate(note);
-    return task().finally(() => deleteTree(statePath(project, "workbench")));
+    for (const note of await recoverLanding(locked)) project.narrate(note);
+    return task(locked).finally(() => deleteTree(statePath(project, "workbench")));
   });
 }
 
-/** Hold the "landing" lock. Returns what it did, in sentences. */
-export async function recoverLanding(project: Project): Promise<string[]> {
+/** Returns what it did, in sentences. */
+export async function recoverLanding(project: Locked<"landing", Project>): Promise<string[]> {
   deleteTree(statePath(project, "workbench"));
   const notes = await recoverSyncs(project);
   const record = landingUnderWay(project);
   return record ? [...notes, ...(await finishLanding(project, record))] : notes;
 }
 
-async function finishLanding(project: Project, record: LandingEntry): Promise<string[]> {
+async function finishLanding(project: Locked<"landing", Project>, record: LandingEntry): Promise<string[]> {
   const { checkLeaseId, move, hasMoved } = record.detail;
   const concerned = move?.arrivals.map(({ leaseId }) => leaseId) ?? [];
   if (checkLeaseId) concerned.push(checkLeaseId);

@@ -17,6 +17,7 @@ import { explain } from "../platform/errors";
 import { isContained } from "../platform/git/history";
 import { HEADS, headIn, resolveCommit } from "../platform/git/refs";
 import { tryGit } from "../platform/git/run";
+import type { Locked } from "../platform/lock";
 import { withLock } from "../platform/lock";
 import { endedLeases } from "../state/ended";
 import { keptBranch } from "../state/kept-branches";
@@ -30,8 +31,7 @@ export interface Settled extends Arrival {
   released?: Released;
 }
 
-/** Hold the "landing" lock. */
-export async function settle(given: Project, { arrivals, purpose }: Move): Promise<Settled[]> {
+export async function settle(given: Locked<"landing", Project>, { arrivals, purpose }: Move): Promise<Settled[]> {
   // Where there was nothing to move, the releases are all that the log has to tell.
   const project = landingUnderWay(given) ? unlogged(given) : given;
   const settled: Settled[] = [];

@@ -14,6 +14,7 @@ import { isContained } from "../platform/git/history";
 import { listBranches, onRemotes, resolveCommit, tipOf } from "../platform/git/refs";
 import { gitLines } from "../platform/git/run";
 import type { HasState } from "../platform/layout";
+import type { Locked } from "../platform/lock";
 import { type CommandLine, gitIn, treeward } from "../platform/next-action";
 import { mapLimited } from "../platform/parallel";
 import { someOf } from "../platform/text";
@@ -55,13 +56,13 @@ export async function undoLanding(project: Project, options: UndoOptions): Promi
   if (bringsBackTrees) requireRoomForTree(project);
   const moves: Move[] = [];
   const warnings: string[] = [];
-  await inLandingQueue(project, async () => {
+  await inLandingQueue(project, async (locked) => {
     for (const move of await waysBack(project, options)) {
       try {
-        if (!(await moveTarget(project, move, entryEmptiedBy(project, move))))
+        if (!(await moveTarget(locked, move, entryEmptiedBy(project, move))))
           throw await revertInstead(project, move, "has moved on");
         warnings.push(...(await followSubmodules(project, move)));
-        moves.push({ ...move, arrivals: await settle(project, move) });
+        moves.push({ ...move, arrivals: await settle(locked, move) });
       } catch (error) {
         if (moves.length === 0) throw error;
         warnings.push(
@@ -130,14 +131,14 @@ export function landAgain(
     const problem = `${target} has moved on since that undo, so the work has to be combined with it again. Nothing was changed.`;
     return new TreewardError("TARGET_MOVED", problem, [treeward("land", ...arrivals, "--into", target)]);
   };
-  const run = async () => {
+  const run = async (locked?: Locked<"landing", Project>) => {
     if (tipOf(await listBranches(project), target) !== move.from || !(await resolveCommit(project.mainDir, move.to)))
       throw hasMovedOn();
     await requireClearWay(project, move);
-    if (dryRun) return { landed: arrivals, warnings: [] };
-    if (!(await moveTarget(project, move, id))) throw hasMovedOn();
+    if (!locked) return { landed: arrivals, warnings: [] };
+    if (!(await moveTarget(locked, move, id))) throw hasMovedOn();
     const warnings = await followSubmodules(project, move);
-    return { landed: await settle(project, move), warnings };
+    return { landed: await settle(locked, move), warnings };
   };
   return dryRun ? run() : inLandingQueue(project, run);
 }

@@ -47,7 +47,7 @@ function closing(project: Project, { id, kind }: LogEntry): CleanupAction {
 async function landingActions(project: Project): Promise<CleanupAction[]> {
   const hasLeftovers = async () => landingUnderWay(project) ?? syncsUnderWay(project)[0] ?? hasWorkbench(project);
   if (!(await unlessHeld(project, "landing", hasLeftovers))) return [];
-  const perform = () => unlessHeld(project, "landing", async () => ({ notes: await recoverLanding(project) }));
+  const perform = () => unlessHeld(project, "landing", async (locked) => ({ notes: await recoverLanding(locked) }));
   return [
     {
       kind: "landing",

@@ -9,6 +9,7 @@ import type { Pinned } from "../../history/pins";
 import { blobsIn, pinObjects } from "../../history/pins";
 import { pathsBetween, takeSnapshot } from "../../history/take";
 import type { HasState } from "../../platform/layout";
+import type { Locked } from "../../platform/lock";
 import { thisProcess } from "../../platform/process";
 import { someOf } from "../../platform/text";
 import type { Lease } from "../../state/lease";
@@ -33,8 +34,13 @@ interface Occasion extends Pick<LogEntry, "kind" | "summary"> {
   confirm(): void;
 }
 
-/** Hold the "landing" lock. Returns the paths that have changed. */
-export async function moveLease(project: Project, lease: Lease, leap: Leap, occasion: Occasion): Promise<string[]> {
+/** Returns the paths that have changed. */
+export async function moveLease(
+  project: Locked<"landing", Project>,
+  lease: Lease,
+  leap: Leap,
+  occasion: Occasion,
+): Promise<string[]> {
   const { kind, summary, undoes, expected, confirm } = occasion;
   const { target, from, to } = leap;
   let [id, changed] = [0, [] as string[]];
@@ -82,8 +88,8 @@ export function syncsUnderWay(state: HasState): SyncEntry[] {
   return operationsUnderWay<Required<SyncDetail>>(state).filter(({ detail }) => detail.leap);
 }
 
-/** Hold the "landing" lock. Returns what it did, in sentences. */
-export async function recoverSyncs(project: Project): Promise<string[]> {
+/** Returns what it did, in sentences. */
+export async function recoverSyncs(project: Locked<"landing", Project>): Promise<string[]> {
   const notes: string[] = [];
   for (const { id, summary, leases, detail } of syncsUnderWay(project)) {
     const { from, to } = detail.leap;

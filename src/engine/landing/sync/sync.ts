@@ -18,6 +18,7 @@ import { bestEffort } from "../../platform/failures";
 import type { Ref } from "../../platform/git/refs";
 import { branchIn, HEADS, listBranches, tipOf } from "../../platform/git/refs";
 import { changedPaths } from "../../platform/git/status";
+import type { Locked } from "../../platform/lock";
 import { gitIn, treeward } from "../../platform/next-action";
 import { mapLimited } from "../../platform/parallel";
 import { working } from "../../platform/progress";
@@ -88,7 +89,7 @@ export async function sync(project: Project, wanted: Source[] | "all", options: 
   const ids = job.choose(wanted).map(({ leaseId }) => leaseId);
   if (ids.length === 0) return job.result;
   if (!skipFetch) job.result.warnings.push(...(await fetchFor(project)));
-  await (dryRun ? job.run(ids) : inLandingQueue(project, () => job.run(ids)));
+  await (dryRun ? job.run(ids) : inLandingQueue(project, (locked) => job.run(ids, locked)));
   if (dryRun) return job.result;
 
   // Outside the queue, since it may be slow.
@@ -131,6 +132,8 @@ export async function runDeferredSyncs(project: Project): Promise<void> {
 class SyncJob {
   readonly result: Sync = { synced: [], deferred: [], skipped: [], failures: [], warnings: [] };
   private readonly habits = new Map<string, Promise<GitHabits>>();
+  /** Absent in a dry run, which takes no place in the queue. */
+  private locked: Locked<"landing", Project> | undefined;
 
   constructor(
     private readonly project: Project,
@@ -154,7 +157,8 @@ class SyncJob {
     return [...chosen.values()].sort((a, b) => a.createdAt.localeCompare(b.createdAt));
   }
 
-  async run(leaseIds: string[]): Promise<void> {
+  async run(leaseIds: string[], locked?: Locked<"landing", Project>): Promise<void> {
+    this.locked = locked;
     const { project, options, result } = this;
     let refs = await listBranches(project);
     if (!options.dryRun) await followMergedLeases(project, refs);
@@ -283,11 +287,11 @@ class SyncJob {
     caughtUp: CaughtUp,
     caller: string[],
   ) {
-    const { project, options, result } = this;
+    const { project, result, locked } = this;
     const { commit, strides, moves, taken, hasMerged } = caughtUp;
     const leap = { target: lease.branch, from, to: commit };
     const onto = strides.map(({ name }) => name);
-    if (options.dryRun) {
+    if (!locked) {
       const paths = (await planCarrying(project, lease, leap))?.changes.map(({ path }) => path) ?? [];
       return void result.synced.push({ lease, onto, before: from, commit, paths, wasPrepared: false });
     }
@@ -296,7 +300,7 @@ class SyncJob {
     const tookIn = await intakesAfter(project, refs, asTaker(lease), moves);
     await amendOrigin(project, lease.leaseId, () => ({ tookIn, ...(taken && { pushed: withTaken(taken) }) }));
     const paths = await outdatePreparation(project, lease, leap, () =>
-      moveLease(project, lease, leap, {
+      moveLease(locked, lease, leap, {
         kind: "sync",
         summary: `Synced ${titleOf(lease)} with ${onto.join(" and ")}`,
         confirm() {

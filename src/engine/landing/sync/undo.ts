@@ -9,6 +9,7 @@ import { explain, TreewardError } from "../../platform/errors";
 import { Containment } from "../../platform/git/history";
 import { listBranches, resolveCommit, tipOf } from "../../platform/git/refs";
 import type { HasState } from "../../platform/layout";
+import type { Locked } from "../../platform/lock";
 import { treeward } from "../../platform/next-action";
 import { someOf } from "../../platform/text";
 import type { Lease } from "../../state/lease";
@@ -46,11 +47,11 @@ export async function undoSync(project: Project, entry: SyncEntry, { summary, dr
     if (isInTurn(project, currentLease(project, lease.leaseId), caller))
       throw new Refusal("NOT_REMOVABLE", lease, "has an agent in the middle of a turn");
   };
-  const moveBack = async () => {
+  const moveBack = async (locked?: Locked<"landing", Project>) => {
     await requireNothingLater(project, lease, entry);
-    if (!dryRun) {
+    if (locked) {
       const occasion = { kind: "undo", summary, undoes: entry.id, expected, confirm };
-      return outdatePreparation(project, lease, leap, () => moveLease(project, lease, leap, occasion));
+      return outdatePreparation(project, lease, leap, () => moveLease(locked, lease, leap, occasion));
     }
     await planCarrying(project, lease, leap, expected);
     return [];
@@ -59,7 +60,7 @@ export async function undoSync(project: Project, entry: SyncEntry, { summary, dr
   confirm();
   const paths = await (dryRun
     ? moveBack()
-    : inLandingQueue(project, () => maintain(project, lease.leaseId, moveBack))
+    : inLandingQueue(project, (locked) => maintain(project, lease.leaseId, () => moveBack(locked)))
   ).catch((error) => {
     if (!(error instanceof Conflict)) throw error;
     throw refusal(`Later work in ${someOf(error.paths, 10)} builds on what entry ${entry.id} brought`, "CONFLICT");
