@@ -17,15 +17,15 @@ const WEB_SCHEMES = ["http:", "https:"];
 const SCP_LIKE = /^(?:[^/]*@)?([^@/:]{2,}):(?!:|\/\/)(.*)$/;
 const HOST = /^(\w[\w.-]*|\[[\da-f:]+\])(:\d+)?$/;
 const PATH = /^[\w.~+-]+(\/[\w.~+-]+)+$/;
-/** These take ssh on port 443 for the host that they are part of. */
-const SIDE_DOORS = /^(ssh|altssh|www)\.(?=git(hub|lab)\.com$)/;
+/** Other names for the same forge, such as ssh.github.com, which takes ssh on port 443. */
+const ALIAS_PREFIX = /^(ssh|altssh|www)\.(?=git(hub|lab)\.com$)/;
 
 /** Undefined for a local path, a remote helper, or whatever else cannot be a repository on a forge. */
 export function parseAddress(text: string): Address | undefined {
   const url = URL.parse(text.replace(SCP_LIKE, "ssh://$1/$2"));
   if (!url || ![...SSH_SCHEMES, ...WEB_SCHEMES].includes(url.protocol)) return undefined;
   const isSsh = SSH_SCHEMES.includes(url.protocol);
-  const host = (isSsh ? url.hostname : url.host).toLowerCase().replace(SIDE_DOORS, "");
+  const host = (isSsh ? url.hostname : url.host).toLowerCase().replace(ALIAS_PREFIX, "");
   const path = url.pathname.replace(/^\/+|(\.git)?\/*$/g, "");
   return HOST.test(host) && PATH.test(path) ? { host, isSsh, path } : undefined;
 }
@@ -39,7 +39,9 @@ export function isOn(address: Address, site: URL | null): site is URL {
   return address.host === (address.isSsh ? site?.hostname : site?.host);
 }
 
-/** What a remote may stand for: its URL as written and after `insteadOf`, each followed by the host of its ssh alias. */
+/**
+ * What a remote may stand for: its URL as written and after `insteadOf`, each followed by the host of its ssh alias.
+ */
 export async function addressesOf(folder: string, remote: string, use: "fetch" | "push", deadline: number) {
   const written = async (key: string) =>
     (await askGit(folder, ["config", "--get-all", `remote.${remote}.${key}`]))?.split("\n")[0];

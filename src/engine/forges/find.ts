@@ -1,4 +1,5 @@
-// Chooses the tool for a remote. A tool is only ever pointed at a host that it is meant for, whatever the host is called.
+// Chooses the tool for a remote. A tool is only ever pointed at a host that it is meant for, whatever the host is
+// called.
 
 import type { Project } from "../config/project";
 import { type Address, addressesOf } from "./address";
@@ -42,7 +43,7 @@ async function firstPlace(tool: Tool, addresses: Address[], deadline: number) {
   return undefined;
 }
 
-/** Says how to log in, and starts nothing. */
+/** A forge whose every call fails with the command that logs in. */
 function withoutLogin(tool: Tool, { host, path }: Address): Forge {
   const refuse = () => Promise.reject(loggedOut(tool, host));
   const { headRef } = tool.connect({ host, path, login: host }, path, 0);

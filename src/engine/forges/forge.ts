@@ -1,4 +1,5 @@
-// What treeward needs of a forge. Each one is reached through its own tool, which holds the login, so we store no token.
+// What treeward needs of a forge. Each one is reached through its own tool, which holds the login, so we store no
+// token.
 
 import type { CommandLine } from "../platform/next-action";
 
@@ -21,7 +22,7 @@ export interface ForgeRequest {
   review: "approved" | "changes-requested" | "required" | null;
 }
 
-export interface Sighting {
+interface FoundRequests {
   /** A number that the forge does not know is left out. Of each branch, it has the latest few, in any state. */
   requests: ForgeRequest[];
   /** Set when little of the account's quota is left: the time at which it is renewed. */
@@ -39,7 +40,7 @@ export interface Proposal {
 /** A forge that is down, slow, rate-limited or logged out makes each call throw `FORGE_FAILED`. */
 export interface Forge {
   /** Asks about all of them at once. */
-  look(wanted: { numbers: number[]; branches: string[] }): Promise<Sighting>;
+  look(wanted: { numbers: number[]; branches: string[] }): Promise<FoundRequests>;
   open(proposal: Proposal): Promise<Pick<ForgeRequest, "number" | "url">>;
   changeBase(number: number, base: string): Promise<void>;
   /** The ref on the remote that keeps a request's head, even after its branch has gone. */

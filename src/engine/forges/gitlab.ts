@@ -180,11 +180,11 @@ function failuresOf(pipeline: z.infer<typeof pipelineSchema> | null | undefined)
 }
 
 function requestOf(merge: Merge, failuresOnBase: string[] = []): ForgeRequest {
-  // A request is locked while it is being merged.
   const live = merge.draft ? "draft" : "open";
   return {
     number: merge.number,
     url: merge.webUrl,
+    // A request is locked while it is being merged.
     state: merge.state === "opened" || merge.state === "locked" ? live : merge.state,
     branch: merge.sourceBranch,
     head: merge.diffHeadSha ?? "",

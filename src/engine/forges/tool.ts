@@ -11,7 +11,10 @@ import { type Environment, type Output, type RunOptions, run } from "./run";
 
 export interface Tool {
   name: "gh" | "glab" | "tea";
-  /** Hosts whose name says that they are this tool's. That alone never gets them a call. */
+  /**
+   * Hosts whose name says that they are this tool's. The name only decides which tool is tried first, and named in
+   * advice.
+   */
   hostNames: RegExp;
   logIn(host: string): CommandLine;
   /** Undefined unless the tool is meant for that host. It uses no network. */

@@ -18,7 +18,7 @@ import { FILE_CLOCK_TICK_MS } from "../tree/entries";
 
 export const CHECK_ROLE = "land-check";
 
-/** Hold the "landing" lock. Call `endBriefLease` even if this fails. */
+/** Call it only in the landing queue. Call `endBriefLease` even if this fails. */
 export function beginBriefLease(project: Project, leaseId: string, commit: string, purpose: string): Promise<Lease> {
   beginCheck(project, leaseId);
   return createBriefLease(project, {
@@ -42,7 +42,7 @@ export async function endBriefLease(project: Project, leaseId: string, dropsOutp
   // What a build leaves is nobody's work.
   if (lease?.status === "active")
     await bestEffort(project, "noting what the checks left", () => takeBaseline(project, lease));
-  // So that the release does not take what has just been written for someone's late work.
+  // The release would otherwise mistake files written in this tick of the clock for new work.
   await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
   try {
     await removeBriefLease(project, leaseId, dropsOutput);
@@ -55,7 +55,9 @@ export async function endBriefLease(project: Project, leaseId: string, dropsOutp
   }
 }
 
-/** Whatever still runs there was started by the landing. The log stays for as long as the ended lease does. */
+/**
+ * It may stop processes, since the landing started all that run there. The checks' output stays with the ended lease.
+ */
 export async function removeBriefLease(project: Project, leaseId: string, dropsOutput = false): Promise<void> {
   const lease = liveLeases(project).get(leaseId);
   if (!lease) return;

@@ -38,7 +38,7 @@ export interface Checked {
   error?: TreewardError;
 }
 
-export interface CheckOptions {
+interface CheckOptions {
   /** Run them even on content that has passed. */
   again?: boolean;
   /** Their output goes only to the log. */
@@ -49,7 +49,8 @@ export interface CheckOptions {
 export async function checkLeases(project: Project, wanted: Source[] | "all", options: CheckOptions) {
   requireWritable(project.commonDir, project.stateDir);
   requireRoomForTree(project);
-  const refs = await followMergedLeases(project, await listBranches(project));
+  const refs = await listBranches(project);
+  await followMergedLeases(project, refs);
   const open = await openCandidates(project, refs);
   const candidates = wanted === "all" ? open.filter(mayBringAnything) : [];
   for (const source of wanted === "all" ? [] : wanted) {
@@ -118,8 +119,8 @@ async function combinedCommitOf(project: Project, candidate: Candidate, warn: Ch
 }
 
 /**
- * For a lease that has failed the checks during a landing. The result stands for the lease with its target as that landing
- * has left it, or the leases that landed after it would make it stale at once.
+ * Remembers that a lease failed the checks during a landing. The failure is filed under the target as it is after that
+ * landing, because the leases that did land would otherwise make it stale at once.
  */
 export async function rememberFailure(project: Project, failed: Pick<Submission, "leaseId" | "branch">, run: CheckRun) {
   const { leaseId, branch } = failed;

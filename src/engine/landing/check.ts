@@ -44,7 +44,7 @@ export class Checker {
   interruption: TreewardError | undefined;
   readonly warnings = new Set<string>();
 
-  /** What the setup and the checks are run for. */
+  /** The project as setup and the checks get it, which narrates nothing if they are to be quiet. */
   private readonly forRuns: Project;
 
   /** With `isQuiet`, their output goes only to the log. With `again`, an earlier pass does not count. */
@@ -56,7 +56,7 @@ export class Checker {
     this.forRuns = options.isQuiet ? { ...project, narrate() {} } : project;
   }
 
-  /** Hold the "landing" lock. `what` names the commit for people, and `from` is where the target stands. */
+  /** Call it only in the landing queue. `what` names the commit for people, and `from` is where the target stands. */
   async faultIn(commit: string, what: string, from = commit): Promise<Fault | undefined> {
     return this.commands.length > 0 ? (await this.judge(commit, what, from)).fault : undefined;
   }

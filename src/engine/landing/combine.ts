@@ -20,7 +20,7 @@ export interface Recipe {
   message?: string;
 }
 
-/** Whose work a commit is. */
+/** Git's format for a commit's author and co-authors. */
 const PEOPLE = "%an <%ae>%n%(trailers:key=Co-authored-by,valueonly,unfold)";
 
 export class Combiner {
@@ -49,7 +49,8 @@ export class Combiner {
     if (strategy === "rebase") return this.rebase(onto, submission.tip, borrowed);
     if (strategy === "squash") return this.squash(onto, submission, borrowed);
     if (mergeBasesOf(borrowed).length === 0) return this.merge(onto, submission);
-    // A merge would put what is not the lease's own into the target's history, and git would take it for landed ever after.
+    // A merge would put what is not the lease's own into the target's history, and git would take it for landed ever
+    // after.
     return this.rebase(onto, submission.tip, borrowed).catch(onConflict(() => this.squash(onto, submission, borrowed)));
   }
 
@@ -138,7 +139,9 @@ export class Combiner {
     return bench.run("rebase", [...this.asOnTarget, "merge", "--quiet", "--no-squash", "--ff-only", head]);
   }
 
-  /** Git leaves out merges, and commits whose change the target once had. Neither may cost the lease any of its work. */
+  /**
+   * Git leaves out merges, and commits whose change the target once had. Neither may cost the lease any of its work.
+   */
   async replayWhole(onto: string, tip: string, borrowed: Borrowed, ...options: string[]): Promise<string> {
     const { bench, project } = this;
     const count = async (range: string[]) => (await gitLines(project.mainDir, ["rev-list", ...range])).length;
@@ -168,7 +171,10 @@ export class Combiner {
     return bench.run("rebase", ["rebase", "--quiet", "--no-fork-point", ...options, "--onto", onto, upstream, tip]);
   }
 
-  /** The paths in which `head` differs from a merge of the whole lease. Where that conflicts, only `mustMerge` finds fault. */
+  /**
+   * The paths in which `head` differs from a merge of the whole lease. If that merge conflicts, it throws only with
+   * `mustMerge`.
+   */
   private async missingFrom(
     head: string,
     onto: string,

@@ -92,7 +92,7 @@ async function refuseUnmerged(tree: string): Promise<void> {
   throw new Setback("HOLDS_WORK", message, [gitIn(tree, "status")], { paths });
 }
 
-/** The advice is the safe way on. Whoever means to commit such a file says so with `git add`. */
+/** The advice ignores the files, since that is the safe choice. Whoever wants one committed can `git add` it. */
 function refuseDoubtful(
   { commonDir }: Project,
   tree: string,
@@ -124,7 +124,9 @@ function doubtAbout(tree: string, path: string): [path: string, doubt: string][]
     : [];
 }
 
-/** Copies from `--with-changes` that nobody has changed are not the lease's work. They may be all that is left of it. */
+/**
+ * Copies from `--with-changes` that nobody has changed are not the lease's work. They may be all that is left of it.
+ */
 async function checkCopies(
   lease: Lease,
   tree: string,

@@ -21,12 +21,15 @@ export function follow(project: Project, checkout: Tree, leap: Leap, env: IndexC
   return carrying(checkout, leap, env, (ends) => readTree(project, checkout, ends, env));
 }
 
-/** Follows from anywhere between the two commits. A file that is like neither is someone's edit, and stays as one. */
+/** Finishes a move that stopped partway. A file that matches neither commit is someone's edit, and stays. */
 export function catchUp(project: Project, checkout: Tree, leap: Leap, env: IndexCopy): Promise<void> {
   return carrying(checkout, leap, env, (ends) => readTreeFromHalfway(project, checkout, ends, env));
 }
 
-/** For the move, edits are staged, so that git takes them for committed. Then the index gets its own versions back. */
+/**
+ * Stages the edits for the length of the move, since git refuses to change an edited file. Then it restores what was
+ * staged.
+ */
 async function carrying({ path: cwd }: Tree, leap: Leap, env: IndexCopy, move: (ends: Ends) => Promise<void>) {
   const { from, to, carried } = leap;
   if (!carried) return move(leap);
@@ -87,7 +90,9 @@ async function readTreeFromHalfway(project: Project, checkout: Tree, leap: Ends,
   await readTree(project, checkout, { from: halfway, to: leap.to }, env);
 }
 
-/** A git that was killed, or ran out of room, leaves the start of a version that it has. Nothing is lost with that. */
+/**
+ * A git that was killed, or ran out of room, leaves the first part of a committed file. Deleting that loses nothing.
+ */
 async function isHalfWritten(cwd: string, { path, from, to }: Change): Promise<boolean> {
   const entry = entryAt(join(cwd, path));
   if (!entry?.isFile()) return false;

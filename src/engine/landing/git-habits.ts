@@ -77,7 +77,7 @@ export class GitHabits {
     return value === "merges" || value === "m" ? "merges" : "rebase";
   }
 
-  /** Whether git might do anything with a fast-forward but make it. */
+  /** Whether a setting may make git refuse a fast-forward, or make a merge commit instead. */
   get mindsFastForwards(): boolean {
     return [this.mergeOptions, this.setting("merge.ff"), this.setting("merge.verifysignatures")].some(
       (value) => value !== undefined,
@@ -94,7 +94,9 @@ export class GitHabits {
     return Boolean(configured) && !isAbsolute(configured ?? "") && !/^(~|%\(prefix\))/.test(configured ?? "");
   }
 
-  /** Such hooks expect the whole tree, with its dependencies. */
+  /**
+   * Whether a hook can refuse or change this operation's commits. Such hooks need a whole tree, with its dependencies.
+   */
   isSteered(operation: Operation): boolean {
     // Only a checkout of the target could tell which hooks the target has.
     return (this.hasHooksInTree && !this.checkout) || STEERING[operation].some((event) => this.hasHook(event));
@@ -132,7 +134,7 @@ export function laterHooksOf(operation: Operation): string[] {
   return operation === "squash" ? ["post-merge", "post-commit"] : ["post-merge"];
 }
 
-/** Git pays no heed to how they end. Returns what they have printed. */
+/** As in git, their exit status is ignored. Returns what they have printed. */
 export async function runLaterHooks(
   habits: GitHabits,
   { from }: { from: string },

@@ -71,7 +71,7 @@ interface Outcome {
 /** Without a move, the target is where it was. */
 type Advance = { move?: Move; failures: Failure[] };
 
-/** What stays the same throughout one landing, and what it has come to know. */
+/** The options of one landing, and what it has gathered so far. */
 interface Job extends LandOptions, Pick<Landing, "checks" | "checkRuns" | "warnings"> {
   project: Project;
   /** Absent in a dry run, which takes no place in the queue. */
@@ -149,7 +149,7 @@ async function landOn(job: Job, target: string | null, queue: Queued[], refs: Re
     throw new Setback("TARGET_DIRTY", "The landing on another target has to be finished first.", [treeward("prune")]);
   requireBranch(refs, target);
   const checks: Checks = job.skipChecks ? { project, commands: [] } : await checksFor(project, target);
-  // A bisection would print the same failure again and again.
+  // Quiet for several leases, since a bisection would print the same failure again and again.
   const checker = new Checker(checks.project, dryRun ? [] : checks.commands, { isQuiet: queue.length > 1 });
   const bench = new Workbench(checks.project, await GitHabits.of(project, target), dryRun);
   job.checks.push(...checks.commands);

@@ -33,18 +33,18 @@ import { Setback } from "./setback";
 import type { Carried, Leap } from "./target-checkout";
 import { checkoutsWith, requireClearWay } from "./target-checkout";
 
-/** A lock that a killed landing has left is known by this very text, whichever release wrote it. */
+/** Recovery knows our lock by this exact text. Do not change it, since an earlier release may have left one. */
 const OUR_LOCK = "A landing holds this lock. If it was killed, run: treeward worktree prune\n";
 
 /** What a landing and a sync each do in their own way. */
-export interface Mover {
+interface Mover {
   /** Such as "a landing". */
   name: string;
   /** For git's reflog. */
   reason: string;
   /** Step 2. It throws to stop the move, and returns the uncommitted work that must be carried. */
   clearWay(): Promise<Carried | undefined>;
-  /** These three keep the log. */
+  /** These three write the move into the log. */
   begin(): void;
   noteMoved(paths: string[]): void;
   callOff(): void;
@@ -83,7 +83,7 @@ export async function moveBranch(project: Locked<"landing", Project>, leap: Leap
     if (hasMoved && checkout) await markOperation(project, checkout, "after", mover.name);
     return hasMoved;
   } catch (error) {
-    // Then even the way back has failed, and the entry is what lets `prune` finish.
+    // The branch could not be moved back either. The log's entry stays, so that `prune` can finish the move.
     if (checkout && (await isAtEnd(project, leap))) throw leftLocked(leap, checkout, error);
     mover.callOff();
     throw error;
@@ -164,7 +164,7 @@ export async function completeMove(
     );
   }
   if (tip === to) return true;
-  // Someone may have lifted the lock and committed since, and their checkout is then theirs.
+  // Someone may have deleted the lock and committed on top. The move then counts as done, and the files are left alone.
   return move.purpose !== "undo" && tip !== undefined && isContained(project.mainDir, to, [tip]);
 }
 

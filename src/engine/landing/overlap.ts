@@ -23,7 +23,10 @@ interface Overlap {
   staged: ReadonlyMap<string, unknown>;
 }
 
-/** A commit moves the target, which a landing can follow and an undo cannot. */
+/**
+ * `mayCommit` allows the advice to commit. That moves the target, after which a landing still works and an undo does
+ * not.
+ */
 export async function overlapIn(checkout: string, { edited, loose, staged }: Overlap, mayCommit: boolean) {
   const [listed, unstaged] = await Promise.all([
     gitRecords(checkout, ["ls-files", "-z", "-v"]),

@@ -51,7 +51,7 @@ export class Planner {
     this.lineage = new Lineage(project, refs);
   }
 
-  /** `failures` are those that are out already. */
+  /** `failures` are the leases that have already been ruled out. */
   async plan(from: string, queue: Queued[], failures: Failure[]): Promise<Plan> {
     const { project, recipe, checker } = this;
     let decided: Plan = { arrivals: [], failures };
@@ -62,7 +62,8 @@ export class Planner {
       if (!culprit) return all;
       const { arrival, fault } = culprit;
       rest = rest.slice(rest.findIndex(({ submission }) => isSame(submission, arrival)) + 1);
-      // Two in a row have failed with nothing before them. If the target is the cause, the rest would each cost a search.
+      // The first two leases have each failed alone, so check the target. If it is at fault, every lease would cost a
+      // bisection.
       const isSuspect = round === 2 && arrival.before === from;
       const ownFault = isSuspect && (await checker.faultIn(arrival.base, `${recipe.target} alone`));
       if (ownFault) {

@@ -1,4 +1,5 @@
-// Landings, syncs and checks take turns. Each begins by finishing or undoing what a killed one has left, and so does `prune`.
+// Landings, syncs and checks take turns. Each begins by finishing or undoing what a killed one has left, and so does
+// `prune`.
 
 import type { Project } from "../config/project";
 import { unlogged } from "../history/operations";
@@ -38,12 +39,12 @@ export function inLandingQueue<Result>(
 export async function recoverLanding(project: Locked<"landing", Project>): Promise<string[]> {
   deleteTree(statePath(project, "workbench"));
   const notes = await recoverSyncs(project);
-  const record = landingUnderWay(project);
-  return record ? [...notes, ...(await finishLanding(project, record))] : notes;
+  const entry = landingUnderWay(project);
+  return entry ? [...notes, ...(await finishLanding(project, entry))] : notes;
 }
 
-async function finishLanding(project: Locked<"landing", Project>, record: LandingEntry): Promise<string[]> {
-  const { checkLeaseId, move, hasMoved } = record.detail;
+async function finishLanding(project: Locked<"landing", Project>, entry: LandingEntry): Promise<string[]> {
+  const { checkLeaseId, move, hasMoved } = entry.detail;
   const concerned = move?.arrivals.map(({ leaseId }) => leaseId) ?? [];
   if (checkLeaseId) concerned.push(checkLeaseId);
   // A tree that cannot go must not block every later landing. `doctor` goes on showing it as leaked.

@@ -125,14 +125,14 @@ export function entangledWith(state: HasState, submission: Submission, commits: 
   return new Setback("CONFLICT", message, [...first, ...drops]);
 }
 
-/** It has changed since it was offered. Landing it again takes it as it is now. */
+/** For a lease that ended, or lost the submitted commit, during its landing. */
 export function withdrawn(how: string, isFinal: boolean): Setback {
   return new Setback(isFinal ? "LEASE_NOT_FOUND" : "TARGET_MOVED", `It ${how} while the landing was under way.`, [], {
     isFinal,
   });
 }
 
-/** What a hook has printed may be long. */
+/** Keeps the first line and the last lines of git's failure, since a hook may have printed a great deal. */
 export function asSetback(cause: unknown): TreewardError {
   const error = explain(cause);
   const [first = "", ...rest] = error.message.split("\n");

@@ -32,7 +32,8 @@ export interface Settled extends Arrival {
 }
 
 export async function settle(given: Locked<"landing", Project>, { arrivals, purpose }: Move): Promise<Settled[]> {
-  // Where there was nothing to move, the releases are all that the log has to tell.
+  // The landing's entry covers the releases. If the target did not move there is none, so they get entries of their
+  // own.
   const project = landingUnderWay(given) ? unlogged(given) : given;
   const settled: Settled[] = [];
   for (const other of purpose === "undo" ? arrivals.flatMap(({ alongside }) => alongside ?? []) : []) {
@@ -101,7 +102,7 @@ async function releaseUnlessInUse(
   );
 }
 
-/** It awaits merge again. If its name has been taken since, `restore` picks another, and so must we for a kept branch. */
+/** Makes it a kept branch again. If its name is taken it gets a suffix, unless `restore` is about to choose a name. */
 async function bringBackBranch(project: Project, arrival: Arrival): Promise<Arrival> {
   const { leaseId, branch, ownsBranch, wasLive, stacked } = arrival;
   if (!branch) return arrival;

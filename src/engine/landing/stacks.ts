@@ -45,14 +45,17 @@ export function queuesByTarget(project: Project, refs: Ref[], submissions: Submi
   return Map.groupBy(queue, ({ target }) => target);
 }
 
-/** Those of `leases` that stand on one that `stays`, directly or not, each with the one right below it. The lowest first. */
+/**
+ * Maps each of `leases` that is stacked, directly or not, on one of `stays` to the lease right below it. The lowest
+ * first.
+ */
 export function stackedAbove<Upper extends Started, Lower extends { branch: string | null; path?: unknown }>(
   project: Project,
   refs: Ref[],
   leases: Upper[],
   stays: Lower[],
 ): Map<Upper, Upper | Lower> {
-  // An agent may have left the branch that it was given.
+  // An agent may have switched branches, so a lower lease is also known by the tree that has the target.
   const homes = new Map(
     leases.map((lease) => {
       const target = targetOf(project, refs, lease);
@@ -73,7 +76,9 @@ export function stackedAbove<Upper extends Started, Lower extends { branch: stri
   return above;
 }
 
-/** The ids of the live leases and kept branches that aim at this lease's branch, unless that is one of the person's own. */
+/**
+ * The ids of the live leases and kept branches that aim at this lease's branch, unless that is one of the person's own.
+ */
 export function leasesStackedOn(
   project: Project,
   refs: Ref[],
@@ -107,13 +112,13 @@ export async function branchesBroughtBy(
   });
 }
 
-/** Their work is now meant for another branch. */
+/** Gives these leases a new target. */
 export async function restack(state: HasState, leaseIds: string[], target: string): Promise<void> {
   for (const leaseId of leaseIds) await amendOrigin(state, leaseId, () => ({ target }));
 }
 
-/** A lease that stands on one that was merged on a remote moves on to that one's target. Returns `refs`. */
-export async function followMergedLeases(project: Project, refs: Ref[]): Promise<Ref[]> {
+/** A lease that stands on one that was merged on a remote moves on to that one's target. */
+export async function followMergedLeases(project: Project, refs: Ref[]): Promise<void> {
   const lineage = new Lineage(project, refs);
   for (const upper of [...liveLeases(project).all(), ...keptBranches(project).all()].filter(({ builtOn }) => builtOn)) {
     const first = targetOf(project, refs, upper);
@@ -124,5 +129,4 @@ export async function followMergedLeases(project: Project, refs: Ref[]): Promise
     }
     if (target && target !== first) await restack(project, [upper.leaseId], target);
   }
-  return refs;
 }

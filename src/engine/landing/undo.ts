@@ -105,7 +105,7 @@ export function lastLanding(
   );
 }
 
-/** The entry of which an undo leaves nothing standing, if there is one. */
+/** The log's entry that this undo completes, by taking back the last of its arrivals. */
 function entryEmptiedBy(state: HasState, { arrivals }: Move): number | undefined {
   const isTaken = (one: Arrival) => arrivals.some(({ into, commit }) => into === one.into && commit === one.commit);
   const past = pastArrivals(state);

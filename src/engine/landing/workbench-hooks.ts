@@ -19,7 +19,10 @@ export function noHooks(habits: GitHabits): string[] {
   return ["core.hooksPath=/dev/null", ...switchingOff(habits.configuredHooks())];
 }
 
-/** All but those that are to hear only of the real move. `lease` is the workbench's folder, if it is a whole tree. */
+/**
+ * Leaves out the hooks that must run only when the real branch moves. `lease` is the workbench's folder, if it is a
+ * whole tree.
+ */
 export async function personsHooks(
   habits: GitHabits,
   operation: Operation,

@@ -1,4 +1,4 @@
-// The tree in which git makes a landing's commits. Its HEAD is detached, so that no branch moves there.
+// The tree in which git makes the commits of a landing or a sync. Its HEAD is detached, so that no branch moves there.
 //
 // Where hooks have a say, it is a lease that has been set up, and git sees a stand-in for the target. Otherwise it is a
 // light tree, whose cost hardly grows with the repository.
@@ -45,7 +45,7 @@ interface Place extends GitSetup {
 }
 
 export class Workbench {
-  /** Only ever a tree that is ready. */
+  /** Undefined until a tree is ready. */
   private place: Place | undefined;
   /** The lease to end, even if it never became ready. */
   private leaseId: string | undefined;
@@ -59,7 +59,7 @@ export class Workbench {
     private readonly isDryRun: boolean,
   ) {}
 
-  /** Leaves the tree clean at this commit. Hold the "landing" lock, unless it is a dry run. Call `close` in the end. */
+  /** Leaves the tree clean at this commit. Only a dry run may call it outside the landing queue. End with `close`. */
   async standAt(commit: string, operation: Operation): Promise<void> {
     const kind = await this.kindFor(commit, operation);
     if (!this.place || KINDS.indexOf(kind) > KINDS.indexOf(this.place.kind)) {
@@ -99,7 +99,7 @@ export class Workbench {
     return commit;
   }
 
-  /** For our own steps, of which no hook is to hear. */
+  /** Runs git without hooks, for treeward's own steps. */
   ask(args: string[]): Promise<string> {
     const { folder, settings, env } = this.here;
     const options = { env, timeoutMs: this.project.config.setupTimeoutMs };
@@ -124,9 +124,9 @@ export class Workbench {
   private async kindFor(commit: string, operation: Operation): Promise<Kind> {
     if (!this.isDryRun && this.habits.isSteered(operation)) return "lease";
     // A rebase goes through other commits, which may have attributes elsewhere.
-    const mayDo =
+    const mayBeTopOnly =
       operation === "merge" && !this.habits.hasMergePrograms && (this.place?.kind ?? "top-only") === "top-only";
-    return mayDo && (await isSteeredFromTop(this.project, commit)) ? "top-only" : "light";
+    return mayBeTopOnly && (await isSteeredFromTop(this.project, commit)) ? "top-only" : "light";
   }
 
   private async openLightTree(commit: string, kind: Kind): Promise<Place> {

@@ -12,8 +12,8 @@ import type { PastArrival } from "./landings";
 import type { Taker } from "./target";
 import { asTaker, targetCommitsOf, targetOf, wasGivenItsBase } from "./target";
 
-/** What one look has found out already. */
-export interface Look {
+/** What `Lineage` has read already, so that it is not read again. */
+export interface Known {
   project: Project;
   refs: Ref[];
   arrivals: PastArrival[];
@@ -21,12 +21,12 @@ export interface Look {
 }
 
 /** `landed` are the commits that the destination has, or has the work of. The result is as in `Borrowed`. */
-export async function abandonedIn(look: Look, lease: Taker & { tip: string }, landed: string[]) {
-  const abandoned = await abandonedBy(look, lease, landed, []);
+export async function abandonedIn(known: Known, lease: Taker & { tip: string }, landed: string[]) {
+  const abandoned = await abandonedBy(known, lease, landed, []);
   if (abandoned.size === 0) return { leftOut: [], entangled: [] };
 
   // A merge base can leave out a commit only together with all that lies beneath it.
-  const graph = await graphOf(look.project.mainDir, [lease.tip], landed);
+  const graph = await graphOf(known.project.mainDir, [lease.tip], landed);
   const children = new Map<string, string[]>([...graph.keys()].map((id) => [id, []]));
   for (const [id, parents] of graph) for (const parent of parents) children.get(parent)?.push(id);
   const wanted = [...graph.keys()].filter((id) => !abandoned.has(id));
@@ -42,19 +42,19 @@ export async function abandonedIn(look: Look, lease: Taker & { tip: string }, la
 }
 
 /** `askers` are the leases that took in from this one, and so inherit what it has to leave out. */
-async function abandonedBy(look: Look, lease: Taker, landed: string[], askers: string[]): Promise<Set<string>> {
-  const { project } = look;
+async function abandonedBy(known: Known, lease: Taker, landed: string[], askers: string[]): Promise<Set<string>> {
+  const { project } = known;
   if (askers.includes(lease.leaseId)) return new Set();
   const between = async (tips: string[], outside: string[]) =>
     new Set((await graphOf(project.mainDir, tips, [...outside, ...landed])).keys());
   const inherit = async (source: Taker, over: string[]) => {
-    const theirs = await abandonedBy(look, source, landed, [...askers, lease.leaseId]);
+    const theirs = await abandonedBy(known, source, landed, [...askers, lease.leaseId]);
     // Our own commits may have gone round through the other lease.
     return theirs.size > 0 ? theirs.difference(await between(over, [])) : theirs;
   };
 
-  const intakes = await allIntakesOf(look, lease);
-  const { held, dropped } = await sortIntakes(look, lease, intakes, landed);
+  const intakes = await allIntakesOf(known, lease);
+  const { held, dropped } = await sortIntakes(known, lease, intakes, landed);
   const stillHeld = held.flatMap(({ commit, copyOf }) => (copyOf ? [] : commit));
   const direct = await mapLimited(dropped, async ({ commit, over, copyOf }) =>
     copyOf ? [commit] : [...(await between([commit], [...over, ...stillHeld]))],
@@ -66,11 +66,11 @@ async function abandonedBy(look: Look, lease: Taker, landed: string[], askers: s
     return theirs.has(copyOf) ? [commit] : [];
   });
   const abandoned = new Set([...direct, ...inherited].flat());
-  return abandoned.size > 0 ? abandoned.difference(await copiesOfOwn(look, lease, intakes)) : abandoned;
+  return abandoned.size > 0 ? abandoned.difference(await copiesOfOwn(known, lease, intakes)) : abandoned;
 }
 
-/** Its base counts as the first, and a lease that has landed on its branch has handed on what it took in elsewhere. */
-async function allIntakesOf({ project, refs, arrivals }: Look, lease: Taker): Promise<Intake[]> {
+/** Its base, its own intakes, and those of the leases that have landed on its branch. */
+async function allIntakesOf({ project, refs, arrivals }: Known, lease: Taker): Promise<Intake[]> {
   const base = { commit: lease.baseCommit, from: targetOf(project, refs, lease) ?? "", over: [] };
   const handedOn = arrivals
     .filter(({ into, isUndone }) => into === lease.branch && !isUndone)
@@ -84,8 +84,8 @@ async function allIntakesOf({ project, refs, arrivals }: Look, lease: Taker): Pr
 }
 
 /** By whether their source still has them. Those that the destination has are in neither list. */
-async function sortIntakes(look: Look, lease: Taker, intakes: Intake[], landed: string[]) {
-  const { project, refs, arrivals, isWithin } = look;
+async function sortIntakes(known: Known, lease: Taker, intakes: Intake[], landed: string[]) {
+  const { project, refs, arrivals, isWithin } = known;
   const [held, dropped]: [Intake[], Intake[]] = [[], []];
   const fates = await mapLimited(intakes, async ({ commit, from, copyOf = commit }) => {
     if (await isWithin(copyOf, landed)) return undefined;
@@ -103,7 +103,7 @@ async function sortIntakes(look: Look, lease: Taker, intakes: Intake[], landed: 
 }
 
 /** A squash or a rebase of its own work stays its own, though it comes back from elsewhere. */
-async function copiesOfOwn({ project, arrivals }: Look, { leaseId }: Taker, intakes: Intake[]): Promise<Set<string>> {
+async function copiesOfOwn({ project, arrivals }: Known, { leaseId }: Taker, intakes: Intake[]): Promise<Set<string>> {
   const madeByLandings = await mapLimited(
     arrivals.filter((arrival) => arrival.leaseId === leaseId),
     ({ commit, base, tip }) => graphOf(project.mainDir, [commit], [base, tip]),

@@ -22,7 +22,10 @@ export interface Borrowed {
   copies: { tip: string; commit: string; isMergedBack: boolean }[];
   /** The work up to these is not on the target, and must not get there. */
   leftOut: string[];
-  /** These must not get there either, but lie between the lease's own commits, so that only its holder can take them out. */
+  /**
+   * These must not get there either, but lie between the lease's own commits, so that only its holder can take them
+   * out.
+   */
   entangled?: string[];
 }
 
@@ -70,14 +73,17 @@ export class Lineage {
     return this.isWithin(lease.tip, (await this.spanOf(lease, lease.tip)).against);
   }
 
-  /** `destination` holds the commit that it would land on, and then that branch's upstream. `planned` land just before it. */
+  /**
+   * `destination` holds the commit that it would land on, and then that branch's upstream. `planned` land just before
+   * it.
+   */
   async borrowedBy(lease: Borrower, destination: string[], planned: Arrival[] = []): Promise<Borrowed> {
     const { project, refs } = this;
     if (destination.length === 0) return NOTHING_BORROWED;
     const { copies, leftOut, landed } = await this.landedBefore(lease, destination, planned);
 
-    const look = { project, refs, arrivals: this.arrivals, isWithin: this.isWithin.bind(this) };
-    const abandoned = await abandonedIn(look, lease, landed);
+    const known = { project, refs, arrivals: this.arrivals, isWithin: this.isWithin.bind(this) };
+    const abandoned = await abandonedIn(known, lease, landed);
     return { copies, leftOut: [...new Set([...leftOut, ...abandoned.leftOut])], entangled: abandoned.entangled };
   }
 
@@ -105,7 +111,7 @@ export class Lineage {
     return { copies, leftOut, landed };
   }
 
-  /** A local branch that has yet to get a remote's merge has not reverted it. */
+  /** Looks at the upstream if only that has the merge. A local branch that is behind would look like a revert. */
   private async isTakenBack(arrival: Landed, destination: string[]): Promise<boolean> {
     const [first = "", ...others] = await this.containment.foremostOf(destination);
     const onto = others.length > 0 && (await this.isWithin(arrival.commit, others)) ? others[0] : first;

@@ -25,7 +25,9 @@ export async function intakesOf(project: Project, refs: Ref[], lease: Taker): Pr
   return intakesAfter(project, refs, lease, []);
 }
 
-/** The same once the tree has made these moves too, of which its reflog will not tell. */
+/**
+ * As `intakesOf`, with `moves` added to the reflog. A sync makes those elsewhere, so the tree's reflog will lack them.
+ */
 export async function intakesAfter(
   project: Project,
   refs: Ref[],

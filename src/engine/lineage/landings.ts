@@ -45,12 +45,14 @@ export const arrivalSchema = z.extend(submissionSchema, {
   stacked: z.array(z.string()),
   /** The commits in its history whose work did not land with it; see borrowed.ts. */
   leftOut: z.optional(z.array(z.string())),
-  /** The branches of other leases whose commits came along. A clean-up may delete them, and an undo brings them back. */
+  /**
+   * The branches of other leases whose commits came along. A clean-up may delete them, and an undo brings them back.
+   */
   alongside: z.optional(z.array(submissionSchema)),
 });
 export type Arrival = z.infer<typeof arrivalSchema>;
 
-/** As much of an arrival as is known of a merge on a remote too. */
+/** The fields of an arrival that are also known for a merge on a remote. */
 export type Landed = Pick<Arrival, "leaseId" | "branch" | "into" | "tip" | "base" | "commit" | "stacked" | "leftOut">;
 
 export const moveSchema = z.object({

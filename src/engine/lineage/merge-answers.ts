@@ -23,7 +23,10 @@ const answerSchema = z.object({
 const answersSchema = z.object({ answers: z.array(z.tuple([z.string(), answerSchema])) });
 type Remembered = z.infer<typeof answerSchema>;
 
-/** Each asks about other targets. With "added-to", the commit that has the work may hold more besides. */
+/**
+ * Part of the key, since each compares a tip with different targets. With "added-to", the commit that has the work may
+ * hold more besides.
+ */
 type Question = "anywhere" | "on-remote" | "added-to";
 
 export class MergeAnswers {

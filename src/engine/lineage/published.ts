@@ -84,8 +84,8 @@ async function pushedByHand(repository: Repository, refs: Ref[], lease: Started)
 
   // As after `git push -u origin HEAD:another-name`.
   const upstream = tracked.startsWith(REMOTES) ? remoteBranchOf(refs, branch) : undefined;
-  const lines = [target, remoteBranchOf(refs, target)?.branch, ...trunkNames(repository, refs)];
-  if (!upstream || lines.includes(upstream.branch)) return undefined;
+  const targetNames = [target, remoteBranchOf(refs, target)?.branch, ...trunkNames(repository, refs)];
+  if (!upstream || targetNames.includes(upstream.branch)) return undefined;
   const isOwn = await wasPushedFromHere(repository, refs, lease, upstream);
   return isOwn ? on(upstream.remote, upstream.branch) : undefined;
 }

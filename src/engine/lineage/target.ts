@@ -84,7 +84,7 @@ function hasOwnBranch(source: Lease | KeptBranch, branch: string): boolean {
   return source.branch === branch && (isKeptBranch(source) || source.ownsBranch);
 }
 
-/** With `gitDir`, it has a tree. */
+/** A lease or a kept branch, as far as finding its intakes needs. Only one with a tree has `gitDir`. */
 export type Taker = Started & Pick<Lease, "leaseId"> & { gitDir?: string | null };
 
 /** Git's folder for an ended lease's tree may be another tree's by now. */

@@ -29,7 +29,9 @@ export async function throwawayCommit(
   return (await git(cwd, args, { input: message, env: { ...objects, ...BY_NOBODY } })).trim();
 }
 
-/** `commit`, as if it descended from `bases` too. Merged with this, a tip brings only what it has changed since them. */
+/**
+ * `commit`, as if it descended from `bases` too. Merged with this, a tip brings only what it has changed since them.
+ */
 export async function withBases(cwd: string, commit: string, bases: string[], objects?: ScratchObjects) {
   return bases.length > 0 ? throwawayCommit(cwd, `${commit}^{tree}`, [commit, ...bases], { objects }) : commit;
 }

@@ -36,7 +36,7 @@ export type AgentView = ReturnType<typeof viewOfAgent>;
 
 const MOST_PATHS = 50;
 
-/** The board tells of ignored results that only a rescue has for this long, among the last so many leases to end. */
+/** For how long, and for how many ended leases, the board mentions ignored files that only a rescue still has. */
 const LATELY = { ms: 3 * 86_400_000, leases: 20 };
 
 export async function takeInventory(project: Project, { size, all }: { size: boolean; all: boolean }) {
@@ -45,7 +45,7 @@ export async function takeInventory(project: Project, { size, all }: { size: boo
   const assessments = new Map((await assessAll(project, records)).map((one) => [one.lease, one]));
   const candidates = await openCandidates(project, refs, records, known);
   const review = await Review.of(project, candidates);
-  // As `du` does: a package manager links the same files into every tree.
+  // A hard-linked file counts once, as with `du`, since package managers link the same files into every tree.
   const counted = new Set<string>();
   const sizeOf = (folder: string) => (size ? diskUse(folder, counted) : undefined);
   return {

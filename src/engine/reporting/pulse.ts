@@ -9,7 +9,7 @@ import { statePath } from "../platform/layout";
 import { allTurns } from "../state/turns";
 import type { Inventory } from "./inventory";
 
-/** Records are replaced by a rename, and git's files too, so the time of a folder tells of all that is in it. */
+/** Records are replaced by a rename, and git's files too, so a folder's time changes with any file in it. */
 const OUR_PARTS: StatePart[] = ["leases", "keptBranches", "checkResults", "dispatches", "spares", "pendingTeardowns"];
 const GITS_PARTS = ["index", "packed-refs", "reftable", "worktrees", "logs/HEAD"];
 

@@ -90,7 +90,7 @@ function trashActions(project: Project): CleanupAction[] {
   return length > 0 ? [{ kind: "trash", name: plural(length, "folder"), reason: "left from removals", perform }] : [];
 }
 
-/** The trash is tried again, and has an action of its own. */
+/** Leaves out the trash, which `trashActions` empties. */
 function aboutStray({ kind, path, reason, fix }: Stray): CleanupAction[] {
   if (kind === "trash") return [];
   return [{ kind: kind === "husk" ? kind : "stray", name: path, path, reason: `${reason}. ${fix}` }];

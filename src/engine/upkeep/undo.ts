@@ -41,7 +41,7 @@ import { isEnded, label, warningsOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { survey } from "../tree/inspect";
 
-export interface UndoRequest {
+interface UndoRequest {
   dryRun: boolean;
   /** For the leases that come back. */
   ownership: Ownership;
@@ -200,7 +200,9 @@ async function undoOnLeases(
   return { ended: [lease], released: released ? [released] : [] };
 }
 
-/** The work that a lease came with goes back into a rescue. Any that it has gained since keeps it. */
+/**
+ * Refuses if the lease has gained work since the entry. Work that it came with does not count, and is rescued again.
+ */
 async function refuseIfWorkedOn(
   project: Project,
   lease: Lease,

@@ -40,7 +40,9 @@ export async function destinationOf(
   return { ...earlier, tip: tips.get(branch) } satisfies Published;
 }
 
-/** The branch on the remote that its request is for. That of a stacked lease is the lower one's, which must be pushed. */
+/**
+ * The branch on the remote that its request is for. That of a stacked lease is the lower one's, which must be pushed.
+ */
 export async function baseOf(project: Project, refs: Ref[], { lease, standing }: Candidate): Promise<string> {
   const target = standing.target ?? "";
   const lower = leasesBelow(project, lease).find(({ branch }) => branch === target);
@@ -56,7 +58,7 @@ export async function baseOf(project: Project, refs: Ref[], { lease, standing }:
       });
 }
 
-/** Git's settings choose, and it stays where it is published. In a fork, the trunk tracks the project's own repository, and `origin` is the person's. */
+/** `origin` comes before the target's remote, since in a fork the trunk tracks the upstream project. */
 async function pushRemoteOf(
   project: Project,
   refs: Ref[],
@@ -109,9 +111,9 @@ function requireOwnName(
   place: Pick<Published, "remote" | "branch">,
 ): void {
   const targets = [lease, ...leasesBelow(project, lease)].map((one) => targetOf(project, refs, one));
-  // Its own branch is the target of the leases that are stacked on it.
+  // Its own branch does not count below, though leases that are stacked on it have that as their target.
   const ofOthers = [...recordsOf(project).map((one) => targetOf(project, refs, one)), ...trunkNames(project, refs)];
-  const lines = [
+  const targetNames = [
     ...[...targets, ...ofOthers.filter((target) => target !== local)].flatMap((target) => [
       target,
       remoteBranchOf(refs, target)?.branch,
@@ -121,7 +123,7 @@ function requireOwnName(
   const other = recordsOf(project).find(
     ({ leaseId, pushed }) => leaseId !== lease.leaseId && pushed && nameOnRemote(pushed) === nameOnRemote(place),
   );
-  if (!other && !lines.includes(place.branch)) return;
+  if (!other && !targetNames.includes(place.branch)) return;
   const problem = other
     ? `${label(other)} is published as ${nameOnRemote(place)}`
     : `${place.branch} is a target, to which push never pushes`;

@@ -21,7 +21,7 @@ import { followMergedLeases } from "../stacks";
 import type { Offered } from "./requests";
 import { askForges } from "./requests";
 
-/** Returns warnings. A forge that fails is one of them, since git alone still knows most. A remote that fails throws. */
+/** Returns warnings. It throws if a remote fails, but only warns if a forge does, since git alone knows most of it. */
 export async function fetchFor(project: Project): Promise<string[]> {
   const refs = await listBranches(project);
   const sources = allSources(project);

@@ -43,7 +43,7 @@ import { asKnown, isOpen, remoteOfTarget, updateRequests } from "./requests";
 import { likenessesOfOthers, othersWorkOn } from "./reviewers";
 import { send } from "./send";
 
-export interface PushOptions {
+interface PushOptions {
   branch?: string;
   opensRequest?: boolean;
   isDraft?: boolean;
@@ -95,7 +95,7 @@ class PushJob {
     const { lease, tip } = offer;
     const published = await destinationOf(project, refs, offer, options.branch);
     await this.requireNothingReplaced(offer, published);
-    const review = await this.reviewOf(refs, offer, published);
+    const review = await this.lookUpRequest(refs, offer, published);
 
     if (!options.skipChecks && published.tip !== tip) {
       const checked = await checkCandidate(project, offer, { warn: (warning) => this.warnings.push(warning) });
@@ -130,8 +130,10 @@ class PushJob {
     throw new Setback("BRANCH_IN_USE", `${has}. Choose another name.`, [next], { isFinal: true });
   }
 
-  /** Asked before the push, so that a forge that fails leaves nothing half done. Undefined if no forge is to be used. */
-  private async reviewOf(refs: Ref[], offer: Offer, published: Published) {
+  /**
+   * Asked before the push, so that a forge that fails leaves nothing half done. Undefined if no forge is to be used.
+   */
+  private async lookUpRequest(refs: Ref[], offer: Offer, published: Published) {
     const { project, options } = this;
     if (!options.opensRequest && !isOpen(published.request)) return undefined;
     const base = await baseOf(project, refs, offer);
@@ -244,7 +246,7 @@ async function requireOffer(project: Project, candidate: Candidate): Promise<Off
   return { ...candidate, branch, tip };
 }
 
-/** The refusals of `land` without `-m`, which has no equal here. */
+/** Refuses uncommitted work as `land` does. `push` has no `-m`, so its advice is a `git commit`. */
 async function requireCommitted(project: Project, lease: Lease, found: Survey): Promise<void> {
   await commitWork(project, lease, found, { warn() {} }).catch((error) => {
     const [, message] = (error instanceof Setback && error.details.retryWith) || [];

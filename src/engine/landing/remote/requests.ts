@@ -78,7 +78,7 @@ export async function updateRequests(project: Project, forge: Forge, remote: str
   for (const one of offered) {
     const { tip: _, ...publication } = one.published;
     const found = await requestOf(project, one, requests, (request) => fetchHead(project, forge, remote, request));
-    const request = found ? asKnown(forge, await caughtUp(project, one.published, found)) : publication.request;
+    const request = found ? asKnown(forge, await withPushedHead(project, one.published, found)) : publication.request;
     known.push(request);
     if (!found || Bun.deepEquals(request, publication.request)) continue;
     // A push may have overtaken the answer.
@@ -124,8 +124,11 @@ async function requestOf(
   return byNumber;
 }
 
-/** For a moment after a push, a forge may give no head, or the one before with its CI. A reviewer's is not here yet. */
-async function caughtUp({ mainDir }: Project, { commit, tip, request }: Published, found: ForgeRequest) {
+/**
+ * Just after a push, a forge may give no head, or the previous one with its CI. A head that we lack is a reviewer's,
+ * and stands.
+ */
+async function withPushedHead({ mainDir }: Project, { commit, tip, request }: Published, found: ForgeRequest) {
   if (!isOpen(found) || found.number !== request?.number || tip !== commit || found.head === tip) return found;
   const isBehind = !found.head || (await resolveCommit(mainDir, found.head));
   return isBehind ? { ...found, head: tip, checks: null, ownFailures: [] } : found;

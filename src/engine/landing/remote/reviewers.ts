@@ -45,8 +45,8 @@ export async function othersWorkOn(
     likenessesIn(cwd, [...madeHere], "--no-walk"),
   ]);
   const likenessOf = new Map(theirs.map(({ id, likeness }) => [id, likeness]));
-  // A rebase that met a conflict changes a commit's patch, and keeps its author, date and subject. So does a reviewer
-  // who amends one of ours, and then what looks like its copy may only be our original.
+  // A copy is known by its author, date and subject, since a conflict changes its patch. A reviewer's amendment of our
+  // commit matches in the same way, so for a commit that we wrote, the reflog must show that we rewrote it.
   const hasCopy = (id: string, likeness: string) => {
     const isAmong = (commits: typeof ours) => commits.some((commit) => commit.likeness === likeness);
     return had.has(id) && isAmong(ours) && (!isAmong(written) || wasRewritten(id, reflog, had));

@@ -21,7 +21,9 @@ const answersSchema = z.object({
   settings: z.string(),
   /** By a contribution's fingerprint. */
   measures: z.record(z.string(), measureSchema),
-  /** The paths in conflict, by the ids of the two commits. Also the paths of a contribution that its target has lost. */
+  /**
+   * The paths in conflict, by the ids of the two commits. Also the paths of a contribution that its target has lost.
+   */
   merges: z.record(z.string(), z.array(z.string())),
   /** What a contribution that has been checked gives together with its target. */
   trees: z.optional(z.record(z.string(), z.string())),

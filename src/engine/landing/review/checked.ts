@@ -1,4 +1,4 @@
-// Whether the last check of a candidate still speaks for it.
+// Whether a candidate's last check still applies to what it would bring now.
 
 import type { Project } from "../../config/project";
 import { borrowedTips } from "../../lineage/borrowed";
@@ -44,7 +44,7 @@ export class LastChecks {
     return this.trees.getOrFind(key, async () => (await contribution.combined()).tree ?? "in conflict");
   }
 
-  /** Checks that nobody has accepted have none. */
+  /** Undefined if the checks are not trusted. */
   private recipeFor(target: string): Promise<string | undefined> {
     return this.recipes.getOrInsertComputed(target, () =>
       checksFor(this.project, target).then(

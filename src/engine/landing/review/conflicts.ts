@@ -15,7 +15,7 @@ import type { Memory } from "./answers";
 import type { Candidate } from "./candidates";
 import type { Contribution, Measure } from "./contribution";
 
-/** Enough to spare most processes, and few enough that a deadline loses little. */
+/** Large enough to need few processes, and small enough that a deadline loses few results. */
 const MERGES_PER_PROCESS = 50;
 
 export interface Measured extends Measure {
@@ -29,7 +29,7 @@ export interface Clash {
   paths: string[];
 }
 
-interface Means {
+interface Context {
   repository: Repository;
   objects: ScratchObjects;
   memory: Memory<string[]>;
@@ -46,25 +46,28 @@ interface Trial {
 }
 
 /** `everyone` also holds the candidates that bring nothing. `failure` says why some merges were not made. */
-export async function findClashes(means: Means, measured: Measured[], everyone: Candidate[]) {
+export async function findClashes(context: Context, measured: Measured[], everyone: Candidate[]) {
   const sides = measured.map((one) => new Side(one, everyone));
-  if (!means.withTargetsOnly) await markLostPaths(means, sides);
+  if (!context.withTargetsOnly) await markLostPaths(context, sides);
   const withTargets = sides.flatMap((ours) => ours.movedTargets.map((theirs): Trial => ({ ours, theirs })));
-  const withOthers = (means.withTargetsOnly ? [] : sides).flatMap((ours, at) =>
+  const withOthers = (context.withTargetsOnly ? [] : sides).flatMap((ours, at) =>
     sides.slice(at + 1).flatMap((theirs): Trial | [] => (ours.mayClashWith(theirs) ? { ours, theirs } : [])),
   );
   const trials = [...withTargets, ...withOthers];
-  const failure = await settle(means, trials);
+  const failure = await resolveTrials(context, trials);
 
-  // The newer of two contains more of the target. What the older has against the target is no matter between them.
+  // The newer of two leases has more of the target, so their merge also shows the older one's conflicts with that. Drop
+  // those.
   const againstTarget = Map.groupBy(withTargets, ({ ours }) => ours);
-  const isOwnMatter = (path: string, side: Side, other: Side) =>
+  const isOnlyWithTarget = (path: string, side: Side, other: Side) =>
     !other.touches(path) && againstTarget.get(side)?.some(({ paths }) => paths?.includes(path));
   const clashes = trials.map(({ ours, theirs, paths = [] }): Clash => {
     const { fronts, frontNames } = ours.candidate;
     if (typeof theirs === "string")
       return { one: ours.candidate, other: frontNames[fronts.indexOf(theirs)] ?? "", paths };
-    const shared = paths.filter((path) => !isOwnMatter(path, ours, theirs) && !isOwnMatter(path, theirs, ours));
+    const shared = paths.filter(
+      (path) => !isOnlyWithTarget(path, ours, theirs) && !isOnlyWithTarget(path, theirs, ours),
+    );
     return { one: ours.candidate, other: theirs.candidate, paths: shared };
   });
   return { clashes: clashes.filter(({ paths }) => paths.length > 0), failure };
@@ -124,7 +127,7 @@ class Side {
 }
 
 /** It reads only trees, and leaves it to the merge to find out whether a lost path was renamed. */
-async function markLostPaths({ repository, memory }: Means, sides: Side[]): Promise<void> {
+async function markLostPaths({ repository, memory }: Context, sides: Side[]): Promise<void> {
   if (new Set(sides.map(({ measured }) => measured.base)).size < 2) return;
   const listing = ["diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=D"];
   const deletions = new Map<string, Promise<string[]>>();
@@ -152,8 +155,8 @@ function stackUnder(candidate: Candidate, everyone: Candidate[]): Candidate[] {
 }
 
 /** Gives each trial its `paths`, from memory or by merging. Returns the first failure. */
-async function settle(means: Means, trials: Trial[]): Promise<string | undefined> {
-  for (const trial of trials) trial.paths = means.memory.get(keyOf(trial));
+async function resolveTrials(context: Context, trials: Trial[]): Promise<string | undefined> {
+  for (const trial of trials) trial.paths = context.memory.get(keyOf(trial));
   const open = trials.filter(({ paths }) => !paths);
   const batches = [
     ...Map.groupBy(open, (trial, at) => `${ontoOf(trial)} ${Math.floor(at / MERGES_PER_PROCESS)}`).values(),
@@ -161,16 +164,16 @@ async function settle(means: Means, trials: Trial[]): Promise<string | undefined
   const failures: string[] = [];
   await mapLimited(
     batches,
-    (batch) => merge(means, batch).catch((error) => failures.push(explain(error).message)),
+    (batch) => merge(context, batch).catch((error) => failures.push(explain(error).message)),
     navigator.hardwareConcurrency,
   );
   return failures[0];
 }
 
-async function merge(means: Means, trials: Trial[]): Promise<void> {
-  const { repository, objects, memory, deadline } = means;
+async function merge(context: Context, trials: Trial[]): Promise<void> {
+  const { repository, objects, memory, deadline } = context;
   if (Date.now() >= deadline) throw new Error("the time for it ran out");
-  const pairs = await mapLimited(trials, (trial) => commitsToMerge(means, trial));
+  const pairs = await mapLimited(trials, (trial) => commitsToMerge(context, trial));
   const folders = trials.flatMap(({ ours }) => [...ours.folders]);
   const merges = await mergeAside(repository, objects, pairs, { onto: ontoOf(trials[0] as Trial), folders, deadline });
   for (const [at, trial] of trials.entries()) {
@@ -182,7 +185,7 @@ async function merge(means: Means, trials: Trial[]): Promise<void> {
 }
 
 /** A measure may come from memory, and then its commit has yet to be written again. */
-function commitsToMerge({ repository, objects }: Means, { ours, theirs }: Trial): Promise<[string, string]> {
+function commitsToMerge({ repository, objects }: Context, { ours, theirs }: Trial): Promise<[string, string]> {
   const cwd = repository.mainDir;
   if (typeof theirs === "string") {
     const target = withBases(cwd, theirs, mergeBasesOf(ours.candidate.borrowed), objects);

@@ -9,10 +9,12 @@ import { requireActive } from "../../state/store";
 import type { Candidate } from "./candidates";
 import { Contribution, IN_FULL } from "./contribution";
 
-export interface DiffRequest {
+interface DiffRequest {
   /** A line for each file, in place of the patch. */
   stat: boolean;
-  /** A "person" gets `git diff` as they have set it up. A "pipe" gets plain bytes, and the "caller" the same as text. */
+  /**
+   * A "person" gets `git diff` as they have set it up. A "pipe" gets plain bytes, and the "caller" the same as text.
+   */
   to: "person" | "pipe" | "caller";
   colour: boolean;
 }

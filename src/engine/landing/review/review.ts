@@ -42,12 +42,12 @@ export class Review {
   ) {}
 
   static of(project: Project, candidates: Candidate[], effort = IN_PASSING): Promise<Review> {
-    return new Review(project, candidates).made(effort);
+    return new Review(project, candidates).complete(effort);
   }
 
   /** It does not compare the candidates with each other. */
   static withTargetsOnly(project: Project, candidates: Candidate[]): Promise<Review> {
-    return new Review(project, candidates, true).made(IN_PASSING);
+    return new Review(project, candidates, true).complete(IN_PASSING);
   }
 
   /** Of one candidate among all that are open. The other trees are looked at only if it brings something. */
@@ -98,7 +98,7 @@ export class Review {
     return this.checks.get(candidate) ?? null;
   }
 
-  private async made(effort: Effort): Promise<Review> {
+  private async complete(effort: Effort): Promise<Review> {
     if (!this.candidates.some(mayBringAnything)) return this;
     await withScratchObjects(this.project, (objects) => this.examine(objects, effort)).catch((error) =>
       this.gaps.push(`The leases were not compared: ${explain(error).message}`),
@@ -128,17 +128,17 @@ export class Review {
         }
       },
     );
-    const means = {
+    const context = {
       repository: project,
       objects,
       memory: answers.merges,
       deadline: Date.now() + effort.mergingMs,
       withTargetsOnly: this.isOfTargetsOnly,
     };
-    const { clashes, failure } = await findClashes(means, measured.flat(), this.candidates);
+    const { clashes, failure } = await findClashes(context, measured.flat(), this.candidates);
     this.clashes = clashes;
     if (failure) this.gaps.push(`Some conflicts may be missing, because not every merge could be tried: ${failure}`);
-    // It would replace what a whole review has remembered.
+    // A partial review is not remembered, since it would replace the answers of a whole one.
     if (!this.isOfTargetsOnly) await answers.remember();
   }
 

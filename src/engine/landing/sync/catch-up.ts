@@ -129,7 +129,7 @@ export class CatchUp {
       note(pick, "rebase (pick): ");
   }
 
-  /** As in a pull, `pull.ff` overrules `merge.ff`. Its "only" guards against a merge that nobody meant, which this is not. */
+  /** As in a pull, `pull.ff` overrules `merge.ff`. Its "only" is ignored, since a sync asks for the merge. */
   private async fastForwarding(name: string, commit: string): Promise<string[]> {
     const { bench, lease, lineage, result } = this;
     const setting = bench.habits.setting("pull.ff");

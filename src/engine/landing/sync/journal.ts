@@ -21,7 +21,7 @@ import type { Carried, Leap } from "../target-checkout";
 import type { Carrying } from "./work";
 import { planCarrying, renewBaseline } from "./work";
 
-export interface SyncDetail extends Partial<Pinned> {
+interface SyncDetail extends Partial<Pinned> {
   leap?: Leap;
 }
 export type SyncEntry = LogEntry<Required<SyncDetail>>;

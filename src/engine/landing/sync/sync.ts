@@ -51,7 +51,7 @@ import { moveLease } from "./journal";
 import { dueForSync, isInTurn, isOwnDoing, syncLater } from "./turns";
 import { planCarrying } from "./work";
 
-export interface SyncOptions {
+interface SyncOptions {
   strategy?: SyncStrategy;
   dryRun?: boolean;
   skipFetch?: boolean;
@@ -121,7 +121,7 @@ export async function runDeferredSyncs(project: Project): Promise<void> {
     const options = { strategy, skipFetch: true, callerOf: async () => [], isDeferred: true };
     const { failures } = await sync({ ...project, actor }, leases, options);
     for (const { lease, error } of failures) {
-      // Only a conflict that a merge with the target shows has been told already.
+      // Skip a conflict of which `tellOfConflicts` has told the agent already.
       if (error.code === "CONFLICT" && liveLeases(project).get(lease.leaseId)?.told?.conflict) continue;
       const retry = spellIn(project, treeward("sync", lease));
       await tell(project, lease.leaseId, `Your tree could not be synced. ${error.message} To try again: ${retry}`);
@@ -188,7 +188,7 @@ class SyncJob {
       list.sort((a, b) => a.lease.createdAt.localeCompare(b.lease.createdAt));
   }
 
-  /** Its agent has to work with the result, and may be the only one to hear of it. */
+  /** Tells the lease's agent too, since nobody sees the warnings of a sync in the background. */
   async warn(lease: Lease, warning: string): Promise<void> {
     this.result.warnings.push(warning);
     if (!isOwnDoing(lease, await this.options.callerOf(lease)))

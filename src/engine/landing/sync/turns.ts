@@ -19,7 +19,7 @@ export function isInTurn(state: HasState, lease: Lease, caller: string[] = []): 
     const key = sessionKey(holder.sessionId);
     if (caller.includes(key)) return false;
     const turn = turnOf(state, key);
-    // A session in the tree whose turns are not heard may be in one.
+    // If a live session in the tree reports no turns, assume that it is in one.
     return turn ? turn.status !== "idle" : holder.kind === "session" && isLiveIn(lease, holder.sessionId);
   });
 }

@@ -1,4 +1,5 @@
-// What a lease's tree holds uncommitted, across a sync or its undo. What was nobody's work before is nobody's after.
+// Carries a lease's uncommitted changes across a sync or its undo. Files that setup left still do not count as work
+// afterwards.
 
 import type { Project } from "../../config/project";
 import { editedAmong, pathIn } from "../../platform/git/status";

@@ -35,7 +35,9 @@ export async function checkGitHook(project: Project): Promise<Check[]> {
   return [fail("git hook", detail, treeward("hooks install", "--git"), repair)];
 }
 
-/** A tree has only what is committed or included, and a client that starts there says nothing of hooks that it lacks. */
+/**
+ * A tree has only committed and included files. A client that starts in one silently runs without any other hooks file.
+ */
 export async function checkProjectHooks(project: Project, agents: readonly Adapter[]): Promise<Check[]> {
   const { mainCheckout } = project;
   if (!mainCheckout) return [];

@@ -53,7 +53,7 @@ export async function checkLeases(project: Project): Promise<Check[]> {
   return faults.length > 0 ? faults : [ok("leases", `${liveLeases(project).ids().length} live, none leaked`)];
 }
 
-/** Restore brings back all of a tree, but nothing that its teardown destroyed. */
+/** No repair is offered if it would run a teardown, because `restore` cannot bring back what that destroys. */
 function ifHarmless(project: Project, { leaseId = "", perform }: CleanupAction): Check["repair"] {
   const runsCommands = pendingTeardowns(project).ids().includes(leaseId) || allCommands(project).teardown?.length;
   if (runsCommands || !perform) return undefined;

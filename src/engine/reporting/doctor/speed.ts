@@ -18,7 +18,7 @@ export async function checkSpeed(project: Project): Promise<Check[]> {
   const took = Math.round(performance.now() - started);
   if (took < SLOW_MS) return [];
 
-  // Git's own file watcher runs only there.
+  // The oldest git that we support has no file watcher on Linux.
   const watcher = process.platform === "linux" ? [] : ["core.fsmonitor"];
   const unset = await mapLimited([...watcher, "feature.manyFiles", "core.preloadIndex"], async (key) => {
     const value = await askGit(mainCheckout, ["config", "--get", key]);

@@ -1,7 +1,5 @@
 // What to do about each record that cannot be used. A corrupt one is moved aside, never deleted; a newer one stays.
 
-// What to do about each record that cannot be used. A corrupt one is moved aside, never deleted; a newer one stays.
-
 import { copyFileSync, existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "zod/mini";

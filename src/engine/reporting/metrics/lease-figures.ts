@@ -29,7 +29,7 @@ interface Observers {
 
 const KINDS = new Set<unknown>(LEASE_EVENT_KINDS);
 
-export function readLeaseFigures(files: string[], observers: Observers = {}, now = Date.now()): LeaseFigures {
+export function readLeaseFigures(files: string[], observers: Observers, now = Date.now()): LeaseFigures {
   const reader = new StreamReader();
   const counts = Object.fromEntries(LEASE_EVENT_KINDS.map((kind) => [kind, 0])) as LeaseFigures["counts"];
   const fates = { active: 0, leaked: 0, ended: 0 };

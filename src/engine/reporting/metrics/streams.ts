@@ -1,4 +1,4 @@
-// Reads the event streams a chunk at a time, so that their size never decides how much memory a report takes.
+// Reads the event streams a chunk at a time, so that no stream is ever in memory as a whole.
 
 import { explain } from "../../platform/errors";
 import { entryAt } from "../../platform/files";
@@ -8,8 +8,6 @@ import { plural } from "../../platform/text";
 import { parseEvent, type StoredEvent, streamsOf } from "../../state/events";
 
 const TAIL_BYTES = 4096;
-
-export { type StoredEvent, streamsOf } from "../../state/events";
 
 /** Takes one event and its time in milliseconds. */
 export type Visitor = (event: StoredEvent, at: number) => void;
