@@ -1,9 +1,15 @@
 // How the person has set git up for merging into one branch: its settings, and its hooks.
 
+import { mkdirSync, writeFileSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
+import { isWritable } from "../platform/access";
+import { deleteTree } from "../platform/delete";
 import { entryAt, isExecutable, visibleEntryAt } from "../platform/files";
+import { HEADS } from "../platform/git/refs";
 import type { Repository } from "../platform/git/repository";
 import { git, gitAsPerson, gitRecords } from "../platform/git/run";
+import { randomId } from "../platform/ids";
+import { statePath } from "../platform/layout";
 import type { Tree } from "../tree/inspect";
 import { checkoutsWith } from "./target-checkout";
 
@@ -33,7 +39,10 @@ export class GitHabits {
   static async of(repository: Repository, target: string): Promise<GitHabits> {
     const checkout = checkoutsWith(repository, target).find(({ path }) => entryAt(path));
     const cwd = checkout?.path ?? repository.mainDir;
-    const settings = await settingsIn(cwd);
+    const here = await settingsIn(cwd);
+    const dependsOnBranch = !checkout && here.some(([key]) => key.startsWith("includeif.onbranch:"));
+    // A dry run may have no right to write there.
+    const settings = dependsOnBranch && isWritable(repository.stateDir) ? await settingsOn(repository, target) : here;
     const configured = settings.findLast(([key]) => key === "core.hookspath")?.[1];
     const folder =
       configured === undefined ? join(repository.commonDir, "hooks") : configured && (await hooksFolderOf(cwd));
@@ -47,7 +56,7 @@ export class GitHabits {
   /** As `key=value`, what a git in `tree` must be told to act as it would in the target's checkout. */
   async settingsFor(tree: string): Promise<string[]> {
     const top = this.checkout?.path;
-    if (!top) return [];
+    if (!top) return this.settingsLackingIn(tree);
     const files = NAMING_FILES.flatMap((key) => {
       const file = join(top, this.setting(key) ?? "");
       return visibleEntryAt(file)?.isFile() ? `${key}=${file}` : [];
@@ -118,8 +127,25 @@ export class GitHabits {
   }
 }
 
-async function settingsIn(cwd: string): Promise<[key: string, value: string][]> {
-  return (await gitRecords(cwd, ["config", "-z", "--list"])).map((record) => {
+/** As a checkout of that branch would have them. Its git folder lies in the real one, where `includeIf "gitdir:"` holds. */
+async function settingsOn(repository: Repository, branch: string) {
+  const gitDir = statePath(repository, "workbench", randomId());
+  mkdirSync(gitDir, { recursive: true });
+  try {
+    writeFileSync(join(gitDir, "commondir"), `${repository.commonDir}\n`);
+    const env = { GIT_DIR: gitDir };
+    // With reftable, the file is only a placeholder beside the real HEAD.
+    writeFileSync(join(gitDir, "HEAD"), `ref: ${HEADS}.invalid\n`);
+    if (entryAt(join(repository.commonDir, "reftable"))) mkdirSync(join(gitDir, "reftable"));
+    await git(gitDir, ["-c", "core.hooksPath=/dev/null", "symbolic-ref", "HEAD", HEADS + branch], { env });
+    return await settingsIn(gitDir, env);
+  } finally {
+    deleteTree(gitDir);
+  }
+}
+
+async function settingsIn(cwd: string, env?: Record<string, string>): Promise<[key: string, value: string][]> {
+  return (await gitRecords(cwd, ["config", "-z", "--list"], { env })).map((record) => {
     const [key = "", ...value] = record.split("\n");
     return [key, value.length > 0 ? value.join("\n") : "true"];
   });

@@ -134,3 +134,14 @@ test("in a bare layout, a prediction has the target's attributes", () => {
   expect(JSON.stringify(box.data(["worktree", "conflicts"], { cwd }))).not.toContain("README.md");
   expect(box.data(["worktree", "land", "one", "--dry-run"], { cwd }).landed).toHaveLength(1);
 });
+
+test.each(STRATEGIES)("a %s has the settings of its target, which is checked out nowhere", (strategy) => {
+  const box = landing();
+  box.leaseWith("one");
+  box.sh(`echo more > more.txt; git add .; git commit -qm More; git switch -qc elsewhere
+    git config -f ~/on-main user.email main@example.com; git config includeIf.onbranch:main.path ~/on-main
+    git config -f ~/here user.name Here; git config --global 'includeIf.gitdir:**/app/.path' ~/here
+    git config -f ~/other user.name Other; git config includeIf.onbranch:elsewhere.path ~/other`);
+  box.must("land", "one", "--strategy", strategy);
+  expect(box.git("log", "-1", "--format=%cn <%ce>", "main")).toBe("Here <main@example.com>");
+});

@@ -182,7 +182,7 @@ describe("list", () => {
     box.git("worktree", "add", "-q", "--detach", join(box.root, long, "tree-one"));
     const { stdout, stderr } = box.run(["worktree", "list", "--all", "--size"], { env: { COLUMNS: "80" } });
     expect(stderr).toBe("");
-    expect(stdout).toMatch(new RegExp(`^NAME +TASK +STATE .*AT RISK +SIZE\n${leaseId} +a-request-with.* idle `));
+    expect(stdout).toMatch(/^NAME +STATE .*AT RISK +SIZE\na-request-with\S*…\S*-1 +idle /);
     expect(stdout).toMatch(/was\s+kept.*awaiting merge.*Unmanaged.*tree-one.*Ended/s);
     expect(stdout.split("\n").filter((line) => Bun.stringWidth(line) > 80)).toEqual([]);
   });
