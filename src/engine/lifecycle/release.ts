@@ -17,7 +17,7 @@ import { completeSteps } from "../history/pauses";
 import { editedInCaches, lastSeenOf } from "../history/rescue/from-snapshots";
 import { readManifest } from "../history/rescue/manifest";
 import { pinnedCommits } from "../history/rescue/pin";
-import { hasFilteredChanges, saveRescue } from "../history/rescue/save";
+import { saveRescue } from "../history/rescue/save";
 import { intakesOf } from "../lineage/intakes";
 import { bestEffort } from "../platform/failures";
 import { isContained } from "../platform/git/history";
@@ -34,6 +34,7 @@ import { beginRelease, cancelRelease, endLease, noteRescued } from "../state/tra
 import { baselines, changeDetector } from "../tree/baseline";
 import { clockOfFiles, FILE_CLOCK_TICK_MS, syncToDisk } from "../tree/entries";
 import { unlinkFormerPaths } from "../tree/former-paths";
+import { hasHiddenChanges } from "../tree/hidden-changes";
 import { describeWork, found } from "../tree/holdings";
 import type { Survey, Tree } from "../tree/inspect";
 import { survey } from "../tree/inspect";
@@ -249,7 +250,8 @@ class Release {
     }
     const hasWork = Boolean(this.removal.force || holdings.hasStaged) || holdings.work.length > 0;
     holdings.unique.push(...(await editedInCaches(this.project, this.lease.leaseId, holdings.caches)));
-    return this.save(look, before, { tree, exact: hasWork || !tree || (await hasFilteredChanges(tree, this.lease)) });
+    const exact = hasWork || !tree || (await hasHiddenChanges(this.project, tree, this.lease));
+    return this.save(look, before, { tree, exact });
   }
 
   /** Teardown has run, so whatever can be saved is. A submodule cannot: git does not find it in a renamed tree. */

@@ -26,20 +26,30 @@ interface CheckoutSettings {
   commands: Map<string, string>;
   /** A setting other than a hook may make a fresh checkout differ from its commit. One call of git finds both. */
   shapesFiles: boolean;
+  /** Git may overlook the line ends or the mode of any file. */
+  hidesChanges: boolean;
 }
 
 const settingsRead = new WeakMap<Repository, Promise<CheckoutSettings>>();
 
 export function checkoutSettings(repository: Repository): Promise<CheckoutSettings> {
   return settingsRead.getOrInsertComputed(repository, async () => {
-    const keys = "^(core\\.(hookspath|attributesfile|autocrlf|ignorecase)|hook\\..*\\.command)$";
+    const keys = "^(core\\.(hookspath|attributesfile|autocrlf|filemode|ignorecase)|hook\\..*\\.command)$";
     const { stdout } = await tryGit(callingFolder(repository), ["config", "-z", "--get-regexp", keys]);
-    const settings: CheckoutSettings = { folder: undefined, isBlanked: false, commands: new Map(), shapesFiles: false };
+    const settings: CheckoutSettings = {
+      folder: undefined,
+      isBlanked: false,
+      commands: new Map(),
+      shapesFiles: false,
+      hidesChanges: false,
+    };
     for (const [, key = "", value = ""] of stdout.matchAll(/([^\n\0]+)\n?([^\0]*)\0/g)) {
       if (key.startsWith("hook.")) settings.commands.set(key.slice("hook.".length, -".command".length), value);
       else if (key === "core.hookspath")
         Object.assign(settings, { folder: value || settings.folder, isBlanked: value === "" });
-      else settings.shapesFiles = true;
+      else if (key !== "core.filemode") settings.shapesFiles = true;
+      if (key === "core.filemode" ? value !== "true" : key === "core.autocrlf" && value !== "false")
+        settings.hidesChanges = true;
     }
     return settings;
   });

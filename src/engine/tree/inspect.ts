@@ -29,7 +29,7 @@ import { type TreeState, treeStateOf } from "./tree-state";
 export const DESKTOP_LITTER = /(^|\/)(\.DS_Store|Thumbs\.db)$/;
 
 const SHA1_LENGTH = 40;
-/** A larger file that git calls edited is taken at its word. */
+/** A larger file is not read, and is assumed to differ from git's. */
 const MOST_COMPARED_BYTES = 16 * 1024 * 1024;
 
 export interface Tree {
@@ -124,19 +124,23 @@ async function inspectCheckout(project: Project, tree: Tree, isChanged: ChangeDe
 
 /** A file that was committed before the attributes that now apply to it shows as edited, although it has git's very bytes. */
 async function reallyEdited(tree: string, { edited, editedFrom }: Contents): Promise<string[]> {
-  const isAsInGit = async (path: string) => {
-    const [id, entry] = [editedFrom.get(path)?.split(" ")[1], entryAt(join(tree, path))];
+  const same = await mapLimited(edited, (path) =>
+    hasBytesOfBlob(join(tree, path), editedFrom.get(path)?.split(" ")[1]),
+  );
+  return edited.filter((_, at) => !same[at]);
+}
+
+/** False also for a file that is too large to compare, or cannot be read. */
+export async function hasBytesOfBlob(file: string, id: string | undefined): Promise<boolean> {
+  try {
+    const entry = entryAt(file);
     if (!id || !entry?.isFile() || entry.size > MOST_COMPARED_BYTES) return false;
     const hasher = new Bun.CryptoHasher(id.length === SHA1_LENGTH ? "sha1" : "sha256");
-    return (
-      hasher
-        .update(`blob ${entry.size}\0`)
-        .update(await readFile(onDisk(join(tree, path))))
-        .digest("hex") === id
-    );
-  };
-  const same = await mapLimited(edited, (path) => isAsInGit(path).catch(() => false));
-  return edited.filter((_, at) => !same[at]);
+    hasher.update(`blob ${entry.size}\0`).update(await readFile(onDisk(file)));
+    return hasher.digest("hex") === id;
+  } catch {
+    return false;
+  }
 }
 
 /** To git such a tree is clean, and no `git add` would change that. So these are saved, but keep no tree. */

@@ -4,7 +4,7 @@ import { Database } from "bun:sqlite";
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { eventually } from "../../support/sandbox";
-import { daysAgo } from "../leases/support";
+import { commit, daysAgo, snapshot } from "../leases/support";
 import { session, wired } from "../sessions/client";
 import { big, guarded } from "./support";
 
@@ -113,6 +113,31 @@ describe("a removal", () => {
     expect(box.exists(path)).toBe(false);
     box.must("restore", "task");
     expect(box.read(join(path, "n.ipynb"))).toContain("six hours");
+  });
+
+  test.each([
+    ["line ends under core.autocrlf", "core.autocrlf input", "printf 'a\\r\\n' > run; git add run; git commit -qm run"],
+    [
+      "line ends under an attribute",
+      "core.autocrlf false",
+      "echo '* text=auto' > .gitattributes; printf 'a\\r\\n' > run; git add .; git commit -qm run",
+    ],
+    ["a mode under core.fileMode=false", "core.fileMode false", "chmod +x README.md"],
+  ])("saves what git does not count: %s", (_, setting, script) => {
+    const box = guarded();
+    box.sh(`git config ${setting}`);
+    const { path } = box.spawn();
+    box.sh(`sleep 0.05; ${script}`, path);
+    const before = snapshot(box, path);
+    box.must("release", "task");
+    box.must("restore", "task");
+    expect(snapshot(box, path)).toEqual(before);
+  });
+
+  test("copies no committed file that git has byte for byte, whatever its attributes", () => {
+    const box = guarded({ files: { ".gitattributes": "* text=auto\n" } });
+    commit(box, box.spawn().path, "plain.txt");
+    expect(box.must("release", "task").saved).toEqual([]);
   });
 
   test.each([

@@ -2,8 +2,7 @@ import { dirname, join, relative } from "node:path";
 import type { Project } from "../../config/project";
 import { explain, TreewardError } from "../../platform/errors";
 import { bestEffort } from "../../platform/failures";
-import { entryAt, walk } from "../../platform/files";
-import { gitRecords } from "../../platform/git/run";
+import { walk } from "../../platform/files";
 import { spellerFor } from "../../platform/letter-case";
 import { treeward } from "../../platform/next-action";
 import { mapLimited } from "../../platform/parallel";
@@ -12,6 +11,7 @@ import { formatSize } from "../../platform/units";
 import type { Lease } from "../../state/lease";
 import { untouchedAmong } from "../../tree/baseline";
 import { byPath, describeEntries, type Entry, sizeOf, syncToDisk } from "../../tree/entries";
+import { isTouchedSinceCheckout } from "../../tree/hidden-changes";
 import type { Holdings } from "../../tree/holdings";
 import { clearAwayUnused } from "../expiry";
 import { keepLfsObjects } from "../lfs";
@@ -105,30 +105,12 @@ function describeAsSpelled(tree: string, paths: string[]): Entry[] {
   return describeEntries(tree, onDiskName ? paths.map(onDiskName) : paths);
 }
 
-/** A clean filter can hide what was written, such as a notebook's outputs. That of LFS hides nothing. */
-export async function hasFilteredChanges(tree: string, lease: Lease): Promise<boolean> {
-  const filtered = await gitRecords(tree, [
-    "ls-files",
-    "-z",
-    "--",
-    ".",
-    ":(exclude,attr:!filter)",
-    ":(exclude,attr:filter=lfs)",
-  ]);
-  return filtered.some((path) => isTouched(join(tree, path), lease));
-}
-
-function isTouched(file: string, { checkedOutAt, createdAt }: Lease): boolean {
-  // Change times are finer than our record's milliseconds.
-  return (entryAt(file)?.ctimeMs ?? 0) > Date.parse(checkedOutAt ?? createdAt) + 1;
-}
-
 function touchedSinceCheckout(tree: string, lease: Lease, { settled }: Holdings): string[] {
   const skipped = new Set([".git", ...settled]);
   const touched: string[] = [];
   walk(tree, "", (path, isFolder) => {
     if (skipped.has(path)) return false;
-    if (isFolder || isTouched(join(tree, path), lease)) touched.push(path);
+    if (isFolder || isTouchedSinceCheckout(join(tree, path), lease)) touched.push(path);
     return true;
   });
   return touched;
