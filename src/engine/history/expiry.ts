@@ -13,6 +13,7 @@ import type { HasState } from "../platform/layout";
 import { statePath } from "../platform/layout";
 import { inTurn, withLock } from "../platform/lock";
 import { formatDuration, formatSize, timestamp } from "../platform/units";
+import { liveLeases } from "../state/store";
 import { folderFor } from "./checkout";
 import { changeLog, openLog, STILL } from "./database";
 import { lfsObjectsIn } from "./lfs";
@@ -36,10 +37,22 @@ const IS_NEEDED = `
   OR EXISTS (SELECT 1 FROM entries WHERE entries.checkout = snapshots.checkout AND before = number)
   OR (snapshots.checkout, number) IN (SELECT checkout, after FROM entries WHERE checkout IS NOT NULL)`;
 
+/**
+ * Takes the cut-off and `keysOfLeases`. A live lease keeps its latest snapshot, however old. Only that knows which files
+ * in its caches were edited, and it is all that is left if the folder is deleted.
+ */
+const IS_EXPIRED = `usedAt < ? AND (checkout, number) NOT IN (
+  SELECT key, lastNumber FROM checkouts WHERE key IN (SELECT value FROM json_each(?)))`;
+
+function keysOfLeases(state: HasState): string {
+  return JSON.stringify(liveLeases(state).ids());
+}
+
 /** Undefined if nothing is due. Otherwise it says what, and why. */
 export function dueInHistory(project: Project): { count: number; reason: string } | undefined {
   const { keepMs, maxBytes } = project.config.checkpoints;
-  const count = scalar(project, "SELECT count(*) FROM snapshots WHERE usedAt < ?", timestamp(Date.now() - keepMs));
+  const cutoff = timestamp(Date.now() - keepMs);
+  const count = scalar(project, `SELECT count(*) FROM snapshots WHERE ${IS_EXPIRED}`, cutoff, keysOfLeases(project));
   if (count > 0) return { count, reason: `older than ${formatDuration(keepMs)}` };
   return bytesOfSnapshots(project) > maxBytes ? { count, reason: `over ${formatSize(maxBytes)} in all` } : undefined;
 }
@@ -54,7 +67,7 @@ export async function expireHistory(project: Project): Promise<void> {
     await alone(() => {
       const oldest = timestamp(Date.now() - eventsKeepMs);
       run(project, "DELETE FROM entries WHERE at < ? AND isDone AND (checkout IS NULL OR at < ?)", oldest, cutoff);
-      run(project, "DELETE FROM snapshots WHERE usedAt < ?", cutoff);
+      run(project, `DELETE FROM snapshots WHERE ${IS_EXPIRED}`, cutoff, keysOfLeases(project));
       dropOrphans(project);
     });
     if (bytesOfSnapshots(project) > checkpoints.maxBytes) await alone(() => dropLargeIgnored(project));

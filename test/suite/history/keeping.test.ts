@@ -142,6 +142,14 @@ describe("a removal", () => {
 
   test.each([
     ["at once", () => {}],
+    [
+      "after the time for which checkpoints are kept",
+      (box) => {
+        box.must("checkpoint", "task");
+        age(box, 8);
+        box.run(["background", "expire-history"]);
+      },
+    ],
     ["after later calls", (box, path) => ["true > one.log", "rm one.log"].map((line) => box.agentRuns(line, path))],
   ])("saves what an edit tool wrote in a cache, %s", (_, later) => {
     const setup = "mkdir -p node_modules/lib; echo original | tee node_modules/lib/a.js node_modules/lib/b.js";
