@@ -43,6 +43,8 @@ const CACHES_BY_SIGN = new Map([
 ]);
 /** CMake builds wherever it is told to. */
 const MAY_BE_OF_CMAKE = /^(cmake-)?build[-_.]/;
+/** Inside a cache: npm's scopes, pip's editable installs and Composer's vendors. */
+const HOLDS_PACKAGES = /(^|\/)(@[^/]*|src|vendor\/[^/]+)$/;
 
 /** `partly` says that git ignores only some paths in it, so a manifest beside it proves too little. */
 type CacheTest = (path: string, partly?: boolean) => boolean;
@@ -91,8 +93,8 @@ export function findLoose(tree: string, starts: string[], isCache: CacheTest = (
   // A cache is too large to search whole, so this looks where package managers and people put a clone.
   const searchCache = (folder: string) => {
     for (const name of listFolder(join(tree, folder))) {
-      if (!noteRepository(`${folder}/${name}`) && /^(@|src$)/.test(name) && isFolderAt(`${folder}/${name}`))
-        searchCache(`${folder}/${name}`);
+      const path = `${folder}/${name}`;
+      if (!noteRepository(path) && HOLDS_PACKAGES.test(path) && isFolderAt(path)) searchCache(path);
     }
   };
   for (const start of starts) {

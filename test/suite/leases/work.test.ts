@@ -57,6 +57,10 @@ const WORK = {
   "a repository in a cache": ["repository", CLONE("dist/site")],
   "a scoped package's repository": ["repository", CLONE("node_modules/@org/lib")],
   "an editable install's repository": ["repository", CLONE(".venv/src/lib")],
+  "a Composer package's repository": [
+    "repository",
+    `echo {} > composer.json; echo vendor/ >> .gitignore; git add .; git commit -qm php; ${CLONE("vendor/acme/lib")}`,
+  ],
   "a repository committed as a link": ["submodule", `${CLONE("lib")}; git add lib 2>&1; git commit -qm link`],
 };
 
