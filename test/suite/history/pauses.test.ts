@@ -78,6 +78,19 @@ describe("when a holder stops", () => {
     expect(box.sh("cat README.md; git status --short", tree)).toBe("final");
   });
 
+  test("the files that a later commit did not touch come back, beside what it committed", () => {
+    const box = guarded();
+    const { path } = box.spawn();
+    box.sh("echo draft > README.md; echo idea > notes.md; echo SECRET=1 > .env; echo file > lib; rm -r src", path);
+    box.must("checkpoint", "task");
+    box.sh("echo final > README.md; rm lib; mkdir lib src; echo new | tee lib/a src/b", path);
+    box.sh(`git add README.md lib src/b; git commit -qm later; rm -rf '${path}'`, path);
+    box.must("prune");
+    box.must("restore", "task");
+    const files = ["README.md", "notes.md", ".env", "lib/a", "src/b"].map((name) => `${path}/${name}`);
+    expect(box.texts(...files)).toEqual(["final", "idea", "SECRET=1", "new", "new"]);
+  });
+
   test("a rewind goes past the checkpoint of the stop, to the one before the damage", async () => {
     const box = wired();
     const client = session(box);
