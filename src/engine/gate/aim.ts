@@ -13,6 +13,7 @@ import { registrations, repositoryAt } from "../platform/git/repository";
 import { isWithin, upwardsFrom, withForwardSlashes } from "../platform/paths";
 import type { Discard, Risk } from "../shell/risks";
 import { dropsStash } from "../shell/risks";
+import { leaseIdAt } from "../state/marker";
 import { discardsOfMove, existing, literally } from "./named-files";
 import type { GateContext } from "./request";
 import { isGoverned } from "./request";
@@ -34,13 +35,13 @@ export async function touchedBy(context: GateContext, places: string[], risks: R
     const later = () => risks.slice(place + 1);
     if (risk.kind === "discard") await aim.atFiles(risk);
     else if (risk.kind === "move") for (const discard of discardsOfMove(risk, later())) await aim.atFiles(discard);
-    else if (risk.kind === "branch" && risk.isForced) (await aim.targetAt(risk.dir))?.branches.push(risk.name);
+    else if (risk.kind === "branch" && risk.isForced) (await aim.targetForRefsAt(risk.dir))?.branches.push(risk.name);
     // What is popped and then discarded is as good as dropped.
     else if (
       risk.kind === "stash" &&
       (dropsStash(risk) || (risk.action === "pop" && later().some(({ kind }) => kind === "discard")))
     ) {
-      const target = await aim.targetAt(risk.dir);
+      const target = await aim.targetForRefsAt(risk.dir);
       if (target) target.dropsStash = true;
     }
   }
@@ -82,6 +83,19 @@ class Aim {
       );
     }
     return this.found.get(location.checkout);
+  }
+
+  /** A bare repository's folder has no snapshots, so one of its worktrees saves the refs that they all share. */
+  async targetForRefsAt(folder: string): Promise<Touched | undefined> {
+    const own = await this.targetAt(folder);
+    const location = own ? undefined : await locate(canonical(folder));
+    const trees = location ? registrations(location) : [];
+    // A lease comes last, so that the step is not mixed with its agent's.
+    for (const { path } of [...trees.filter(({ gitDir }) => !leaseIdAt(gitDir)), ...trees]) {
+      const target = visibleEntryAt(join(path, ".git")) && (await this.targetAt(path));
+      if (target) return target;
+    }
+    return own;
   }
 
   private async projectAt(location: Location): Promise<Project> {

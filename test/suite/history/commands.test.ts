@@ -386,3 +386,15 @@ describe("nothing is saved", () => {
     expectUndone(box, "rm -rf node_modules");
   });
 });
+
+test("a branch that is deleted from a bare repository's own folder comes back", () => {
+  const box = guarded();
+  const bare = `${box.root}/bare.git`;
+  const tip = box.sh(`git clone -q --bare . '${bare}'; cd '${bare}'; git worktree add -q ../trunk main
+    git branch idea $(git commit-tree -p main -m idea main^{tree}); git rev-parse idea`);
+  box.agentRuns("git branch -D idea", bare);
+  box.sh("git gc -q --prune=now", bare);
+  const [{ id }] = box.data(["log"], { cwd: bare }).entries;
+  box.data(["undo", `${id}`], { cwd: bare });
+  expect(box.sh("git rev-parse idea", bare)).toBe(tip);
+});
