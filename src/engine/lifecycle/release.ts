@@ -299,6 +299,7 @@ class Release {
       branchTip,
       rescued: [...new Set([...(before?.rescued ?? []), ...rescued])],
       savedFiles: files.length,
+      isFromCheckpoint: lastSeen ? true : undefined,
       savedIgnored: [...new Set([...(before?.savedIgnored ?? []), ...holdings.ignoredResults])].slice(0, MOST_NOTED),
     };
     await noteRescued(project, lease.leaseId, ending, folder.path);

@@ -47,6 +47,8 @@ const endingSchema = z.looseObject({
   /** The uncommitted work that its rescue holds, in words. */
   rescued: z.array(z.string()),
   savedFiles: z.number(),
+  /** Its folder was not seen, so those files are its latest checkpoint's. */
+  isFromCheckpoint: z.optional(z.boolean()),
   /** Ignored files and folders that were written in the tree, of which the rescue has the only copy. */
   savedIgnored: z.optional(z.array(z.string())),
   /** Where the files of a folder that git no longer knew were moved. */

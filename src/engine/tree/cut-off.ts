@@ -26,13 +26,14 @@ export async function lostGitDirOf({ commonDir }: Repository, path: string): Pro
   return !current || (current !== path && (await gitDirOf(current))) ? gitDir : undefined;
 }
 
-/** A rescue with files of its own was made from a tree that we did see, so this folder is some other copy. */
+/** If the rescue's files were copied from the tree, that tree was seen and removed, and this folder is another copy. */
 export async function isCutOffFrom(
   repository: Repository,
   { gitDir, ending }: EndedLease,
   path: string,
 ): Promise<boolean> {
-  return ending.savedFiles === 0 && gitDir !== null && (await lostGitDirOf(repository, path)) === gitDir;
+  const wasSeen = ending.savedFiles > 0 && !ending.isFromCheckpoint;
+  return !wasSeen && gitDir !== null && (await lostGitDirOf(repository, path)) === gitDir;
 }
 
 /**

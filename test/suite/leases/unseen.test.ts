@@ -103,6 +103,19 @@ describe("a folder that was cut off from its lease", () => {
     await expectAgreement(box);
   });
 
+  test.each([["restore task"], ["adopt ../app.worktrees/task"]])("gets it back by %s despite a checkpoint", (line) => {
+    const box = project();
+    const { leaseId, path } = box.spawn();
+    box.write(join(path, "draft"), "older");
+    box.must("checkpoint", "task");
+    box.write(join(path, "draft"), "newer");
+    hide(box);
+    box.must("release", "task");
+    show(box);
+    expect(box.must(...line.split(" ")).lease).toMatchObject({ leaseId, path });
+    expect(box.read(join(path, "draft"))).toBe("newer");
+  });
+
   test("gets its submodules back, even under a new name", () => {
     const box = project();
     addSubmodule(box);
