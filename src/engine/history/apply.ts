@@ -23,7 +23,7 @@ import { hasBytes } from "./snapshot";
 
 const BESIDE = ".treeward-rewind";
 
-/** All that is slow or can fail, before anything changes. Returns the files as they will be written. */
+/** Fetches and checks every file before anything changes, since that is slow and can fail. Returns them. */
 export async function stageFiles(gallery: Gallery, checkout: Checkout, plan: ReturnPlan): Promise<Version[]> {
   const files = await gallery.layOut(plan.files);
   const damaged = await mismatches(gallery.store, [
@@ -93,7 +93,7 @@ async function isOnDisk(top: string, version: Version): Promise<boolean> {
   const entry = entryAt(join(top, version.path));
   if (version.type === "absent") return !entry?.isFile() && !entry?.isSymbolicLink();
   if (!hasBytes(version)) return false;
-  // Links are compared whole, so without what a snapshot adds to them.
+  // A link is compared field by field, so the fields that a snapshot adds must go.
   const bare: Entry = version.type === "link" ? { path: version.path, type: "link", target: version.target } : version;
   return (await changedAmong(top, [bare])).length === 0;
 }

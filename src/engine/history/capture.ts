@@ -15,7 +15,7 @@ import type { SavedPath, Snapshot, Unsaved } from "./snapshot";
 import { saveEntries, saverOf, syncStore } from "./store";
 
 /** Nobody should wait long for ignored files that nothing threatens. The next snapshot goes on with them. */
-const LEISURELY_MS = 2000;
+const MOST_MS_FOR_IGNORED = 2000;
 
 export interface Captured {
   snapshot: Snapshot;
@@ -56,7 +56,7 @@ export async function capture(
     paused.files.length === last.paused.files.length &&
     (await changedAmong(checkout.gitDir, last.paused.files)).length === 0;
   paused.files = unchanged ? last.paused.files : await saveEntries(project, paused.files, byPath(checkout.gitDir));
-  // What a release takes away meanwhile would be noted as deleted.
+  // If a release has removed the tree meanwhile, every file would be recorded as deleted.
   if (!entryAt(checkout.path)) throw new TreewardError("RESCUE_FAILED", `${checkout.path} went during its checkpoint.`);
 
   const doomed = [...files.values()].flatMap((one) =>
@@ -106,7 +106,7 @@ async function copyWanted(
   });
   for (const group of [doomed, pressing, rest]) {
     const until =
-      group === rest && Number.isFinite(deadline) ? Math.min(deadline, Date.now() + LEISURELY_MS) : deadline;
+      group === rest && Number.isFinite(deadline) ? Math.min(deadline, Date.now() + MOST_MS_FOR_IGNORED) : deadline;
     const changed: FileEntry[] = [];
     for (const entry of group) {
       const known = withoutCopying(entry);

@@ -45,7 +45,7 @@ export async function changesIn(folder: string): Promise<Changes> {
   };
 }
 
-/** Those that an ended lease had when it went. */
+/** The changes in an ended lease's rescue. */
 export async function changesSavedFor(repository: Repository, lease: EndedLease): Promise<Changes> {
   const rescue = await openRescue(repository, lease);
   const { tip } = lease.ending;

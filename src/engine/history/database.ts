@@ -15,7 +15,7 @@ const BUSY_MS = 60_000;
 /** Stands in `until` for a version that the checkout's latest snapshot still has. */
 export const STILL = Number.MAX_SAFE_INTEGER;
 
-/** Entries are read in the order of `at`. SQLite prefers an index that ends in it, even one that means reading them all. */
+/** Entries are sorted by `at`, so indexes end in it. Otherwise SQLite would scan `entries_by_time` to avoid a sort. */
 const TABLES = `
   CREATE TABLE entries (
     id INTEGER PRIMARY KEY AUTOINCREMENT, at TEXT NOT NULL, kind TEXT NOT NULL, actor TEXT NOT NULL,

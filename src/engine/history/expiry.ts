@@ -80,7 +80,7 @@ export async function expireHistory(project: Project): Promise<void> {
   });
 }
 
-/** The copy of a file that is still there would only be made again. */
+/** Passes over files that are still in a checkout, since the next snapshot would copy them again. */
 function dropLargeIgnored(project: Project): void {
   const select = `SELECT file, size FROM versions GROUP BY file HAVING size >= ? AND min(role IS 'ignored') AND max(until) < ? ORDER BY size DESC, min(since)`;
   const unsaved = "json_object('path', path, 'type', 'unsaved', 'role', role, 'why', 'it gave way to the size limit')";
@@ -157,7 +157,7 @@ export function clearAwayUnused(project: Project, staleBefore = 0): Promise<void
     );
 
     const inRescues = filesOfRescues(project);
-    // One that cannot be read may need any of them, and so may a rewind that has yet to be finished.
+    // An unreadable rescue may need any file in the store, and so may an unfinished rewind.
     if (inRescues && operationsUnderWay(project).every(({ checkout }) => checkout === null)) {
       const pins = await gitLines(project.mainDir, ["for-each-ref", "--format=%(objectname)", SNAPSHOT_PINS, PINS]);
       const inLfs = (await lfsObjectsIn(project, pins, [])).map(({ hash }) => hash);

@@ -15,15 +15,15 @@ const MOST_REASON_LENGTH = 500;
 
 export interface Label extends Pick<Checkpoint, "cause" | "reason"> {
   call?: Call;
-  /** What has changed is the doing of one of our own operations, and so no step. */
+  /** One of treeward's own operations made the changes, so they are not logged as a step. */
   isOwnDoing?: boolean;
-  /** The snapshot is only for a reader, so a call that has yet to change anything may still be running. */
-  isPassing?: boolean;
+  /** Taken to show the log or a dry run. A call that has changed nothing yet may be running, so its step stays open. */
+  isOnlyForReading?: boolean;
   /** It gets this number even if nothing has changed. */
   number?: number;
 }
 
-export interface Findings extends Omit<Recording, "isAfterCommand"> {
+interface Findings extends Omit<Recording, "isAfterCommand"> {
   at: string;
   /** The call that has run since the last snapshot. */
   open: Step | undefined;
@@ -66,7 +66,7 @@ export function fileSnapshot(timeline: HeldTimeline, checkout: Where, findings: 
     const byPerson = { at: edits[0]?.call.at ?? at, actor: PERSON, summary: NO_CALL };
     if (open) changeEntry(timeline, open.id, completed);
     else if (!label.isOwnDoing) addEntry(timeline, { ...step, ...completed, ...byPerson });
-  } else if (open && !(label.isPassing && standIn)) dropEntry(timeline, open.id);
+  } else if (open && !(label.isOnlyForReading && standIn)) dropEntry(timeline, open.id);
 
   for (const [place, { call }] of edits.entries()) {
     const paths = [...(ofEdits[place]?.paths ?? [])].sort();
@@ -120,7 +120,7 @@ function changesSinceLast({ last, snapshot, open, committed, moved }: Findings, 
   return { paths, refs, detail };
 }
 
-/** One that stands in for a new one goes by the latest call or note. A person's own note stays. */
+/** A checkpoint that is reused takes the name of the latest call or note, unless a person has named it. */
 function isRenamedBy({ cause }: Label, { cause: earlier }: Checkpoint): boolean {
   return earlier !== "manual" && (cause === "command" || cause === "manual");
 }

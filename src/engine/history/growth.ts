@@ -1,11 +1,11 @@
-// When history is next looked over for what may go. Doing that after every snapshot would cost more than the snapshots.
+// Decides when to expire old history. Doing that after every snapshot would cost more than the snapshots.
 
 import type { Project } from "../config/project";
 import { startInBackground } from "../platform/git/repository";
 import { openLog } from "./database";
 
 const EXPIRE_EVERY_MS = 3_600_000;
-/** Its rows and its pins count too. */
+/** An allowance for a snapshot's rows and pins, so that one without new files counts too. */
 const BYTES_OF_A_SNAPSHOT = 4096;
 
 /** Call it inside `changeLog`. */

@@ -8,7 +8,7 @@ import { commitsOnlyOn } from "./plan";
 import { hasBytes, isSameHead } from "./snapshot";
 import type { Step } from "./steps";
 
-export interface LaterWork {
+interface LaterWork {
   /** The paths whose file, or whose entry in the index, was written after the call. */
   files: Set<string>;
   staged: Set<string>;
@@ -59,7 +59,7 @@ async function couldMoveHead({ project, cwd }: Gallery, { step, before, after }:
   return (await commitsOnlyOn(cwd, tip, before.snapshot.tip, others)).length === 0;
 }
 
-/** Such a call can stage only what some commit has. */
+/** A call that only removes can stage only what some commit has. Any other staged content is later work. */
 async function newlyStaged({ cwd }: Gallery, { step, before, after }: OpenedStep): Promise<Set<string>> {
   const changed = step.paths.flatMap((path) => {
     const staged = after.indexed(path);

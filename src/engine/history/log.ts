@@ -94,12 +94,12 @@ export function changeEntry<Detail>(state: HasState, id: number, changes: Partia
   });
 }
 
-/** For one that came to nothing. */
+/** For an entry that has changed nothing. */
 export function dropEntry(state: HasState, id: number): void {
   changeLog(state, (database) => database.query("DELETE FROM entries WHERE id = ?").run(id));
 }
 
-/** To undo an undo lets the entry before it stand again, and so on down. */
+/** Follows a chain of undos. The entry that `id` undoes is undone, the one that that undid stands again, and so on. */
 function markUndone(state: HasState, id: number): void {
   let isUndone = true;
   for (let next = entryById(state, id)?.undoes; next; next = entryById(state, next)?.undoes) {
@@ -133,7 +133,7 @@ function entryFrom<Detail>(row: Row): LogEntry<Detail> {
   return { ...row, isDone: Boolean(row.isDone), isUndone: Boolean(row.isUndone) } as LogEntry<Detail>;
 }
 
-/** SQL for the entries that concern the lease whose id is given for it. */
+/** An SQL condition for the entries that concern one lease. Its parameter is the lease's id. */
 export const OF_LEASE = "EXISTS (SELECT 1 FROM json_each(leases) WHERE value ->> 'leaseId' = ?)";
 
 export type ListedEntry = LogEntry<object> & { pathCount: number };

@@ -6,7 +6,7 @@ import { readContents } from "../platform/git/status";
 import { timestamp } from "../platform/units";
 import type { Checkout } from "./checkout";
 
-/** Enough to load the rest. After a longer wait for the checkout, git is asked again. */
+/** Long enough to load zod and SQLite. After a longer wait for the checkout's lock, git is asked again. */
 const FRESH_MS = 200;
 
 export interface Look {
@@ -24,7 +24,7 @@ export function lookAt({ path, gitDir }: Pick<Checkout, "path" | "gitDir">): Loo
   return { path, at, contents: () => reading };
 }
 
-/** Whether a look that began before its checkout was held will do. `known` are the times of what history has of it. */
+/** Whether a look from before the lock is recent, and later than `known`, the times of the last snapshot and edits. */
 export function isCurrent({ at }: Look, known: string[]): boolean {
   return Date.now() - Date.parse(at) < FRESH_MS && known.every((time) => time < at);
 }

@@ -19,7 +19,7 @@ import { ownBranchOf } from "./steps";
 const MOST_TEXT_BYTES = 1024 * 1024;
 const WORST_FIRST = ["work", "minor", "edits"] as const;
 
-/** It is kept with the step, which no longer changes. */
+/** The answer is stored with the step, since a finished step never changes. */
 export async function lossIn(gallery: Gallery, step: Step): Promise<Loss> {
   if (step.detail.loss) return step.detail.loss;
   const opened = await openStep(gallery, step);
@@ -27,7 +27,7 @@ export async function lossIn(gallery: Gallery, step: Step): Promise<Loss> {
   const { before, after, unwritten } = opened;
 
   const paths = step.paths.filter((path) => !unwritten.has(path) || step.detail.onlyRemoves);
-  await gallery.prepare([before, after], paths);
+  await gallery.layOutAhead([before, after], paths);
   const judge = new Judge(gallery, opened);
   const lost: Record<Severity, string[]> = { nothing: [], edits: [], minor: [], work: [] };
   for (const path of paths) lost[await judge.severityAt(path)].push(path);
@@ -147,7 +147,7 @@ class Judge {
     );
   }
 
-  /** Of an uncommitted edit, only its own lines count. An edit tool replaces a few on purpose, so for it all of them do. */
+  /** The share of uncommitted lines that are gone. An edit tool replaces such lines on purpose, so there all lines count. */
   private async shareGone(path: string, was: Version, left: Version): Promise<number> {
     const { step, before, later } = this.opened;
     if (this.isDiscarded(path) || (step.detail.onlyRemoves && !later.files.has(path))) return 1;

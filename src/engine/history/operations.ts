@@ -37,12 +37,12 @@ export async function logged<Result>(
   return result;
 }
 
-/** For what is only a part of another operation. */
+/** For work that is part of another operation, and so gets no entry of its own. */
 export function unlogged(project: Project): Project {
   return { ...project, isWithinOperation: true };
 }
 
-/** Keeps of an entry what has really become of its leases, and drops one that came to nothing. */
+/** Marks an entry as done, with only the leases that it has really changed. Without any, the entry is dropped. */
 export function closeOperation(state: HasState, id: number, refs: BranchMove[] = []): void {
   const entry = entryById<LeaseDetail>(state, id);
   if (!entry) return;

@@ -39,10 +39,10 @@ export async function snapshotStopped(project: Project, keys: string[]): Promise
   }
 }
 
-/** So that the log is whole for whoever reads it next. */
+/** Takes a snapshot if a call's changes have not been recorded yet, so that the log is up to date. */
 export async function completeSteps(project: Project, key: string, reason: string): Promise<void> {
   const isDue = await bestEffort(project, "reading the log", () => hasUnseenSteps(project, key));
-  if (isDue) await trySnapshot(project, key, { cause: "stop", reason, isPassing: true });
+  if (isDue) await trySnapshot(project, key, { cause: "stop", reason, isOnlyForReading: true });
 }
 
 export async function completeAllSteps(project: Project, reason: string): Promise<void> {
@@ -50,7 +50,7 @@ export async function completeAllSteps(project: Project, reason: string): Promis
   await mapLimited([...new Set([...open, ...keysWithEdits(project)])], (key) => completeSteps(project, key, reason));
 }
 
-/** Sets what one of our operations does to a checkout apart from the steps around it, if it has any. */
+/** Takes a snapshot before or after one of our operations, so that its changes are not taken for an agent's step. */
 export async function markOperation(project: Project, { path, gitDir }: Tree, side: "before" | "after", name: string) {
   const { key } = checkoutAt(project, path, gitDir);
   if (new Timeline(project, key).latest() === undefined && !hasUnseenSteps(project, key)) return;

@@ -111,7 +111,7 @@ export class Gallery {
     return new Picture(checkpoint, this.timeline.read(checkpoint), await listing);
   }
 
-  /** Gives each as a file, a link or nothing. Those of one call must be able to stand in one tree. */
+  /** Checks out the versions that only git has. Those of one call share a folder, so their paths must not clash. */
   async layOut(versions: Version[]): Promise<Version[]> {
     const keyOf = ({ path, blob }: InGit) => `${blob} 0\t${path}`;
     const missing = versions.filter((version) => version.type === "git").filter((one) => !this.laidOut.has(keyOf(one)));
@@ -150,8 +150,8 @@ export class Gallery {
     );
   }
 
-  /** Lays out together what comparing these paths of these pictures would else lay out one by one. */
-  async prepare(pictures: Picture[], paths: string[]): Promise<void> {
+  /** Lays out in one batch the files that comparing these paths will need. One by one, each would start git twice. */
+  async layOutAhead(pictures: Picture[], paths: string[]): Promise<void> {
     const mixed = paths.filter((path) => pictures.some((picture) => hasBytes(picture.file(path))));
     for (const picture of pictures) await this.layOut(mixed.map((path) => picture.file(path)));
   }
@@ -161,7 +161,7 @@ export class Gallery {
     if (one.type === "git" && other.type === "git") return one.blob === other.blob;
     if (one.type !== "git" && other.type !== "git") return essenceOf(one) === essenceOf(other);
     if (one.type === "absent" || other.type === "absent") return false;
-    // Of a mode, git knows only whether it can be run.
+    // Git records only the executable bit of a mode.
     const asGitSees = (version?: Version) =>
       version?.type === "file" ? [version.hash, version.mode & EXECUTABLE] : version?.type === "link" && version.target;
     const [[first], [second]] = [await this.layOut([one]), await this.layOut([other])];

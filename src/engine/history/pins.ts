@@ -19,7 +19,7 @@ export interface Pinned {
   pinned: { commits: string[]; blobs: string[] };
 }
 
-/** No hook is to hear of these, and another git's update of a reftable is waited for. */
+/** Runs no hooks, and waits for another git's locks on refs. */
 const PATIENTLY = [
   "core.hooksPath=/dev/null",
   "core.filesRefLockTimeout=10000",

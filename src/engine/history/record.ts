@@ -23,8 +23,8 @@ export interface Recording {
   last: { checkpoint: Checkpoint; snapshot: Snapshot } | undefined;
   edits: PartialSnapshot[];
   snapshot: Snapshot;
-  /** The paths that the snapshots before name and this one has not saved, although their bytes are the same. */
-  settled: Set<string>;
+  /** The paths that have left the snapshot without changing, as a file does when it is committed. */
+  unchanged: Set<string>;
   /** Whether the step after `last` was a command, as opposed to a person's doing. */
   isAfterCommand: boolean;
 }
@@ -77,9 +77,9 @@ class Recorder {
 
   /** The path was as in `saved` when the step `nextStep` began. */
   observe(path: string, saved: SavedPath | undefined, nextStep: number): void {
-    const { last, edits, settled, isAfterCommand } = this.recording;
+    const { last, edits, unchanged, isAfterCommand } = this.recording;
     const { step, saved: earlier } = this.seen.get(path) ?? { step: 0, saved: this.before.files.get(path) };
-    const isWritten = earlier ? differs(earlier, saved, settled) : isFresh(saved, last?.checkpoint);
+    const isWritten = earlier ? differs(earlier, saved, unchanged) : isFresh(saved, last?.checkpoint);
     const isOutput = isWritten ? step === 0 && isAfterCommand : earlier?.isOutput;
     const version = saved?.role === "ignored" && isOutput ? { ...saved, isOutput } : saved;
     this.seen.set(path, { step: nextStep, saved: version });
@@ -118,10 +118,10 @@ class Recorder {
   }
 }
 
-/** Whether the file itself has changed. What was not saved can be seen to change only by its going. */
-function differs(earlier: SavedPath, saved: SavedPath | undefined, settled: Set<string>): boolean {
-  if (!saved) return earlier.type !== "folder" && earlier.role !== "parent" && !settled.has(earlier.path);
-  if (saved.type === "unsaved") return earlier.type === "absent" || (hasBytes(earlier) && !settled.has(earlier.path));
+/** Whether the file itself has changed. For one that was not saved, only a deletion can be seen. */
+function differs(earlier: SavedPath, saved: SavedPath | undefined, unchanged: Set<string>): boolean {
+  if (!saved) return earlier.type !== "folder" && earlier.role !== "parent" && !unchanged.has(earlier.path);
+  if (saved.type === "unsaved") return earlier.type === "absent" || (hasBytes(earlier) && !unchanged.has(earlier.path));
   if (earlier.type === "unsaved") return saved.type === "absent";
   return (hasBytes(earlier) || hasBytes(saved)) && essenceOf(earlier) !== essenceOf(saved);
 }

@@ -81,7 +81,7 @@ export async function returnCheckout(project: Project, checkout: Checkout, reque
     }
     const run = (index?: IndexCopy) => planAndCarryOut(timeline, gallery, checkout, request, index);
     const returned = await (dryRun || isForFilesOnly ? run() : withIndex(checkout, run));
-    if (returned.entry) await close(timeline, project, checkout, returned.entry.id);
+    if (returned.entry) await completeEntry(timeline, project, checkout, returned.entry.id);
     return returned;
   });
 }
@@ -98,7 +98,7 @@ async function planAndCarryOut(
   const look = async (paths?: string[]) => {
     // So that no file that is older than the snapshot can pass for one that was written since.
     await Bun.sleep(2 * FILE_CLOCK_TICK_MS);
-    const occasion = { cause: "rewind", reason: `before ${nounFor(kind)}`, paths, isPassing: dryRun } as const;
+    const occasion = { cause: "rewind", reason: `before ${nounFor(kind)}`, paths, isOnlyForReading: dryRun } as const;
     const { checkpoint } = await snapshotOn(timeline, project, checkout, occasion);
     const now = (await gallery.open(checkpoint.number)) as Picture;
     const intent = await request.plan({ gallery, checkout, now, landed });
@@ -112,7 +112,7 @@ async function planAndCarryOut(
   // Even with nothing to change it is written down, so that the next one goes on to the entry before.
   const isNoted = intent.givesBack ? plan.warnings.length > 0 : intent.undoesStep && plan.left.length === 0;
   if (!isNeeded && !isNoted) return { ...intent, isNeeded };
-  check(project, checkout, now, plan, unsaved, dryRun);
+  checkOverwrites(project, checkout, now, plan, unsaved, dryRun);
   const files = await stageFiles(gallery, checkout, plan);
   if (dryRun) return { ...intent, isNeeded };
 
@@ -148,7 +148,7 @@ function nounFor(kind: string): string {
 }
 
 /** The rewinds and undos that have begun and not ended. */
-export function returnsUnderWay(state: HasState): (LogEntry<Journal> & { detail: Required<Journal> })[] {
+function returnsUnderWay(state: HasState): (LogEntry<Journal> & { detail: Required<Journal> })[] {
   return operationsUnderWay<Required<Journal>>(state).filter(({ detail }) => detail.intent);
 }
 
@@ -168,11 +168,11 @@ async function finishOn(timeline: HeldTimeline, gallery: Gallery, checkout: Chec
   const { intent } = entry.detail;
   const files = await stageFiles(gallery, checkout, intent.plan).catch(async (error) => {
     // It could never be finished, and must not stand in the way of the next.
-    await close(timeline, project, checkout, entry.id);
+    await completeEntry(timeline, project, checkout, entry.id);
     throw error;
   });
   await withIndex(checkout, (index) => carryOut(gallery, checkout, from, intent, files, index));
-  await close(timeline, project, checkout, entry.id);
+  await completeEntry(timeline, project, checkout, entry.id);
   return { ...intent, isNeeded: true, entry: { id: entry.id, before: from.checkpoint.number } };
 }
 
@@ -180,7 +180,7 @@ export function hasOurLock({ gitDir }: Pick<Checkout, "gitDir">): boolean {
   return readText(join(gitDir, "index.lock")) === OUR_LOCK;
 }
 
-function check(
+function checkOverwrites(
   project: Project,
   checkout: Checkout,
   now: Picture,
@@ -236,7 +236,7 @@ function entriesToRefresh(from: Picture, { files, index }: ReturnPlan): ReturnPl
   return fromGit.map(({ path }) => ({ path, from: from.staged(path), to: from.staged(path) }));
 }
 
-async function close(timeline: HeldTimeline, project: Project, checkout: Checkout, id: number): Promise<void> {
+async function completeEntry(timeline: HeldTimeline, project: Project, checkout: Checkout, id: number): Promise<void> {
   const entry = entryById<Required<Journal>>(project, id);
   if (!entry) return;
   const { plan, step, givesBack } = entry.detail.intent;

@@ -62,8 +62,11 @@ function maySwitchBack({ gallery }: Scene, plan: ReturnPlan, { step, before }: O
 async function mayMoveBack({ gallery, checkout, landed }: Scene, opened: OpenedStep, refs: Ref[], loss?: Loss) {
   const { branch, tip: to } = opened.before.snapshot;
   const from = opened.after.snapshot.tip;
-  if (loss) return loss.dropsCommits && (await commitsOnlyOn(checkout.path, from, to, but(refs, branch))).length === 0;
-  // What a pull or a merge has only taken in was public before, and may leave again.
+  if (loss)
+    return (
+      loss.dropsCommits && (await commitsOnlyOn(checkout.path, from, to, withoutBranch(refs, branch))).length === 0
+    );
+  // Only a later push counts. Commits that the step has pulled were public before, and may leave the branch again.
   const published = [...landed, ...(await pushedSince(gallery.project, refs, opened.step.at))];
   return !(await wouldUnpublish(checkout.path, published, from, to));
 }
@@ -99,7 +102,7 @@ export async function planOtherRefs(
     if (onlyDropped && tip && from && (await isContained(checkout.path, from, [tip]))) continue;
     // A call is only seen to delete or reset a branch, so commits that no other ref has were made afterwards.
     const hasLaterCommits = async () =>
-      step.kind === STEP && (await commitsOnlyOn(checkout.path, tip, from, but(refs, name))).length > 0;
+      step.kind === STEP && (await commitsOnlyOn(checkout.path, tip, from, withoutBranch(refs, name))).length > 0;
     if (!tip || (tip === to && !checkoutOf(project, name) && !(await hasLaterCommits()))) {
       plan.refs.branches.push({ name, from: tip, to: from, upstream });
     } else if (from) {
@@ -111,7 +114,7 @@ export async function planOtherRefs(
   if (missing.length > 0) plan.refs.stash = step.detail.stash ?? [];
 }
 
-function but(refs: Ref[], branch: string | null): Ref[] {
+function withoutBranch(refs: Ref[], branch: string | null): Ref[] {
   return refs.filter(({ name }) => name !== HEADS + branch);
 }
 

@@ -54,7 +54,7 @@ class Reversal {
     const { onlyRemoves } = step.detail;
     const paths = step.paths.filter((path) => this.isMeant(path));
     const written = paths.filter((path) => !unwritten.has(path));
-    await gallery.prepare([before, after, now], written);
+    await gallery.layOutAhead([before, after, now], written);
     for (const path of written) await this.planFile(path);
     if (this.lost) await this.stepAroundObstacles();
     // What a reset has unstaged is no lost file, but part of what it took.
@@ -68,7 +68,7 @@ class Reversal {
     this.plan.left = [...new Set(this.plan.left)];
   }
 
-  /** The files that came with a move of HEAD go back with it, or stay with it. Those of the call's own commit are its work. */
+  /** A file that changed because HEAD moved goes back only with HEAD, unless the call itself may have committed it. */
   private isMeant(path: string): boolean {
     const { step, before, after } = this.opened;
     const cameWithHead = !Bun.deepEquals(before.base(path), after.base(path));

@@ -118,17 +118,17 @@ async function lastLostAt(scene: Scene, top: string): Promise<Find> {
 /** A step of which nothing is missing any more is passed over, as is one that a rewind has dealt with. */
 async function toBeforeLoss(scene: Scene): Promise<Intent> {
   const { gallery, checkout } = scene;
-  let settled: Intent | undefined;
+  let nothingMissing: Intent | undefined;
   for await (const { step, loss, isGivenBack } of destructiveSteps(gallery)) {
     const source = gallery.timeline.checkpoint(step.before ?? 0) as Checkpoint;
     const plan = isGivenBack ? emptyPlan() : await planReversal(scene, step, toGiveBack(scene, step, loss));
     const summary = `Gave back what step ${step.id} took (${step.summary})`;
     const intent: Intent = { source, plan, step: briefly(step), givesBack: true, summary };
     if (changesAnything(plan, checkout.path) || plan.warnings.length > 0) return intent;
-    settled ??= intent;
+    nothingMissing ??= intent;
   }
-  if (!settled) throw notFound(checkout, `No step has destroyed anything in ${checkout.path}`);
-  return settled;
+  if (!nothingMissing) throw notFound(checkout, `No step has destroyed anything in ${checkout.path}`);
+  return nothingMissing;
 }
 
 /** Along with lost work, a lesser loss comes back only where nothing new has taken its place. */
@@ -138,8 +138,8 @@ function toGiveBack({ now }: Scene, step: Step, loss: Loss): Loss {
 }
 
 /**
- * Those that destroyed work, the newest first. Then comes the one lesser loss that a rewind settles for: the latest since
- * the last rewind, be it a person's own rewrite of their work or something that git or a build can give back.
+ * The steps that destroyed work, the newest first, and then at most one lesser loss since the last rewind. A lesser loss
+ * is a person's rewrite of their own work, or something that git or a build can give back.
  */
 async function* destructiveSteps(gallery: Gallery): AsyncGenerator<Candidate> {
   const givenBack = new Set<number>();

@@ -25,7 +25,7 @@ import { hasBytes } from "./snapshot";
 const MOST_SMALL_BYTES = 1024 * 1024;
 /** A folder with more is a data set or a build, and to look through it would slow every call. */
 const MOST_IGNORED_PATHS = 10_000;
-/** So few names at the top of such a folder are rather the notes and settings that go with it. */
+/** Up to this many files at the top of such a folder are still saved, since they are usually notes and settings. */
 const MOST_NAMES_AT_TOP = 100;
 const IN_REPOSITORY: Content[] = ["untracked", "folders", "repositories"];
 
@@ -34,7 +34,7 @@ export interface Wishes {
   reaches?: Reach[];
   /** Paths to save wherever they lie and whatever they hold, and as absent if they hold nothing. */
   paths?: string[];
-  /** One that has begun already. */
+  /** A run of `git status` that the caller has started already. */
   look?: Look;
 }
 
@@ -116,7 +116,7 @@ export class Selection {
     for (const path of large) this.passOver(path, contents, isCache);
   }
 
-  /** Scaffolders make these. Its git is not asked what is work, because a stranger's settings can make git run commands. */
+  /** A nested repository. Git is never run in it, because a stranger's settings there could make git run commands. */
   private sortRepository(start: string, isCache: (path: string) => boolean): void {
     if (!isWorktreeLink(join(this.top, start, ".git"))) {
       const isOpaque = (path: string) => path === `${start}/.git` || (path !== start && this.hasOwnGit(path));
@@ -156,7 +156,7 @@ export class Selection {
     return entryAt(join(this.top, folder, ".git")) !== undefined;
   }
 
-  /** Of what lies there, only what the call reaches is wanted. A worktree in there has snapshots of its own. */
+  /** Leaves out `start`, except what the call is seen to destroy in it. A worktree in there has its own snapshots. */
   private passOver(start: string, contents: Content[], isCache: (path: string) => boolean = isCacheName): void {
     this.passedOver.add(start);
     const repositories: string[] = [];
@@ -192,7 +192,7 @@ export class Selection {
     }
   }
 
-  /** What the last snapshot had of such a place is followed on, unless it is large and has changed. */
+  /** Adds `paths`, and what the last snapshot saved in places that are passed over, unless it is large and has changed. */
   private addWithinPassedOver(paths: string[], last: Snapshot): void {
     const isPassedOver = isUnder([...this.passedOver]);
     for (const path of paths) {
@@ -205,7 +205,7 @@ export class Selection {
       const [now] = describeEntries(this.top, [path]).filter((entry) => entry.path === path);
       const isCheap =
         now?.type !== "file" || now.size <= MOST_SMALL_BYTES || (saved.type === "file" && isUntouched(saved, now));
-      // An edited file of a submodule that its status no longer names is as its git has it.
+      // A submodule's file that its status no longer lists has been committed or reverted.
       const role = saved.role === "edited" || saved.role === "clean" ? "clean" : "ignored";
       if (isCheap) this.wanted.set(path, { role, isPressing: false });
     }

@@ -5,7 +5,7 @@ import type { IndexState } from "../platform/git/status";
 import type { Entry } from "../tree/entries";
 import type { Paused } from "../tree/paused";
 
-/** A "parent" is a folder above another path. A "clean" file is one that git has too, which an edit tool could not know. */
+/** A "parent" is a folder above another path. A "clean" file is unedited, and was copied before an edit tool's call. */
 export type Role = "edited" | "untracked" | "ignored" | "clean" | "parent";
 
 /** Nothing is known of what lay at or below it. With `why`, it should have been saved, and is named to the person. */
@@ -35,7 +35,7 @@ export interface Snapshot {
 export interface Checkpoint extends Pick<Snapshot, "tip" | "branch"> {
   number: number;
   at: string;
-  /** When it last stood in for a new one. Its age counts from then. */
+  /** When it was last reused because nothing had changed. Its age counts from then. */
   usedAt: string;
   /** "stop" is any moment at which an agent is known to be idle, such as a prompt or the end of a turn. */
   cause: "command" | "stop" | "manual" | "rewind";

@@ -23,7 +23,7 @@ export function nameInStore({ hash, owner }: Pick<FileEntry, "hash" | "owner">):
   return owner === undefined ? hash : `${hash}.${owner}`;
 }
 
-/** Whoever adds files, or needs those that nothing names yet, does so in here. Only between such tasks is any deleted. */
+/** Holds off the store's clean-up, which would delete the files that `task` has added and nothing lists yet. */
 export function usingStore<Result>(state: HasState, task: () => Promise<Result>): Promise<Result> {
   return withSharedLock(state, "store", async () => {
     makePrivate(state, "history", "files");

@@ -70,7 +70,7 @@ export async function snapshotOn(
   const last = checkpoint && { checkpoint, snapshot: timeline.read(checkpoint) };
   const before = last?.snapshot ?? emptySnapshot();
   const open = openStepIn(timeline);
-  // A kill may have left one behind. Its time alone does not tell, since a slow copy can outlast another call's snapshot.
+  // A kill can leave a note that is filed already. An old time does not prove that, since a slow copy writes its note late.
   const fresh = noted.filter((edit) => edit.at > (checkpoint?.usedAt ?? "") || !timeline.hasFiled(edit));
   const paths = [...(occasion.paths ?? []), ...fresh.flatMap(({ targets }) => targets.map(({ path }) => path))];
 
@@ -81,13 +81,13 @@ export async function snapshotOn(
     refsChangedBy(project, open),
   ]);
   const edits = stored.map((edit) => withRoles(edit, selection, last));
-  const [commits, settled, committed] = await Promise.all([
+  const [commits, unchanged, committed] = await Promise.all([
     pinSnapshot(project, snapshot, last, atRisk),
-    settledAmong(checkout, [...before.files.values(), ...edits.flatMap(({ files }) => files)], snapshot),
+    unchangedAmong(checkout, [...before.files.values(), ...edits.flatMap(({ files }) => files)], snapshot),
     last ? pathsBetween(checkout.path, before.tip, snapshot.tip) : [],
   ]);
 
-  const findings = { at: look.at, last, open, edits, snapshot, commits, settled, committed, moved, atRisk };
+  const findings = { at: look.at, last, open, edits, snapshot, commits, unchanged, committed, moved, atRisk };
   const filed = changeLog(project, () => {
     noteGrowth(project, addedBytes);
     return fileSnapshot(timeline, checkout, findings, occasion);
@@ -143,14 +143,18 @@ export async function pinSnapshot(project: Project, snapshot: Snapshot, last: Re
 }
 
 /** The paths that have left the snapshot with their bytes as they were. */
-async function settledAmong({ path: top }: Checkout, earlier: SavedPath[], { files }: Snapshot): Promise<Set<string>> {
+async function unchangedAmong(
+  { path: top }: Checkout,
+  earlier: SavedPath[],
+  { files }: Snapshot,
+): Promise<Set<string>> {
   const hasLeft = (saved: SavedPath) =>
     !files.has(saved.path) || (saved.type === "file" && files.get(saved.path)?.type === "unsaved");
   const left = [...new Map(earlier.filter(hasLeft).map((saved) => [saved.path, saved])).values()];
   const changed = new Set((await changedAmong(top, entriesOf(left))).map(({ path }) => path));
-  const isSettled = ({ type, path }: SavedPath) =>
+  const isUnchanged = ({ type, path }: SavedPath) =>
     type === "unsaved" ? entryAt(join(top, path)) || isCacheName(path) : !changed.has(path);
-  return new Set(left.filter(isSettled).map(({ path }) => path));
+  return new Set(left.filter(isUnchanged).map(({ path }) => path));
 }
 
 /** The files that differ between two commits, of which either may be none. */

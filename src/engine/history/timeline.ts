@@ -31,7 +31,7 @@ export class Timeline implements HasState {
     this.stateDir = state.stateDir;
   }
 
-  /** Whoever adds snapshots or changes the checkout does so in here. */
+  /** Takes the lock that is needed to add a snapshot or to change the checkout. */
   hold<Result>(task: (held: HeldTimeline) => Promise<Result>): Promise<Result> {
     // Checkouts share 256 locks, since a lock's file can never be deleted.
     return usingStore(this, () => withLock(this as Timeline, `checkpoints-${digest(this.key, 2)}`, task));
@@ -132,7 +132,7 @@ export class Timeline implements HasState {
     );
   }
 
-  /** For a tree that gets a lease. */
+  /** Moves the history to another key, as when a tree is adopted. */
   handOverTo(key: string): void {
     handOverEdits(this, this.key, key);
     if (this.lastNumber === 0) return;

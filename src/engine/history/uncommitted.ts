@@ -17,7 +17,7 @@ import { DESKTOP_LITTER, type Tree } from "../tree/inspect";
 import { changesSavedFor, stagedIn } from "./changes";
 import { readManifest } from "./rescue/manifest";
 
-/** All is thrown away, so no hook is to hear of it, no check of line ends to stop it, and no time to go on storing it well. */
+/** These objects are thrown away, so git skips hooks, checks of line ends, compression and checksums. */
 const THROWAWAY = [
   "core.hooksPath=/dev/null",
   "core.safecrlf=false",
@@ -37,7 +37,7 @@ export interface Uncommitted {
   writeTree(tip: string, objects: ScratchObjects): Promise<string>;
 }
 
-/** That of a live tree, if it has any. This starts no process. */
+/** The uncommitted work of a live tree, if it has any. This starts no process. */
 export function uncommittedIn({ path: folder, gitDir }: Tree, { work, settled }: Holdings): Uncommitted | undefined {
   if (work.length === 0) return undefined;
   const pathsOf = (...kinds: Work["kind"][]) => work.flatMap(({ kind, paths }) => (kinds.includes(kind) ? paths : []));
@@ -67,7 +67,7 @@ export function uncommittedIn({ path: folder, gitDir }: Tree, { work, settled }:
   };
 }
 
-/** That in an ended lease's rescue. Its files are laid out in a scratch folder, where git can apply its own rules to them. */
+/** The uncommitted work in a rescue. Its files are laid out in a scratch folder, where git can apply its own rules. */
 export async function uncommittedSavedFor(repository: Repository, lease: EndedLease): Promise<Uncommitted> {
   const { store, entries, staged, skipped } = await changesSavedFor(repository, lease);
   const { untouched, git: gitFiles } = readManifest(repository, lease.leaseId);

@@ -22,7 +22,7 @@ import { pathsBetween } from "./take";
 /** Only those files come back, and nothing is deleted. */
 export async function planFiles({ gallery, now }: Scene, target: Picture, paths: string[]): Promise<ReturnPlan> {
   const plan = emptyPlan();
-  await gallery.prepare([target, now], paths);
+  await gallery.layOutAhead([target, now], paths);
   for (const path of paths) {
     const wanted = target.file(path);
     if (wanted.type !== "absent" && wanted.type !== "unknown" && !(await gallery.isSame(wanted, now.file(path))))
@@ -40,7 +40,7 @@ export async function planWholeReturn(scene: Scene, target: Picture, force: bool
   await planHead(scene, plan, target, force);
   const named = [target, now].flatMap(({ snapshot: { files, index } }) => [...files.keys(), ...index.keys()]);
   const paths = [...new Set([...named, ...(await pathsBetween(checkout.path, target.snapshot.tip, now.snapshot.tip))])];
-  await gallery.prepare([target, now], paths);
+  await gallery.layOutAhead([target, now], paths);
 
   const unsavedNewer: string[] = [];
   for (const path of paths.sort()) {

@@ -1,4 +1,4 @@
-// Each checkout had a folder of numbered manifests, with a store of its own and a whole copy of the index in each.
+// In version 0.2.0, each checkout had a folder of numbered manifests, with a store of its own and a whole copy of the index in each.
 
 import { join } from "node:path";
 import type { Project } from "../config/project";
@@ -17,7 +17,7 @@ import { askGit, git, gitLines } from "../platform/git/run";
 import { statePath } from "../platform/layout";
 import { readDisposable } from "../platform/records";
 import { timestamp } from "../platform/units";
-import type { Old } from "./old-checkpoint";
+import type { OldCheckpoint } from "./old-checkpoint";
 import { OldCopies, oldSchema, snapshotOf } from "./old-checkpoint";
 import { moveLfsIntoStore, removeIfEmpty, replaceOld, UNREADABLE } from "./old-files";
 
@@ -49,7 +49,7 @@ async function unpin({ mainDir }: Project, pins: string[]): Promise<void> {
   if (input) await git(mainDir, ["update-ref", "--stdin"], { input, outlivesUs: true });
 }
 
-/** One that is damaged does not cost the others their place. */
+/** A damaged checkpoint is reported only after the others have been migrated. */
 async function migrateFolder(project: Project, timeline: HeldTimeline, folder: string): Promise<void> {
   const numbers = listFolder(folder).flatMap((name) => (/^\d+\.json$/.test(name) ? Number.parseInt(name, 10) : []));
   const done = new Set(timeline.checkpoints().map(({ at }) => at));
@@ -76,17 +76,17 @@ async function migrateFolder(project: Project, timeline: HeldTimeline, folder: s
   if (damaged[0]) throw new TreewardError("STATE_CORRUPT", `${damaged[0]} is corrupt.`);
 }
 
-/** One whose folder has gone may have been. */
+/** True for a checkout whose folder has gone, since nothing tells any more. */
 async function mayBeSparse(project: Project, key: string): Promise<boolean> {
   const checkout = checkoutFiledAs(project, key);
   return !checkout || (await askGit(checkout.path, ["config", "--type=bool", "core.sparseCheckout"])) === "true";
 }
 
-/** A command came after it, but so did all the work until the next one. None of that may be taken for the command's. */
+/** Version 0.2.0 saved only before destructive commands. Each is filed as `onlyRemoves`, so later work is not its doing. */
 async function refile(
   project: Project,
   timeline: HeldTimeline,
-  old: Old,
+  old: OldCheckpoint,
   snapshot: Snapshot,
   usedAt: string,
 ): Promise<void> {
@@ -100,7 +100,7 @@ async function refile(
     open,
     edits: [],
     snapshot,
-    settled: new Set<string>(),
+    unchanged: new Set<string>(),
     commits: await pinSnapshot(project, snapshot, last, atRisk),
     committed: last ? await pathsBetween(project.mainDir, last.snapshot.tip, snapshot.tip) : [],
     moved: await refsChangedBy(project, open),

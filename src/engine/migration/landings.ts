@@ -1,4 +1,4 @@
-// The past landings were one list, and the one under way another file.
+// Version 0.2.0 listed past landings in `landed.json`, and kept the one under way in `landing.json`.
 
 import { join } from "node:path";
 import * as z from "zod/mini";

@@ -36,7 +36,7 @@ export const oldSchema = z.object({
   branches: z.array(z.object({ name: z.string(), tip: objectId, upstream: z.string() })),
   stash: z.array(z.object({ commit: objectId, message: z.string(), isDropped: z.boolean() })),
 });
-export type Old = z.infer<typeof oldSchema>;
+export type OldCheckpoint = z.infer<typeof oldSchema>;
 
 /** The files of one checkout's checkpoints. The store trusts a file's name, so each is checked before it goes there. */
 export class OldCopies {
@@ -62,7 +62,7 @@ export class OldCopies {
 export async function snapshotOf(
   project: Project,
   copies: OldCopies,
-  old: Old,
+  old: OldCheckpoint,
   isSparse: boolean,
 ): Promise<Snapshot | undefined> {
   const oldStore = copies.store;

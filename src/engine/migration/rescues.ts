@@ -1,4 +1,4 @@
-// A rescue was a folder of its own, laid out like its tree.
+// Up to version 0.2.0, a rescue was a folder of its own, laid out like its tree.
 
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";

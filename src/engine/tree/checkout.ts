@@ -16,8 +16,6 @@ import { noteCheckedOut, noteRegistered } from "../state/transitions";
 import { callingFolder } from "./checkout-hook";
 import { checkSharedConfig, linkKeys, makeSparse } from "./git-settings";
 
-export { runCheckoutHook } from "./checkout-hook";
-
 export interface Head {
   /** Null for a detached HEAD. */
   branch: string | null;

@@ -123,13 +123,12 @@ export function copier(entries: Entry[], from: Store, to: Store, group: number):
   const closed = entries
     .filter((entry) => entry.type === "folder" && !(entry.mode & 0o010))
     .map(({ path }) => `${path}/`);
-  const makeRoomFor = (file: string) => fs.mkdirSync(onDisk(dirname(file)), { recursive: true, mode: 0o700 | group });
   return async (entry) => {
     if (entry.type !== "file") return entry;
     const [source, draft] = [from(entry), to({ ...entry, hash: "" })];
     const changedAt = () => entryAt(source)?.ctimeMs;
     const [before, startedAt, copy] = [changedAt(), clockOfFiles(), onDisk(draft)];
-    makeRoomFor(draft);
+    fs.mkdirSync(onDisk(dirname(draft)), { recursive: true, mode: 0o700 | group });
     try {
       await copyFile(onDisk(source), copy, fs.constants.COPYFILE_FICLONE);
     } catch (error) {
@@ -148,10 +147,7 @@ export function copier(entries: Entry[], from: Store, to: Store, group: number):
       hash,
       ...(group && !(groupBits & 0o040) && { owner: process.getuid?.() }),
     };
-    if (to(stored) !== draft) {
-      makeRoomFor(to(stored));
-      rename(copy, to(stored));
-    }
+    rename(copy, to(stored));
     return stored;
   };
 }
@@ -180,7 +176,7 @@ export async function mismatches(store: Store, entries: Entry[]): Promise<string
   return (await mapLimited(entries, differs, PARALLEL_COPIES)).flat();
 }
 
-/** Files get the current time. With their old ones, a build would take them for older than what it has made since. */
+/** Files get the current time, so that a build notices that they have changed. */
 export function applyEntries(
   store: Store,
   entries: Entry[],
@@ -215,7 +211,7 @@ export function applyEntries(
   for (const entry of entries.toReversed()) if (entry.type === "folder") fs.chmodSync(at(root, entry.path), entry.mode);
 }
 
-/** These keep their times. Git tells from that of an index which files may have changed unseen just after it was written. */
+/** These keep their times, because git uses the index's own time to decide which files it must read again. */
 export function applyGitEntries(store: Store, entries: Entry[], gitDir: string): void {
   applyEntries(store, entries, gitDir, ({ mtimeMs }) => mtimeMs);
 }

@@ -25,7 +25,7 @@ import { pausedOperations } from "./paused";
 import { moduleDirsIn, ownCommits, recordedCommit, worktreesOfModules } from "./submodules";
 import { type TreeState, treeStateOf } from "./tree-state";
 
-/** What a file manager leaves in any folder that it shows. It is saved, but keeps no tree. */
+/** What a file manager leaves in any folder that it shows. It is saved, but does not stop a release. */
 export const DESKTOP_LITTER = /(^|\/)(\.DS_Store|Thumbs\.db)$/;
 
 const SHA1_LENGTH = 40;
@@ -143,7 +143,7 @@ export async function hasBytesOfBlob(file: string, id: string | undefined): Prom
   }
 }
 
-/** To git such a tree is clean, and no `git add` would change that. So these are saved, but keep no tree. */
+/** Git does not see a rename that changes only letter case. Such files are saved, but do not stop a release. */
 function renamedInCase(tree: string, { tracked, folders }: Contents): string[] {
   const onDiskName = spellerFor(tree);
   return onDiskName ? [...folders, ...tracked].filter((path) => basename(onDiskName(path)) !== basename(path)) : [];

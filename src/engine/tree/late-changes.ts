@@ -22,7 +22,7 @@ export async function changesSince({ at, holdings }: Look, { path: tree, gitDir 
   const isNewer = (path: string) => isSince(entryAt(path)?.ctimeMs ?? 0, at);
   const skipped = new Set([".git", ...holdings.caches]);
   const paths: string[] = [];
-  // The rename has changed the top folder's change time, but not this one.
+  // The rename has moved the top folder's change time, so its modification time is used.
   const changedFolders = new Set((entryAt(tree)?.mtimeMs ?? 0) >= at ? ["."] : []);
   // A folder that is moved keeps the times of its files. It changes its own time and that of its new parent.
   const perhapsMoved = new Set<string>();

@@ -14,7 +14,7 @@ export async function listStash({ commonDir }: Repository): Promise<{ commit: st
   return (await reflogOf(commonDir, STASH)).map(({ commit, message }) => ({ commit, message }));
 }
 
-/** The entries that a line's commands take off `stash`, if each of its `pushes` makes an entry, or if none does. */
+/** The entries that a line's commands take off `stash`. `pushes` says whether each `git stash push` in it adds one. */
 export function takenBy<Entry>(changes: StashChange[], stash: Entry[], pushes: boolean) {
   const left: (Entry | undefined)[] = [...stash];
   return changes.flatMap(({ action, entry: place }) => {

@@ -70,7 +70,7 @@ export function seesRootOf(path: string, madeAt: number, rootId?: string): boole
   }
 }
 
-/** Whether `root` is a file system in memory that has taken the place of the one in which a lease was made. */
+/** Whether a file system in memory, such as a sandbox's, covers the root in which a lease was made. */
 export function isPassingStandIn({ commonDir }: Repository, root: string, rootId: string | undefined): boolean {
   return folderId(root) !== rootId && isInMemoryApartFrom(commonDir, root);
 }

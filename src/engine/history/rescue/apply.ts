@@ -32,7 +32,7 @@ export async function openRescue(state: HasState, { leaseId, ending }: EndedLeas
   );
 }
 
-/** Before the checkout, which they steer. */
+/** Before the checkout, since they decide which files it writes. */
 export function applySparseSettings(rescue: Rescue, { gitDir }: Tree): void {
   applyGitEntries(rescue.store, within(rescue.git, ["config.worktree", "info"]), gitDir);
 }

@@ -55,7 +55,7 @@ export function rescuedLeaseIds(state: HasState): string[] {
   );
 }
 
-/** Their names in the store. Undefined while any rescue cannot be read, or has been moved aside for that. */
+/** Their names in the store. Undefined while any rescue is unreadable, or has been moved aside as corrupt. */
 export function filesOfRescues(state: HasState): string[] | undefined {
   if (listFolder(statePath(state, "history", "rescues")).some((name) => name.includes(".corrupt"))) return undefined;
   try {

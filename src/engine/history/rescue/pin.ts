@@ -52,7 +52,7 @@ export async function pin({ mainDir }: Repository, request: PinRequest): Promise
 }
 
 /** Keeps `commits` alive, and all that is staged in the index of `gitDir`. */
-export async function pinUnder(cwd: string, ref: string, commits: string[], gitDir: string | undefined): Promise<void> {
+async function pinUnder(cwd: string, ref: string, commits: string[], gitDir: string | undefined): Promise<void> {
   const [only, ...others] = commits;
   const tree = gitDir && (await treeOfIndex(gitDir));
   const target = only && others.length === 0 && !tree ? only : await joinCommits(cwd, commits, tree, ref);
@@ -94,7 +94,7 @@ async function idsNamedIn(gitDir: string): Promise<string[]> {
 
 /** An index in conflict has no tree, so its blobs, and the folders it has cached, are listed flat. */
 async function treeOfIndex(gitDir: string): Promise<string> {
-  // On a copy: rewritten from here, the real one would pass off an edit made in the second of its `add` as clean.
+  // On a copy, since `write-tree` rewrites the index. Its new time would hide an edit made in the second of an `add`.
   const written = await withScratchIndex((env) => {
     if (entryAt(join(gitDir, "index"))) copyFileSync(join(gitDir, "index"), env.GIT_INDEX_FILE);
     return tryGit(gitDir, [...PLAINLY, ...DURABLY, "--git-dir=.", "write-tree"], { env });

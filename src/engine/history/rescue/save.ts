@@ -33,7 +33,7 @@ interface RescueRequest {
   /** Each is undefined if it is gone. */
   tree: string | undefined;
   gitDir: string | undefined;
-  /** Also save the index, and what git cannot see: modes, line ends, empty folders. */
+  /** Also save the index, every folder and every file touched since the checkout, since git overlooks some changes. */
   exact: boolean;
   /** The rescue from before teardown, to add to. What it holds stays, even if it has been deleted or reverted since. */
   earlier?: Manifest;

@@ -148,7 +148,7 @@ function otherFiles(checkout: string, ...options: string[]): Promise<string[]> {
   return gitRecords(checkout, ["ls-files", "-z", "--others", ...options]);
 }
 
-export interface CopyRoute {
+interface CopyRoute {
   from: string;
   to: string;
 }

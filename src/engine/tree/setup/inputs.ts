@@ -12,7 +12,7 @@ import type { Reads } from "../../state/spares";
 import { readsSchema } from "../../state/spares";
 import { ReadWatch } from "./reads";
 
-/** The lock files, manifests and settings of the usual package managers, at any depth. A look for a missing one leaves no trace. */
+/** The usual package managers' files, at any depth. They always count, since a test for a missing file leaves no trace. */
 // biome-ignore format: a plain list
 const INPUTS = [
   "package.json", "package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.*",

@@ -151,7 +151,7 @@ function quoteValue(value: string): string {
   return value.includes("'") && !/["$`\\]/.test(value) ? `"${value}"` : quoteForSh(value);
 }
 
-/** What is hidden from git in one tree is hidden in every checkout, whatever branch it is on. */
+/** All checkouts share git's exclude file, so a path that the main checkout tracks must not be added to it. */
 async function isTrackedInMain({ mainCheckout }: Project, name: string): Promise<boolean> {
   if (!mainCheckout) return false;
   const path = resolve(mainCheckout, name);

@@ -34,7 +34,7 @@ export class ReadWatch {
     private readonly accessTimes: Map<string, number | undefined> | undefined,
   ) {}
 
-  /** `included` are the untracked files that it has been lent. */
+  /** `included` are the files of `.worktreeinclude` that have been copied into the tree. */
   static async begin(tree: Tree, included: string[], settingBack: SettingBack): Promise<ReadWatch> {
     const { tracked, folders } = await readTracked(tree.path);
     for (const path of included) addFoldersOf(path, folders);
@@ -83,7 +83,7 @@ export class ReadWatch {
     const among = (paths: string[]) => paths.filter((path) => wasRead(join(top, path)));
     const [opened, folders] = [new Set(among(this.files)), among(this.folders)];
     if (wasRead(join(gitDir, "HEAD"))) {
-      // Without any, it was a library that read HEAD. Beside a blind one, a library shows only by what it wrote.
+      // If no git ran, a library has read HEAD. If git asked for no commit, a library shows only by writing the commit's id.
       const isBlind = commands.length > 0 && commands.every((command) => BLIND_TO_COMMITS.test(command));
       if (!isBlind || (await mayMention(top, commit))) return undefined;
     }

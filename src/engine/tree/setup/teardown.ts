@@ -66,7 +66,7 @@ export function recordTeardownCommands(project: Project, lease: Lease, commands:
   changeSteps(project, lease, (debts) => [...debts.filter(({ kind }) => kind !== "teardown"), ...added]);
 }
 
-/** A record that cannot be read may hold some. */
+/** True also if the record cannot be read, since it may list some. */
 export function hasResources(state: HasState, leaseId: string): boolean {
   const { records, damaged } = pendingTeardowns(state).scan([leaseId]);
   return damaged.length > 0 || records.some(({ debts }) => debts.some(({ kind }) => kind !== "teardown"));
