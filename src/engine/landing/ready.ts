@@ -2,7 +2,7 @@
 
 import type { Project } from "../config/project";
 import type { Activity } from "../lifecycle/activity";
-import { activityIn } from "../lifecycle/activity";
+import { activityIn, hasLiveSession } from "../lifecycle/activity";
 import type { Arrival } from "../lineage/landings";
 import { pastArrivals } from "../lineage/landings";
 import type { Ref } from "../platform/git/refs";
@@ -41,7 +41,7 @@ export async function everythingReady(project: Project, refs: Ref[], unfinished 
   for (const [source, rivals] of await rivalsAmong(project, refs, attempts))
     reasons.set(source, `is one of several attempts at ${source.rid}, beside ${someOf(rivals.map(label))}`);
   for (const source of attempts) {
-    const reason = whyUnfinished(isKeptBranch(source) ? source.lastTurn : activityIn(project, source));
+    const reason = whyUnfinished(project, source);
     if (reason) reasons.set(source, reason);
   }
   const { ready = [], passed = [] } = Object.groupBy(all, (source) => (reasons.get(source) ? "passed" : "ready"));
@@ -53,10 +53,13 @@ export async function everythingReady(project: Project, refs: Ref[], unfinished 
   };
 }
 
-function whyUnfinished(activity: Partial<Activity> | undefined): string | undefined {
+function whyUnfinished(project: Project, source: Source): string | undefined {
+  const activity: Partial<Activity> | undefined = isKeptBranch(source) ? source.lastTurn : activityIn(project, source);
   if (activity?.status === "running") return "has an agent at work";
   if (activity?.status === "waiting") return "has an agent that waits for you";
-  return activity?.isCutShort ? "has an agent whose last turn was cut short, and lands only by name" : undefined;
+  if (activity?.isCutShort) return "has an agent whose last turn was cut short, and lands only by name";
+  const hasJustBegun = !isKeptBranch(source) && !source.lastTurn && hasLiveSession(source);
+  return hasJustBegun ? "has a session that has yet to finish a turn" : undefined;
 }
 
 function whyNotOffered(state: HasState, source: Source, unfinished: Map<string, string>): string | undefined {
