@@ -4,11 +4,21 @@ import { join } from "node:path";
 import type { Project } from "../config/project";
 import { TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
-import { checkoutOf, HEADS, listBranches, onRemotes, REMOTES, type Ref, TAGS, tipOf } from "../platform/git/refs";
+import {
+  branchChecker,
+  checkoutOf,
+  HEADS,
+  listBranches,
+  onRemotes,
+  REMOTES,
+  type Ref,
+  TAGS,
+  tipOf,
+} from "../platform/git/refs";
 import { registrations } from "../platform/git/repository";
 import { gitLines, tryGit } from "../platform/git/run";
 import type { Locked } from "../platform/lock";
-import { firstFree } from "../platform/naming";
+import { firstFree, flatten } from "../platform/naming";
 import { treeward } from "../platform/next-action";
 import { quote } from "../platform/text";
 import type { KeptBranch } from "../state/kept-branches";
@@ -95,27 +105,10 @@ function inUse(branch: string, problem: string): TreewardError {
   return new TreewardError("BRANCH_IN_USE", `The branch ${branch} ${problem}. Nothing was made.`, [treeward("list")]);
 }
 
-/** One path segment that is also a valid end of a branch name, on every platform. */
-export function flatten(name: string): string {
-  const flat = [...name.normalize().replace(/[^\p{L}\p{M}\p{N}_.-]+|\.{2,}/gu, "-")].slice(0, 60).join("");
-  const trimmed = flat.replace(/^[-.]+|[-.]+$/g, "").replace(/\.lock$/, "-lock");
-  return trimmed.replace(/^(con|prn|aux|nul|com\d|lpt\d|HEAD)(?=\.|$)/i, "$1_") || "tree";
-}
-
 /** Tells whether a path is free of files, of git's records and of leases. Case is ignored, as on macOS. */
 export function pathChecker(project: Project, live: Lease[]): (path: string) => boolean {
   const taken = new Set([...live, ...registrations(project)].map(({ path }) => path.toLowerCase()));
   return (path) => !taken.has(path.toLowerCase()) && !entryAt(path);
-}
-
-/** Git cannot have both `a` and `a/b`, so each blocks the other. */
-export function branchChecker(refs: Ref[], live: Lease[]): (branch: string) => boolean {
-  const existing = refs.flatMap(({ name }) => (name.startsWith(HEADS) ? name.slice(HEADS.length) : []));
-  const taken = [...existing, ...live.flatMap(({ branch }) => branch ?? [])].map((name) => `${name.toLowerCase()}/`);
-  return (branch) => {
-    const wanted = `${branch.toLowerCase()}/`;
-    return !taken.some((name) => name.startsWith(wanted) || wanted.startsWith(name));
-  };
 }
 
 function choosePath(project: Project, root: string, name: string, live: Lease[]): string {

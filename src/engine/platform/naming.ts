@@ -34,3 +34,10 @@ export function standsFor(typed: string | undefined, name: string | null | undef
   if (!name || !start || end === undefined) return Boolean(name) && typed === name;
   return name.length >= start.length + end.length && name.startsWith(start) && name.endsWith(end);
 }
+
+/** One path segment that is also a valid end of a branch name, on every platform. */
+export function flatten(name: string): string {
+  const flat = [...name.normalize().replace(/[^\p{L}\p{M}\p{N}_.-]+|\.{2,}/gu, "-")].slice(0, 60).join("");
+  const trimmed = flat.replace(/^[-.]+|[-.]+$/g, "").replace(/\.lock$/, "-lock");
+  return trimmed.replace(/^(con|prn|aux|nul|com\d|lpt\d|HEAD)(?=\.|$)/i, "$1_") || "tree";
+}

@@ -1,10 +1,10 @@
 // From a raw add to the `spawn` that gives the same commit and branch. Names are read as `git worktree add` reads them.
 // The line's earlier commands have yet to run, so names are handed on to `spawn`, and today's refs only choose the flags.
 
-import { branchChecker, flatten } from "../../lifecycle/placement";
 import { bestEffort } from "../../platform/failures";
 import type { Location } from "../../platform/git/locate";
 import {
+  branchChecker,
   branchIn,
   HEADS,
   listBranches,
@@ -17,6 +17,7 @@ import {
 } from "../../platform/git/refs";
 import { allCheckouts, type Repository, repositoryAt } from "../../platform/git/repository";
 import { askGit } from "../../platform/git/run";
+import { flatten } from "../../platform/naming";
 import { type CommandLine, gitIn, gitInBare, program, spell, treeward } from "../../platform/next-action";
 import type { AddRequest, Dialect } from "../../shell/operations";
 import type { Advice } from "./attempt";

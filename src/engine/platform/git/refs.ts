@@ -56,6 +56,16 @@ export function tipOf(refs: Ref[], branch: string | null): string | undefined {
   return branch === null ? undefined : refs.find(({ name }) => name === HEADS + branch)?.commit;
 }
 
+/** Git cannot have both `a` and `a/b`, so each blocks the other. */
+export function branchChecker(refs: Ref[], live: { branch: string | null }[]): (branch: string) => boolean {
+  const existing = refs.flatMap(({ name }) => (name.startsWith(HEADS) ? name.slice(HEADS.length) : []));
+  const taken = [...existing, ...live.flatMap(({ branch }) => branch ?? [])].map((name) => `${name.toLowerCase()}/`);
+  return (branch) => {
+    const wanted = `${branch.toLowerCase()}/`;
+    return !taken.some((name) => name.startsWith(wanted) || wanted.startsWith(name));
+  };
+}
+
 /** The trunk of each remote that has one, the most likely source of new work first. */
 export function remoteTrunks(refs: Ref[]): RemoteBranch[] {
   const byName = new Map(refs.map((ref) => [ref.name, ref]));
