@@ -380,3 +380,29 @@ describe("a lease's holder", () => {
     expect(box.exists(path)).toBe(false);
   });
 });
+
+describe.each(["true", "git pack-refs --all"])(
+  "git is asked only about a name that a ref may have, after %s",
+  (packing) => {
+    const box = gated();
+    box.sh(`git branch Topic/one; git tag v1; git update-ref refs/remotes/fork/theirs HEAD; ${packing}`);
+    const denied = (words) => {
+      const stdin = box.payload("Bash", { command: `git worktree add ${words}` });
+      return box.run(["gate", "enforce"], { stdin, env: { TREEWARD_DEBUG: "1" } });
+    };
+
+    test("a new name", () => {
+      const { stdout, stderr } = denied("../x");
+      expect(stdout).toContain("treeward spawn --rid x --branch x --base head");
+      expect(stderr).toContain("gate: found");
+      expect(stderr).not.toContain("for-each-ref");
+    });
+
+    test.each([
+      ["../topic", "clashes with another branch"],
+      ["../v1", "would hide a tag"],
+      ["-b fork/new ../x", "would hide a tag or another ref"],
+      ["--guess-remote ../theirs", "--base fork/theirs"],
+    ])("%s", (words, advice) => expect(denied(words).stdout).toContain(advice));
+  },
+);

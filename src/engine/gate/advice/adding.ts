@@ -21,6 +21,7 @@ import { flatten } from "../../platform/naming";
 import { type CommandLine, gitIn, gitInBare, program, spell, treeward } from "../../platform/next-action";
 import type { AddRequest, Dialect } from "../../shell/operations";
 import type { Advice } from "./attempt";
+import { mayMeetRefs } from "./ref-files";
 
 interface Surroundings {
   /** The folder that the add was aimed at, unless the caller stands there. */
@@ -46,11 +47,10 @@ export async function insteadOfAdding(request: AddRequest, location: Location | 
     location &&
     (await bestEffort(location, "looking up the names in a denied add", async () => {
       const repository = await repositoryAt(location);
-      const names = [request.newBranch, request.start, request.folder];
-      const refs = await listBranches(
-        repository,
-        names.flatMap((name) => (name ? TAGS + name : [])),
-      );
+      const names = [request.newBranch, request.start, request.folder].flatMap((name) => name || []);
+      const tags = names.map((name) => TAGS + name);
+      // The usual add names only a new folder, and then no ref bears on the advice.
+      const refs = mayMeetRefs(repository, names) ? await listBranches(repository, tags) : [];
       return new AddAdvice(request, around, refs, repository).give();
     }));
   return lookedUp ?? new AddAdvice(request, around, []).give();

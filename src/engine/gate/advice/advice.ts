@@ -12,7 +12,6 @@ import type { GateContext } from "../request";
 import { insteadOfAdding } from "./adding";
 import { type AdvisedStep, chooseWay } from "./alternatives";
 import type { Advice, Attempt } from "./attempt";
-import { insteadOfRemoving } from "./removing";
 
 /** Each costs a git process or two, and a longer line would not be read. */
 const MOST_ATTEMPTS = 12;
@@ -50,6 +49,8 @@ export async function adviseOnLine(context: GateContext, attempts: Attempt[]): P
       notes.push(`When you are done with the new tree, ${mention("release")} ends it.`);
     } else {
       const project = projectFlag(location, location.commonDir !== here?.commonDir);
+      // It loads the lease store, which the advice on an add does without.
+      const { insteadOfRemoving } = await import("./removing");
       const advice = await insteadOfRemoving(context, attempt, project);
       // An unlock only prepares for the removal or the move that follows it.
       const isPrelude =
