@@ -106,6 +106,19 @@ describe("a holder", () => {
     expect(verdictOf("git branch -D agent/agent-a2")).toBe(ASK);
   });
 
+  test("needs the person for a rebase that would take along a branch that awaits merge", () => {
+    const { box, own, other, verdictOf } = withHolder();
+    box.sh(`cd ${other.path}; echo b > b; git add b; git commit -qm b`);
+    box.sh(`cd ${own.path}; git merge -q agent/agent-a2; git commit -q --allow-empty -m c`);
+    // Git leaves a branch alone while it is checked out.
+    expect(verdictOf("git rebase --update-refs main")).toBe("pass");
+    box.data(["release", other.path, "--force"]);
+    for (const words of ["--update-refs main", "--root --update-refs"])
+      expect(verdictOf(`git rebase ${words}`)).toBe(ASK);
+    for (const words of ["main", "--update-refs --no-update-refs main", "--update-refs --onto main agent/agent-a2"])
+      expect(verdictOf(`git rebase ${words}`)).toBe("pass");
+  });
+
   test("is given the local way, which passes and works", () => {
     const { box, own, other, verdictOf } = withHolder();
     const follow = (command, pattern) => {

@@ -95,13 +95,14 @@ async function byName(change: BranchChange): Promise<BranchChange[]> {
 function aboutBranches(repository: Repository, own: Lease[], changes: BranchChange[]): Objection | undefined {
   if (changes.length === 0) return undefined;
   const others = othersBranches(repository, own);
-  for (const { name, action, isForced, isUnchecked } of changes) {
+  for (const { name, action, isForced, isUnchecked, among } of changes) {
     const [branch, whose] =
       name === undefined
         ? ([...others].find(([, { isCheckedOut }]) => isUnchecked || !isCheckedOut) ?? [])
         : [name, others.get(name)];
     // Git itself will not delete a branch that has commits of its own, and the rest of such a line may be harmless.
     if (!whose || (name === undefined && !isForced)) continue;
+    if (among && !isUnchecked && whose.isCheckedOut) continue;
     const verb = { delete: "deletes", move: "moves", take: "checks out" }[action];
     const effect =
       name === undefined

@@ -1,4 +1,4 @@
-// The branches that a rewrite of history moves. Git does not look whether another checkout is on them.
+// The branches that a rewrite of history moves. Only a rebase looks whether another checkout is on them.
 
 import { isKnown, known, UNKNOWN } from "../holes";
 import type { Options } from "../options";
@@ -16,6 +16,17 @@ export function history(options: Options): BranchMove[] {
   return commit === undefined || options.value("--update-refs") === "head"
     ? []
     : rewrittenAmong([`--contains=${commit}`]);
+}
+
+/** With --update-refs, it also moves the branches that point into the range, unless they are checked out. */
+export function rebase(options: Options): BranchMove[] {
+  const [upstream = "@{upstream}", branch] = options.has("--root")
+    ? [undefined, ...options.operands]
+    : options.operands;
+  const named = branch === undefined ? [] : [moved(branch, false)];
+  if (options.last("--update-refs", "--no-update-refs") !== "--update-refs") return named;
+  const range = [`--merged=${branch ?? "HEAD"}`, ...(options.has("--root") ? [] : [`--no-merged=${upstream}`])];
+  return [...named, ...rewrittenAmong(range).map((move) => ({ ...move, isUnchecked: false }))];
 }
 
 export function replay(options: Options): BranchMove[] {

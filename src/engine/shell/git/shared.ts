@@ -8,7 +8,7 @@ import type { Shell } from "../shell";
 import { table } from "../table";
 import { CONFIG_OPTIONS, CONFIG_VERBS } from "./commands";
 import { repositoryFolder } from "./places";
-import { FILTER_OPTIONS, history, lfsMigration, moved, replay, rewritten, rewrittenTips } from "./rewrites";
+import { FILTER_OPTIONS, history, lfsMigration, moved, rebase, replay, rewritten, rewrittenTips } from "./rewrites";
 
 type Change<Kind> = Kind extends { dir: string } ? Omit<Kind, "dir"> : never;
 type Reader = (options: Options) => Change<Risk>[];
@@ -22,7 +22,7 @@ const CHANGERS = table<[OptionSpec, Reader]>({
   branch: ["-d|--delete -m|--move -c|--copy -f|--force -r|--remotes -u|--set-upstream-to= --unset-upstream", branch],
   checkout: ["-b= -B= --ignore-other-worktrees", switchTo],
   switch: ["-b|-c|--create= -B|-C|--force-create= --ignore-other-worktrees", switchTo],
-  rebase: ["--onto= -x|--exec= -s= -X=", ({ operands }) => operands.slice(1, 2).map((name) => moved(name, false))],
+  rebase: ["--onto= -x|--exec= -s= -X= --root --update-refs --no-update-refs", rebase],
   "update-ref": ["-m= -d --stdin", updateRef],
   refs: ["--message= --ref-format= --no-reflog", refs],
   // Its input names the refs.
