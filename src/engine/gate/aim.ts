@@ -25,6 +25,8 @@ export interface Touched {
   /** The branches that the line may delete or reset. An undefined name could not be read. */
   branches: (string | undefined)[];
   dropsStash: boolean;
+  /** Only a path that cannot be read may lead here, so it is saved, but the call is no step of its history. */
+  isBystander?: boolean;
 }
 
 /** `places` are the paths that the line may name or enter. */
@@ -45,6 +47,7 @@ export async function touchedBy(context: GateContext, places: string[], risks: R
       if (target) target.dropsStash = true;
     }
   }
+  for (const risk of risks) if (risk.kind === "discard" && !risk.onlyFiles) await aim.atBystanders(risk);
   return aim.targets().filter(({ project }) => project.config.checkpoints.enabled);
 }
 
@@ -69,6 +72,16 @@ class Aim {
     if (discard.dir !== undefined) return this.byGit(discard, discard.dir);
     for (const place of existing(discard))
       await this.byHand({ ...discard, pattern: undefined, isGuess: false, ...place });
+  }
+
+  /** The trees that a discard may reach by a path that is known only at run time. Call it after all else. */
+  async atBystanders({ path, dir, isGuess, isAnywhere }: Discard): Promise<void> {
+    if (!isAnywhere && (!isGuess || dir !== undefined)) return;
+    for (const tree of this.treesWithin(isAnywhere ? undefined : canonical(path))) {
+      if (this.found.has(tree)) continue;
+      const target = await this.targetAt(tree);
+      if (target) target.isBystander = true;
+    }
   }
 
   async targetAt(folder: string): Promise<Touched | undefined> {
@@ -113,10 +126,13 @@ class Aim {
     return this.homes.get(path);
   }
 
-  private treesWithin(folder: string): string[] {
+  /** Without a folder, all of them. */
+  private treesWithin(folder: string | undefined): string[] {
     const { location } = this.context;
     this.trees ??= location ? [dirname(location.commonDir), ...registrations(location).map(({ path }) => path)] : [];
-    return this.trees.filter((tree) => tree !== folder && isWithin(folder, tree) && visibleEntryAt(join(tree, ".git")));
+    return this.trees.filter(
+      (tree) => tree !== folder && isWithin(folder ?? tree, tree) && visibleEntryAt(join(tree, ".git")),
+    );
   }
 
   private async byGit({ kind, dir: _, sparse, ...discard }: Discard, dir: string): Promise<void> {

@@ -14,6 +14,8 @@ export interface Place {
   pattern?: string;
   /** The rest could not be read, so anything below `path` may be meant. */
   isGuess?: boolean;
+  /** Not even its start could be read, so it may also lie outside `path`. */
+  isAnywhere?: boolean;
   /** Its pattern is not a shell's, and so matches names that start with a dot. */
   matchesDots?: boolean;
   /** It ends in a slash, so it stands for the folder that a link leads to. */
@@ -103,7 +105,8 @@ export function dropsStash(risk: Risk): boolean {
 /** `start` is where the line began, which is the best guess for a folder that cannot be read. */
 export function placeOf(file: string, cwd: string, start: string): Place {
   const isLost = !path.isAbsolute(file) && hasHole(cwd);
-  if (isLost) return { path: start, isGuess: true };
+  if (isLost) return { path: start, isGuess: true, isAnywhere: true };
+  if (hasHole(file.charAt(0))) return { path: path.resolve(cwd), isGuess: true, isAnywhere: true };
   const names = withForwardSlashes(file).split("/");
   const unread = names.findIndex((name) => !isKnown(name));
   if (unread < 0) return { path: path.resolve(cwd, file) };

@@ -77,7 +77,7 @@ export async function saveBeforeLine(
 
 /** Returns what stands in the way, which is "" if nothing does. */
 async function save(
-  { project, checkout, reaches }: Touched,
+  { project, checkout, reaches, isBystander }: Touched,
   call: Call,
   risks: Risk[],
   deadline: number,
@@ -87,7 +87,7 @@ async function save(
   const { snapshot, doomed } = await takeSnapshot(project, checkout, {
     cause: "command",
     reason: call.summary,
-    call,
+    call: isBystander ? undefined : call,
     reaches,
     deadline,
     look,

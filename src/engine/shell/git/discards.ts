@@ -50,7 +50,12 @@ export function reportDiscards(subcommand: string, args: string[], shell: Shell)
   const { paths, ...loss } = found;
   const [aimedAt = UNKNOWN] = checkoutsAimedAt(shell);
   const dir = known(aimedAt) ?? shell.line.context.cwd;
-  const whole = { path: dir, isWhole: true, isGuess: Boolean(paths) || hasHole(aimedAt) };
+  const whole = {
+    path: dir,
+    isWhole: true,
+    isGuess: Boolean(paths) || hasHole(aimedAt),
+    ...(hasHole(aimedAt) && { isAnywhere: true }),
+  };
   const places = paths && isKnown(aimedAt) ? paths.map((spec) => placeOfPathspec(spec, dir, shell)) : [undefined];
   for (const place of places) shell.risk({ kind: "discard", dir, ...loss, ...(place ?? whole) });
 }
