@@ -137,7 +137,7 @@ function placeSpares(repository: Repository, agent: Agent) {
   });
 }
 
-/** Returns what is wrong with it. */
+/** Passes ports to the client's shell, and returns what is wrong with the configuration. */
 async function applyConfig(repository: Repository, agent: Adapter): Promise<string[]> {
   try {
     const { ports, problems } = projectDespiteErrors(repository).config;

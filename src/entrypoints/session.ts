@@ -1,4 +1,4 @@
-// A client's word of a session. The one that follows every tool call nearly always ends here, at the gate's cost.
+// The hook for a session's events. One comes after every tool call, so it loads the rest only if an agent was waiting.
 
 import { isAnsweredElsewhere } from "../agents/registry";
 import { locate, locateOutermost } from "../engine/platform/git/locate";

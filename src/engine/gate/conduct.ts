@@ -19,7 +19,7 @@ export type Circumstance =
   | "with-command"
   | StrangersCode;
 
-/** It would run setup, checks or git's hooks on a stranger's commit. Each says how the command comes by that commit. */
+/** It would run setup, checks or git's hooks on a stranger's commit. The name says how the commit gets there. */
 const STRANGERS_CODE = [
   "strangers-start",
   "strangers-request",

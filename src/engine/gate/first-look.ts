@@ -1,4 +1,4 @@
-// Sets git to work on the caller's checkout, while the gate loads what else a snapshot needs.
+// Starts git's status of the caller's checkout, so that it runs while the gate loads what else a snapshot needs.
 
 import { areCheckpointsOn } from "../config/files";
 import { checkoutIn } from "../history/checkout";

@@ -117,7 +117,7 @@ function needsALook(context: GateContext, { path }: FileEdit): boolean {
   return mayBeProtected(context, path) || (leases.length > 0 && !leases.some((lease) => isWithin(lease.path, path)));
 }
 
-/** A tool call is also a sign of life, and a moment to catch up. No failure in that may hold the call up. */
+/** Renews the caller's leases, and restores a collected tree that the call goes to. A failure blocks nothing. */
 async function catchUp(context: GateContext): Promise<Decision | undefined> {
   const location = context.location ?? (await locateFromGone(context));
   if (!location) return undefined;

@@ -27,7 +27,7 @@ export async function peekNotices({ call, env }: GateRequest, location: Location
   return notices;
 }
 
-/** A folder that has been removed leads to no repository, so where the hook and the client started has to tell. */
+/** A removed folder leads to no repository, so this tries the folders where the client and the hook started. */
 export async function locateFromGone({ call, agent, env }: GateRequest): Promise<Location | undefined> {
   const besideDefaultRoot = /^(.+)\.worktrees[/\\]/.exec(call.cwd)?.[1];
   for (const dir of new Set([besideDefaultRoot, agent.launchFolder?.(env), ownFolder()])) {
@@ -37,7 +37,7 @@ export async function locateFromGone({ call, agent, env }: GateRequest): Promise
   return undefined;
 }
 
-/** The paths of the trees that the call may go to in vain. `visited` are live leases that it is known to work in. */
+/** The paths of the ended trees that the call may go to. `visited` are live leases that it is known to work in. */
 export async function goneTreesOf(context: GateContext, location: Location, visited: CallerLease[]) {
   const { call, leases, notices } = context;
   const had = notices.flatMap(({ gone }) => (typeof gone === "string" && goesTo(call, gone) ? gone : []));

@@ -10,8 +10,8 @@ import type { CallerLease } from "./caller-leases";
 import type { Conduct } from "./conduct";
 
 /** By the name of the flag or positional. A switch has no value, and nor has what could not be read. */
-export type OwnArguments = Map<string, string | undefined>;
-/** One that may write. */
+type OwnArguments = Map<string, string | undefined>;
+/** One of treeward's own commands that may write. */
 export interface OwnCommand {
   /** Its short name. */
   name: string;
@@ -34,7 +34,7 @@ export type OwnCommandReader = (words: (string | undefined)[]) => Promise<OwnCom
 
 export type ShellAction = Extract<ToolAction, { kind: "shell" }>;
 
-/** One tool call before the gate. */
+/** One tool call for the gate to judge. */
 export interface GateRequest {
   call: ToolCall;
   payload: Payload;

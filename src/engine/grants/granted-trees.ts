@@ -58,7 +58,7 @@ async function adoptApproved(project: Project): Promise<void> {
   });
 }
 
-/** It is known by its path or, where that could not be read, by its branch. Time alone would fit a person's tree too. */
+/** A tree is matched by its path, or by its branch if the path was unread. Time alone would fit a person's tree too. */
 function wasMadeUnder({ path, branch, issuedAt, redeemed, withdrawnAt }: Approval, tree: Registration): boolean {
   const addedAt = entryAt(join(tree.gitDir, "commondir"))?.mtimeMs ?? 0;
   // Git's own hook sees an add only after it has begun.

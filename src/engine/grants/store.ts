@@ -19,7 +19,7 @@ import {
 } from "./approvals";
 import { type Asker, allocate, type Grant, grantSchema, type Need, type Shortfall } from "./grant";
 
-/** For this long, a dead grant is kept to explain a denial. */
+/** An expired grant is kept this long, to explain a denial. */
 const REMEMBERED_MS = 3_600_000;
 
 const grantsSchema = z.object({ grants: z.array(grantSchema) });

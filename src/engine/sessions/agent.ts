@@ -125,7 +125,7 @@ export interface NativeWorktrees {
 }
 
 /** One with a `fix` is a warning. */
-export interface SandboxFinding {
+interface SandboxFinding {
   detail: string;
   fix?: string;
 }

@@ -69,7 +69,7 @@ export function aboutLeftovers(kept: Lease[], orphans: Lease[]): string[] {
   );
 }
 
-/** The sweep cannot run then, and has nobody to say so to. */
+/** Such an error stops the sweep, whose output nobody sees, so the agent is told. */
 export function aboutConfigProblems(problems: string[]): string[] {
   return listed(
     "treeward's configuration has an error. Until it is corrected, no worktree is made or cleaned up. Tell the person.",

@@ -89,7 +89,10 @@ export async function holdersAsking(
   return isSomeoneElse || lease.hookName !== null || lease.dispatchId !== null ? [] : lease.working;
 }
 
-/** The same without that assumption. An agent of whom the gate has left no note counts as its session. */
+/**
+ * Like `holdersAsking`, but an unknown caller is never taken for the sub-agent. An agent of whom the gate has left no
+ * note counts as its session.
+ */
 export async function knownCallerOf(state: HasState, invoker: Invoker, lease: Lease): Promise<string[]> {
   const keys = await holdersAsking(state, invoker, lease, true);
   return keys.length > 0 || !invoker.agent || !invoker.namedSession ? keys : [sessionKey(invoker.namedSession)];
@@ -100,7 +103,7 @@ async function takeNote(state: HasState, rid: string, sessionId: string | undefi
   return withLock(state, "claims", () => {
     const all = freshNotes(state);
     const own = all.filter((note) => !note.releases && note.sessionId === (sessionId ?? note.sessionId));
-    // A note that may be about another command is never taken for what could be a person's.
+    // A caller that may be a person takes only a note that names this rid, so that no agent becomes its lease's holder.
     const isKnownCaller = sessionId !== undefined || inAgent;
     const unnamed = isKnownCaller ? own.findLast((note) => note.rid === undefined) : undefined;
     const note = own.findLast((note) => note.rid === rid && (isKnownCaller || !note.asked)) ?? unnamed;

@@ -36,7 +36,7 @@ export function handBackOf(project: Project, lease: Lease): Promise<HandBack | u
   return bestEffort(project, `summing up the work of ${label(lease)}`, () => describeWorkOf(project, lease));
 }
 
-/** A stop's answer reaches no parent, so this waits among the session's notices for the next hook whose answer does. */
+/** The parent never sees the answer to a sub-agent's stop, so this leaves a notice for the parent's next hook. */
 export async function tellParent(repository: Repository, sessionId: string, agentId: string): Promise<void> {
   const key = holderKey({ sessionId, agentId });
   const held = leasesHeldBy(repository, key);

@@ -12,7 +12,7 @@ import { type Client, processIdSchema } from "../state/lease";
 
 /** The start follows within a tenth of a second, unless it is in another repository or was never sent. */
 const PATIENCE_MS = 5000;
-/** A start that is later than that, behind someone's slow hook, still learns whose trees to bring back. */
+/** The note is kept this long, so that a start that a slow hook has delayed still gets its trees back. */
 const KEEP_MS = 600_000;
 
 const handoverSchema = z.object({

@@ -24,7 +24,7 @@ import type { Agent, CreateRequest } from "./agent";
 import { giveUpGuess, guessDispatch, linkGuess } from "./dispatch/binding";
 import { retryIfOvertaken, soundLeases, withHolders } from "./revive";
 import { leave } from "./session";
-import { join, otherSessionsIn } from "./sharing";
+import { joinLease, otherSessionsIn } from "./sharing";
 import { sweepLater } from "./sweep";
 
 type Shape = Pick<LeaseRequest, "checkout" | "root">;
@@ -57,7 +57,7 @@ async function findOrCreate(project: Project, request: CreateRequest, client: Cl
   const holders = isForAgent && !agentId ? [] : [holderKey(request)];
   for (;;) {
     const [existing] = await soundLeases(project, () => leasesNamed(project, name));
-    if (existing) return join(project, existing, client, withHolders(...holders));
+    if (existing) return joinLease(project, existing, client, withHolders(...holders));
 
     const guess = agentId ? await guessDispatch(project, client) : undefined;
     const lease = await createLease(project, {

@@ -17,7 +17,7 @@ import { isInFlight, leasesHeldBy, liveLeases, wasOvertaken } from "../state/sto
 import type { Reassignment } from "../state/transitions";
 import { treeStateOf } from "../tree/tree-state";
 import type { Agent, Env } from "./agent";
-import { join } from "./sharing";
+import { joinLease } from "./sharing";
 
 const MOST_ATTEMPTS = 5;
 
@@ -37,7 +37,7 @@ export function reclaim(repository: Repository, keys: string[], client: Client, 
     const live = await soundLeases(repository, held);
     for (const ended of collected(repository, keys, live)) await revive(repository, ended, client);
     const leases: Lease[] = [];
-    for (const lease of held()) leases.push(await join(repository, lease, client, change));
+    for (const lease of held()) leases.push(await joinLease(repository, lease, client, change));
     return leases;
   });
 }
@@ -48,7 +48,7 @@ export async function revive(repository: Repository, ended: EndedLease, client: 
   const successor = liveLeases(repository).find(
     (lease) => hookName !== null && lease.hookName === hookName && lease.path === path,
   );
-  if (successor) return join(repository, successor, client, withHolders(...holders));
+  if (successor) return joinLease(repository, successor, client, withHolders(...holders));
   try {
     return await restoreLease(projectDespiteErrors(repository), ended, {
       ownership: { ...client, tenure, holders, working: [] },

@@ -34,7 +34,7 @@ export async function startSession(repository: Repository, client: Client, sourc
     if (left.state === "lapsed") resumed.push(...(await resume(repository, { ...client, sessionId: left.sessionId })));
     await passOn(repository, left.sessionId, client);
   } else if (source === "clear") {
-    // The goodbye was missed, so the process is all there is to go by.
+    // The old session's end was missed, so its leases are found by their process.
     const own = liveLeases(repository).where(({ owner }) => sameProcess(owner, client.owner));
     for (const from of new Set(own.map(({ currentSession }) => currentSession))) await passOn(repository, from, client);
   } else if (left && left.sessionId !== client.sessionId) await giveUp(repository, left.sessionId);
@@ -54,13 +54,13 @@ export async function startSession(repository: Repository, client: Client, sourc
   return [...own.map(aboutOwnLease), ...resumed, ...aboutLeftovers(kept.filter(apartFrom(own)), orphans)];
 }
 
-/** There is little time, so this records the intent and leaves the rest to a sweep. */
+/** A client that exits gives its hooks little time, so this records the intent and leaves the rest to a sweep. */
 export async function endSession(repository: Repository, sessionId: string): Promise<void> {
   const held = liveLeases(repository).where(
     ({ currentSession, holders }) => currentSession === sessionId || holders.includes(sessionKey(sessionId)),
   );
   await giveUp(repository, sessionId);
-  // The sweep takes one of each agent's tree that it has to keep.
+  // Only a person's trees need a snapshot here: the sweep takes one of each agent's tree that it keeps.
   snapshotLater(
     repository,
     held.flatMap(({ leaseId, tenure }) => (tenure === "agent" ? [] : leaseId)),
@@ -68,7 +68,7 @@ export async function endSession(repository: Repository, sessionId: string): Pro
   sweepLater(repository);
 }
 
-/** Runs in the background after a goodbye that may not be one. */
+/** Runs in the background after a session's end that a new start may follow. */
 export function endUnlessContinued(repository: Repository): Promise<void> {
   return awaitStarts(repository, (sessionId) => endSession(repository, sessionId));
 }
@@ -131,7 +131,7 @@ async function passOn(state: HasState, from: string, client: Client): Promise<vo
 }
 
 /** Returns what to tell the agent about the trees that it spawned. */
-export async function resume(repository: Repository, client: Client): Promise<string[]> {
+async function resume(repository: Repository, client: Client): Promise<string[]> {
   const { sessionId } = client;
   const key = sessionKey(sessionId);
   const own = () =>

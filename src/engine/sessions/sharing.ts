@@ -16,12 +16,12 @@ import { type Client, type Lease, processIdSchema } from "../state/lease";
 import { addNotices } from "../state/notices";
 import { type Reassignment, takeUp } from "../state/transitions";
 
-/** A lease names one process, and its holders outlive their sessions, so those that came later are listed here. */
+/** A session that joined a lease. The lease records only its first process, so it cannot tell if later ones live. */
 const sharerSchema = z.object({ leaseId: z.string(), sessionId: z.string(), owner: z.nullable(processIdSchema) });
 type Sharer = z.infer<typeof sharerSchema>;
 
 /** Takes the lease up, without taking it from a session that is still in it. */
-export async function join(state: HasState, lease: Lease, client: Client, change?: Reassignment): Promise<Lease> {
+export async function joinLease(state: HasState, lease: Lease, client: Client, change?: Reassignment): Promise<Lease> {
   const { sessionId } = client;
   const joined = await takeUp(state, lease, client, (current) => {
     const { owner, currentSession } = current;
@@ -84,7 +84,7 @@ function sharers(state: HasState): ShortList<typeof sharerSchema> {
   return new ShortList(statePath(state, "holders", "sharers.json"), sharerSchema);
 }
 
-/** No single caller speaks for a tree that several sessions work in. */
+/** One session may not end a tree that another still works in. */
 export function refuseIfShared(state: HasState, lease: Lease): void {
   const sessions = otherSessionsIn(state, lease, MANUAL_SESSION);
   if (sessions.length < 2) return;

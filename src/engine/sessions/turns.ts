@@ -30,8 +30,8 @@ const LATE_MS = 5000;
 /** A hook in the background may even start after the one that follows it. */
 const CROSSING_MS = 1000;
 
-/** Whoever a hook speaks for. */
-export interface Speaker extends Client {
+/** The session or sub-agent that a hook is about. */
+interface Speaker extends Client {
   agentId: string | undefined;
   /** The id of its adapter. */
   client: string;
@@ -182,7 +182,7 @@ async function endTurn(
   const key = holderKey(speaker);
   const message = shortened(outcome.message ?? "") || (outcome.isCutShort ? INTERRUPTED : null);
   const lastTurn: TurnEnd = { client: speaker.client, since, message, isCutShort: outcome.isCutShort };
-  // The lease comes first, so that no look finds neither.
+  // The lease is written before the turn's record goes, so that a reader always finds one of the two.
   await noteInLeases(state, key, outcome.visited ?? turnOf(state, key)?.visited, lastTurn);
   if (!speaker.agentId)
     return changeTurn(state, key, (current) => ({ ...inStatus("idle", speaker, current), ...lastTurn }));
@@ -191,7 +191,7 @@ async function endTurn(
 }
 
 async function noteInLeases(state: HasState, key: string, visited: string[] | undefined, lastTurn: TurnEnd) {
-  // A child does not speak for its parent's tree, but what it leaves half done lies there.
+  // A sub-agent's end marks its parent's tree only if it was cut short, since half-done work then lies there.
   const shared = lastTurn.isCutShort ? liveLeases(state).where(({ working }) => working.includes(key)) : [];
   const leases = [...leasesHeldBy(state, key), ...liveLeases(state).scan(visited ?? []).records, ...shared];
   for (const leaseId of new Set(leases.map((lease) => lease.leaseId)))

@@ -1,4 +1,4 @@
-// The quick look at a line, which comes before every shell call. It loads no parser, and what it cannot follow writes.
+// The quick look at a line before every shell call. It loads no parser, so unclear syntax counts as writing.
 
 import { bashCommands } from "./glance/bash";
 import { type LineEffect, strongest } from "./glance/effect";

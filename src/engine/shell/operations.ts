@@ -25,7 +25,7 @@ export interface WorktreeOperation {
   arms?: Arm[];
 }
 
-export interface Arm {
+interface Arm {
   /** The same for all arms of one choice. */
   choice: string;
   index: number;

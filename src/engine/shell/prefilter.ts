@@ -1,6 +1,6 @@
 import { isInEveryGit } from "./git/commands";
 
-// Literals, because only those are compiled at build time.
+// These are regex literals, because only those are compiled at build time.
 const MAY_HIDE = [
   // Expansions, escapes and braces.
   /[$`\\]|\{[^\s}]/i,

@@ -19,11 +19,11 @@ export function checkWritable(change: FileChange): void {
 }
 
 /** A symlink stays a link, and a file keeps its mode. */
-export function applyChange(change: FileChange, newFileMode?: number): void {
+export function applyChange(change: FileChange): void {
   if (!alters(change)) return;
   const file = followLinks(change.file);
   if (change.after === undefined) rmSync(file, { force: true });
-  else writeAtomically(file, change.after, existsSync(file) ? statSync(file).mode & 0o7777 : newFileMode);
+  else writeAtomically(file, change.after, existsSync(file) ? statSync(file).mode & 0o7777 : undefined);
 }
 
 /** Unlike `canonical`, this also follows a link whose target is yet to be made. */

@@ -13,7 +13,7 @@ import { insteadOfAdding } from "./adding";
 import { type AdvisedStep, chooseWay } from "./alternatives";
 import type { Advice, Attempt } from "./attempt";
 
-/** Each costs a git process or two, and a longer line would not be read. */
+/** Each may cost a git process or two, and a longer line would not be read. */
 const MOST_ATTEMPTS = 12;
 const LEASE_INSTEAD = "Lease a worktree instead, which prints its path:";
 const UNREAD_ADD = { folder: undefined, newBranch: undefined, start: undefined };

@@ -60,7 +60,7 @@ export async function leasesAimedAt(
   }
 }
 
-/** Of the live leases that it names. The same line may be about to spawn one, and then only its name is known. */
+/** The ids of the live leases that it names. One that the same line has yet to spawn is given by name. */
 export async function idsOrNames(context: GateContext, invocation: Invocation): Promise<string[]> {
   const words = invocation.leaseNames.filter((word) => word !== undefined);
   if (!isFullyRead(invocation)) return words;

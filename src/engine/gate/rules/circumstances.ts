@@ -39,7 +39,7 @@ const IS_AT_STAKE = {
   "anothers-resources": hasAnothersResources,
 } satisfies Partial<Record<Circumstance, LeaseTest>>;
 
-/** What cannot be told counts against the command. */
+/** Where the gate cannot tell, the circumstance counts as met, and the person is asked. */
 export async function meets(
   circumstance: Exclude<Circumstance, "always" | "with-command">,
   context: GateContext,

@@ -16,7 +16,7 @@ import { labelOfId } from "../../state/names";
 import type { CallerLease } from "../caller-leases";
 import type { GateContext } from "../request";
 
-export interface Write {
+interface Write {
   path: string;
   /** Set if it is git that writes. */
   subcommand?: string;

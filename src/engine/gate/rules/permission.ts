@@ -13,7 +13,7 @@ export function requireGrants(context: GateContext, state: HasState, demands: [D
   return settleBills(context, [{ state, needs: demands }], "first");
 }
 
-/** "preview" only looks for a shortfall, as `gate explain` always does. */
+/** Returns the denial if the grants fall short. "preview" and `gate explain` spend nothing. */
 export async function settleBills(context: GateContext, bills: Bill<Demand>[], step: "preview" | "first" | "asking") {
   const demands = bills.flatMap(({ needs }) => needs);
   const [first] = demands;

@@ -1,4 +1,4 @@
-// An agent does not rewrite treeward's state, or take its hooks out, without the person's word.
+// An agent does not rewrite treeward's state, or take its hooks out, unless the person approves.
 
 import { dirname } from "node:path";
 import type { Decision } from "../../grants/decision";

@@ -38,7 +38,7 @@ export async function judgeRaw(
   const { location } = context;
   if (location && removals.length + cleans.length > 0) {
     const cleaned = (await Promise.all(cleans.map((clean) => treesCleanedBy(clean, location)))).flat();
-    // A checkpoint saves an unmanaged tree from an `rm`, but not from git.
+    // An unmanaged tree is saved before an `rm`, but not before a `git clean`, which therefore needs a grant.
     const isTaken = (tree: KnownTree) =>
       [...(tree.leaseId ? removals : []), ...cleaned].some((one) => wouldTake(one, tree));
     attempts.push(...attemptsOfRemovals(treesOf(location).filter(isTaken), location));

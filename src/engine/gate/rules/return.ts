@@ -63,7 +63,7 @@ async function returnTo(context: GateContext, repository: Repository, tree: stri
   // Bringing a tree back runs its setup and fences its holder in, which a passing mention does not warrant.
   if (!(await worksIn(context, tree))) return undefined;
   try {
-    await revive(repository, ...asItIsNow(own, client));
+    await revive(repository, ...underCurrentSession(own, client));
     return undefined;
   } catch (error) {
     if (wasOvertaken(error)) throw error;
@@ -73,7 +73,7 @@ async function returnTo(context: GateContext, repository: Repository, tree: stri
   }
 }
 
-/** As opposed to one that somebody ended: by `release`, or by declaring its task over. */
+/** Whether a clean-up ended it, as opposed to a `release` or a finalized dispatch. */
 function wasCollected({ ending, dispatchId, due }: EndedLease): boolean {
   return ending.kind !== "release" && !(dispatchId && due);
 }
@@ -90,7 +90,7 @@ function isCallers({ call, env, notices }: GateContext, { sessionId, owner }: Cl
 }
 
 /** A dispatched client has a session of its own, and the lease stays with the one that dispatched it. */
-function asItIsNow(ended: EndedLease, client: Client): [EndedLease, Client] {
+function underCurrentSession(ended: EndedLease, client: Client): [EndedLease, Client] {
   if (sameProcess(ended.owner, client.owner)) {
     return [{ ...ended, holders: holdersInSession(ended, ended.currentSession, client.sessionId) }, client];
   }
@@ -110,7 +110,7 @@ async function writesIn(context: GateContext, tree: string): Promise<boolean> {
   try {
     // With folders, because once one is there again, any program can fill it.
     for (const operation of readingOf(context, action, true).operations) {
-      // What follows the way back may well write there.
+      // After a restore or a spawn, the tree may be there for the rest of the line.
       const own = operation.kind === "treeward" ? await context.readOwnCommands(operation.args) : [];
       if (own.some(({ conduct }) => conduct.lease === "restores" || conduct.lease === "makes")) break;
       if (operation.kind === "git-write" && isWithin(tree, operation.dir)) return true;
@@ -118,7 +118,7 @@ async function writesIn(context: GateContext, tree: string): Promise<boolean> {
     }
     return false;
   } catch (error) {
-    // The rule for shell commands answers that.
+    // `judgeShell` denies such a line.
     if (error instanceof TooComplex) return false;
     throw error;
   }

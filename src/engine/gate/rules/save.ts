@@ -31,7 +31,7 @@ import type { GateContext, ShellAction } from "../request";
 import { askThePerson } from "../request";
 
 const PATIENCE_MS = 20_000;
-/** What is left of that for filing the snapshot, once copying has stopped. */
+/** Copying stops this long before the deadline, to leave time for filing the snapshot. */
 const FILING_MS = 3000;
 /** Without these, git's folder has no commits. */
 const OF_HISTORY = ["objects", "refs", "reftable", "packed-refs"];

@@ -225,7 +225,7 @@ async function worksOnStranger(when: StrangersCode, project: Project, invocation
   return false;
 }
 
-/** Where the line does not tell, it may be any. */
+/** The leases and kept branches that it names, or all of them if that cannot be read. */
 function sourcesOf(project: Project, invocation: Invocation): (Lease | KeptBranch)[] {
   return isFullyRead(invocation) && !invocation.args.has("all")
     ? namesIn(invocation).flatMap((name) => unlessNotFound(() => findLeaseOrBranch(project, name)))

@@ -82,7 +82,7 @@ function titleOf(dispatch: Dispatch): string {
   return `${dispatch.role} ${dispatch.rid} ${markOf(dispatch)}`;
 }
 
-export function promptOf(dispatch: Dispatch, lease: Lease | undefined, task: string): string {
+function promptOf(dispatch: Dispatch, lease: Lease | undefined, task: string): string {
   const { dispatchId, rid, role, reportPath } = dispatch;
   const report = treeward("sub-agent artifact", "--rid", rid, "--role", role, "--dispatch-id", dispatchId);
   const progress = treeward("sub-agent heartbeat", "--dispatch-id", dispatchId, "--note", unquoted("<text>"));

@@ -51,7 +51,7 @@ export async function earlierWork(project: Project, rid: string, role: string) {
   return { from, note: `${note} ${choice}` };
 }
 
-/** Edits are no start, but whoever comes next should hear of them. */
+/** A tree does not start from uncommitted changes unasked, so the next role is only told of them. */
 async function aboutUncommitted(project: Project, others: Lease[]) {
   for (const lease of others.filter((other) => !isEnded(other))) {
     const { work } = (await survey(project, lease)).holdings;

@@ -135,7 +135,7 @@ export function findDispatch(state: HasState, wanted: DispatchName): Dispatch {
   throw notFound(`No dispatch fits "${[name, rid, role].filter(Boolean).join(" ")}"`);
 }
 
-/** Then it is not the start of an id, even if its dispatch has another role, or its lease has no dispatch. */
+/** A rid is never read as the start of an id, even if its dispatch has another role, or its lease has no dispatch. */
 function isARid(state: HasState, name: string): boolean {
   const named = [openDispatches, endedDispatches, liveLeases].flatMap((open): { rid: string }[] => open(state).all());
   return [...named, ...endedNamed(state, name)].some(({ rid }) => rid === name);

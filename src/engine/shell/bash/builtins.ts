@@ -38,7 +38,7 @@ export function runBuiltinOrProgram(argv: string[], shell: Shell): ProgramResult
   return BUILTINS.get(argv[0] ?? "")?.(argv.slice(1), shell) ?? shell.run(argv);
 }
 
-/** Even these may come from a variable, as in `$found && break`. */
+/** `true` and `false` are certain only while values are, since they may come from a variable: `$found && break`. */
 function constant(ok: boolean): Program {
   return (_args, shell) => (shell.trustsValues ? { ok, output: "" } : SILENT);
 }

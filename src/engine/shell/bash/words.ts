@@ -5,10 +5,10 @@ import { expandBraces, literal } from "./braces";
 import { expandParameter, fieldSeparators } from "./parameters";
 import { commandOutput, processFile, runEmbedded } from "./substitutions";
 
-/** Collects the words that one word of the source becomes. */
 /** The shell's own variables that always hold one number. */
 const NUMBERS = /^\$\{?([$!?#]|RANDOM|SRANDOM|BASHPID|PPID|SECONDS|EPOCHSECONDS)\}?$/;
 
+/** Collects the words that one word of the source becomes. */
 class Fields {
   private readonly finished: string[] = [];
   private current: string | undefined;

@@ -7,7 +7,7 @@ import { type OptionSpec, type Options, parseOptions } from "../options";
  * - "writes" may change something, such as the config, a remote or an output file that it is told to write.
  * - "changes-checkout" may change that checkout's files, index or HEAD, or a branch or tag by name.
  */
-export type Effect = "reads" | "writes" | "changes-checkout";
+type Effect = "reads" | "writes" | "changes-checkout";
 
 /** An effect that depends on the arguments. It is undefined for a verb that we do not know. */
 interface Forms {

@@ -96,7 +96,7 @@ function readsWith(name: string, args: readonly string[]): boolean {
     case "gh":
       return ghOnlyViews(args);
     case "treeward":
-      // It saves for itself, except where it runs another's command.
+      // treeward takes its own snapshots, except where it runs another command.
       return args.every((arg) => isLiteral(arg) && !isAmong(arg, "-- exec setup teardown dispatch"));
     default:
       return false;

@@ -39,7 +39,7 @@ function droppedFiles({ wiring }: JsonClient, project: Project): Map<string, str
   return problems;
 }
 
-/** Across files. Within one file, a double is drift. */
+/** Finds the gate in several files. A double within one file is reported as drift. */
 function doubledHooks(agent: JsonClient, project: Project): Check[] {
   const gates = settingsInForce(agent.wiring, project.mainCheckout).flatMap(({ file, settings }) => {
     const gate = ourEntries(settings).find(({ runs }) => runs === "gate enforce");

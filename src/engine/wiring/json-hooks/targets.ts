@@ -83,7 +83,7 @@ export async function isTracked({ scope, file, project }: Target): Promise<boole
   return (await tryGit(project.home, ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", file])).ok;
 }
 
-/** Such a link could have us write to any file of the person's. */
+/** A tracked link on the way to the settings, which could have us write to any file of the person's. */
 export async function trackedLinkOf({ scope, file, project }: Target): Promise<string | undefined> {
   return scope === "local" && project ? trackedLinkTo(project.home, file) : undefined;
 }
