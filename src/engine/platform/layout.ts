@@ -1,5 +1,8 @@
 import { join } from "node:path";
 
+/** Of every record and event that treeward stores. */
+export const SCHEMA_VERSION = 1;
+
 /** Everything kept under `<git-common-dir>/treeward/`. docs/formats.md describes each. */
 const LAYOUT = {
   grants: "worktree-auth.json",

@@ -2,12 +2,10 @@ import { rmSync } from "node:fs";
 import * as z from "zod/mini";
 import { explain, TreewardError } from "./errors";
 import { listFolder, readText, writeAtomically } from "./files";
-import { type HasState, type StatePart, statePath } from "./layout";
+import { type HasState, SCHEMA_VERSION, type StatePart, statePath } from "./layout";
 import { treeward } from "./next-action";
 import { makePrivate } from "./sharing";
 import { isObject } from "./text";
-
-export const SCHEMA_VERSION = 1;
 
 /** A record that is on file and cannot be used. It is reported, and never rewritten. */
 export interface Damage {

@@ -1,8 +1,7 @@
 import { bestEffort } from "../platform/failures";
 import { appendLine, listFolder } from "../platform/files";
 import { fileNameFor } from "../platform/ids";
-import { type HasState, statePath } from "../platform/layout";
-import { SCHEMA_VERSION } from "../platform/records";
+import { type HasState, SCHEMA_VERSION, statePath } from "../platform/layout";
 import { sharedBits } from "../platform/sharing";
 import { isObject } from "../platform/text";
 import { timestamp } from "../platform/units";
