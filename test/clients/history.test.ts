@@ -57,3 +57,18 @@ describe.each([
     expect(box.sh(SHOW)).toBe("edited\nidea\nSECRET=1");
   });
 });
+
+test("what an MCP server's tool destroys in the middle of Claude Code's turn comes back", async () => {
+  const box = await governed("claude-code");
+  const files = { command: process.execPath, args: [join(import.meta.dir, "drivers/asking-server.ts")] };
+  const args = ["--mcp-config", JSON.stringify({ mcpServers: { files } })];
+
+  await claude(box, { args, permissions: ["--allowedTools", "mcp__files__clear,Bash"] }, async (agent) => {
+    await agent.shell("echo draft > notes.txt");
+    await agent.call("mcp__files__clear", { file: join(box.repo, "notes.txt") });
+  });
+
+  expect(box.read("notes.txt")).toBe("");
+  expect(box.data(["rewind"]).step.summary).toBe("mcp__files__clear");
+  expect(box.read("notes.txt")).toBe("draft\n");
+});

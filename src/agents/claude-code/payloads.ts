@@ -67,7 +67,8 @@ function readAction(tool: string, input: Payload, cwd: string): ToolAction {
     case "SendMessage":
       return { kind: "message", agentId: text("to") };
     default:
-      return { kind: "other" };
+      // A server's tool may write anything, like a program that the gate does not know.
+      return /^mcp__[\w-]+$/.test(tool) ? { kind: "shell", command: tool, dialect: "bash" } : { kind: "other" };
   }
 }
 

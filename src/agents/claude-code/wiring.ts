@@ -3,7 +3,9 @@ import type { JsonHookSettings, JsonPath, Settings } from "../../engine/wiring/j
 import { objectAt } from "../payload";
 import { PROMPT_NOTIFICATIONS, SKILL_SHELL_EVENT } from "./payloads";
 
-const GATED_TOOLS = "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage";
+/** With a pattern in it, the client no longer takes it for a list of whole names. */
+const GATED_TOOLS =
+  "^(Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage|mcp__.*)$";
 
 /** An earlier release ignores the whole file, with the person's own deny rules, if one event in it is unknown. */
 const FORGIVES_UNKNOWN_EVENTS = "2.1.101";

@@ -1,4 +1,4 @@
-// An MCP server on stdio whose one tool, `pick`, asks the person a question.
+// An MCP server on stdio whose tool `pick` asks the person a question, and whose `clear` empties a file.
 
 const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
 let callId;
@@ -11,8 +11,13 @@ for await (const line of console) {
   } else if (method === "tools/list") {
     send({
       id,
-      result: { tools: [{ name: "pick", description: "Picks a project", inputSchema: { type: "object" } }] },
+      result: {
+        tools: ["pick", "clear"].map((name) => ({ name, description: name, inputSchema: { type: "object" } })),
+      },
     });
+  } else if (method === "tools/call" && params.name === "clear") {
+    await Bun.write(params.arguments.file, "");
+    send({ id, result: { content: [{ type: "text", text: "Cleared." }] } });
   } else if (method === "tools/call") {
     callId = id;
     const requestedSchema = { type: "object", properties: { project: { type: "string" } } };

@@ -19,7 +19,8 @@ test("a local install writes every hook, the deny rule and the root, and git see
   expect(hooks).toEqual({
     PreToolUse: [
       {
-        matcher: "Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage",
+        matcher:
+          "^(Bash|PowerShell|Monitor|Write|Edit|MultiEdit|NotebookEdit|Skill|Agent|EnterWorktree|SendMessage|mcp__.*)$",
         hooks: entry("gate enforce"),
       },
     ],
