@@ -51,6 +51,8 @@ export function closeOperation(state: HasState, id: number, refs: BranchMove[] =
       leases.some((other) => other.leaseId === leaseId && other.change === change),
     );
   const leases = entry.leases.filter((lease) => stillStands(state, lease) && !isToldLater(lease));
+  // A spawn is logged before its fetch has ended. The branch that it made tells where the lease really began.
+  if (entry.kind === "spawn") for (const lease of leases) lease.tip = refs[0]?.to ?? lease.tip;
   if (leases.length === 0) dropEntry(state, id);
   else
     changeEntry<LeaseDetail>(state, id, {

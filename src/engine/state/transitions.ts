@@ -17,6 +17,7 @@ import { type LeaseEventKind, recordLeaseEvent } from "./events";
 import { isRunningLow } from "./holders";
 import { keptBranches } from "./kept-branches";
 import {
+  type Base,
   type Client,
   type EndedLease,
   type Ending,
@@ -118,6 +119,11 @@ export function noteRegistered<State extends HasState>(
   register: (locked: Locked<"leases", State>) => Promise<string>,
 ) {
   return transition(state, "build", leaseId, async (_, locked) => ({ gitDir: await register(locked) }));
+}
+
+/** For a tree that was begun before the fetch of its base had ended. */
+export function noteStart(state: HasState, leaseId: string, base: Base) {
+  return transition(state, "build", leaseId, () => base);
 }
 
 export function noteCheckedOut(state: HasState, leaseId: string, origin?: Pick<Lease, "formerPaths">) {

@@ -22,6 +22,8 @@ export interface Head {
   commit: string;
   /** A branch that exists is checked out as it stands, and never moved. */
   exists: boolean;
+  /** The commit may yet change, so HEAD is detached, and neither a reflog nor a hook hears of it. */
+  isProvisional?: boolean;
 }
 
 /** What git copies to a new tree from the checkout that adds it. */
@@ -31,15 +33,16 @@ type RegisteredLease = Lease & { gitDir: string };
 
 /** Gives the lease a locked, still empty, tree. */
 export async function register(repository: Repository, lease: Lease, head: Head): Promise<RegisteredLease> {
-  const { branch, commit, exists } = head;
-  const how = branch === null ? ["--detach"] : exists ? [] : ["--no-track", "-b", branch];
+  const { branch, commit, exists, isProvisional } = head;
+  const how = branch === null || isProvisional ? ["--detach"] : exists ? [] : ["--no-track", "-b", branch];
   const add = ["worktree", "add", "--quiet", "--no-checkout", "--lock", "--reason", lockReason(lease), ...how];
+  const unnoticed = isProvisional ? ["-c", "core.logAllRefUpdates=false", "-c", "core.hooksPath=/dev/null"] : [];
   await checkSharedConfig(repository);
   let gitDir = "";
   const registered = await noteRegistered(repository, lease.leaseId, async (locked) => {
     claimFolder(lease);
     const from = callingFolder(repository);
-    await git(from, [...add, "--", lease.path, exists && branch ? branch : commit]).catch((error) => {
+    await git(from, [...unnoticed, ...add, "--", lease.path, exists && branch ? branch : commit]).catch((error) => {
       if (entryAt(lease.path) && listFolder(lease.path).length === 0) rmdirSync(lease.path);
       throw error;
     });
