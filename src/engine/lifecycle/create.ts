@@ -8,7 +8,7 @@ import { loggedLease } from "../history/log";
 import { logged } from "../history/operations";
 import { explain, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
-import { HEADS } from "../platform/git/refs";
+import { HEADS, listBranches } from "../platform/git/refs";
 import { git } from "../platform/git/run";
 import { withLock } from "../platform/lock";
 import { draftLease } from "../state/draft";
@@ -26,6 +26,7 @@ import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
 import { setUp } from "../tree/setup/setup";
 import { forgetBranch } from "./branches";
+import { fillDuringFetch, mayFillDuringFetch } from "./during-fetch";
 import { folderOf } from "./exec";
 import { whatIsNotBrought } from "./not-brought";
 import { checkBranchName, type PlacementRequest, placeLease } from "./placement";
@@ -34,7 +35,7 @@ import { makeRoom } from "./room";
 import { claimSpare } from "./spares/claim";
 import { refillLater } from "./spares/later";
 import type { CheckoutOptions, Start } from "./start";
-import { chooseStart } from "./start";
+import { chooseStart, lastKnownStart } from "./start";
 
 export interface LeaseRequest extends Terms {
   /** For the folder and the branch. */
@@ -59,8 +60,8 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
   const deadline = Date.now() + project.config.setupTimeoutMs;
   const image = container ? chooseImage(project, container.image) : null;
   if (branch !== undefined) await checkBranchName(project, branch, request.rid);
-  const [start] = await Promise.all([
-    chooseStart(project, checkout, branch).catch((error) => startWithoutPullRequest(project, request, error)),
+  const [{ start, fetching }] = await Promise.all([
+    findStart(project, request),
     // Read now, so that no later step waits for it.
     checkoutSettings(project),
   ]);
@@ -75,6 +76,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     root: ensureRoot(project, root),
     name,
     start,
+    fetching,
     branch: checkout.detach ? null : branch,
     hookName,
     insistsOnStart,
@@ -82,35 +84,58 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
 
   // Beside all that follows, since looking through the caller's checkout takes longer than a whole claim of a spare.
   const notBrought = bestEffort(project, "comparing with the caller's checkout", () =>
-    whatIsNotBrought(project, request, start),
+    whatIsNotBrought(project, request, start, fetching ?? Promise.resolve(start)),
   );
   const fill = async (lease: Lease & Tree, head: Head) => {
     if (!head.exists && start.upstream?.branch === head.branch) await track(project, start.upstream);
+    // The hooks and setup of a kept branch's tree must find the remote's refs up to date too.
+    if (!head.isProvisional) await fetching;
     if (checkout.isWhole) await makeWhole(lease);
-    const claimed = await claimSpare(project, lease, {
-      commit: head.commit,
-      edited,
-      deadline,
-    });
-    const checkedOut = claimed?.lease ?? (await checkOut(project, lease, deadline));
+    const filled =
+      fetching && head.isProvisional
+        ? await fillDuringFetch(project, lease, fetching, deadline)
+        : await claimSpare(project, lease, { commit: head.commit, edited, deadline });
+    const checkedOut = filled?.lease ?? (await checkOut(project, lease, deadline));
+    const commit = head.exists ? head.commit : checkedOut.baseCommit;
     linkFormerPaths(checkedOut);
     checkedOut.setup.warnings.push(
       ...(request.notes ?? []),
       ...(head.exists ? [] : ((await notBrought) ?? [])),
-      ...(await runCheckoutHook(project, checkedOut, head.commit, deadline)),
+      ...(await runCheckoutHook(project, checkedOut, commit, deadline)),
       ...(changes ? await copyChanges(changes, lease.path) : []),
     );
-    const given = { hasChanges: Boolean(changes), headStart: claimed?.headStart, isBrief: request.isBrief };
+    const given = { hasChanges: Boolean(changes), headStart: filled?.headStart, isBrief: request.isBrief };
     const { setup } = await setUp(project, checkedOut, { pristine: true, ...given, deadline });
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return activate(project, lease.leaseId);
   };
-  const { lease: ready, isOurs } = await makeLease(project, { ...request, copied }, placement, image, fill);
+  const making = makeLease(project, { ...request, copied }, placement, image, fill);
+  // Even a spawn that fails, or needs no base, leaves no fetch running.
+  const { lease: ready, isOurs } = await making.finally(() => Promise.allSettled([fetching]));
+  const { baseRef } = (await fetching) ?? start;
   if (!isOurs) return ready;
   if (ready.ownsBranch && ready.branch) forgetBranch(project, ready.branch);
   const isAtTrunk = !insistsOnStart && !changes && branch === undefined && (project.config.base ?? "fresh") === "fresh";
-  refillLater(project, "spawn", isAtTrunk && start.baseRef !== "HEAD" ? start.baseRef : undefined);
+  refillLater(project, "spawn", isAtTrunk && baseRef !== "HEAD" ? baseRef : undefined);
   return ready;
+}
+
+/** With `fetching`, the start is only the last known one, and the tree is begun there. */
+async function findStart(
+  project: Project,
+  request: LeaseRequest,
+): Promise<Pick<PlacementRequest, "start" | "fetching">> {
+  const { checkout = {}, branch } = request;
+  const refs = await listBranches(project);
+  const lastKnown = await lastKnownStart(project, refs, checkout, branch);
+  const choosing = chooseStart(project, refs, checkout, branch).catch((error) =>
+    startWithoutPullRequest(project, request, error),
+  );
+  // It may fail before anything waits for it.
+  choosing.catch(() => {});
+  return lastKnown && (await mayFillDuringFetch(project))
+    ? { start: lastKnown, fetching: choosing }
+    : { start: await choosing };
 }
 
 /** A client only guesses from a name that a pull request is meant, and cannot do without a tree. */
@@ -120,7 +145,7 @@ async function startWithoutPullRequest(
   error: unknown,
 ): Promise<Start> {
   if (!hookName || !checkout?.pullRequest) throw error;
-  const start = await chooseStart(project, { base: checkout.base });
+  const start = await chooseStart(project, await listBranches(project), { base: checkout.base });
   return {
     ...start,
     baseWarning: `Pull request #${checkout.pullRequest} could not be fetched; this tree starts from ${start.baseRef}.`,
@@ -172,7 +197,7 @@ async function makeLease(
       project,
       { kind: "spawn", summary, leases: [loggedLease(lease, "began", head.commit)] },
       (within) => rollingBack(within, lease, build),
-      () => (head.branch && !head.exists ? [{ name: head.branch, from: null, to: head.commit }] : []),
+      (made) => (made && head.branch && !head.exists ? [{ name: head.branch, from: null, to: made.baseCommit }] : []),
     );
     if (ready) return { lease: ready, isOurs: true };
     // The record is all that was made.
@@ -202,6 +227,8 @@ async function reserve(project: Project, request: LeaseRequest, placement: Place
       return { lease, head };
     });
     if (reserved) return reserved;
+    // The fetch may show that a lease has been merged, and so can go.
+    await placement.fetching;
     await makeRoom(project);
   }
 }

@@ -12,14 +12,15 @@ import type { Terms } from "../state/lease";
 import { isEnded } from "../state/lease";
 import type { CheckoutOptions, Start } from "./start";
 
-/** Ours, and read from the main checkout whatever a tree holds. */
+/** These are read from the main checkout, so a tree does not need them. */
 const OWN_FILES = new Set(["treeward.toml", ".worktreeinclude"]);
 
-/** One line, or none. Who named a start of their own is not surprised that it lacks their commits. */
+/** One line, or none. A caller who named a start expects it to lack their commits, and is told nothing. */
 export async function whatIsNotBrought(
   project: Project,
   request: Pick<Terms, "hookName"> & { checkout?: CheckoutOptions; branch?: string },
-  start: Start,
+  expected: Start,
+  chosen: Promise<Start>,
 ): Promise<string[]> {
   const { checkout = {}, hookName } = request;
   const { from, base, pullRequest, withChanges } = checkout;
@@ -27,14 +28,14 @@ export async function whatIsNotBrought(
   const isOwnChoice =
     pullRequest ||
     (base !== undefined && !/^(fresh|head)$/i.test(base)) ||
-    start.upstream?.branch === (request.branch ?? null) ||
-    start.baseRef === request.branch;
+    expected.upstream?.branch === (request.branch ?? null) ||
+    expected.baseRef === request.branch;
   if (!source || withChanges || isOwnChoice || !entryAt(join(source, ".git"))) return [];
 
-  const [counted, changes] = await Promise.all([
-    from || start.baseRef === "HEAD" ? 0 : askGit(source, ["rev-list", "--count", `${start.baseCommit}..HEAD`, "--"]),
-    changedPaths(source),
-  ]);
+  const countCommits = ({ baseRef, baseCommit }: Start) =>
+    from || baseRef === "HEAD" ? undefined : askGit(source, ["rev-list", "--count", `${baseCommit}..HEAD`, "--"]);
+  // The latest snapshot cannot stand in for this look: it was taken before the caller's last edit.
+  const [start, counted, changes] = await Promise.all([chosen, chosen.then(countCommits), changedPaths(source)]);
   const commits = Number(counted ?? 0);
   const paths = changes.filter((path) => !OWN_FILES.has(path));
   const { length: files } = (await Promise.all(paths.map((path) => isOnlyPlaceholders(source, path)))).filter(
@@ -62,7 +63,7 @@ export async function whatIsNotBrought(
   ];
 }
 
-/** Git names an untracked folder, with a slash, in place of its files. */
+/** Whether it holds only the empty files that a sandbox mounts. A path that ends in a slash is a whole folder. */
 async function isOnlyPlaceholders(checkout: string, path: string): Promise<boolean> {
   if (!path.endsWith("/")) return isPlaceholder(checkout, path);
   if (!path.startsWith(".") || !listFolder(join(checkout, path)).some((name) => isPlaceholder(checkout, path + name)))

@@ -31,6 +31,8 @@ export interface PlacementRequest {
   root: string;
   name: string;
   start: Start;
+  /** The real start, if `start` is only the last known one. */
+  fetching?: Promise<Start>;
   /** A branch asked for by name, which is checked out as it stands if it exists. Null asks for none at all. */
   branch: string | null | undefined;
   /** The caller chose the start, so an existing branch would contradict it. */
@@ -44,7 +46,7 @@ export async function placeLease(project: Locked<"leases", Project>, placement: 
   const refs = await listBranches(project, [`${TAGS}${project.config.branchPrefix}*`]);
   const atStart = (place: { path: string; branch: string | null }, ownsBranch: boolean) => ({
     place: { ...place, ...base, ownsBranch },
-    head: { branch: place.branch, commit: base.baseCommit, exists: false },
+    head: { branch: place.branch, commit: base.baseCommit, exists: false, isProvisional: Boolean(placement.fetching) },
   });
   const onOldBranch = (branch: string, from: Base | KeptBranch, ownsBranch: boolean) => {
     const place = {

@@ -63,9 +63,25 @@ type Found = Omit<Start, "baseWarning">;
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_./+@=,-]*$/u;
 
 /** A fetch that fails leaves a warning, and the freshest commit we already have. */
-export async function chooseStart(project: Project, options: CheckoutOptions, branch?: string): Promise<Start> {
+export function chooseStart(project: Project, refs: Ref[], options: CheckoutOptions, branch?: string): Promise<Start> {
   const fetcher = new Fetcher(project, project.config.fetchTimeoutMs);
-  return new StartChooser(project, await listBranches(project), fetcher).choose(options, branch);
+  return new StartChooser(project, refs, fetcher).choose(options, branch);
+}
+
+/** The start as of the last fetch, if the options ask for nothing but a new branch on a remote's trunk. */
+export async function lastKnownStart(
+  project: Project,
+  refs: Ref[],
+  { base, from, pullRequest, withChanges, detach }: CheckoutOptions,
+  branch?: string,
+): Promise<Start | undefined> {
+  const isFresh = (base ?? project.config.base ?? "fresh") === "fresh";
+  if (!isFresh || from || pullRequest || withChanges || detach || branch !== undefined) return undefined;
+  const trunk = await remoteTrunk(project, refs);
+  if (!trunk) return undefined;
+  const { known, local = known.branch } = trunk;
+  const baseRef = `${known.remote}/${known.branch}`;
+  return { baseRef, baseCommit: known.commit, target: local, opened: null, baseWarning: null };
 }
 
 /** What `chooseStart` would do, without the network: the remotes whose branches it would fetch, and the commit as of now. */

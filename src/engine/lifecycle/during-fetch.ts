@@ -1,0 +1,92 @@
+// Fills a new tree while the trunk is still being fetched, since most fetches bring little or nothing:
+//   1. git registers the tree at the last known commit, detached and without a reflog;
+//   2. its files are written, or come from a spare;
+//   3. when the fetch has ended, the lease records its real start and gets its branch there;
+//   4. files that were written for another commit are brought up to date.
+// The branch and both reflogs thus begin at the fetched commit. Hooks and setup come afterwards, as in any spawn.
+
+import type { Project } from "../config/project";
+import { prepareCommands } from "../config/trust";
+import { timeUntil } from "../platform/children";
+import { HEADS } from "../platform/git/refs";
+import { git, tryGit } from "../platform/git/run";
+import type { Lease } from "../state/lease";
+import { ownSpares } from "../state/spares";
+import { noteCheckedOut, noteStart } from "../state/transitions";
+import { checkOut, writeFiles } from "../tree/checkout";
+import { callingFolder } from "../tree/checkout-hook";
+import type { Tree } from "../tree/inspect";
+import { differencesBetween } from "../tree/setup/inputs";
+import type { HeadStart } from "../tree/setup/setup";
+import { claimSpare } from "./spares/claim";
+import type { Start } from "./start";
+
+interface Filled {
+  lease: Lease;
+  /** Set if the files came from a spare. */
+  headStart?: HeadStart;
+}
+
+/** Settings that depend on the branch may decide how files are written, and the tree has no branch yet. */
+export async function mayFillDuringFetch({ mainDir }: Project): Promise<boolean> {
+  return !(await tryGit(mainDir, ["config", "--get-regexp", "^includeif\\.onbranch:"])).ok;
+}
+
+/** Steps 2 to 4. The lease's `baseCommit` is the last known commit. */
+export async function fillDuringFetch(
+  project: Project,
+  lease: Lease & Tree,
+  fetching: Promise<Start>,
+  deadline: number,
+): Promise<Filled> {
+  const prepares = prepareCommands(project).length > 0;
+  // Whether a prepared spare fits depends on the commit, and a claim cannot be taken back.
+  if (prepares && ownSpares(project).some(({ status }) => status === "ready")) {
+    return fillTree(project, await startBranch(project, lease, await fetching), deadline);
+  }
+  const [early] = await Promise.allSettled([(prepares ? fillCold : fillTree)(project, lease, deadline)]);
+  const started = await startBranch(project, lease, await fetching);
+  if (started.baseCommit === lease.baseCommit) {
+    if (early.status === "rejected") throw early.reason;
+    return { ...early.value, lease: started };
+  }
+  // After a failure too, since the fetch may have brought the cure for a commit that cannot be checked out.
+  await catchUp(lease.path, lease.baseCommit, early.status === "fulfilled", deadline);
+  const wasSpare = early.status === "fulfilled" && early.value.headStart;
+  return {
+    lease: await noteCheckedOut(project, lease.leaseId),
+    headStart: wasSpare ? { hasBaseline: false } : undefined,
+  };
+}
+
+async function fillTree(project: Project, lease: Lease & Tree, deadline: number): Promise<Filled> {
+  const claimed = await claimSpare(project, lease, { commit: lease.baseCommit, deadline });
+  return claimed ?? fillCold(project, lease, deadline);
+}
+
+async function fillCold(project: Project, lease: Lease, deadline: number): Promise<Filled> {
+  return { lease: await checkOut(project, lease, deadline) };
+}
+
+/** The record comes first, because a rollback deletes only a branch that is at the recorded base. */
+async function startBranch(project: Project, lease: Lease & Tree, start: Start): Promise<Lease & Tree> {
+  const { leaseId, branch, path, gitDir } = lease;
+  const { upstream: _, ...base } = start;
+  const started = await noteStart(project, leaseId, base);
+  if (!branch) throw new Error("A tree that is filled during the fetch must have a branch.");
+  await git(callingFolder(project), ["branch", "--no-track", "--", branch, base.baseCommit]);
+  await git(path, ["symbolic-ref", "HEAD", HEADS + branch]);
+  return { ...started, gitDir };
+}
+
+/** Turns the files of the commit `from` into those of HEAD. */
+async function catchUp(tree: string, from: string, isComplete: boolean, deadline: number): Promise<void> {
+  // Git does not rewrite an unchanged file when its attributes change, so all files go first.
+  if (!isComplete || (await differencesBetween(tree, from, "HEAD")).changesCheckout) {
+    const emptyTree = (await git(tree, ["hash-object", "-t", "tree", "--stdin"], { input: "" })).trim();
+    // A checkout that failed has left no index, and git removes only what the index names.
+    if (!isComplete) await git(tree, ["read-tree", from]);
+    await git(tree, ["read-tree", "-u", "--reset", "--no-recurse-submodules", emptyTree], timeUntil(deadline));
+  }
+  await writeFiles(tree, deadline);
+}
