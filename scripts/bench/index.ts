@@ -10,19 +10,22 @@ import { benchHistory, benchMetrics } from "./history";
 import { Lab } from "./lab";
 import { benchLanding, benchSync } from "./landing";
 import { benchInclude, benchLargeTree, benchList, benchManySpawns, benchSmallTree } from "./lifecycle";
+import { benchRemote } from "./remote";
 import { printHeading } from "./report";
 import { benchConflicts } from "./review";
 import { benchCalls, benchSteps } from "./snapshots";
 import { benchSpares, benchSparesBehind, benchSparesWithInstall } from "./spares";
+import { benchTenfold } from "./tenfold";
 import { benchWatch } from "./watch";
 
-const GROUPS = new Map([
+const GROUPS = new Map<string, (lab: Lab) => Promise<void>>([
   ["gate", benchGate],
   ["tree", benchLargeTree],
   ["small-tree", benchSmallTree],
   ["spares", benchSpares],
   ["spares-behind", benchSparesBehind],
   ["spares-install", benchSparesWithInstall],
+  ["remote", benchRemote],
   ["include", benchInclude],
   ["parallel", benchManySpawns],
   ["list", benchList],
@@ -34,6 +37,7 @@ const GROUPS = new Map([
   ["conflicts", benchConflicts],
   ["history", benchHistory],
   ["metrics", benchMetrics],
+  ["tenfold", benchTenfold],
 ]);
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : [...GROUPS.keys()];

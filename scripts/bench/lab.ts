@@ -12,6 +12,12 @@ interface RunOptions {
   prints?: RegExp;
 }
 
+/** Files have about 1 KB, and a folder has a hundred. */
+export function sourceFile(index: number): { path: string; content: string } {
+  const line = `export const value${index} = ${index};\n`;
+  return { path: `module${Math.floor(index / 100)}/file${index}.ts`, content: line.repeat(32) };
+}
+
 export class Lab {
   readonly binary: string;
   readonly env: Record<string, string>;
@@ -59,11 +65,10 @@ export class Lab {
     writeFileSync(file, content);
   }
 
-  /** Files of about 1 KB, a hundred to a folder. */
   fill(folder: string, count: number): void {
     for (let index = 0; index < count; index++) {
-      const line = `export const value${index} = ${index};\n`;
-      this.write(join(folder, `module${Math.floor(index / 100)}`, `file${index}.ts`), line.repeat(32));
+      const { path, content } = sourceFile(index);
+      this.write(join(folder, path), content);
     }
   }
 

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { buildRelease } from "./baselines";
+import { addingWorkspace, jjRepository } from "./jj";
 import type { Lab } from "./lab";
 import { type Contender, inARow, race } from "./measure";
 import { compare } from "./report";
@@ -18,12 +19,15 @@ export async function benchLargeTree(lab: Lab): Promise<void> {
   const release = () => lab.treeward(repo, ["worktree", "release", "one"], { prints: /^Released/ });
   const settle = () => lab.settle(repo);
 
+  const spawning = { name: "`spawn`, 20,000 files", run: spawn, finish: () => release().then(settle) };
   const [byGit, ...ours] = await race(lab, ROUNDS, [
     { name: "`git worktree add`", run: add, finish: () => remove().then(settle) },
-    { name: "`spawn`, 20,000 files", run: spawn, finish: () => release().then(settle) },
+    spawning,
     { name: "`worktree hook create`, 20,000 files", run: create, finish: () => release().then(settle) },
   ]);
   for (const figures of ours) compare(figures, byGit, 0.9);
+  const ofJj = await jjRepository(lab, "large-jj");
+  if (ofJj) compare(...(await race(lab, ROUNDS, [spawning, addingWorkspace(lab, ofJj)])));
 
   // Straight after the checkout, while the files are only in memory: the case that is kindest to git.
   const removals = await race(lab, ROUNDS, [
@@ -100,23 +104,8 @@ export async function benchManySpawns(lab: Lab): Promise<void> {
 }
 
 export async function benchList(lab: Lab): Promise<void> {
-  const listing = async (count: number) => {
-    const repo = await lab.repository(`list-${count}`, 1000);
-    const trees = await lab.spawnMany(repo, count);
-    // Every fourth tree is being worked in.
-    for (const tree of trees.filter((_, index) => index % 4 === 0)) {
-      lab.write(join(tree, "src", `${basename(tree)}.ts`), "export {};\n");
-      await lab.git(tree, "add", "src");
-      await lab.git(tree, "commit", "-qm", "work");
-      lab.write(join(tree, "notes.md"), "draft\n");
-    }
-    const list: Contender = {
-      name: `\`list\`, ${count} leases of 1,000 files`,
-      run: () => lab.treeward(repo, ["worktree", "list"], { prints: /1 untracked file/ }),
-    };
-    return { trees, list };
-  };
-  const [many, some, few] = [await listing(100), await listing(30), await listing(10)];
+  const withLeases = (count: number) => listing(lab, `list-${count}`, count);
+  const [many, some, few] = [await withLeases(100), await withLeases(30), await withLeases(10)];
   const statuses = ({ trees }: typeof many): Contender => ({
     name: "`git status` in each",
     run: () => inARow(trees, (tree) => lab.git(tree, "status")),
@@ -125,4 +114,22 @@ export async function benchList(lab: Lab): Promise<void> {
   const [ours, byGit, ofTen] = await race(lab, ROUNDS, [many.list, statuses(many), few.list]);
   compare(ours, byGit, 0.7);
   compare(ours, ofTen, 10);
+}
+
+/** A repository with `count` leases, and `list` in it. */
+export async function listing(lab: Lab, name: string, count: number) {
+  const repo = await lab.repository(name, 1000);
+  const trees = await lab.spawnMany(repo, count);
+  // Every fourth tree is being worked in.
+  for (const tree of trees.filter((_, index) => index % 4 === 0)) {
+    lab.write(join(tree, "src", `${basename(tree)}.ts`), "export {};\n");
+    await lab.git(tree, "add", "src");
+    await lab.git(tree, "commit", "-qm", "work");
+    lab.write(join(tree, "notes.md"), "draft\n");
+  }
+  const list: Contender = {
+    name: `\`list\`, ${count} leases of 1,000 files`,
+    run: () => lab.treeward(repo, ["worktree", "list"], { prints: /1 untracked file/ }),
+  };
+  return { trees, list };
 }

@@ -19,6 +19,19 @@ export function compare(work: Figures, baseline: Figures, target?: number): void
   ]);
 }
 
+/** The same for peak memory. */
+export function compareMemory(work: Figures, baseline: Figures, target: number): void {
+  const name = `${work.name}: memory`;
+  if (!work.peakBytes || !baseline.peakBytes) {
+    amount(name, "needs GNU time");
+    return;
+  }
+  const ratio = work.peakBytes / baseline.peakBytes;
+  const verdict = `${target.toFixed(2)}×: ${ratio <= target ? "met" : "MISSED"}`;
+  const against = `${baseline.name}, ${formatSize(baseline.peakBytes)}`;
+  printRow([name, "-", "-", formatSize(work.peakBytes), against, `${ratio.toFixed(2)}×`, verdict]);
+}
+
 /** For what is counted and not timed. */
 export function count(name: string, found: number, most: number): void {
   printRow([name, `${found}`, "-", "-", "-", "-", `${most}: ${found <= most ? "met" : "MISSED"}`]);
@@ -40,8 +53,8 @@ export function memory({ name, medianMs, p99Ms, peakBytes }: Figures, most: numb
 }
 
 /** For what is neither timed nor has a target. */
-export function amount(name: string, found: string, baseline = "-"): void {
-  printRow([name, found, "-", "-", baseline, "-", ""]);
+export function amount(name: string, found: string): void {
+  printRow([name, found, "-", "-", "-", "-", ""]);
 }
 
 export function printHeading(): void {

@@ -8,6 +8,7 @@ import { Timeline } from "../../src/engine/history/timeline";
 import { diskUse } from "../../src/engine/platform/files";
 import { timestamp } from "../../src/engine/platform/units";
 import { buildEmpty, buildRelease } from "./baselines";
+import { jjRepository } from "./jj";
 import type { Lab } from "./lab";
 import { type Contender, race } from "./measure";
 import { compare, memory, size } from "./report";
@@ -19,10 +20,10 @@ const IGNORED = 5000;
 const MB = 1e6;
 
 const shell = (command: string) => ({ tool_name: "Bash", tool_input: { command } });
-const MAY_WRITE = shell("npm test");
+export const MAY_WRITE = shell("npm test");
 
-/** A checkout of 20,000 files, in which an agent works on 20. */
-class Desk {
+/** A checkout in which an agent works on 20 files. */
+export class Desk {
   private edits = 0;
 
   constructor(
@@ -32,8 +33,7 @@ class Desk {
     for (let index = 0; index < EDITED; index++) this.editOne();
   }
 
-  static async inNewRepository(lab: Lab, name: string): Promise<Desk> {
-    const repo = await lab.repository(name, 20_000);
+  static async in(lab: Lab, repo: string): Promise<Desk> {
     // Git hashes the files that are as new as its index, which would flatter us.
     await Bun.sleep(2000);
     await lab.git(repo, "status");
@@ -65,7 +65,7 @@ class Desk {
 }
 
 export async function benchCalls(lab: Lab): Promise<void> {
-  const desk = await Desk.inNewRepository(lab, "calls");
+  const desk = await Desk.in(lab, await lab.repository("calls", 20_000));
   const [empty, earlier] = [await buildEmpty(lab), buildRelease(lab, "0.2.0")];
   const nothing: Contender = { name: "empty executable", run: () => lab.run([empty]) };
 
@@ -102,10 +102,23 @@ export async function benchCalls(lab: Lab): Promise<void> {
   // Too few for the copies to be taken into the store in the background, which would slow both.
   compare(...(await race(lab, rounds, [editing, nothing])), 2.5);
   await desk.expectCheckpoint(2 * (rounds + 1));
+
+  const ofJj = await jjRepository(lab, "calls-jj");
+  if (!ofJj) return;
+  const other = await Desk.in(lab, ofJj);
+  const snapshots = await race(lab, rounds, [
+    desk.writing("A call that may write"),
+    {
+      name: "`jj status`",
+      prepare: () => other.editOne(),
+      run: () => lab.run(["jj", "status"], { cwd: ofJj, prints: /^M src.module0.file0\.ts/m }),
+    },
+  ]);
+  compare(...snapshots);
 }
 
 export async function benchSteps(lab: Lab): Promise<void> {
-  const desk = await Desk.inNewRepository(lab, "steps");
+  const desk = await Desk.in(lab, await lab.repository("steps", 20_000));
   const gitFolder = join(desk.path, ".git");
   const bytesBefore = diskUse(gitFolder);
   for (let step = 1; step <= STEPS; step++) {
@@ -119,7 +132,7 @@ export async function benchSteps(lab: Lab): Promise<void> {
   lab.fill(join(desk.path, "generated"), IGNORED);
   // Unlike the gate, this takes all the time that the copies need.
   await lab.treeward(desk.path, ["worktree", "checkpoint"], { prints: /5,?000 ignored files/ });
-  repeatSteps(join(gitFolder, "treeward"));
+  repeatSteps(join(gitFolder, "treeward"), ENTRIES);
   await lab.settle(desk.path);
 
   const listing = (args: string[], prints: RegExp): Contender => ({
@@ -141,13 +154,13 @@ export async function benchSteps(lab: Lab): Promise<void> {
   compare(...crowded);
 }
 
-/** Copies of the steps that really ran, the one that wrote the ignored files too, filed by the engine's own code. */
-function repeatSteps(stateDir: string): void {
+/** Copies of the steps that really ran, filed by the engine's own code. */
+export function repeatSteps(stateDir: string, entries: number): void {
   const timeline = new Timeline({ stateDir }, "main");
   const [steps, latest] = [entriesWhere(timeline, "isDone"), timeline.readLatest()];
   if (!latest) throw new Error("No step was saved.");
   changeLog(timeline, () => {
-    for (let count = steps.length; count < ENTRIES; count++) {
+    for (let count = steps.length; count < entries; count++) {
       const { id: _, ...step } = steps[count % steps.length] as LogEntry;
       const [at, before, after] = [timestamp(), timeline.lastNumber, timeline.lastNumber + 1];
       for (const path of step.paths) timeline.set("file", path, latest.snapshot.files.get(path), after);

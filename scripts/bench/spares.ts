@@ -94,7 +94,7 @@ async function ageIndex(lab: Lab, repo: string): Promise<void> {
 }
 
 /** A repository with one spare. */
-class Pool {
+export class Pool {
   private constructor(
     private readonly lab: Lab,
     private readonly repo: string,
