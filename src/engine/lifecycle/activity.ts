@@ -31,7 +31,7 @@ export function activityIn(asker: Asker, lease: Lease): Activity | undefined {
     if (holder.kind !== "session" && holder.kind !== "spawner") return [];
     const turn = turnOf(asker, sessionKey(holder.sessionId));
     if (holder.kind === "session") return turn ?? (isLiveIn(lease, holder.sessionId) ? UNHEARD : []);
-    // An orchestrator is in a turn whenever it asks what is ready.
+    // The session that asks is always in a turn, and that must not make its own trees look busy.
     return turn?.visited?.includes(leaseId) && !isAsking(turn, asker) ? turn : [];
   });
   const all = [...ofWorkers, ...ofSessions];
@@ -75,7 +75,7 @@ export function hasLiveSession({ holders, currentSession, owner }: Lease): boole
   return holders.includes(sessionKey(currentSession)) && owner !== null && livenessOf(owner) === "alive";
 }
 
-/** Holders outlive their sessions, and the lease's process is that of its current one alone. */
+/** A lease still lists sessions that have ended, and knows only the process of its current one. */
 export function isLiveIn(lease: Lease, sessionId: string): boolean {
   return sessionId === lease.currentSession && hasLiveSession(lease);
 }

@@ -27,13 +27,13 @@ type Trigger = "gc" | "sweep";
 export interface Assessment {
   lease: Lease;
   folder: TreeState;
-  /** These three say in words why it may end: a killed treeward, a tree that is no more, or its time. */
+  /** These three say in words why it may end: treeward was killed, its tree is gone, or its time is up. */
   interruption: string | undefined;
   loss: string | undefined;
   due: string | undefined;
   /** Who works in it. */
   busy: string[];
-  /** What this process cannot see of it, in words that follow "it". Not seen is not gone, so that keeps it. */
+  /** What this process cannot see of it, in words that follow "it". Such a lease is kept. */
   unseen: string | undefined;
   /** It should be gone. One that is merely due has not leaked while someone may be working in it. */
   leaked: boolean;
@@ -58,7 +58,7 @@ export async function assess(repository: Repository, lease: Lease, trigger?: Tri
 function whatIsUnseen(lease: Lease, { state, path }: TreeState, occupantsOf: OccupantFinder): string | undefined {
   const { owner, madeBy, due, createdAt } = lease;
   if (state === "unseen") return unseenRoot(path);
-  // The owner is the better witness: a command of its agent's may have run in a sandbox that is long gone.
+  // Prefer the owner to the process that made the lease, which may have run in a sandbox that is long gone.
   const seesProcesses = seesProcessesOf(owner?.started ? owner : madeBy, Date.parse(createdAt));
   if (!seesProcesses || !occupantsOf(path) || isAnotherUsers(path))
     return "may be in use by processes that cannot be seen from here";
@@ -108,7 +108,7 @@ export function lossOf({ state }: TreeState): string | undefined {
 
 export function whyDue(state: HasState, lease: Lease, trigger: Trigger): string | undefined {
   if (lease.due) return lease.due;
-  // The call that waits has passed the gate, so nothing would bring its tree back.
+  // A call that waits for approval has already passed the gate, so the gate could not restore its tree.
   const expired = isPast(lease.expiresAt) && activityIn(state, lease)?.status !== "waiting" ? "it expired" : undefined;
   if (lease.tenure === "agent") {
     if (lease.owner && livenessOf(lease.owner) === "dead") return "its owner is dead";

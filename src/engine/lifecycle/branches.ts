@@ -122,7 +122,7 @@ export async function planBranches(project: Project, lease: Lease, { refs, gitDi
   const examine = async (name: string | null) => {
     const tip = tipOf(refs, name);
     if (!name || !tip) return undefined;
-    // What it only borrowed is not its to keep in view, and the rescue has pinned it.
+    // A branch that is still at a borrowed base has no work of its own, and the rescue has pinned that base.
     const isUnused = (lease.builtOn !== undefined || lease.opened === "request") && tip === lease.baseCommit;
     const isMerged =
       isUnused ||

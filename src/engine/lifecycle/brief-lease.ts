@@ -4,8 +4,9 @@ import type { Lease } from "../state/lease";
 import { createLease, type LeaseRequest } from "./create";
 
 /**
- * For a command that ends the lease before it returns. Such commands are how places become free, so `max_active` does not
- * stop it, and they may just have removed the tree that their caller stands in. A setup that fails is in `setup.failure`.
+ * For a command that ends the lease before it returns. `max_active` does not apply, because such commands free places.
+ * It starts from the main checkout, since the caller's tree may just have been removed. If setup fails, the lease is
+ * returned with `setup.failure`.
  */
 export function createBriefLease(project: Project, request: LeaseRequest): Promise<Lease> {
   const config = { ...project.config, maxActive: Number.POSITIVE_INFINITY };

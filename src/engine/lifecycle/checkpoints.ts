@@ -46,7 +46,7 @@ export async function findCheckout(repository: Repository, wanted: LeaseName): P
 }
 
 /** `rewind` takes a file in place of a lease, and then means the checkout that has it. */
-export function namesAFile(state: HasState, { name, dir }: LeaseName): boolean {
+function namesAFile(state: HasState, { name, dir }: LeaseName): boolean {
   if (name === undefined) return false;
   const entry = entryAt(resolve(dir, name));
   if (entry?.isDirectory() && (name === "." || entryAt(resolve(dir, name, ".git")))) return false;

@@ -68,7 +68,7 @@ export async function placeLease(project: Locked<"leases", Project>, placement: 
   }
   if (!tipOf(refs, branch)) {
     if (!branchChecker(refs, live)(branch)) throw inUse(branch, "clashes with the name of another branch");
-    // A remote's branch is no more ours than one that existed here.
+    // A branch that continues a remote's is not ours to delete.
     return atStart({ path: choosePath(project, root, name, live), branch }, upstream?.branch !== branch);
   }
   if (placement.insistsOnStart) throw inUse(branch, "exists already, and starting it anew would reset it");
@@ -123,7 +123,7 @@ function choosePlace(project: Project, { root, name }: PlacementRequest, refs: R
   const { branchPrefix } = project.config;
   const isBlocked = refs.some((ref) => (HEADS + branchPrefix).toLowerCase().startsWith(`${ref.name.toLowerCase()}/`));
   const prefix = isBlocked ? branchPrefix.replaceAll("/", "-") : branchPrefix;
-  // Nor does a tag or a remote: pushing a new branch to one of the same name would mix two histories.
+  // No tag or remote branch may have the name either: a push to a branch of that name would mix two histories.
   const isUnknown = (branch: string) =>
     onRemotes(refs, branch).length === 0 &&
     !refs.some(({ name }) => name === TAGS + branch || name === REMOTES + branch);

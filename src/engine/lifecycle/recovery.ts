@@ -47,7 +47,7 @@ export function recoveryAction(project: Project, lease: Lease): CleanupAction {
 
 export async function recover(project: Project, lease: Lease): Promise<Result> {
   const { state, path } = await treeStateOf(project, lease);
-  // Not an answer of "kept", since a caller that waits for the lease to be sound would wait for ever.
+  // This throws, since a caller that waits for the lease to be repaired would otherwise wait for ever.
   if (state === "unseen") throw new Refusal("NOT_REMOVABLE", lease, unseenRoot(path));
   await bestEffort(project, `calling off what was begun with ${label(lease)}`, () =>
     callOffOperationsOn(project, lease.leaseId),

@@ -228,7 +228,7 @@ class Release {
   /** Returns whether there was anything to do. */
   private async stopAndTearDown(tree: Tree): Promise<boolean> {
     const { project, lease, removal, leftovers } = this;
-    // Neither can be undone, and only trying tells whether the system will let the tree go.
+    // Stopping and teardown cannot be undone, so first try whether the system lets the tree be renamed.
     if (removal.stop || mayTearDown(project, lease)) tryRenaming(lease, tree);
     if (removal.stop) leftovers.stopped = (await stopOccupants(tree.path)).map(({ pid, name }) => ({ pid, name }));
     const { done, owed } = await tearDown(project, lease, tree.path);

@@ -65,7 +65,7 @@ export async function restoreLease(project: Project, ended: EndedLease, options:
   return logged(project, entry, (within) => restore(within, ended, options));
 }
 
-/** For one that comes back with its old holders, since the agent that worked there may still be resumed. */
+/** Adds the former holders, since the agent that worked there may still be resumed. */
 export function sharedWithFormer({ holders }: Lease, ownership: Ownership): Ownership {
   return { ...ownership, holders: [...new Set([...holders, ...ownership.holders])] };
 }

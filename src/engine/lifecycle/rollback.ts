@@ -37,7 +37,7 @@ import { describeRelease, howToUndo } from "./release-notes";
 import { finishClaim } from "./spares/claim";
 import { takeAway } from "./take-away";
 
-export interface RolledBack {
+interface RolledBack {
   notes: string[];
   /** Teardown steps that failed. */
   owed: string[];
@@ -103,7 +103,7 @@ export function setAside(project: Project, { path, leaseId }: Lease): string {
   return `Moved its files to ${moveAside(path, worktreeRoot(project), leaseId)}.`;
 }
 
-/** Why a lease ended that nobody ever had. */
+/** The reasons for ending a lease that was never handed to its owner. */
 export const HALF_MADE = { failed: "its creation failed", interrupted: "its creation was interrupted" };
 
 /** What setup wrote cannot be told from what a person did meanwhile, so all of it is rescued. */

@@ -53,7 +53,7 @@ export class Strangers {
     return theirs.keys().some((commit) => unvouched.has(commit));
   }
 
-  /** Whether a start that cannot be told might be a stranger's. */
+  /** Whether the repository has, or could fetch, any stranger's commit. For a start that cannot be worked out. */
   async areAround(): Promise<boolean> {
     const remotes = await gitLines(this.project.mainDir, ["remote"]);
     return remotes.some((remote) => remote !== this.trunksRemote) || this.areBehind(await this.arrivals([]));

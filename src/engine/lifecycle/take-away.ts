@@ -44,7 +44,7 @@ export function checkRemovable(project: Project, lease: Lease): void {
   requireWritable(...bookkeepingOf(project), ...own, ...(visibleEntryAt(path) ? [dirname(path)] : []));
 }
 
-/** A person may give up a tree on a drive that is gone. One that a sandbox hides is there, and would be cut off. */
+/** A tree on a drive that is gone may be released. One that a sandbox only hides would lose its link to git. */
 export function checkSight(lease: Lease): void {
   const { path, checkedOutAt, createdAt, rootId } = lease;
   const isSeen = () =>

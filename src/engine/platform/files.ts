@@ -30,7 +30,7 @@ export function readSmallFile(path: string): Buffer | undefined {
   if (!target) return undefined;
   if (!target.isFile()) throw notPlain(path);
   if (target.size > MOST_SETTINGS_BYTES) throw new TreewardError("UNSAFE_PATH", `${path} is over the limit of 1 MiB.`);
-  // The endless files under /proc pass for plain and empty.
+  // Files under /proc look plain and empty but may never end, so an empty file is not read.
   return target.size === 0 ? Buffer.alloc(0) : fs.readFileSync(onDisk(path));
 }
 
@@ -52,7 +52,7 @@ export function entryAt(path: string): fs.Stats | undefined {
   return unlessMissing(() => fs.lstatSync(onDisk(path), { throwIfNoEntry: false }));
 }
 
-/** The same for a path that an agent has typed, which may be too long, or lie behind a closed folder. */
+/** Like `entryAt`, but it never throws. For a path that an agent has typed, which may be too long or closed to us. */
 export function visibleEntryAt(path: string): fs.Stats | undefined {
   try {
     return entryAt(path);
@@ -103,7 +103,7 @@ export function rename(from: fs.PathLike, to: fs.PathLike, [pause, ...later] = R
   }
 }
 
-/** The whole, or its parts in order. */
+/** A generator gives a large file in parts. */
 type Content = string | Uint8Array | Generator<string>;
 
 /** Readers see the old content or the new, whenever the writer dies. */
@@ -111,7 +111,7 @@ export function writeAtomically(path: string, content: Content, mode?: number, d
   fs.mkdirSync(dirname(path), { recursive: true });
   const draft = join(draftDir, `${basename(path)}.${process.pid}.tmp`);
   try {
-    // The draft's name can be guessed, and given to a link.
+    // The draft's name can be guessed, so someone may have put a link there.
     if (entryAt(draft)) fs.rmSync(draft);
     const fd = fs.openSync(draft, "wx", mode);
     try {
@@ -190,7 +190,7 @@ export function diskUse(root: string, counted = new Set<string>()): number {
   return bytes;
 }
 
-export function bytesOnDisk(entry: fs.Stats | undefined): number {
+function bytesOnDisk(entry: fs.Stats | undefined): number {
   return entry?.blocks ? entry.blocks * 512 : (entry?.size ?? 0);
 }
 

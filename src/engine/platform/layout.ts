@@ -56,5 +56,5 @@ export function statePath({ stateDir }: HasState, part: StatePart, ...below: str
   return join(stateDir, LAYOUT[part], ...below);
 }
 
-/** Relative to the top of a checkout.  */
+/** Relative to the top of a checkout. */
 export const REPORTS_FOLDER = ".treeward/_runtime";

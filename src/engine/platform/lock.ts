@@ -23,7 +23,6 @@ type LockName =
   | "turns"
   | "dispatches"
   | "reports"
-  | "settings"
   | "fetch"
   | "sweep"
   | "sweep-next"

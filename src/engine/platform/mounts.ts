@@ -7,7 +7,7 @@ import { canonical, entryAt, visibleEntryAt } from "./files";
 import { isWithin } from "./paths";
 
 const TMPFS = 0x01021994;
-/** A sandbox guards settings: hidden files, and those right in a hidden folder. These two only hold a folder open. */
+/** A sandbox guards settings: hidden files, and those right in a hidden folder. `.keep` and `.gitkeep` are none. */
 const MAY_BE_GUARDED = /(^|\/)\.(?!(git)?keep$)[^/]+(\/(?!\.(git)?keep$)[^/]+)?$/;
 
 /** The mount points at or below a real path. On Windows they are links, which are not followed. */
@@ -36,8 +36,8 @@ export function isInMemoryApartFrom(other: string, folder: string): boolean {
 }
 
 /**
- * Who has the file system of a real path: this process and its children alone, all that share its first process, or
- * someone outside who has lent it a folder.
+ * Who can see the file system of a real path. "private": only this process and its children. "namespace": all processes
+ * in our container or sandbox. "lent": it is a folder mounted in from outside.
  */
 export function reachOfMount(path: string): "private" | "namespace" | "lent" {
   const [ours, first] = [mountTable("self"), mountTable(1)];

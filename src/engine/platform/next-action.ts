@@ -68,7 +68,7 @@ export function spell(
     .join(then);
 }
 
-/** One of our own commands as a sentence holds it. */
+/** One of our own commands in backticks, for use in a sentence. */
 export function mention(command: string, ...args: Word[]): string {
   return `\`${spell(treeward(command, ...args))}\``;
 }

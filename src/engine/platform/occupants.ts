@@ -11,7 +11,7 @@ const HOLDS_SHELLS = /^(tmux|screen|zellij)\b/i;
 const TAKES_A_VALUE = /^(--rcfile|--init-file|--init-command|--execute|-C|[-+][oO])$/;
 
 /** `started` is empty for one that could not be described. */
-export type Occupant = ProcessInfo;
+type Occupant = ProcessInfo;
 
 interface Use {
   pid: number;
@@ -71,7 +71,7 @@ export async function stopOccupants(folder: string): Promise<Occupant[]> {
   return [...asked.values()].filter((occupant) => !isStillRunning(occupant));
 }
 
-/** What is or may be a person's shell is spared with whatever it runs in. So is the pipeline that reads our answer. */
+/** Never stopped: what may be a person's shell, that shell's ancestors, and the pipeline that reads our output. */
 function withoutSpared(occupants: Occupant[]): Occupant[] {
   const shells = occupants.filter((occupant) => !occupant.started || isPersonsShell(occupant));
   const spared = new Set(shells.flatMap((shell) => [shell, ...ancestors(shell.parentPid)]).map(pidOf));
@@ -97,7 +97,7 @@ function isPersonsShell(occupant: Occupant): boolean {
   return args.every(isOption);
 }
 
-/** Git may start a filter, such as Git LFS, to compare a file. */
+/** A git that only inspects the tree does not work in it, nor does a filter that it has started, such as Git LFS. */
 function servesALook(found: ProcessInfo): boolean {
   const gitsAbove = () => ancestors(found.parentPid).filter(({ name }) => name === "git");
   return isOnlyLooking(found) || gitsAbove().some(isOnlyLooking);

@@ -35,7 +35,7 @@ export function fromGitBash(text: string, rules: PathRules = path): string {
   return text.replace(/^(?:\/cygdrive)?\/([a-z])(?:\/|$)/i, (_, drive: string) => `${drive.toUpperCase()}:/`);
 }
 
-/** The same for all names that are one to a file system that ignores case. By way of upper case, `ſ` is an `s` too. */
+/** Equal for names that are the same where case is ignored. Upper case first turns `ſ` into `s` too. */
 export function foldCase(text: string): string {
   return text.normalize().toUpperCase().toLowerCase();
 }

@@ -44,7 +44,7 @@ export function livenessOf(id: ProcessId): "alive" | "dead" | "unknown" {
   return info.started === started ? "alive" : "dead";
 }
 
-/** A new pid namespace may get the number of one that has ended, but then its first process is the younger. */
+/** A new pid namespace may get the number of one that has ended, but its first process is then younger than `id`. */
 function isInOurScope({ scope, started }: ProcessId): boolean {
   if (scope !== ownScope()) return false;
   if (!isConfined()) return true;
@@ -54,8 +54,8 @@ function isInOurScope({ scope, started }: ProcessId): boolean {
 }
 
 /**
- * Whether we see the processes that ran beside `witness`. A container or a sandbox shows only its own. Without a
- * witness, that is taken to hold unless our namespace is younger than `since`.
+ * Whether we are in the pid namespace of `witness`, and so can see the processes around it. Without a witness, we
+ * assume so if our namespace already existed at the time `since`.
  */
 export function seesProcessesOf(witness: ProcessId | undefined, since: number): boolean {
   if (!isConfined()) return true;

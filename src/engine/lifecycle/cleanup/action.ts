@@ -49,7 +49,7 @@ export function aboutLease(lease: Lease, reason: string): CleanupItem {
   return { kind: "lease", name: label(lease), reason, leaseId: lease.leaseId, path: lease.path };
 }
 
-/** For a clean-up that was asked for, which does none of its work if it may not remove the trees among it. */
+/** For a clean-up that was asked for. It refuses before its first change if it may not remove the trees. */
 export function cleanUp(project: Project, actions: CleanupAction[], { dryRun }: { dryRun: boolean }) {
   const removals = actions.filter(({ kind, perform }) => perform && OF_TREES.includes(kind));
   const isLeft = (root: string) => removals.some(({ path }) => path && dirname(path) === root && visibleEntryAt(path));

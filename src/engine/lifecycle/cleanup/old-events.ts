@@ -15,7 +15,7 @@ import type { CleanupAction } from "./action";
 
 const FIRST_LINE_BYTES = 512;
 const WRITE_BYTES = 64 * 1024;
-/** Of the time that events are kept. Without it, every sweep would rewrite a busy stream for its few oldest lines. */
+/** A share of `events.keep`. Without it, every sweep would rewrite a busy stream for its few oldest lines. */
 const SLACK = 1 / 1000;
 
 type Test = (line: string) => boolean;

@@ -30,9 +30,9 @@ import { differencesTo, filesToLend, isStillPrepared, moveTo, recipeOf } from ".
 import { treeOf } from "./make";
 import { isSealed } from "./seal";
 
-/** In git's folder for a spare, these tell of its own past. */
+/** In git's folder for a spare, these are its own history, which the lease must not inherit. */
 const STAYS_BEHIND = new Set(["logs", "ORIG_HEAD", "FETCH_HEAD"]);
-/** These began as the lease's own did, and have what the checkout and `prepare` added. */
+/** The spare's copies of these replace the lease's, because they have what the checkout and `prepare` added. */
 const REPLACES_OWN = new Set(["index", "config.worktree"]);
 
 interface Need {

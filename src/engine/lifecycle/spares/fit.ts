@@ -90,7 +90,7 @@ export async function moveTo(spare: Spare, commit: string, deadline: number): Pr
   return { ...spare, commit };
 }
 
-/** So that whatever a spare's reflog holds is someone's work. */
+/** Our own moves stay out of a spare's reflog, so that any entry there shows someone's work. */
 export function withoutReflog(args: string[]): string[] {
   return ["-c", "core.logAllRefUpdates=false", ...args];
 }

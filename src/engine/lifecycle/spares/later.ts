@@ -1,4 +1,4 @@
-// Apart from refill.ts, so that a spawn or a session's start loads none of that.
+// Starts refills in the background. It is apart from refill.ts, which a spawn or a session's start need not load.
 
 import { join } from "node:path";
 import type { Project } from "../../config/project";
@@ -30,7 +30,7 @@ export function followIfMoved(repository: Repository): void {
   // A worktree has a FETCH_HEAD of its own, but its fetch shows in these folders.
   const remotes = listFolder(join(commonDir, "refs/remotes")).map((name) => `refs/remotes/${name}`);
   const movedAt = Math.max(...["FETCH_HEAD", "logs/HEAD", ...remotes].map((name) => changedAt(join(commonDir, name))));
-  // Most of these move no spare, and must not start a look at every turn from then on.
+  // Most such changes move no spare, so the look is noted, or every later turn would start another.
   const lastLook = statePath(repository, "sparesFollowed");
   if (changedAt(lastLook) > movedAt) return;
   void bestEffort(repository, "noting that spares follow", () => writeAtomically(lastLook, ""));

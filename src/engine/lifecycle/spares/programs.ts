@@ -50,7 +50,7 @@ export async function programVersions(commands: string[]): Promise<string> {
   );
 }
 
-/** A script in the tree is a tracked file, whose reading shows. */
+/** Scripts in the tree are left out: they are tracked files, so the watch on what `prepare` reads covers them. */
 function programsIn(commands: string[]): string[] {
   const names = commands.flatMap((command) => Array.from(command.matchAll(START_OF_COMMAND), ([, name = ""]) => name));
   return [...new Set(names)].filter((name) => isAbsolute(name) || !name.includes("/"));

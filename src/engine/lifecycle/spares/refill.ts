@@ -34,7 +34,7 @@ import { programVersions } from "./programs";
 import { aloneWithSpares, isInDemand, retirement, spareActions } from "./retire";
 import { isSealed } from "./seal";
 
-/** For the rest of a burst of spawns, and for whatever their caller does first. */
+/** A refill waits this long, so as not to slow a burst of spawns or what their caller does next. */
 const HEAD_START_MS = 500;
 const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [5 * 60_000, 6 * 3_600_000];
 /** A twentieth of the disk stays free, within these bounds. */
@@ -54,7 +54,7 @@ export async function refillInBackground(repository: Repository): Promise<void> 
   });
 }
 
-/** In the foreground, and however lately it has failed. Returns what became of the spares that had to go. */
+/** Refills in the foreground, even soon after a failure. Returns what became of the spares that had to go. */
 export function warm(project: Project): Promise<CleanupResult[]> {
   if (project.config.spares > 0) {
     requireRoomForTree(project, spareRoot(project));

@@ -89,14 +89,14 @@ export function aloneWithSpares<Outcome>(project: Project, task: () => Promise<O
   return inQueue(project, "spares", () => project.narrate("Waiting for the spare that is being made."), task);
 }
 
-/** One that a process stands in waits for the next time. If there will be none, it needs an owner. */
+/** A spare that a process stands in waits for the next clean-up. An uninstall makes it a lease instead. */
 type IfInUse = "wait" | "lease";
 
 export function retirement(project: Project, spare: Spare, reason: string, ifInUse: IfInUse = "wait"): CleanupAction {
   const facts = { kind: "spare", name: spare.id, path: spare.path, reason } as const;
   const createdAt = Date.parse(spare.createdAt);
   const isUnseen = !entryAt(placeOf(project, spare)) && !seesRootOf(spare.path, createdAt, spare.rootId);
-  // Giving up on it in the end deletes none of its files.
+  // After a week only its records are dropped. None of its files is deleted.
   if (isUnseen && Date.now() - createdAt < UNCLAIMED_MS) return { ...facts, reason: `it ${unseenRoot(spare.path)}` };
   return {
     ...facts,
@@ -113,7 +113,7 @@ export function retirement(project: Project, spare: Spare, reason: string, ifInU
   };
 }
 
-/** One whose folder has gone to a lease is for that lease's recovery. */
+/** A spare whose folder has gone to a lease is left out, since that lease's recovery deals with it. */
 function idleSpares(project: Project): Spare[] {
   const isBeingHandedOver = ({ handover, path }: Spare) =>
     handover && !entryAt(path) && liveLeases(project).ids().includes(handover.leaseId);

@@ -13,7 +13,7 @@ import { type GitResult, tryGit } from "./run";
 /** Offline, only the first of a wave of creates should wait for the deadline. */
 const RETRY_AFTER_MS = 60_000;
 const LONGEST_PAUSE_MS = 2000;
-/** How `git ls-remote --exit-code` says so. */
+/** The exit status of `git ls-remote --exit-code` when nothing matches. */
 const NO_SUCH_REF = 2;
 const QUIETLY = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
 
@@ -26,7 +26,7 @@ const fetchedSchema = z.object({
 });
 const lastFetchSchema = z.extend(fetchedSchema, { source: z.string(), endedAt: z.number() });
 
-export type Fetched = z.infer<typeof fetchedSchema>;
+type Fetched = z.infer<typeof fetchedSchema>;
 
 /** All the fetches of one command, which together take no longer than `timeoutMs`. */
 export class Fetcher {
@@ -36,7 +36,7 @@ export class Fetcher {
     private readonly repository: Repository,
     private readonly timeoutMs: number,
   ) {
-    // A clock that nobody can set.
+    // Unlike the date, this clock cannot be set back.
     this.endsAt = performance.now() + timeoutMs;
   }
 
@@ -48,7 +48,7 @@ export class Fetcher {
     return this.ref(remote, HEADS + branch, `${REMOTES}${remote}/${branch}`);
   }
 
-  /** The remote's default branch as it is now. If `insists`, it is `known` for as long as the remote has that. */
+  /** Fetches the remote's current default branch. With `insists`, it keeps to `known` while the remote has that. */
   trunk(remote: string, known?: RemoteBranch, insists = false): Promise<Fetched> {
     const asked = known ? ["HEAD", HEADS + known.branch] : ["HEAD"];
     return this.shared(remote, asked.join(" "), async () => {

@@ -4,7 +4,7 @@ import { closeSync, fstatSync, lstatSync, openSync, readFileSync, utimesSync, wr
 import { join } from "node:path";
 import { withScratchIndex } from "./scratch-index";
 
-/** Below this, hashing is the quicker. */
+/** For fewer files than this, it is quicker to let git hash them. */
 const MANY = 500;
 /** A double holds today's time in milliseconds to about a quarter of a microsecond. */
 const PRECISION_MS = 0.001;
@@ -108,16 +108,6 @@ export class IndexFile {
   describe(entry: IndexEntry): string {
     const id = this.bytes.toString("hex", entry.at + FIELD.id, entry.at + FIELD.id + this.idBytes);
     return `${this.number(entry, FIELD.mode).toString(8)} ${id} ${(this.flags(entry) & STAGE) >> 12}\t${entry.path}`;
-  }
-
-  /** Its entries without their times and inodes, which every `git status` may refresh. */
-  withoutStatData(): Buffer {
-    const last = this.entries.at(-1);
-    const copy = Buffer.from(
-      this.bytes.subarray(0, last ? this.bytes.indexOf(0, last.at + FIELD.id + this.idBytes + 4) : 0),
-    );
-    for (const { at } of this.entries) copy.fill(0, at, at + FIELD.mode).fill(0, at + FIELD.mode + 4, at + FIELD.id);
-    return copy;
   }
 
   private flags({ at }: IndexEntry, offset = 0): number {

@@ -89,7 +89,7 @@ class MergeCheck {
   /** Undefined unless each commit has a copy. `--verbatim`, because a plain patch id ignores a change of indentation. */
   private async lastPick(own: Commit[], landings: Commit[]): Promise<string | undefined> {
     const patches = await this.git([...DIFF_EACH, "-p", "--binary"], idsOf([...own, ...landings]));
-    // Half a patch may equal the whole of another.
+    // Missing objects cut a patch short, and it could then match another by mistake.
     if (this.lackedObjects) return undefined;
     const rows = (await this.git(["patch-id", "--verbatim"], patches)).split("\n").map((line) => line.split(" "));
     const patchIds = new Map(rows.map(([patchId, commit]) => [commit, patchId]));

@@ -37,7 +37,7 @@ export async function repositoryAt(location: Location): Promise<Repository> {
 
   const commonDir = canonical(location.commonDir);
   if (poses === false) allowGitIn(commonDir);
-  // Before anything is written.
+  // This opens the umask of a shared repository, which must happen before anything is written.
   sharedBits(location);
   const mainCheckout = await findMainCheckout(location, commonDir);
   // Bare layouts keep the repository either as `app.git`, or hidden in the project's folder as `app/.bare`.

@@ -30,7 +30,7 @@ interface GitOptions {
   neverFetches?: boolean;
   /** For deleting a ref: a git killed with our process group would leave `packed-refs.lock` stuck for everyone. */
   outlivesUs?: boolean;
-  /** For a git that runs beside steps which wait for one another: it takes the processor time that they leave. */
+  /** Run at a low priority, so that more urgent work beside it gets the processor first. */
   yields?: boolean;
 }
 
@@ -92,7 +92,7 @@ export function gitFailure(cwd: string, args: string[], result: GitResult): Tree
   const subcommand = args.find((arg, index) => !arg.startsWith("-") && args[index - 1] !== "-c");
   const said = result.stderr.trim() || `exit status ${result.exitCode}`;
   const message = `git ${subcommand} failed: ${said}`;
-  // Those are the system's words for it, and in another language the disk itself has to tell.
+  // The message may be in another language, so the disk is asked too.
   const isFull = /No space left on device|Disk quota exceeded/.test(said) || hasNoRoom(cwd);
   return isFull
     ? new TreewardError("DISK_FULL", `The disk is full. ${message}`)

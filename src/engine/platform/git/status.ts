@@ -13,7 +13,7 @@ export interface IndexState {
   flag?: "intent-to-add" | "assume-unchanged" | "skip-worktree";
 }
 
-export interface StatusOptions {
+interface StatusOptions {
   /** A folder that cannot be read is no error. */
   mayOverlook?: boolean;
   /** Follow the user's settings that make status faster by letting it miss things. */
@@ -114,7 +114,7 @@ function indexStateIn([type, letters, , ...rest]: string[]): IndexState {
 /** A checkout's status, with what only its index knows. Edits that `assume-unchanged` or `skip-worktree` hides count too. */
 export interface Contents extends Status {
   readonly tracked: string[];
-  /** Those that hold tracked files. */
+  /** The folders that hold tracked files. */
   folders: Set<string>;
   submodules: string[];
   index: IndexFile | undefined;
@@ -127,7 +127,7 @@ export async function readContents(tree: string, gitDir: string, options?: Statu
     readTracked(tree, entryAt(join(gitDir, "info", "sparse-checkout")) !== undefined, index),
   ]);
   for (const [path, state] of tracked.flagged) status.inIndex.set(path, state);
-  // A spread would decode every path.
+  // A spread would run the `tracked` getter, which decodes every path.
   return Object.assign(tracked, status, { edited: [...status.edited, ...tracked.hiddenEdits], index });
 }
 
@@ -158,7 +158,7 @@ export async function readTracked(tree: string, isSparse = true, index?: IndexFi
 }
 
 interface Listing {
-  /** Most snapshots never ask, and to decode them all would be felt. */
+  /** A function, because decoding every path is slow and most snapshots do not need them. */
   paths(): string[];
   folders: Set<string>;
   submodules: string[];
