@@ -5,9 +5,11 @@
 //   4. files that were written for another commit are brought up to date.
 // The branch and both reflogs thus begin at the fetched commit. Hooks and setup come afterwards, as in any spawn.
 
+import { join } from "node:path";
 import type { Project } from "../config/project";
 import { prepareCommands } from "../config/trust";
 import { timeUntil } from "../platform/children";
+import { entryAt } from "../platform/files";
 import { HEADS } from "../platform/git/refs";
 import { git, tryGit } from "../platform/git/run";
 import type { Lease } from "../state/lease";
@@ -39,12 +41,12 @@ export async function fillDuringFetch(
   fetching: Promise<Start>,
   deadline: number,
 ): Promise<Filled> {
-  const prepares = prepareCommands(project).length > 0;
-  // Whether a prepared spare fits depends on the commit, and a claim cannot be taken back.
-  if (prepares && ownSpares(project).some(({ status }) => status === "ready")) {
+  const ready = ownSpares(project).filter(({ status }) => status === "ready");
+  // A spare's submodules and prepared files may not fit the fetched commit, and a claim cannot be taken back.
+  if (ready.some(({ path }) => prepareCommands(project).length > 0 || entryAt(join(path, ".gitmodules")))) {
     return fillTree(project, await startBranch(project, lease, await fetching), deadline);
   }
-  const [early] = await Promise.allSettled([(prepares ? fillCold : fillTree)(project, lease, deadline)]);
+  const [early] = await Promise.allSettled([(ready.length > 0 ? fillTree : fillCold)(project, lease, deadline)]);
   const started = await startBranch(project, lease, await fetching);
   if (started.baseCommit === lease.baseCommit) {
     if (early.status === "rejected") throw early.reason;

@@ -82,6 +82,17 @@ test("a commit that cannot be checked out fails the spawn only while it is the r
   expect(traits(box, box.spawn())).toEqual(traits(box, box.spawn("late", "--branch", "agent/late")));
 });
 
+test("a submodule that the fetch removes does not come along from a spare", () => {
+  const box = withRemote(KINDS["from a spare"]);
+  box.answer();
+  box.onServer(`git submodule add -q '${box.repo}' sub; git commit -qm add`);
+  box.git("fetch", "-q");
+  box.must("warm");
+  box.onServer("git rm -qf sub .gitmodules; git commit -qm remove");
+  const { path } = box.spawn();
+  expect([box.exists(join(path, "kept.txt")), box.exists(join(path, "sub"))]).toEqual([true, false]);
+});
+
 test("settings that depend on the branch apply to the checkout", () => {
   const box = withRemote();
   box.answer();
