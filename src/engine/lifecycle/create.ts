@@ -131,8 +131,8 @@ async function findStart(
   const choosing = chooseStart(project, refs, checkout, branch).catch((error) =>
     startWithoutPullRequest(project, request, error),
   );
-  // It may fail before anything waits for it.
-  choosing.catch(() => {});
+  // A failure is reported where the start is awaited. Until then it must not count as unhandled.
+  void Promise.allSettled([choosing]);
   return lastKnown && (await mayFillDuringFetch(project))
     ? { start: lastKnown, fetching: choosing }
     : { start: await choosing };
