@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { version } from "../../../package.json";
 import { eventually, sandbox } from "../../support/sandbox";
 import { callHook, LOCAL, RAW_ADD } from "../wiring/support";
-import { FIXTURES, store } from "./fixture";
+import { FIXTURES, remoteOf, store } from "./fixture";
 
 const CONFIG = `[worktree]
 branch_prefix = "agent/"
@@ -28,7 +28,8 @@ native = "lease"
 const box = sandbox({ config: CONFIG, files: { "README.md": "hello\n", ".gitignore": "*.local\ngenerated.txt\n" } });
 const inSession = (...args) => box.data([...args, "--session", "s1"]);
 const spawn = (rid) => inSession("worktree", "spawn", "--rid", rid, "--role", "dev").lease.path;
-box.write(join(box.home, ".config/treeward/config.toml"), '[roles.reviewer]\nttl = "3h"\n');
+const userConfig = join(box.home, ".config/treeward/config.toml");
+box.write(userConfig, '[roles.reviewer]\nttl = "3h"\n');
 inSession("trust", "--yes");
 
 inSession("sub-agent", "dispatch", "--rid", "live", "--role", "dev", "--prompt", "Fix the form");
@@ -58,10 +59,28 @@ spawn("owing");
 box.write("../busy", "");
 box.run(["worktree", "release", "owing"]);
 
+box.git("init", "--bare", remoteOf(box));
+box.git("remote", "add", "origin", remoteOf(box));
+box.git("push", "--set-upstream", "origin", "main");
+box.sh("echo shared > shared.txt; git add shared.txt; git commit -qm shared", spawn("pushed"));
+inSession("push", "pushed", "--branch", "for-review");
+
 // Only now, or the first dispatch would have left its tree to the create hook.
 inSession("hooks", "install", "--allow");
 callHook(box, LOCAL, "PreToolUse", { tool_name: "Bash", tool_input: { command: RAW_ADD } });
 inSession("worktree", "auth", "grant", "--reason", "bisect", "--ttl", "2h");
+
+// The fixture keeps no tree's files, so these steps leave the tree as they found it.
+const live = join(box.trees, "live-dev");
+for (const command of ["echo plan > plan.txt", "rm plan.txt", "echo mistake > README.md"]) {
+  callHook(box, LOCAL, "PreToolUse", { cwd: live, tool_name: "Bash", tool_input: { command } });
+  box.sh(command, live);
+}
+box.data(["undo", box.data(["log", "live"]).entries[0].id]);
+
+// Last, so that no spawn above claims a spare.
+box.write(userConfig, `${box.read(userConfig)}\n[worktree]\nspares = 1\n`);
+box.data(["warm"]);
 
 await eventually(() => fs.rmdirSync(join(box.state, "trash")));
 store(box, join(FIXTURES, `state-${version}`));

@@ -5,7 +5,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { version } from "../../../package.json";
 import { callHook, LOCAL, RAW_ADD, settingsIn } from "../wiring/support";
-import { FIXTURES, open } from "./fixture";
+import { FIXTURES, hasRemote, open, remoteOf } from "./fixture";
 
 const NAMES = fs.readdirSync(FIXTURES).filter((name) => name.startsWith("state-"));
 
@@ -15,6 +15,7 @@ describe.each(NAMES)("%s", (name) => {
   const opened = () => open(join(FIXTURES, name));
   /** Landings and checkpoints came with the second version. */
   const landed = name === "state-0.1.0" ? [] : [{ rid: "landed" }];
+  const pushed = hasRemote(join(FIXTURES, name)) ? [{ rid: "pushed" }] : [];
 
   test("every record, the config and the events can be read", () => {
     const box = opened();
@@ -22,7 +23,7 @@ describe.each(NAMES)("%s", (name) => {
     const statusOf = (wanted) => checks.filter(({ name }) => name === wanted).map(({ status }) => status);
     expect(["config", "setup", "state", "leases", "unmanaged"].flatMap(statusOf)).toEqual(Array(5).fill("ok"));
     expect(box.data(["worktree", "list", "--all"])).toMatchObject({
-      leases: [{ rid: "live", status: "active", folder: "tree", ports: { PORT: expect.any(Number) } }],
+      leases: [{ rid: "live", status: "active", folder: "tree", ports: { PORT: expect.any(Number) } }, ...pushed],
       ended: [{ rid: "owing" }, ...landed, { rid: "kept" }, { rid: "rescued" }],
       owed: [{ rid: "owing" }],
     });
@@ -30,7 +31,13 @@ describe.each(NAMES)("%s", (name) => {
       gate: { byCode: { REQUIRED: 1 } },
       grants: { issued: 1 },
       dispatches: { started: 2, byOutcome: { done: 1 } },
-      leases: { rate: { totalSpawn: 4 + landed.length, totalTerminal: 3 + landed.length, estimatedActive: 1 } },
+      leases: {
+        rate: {
+          totalSpawn: 4 + landed.length + pushed.length,
+          totalTerminal: 3 + landed.length,
+          estimatedActive: 1 + pushed.length,
+        },
+      },
       skippedLines: 0,
     });
   });
@@ -102,5 +109,71 @@ describe.each(NAMES)("%s", (name) => {
     expect(box.exists(tree)).toBe(false);
     box.data(["hooks", "uninstall"]);
     expect(box.exists(LOCAL)).toBe(false);
+  });
+});
+
+describe.each(NAMES.filter((name) => hasRemote(join(FIXTURES, name))))("%s", (name) => {
+  const opened = () => open(join(FIXTURES, name));
+  const stepsIn = (box) => box.data(["log", "live"]).entries.filter(({ kind }) => kind === "step");
+
+  // A later version may make its spares in another way, and then need not take this one.
+  test("the spare is listed, and is claimed or makes way for a new one", () => {
+    const box = opened();
+    const { spares } = box.data(["list"]);
+    expect(spares).toMatchObject([{ status: "ready" }]);
+    const readme = fs.statSync(join(spares[0].path, "README.md")).ino;
+    const { path } = box.data(["spawn", "new"]).lease;
+    if (name === `state-${version}`) expect(fs.statSync(join(path, "README.md")).ino).toBe(readme);
+    expect(box.sh("git status --short; cat README.md generated.txt", path)).toBe("hello\nready");
+
+    expect(box.data(["warm"]).spares).toHaveLength(1);
+    expect(box.git("worktree", "list")).not.toContain(spares[0].path);
+    expect(box.data(["list"]).leases.map(({ rid }) => rid)).toEqual(["live", "pushed", "new"]);
+  });
+
+  test("the spare is retired once none is wanted, and leaves nothing", () => {
+    const box = opened();
+    const [{ path }] = box.data(["list"]).spares;
+    box.write(join(box.home, ".config/treeward/config.toml"), "");
+    expect(box.data(["warm"]).retired).toMatchObject([{ path, outcome: "done" }]);
+    expect(box.exists(path)).toBe(false);
+    expect(box.git("worktree", "list")).not.toContain(path);
+    expect(box.data(["list"])).toMatchObject({ spares: [], leases: [{ rid: "live" }, { rid: "pushed" }] });
+  });
+
+  test("the agent's steps show their patches, and are undone", () => {
+    const box = opened();
+    const plan = join(box.trees, "live-dev/plan.txt");
+    const [, removal, creation] = stepsIn(box);
+    expect([removal, creation]).toMatchObject([
+      { summary: "rm plan.txt", paths: ["plan.txt"], undone: false },
+      { summary: "echo plan > plan.txt", paths: ["plan.txt"], undone: false },
+    ]);
+    expect(box.data(["log", "--show", creation.id]).patch).toContain("+plan");
+    box.data(["undo", removal.id]);
+    expect(box.read(plan)).toBe("plan\n");
+    box.data(["undo", creation.id]);
+    expect(box.exists(plan)).toBe(false);
+  });
+
+  test("the undone step shows as such, and its undo is undone", () => {
+    const box = opened();
+    expect(stepsIn(box)[0]).toMatchObject({ summary: "echo mistake > README.md", undone: true });
+    box.data(["undo", box.data(["log"]).entries.find(({ kind }) => kind === "undo").id]);
+    expect(box.read(join(box.trees, "live-dev/README.md"))).toBe("mistake\n");
+    expect(stepsIn(box)[0].undone).toBe(false);
+  });
+
+  test("the pushed lease shows its branch on the remote, and its next push goes there", () => {
+    const box = opened();
+    const onRemote = () => box.git("-C", remoteOf(box), "rev-parse", "for-review");
+    const { lease } = box.data(["status", "pushed"]);
+    expect(lease).toMatchObject({
+      state: "pushed",
+      pushed: { remote: "origin", branch: "for-review", commit: onRemote() },
+    });
+    box.sh("echo more >> shared.txt; git commit -qam more", lease.path);
+    box.data(["push", "pushed"]);
+    expect(onRemote()).toBe(box.git("rev-parse", "agent/pushed"));
   });
 });
