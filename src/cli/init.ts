@@ -3,7 +3,7 @@ import { tryConfiguration } from "../engine/landing/trial";
 import { treeward } from "../engine/platform/next-action";
 import { printable, someOf } from "../engine/platform/text";
 import { defineCommand } from "./framework/command";
-import { isInteractive } from "./framework/terminal";
+import { confirm, isInteractive } from "./framework/terminal";
 import { offerTrust } from "./trust";
 
 export default defineCommand({

@@ -14,7 +14,7 @@ import { alters, checkWritable } from "../engine/wiring/change";
 import { applyGitHook, planGitHookUninstall } from "../engine/wiring/git-hook";
 import { defineCommand } from "./framework/command";
 import type { Context } from "./framework/context";
-import { isInteractive, narrator } from "./framework/terminal";
+import { confirm, isInteractive, narrator } from "./framework/terminal";
 import { named, namedGitHook } from "./hooks/changes";
 import { plansFor } from "./hooks/selection";
 import { describeResults, verbFor } from "./worktree/cleanup-view";

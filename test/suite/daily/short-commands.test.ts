@@ -237,6 +237,18 @@ describe("uninstall", () => {
     ]);
   });
 
+  test("--purge asks at the terminal when its output goes to a file", async () => {
+    const { box, live } = inUse();
+    let screen = "";
+    const terminal = { data: (_terminal, bytes) => (screen += Buffer.from(bytes)) };
+    const line = ["sh", "-c", 'exec "$0" uninstall --purge >../output', BINARY];
+    await using asking = Bun.spawn(line, { cwd: box.repo, env: box.env, terminal });
+    await eventually(() => expect(screen).toContain("Delete it? [y/N]"));
+    asking.terminal.write("y\n");
+    expect([await asking.exited, box.exists(live.path)]).toEqual([0, false]);
+    expect(box.read("../output")).not.toContain("Delete it?");
+  });
+
   test("--purge lists exactly the unmerged branches that it deletes, wherever their trees stand", () => {
     const box = project();
     const [left, detached, adopted] = ["left", "detached", "adopted"].map((rid) => box.spawn(rid).path);
