@@ -19,7 +19,7 @@ export default defineCommand({
     if (context.isInShellFunction && context.json) throw usage("cd goes without --json; path prints the folder");
     if (context.isInShellFunction) {
       const { repository, lease, path } = await findPlace(args, context);
-      const variables = lease && context.shellTakesVariables ? variablesOf(repository, lease) : {};
+      const variables = lease ? variablesOf(repository, lease) : {};
       const lines = [path, ...Object.entries(variables).map(([name, value]) => `${name}=${value}`)];
       return { data: { path }, text: lines.map(printable).join("\n") };
     }

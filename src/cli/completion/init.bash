@@ -5,7 +5,7 @@ function treeward {
   case $(command treeward shell-init bash -- treeward "$@" 2>/dev/null) in
     cd)
       # The folder, and then one line of NAME=value for each variable.
-      result=$(TREEWARD_SHELL=variables command treeward "$@") || return
+      result=$(TREEWARD_SHELL=1 command treeward "$@") || return
       folder=${result%%$'\n'*}
       builtin cd -- "$folder" || return
       _treeward_leave

@@ -3,7 +3,7 @@ function treeward
     set -l kind (command treeward shell-init fish -- treeward $argv 2>/dev/null)
     if test "$kind" = cd
         # The folder, and then one line of NAME=value for each variable.
-        set -l answer (TREEWARD_SHELL=variables command treeward $argv); and cd $answer[1]; or return
+        set -l answer (TREEWARD_SHELL=1 command treeward $argv); and cd $answer[1]; or return
         _treeward_leave
         test (count $answer) -eq 1; or _treeward_enter $answer[2..-1]
     else if test "$kind" = destroys

@@ -35,8 +35,6 @@ export interface Context extends Pick<CheckedWords, "given" | "trailing"> {
   isPersonReading: boolean;
   /** The function from `shell-init` has called us, and can change its shell's folder. */
   isInShellFunction: boolean;
-  /** That function can also set variables. One that a shell loaded before an upgrade may not. */
-  shellTakesVariables: boolean;
   env: Env;
   /** The session named by `--session` or the environment. */
   namedSession: string | undefined;
@@ -67,7 +65,6 @@ export function createContext({ given, trailing }: CheckedWords, commands: Group
     return repository;
   };
   const isInShellFunction = Boolean(env.TREEWARD_SHELL);
-  const shellTakesVariables = env.TREEWARD_SHELL === "variables";
   // The programs that we start have no such function around them.
   delete env.TREEWARD_SHELL;
   return {
@@ -79,7 +76,6 @@ export function createContext({ given, trailing }: CheckedWords, commands: Group
     agent,
     isPersonReading: !agent && isatty(2),
     isInShellFunction,
-    shellTakesVariables,
     env,
     namedSession,
     session: checkName("The session id", namedSession ?? MANUAL_SESSION),

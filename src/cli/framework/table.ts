@@ -22,7 +22,7 @@ export interface Column<Row> {
   unlessEmpty?: boolean;
 }
 
-export const EXTRA = 9;
+const EXTRA = 9;
 
 type LaidOut<Row> = Column<Row> & { cells: string[]; width: number };
 

@@ -36,7 +36,7 @@ export interface Group {
   isOptional?: boolean;
 }
 
-export interface Route {
+interface Route {
   path: string[];
   node: Leaf | Group;
   /** The line without the command's name. Flags may have stood before or inside that. */

@@ -12,6 +12,8 @@ import type { Flags } from "../framework/flags";
 import { shorten } from "../framework/table";
 import { leaseFlags, leaseName } from "./flags";
 
+const SUMMARY_WIDTH = 60;
+
 export const CHECKOUT_FLAGS = {
   ...leaseFlags(),
   lease: {
@@ -71,6 +73,6 @@ export function describePlan(plan: ReturnPlan, inFull: boolean): string[] {
   );
 }
 
-export function inOneLine(text: string, width = 60): string {
-  return shorten(printable(text.replace(/\s+/g, " ")), width);
+export function inOneLine(text: string): string {
+  return shorten(printable(text.replace(/\s+/g, " ")), SUMMARY_WIDTH);
 }

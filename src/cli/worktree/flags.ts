@@ -104,15 +104,6 @@ export function checkImageFlag(image: string | undefined, isolation: string | un
   if (image && isolation !== "container") throw usage("--image needs --isolation container");
 }
 
-/** For commands that take several leases or all of them, and by default the one that the caller stands in. */
-export function leasesFlags(all: string) {
-  return {
-    ...leaseFlags(),
-    lease: { ...LEASES_FLAG, description: `${LEASES_FLAG.description} (default: the lease you stand in)` },
-    all: { type: "boolean", description: all },
-  } as const satisfies Flags;
-}
-
 /** Every name is looked up before anything is done. */
 export function leasesNamed(
   project: Project,

@@ -15,7 +15,7 @@ import type { Context } from "../framework/context";
 import { isInteractive } from "../framework/terminal";
 import type { FailedLease } from "./aftermath";
 import { aftermathOf, asOneFailure, failureOf, whereaboutsIn } from "./aftermath";
-import { leasesFlags, leasesNamed } from "./flags";
+import { LEASES_FLAG, leaseFlags, leasesNamed } from "./flags";
 
 export default defineCommand({
   details:
@@ -23,7 +23,9 @@ export default defineCommand({
     "Unmerged commits keep their branch, and restore undoes it all.",
   examples: ["treeward release login-fix --force --stop", "treeward release --all"],
   args: {
-    ...leasesFlags("Every live lease"),
+    ...leaseFlags(),
+    lease: { ...LEASES_FLAG, description: `${LEASES_FLAG.description} (default: the lease you stand in)` },
+    all: { type: "boolean", description: "Every live lease" },
     force: { type: "boolean", alias: "f", description: "Save uncommitted work in a rescue, then remove the tree" },
     stop: { type: "boolean", description: "End the processes that work in the tree, except interactive shells" },
     reason: { type: "string", valueHint: "TEXT", description: "For the record" },

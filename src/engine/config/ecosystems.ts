@@ -12,7 +12,7 @@ export interface ProjectFolder {
   names: string[];
 }
 
-export interface ProjectCommands {
+interface ProjectCommands {
   prepare?: string;
   check?: string;
   /** It has a lock file, and so is no mere member of a workspace. */

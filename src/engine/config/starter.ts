@@ -17,7 +17,7 @@ const NO_PROJECTS =
 const LOCK_FILE = /[.-]lock(b|\.json|\.yaml)?$|^npm-shrinkwrap\.json$/;
 const ENV_FILE = /^\.env(\.(?!example|sample|template)[\w.-]+)?$/;
 
-export interface Starter {
+interface Starter {
   file: string;
   prepare: string[];
   check: string[];

@@ -5,7 +5,7 @@ import { type HasState, statePath } from "../platform/layout";
 import type { Lease } from "./lease";
 
 /** On file, each is a key made by one of the functions below. "other" is a kind from a later release. */
-export type Holder = { key: string } & (
+type Holder = { key: string } & (
   | { kind: "agent" | "dispatch" | "other" }
   | { kind: "session" | "spawner"; sessionId: string }
   | { kind: "alias"; sessionId: string; name: string }

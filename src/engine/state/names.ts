@@ -13,7 +13,7 @@ import { currentBranch, endedExactly } from "./lookup";
 import { liveLeases } from "./store";
 
 /** `rows` are the live leases and the kept branches. Attempts that share a name go by their branches. */
-export function nameOnBoard(source: Lease | KeptBranch, rows: Nameable[]): string {
+function nameOnBoard(source: Lease | KeptBranch, rows: Nameable[]): string {
   const { leaseId, rid, hookName, branch } = source;
   const words = [isKeptBranch(source) ? shortNameOfKept(source) : shortNameOf(source), rid !== hookName && branch];
   return words.find((word): word is string => Boolean(word && !fitsAnother(word, source, rows))) ?? leaseId;

@@ -37,7 +37,7 @@ interface Tail {
   entries: Entry[];
 }
 
-export interface Sign {
+interface Sign {
   at: number;
   hasStopped: boolean;
   reason?: string;

@@ -56,10 +56,4 @@ describe("shell-init", () => {
       expect(seen).toEqual(["was 0", "was 3", "was 4", "none,none,none", "1", "was 0"]);
     },
   );
-
-  test("a function from before an upgrade still gets the folder alone", () => {
-    const box = withPorts();
-    const { path } = box.spawn();
-    expect(box.run(["cd", "task"], { env: { TREEWARD_SHELL: "1" } }).stdout).toBe(`${path}\n`);
-  });
 });
