@@ -74,10 +74,12 @@ export function makePrivate(state: HasState, part: StatePart, ...below: string[]
   const [top, mode] = [statePath(state, part), 0o700 | groupBitsOf(state)];
   mkdirSync(state.stateDir, { recursive: true });
   mkdirSync(join(top, ...below), { recursive: true, mode });
-  // An earlier version may have made it for everyone.
-  const entry = entryAt(top);
-  if (entry && entry.mode & 0o077 & ~mode && entry.uid === process.getuid?.())
-    chmodSync(top, (entry.mode & SET_GROUP_ID) | mode);
+  // The state folder is closed too, since events, notices and failures quote the same tasks and output.
+  for (const folder of [state.stateDir, top]) {
+    const entry = entryAt(folder);
+    if (entry && entry.mode & 0o077 & ~mode && entry.uid === process.getuid?.())
+      chmodSync(folder, (entry.mode & SET_GROUP_ID) | mode);
+  }
   return join(top, ...below);
 }
 

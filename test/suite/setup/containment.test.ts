@@ -105,6 +105,18 @@ test("others can read neither what setup printed nor a dispatch's task and outpu
   expect(holding("-type d ! -perm -o=x -prune -o -perm -o=r")).toBe("");
 });
 
+test("others can read neither what a spare's failed prepare printed nor a heartbeat's note", () => {
+  const box = withCommands("prepare", ["cat .env; false"], "spares = 1");
+  box.sh(`umask 022; echo made-up >.env; echo .env >.worktreeinclude
+    treeward sub-agent dispatch --rid task --role dev --prompt Read --isolation none
+    treeward sub-agent heartbeat --rid task --note 'Used made-up'
+    treeward warm || true`);
+  const holding = (filter) => box.sh(`find .git/treeward ${filter} -type f -exec grep -l made-up {} + || true`);
+  expect(holding("")).toContain("spare-failure.json");
+  expect(holding("")).toContain("slices.jsonl");
+  expect(holding("-type d ! -perm -o=x -prune -o -perm -o=r")).toBe("");
+});
+
 test("each ecosystem's build output is a cache beside its manifest, and only there", () => {
   const outputs = {
     "build.gradle.kts": "build",
