@@ -3,7 +3,7 @@ import { defineCommand } from "./framework/command";
 import { readOwnCommands } from "./framework/for-gate";
 import type { Leaf } from "./framework/tree";
 
-/** Gives a hook's entry point its place in the help. A client's own call never comes this way. */
+/** Lists a hook's entry point in the help. Clients' calls skip this, since main.ts starts the entry point directly. */
 export function forClients(name: string, { hasPayload = true } = {}): Pick<Leaf, "isForClients" | "load"> {
   const command = defineCommand({
     details: `\`treeward hooks install\` has the agent call this${hasPayload ? ", with a JSON payload on stdin" : ""}.`,

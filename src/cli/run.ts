@@ -76,7 +76,7 @@ function unknownCommand(path: string[], group: Group, word: string | undefined):
     word,
     choices.map((choice) => choice.word),
   );
-  // If the nearest destroys, the next nearest is not offered in its place: the word was not meant for that.
+  // A near miss for a destructive command gets no suggestion. The second nearest would be a wrong guess.
   const guess =
     (deeper && shortNameIn(COMMANDS, deeper)) ??
     ifHarmless(choicesIn(COMMANDS), word, []) ??

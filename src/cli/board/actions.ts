@@ -39,7 +39,7 @@ interface Selected {
   isEverywhere: boolean;
 }
 
-/** Returns whether there is output to be read. */
+/** Returns whether it printed something that the person should read before the board comes back. */
 export async function act(commands: Group, key: string, { project, row, isEverywhere }: Selected): Promise<boolean> {
   const [command = "", ...flags] = ACTIONS[key] ?? [];
   const subject = command === "undo" ? undefined : row;
@@ -70,7 +70,7 @@ function run(args: string[]): Promise<number> {
   return handlingStopSignals(forward, () => child.exited);
 }
 
-/** A name may come to mean another lease while the person thinks. */
+/** Commands get an id, because a name may pass to another lease while the question is open. */
 function idOf(project: Project, row: Row): string {
   return isSession(row) ? row.path : "keptAt" in row ? wordForKept(project, row) : row.leaseId;
 }

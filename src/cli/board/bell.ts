@@ -5,7 +5,7 @@ import { keyOf } from "./rows";
 
 export class Bell {
   private readonly openedAt = Date.now();
-  /** By their times and not by their rows, since a row may be renamed, or go and come back, with nothing new to tell. */
+  /** The times of the stops that were already seen. A row is no key for that, since it may be renamed or reappear. */
   private readonly heard = new Set<string>();
   private running = new Set<string>();
 
@@ -20,7 +20,7 @@ export class Bell {
     return isDue;
   }
 
-  /** A whole turn may pass between two looks. */
+  /** Finds the end of a turn that was too short to be seen running. */
   private hasNews({ agent }: Row): boolean {
     if (!agent?.since || this.heard.has(agent.since) || Date.parse(agent.since) < this.openedAt) return false;
     return agent.status === "waiting" || agent.message !== null;

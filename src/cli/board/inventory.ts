@@ -36,7 +36,7 @@ function renderInventory(inventory: Shown, selected: Row | undefined): string {
   const { leases, sessions, spares, unmanaged, strays, awaitingMerge, owed, savedIgnored, ended = [] } = inventory;
   const board = new Board(inventory, selected);
   const remarks = leases.flatMap((lease) => {
-    // The board says so already of an agent.
+    // For an agent at work, the STATE column already shows that the tree is in use.
     const isAtWork = lease.state === "running" || lease.state === "waiting";
     const busy = isAtWork ? [] : lease.busy.filter((who) => !who.endsWith(`(pid ${lease.ownerPid})`));
     return remarksOn({ ...lease, busy }).map((remark) => printable(`${lease.shortName} ${remark}`));

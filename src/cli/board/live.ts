@@ -20,12 +20,12 @@ import { Screen } from "./screen";
 import { POINTER } from "./tables";
 
 const TICK_MS = 1000;
-/** What passes no hook is found by looking again. The pause grows with the cost of a look, so that this stays cheap. */
+/** Changes that no hook reports are found by polling. The pause grows with the cost of a look, to keep that cheap. */
 const PAUSE = { timesTheCost: 300, leastMs: 2000, mostMs: 120_000 };
 /** A hook runs before its call, so what the call did shows only a little later. */
 const ECHO_MS = 3000;
 const MOVES: Record<string, number> = { up: -1, k: -1, down: 1, j: 1, pageup: -10, pagedown: 10, home: -1e9, end: 1e9 };
-/** It stays when a narrow terminal cuts the other keys off. */
+/** Shown even when a narrow terminal cuts off the help for the other keys. */
 const QUIT_HELP = "  q quit";
 const QUIT_KEYS = ["q", "ctrl-c", "ctrl-d"];
 
@@ -39,10 +39,10 @@ class LiveBoard {
   private readonly end = Promise.withResolvers<void>();
   private listing: Listing = { repositories: [], warnings: [], isEverywhere: false };
   private problem: string | undefined;
-  /** By key, since the rows change places. The place serves once that row has gone. */
+  /** The key follows a row when the order changes. The place is used once that row has gone. */
   private selection = { key: "", place: 0 };
   private firstLine = 0;
-  /** Undefined asks for a new look, even while one is under way. */
+  /** A fingerprint of the state at the last look. Set it to undefined to force another look. */
   private pulse: string | undefined;
   private nextLookAt = 0;
   private isLooking = false;

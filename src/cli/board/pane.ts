@@ -44,7 +44,7 @@ function factsOf(row: Row): [label: string, value: string | null | undefined][] 
   ];
 }
 
-/** A message keeps its last line, where a question stands. */
+/** Cuts from the middle, because an agent's question is usually in its last line. */
 function fitted(lines: string[], most: number, room: number): string[] {
   if (lines.length <= most) return lines;
   if (most === 1) return [shorten(lines.join(" "), room)];

@@ -9,7 +9,7 @@ const [ENTER, LEAVE] = ["\x1b[?1049h\x1b[?25l\x1b[?7l", "\x1b[?7h\x1b[?25h\x1b[?
 const [HOME, CLEAR_LINE, BELL] = ["\x1b[H", "\x1b[2K", "\x07"];
 
 export class Screen {
-  /** Undefined where input is not the terminal's. */
+  /** Undefined if stdin is not a terminal. */
   private readonly keys = isatty(0) ? process.stdin : undefined;
   private isHeld = false;
   private shown = "";
@@ -59,7 +59,7 @@ export class Screen {
     writeStream(1, BELL);
   }
 
-  /** As the terminal would, had it kept Ctrl-Z. The call returns after `fg`. */
+  /** In raw mode, Ctrl-Z sends no signal, so we send it ourselves. The call returns after `fg`. */
   suspend(): void {
     if (process.platform === "win32") return;
     this.giveBack();
@@ -67,7 +67,7 @@ export class Screen {
     this.take();
   }
 
-  /** While the screen is given back. */
+  /** Waits for a key on the ordinary screen. Call it after `giveBack`. */
   async anyKey(): Promise<void> {
     const { promise, resolve } = Promise.withResolvers();
     this.keys?.setRawMode(true).once("keypress", resolve).resume();

@@ -73,7 +73,7 @@ export function renderNeeds(rows: { row: Row; prefix: string }[]): string[] {
     { title: "", cell: ({ since }) => (since ? ageOf(since) : ""), alignRight: true, unlessEmpty: true },
     { title: "", cell: ({ why }) => why, minWidth: 10 },
   ];
-  // In place of the empty line of titles.
+  // The columns have no titles, so the heading takes the table's first line.
   return needy.length > 0 ? [style.bold("Needs you") + renderTable(columns, needy)] : [];
 }
 
@@ -102,7 +102,7 @@ export class Board {
           worth: 22,
         },
         FOR,
-        // A stacked lease is ready to land on another lease, and not where the others go.
+        // INTO is shown only if the targets differ, as when one lease is stacked on another.
         ...(new Set(this.leases.flatMap(({ target }) => target ?? [])).size > 1 ? [this.into()] : []),
         ...this.progress(),
         AT_RISK,
@@ -233,7 +233,7 @@ export class Board {
     ];
   }
 
-  /** A conflict names a rid or a branch. */
+  /** A conflict gives the other side's rid or branch. This finds its name on the board. */
   private rivalNamed(name: string): string {
     const row =
       this.leases.find(({ rid }) => rid === name) ??
@@ -242,7 +242,7 @@ export class Board {
   }
 }
 
-/** What it would be called, if another were not called that too. */
+/** The lease's own name, if the NAME column cannot use it because another lease has it too. */
 function sharedNameOf(row: Row): string {
   const name = isSession(row) || !("status" in row) ? "" : (row.name ?? row.rid);
   return name === nameOf(row) || /[0-9a-f]{7}/.test(name) ? "" : name;
@@ -253,7 +253,7 @@ function noteOf({ note, agent }: LeaseReport): string {
   return agent?.status === "idle" && agent.message ? shorten(agent.message, MOST_NOTE_WIDTH) : oneLine(note ?? "");
 }
 
-/** The branch that treeward made only repeats the folder's name. */
+/** Empty for the branch that treeward made, which would only repeat the folder's name. */
 function unexpectedBranch({ head, branch, path }: LeaseReport): string {
   const current = head ?? branch ?? "";
   return current === branch && current.endsWith(basename(path))

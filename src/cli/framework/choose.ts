@@ -57,7 +57,7 @@ export async function chooseMissingLease(
   return isKeptBranch(row) ? wordForKept(repository, row) : row.leaseId;
 }
 
-/** A lease may have left several branches, so a kept one goes by its own name where that leads nowhere else. */
+/** Prefers the branch's name to the lease's id, because one lease may have left several branches. */
 export function wordForKept(state: HasState, kept: Pick<KeptBranch, "leaseId" | "branch">): string {
   const { leaseId, branch } = kept;
   const rows = leasesOfKind(state, "lease-or-branch");

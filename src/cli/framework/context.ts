@@ -31,7 +31,7 @@ export interface Context extends Pick<CheckedWords, "given" | "trailing"> {
   dir: string;
   /** The agent whose shell we run in, if any. */
   agent: Adapter | undefined;
-  /** Its notes go to a terminal that no agent drives. */
+  /** Stderr is a terminal, and we do not run in an agent's shell. */
   isPersonReading: boolean;
   /** The function from `shell-init` has called us, and can change its shell's folder. */
   isInShellFunction: boolean;
@@ -42,7 +42,7 @@ export interface Context extends Pick<CheckedWords, "given" | "trailing"> {
   repository(): Promise<Repository>;
   /** The repository with its configuration; a bad configuration is an error, unless `despiteErrors`. */
   project(options?: { despiteErrors: boolean; dir?: string }): Promise<Project>;
-  /** What was not followed in the configuration, if the command read it. Every result carries these. */
+  /** Warnings about ignored settings, if the command read the configuration. Every result carries them. */
   configWarnings(): string[];
   /** Puts the project on the list for `list --everywhere`, if the command opened it. */
   noteUse(): void;

@@ -15,7 +15,7 @@ export async function readOwnCommands(root: Group, args: (string | undefined)[])
     root,
     args.map((word) => word ?? UNREADABLE),
   );
-  // After a word that turns out to be `--`, it would be another program's flag.
+  // An unreadable word may be `--`, and then a later `--help` belongs to the program that is run.
   const mayBePassedOn =
     !isGroup(node) && words.includes(UNREADABLE) && questionsOf(node).some(({ when }) => when === "with-command");
   if (has("--help", "-h") && !mayBePassedOn) return [];

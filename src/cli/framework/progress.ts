@@ -65,7 +65,7 @@ export class StatusLine implements ProgressSink {
     drawStatus(shorten(`${clock(now - job.since)} ${text}`, width));
   }
 
-  /** The listeners stay, because a signal that is waiting for its turn would be lost with them. */
+  /** The listeners are never removed early, because that would drop a signal that has yet to be handled. */
   private eraseAtTheEnd(): void {
     if (this.isGuarded) return;
     this.isGuarded = true;
@@ -93,7 +93,7 @@ function isInBackground(): boolean {
   }
 }
 
-/** Our own, and the one that has the terminal. */
+/** Our process group, and the terminal's foreground group. */
 function processGroups(): (string | undefined)[] {
   if (process.platform === "linux") {
     const fields = readFileSync("/proc/self/stat", "utf8")

@@ -16,17 +16,18 @@ export interface Column<Row> {
   keepApart?: boolean;
   /** Fewer words for the same, for when the terminal is narrow. */
   brief?(row: Row): string;
-  /** Lets the column go when the others have no room, the lowest number first. Up to `EXTRA`, it goes before any is cut. */
+  /** Lets the column be dropped on a narrow terminal, the lowest worth first. */
   worth?: number;
   /** Leave it out if it has nothing to say. */
   unlessEmpty?: boolean;
 }
 
+/** A column up to this worth is an extra, and is dropped before any other is shortened. */
 const EXTRA = 9;
 
 type LaidOut<Row> = Column<Row> & { cells: string[]; width: number };
 
-/** Leaves out extras, then words, then the columns of least worth, and last shortens the widest. */
+/** Until the table fits: drops the extras, uses the brief cells, drops more columns, and cuts the widest. */
 function fit<Row>(columns: Column<Row>[], rows: Row[], width: number): LaidOut<Row>[] {
   const layOut = (column: Column<Row>, cell = column.cell): LaidOut<Row> => {
     const cells = rows.map((row) => printable(cell(row)));

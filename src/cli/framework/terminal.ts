@@ -64,7 +64,7 @@ export function drawStatus(line: string): void {
   status = line;
 }
 
-/** For when the line is no longer ours to erase. */
+/** For a job in the background, where erasing the line would erase the shell's prompt. */
 export function forgetStatus(): void {
   status = undefined;
 }
@@ -93,7 +93,7 @@ const PREFIXES: Record<string, string> = {
   info: `${errorStyle.cyan("next:")} `,
 };
 
-/** Everything that is not the answer. It goes to stderr, with no control character or line of anyone else's. */
+/** Writes all but the answer to stderr. It escapes control characters, and marks a message's further lines. */
 export const narrator = createConsola({
   throttle: 0,
   reporters: [

@@ -82,7 +82,7 @@ export default defineCommand({
       native,
     });
     if (argv.length > 0) {
-      // Now, since the command may run for hours on the wrong footing.
+      // Warn before the command starts, since it may run for hours.
       for (const warning of dispatched.lease ? warningsOf(dispatched.lease) : []) narrator.warn(warning);
       const { exitCode, ...finalized } = await runDispatch(project, dispatched, {
         argv,

@@ -36,7 +36,7 @@ export function failureOf({ leaseId, rid }: Pick<Lease, "leaseId" | "rid">, erro
   return { leaseId, rid, code, message, nextActions };
 }
 
-/** A command has one error, with the first one's code. Several are its items, so that none reads as part of another. */
+/** Joins failures into the command's one error, which has the first one's code. Several become a list. */
 export function asOneFailure(
   failed: Pick<FailedLease, "code" | "message">[],
   outcome: string,

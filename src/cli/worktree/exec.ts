@@ -56,7 +56,7 @@ export default defineCommand({
   },
 });
 
-/** It tells of that at once, since the command may run for hours. */
+/** Reports the restore at once and not with the result, since the command may run for hours. */
 async function bringBack(project: Project, ended: EndedLease, context: Context): Promise<Lease> {
   const ownership = sharedWithFormer(ended, await ownershipOf(project, context));
   const lease = await restoreLease(project, ended, { ownership });

@@ -67,7 +67,7 @@ function describeArrival(arrival: Settled, dryRun: boolean): string[] {
     before === commit ? `${name} has nothing more to bring to ${into}.` : change,
     ...(arrival.added?.length ? [`Its last commit adds ${someOf(arrival.added, MOST_ADDED)}.`] : []),
     ...(kept ? [`It stays, since it ${kept}.`] : []),
-    // The commits that a squash or a rebase has replaced are no news.
+    // The commits that a squash or a rebase has replaced are expected to go, so they are not mentioned.
     ...(released ? describeLeftovers({ ...released, branch: null, pinned: [] }) : []),
   ];
 }
@@ -92,7 +92,7 @@ export function refuseUndo(error: unknown, { leaseId, into }: UndoOptions): neve
   throw withRetry(error, "--undo", ...(leaseId ? [{ leaseId }] : []), ...flagsOf({ into }));
 }
 
-/** A setback's commands only remove its cause. */
+/** A setback's commands only remove its cause, so the command that tries again is added to them. */
 function withRetry(error: unknown, ...words: Word[]): unknown {
   if (!(error instanceof Setback)) return error;
   return new Setback(error.code, error.message, [...error.nextActions, treeward("land", ...words)]);

@@ -105,7 +105,7 @@ async function listHere(context: Context, extent: Extent): Promise<Listing> {
   return { repositories: [{ project, inventory }], warnings, isEverywhere: false };
 }
 
-/** One that cannot be read hides no other. */
+/** A repository that cannot be read gets a warning, and the others are still listed. */
 async function listEverywhere(context: Context, extent: Extent): Promise<Listing> {
   const { projects, warnings } = await known(context);
   const repositories: Listed[] = [];

@@ -131,7 +131,7 @@ function viewOfEntry({ id, at, kind, actor, leases, summary, paths, isUndone, re
   };
 }
 
-/** A sub-agent's lease gets its name only after the log has first told of it. */
+/** A sub-agent's lease is named after its spawn has been logged, so the names in the log may be out of date. */
 function underPresentNames(project: Project, entries: ListedEntry[]): ListedEntry[] {
   const [names, known] = [new LeaseNames(project), new Map<string, string | undefined>()];
   return entries.map((entry) => {

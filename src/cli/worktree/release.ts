@@ -71,7 +71,7 @@ async function release(project: Project, found: Lease, removal: Removal, context
     const data = { lease: viewOf(project, found), branch: null, sideBranches: [], reports: [], owed: [] };
     return { data, lines: [`Lease ${label(found)} had ended already.`] };
   }
-  // With --all, a sub-agent that spawned its own tree is not the one who asks.
+  // --all is never taken for a sub-agent's request to release its own tree.
   const caller = removal.force
     ? []
     : await holdersAsking(project, context, found, isInteractive() || "all" in context.given);

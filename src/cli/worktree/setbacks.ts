@@ -6,13 +6,13 @@ import type { CommandLine, Word } from "../../engine/platform/next-action";
 import { label } from "../../engine/state/lease";
 import { asOneFailure } from "./aftermath";
 
-/** Of a check's or a hook's output. */
+/** How much of a check's or a hook's output is shown. */
 const MOST_LINES = { alone: 20, amongOthers: 3 };
 
 /** The command that tries these leases again, once the cause has gone. */
 type Retry = (leases: Word[], details: Setback["details"]) => CommandLine;
 
-/** `outcome` follows the names of one lease, or of several. */
+/** `outcome`, such as "did not land", follows the names of one lease or of several. */
 export function reportFailures(failures: Failure[], outcome: string, retry: Retry) {
   const failed = failures.map((failure) => failureView(failure, failures, retry));
   const groups = [...Map.groupBy(failures, ({ error }) => messageOf(error, MOST_LINES.alone)).values()];
@@ -20,7 +20,7 @@ export function reportFailures(failures: Failure[], outcome: string, retry: Retr
     const names = alike.map(({ lease }) => label(lease)).join(", ");
     const mostLines = groups.length > 1 ? MOST_LINES.amongOthers : MOST_LINES.alone;
     const problem = messageOf((alike[0] as Failure).error, mostLines);
-    // The steps for a stack stand with the lease at its bottom.
+    // For a stack of leases, the next steps are printed once, under the lease that caused the failure.
     const own = alike.flatMap((failure) =>
       failure.cause ? [] : (failed[failures.indexOf(failure)]?.nextActions ?? []),
     );
@@ -61,7 +61,7 @@ function detailsOf(error: Error): Setback["details"] {
   return error instanceof Setback ? error.details : {};
 }
 
-/** A kept branch may get a new lease before the next try, and an ended lease may have left several. */
+/** A kept branch goes by its own name: it may get a new lease meanwhile, and its lease may have left others. */
 function nameForRetry({ leaseId, branch, wasLive = true }: Failure["lease"]): Word {
   return (!wasLive && branch) || { leaseId };
 }

@@ -103,7 +103,7 @@ export default defineCommand({
 
 async function runIn(project: Project, lease: Lease, made: CommandResult, context: Context): Promise<CommandResult> {
   const { trailing: argv, json } = context;
-  // Now, since the command may run for hours. From here on, stdout is the command's.
+  // Report before the command starts, since it may run for hours. From here on, stdout is the command's.
   if (!json) report("spawn", { ...made, text: undefined }, false, context.spell);
   context.noteUse();
   const execution = { argv, terminal: isInteractive(), keepStdout: json };

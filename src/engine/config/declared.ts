@@ -15,7 +15,7 @@ type CommandKeys<Keys> = { [Name in keyof Keys]: CommandName<Keys[Name]> extends
 /** The part of a configuration that makes treeward run something. */
 export type Commands = { [Key in AnyKey as CommandName<Key>]?: z.infer<Key> };
 
-/** A repository's commands, with their text out of reach. trust.ts hands it out. */
+/** A repository's commands, typed so that their text cannot be run by mistake. Only trust.ts hands it out. */
 export type Unaccepted = {
   [Name in keyof Commands]: NonNullable<Commands[Name]> extends unknown[] ? { length: number } : unknown;
 };
@@ -58,7 +58,7 @@ export function looseningsIn(repository: ConfigFile, user: ConfigFile): Loosenin
       if (value === undefined || !loosens(value)) return [];
       const harmless = Array.isArray(value) ? value.filter((item) => !loosens([item])) : [];
       const leaveOut = () => {
-        // One doubtful name must not cost a setup its other ports.
+        // In a list such as `ports`, only the items that need trust are left out.
         if (Array.isArray(value) && harmless.length > 0) value.splice(0, value.length, ...harmless);
         else dropKey(repository, path);
       };

@@ -15,7 +15,7 @@ export interface ProjectFolder {
 interface ProjectCommands {
   prepare?: string;
   check?: string;
-  /** It has a lock file, and so is no mere member of a workspace. */
+  /** It has its own lock file, so it needs its own install even below a workspace. */
   isLocked: boolean;
 }
 

@@ -30,7 +30,7 @@ export interface Config {
   land: { strategy: Strategy; checkTimeoutMs: number; byHolder: "ask" | "allow" };
   syncStrategy: SyncStrategy | undefined;
   forge: ForgeChoice | undefined;
-  /** These two are kept apart, because the repository's may need the person's trust. */
+  /** `root` and `commands` keep each file's value apart, because the repository's may need the person's trust. */
   root: { user: string | undefined; repository: string | undefined };
   commands: { user: Commands; repository: Unaccepted };
   /** The repository's settings that count only with trust. The fields above leave out those that lack it. */

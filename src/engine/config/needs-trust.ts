@@ -24,7 +24,7 @@ type Amount = string | number;
 
 export const never: NeedsTrust<unknown> = { when: "never", loosens: () => false };
 
-/** For `worktree.root` alone. The answer lies on the disk, where trust.ts and root-risks.ts look for it. */
+/** For `worktree.root` alone. That depends on what is on the disk, so trust.ts and root-risks.ts decide it. */
 export const ifRootIsRisky: NeedsTrust<string> = {
   when: "if the folder holds other files, other programs may load files from it, or its path misleads",
   loosens: () => false,

@@ -27,7 +27,7 @@ export interface Project extends Repository {
   narrate(line: string): void;
   /** Who acts, as the log names them. Default: treeward itself. */
   actor?: string;
-  /** What is done now is part of an operation that has its entry in the log already. */
+  /** The caller has logged the operation already, so its parts get no entries of their own. */
   isWithinOperation?: boolean;
 }
 
@@ -45,7 +45,7 @@ export function projectDespiteErrors(repository: Repository, narrate: Project["n
   return { ...repository, config: loadConfig(repository), narrate };
 }
 
-/** What the configuration says and treeward does not follow. A lease tells of skipped commands itself. */
+/** Warns of wrong and untrusted settings. Skipped commands are left to the warnings of each lease. */
 export function configWarnings(project: Project): string[] {
   const problems = project.config.problems.map((problem) => `${printable(problem)} That was left out.`);
   return [...problems, ...ignoredWarnings(project)];

@@ -59,7 +59,7 @@ function pathOf(issue: Issue): string[] {
   return [...issue.path.map(String), ...(issue.code === "unrecognized_keys" ? issue.keys : [])];
 }
 
-/** A list or a resource is of use only as a whole. */
+/** What to drop for a fault at `path`. A list or a resource goes whole, since a part of one could do harm. */
 function settingAround(path: string[]): string[] {
   return path.slice(0, path[0] === "roles" || path[1] === "resources" ? 3 : 2);
 }

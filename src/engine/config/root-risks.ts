@@ -31,7 +31,7 @@ export function isRiskyRoot(home: string, root: string): boolean {
   return upwardsFrom(root).some((folder) => !isWithin(folder, home) && isOtherCheckout(folder));
 }
 
-/** No trust makes these a root. */
+/** These can never be the root, even with trust. */
 export function isCheckoutOrGitFolder({ mainCheckout, commonDir }: Repository, root: string): boolean {
   return mainCheckout !== undefined && (root === mainCheckout || isWithin(commonDir, root));
 }
@@ -69,7 +69,7 @@ export function isShapedByRepository(repository: Repository, folder: string): bo
   return isFileOnTheWay || passesTrackedLink(repository, folder) || tracks(repository, path) === true;
 }
 
-/** What turns up in a root after its first use does not move the root. */
+/** Remembers the root, so that files which appear there later do not make it need trust. */
 export function noteRootInUse(repository: Repository, root: string): void {
   const file = usedRootFile(repository);
   if (readDisposable(file, usedRootSchema)?.root !== root) writeRecord(file, { root });

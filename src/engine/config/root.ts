@@ -44,10 +44,10 @@ export function worktreeRoot(project: Project): string {
   return root;
 }
 
-/** A client's own folder for trees in the repository, if they may go there: a root that the person chose comes first. */
+/** The client's own folder for trees, unless another root is configured or the repository controls that folder. */
 export function allowedClientRoot(project: Project, folder: string): string | undefined {
   const { home, mainCheckout, commonDir } = project;
-  // The folder around a `.bare` is no part of the repository to a client.
+  // A client does not count the folder around a `.bare` as part of the repository.
   if (!mainCheckout && home !== commonDir) return undefined;
   const root = resolveRoot(home, folder);
   if (usableRoot(project) !== undefined) return root === worktreeRoot(project) ? root : undefined;
@@ -70,7 +70,7 @@ export function allRoots(project: Project): string[] {
   return [...new Set([worktreeRoot(project), ...noted])];
 }
 
-/** While a client needs a root of its own, most trees are asked for there. */
+/** Spares go to a client's own root while that is in use, because most trees are then asked for there. */
 export function spareRoot(project: Project): string {
   const noted = readDisposable(clientRootFile(project), clientRootSchema);
   return (noted?.isInUse && allowedClientRoot(project, noted.folder)) || worktreeRoot(project);
@@ -89,7 +89,7 @@ export function requireRoomForTree(project: Project, root = worktreeRoot(project
   throw new TreewardError("NOT_WRITABLE", `${problem}. ${way}. Nothing was changed.`);
 }
 
-/** A person may choose a root in memory. The one that they mean is still not one that a sandbox makes for a command. */
+/** A configured root may be in memory, unless that memory belongs to a sandbox that ends with this command. */
 function wouldVanish(project: Project, root: string): boolean {
   const nearest = nearestExisting(root);
   const reach = isInMemoryApartFrom(project.commonDir, nearest) && reachOfMount(nearest);

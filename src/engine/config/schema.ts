@@ -102,7 +102,7 @@ export type SyncStrategy = (typeof SYNC_STRATEGIES)[number];
 const FORGE_CHOICES = ["gh", "glab", "tea", "none"] as const;
 export type ForgeChoice = (typeof FORGE_CHOICES)[number];
 
-/** Those that a repository's setting is measured against. */
+/** The defaults that the rules for trust need too. The others are in merge.ts. */
 export const DEFAULTS = {
   checkTimeout: "1h",
   rescueKeep: "30d",
@@ -129,7 +129,7 @@ const runsArgs = runs("containerArgs", (args: string[]) =>
 );
 
 /**
- * Every key is optional; the defaults are in merge.ts. Stored digests depend on the order of the keys that run
+ * Every key is optional, and merge.ts applies the defaults. Stored digests depend on the order of the keys that run
  * something, so a new one may go anywhere, but those that are here keep their order.
  */
 export const SECTIONS = {

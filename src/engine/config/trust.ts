@@ -17,7 +17,7 @@ import type { Config } from "./merge";
 import type { CommandRow } from "./needs-trust";
 import { isAmongOtherFiles, isRiskyRoot, passesTrackedLink, resolveRoot } from "./root-risks";
 
-/** As much of a project as trust looks at. Loading a project asks this file, so it cannot name that type. */
+/** The part of a `Project` that trust needs. Importing that type would make a cycle with project.ts. */
 type Configured = Repository & { config: Config };
 
 export const trustSchema = z.object({
@@ -54,6 +54,7 @@ export function areCommandsTrusted(project: Configured): boolean {
 }
 
 export function acceptRepository(project: Configured): void {
+  // Throws, so that the record of a newer treeward is not overwritten.
   acceptedDigest(project);
   const [commands, settings] = [repositoryCommands(project), repositorySettings(project)];
   writeRecord(statePath(project, "trust"), { digest: digestOf(project), acceptedAt: timestamp(), commands, settings });
@@ -103,7 +104,7 @@ export function ignoredWarnings(project: Configured): string[] {
   return [...(keys.length > 0 ? [warning] : []), ...(isRootSkipped ? [aboutRoot] : [])];
 }
 
-/** What a setup goes without, for lack of trust. */
+/** Warns of the commands and settings that a setup skips for lack of trust. */
 export function trustWarnings(project: Configured): string[] {
   const aboutCommands =
     "The commands in treeward.toml were skipped, because nobody has accepted them. " +

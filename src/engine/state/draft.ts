@@ -1,4 +1,4 @@
-// The records that a lease begins a life with: its first, or its next after a restore.
+// Builds the record of a new lease, and of one that is being restored.
 
 import { dirname } from "node:path";
 import type { Project } from "../config/project";
@@ -78,9 +78,9 @@ export function nextLife(ended: EndedLease, { ownership, warnings, ...place }: N
   };
 }
 
-/** What lets a later process tell whether it sees the tree's root, and the processes around it. */
+/** Lets a later process tell whether it sees the same folders and processes as the one that made the tree. */
 export function whereMade({ path }: { path: string }): Pick<Lease, "rootId" | "madeBy"> {
-  // A tree that is a volume of its own leaves an empty folder when it is not mounted, under a root that never changes.
+  // If the tree is a volume, its own folder is identified, since the root looks the same when that is not mounted.
   const isVolume = entryAt(path) && mountsWithin(path).includes(path);
   return { rootId: folderId(isVolume ? path : dirname(path)), madeBy: thisProcess() };
 }

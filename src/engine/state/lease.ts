@@ -61,7 +61,7 @@ const leaseFields = z.looseObject({
   rid: z.string(),
   role: z.string(),
   purpose: z.string(),
-  /** What its parent called the sub-agent that it was made for. Absent until the client has been asked. */
+  /** What its parent called the sub-agent that it was made for. Absent until that call has been read. */
   name: z.optional(z.nullable(z.string())),
   /** The parent gave no name, so that one was made from its task. */
   isNamedByTask: z.optional(z.boolean()),
@@ -97,7 +97,7 @@ const leaseFields = z.looseObject({
   operator: z.nullable(processIdSchema),
   /** Set when its session or dispatch is over: why it should go as soon as it can. */
   due: z.nullable(z.string()),
-  /** Why the last automatic release left it. */
+  /** Why the last automatic release did not end it. */
   kept: z.nullable(z.string()),
   /** The same as a code. Meaningful only beside `kept`. */
   keptCode: z.catch(z.optional(z.enum(KEPT_CODES)), undefined),
@@ -122,7 +122,7 @@ const leaseFields = z.looseObject({
   checkedOutAt: z.nullable(time),
   /** Tells the folder that holds its tree from a stand-in of the same name, such as an empty mount point. */
   rootId: z.optional(z.string()),
-  /** The process that made its tree. Who cannot see where that ran cannot see who works there. */
+  /** The process that made its tree. If that ran in another container or machine, so may the tree's users. */
   madeBy: z.optional(processIdSchema),
   /** Where its tree was prepared, as a spare. A link at each leads to the tree while the lease lives. */
   formerPaths: z.optional(z.array(z.string())),
@@ -166,7 +166,7 @@ export type Terms = Ownership &
 
 export const DEFAULT_ROLE = "agent";
 
-/** Version 0.1.0 wrote only the words. This is the one place that reads meaning from them. */
+/** Version 0.1.0 stored messages where there are now codes and flags, so those are derived from its wording. */
 function withCodes<Stored extends Lease>(lease: Stored): Stored {
   const { kept, setup } = lease;
   if (kept?.startsWith("is in use")) lease.keptCode ??= "IN_USE";

@@ -41,7 +41,7 @@ export function findAny(state: HasState, wanted: LeaseName): Lease {
   return matchLive(state, wanted) ?? findEnded(state, wanted);
 }
 
-/** For a look at an attempt, or a start from one. */
+/** Finds a live lease, an ended one, or the lease of a kept branch, as `status` and `--from` do. */
 export function findAttempt(state: HasState, wanted: LeaseName): Lease {
   requireOneAttempt(state, wanted);
   // Leases that ended earlier may have had its name too, but the board shows only the one that has left a branch.
@@ -56,7 +56,7 @@ export function findRestorable(state: HasState, wanted: LeaseName): Lease {
   return exact ?? theOne(wanted, matchEnded(state, wanted)) ?? findAny(state, wanted);
 }
 
-/** None for a name that fits no lease, or several. */
+/** Empty if the name fits no live lease, or several. */
 export function treesOfLeases(state: HasState, wanted: LeaseName | "all"): string[] {
   try {
     return (wanted === "all" ? liveLeases(state).all() : [findLive(state, wanted)]).map(({ path }) => path);
@@ -104,7 +104,7 @@ function liveExactly(state: HasState, wanted: LeaseName): Lease | undefined {
   return theOne(wanted, tiers.find((tier) => tier.length > 0) ?? []);
 }
 
-/** For a command that takes kept branches too. A live lease is then only one of the attempts that a name may mean. */
+/** Throws if the name fits both a live lease and a kept branch. For the commands that take either. */
 export function requireOneAttempt(state: HasState, { name }: LeaseName): void {
   const live = liveLeases(state).where((lease) => isCalled(name, lease));
   const kept = keptBranches(state).where(
@@ -121,7 +121,7 @@ function isCalled(typed: string | undefined, { rid, name }: Pick<Lease, "rid" | 
   return standsFor(typed, rid) || standsFor(typed, name);
 }
 
-/** An agent may have switched or renamed the one that it was given. */
+/** Asks git's folder, because an agent may have switched or renamed the branch that it was given. */
 export function currentBranch({ gitDir, leaseId, branch }: Lease): string | null {
   return (gitDir && leaseIdAt(gitDir) === leaseId && branchIn(gitDir)) || branch;
 }

@@ -19,7 +19,7 @@ function nameOnBoard(source: Lease | KeptBranch, rows: Nameable[]): string {
   return words.find((word): word is string => Boolean(word && !fitsAnother(word, source, rows))) ?? leaseId;
 }
 
-/** Fits our own commands to one repository as it is now, which it reads at most once. */
+/** Fills in the leases' names, and `--project` where it is needed, in our own commands. It reads the leases once. */
 export function addresserFor(repository: HasState & Reader): (line: CommandLine) => CommandLine {
   let names: LeaseNames | undefined;
   return (line) => {
@@ -81,7 +81,7 @@ export class LeaseNames {
     return namesakes.some((other) => other.leaseId !== leaseId) ? leaseId : name;
   }
 
-  /** The board shows an ended lease by its kept branch. That will do unless the lease had work that the branch lacks. */
+  /** The kept branch that can stand for an ended lease, which is one that has all of the lease's work. */
   private branchStandingFor({ leaseId, branch, ending }: EndedLease): KeptBranch | undefined {
     const kept = this.kept.find((one) => one.leaseId === leaseId && one.branch === branch);
     const isAllOfIt = branch === ending.branch && ending.rescued.length === 0;

@@ -10,7 +10,7 @@ import { ShortList } from "../platform/records";
 import { dispatchKey, holdersOf, noticeFile, sessionKey } from "./holders";
 import type { Lease } from "./lease";
 
-/** The gate reads them at every call. An orchestrator may lose hundreds of trees, and returns to none of the oldest. */
+/** Limited because the gate reads the file at every call, and a session may end hundreds of leases. */
 const MOST_KEPT = 100;
 
 /**
@@ -40,7 +40,7 @@ export async function addNotices(state: HasState, sessionId: string, added: Noti
   );
 }
 
-/** A sub-agent can stop more than once, and only the last word on it holds. */
+/** A sub-agent can stop more than once, and only the latest notice about it is still true. */
 export async function replaceNoticeAbout(state: HasState, sessionId: string, about: string, text: string) {
   const replaced = (notices: Notice[]) => [...notices.filter((notice) => notice.about !== about), { about, text }];
   await withLock(state, "leases", (locked) => change(locked, sessionKey(sessionId), replaced));
@@ -57,7 +57,7 @@ export async function takeNotices(state: HasState, key: string, wanted: (notice:
   });
 }
 
-/** Each is told once. With `about`, the others wait. */
+/** Removes the texts that it returns, so each is told once. With `about`, it takes only those on that subject. */
 export async function takeTexts(
   state: HasState,
   key: string,
@@ -81,7 +81,7 @@ export function listenersOf(lease: Lease): { key: string; to?: string }[] {
   return holders.flatMap((holder) => (holder.kind === "spawner" ? { key: sessionKey(holder.sessionId) } : []));
 }
 
-/** It replaces what they have yet to hear on the same `topic`. */
+/** Replaces any undelivered notice on the same `topic`. Without a `text`, it only withdraws that notice. */
 export function tellHolders(
   state: Locked<"leases">,
   lease: Lease,

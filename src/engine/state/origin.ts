@@ -42,11 +42,11 @@ const publicationSchema = z.object({
   commit: z.nullable(z.string()),
   /** The branch that `push` last meant it for. */
   base: z.optional(z.string()),
-  /** Its tip there when it went. */
+  /** The remote branch's last known tip, noted when that branch was deleted. */
   seen: z.optional(z.string()),
   /** Its tip there when a sync last took that in. */
   taken: z.optional(z.string()),
-  /** The likenesses of the commits that others have added there, which stay theirs through a rebase. */
+  /** The commits that others have added there, by author, date and subject, because those survive a rebase. */
   theirs: z.optional(z.array(z.string())),
   request: z.optional(requestSchema),
 });
@@ -59,9 +59,9 @@ export const ORIGIN_FIELDS = {
   target: z.optional(z.nullable(z.string())),
   /** The ids of the leases whose work its base is. */
   builtOn: z.optional(z.array(z.string())),
-  /** What it was opened on, if its base is its own to bring. Null if it was only given that, and absent if nobody knows. */
+  /** What it was opened on, if its base's commits count as its work. Null if they do not, and absent if unknown. */
   opened: z.optional(z.nullable(z.enum(["branch", "request", "commit"]))),
-  /** As of its last sync, release or landing. A live tree's reflog tells the rest. */
+  /** What it had taken in at its last sync, release or landing. Later intakes are read from the tree's reflog. */
   tookIn: z.optional(z.array(intakeSchema)),
   pushed: z.optional(publicationSchema),
   /** Where a push is going. It stays if that is killed before it can record what it did. */
@@ -74,7 +74,7 @@ export function originOf({ baseRef, baseCommit, target, builtOn, opened, tookIn,
   return { baseRef, baseCommit, target, builtOn, opened, tookIn, pushed, pushingTo };
 }
 
-/** Records from 0.2.0 and before do not say what a lease was opened on, but mostly show it. */
+/** Versions up to 0.2.0 did not store `opened`, so it is derived from their other fields where that is possible. */
 export function withOpened<Stored extends Origin & { branch: string | null }>(record: Stored): Stored {
   const { baseRef, target, builtOn, branch } = record;
   const isBase = (name: string | null | undefined) => name && (baseRef === name || baseRef.endsWith(`/${name}`));

@@ -1,4 +1,4 @@
-// The repositories that this user has used treeward in: one small file each, so that no two writers meet.
+// The repositories that this user has used treeward in: one small file each, so that writers need no lock.
 
 import { rmSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
@@ -33,7 +33,7 @@ function fileOf({ commonDir }: Repository): string {
   return join(folder(), digest(commonDir));
 }
 
-/** Only one that has state. It never fails: a sandbox may close the home folder, and a later call will note it. */
+/** Skips a repository without state. It never fails, since a sandbox may close the home folder. */
 export function noteRepository(repository: Repository): void {
   try {
     const isUsed = (["leases", "installs", "history"] as const).some((part) => entryAt(statePath(repository, part)));
@@ -59,7 +59,7 @@ export async function knownRepositories(): Promise<{ repositories: Repository[];
   return { repositories, unseen: gone.filter((dir) => !visibleEntryAt(dirname(dirname(dir)))) };
 }
 
-/** For a folder that has gone with a lease's tree, and so no longer leads git anywhere. */
+/** The repository of a folder that was deleted with a lease's tree. Git can no longer find it from there. */
 export async function repositoryThatHad(gone: string): Promise<Repository | undefined> {
   if (entryAt(gone)) return undefined;
   const { repositories } = await knownRepositories();

@@ -32,9 +32,9 @@ const spareSchema = z.looseObject({
   includedInputs: z.optional(z.string()),
   /** A digest of the versions of the programs that `prepare` starts. */
   versions: z.optional(z.string()),
-  /** Absent if nobody knows, and then it fits only its own commit. */
+  /** What `prepare` read. If that is unknown, the spare fits only its own commit. */
   reads: z.optional(readsSchema),
-  /** What tells that nobody has been in it since it became ready. */
+  /** Lets a claim check that nobody has been in it since it became ready. */
   seal: z.optional(z.object({ at: z.number(), watched: z.array(z.string()), processes: z.array(z.number()) })),
   /** Set just before its folder moves: whose it becomes, and the text of that tree's `.git`. */
   handover: z.optional(z.object({ leaseId: z.string(), link: z.string() })),

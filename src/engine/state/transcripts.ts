@@ -5,7 +5,7 @@ import { closeSync, openSync, readSync, statSync } from "node:fs";
 import * as z from "zod/mini";
 import { isObject } from "../platform/text";
 
-/** What matters was written last, though a large record may follow it. */
+/** Only the end is read. This leaves room for a large record after the one that matters. */
 const TAIL_BYTES = 1024 * 1024;
 /** A client writes its records some moments after their time. */
 const WRITING_MS = 500;
@@ -43,7 +43,7 @@ interface Sign {
   reason?: string;
 }
 
-/** The last that the file says of a turn that began at `began`. */
+/** The latest sign of work or of a stop in the turn that began at `began`. */
 export function lastSignIn({ path, stops, goesOn, opening }: Transcript, began: number): Sign | undefined {
   const { entries, writtenAt } = tailOf(path);
   for (const { at, record } of entries.filter(({ at }) => at >= began).reverse()) {
@@ -56,7 +56,7 @@ export function lastSignIn({ path, stops, goesOn, opening }: Transcript, began: 
   return isErased ? { at: writtenAt, hasStopped: true } : undefined;
 }
 
-/** A board that is left open asks again and again. */
+/** Cached, because the live board asks every second. */
 const tails = new Map<string, Tail>();
 
 /** A file that cannot be read says nothing. */

@@ -1,5 +1,5 @@
-// Every way in which a lease can change. Each function checks that its transition is legal, writes the record, and records
-// its event if it has one. docs/architecture.md draws the table.
+// Every way in which a lease can change. Each function checks that its transition is legal, writes the record, and
+// records its event if it has one. docs/architecture.md draws the states.
 
 import { TreewardError } from "../platform/errors";
 import { fileNameFor } from "../platform/ids";
@@ -169,7 +169,7 @@ export async function beginRelease(state: HasState, leaseId: string, confirm?: (
     wasInterrupted = isAbandoned(state, current);
     if (!wasInterrupted) requireIdle(state, current);
     confirm?.(current);
-    // Its kept branch and a restore go by the record alone.
+    // The last turn is copied into the record, because its kept branch and a restore have nothing else to go by.
     return { operator: thisProcess(), lastTurn: lastTurnIn(state, current) };
   });
   return { lease, wasInterrupted };
@@ -215,7 +215,7 @@ export function renewLease(state: HasState, leaseId: string, reason: "renew" | "
   return renew(state, leaseId, reason, (current) => ({ ttlMs: ttlMs ?? current.ttlMs }));
 }
 
-/** Activity is no reason to keep a lease whose work has been declared over. */
+/** Renews a lease that is running low. It keeps `due`, since activity does not reopen work that was declared over. */
 export async function renewForActivity(state: HasState, leaseId: string, reason: string): Promise<void> {
   const [lease] = liveLeases(state).scan([leaseId]).records;
   if (lease && isRunningLow(lease)) await renew(state, leaseId, reason, ({ due }) => ({ due }));
@@ -257,7 +257,7 @@ export function assignDispatch(state: HasState, { leaseId, status }: Lease, term
   return renews ? renew(state, leaseId, "dispatch", change) : transition(state, "reassign", leaseId, change);
 }
 
-/** What the call that started its sub-agent says. A dispatch's purpose, or one that was given to `spawn`, stands. */
+/** Takes a purpose and a name from the call that started its sub-agent. A purpose that it already has is kept. */
 export function describeTask(state: HasState, leaseId: string, task: { description?: string; name?: string }) {
   return transition(state, "reassign", leaseId, (lease) => {
     const purpose = lease.purpose || (task.description ?? "").slice(0, MOST_PURPOSE_LENGTH);
@@ -276,7 +276,7 @@ function nameFromTask(state: HasState, lease: Lease): string | null {
   return PLAIN_WORD.test(slug) ? firstFree(slug, (name) => !fitsAnother(name, lease, others)) : null;
 }
 
-/** That holds for an ended lease and its kept branches too, which may yet be landed or restored. */
+/** Changes the records of an ended lease and its kept branches too, since those may yet be landed or restored. */
 export function amendOrigin(state: HasState, leaseId: string, change: (current: Origin) => Partial<Origin>) {
   return withLock(state, "leases", (locked) => {
     const [live, ended] = [liveLeases(state).get(leaseId), endedLeases(state).get(leaseId)];
@@ -287,7 +287,7 @@ export function amendOrigin(state: HasState, leaseId: string, change: (current: 
   });
 }
 
-/** For what is pending between a lease and its agent. */
+/** Updates what is known of the lease's agent, and what waits for it. */
 export function noteForAgent(
   state: HasState,
   leaseId: string,

@@ -17,11 +17,11 @@ import { lastSignIn, transcriptSchema } from "./transcripts";
 export const MOST_MESSAGE_LENGTH = 500;
 export const INTERRUPTED = "Interrupted.";
 const CUT_OFF = "Its client exited in mid-turn.";
-/** For as long as a lease whose owner cannot be seen is kept. */
+/** A turn whose process cannot be seen counts as going on for as long as such an owner's lease is kept. */
 const UNSEEN_MS = 7 * 86_400_000;
 
 const turnSchema = z.extend(turnEndSchema, {
-  /** The holder key of whose turn it is. */
+  /** The holder key of the agent whose turn it is. */
   key: z.string(),
   sessionId: z.string(),
   owner: z.nullable(processIdSchema),
@@ -38,6 +38,7 @@ const turnSchema = z.extend(turnEndSchema, {
   visited: z.optional(z.array(z.string())),
   /** Part of the command that it waits to run, and the hook that told of it. */
   pending: z.optional(z.object({ text: z.string(), hook: processIdSchema })),
+  /** Its client reports the answer to this prompt, so another call does not end the wait. */
   isAnswerTold: z.optional(z.boolean()),
   /** The wait was told without saying whose it is, so it may be that of any of the session's sub-agents. */
   isAnyones: z.optional(z.boolean()),
@@ -73,7 +74,7 @@ export function cutOff({ client, status, since, isHeard, wasIdle }: Turn): TurnE
   return isUnderWay ? { client, since, message: CUT_OFF, isCutShort: true } : undefined;
 }
 
-/** Those whose client has gone without a goodbye. */
+/** Those whose client has exited without reporting the end of its session. */
 export function orphanedTurns(state: HasState): Turn[] {
   return turns(state).where(isOrphaned);
 }
