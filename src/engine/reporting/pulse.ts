@@ -26,7 +26,7 @@ export function pulseOf(repository: Repository, known: Pick<Inventory, "leases" 
   const refFolders = new Set([".", ...branches.map((name) => dirname(name ?? "."))]);
   const paths = [
     ...OUR_PARTS.map((part) => statePath(repository, part)),
-    ...["edits", "log.sqlite", "log.sqlite-wal"].map((name) => statePath(repository, "history", name)),
+    ...["edits", "log.sqlite"].map((name) => statePath(repository, "history", name)),
     ...GITS_PARTS.map((name) => join(commonDir, name)),
     ...refRoots.flatMap((root) => [...refFolders].map((folder) => join(root, folder))),
     ...gitDirsOf(repository),
