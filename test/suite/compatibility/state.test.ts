@@ -90,7 +90,11 @@ describe.each(NAMES)("%s", (name) => {
 
     check("--fix");
     const added = Object.keys(settingsIn(box).hooks).filter((event) => !(event in before.hooks));
-    expect(drift.toSorted()).toEqual(added.map((event) => `the ${event} hook is missing`).toSorted());
+    const [gate, { matcher }] = [before.hooks.PreToolUse[0], settingsIn(box).hooks.PreToolUse[0]];
+    const widened = gate.matcher === matcher ? [] : ["the PreToolUse hook's matcher was changed"];
+    expect(drift.toSorted()).toEqual([...added.map((event) => `the ${event} hook is missing`), ...widened].toSorted());
+    for (const tool of gate.matcher.match(/\w+/g)) expect(tool).toMatch(new RegExp(matcher));
+    gate.matcher = matcher;
     expect(settingsIn(box)).toMatchObject(before);
     expect(settingsIn(box).hooks).toHaveProperty("Stop");
     expect(check().status).toBe("ok");
