@@ -70,13 +70,17 @@ async function fillCold(project: Project, lease: Lease, deadline: number): Promi
   return { lease: await checkOut(project, lease, deadline) };
 }
 
-/** The record comes first, because a rollback deletes only a branch that is at the recorded base. */
+/** The record comes first, because a rollback deletes only the lease's own branch, at the recorded base. */
 async function startBranch(project: Project, lease: Lease & Tree, start: Start): Promise<Lease & Tree> {
   const { leaseId, branch, path, gitDir } = lease;
   const { upstream: _, ...base } = start;
-  const started = await noteStart(project, leaseId, base);
+  const started = await noteStart(project, leaseId, { ...base, ownsBranch: true });
   if (!branch) throw new Error("A tree that is filled during the fetch must have a branch.");
-  await git(callingFolder(project), ["branch", "--no-track", "--", branch, base.baseCommit]);
+  await git(callingFolder(project), ["branch", "--no-track", "--", branch, base.baseCommit]).catch(async (error) => {
+    // Someone may have taken the name during the fetch, and the rollback must leave their branch alone.
+    await noteStart(project, leaseId, { ...base, ownsBranch: false });
+    throw error;
+  });
   await git(path, ["symbolic-ref", "HEAD", HEADS + branch]);
   return { ...started, gitDir };
 }

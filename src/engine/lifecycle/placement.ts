@@ -45,7 +45,8 @@ export async function placeLease(project: Locked<"leases", Project>, placement: 
   const { upstream, ...base } = start;
   const refs = await listBranches(project, [`${TAGS}${project.config.branchPrefix}*`]);
   const atStart = (place: { path: string; branch: string | null }, ownsBranch: boolean) => ({
-    place: { ...place, ...base, ownsBranch },
+    // Until the fetch has ended there is no branch, and one of that name would be someone else's.
+    place: { ...place, ...base, ownsBranch: ownsBranch && !placement.fetching },
     head: { branch: place.branch, commit: base.baseCommit, exists: false, isProvisional: Boolean(placement.fetching) },
   });
   const onOldBranch = (branch: string, from: Base | KeptBranch, ownsBranch: boolean) => {

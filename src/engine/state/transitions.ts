@@ -122,8 +122,8 @@ export function noteRegistered<State extends HasState>(
 }
 
 /** For a tree that was begun before the fetch of its base had ended. */
-export function noteStart(state: HasState, leaseId: string, base: Base) {
-  return transition(state, "build", leaseId, () => base);
+export function noteStart(state: HasState, leaseId: string, start: Base & Pick<Lease, "ownsBranch">) {
+  return transition(state, "build", leaseId, () => start);
 }
 
 export function noteCheckedOut(state: HasState, leaseId: string, origin?: Pick<Lease, "formerPaths">) {

@@ -101,6 +101,20 @@ test("settings that depend on the branch apply to the checkout", () => {
   expect(box.read(join(box.spawn().path, "kept.txt"))).toBe("kept\r\n");
 });
 
+describe.each(["at the same commit", "with a commit"])("a person's branch of the lease's name, %s,", (kind) => {
+  test.each(["fails", "is killed"])("stays theirs when the spawn %s", async (end) => {
+    const box = withRemote();
+    const tip = box.sh(kind === "with a commit" ? "git commit-tree -p HEAD -m mine HEAD:" : "git rev-parse HEAD");
+    const kill = end === "is killed" ? "kill -9 $PPID; exit 1" : "";
+    const take = `git branch agent/task ${tip}; touch ~/go; ${kill}`;
+    const env = gitShim(box, `case "$*" in *read-tree*) test -e ~/go || { ${take}\n}; esac`);
+    expect(box.run(["spawn", "task"], { env }).stdout).toBe("");
+    box.must("prune");
+    const { leases, awaitingMerge } = box.data(["list"]);
+    expect([box.git("rev-parse", "agent/task"), leases, awaitingMerge]).toEqual([tip, [], []]);
+  });
+});
+
 describe.each(Object.keys(CRASHES))("a kill %s", (when) => {
   test.each([
     ["worktree add", "has moved"],
