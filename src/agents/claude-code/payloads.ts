@@ -19,6 +19,7 @@ export const PROMPT_NOTIFICATIONS = ["permission_prompt", "elicitation_dialog"];
 
 /** The fields in which tools name what they work on. */
 const SUBJECTS = ["file_path", "notebook_path", "path", "url", "query", "skill", "description"];
+const MCP_TOOL = /^mcp__[\w-]+$/;
 
 export function readToolCall(payload: Payload): ToolCall {
   const caller = readCaller(payload);
@@ -68,7 +69,7 @@ function readAction(tool: string, input: Payload, cwd: string): ToolAction {
       return { kind: "message", agentId: text("to") };
     default:
       // A server's tool may write anything, like a program that the gate does not know.
-      return /^mcp__[\w-]+$/.test(tool) ? { kind: "shell", command: tool, dialect: "bash" } : { kind: "other" };
+      return MCP_TOOL.test(tool) ? { kind: "shell", command: tool, dialect: "bash" } : { kind: "other" };
   }
 }
 
@@ -127,7 +128,7 @@ function waitFor(tool: string, input: Payload, cwd: string): Wait {
   if (tool === "AskUserQuestion") return questionsIn(input);
   if (tool === "ExitPlanMode") return PLAN_WAIT;
   const action = readAction(tool, input, cwd);
-  if (action.kind === "shell") return waitToRun(tool, action.command);
+  if (action.kind === "shell" && !MCP_TOOL.test(tool)) return waitToRun(tool, action.command);
   return waitToUse(tool, [SUBJECTS.map((field) => optionalText(input, field)).find(Boolean)], cwd);
 }
 

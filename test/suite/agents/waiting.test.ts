@@ -41,6 +41,8 @@ test("a plan, a page and an MCP server's question are named", () => {
   expect(shown()).toEqual(["waiting", "A plan waits for your approval."]);
   say("PermissionRequest", { tool_name: "WebFetch", tool_input: { url: "https://example.com/a" } });
   expect(shown()).toEqual(["waiting", "WebFetch: https://example.com/a"]);
+  say("PermissionRequest", { tool_name: "mcp__db__run", tool_input: { query: "drop table users" } });
+  expect(shown()).toEqual(["waiting", "mcp__db__run: drop table users"]);
   say("Elicitation", { mcp_server_name: "tracker", message: "Which project?" });
   expect(shown()).toEqual(["waiting", "tracker: Which project?"]);
   say("ElicitationResult", { action: "decline" });
