@@ -2,7 +2,7 @@ import { bestEffort } from "../platform/failures";
 import { appendLine, listFolder } from "../platform/files";
 import { fileNameFor } from "../platform/ids";
 import { type HasState, SCHEMA_VERSION, statePath } from "../platform/layout";
-import { sharedBits } from "../platform/sharing";
+import { makePrivate } from "../platform/sharing";
 import { isObject } from "../platform/text";
 import { timestamp } from "../platform/units";
 import type { Lease } from "./lease";
@@ -86,10 +86,11 @@ export function parseEvent(line: string): StoredEvent | undefined {
 
 /** Events describe the work, and must never stop it. */
 export function recordEvent(state: HasState, event: NewEvent): void {
-  // The gate gets here without having opened the repository.
-  sharedBits(state);
   const line = JSON.stringify({ schemaVersion: 1, ts: timestamp(), ...event });
-  void bestEffort(state, "recording an event", () => appendLine(streamFile(state, event.sessionId), line));
+  void bestEffort(state, "recording an event", () => {
+    makePrivate(state, "sessions");
+    appendLine(streamFile(state, event.sessionId), line);
+  });
 }
 
 /** Always into the stream of the session that spawned the lease, whoever causes the event. */

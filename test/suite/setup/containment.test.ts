@@ -117,6 +117,14 @@ test("others can read neither what a spare's failed prepare printed nor a heartb
   expect(holding("-type d ! -perm -o=x -prune -o -perm -o=r")).toBe("");
 });
 
+test("others cannot read a grant's reason, although there has been no lease yet", () => {
+  const box = project("");
+  box.sh("umask 022; mkdir -p .git/treeward; chmod 755 .git/treeward; treeward auth grant --reason made-up");
+  const holding = (filter) => box.sh(`find .git/treeward ${filter} -type f -exec grep -l made-up {} + || true`);
+  expect(holding("")).toContain("worktree-auth.json");
+  expect(holding("-type d ! -perm -o=x -prune -o -perm -o=r")).toBe("");
+});
+
 test("each ecosystem's build output is a cache beside its manifest, and only there", () => {
   const outputs = {
     "build.gradle.kts": "build",
