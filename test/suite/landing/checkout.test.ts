@@ -130,6 +130,27 @@ describe("a submodule in the target's checkout", () => {
     expect(state()).toEqual(["", "second"]);
   });
 
+  test("is back on its branch after an undo", () => {
+    const { box } = withNewCommit();
+    box.git("-C", "sub", "switch", "-qc", "mine");
+    box.land("one");
+    box.must("undo");
+    expect([box.status(), box.git("-C", "sub", "branch", "--show-current")]).toEqual(["", "mine"]);
+  });
+
+  test.each([
+    ["a paused bisect", "git -C sub bisect start"],
+    ["the update setting none", "git config submodule.sub.update none"],
+    ["a branch and the update setting rebase", "git config submodule.sub.update rebase; git -C sub switch -qc mine"],
+  ])("stays until the advice is run if it has %s", (_, script) => {
+    const { box, state } = withNewCommit();
+    box.sh(script);
+    const warning = box.attempt("land", "one").warnings.find((text) => text.includes("sub did not follow"));
+    expect(state()).toEqual(["M sub", "first"]);
+    box.sh(warning.split("To bring it along: ")[1]);
+    expect(state()).toEqual(["", "second"]);
+  });
+
   test("follows when prune finishes a killed landing", () => {
     const { box, state } = withNewCommit();
     box.write(
