@@ -9,14 +9,17 @@ import { join } from "node:path";
 import type { Project } from "../config/project";
 import { prepareCommands } from "../config/trust";
 import { timeUntil } from "../platform/children";
+import { TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import { HEADS } from "../platform/git/refs";
-import { git, tryGit } from "../platform/git/run";
+import { git, gitRecords, tryGit } from "../platform/git/run";
+import { quote } from "../platform/text";
 import type { Lease } from "../state/lease";
 import { ownSpares } from "../state/spares";
 import { noteCheckedOut, noteStart } from "../state/transitions";
 import { checkOut, writeFiles } from "../tree/checkout";
 import { callingFolder } from "../tree/checkout-hook";
+import { isTouchedSinceCheckout } from "../tree/hidden-changes";
 import type { Tree } from "../tree/inspect";
 import { differencesBetween } from "../tree/setup/inputs";
 import type { HeadStart } from "../tree/setup/setup";
@@ -47,7 +50,11 @@ export async function fillDuringFetch(
     return fillTree(project, await startBranch(project, lease, await fetching), deadline);
   }
   const [early] = await Promise.allSettled([(ready.length > 0 ? fillTree : fillCold)(project, lease, deadline)]);
-  const started = await startBranch(project, lease, await fetching);
+  const start = await fetching;
+  if (early.status === "fulfilled" && start.baseCommit !== lease.baseCommit) {
+    await requireUnwritten(early.value.lease, start.baseCommit);
+  }
+  const started = await startBranch(project, lease, start);
   if (started.baseCommit === lease.baseCommit) {
     if (early.status === "rejected") throw early.reason;
     return { ...early.value, lease: started };
@@ -68,6 +75,14 @@ async function fillTree(project: Project, lease: Lease & Tree, deadline: number)
 
 async function fillCold(project: Project, lease: Lease, deadline: number): Promise<Filled> {
   return { lease: await checkOut(project, lease, deadline) };
+}
+
+/** The tree looks ready while the fetch lasts, and catching up would overwrite an edit. A rollback saves it instead. */
+async function requireUnwritten(lease: Lease, commit: string): Promise<void> {
+  const differing = await gitRecords(lease.path, ["ls-files", "-z", "--modified", `--with-tree=${commit}`]);
+  const written = differing.find((path) => isTouchedSinceCheckout(join(lease.path, path), lease));
+  if (written === undefined) return;
+  throw new TreewardError("HOLDS_WORK", `Someone wrote ${quote(written)} in ${lease.path} before the tree was ready.`);
 }
 
 /** The record comes first, because a rollback deletes only the lease's own branch, at the recorded base. */

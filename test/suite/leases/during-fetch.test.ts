@@ -101,6 +101,23 @@ test("settings that depend on the branch apply to the checkout", () => {
   expect(box.read(join(box.spawn().path, "kept.txt"))).toBe("kept\r\n");
 });
 
+describe.each(["cold", "from a spare"])("what someone writes in a tree, %s, during the fetch", (kind) => {
+  test.each(["kept.txt", "added.txt"])("is saved if it is %s", async (file) => {
+    const box = withRemote(KINDS[kind]);
+    if (kind !== "cold") box.must("warm");
+    box.onServer("echo added >added.txt; git add -A; git commit -qm news");
+    const spawning = box.start(["--json", "spawn", "task"]);
+    const records = () => box.sh("cat .git/treeward/worktree-leases/*.json");
+    await eventually(() => expect(records()).toMatch(/"checkedOutAt": "/))
+      .then(() => Bun.sleep(50))
+      .then(() => box.write(join(box.trees, "task", file), "mine\n"))
+      .finally(box.answer);
+    expect((await spawning).json.code).toBe("HOLDS_WORK");
+    const { path } = box.data(["restore", "task"]).lease;
+    expect(box.read(join(path, file))).toBe("mine\n");
+  });
+});
+
 describe.each(["at the same commit", "with a commit"])("a person's branch of the lease's name, %s,", (kind) => {
   test.each(["fails", "is killed"])("stays theirs when the spawn %s", async (end) => {
     const box = withRemote();
