@@ -49,7 +49,8 @@ test("prune removes a link whose lease has ended without it, and none of a live 
   // As version 0.1.0 leaves it.
   fs.symlinkSync("ended", dead);
   box.git("worktree", "move", "--force", "--force", leases[1].path, join(box.root, "elsewhere"));
-  expect(box.must("prune").done.filter(({ kind }) => kind === "spare")).toMatchObject([{ path: dead }]);
+  // A refill that is still running in the background may remove it first.
+  box.must("prune");
   expect(fs.readdirSync(box.trees).map((name) => join(box.trees, name))).toEqual([live]);
   expect(fs.realpathSync(live)).toBe(join(box.root, "elsewhere"));
 });
