@@ -76,9 +76,9 @@ export function fileSnapshot(timeline: HeldTimeline, checkout: Where, findings: 
     addEntry<StepDetail>(timeline, { ...step, ...edit, before, after, detail: { by: "edit" } });
   }
   if (label.call) {
-    const { actor, summary, onlyRemoves } = label.call;
+    const { actor, summary, onlyRemoves, origin } = label.call;
     const { refs, ...watched } = refsToWatch(findings, actor);
-    const detail: StepDetail = { by: "command", onlyRemoves, ...watched };
+    const detail: StepDetail = { by: "command", onlyRemoves, origin, ...watched };
     addEntry(timeline, { ...step, at, actor, summary, before: checkpoint.number, refs, detail });
   }
   return { checkpoint, isNew: !standIn };

@@ -23,9 +23,11 @@ export interface Call {
   /** The branches that it may delete or reset. An undefined name could not be read. */
   branches?: (string | undefined)[];
   dropsStash?: boolean;
+  /** The key of the checkout that it runs in, if that is another. */
+  origin?: string;
 }
 
-export interface StepDetail extends Pick<Call, "onlyRemoves"> {
+export interface StepDetail extends Pick<Call, "onlyRemoves" | "origin"> {
   by?: "command" | "edit" | "nobody";
   /** See `StepChanges`. */
   unwritten?: string[];

@@ -14,7 +14,7 @@ import { takeSnapshot } from "../../history/take";
 import { migrateState } from "../../migration/migrate";
 import { explain } from "../../platform/errors";
 import { logFailure } from "../../platform/failures";
-import { visibleEntryAt } from "../../platform/files";
+import { canonical, visibleEntryAt } from "../../platform/files";
 import { registrations } from "../../platform/git/repository";
 import { gitLines } from "../../platform/git/run";
 import { beforeDeadline, mapLimited } from "../../platform/parallel";
@@ -43,19 +43,22 @@ export async function saveBeforeLine(
   risks: Risk[],
   look?: Look,
 ): Promise<Decision | undefined> {
-  const { call, env } = context;
+  const { call, env, location } = context;
   const deadline = Date.now() + PATIENCE_MS;
   const places = placesInLine(action.command, { cwd: call.cwd, env, dialect: action.dialect });
   const targets = await touchedBy(context, places, risks);
+  const home = targets.find(({ checkout }) => location?.checkout && checkout.path === canonical(location.checkout));
 
   const problems = await mapLimited(targets, async (target) => {
-    const { checkout, branches, dropsStash } = target;
+    const { project, checkout, branches, dropsStash } = target;
+    const origin = target !== home && project === home?.project ? home.checkout.key : undefined;
     const step = {
       actor: agentActor(call),
       summary: action.command,
       onlyRemoves: effect === "removes",
       branches,
       dropsStash,
+      origin,
     };
     const saving = () =>
       save(target, step, risks, deadline - FILING_MS, look).catch((error) =>
