@@ -16,6 +16,7 @@ import { noteForAgent } from "../state/transitions";
 import type { CheckRun } from "./check-results";
 import { candidatesOf } from "./review/candidates";
 import { Review } from "./review/review";
+import type { Synced } from "./sync/sync";
 
 const MOST_PATHS = 10;
 
@@ -74,22 +75,24 @@ export async function tellOfFailedCi(repository: Repository, leaseId: string): P
   await tellOnce(repository, leaseId, "ci", hasFailed ? head : "", text);
 }
 
-export function tellOfSync(repository: Repository, lease: Lease, onto: string, paths: string[], prepares: boolean) {
+export function tellOfSync(repository: Repository, { lease, onto, paths, wasPrepared }: Synced, caller: string[]) {
   const files =
     paths.length > 0
       ? `These files changed, so read them again before you edit them: ${someOf(paths, 50)}.`
       : "No file changed.";
-  const more = prepares ? " The project's prepare commands run again, since they read some of them." : "";
+  const more = wasPrepared ? " The project's prepare commands run again, since they read some of them." : "";
   return tell(
     repository,
     lease.leaseId,
-    `Your tree was synced with ${onto}, and your uncommitted work came along. ${files}${more}`,
+    `Your tree was synced with ${onto.join(" and ")}, and your uncommitted work came along. ${files}${more}`,
+    caller,
   );
 }
 
-export async function tell(repository: Repository, leaseId: string, text: string): Promise<void> {
+/** Tells all who work in the lease, apart from the `caller`. */
+export async function tell(repository: Repository, leaseId: string, text: string, caller: string[] = []) {
   await noteForAgent(repository, leaseId, (lease, locked) => {
-    tellHolders(locked, lease, undefined, addressed(lease, text));
+    tellHolders(locked, lease, undefined, addressed(lease, text), caller);
     return {};
   }).catch(ignoreIfEnded);
 }

@@ -81,15 +81,20 @@ export function listenersOf(lease: Lease): { key: string; to?: string }[] {
   return holders.flatMap((holder) => (holder.kind === "spawner" ? { key: sessionKey(holder.sessionId) } : []));
 }
 
-/** Replaces any undelivered notice on the same `topic`. Without a `text`, it only withdraws that notice. */
+/**
+ * Replaces any undelivered notice on the same `topic`. Without a `text`, it only withdraws that notice. `caller` has the
+ * holder keys of whoever did it, who needs no word of it.
+ */
 export function tellHolders(
   state: Locked<"leases">,
   lease: Lease,
   topic: string | undefined,
   text: string | undefined,
+  caller: string[] = [],
 ) {
   const about = topic && `${lease.leaseId} ${topic}`;
   for (const { key, to } of listenersOf(lease)) {
+    if (caller.includes(to ?? key)) continue;
     const isOutdated = (notice: Notice) => about !== undefined && notice.about === about && notice.to === to;
     change(state, key, (notices) => [
       ...notices.filter((one) => !isOutdated(one)),

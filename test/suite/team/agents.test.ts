@@ -85,6 +85,24 @@ for (const [who, begin] of Object.entries(AGENTS)) {
   });
 }
 
+/** A person's tree with a commit, in which one session has come and gone. */
+function afterFirstSession(options) {
+  const { box, client } = withClient(options);
+  const cwd = box.must("spawn", "login").lease.path;
+  client.start("startup", cwd);
+  box.commitIn(cwd, editLine(1, "ours"));
+  client.end();
+  return { box, cwd, first: client, second: session(box, "s2") };
+}
+
+test("a tree's second session is not told of its own sync", () => {
+  const { box, cwd, second } = afterFirstSession();
+  second.start("startup", cwd);
+  box.matePushes("touch mate.txt");
+  expect(second.shell("treeward sync", { cwd }).stdout).toContain("mate.txt");
+  expect(second.send("PreToolUse", { tool_name: "Bash", tool_input: { command: "ls" }, cwd }).stdout).toBe("");
+});
+
 test("a person's own commit on the target is noticed at the next call that may write", () => {
   const { box, client, hears } = withClient();
   const fields = { cwd: client.busyAgent("a1"), agent_id: "a1" };

@@ -48,7 +48,7 @@ import { toResolveByHand } from "./by-hand";
 import type { CaughtUp } from "./catch-up";
 import { CatchUp, StrideConflict } from "./catch-up";
 import { moveLease } from "./journal";
-import { dueForSync, isInTurn, isOwnDoing, syncLater } from "./turns";
+import { dueForSync, isInTurn, syncLater } from "./turns";
 import { planCarrying } from "./work";
 
 interface SyncOptions {
@@ -191,8 +191,7 @@ class SyncJob {
   /** Tells the lease's agent too, since nobody sees the warnings of a sync in the background. */
   async warn(lease: Lease, warning: string): Promise<void> {
     this.result.warnings.push(warning);
-    if (!isOwnDoing(lease, await this.options.callerOf(lease)))
-      await tell(this.project, lease.leaseId, warning.replaceAll("\n", " "));
+    await tell(this.project, lease.leaseId, warning.replaceAll("\n", " "), await this.options.callerOf(lease));
   }
 
   async warnOfSetup(lease: Lease, error: unknown): Promise<false> {
@@ -309,8 +308,9 @@ class SyncJob {
       }),
     );
     const wasPrepared = awaitsPreparation(currentLease(project, lease.leaseId));
-    result.synced.push({ lease, onto, before: from, commit, paths, wasPrepared });
-    if (!isOwnDoing(lease, caller)) await tellOfSync(project, lease, onto.join(" and "), paths, wasPrepared);
+    const synced = { lease, onto, before: from, commit, paths, wasPrepared };
+    result.synced.push(synced);
+    await tellOfSync(project, synced, caller);
 
     const said =
       hasMerged &&

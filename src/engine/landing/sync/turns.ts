@@ -6,7 +6,6 @@ import { startInBackground } from "../../platform/git/repository";
 import type { HasState } from "../../platform/layout";
 import { holdersOf, sessionKey } from "../../state/holders";
 import type { Lease } from "../../state/lease";
-import { listenersOf } from "../../state/notices";
 import { liveLeases } from "../../state/store";
 import { turnOf } from "../../state/turns";
 
@@ -30,9 +29,4 @@ export function dueForSync(state: HasState): Lease[] {
 
 export function syncLater(repository: Repository): void {
   if (dueForSync(repository).length > 0) startInBackground(repository, "sync");
-}
-
-/** Whether the caller is the lease's own agent, which needs no word of what it has done itself. */
-export function isOwnDoing(lease: Lease, caller: string[]): boolean {
-  return listenersOf(lease).every(({ key, to = key }) => caller.includes(to));
 }

@@ -25,7 +25,7 @@ import { Conflict } from "../setback";
 import { followSubmodules } from "../submodules";
 import type { SyncEntry } from "./journal";
 import { moveLease } from "./journal";
-import { isInTurn, isOwnDoing } from "./turns";
+import { isInTurn } from "./turns";
 import { planCarrying } from "./work";
 
 interface UndoOptions {
@@ -66,8 +66,8 @@ export async function undoSync(project: Project, entry: SyncEntry, { summary, dr
     throw refusal(`Later work in ${someOf(error.paths, 10)} builds on what entry ${entry.id} brought`, "CONFLICT");
   });
   if (dryRun) return { refs, warnings: [] };
-  if (!isOwnDoing(lease, caller))
-    await tell(project, lease.leaseId, `A sync of your tree was undone. These files changed: ${someOf(paths, 50)}.`);
+  const news = `A sync of your tree was undone. These files changed: ${someOf(paths, 50)}.`;
+  await tell(project, lease.leaseId, news, caller);
   const warnings = await followSubmodules(project, leap, { setsUpNew: true });
   if (awaitsPreparation(currentLease(project, lease.leaseId)))
     await prepareAgain(project, lease.leaseId).catch((error) => warnings.push(explain(error).message));
