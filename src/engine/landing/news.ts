@@ -14,6 +14,7 @@ import { listenersOf, tellHolders } from "../state/notices";
 import { ignoreIfEnded, liveLeases } from "../state/store";
 import { noteForAgent } from "../state/transitions";
 import type { CheckRun } from "./check-results";
+import { checkResults } from "./check-results";
 import { candidatesOf } from "./review/candidates";
 import { Review } from "./review/review";
 import type { Synced } from "./sync/sync";
@@ -73,6 +74,23 @@ export async function tellOfFailedCi(repository: Repository, leaseId: string): P
   // A run that is started again on the same commit is no new failure.
   if (request.checks === "pending" && liveLeases(repository).get(leaseId)?.told?.ci === head) return;
   await tellOnce(repository, leaseId, "ci", hasFailed ? head : "", text);
+}
+
+/** For a session that enters the tree. A trouble may have come while nobody was there, or been told to one who left. */
+export async function tellOfStandingTroubles(project: Project, leaseId: string): Promise<void> {
+  await bestEffort(project, "looking for a tree's troubles", async () => {
+    await noteForAgent(project, leaseId, () => ({ told: {} }));
+    const leases = liveLeases(project).scan([leaseId]).records;
+    await tellOfConflicts(project, leases);
+    await tellOfFailedCi(project, leaseId);
+
+    const lastCheck = checkResults(project).findLast((result) => result.leaseId === leaseId);
+    if (!lastCheck || lastCheck.passed) return;
+    const candidates = await candidatesOf(project, await listBranches(project), leases);
+    const review = await Review.withTargetsOnly(project, candidates);
+    if (candidates.some((candidate) => review.checkOf(candidate)?.status === "failed"))
+      await tellOfFailedCheck(project, leaseId, lastCheck);
+  });
 }
 
 export function tellOfSync(repository: Repository, { lease, onto, paths, wasPrepared }: Synced, caller: string[]) {

@@ -2,6 +2,7 @@
 
 import { projectDespiteErrors } from "../config/project";
 import { snapshotLater } from "../history/pauses";
+import { tellOfStandingTroubles } from "../landing/news";
 import { hasWorkingAgent } from "../lifecycle/activity";
 import { whyDue } from "../lifecycle/assess";
 import { refillLater } from "../lifecycle/spares/later";
@@ -88,16 +89,17 @@ async function giveUp(state: HasState, sessionId: string): Promise<void> {
 }
 
 /** The session becomes a holder of the lease around `dir`, and its owner unless that is someone alive. */
-export async function enter(state: HasState, client: Client, dir: string): Promise<void> {
-  const lease = leaseAround(liveLeases(state).all(), dir);
+export async function enter(repository: Repository, client: Client, dir: string): Promise<void> {
+  const lease = leaseAround(liveLeases(repository).all(), dir);
   if (lease?.status !== "active") return;
   const key = sessionKey(client.sessionId);
-  await leave(state, client.sessionId, lease.leaseId);
-  await takeUp(state, lease, client, (current) => {
+  await leave(repository, client.sessionId, lease.leaseId);
+  await takeUp(repository, lease, client, (current) => {
     if (wasAskedForBy(client, current)) return { tenure: "person", holders: [key] };
     const { owner, currentSession } = current;
     return { ...withHolders(key)(current), ...(owner && livenessOf(owner) !== "dead" && { owner, currentSession }) };
   });
+  await tellOfStandingTroubles(projectDespiteErrors(repository), lease.leaseId);
 }
 
 export async function leave(state: HasState, sessionId: string, exceptId?: string): Promise<void> {

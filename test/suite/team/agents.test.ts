@@ -103,6 +103,25 @@ test("a tree's second session is not told of its own sync", () => {
   expect(second.send("PreToolUse", { tool_name: "Bash", tool_input: { command: "ls" }, cwd }).stdout).toBe("");
 });
 
+test("a session is told at its start of a failed check and a conflict that came while nobody was there", () => {
+  const { box, cwd, first, second } = afterFirstSession({ check: "false" });
+  box.attempt("check", "login");
+  expect(second.start("startup", cwd)).toMatch(/failed the checks.*treeward check login/);
+  second.end();
+
+  box.matePushes(editLine(1, "theirs"));
+  box.must("list", "--fetch");
+  const told = first.start("resume", cwd);
+  expect(told).toMatch(/moved into conflict with your work in lines.txt.*treeward sync login/);
+});
+
+test("a session is not told of a failed check on work that has changed since", () => {
+  const { box, cwd, second } = afterFirstSession({ check: "false" });
+  box.attempt("check", "login");
+  box.commitIn(cwd, "touch mended.txt");
+  expect(second.start("startup", cwd)).not.toContain("failed the checks");
+});
+
 test("a person's own commit on the target is noticed at the next call that may write", () => {
   const { box, client, hears } = withClient();
   const fields = { cwd: client.busyAgent("a1"), agent_id: "a1" };
