@@ -66,6 +66,9 @@ for (const { name, start, needs } of FORGES) {
       expect(hears()).toContain(`The CI of your request #${number} has failed: unit`);
       box.must("list", "--fetch");
       expect(hears()).toBe("");
+      const later = session(box, "s2");
+      expect(later.start("startup", tree)).toContain(`The CI of your request #${number} has failed: unit`);
+      later.end();
 
       const fixed = box.commitIn(tree, "touch fix.txt");
       expect(box.attempt("push", "login").code).toBe("PUSH_REJECTED");
