@@ -9,7 +9,6 @@ import { explain, TreewardError } from "../platform/errors";
 import { bestEffort } from "../platform/failures";
 import { listBranches } from "../platform/git/refs";
 import { realObjects } from "../platform/git/trial-merge";
-import { treeward } from "../platform/next-action";
 import { someOf } from "../platform/text";
 import { keptBranch } from "../state/kept-branches";
 import { titleOf } from "../state/lease";
@@ -26,7 +25,7 @@ import { candidateOf, openCandidates } from "./review/candidates";
 import { Contribution, IN_FULL, mayBringAnything } from "./review/contribution";
 import type { Outlook } from "./review/review";
 import { Review } from "./review/review";
-import { entangledWith, Setback } from "./setback";
+import { entangledWith, Setback, syncing } from "./setback";
 import { followMergedLeases } from "./stacks";
 
 export interface Checked {
@@ -93,7 +92,7 @@ export async function checkCandidate(
     if (!fault) return { candidate, run, isReused };
     const { summary, log, lastLines } = fault;
     const problem = `Combined with ${standing.target}, it fails. ${summary}`;
-    const next = standing.behind > 0 ? [treeward("sync", lease)] : [];
+    const next = standing.behind > 0 ? syncing(project, candidate) : [];
     return { candidate, run, error: new Setback("CHECK_FAILED", problem, next, { log, lastLines }) };
   } catch (error) {
     if (checker.interruption) throw checker.interruption;
@@ -115,7 +114,7 @@ async function combinedCommitOf(project: Project, candidate: Candidate, warn: Ch
   const { commit, conflicted } = await contribution.combined();
   if (commit) return commit;
   const problem = `It conflicts with ${standing.target} in ${someOf(conflicted, 10)}, so there is nothing to check.`;
-  throw new Setback("CONFLICT", problem, [treeward("sync", lease)], { paths: conflicted });
+  throw new Setback("CONFLICT", problem, syncing(project, candidate), { paths: conflicted });
 }
 
 /**

@@ -2,6 +2,7 @@
 
 import { branchesOfLeases } from "../lifecycle/branches";
 import type { Submission } from "../lineage/landings";
+import { submissionOf } from "../lineage/landings";
 import type { ErrorCode } from "../platform/errors";
 import { explain, TreewardError } from "../platform/errors";
 import { Containment } from "../platform/git/history";
@@ -17,6 +18,7 @@ import { label, lastBranchOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import type { Fault } from "./check";
 import type { CheckRun } from "./check-results";
+import type { Candidate } from "./review/candidates";
 
 const MOST_LINES = 20;
 
@@ -73,6 +75,12 @@ export function workplaceOf(state: HasState, { leaseId, rid, branch }: Submissio
   }
   const first = live ? [] : [treeward("restore", { leaseId })];
   return { where: lease.path, first, git: (...args: string[]) => gitIn(lease.path, ...args) };
+}
+
+/** The commands that sync it. A kept branch needs a tree first, and may get a new lease with that. */
+export function syncing(state: HasState, { lease, branch }: Pick<Candidate, "lease" | "branch">): CommandLine[] {
+  const { first } = workplaceOf(state, submissionOf(lease, lease.baseCommit, branch));
+  return [...first, treeward("sync", first.length > 0 && branch ? branch : lease)];
 }
 
 export interface Aim {

@@ -109,3 +109,15 @@ test("it names the work in a submodule, which no landing would bring", () => {
   box.inTree(lease, "echo bad > sub/README.md");
   expect(box.attempt("check", "one").warnings.join()).toContain("the work in sub is not checked");
 });
+
+test("the advice for a kept branch that fails behind its target leads to a pass", () => {
+  const box = team({ check: "test ! -e one.txt -o ! -e mate.txt" });
+  box.leaseWith("one");
+  box.must("release", "one");
+  box.matePushes("touch mate.txt");
+  box.git("fetch", "-q");
+  const { nextActions } = box.attempt("check", "one");
+  box.follow(nextActions.slice(0, -1));
+  box.commitIn(box.row("one").path, "rm mate.txt");
+  expect(box.follow(nextActions.slice(-1))).toContain("passed");
+});

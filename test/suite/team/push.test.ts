@@ -321,3 +321,14 @@ test("a plain undo stops at a push that was killed, and not at one that was refu
   expect(box.attempt("undo").code).toBe("NOTHING_TO_UNDO");
   expect(box.row("later")).toBeDefined();
 });
+
+test("the advice for a kept branch that lacks a reviewer's commit gets it pushed", () => {
+  const box = team();
+  const lease = box.leaseWith("one");
+  const [{ branch }] = box.must("push", "one").pushed;
+  const ours = box.commitIn(lease.path, "touch more.txt");
+  box.must("release", "one");
+  const reviewed = box.matePushes("touch nit.txt", branch);
+  box.follow(box.attempt("push", "one").nextActions);
+  expect(box.git("branch", "-r", "--contains", reviewed, "--contains", ours)).toBe(`origin/${branch}`);
+});

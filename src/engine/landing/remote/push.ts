@@ -36,7 +36,7 @@ import type { Source } from "../ready";
 import type { Candidate } from "../review/candidates";
 import { candidateOf } from "../review/candidates";
 import type { Failure } from "../setback";
-import { asSetback, heldBackBy, Setback } from "../setback";
+import { asSetback, heldBackBy, Setback, syncing } from "../setback";
 import { baseOf, destinationOf } from "./destination";
 import { fetchFor, reloaded } from "./fetch";
 import { asKnown, isOpen, remoteOfTarget, updateRequests } from "./requests";
@@ -116,16 +116,14 @@ class PushJob {
     else if (options.opensRequest) this.warnings.push(aboutNoTool(published.remote, link));
   }
 
-  private async requireNothingReplaced(
-    { lease, tip, against, published: own }: Offer,
-    published: Published,
-  ): Promise<void> {
+  private async requireNothingReplaced(offer: Offer, published: Published): Promise<void> {
+    const { lease, tip, against, published: own } = offer;
     if (!published.tip) return;
     const { missing } = await othersWorkOn(this.project, { ...published, tip: published.tip }, tip, against);
     if (missing.length === 0) return;
     const has = `${nameOnRemote(published)} has ${plural(missing.length, "commit")} that it lacks (${someOf(missing.map(({ id }) => id.slice(0, 10)))})`;
     if (own?.tip && nameOnRemote(own) === nameOnRemote(published))
-      throw new Setback("PUSH_REJECTED", `${has}, and a push erases nobody's commits.`, [treeward("sync", lease)]);
+      throw new Setback("PUSH_REJECTED", `${has}, and a push erases nobody's commits.`, syncing(this.project, offer));
     const next = treeward("push", lease, "--branch", unquoted("<name>"));
     throw new Setback("BRANCH_IN_USE", `${has}. Choose another name.`, [next], { isFinal: true });
   }
@@ -241,7 +239,7 @@ async function requireOffer(project: Project, candidate: Candidate): Promise<Off
   if (mergeBasesOf(borrowed).length > 0 || borrowed.entangled?.length) {
     const message =
       "Its history has commits that are not its own to bring, since they were merged, rewritten or undone.";
-    throw new Setback("PUSH_REJECTED", message, [treeward("sync", lease)]);
+    throw new Setback("PUSH_REJECTED", message, syncing(project, candidate));
   }
   return { ...candidate, branch, tip };
 }

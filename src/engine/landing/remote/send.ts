@@ -6,9 +6,9 @@ import { nameOnRemote } from "../../lineage/published";
 import { Fetcher, withoutLogins } from "../../platform/git/fetch";
 import { HEADS } from "../../platform/git/refs";
 import { askGit, gitAsPerson } from "../../platform/git/run";
-import { program, treeward, unquoted } from "../../platform/next-action";
+import { program, unquoted } from "../../platform/next-action";
 import type { Candidate } from "../review/candidates";
-import { Setback } from "../setback";
+import { Setback, syncing } from "../setback";
 
 /** Returns the link that the remote gave. The person's hooks run, and git may ask them for a password. */
 export async function send(project: Project, offer: Candidate & { tip: string }, published: Published) {
@@ -36,7 +36,7 @@ export async function send(project: Project, offer: Candidate & { tip: string },
     throw new Setback("PUSH_REJECTED", `The push to ${place} failed.`, [], { lastLines });
   const { tips } = await new Fetcher(project, project.config.fetchTimeoutMs).list(remote, [branch]);
   if (!tips || tips.get(branch) !== published.tip)
-    throw new Setback("PUSH_REJECTED", `${place} has moved meanwhile.`, [treeward("sync", offer.lease)], { lastLines });
+    throw new Setback("PUSH_REJECTED", `${place} has moved meanwhile.`, syncing(project, offer), { lastLines });
   throw new Setback(
     "PUSH_REJECTED",
     `${remote} pushes to another repository than it fetches from, so others' commits there cannot be seen. Give that one a remote of its own.`,
