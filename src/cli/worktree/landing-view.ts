@@ -100,19 +100,19 @@ function withRetry(error: unknown, ...words: Word[]): unknown {
 
 export function undoView({ moves, restored, warnings }: Undone, dryRun = false): CommandResult {
   const targets = moves.map(({ target, to }) => ({ target, commit: to }));
-  const undone = moves
-    .flatMap(({ arrivals }) => arrivals)
-    .map(({ leaseId, rid, branch }) => {
-      const lease = restored.find((one) => one.leaseId === leaseId);
-      return { leaseId, rid, branch: lease?.branch ?? branch, path: lease?.path ?? null };
-    });
+  const takenOff = moves.flatMap(({ arrivals }) => arrivals);
+  const restoredFor = (leaseId: string) => restored.find((one) => one.leaseId === leaseId);
+  const undone = takenOff.map(({ leaseId, rid, branch }) => {
+    const lease = restoredFor(leaseId);
+    return { leaseId, rid, branch: lease?.branch ?? branch, path: lease?.path ?? null };
+  });
   const lines = [
     ...moves.map(
       ({ target, to, arrivals }) =>
         `${dryRun ? "Would move" : "Moved"} ${target} back to ${short(to)}, before ${someOf(arrivals.map(label), 10)}.`,
     ),
-    ...undone.flatMap((one) =>
-      dryRun || one.path || !one.branch ? [] : `The work of ${label(one)} is on ${one.branch}.`,
+    ...takenOff.flatMap((one) =>
+      dryRun || restoredFor(one.leaseId) || !one.branch ? [] : `The work of ${label(one)} is on ${one.branch}.`,
     ),
     ...restored.map((lease) => `Restored ${label(lease)} at ${lease.path}.`),
   ];

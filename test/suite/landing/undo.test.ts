@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { expectAgreement, snapshot } from "../leases/support";
+import { session } from "../sessions/client";
 import { expectRefusal, landing, ridsOf } from "./support";
 
 const STRATEGIES = ["merge", "squash", "rebase"];
@@ -139,4 +140,18 @@ test("a squash whose own commits git has dropped is not taken off the target", (
   box.git("update-ref", "-d", `refs/treeward/rescues/${leaseId}`);
   box.dropUnreachable();
   expect(expectRefusal(box, ["--undo"], "TARGET_MOVED").nextActions[0]).toContain("revert");
+});
+
+test("--undo calls a sub-agent's kept branch by its name on the board", () => {
+  const box = landing();
+  box.data(["hooks", "install"]);
+  const client = session(box);
+  client.start();
+  const task = { description: "Fix the form", prompt: "Fix it.", isolation: "worktree" };
+  client.before("Agent", task);
+  const tree = client.idleAgent("a1", "touch form.txt && git add . && git commit -qm Form");
+  client.after("Agent", task, { agentId: "a1" });
+  box.must("release", tree);
+  box.land("fix-form");
+  expect(box.run(["land", "--undo"]).stdout).toContain("(fix-form) is on agent/agent-a1.");
 });
