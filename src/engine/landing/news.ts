@@ -17,7 +17,6 @@ import type { CheckRun } from "./check-results";
 import { checkResults } from "./check-results";
 import { candidatesOf } from "./review/candidates";
 import { Review } from "./review/review";
-import type { Synced } from "./sync/sync";
 
 const MOST_PATHS = 10;
 
@@ -93,7 +92,11 @@ export async function tellOfStandingTroubles(project: Project, leaseId: string):
   });
 }
 
-export function tellOfSync(repository: Repository, { lease, onto, paths, wasPrepared }: Synced, caller: string[]) {
+export function tellOfSync(
+  repository: Repository,
+  { lease, onto, paths, wasPrepared }: { lease: Lease; onto: string[]; paths: string[]; wasPrepared: boolean },
+  caller: string[],
+) {
   const files =
     paths.length > 0
       ? `These files changed, so read them again before you edit them: ${someOf(paths, 50)}.`
