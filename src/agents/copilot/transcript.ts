@@ -1,13 +1,19 @@
 // What Copilot's hooks leave out, and its file of events has: whose prompt is open, and the last message of a turn.
 
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import type { SessionEvent } from "../../engine/sessions/agent";
 import { fits, tailOf, textAt } from "../../engine/state/transcripts";
 
-/** The file may be written a moment after the hook has started. */
-const PATIENCE_MS = 300;
+/** The file is written some moments after the hook has started. Copilot waits for a turn's end, but not for a notification. */
+const PATIENCE_MS = { turnEnd: 300, notification: 3000 };
 
 export async function completeEvent(event: SessionEvent, path: string, hookTime: string): Promise<SessionEvent> {
-  const records = await recordsBefore(path, hookTime);
+  const records = await recordsBefore(
+    path,
+    hookTime,
+    PATIENCE_MS[event.kind === "waiting" ? "notification" : "turnEnd"],
+  );
   if (event.kind === "waiting") {
     const request = records.findLast((record) => fits(record, { type: "permission.requested" }));
     return { ...event, agentId: request && textAt(request, "agentId") };
@@ -18,11 +24,11 @@ export async function completeEvent(event: SessionEvent, path: string, hookTime:
 }
 
 /** The file notes the start of each hook too, which shows how far it has been written. */
-async function recordsBefore(path: string, hookTime: string) {
-  for (const deadline = Date.now() + PATIENCE_MS; ; await Bun.sleep(10)) {
+async function recordsBefore(path: string, hookTime: string, patienceMs: number) {
+  for (const deadline = Date.now() + patienceMs; ; await Bun.sleep(10)) {
     const records = tailOf(path).entries.map(({ record }) => record);
     const own = records.findLastIndex((record) => fits(record, { "data.input.timestamp": hookTime }));
     if (own >= 0) return records.slice(0, own);
-    if (records.length === 0 || Date.now() > deadline) return [];
+    if (!existsSync(dirname(path)) || Date.now() > deadline) return [];
   }
 }

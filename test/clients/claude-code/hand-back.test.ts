@@ -17,7 +17,7 @@ test("with a sub-agent's result, its parent gets the branch, the size, the confl
     const second = await agent.delegate(WORKTREE, rewriting("two"));
     const word = wordOf(second, agent.context());
     expect(word).toContain(`on the branch agent/agent-${second.id}, brings to main: 1 file, +1 -1`);
-    expect(word).toContain(`It conflicts with agent-${first.id} in README.md.`);
+    expect(word).toContain("It conflicts with task in README.md.");
     expect(word).toContain("To land it: treeward land ");
     expect(await agent.shell(/To see it: (.*)/.exec(word)[1])).toEndWith("-hello\n+two");
   });
