@@ -11,6 +11,7 @@ import { prepareCommands } from "../config/trust";
 import { timeUntil } from "../platform/children";
 import { TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
+import { IndexFile, withExactTimes } from "../platform/git/index-file";
 import { HEADS } from "../platform/git/refs";
 import { git, gitRecords, tryGit } from "../platform/git/run";
 import { quote } from "../platform/text";
@@ -79,7 +80,9 @@ async function fillCold(project: Project, lease: Lease, deadline: number): Promi
 
 /** The tree looks ready while the fetch lasts, and catching up would overwrite an edit. A rollback saves it instead. */
 async function requireUnwritten(lease: Lease, commit: string): Promise<void> {
-  const differing = await gitRecords(lease.path, ["ls-files", "-z", "--modified", `--with-tree=${commit}`]);
+  const args = ["ls-files", "-z", "--modified", `--with-tree=${commit}`];
+  const index = IndexFile.read(lease.gitDir ?? "");
+  const differing = await withExactTimes(lease.path, index, (env) => gitRecords(lease.path, args, { env }));
   const written = differing.find((path) => isTouchedSinceCheckout(join(lease.path, path), lease));
   if (written === undefined) return;
   throw new TreewardError("HOLDS_WORK", `Someone wrote ${quote(written)} in ${lease.path} before the tree was ready.`);
