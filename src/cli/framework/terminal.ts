@@ -134,8 +134,7 @@ export async function confirmByKey(question: string): Promise<boolean> {
 }
 
 async function prompting<Answer>(ask: (consola: ConsolaInstance) => Promise<Answer>): Promise<Answer> {
-  // The full entry point keeps the build from leaving out the parts of Bun that we never call.
-  const { consola } = await import("consola/basic");
+  const { consola } = await import("consola");
   await dropTypedAhead();
   // At Ctrl-D or a signal, consola would give no answer, and leave the cursor hidden.
   const cancel = () => process.stdin.emit("keypress", undefined, { name: "escape" });
