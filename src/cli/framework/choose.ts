@@ -49,10 +49,8 @@ export async function chooseMissingLease(
   const rows = leasesOfKind(repository, kind);
   if (rows.length === 0) return undefined;
 
-  const labels = labelsOf(rows, new LeaseNames(repository));
-  const options = rows.map((_, index) => ({ value: `${index}`, label: labels[index] ?? "" }));
-  const chosen = await select(`${name}: which lease?`, options);
-  const row = rows[Number(chosen)];
+  const chosen = await select(`${name}: which lease?`, labelsOf(rows, new LeaseNames(repository)));
+  const row = chosen === undefined ? undefined : rows[chosen];
   if (!row) throw new TreewardError("LEASE_NOT_FOUND", "No lease was chosen. Nothing was changed.");
   return isKeptBranch(row) ? wordForKept(repository, row) : row.leaseId;
 }

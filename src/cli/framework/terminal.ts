@@ -2,7 +2,7 @@
 
 import { writeSync } from "node:fs";
 import { isatty } from "node:tty";
-import { type ConsolaInstance, createConsola, LogLevels } from "consola/core";
+import { createConsola, LogLevels } from "consola/core";
 import { handlingStopSignals } from "../../engine/platform/children";
 import { errnoOf } from "../../engine/platform/errors";
 import { lendingTerminal } from "../../engine/platform/progress";
@@ -122,25 +122,28 @@ export async function confirm(question: string): Promise<boolean> {
   return false;
 }
 
-/** Undefined if the person leaves without choosing. The list is drawn on stdout. */
-export function select(question: string, options: { value: string; label: string }[]) {
-  return prompting((consola) => consola.prompt(question, { type: "select", options, cancel: "undefined" }));
+/** The index of the chosen label, or undefined if the person leaves without choosing. The list is drawn on stdout. */
+export async function select(message: string, labels: string[]): Promise<number | undefined> {
+  const prompts = await import("@clack/prompts");
+  const options = labels.map((label, value) => ({ label, value }));
+  const chosen = await prompting((signal) => prompts.select({ message, options, signal }));
+  return prompts.isCancel(chosen) ? undefined : chosen;
 }
 
 /** A question that one key answers. It is drawn on stdout. */
-export async function confirmByKey(question: string): Promise<boolean> {
-  const options = { type: "confirm", initial: false, cancel: "undefined" } as const;
-  return (await prompting((consola) => consola.prompt(question, options))) === true;
+export async function confirmByKey(message: string): Promise<boolean> {
+  const prompts = await import("@clack/prompts");
+  return (await prompting((signal) => prompts.confirm({ message, initialValue: false, signal }))) === true;
 }
 
-async function prompting<Answer>(ask: (consola: ConsolaInstance) => Promise<Answer>): Promise<Answer> {
-  const { consola } = await import("consola");
+async function prompting<Answer>(ask: (signal: AbortSignal) => Promise<Answer>): Promise<Answer> {
   await dropTypedAhead();
-  // At Ctrl-D or a signal, consola would give no answer, and leave the cursor hidden.
-  const cancel = () => process.stdin.emit("keypress", undefined, { name: "escape" });
-  const cancelAtEnd = (key: string | undefined) => key === "\x04" && cancel();
-  process.stdin.on("keypress", cancelAtEnd);
-  return handlingStopSignals(cancel, () => ask(consola)).finally(() => process.stdin.off("keypress", cancelAtEnd));
+  // At Ctrl-D or a signal, the prompt would give no answer, and leave the cursor hidden.
+  const leaving = new AbortController();
+  const leave = () => leaving.abort();
+  const leaveAtEnd = (key: string | undefined) => key === "\x04" && leave();
+  process.stdin.on("keypress", leaveAtEnd);
+  return handlingStopSignals(leave, () => ask(leaving.signal)).finally(() => process.stdin.off("keypress", leaveAtEnd));
 }
 
 /** The pieces of a paste, and the repeats of a held key, follow each other faster than this. */
