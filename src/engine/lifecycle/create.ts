@@ -26,7 +26,7 @@ import { hideReports } from "../tree/reports";
 import { chooseImage } from "../tree/setup/container";
 import { setUp } from "../tree/setup/setup";
 import { forgetBranch } from "./branches";
-import { fillDuringFetch, mayFillDuringFetch } from "./during-fetch";
+import { type Filled, fillDuringFetch, mayFillDuringFetch } from "./during-fetch";
 import { folderOf } from "./exec";
 import { whatIsNotBrought } from "./not-brought";
 import { checkBranchName, type PlacementRequest, placeLease } from "./placement";
@@ -91,7 +91,7 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
     // The hooks and setup of a kept branch's tree must find the remote's refs up to date too.
     if (!head.isProvisional) await fetching;
     if (checkout.isWhole) await makeWhole(lease);
-    const filled =
+    const filled: Filled | undefined =
       fetching && head.isProvisional
         ? await fillDuringFetch(project, lease, fetching, deadline)
         : await claimSpare(project, lease, { commit: head.commit, edited, deadline });
@@ -104,7 +104,8 @@ export async function createLease(project: Project, request: LeaseRequest): Prom
       ...(await runCheckoutHook(project, checkedOut, commit, deadline)),
       ...(changes ? await copyChanges(changes, lease.path) : []),
     );
-    const given = { hasChanges: Boolean(changes), headStart: filled?.headStart, isBrief: request.isBrief };
+    const { headStart, wait } = filled ?? {};
+    const given = { hasChanges: Boolean(changes), headStart, wait, isBrief: request.isBrief };
     const { setup } = await setUp(project, checkedOut, { pristine: true, ...given, deadline });
     if (setup.failure && !request.keepFailed) throw new TreewardError("SETUP_FAILED", setup.failure);
     return activate(project, lease.leaseId);

@@ -5,6 +5,7 @@
 //   4. files that were written for another commit are brought up to date.
 // The branch and both reflogs thus begin at the fetched commit. Hooks and setup come afterwards, as in any spawn.
 
+import { statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../config/project";
 import { prepareCommands } from "../config/trust";
@@ -12,13 +13,15 @@ import { timeUntil } from "../platform/children";
 import { TreewardError } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import { IndexFile, withExactTimes } from "../platform/git/index-file";
+import { holdingIndex } from "../platform/git/index-lock";
 import { HEADS } from "../platform/git/refs";
 import { git, gitRecords, tryGit } from "../platform/git/run";
 import { quote } from "../platform/text";
 import type { Lease } from "../state/lease";
 import { ownSpares } from "../state/spares";
 import { noteCheckedOut, noteStart } from "../state/transitions";
-import { checkOut, writeFiles } from "../tree/checkout";
+import type { Wait } from "../tree/baseline";
+import { checkOut, moveFiles, writeFiles } from "../tree/checkout";
 import { callingFolder } from "../tree/checkout-hook";
 import { isTouchedSinceCheckout } from "../tree/hidden-changes";
 import type { Tree } from "../tree/inspect";
@@ -27,10 +30,11 @@ import type { HeadStart } from "../tree/setup/setup";
 import { claimSpare } from "./spares/claim";
 import type { Start } from "./start";
 
-interface Filled {
+export interface Filled {
   lease: Lease;
   /** Set if the files came from a spare. */
   headStart?: HeadStart;
+  wait?: Wait;
 }
 
 /** Settings that depend on the branch may decide how files are written, and the tree has no branch yet. */
@@ -51,21 +55,29 @@ export async function fillDuringFetch(
     return fillTree(project, await startBranch(project, lease, await fetching), deadline);
   }
   const [early] = await Promise.allSettled([(ready.length > 0 ? fillTree : fillCold)(project, lease, deadline)]);
+  const filledAt = Date.now();
   const start = await fetching;
-  if (early.status === "fulfilled" && start.baseCommit !== lease.baseCommit) {
-    await requireUnwritten(early.value.lease, start.baseCommit);
-  }
-  const started = await startBranch(project, lease, start);
-  if (started.baseCommit === lease.baseCommit) {
+  // Change times are finer than these milliseconds.
+  const wait = { from: filledAt + 1, until: Date.now() };
+  if (start.baseCommit === lease.baseCommit) {
+    const started = await startBranch(project, lease, start);
     if (early.status === "rejected") throw early.reason;
-    return { ...early.value, lease: started };
+    return { ...early.value, lease: started, wait };
   }
+
   // After a failure too, since the fetch may have brought the cure for a commit that cannot be checked out.
-  await catchUp(lease.path, lease.baseCommit, early.status === "fulfilled", deadline);
-  const wasSpare = early.status === "fulfilled" && early.value.headStart;
+  const filled = early.status === "fulfilled" ? early.value : undefined;
+  const { paths, changesCheckout } = await differencesBetween(lease.path, lease.baseCommit, start.baseCommit);
+  // Git does not rewrite an unchanged file when its attributes change.
+  const rewritesAll = !filled || changesCheckout;
+  if (filled) requireUnwritten(filled.lease, rewritesAll ? await differingFrom(lease, start.baseCommit) : paths);
+  await startBranch(project, lease, start);
+  if (rewritesAll) await rewriteFiles(lease.path, lease.baseCommit, Boolean(filled), deadline);
+  else await updateFiles(lease, start.baseCommit, deadline);
   return {
     lease: await noteCheckedOut(project, lease.leaseId),
-    headStart: wasSpare ? { hasBaseline: false } : undefined,
+    headStart: filled?.headStart && { hasBaseline: false },
+    wait,
   };
 }
 
@@ -79,13 +91,16 @@ async function fillCold(project: Project, lease: Lease, deadline: number): Promi
 }
 
 /** The tree looks ready while the fetch lasts, and catching up would overwrite an edit. A rollback saves it instead. */
-async function requireUnwritten(lease: Lease, commit: string): Promise<void> {
-  const args = ["ls-files", "-z", "--modified", `--with-tree=${commit}`];
-  const index = IndexFile.read(lease.gitDir ?? "");
-  const differing = await withExactTimes(lease.path, index, (env) => gitRecords(lease.path, args, { env }));
-  const written = differing.find((path) => isTouchedSinceCheckout(join(lease.path, path), lease));
+function requireUnwritten(lease: Lease, paths: string[]): void {
+  const written = paths.find((path) => isTouchedSinceCheckout(join(lease.path, path), lease));
   if (written === undefined) return;
   throw new TreewardError("HOLDS_WORK", `Someone wrote ${quote(written)} in ${lease.path} before the tree was ready.`);
+}
+
+/** The edited files, and those that stand where `commit` has a new one. */
+function differingFrom({ path, gitDir }: Tree, commit: string): Promise<string[]> {
+  const args = ["ls-files", "-z", "--modified", `--with-tree=${commit}`];
+  return withExactTimes(path, IndexFile.read(gitDir), (env) => gitRecords(path, args, { env }));
 }
 
 /** The record comes first, because a rollback deletes only the lease's own branch, at the recorded base. */
@@ -103,14 +118,25 @@ async function startBranch(project: Project, lease: Lease & Tree, start: Start):
   return { ...started, gitDir };
 }
 
-/** Turns the files of the commit `from` into those of HEAD. */
-async function catchUp(tree: string, from: string, isComplete: boolean, deadline: number): Promise<void> {
-  // Git does not rewrite an unchanged file when its attributes change, so all files go first.
-  if (!isComplete || (await differencesBetween(tree, from, "HEAD")).changesCheckout) {
-    const emptyTree = (await git(tree, ["hash-object", "-t", "tree", "--stdin"], { input: "" })).trim();
-    // A checkout that failed has left no index, and git removes only what the index names.
-    if (!isComplete) await git(tree, ["read-tree", from]);
-    await git(tree, ["read-tree", "-u", "--reset", "--no-recurse-submodules", emptyTree], timeUntil(deadline));
-  }
+/**
+ * Writes only the files that differ. Before git saves an index, it hashes every file from the same second as the old
+ * one, which here is most of them. So the index is postdated meanwhile, and its old time then leaves them in doubt.
+ */
+function updateFiles(lease: Lease & Tree, commit: string, deadline: number): Promise<void> {
+  const refusal = (problem: string) => new TreewardError("GIT_FAILED", problem);
+  return holdingIndex(lease, `treeward spawn ${lease.leaseId}`, refusal, async (env) => {
+    const { atime, mtime } = statSync(env.GIT_INDEX_FILE);
+    utimesSync(env.GIT_INDEX_FILE, atime, new Date(Date.now() + 1000));
+    await moveFiles(lease.path, lease.baseCommit, commit, deadline, env);
+    utimesSync(env.GIT_INDEX_FILE, atime, mtime);
+  });
+}
+
+/** Removes the files of the commit `from`, and writes those of HEAD. */
+async function rewriteFiles(tree: string, from: string, isComplete: boolean, deadline: number): Promise<void> {
+  const emptyTree = (await git(tree, ["hash-object", "-t", "tree", "--stdin"], { input: "" })).trim();
+  // A checkout that failed has left no index, and git removes only what the index names.
+  if (!isComplete) await git(tree, ["read-tree", from]);
+  await git(tree, ["read-tree", "-u", "--reset", "--no-recurse-submodules", emptyTree], timeUntil(deadline));
   await writeFiles(tree, deadline);
 }

@@ -20,16 +20,31 @@ const baselineSchema = z.object({ files: pairsSchema, staged: z.optional(pairsSc
 
 export const baselines = recordFolder("baselines", baselineSchema);
 
-/** Call only before anyone has worked in the tree. */
-export async function takeBaseline(project: Project, owner: Pick<Lease, "leaseId" | "path" | "gitDir">): Promise<void> {
+/** A time in which a new tree stood filled, and nothing of ours ran in it. */
+export interface Wait {
+  from: number;
+  until: number;
+}
+
+/** Call only before the tree is handed to anyone. What was written during `wait` is someone's work all the same. */
+export async function takeBaseline(
+  project: Project,
+  owner: Pick<Lease, "leaseId" | "path" | "gitDir">,
+  wait?: Wait,
+): Promise<void> {
   const { leaseId, path: tree, gitDir } = owner;
   const { edited, untracked, ignored, stagedAs } = await readStatus(tree, gitDir ? IndexFile.read(gitDir) : undefined);
   const loose = findLoose(tree, [...untracked, ...ignored], cacheMatcher(tree, project.config.caches, new Set()));
   const paths = [...edited, ...loose.files, ...[...loose.repositories.values()].flat()];
   baselines(project).put(leaseId, {
-    files: fingerprints(tree, paths),
+    files: fingerprints(tree, wait ? paths.filter((path) => !isWrittenDuring(wait, join(tree, path))) : paths),
     staged: [...stagedAs],
   });
+}
+
+function isWrittenDuring({ from, until }: Wait, file: string): boolean {
+  const entry = entryAt(file);
+  return entry !== undefined && lastChangeOf(entry) > from && lastChangeOf(entry) < until;
 }
 
 /** The part of a baseline that a rescue carries. Files are only named, since a copy has another fingerprint. */

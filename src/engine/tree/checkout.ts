@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { timeUntil } from "../platform/children";
 import { errnoOf, TreewardError } from "../platform/errors";
 import { canonical, entryAt, listFolder } from "../platform/files";
+import type { IndexCopy } from "../platform/git/index-lock";
 import { gitDirOf } from "../platform/git/locate";
 import type { Repository } from "../platform/git/repository";
 import { git, tryGit } from "../platform/git/run";
@@ -81,7 +82,13 @@ export async function writeFiles(tree: string, deadline: number): Promise<void> 
   await git(tree, withWorkers(["read-tree", "-u", "--reset", "--no-recurse-submodules", "HEAD"]), timeUntil(deadline));
 }
 
-export function withWorkers(args: string[]): string[] {
+/** Git refuses rather than overwrite an edit. */
+export async function moveFiles(tree: string, from: string, to: string, deadline: number, env?: IndexCopy) {
+  const update = ["read-tree", "-m", "-u", "--no-recurse-submodules", from, to];
+  await git(tree, withWorkers(update), { ...timeUntil(deadline), env });
+}
+
+function withWorkers(args: string[]): string[] {
   return ["-c", `checkout.workers=${Math.min(8, navigator.hardwareConcurrency * 2)}`, ...args];
 }
 

@@ -10,6 +10,7 @@ const FILES = { "kept.txt": "kept\n", "edited.txt": "old\n", "gone/file.txt": "g
 const NEWS = {
   "has not moved": "true",
   "has moved": "echo new >edited.txt; git rm -qr gone; echo added >gone; git add -A; git commit -qm news",
+  "has a new file": "echo added >added.txt; git add -A; git commit -qm news",
   "has new attributes": "echo '*.txt eol=crlf' >.gitattributes; git add -A; git commit -qm news",
   "was rewritten": "echo new >edited.txt; git commit -qam again --amend",
   "has another default branch": "git switch -qc next; echo new >edited.txt; git commit -qam news",
@@ -102,19 +103,43 @@ test("settings that depend on the branch apply to the checkout", () => {
 });
 
 describe.each(["cold", "from a spare"])("what someone writes in a tree, %s, during the fetch", (kind) => {
-  test.each(["kept.txt", "added.txt"])("is saved if it is %s", async (file) => {
+  async function spawnAndWrite(news, file) {
     const box = withRemote(KINDS[kind]);
     if (kind !== "cold") box.must("warm");
-    box.onServer("echo added >added.txt; git add -A; git commit -qm news");
+    box.onServer(NEWS[news]);
     const spawning = box.start(["--json", "spawn", "task"]);
     const records = () => box.sh("cat .git/treeward/worktree-leases/*.json");
     await eventually(() => expect(records()).toMatch(/"checkedOutAt": "/))
-      .then(() => Bun.sleep(50))
+      .then(() => Bun.sleep(200))
       .then(() => box.write(join(box.trees, "task", file), "mine\n"))
       .finally(box.answer);
-    expect((await spawning).json.code).toBe("HOLDS_WORK");
+    return { box, result: (await spawning).json };
+  }
+
+  test.each([
+    ["edited.txt", "has moved"],
+    ["added.txt", "has a new file"],
+    ["kept.txt", "has new attributes"],
+  ])("is saved if it is %s and the remote %s", async (file, news) => {
+    const { box, result } = await spawnAndWrite(news, file);
+    expect(result.code).toBe("HOLDS_WORK");
     const { path } = box.data(["restore", "task"]).lease;
     expect(box.read(join(path, file))).toBe("mine\n");
+  });
+
+  // The edit leaves the size of kept.txt as it was.
+  test.each([
+    ["kept.txt", "has moved"],
+    ["kept.txt", "has not moved"],
+    ["notes.txt", "has moved"],
+  ])("stays, as work, if it is %s and the remote %s", async (file, news) => {
+    const { box, result } = await spawnAndWrite(news, file);
+    const { path } = result.data.lease;
+    expect([box.read(join(path, file)), box.git("-C", path, "status", "-s")]).toEqual([
+      "mine\n",
+      expect.stringContaining(file),
+    ]);
+    expect(box.attempt("release", "task").code).toBe("HOLDS_WORK");
   });
 });
 
@@ -140,6 +165,7 @@ describe.each(Object.keys(CRASHES))("a kill %s", (when) => {
     ["branch --no-track", "was rewritten"],
     ["symbolic-ref HEAD", "has moved"],
     ["diff-tree", "has moved"],
+    ["read-tree -m", "has moved"],
     ["4b825dc", "has new attributes"],
   ])("the git with %s is recovered from when the remote %s", async (words, news) => {
     const box = withRemote();

@@ -94,7 +94,8 @@ test("a remote that never answers holds up one create, which falls back to what 
   const trees = await Promise.all(["a", "b", "c"].map((name) => box.hookTree(name)));
   expect(trees.map((tree) => headOf(box, tree))).toEqual(["init", "init", "init"]);
   for (const { warnings } of box.leases()) expect(warnings.join()).toContain("Could not fetch origin/main (timed out)");
-  expect(box.journal().length).toBeLessThan(2);
+  // One create asks twice at once: for the default branch, and for the trunk's commits.
+  expect(box.journal().length).toBeLessThan(3);
 });
 
 test("creates that wait on a fetch share its result", async () => {
@@ -106,5 +107,5 @@ test("creates that wait on a fetch share its result", async () => {
   await eventually(() => expect(box.read("../trace").match(/git for-each-ref/g).length).toBeGreaterThanOrEqual(6));
   box.write("../journal.go", "");
   expect((await trees).map((tree) => headOf(box, tree))).toEqual(Array(6).fill("fresh"));
-  expect(box.journal().length).toBeLessThan(4);
+  expect(box.journal().length).toBeLessThan(5);
 });

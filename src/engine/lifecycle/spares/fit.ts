@@ -4,13 +4,12 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Project } from "../../config/project";
 import { prepareCommands } from "../../config/trust";
-import { timeUntil } from "../../platform/children";
 import { readText } from "../../platform/files";
 import { askGit, git } from "../../platform/git/run";
 import { digest } from "../../platform/ids";
 import { foldersAbove } from "../../platform/paths";
 import type { Reads, Spare } from "../../state/spares";
-import { INHERITED, withWorkers } from "../../tree/checkout";
+import { INHERITED, moveFiles } from "../../tree/checkout";
 import type { Tree } from "../../tree/inspect";
 import { includedFiles } from "../../tree/setup/include";
 import type { Differences } from "../../tree/setup/inputs";
@@ -84,8 +83,7 @@ export async function filesToLend(project: Project): Promise<string[]> {
 /** By plumbing, so that `post-checkout` runs only for the lease. It overwrites no edit that `prepare` made. */
 export async function moveTo(spare: Spare, commit: string, deadline: number): Promise<Spare> {
   if (spare.commit === commit) return spare;
-  const update = ["read-tree", "-m", "-u", "--no-recurse-submodules", spare.commit, commit];
-  await git(spare.path, withWorkers(update), timeUntil(deadline));
+  await moveFiles(spare.path, spare.commit, commit, deadline);
   await git(spare.path, withoutReflog(["update-ref", "--no-deref", "HEAD", commit]));
   return { ...spare, commit };
 }

@@ -52,7 +52,11 @@ export class Fetcher {
   trunk(remote: string, known?: RemoteBranch, insists = false): Promise<Fetched> {
     const asked = known ? ["HEAD", HEADS + known.branch] : ["HEAD"];
     return this.shared(remote, asked.join(" "), async () => {
-      const listed = await this.git(["ls-remote", "--symref", "--", remote, ...asked]);
+      // A fetch does not tell which branch is the default. Doing both at once spares a second wait for the remote.
+      const [listed, early] = await Promise.all([
+        this.git(["ls-remote", "--symref", "--", remote, ...asked]),
+        known && this.fetchAll(remote, [trackingSpec(remote, known.branch)]),
+      ]);
       if (!listed.ok) return failed(listed);
       const knownTip = listed.stdout
         .split("\n")
@@ -61,7 +65,8 @@ export class Fetcher {
       const byDefault = /^ref: refs\/heads\/(.+)\tHEAD\n\w+\tHEAD$/m.exec(listed.stdout)?.[1];
       const branch = (insists && knownTip ? undefined : byDefault) ?? known?.branch;
       if (!branch) return { failure: "it names no default branch", isAbsent: true };
-      if (branch === known?.branch && knownTip === known.commit) return { failure: null, branch };
+      const isFetched = branch === known?.branch && (knownTip === known.commit || early?.failure === null);
+      if (isFetched) return { failure: null, branch };
       return { ...(await this.fetch(remote, HEADS + branch, `${REMOTES}${remote}/${branch}`)), branch };
     });
   }
@@ -79,7 +84,7 @@ export class Fetcher {
       const listed = await this.list(remote, [...known.keys()]);
       const moved = [...known].filter(([branch, commit]) => (listed.tips?.get(branch) ?? commit) !== commit);
       if (moved.length === 0) return listed;
-      const refspecs = moved.map(([branch]) => `+${HEADS}${branch}:${REMOTES}${remote}/${branch}`);
+      const refspecs = moved.map(([branch]) => trackingSpec(remote, branch));
       return { ...listed, ...(await this.fetchAll(remote, refspecs)) };
     });
   }
@@ -141,6 +146,10 @@ export class Fetcher {
   private timeLeft(): number {
     return Math.round(this.endsAt - performance.now());
   }
+}
+
+function trackingSpec(remote: string, branch: string): string {
+  return `+${HEADS}${branch}:${REMOTES}${remote}/${branch}`;
 }
 
 function failed({ stderr }: GitResult): Fetched {

@@ -11,7 +11,7 @@ import { working } from "../../platform/progress";
 import { printable } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { noteSetup, reservePorts } from "../../state/transitions";
-import { checkoutMayDiffer, takeBaseline } from "../baseline";
+import { checkoutMayDiffer, takeBaseline, type Wait } from "../baseline";
 import { mayHaveHooks, warningsOfSkippedHooks } from "../checkout-hook";
 import { keepingSharedHooks } from "../shared-hooks";
 import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
@@ -36,6 +36,8 @@ interface SetupOptions {
   /** Changes were copied into it. */
   hasChanges?: boolean;
   headStart?: HeadStart;
+  /** How long its files waited for a fetch. */
+  wait?: Wait;
   deadline: number;
   preferredPorts?: Lease["ports"];
   /** The tree is about to go again, so nobody will ask what `prepare` read. */
@@ -116,7 +118,7 @@ export async function setUp(project: Project, start: Lease, options: SetupOption
     if (options.headStart?.hasBaseline) return mayHaveHooks(project);
     return unfinished.length > 0 || checkoutMayDiffer(project, start);
   };
-  if (options.pristine && !failure && (await needsBaseline())) await takeBaseline(project, start);
+  if (options.pristine && !failure && (await needsBaseline())) await takeBaseline(project, start, options.wait);
   return save(failure);
 }
 
