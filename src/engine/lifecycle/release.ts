@@ -32,9 +32,11 @@ import { endingToKeep, label, titleOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { beginRelease, cancelRelease, endLease, noteRescued } from "../state/transitions";
 import { baselines, changeDetector } from "../tree/baseline";
+import { workedInClones } from "../tree/cached-clones";
 import { clockOfFiles, FILE_CLOCK_TICK_MS, syncToDisk } from "../tree/entries";
 import { unlinkFormerPaths } from "../tree/former-paths";
 import { hasHiddenChanges } from "../tree/hidden-changes";
+import type { Holdings } from "../tree/holdings";
 import { describeWork, found } from "../tree/holdings";
 import type { Survey, Tree } from "../tree/inspect";
 import { survey } from "../tree/inspect";
@@ -250,8 +252,21 @@ class Release {
     }
     const hasWork = Boolean(this.removal.force || holdings.hasStaged) || holdings.work.length > 0;
     holdings.unique.push(...(await editedInCaches(this.project, this.lease.leaseId, holdings.caches)));
+    if (tree) this.addClonesInCaches(tree, holdings);
     const exact = hasWork || !tree || (await hasHiddenChanges(this.project, tree, this.lease));
     return this.save(look, before, { tree, exact });
+  }
+
+  /** They are saved like ignored files. They are no work, because a build may write in what it has fetched. */
+  private addClonesInCaches(tree: string, holdings: Holdings): void {
+    const clones = workedInClones(tree, holdings.caches);
+    if (clones.size === 0) return;
+    const [isChanged, known] = [changeDetector(this.project, this.lease.leaseId, tree), new Set(holdings.unique)];
+    for (const [folder, paths] of clones) {
+      if (known.has(folder) || !paths.some((path) => isChanged(path))) continue;
+      holdings.unique = holdings.unique.concat(paths);
+      holdings.ignoredResults.push(folder);
+    }
   }
 
   /** Teardown has run, so whatever can be saved is. A submodule cannot: git does not find it in a renamed tree. */

@@ -90,7 +90,7 @@ export function findLoose(tree: string, starts: string[], isCache: CacheTest = (
     loose.worktrees.push(...linked.map((path) => path.slice(0, -"/.git".length)));
     return true;
   };
-  // A cache is too large to search whole, so this looks where package managers and people put a clone.
+  // A cache is too large to search whole for every listing, so this looks where package managers and people put a clone.
   const searchCache = (folder: string) => {
     for (const name of listFolder(join(tree, folder))) {
       const path = `${folder}/${name}`;

@@ -39,6 +39,44 @@ describe("a cache", () => {
   });
 });
 
+describe("a clone deep in a cache", () => {
+  const CLONE = "node_modules/a/node_modules/b/lib";
+  const STATE = "git for-each-ref; git stash list; git status --porcelain; git diff; git diff --cached";
+
+  function withClone(script) {
+    const box = project();
+    const { path } = box.spawnExpired();
+    const clone = join(path, CLONE);
+    box.sh(`git clone -q --no-local ${box.repo} ${CLONE}; echo x > node_modules/a/index.js`, path);
+    box.sh(script, clone);
+    return { box, path, clone };
+  }
+
+  test.each([
+    ["release", "a commit", "git commit -q --allow-empty -m own"],
+    ["gc", "a commit that git has packed", "git commit -q --allow-empty -m own; git gc -q"],
+    ["gc", "an edit of the same size", "sleep 0.05; echo HELLO > README.md; git switch -qc mine"],
+    ["release", "a staged edit", "echo more >> README.md; git add -u"],
+    ["release", "an untracked file", "echo idea > notes.txt"],
+    ["release", "a stash entry", "echo more >> README.md; git stash -q"],
+  ])("is saved by %s if it has %s", (verb, _, script) => {
+    const { box, path, clone } = withClone(script);
+    const before = box.sh(STATE, clone);
+    box.must(verb, ...(verb === "release" ? ["task"] : []));
+    expect(box.exists(path)).toBe(false);
+    expect(box.run(["list"]).stdout).toContain(CLONE);
+
+    box.must("restore", "task");
+    expect(box.sh(`git fsck --no-dangling; ${STATE}`, clone)).toBe(before);
+    expect(box.exists(join(path, "node_modules/a/index.js"))).toBe(false);
+  });
+
+  test("goes with the cache if it is as a tool fetched it", () => {
+    const { box } = withClone("git checkout -q --detach; git reset -q --hard; git status");
+    expect(box.must("release", "task")).toMatchObject({ saved: [], dropped: ["node_modules"] });
+  });
+});
+
 test("release names what it saved and dropped, the commits it pinned, the tree's stashes and the way back", () => {
   const box = project();
   const { path, leaseId } = box.spawn();
