@@ -1,5 +1,5 @@
 import { MANUAL_SESSION } from "../engine/platform/ids";
-import type { Caller, FileEdit, Objection, Payload } from "../engine/sessions/agent";
+import type { Caller, FileEdit, Objection, Payload, ToolAction } from "../engine/sessions/agent";
 import type { Dialect } from "../engine/shell/operations";
 
 export function optionalText(payload: Payload, field: string): string | undefined {
@@ -31,6 +31,11 @@ export function readCaller(payload: Payload): Caller {
 /** The shell in which a client with one shell tool runs it. */
 export function platformDialect(platform = process.platform): Dialect {
   return platform === "win32" ? "powershell" : "bash";
+}
+
+/** A tool that is not the client's own, such as an MCP server's, may write anything, like a program that we do not know. */
+export function foreignTool(name: string): ToolAction {
+  return { kind: "shell", command: name.replace(/[^\w-]/g, "_"), dialect: "bash" };
 }
 
 /** What a whole-file write or a search-and-replace does to a file, in the fields that Claude Code and Gemini share. */

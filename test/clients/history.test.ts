@@ -4,6 +4,9 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { claude } from "./drivers/claude-code";
 import { codex } from "./drivers/codex";
+import { copilot } from "./drivers/copilot";
+import { gemini } from "./drivers/gemini";
+import { opencode } from "./drivers/opencode";
 import { governed } from "./governed";
 
 const FILES = {
@@ -58,17 +61,39 @@ describe.each([
   });
 });
 
-test("what an MCP server's tool destroys in the middle of Claude Code's turn comes back", async () => {
-  const box = await governed("claude-code");
-  const files = { command: process.execPath, args: [join(import.meta.dir, "drivers/asking-server.ts")] };
-  const args = ["--mcp-config", JSON.stringify({ mcpServers: { files } })];
+const SERVER = { command: process.execPath, args: [join(import.meta.dir, "drivers/asking-server.ts")] };
+const SERVERS = JSON.stringify({ mcpServers: { files: { ...SERVER, tools: ["*"] } } });
+const FOR_CODEX = `command="${SERVER.command}",args=["${SERVER.args}"],default_tools_approval_mode="approve"`;
 
-  await claude(box, { args, permissions: ["--allowedTools", "mcp__files__clear,Bash"] }, async (agent) => {
+test.each([
+  [
+    "claude-code",
+    "mcp__files__clear",
+    claude,
+    { args: ["--mcp-config", SERVERS], permissions: ["--allowedTools", "mcp__files__clear,Bash"] },
+  ],
+  ["codex", "mcp__files.clear", codex, { args: ["-c", `mcp_servers.files={${FOR_CODEX}}`] }],
+  ["gemini", "mcp_files_clear", gemini, {}],
+  ["copilot", "files-clear", copilot, { args: ["--additional-mcp-config", SERVERS] }],
+  [
+    "opencode",
+    "files_clear",
+    opencode,
+    { config: { mcp: { files: { type: "local", command: [SERVER.command, ...SERVER.args] } } } },
+  ],
+])("%s: what an MCP server's tool destroys in the middle of a turn comes back", async (id, tool, client, options) => {
+  const box = await governed(id);
+  if (id === "gemini") {
+    const settings = JSON.parse(box.read(".gemini/settings.json"));
+    box.write(".gemini/settings.json", { ...settings, mcpServers: { files: SERVER } });
+  }
+
+  await client(box, options, async (agent) => {
     await agent.shell("echo draft > notes.txt");
-    await agent.call("mcp__files__clear", { file: join(box.repo, "notes.txt") });
+    await agent.call(tool, { file: join(box.repo, "notes.txt") });
   });
 
   expect(box.read("notes.txt")).toBe("");
-  expect(box.data(["rewind"]).step.summary).toBe("mcp__files__clear");
+  expect(box.data(["rewind"]).step.summary).toBe(tool.replace(".", "__"));
   expect(box.read("notes.txt")).toBe("draft\n");
 });

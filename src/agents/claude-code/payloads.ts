@@ -9,7 +9,7 @@ import type {
   Wait,
 } from "../../engine/sessions/agent";
 import type { Transcript } from "../../engine/state/transcripts";
-import { objectAt, optionalText, readCaller, readTextChange, requiredText } from "../payload";
+import { foreignTool, objectAt, optionalText, readCaller, readTextChange, requiredText } from "../payload";
 import { PLAN_WAIT, personsPrompt, questionsIn, waitToRun, waitToUse } from "../prompts";
 
 export const SKILL_SHELL_EVENT = "PreSkillShellCommand";
@@ -68,8 +68,7 @@ function readAction(tool: string, input: Payload, cwd: string): ToolAction {
     case "SendMessage":
       return { kind: "message", agentId: text("to") };
     default:
-      // A server's tool may write anything, like a program that the gate does not know.
-      return MCP_TOOL.test(tool) ? { kind: "shell", command: tool, dialect: "bash" } : { kind: "other" };
+      return MCP_TOOL.test(tool) ? foreignTool(tool) : { kind: "other" };
   }
 }
 

@@ -3,6 +3,7 @@ import { withJsonHooks } from "../../engine/wiring/json-hooks";
 import { readPatch } from "../patch";
 import {
   contextAnswer,
+  foreignTool,
   objectAt,
   optionalText,
   permissionAnswer,
@@ -51,5 +52,6 @@ export function readToolCall(payload: Payload): ToolCall {
 
 function readAction(tool: string, command: string, cwd: string): ToolAction {
   if (tool === "Bash") return { kind: "shell", command, dialect: platformDialect() };
+  if (tool.startsWith("mcp__")) return foreignTool(tool);
   return tool === "apply_patch" ? { kind: "edit", edits: readPatch(command, cwd) } : { kind: "other" };
 }

@@ -23,7 +23,7 @@ export const wiring: JsonHookSettings = {
 
   switches: [],
   hooks: [
-    { event: "PreToolUse", matcher: "Bash|apply_patch", runs: "gate enforce" },
+    { event: "PreToolUse", matcher: "^(Bash|apply_patch|mcp__.*)$", runs: "gate enforce" },
     { event: "SessionStart", runs: "session hook" },
     // Codex warns on every run about a longer one.
     { event: "SessionEnd", runs: "session hook", timeout: 3 },

@@ -13,7 +13,8 @@ import type { Install, OwnFileFormat } from "../../engine/wiring/own-file/client
 import { ASKING_TOOLS, installIn, REPOSITORY_SETTINGS, startCommand, USER_SETTINGS } from "./files";
 
 const SWITCH = "disableAllHooks";
-const GATED_TOOLS = "bash|powershell|create|edit|str_replace_editor|apply_patch|skill";
+/** The last pattern is for the tools of MCP servers. */
+const GATED_TOOLS = "bash|powershell|create|edit|str_replace_editor|apply_patch|skill|.+-.+";
 
 const HOOKS: { event: string; matcher?: string; runs: EntryPoint }[] = [
   { event: "preToolUse", matcher: GATED_TOOLS, runs: "gate enforce" },

@@ -6,7 +6,7 @@ import type { Caller, Payload, SessionChange, SessionEvent, ToolAction, ToolCall
 import type { Transcript } from "../../engine/state/transcripts";
 import { userFolderOf } from "../../engine/wiring/own-file/client";
 import { readPatch } from "../patch";
-import { objectAt, optionalText, readCaller, readTextChange } from "../payload";
+import { foreignTool, objectAt, optionalText, readCaller, readTextChange } from "../payload";
 import { PLAN_WAIT, personsPrompt, questionsIn, waitToRun, waitToUse } from "../prompts";
 import { ASKING_TOOLS } from "./files";
 import { wiring } from "./wiring";
@@ -76,7 +76,8 @@ function readAction(tool: unknown, args: unknown, cwd: string): ToolAction {
     case "Skill":
       return { kind: "skill", skill: text("skill") };
     default:
-      return { kind: "other" };
+      // An MCP server's tool is called SERVER-TOOL, and none of Copilot's own has a hyphen.
+      return typeof tool === "string" && tool.includes("-") ? foreignTool(tool) : { kind: "other" };
   }
 }
 

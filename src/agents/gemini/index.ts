@@ -4,6 +4,7 @@ import { withJsonHooks } from "../../engine/wiring/json-hooks";
 import { readSessionEvent } from "../claude-code/payloads";
 import {
   contextAnswer,
+  foreignTool,
   objectAt,
   optionalText,
   platformDialect,
@@ -57,7 +58,8 @@ export function readToolCall(payload: Payload): ToolCall {
   const call = { ...readCaller(payload), callId: undefined, hearsNews: false };
   const input = objectAt(payload, "tool_input");
   const text = (field: string) => optionalText(input, field) ?? "";
-  switch (requiredText(payload, "tool_name")) {
+  const tool = requiredText(payload, "tool_name");
+  switch (tool) {
     case "run_shell_command":
       return {
         ...call,
@@ -72,6 +74,6 @@ export function readToolCall(payload: Payload): ToolCall {
       return { ...call, action: { kind: "edit", edits: paths.map((path) => ({ path, apply })) } };
     }
     default:
-      return { ...call, action: { kind: "other" } };
+      return { ...call, action: tool.startsWith("mcp_") ? foreignTool(tool) : { kind: "other" } };
   }
 }

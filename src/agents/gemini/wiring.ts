@@ -24,7 +24,7 @@ export const wiring: JsonHookSettings = {
     { path: ["hooksConfig", "enabled"], off: false },
   ],
   hooks: [
-    { event: "BeforeTool", matcher: "run_shell_command|write_file|replace", runs: "gate enforce" },
+    { event: "BeforeTool", matcher: "run_shell_command|write_file|replace|mcp_.*", runs: "gate enforce" },
     { event: "BeforeTool", matcher: `${SUB_AGENT_TOOL}|${QUESTION_TOOL}`, runs: "session hook" },
     { event: "SessionStart", runs: "session hook" },
     { event: "SessionEnd", runs: "session hook" },

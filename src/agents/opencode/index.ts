@@ -5,9 +5,23 @@ import type { Caller, FileEdit, Payload, SessionChange, ToolAction, ToolCall, Wa
 import { withOwnFile } from "../../engine/wiring/own-file";
 import { taskText } from "../claude-code/payloads";
 import { readPatch } from "../patch";
-import { objectAt, optionalText, platformDialect, readCaller, readTextChange, requiredText } from "../payload";
+import {
+  foreignTool,
+  objectAt,
+  optionalText,
+  platformDialect,
+  readCaller,
+  readTextChange,
+  requiredText,
+} from "../payload";
 import { personsPrompt, questionsIn, waitToUse } from "../prompts";
 import { wiring } from "./wiring";
+
+/** OpenCode's other tools. Nothing in a call marks a tool as an MCP server's or a plugin's. */
+// biome-ignore format: a plain list
+const WRITE_NO_FILES = new Set([
+  "read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "todowrite", "question", "plan_exit", "invalid",
+]);
 
 export const opencode = withOwnFile(wiring, {
   id: "opencode",
@@ -80,7 +94,7 @@ function readAction(tool: string, args: Payload, cwd: string): ToolAction {
     case "task":
       return text("task_id") ? { kind: "message", agentId: text("task_id") } : { kind: "other" };
     default:
-      return { kind: "other" };
+      return WRITE_NO_FILES.has(tool) ? { kind: "other" } : foreignTool(tool);
   }
 }
 

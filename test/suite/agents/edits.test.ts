@@ -61,6 +61,31 @@ test.each([
   expect(pathsIn(id, box.repo, tool, input)).toEqual(paths.map((path) => join(box.repo, path)));
 });
 
+test.each([
+  ["claude-code", "mcp__files__clear", "Read"],
+  ["codex", "mcp__files__clear", "update_plan"],
+  ["gemini", "mcp_files_clear", "read_file"],
+  ["copilot", "files-clear", "read_bash"],
+  ["opencode", "files_clear", "grep"],
+])("%s: work is saved before %s, and not before %s", (id, ofServer, reader) => {
+  const box = sandbox();
+  box.data(["hooks", "install", "--agent", id]);
+  const gate = box.data(["hooks", "status"]).hooks.find(({ command }) => command.includes("gate enforce"));
+  expect(ofServer).toMatch(new RegExp(`^(${gate.matcher ?? ".*"})$`));
+  const call = (tool_name) => {
+    const stdin = payloadFor[id]?.(box.repo, tool_name, {}) ?? { cwd: box.repo, tool_name, tool_input: {} };
+    expect(box.run(["gate", "enforce", "--agent", id], { stdin })).toMatchObject({ stdout: "", exitCode: 0 });
+  };
+
+  box.write("notes.txt", "draft");
+  call(reader);
+  expect(box.data(["checkpoints"]).checkpoints).toEqual([]);
+  call(ofServer);
+  box.write("notes.txt", "");
+  expect(box.data(["rewind"]).step.summary).toBe(ofServer);
+  expect(box.read("notes.txt")).toBe("draft");
+});
+
 test("the gate sees a protected file behind a name that Gemini has yet to correct", () => {
   const box = sandbox();
   box.data(["hooks", "install", "--agent", "gemini"]);
