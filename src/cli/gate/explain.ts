@@ -92,6 +92,7 @@ function describeRisk(risk: Risk): string[] {
       return risk.isForced ? [`the branch ${risk.name ?? "(a name that cannot be read)"}`] : [];
     case "stash":
       return dropsStash(risk) ? ["the stash entries that are dropped"] : [];
+    case "write":
     case "setting":
       return [];
   }

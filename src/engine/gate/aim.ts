@@ -11,8 +11,8 @@ import type { Location } from "../platform/git/locate";
 import { locate, locateOutermost } from "../platform/git/locate";
 import { registrations, repositoryAt } from "../platform/git/repository";
 import { isWithin, upwardsFrom, withForwardSlashes } from "../platform/paths";
-import type { Discard, Risk } from "../shell/risks";
-import { dropsStash } from "../shell/risks";
+import type { Discard, Place, Risk } from "../shell/risks";
+import { dropsStash, isAboutGit } from "../shell/risks";
 import { leaseIdAt } from "../state/marker";
 import { discardsOfMove, existing, literally } from "./named-files";
 import type { GateContext } from "./request";
@@ -47,7 +47,10 @@ export async function touchedBy(context: GateContext, places: string[], risks: R
       if (target) target.dropsStash = true;
     }
   }
-  for (const risk of risks) if (risk.kind === "discard" && !risk.onlyFiles) await aim.atBystanders(risk);
+  for (const risk of risks) {
+    if (isAboutGit(risk)) continue;
+    for (const place of risk.kind === "move" ? [risk.from, risk.to] : [risk]) await aim.atBystanders(place);
+  }
   return aim.targets().filter(({ project }) => project.config.checkpoints.enabled);
 }
 
@@ -74,8 +77,8 @@ class Aim {
       await this.byHand({ ...discard, pattern: undefined, isGuess: false, ...place });
   }
 
-  /** The trees that a discard may reach by a path that is known only at run time. Call it after all else. */
-  async atBystanders({ path, dir, isGuess, isAnywhere }: Discard): Promise<void> {
+  /** The trees that a command may reach by a path that is known only at run time. Call it after all else. */
+  async atBystanders({ path, dir, isGuess, isAnywhere }: Place & Pick<Discard, "dir">): Promise<void> {
     if (!isAnywhere && (!isGuess || dir !== undefined)) return;
     for (const tree of this.treesWithin(isAnywhere ? undefined : canonical(path))) {
       if (this.found.has(tree)) continue;

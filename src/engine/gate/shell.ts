@@ -13,6 +13,7 @@ import type { FileRemoval, Operation, ReadContext } from "../shell/operations";
 import type { Reading } from "../shell/read";
 import { readCommand } from "../shell/read";
 import type { Discard, Risk } from "../shell/risks";
+import { isAboutGit } from "../shell/risks";
 import { peekEntries } from "./caller-leases";
 import type { ShellAction } from "./request";
 import { type GateContext, mayBeProtected, mayBeSharedByGit } from "./request";
@@ -96,10 +97,7 @@ export async function judgeShell(
   const written = [...only("write"), ...only("remove")]
     .map(({ path }) => path)
     .filter((path) => mayBeSharedByGit(context, path));
-  if (
-    context.leases.length > 0 &&
-    (written.length > 0 || risks.some(({ kind }) => kind !== "discard" && kind !== "move"))
-  ) {
+  if (context.leases.length > 0 && (written.length > 0 || risks.some(isAboutGit))) {
     results.push({ decision: await (await import("./rules/shared-git")).judgeSharedGit(context, risks, written) });
   }
   return decideAmong(results, () => save(risks));

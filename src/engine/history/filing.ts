@@ -19,6 +19,8 @@ export interface Label extends Pick<Checkpoint, "cause" | "reason"> {
   isOwnDoing?: boolean;
   /** Taken to show the log or a dry run. A call that has changed nothing yet may be running, so its step stays open. */
   isOnlyForReading?: boolean;
+  /** Taken for a call in another checkout. The call here may be running still, so it gets a further step. */
+  isInPassing?: boolean;
   /** It gets this number even if nothing has changed. */
   number?: number;
 }
@@ -75,9 +77,10 @@ export function fileSnapshot(timeline: HeldTimeline, checkout: Where, findings: 
     const [before, after] = [first + place, first + place + 1];
     addEntry<StepDetail>(timeline, { ...step, ...edit, before, after, detail: { by: "edit" } });
   }
-  if (label.call) {
-    const { actor, summary, onlyRemoves, origin } = label.call;
-    const { refs, ...watched } = refsToWatch(findings, actor);
+  const next = label.isInPassing ? open && { ...open.detail, actor: open.actor, summary: open.summary } : label.call;
+  if (next) {
+    const { actor, summary, onlyRemoves, origin } = next;
+    const { refs, ...watched } = refsToWatch(findings, label.call?.actor);
     const detail: StepDetail = { by: "command", onlyRemoves, origin, ...watched };
     addEntry(timeline, { ...step, at, actor, summary, before: checkpoint.number, refs, detail });
   }
@@ -93,7 +96,7 @@ function nameOf({ cause, reason }: Label) {
 }
 
 /** Another agent's call in the same checkout may not have run yet, so its refs are watched until that agent is heard again. */
-function refsToWatch({ open, moved, atRisk }: Findings, actor: string): StepRefs & Pick<StepDetail, "watchedFor"> {
+function refsToWatch({ open, moved, atRisk }: Findings, actor?: string): StepRefs & Pick<StepDetail, "watchedFor"> {
   const { refs = [], stash } = atRisk ?? {};
   const other = open?.detail.watchedFor ?? open?.actor;
   if (!open || other === actor) return { refs, stash };

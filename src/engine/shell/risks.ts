@@ -4,7 +4,7 @@ import path from "node:path";
 import { withForwardSlashes } from "../platform/paths";
 import { hasHole, isKnown } from "./holes";
 
-export type Risk = Discard | FileMove | BranchChange | StashChange | SettingChange;
+export type Risk = Discard | UnreadWrite | FileMove | BranchChange | StashChange | SettingChange;
 
 /** Files as a command names them. Each stands for all that lies below it too. */
 export interface Place {
@@ -46,6 +46,11 @@ export interface Discard extends Place {
   spares?: string[];
   /** It takes only the tracked folders that a sparse checkout leaves out, with all that lies in them. */
   sparse?: { folders: string[]; replacesCone: boolean };
+}
+
+/** A file is written over, by a path that is known only at run time. Most are new, so no snapshot goes beyond its bounds. */
+export interface UnreadWrite extends Place {
+  kind: "write";
 }
 
 export interface FileMove {
@@ -96,6 +101,10 @@ export interface SettingChange {
   value: string | undefined;
   /** The file that is written, if the command names one. */
   file?: string;
+}
+
+export function isAboutGit(risk: Risk): risk is BranchChange | StashChange | SettingChange {
+  return risk.kind === "branch" || risk.kind === "stash" || risk.kind === "setting";
 }
 
 export function dropsStash(risk: Risk): boolean {

@@ -183,9 +183,9 @@ export class Shell {
     this.line.budget.spend(content.length);
     this.line.files.set(target, content);
     this.reportWrite(file, known(content));
-    if (file !== "" && !DEVICE.test(file) && !hasHole(target)) {
-      this.risk({ kind: "discard", ...this.place(file), followsLink: true, takes: CONTENTS, onlyFiles: true });
-    }
+    if (file === "" || DEVICE.test(file)) return;
+    if (hasHole(target)) this.risk({ kind: "write", ...this.place(file) });
+    else this.risk({ kind: "discard", ...this.place(file), followsLink: true, takes: CONTENTS, onlyFiles: true });
   }
 
   appendFile(file: string, content: string): void {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { gated } from "./support";
 
 function withWorkInLease() {
@@ -40,4 +40,45 @@ test("what another writes in such a tree meanwhile is no step of the caller's", 
   box.data(["checkpoint", "one"]);
   const summaries = box.data(["log", "one"]).entries.map(({ summary }) => summary);
   expect(summaries.join("\n")).not.toContain("rm -rf");
+});
+
+test.each([
+  'echo x > "$(cat ../list)/notes.md"',
+  'echo x > "$UNSEEN"',
+  'cd "$(cat ../list)" && echo x > notes.md',
+  'cp README.md "$(cat ../list)/notes.md"',
+  'mv README.md "$(cat ../list)/notes.md"',
+  'rm "$(cat ../list)/notes.md"',
+  "sed s,$,/notes.md, ../list | xargs sed -i s/precious/x/",
+])("a file in another tree comes back after %s", (line) => {
+  const { box, notes } = withWorkInLease();
+  expect(box.bash(line).verdict).toBe("pass");
+  box.sh(`UNSEEN=${notes}; ${line}`);
+  expect(box.sh(`cat ${notes} || true`)).not.toContain("precious");
+  box.data(["rewind", "one", "--path", notes]);
+  expect(readFileSync(notes, "utf8")).toBe("precious");
+});
+
+test.each(['echo x > "src/$(date +%s).log"', 'echo x >> "$(cat ../list)/log"', 'echo x > "$(mktemp)"'])(
+  "%s saves no other tree",
+  (line) => {
+    const { box } = withWorkInLease();
+    box.bash(line, { env: { TMPDIR: join(box.root, "tmp") } });
+    expect(box.data(["checkpoints", "one"]).checkpoints).toEqual([]);
+  },
+);
+
+test("a call that is under way in such a tree stays its agent's step, with the branch that it drops", () => {
+  const { box, notes } = withWorkInLease();
+  const tree = dirname(notes);
+  const idea = box.sh("git commit-tree -m idea HEAD^{tree}");
+  box.git("branch", "idea", idea);
+  const line = "git branch -D idea; rm notes.md";
+  box.bash(line, { cwd: tree, session_id: "s2" });
+  box.bash('echo x > "$(cat ../nothing)"');
+  box.sh(line, tree);
+
+  expect(box.data(["rewind", "one"]).step.summary).toBe(line);
+  expect(box.git("rev-parse", "idea")).toBe(idea);
+  expect(readFileSync(notes, "utf8")).toBe("precious");
 });

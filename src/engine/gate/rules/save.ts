@@ -91,6 +91,7 @@ async function save(
     cause: "command",
     reason: call.summary,
     call: isBystander ? undefined : call,
+    isInPassing: isBystander,
     reaches,
     deadline,
     look,

@@ -15,6 +15,7 @@ import { isWithin } from "../../platform/paths";
 import { quote } from "../../platform/text";
 import { GLOB, hasHole } from "../../shell/holes";
 import type { BranchChange, Risk, SettingChange, StashChange } from "../../shell/risks";
+import { isAboutGit } from "../../shell/risks";
 import { keptBranches } from "../../state/kept-branches";
 import type { Lease } from "../../state/lease";
 import { label } from "../../state/lease";
@@ -39,8 +40,8 @@ export async function judgeSharedGit(
   if (!location) return undefined;
   const repository = await repositoryAt(location);
   const inRepository: Risk[] = [];
-  for (const risk of risks) {
-    const there = risk.kind !== "move" && risk.kind !== "discard" ? await locate(risk.dir) : undefined;
+  for (const risk of risks.filter(isAboutGit)) {
+    const there = await locate(risk.dir);
     if (there && canonical(there.commonDir) === repository.commonDir) inRepository.push(risk);
   }
   const own = liveLeases(repository).scan(leases.map(({ leaseId }) => leaseId)).records;
