@@ -2,7 +2,7 @@
 
 import { dirname } from "node:path";
 import type { Decision } from "../grants/decision";
-import { readGitAlias } from "../platform/git/run";
+import { readGitAlias, readGitSwitch } from "../platform/git/run";
 import { statePath } from "../platform/layout";
 import { foldCase, isWithin } from "../platform/paths";
 import { hasContent } from "../platform/peek";
@@ -36,6 +36,7 @@ export function readingOf(
     cwd: call.cwd,
     env,
     gitAlias: readGitAlias,
+    gitSwitch: readGitSwitch,
     checkoutAround,
     treesOfLeases,
     withFolders,

@@ -129,6 +129,8 @@ export interface ReadContext {
   withFolders?: boolean;
   /** The value of `alias.<name>` in the repository around `dir`. It starts a process, so it is a last resort. */
   gitAlias(name: string, dir: string): string | undefined;
+  /** Whether git's config switches `key` on there. It starts a process too. */
+  gitSwitch?(key: string, dir: string): boolean;
   /** The trees that `treeward exec` would run in: that of one name, that around `dir` without one, or all of them. */
   treesOfLeases?(wanted: { name: string | undefined; dir: string } | "all"): string[];
   /** The checkout around `dir`. Without it, paths that start from `$(git rev-parse --show-toplevel)` are unknown. */

@@ -21,7 +21,7 @@ const MAY_ACT = [
 
 /** The git commands that can discard work. */
 const MAY_DISCARD =
-  /\b(reset|checkout|restore|switch|clean|stash|branch|read-tree|update-ref|reflog|submodule|send-pack|fast-import)\b|--(ab|sk|update-r)/;
+  /\b(reset|checkout|restore|switch|clean|stash|branch|rebase|pull|read-tree|update-ref|reflog|submodule|send-pack|fast-import)\b|--(ab|sk)/;
 const GIT = /\bgit\b/gi;
 const PLAIN_GIT_CALL = /(?<![\w"'])git(?: +(?:--no-pager|-C +[\w./-]+)){0,4} +[a-z][a-z-]*(?=[\s;&|)]|$)/g;
 

@@ -75,6 +75,8 @@ export interface BranchChange {
   isUnchecked?: boolean;
   /** Without a name: the options with which `git for-each-ref` lists the branches that are meant. */
   among?: string[];
+  /** The key of git's config without which it would stay. */
+  bySetting?: string;
 }
 
 export interface StashChange {

@@ -119,6 +119,35 @@ describe("a holder", () => {
       expect(verdictOf(`git rebase ${words}`)).toBe("pass");
   });
 
+  test("needs the person too if git's config makes a rebase or a pull take that branch along", () => {
+    const { box, own, other, verdictOf } = withHolder();
+    box.sh(`cd ${other.path}; echo b > b; git add b; git commit -qm b`);
+    box.sh(`cd ${own.path}; git merge -q agent/agent-a2; git commit -q --allow-empty -m c; git branch -qu main`);
+    box.data(["release", other.path, "--force"]);
+    box.sh("git commit -q --allow-empty -m trunk");
+    const expectAll = (verdict, ...commands) =>
+      expect(commands.filter((command) => verdictOf(command) !== verdict)).toEqual([]);
+
+    expectAll("pass", "git rebase main", "git pull --rebase");
+    expectAll(ASK, "git -c rebase.updateRefs rebase main", "git config --global rebase.updateRefs on; git rebase");
+    box.git("config", "rebase.updateRefs", "yes");
+    expectAll(ASK, "git rebase main", "git rebase", "git pull --rebase", "git pull -r . main");
+    expectAll("pass", "git rebase --no-update-refs main", "git rebase --continue", "git rebase --abort");
+    expectAll("pass", "git rebase -i HEAD~", "git pull", "git pull --rebase=false");
+    for (const key of ["pull.rebase", "branch.agent/agent-a1.rebase"]) {
+      box.git("config", key, "merges");
+      expectAll(ASK, "git pull");
+      expectAll("pass", "git pull --no-rebase", "git pull --ff-only");
+      box.git("config", "--unset", key);
+    }
+
+    const kept = box.git("rev-parse", "agent/agent-a2");
+    const [, advice] = /where it is: (.*) COMMAND/.exec(box.bash("git rebase main", own.fields).reason);
+    expectAll("pass", `${advice} rebase main`);
+    box.sh(`${advice} rebase -q main`, own.path);
+    expect(box.git("rev-parse", "agent/agent-a2")).toBe(kept);
+  });
+
   test("is given the local way, which passes and works", () => {
     const { box, own, other, verdictOf } = withHolder();
     const follow = (command, pattern) => {
@@ -181,3 +210,19 @@ test("doctor finds a checkout that was marked bare, and its fix works", () => {
   box.sh(check().fix);
   expect(check().status).toBe("ok");
 });
+
+test.each(["git rebase -q main", "git pull -q --rebase . main"])(
+  "an undo returns the branch that git's config made %s take along",
+  (line) => {
+    const box = gated();
+    box.sh(`git config rebase.updateRefs true; git switch -qc lower; echo a > a; git add a; git commit -qm a
+      git switch -q main; git commit -q --allow-empty -m trunk
+      git switch -qc upper lower; echo b > b; git add b; git commit -qm b`);
+    const before = box.git("rev-parse", "lower", "upper");
+    expect(box.bash(line).verdict).toBe("pass");
+    box.sh(line);
+    expect(before).not.toContain(box.git("rev-parse", "lower"));
+    box.data(["undo", box.data(["log"]).entries[0].id]);
+    expect(box.git("rev-parse", "lower", "upper")).toBe(before);
+  },
+);

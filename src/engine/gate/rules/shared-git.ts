@@ -96,7 +96,7 @@ async function byName(change: BranchChange): Promise<BranchChange[]> {
 function aboutBranches(repository: Repository, own: Lease[], changes: BranchChange[]): Objection | undefined {
   if (changes.length === 0) return undefined;
   const others = othersBranches(repository, own);
-  for (const { name, action, isForced, isUnchecked, among } of changes) {
+  for (const { name, action, isForced, isUnchecked, among, bySetting } of changes) {
     const [branch, whose] =
       name === undefined
         ? ([...others].find(([, { isCheckedOut }]) => isUnchecked || !isCheckedOut) ?? [])
@@ -109,8 +109,9 @@ function aboutBranches(repository: Repository, own: Lease[], changes: BranchChan
       name === undefined
         ? `${verb} a branch that cannot be read, perhaps ${branch}, ${whose.text}`
         : `${verb} ${name}, ${whose.text}`;
-    const localWay =
-      action === "take"
+    const localWay = bySetting
+      ? `To leave it where it is: git -c ${bySetting}=false COMMAND`
+      : action === "take"
         ? `To work from its tip: git switch --detach ${quote(name ?? "BRANCH")}`
         : action === "move"
           ? `To get your work there: ${spell(treeward("land"))}`

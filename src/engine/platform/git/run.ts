@@ -274,6 +274,14 @@ export function readGitAlias(name: string, cwd: string): string | undefined {
   return last?.includes("\n") ? last.slice(last.indexOf("\n") + 1) : undefined;
 }
 
+/** Whether any key that matches has a last value other than false. In `key`, a star stands for any subsection. */
+export function readGitSwitch(key: string, cwd: string): boolean {
+  const pattern = `^${key.replaceAll(".", "\\.").replace("*", ".*")}$`;
+  const found = askGitSync(cwd, ["config", "--null", "--type=bool-or-str", "--get-regexp", pattern])?.split("\0") ?? [];
+  const settings = new Map(found.filter(Boolean).map((setting) => setting.split("\n") as [string, string]));
+  return settings.values().some((value) => value !== "false");
+}
+
 export function askGitSync(cwd: string, args: string[]): string | undefined {
   try {
     const startedAt = performance.now();

@@ -3,11 +3,16 @@
 import { isKnown, known, UNKNOWN } from "../holes";
 import type { Options } from "../options";
 import type { BranchChange } from "../risks";
+import { isOff } from "./config";
 
 type BranchMove = Omit<BranchChange, "dir">;
+/** Asks git's config. */
+export type IsOn = (key: string) => boolean;
 
 export const FILTER_OPTIONS = `--setup= --env-filter= --tree-filter= --index-filter= --parent-filter= --msg-filter=
   --commit-filter= --tag-name-filter= --subdirectory-filter= --original= --state-branch= -d=`;
+export const OF_PAUSED_REBASE = ["--continue", "--skip", "--abort", "--quit", "--edit-todo"];
+const UPDATE_REFS = "rebase.updateRefs";
 const MANY_TIPS = /^--(all|branches|glob|stdin)\b|\.\.\./;
 
 /** It moves every branch that holds the commit, wherever that branch is checked out. */
@@ -18,15 +23,30 @@ export function history(options: Options): BranchMove[] {
     : rewrittenAmong([`--contains=${commit}`]);
 }
 
-/** With --update-refs, it also moves the branches that point into the range, unless they are checked out. */
-export function rebase(options: Options): BranchMove[] {
+export function rebase(options: Options, isOn: IsOn): BranchMove[] {
+  if (options.has(...OF_PAUSED_REBASE)) return [];
   const [upstream = "@{upstream}", branch] = options.has("--root")
     ? [undefined, ...options.operands]
     : options.operands;
   const named = branch === undefined ? [] : [moved(branch, false)];
-  if (options.last("--update-refs", "--no-update-refs") !== "--update-refs") return named;
+  const flag = options.last("--update-refs", "--no-update-refs");
+  if (flag ? flag === "--no-update-refs" : !isOn(UPDATE_REFS)) return named;
   const range = [`--merged=${branch ?? "HEAD"}`, ...(options.has("--root") ? [] : [`--no-merged=${upstream}`])];
-  return [...named, ...rewrittenAmong(range).map((move) => ({ ...move, isUnchecked: false }))];
+  return [...named, ...takenAlong(range, flag ? undefined : UPDATE_REFS)];
+}
+
+export function pull(options: Options, isOn: IsOn): BranchMove[] {
+  const flag = options.last("-r", "--no-rebase");
+  const rebases = () => (flag ? !isOff(options.value("-r")) : isOn("pull.rebase") || isOn("branch.*.rebase"));
+  if (flag === "--no-rebase" || options.has("--ff-only") || !isOn(UPDATE_REFS) || !rebases()) return [];
+  const [remote, branch] = options.operands;
+  const upstream = branch === undefined ? "@{upstream}" : remote === "." ? branch : `${remote}/${branch}`;
+  return takenAlong(["--merged=HEAD", `--no-merged=${upstream}`], UPDATE_REFS);
+}
+
+/** A rebase that updates refs also moves the branches that point into its range, unless they are checked out. */
+function takenAlong(range: string[], bySetting: string | undefined): BranchMove[] {
+  return rewrittenAmong(range).map((move) => ({ ...move, isUnchecked: false, bySetting }));
 }
 
 export function replay(options: Options): BranchMove[] {

@@ -7,11 +7,24 @@ import type { BranchChange, Risk, SettingChange, StashChange } from "../risks";
 import type { Shell } from "../shell";
 import { table } from "../table";
 import { CONFIG_OPTIONS, CONFIG_VERBS } from "./commands";
+import { isSwitchedOn } from "./config";
 import { repositoryFolder } from "./places";
-import { FILTER_OPTIONS, history, lfsMigration, moved, rebase, replay, rewritten, rewrittenTips } from "./rewrites";
+import type { IsOn } from "./rewrites";
+import {
+  FILTER_OPTIONS,
+  history,
+  lfsMigration,
+  moved,
+  OF_PAUSED_REBASE,
+  pull,
+  rebase,
+  replay,
+  rewritten,
+  rewrittenTips,
+} from "./rewrites";
 
 type Change<Kind> = Kind extends { dir: string } ? Omit<Kind, "dir"> : never;
-type Reader = (options: Options) => Change<Risk>[];
+type Reader = (options: Options, isOn: IsOn) => Change<Risk>[];
 
 const STASH_REF = "refs/stash";
 const BRANCH_PREFIX = "refs/heads/";
@@ -22,7 +35,8 @@ const CHANGERS = table<[OptionSpec, Reader]>({
   branch: ["-d|--delete -m|--move -c|--copy -f|--force -r|--remotes -u|--set-upstream-to= --unset-upstream", branch],
   checkout: ["-b= -B= --ignore-other-worktrees", switchTo],
   switch: ["-b|-c|--create= -B|-C|--force-create= --ignore-other-worktrees", switchTo],
-  rebase: ["--onto= -x|--exec= -s= -X= --root --update-refs --no-update-refs", rebase],
+  rebase: [`--onto= -x|--exec= -s= -X= --root --update-refs --no-update-refs ${OF_PAUSED_REBASE.join(" ")}`, rebase],
+  pull: ["-r|--rebase? --no-rebase --ff --ff-only -s|--strategy= -X|--strategy-option= --depth=", pull],
   "update-ref": ["-m= -d --stdin", updateRef],
   refs: ["--message= --ref-format= --no-reflog", refs],
   // Its input names the refs.
@@ -49,7 +63,7 @@ export function reportSharedChanges(subcommand: string, args: string[], shell: S
   if (!options) return;
   const dir = known(repositoryFolder(shell)) ?? shell.line.context.cwd;
   const { soFar } = shell.line;
-  for (const change of read(options)) {
+  for (const change of read(options, (key) => isSwitchedOn(key, shell))) {
     if (change.kind === "setting" && change.file) change.file = known(shell.resolve(change.file));
     if (change.kind === "stash" && (soFar.has("commit") || soFar.has("undo"))) change.mayBeEmpty = true;
     // By then, a revision may mean another commit than it does now.

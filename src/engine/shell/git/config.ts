@@ -1,3 +1,5 @@
+// Git's config as a line would find it: its aliases, and the switches that change what a command does.
+
 import { known, withoutMarks } from "../holes";
 import { TooComplex } from "../limits";
 import { parseLeadingOptions } from "../options";
@@ -10,11 +12,11 @@ const MOST_LOOK_UPS = 100;
 
 /** `git -c key=value`, or `git --config-env key=VARIABLE`. */
 export function setForCall(option: string, setting: string, shell: Shell): void {
-  const [, key = "", value = ""] = /^([^=]*)=(.*)/s.exec(setting) ?? [];
+  const [, key = "", value = "true"] = /^([^=]*)(?:=(.*))?/s.exec(setting) ?? [];
   shell.scope.set(key.toLowerCase(), [option === "-c" ? value : (shell.variable(value) ?? "")]);
 }
 
-/** `git config`: remembers an alias for the rest of the line. */
+/** `git config`: remembers a setting for the rest of the line. */
 export function configure(args: string[], shell: Shell): void {
   const isVerb = args[0] === "set" || args[0] === "unset";
   const options = parseLeadingOptions(args.slice(isVerb ? 1 : 0), CONFIG_OPTIONS);
@@ -25,14 +27,24 @@ export function configure(args: string[], shell: Shell): void {
 }
 
 export function aliasFor(name: string, shell: Shell): string | undefined {
-  const key = `alias.${name.toLowerCase()}`;
-  return (
-    shell.scope.get(key)?.[0] ??
-    fromEnvironment(key, shell) ??
-    shell.line.gitConfig.get(key) ??
-    fromWrittenFile(name, shell) ??
-    lookUp(name.toLowerCase(), shell)
-  );
+  const lower = name.toLowerCase();
+  return fromLine(`alias.${lower}`, shell) ?? fromWrittenFile(name, shell) ?? lookUp(lower, shell);
+}
+
+/** A value that cannot be read counts as on, and so does one that would take a look-up too many. */
+export function isSwitchedOn(key: string, shell: Shell): boolean {
+  const { context, gitLookUps } = shell.line;
+  const [lower, dir] = [key.toLowerCase(), known(repositoryFolder(shell)) ?? context.cwd];
+  const ask = () => String(gitLookUps.size >= MOST_LOOK_UPS || (context.gitSwitch?.(lower, dir) ?? false));
+  return !isOff(fromLine(lower, shell) ?? gitLookUps.getOrInsertComputed(`=${lower} ${dir}`, ask));
+}
+
+export function isOff(value: string | undefined): boolean {
+  return value !== undefined && /^(false|no|off|0|)$/i.test(value);
+}
+
+function fromLine(key: string, shell: Shell): string | undefined {
+  return shell.scope.get(key)?.[0] ?? fromEnvironment(key, shell) ?? shell.line.gitConfig.get(key);
 }
 
 function fromEnvironment(key: string, shell: Shell): string | undefined {
