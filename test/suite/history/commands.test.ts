@@ -398,3 +398,26 @@ test("a branch that is deleted from a bare repository's own folder comes back", 
   box.data(["undo", `${id}`], { cwd: bare });
   expect(box.sh("git rev-parse idea", bare)).toBe(tip);
 });
+
+test("the person is asked before a line drops what only a submodule's stash or branch has", () => {
+  const box = guarded();
+  addSubmodule(box);
+  const asked = (...lines) => lines.filter((line) => box.gate(line).verdict === "ask NEEDS_PERSON");
+  const DROPS = ["git -C sub stash drop", "cd sub && git stash clear", "git -C sub branch -D old"];
+  expect(asked(...DROPS)).toEqual([]);
+
+  box.sh(`cd sub; git switch -qc recent; git commit -q --allow-empty -m recent; git switch -q -
+    git branch old "$(git commit-tree -m old HEAD^{tree})"; echo idea > notes; git stash -qu`);
+  expect(asked(...DROPS)).toEqual(DROPS);
+  expect(box.gate(DROPS[0]).reason).toContain(`the stash of the submodule ${join(box.repo, "sub")}`);
+  // HEAD's reflog keeps the commits of `recent`.
+  const HARMLESS = [
+    "git -C sub branch -D recent",
+    "git -C sub branch -d old",
+    "git -C sub stash pop",
+    "git stash drop",
+  ];
+  expect(asked(...HARMLESS)).toEqual([]);
+  box.sh("git -C sub branch copy old");
+  expect(asked(DROPS[2])).toEqual([]);
+});

@@ -29,6 +29,7 @@ import { touchedBy } from "../aim";
 import { existing } from "../named-files";
 import type { GateContext, ShellAction } from "../request";
 import { askThePerson } from "../request";
+import { lostInSubmodules } from "../submodule-refs";
 
 const PATIENCE_MS = 20_000;
 /** Copying stops this long before the deadline, to leave time for filing the snapshot. */
@@ -99,7 +100,8 @@ async function save(
   if (risks.some((risk) => deletesHistory(project, risk)) && (await holdsOnlyCopy(project, snapshot))) {
     return "the command deletes the repository, which has commits or work that no remote has";
   }
-  return doomed[0] ? `${someOf(doomed.map(({ path }) => path))}: ${doomed[0].why}` : "";
+  if (doomed[0]) return `${someOf(doomed.map(({ path }) => path))}: ${doomed[0].why}`;
+  return (await lostInSubmodules(checkout.path, risks)) ?? "";
 }
 
 /** A snapshot that fails must not hold up a line that would destroy nothing. */
