@@ -184,7 +184,9 @@ async function advance(job: Job, queue: Queued[], known: Ref[], bench: Workbench
   for (let attempt = 1; attempt <= MOST_ATTEMPTS + withdrawn.length; attempt++) {
     const from = requireBranch(refs, target);
     const { arrivals, failures } = await plannerFor(refs).plan(from, queue, withdrawn);
-    const move: Move = { target, from, to: arrivals.at(-1)?.commit ?? from, arrivals, purpose: keep ? "keep" : "land" };
+    const to = arrivals.at(-1)?.commit ?? from;
+    const refEdits = await bench.hookRefs.leadingTo(to);
+    const move: Move = { target, from, to, arrivals, purpose: keep ? "keep" : "land", refEdits };
     if (!locked) return { move, failures };
 
     // Checks and hooks may have taken minutes.

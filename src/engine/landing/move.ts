@@ -3,7 +3,8 @@
 //   2. look once more at the branch and at what is in the way;
 //   3. write the move down;
 //   4. move the branch by compare-and-swap. This decides it: recovery goes back before this step, and on after it;
-//   5. update the files and a copy of the index, put the copy in place, and unlock.
+//   5. update the files and a copy of the index, put the copy in place, and unlock;
+//   6. make the tags and notes that hooks made along with the commits.
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
@@ -29,6 +30,7 @@ import { someOf } from "../platform/text";
 import { titleOf } from "../state/lease";
 import type { Tree } from "../tree/inspect";
 import { catchUp, follow } from "./follow";
+import { applyRefEdits } from "./hook-refs";
 import { Setback } from "./setback";
 import type { Carried, Leap } from "./target-checkout";
 import { checkoutsWith, requireClearWay } from "./target-checkout";
@@ -78,8 +80,10 @@ export async function moveBranch(project: Locked<"landing", Project>, leap: Leap
           ? withIndexLocked(project, leap, checkout, (index) => moveBoth(project, leap, mover, checkout, index))
           : (await moveRef(project, leap, mover)) !== undefined,
     );
-    if (hasMoved) mover.noteMoved(paths);
-    else mover.callOff();
+    if (hasMoved) {
+      await applyRefEdits(project, leap.refEdits);
+      mover.noteMoved(paths);
+    } else mover.callOff();
     if (hasMoved && checkout) await markOperation(project, checkout, "after", mover.name);
     return hasMoved;
   } catch (error) {
@@ -163,9 +167,11 @@ export async function completeMove(
       },
     );
   }
-  if (tip === to) return true;
   // Someone may have deleted the lock and committed on top. The move then counts as done, and the files are left alone.
-  return move.purpose !== "undo" && tip !== undefined && isContained(project.mainDir, to, [tip]);
+  const hasMoved =
+    tip === to || (move.purpose !== "undo" && tip !== undefined && (await isContained(project.mainDir, to, [tip])));
+  if (hasMoved) await applyRefEdits(project, move.refEdits);
+  return hasMoved;
 }
 
 export function liftLocksOfMoves(repository: Repository): void {

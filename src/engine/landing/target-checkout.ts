@@ -23,7 +23,7 @@ const EVERY_PATH = ["-z", "--no-renames", "--ignore-submodules=none"];
 const [ABSENT, SUBMODULE] = ["000000", "160000"];
 
 /** A branch's way from one commit to another. */
-export interface Leap extends Pick<Move, "target" | "from" | "to"> {
+export interface Leap extends Pick<Move, "target" | "from" | "to" | "refEdits"> {
   carried?: Carried;
 }
 

@@ -9,6 +9,7 @@ import { HEADS } from "../platform/git/refs";
 import { git, gitLines, gitRecords } from "../platform/git/run";
 import { linkKeys } from "../tree/git-settings";
 import type { GitHabits } from "./git-habits";
+import type { RefTable } from "./hook-refs";
 import type { GitSetup } from "./workbench-hooks";
 
 const STEERING_FILES = ".gitattributes\n/.gitmodules\n";
@@ -63,24 +64,19 @@ export async function layOutLightTree(
 }
 
 /**
- * Hooks ask which branch they are on. So git gets a repository that shares all with the real one but its refs, and in
- * which `tree` is on the target. A commit there moves no real branch. Returns the variables that lead git to it.
+ * Hooks ask which branch they are on, and may make tags or notes. So git gets a repository that shares all with the real
+ * one but its refs, which are `refs`. `head` is a ref or a commit. Returns the variables that lead git to it.
  */
 export async function layOutStandIn(
   { commonDir }: Project,
   habits: GitHabits,
-  tree: string,
-  gitDir: string,
+  { tree, gitDir, head, refs }: { tree: string; gitDir: string; head: string; refs: RefTable },
 ): Promise<Record<string, string>> {
-  const target = HEADS + habits.target;
-  const [[head, index = ""], refs] = await Promise.all([
-    gitLines(tree, ["rev-parse", "HEAD", "--path-format=absolute", "--git-path", "index"]),
-    gitLines(tree, ["for-each-ref", "--format=%(objectname) %(refname)"]),
-  ]);
-  const packed = refs.map((line) => (line.endsWith(` ${target}`) ? `${head} ${target}\n` : `${line}\n`));
+  const [index = ""] = await gitLines(tree, ["rev-parse", "--path-format=absolute", "--git-path", "index"]);
+  const packed = Array.from(refs, ([name, id]) => `${id} ${name}\n`);
   mkdirSync(join(gitDir, "refs"));
   writeFileSync(join(gitDir, "packed-refs"), encodeLossless(packed.join("")));
-  writeFileSync(join(gitDir, "HEAD"), encodeLossless(`ref: ${target}\n`));
+  writeFileSync(join(gitDir, "HEAD"), encodeLossless(head.startsWith(HEADS) ? `ref: ${head}\n` : `${head}\n`));
 
   for (const name of listFolder(commonDir).filter((name) => !NOT_SHARED.includes(name))) {
     const real = join(commonDir, name);

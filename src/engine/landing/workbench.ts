@@ -9,12 +9,14 @@ import { join } from "node:path";
 import type { Project } from "../config/project";
 import { BY_NOBODY } from "../lineage/throwaway";
 import { deleteTree } from "../platform/delete";
+import { HEADS } from "../platform/git/refs";
 import { git, gitAsPerson, gitFailure } from "../platform/git/run";
 import { pathIn } from "../platform/git/status";
 import { randomId } from "../platform/ids";
 import { statePath } from "../platform/layout";
 import { beginBriefLease, endBriefLease } from "./brief-leases";
 import type { GitHabits, Operation } from "./git-habits";
+import { HookRefs, refTableOf } from "./hook-refs";
 import { Conflict } from "./setback";
 import { type GitSetup, noHooks, personsHooks } from "./workbench-hooks";
 import { isSteeredFromTop, layOutLightTree, layOutStandIn } from "./workbench-layouts";
@@ -51,13 +53,16 @@ export class Workbench {
   private leaseId: string | undefined;
   private scratch: string | undefined;
   readonly warnings = new Set<string>();
+  readonly hookRefs: HookRefs;
 
   constructor(
     private readonly project: Project,
     readonly habits: GitHabits,
     /** It only finds out what would happen, and so runs no hook and signs nothing. */
     private readonly isDryRun: boolean,
-  ) {}
+  ) {
+    this.hookRefs = new HookRefs(project, habits.target);
+  }
 
   /** Leaves the tree clean at this commit. Only a dry run may call it outside the landing queue. End with `close`. */
   async standAt(commit: string, operation: Operation): Promise<void> {
@@ -77,16 +82,12 @@ export class Workbench {
     const hooks = this.isDryRun
       ? { settings: [...noHooks(this.habits), ...ONLY_PRETENDING], env: BY_NOBODY }
       : await personsHooks(this.habits, operation, isLease ? folder : undefined, () => this.newFolder());
-    // A rebase detaches HEAD wherever it runs.
-    const standIn =
-      isLease && operation !== "rebase"
-        ? await layOutStandIn(this.project, this.habits, folder, this.newFolder())
-        : undefined;
+    const standIn = isLease ? await this.openStandIn(operation) : undefined;
 
     const command = [...asOptions([...settings, ...hooks.settings]), ...args];
     const result = await gitAsPerson(folder, command, {
       input,
-      env: { ...env, ...hooks.env, ...standIn, ...NO_EDITOR },
+      env: { ...env, ...hooks.env, ...standIn?.env, ...NO_EDITOR },
     });
     if (!result.ok) {
       const unmerged = (await this.ask(["ls-files", "-z", "--unmerged"])).split("\0").filter(Boolean).map(pathIn);
@@ -94,8 +95,11 @@ export class Workbench {
       if (operation === "rebase") await this.ask(["rebase", "--quit"]).catch(() => undefined);
       throw unmerged.length > 0 ? new Conflict([...new Set(unmerged)]) : gitFailure(folder, command, result);
     }
-    const commit = (await git(folder, ["rev-parse", "HEAD"], { env: standIn })).trim();
-    if (standIn) await this.ask(["update-ref", "--no-deref", "HEAD", commit]);
+    const commit = (await git(folder, ["rev-parse", "HEAD"], { env: standIn?.env })).trim();
+    if (standIn && commit !== standIn.start) {
+      this.hookRefs.note(commit, standIn.refs, await refTableOf(folder, standIn.env));
+      await this.ask(["update-ref", "--no-deref", "HEAD", commit]);
+    }
     return commit;
   }
 
@@ -147,6 +151,16 @@ export class Workbench {
     );
     for (const warning of [...setup.warnings, setup.failure ?? []].flat()) this.warnings.add(warning);
     return { folder: path, settings: [], env: {}, kind: "lease" };
+  }
+
+  private async openStandIn(operation: Operation) {
+    const { project, habits, folder: tree } = this;
+    const start = (await git(tree, ["rev-parse", "HEAD"])).trim();
+    const refs = await this.hookRefs.tableAt(start, tree);
+    // A rebase detaches HEAD wherever it runs.
+    const head = operation === "rebase" ? start : HEADS + habits.target;
+    if (head !== start) refs.set(head, start);
+    return { start, refs, env: await layOutStandIn(project, habits, { tree, gitDir: this.newFolder(), head, refs }) };
   }
 
   private async endLease(): Promise<void> {

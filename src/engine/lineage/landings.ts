@@ -55,6 +55,10 @@ export type Arrival = z.infer<typeof arrivalSchema>;
 /** The fields of an arrival that are also known for a merge on a remote. */
 export type Landed = Pick<Arrival, "leaseId" | "branch" | "into" | "tip" | "base" | "commit" | "stacked" | "leftOut">;
 
+/** What a hook did to a ref, by its full name. Null means that it did not exist. */
+const refEditSchema = z.object({ name: z.string(), from: z.nullable(z.string()), to: z.nullable(z.string()) });
+export type RefEdit = z.infer<typeof refEditSchema>;
+
 export const moveSchema = z.object({
   target: z.string(),
   from: z.string(),
@@ -62,6 +66,8 @@ export const moveSchema = z.object({
   arrivals: z.array(arrivalSchema),
   /** What the move is for. "keep" is a landing that leaves its leases as they are. */
   purpose: z.enum(["land", "keep", "undo"]),
+  /** These are made along with it; see landing/hook-refs.ts. */
+  refEdits: z.optional(z.array(refEditSchema)),
 });
 export type Move = z.infer<typeof moveSchema>;
 

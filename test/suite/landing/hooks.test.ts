@@ -1,6 +1,6 @@
 // What git's hooks may do to a landing. twin.test.ts compares the commits that they leave with plain git's.
 
-import { expect, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import { eventually } from "../../support/sandbox";
 import { expectAgreement, gitShim } from "../leases/support";
@@ -57,6 +57,52 @@ test("a hook that stashes and cleans up costs the person no stash", () => {
   box.sh("for text in older newer; do echo $text > README.md; git stash -q; done");
   box.land("one");
   expect(box.sh("git show stash@{1}:README.md stash@{0}:README.md")).toBe("older\nnewer");
+});
+
+describe("the tags and notes that a hook makes", () => {
+  /** Each run numbers its tag after those that it sees. */
+  const MARKING = `n=$(($(git tag | wc -l) + 1)); git tag -am Built build-$n
+    git notes append -m "note $n" $(git rev-list --max-parents=0 HEAD)`;
+  const marks = (box) => box.sh("git tag; git log --format=%N main").split("\n").filter(Boolean);
+
+  describe.each(["merge", "squash", "rebase"])("in a %s", (strategy) => {
+    test("are kept for the leases that land, and for no other", () => {
+      const box = withHooks({ "prepare-commit-msg": MARKING }, ["one", "two", "three"], { check: "test ! -e two.txt" });
+      expect(ridsOf(box.attempt("land", "--all", "--strategy", strategy).data.landed)).toEqual(["one", "three"]);
+      expect(marks(box)).toEqual(["build-1", "build-2", "note 1", "note 2"]);
+      expect(box.git("cat-file", "-t", "build-2")).toBe("tag");
+    });
+
+    test("are not left behind by a landing that fails", () => {
+      const box = withHooks({ "prepare-commit-msg": MARKING }, ["one"], { check: "false" });
+      expectRefusal(box, ["one", "--strategy", strategy], "CHECK_FAILED");
+      expect(box.git("for-each-ref", "refs/tags", "refs/notes")).toBe("");
+    });
+  });
+
+  test.each(["merge", "rebase"])("are kept by a sync with a %s", (strategy) => {
+    const box = withHooks({ "prepare-commit-msg": MARKING });
+    box.must("sync", "one", "--strategy", strategy);
+    expect(marks(box)).toEqual(["build-1", "note 1"]);
+  });
+
+  test("take nothing from those that were made during the checks", () => {
+    const check = "git tag build-1 main^; git notes add -m mine main";
+    const box = withHooks({ "commit-msg": MARKING }, ["one"], { check });
+    const { stderr } = box.run(["worktree", "land", "one"]);
+    expect([marks(box), box.tip("build-1")]).toEqual([["build-1", "mine", "note 1"], box.tip("main^^")]);
+    expect(stderr).toContain("A hook set refs/tags/build-1");
+  });
+
+  test("are kept when prune finishes a killed landing", () => {
+    const box = withHooks({ "commit-msg": MARKING });
+    box.run(["worktree", "land", "one"], {
+      env: gitShim(box, 'case "$*" in update-ref*refs/tags/*) kill -9 $PPID; exit 1;; esac'),
+    });
+    expect([box.exists("one.txt"), box.git("tag")]).toEqual([true, ""]);
+    box.must("prune");
+    expect(marks(box)).toEqual(["build-1", "note 1"]);
+  });
 });
 
 test("a prediction runs no hook", () => {

@@ -4,7 +4,7 @@
 import type { Project } from "../../config/project";
 import type { SyncStrategy } from "../../config/schema";
 import { type Borrowed, borrowedTips, Lineage, mergeBasesOf, NOTHING_BORROWED } from "../../lineage/borrowed";
-import { submissionOf } from "../../lineage/landings";
+import { type RefEdit, submissionOf } from "../../lineage/landings";
 import type { Published } from "../../lineage/published";
 import { nameOnRemote, publishedAs } from "../../lineage/published";
 import { asTaker, targetCommitsOf, targetOf } from "../../lineage/target";
@@ -45,6 +45,7 @@ export interface CaughtUp {
   /** The tip of its branch on the remote, if that had commits to take in. */
   taken?: Published;
   hasMerged: boolean;
+  refEdits?: RefEdit[];
 }
 
 export class CatchUp {
@@ -83,7 +84,7 @@ export class CatchUp {
     const divergence = fronts.length > 1 && this.rebases(borrowed) && (await divergenceOf(project, refs, target));
     if (divergence) throw divergence;
     for (const front of fronts) await this.takeIn(nameOfLine(refs, target, front), front, borrowed, true);
-    return this.result;
+    return { ...this.result, refEdits: await this.bench.hookRefs.leadingTo(this.result.commit) };
   }
 
   private async takeReviewersIn(published: Published & { tip: string }, targets: string[]): Promise<void> {

@@ -287,8 +287,8 @@ class SyncJob {
     caller: string[],
   ) {
     const { project, result, locked } = this;
-    const { commit, strides, moves, taken, hasMerged } = caughtUp;
-    const leap = { target: lease.branch, from, to: commit };
+    const { commit, strides, moves, taken, hasMerged, refEdits } = caughtUp;
+    const leap = { target: lease.branch, from, to: commit, refEdits };
     const onto = strides.map(({ name }) => name);
     if (!locked) {
       const paths = (await planCarrying(project, lease, leap))?.changes.map(({ path }) => path) ?? [];
