@@ -36,7 +36,7 @@ import type { Carried, Leap } from "./target-checkout";
 import { checkoutsWith, requireClearWay } from "./target-checkout";
 
 /** Recovery knows our lock by this exact text. Do not change it, since an earlier release may have left one. */
-const OUR_LOCK = "A landing holds this lock. If it was killed, run: treeward worktree prune\n";
+export const OUR_LOCK = "A landing holds this lock. If it was killed, run: treeward worktree prune\n";
 
 /** What a landing and a sync each do in their own way. */
 interface Mover {
@@ -157,7 +157,10 @@ export async function completeMove(
 ): Promise<boolean> {
   const { target, to } = move;
   const [checkout] = checkoutsWith(project, target);
-  await outwaitOurGits(project, move, checkout?.path ?? project.mainDir);
+  await outwaitOurGits(project, checkout?.path ?? project.mainDir, [
+    ["update-ref", to],
+    ["read-tree", move.carried ? "-u" : to],
+  ]);
   removeRefLocks(project, move, checkout);
   const tip = await resolveCommit(project.mainDir, HEADS + target);
   if (tip === to && checkout) {
@@ -178,11 +181,9 @@ export function liftLocksOfMoves(repository: Repository): void {
   for (const gitDir of [repository.commonDir, ...gitDirsOf(repository)]) liftIndexLock(gitDir, OUR_LOCK);
 }
 
-/** The git that was moving the branch or writing the files may have survived the kill, and be at it still. */
-async function outwaitOurGits({ config }: Project, { to, carried }: Leap, cwd: string): Promise<void> {
-  const survivors = [["update-ref", to], carried ? ["read-tree", "-u"] : ["read-tree", to]].flatMap((words) =>
-    gitsRunning(cwd, words),
-  );
+/** A git may have survived the kill, and be at it still. Each of `commands` is the arguments that tell one. */
+export async function outwaitOurGits({ config }: Project, cwd: string, commands: string[][]): Promise<void> {
+  const survivors = commands.flatMap((words) => gitsRunning(cwd, words));
   for (const deadline = Date.now() + config.setupTimeoutMs; survivors.some(isStillRunning); await Bun.sleep(25)) {
     if (Date.now() < deadline) continue;
     const problem = `An interrupted landing or sync has left ${survivors.map(describeOccupant).join(", ")} running in ${cwd}. End it first.`;

@@ -61,7 +61,7 @@ async function finishLanding(project: Locked<"landing", Project>, entry: Landing
     return ["An interrupted landing had not moved its target, and was called off."];
   }
   noteMoved(project, await pathsBetween(project.mainDir, move.from, move.to));
-  const warnings = await followSubmodules(project, move);
+  const warnings = await followSubmodules(project, move, { wasKilled: true });
   const notes = (await settle(project, move)).map((arrival) => {
     const { into, kept } = arrival;
     return move.purpose === "undo"

@@ -6,17 +6,21 @@ import type { Project } from "../config/project";
 import { explain } from "../platform/errors";
 import { entryAt } from "../platform/files";
 import { gitDirOf } from "../platform/git/locate";
-import { branchOf, resolveCommit } from "../platform/git/refs";
-import { askGit, git, tryGit } from "../platform/git/run";
+import { resolveCommit } from "../platform/git/refs";
+import { askGit, git } from "../platform/git/run";
 import { SUBMODULE_MODE } from "../platform/git/status";
 import { gitIn, spell } from "../platform/next-action";
 import { pausedOperations } from "../tree/paused";
+import { recordedCommit } from "../tree/submodules";
+import { cloneSubmodule, emptyTree, finishClone, finishSwitch, switchSubmodule, updateOf } from "./submodule-checkout";
 import type { Leap } from "./target-checkout";
 import { changesBetween, checkoutsWith } from "./target-checkout";
 
 interface FollowOptions {
   /** Also clone those that the move adds, as a spawn does. In their own checkout, a person chooses which to have. */
   setsUpNew?: boolean;
+  /** An earlier run may have done any part of this. */
+  wasKilled?: boolean;
 }
 
 /** It may fetch. Returns a warning for each submodule that stays behind. */
@@ -27,33 +31,33 @@ export async function followSubmodules(project: Project, leap: Leap, options: Fo
 
 async function followIn(project: Project, tree: string, from: string, to: string, options: FollowOptions) {
   if (from === to || !entryAt(join(tree, ".gitmodules"))) return [];
-  const timeoutMs = project.config.setupTimeoutMs;
   const warnings: string[] = [];
   for (const change of await changesBetween(tree, from, to)) {
     const [before, after] = [commitIn(change.from), commitIn(change.to)];
     if (!after) continue;
     const folder = join(tree, change.path);
-    const update = (...flags: string[]) => [
-      "--literal-pathspecs",
-      "submodule",
-      "update",
-      "--init",
-      "--recursive",
-      ...flags,
-      "--",
-      change.path,
-    ];
     const warn = (cause: string, ...flags: string[]) =>
       warnings.push(
-        `The submodule ${folder} did not follow. ${cause}\nTo bring it along: ${spell(gitIn(tree, ...update(...flags)))}`,
+        `The submodule ${folder} did not follow. ${cause}\nTo bring it along: ${spell(gitIn(tree, ...updateOf(change.path, "--recursive", ...flags)))}`,
       );
     try {
-      if (!entryAt(join(folder, ".git"))) {
-        if (!before && options.setsUpNew) await git(tree, update(), { timeoutMs });
+      const isWanted = !before && options.setsUpNew;
+      if (options.wasKilled) {
+        if (isWanted) await finishClone(project, tree, change.path, after);
+        else if (before) await finishSwitch(project, folder, before, after);
+        // Someone has committed or checked out something else since.
+        if ((await recordedCommit(tree, "HEAD", change.path)) !== after) continue;
+      }
+      const isThere = () => entryAt(join(folder, ".git")) !== undefined;
+      if (isWanted && !isThere()) await cloneSubmodule(project, tree, change.path, after);
+      if (!isThere()) continue;
+      const head = await resolveCommit(folder, "HEAD");
+      if (head === after) {
+        // Those inside it may not have had their turn.
+        if (isWanted || options.wasKilled)
+          warnings.push(...(await followIn(project, folder, before ?? (await emptyTree(folder)), after, options)));
         continue;
       }
-      const head = await resolveCommit(folder, "HEAD");
-      if (head === after) continue;
       if (!before || head !== before || (await hasEdits(folder)) || (await isPaused(folder))) {
         warn("It has work of its own.");
         continue;
@@ -67,7 +71,7 @@ async function followIn(project: Project, tree: string, from: string, to: string
         warn("Its update setting keeps it on its branch.");
         continue;
       }
-      await switchTo(folder, after, timeoutMs);
+      await switchSubmodule(project, folder, before, after);
       warnings.push(...(await followIn(project, folder, before, after, options)));
     } catch (error) {
       warn(explain(error).message);
@@ -98,16 +102,4 @@ async function updateSettingOf(tree: string, path: string): Promise<string> {
   const key = (await askGit(tree, [...declared, ...named]))?.replace(/path$/, "update");
   if (!key) return "checkout";
   return (await askGit(tree, ["config", key])) ?? (await askGit(tree, [...declared, key])) ?? "checkout";
-}
-
-/** As `git submodule update` does, except that it overwrites no ignored file, and that an undo returns to the branch. */
-async function switchTo(folder: string, commit: string, timeoutMs: number): Promise<void> {
-  const fetch = ["fetch", "--quiet", "--no-recurse-submodules"];
-  if (!(await resolveCommit(folder, commit))) await tryGit(folder, fetch, { timeoutMs });
-  // It may be on none of the branches that the submodule fetches.
-  if (!(await resolveCommit(folder, commit))) await git(folder, [...fetch, "origin", commit], { timeoutMs });
-  const former = await askGit(folder, ["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "@{-1}"]);
-  const branch = former && (await resolveCommit(folder, former)) === commit ? branchOf(former) : undefined;
-  const checkout = ["checkout", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules"];
-  await git(folder, [...checkout, ...(branch ? [branch, "--"] : ["--detach", commit])], { timeoutMs });
 }

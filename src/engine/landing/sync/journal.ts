@@ -21,10 +21,13 @@ import type { Carried, Leap } from "../target-checkout";
 import type { Carrying } from "./work";
 import { planCarrying, renewBaseline } from "./work";
 
-interface SyncDetail extends Partial<Pinned> {
-  leap?: Leap;
-}
-export type SyncEntry = LogEntry<Required<SyncDetail>>;
+type SyncDetail = {
+  pinned: Pinned["pinned"];
+  leap: Leap;
+  /** The branch and its tree have moved, and only the submodules remain to follow. */
+  hasMoved?: boolean;
+};
+export type SyncEntry = LogEntry<SyncDetail>;
 
 interface Occasion extends Pick<LogEntry, "kind" | "summary"> {
   undoes?: number;
@@ -34,13 +37,13 @@ interface Occasion extends Pick<LogEntry, "kind" | "summary"> {
   confirm(): void;
 }
 
-/** Returns the paths that have changed. */
+/** Returns the paths that have changed, and a warning for each submodule that stays behind. */
 export async function moveLease(
   project: Locked<"landing", Project>,
   lease: Lease,
   leap: Leap,
   occasion: Occasion,
-): Promise<string[]> {
+): Promise<{ paths: string[]; warnings: string[] }> {
   const { kind, summary, undoes, expected, confirm } = occasion;
   const { target, from, to } = leap;
   let [id, changed] = [0, [] as string[]];
@@ -75,17 +78,19 @@ export async function moveLease(
     },
     noteMoved(paths) {
       changed = paths;
-      changeEntry(project, id, { isDone: true, paths });
+      changeEntry(project, id, { paths, detail: { ...detailOf(carrying?.carried), hasMoved: true } });
     },
     callOff: () => dropEntry(project, id),
   });
   if (!hasMoved) throw new Setback("TARGET_MOVED", `Its branch ${target} has moved meanwhile.`, []);
   if (carrying) await renewBaseline(project, lease, carrying);
-  return changed;
+  const warnings = await followSubmodules(project, leap, { setsUpNew: true });
+  changeEntry(project, id, { isDone: true });
+  return { paths: changed, warnings };
 }
 
 export function syncsUnderWay(state: HasState): SyncEntry[] {
-  return operationsUnderWay<Required<SyncDetail>>(state).filter(({ detail }) => detail.leap);
+  return operationsUnderWay<SyncDetail>(state).filter(({ detail }) => detail.leap);
 }
 
 /** Returns what it did, in sentences. */
@@ -93,12 +98,14 @@ export async function recoverSyncs(project: Locked<"landing", Project>): Promise
   const notes: string[] = [];
   for (const { id, summary, leases, detail } of syncsUnderWay(project)) {
     const { from, to } = detail.leap;
-    const hasMoved = await completeMove(project, detail.leap);
+    const hasMoved = detail.hasMoved || (await completeMove(project, detail.leap));
     if (hasMoved) {
       const paths = await pathsBetween(project.mainDir, from, to);
       const news = `${summary}. These files changed, so read them again before you edit them: ${someOf(paths, 50)}.`;
-      for (const { leaseId } of leases) await tell(project, leaseId, news);
-      notes.push(...(await followSubmodules(project, detail.leap, { setsUpNew: true })));
+      const warnings = await followSubmodules(project, detail.leap, { setsUpNew: true, wasKilled: true });
+      for (const { leaseId } of leases)
+        await tell(project, leaseId, [news, ...warnings].join(" ").replaceAll("\n", " "));
+      notes.push(...warnings);
       changeEntry(project, id, { isDone: true, paths });
     } else dropEntry(project, id);
     notes.push(

@@ -1,7 +1,7 @@
 // Brings leases onto their targets. Until step 3 a lease's branch and tree are as they were:
 //   1. fetch (remote/fetch.ts), and wait for our turn among the landings (queue.ts);
 //   2. have git make the new commits, in a tree of our own (catch-up.ts);
-//   3. move the branch and its tree, with the uncommitted work (journal.ts, carry.ts, move.ts);
+//   3. move the branch and its tree, with the uncommitted work and the submodules (journal.ts, carry.ts, move.ts);
 //   4. run `prepare` again if it read a file that has changed, and tell the lease's agent.
 
 import type { Project } from "../../config/project";
@@ -42,7 +42,6 @@ import { fetchFor } from "../remote/fetch";
 import type { Failure } from "../setback";
 import { asSetback, Conflict, divergenceOf, heldBackBy, Setback, workplaceOf } from "../setback";
 import { followMergedLeases } from "../stacks";
-import { followSubmodules } from "../submodules";
 import { Workbench } from "../workbench";
 import { toResolveByHand } from "./by-hand";
 import type { CaughtUp } from "./catch-up";
@@ -94,9 +93,7 @@ export async function sync(project: Project, wanted: Source[] | "all", options: 
 
   // Outside the queue, since it may be slow.
   for (const synced of job.result.synced) {
-    const { lease, before: from, commit: to } = synced;
-    const leap = { target: currentBranch(lease) ?? "", from, to };
-    for (const warning of await followSubmodules(project, leap, { setsUpNew: true })) await job.warn(lease, warning);
+    const { lease } = synced;
     synced.wasPrepared &&= await prepareAgain(project, lease.leaseId).then(
       () => true,
       (error) => job.warnOfSetup(lease, error),
@@ -189,7 +186,7 @@ class SyncJob {
   }
 
   /** Tells the lease's agent too, since nobody sees the warnings of a sync in the background. */
-  async warn(lease: Lease, warning: string): Promise<void> {
+  private async warn(lease: Lease, warning: string): Promise<void> {
     this.result.warnings.push(warning);
     await tell(this.project, lease.leaseId, warning.replaceAll("\n", " "), await this.options.callerOf(lease));
   }
@@ -298,7 +295,7 @@ class SyncJob {
     // Written first, so that no kill can leave the target's commits looking like the lease's own.
     const tookIn = await intakesAfter(project, refs, asTaker(lease), moves);
     await amendOrigin(project, lease.leaseId, () => ({ tookIn, ...(taken && { pushed: withTaken(taken) }) }));
-    const paths = await outdatePreparation(project, lease, leap, () =>
+    const { paths, warnings } = await outdatePreparation(project, lease, leap, () =>
       moveLease(locked, lease, leap, {
         kind: "sync",
         summary: `Synced ${titleOf(lease)} with ${onto.join(" and ")}`,
@@ -311,6 +308,7 @@ class SyncJob {
     const synced = { lease, onto, before: from, commit, paths, wasPrepared };
     result.synced.push(synced);
     await tellOfSync(project, synced, caller);
+    for (const warning of warnings) await this.warn(lease, warning);
 
     const said =
       hasMerged &&

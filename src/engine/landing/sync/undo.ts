@@ -22,7 +22,6 @@ import { reversed } from "../move";
 import { tell } from "../news";
 import { inLandingQueue } from "../queue";
 import { Conflict } from "../setback";
-import { followSubmodules } from "../submodules";
 import type { SyncEntry } from "./journal";
 import { moveLease } from "./journal";
 import { isInTurn } from "./turns";
@@ -54,21 +53,20 @@ export async function undoSync(project: Project, entry: SyncEntry, { summary, dr
       return outdatePreparation(project, lease, leap, () => moveLease(locked, lease, leap, occasion));
     }
     await planCarrying(project, lease, leap, expected);
-    return [];
+    return { paths: [], warnings: [] as string[] };
   };
 
   confirm();
-  const paths = await (dryRun
+  const { paths, warnings } = await (dryRun
     ? moveBack()
     : inLandingQueue(project, (locked) => maintain(project, lease.leaseId, () => moveBack(locked)))
   ).catch((error) => {
     if (!(error instanceof Conflict)) throw error;
     throw refusal(`Later work in ${someOf(error.paths, 10)} builds on what entry ${entry.id} brought`, "CONFLICT");
   });
-  if (dryRun) return { refs, warnings: [] };
+  if (dryRun) return { refs, warnings };
   const news = `A sync of your tree was undone. These files changed: ${someOf(paths, 50)}.`;
   await tell(project, lease.leaseId, news, caller);
-  const warnings = await followSubmodules(project, leap, { setsUpNew: true });
   if (awaitsPreparation(currentLease(project, lease.leaseId)))
     await prepareAgain(project, lease.leaseId).catch((error) => warnings.push(explain(error).message));
   return { refs, warnings };
