@@ -32,6 +32,22 @@ test.each([".", "web"])("nor through one that a git hook has made in %s", (folde
   expect([box.repo, path].map((top) => box.sh(`ls ${folder}/node_modules`, top))).toEqual(["mine", "new"]);
 });
 
+test.skipIf(!Bun.which("npm"))(
+  "an install in setup gets a folder of its own, and all else sees the links",
+  async () => {
+    const offline = "--offline --no-audit --no-update-notifier";
+    const box = withCommands("setup", ["test -e node_modules/mine", `npm ci ${offline} && test -e build/cache/mine`]);
+    box.write(".claude/settings.json", { worktree: { symlinkDirectories: ["node_modules", "build/cache"] } });
+    box.write("web/package.json", { name: "web", version: "1.0.0" });
+    box.write("package.json", { dependencies: { web: "file:web" } });
+    box.sh(`npm install --package-lock-only ${offline}; git add package*.json web; git commit -qm Depend`);
+    for (const name of ["node_modules/mine", "build/cache/mine"]) box.write(name, "");
+    const tree = await box.hookTree("task");
+    expect([box.sh("ls node_modules"), box.sh("ls node_modules", tree)]).toEqual(["mine", "web"]);
+    expect(box.leases()[0].warnings.join()).toContain("node_modules is not linked");
+  },
+);
+
 const LINTER = `mkdir -p node_modules/hooks; lint=$PWD/node_modules/hooks/pre-commit
   printf '#!/bin/sh\\necho linted >>"$JOURNAL"\\n' >"$lint"; chmod +x "$lint"
   hook=$(git rev-parse --git-common-dir)/hooks/pre-commit`;

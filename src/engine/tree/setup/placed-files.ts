@@ -10,7 +10,7 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Project } from "../../config/project";
 import { decodeLossless, encodeLossless, isPlain } from "../../platform/file-names";
 import { canonical, entryAt, isDirectFolder, listFolder } from "../../platform/files";
@@ -49,12 +49,17 @@ function makeLink(target: string, link: string): void {
   symlinkSync(target, link, "junction");
 }
 
-/** An installer empties the folder that it installs into, and would follow a link into the main checkout to do so. */
+/**
+ * An installer empties the folder that it installs into, and would follow a link into the main checkout to do so. With
+ * `only`, links of any other name stay.
+ */
 export async function withoutLinks(
   { path: tree, symlinks }: Lease,
   warn: (warning: string) => void,
   task: () => Promise<void>,
+  only?: string[],
 ): Promise<void> {
+  if (only?.length === 0) return task();
   // A hook may have made links too, at the top or in a project one folder down.
   const top = listFolder(tree);
   const below = top
@@ -65,14 +70,14 @@ export async function withoutLinks(
     const link = resolve(tree, name);
     const leadsOut =
       isDirectFolder(tree, dirname(link)) && entryAt(link)?.isSymbolicLink() && !isWithin(tree, canonical(link));
-    return leadsOut ? { name, link, target: readlinkSync(link) } : [];
+    return leadsOut && (only?.includes(basename(link)) ?? true) ? { name, link, target: readlinkSync(link) } : [];
   });
   for (const { link } of links) unlinkSync(link);
   try {
     await task();
   } finally {
     for (const { name, link, target } of links) {
-      if (entryAt(link)) warn(`${printable(name)} is not linked, because prepare has made one for this tree.`);
+      if (entryAt(link)) warn(`${printable(name)} is not linked, because setup has made one for this tree.`);
       else makeLink(target, link);
     }
   }

@@ -18,6 +18,7 @@ import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
 import { copyIncluded, includedFiles, includePatterns } from "./include";
 import type { LeaseWatch } from "./inputs";
 import { watchLease } from "./inputs";
+import { foldersFilledBy } from "./installs";
 import type { Run } from "./log";
 import { announce, logFile, runLogged } from "./log";
 import { linkFolders, withoutLinks, writeEnvFile } from "./placed-files";
@@ -242,7 +243,8 @@ function stepsFor(project: Project, lease: Lease, { pristine, preferredPorts }: 
       return run(create);
     });
   }
-  for (const command of setup) add(`run ${command}`, ({ run }) => run(command));
+  for (const command of setup)
+    add(`run ${command}`, ({ run, warn }) => withoutLinks(lease, warn, () => run(command), foldersFilledBy(command)));
   if (image && gitDir) {
     add(`start a container from ${image}`, async ({ lease, run }) => {
       const remove = removeCommand(project, lease);
