@@ -85,8 +85,8 @@ test.skipIf(!canUnshare)("where reads are not recorded, only the same commit fit
   expect(ran).toMatchObject({ stdout: "two\n0\ntwo\n1\n" });
 });
 
-function withProgram(name, script) {
-  const box = preparedBy(`cd src && MODE=all ${name} install`);
+function withProgram(name, script, started = name) {
+  const box = preparedBy(`cd src && MODE=all ${started} install`);
   box.env.PATH = join(box.home, "bin") + delimiter + box.env.PATH;
   box.write(join(box.home, "bin", name), `#!/bin/sh\n${script}\n`);
   box.sh(`chmod +x ~/bin/${name}`);
@@ -115,6 +115,23 @@ test("so does one behind a shim, which is asked where no other user can configur
   expect([box.warm(), box.lines("asked-in")]).toEqual([[spare], ["/"]]);
   box.sh("echo 2 >~/version");
   expect(box.read(join(box.warm()[0].path, "made.log"))).toBe("2\n");
+});
+
+test.each([
+  ["the program", "pnpm", ""],
+  ["its interpreter", "node", "printf '#!/usr/bin/env node\\n' >~/bin/npm; chmod +x ~/bin/npm"],
+])("a claim sees a new version behind any shim of %s", (_, shim, script) => {
+  const box = withProgram(shim, "cat ~/version", shim === "node" ? "npm" : shim);
+  box.sh(`echo 1 >~/version; ${script}`);
+  box.warm();
+  box.sh("echo 2 >~/version");
+  expect(box.read(join(box.spawn().path, "made.log"))).toBe("2\n");
+});
+
+test("while that version stays, the spare is claimed", () => {
+  const box = withProgram("pnpm", '[ "$1" = install ] && pwd || echo 1');
+  const [spare] = box.warm();
+  expect(box.read(join(box.spawn().path, "made.log"))).toBe(`${spare.path}/src\n`);
 });
 
 const expectSpareAt = (box, commit) =>

@@ -14,18 +14,21 @@ import type { Tree } from "../../tree/inspect";
 import { includedFiles } from "../../tree/setup/include";
 import type { Differences } from "../../tree/setup/inputs";
 import { differencesBetween, inputsAmong, parentOf, touchesInputs } from "../../tree/setup/inputs";
-import { chosenVersions, programFiles } from "./programs";
+import { chosenVersions, programFiles, shimVersions } from "./programs";
 
 const SHAPING_SETTINGS =
   "^(core\\.(autocrlf|eol|symlinks|attributesfile|sparsecheckout.*)|filter\\..*|lfs\\.fetch(in|ex)clude|index\\..*)$";
 
 /** All that decides a tree's files, apart from its commit. It is asked of a tree that git has registered. */
 export async function recipeOf(project: Project, { path, gitDir }: Tree): Promise<string> {
-  const settings = await askGit(path, ["config", "--get-regexp", SHAPING_SETTINGS]);
+  const commands = prepareCommands(project);
+  const [settings, shims] = await Promise.all([
+    askGit(path, ["config", "--get-regexp", SHAPING_SETTINGS]),
+    shimVersions(commands),
+  ]);
   const files = [join(project.commonDir, "info", "attributes"), ...INHERITED.map((name) => join(gitDir, name))];
   const surroundings = [process.umask(), process.env.GIT_LFS_SKIP_SMUDGE];
-  const commands = prepareCommands(project);
-  const ours = [commands, project.config.prepareInputs, programFiles(commands), chosenVersions(commands)];
+  const ours = [commands, project.config.prepareInputs, programFiles(commands), chosenVersions(commands), ...shims];
   return digest(JSON.stringify([ours, settings, files.map(readText), surroundings]));
 }
 

@@ -1,14 +1,14 @@
 // The programs that `prepare` starts. A spare that another version of one has prepared is out of date.
 
 import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
+import { basename, isAbsolute, join } from "node:path";
 import { canonical, entryAt, readText } from "../../platform/files";
 import { digest } from "../../platform/ids";
 import { mapLimited } from "../../platform/parallel";
 
 /** These are often shims that stay the same while the version behind them changes, and are safe to ask for that. */
 const TELL_THEIR_VERSION =
-  /^(node|npm|pnpm|yarn|bun|deno|python3?|uv|poetry|pipenv|cargo|bundle|composer|mix|mvn|gradle|swift|dotnet|dart)$/;
+  /^(node|npm|pnpm|yarn|bun|deno|python[\d.]*|pip3?|uv|poetry|pipenv|cargo|go|ruby|bundle|php|composer|mix|mvn|gradle|swift|dotnet|dart)$/;
 /** In the home folder, these say which version a shim starts. */
 // biome-ignore format: a plain list
 const CHOICES_OF_VERSION = [
@@ -30,7 +30,7 @@ export function programFiles(commands: string[]): string[] {
   });
 }
 
-/** What a claim can know of the versions behind shims. */
+/** These also cover the programs that `prepare` starts only by way of another, such as `make`. */
 export function chosenVersions(commands: string[]): (string | undefined)[] {
   if (commands.length === 0) return [];
   const read = (name: string) => readText(join(homedir(), name));
@@ -39,15 +39,43 @@ export function chosenVersions(commands: string[]): (string | undefined)[] {
   return [...CHOICES_OF_VERSION.map(read), rustToolchain];
 }
 
-/** What they say of themselves. Only the background has the time for that. */
+/** What they say of themselves. Only the background has the time to ask them all. */
 export async function programVersions(commands: string[]): Promise<string> {
-  const known = programsIn(commands).filter((name) => TELL_THEIR_VERSION.test(name) && Bun.which(name));
+  return digest(JSON.stringify(await versionsOf(programsToAsk(commands))));
+}
+
+/** The same of those that may be shims, whose files tell nothing. A claim has to ask these. */
+export function shimVersions(commands: string[]): Promise<string[]> {
+  return versionsOf(programsToAsk(commands).filter(mayBeShim));
+}
+
+/** With their interpreters, since npm stays the same under another Node.js. */
+function programsToAsk(commands: string[]): string[] {
+  const files = programsIn(commands).flatMap((name) => Bun.which(name) ?? []);
+  const all = new Set(files.flatMap((file) => [file, interpreterOf(file) ?? []].flat()));
+  return [...all].filter((file) => TELL_THEIR_VERSION.test(nameOf(file)));
+}
+
+/**
+ * A shim is a shell script or a binary, apart from Corepack's. A script in any other language is the tool itself, and
+ * would be slow to ask.
+ */
+function mayBeShim(file: string): boolean {
+  const interpreter = interpreterOf(file);
+  return !interpreter || nameOf(interpreter).endsWith("sh") || /\b(corepack|shims)\b/.test(canonical(file));
+}
+
+function versionsOf(files: string[]): Promise<string[]> {
   // Away from the project, whose own choice of a version is in its manifests, and from any folder in which
   // another user could leave a `.yarnrc.yml` that names a program.
   const options = { cwd: "/", stdin: "ignore", stderr: "ignore", timeout: ASKING_MS, windowsHide: true } as const;
-  return digest(
-    JSON.stringify(await mapLimited(known, (name) => Bun.spawn([name, "--version"], options).stdout.text())),
-  );
+  const ask = (file: string) =>
+    Bun.spawn([file, nameOf(file) === "go" ? "version" : "--version"], options).stdout.text();
+  return mapLimited(files, ask);
+}
+
+function nameOf(file: string): string {
+  return basename(file).replace(/\.(exe|cmd|bat)$/i, "");
 }
 
 /** Scripts in the tree are left out: they are tracked files, so the watch on what `prepare` reads covers them. */
