@@ -2,7 +2,7 @@
 
 import * as z from "zod/mini";
 import { program } from "../platform/next-action";
-import { isOn, siteOf } from "./address";
+import { type Address, isOn, siteOf } from "./address";
 import type { ForgeRequest } from "./forge";
 import { batchesOf, commitId, nodes, oneLine, ownFailures, pickWanted, type Wanted, webUrl } from "./requests";
 import { type Environment, run, without } from "./run";
@@ -17,18 +17,22 @@ export const gitlab: Tool = {
   logIn: (host) => program("glab", "auth", "login", "--hostname", host),
 
   async locate(address, deadline) {
-    const setting = async (args: string[], env?: Environment) =>
+    const setting: Setting = async (args, env) =>
       (await run("glab", ["config", "get", ...args], { deadline, env })).stdout.trim();
     const usual = (await setting(["host"])) || "gitlab.com";
     const site = siteOf(usual);
     const isUsual = isOn(address, site);
     const host = isUsual ? site.host : address.host;
     // `--hostname` takes no port.
-    const env = isUsual ? { GITLAB_HOST: usual } : { ...without(...FOR_DEFAULT_HOST), GITLAB_HOST: host };
-    const token = await setting(["token", `--host=${host}`], env);
-    // For a host that it does not know, glab falls back on a token that belongs to no host.
-    if (!token || (!isUsual && token === (await setting(["token", "--host=unknown.invalid"], env)))) return undefined;
-    return { host, login: host, path: address.path, env };
+    const own = { login: host, env: { ...without(...FOR_DEFAULT_HOST), GITLAB_HOST: host } };
+    const logins = isUsual ? [{ login: host + folderOf(site), env: { GITLAB_HOST: usual } }, own] : [own];
+    for (const { login, env } of logins) {
+      const token = await setting(["token", `--host=${login}`], env);
+      // For a host that it does not know, glab falls back on a token that belongs to no host.
+      if (!token || (env === own.env && token === (await setting(["token", "--host=unknown.invalid"], env)))) continue;
+      return { host, login, path: await projectAt(address, login, setting), env };
+    }
+    return undefined;
   },
 
   connect(place, headPath, timeoutMs) {
@@ -73,11 +77,32 @@ export const gitlab: Tool = {
       },
 
       headRef: (number) => `refs/merge-requests/${number}/head`,
-      showChecks: ({ branch }) =>
-        program("glab", "ci", "get", `--branch=${branch}`, "--repo", `https://${place.host}/${headPath}`),
+      showChecks({ branch }) {
+        // glab finds a login whose name has a sub-path only as its default, and never from a URL.
+        const repo = place.login === place.host ? `https://${place.host}/${headPath}` : headPath;
+        return program("glab", "ci", "get", `--branch=${branch}`, "--repo", repo);
+      },
     };
   },
 };
+
+type Setting = (args: string[], env?: Environment) => Promise<string>;
+
+/** A server may live under a sub-path, which is then part of its web addresses, but not of a project's name. */
+async function projectAt({ isSsh, path }: Address, login: string, setting: Setting): Promise<string> {
+  if (isSsh || path.split("/").length < 3) return path;
+  const [subfolder, api = ""] = await Promise.all(
+    ["subfolder", "api_host"].map((key) => setting([key, `--host=${login}`])),
+  );
+  const folders = [`${login}/${subfolder}`, api, login].map((url) => folderOf(siteOf(url)));
+  const folder = folders.find((one) => one && `/${path}`.startsWith(`${one}/`));
+  return path.slice(folder?.length ?? 0);
+}
+
+/** Such as `/gitlab`, or else empty. */
+function folderOf(site: URL | null): string {
+  return site?.pathname.replace(/\/+/g, "/").replace(/\/$/, "") ?? "";
+}
 
 const JOBS = "jobs(statuses: [FAILED], retried: false, first: 100) { nodes { name allowFailure } }";
 

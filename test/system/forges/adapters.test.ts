@@ -5,7 +5,7 @@ import { sandbox } from "../../support/sandbox";
 import { forgeIn } from "./ask";
 import { startGitea } from "./gitea";
 import { cannotRun, stopServers } from "./loopback";
-import { startGitHub, startGitLab, TOKEN } from "./mock";
+import { GITLAB_PORT, startGitHub, startGitLab, TOKEN } from "./mock";
 
 const FORGES = [
   { tool: "gh", start: startGitHub, needs: ["gh"], isMock: true },
@@ -129,6 +129,44 @@ for (const { tool, start, needs, isMock } of FORGES) {
     });
   });
 }
+
+describe.skipIf(cannotRun("glab"))("a GitLab under a sub-path", () => {
+  const SERVER = `127.0.0.1:${GITLAB_PORT}`;
+  const login = (name, fields) => ({ hosts: { [name]: { token: TOKEN, api_protocol: "http", ...fields } } });
+  const WITH_SUBFOLDER = login("gitlab.localhost", { api_host: SERVER, subfolder: "gitlab" });
+
+  test.each([
+    ["its subfolder", "https://gitlab.localhost/gitlab", WITH_SUBFOLDER, {}],
+    ["its subfolder, over ssh", "ssh://git@gitlab.localhost", WITH_SUBFOLDER, {}],
+    [
+      "its API host",
+      "https://gitlab.localhost/gitlab",
+      login("gitlab.localhost", { api_host: `${SERVER}/gitlab` }),
+      {},
+    ],
+    ["its name", `http://${SERVER}/gitlab`, { host: `${SERVER}/gitlab`, ...login(`${SERVER}/gitlab`) }, {}],
+    [
+      "the environment",
+      `http://${SERVER}/gitlab`,
+      { api_protocol: "http" },
+      { GITLAB_HOST: `http://${SERVER}/gitlab`, GITLAB_TOKEN: TOKEN },
+    ],
+  ])("is found where glab's login has the path in %s", async (_, site, settings, env) => {
+    const box = sandbox();
+    const server = await startGitLab(box, "/gitlab");
+    box.git("push", "-q", "origin", "main:fix");
+    box.git("remote", "set-url", "origin", `${site}/team/app.git`);
+    box.write(`${box.home}/.config/glab-cli/config.yml`, { check_update: false, telemetry: false, ...settings });
+    const forge = forgeIn(box, { env });
+    expect(forge.open("fix")).toMatchObject({ number: 1 });
+    expect(forge.look({ branches: ["fix"] }).requests).toMatchObject([{ number: 1, state: "open" }]);
+
+    const calls = server.calls();
+    const { program, args } = forge.showChecks({ branch: "fix" });
+    box.exec([program, ...args], { env });
+    expect(server.calls()).toBeGreaterThan(calls);
+  });
+});
 
 describe("a token from the environment", () => {
   test.skipIf(cannotRun("gh"))("does not replace the login that gh has for another host", async () => {

@@ -5,14 +5,16 @@ import * as github from "./github-api";
 import * as gitlab from "./gitlab-api";
 import { forgeState, GITLAB_PORT, TOKEN } from "./mock";
 
-const kind = process.argv[2];
+const [kind, folder] = process.argv.slice(2);
 const api = { github, gitlab }[kind];
 const forge = forgeState(process.cwd());
 
 Bun.serve({
   ...(kind === "github" ? { unix: "api.sock" } : { hostname: "127.0.0.1", port: GITLAB_PORT }),
   async fetch(request) {
-    const call = { method: request.method, path: new URL(request.url).pathname };
+    const { pathname } = new URL(request.url);
+    if (!pathname.startsWith(`${folder}/`)) return new Response("Not Found", { status: 404 });
+    const call = { method: request.method, path: pathname.slice(folder.length) };
     const body = JSON.parse((await request.text()) || "{}");
     const token = request.headers.get("private-token") ?? request.headers.get("authorization")?.split(" ")[1];
     return forge.update((state) => {

@@ -17,12 +17,13 @@ export function startGitHub(box) {
   return startMock(box, "github", "github.localhost", "refs/pull");
 }
 
-export function startGitLab(box) {
+/** `folder` is the sub-path under which it is served, such as `/gitlab`. */
+export function startGitLab(box, folder = "") {
   const file = join(box.home, ".config/glab-cli/config.yml");
-  const login = `token: ${TOKEN}\n    api_host: 127.0.0.1:${GITLAB_PORT}\n    api_protocol: http`;
+  const login = `token: ${TOKEN}\n    api_host: 127.0.0.1:${GITLAB_PORT}${folder}\n    api_protocol: http`;
   box.write(file, `hosts:\n  gitlab.localhost:\n    ${login}\n`);
   fs.chmodSync(file, 0o600);
-  return startMock(box, "gitlab", "gitlab.localhost", "refs/merge-requests");
+  return startMock(box, "gitlab", `gitlab.localhost${folder}`, "refs/merge-requests", folder);
 }
 
 /** What the forge knows, in the folder `root`. Both processes go through this. */
@@ -69,7 +70,7 @@ export function forgeState(root) {
   return { file, read, update, open, git, tipOf };
 }
 
-async function startMock(box, kind, host, refs) {
+async function startMock(box, kind, host, refs, folder = "") {
   const network = await loopback(box);
   const { file, read, update, git, tipOf } = forgeState(box.root);
   box.write(file, { refs, requests: [], checks: {}, condition: "up", calls: 0 });
@@ -82,7 +83,7 @@ async function startMock(box, kind, host, refs) {
   addRemote("origin", UPSTREAM);
   box.git("remote", "set-head", "origin", "main");
   box.git("branch", "-u", "origin/main");
-  network.serve([process.execPath, join(import.meta.dir, "mock-server.ts"), kind]);
+  network.serve([process.execPath, join(import.meta.dir, "mock-server.ts"), kind, folder]);
   await eventually(() => fs.statSync(join(box.root, "listening")));
 
   const change = (number, fields) => update(({ requests }) => Object.assign(requests[number - 1], fields));
