@@ -32,7 +32,7 @@ import { moveTarget } from "./move";
 import { tellOfConflicts } from "./news";
 import { Planner } from "./plan";
 import { inLandingQueue } from "./queue";
-import type { Source } from "./ready";
+import { openRequestOf, type Source } from "./ready";
 import { fetchIfPublished, reloaded } from "./remote/fetch";
 import type { Failure } from "./setback";
 import { divergenceOf, Setback, withoutTarget } from "./setback";
@@ -103,6 +103,7 @@ export async function land(project: Project, named: Source[] | "all", options: L
   failures.push(...outcomes.flatMap((outcome) => outcome.failures));
   for (const { lease, error } of failures)
     if (error instanceof Setback && error.details.run) await rememberFailure(project, lease, error.details.run);
+  warnings.push(...landed.flatMap(aboutLeftOut), ...landed.flatMap(aboutRequest));
   if (landed.length > 0 && !dryRun) await tellOfConflicts(project);
   return {
     landed,
@@ -111,7 +112,7 @@ export async function land(project: Project, named: Source[] | "all", options: L
     strategy,
     checks: [...new Set(job.checks)],
     checkRuns: job.checkRuns,
-    warnings: [...new Set([...(aboutRemotes ?? []), ...warnings, ...landed.flatMap(aboutLeftOut)])],
+    warnings: [...new Set([...(aboutRemotes ?? []), ...warnings])],
   };
 }
 
@@ -214,6 +215,14 @@ function aboutLeftOut({ leftOut = [], ...arrival }: Settled): string[] {
     (commit) =>
       `Only the own commits of ${label(arrival)} are landed, and not those up to ${commit.slice(0, 10)}, which it only took in and which are gone from where it took them.`,
   );
+}
+
+function aboutRequest(arrival: Settled): string[] {
+  const request = openRequestOf(arrival);
+  if (!request) return [];
+  return [
+    `${label(arrival)} is under review as #${request.number}. A landing moves only your own ${arrival.into}, and leaves that request open: ${request.url}`,
+  ];
 }
 
 /** Returns its tip. `start` is where the advice makes a branch that no remote has. */

@@ -14,6 +14,7 @@ import type { KeptBranch } from "../state/kept-branches";
 import { isKeptBranch, keptBranches } from "../state/kept-branches";
 import type { Lease } from "../state/lease";
 import { label, lastBranchOf } from "../state/lease";
+import type { KnownRequest } from "../state/origin";
 import { liveLeases } from "../state/store";
 import { CHECK_ROLE } from "./brief-leases";
 import { candidateOf } from "./review/candidates";
@@ -62,12 +63,17 @@ function whyUnfinished(project: Project, source: Source): string | undefined {
   return hasJustBegun ? "has a session that has yet to finish a turn" : undefined;
 }
 
+/** As its forge last told of it. */
+export function openRequestOf({ pushed, branch }: Attempt): KnownRequest | undefined {
+  const request = pushed?.local === branch ? pushed.request : undefined;
+  return request?.state === "open" || request?.state === "draft" ? request : undefined;
+}
+
 function whyNotOffered(state: HasState, source: Source, unfinished: Map<string, string>): string | undefined {
   const outcome = unfinished.get(source.leaseId);
   if (outcome) return `is from a dispatch that ${outcome === "failed" ? outcome : `was ${outcome}`}`;
-  const request = source.pushed?.local === source.branch ? source.pushed.request : undefined;
-  if (request?.state === "open" || request?.state === "draft")
-    return `is under review as #${request.number}, and lands only by name`;
+  const request = openRequestOf(source);
+  if (request) return `is under review as #${request.number}, and lands only by name`;
   if (source.opened) return `was opened on ${OPENED[source.opened]}, which lands only by name`;
   if (!isKeptBranch(source) || !source.isSideBranch) return undefined;
   const ended = endedLeases(state).get(source.leaseId);

@@ -92,6 +92,17 @@ for (const { name, start, needs } of FORGES) {
       expect(row("login", "--fetch")).toMatchObject({ state: "pushed", pr: null });
     });
 
+    test("a landing by name tells of the lease's open request", async () => {
+      const { box } = await teamOn(start);
+      for (const rid of ["reviewed", "plain"]) box.leaseWith(rid);
+      const [{ number, url }] = box.must("push", "reviewed", "--pr").pushed;
+      for (const flags of [["--dry-run"], []]) {
+        const { data, warnings } = box.attempt("land", "reviewed", "plain", ...flags);
+        expect([data.landed.length, warnings.length]).toEqual([2, 1]);
+        expect(warnings[0]).toMatch(new RegExp(`reviewed.* #${number}\\..* ${RegExp.escape(url)}$`));
+      }
+    });
+
     test("a stack's requests follow each other, and a forge that fails changes nothing", async () => {
       const { box, server, row, merge } = await teamOn(start);
       box.leaseWith("low");
