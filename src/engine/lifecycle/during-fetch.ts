@@ -124,7 +124,7 @@ async function startBranch(project: Project, lease: Lease & Tree, start: Start):
  */
 function updateFiles(lease: Lease & Tree, commit: string, deadline: number): Promise<void> {
   const refusal = (problem: string) => new TreewardError("GIT_FAILED", problem);
-  return holdingIndex(lease, `treeward spawn ${lease.leaseId}`, refusal, async (env) => {
+  return holdingIndex(lease, `The new tree of lease ${lease.leaseId}`, refusal, async (env) => {
     const { atime, mtime } = statSync(env.GIT_INDEX_FILE);
     utimesSync(env.GIT_INDEX_FILE, atime, new Date(Date.now() + 1000));
     await moveFiles(lease.path, lease.baseCommit, commit, deadline, env);
