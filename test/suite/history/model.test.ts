@@ -167,7 +167,7 @@ class World {
     const { box } = this;
     using database = new Database(join(box.state, "history/log.sqlite"));
     expect(database.query("SELECT summary FROM entries WHERE NOT isDone AND kind != 'step'").all()).toEqual([]);
-    expect(box.sh("find .git -name index.lock")).toBe("");
+    expect(box.sh("find .git -name trash -prune -o -name index.lock -print")).toBe("");
     // A rewind keeps dropped commits on such a branch, which is then the person's.
     box.sh("git for-each-ref --format='delete %(refname)' 'refs/heads/**/*-rewound*' | git update-ref --stdin");
     await expectAgreement(box);

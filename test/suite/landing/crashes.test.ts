@@ -34,7 +34,9 @@ function readyToLand(options) {
     box.must("prune");
     const side = Bun.deepEquals(state(), before) ? "before" : "after";
     if (side === "after") expect(state()).toEqual(after);
-    expect(box.sh("find .git -name '*.lock' -o -name 'index.treeward*' -o -name landing.json")).toBe("");
+    const leftovers = "-name '*.lock' -o -name 'index.treeward*' -o -name landing.json";
+    // The trash is being emptied meanwhile.
+    expect(box.sh(`find .git -name trash -prune -o '(' ${leftovers} ')' -print`)).toBe("");
     expect(ridsOf(await expectAgreement(box)).filter((rid) => rid !== "one")).toEqual([]);
     expect(box.branches()).toEqual(side === "before" ? ["agent/one", "main"] : ["main"]);
     return side;

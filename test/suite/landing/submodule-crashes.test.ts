@@ -22,7 +22,7 @@ const BUMP = "git submodule -q update --remote; git -C sub submodule -q update";
 
 function expectFollowed(box, tree) {
   expect(box.sh("git status --porcelain; cat sub/a sub/b sub/c sub/inner/deep", tree)).toBe("2\n2\n2\n2");
-  expect(box.sh("find .git -name '*.lock' -o -name 'index.treeward*'")).toBe("");
+  expect(box.sh("find .git -name trash -prune -o '(' -name '*.lock' -o -name 'index.treeward*' ')' -print")).toBe("");
 }
 
 /** Runs treeward, and `stop` once, as git is about to write the file `name` of a submodule. `$pid` is treeward's. */

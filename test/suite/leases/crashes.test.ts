@@ -20,7 +20,7 @@ function leaseWithWork() {
 async function expectRepaired(box) {
   box.must("prune");
   const leases = await expectAgreement(box);
-  expect(box.sh("find .git -name '*.lock'")).toBe("");
+  expect(box.sh("find .git -name trash -prune -o -name '*.lock' -print")).toBe("");
   const databases = box.sh("mkdir -p databases; ls databases", box.home).split("\n").filter(Boolean);
   expect(leases.map(({ leaseId }) => leaseId)).toEqual(expect.arrayContaining(databases));
   return leases;
