@@ -10,7 +10,7 @@ import { canonical, visibleEntryAt } from "../platform/files";
 import type { Location } from "../platform/git/locate";
 import { locate, locateOutermost } from "../platform/git/locate";
 import { registrations, repositoryAt } from "../platform/git/repository";
-import { isWithin, upwardsFrom, withForwardSlashes } from "../platform/paths";
+import { foldCase, isWithin, upwardsFrom, withForwardSlashes } from "../platform/paths";
 import type { Discard, Place, Risk } from "../shell/risks";
 import { dropsStash, isAboutGit } from "../shell/risks";
 import { leaseIdAt } from "../state/marker";
@@ -78,10 +78,12 @@ class Aim {
   }
 
   /** The trees that a command may reach by a path that is known only at run time. Call it after all else. */
-  async atBystanders({ path, dir, isGuess, isAnywhere }: Place & Pick<Discard, "dir">): Promise<void> {
+  async atBystanders({ path, dir, isGuess, isAnywhere, nameStart }: Place & Pick<Discard, "dir">): Promise<void> {
     if (!isAnywhere && (!isGuess || dir !== undefined)) return;
-    for (const tree of this.treesWithin(isAnywhere ? undefined : canonical(path))) {
-      if (this.found.has(tree)) continue;
+    const folder = isAnywhere ? undefined : canonical(path);
+    const start = folder && nameStart ? foldCase(join(folder, nameStart)) : "";
+    for (const tree of this.treesWithin(folder)) {
+      if (this.found.has(tree) || !foldCase(tree).startsWith(start)) continue;
       const target = await this.targetAt(tree);
       if (target) target.isBystander = true;
     }

@@ -1,8 +1,9 @@
-import { derivedFrom, hasHole } from "./holes";
+import { derivedFrom, hasHole, staysBelow } from "./holes";
 
 /** A standard input. Commands that share one each take up where the last stopped. */
 export class Input {
   private cachedHole: string | undefined;
+  private isBelow: boolean | undefined;
   private endless: boolean | undefined;
   position = 0;
 
@@ -12,6 +13,12 @@ export class Input {
   get hole(): string {
     this.cachedHole ??= derivedFrom([this.text]);
     return this.cachedHole;
+  }
+
+  /** Whether its lines, as paths, all stay below the folder that they are used in. */
+  get staysBelow(): boolean {
+    this.isBelow ??= staysBelow(this.text);
+    return this.isBelow;
   }
 
   get exhausted(): boolean {

@@ -2,7 +2,7 @@
 
 import path from "node:path";
 import { withForwardSlashes } from "../platform/paths";
-import { hasHole, isKnown } from "./holes";
+import { BELOW, hasHole, isKnown, knownStart } from "./holes";
 
 export type Risk = Discard | UnreadWrite | FileMove | BranchChange | StashChange | SettingChange;
 
@@ -14,6 +14,8 @@ export interface Place {
   pattern?: string;
   /** The rest could not be read, so anything below `path` may be meant. */
   isGuess?: boolean;
+  /** For a guess: how the next name below `path` begins. */
+  nameStart?: string;
   /** Not even its start could be read, so it may also lie outside `path`. */
   isAnywhere?: boolean;
   /** Its pattern is not a shell's, and so matches names that start with a dot. */
@@ -115,9 +117,10 @@ export function dropsStash(risk: Risk): boolean {
 
 /** `start` is where the line began, which is the best guess for a folder that cannot be read. */
 export function placeOf(file: string, cwd: string, start: string): Place {
-  const isLost = !path.isAbsolute(file) && hasHole(cwd);
-  if (isLost) return { path: start, isGuess: true, isAnywhere: true };
-  if (hasHole(file.charAt(0))) return { path: path.resolve(cwd), isGuess: true, isAnywhere: true };
+  const anywhere = { path: hasHole(cwd) ? start : path.resolve(cwd), isGuess: true, isAnywhere: true };
+  if (hasHole(file.charAt(0)) && !file.startsWith(BELOW)) return anywhere;
+  if (!path.isAbsolute(file) && hasHole(cwd))
+    return path.isAbsolute(cwd) ? placeOf(`${cwd}/${file}`, cwd, start) : anywhere;
   const names = withForwardSlashes(file).split("/");
   const unread = names.findIndex((name) => !isKnown(name));
   if (unread < 0) return { path: path.resolve(cwd, file) };
@@ -128,7 +131,12 @@ export function placeOf(file: string, cwd: string, start: string): Place {
       .map((name) => `${name}/`)
       .join(""),
   );
-  if (hasHole(file)) return { path: folder, isGuess: true };
+  if (hasHole(file)) {
+    if (names.includes("..", unread)) return anywhere;
+    const nameStart = knownStart(names[unread] ?? "");
+    // A dot may be the first of two.
+    return { path: folder, isGuess: true, ...(/[^.]/.test(nameStart) && { nameStart }) };
+  }
   const pattern = names.slice(unread).filter(Boolean).join("/");
   return { path: folder, pattern: asGlob(pattern) };
 }

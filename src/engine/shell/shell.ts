@@ -1,7 +1,7 @@
 import path from "node:path";
 import type { CompoundList, ParsedScript } from "unbash";
 import { fromGitBash } from "../platform/paths";
-import { derivedFrom, GLOB, hasHole, isKnown, known, UNKNOWN } from "./holes";
+import { BELOW, derivedFrom, GLOB, hasHole, isKnown, known, UNKNOWN } from "./holes";
 import { Input } from "./input";
 import type { Budget } from "./limits";
 import type { Dialect, Operation, ReadContext, RefChange, WorktreeOperation } from "./operations";
@@ -20,6 +20,7 @@ export type Program = (args: string[], shell: Shell) => ProgramResult;
 
 export const SILENT: ProgramResult = { output: "" };
 export const UNREADABLE: ProgramResult = { output: `${UNKNOWN}\n` };
+export const PATHS_BELOW: ProgramResult = { output: `${BELOW}\n` };
 
 /** What every shell of one command line shares. */
 export interface Line {
@@ -160,7 +161,7 @@ export class Shell {
   moveTo(folder: string): void {
     const destination = this.resolve(folder);
     this.scope.set("OLDPWD", [this.cwd]);
-    this.scope.set("PWD", [hasHole(destination) ? UNKNOWN : destination]);
+    this.scope.set("PWD", [hasHole(destination) ? this.unreadFolder(folder) : destination]);
   }
 
   /** An absolute path, or text with a hole. */
@@ -232,6 +233,12 @@ export class Shell {
     const place = placeOf(file.length > LONGEST_PATH ? UNKNOWN : fromGitBash(file), this.cwd, this.line.context.cwd);
     const search = this.line.searches.get(this.resolve(file));
     return search && place.pattern ? { ...place, matchesDots: true, isGuess: search.isRough } : place;
+  }
+
+  /** Its path, as far as the start of it can be read. */
+  private unreadFolder(folder: string): string {
+    const { path: above, nameStart = "", isAnywhere } = this.place(folder);
+    return isAnywhere || above.length > LONGEST_PATH ? UNKNOWN : path.join(above, nameStart + UNKNOWN);
   }
 
   private reportRemoval(file: string, recursive: boolean, link: Pick<Place, "followsLink"> = {}): void {

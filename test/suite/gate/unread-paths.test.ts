@@ -50,6 +50,11 @@ test.each([
   'mv README.md "$(cat ../list)/notes.md"',
   'rm "$(cat ../list)/notes.md"',
   "sed s,$,/notes.md, ../list | xargs sed -i s/precious/x/",
+  "grep -rl precious .. --include=notes.md | sort | xargs sed -i s/precious/x/",
+  'grep -rl precious "$(cat ../list)" | xargs sed -i s/precious/x/',
+  "git ls-files | sort ../list | xargs -I{} rm {}/notes.md",
+  'cd "$(git ls-files | head -1 | xargs dirname)" && rm "$UNSEEN"',
+  'mkdir -p a/b; cd "a/$(ls a | cut -c1)" && rm ../../../*.worktrees/*/notes.md',
 ])("a file in another tree comes back after %s", (line) => {
   const { box, notes } = withWorkInLease();
   expect(box.bash(line).verdict).toBe("pass");
@@ -59,14 +64,23 @@ test.each([
   expect(readFileSync(notes, "utf8")).toBe("precious");
 });
 
-test.each(['echo x > "src/$(date +%s).log"', 'echo x >> "$(cat ../list)/log"', 'echo x > "$(mktemp)"'])(
-  "%s saves no other tree",
-  (line) => {
-    const { box } = withWorkInLease();
-    box.bash(line, { env: { TMPDIR: join(box.root, "tmp") } });
-    expect(box.data(["checkpoints", "one"]).checkpoints).toEqual([]);
-  },
-);
+test.each([
+  'echo x > "src/$(date +%s).log"; echo x > "$(date +%s).log"; echo x > $$.log',
+  'echo x >> "$(cat ../list)/log"',
+  'echo x > "$(mktemp)"; echo x > "$(mktemp /tmp/out.XXXX)"; echo x > /tmp/out-$$; echo x > "$TMPDIR/log"',
+  'tmp=$(mktemp -d); cd "$tmp" && echo x > a; rm -rf "$tmp"',
+  'for f in $(git ls-files) $(git diff --name-only) $(git grep -l x); do sed -i s/a/b/ "$f"; done',
+  "grep -rl x . | grep -v test | sort -u | xargs sed -i s/a/b/",
+  'grep -rlZ x "$PWD/src" | xargs -0 sed -i s/a/b/',
+  'rg -l x | while read -r f; do mv "$f" "$(dirname "$f")/old"; done',
+  "find . -type f -exec sed -i s/a/b/ {} +",
+  'for f in *.ts; do mv "$f" "${f%.ts}.js"; done',
+  "for i in $(seq 3); do echo x > $i.log; done",
+])("%s saves no other tree", (line) => {
+  const { box } = withWorkInLease();
+  box.bash(line, { env: { TMPDIR: undefined } });
+  expect(box.data(["checkpoints", "one"]).checkpoints).toEqual([]);
+});
 
 test("a call that is under way in such a tree stays its agent's step, with the branch that it drops", () => {
   const { box, notes } = withWorkInLease();

@@ -6,7 +6,7 @@ import type {
   SimpleExpansionPart,
   Word,
 } from "unbash";
-import { derivedFrom, isKnown, UNKNOWN } from "../holes";
+import { BELOW, derivedFrom, isKnown, staysBelow, UNKNOWN } from "../holes";
 import type { Value } from "../scope";
 import type { Shell } from "../shell";
 import { removeMatch, replaceMatch } from "./patterns";
@@ -70,9 +70,20 @@ function elementAt(elements: Value, position: number): Value {
 }
 
 function asWords(value: Value | undefined, selector: string, shell: Shell): Value {
-  if (!value) return [UNKNOWN];
+  if (!value) return [unseenValue(selector)];
   shell.line.budget.spend(value.length);
   return selector === "@" ? value : [value.join(selector === "*" ? fieldSeparators(shell).slice(0, 1) : " ")];
+}
+
+/** Of a variable that neither the line nor our environment sets. A client's sandbox sets TMPDIR for the shell alone. */
+function unseenValue(name: string): string {
+  if (name === "TMPDIR") return `/tmp/tmp.${BELOW}`;
+  return holdsNumber(name) ? BELOW : UNKNOWN;
+}
+
+/** The shell's own variables that always hold one number. */
+export function holdsNumber(name: string): boolean {
+  return /^([$!?#]|RANDOM|SRANDOM|BASHPID|PPID|SECONDS|EPOCHSECONDS)$/.test(name);
 }
 
 function lengthOf(value: Value | undefined, isArray: boolean): string {
@@ -128,7 +139,13 @@ function sliced(
 
 function editor(operation: ParameterOperation, shell: Shell, expand: Expander): (text: string) => string {
   const edit = exactEditor(operation, shell, expand);
-  return (text) => (isKnown(text) ? edit(text) : undefined) ?? derivedFrom([text]);
+  const isPlain =
+    operation.type === "Remove" || (operation.type === "Replace" && /^[\w.-]*$/.test(operation.replacement.text));
+  return (text) => {
+    if (isKnown(text)) return edit(text) ?? derivedFrom([text]);
+    const hole = derivedFrom([text]);
+    return isPlain && hole === UNKNOWN && staysBelow(text) ? BELOW : hole;
+  };
 }
 
 function exactEditor(

@@ -2,11 +2,8 @@ import type { Word, WordPart } from "unbash";
 import { GLOB, hasHole, markWildcards, UNKNOWN } from "../holes";
 import type { Shell } from "../shell";
 import { expandBraces, literal } from "./braces";
-import { expandParameter, fieldSeparators } from "./parameters";
+import { expandParameter, fieldSeparators, holdsNumber } from "./parameters";
 import { commandOutput, processFile, runEmbedded } from "./substitutions";
-
-/** The shell's own variables that always hold one number. */
-const NUMBERS = /^\$\{?([$!?#]|RANDOM|SRANDOM|BASHPID|PPID|SECONDS|EPOCHSECONDS)\}?$/;
 
 /** Collects the words that one word of the source becomes. */
 class Fields {
@@ -35,7 +32,7 @@ class Fields {
 
   /** Whether an expansion may give several words. That of a whole array does so between quotes too. */
   splits(quoted: boolean, { type, text }: WordPart): boolean {
-    if (NUMBERS.test(text)) return false;
+    if (holdsNumber(text.replace(/^\$\{?|\}$/g, ""))) return false;
     return this.separators !== undefined && (!quoted || (type !== "CommandExpansion" && text.includes("@")));
   }
 

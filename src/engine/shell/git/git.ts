@@ -1,7 +1,7 @@
 import { isKnown, SUSPECT, UNKNOWN } from "../holes";
 import { parseLeadingOptions, parseOptions } from "../options";
 import { quotedWords } from "../quoted-words";
-import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
+import { PATHS_BELOW, type ProgramResult, type Shell, UNREADABLE } from "../shell";
 import { table } from "../table";
 import { effectOf, isInEveryGit } from "./commands";
 import { aliasFor, configure, setForCall } from "./config";
@@ -88,7 +88,12 @@ function runSubcommand(subcommand: string, args: string[], shell: Shell): Progra
     noteStep(subcommand, args, shell);
   }
   RUNNERS.get(subcommand)?.(args, shell.repeating());
-  return UNREADABLE;
+  return listsFiles(subcommand, args) && args.every((arg) => !arg.includes("../")) ? PATHS_BELOW : UNREADABLE;
+}
+
+function listsFiles(subcommand: string, args: string[]): boolean {
+  if (subcommand === "grep") return parseOptions(args, "-l|--files-with-matches|--name-only -e=").has("-l");
+  return subcommand === "ls-files" || (args.includes("--name-only") && !args.includes("--no-index"));
 }
 
 function runEach(scripts: string[], shell: Shell): void {

@@ -1,5 +1,5 @@
 import path from "node:path";
-import { isKnown, known, UNKNOWN } from "../holes";
+import { BELOW, isKnown, known, UNKNOWN } from "../holes";
 import type { AddRequest } from "../operations";
 import { type Options, parseOptions } from "../options";
 import { type ProgramResult, type Shell, UNREADABLE } from "../shell";
@@ -37,7 +37,8 @@ export function worktree([word = "", ...args]: string[], shell: Shell): ProgramR
 function requestIn(options: Options, { line }: Shell): AddRequest {
   const [first = UNKNOWN, second] = options.operands;
   // No revision starts as a path does, so the unknown word before it held options.
-  const [target, start] = first === UNKNOWN && second && /^[./]/.test(second) ? [second, UNKNOWN] : [first, second];
+  const [target, start] =
+    (first === UNKNOWN || first === BELOW) && second && /^[./]/.test(second) ? [second, UNKNOWN] : [first, second];
   return {
     folder: known(path.basename(target)),
     newBranch: options.has("-b", "-B") ? known(options.value("-b", "-B")) : null,

@@ -1,5 +1,4 @@
-import path from "node:path";
-import { GLOB, markWildcards, UNKNOWN } from "../holes";
+import { BELOW, GLOB, markWildcards, UNKNOWN } from "../holes";
 import { combined, type ProgramResult, type Shell } from "../shell";
 import { replaced } from "./xargs";
 
@@ -71,6 +70,6 @@ function matchesUnder(root: string, terms: Search["terms"], isWholesale: boolean
   const isShallow = maxDepth === "1" || isWholesale;
   const isConjunction = !["!", "-not", "-o", "-or"].some((term) => terms.has(term));
   const name = isConjunction ? (terms.get("-name") ?? terms.get("-iname")) : undefined;
-  if (name === undefined && !(isConjunction && (isShallow || terms.has("-delete")))) return path.join(root, UNKNOWN);
+  if (name === undefined && !(isConjunction && (isShallow || terms.has("-delete")))) return `${root}/${BELOW}`;
   return `${root}/${isShallow ? "" : `${ANY_NAME}${ANY_NAME}/`}${name === undefined ? ANY_NAME : markWildcards(name)}`;
 }

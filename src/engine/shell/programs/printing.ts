@@ -1,8 +1,8 @@
 import path from "node:path";
 import { quoteForSh } from "../../platform/text";
-import { derivedFrom, GLOB, hasHole, isKnown, UNKNOWN, withoutMarks } from "../holes";
+import { BELOW, derivedFrom, GLOB, hasHole, isKnown, staysBelow, UNKNOWN, withoutMarks } from "../holes";
 import { parseOptions } from "../options";
-import { type Program, type ProgramResult, type Shell, UNREADABLE } from "../shell";
+import { PATHS_BELOW, type Program, type ProgramResult, type Shell, UNREADABLE } from "../shell";
 
 /** The programs whose output can be told from their arguments, and is often used as a path or as code. */
 export const PRINTERS: Record<string, Program> = {
@@ -15,10 +15,14 @@ export const PRINTERS: Record<string, Program> = {
   base64,
   ls,
   mktemp(args, shell) {
-    const options = parseOptions(args, "-p= --tmpdir?");
-    const isPlaced = options.value("-p", "--tmpdir") || (options.operands.length > 0 && !options.has("-t", "--tmpdir"));
-    return isPlaced ? UNREADABLE : lines([`${shell.exported("TMPDIR") || "/tmp"}/${UNKNOWN}`]);
+    const options = parseOptions(args, "-p= --tmpdir? --suffix=");
+    const [template] = options.operands;
+    const isInTemporary = template === undefined || options.has("-t", "--tmpdir");
+    const folder = options.value("-p", "--tmpdir") || (isInTemporary && (shell.exported("TMPDIR") || "/tmp"));
+    const name = (template ?? "tmp.").split("XXX", 1)[0] + BELOW;
+    return lines([folder ? `${folder}/${name}` : name]);
   },
+  "date seq": (args, shell) => (args.every((arg) => /^[\w%+:.-]*$/.test(arg)) ? PATHS_BELOW : shell.filtered(args)),
   pwd: (_args, shell) => lines([shell.cwd]),
   // Only a program's name matters, not where it is found.
   "which type": (args) => lines(parseOptions(args).operands.map((name) => `${UNKNOWN}/${name}`)),
@@ -39,7 +43,7 @@ function lines(texts: string[]): ProgramResult {
 }
 
 function ifWhole(edit: (file: string) => string): (file: string) => string {
-  return (file) => (hasHole(file) ? UNKNOWN : edit(file));
+  return (file) => (hasHole(file) ? (staysBelow(file) ? BELOW : UNKNOWN) : edit(file));
 }
 
 function echo(args: string[]): ProgramResult {

@@ -1,24 +1,37 @@
-import { derivedFrom, isKnown, UNKNOWN } from "../holes";
+import { BELOW, derivedFrom, isKnown, staysBelow, UNKNOWN } from "../holes";
 import { parseOptions } from "../options";
-import { type Program, type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
+import { PATHS_BELOW, type Program, type ProgramResult, type Shell, SILENT, UNREADABLE } from "../shell";
 
-/** Filters whose arguments often spell a worktree operation that their output does not. */
+/** Filters whose output is often a list of files, or whose arguments spell a worktree operation that it does not. */
 export const TEXT_FILTERS: Record<string, Program> = {
   "grep egrep fgrep rg ag ack": grep,
   "sed gsed": sed,
+  "sort uniq head tail": (args, shell) => someLines(parseOptions(args, "-n= -k= -t=").operands, args, shell),
   wc: () => UNREADABLE,
 };
 
 const GREP_OPTIONS = `-e|--regexp= -f|--file= -l|--files-with-matches -L|--files-without-match -c|--count -q|--quiet
-  -v|--invert-match`;
+  -v|--invert-match -o|--only-matching -r|--recursive -Z|--null`;
 /** `s/text/text/` and `s/text/text/g`, in which no character is special. */
 const PLAIN_SUBSTITUTION = /^s([/|#])([\w -]+)\1([\w .-]*)\1(g?)$/;
 const DELETION = /^\/[^/]*\/d$/;
 
 function grep(args: string[], shell: Shell): ProgramResult {
   const options = parseOptions(args, GREP_OPTIONS);
-  if (options.has("-l", "-L", "-c", "-q")) return UNREADABLE;
-  return shell.filtered(options.has("-v") ? options.operands.slice(options.has("-e", "-f") ? 0 : 1) : args);
+  const files = options.operands.slice(options.has("-e", "-f") ? 0 : 1);
+  if (options.has("-l", "-L")) {
+    const elsewhere = files.filter((file) => !staysBelow(file)).map((file) => `${file}/${UNKNOWN}\n`);
+    return { output: `${BELOW}\n${elsewhere.join("")}`.replaceAll("\n", options.has("-Z", "-0") ? "\0" : "\n") };
+  }
+  if (options.has("-c", "-q")) return UNREADABLE;
+  if (options.has("-o", "-r", "-R")) return shell.filtered(options.has("-v") ? files : args);
+  return someLines(files, options.has("-v") ? files : args, shell);
+}
+
+/** Some lines of `files`, or of the input if there are none. */
+function someLines(files: string[], sources: string[], shell: Shell): ProgramResult {
+  const outcome = shell.filtered(sources);
+  return files.length === 0 && shell.stdin.staysBelow && outcome.output === UNREADABLE.output ? PATHS_BELOW : outcome;
 }
 
 function sed(args: string[], shell: Shell): ProgramResult {

@@ -13,7 +13,15 @@ const runs = (count) => ({
 });
 
 const dialects = fc.constantFrom("bash", "powershell");
-const SYNTAX = [..."'\"`\\$(){}[]<>|&;#=*?!~,.:/%@+- \t\r\n\0\ufdd0\ufdd1\ufdd2", "<<", "$(", "${", "((", "[[", "=>"];
+const SYNTAX = [
+  ..."'\"`\\$(){}[]<>|&;#=*?!~,.:/%@+- \t\r\n\0\ufdd0\ufdd1\ufdd2\ufdd3",
+  "<<",
+  "$(",
+  "${",
+  "((",
+  "[[",
+  "=>",
+];
 const fragments = fc.oneof(
   fc.constantFrom(...SYNTAX),
   fc.constantFrom(...new Set(allLabelled().flatMap(({ command }) => command.split(/\b/)))),
@@ -75,7 +83,7 @@ test("random bytes and damaged commands are read or refused, and leave no mark i
   const bytes = fc.uint8Array({ maxLength: 200, size: "max" }).map((data) => new TextDecoder().decode(data));
   const soup = fc.array(fragments, { maxLength: 60, size: "max" }).map((pieces) => pieces.join(""));
   const property = fc.property(fc.oneof(bytes, soup, damaged), dialects, (command, dialect) => {
-    expect(JSON.stringify(readOrRefuse(command, dialect))).not.toMatch(/[\ufdd0-\ufdd2]/);
+    expect(JSON.stringify(readOrRefuse(command, dialect))).not.toMatch(/[\ufdd0-\ufdd3]/);
   });
   fc.assert(property, runs(20_000));
 });
