@@ -111,6 +111,11 @@ export function isAboutGit(risk: Risk): risk is BranchChange | StashChange | Set
   return risk.kind === "branch" || risk.kind === "stash" || risk.kind === "setting";
 }
 
+/** Whether this option of `among` says where a range begins. */
+export function isBase(filter: string): boolean {
+  return filter.startsWith("--no-merged=");
+}
+
 export function dropsStash(risk: Risk): boolean {
   return risk.kind === "stash" && (risk.action === "drop" || risk.action === "clear");
 }

@@ -148,6 +148,22 @@ describe("a holder", () => {
     expect(box.git("rev-parse", "agent/agent-a2")).toBe(kept);
   });
 
+  test("may rebase onto a base that git cannot name yet, unless its own branch holds another's", () => {
+    const { box, own, other, verdictOf } = withHolder();
+    box.sh("git commit -q --allow-empty -m b", other.path);
+    box.data(["release", other.path, "--force"]);
+    box.git("config", "rebase.updateRefs", "true");
+    const commands = [
+      "git pull --rebase",
+      "git pull --rebase origin unfetched",
+      "git fetch origin unfetched && git rebase FETCH_HEAD",
+      "git rebase -i $(git merge-base HEAD main)",
+    ];
+    expect(commands.map(verdictOf)).toEqual(commands.map(() => "pass"));
+    box.sh("git merge -q agent/agent-a2", own.path);
+    expect(commands.map(verdictOf)).toEqual(commands.map(() => ASK));
+  });
+
   test("is given the local way, which passes and works", () => {
     const { box, own, other, verdictOf } = withHolder();
     const follow = (command, pattern) => {

@@ -15,7 +15,7 @@ import { isWithin } from "../../platform/paths";
 import { quote } from "../../platform/text";
 import { GLOB, hasHole } from "../../shell/holes";
 import type { BranchChange, Risk, SettingChange, StashChange } from "../../shell/risks";
-import { isAboutGit } from "../../shell/risks";
+import { isAboutGit, isBase } from "../../shell/risks";
 import { keptBranches } from "../../state/kept-branches";
 import type { Lease } from "../../state/lease";
 import { label } from "../../state/lease";
@@ -89,7 +89,10 @@ function aboutGitFiles({ commonDir }: Repository, written: string[]): Objection 
 /** Only git can tell which branches a rewrite of history reaches. If it cannot, any may be meant. */
 async function byName(change: BranchChange): Promise<BranchChange[]> {
   const { dir, among } = change;
-  const names = among && (await askGit(dir, ["for-each-ref", "--format=%(refname:lstrip=2)", ...among, HEADS]));
+  if (!among) return [change];
+  const list = (filters: string[]) => askGit(dir, ["for-each-ref", "--format=%(refname:lstrip=2)", ...filters, HEADS]);
+  // The line may have yet to fetch the base.
+  const names = (await list(among)) ?? (await list(among.filter((filter) => !isBase(filter))));
   return names?.split("\n").map((name) => ({ ...change, name })) ?? [change];
 }
 

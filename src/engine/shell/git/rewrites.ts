@@ -2,7 +2,7 @@
 
 import { isKnown, known, UNKNOWN } from "../holes";
 import type { Options } from "../options";
-import type { BranchChange } from "../risks";
+import { type BranchChange, isBase } from "../risks";
 import { isOff } from "./config";
 
 type BranchMove = Omit<BranchChange, "dir">;
@@ -94,6 +94,8 @@ export function rewritten(ref: string): BranchMove {
   return { ...moved(ref.replace(/^(refs\/)?heads\//, ""), true), isUnchecked: true };
 }
 
-function rewrittenAmong(among: string[]): BranchMove[] {
+/** An unknown base only leaves the list longer. */
+function rewrittenAmong(filters: string[]): BranchMove[] {
+  const among = filters.filter((filter) => isKnown(filter) || !isBase(filter));
   return [{ ...rewritten(UNKNOWN), ...(among.every(isKnown) && { among }) }];
 }
