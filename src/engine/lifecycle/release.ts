@@ -259,7 +259,7 @@ class Release {
 
   /** They are saved like ignored files. They are no work, because a build may write in what it has fetched. */
   private addClonesInCaches(tree: string, holdings: Holdings): void {
-    const clones = workedInClones(tree, holdings.caches);
+    const clones = workedInClones(tree, holdings.caches, this.project.config.caches);
     if (clones.size === 0) return;
     const [isChanged, known] = [changeDetector(this.project, this.lease.leaseId, tree), new Set(holdings.unique)];
     for (const [folder, paths] of clones) {

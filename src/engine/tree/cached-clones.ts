@@ -4,13 +4,15 @@
 import { join, posix } from "node:path";
 import { entryAt, everythingIn, isReadable, readLines, walk } from "../platform/files";
 import { FIELD, IndexFile } from "../platform/git/index-file";
+import { foldersAbove } from "../platform/paths";
+import { cacheMatcher } from "./loose";
 
 /** What `git add`, a commit or a stash leaves in git's folder, and what `git gc` leaves when it packs that. */
 const WRITTEN_THERE = /\/(objects\/([0-9a-f]{2}\/|info\/packs$)|logs\/refs\/stash$)/;
 const MOVE_OF_A_TOOL = /\t(clone|checkout|reset):/;
 
-/** Each clone in which someone may have worked, with all that it holds. Build tools fetch many others. */
-export function workedInClones(tree: string, caches: string[]): Map<string, string[]> {
+/** Each clone in which someone may have worked, with what it holds. Build tools fetch many others. */
+export function workedInClones(tree: string, caches: string[], configured: string[]): Map<string, string[]> {
   const folders: string[] = [];
   for (const cache of caches) {
     walk(tree, cache, (path, isFolder) => {
@@ -19,17 +21,31 @@ export function workedInClones(tree: string, caches: string[]): Map<string, stri
       return false;
     });
   }
-  const clones = folders.filter((folder) => !isAsFetched(join(tree, folder)));
-  return new Map(clones.map((folder) => [folder, everythingIn(tree, folder)]));
+  const clones = new Map<string, string[]>();
+  for (const folder of folders) {
+    const index = IndexFile.read(join(tree, folder, ".git"));
+    const paths = index ? withoutOwnCaches(tree, folder, index, configured) : everythingIn(tree, folder);
+    const inside = paths.slice(1).map((path) => path.slice(folder.length + 1));
+    if (!index || !isAsFetched(join(tree, folder), index, inside)) clones.set(folder, paths);
+  }
+  return clones;
+}
+
+/** A build may put more into a clone than a rescue can take. */
+function withoutOwnCaches(tree: string, clone: string, index: IndexFile, configured: string[]): string[] {
+  const tracked = index.entries.flatMap(({ path }) => [...foldersAbove(path), path]);
+  const isCache = cacheMatcher(tree, configured, new Set([clone, ...tracked.map((path) => `${clone}/${path}`)]));
+  const paths: string[] = [];
+  // Only git could tell what the clone ignores, so a manifest beside a folder proves too little.
+  walk(tree, clone, (path) => (`${path}/`.includes("/.git/") || !isCache(path, true)) && paths.push(path) > 0);
+  return paths;
 }
 
 /** False whenever it cannot tell. */
-function isAsFetched(clone: string): boolean {
-  const gitDir = join(clone, ".git");
-  const index = IndexFile.read(gitDir);
-  if (!index || !readLines(join(gitDir, "logs/HEAD")).every((line) => MOVE_OF_A_TOOL.test(line))) return false;
+function isAsFetched(clone: string, index: IndexFile, paths: string[]): boolean {
+  if (!readLines(join(clone, ".git/logs/HEAD")).every((line) => MOVE_OF_A_TOOL.test(line))) return false;
   const tracked = new Map(index.entries.map((entry) => [entry.path, entry]));
-  return everythingIn(clone).every((path) => {
+  return paths.every((path) => {
     if (path.startsWith(".git/")) return !WRITTEN_THERE.test(path);
     const [file, entry] = [entryAt(join(clone, path)), tracked.get(path)];
     if (!file || file.isDirectory()) return true;

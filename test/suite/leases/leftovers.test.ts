@@ -71,6 +71,28 @@ describe("a clone deep in a cache", () => {
     expect(box.exists(join(path, "node_modules/a/index.js"))).toBe(false);
   });
 
+  describe("that holds more build output than a rescue may", () => {
+    const LIMIT = '[worktree]\nrescue_max_size = "1MB"\n';
+    const build = (folder) => `mkdir -p ${folder}; head -c 2000000 /dev/urandom > ${folder}/a.o`;
+
+    test("goes with the cache if the output is in a cache of its own", () => {
+      const { box } = withClone(`${build("build")}; touch build/CMakeCache.txt; ${build("node_modules")}`);
+      box.configure(LIMIT);
+      expect(box.must("release", "task").saved).toEqual([]);
+    });
+
+    test("is saved without what worktree.caches names, as the refusal advises", () => {
+      const { box, clone } = withClone(`git commit -q --allow-empty -m own; echo more >> README.md; ${build(".")}`);
+      box.configure(LIMIT);
+      expect(box.attempt("release", "task").message).toMatch(/lib\/a\.o.*worktree\.caches/);
+
+      box.configure(`${LIMIT}caches = ["b/lib/**"]\n`);
+      box.must("release", "task");
+      box.must("restore", "task");
+      expect(box.sh("git log -1 --format=%s; git status --porcelain", clone)).toBe("own\n M README.md");
+    });
+  });
+
   test("goes with the cache if it is as a tool fetched it", () => {
     const { box } = withClone("git checkout -q --detach; git reset -q --hard; git status");
     expect(box.must("release", "task")).toMatchObject({ saved: [], dropped: ["node_modules"] });
