@@ -69,7 +69,8 @@ export async function fillDuringFetch(
   const filled = early.status === "fulfilled" ? early.value : undefined;
   const { paths, changesCheckout } = await differencesBetween(lease.path, lease.baseCommit, start.baseCommit);
   // Git does not rewrite an unchanged file when its attributes change.
-  const rewritesAll = !filled || changesCheckout;
+  const rewritesAll =
+    !filled || changesCheckout || (await looksEdited({ ...filled.lease, gitDir: lease.gitDir }, paths));
   if (filled) requireUnwritten(filled.lease, rewritesAll ? await differingFrom(lease, start.baseCommit) : paths);
   await startBranch(project, lease, start);
   if (rewritesAll) await rewriteFiles(lease.path, lease.baseCommit, Boolean(filled), deadline);
@@ -95,6 +96,12 @@ function requireUnwritten(lease: Lease, paths: string[]): void {
   const written = paths.find((path) => isTouchedSinceCheckout(join(lease.path, path), lease));
   if (written === undefined) return;
   throw new TreewardError("HOLDS_WORK", `Someone wrote ${quote(written)} in ${lease.path} before the tree was ready.`);
+}
+
+/** Some files never look clean. Once an editor's `git status` has noted that in the index, git will not update them. */
+async function looksEdited(lease: Lease & Tree, paths: string[]): Promise<boolean> {
+  if (!isTouchedSinceCheckout(join(lease.gitDir, "index"), lease)) return false;
+  return !new Set(await differingFrom(lease, lease.baseCommit)).isDisjointFrom(new Set(paths));
 }
 
 /** The edited files, and those that stand where `commit` has a new one. */

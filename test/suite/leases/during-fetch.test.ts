@@ -94,6 +94,21 @@ test("a submodule that the fetch removes does not come along from a spare", () =
   expect([box.exists(join(path, "kept.txt")), box.exists(join(path, "sub"))]).toEqual([true, false]);
 });
 
+test("a file that never looks clean is updated although an editor has run git status during the fetch", async () => {
+  const box = withRemote();
+  box.onServer(`printf 'old\\r\\n' >edited.txt; git commit -qam crlf
+    echo 'edited.txt text' >.gitattributes; git add .gitattributes; git commit -qm attributes`);
+  box.sh("git fetch -q --upload-pack git-upload-pack");
+  box.onServer(NEWS["has moved"]);
+  const spawning = box.start(["--json", "spawn", "task"]);
+  await eventually(() => expect(box.sh("cat .git/treeward/worktree-leases/*.json")).toMatch(/"checkedOutAt": "/))
+    .then(() => Bun.sleep(20))
+    .then(() => box.sh("git status", join(box.trees, "task")))
+    .finally(box.answer);
+  const { lease } = (await spawning).json.data;
+  expect(box.read(join(lease.path, "edited.txt"))).toBe("new\n");
+});
+
 test("settings that depend on the branch apply to the checkout", () => {
   const box = withRemote();
   box.answer();
