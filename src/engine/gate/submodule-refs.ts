@@ -10,13 +10,17 @@ import { STASH } from "../tree/stashes";
 
 /** In words, the first thing that a line drops for good in a submodule of `checkout`. */
 export async function lostInSubmodules(checkout: string, risks: Risk[]): Promise<string | undefined> {
+  // By submodule. A branch that the line has deleted already keeps nothing for the next.
+  const deleted = new Map<string, string[]>();
   for (const risk of risks.filter(isAboutGit)) {
     const deletesBranch = risk.kind === "branch" && risk.action === "delete" && risk.isForced;
     if (!deletesBranch && !dropsStash(risk)) continue;
     const dir = canonical(risk.dir);
     const [inner, outer] = await Promise.all([locate(dir), locateOutermost(dir)]);
     if (!inner?.checkout || outer?.checkout !== checkout || inner.checkout === checkout) continue;
-    const isLost = deletesBranch ? holdsOnlyCopy(inner.checkout, risk.name) : hasStash(inner.gitDir);
+    const gone = deleted.getOrInsert(inner.checkout, []);
+    if (deletesBranch && risk.name !== undefined) gone.push(risk.name);
+    const isLost = deletesBranch ? holdsOnlyCopy(inner.checkout, risk.name, gone) : hasStash(inner.gitDir);
     if (await isLost)
       return `no checkpoint holds the ${deletesBranch ? "branches" : "stash"} of the submodule ${inner.checkout}`;
   }
@@ -28,10 +32,12 @@ async function hasStash(gitDir: string): Promise<boolean> {
 }
 
 /** Whether a branch has commits that no other ref has, and that HEAD has never been at. Without a name, any branch. */
-async function holdsOnlyCopy(submodule: string, name: string | undefined): Promise<boolean> {
+async function holdsOnlyCopy(submodule: string, name: string | undefined, gone: string[]): Promise<boolean> {
   const visited = await gitLines(submodule, ["rev-list", "--walk-reflogs", "--ignore-missing", "HEAD", "--"]);
   const [deleted, others] =
-    name === undefined ? ["--branches", []] : [HEADS + name, [`--exclude=${name}`, "--branches"]];
+    name === undefined
+      ? ["--branches", []]
+      : [HEADS + name, [...gone.map((branch) => `--exclude=${branch}`), "--branches"]];
   const args = [
     "rev-list",
     "-1",

@@ -419,5 +419,5 @@ test("the person is asked before a line drops what only a submodule's stash or b
   ];
   expect(asked(...HARMLESS)).toEqual([]);
   box.sh("git -C sub branch copy old");
-  expect(asked(DROPS[2])).toEqual([]);
+  expect(asked(DROPS[2], "git -C sub branch -D old copy")).toEqual(["git -C sub branch -D old copy"]);
 });
