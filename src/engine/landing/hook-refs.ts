@@ -34,8 +34,10 @@ export class HookRefs {
       .filter((name) => name !== HEADS + this.target && !NOT_CARRIED.test(name))
       .map((name) => ({ name, from: before.get(name) ?? null, to: after.get(name) ?? null }))
       .filter(({ from, to }) => from !== to);
+    // A fast-forward to a commit that was just made must not displace what came with the making.
+    if (edits.length === 0) return;
     this.edits.delete(commit);
-    if (edits.length > 0) this.edits.set(commit, edits);
+    this.edits.set(commit, edits);
   }
 
   /** Those that came with this commit or its ancestors. An attempt that was given up has no part in them. */

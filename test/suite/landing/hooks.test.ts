@@ -86,6 +86,13 @@ describe("the tags and notes that a hook makes", () => {
     expect(marks(box)).toEqual(["build-1", "note 1"]);
   });
 
+  test("are kept with git's own notes when a rebase ends in a fast-forward that git must allow", () => {
+    const box = withHooks({ "post-rewrite": "git tag rewritten" });
+    box.sh("git config merge.ff only; git config notes.rewriteRef refs/notes/commits; git notes add -m seen agent/one");
+    box.land("one", "--strategy", "rebase");
+    expect(marks(box)).toEqual(["rewritten", "seen"]);
+  });
+
   test("take nothing from those that were made during the checks", () => {
     const check = "git tag build-1 main^; git notes add -m mine main";
     const box = withHooks({ "commit-msg": MARKING }, ["one"], { check });
