@@ -12,12 +12,17 @@ import { checkoutsWith } from "./target-checkout";
 /** The stash is a reflog, which a stand-in lacks. The others belong to one tree. */
 const NOT_CARRIED = /^refs\/(stash$|bisect\/|worktree\/|rewritten\/)/;
 
-/** The object of each ref, by its full name. */
+/** The object of each ref, by its full name. A symbolic one, such as `origin/HEAD`, has `ref: <its target>` instead. */
 export type RefTable = Map<string, string>;
 
+export function isSymbolic(value: string | null): boolean {
+  return value?.startsWith("ref: ") ?? false;
+}
+
 export async function refTableOf(cwd: string, env?: Record<string, string>): Promise<RefTable> {
-  const lines = await gitLines(cwd, ["for-each-ref", "--format=%(refname) %(objectname)"], { env });
-  return new Map(lines.map((line) => line.split(" ") as [string, string]));
+  const format = "%(refname)%09%(if)%(symref)%(then)ref: %(symref)%(else)%(objectname)%(end)";
+  const lines = await gitLines(cwd, ["for-each-ref", `--format=${format}`], { env });
+  return new Map(lines.map((line) => line.split("\t") as [string, string]));
 }
 
 export class HookRefs {
@@ -33,7 +38,7 @@ export class HookRefs {
     const edits = [...new Set([...before.keys(), ...after.keys()])]
       .filter((name) => name !== HEADS + this.target && !NOT_CARRIED.test(name))
       .map((name) => ({ name, from: before.get(name) ?? null, to: after.get(name) ?? null }))
-      .filter(({ from, to }) => from !== to);
+      .filter(({ from, to }) => from !== to && !isSymbolic(from) && !isSymbolic(to));
     // A fast-forward to a commit that was just made must not displace what came with the making.
     if (edits.length === 0) return;
     this.edits.delete(commit);

@@ -1,15 +1,15 @@
 // The git folders that the workbench makes by hand. Git's list of worktrees never hears of them.
 
 import { copyFileSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Project } from "../config/project";
-import { encodeLossless } from "../platform/file-names";
+import { encodeLossless, onDisk } from "../platform/file-names";
 import { entryAt, listFolder, readText } from "../platform/files";
 import { HEADS } from "../platform/git/refs";
 import { git, gitLines, gitRecords } from "../platform/git/run";
 import { linkKeys } from "../tree/git-settings";
 import type { GitHabits } from "./git-habits";
-import type { RefTable } from "./hook-refs";
+import { isSymbolic, type RefTable } from "./hook-refs";
 import type { GitSetup } from "./workbench-hooks";
 
 const STEERING_FILES = ".gitattributes\n/.gitmodules\n";
@@ -73,8 +73,13 @@ export async function layOutStandIn(
   { tree, gitDir, head, refs }: { tree: string; gitDir: string; head: string; refs: RefTable },
 ): Promise<Record<string, string>> {
   const [index = ""] = await gitLines(tree, ["rev-parse", "--path-format=absolute", "--git-path", "index"]);
-  const packed = Array.from(refs, ([name, id]) => `${id} ${name}\n`);
+  const packed = Array.from(refs, ([name, value]) => (isSymbolic(value) ? "" : `${value} ${name}\n`));
   mkdirSync(join(gitDir, "refs"));
+  for (const [name, value] of refs) {
+    if (!isSymbolic(value)) continue;
+    mkdirSync(onDisk(dirname(join(gitDir, name))), { recursive: true });
+    writeFileSync(onDisk(join(gitDir, name)), encodeLossless(`${value}\n`));
+  }
   writeFileSync(join(gitDir, "packed-refs"), encodeLossless(packed.join("")));
   writeFileSync(join(gitDir, "HEAD"), encodeLossless(head.startsWith(HEADS) ? `ref: ${head}\n` : `${head}\n`));
 

@@ -59,6 +59,18 @@ test("a hook that stashes and cleans up costs the person no stash", () => {
   expect(box.sh("git show stash@{1}:README.md stash@{0}:README.md")).toBe("older\nnewer");
 });
 
+test.each(["merge", "rebase"])("a hook of a %s can read origin/HEAD, and its fetch leaves that a link", (strategy) => {
+  const hook = "git symbolic-ref refs/remotes/origin/HEAD && git fetch --prune";
+  const box = withHooks({ "prepare-commit-msg": hook });
+  box.sh(`git clone -q --bare . ../origin.git; git remote add origin $PWD/../origin.git
+    git fetch -q; git remote set-head origin main; git -C ../origin.git branch news main`);
+  box.land("one", "--strategy", strategy);
+  expect([box.git("symbolic-ref", "refs/remotes/origin/HEAD"), box.tip("origin/news")]).toEqual([
+    "refs/remotes/origin/main",
+    box.sh("git -C ../origin.git rev-parse main"),
+  ]);
+});
+
 describe("the tags and notes that a hook makes", () => {
   /** Each run numbers its tag after those that it sees. */
   const MARKING = `n=$(($(git tag | wc -l) + 1)); git tag -am Built build-$n
