@@ -15,8 +15,11 @@ import type { GitSetup } from "./workbench-hooks";
 const STEERING_FILES = ".gitattributes\n/.gitmodules\n";
 const TOP_FILES = "/*\n!/*/\n";
 const MOST_TOP_FILES = 200;
-/** The folders of the repository that a stand-in does not share. */
-const NOT_SHARED = ["refs", "reftable", "logs", "rebase-merge", "rebase-apply", "sequencer", "treeward"];
+/**
+ * The folders of the repository that a stand-in does not share. With `modules`, a hook that updates a submodule would take
+ * its repository away from the main checkout.
+ */
+const NOT_SHARED = ["refs", "reftable", "logs", "modules", "rebase-merge", "rebase-apply", "sequencer", "treeward"];
 
 /** Whether the few files at the top of this commit are all that a merge needs. */
 export async function isSteeredFromTop({ mainDir }: Project, commit: string): Promise<boolean> {

@@ -71,6 +71,19 @@ test.each(["merge", "rebase"])("a hook of a %s can read origin/HEAD, and its fet
   ]);
 });
 
+test.each(["merge", "rebase"])("a hook of a %s that updates submodules leaves the person's alone", (strategy) => {
+  const box = withHooks({}, []);
+  box.sh("git init -q ../lib; git -C ../lib commit -qm One --allow-empty");
+  const add = 'git submodule -q add "$HOME/../lib"';
+  box.leaseWith("one", add);
+  box.commitIn(box.repo, "touch more");
+  box.sh(`git switch -qc trial; ${add}; git commit -qm Trial`);
+  box.write(".git/hooks/prepare-commit-msg", "#!/bin/sh\ngit submodule update --init\n");
+  box.sh("chmod +x .git/hooks/*");
+  box.land("one", "--strategy", strategy);
+  expect([box.sh("git -C lib rev-parse --show-toplevel"), box.status()]).toEqual([join(box.repo, "lib"), ""]);
+});
+
 describe("the tags and notes that a hook makes", () => {
   /** Each run numbers its tag after those that it sees. */
   const MARKING = `n=$(($(git tag | wc -l) + 1)); git tag -am Built build-$n
