@@ -8,7 +8,7 @@ import { entryAt, readText } from "../platform/files";
 import { holdingIndex, type IndexCopy } from "../platform/git/index-lock";
 import { gitDirOf } from "../platform/git/locate";
 import { branchOf, resolveCommit } from "../platform/git/refs";
-import { askGit, git, tryGit } from "../platform/git/run";
+import { askGit, git, gitFailure, tryGit } from "../platform/git/run";
 import { withLock } from "../platform/lock";
 import { someOf } from "../platform/text";
 import type { Tree } from "../tree/inspect";
@@ -97,7 +97,10 @@ async function checkOut(project: Project, folder: string, commit: string, env: I
 
 async function requireCommit({ config }: Project, folder: string, commit: string): Promise<void> {
   const options = { timeoutMs: config.setupTimeoutMs };
-  if (!(await resolveCommit(folder, commit))) await tryGit(folder, FETCH, options);
+  if (await resolveCommit(folder, commit)) return;
+  const fetched = await tryGit(folder, FETCH, options);
+  // After Ctrl-C or the deadline, a second try would only wait again.
+  if (fetched.stopped) throw gitFailure(folder, FETCH, fetched);
   // It may be on none of the branches that the submodule fetches.
   if (!(await resolveCommit(folder, commit))) await git(folder, [...FETCH, "origin", commit], options);
 }

@@ -106,6 +106,16 @@ test("Ctrl-C leaves a submodule whole, and the advice brings it along", () => {
   expectFollowed(box, tree);
 });
 
+test("one Ctrl-C ends the wait for a submodule's remote", () => {
+  const { box, tree, command } = SCENES["a sync"]();
+  box.write(join(box.home, "hook"), 'mkdir ~/stopped || exec "$@"; kill -INT $(cat ~/pid); sleep 60');
+  box.git("config", "--global", "uploadpack.packObjectsHook", "sh ~/hook");
+  const { warnings } = box.exec(["sh", "-c", `echo $$ > ~/pid; exec treeward --json ${command}`]).json;
+  expect(warnings.join()).toContain("interrupted");
+  box.sh(warnings.join().split("To bring it along: ")[1]);
+  expectFollowed(box, tree);
+});
+
 test("a new submodule whose files were being written at Ctrl-C is finished", () => {
   const { box, tree, command } = SCENES["a sync that brings a new submodule"]();
   stopAtFile(box, "b", "kill -INT $pid; sleep 60", command);

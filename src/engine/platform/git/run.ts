@@ -39,6 +39,8 @@ export interface GitResult {
   exitCode: number;
   stdout: string;
   stderr: string;
+  /** Why it was killed, if it was. */
+  stopped?: string;
 }
 
 /** The environment without the variables that would point git at the repository of whoever called us. */
@@ -217,8 +219,7 @@ export async function showGit(cwd: string, args: string[], env: Record<string, s
 
 type RunOptions = Omit<GitOptions, "env"> & { cwd: string; env: Record<string, string | undefined> };
 
-/** `stopped` says why it was killed, if it was. */
-export async function runWithin(command: string[], options: RunOptions): Promise<GitResult & { stopped?: string }> {
+export async function runWithin(command: string[], options: RunOptions): Promise<GitResult> {
   const { cwd, input, env, timeoutMs, outlivesUs, yields } = options;
   const start = () => {
     const child = starting(cwd, () =>
