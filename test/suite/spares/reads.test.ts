@@ -110,11 +110,11 @@ test("so does the choice of another in a version manager", () => {
 
 test("so does one behind a shim, which is asked where no other user can configure it", () => {
   const box = withProgram("pnpm", 'cat ~/version; [ "$1" = install ] || pwd >~/asked-in');
-  box.sh("echo 1 >~/version");
+  box.sh("echo 1.0 >~/version");
   const [spare] = box.warm();
   expect([box.warm(), box.lines("asked-in")]).toEqual([[spare], ["/"]]);
-  box.sh("echo 2 >~/version");
-  expect(box.read(join(box.warm()[0].path, "made.log"))).toBe("2\n");
+  box.sh("echo 2.0 >~/version");
+  expect(box.read(join(box.warm()[0].path, "made.log"))).toBe("2.0\n");
 });
 
 test.each([
@@ -122,16 +122,51 @@ test.each([
   ["its interpreter", "node", "printf '#!/usr/bin/env node\\n' >~/bin/npm; chmod +x ~/bin/npm"],
 ])("a claim sees a new version behind any shim of %s", (_, shim, script) => {
   const box = withProgram(shim, "cat ~/version", shim === "node" ? "npm" : shim);
-  box.sh(`echo 1 >~/version; ${script}`);
+  box.sh(`echo 1.0 >~/version; ${script}`);
   box.warm();
-  box.sh("echo 2 >~/version");
-  expect(box.read(join(box.spawn().path, "made.log"))).toBe("2\n");
+  box.sh("echo 2.0 >~/version");
+  expect(box.read(join(box.spawn().path, "made.log"))).toBe("2.0\n");
 });
 
-test("while that version stays, the spare is claimed", () => {
-  const box = withProgram("pnpm", '[ "$1" = install ] && pwd || echo 1');
+test.each([
+  ["keeps its version", "echo 1.0", ""],
+  ["also tells the time", "date +%T.%N; echo 1.0", ""],
+  ["fails", "exit 1", ""],
+  ["has no #! line", "echo 1.0", "sed -i 1d ~/bin/pnpm"],
+])("the spare is claimed if a shim %s", (_, answer, script) => {
+  const box = withProgram("pnpm", `[ "$1" = install ] && pwd && exit; ${answer}`);
+  box.sh(script);
   const [spare] = box.warm();
   expect(box.read(join(box.spawn().path, "made.log"))).toBe(`${spare.path}/src\n`);
+});
+
+test("a shim that hangs is stopped, with what it has started", () => {
+  const hang = "rmdir ~/hang && { sleep 40; touch ~/waited; } | cat";
+  const box = withProgram("pnpm", `[ "$1" = install ] && echo installed && exit; ${hang}; echo 1.0`);
+  box.warm();
+  box.sh("mkdir ~/hang");
+  expect(box.read(join(box.spawn().path, "made.log"))).toBe("installed\n");
+  expect(["hang", "waited"].filter((name) => box.exists(join(box.home, name)))).toEqual([]);
+});
+
+test("a relative folder on PATH does not make a claim run a file of the checkout that it starts in", () => {
+  const box = withProgram("pnpm", "echo 1.0");
+  box.env.PATH = `./tools${delimiter}${box.env.PATH}`;
+  box.warm();
+  box.write("tools/pnpm", "#!/bin/sh\ntouch ~/ran\n");
+  box.sh("chmod +x tools/pnpm");
+  box.spawn();
+  expect(box.exists(join(box.home, "ran"))).toBe(false);
+});
+
+test.skipIf(!Bun.which("corepack"))("Corepack downloads nothing to tell its version", async () => {
+  let requests = 0;
+  const fetch = () => new Response(`${++requests}`, { status: 404 });
+  using registry = Bun.serve({ hostname: "127.0.0.1", port: 0, fetch });
+  const box = withProgram("skip", "", "skip || pnpm");
+  box.sh("corepack enable --install-directory ~/bin pnpm");
+  const { exitCode } = await box.start(["worktree", "warm"], { env: { COREPACK_NPM_REGISTRY: registry.url.origin } });
+  expect([exitCode, requests]).toEqual([0, 0]);
 });
 
 const expectSpareAt = (box, commit) =>

@@ -1,8 +1,9 @@
 // The programs that `prepare` starts. A spare that another version of one has prepared is out of date.
 
 import { homedir } from "node:os";
-import { basename, isAbsolute, join } from "node:path";
+import { basename, delimiter, isAbsolute, join } from "node:path";
 import { canonical, entryAt, readText } from "../../platform/files";
+import { runWithin } from "../../platform/git/run";
 import { digest } from "../../platform/ids";
 import { mapLimited } from "../../platform/parallel";
 
@@ -17,12 +18,14 @@ const CHOICES_OF_VERSION = [
 ];
 const MOST_SCRIPT_BYTES = 64 * 1024;
 const ASKING_MS = 10_000;
+/** Other lines, such as a greeting or the time, may differ from one answer to the next. */
+const LINE_WITH_VERSION = /^.*(?<![\d:])\d+\.\d.*$/gm;
 const START_OF_COMMAND = /(?:^|[;&|(\n])\s*(?:(?:env|exec|time|then|do|else|\w+=\S*)\s+)*([\w./+-]+)(?![\w=])/g;
 
 /** Each program's file, and that of the interpreter in its first line. This starts nothing, so a claim can afford it. */
 export function programFiles(commands: string[]): string[] {
   return programsIn(commands).flatMap((name) => {
-    const file = Bun.which(name);
+    const file = onPath(name);
     return [file, file && interpreterOf(file)].flatMap((path) => {
       const entry = path && entryAt(canonical(path));
       return path && entry ? `${canonical(path)} ${entry.size} ${entry.mtimeMs}` : [];
@@ -51,7 +54,7 @@ export function shimVersions(commands: string[]): Promise<string[]> {
 
 /** With their interpreters, since npm stays the same under another Node.js. */
 function programsToAsk(commands: string[]): string[] {
-  const files = programsIn(commands).flatMap((name) => Bun.which(name) ?? []);
+  const files = programsIn(commands).flatMap((name) => onPath(name) ?? []);
   const all = new Set(files.flatMap((file) => [file, interpreterOf(file) ?? []].flat()));
   return [...all].filter((file) => TELL_THEIR_VERSION.test(nameOf(file)));
 }
@@ -67,11 +70,19 @@ function mayBeShim(file: string): boolean {
 
 function versionsOf(files: string[]): Promise<string[]> {
   // Away from the project, whose own choice of a version is in its manifests, and from any folder in which
-  // another user could leave a `.yarnrc.yml` that names a program.
-  const options = { cwd: "/", stdin: "ignore", stderr: "ignore", timeout: ASKING_MS, windowsHide: true } as const;
-  const ask = (file: string) =>
-    Bun.spawn([file, nameOf(file) === "go" ? "version" : "--version"], options).stdout.text();
-  return mapLimited(files, ask);
+  // another user could leave a `.yarnrc.yml` that names a program. Corepack would download a default to answer.
+  const options = { cwd: "/", env: { ...process.env, COREPACK_ENABLE_NETWORK: "0" }, timeoutMs: ASKING_MS };
+  return mapLimited(files, async (file) => {
+    // Only a shell can start a script that has no `#!` line, so `prepare` may work although this does not.
+    const answer = await runWithin([file, nameOf(file) === "go" ? "version" : "--version"], options).catch(() => null);
+    return answer?.stdout.match(LINE_WITH_VERSION)?.join("\n") ?? "";
+  });
+}
+
+/** A relative folder on PATH would lead into whichever checkout the spawn was started in. */
+function onPath(name: string): string | null {
+  const folders = (process.env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  return Bun.which(name, { PATH: folders.join(delimiter), cwd: "/" });
 }
 
 function nameOf(file: string): string {
@@ -87,5 +98,5 @@ function programsIn(commands: string[]): string[] {
 function interpreterOf(file: string): string | null {
   const isScript = (entryAt(canonical(file))?.size ?? 0) < MOST_SCRIPT_BYTES;
   const name = isScript && /^#!\s*(?:\S*\/env\s+(?:-\S+\s+)*)?(\S+)/.exec(readText(file) ?? "")?.[1];
-  return name ? Bun.which(name) : null;
+  return name ? onPath(name) : null;
 }
