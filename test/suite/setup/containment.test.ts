@@ -48,6 +48,15 @@ test.skipIf(!Bun.which("npm"))(
   },
 );
 
+test("an install that needed its link is told that it was taken away", () => {
+  const box = withCommands("setup", [".venv/bin/pip install -e ."]);
+  box.write(".git/hooks/post-checkout", `#!/bin/sh\nln -sn '${box.repo}/.venv' .venv; exit 0\n`);
+  box.write(".venv/bin/pip", "#!/bin/sh\n");
+  box.sh("chmod +x .venv/bin/pip .git/hooks/post-checkout");
+  const { exitCode, stderr } = box.run(["spawn", "task"]);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining("without the link .venv")]);
+});
+
 const LINTER = `mkdir -p node_modules/hooks; lint=$PWD/node_modules/hooks/pre-commit
   printf '#!/bin/sh\\necho linted >>"$JOURNAL"\\n' >"$lint"; chmod +x "$lint"
   hook=$(git rev-parse --git-common-dir)/hooks/pre-commit`;

@@ -5,7 +5,7 @@
 const INSTALLS: { words: RegExp; folders: string[] }[] = [
   {
     words:
-      /\b(npm|pnpm|bun|yarn)(@\S+)? (ci|i|install|add|update|upgrade|remove|uninstall|prune|dedupe|rebuild)( |$)|(^|\b(corepack|env|exec|npx|then|else|do) )yarn$/,
+      /\b(npm|pnpm|bun|yarn)(@\S+)? (ci|i|(clean-)?install|add|up|update|upgrade|remove|uninstall|prune|dedupe|rebuild|workspaces focus)( |$)|(^|\b(corepack|env|exec|npx|then|else|do) )yarn$/,
     folders: ["node_modules"],
   },
   {
@@ -19,12 +19,19 @@ const INSTALLS: { words: RegExp; folders: string[] }[] = [
   },
   { words: /\bmix deps\.(get|update)( |$)/, folders: ["deps"] },
 ];
-const OPTION_WITH_VALUE = /\s(--(prefix|filter|cwd|dir|directory|project|workspace)|-[CF])\s+\S+/g;
+const OPTION_WITH_VALUE =
+  /\s(--(prefix|filter|cwd|dir|directory|project|workspace|loglevel|registry|cache)|-[CF]|(?<=\bnpm )-w)\s+\S+/g;
+const COMMENT_OR_REDIRECTION = /\s#[^\n"']*$|\d*[<>]+&?\s*[^\s;&|()]+/gm;
 /** It then installs for the whole machine, or not at all. */
 const NOT_INTO_TREE = /(^|\s)(-g|--global|global|--user|--system|--no-sync)(\s|$)/;
+const ONLY_TALKS = /^[\s{]*((then|else|do)\s+)?(echo|printf)\s|\b(yarn|bundle)\s+(-v|--version)\b/;
 
 export function foldersFilledBy(command: string): string[] {
-  const parts = command.split(/[;&|()\n]/).filter((part) => !NOT_INTO_TREE.test(part));
+  const parts = command
+    .replaceAll("\\\n", " ")
+    .replace(COMMENT_OR_REDIRECTION, " ")
+    .split(/[;&|()\n]/)
+    .filter((part) => !NOT_INTO_TREE.test(part) && !ONLY_TALKS.test(part));
   const bare = parts.map((part) =>
     part
       .replace(OPTION_WITH_VALUE, " ")

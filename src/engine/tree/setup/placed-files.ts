@@ -12,12 +12,13 @@ import {
 } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { Project } from "../../config/project";
+import { explain } from "../../platform/errors";
 import { decodeLossless, encodeLossless, isPlain } from "../../platform/file-names";
 import { canonical, entryAt, isDirectFolder, listFolder } from "../../platform/files";
 import { excludeFromGit } from "../../platform/git/exclude";
 import { isTracked } from "../../platform/git/tracked";
 import { isWithin } from "../../platform/paths";
-import { decodeText, printable, quoteForSh } from "../../platform/text";
+import { decodeText, printable, quoteForSh, someOf } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { isCacheName } from "../loose";
 import { slugOf, variablesOf } from "./variables";
@@ -75,6 +76,10 @@ export async function withoutLinks(
   for (const { link } of links) unlinkSync(link);
   try {
     await task();
+  } catch (error) {
+    if (links.length === 0) throw error;
+    const hint = `To keep an install out of the main checkout, it ran without the link ${someOf(links.map(({ name }) => name))}`;
+    throw new Error(`${explain(error).message}. ${hint}`, { cause: error });
   } finally {
     for (const { name, link, target } of links) {
       if (entryAt(link)) warn(`${printable(name)} is not linked, because setup has made one for this tree.`);
