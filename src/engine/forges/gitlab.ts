@@ -9,7 +9,14 @@ import { type Environment, run, without } from "./run";
 import { Exchange, quietUntil, type Tool } from "./tool";
 
 /** glab applies these to whichever host it calls, though they are meant for its default one. */
-const FOR_DEFAULT_HOST = ["GITLAB_TOKEN", "GITLAB_ACCESS_TOKEN", "OAUTH_TOKEN", "CI_JOB_TOKEN", "GITLAB_API_HOST"];
+const FOR_DEFAULT_HOST = [
+  "GITLAB_TOKEN",
+  "GITLAB_ACCESS_TOKEN",
+  "OAUTH_TOKEN",
+  "CI_JOB_TOKEN",
+  "GITLAB_API_HOST",
+  "GITLAB_SUBFOLDER",
+];
 
 export const gitlab: Tool = {
   name: "glab",

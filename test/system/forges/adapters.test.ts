@@ -166,6 +166,13 @@ describe.skipIf(cannotRun("glab"))("a GitLab under a sub-path", () => {
     box.exec([program, ...args], { env });
     expect(server.calls()).toBeGreaterThan(calls);
   });
+
+  test("does not lend the path in the environment to another host", async () => {
+    const box = sandbox();
+    await startGitLab(box);
+    const forge = forgeIn(box, { env: { GITLAB_HOST: "other.localhost", GITLAB_SUBFOLDER: "gitlab" } });
+    expect(forge.look({ numbers: [1] })).toEqual({ requests: [] });
+  });
 });
 
 describe("a token from the environment", () => {
