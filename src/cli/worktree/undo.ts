@@ -10,7 +10,7 @@ import { label } from "../../engine/state/lease";
 import { spellIn } from "../../engine/state/names";
 import { liveLeases } from "../../engine/state/store";
 import type { UndoResult } from "../../engine/upkeep/undo";
-import { entryToUndo, lastOperationOf, undoEntry } from "../../engine/upkeep/undo";
+import { entryToUndo, lastOperationOf, requireLastHasEnded, undoEntry } from "../../engine/upkeep/undo";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { isInteractive } from "../framework/terminal";
@@ -36,9 +36,9 @@ export default defineCommand({
     if (args.id !== undefined && !/^[1-9]\d{0,14}$/.test(args.id))
       throw usage(`"${args.id}" is no entry's id. Those are the numbers that log shows`);
     const project = await projectAround(context.dir, context);
-    const entries = args.id
-      ? [entryToUndo(project, Number(args.id))]
-      : lastOperationOf(project, project.actor ?? PERSON);
+    const actor = project.actor ?? PERSON;
+    if (!args.id) requireLastHasEnded(project, actor);
+    const entries = args.id ? [entryToUndo(project, Number(args.id))] : lastOperationOf(project, actor);
     if (!entries[0]) {
       throw new TreewardError(
         "NOTHING_TO_UNDO",

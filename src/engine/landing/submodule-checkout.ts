@@ -9,6 +9,7 @@ import { holdingIndex, type IndexCopy } from "../platform/git/index-lock";
 import { gitDirOf } from "../platform/git/locate";
 import { branchOf, resolveCommit } from "../platform/git/refs";
 import { askGit, git, gitFailure, tryGit } from "../platform/git/run";
+import { emptyTree } from "../platform/git/tree-diff";
 import { withLock } from "../platform/lock";
 import { someOf } from "../platform/text";
 import type { Tree } from "../tree/inspect";
@@ -112,8 +113,4 @@ function withIndexLocked(submodule: Tree, task: (index: IndexCopy) => Promise<vo
 async function submoduleAt(path: string): Promise<Tree | undefined> {
   const gitDir = entryAt(join(path, ".git")) && (await gitDirOf(path));
   return gitDir ? { path, gitDir } : undefined;
-}
-
-export async function emptyTree(cwd: string): Promise<string> {
-  return (await git(cwd, ["hash-object", "-t", "tree", "--stdin"], { input: "" })).trim();
 }

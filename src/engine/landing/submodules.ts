@@ -9,10 +9,11 @@ import { gitDirOf } from "../platform/git/locate";
 import { resolveCommit } from "../platform/git/refs";
 import { askGit, git } from "../platform/git/run";
 import { SUBMODULE_MODE } from "../platform/git/status";
+import { emptyTree } from "../platform/git/tree-diff";
 import { gitIn, spell } from "../platform/next-action";
 import { pausedOperations } from "../tree/paused";
 import { recordedCommit } from "../tree/submodules";
-import { cloneSubmodule, emptyTree, finishClone, finishSwitch, switchSubmodule, updateOf } from "./submodule-checkout";
+import { cloneSubmodule, finishClone, finishSwitch, switchSubmodule, updateOf } from "./submodule-checkout";
 import type { Leap } from "./target-checkout";
 import { changesBetween, checkoutsWith } from "./target-checkout";
 

@@ -16,6 +16,7 @@ import { IndexFile, withExactTimes } from "../platform/git/index-file";
 import { holdingIndex } from "../platform/git/index-lock";
 import { HEADS } from "../platform/git/refs";
 import { git, gitRecords, tryGit } from "../platform/git/run";
+import { emptyTree } from "../platform/git/tree-diff";
 import { quote } from "../platform/text";
 import type { Lease } from "../state/lease";
 import { ownSpares } from "../state/spares";
@@ -141,9 +142,9 @@ function updateFiles(lease: Lease & Tree, commit: string, deadline: number): Pro
 
 /** Removes the files of the commit `from`, and writes those of HEAD. */
 async function rewriteFiles(tree: string, from: string, isComplete: boolean, deadline: number): Promise<void> {
-  const emptyTree = (await git(tree, ["hash-object", "-t", "tree", "--stdin"], { input: "" })).trim();
+  const nothing = await emptyTree(tree);
   // A checkout that failed has left no index, and git removes only what the index names.
   if (!isComplete) await git(tree, ["read-tree", from]);
-  await git(tree, ["read-tree", "-u", "--reset", "--no-recurse-submodules", emptyTree], timeUntil(deadline));
+  await git(tree, ["read-tree", "-u", "--reset", "--no-recurse-submodules", nothing], timeUntil(deadline));
   await writeFiles(tree, deadline);
 }

@@ -28,7 +28,6 @@ export async function interruptedActions(project: Project): Promise<CleanupActio
   } = Object.groupBy(entries, ({ checkout, detail }) =>
     checkout ? "ofCheckouts" : detail.move || detail.checkLeaseId || detail.leap ? "ofLandings" : "ofLeases",
   );
-  const isCutOff = ({ detail: { operator } }: LogEntry) => !operator || livenessOf(operator) === "dead";
   const repairs = recoveryActions(project);
   const isRepaired = ({ leases }: LogEntry) => repairs.some(({ leaseId }) => leaseId === leases[0]?.leaseId);
   return [
@@ -37,6 +36,11 @@ export async function interruptedActions(project: Project): Promise<CleanupActio
     ...(ofLandings.length > 0 || hasWorkbench(project) ? await landingActions(project) : []),
     ...returnActions(project, ofCheckouts.filter(isCutOff), ofCheckouts),
   ];
+}
+
+/** Whether the process that began an unfinished entry has gone. */
+export function isCutOff({ detail: { operator } }: LogEntry): boolean {
+  return !operator || livenessOf(operator) === "dead";
 }
 
 function closing(project: Project, { id, kind }: LogEntry): CleanupAction {

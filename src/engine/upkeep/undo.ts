@@ -40,6 +40,7 @@ import type { Lease, Named, Ownership } from "../state/lease";
 import { isEnded, label, warningsOf } from "../state/lease";
 import { liveLeases } from "../state/store";
 import { survey } from "../tree/inspect";
+import { isCutOff } from "./interrupted";
 
 interface UndoRequest {
   dryRun: boolean;
@@ -71,6 +72,14 @@ export function lastOperationOf(repository: Repository, actor: string): LogEntry
   const isOfSameRun = ({ detail: { operator } }: LogEntry) =>
     operator && sameProcess(operator, last?.detail.operator ?? null);
   return entries.filter((entry) => entry === last || (isOfSameRun(entry) && isReversible(repository, entry)));
+}
+
+/** An undo that passed over a killed command would take back an earlier one, which the person did not mean. */
+export function requireLastHasEnded(state: HasState, actor: string): void {
+  const [last] = entriesWhere(state, "actor = ? AND kind != ?", [actor, STEP], 1);
+  if (!last || last.isDone || !isCutOff(last)) return;
+  const problem = `Your last operation, entry ${last.id} (${last.kind}), was interrupted. Let prune finish it or call it off first. Nothing was changed.`;
+  throw new TreewardError("NOTHING_TO_UNDO", problem, [treeward("prune")]);
 }
 
 function isReversible(repository: Repository, { id, kind, checkout, before, leases, detail }: LogEntry): boolean {

@@ -58,6 +58,16 @@ const SCENES = {
   },
 };
 
+test("undo does not pass over a sync that was killed", () => {
+  const { box, tree, command } = SCENES["a sync"]();
+  const before = box.sh("git rev-parse HEAD", tree);
+  stopAtFile(box, "b", KILL_ALL, command);
+  expect(box.attempt("undo")).toMatchObject({ code: "NOTHING_TO_UNDO", nextActions: ["treeward prune"] });
+  box.must("prune");
+  box.data(["undo"]);
+  expect(box.sh("git rev-parse HEAD; cat sub/b", tree)).toBe(`${before}\n1`);
+});
+
 describe.each(Object.keys(SCENES))("prune finishes %s", (scene) => {
   test.each([
     ["with its git, halfway through a submodule's files", "b", KILL_ALL],

@@ -1,7 +1,7 @@
 // How much differs between two commits, and where.
 
 import { plural } from "../text";
-import { gitRecords } from "./run";
+import { git, gitRecords } from "./run";
 
 /** Git's plumbing heeds none of the settings that dress a diff up for people. */
 export const PLAIN_DIFF = ["diff-tree", "-r", "--find-renames", "--ignore-submodules=none"];
@@ -46,4 +46,9 @@ export async function differenceBetween(cwd: string, from: string, to: string, e
 
 export function describeSize({ files, insertions, deletions }: Size): string {
   return `${plural(files, "file")}, +${insertions} -${deletions}`;
+}
+
+/** Its id depends on the repository's hash. */
+export async function emptyTree(cwd: string): Promise<string> {
+  return (await git(cwd, ["hash-object", "-t", "tree", "--stdin"], { input: "" })).trim();
 }
