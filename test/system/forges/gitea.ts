@@ -77,6 +77,8 @@ export async function startGitea(box) {
     push_whitelist_usernames: ["reviewer"],
   });
   logIn(tokens.dev);
+  // Until a background job has seen the first push, Gitea takes the repository for empty, and has no requests for it.
+  await eventually(() => api("GET", `${REPOSITORY}/pulls`));
 
   return {
     api,
