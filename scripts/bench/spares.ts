@@ -5,7 +5,7 @@ import { type Contender, race } from "./measure";
 import { amount, compare } from "./report";
 
 const ROUNDS = 9;
-const INSTALL = ["pnpm", "install", "--frozen-lockfile", "--offline"];
+const INSTALL = ["pnpm", "install", "--frozen-lockfile", "--offline", "--ignore-scripts"];
 /** Together they have over 20,000 files, and they run no scripts. */
 const PACKAGES = {
   "date-fns": "3.6.0",
@@ -68,7 +68,9 @@ export async function benchSparesWithInstall(lab: Lab): Promise<void> {
   const network = Object.entries(process.env).filter(([name]) =>
     /^(npm_config_registry|\w+_proxy|node_extra_ca_certs)$/i.test(name),
   );
-  await lab.run(["env", ...network.map((entry) => entry.join("=")), "pnpm", "install"], { cwd: repo });
+  await lab.run(["env", ...network.map((entry) => entry.join("=")), "pnpm", "install", "--ignore-scripts"], {
+    cwd: repo,
+  });
   await lab.git(repo, "add", "-A");
   await lab.git(repo, "commit", "-qm", "Add packages");
   const files = (await lab.run(["find", "node_modules", "-type", "f"], { cwd: repo })).stdout.split("\n").length - 1;
