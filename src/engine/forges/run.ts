@@ -3,7 +3,8 @@
 import { join } from "node:path";
 import { timeUntil } from "../platform/children";
 import { TreewardError } from "../platform/errors";
-import { envWithoutRepository, runWithin } from "../platform/git/run";
+import { envWithoutRepository } from "../platform/git/run";
+import { runWithin } from "../platform/run-program";
 import { withScratchFolder } from "../platform/scratch-folder";
 import { trace } from "../platform/trace";
 

@@ -21,7 +21,7 @@ import { quote } from "../platform/text";
 import type { Lease } from "../state/lease";
 import { ownSpares } from "../state/spares";
 import { noteCheckedOut, noteStart } from "../state/transitions";
-import type { Wait } from "../tree/baseline";
+import type { FetchWait } from "../tree/baseline";
 import { checkOut, moveFiles, writeFiles } from "../tree/checkout";
 import { callingFolder } from "../tree/checkout-hook";
 import { isTouchedSinceCheckout } from "../tree/hidden-changes";
@@ -35,7 +35,7 @@ export interface Filled {
   lease: Lease;
   /** Set if the files came from a spare. */
   headStart?: HeadStart;
-  wait?: Wait;
+  wait?: FetchWait;
 }
 
 /** Settings that depend on the branch may decide how files are written, and the tree has no branch yet. */
@@ -99,7 +99,10 @@ function requireUnwritten(lease: Lease, paths: string[]): void {
   throw new TreewardError("HOLDS_WORK", `Someone wrote ${quote(written)} in ${lease.path} before the tree was ready.`);
 }
 
-/** Some files never look clean. Once an editor's `git status` has noted that in the index, git will not update them. */
+/**
+ * A file whose attributes disagree with its commit, as with line ends, looks edited from the start. Once an editor's
+ * `git status` has noted that in the index, git refuses to update the file.
+ */
 async function looksEdited(lease: Lease & Tree, paths: string[]): Promise<boolean> {
   if (!isTouchedSinceCheckout(join(lease.gitDir, "index"), lease)) return false;
   return !new Set(await differingFrom(lease, lease.baseCommit)).isDisjointFrom(new Set(paths));
@@ -128,7 +131,8 @@ async function startBranch(project: Project, lease: Lease & Tree, start: Start):
 
 /**
  * Writes only the files that differ. Before git saves an index, it hashes every file from the same second as the old
- * one, which here is most of them. So the index is postdated meanwhile, and its old time then leaves them in doubt.
+ * one, which here is most of them. Postdating the index spares that. It gets its old time back afterwards, so that git
+ * still notices an edit that was made in that second.
  */
 function updateFiles(lease: Lease & Tree, commit: string, deadline: number): Promise<void> {
   const refusal = (problem: string) => new TreewardError("GIT_FAILED", problem);

@@ -50,7 +50,10 @@ export interface Discard extends Place {
   sparse?: { folders: string[]; replacesCone: boolean };
 }
 
-/** A file is written over, by a path that is known only at run time. Most are new, so no snapshot goes beyond its bounds. */
+/**
+ * A write by a path that is known only at run time. The trees that it may reach get an ordinary snapshot. Large ignored
+ * files are not copied for it, since such a write usually makes a new file.
+ */
 export interface UnreadWrite extends Place {
   kind: "write";
 }

@@ -21,7 +21,7 @@ const baselineSchema = z.object({ files: pairsSchema, staged: z.optional(pairsSc
 export const baselines = recordFolder("baselines", baselineSchema);
 
 /** A time in which a new tree stood filled, and nothing of ours ran in it. */
-export interface Wait {
+export interface FetchWait {
   from: number;
   until: number;
 }
@@ -30,7 +30,7 @@ export interface Wait {
 export async function takeBaseline(
   project: Project,
   owner: Pick<Lease, "leaseId" | "path" | "gitDir">,
-  wait?: Wait,
+  wait?: FetchWait,
 ): Promise<void> {
   const { leaseId, path: tree, gitDir } = owner;
   const { edited, untracked, ignored, stagedAs } = await readStatus(tree, gitDir ? IndexFile.read(gitDir) : undefined);
@@ -42,7 +42,7 @@ export async function takeBaseline(
   });
 }
 
-function isWrittenDuring({ from, until }: Wait, file: string): boolean {
+function isWrittenDuring({ from, until }: FetchWait, file: string): boolean {
   const entry = entryAt(file);
   return entry !== undefined && lastChangeOf(entry) > from && lastChangeOf(entry) < until;
 }

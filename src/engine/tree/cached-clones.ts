@@ -37,7 +37,11 @@ function withoutOwnCaches(tree: string, clone: string, index: IndexFile, configu
   const isCache = cacheMatcher(tree, configured, new Set([clone, ...tracked.map((path) => `${clone}/${path}`)]));
   const paths: string[] = [];
   // Only git could tell what the clone ignores, so a manifest beside a folder proves too little.
-  walk(tree, clone, (path) => (`${path}/`.includes("/.git/") || !isCache(path, true)) && paths.push(path) > 0);
+  walk(tree, clone, (path) => {
+    const isKept = `${path}/`.includes("/.git/") || !isCache(path, true);
+    if (isKept) paths.push(path);
+    return isKept;
+  });
   return paths;
 }
 
@@ -50,7 +54,6 @@ function isAsFetched(clone: string, index: IndexFile, paths: string[]): boolean 
     const [file, entry] = [entryAt(join(clone, path)), tracked.get(path)];
     if (!file || file.isDirectory()) return true;
     if (!entry || index.number(entry, FIELD.size) !== file.size) return false;
-    const checkedOutMs = index.number(entry, FIELD.ctime) * 1000 + index.number(entry, FIELD.ctime + 4) / 1e6;
-    return Math.abs(file.ctimeMs - checkedOutMs) < 1;
+    return Math.abs(file.ctimeMs - index.changedAtMs(entry)) < 1;
   });
 }

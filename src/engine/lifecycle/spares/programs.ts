@@ -3,9 +3,9 @@
 import { homedir } from "node:os";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { canonical, entryAt, readText } from "../../platform/files";
-import { runWithin } from "../../platform/git/run";
 import { digest } from "../../platform/ids";
 import { mapLimited } from "../../platform/parallel";
+import { runWithin } from "../../platform/run-program";
 
 /** These are often shims that stay the same while the version behind them changes, and are safe to ask for that. */
 const TELL_THEIR_VERSION =

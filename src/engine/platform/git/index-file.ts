@@ -96,6 +96,11 @@ export class IndexFile {
     return this.view.getUint32(at + field);
   }
 
+  /** When the file had last changed, as git recorded it. */
+  changedAtMs(entry: IndexEntry): number {
+    return this.number(entry, FIELD.ctime) * 1000 + this.number(entry, FIELD.ctime + 4) / 1e6;
+  }
+
   assumesUnchanged(entry: IndexEntry): boolean {
     return (this.flags(entry) & ASSUME_UNCHANGED) !== 0;
   }
@@ -171,7 +176,7 @@ export function withExactTimes<Result>(
 
 /** Its change time, which no program can set, is the recorded one and lies before the index's own. */
 function isUntouched(tree: string, index: IndexFile, entry: IndexEntry): boolean {
-  const recordedMs = index.number(entry, FIELD.ctime) * 1000 + index.number(entry, FIELD.ctime + 4) / 1e6;
+  const recordedMs = index.changedAtMs(entry);
   try {
     const { ctimeMs } = lstatSync(`${tree}/${entry.path}`);
     return Math.abs(ctimeMs - recordedMs) < PRECISION_MS && ctimeMs < index.writtenAtMs - PRECISION_MS;

@@ -1,10 +1,11 @@
 // The only module that starts git.
 
-import { exitWithin, handlingStopSignals } from "../children";
+import { handlingStopSignals } from "../children";
 import { isMissing, TreewardError } from "../errors";
-import { decodeLossless, encodeLossless } from "../file-names";
+import { encodeLossless } from "../file-names";
 import { hasContent } from "../peek";
 import { lendingTerminal } from "../progress";
+import { type RunOptions, type RunResult, runWithin } from "../run-program";
 import { quote } from "../text";
 import { trace } from "../trace";
 
@@ -34,14 +35,7 @@ interface GitOptions {
   yields?: boolean;
 }
 
-export interface GitResult {
-  ok: boolean;
-  exitCode: number;
-  stdout: string;
-  stderr: string;
-  /** Why it was killed, if it was. */
-  stopped?: string;
-}
+export type GitResult = RunResult;
 
 /** The environment without the variables that would point git at the repository of whoever called us. */
 export function envWithoutRepository(): Record<string, string | undefined> {
@@ -193,7 +187,9 @@ function describeRun(cwd: string, args: string[], exitCode: number, startedAt: n
 }
 
 function runGit(cwd: string, args: string[], options: GitOptions): Promise<GitResult> {
-  return runWithin(gitCommand(cwd, args), { ...options, cwd, env: envFor(options) });
+  return runWithin(gitCommand(cwd, args), { ...options, cwd, env: envFor(options) }).catch((error) => {
+    throw explainStart(cwd, error);
+  });
 }
 
 function envFor({ timeoutMs, env }: GitOptions): RunOptions["env"] {
@@ -215,56 +211,6 @@ export async function showGit(cwd: string, args: string[], env: Record<string, s
   trace?.(describeRun(cwd, args, exitCode, startedAt));
   const wasLeft = child.signalCode === "SIGPIPE" || child.signalCode === "SIGINT" || exitCode === READER_LEFT;
   if (exitCode !== 0 && !wasLeft) throw gitFailure(cwd, args, { ok: false, exitCode, stdout: "", stderr: "" });
-}
-
-type RunOptions = Omit<GitOptions, "env"> & { cwd: string; env: Record<string, string | undefined> };
-
-export async function runWithin(command: string[], options: RunOptions): Promise<GitResult> {
-  const { cwd, input, env, timeoutMs, outlivesUs, yields } = options;
-  const start = () => {
-    const child = starting(cwd, () =>
-      Bun.spawn(command, {
-        cwd,
-        env,
-        stdin: input === undefined ? "ignore" : encodeLossless(input),
-        stdout: "pipe",
-        stderr: "pipe",
-        detached: outlivesUs || timeoutMs !== undefined,
-        // A background job has no console, so Windows would open one for each git.
-        windowsHide: true,
-      }),
-    );
-    if (yields) lowerPriority(child.pid);
-    return child;
-  };
-  if (timeoutMs === undefined) {
-    const child = start();
-    const [stdout, stderr, exitCode] = await Promise.all([readAll(child.stdout), readAll(child.stderr), child.exited]);
-    return { ok: exitCode === 0, exitCode, stdout, stderr };
-  }
-  const output = { stdout: [] as Uint8Array[], stderr: [] as Uint8Array[] };
-  let drained: Promise<unknown> = Promise.resolve();
-  const { exitCode, stopped } = await exitWithin(() => {
-    const child = start();
-    drained = Promise.all(
-      (["stdout", "stderr"] as const).map(async (stream) => {
-        for await (const chunk of child[stream]) output[stream].push(chunk);
-      }),
-    );
-    return child;
-  }, timeoutMs);
-  await new Promise((resolve) => {
-    const patience = setTimeout(resolve, 250);
-    drained.finally(() => resolve(clearTimeout(patience)));
-  });
-  const decoded = (chunks: Uint8Array[]) => decodeLossless(Buffer.concat(chunks));
-  return {
-    ok: exitCode === 0,
-    exitCode,
-    stdout: decoded(output.stdout),
-    stderr: decoded(output.stderr) + (stopped ?? ""),
-    stopped,
-  };
 }
 
 /** For the gate's command reader, which is synchronous. */
@@ -309,19 +255,6 @@ export function startGit(
   return starting(options.cwd, () => Bun.spawn(gitCommand(options.cwd, args), { ...options, env, windowsHide: true }));
 }
 
-function lowerPriority(pid: number): void {
-  const { getPriority, setPriority } = require("node:os");
-  try {
-    setPriority(pid, Math.min(19, getPriority() + 10));
-  } catch {
-    // It has ended already, or a sandbox forbids this.
-  }
-}
-
-async function readAll(stream: ReadableStream<Uint8Array>): Promise<string> {
-  return decodeLossless(Buffer.from(await new Response(stream).arrayBuffer()));
-}
-
 let found: string | undefined;
 /** Looked up once, since a command may start hundreds. */
 function gitProgram(): string {
@@ -333,8 +266,13 @@ function starting<Child>(cwd: string, start: () => Child): Child {
   try {
     return start();
   } catch (error) {
-    if (!isMissing(error)) throw error;
-    if (Bun.which("git") && !hasContent(cwd)) throw new TreewardError("GIT_FAILED", `${cwd} no longer exists.`);
-    throw new TreewardError("GIT_MISSING", "git was not found on PATH. Install git 2.39 or newer.");
+    throw explainStart(cwd, error);
   }
+}
+
+/** The system reports a missing git and a missing folder in the same way. */
+function explainStart(cwd: string, error: unknown): unknown {
+  if (!isMissing(error)) return error;
+  if (Bun.which("git") && !hasContent(cwd)) return new TreewardError("GIT_FAILED", `${cwd} no longer exists.`);
+  return new TreewardError("GIT_MISSING", "git was not found on PATH. Install git 2.39 or newer.");
 }

@@ -11,7 +11,7 @@ import { working } from "../../platform/progress";
 import { printable } from "../../platform/text";
 import type { Lease } from "../../state/lease";
 import { noteSetup, reservePorts } from "../../state/transitions";
-import { checkoutMayDiffer, takeBaseline, type Wait } from "../baseline";
+import { checkoutMayDiffer, type FetchWait, takeBaseline } from "../baseline";
 import { mayHaveHooks, warningsOfSkippedHooks } from "../checkout-hook";
 import { keepingSharedHooks } from "../shared-hooks";
 import { RUNTIME_FOLDER, removeCommand, startCommand } from "./container";
@@ -37,8 +37,8 @@ interface SetupOptions {
   /** Changes were copied into it. */
   hasChanges?: boolean;
   headStart?: HeadStart;
-  /** How long its files waited for a fetch. */
-  wait?: Wait;
+  /** When its files stood ready while the spawn waited for a fetch. */
+  wait?: FetchWait;
   deadline: number;
   preferredPorts?: Lease["ports"];
   /** The tree is about to go again, so nobody will ask what `prepare` read. */
