@@ -10,7 +10,7 @@ import { label } from "../../engine/state/lease";
 import { spellIn } from "../../engine/state/names";
 import { liveLeases } from "../../engine/state/store";
 import type { UndoResult } from "../../engine/upkeep/undo";
-import { entryToUndo, lastOperationOf, requireLastHasEnded, undoEntry } from "../../engine/upkeep/undo";
+import { entryToUndo, lastOperationOf, requireNoneKilledSince, undoEntry } from "../../engine/upkeep/undo";
 import { defineCommand } from "../framework/command";
 import { usage } from "../framework/parse";
 import { isInteractive } from "../framework/terminal";
@@ -37,8 +37,8 @@ export default defineCommand({
       throw usage(`"${args.id}" is no entry's id. Those are the numbers that log shows`);
     const project = await projectAround(context.dir, context);
     const actor = project.actor ?? PERSON;
-    if (!args.id) requireLastHasEnded(project, actor);
     const entries = args.id ? [entryToUndo(project, Number(args.id))] : lastOperationOf(project, actor);
+    if (!args.id) requireNoneKilledSince(project, actor, entries[0]);
     if (!entries[0]) {
       throw new TreewardError(
         "NOTHING_TO_UNDO",

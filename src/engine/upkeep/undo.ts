@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Project } from "../config/project";
 import { checkoutFiledAs } from "../history/checkout";
 import type { BranchMove, LogEntry } from "../history/log";
-import { entriesWhere, entryById, loggedLease, STEP } from "../history/log";
+import { entriesWhere, entryById, loggedLease, operationsUnderWay, STEP } from "../history/log";
 import type { LeaseDetail } from "../history/operations";
 import { logged, stillStands } from "../history/operations";
 import type { Scene } from "../history/plan";
@@ -74,11 +74,13 @@ export function lastOperationOf(repository: Repository, actor: string): LogEntry
   return entries.filter((entry) => entry === last || (isOfSameRun(entry) && isReversible(repository, entry)));
 }
 
-/** An undo that passed over a killed command would take back an earlier one, which the person did not mean. */
-export function requireLastHasEnded(state: HasState, actor: string): void {
-  const [last] = entriesWhere(state, "actor = ? AND kind != ?", [actor, STEP], 1);
-  if (!last || last.isDone || !isCutOff(last)) return;
-  const problem = `Your last operation, entry ${last.id} (${last.kind}), was interrupted. Let prune finish it or call it off first. Nothing was changed.`;
+/** An undo of `chosen` must not pass over a later operation that was killed, since the person may mean that one. */
+export function requireNoneKilledSince(state: HasState, actor: string, chosen: LogEntry | undefined): void {
+  const killed = operationsUnderWay(state).find(
+    (entry) => entry.actor === actor && entry.id > (chosen?.id ?? 0) && isCutOff(entry),
+  );
+  if (!killed) return;
+  const problem = `Entry ${killed.id}, an operation of yours, was interrupted. Let prune finish it or call it off. If it is called off, undo takes back the operation before it. Nothing was changed.`;
   throw new TreewardError("NOTHING_TO_UNDO", problem, [treeward("prune")]);
 }
 

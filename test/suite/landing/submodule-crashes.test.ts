@@ -62,7 +62,14 @@ test("undo does not pass over a sync that was killed", () => {
   const { box, tree, command } = SCENES["a sync"]();
   const before = box.sh("git rev-parse HEAD", tree);
   stopAtFile(box, "b", KILL_ALL, command);
-  expect(box.attempt("undo")).toMatchObject({ code: "NOTHING_TO_UNDO", nextActions: ["treeward prune"] });
+  const refusal = { code: "NOTHING_TO_UNDO", nextActions: ["treeward prune"] };
+  expect(box.attempt("undo")).toMatchObject(refusal);
+
+  // A later operation can be undone, and does not hide the killed one.
+  const later = box.spawn("later");
+  box.data(["undo"]);
+  expect(box.exists(later.path)).toBe(false);
+  expect(box.attempt("undo")).toMatchObject(refusal);
   box.must("prune");
   box.data(["undo"]);
   expect(box.sh("git rev-parse HEAD; cat sub/b", tree)).toBe(`${before}\n1`);
